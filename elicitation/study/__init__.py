@@ -1,0 +1,1 @@
+"""One real job: tables in, scores, interviews, the store, findings and exports."""

@@ -1,0 +1,13 @@
+"""Errors that are meant for the user. The app and the command show their text as it is."""
+
+
+class InputError(ValueError):
+    """Something the user gave cannot be used. The message names the cause and the remedy."""
+
+
+class AccessError(InputError):
+    """A link or key does not reach what was asked for."""
+
+
+class StoreError(InputError):
+    """The database did not do what was asked, so nothing was saved."""
