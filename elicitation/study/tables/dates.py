@@ -1,0 +1,77 @@
+"""Read dates as people write them."""
+
+import re
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
+_TIME = r"(?:(?:T|,? +)\d\d?:\d\d.{0,24})?"
+_TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S.%f", " %H:%M:%S%z")
+
+# Each spelling, with its day-first format and then, if it has one, its month-first format.
+_SPELLINGS = {
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?|(?:19|20)\d\d-(?:0[1-9]|1[0-2])": ("ISO8601",),
+    r"\d\d?/\d\d?/\d{4}": ("%d/%m/%Y", "%m/%d/%Y"),
+    r"\d\d?/\d\d?/\d\d": ("%d/%m/%y", "%m/%d/%y"),
+    r"\d\d?-\d\d?-\d{4}": ("%d-%m-%Y", "%m-%d-%Y"),
+    r"\d\d-\d\d-\d\d": ("%d-%m-%y", "%m-%d-%y"),
+    r"\d\d?\.\d\d?\.\d{4}": ("%d.%m.%Y", "%m.%d.%Y"),
+    r"\d\d\.\d\d\.\d\d": ("%d.%m.%y", "%m.%d.%y"),
+    r"\d\d?/(?:19|20)\d\d": ("%m/%Y",),
+    rf"\d\d?-{_MONTH}-\d\d": ("%d-%b-%y",),
+    rf"(?:[a-z]{{3,9}},? )?(?:{_DAY}[- ]?{_MONTH}|{_MONTH}(?: {_DAY})?),?[- ]?\d{{4}}": ("mixed",),
+}
+PATTERN = rf"(?i)^(?:{'|'.join(_SPELLINGS)}){_TIME}$"
+_COMPILED = {re.compile(f"(?:{p}){_TIME}", re.IGNORECASE): f for p, f in _SPELLINGS.items()}
+
+
+def date_formats(sample: list[str]) -> tuple[str, ...]:
+    """The formats that most of the dates in a sample could be in.
+
+    >>> date_formats(["01/02/2024 09:30", "soon"]), date_formats(["soon"])
+    (('%d/%m/%Y %H:%M', '%m/%d/%Y %H:%M'), ())
+    """
+    found = [(f, cell) for cell in sample for p, f in _COMPILED.items() if p.fullmatch(cell)]
+    if not found:
+        return ()
+    formats = Counter(formats for formats, _ in found).most_common(1)[0][0]
+    if "%" not in formats[0]:
+        return formats
+    example = pd.Series([next(cell for its, cell in found if its == formats)])
+    fitting = (t for t in _TIMES if any(_convert(example, f + t).notna().all() for f in formats))
+    time = next(fitting, "")
+    return tuple(day + time for day in formats)
+
+
+def to_dates(cells: pa.Array, date_format: str) -> np.ndarray:
+    """The cells' moments, in UTC if they name a zone, and NaT where there is none.
+
+    >>> to_dates(pa.array(["2024-03-01T12:00+02:00", "today"]), "ISO8601").astype(str).tolist()
+    ['2024-03-01T10:00:00.000000', 'NaT']
+    """
+    # pandas would also take "today" or "7" for a date.
+    pattern = r"^\d{8}$" if date_format == "%Y%m%d" else PATTERN
+    left = pc.filter(cells, shaped := pc.match_substring_regex(cells, pattern)).to_pandas()
+    left.index = np.flatnonzero(shaped.fill_null(False))
+    # One column may hold dates with and without a time. ISO dates mean the same in any company.
+    day = date_format.partition(" ")[0]
+    others = [day + time for time in _TIMES] if "%" in day else []
+    dates = np.full(len(cells), np.datetime64("NaT", "us"))
+    for attempt in dict.fromkeys([date_format, *others, "ISO8601"]):
+        if left.empty:
+            break
+        found = _convert(left, attempt)
+        dates[left.index] = found.to_numpy()
+        left = left[found.isna()].str.replace(r" ?(UTC|GMT)$", "Z", regex=True)
+        left = left.str.replace(r"(\d{4}), ", r"\1 ", regex=True)
+    return dates
+
+
+def _convert(cells: pd.Series, date_format: str) -> pd.Series:
+    dates = pd.to_datetime(cells, format=date_format, errors="coerce", utc=True, cache=False)
+    return dates.dt.tz_localize(None).dt.as_unit("us")

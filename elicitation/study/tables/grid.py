@@ -1,0 +1,91 @@
+"""The form that every file format is brought into: a rectangle of trimmed text."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+TEXT = pa.large_string()  # the type behind pandas' "str", so that handing over copies nothing
+NOTHING = pa.scalar(None, TEXT)
+
+
+class Row(NamedTuple):
+    position: int
+    line: int
+    fields: int
+    cells: list[str]  # "" where empty
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell for cell in self.cells if cell]
+
+
+@dataclass
+class Grid:
+    columns: list[pa.ChunkedArray]  # null where a cell is empty
+    lines: np.ndarray  # each row's 1-based line
+    fields: np.ndarray  # how many cells each row had before it was padded
+    names: list[str] | None = None  # if the format keeps them apart from the rows
+    separator: str | None = None
+    sheet: str | None = None
+    sheets: tuple[str, ...] = ()
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, columns: list[pa.ChunkedArray]) -> "Grid":
+        """A grid with one full row on each line."""
+        height = len(columns[0]) if columns else 0
+        return cls(columns, np.arange(1, height + 1), np.full(height, len(columns), np.int32))
+
+    def occupied(self) -> np.ndarray:
+        """Whether each row holds anything."""
+        found = np.zeros(len(self.lines), bool)
+        for column in self.columns:
+            found |= np.asarray(column.is_valid())
+        return found
+
+    def rows(self, positions: np.ndarray) -> list[Row]:
+        """A few neighbouring rows as Python values, given their rising positions."""
+        if not len(positions):
+            return []
+        first, last = positions[[0, -1]]
+        picked = pa.array(positions - first)
+        columns = [column[first : last + 1].take(picked).to_pylist() for column in self.columns]
+        return [
+            Row(int(i), int(self.lines[i]), int(self.fields[i]), [cell or "" for cell in cells])
+            for i, *cells in zip(positions, *columns, strict=True)
+        ]
+
+
+def tidy(cells: pa.Array) -> pa.Array:
+    """Trim the cells, and make the empty ones null.
+
+    >>> tidy(pa.array([" a ", " "])).to_pylist()
+    ['a', None]
+    """
+    cells = pc.utf8_trim(cells.cast(TEXT), " \t\r\n\u00a0\u2009\u202f\u3000\u200b\ufeff\x1a")
+    empty = pc.equal(pc.binary_length(cells), 0)
+    return pc.if_else(empty, NOTHING, cells) if empty.true_count else cells
+
+
+def float_text(numbers: pa.Array) -> pa.Array:
+    """The shortest text that gives each number back, with whole numbers written out.
+
+    >>> float_text(pa.array([123456789012.0, 0.1, float("nan")])).to_pylist()
+    ['123456789012', '0.1', None]
+    """
+    wide = numbers.cast(pa.float64())
+    whole = pc.and_(pc.equal(pc.floor(wide), wide), pc.less(pc.abs(wide), 1e18))
+    integers = pc.if_else(whole, wide, None).cast(pa.int64(), safe=False)
+    return pc.if_else(
+        pc.is_nan(wide), NOTHING, pc.coalesce(integers.cast(TEXT), numbers.cast(TEXT))
+    )
+
+
+def as_text(cells: pd.Series) -> pa.Array:
+    """A pandas column as one Arrow array of text."""
+    text = pa.array(cells.astype("str"), TEXT)
+    return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
