@@ -1,0 +1,29 @@
+"""Given a metric, the best classifier for it."""
+
+from metrics.boundary import FLAG_EVERYBODY, FLAG_NOBODY, Boundary, Point
+from metrics.confusion import Confusion
+from metrics.family import LinearMetric, RatioMetric, Weights
+from metrics.multiclass import GainMetric
+from metrics.multioutput import MultiOutputRule, multioutput_score
+from metrics.named import named_metric
+from metrics.plugin import PluginClassifier
+from metrics.reweighted import ReweightedClassifier
+from metrics.weighted_erm import WeightedERMClassifier
+
+__all__ = [
+    "FLAG_EVERYBODY",
+    "FLAG_NOBODY",
+    "Boundary",
+    "Confusion",
+    "GainMetric",
+    "LinearMetric",
+    "MultiOutputRule",
+    "PluginClassifier",
+    "Point",
+    "RatioMetric",
+    "ReweightedClassifier",
+    "WeightedERMClassifier",
+    "Weights",
+    "multioutput_score",
+    "named_metric",
+]
