@@ -124,7 +124,7 @@ def _equal_to(row: Row, grid: Grid) -> np.ndarray:
         if cell and np.count_nonzero(same) > 1:
             same &= np.asarray(pc.equal(column, cell).fill_null(False))
     same[row.position] = False
-    # Where each name is also one of its column's values, such a row is an ordinary case.
+    # In a narrow table, the names may also be values, as "spam" is. Then such rows are common.
     return same if np.count_nonzero(same) < len(same) / 4 or len(row.filled) > 2 else same & False
 
 
@@ -132,12 +132,10 @@ def _footer(grid: Grid, positions: np.ndarray) -> int | None:
     """The line from which the last rows are totals or remarks."""
     rows = grid.rows(positions[-_HEAD_ROWS:])
     start = None
-    for i in range(len(rows) - 1, max(len(rows) - 1 - _FOOTER_ROWS, 0), -1):
+    for i in reversed(range(1, len(rows))[-_FOOTER_ROWS:]):
+        # The rows just above may be remarks too, so the comparison is with earlier ones.
         above = rows[: max(len(rows) - _FOOTER_ROWS, (i + 1) // 2)]
-        apart = any(
-            b.line > a.line + 1
-            for a, b in zip(rows[len(above) - 1 : i], rows[len(above) :], strict=False)
-        )
+        apart = rows[i].position - above[-1].position > i + 1 - len(above)
         if not _is_remark(rows[i], above, apart):
             break
         start = rows[i].line
@@ -155,8 +153,9 @@ def _is_remark(row: Row, above: list[Row], apart: bool) -> bool:
     short = row.fields < min(other.fields for other in above)
     sparse = 2 * len(row.filled) <= min(len(other.filled) for other in above)
     wordier = all(len(label.split()) > len(cell.split()) for cell in profile.seen[place])
-    odd = profile.numeric[place] or apart or (wordier and len(profile.seen) > 2)
-    return (short or sparse) and (odd or (short and wordier))
+    odd = apart or profile.numeric[place] or not re.search(r"\w", label)
+    # A long message that lacks its label is wordy and sparse too, but is a case.
+    return (short or sparse) and (odd or (wordier and (short or len(row.cells) > 2)))
 
 
 def _check_widths(grid: Grid, keep: np.ndarray, header: Row | None, notes: list[str]) -> None:
@@ -166,7 +165,7 @@ def _check_widths(grid: Grid, keep: np.ndarray, header: Row | None, notes: list[
     for column in grid.columns[width:]:
         if len(spilling := np.flatnonzero(keep & np.asarray(column.is_valid()))):
             raise _too_long(grid.rows(spilling[:1])[0], width)
-    # An empty last cell can hide a shift, so a rare longer row is suspect even if it ends blank.
+    # An empty last cell can hide a shift, so a rare longer row is reported even if it ends blank.
     longer = keep & (grid.fields > max(width, usual))
     if longer.any():
         notes.append(f"There are extra, empty cells on {_lines(grid.lines[longer])}.")

@@ -56,8 +56,9 @@ def to_dates(cells: pa.Array, date_format: str) -> np.ndarray:
     """
     # pandas would also take "today" or "7" for a date.
     pattern = r"^\d{8}$" if date_format == "%Y%m%d" else PATTERN
-    left = pc.filter(cells, shaped := pc.match_substring_regex(cells, pattern)).to_pandas()
-    left.index = np.flatnonzero(shaped.fill_null(False))
+    shaped = pc.match_substring_regex(cells, pattern).fill_null(False)
+    left = cells.filter(shaped).to_pandas().set_axis(np.flatnonzero(shaped))
+    left = left.str.replace(r" ?(UTC|GMT)$", "Z", regex=True)
     # One column may hold dates with and without a time. ISO dates mean the same in any company.
     day = date_format.partition(" ")[0]
     others = [day + time for time in _TIMES] if "%" in day else []
@@ -67,8 +68,7 @@ def to_dates(cells: pa.Array, date_format: str) -> np.ndarray:
             break
         found = _convert(left, attempt)
         dates[left.index] = found.to_numpy()
-        left = left[found.isna()].str.replace(r" ?(UTC|GMT)$", "Z", regex=True)
-        left = left.str.replace(r"(\d{4}), ", r"\1 ", regex=True)
+        left = left[found.isna()].str.replace(", ", " ")
     return dates
 
 

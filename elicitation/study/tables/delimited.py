@@ -141,8 +141,8 @@ def _records(text: bytes, separator: str, quote: bool = True) -> Iterator[tuple[
             taken.append(line)
             yield line
 
-    quoting = csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE
-    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True, quoting=quoting)
+    mark = '"' if quote else None
+    reader = csv.reader(lines(), delimiter=separator, quotechar=mark, skipinitialspace=True)
     try:
         for row in reader:
             if len(taken) > 1:  # only flawless quoting may join lines

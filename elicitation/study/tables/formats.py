@@ -63,21 +63,21 @@ def _refuse_other_formats(data: bytes) -> None:
 
 
 def _gunzip(data: bytes) -> bytes:
-    unpacked = io.BytesIO()
+    size = 0
     try:
         with gzip.open(io.BytesIO(data)) as stream:
-            while block := stream.read(1 << 22):
-                limits.check_unpacked(unpacked.tell() + len(block))
-                unpacked.write(block)
+            while block := stream.read(1 << 22):  # measured first, so a refusal takes no memory
+                limits.check_unpacked(size := size + len(block))
+            stream.seek(0)
+            return stream.read(size)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError("The gzip file is damaged or cut short. Make it again.") from error
-    return unpacked.getvalue()
 
 
 def _as_utf8(data: bytes) -> tuple[bytes, list[str]]:
     """The text in UTF-8, which Arrow reads, and a note if its encoding was a guess."""
     notes = []
-    wide = b"\0" in data[:4096]
+    wide = data.count(b"\0", 0, 4096) > len(data[:4096]) / 8  # every other byte, in Latin script
     if wide or not _is_utf8(data):
         encodings = ["utf_16", "utf_16_le", "utf_16_be"] if wide else ["utf_16", "cp1252"]
         # Tables are full of punctuation, which the default threshold takes for a wrong encoding.
@@ -91,9 +91,11 @@ def _as_utf8(data: bytes) -> tuple[bytes, list[str]]:
             notes.append("The text was read as Windows-1252. If it looks wrong, save it as UTF-8.")
         elif not re.search(rb"[\r\n]", data):
             raise no_table("binary data")
-    if b"\0" in data or len(re.findall(rb"[\x02-\x08\x0e-\x19]", data[:4096])) > 8:
+    if len(re.findall(rb"[\x02-\x08\x0e-\x19]", data[:4096])) > 8:
         raise no_table("binary data")
-    return data.removeprefix(b"\xef\xbb\xbf"), notes
+    return data.removeprefix(b"\xef\xbb\xbf").replace(
+        b"\0", b""
+    ), notes  # some exports pad with NUL
 
 
 def _is_utf8(data: bytes) -> bool:

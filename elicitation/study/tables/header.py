@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from statistics import mean
 
 from . import dates, numbers
@@ -13,7 +14,9 @@ from .model import folded
 
 _VALUE = [re.compile(pattern) for pattern in (*numbers.PATTERNS.values(), dates.PATTERN)]
 _USUAL_NAME = re.compile(r"(?i)id|name|text|message|label|class|target|outcome|score|category")
-_UNIT = re.compile(r"[(\[].*[)\]]|%|[kmc]?[gml]|years?|days?|USD|EUR|int(eger)?|float|str(ing)?")
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|[%$€£]|[-+:]+|[kmc]?[gml]|years?|days?|USD|EUR|int(eger)?|float|str(ing)?"
+)
 
 
 def is_value(cell: str) -> bool:
@@ -41,6 +44,10 @@ class Profile:
         seen = [Counter(row.cells[i] for row in rows if row.cells[i]) for i in range(width)]
         return cls(seen, [_mostly_values(cells) for cells in seen])
 
+    def knows(self, row: Row) -> bool:
+        """Whether a row has any cell that looks like data."""
+        return any(is_value(c) or c in seen for c, seen in zip(row.cells, self.seen, strict=True))
+
     def misfits(self, row: Row) -> int:
         """How many cells are new words where numbers or dates belong."""
         return sum(
@@ -57,24 +64,28 @@ def find_header(head: list[Row], names: Sequence[str]) -> tuple[Row | None, int]
         stack = _stacked(head[top:])
         header = max(reversed(stack), key=_merit)
         if len(stack) == 1 and not _names_columns(header, head[top + 1 :]):
-            # With no header to mark the start, a sparse row above may well be a case.
+            # Then a sparse row above may be a case, or a header that lacks many names.
             cases = (row for row in head[:top] if _is_sparse_case(row, head[top:]))
-            return None, next(cases, header).line
+            first = next(cases, header)
+            if first != header or not top or len(head[top - 1].filled) < 2:
+                return None, first.line
+            header = head[top - 1]
     return header, _stacked(head[head.index(header) :])[-1].line + 1
 
 
 def is_prose(head: list[Row]) -> bool:
-    """Whether the rows are sentences: there are no short names, and no column of short values."""
-
-    def wordy(cells: Sequence[str]) -> bool:
-        return mean(len(cell.split()) for cell in cells) > 2.5
-
-    columns = [
-        [cell for cell in cells if cell] for cells in zip(*(r.cells for r in head), strict=True)
-    ]
+    """Whether the rows are sentences, with no short names above them and no values beside them."""
+    columns = [list(filter(None, cells)) for cells in zip(*(r.cells for r in head), strict=True)]
     dense = [cells for cells in columns if len(cells) > 0.7 * len(head)]
-    sentences = bool(dense) and all(wordy(cells) and is_word(cells[-1]) for cells in dense)
-    return sentences and wordy(head[0].filled)
+    if not dense or not _wordy(head[0].filled) or any(is_value(cells[-1]) for cells in dense):
+        return False
+    punctuated = all(row.filled[-1].endswith((".", "!", "?")) for row in head[:3])
+    varied = all(len(set(cells)) > 0.9 * len(cells) for cells in dense)
+    return all(map(_wordy, dense)) or (punctuated and varied)
+
+
+def _wordy(cells: Sequence[str]) -> bool:
+    return mean(len(cell.split()) for cell in cells) > 2.5
 
 
 def _mostly_values(cells: Counter[str]) -> bool:
@@ -107,29 +118,34 @@ def _stacked(rows: list[Row]) -> list[Row]:
         if len(row.filled) >= len(rows[-1].filled) and any(map(is_value, row.filled)):
             break
         below = Profile.of([other for other in rows[i + 1 :] if other.cells != row.cells], width)
-        if any(is_value(c) or c in seen for c, seen in zip(row.cells, below.seen, strict=True)):
-            if row.line == rows[i - 1].line + 1 and i == last + 1 and _merit(rows[0])[1] == width:
+        apart = row.line > rows[i - 1].line + 1
+        if below.knows(row):
+            if not apart and len(rows[0].filled) == width:
                 break
-            continue
+            continue  # under a title, this may be a remark such as "Exported, 2024-01-31"
         # One odd word may be a slip in the data, unless the row above is no header either.
-        outranks = _merit(row) > _merit(rows[last]) or row.line > rows[i - 1].line + 1
+        needed = 1 if apart or _merit(row) > _merit(rows[last]) else 2
         usual = sum(bool(_USUAL_NAME.fullmatch(cell)) for cell in row.cells)
-        if below.misfits(row) + usual >= (1 if outranks else 2):
+        units = _holds_units(row) and any(compress(row.cells, below.numeric))
+        if units or below.misfits(row) + usual >= needed:
             last = i
     return rows[: last + 1]
 
 
 def _merit(row: Row) -> tuple[bool, int]:
     """Names are not units, and tell the columns apart."""
-    units = sum(bool(_UNIT.fullmatch(cell)) for cell in row.filled)
-    return 2 * units <= len(row.filled), len(set(row.filled))
+    return not _holds_units(row), len(set(row.filled))
+
+
+def _holds_units(row: Row) -> bool:
+    return 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in row.filled) > len(row.filled)
 
 
 def _names_columns(row: Row, rows: list[Row]) -> bool:
     """Whether a row is unlike those below it."""
-    # A header may come again further down, but a single column repeats its values anyway.
-    others = [other for other in rows if other.cells != row.cells or len(row.filled) == 1]
-    below = Profile.of(others, len(row.cells))
+    # A header may come again further down, but only a case comes again and again.
+    others = [other for other in rows if other.cells != row.cells]
+    below = Profile.of(others if len(others) > 0.7 * len(rows) else rows, len(row.cells))
     values = [cell for cell in row.filled if is_value(cell)]
     if below.misfits(row) or _counts_up(values):
         return True
@@ -152,6 +168,5 @@ def _counts_up(values: list[str]) -> bool:
 
 def _is_sparse_case(row: Row, rows: list[Row]) -> bool:
     below = Profile.of(rows, len(row.cells))
-    familiar = (is_value(c) or c in seen for c, seen in zip(row.cells, below.seen, strict=True))
     has_company = any(len(other.filled) <= len(row.filled) for other in rows[:-1])
-    return not below.misfits(row) and (any(familiar) or has_company)
+    return not below.misfits(row) and (below.knows(row) or has_company)

@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 from statistics import mean
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from .body import Body
+from .header import is_value
 from .missing import MISSING, NO_QUANTITY
 from .model import Column, Kind, Layout, quoted
 from .spelling import Reading, Tally, best_readings
@@ -22,6 +24,7 @@ _KEY_NAME = re.compile(
 _SCORE_NAME = re.compile(r"score|rank|prob|pred|risk|count|weight")
 _CODE = r"^(0\d+|\d{17,})$"  # a leading zero, or more digits than a float holds
 _MOSTLY = 0.8
+_THOUSANDS = "a thousands mark"
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,9 @@ def _draft(name: str, body: Body, forced: Kind | None) -> _Draft:
         distinct = category_keys(tally.cells).unique() if kind == Kind.CATEGORY else tally.cells
         return _Draft(Column(name, kind, missing=len(cells) - tally.total, distinct=len(distinct)))
 
+    def located(cell: pa.Scalar) -> str:
+        return f"{quoted(cell.as_py())} on line {body.lines[pc.index(cells, cell).as_py()]:,}"
+
     best = readings[0]
     read = ~np.isnan(best.values)
     present = int(quantities.counts[read].sum())
@@ -77,8 +83,7 @@ def _draft(name: str, body: Body, forced: Kind | None) -> _Draft:
     if lost := tally.total - present:
         unread = quantities.cells.filter(~read)
         gaps = tally.cells.filter(pc.invert(pc.is_in(tally.cells, quantities.cells)))
-        example = (unread if len(unread) else gaps)[0]
-        where = f"{quoted(example.as_py())} on line {body.lines[pc.index(cells, example).as_py()]}"
+        where = located((unread if len(unread) else gaps)[0])
         if len(unread) and not forced:
             doubt = (
                 f"Column {quoted(name)} holds mostly {kind}s, but {where} does not read like the "
@@ -96,8 +101,9 @@ def _draft(name: str, body: Body, forced: Kind | None) -> _Draft:
     if len(readings) == 1:
         return _Draft(column, None if doubt else best.convention, note=note)
     example = quantities.cells[int((read & (best.values != readings[1].values)).argmax())]
-    where = f"{quoted(example.as_py())} on line {body.lines[pc.index(cells, example).as_py()]}"
-    return _Draft(column, None, {r.convention: r.spelling for r in readings}, where, note)
+    return _Draft(
+        column, None, {r.convention: r.spelling for r in readings}, located(example), note
+    )
 
 
 def _guess(name: str, tally: Tally, quantities: Tally, best: Reading) -> Kind:
@@ -106,7 +112,8 @@ def _guess(name: str, tally: Tally, quantities: Tally, best: Reading) -> Kind:
     values = best.values[~np.isnan(best.values)]
     # A few numbers and a word, as in 0, 1, 2 and 3+, are categories.
     varied = len(values) > min(10, quantities.total / 2) or best.kind == Kind.DATE
-    quantity = best.share == 1 or (best.share >= _MOSTLY and varied)
+    mixed = best.share > 0.3 and all(map(is_value, quantities.sample()))  # such as 1,5 and 2.5
+    quantity = best.share == 1 or (varied and (best.share >= _MOSTLY or mixed))
     if quantity and best.kind == Kind.DATE:
         return Kind.DATE
     if quantity and (values % 1).any():
@@ -114,7 +121,7 @@ def _guess(name: str, tally: Tally, quantities: Tally, best: Reading) -> Kind:
 
     if _ID_NAME.search(words):
         return Kind.IDENTIFIER if unique >= 0.9 else Kind.CATEGORY
-    if _KEY_NAME.search(words) and unique == 1 and tally.total >= 5:
+    if _KEY_NAME.search(words) and unique == 1 and tally.total >= 20:
         return Kind.IDENTIFIER
     if quantity and not pc.match_substring_regex(tally.cells, _CODE).true_count:
         counter = unique == 1 and _counts_rows(values) and not _SCORE_NAME.search(words)
@@ -148,26 +155,25 @@ def _spelled(column: Column, spelling: str) -> Column:
 
 def _settle(draft: _Draft, layout: Layout, forced: bool, typed: bool, notes: list[str]) -> Column:
     """Choose between two spellings: by the file's convention, else by custom, else ask."""
-    column = draft.column
-    if not draft.rivals:
+    column, rivals = draft.column, draft.rivals
+    if not rivals:
         return column
     if column.kind == Kind.DATE:
-        chosen = layout.date_order
-        customary = "." in draft.rivals["dmy"][:3]  # nobody writes the month first with points
-        question, taken = "the day or the month first", "the day first"
-        remedy = "Choose the date order (--date-order)."
+        default, meanings = "dmy", {"dmy": "the day first", "mdy": "the month first"}
+        customary = "%d." in rivals["dmy"]  # nobody writes the month first with points
+        chosen, remedy = layout.date_order, "Choose the date order (--date-order)."
     else:
-        point = "." in draft.example
-        chosen = "." if point and typed else layout.decimal
-        customary = layout.separator == "," or (point and layout.separator != ";")
-        question = "a decimal mark or a thousands mark"
-        taken = "a decimal point" if point else "a thousands mark"
+        mark, other = (".", ",") if "." in draft.example else (",", ".")
+        default, meanings = ".", {mark: "a decimal mark", other: _THOUSANDS}
+        customary = layout.separator == "," or (mark == "." and layout.separator != ";")
+        chosen = "." if typed and mark == "." else layout.decimal
         remedy = "Choose the decimal mark (--decimal)."
-    if chosen:
-        return _spelled(column, draft.rivals[chosen])
+
     subject = f"In column {quoted(column.name)}, {draft.example}"
-    if not (customary or forced):
-        return replace(column, doubt=column.doubt or f"{subject} could have {question}. {remedy}")
-    if not customary or taken == "a thousands mark":
-        notes.append(f"{subject} was read as having {taken}.")
-    return column
+    if not (chosen or customary or forced):
+        doubt = f"{subject} could have {' or '.join(meanings.values())}. {remedy}"
+        return replace(column, doubt=column.doubt or doubt)
+    meaning = meanings[chosen or default]
+    if meaning == _THOUSANDS or not (chosen or customary):
+        notes.append(f"{subject} was read as having {meaning}.")
+    return _spelled(column, rivals[chosen or default])

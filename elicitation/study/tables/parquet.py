@@ -18,8 +18,7 @@ def read_parquet(data: bytes) -> Grid:
         raise
     except (pa.ArrowException, OSError, ValueError) as error:
         raise InputError(
-            "The Parquet file is damaged, or holds values that are not text, numbers or dates. "
-            "Export it again, or use CSV."
+            "The Parquet file is damaged or cut short. Export it again, or use CSV."
         ) from error
 
 
@@ -55,7 +54,10 @@ def _as_text(values: pa.Array) -> pa.Array:
         return pa.array([value and str(value) for value in values.to_pylist()], TEXT)
     if isinstance(values, pa.ExtensionArray):
         return _as_text(values.storage)
-    text = tidy(values)
+    try:
+        text = tidy(values)
+    except pa.ArrowInvalid:  # bytes that are no text, such as a binary key
+        text = pa.array([value and value.hex() for value in values.to_pylist()], TEXT)
     if pa.types.is_timestamp(values.type):
         return pc.replace_substring_regex(text, r" 00:00:00(?:\.0+)?$|\.0+($|[Z+-])", r"\1")
     return text

@@ -6,6 +6,8 @@ from dataclasses import replace
 
 import pandas as pd
 
+from elicitation.study.errors import InputError
+
 from .body import find_body
 from .formats import read_grid
 from .kinds import describe
@@ -29,12 +31,21 @@ def read_table(
     >>> table.lines.tolist(), table.notes
     ([4, 5], ('Left out line 1: text above the header.',))
     """
+    try:
+        return _read(data, layout, kinds or {}, names)
+    except MemoryError as error:
+        raise InputError(
+            "There is not enough memory for this table. Use fewer rows or columns."
+        ) from error
+
+
+def _read(data: bytes, layout: Layout, kinds: Mapping[str, Kind], names: Sequence[str]) -> Table:
     grid = read_grid(data, layout, names)
     body = find_body(grid, layout.header_row, names)
     layout = replace(layout, sheet=grid.sheet, separator=grid.separator, header_row=body.header_row)
 
     found = list(body.columns)
-    places = ((find_name(name, found), kind) for name, kind in (kinds or {}).items())
+    places = ((find_name(name, found), kind) for name, kind in kinds.items())
     forced = {found[place]: Kind(kind) for place, kind in places if place is not None}
     typed = grid.sheet is not None or grid.names is not None
     columns, layout, notes = describe(body, layout, forced, typed)

@@ -22,7 +22,8 @@ def find_separator(text: bytes, names: Sequence[str] = ()) -> str:
     >>> find_separator(b"1,5;2,5\n3,5;4,5"), find_separator(b"score\n0,5\n0,25") == ONE_COLUMN
     (';', True)
     """
-    sample = text[:_SAMPLE_BYTES].decode(errors="ignore")
+    line_end = text.find(b"\n", _SAMPLE_BYTES, 10 * _SAMPLE_BYTES)
+    sample = text[: max(line_end, _SAMPLE_BYTES)].decode(errors="ignore")
     lines = [",".join(row) for row in _rows(sample, ONE_COLUMN)]
     if not lines or folded(lines[0]) in map(folded, names):
         return ONE_COLUMN
@@ -35,13 +36,16 @@ def find_separator(text: bytes, names: Sequence[str] = ()) -> str:
 
     evenness = {mark: _evenness(_rows(sample, mark)) for mark in "\t;|,"}
     best = max(evenness, key=evenness.__getitem__)
-    if evenness[best]:
+    if evenness[best] >= 0.5:
         return best
     spaced = [[cell for cell in row if cell] for row in _rows(sample.replace("\t", " "), " ")]
     has_values = any(is_value(cell) for row in spaced[-2:] for cell in row)
-    if len(spaced[0]) > 1 and _evenness(spaced) >= (0.6 if has_values else 1):
-        return " " if has_values or len(spaced) > 4 else ONE_COLUMN
-    return ONE_COLUMN
+    # Under a lone word, these are more likely messages than a table, unless they hold many values.
+    tabular = len(spaced[0]) > 1 or all(map(is_value, spaced[-1]))
+    needed = 0.6 if has_values else 1
+    if tabular and (has_values or len(spaced) > 4) and _evenness(spaced) >= needed:
+        return " "
+    return best if evenness[best] else ONE_COLUMN
 
 
 def _rows(sample: str, separator: str) -> list[list[str]]:
@@ -55,6 +59,8 @@ def _evenness(rows: list[list[str]]) -> float:
     """The share of rows of the commonest width, or 0 if the separator leaves many rows uncut."""
     cut = [i for i, row in enumerate(rows) if len(row) > 1]
     # Titles above the table and remarks below it are uncut too, and do not count against it.
-    if not cut or len(cut) < max(min(2, len(rows)), len(rows) / 5, 0.75 * (cut[-1] - cut[0] + 1)):
+    if not cut or len(cut) < max(len(rows) / 5, 0.75 * (cut[-1] - cut[0] + 1)):
+        return 0
+    if len(cut) == 1 < len(rows) and not any(map(is_value, rows[cut[0]])):
         return 0
     return max(Counter(len(rows[i]) for i in cut).values()) / len(rows)

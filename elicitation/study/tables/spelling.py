@@ -84,7 +84,7 @@ def best_readings(name: str, tally: Tally, forced: Kind | None) -> list[Reading]
     if forced in (None, Kind.NUMBER):
         marked = pc.match_substring_regex(tally.cells, "[.,]").true_count
         attempt(Kind.NUMBER, ".", "." if marked else None)
-        # A second reading cannot win or tie if the first reads all and the second fails on a sample.
+        # If the point reads every cell, a comma that fails on the sample cannot even tie.
         if marked and (
             readings[-1].share < 1 or not np.isnan(to_numbers(pa.array(sample), ",")).any()
         ):

@@ -39,7 +39,8 @@ def category_keys(spellings: pa.Array) -> pa.Array:
     >>> category_keys(pa.array(["New  York"])).to_pylist()
     ['new york']
     """
-    return pc.replace_substring_regex(pc.utf8_lower(spellings), "[\\s\u00a0]+", " ")
+    lower = pc.utf8_lower(pc.utf8_normalize(spellings, "NFD"))  # macOS stores accents apart
+    return pc.replace_substring_regex(lower, "[\\s\u00a0]+", " ")
 
 
 def _merged(text: pa.Array) -> pa.Array:
