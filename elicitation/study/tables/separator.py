@@ -41,7 +41,7 @@ def find_separator(text: bytes, names: Sequence[str] = ()) -> str:
     spaced = [[cell for cell in row if cell] for row in _rows(sample.replace("\t", " "), " ")]
     has_values = any(is_value(cell) for row in spaced[-2:] for cell in row)
     # Under a lone word, these are more likely messages than a table, unless they hold many values.
-    tabular = len(spaced[0]) > 1 or all(map(is_value, spaced[-1]))
+    tabular = spaced and (len(spaced[0]) > 1 or all(map(is_value, spaced[-1])))
     needed = 0.6 if has_values else 1
     if tabular and (has_values or len(spaced) > 4) and _evenness(spaced) >= needed:
         return " "

@@ -7,7 +7,7 @@ import io
 from contextlib import suppress
 
 import pandas as pd
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from elicitation.study.errors import InputError
@@ -102,6 +102,7 @@ PIECES = [*",,;\t \"'\n\n\r.-%(é", "1", "007", "1,234", "1e5", "a", "id", "NA",
     ),
     st.sampled_from([None, *Kind]),
 )
+@example(b'\t"', Layout(), None)
 def test_any_bytes_give_a_sound_table_or_a_refusal(data, layout, kind):
     with suppress(InputError):
         table = read_table(data, layout, kind and {"column_1": kind, "a": kind})
