@@ -1,0 +1,18 @@
+"""Which metric does an expert hold? Ask them to choose between systems."""
+
+from elicitation.search.bisection import BisectionSearch
+from elicitation.search.experts import SimulatedExpert
+from elicitation.search.interval import IntervalSearch
+from elicitation.search.questions import Answer, Choice, Estimate, Question
+from elicitation.search.ratio import RatioSearch
+
+__all__ = [
+    "Answer",
+    "BisectionSearch",
+    "Choice",
+    "Estimate",
+    "IntervalSearch",
+    "Question",
+    "RatioSearch",
+    "SimulatedExpert",
+]

@@ -1,0 +1,1 @@
+"""Which metric? Pure functions of a boundary and the answers so far: no files, no clock."""

@@ -1,0 +1,83 @@
+"""The search of Hiranandani, Boodaghians, Mehta and Koyejo (2019), as published."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from elicitation.search.pairs import STEEPEST, Pairs
+from elicitation.search.questions import Answer, Choice, Estimate, Question
+from metrics import Boundary, Confusion, LinearMetric
+
+
+class IntervalSearch:
+    """Compares the boundary's points at five angles, and keeps the half around the best.
+
+    A pair that is one system twice, is no trade-off, or has been answered is not asked. The first
+    question tells an increasing metric from a decreasing one, unless `increasing` says so already.
+    The interval is the range of angles that is left: it makes no allowance for a wrong answer.
+    """
+
+    def __init__(
+        self,
+        boundary: Boundary,
+        max_questions: int = 29,
+        seed: int = 0,
+        *,
+        total: int | None = None,
+        epsilon: float = 0.02,
+        increasing: bool = False,
+    ) -> None:
+        self.max_questions, self.epsilon, self.increasing = max_questions, epsilon, increasing
+        self.pairs = Pairs(boundary, total, seed)
+
+    def ask(self, answers: Sequence[Answer]) -> Question | None:
+        return self._replay(answers)[2] if len(answers) < self.max_questions else None
+
+    def estimate(self, answers: Sequence[Answer]) -> Estimate:
+        a, b, _ = self._replay(answers)
+        angles = np.array([b, (a + b) / 2, a]) - math.pi * (a >= math.pi)
+        low, ratio, high = (1 / np.tan(angles).clip(1 / STEEPEST, STEEPEST)).tolist()
+        return Estimate(LinearMetric.from_angle((a + b) / 2), ratio, (low, high))
+
+    def _replay(self, answers: Sequence[Answer]) -> tuple[float, float, Question | None]:
+        """The range of angles that these answers leave, and the question that would narrow it."""
+        start = 0.0
+        if not self.increasing:
+            if not answers:  # So lopsided that only a decreasing metric takes the extra misses.
+                return 0, math.pi / 2, self.pairs.at_slope(1 / STEEPEST, answers)
+            start = math.pi * (answers[0].leaning < 0)
+        known = {answer.question.pair: answer for answer in answers}
+        a, b = start, start + math.pi / 2
+        while b - a > self.epsilon:
+            angles = np.linspace(a, b, 5)
+            systems = [
+                self.pairs.nearest(self.pairs.boundary.at_angle(t).confusion) for t in angles
+            ]
+            first = last = 0  # The run of angles that are equally best so far.
+            for i in range(1, 5):
+                rise = _rise(systems[i - 1], systems[i], known, decreasing=start > 0)
+                if rise is None:
+                    return a, b, self.pairs.shuffled(systems[i - 1], systems[i], len(answers))
+                if rise < 0:  # The metric is unimodal, so it only falls from here.
+                    break
+                first, last = (i if rise > 0 else first), i
+            middle = int(np.clip(round((first + last) / 2), 1, 3))
+            a, b = float(angles[middle - 1]), float(angles[middle + 1])
+        return a, b, None
+
+
+def _rise(
+    before: Confusion, after: Confusion, known: dict[frozenset[Confusion], Answer], decreasing: bool
+) -> int | None:
+    """1 if `after` is the better system, −1 if the worse, 0 if neither, and None if not known."""
+    question = Question(before, after)
+    if not question.is_trade_off:
+        fewer_errors = int(np.sign(before.fn + before.fp - after.fn - after.fp))
+        return -fewer_errors if decreasing else fewer_errors
+    if (answer := known.get(question.pair)) is None:
+        return None
+    if answer.choice is Choice.EQUAL:
+        return 0
+    chosen = answer.question.first if answer.choice is Choice.FIRST else answer.question.second
+    return 1 if chosen == after else -1

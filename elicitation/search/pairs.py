@@ -1,0 +1,148 @@
+"""The systems that can be shown: feasible on the data, and in whole counts."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from elicitation.search.questions import Answer, Question
+from metrics import Boundary, Confusion
+from metrics.confusion import Amount
+
+STEEPEST = 5000
+"""No question tests a cost ratio above this, or below its inverse."""
+LEAST_SEPARATION = 1e-3
+
+
+def total_for(boundary: Boundary) -> int:
+    """The smallest power of ten in which the rarer class leaves room for trade-offs."""
+    rarer = min(boundary.prevalence, 1 - boundary.prevalence)
+    cases = max(100, 30 / max(boundary.separation, 0.03))
+    return 10 ** math.ceil(math.log10(cases / rarer))
+
+
+class Pairs:
+    """Builds questions on one boundary, all out of the same total."""
+
+    def __init__(self, boundary: Boundary, total: int | None = None, seed: int = 0) -> None:
+        if boundary.separation < LEAST_SEPARATION:
+            raise ValueError("These scores carry no signal, so there is no trade-off to ask about.")
+        self.boundary, self.seed = boundary, seed
+        self.total = total or total_for(boundary)
+        self.positives = round(self.total * boundary.prevalence)
+        self.negatives = self.total - self.positives
+        if min(self.positives, self.negatives) < 3:
+            raise ValueError(f"A total of {self.total} leaves too few of one class. Raise it.")
+        # Every count of misses is tried up to a few thousand, and a spread of them beyond that.
+        steps = np.append(np.linspace(0, 1, 2000), np.geomspace(1e-7, 1, 1000))
+        self._misses = np.unique(np.round(self.positives * steps).astype(int))
+
+    def system(self, misses: Amount, false_alarms: Amount) -> Confusion:
+        return Confusion(
+            self.positives - misses, false_alarms, misses, self.negatives - false_alarms
+        )
+
+    def fewest_false_alarms(self, misses: Amount) -> Amount:
+        upper = self.boundary.upper
+        recall = 1 - np.asarray(misses) / self.positives
+        # Of corners with full recall only the first counts, so the curve is read just below it.
+        rate = np.interp(recall - 1e-13, upper.recall, upper.false_alarm_rate)
+        return np.ceil(rate * self.negatives - 1e-9).astype(int)
+
+    def most_false_alarms(self, misses: Amount) -> Amount:
+        return self.negatives - self.fewest_false_alarms(self.positives - misses)
+
+    def place(self, along: Amount, depth: Amount = 0.0) -> Confusion:
+        """The system that misses the share `along`, at `depth` from the boundary (0.5 is chance)."""
+        misses = np.round(np.multiply(along, self.positives))
+        fewest, most = self.fewest_false_alarms(misses), self.most_false_alarms(misses)
+        return self.system(misses, fewest + depth * (most - fewest))
+
+    def nearest(self, corner: Confusion) -> Confusion:
+        """A point of the boundary, rounded inwards to whole counts."""
+        exact = (1 - corner.recall) * self.positives
+        near = np.clip(round(exact) + np.arange(-1, 2), 0, self.positives)
+        wanted = round(corner.false_alarm_rate * self.negatives)
+        low, high = self.fewest_false_alarms(near), self.most_false_alarms(near)
+        false_alarms = np.clip(wanted, low, high)
+        off = np.abs(near - exact) + np.abs(false_alarms - wanted) + self.total * (low > high)
+        return self.system(near, false_alarms)[int(np.argmin(off))]
+
+    @cached_property
+    def slopes(self) -> tuple[float, float]:
+        """The lowest and the highest cost ratio that a question can test."""
+        x = self._misses[self._misses < self.positives]
+        width = np.max(self.most_false_alarms(x) - self.fewest_false_alarms(x + 1))
+        height = self.boundary.separation * self.positives
+        return 1 / min(max(height - 2, 1), STEEPEST), float(min(max(width - 2, 1), STEEPEST))
+
+    def at_slope(
+        self,
+        slope: float,
+        answers: Sequence[Answer],
+        tolerance: float = 0.05,
+        near: Confusion | None = None,
+    ) -> Question | None:
+        """A new trade-off whose slope is within about `tolerance` of `slope`, on a log scale.
+
+        It lies as close as it can to the boundary or, if that is given, to the system `near`.
+        """
+        seen = {answer.question.pair for answer in answers}
+        sizes = list(self._sizes(float(np.clip(slope, *self.slopes)), tolerance))
+        for least in (1, 0):  # A system with an empty cell does not look real, so it comes last.
+            for fewer_misses, more_false_alarms in sizes:
+                chord = self._chord(fewer_misses, more_false_alarms, least, near)
+                if chord and frozenset(chord) not in seen:
+                    return self.shuffled(*chord, turn=len(answers))
+        return None
+
+    def practice(self, turn: int) -> Question:
+        """A pair in which one system is better on both errors."""
+        upper = self.boundary.upper
+        corner = upper[int(np.argmax(upper.recall - upper.false_alarm_rate))]
+        # From the corner farthest above chance, both rates can worsen by half that distance.
+        better, worse = (
+            self.system(
+                math.ceil((1 - corner.recall + extra) * self.positives),
+                math.ceil((corner.false_alarm_rate + extra) * self.negatives),
+            )
+            for extra in min(self.boundary.separation, 0.2) * np.array([0.05, 0.3 + 0.1 * turn])
+        )
+        return self.shuffled(better, worse, turn + 1000)
+
+    def shuffled(self, one: Confusion, other: Confusion, turn: int) -> Question:
+        swap = np.random.default_rng([self.seed, turn]).random() < 0.5
+        return Question(other, one) if swap else Question(one, other)
+
+    def _sizes(self, slope: float, tolerance: float) -> Iterator[tuple[int, int]]:
+        """Differences in misses and false alarms, by how true to the slope and easy they are."""
+        steepness = max(slope, 1 / slope)
+        typical = float(np.clip(0.03 * min(self.positives, self.negatives), 8, 30))
+        easiest = max(typical / math.sqrt(steepness), 3)
+        small = np.tile(np.arange(1, 200), 3)
+        large = np.maximum(np.round(small * steepness) + np.repeat([0, -1, 1], 199), 1).astype(int)
+        untrue = np.log(large / small / steepness) / tolerance
+        for i in np.argsort(untrue**2 + np.log(small / easiest) ** 2, kind="stable"):
+            yield (int(small[i]), int(large[i])) if slope >= 1 else (int(large[i]), int(small[i]))
+
+    def _chord(
+        self, m: int, k: int, least: int, near: Confusion | None
+    ) -> tuple[Confusion, Confusion] | None:
+        """Slide a pair with m fewer misses for k more false alarms to where both ends fit."""
+        x = self._misses[(self._misses >= least) & (self._misses + m <= self.positives - least)]
+        low = np.maximum(self.fewest_false_alarms(x + m), self.fewest_false_alarms(x) - k)
+        high = np.minimum(self.most_false_alarms(x + m), self.most_false_alarms(x) - k)
+        low, high = np.maximum(low, least), np.minimum(high, self.negatives - k - least)
+        if not (fits := low <= high).any():
+            return None
+        x, low, high = x[fits], low[fits], high[fits]
+        if near is None:
+            f, off = low, low + x * k / m
+        else:
+            f = np.clip(round(near.fp - k / 2), low, high)
+            off = np.hypot(
+                (x + m / 2 - near.fn) / self.positives, (f + k / 2 - near.fp) / self.negatives
+            )
+        misses, false_alarms = int(x[np.argmin(off)]), int(f[np.argmin(off)])
+        return self.system(misses, false_alarms + k), self.system(misses + m, false_alarms)

@@ -1,0 +1,125 @@
+"""The search for an expert whose trade-off shifts along the boundary, as F1's does.
+
+Every increasing metric of the family ranks systems as gain / (gain + loss) does, where
+gain = r₁·TP + TN and loss = r₀·FN + FP. So it has two free numbers: the cost ratio r₀ near a
+perfect system, and r₁ near one that is always wrong. They are equal for a linear metric, and Fβ
+has r₀ = β² and r₁ = ∞. Between them the cost ratio is (r₀·gain + r₁·loss) / (gain + loss).
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+from scipy.special import logit
+
+from elicitation.search.answer_model import STEP, AnswerModel, representatives
+from elicitation.search.bisection import PRIOR_SCALE, prior_centre, summarise
+from elicitation.search.pairs import Pairs
+from elicitation.search.questions import Answer, Estimate, Question
+from metrics import Boundary, Confusion, RatioMetric, Weights
+
+SHIFTS = 0.6
+"""One cost ratio is taken to be enough unless a shift is at least this probable."""
+
+_ON_A_LINE, _ON_THE_PLANE, _ENDLESS = 2000, 46368, 16.0
+_MODEL = AnswerModel(sharpest=0.015)
+
+
+@cache
+def _candidates() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """log r₀ and log r₁ around the prior's centre, and the prior. The linear ones come first."""
+    line = PRIOR_SCALE * logit((np.arange(_ON_A_LINE) + 0.5) / _ON_A_LINE)
+    # A Fibonacci lattice covers the plane evenly, without random numbers.
+    index = np.arange(_ON_THE_PLANE)
+    x, y = (logit((index * step % _ON_THE_PLANE + 0.5) / _ON_THE_PLANE) for step in (1, 28657))
+    kinds = [
+        (line, line, 0.35),
+        (line - 1, np.full_like(line, _ENDLESS), 0.15),  # Fβ and Jaccard
+        (line + 1, np.full_like(line, -_ENDLESS), 0.05),  # the same for the negative class
+        (np.array([-_ENDLESS, _ENDLESS]), np.array([_ENDLESS, -_ENDLESS]), 0.03),  # precision, NPV
+        (PRIOR_SCALE * x, PRIOR_SCALE * y, 0.42),
+    ]
+    columns = [(r0, r1, np.full(len(r0), mass / len(r0))) for r0, r1, mass in kinds]
+    near_perfect, near_worst, prior = map(np.concatenate, zip(*columns, strict=True))
+    return near_perfect, near_worst, prior
+
+
+class RatioSearch:
+    """Finds any increasing metric of the family, and says whether one cost ratio is enough.
+
+    It uses all the answers that it is given, so it can carry on from another search's.
+    """
+
+    def __init__(
+        self,
+        boundary: Boundary,
+        max_questions: int = 20,
+        seed: int = 0,
+        *,
+        total: int | None = None,
+    ) -> None:
+        self.max_questions = max_questions
+        self.pairs = Pairs(boundary, total, seed)
+        *log_ratios, self._prior = _candidates()
+        self._r0, self._r1 = np.exp(np.array(log_ratios) + prior_centre(boundary))
+        along, depth = np.meshgrid([0.03, 0.1, 0.25, 0.45, 0.65, 0.85], [0, 0.1, 0.4])
+        self.places = self.pairs.place(along.ravel(), depth.ravel())
+
+    def ask(self, answers: Sequence[Answer]) -> Question | None:
+        if len(answers) >= self.max_questions:
+            return None
+        belief = self._belief(answers)
+        rows = representatives(belief, 150)
+
+        def best_three(aims: list[tuple[Confusion, float]]) -> list[Question]:
+            """Of the questions at these places and quantiles of the belief, the most telling."""
+            pool = []
+            for place, level in aims:
+                local = self._log_ratios(place, rows)
+                low, target, high = np.quantile(local, [0.3, level, 0.7])
+                tolerance = np.clip((high - low) / 8, STEP, 0.05)
+                if question := self.pairs.at_slope(math.exp(target), answers, tolerance, place):
+                    pool.append(question)
+            gaps = np.reshape([self._gaps(question, rows) for question in pool], (-1, len(rows)))
+            told = _MODEL.information(belief[rows], gaps)
+            return [pool[i] for i in np.argsort(-told, kind="stable")[:3]]
+
+        # A long chord does not fit where it was aimed, so aim again from where it landed.
+        rough = best_three([(self.places[i], 0.5) for i in range(len(self.places.tp))])
+        fine = best_three([(q.middle, level) for q in rough for level in (0.1, 0.3, 0.5, 0.7, 0.9)])
+        return fine[0] if fine else None
+
+    def estimate(self, answers: Sequence[Answer]) -> Estimate:
+        belief = self._belief(answers)
+        mass = belief.sum(axis=1)
+        shift = float(mass[_ON_A_LINE:].sum())
+        if shift < SHIFTS:
+            linear = summarise(np.log(self._r0[:_ON_A_LINE]), mass[:_ON_A_LINE], self.pairs)
+            return replace(linear, shift=shift)
+        # Of the likely metrics, take the one whose trade-offs are nearest to all the others'.
+        rows = _ON_A_LINE + representatives(belief[_ON_A_LINE:], 150)
+        local = self._log_ratios(self.places[:, None], rows)
+        central = rows[np.argmin(np.abs(local - np.median(local, axis=1)[:, None]).sum(axis=0))]
+        metric = _metric(self._r0[central], self._r1[central])
+        best = self.pairs.boundary.best(metric).confusion
+        return replace(summarise(self._log_ratios(best), mass, self.pairs, metric), shift=shift)
+
+    def _log_ratios(self, at: Confusion, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        r0, r1 = self._r0[rows], self._r1[rows]
+        gain, loss = r1 * at.tp + at.tn, r0 * at.fn + at.fp
+        return np.log((r0 * gain + r1 * loss) / (gain + loss))
+
+    def _gaps(self, question: Question, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        # Level lines are straight, so the one through the pair's middle says which end is better.
+        return self._log_ratios(question.middle, rows) - math.log(question.slope)
+
+    def _belief(self, answers: Sequence[Answer]) -> np.ndarray:
+        evidence = ((self._gaps(a.question), a.leaning) for a in answers if a.question.is_trade_off)
+        return _MODEL.believe(self._prior, evidence)
+
+
+def _metric(r0: float, r1: float) -> RatioMetric:
+    tp, tn, fn, fp = r1 / max(r1, 1), 1 / max(r1, 1), r0 / max(r0, 1), 1 / max(r0, 1)
+    return RatioMetric(Weights(tp=tp, tn=tn), Weights(tp, fp, fn, tn))
