@@ -28,10 +28,10 @@ def summarise(
     """The best guess and the 90% interval of a belief about the cost ratio.
 
     When answers agree, the belief has a spike on a wide base. The median can slide off the spike,
-    so the guess is the value with the least expected square root of its error.
+    so the guess is the value with the least expected logarithm of its error.
     """
     likely = quantiles(log_ratios, mass, (np.arange(110) + 0.5) / 110)
-    guess = likely[5 + np.argmin(np.sqrt(np.abs(likely[5:-5, None] - likely)).sum(axis=1))]
+    guess = likely[5 + np.argmin(np.log(np.abs(likely[5:-5, None] - likely) + 0.01).sum(axis=1))]
     # A cell of the grid is the finest that is known, so the interval covers its end cells whole.
     low, ratio, high = np.exp([likely[5] - STEP, guess, likely[-6] + STEP]).tolist()
     lowest, highest = pairs.slopes

@@ -34,6 +34,7 @@ class Pairs:
         self.negatives = self.total - self.positives
         if min(self.positives, self.negatives) < 3:
             raise ValueError(f"A total of {self.total} leaves too few of one class. Raise it.")
+        self._curve = boundary.upper.recall, boundary.upper.false_alarm_rate
         # Every count of misses is tried up to a few thousand, and a spread of them beyond that.
         steps = np.append(np.linspace(0, 1, 2000), np.geomspace(1e-7, 1, 1000))
         self._misses = np.unique(np.round(self.positives * steps).astype(int))
@@ -44,17 +45,16 @@ class Pairs:
         )
 
     def fewest_false_alarms(self, misses: Amount) -> Amount:
-        upper = self.boundary.upper
         recall = 1 - np.asarray(misses) / self.positives
         # Of corners with full recall only the first counts, so the curve is read just below it.
-        rate = np.interp(recall - 1e-13, upper.recall, upper.false_alarm_rate)
+        rate = np.interp(recall - 1e-13, *self._curve)
         return np.ceil(rate * self.negatives - 1e-9).astype(int)
 
     def most_false_alarms(self, misses: Amount) -> Amount:
         return self.negatives - self.fewest_false_alarms(self.positives - misses)
 
     def place(self, along: Amount, depth: Amount = 0.0) -> Confusion:
-        """The system that misses the share `along`, at `depth` from the boundary (0.5 is chance)."""
+        """A system that misses the share `along`, `depth` in from the boundary (0.5 is chance)."""
         misses = np.round(np.multiply(along, self.positives))
         fewest, most = self.fewest_false_alarms(misses), self.most_false_alarms(misses)
         return self.system(misses, fewest + depth * (most - fewest))
@@ -89,11 +89,15 @@ class Pairs:
         It lies as close as it can to the boundary or, if that is given, to the system `near`.
         """
         seen = {answer.question.pair for answer in answers}
-        sizes = list(self._sizes(float(np.clip(slope, *self.slopes)), tolerance))
         for least in (1, 0):  # A system with an empty cell does not look real, so it comes last.
-            for fewer_misses, more_false_alarms in sizes:
-                chord = self._chord(fewer_misses, more_false_alarms, least, near)
-                if chord and frozenset(chord) not in seen:
+            too_long = (math.inf, math.inf)
+            for m, k in self._sizes(float(np.clip(slope, *self.slopes)), tolerance):
+                if m >= too_long[0] and k >= too_long[1]:
+                    continue
+                chord = self._chord(m, k, least, near)
+                if chord is None:
+                    too_long = min(too_long, (m, k))
+                elif frozenset(chord) not in seen:
                     return self.shuffled(*chord, turn=len(answers))
         return None
 

@@ -4,14 +4,31 @@ Bytes become a grid of text (`formats`), the grid loses all that is not data (`h
 and only then is each column given a kind (`kinds`). So a wrong guess never destroys a value.
 """
 
-from .limits import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, MAX_UNPACKED_BYTES
-from .missing import MISSING
-from .model import Column, Kind, Layout, Table
-from .reader import read_table
-from .values import parse
-from .writer import write_csv
+from elicitation.study.tables.limits import (
+    MAX_BYTES,
+    MAX_CELLS,
+    MAX_COLUMNS,
+    MAX_ROWS,
+    MAX_UNPACKED_BYTES,
+)
+from elicitation.study.tables.missing import MISSING
+from elicitation.study.tables.model import (
+    Column,
+    Kind,
+    Layout,
+    Table,
+    folded,
+    lines_named,
+    listed,
+    quoted,
+)
+from elicitation.study.tables.numbers import CURRENCY
+from elicitation.study.tables.reader import read_table
+from elicitation.study.tables.values import parse
+from elicitation.study.tables.writer import write_csv
 
 __all__ = [
+    "CURRENCY",
     "MAX_BYTES",
     "MAX_CELLS",
     "MAX_COLUMNS",
@@ -22,7 +39,11 @@ __all__ = [
     "Kind",
     "Layout",
     "Table",
+    "folded",
+    "lines_named",
+    "listed",
     "parse",
+    "quoted",
     "read_table",
     "write_csv",
 ]

@@ -9,11 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from elicitation.study.errors import InputError
-
-from .formats import no_table
-from .grid import Grid, Row
-from .header import Profile, find_header, is_prose, is_value, is_word
-from .model import quoted
+from elicitation.study.tables.formats import no_table
+from elicitation.study.tables.grid import Grid, Row
+from elicitation.study.tables.header import Profile, find_header, is_prose, is_value, is_word
+from elicitation.study.tables.model import lines_named, listed, quoted
 
 _HEAD_ROWS, _FOOTER_ROWS = 100, 10
 _TOTAL = re.compile(r"(?i)(grand )?totals?:?|sum:?|summe|gesamt|average:?|total \w+:")
@@ -73,7 +72,7 @@ def _trim(
 
     def leave_out(rows: np.ndarray, what: str) -> None:
         if rows.any():
-            notes.append(f"Left out {_lines(grid.lines[rows])}: {what}.")
+            notes.append(f"Left out {lines_named(grid.lines[rows])}: {what}.")
             keep[rows] = False
 
     occupied = np.flatnonzero(keep)
@@ -168,12 +167,12 @@ def _check_widths(grid: Grid, keep: np.ndarray, header: Row | None, notes: list[
     # An empty last cell can hide a shift, so a rare longer row is reported even if it ends blank.
     longer = keep & (grid.fields > max(width, usual))
     if longer.any():
-        notes.append(f"There are extra, empty cells on {_lines(grid.lines[longer])}.")
+        notes.append(f"There are extra, empty cells on {lines_named(grid.lines[longer])}.")
     named = max(i + 1 for i, name in enumerate(header.cells) if name) if header else width
     short = keep & (grid.fields < named)
     if short.any():
         notes.append(
-            f"There are fewer than {named} cells on {_lines(grid.lines[short])}. "
+            f"There are fewer than {named} cells on {lines_named(grid.lines[short])}. "
             "The last columns were taken to be the missing ones."
         )
 
@@ -215,17 +214,9 @@ def _unique(given: list[str], notes: list[str]) -> list[str]:
         if new != name:
             changes.append(f"column {place} is now {quoted(new)}")
     if changes:
-        notes.append(f"Some names were empty or repeated: {_some(changes[:6], len(changes))}.")
+        notes.append(f"Some names were empty or repeated: {listed(changes, 6)}.")
     return list(names)
 
 
 def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def _lines(lines: np.ndarray) -> str:
-    return f"line{'s' * (len(lines) > 1)} {_some([str(n) for n in lines[:5]], len(lines))}"
-
-
-def _some(shown: list[str], total: int) -> str:
-    return ", ".join(shown) + (f" and {total - len(shown):,} more" if total > len(shown) else "")

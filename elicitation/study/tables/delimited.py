@@ -14,10 +14,9 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from elicitation.study.errors import InputError
-
-from . import limits
-from .grid import TEXT, Grid, tidy
-from .separator import ONE_COLUMN
+from elicitation.study.tables import limits
+from elicitation.study.tables.grid import TEXT, Grid, tidy
+from elicitation.study.tables.separator import ONE_COLUMN
 
 _BLOCK_BYTES = 1 << 22
 _BATCH_CELLS = 200_000

@@ -10,14 +10,13 @@ import charset_normalizer
 import pyarrow as pa
 
 from elicitation.study.errors import InputError
-
-from . import limits
-from .delimited import read_delimited
-from .grid import Grid
-from .model import Layout
-from .parquet import read_parquet
-from .separator import find_separator
-from .workbook import read_workbook
+from elicitation.study.tables import limits
+from elicitation.study.tables.delimited import read_delimited
+from elicitation.study.tables.grid import Grid
+from elicitation.study.tables.model import Layout
+from elicitation.study.tables.parquet import read_parquet
+from elicitation.study.tables.separator import find_separator
+from elicitation.study.tables.workbook import read_workbook
 
 _OTHER_FORMATS = {
     "a PDF document": rb"%PDF-",

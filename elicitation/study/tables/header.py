@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from itertools import compress
 from statistics import mean
 
-from . import dates, numbers
-from .grid import Row
-from .missing import NO_QUANTITY
-from .model import folded
+from elicitation.study.tables import dates, numbers
+from elicitation.study.tables.grid import Row
+from elicitation.study.tables.missing import NO_QUANTITY
+from elicitation.study.tables.model import folded
 
 _VALUE = [re.compile(pattern) for pattern in (*numbers.PATTERNS.values(), dates.PATTERN)]
 _USUAL_NAME = re.compile(r"(?i)id|name|text|message|label|class|target|outcome|score|category")

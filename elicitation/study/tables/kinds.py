@@ -9,12 +9,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .body import Body
-from .header import is_value
-from .missing import MISSING, NO_QUANTITY
-from .model import Column, Kind, Layout, quoted
-from .spelling import Reading, Tally, best_readings
-from .values import category_keys
+from elicitation.study.tables.body import Body
+from elicitation.study.tables.header import is_value
+from elicitation.study.tables.missing import MISSING, NO_QUANTITY
+from elicitation.study.tables.model import Column, Kind, Layout, quoted
+from elicitation.study.tables.spelling import Reading, Tally, best_readings
+from elicitation.study.tables.values import category_keys
 
 # Matched against a name's words. The first kind of name is enough; the second needs unique values.
 _ID_NAME = re.compile(r"\b(id|uuid|guid|uid)$|^id\b|^(user|cust(omer)?|patient|row|case|order)id$")

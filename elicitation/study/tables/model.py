@@ -118,5 +118,19 @@ def quoted(text: str) -> str:
     return f"“{text}”" if len(text) <= 60 else f"“{text[:59]}…”"
 
 
+def listed(items: Sequence[object] | np.ndarray, most: int) -> str:
+    """The first few items, and how many more there are.
+
+    >>> listed("abcd", 2)
+    'a, b and 2 more'
+    """
+    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(map(str, items[:most])) + rest
+
+
+def lines_named(lines: np.ndarray) -> str:
+    return f"line{'s' * (len(lines) > 1)} {listed(lines, 5)}"
+
+
 def _likeness(one: str, other: str) -> float:
     return difflib.SequenceMatcher(None, folded(one), folded(other)).ratio()

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-_CURRENCY = r"(?:(?:US|R|A|C)?[$€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|JPY|INR|CAD|AUD|kr\.?|zł)"
+CURRENCY = r"(?:(?:US|R|A|C)?[$€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|JPY|INR|CAD|AUD|kr\.?|zł)"
 _SPACE = "[ \u00a0\u2009\u202f]"
 _MINUS = "[-−–]"
 
@@ -17,7 +17,7 @@ def _pattern(decimal: str, thousands: str) -> str:
     if decimal == ",":  # Indian groups of two digits come only with a decimal point
         whole = whole.rpartition("|")[0] + ")"
     digits = rf"(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?"
-    before, after = f"(?:{_CURRENCY}{_SPACE}?)?", f"(?:{_SPACE}?(?:%|{_CURRENCY}))?"
+    before, after = f"(?:{CURRENCY}{_SPACE}?)?", f"(?:{_SPACE}?(?:%|{CURRENCY}))?"
     sign = rf"(?:{_MINUS}|\+)"
     return (
         rf"^(?:(?:{sign}?{before}|{before}{sign}){digits}{after}"
@@ -59,7 +59,7 @@ def _plain(cells: pa.Array, decimal: str) -> pa.Array | None:
 
 def _decorated(cells: pa.Array, decimal: str) -> pa.Array:
     negative = pc.match_substring_regex(cells, rf"^\D*(?:{_MINUS}|\()|-$")
-    bare = pc.replace_substring_regex(cells, rf"{_CURRENCY}|^{_MINUS}|-$|[^-\deE{decimal}]", "")
+    bare = pc.replace_substring_regex(cells, rf"{CURRENCY}|^{_MINUS}|-$|[^-\deE{decimal}]", "")
     size = pc.abs(pc.replace_substring(bare, ",", ".").cast(pa.float64()))
     size = pc.if_else(pc.match_substring(cells, "%"), pc.divide(size, 100), size)
     return pc.if_else(negative, pc.negate(size), size)

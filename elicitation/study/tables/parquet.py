@@ -5,10 +5,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from elicitation.study.errors import InputError
-
-from . import limits
-from .grid import TEXT, Grid, float_text, tidy
-from .model import quoted
+from elicitation.study.tables import limits
+from elicitation.study.tables.grid import TEXT, Grid, float_text, tidy
+from elicitation.study.tables.model import quoted
 
 
 def read_parquet(data: bytes) -> Grid:

@@ -7,11 +7,10 @@ from dataclasses import replace
 import pandas as pd
 
 from elicitation.study.errors import InputError
-
-from .body import find_body
-from .formats import read_grid
-from .kinds import describe
-from .model import Kind, Layout, Table, find_name
+from elicitation.study.tables.body import find_body
+from elicitation.study.tables.formats import read_grid
+from elicitation.study.tables.kinds import describe
+from elicitation.study.tables.model import Kind, Layout, Table, find_name
 
 
 def read_table(

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
 
-from .header import is_value
-from .model import folded
+from elicitation.study.tables.header import is_value
+from elicitation.study.tables.model import folded
 
 ONE_COLUMN = "\x1f"  # a separator that no text holds
 _SAMPLE_BYTES, _SAMPLE_ROWS = 1 << 20, 200

@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .dates import date_formats, to_dates
-from .missing import NO_QUANTITY, is_missing
-from .model import Kind
-from .numbers import to_numbers
+from elicitation.study.tables.dates import date_formats, to_dates
+from elicitation.study.tables.missing import NO_QUANTITY, is_missing
+from elicitation.study.tables.model import Kind
+from elicitation.study.tables.numbers import to_numbers
 
 _DATE_NAME = re.compile(r"(?i)date|datum|(^|_)(day|dt|dob)$")
 

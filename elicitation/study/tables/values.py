@@ -5,11 +5,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .dates import to_dates
-from .grid import as_text, tidy
-from .missing import is_missing
-from .model import Column, Kind
-from .numbers import to_numbers
+from elicitation.study.tables.dates import to_dates
+from elicitation.study.tables.grid import as_text, tidy
+from elicitation.study.tables.missing import is_missing
+from elicitation.study.tables.model import Column, Kind
+from elicitation.study.tables.numbers import to_numbers
 
 
 def parse(cells: pd.Series, column: Column) -> pd.Series:

@@ -11,10 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from elicitation.study.errors import InputError
-
-from . import limits
-from .grid import Grid, float_text, tidy
-from .model import find_name, quoted
+from elicitation.study.tables import limits
+from elicitation.study.tables.grid import Grid, float_text, tidy
+from elicitation.study.tables.model import find_name, quoted
 
 _FILLED_CELL = re.compile(rb'[<:]c [^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
 _SHARED_TEXT = re.compile(rb't="s"[^>]*>\s*<(?:\w+:)?v>(\d{1,9})')

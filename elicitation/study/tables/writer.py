@@ -4,8 +4,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .grid import TEXT, as_text, float_text
-from .numbers import PATTERNS
+from elicitation.study.tables.grid import TEXT, as_text, float_text
+from elicitation.study.tables.numbers import PATTERNS
 
 _BATCH_ROWS = 50_000
 _FORMULA = r"^\s*[-=+@＝＋－＠]|^[\t\r]"

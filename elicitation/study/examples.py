@@ -1,0 +1,145 @@
+"""Studies that need no upload. One uses public data, and the others are generated."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from elicitation.study.dataset import Dataset
+from elicitation.study.scoring import score_table
+from elicitation.study.settings import Settings
+from elicitation.study.tables import read_table, write_csv
+from elicitation.study.wording import Noun, Wording
+
+
+@dataclass(frozen=True)
+class Example:
+    wording: Wording
+    about: str
+    source: str
+    rows: Callable[[], pd.DataFrame]
+    target: str
+    positive: tuple[str, ...] = ()
+
+
+def _breast_cancer() -> pd.DataFrame:
+    from sklearn.datasets import load_breast_cancer  # Slow to import, and only needed here.
+
+    data = load_breast_cancer(as_frame=True)
+    return data.data.assign(diagnosis=data.target_names[data.target])
+
+
+def _fraud(rows: int = 40_000) -> pd.DataFrame:
+    rng = np.random.default_rng(1)
+    size, distance, age = rng.normal(size=(3, rows))
+    online, tries = rng.random(rows) < 0.4, rng.poisson(0.3, rows)
+    risk = expit(-9.2 + 1.1 * size + 1.3 * distance - 0.9 * age + 1.5 * online + 1.2 * tries)
+    return pd.DataFrame(
+        {
+            "amount": np.round(np.exp(3.5 + 0.6 * size), 2),
+            "km_from_home": np.round(np.exp(2 + 0.6 * distance), 1),
+            "months_with_card": np.round(36 + 9 * age).clip(0),
+            "failed_tries": tries,
+            "channel": np.where(online, "online", "shop"),
+            "fraud": np.where(rng.random(rows) < risk, "yes", "no"),
+        }
+    )
+
+
+def _spam(rows: int = 4000) -> pd.DataFrame:
+    rng = np.random.default_rng(2)
+    spam = rng.random(rows) < 0.7
+    return pd.DataFrame(
+        {
+            "links": rng.poisson(np.where(spam, 3.2, 1.2)),
+            "share_of_capitals": np.round(rng.beta(np.where(spam, 4, 2), 14), 3),
+            "words": np.round(rng.lognormal(np.where(spam, 4.4, 4.9), 0.6)),
+            "sender": np.where(rng.random(rows) < np.where(spam, 0.1, 0.65), "known", "new"),
+            "label": np.where(spam, "spam", "wanted"),
+        }
+    )
+
+
+def _triage(rows: int = 4000) -> pd.DataFrame:
+    rng = np.random.default_rng(3)
+    need = rng.choice(3, rows, p=[0.6, 0.28, 0.12])
+    return pd.DataFrame(
+        {
+            "pulse": np.round(rng.normal(np.array([76, 88, 104])[need], 13)),
+            "temperature": np.round(rng.normal(np.array([37.0, 37.9, 38.2])[need], 0.7), 1),
+            "oxygen": np.round(rng.normal(np.array([97, 96, 93])[need], 2)).clip(max=100),
+            "pain": rng.binomial(10, np.array([0.3, 0.45, 0.55])[need]),
+            "need": np.array(["routine", "soon", "urgent"])[need],
+        }
+    )
+
+
+EXAMPLES = {
+    "breast_cancer": Example(
+        Wording(
+            "Breast cancer",
+            Noun.guess("patient"),
+            "have cancer",
+            Noun.guess("missed cancer"),
+            Noun.guess("unneeded biopsy"),
+            "A system looks at each patient's test and decides who is sent for a biopsy.",
+        ),
+        "A missed cancer, or a biopsy that was not needed?",
+        "Real data: 569 patients, from Wolberg, Street and Mangasarian.",
+        _breast_cancer,
+        "diagnosis",
+        ("malignant",),
+    ),
+    "fraud": Example(
+        Wording(
+            "Card fraud (generated data)",
+            Noun.guess("payment"),
+            "are fraud",
+            Noun.guess("missed fraud"),
+            Noun.guess("blocked honest payment"),
+            "A system looks at each card payment and decides which to block.",
+        ),
+        "Fraud is rare. How many honest payments is one worth?",
+        "Generated data: 40,000 payments.",
+        _fraud,
+        "fraud",
+        ("yes",),
+    ),
+    "spam": Example(
+        Wording(
+            "Spam filter (generated data)",
+            Noun.guess("e-mail"),
+            "are spam",
+            Noun("spam message let through", "spam messages let through"),
+            Noun.guess("lost real e-mail"),
+            "A filter looks at each e-mail and decides which go to the spam folder.",
+        ),
+        "Spam in the inbox, or a real e-mail lost?",
+        "Generated data: 4,000 e-mails.",
+        _spam,
+        "label",
+        ("spam",),
+    ),
+    "triage": Example(
+        Wording(
+            "Triage (generated data)",
+            Noun.guess("patient"),
+            introduction="A system sorts arriving patients into routine, soon and urgent.",
+        ),
+        "Three classes: routine, soon and urgent.",
+        "Generated data: 4,000 patients.",
+        _triage,
+        "need",
+    ),
+}
+
+
+@cache
+def scored(name: str) -> Dataset:
+    """An example's table, by the same road as an upload. One model keeps the wait short."""
+    example = EXAMPLES[name]
+    settings = Settings(example.target, example.positive, model="logistic")
+    return score_table(read_table(write_csv(example.rows())), settings, f"{name}.csv")

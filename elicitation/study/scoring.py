@@ -1,0 +1,159 @@
+"""The road from a table to its scores and boundaries."""
+
+from collections.abc import Callable
+from importlib.metadata import version
+
+import numpy as np
+import pandas as pd
+
+from elicitation.study import cautions, features, models, splits
+from elicitation.study.cases import Cases, examine
+from elicitation.study.dataset import Dataset
+from elicitation.study.scored import Leg, ModelChoice, Scorer, Scores, Scoring
+from elicitation.study.settings import Settings
+from elicitation.study.tables import Table, quoted
+from metrics import Boundary
+from metrics.sweep import Sweep
+
+_LIBRARIES = ("whichmetric", "scikit-learn", "numpy", "scipy", "pandas")
+
+Progress = Callable[[float, str], None]
+"""Told the share of the work that is done, and what is being done now."""
+
+
+def score_table(
+    table: Table, settings: Settings, file_name: str = "", progress: Progress = lambda *_: None
+) -> Dataset:
+    progress(0, "Checking the columns")
+    cases = examine(table, settings)
+    settings, split = cases.settings, splits.hold_out(cases)
+    frame = features.typed(table.cells.iloc[cases.rows], cases.features)
+    warnings = [*cases.guesses, *cautions.about_cases(cases, frame)]
+    values, model, weighted_split = cases.scores, None, np.zeros(len(cases.y), dtype=np.int8)
+    if cases.features:
+        tidy, folds = features.tidied(cases.features, frame)[1], splits.folds(cases, split)
+        del frame
+        values, model = _model_scores(cases, tidy, split, folds, progress)
+        weighted_split[folds[-1][0]], weighted_split[folds[-1][1]] = 1, 2
+    progress(0.97, "Drawing the boundary")
+    tuning = np.where(np.isnan(values[:, 0]), 0, split.training)
+    units = np.arange(len(cases.y)) if cases.groups is None else cases.groups
+    scores = Scores(
+        cases.rows, cases.y, values, split.training, tuning, split.held_out, units, weighted_split
+    )
+    scorers: tuple[Scorer, ...] = ()
+    if len(cases.classes) > 2:
+        legs = _class_legs(cases, scores, warnings)
+    else:
+        scorers = _scorers(cases, scores, warnings)
+        best = max(scorers, key=lambda scorer: scorer.auc)
+        legs = (Leg(1, 0, best.boundary),) if best.signal > 0 else ()
+    scoring = Scoring(
+        settings=settings,
+        file_name=file_name,
+        fingerprint=table.fingerprint,
+        layout=table.layout,
+        uses=cases.uses,
+        classes=cases.classes,
+        class_rows=tuple(np.bincount(cases.y).tolist()),
+        rows_dropped=len(table.cells) - len(cases.y),
+        split=split.description,
+        model=model,
+        scorers=scorers,
+        legs=legs,
+        notes=table.notes,
+        warnings=(*cases.notes, *warnings),
+        versions={name: version(name) for name in _LIBRARIES},
+    )
+    return Dataset(scoring, scores, lambda: table.cells)
+
+
+def _model_scores(
+    cases: Cases,
+    tidy: pd.DataFrame,
+    split: splits.Split,
+    folds: list[splits.Fold],
+    progress: Progress,
+) -> tuple[np.ndarray, ModelChoice]:
+    """Score the training rows out of fold with each model, and keep the better one."""
+    settings, y = cases.settings, cases.y
+    names = list(models.MODEL_NAMES) if settings.model == "best" else [settings.model]
+    if settings.method != "plugin":  # The questions must show what a linear model can reach.
+        names = ["logistic"]
+    training, held = np.flatnonzero(split.training), np.flatnonzero(split.held_out)
+    scored = np.concatenate([rows for _, rows in folds])
+    steps = iter(np.linspace(0.05, 0.95, len(names) * (len(folds) + 2)).tolist())
+
+    def cross_fit(name: str) -> tuple[np.ndarray, models.Calibration, float]:
+        def report() -> None:
+            progress(next(steps), f"Trying {models.MODEL_NAMES[name]} on rows it has not seen")
+
+        report()
+        model = models.new_model(name, tidy.iloc[training], settings.seed)
+        # The last "fold" is the model that gets exported, which scores the held-out rows.
+        jobs = [*folds, (training, held)]
+        logits = models.out_of_fold(model, tidy, y, cases.weights, jobs, report)
+        return logits, *models.calibrate(logits[scored], y[scored], cases.weights[scored])
+
+    tried = {name: cross_fit(name) for name in names}
+    losses = {name: loss for name, (_, _, loss) in tried.items()}
+    best = min(losses, key=losses.__getitem__)
+    logits, calibration, _ = tried[best]
+    if settings.prevalence:
+        found = np.bincount(y[scored], cases.weights[scored]) / cases.weights[scored].sum()
+        calibration = calibration.shifted(
+            np.log([1 - settings.prevalence, settings.prevalence] / found)
+        )
+    probabilities = calibration(logits)
+    values = probabilities[:, 1:] if len(cases.classes) == 2 else probabilities
+    return values, ModelChoice(best, calibration, losses)
+
+
+def _judge(
+    cases: Cases, y: np.ndarray, values: np.ndarray, weights: np.ndarray
+) -> tuple[Boundary, float, int]:
+    """The boundary of some scores, their AUC, and whether that is above or below chance."""
+    sweep, used = Sweep.from_scores(y, values, weights), weights > 0
+    sizes = np.bincount(y[used], weights[used] if cases.settings.counts else None)
+    auc = sweep.auc()
+    return Boundary.from_sweep(sweep), auc, cautions.above_chance(auc, *sizes.tolist())
+
+
+def _scorers(cases: Cases, scores: Scores, warnings: list[str]) -> tuple[Scorer, ...]:
+    settings, found = cases.settings, []
+    names: tuple[str | None, ...] = settings.scores or (None,)
+    for name, values in zip(names, scores.values.T, strict=True):
+        boundary, auc, signal = _judge(cases, scores.y, values, scores.tuning)
+        if settings.prevalence:
+            boundary = boundary.at_prevalence(settings.prevalence)
+        found.append(Scorer(name, boundary, auc, signal))
+        condition = quoted(cases.classes[1])
+        warnings += cautions.about_signal(name, signal, name in settings.reverse, condition)
+    return tuple(found)
+
+
+def _class_legs(cases: Cases, scores: Scores, warnings: list[str]) -> tuple[Leg, ...]:
+    """A two-class boundary for each class against the commonest one.
+
+    It re-decides the cases that the model gives to either of the two, which leaves the other
+    classes as they were. Where those cases are too few, it re-decides all cases of the two.
+    """
+    y, p, weights = (a[scores.tuning > 0] for a in (scores.y, scores.values, scores.tuning))
+    reference, likeliest, legs = int(np.bincount(y, weights).argmax()), p.argmax(axis=1), []
+    for label in (label for label in range(len(cases.classes)) if label != reference):
+        theirs = np.isin(y, (label, reference))
+        share = (p[:, label] + 1e-300) / (p[:, label] + p[:, reference] + 2e-300)
+        for rows in (theirs & np.isin(likeliest, (label, reference)), theirs):
+            member = (y[rows] == label).astype(int)
+            if 0 < member.sum() < len(member):
+                boundary, _, signal = _judge(cases, member, share[rows], weights[rows])
+                if signal > 0:
+                    legs.append(Leg(label, reference, boundary))
+                    break
+        else:
+            one, other = (quoted(cases.classes[i]) for i in (label, reference))
+            warnings.append(
+                f"The model finds no signal that tells {one} from {other}, so nobody is asked "
+                "about it, and missing either costs the same. You can set its cost under What if."
+            )
+    return tuple(legs)

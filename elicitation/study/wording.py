@@ -1,0 +1,87 @@
+"""A study's things in the domain's own words."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from elicitation.study.errors import InputError
+
+LONGEST_NAME, LONGEST_TEXT = 200, 2000
+
+
+def checked(text: str, what: str, longest: int = LONGEST_NAME, required: bool = False) -> str:
+    """The text without padding or NUL, which PostgreSQL cannot hold, if its length is allowed."""
+    text = text.replace("\0", "").strip()
+    if len(text) > longest:
+        raise InputError(f"{what} has {len(text):,} characters. Shorten it to {longest:,}.")
+    if required and not text:
+        raise InputError(f"{what} is empty. Fill it in.")
+    return text
+
+
+@dataclass(frozen=True)
+class Noun:
+    one: str
+    many: str
+
+    @classmethod
+    def guess(cls, one: str) -> Noun:
+        """With its likely plural.
+
+        >>> [Noun.guess(one).many for one in ("unneeded biopsy", "loss", "call to a customer")]
+        ['unneeded biopsies', 'losses', 'calls to a customer']
+        """
+        head = re.split(r" (?:to|of|for|in|on|who|that|with|\w+ed|sent|taken|lost)\b", one)[0]
+        ending = "es" if re.search(r"(s|x|z|ch|sh)$", head) else "s"
+        plural = re.sub(r"(?<=[^aeiou])y$", "ie", head) + ending
+        return cls(one, plural + one[len(head) :])
+
+    def after(self, number: float) -> str:
+        return self.one if number == 1 else self.many
+
+    def count(self, number: float, between: str = "") -> str:
+        """
+        >>> Noun("miss", "misses").count(1, "fewer"), Noun("miss", "misses").count(1200)
+        ('1 fewer miss', '1,200 misses')
+        """
+        return " ".join(filter(None, (f"{number:,.0f}", between, self.after(round(number)))))
+
+
+@dataclass(frozen=True)
+class Wording:
+    """`condition` finishes the sentence "Out of 1,000 patients, 373 …"."""
+
+    title: str = "Untitled study"
+    case: Noun = Noun("case", "cases")
+    condition: str = "are positive"
+    miss: Noun = Noun("miss", "misses")
+    false_alarm: Noun = Noun("false alarm", "false alarms")
+    introduction: str = ""
+
+    def check(self) -> None:
+        nouns = {"a case": self.case, "a miss": self.miss, "a false alarm": self.false_alarm}
+        for what, noun in nouns.items():
+            checked(noun.one, f"The word for {what}", required=True)
+            checked(noun.many, f"The plural for {what}", required=True)
+        checked(self.title, "The title", required=True)
+        checked(self.condition, "The condition", required=True)
+        checked(self.introduction, "The introduction", LONGEST_TEXT)
+
+    @classmethod
+    def guess(cls, title: str, target: str, positive: Sequence[str]) -> Wording:
+        values = " or ".join(f"“{value[:30]}”" for value in positive[:3])
+        condition = f"have {target[:60]} {values}" if positive else cls.condition
+        return cls(title[:LONGEST_NAME], condition=condition, miss=Noun.guess("missed case"))
+
+    def between(self, label: str, reference: str) -> Wording:
+        """The words for telling one of many classes from the reference class."""
+
+        def mistake(true: str, taken: str) -> Noun:
+            words = self.case.one, self.case.many
+            return Noun(*(f"“{true}” {word} taken for “{taken}”" for word in words))
+
+        condition = f"are “{label}” and the rest are “{reference}”"
+        miss, false_alarm = mistake(label, reference), mistake(reference, label)
+        return Wording(self.title, self.case, condition, miss, false_alarm, self.introduction)
