@@ -6,6 +6,8 @@ from elicitation.search.interval import IntervalSearch
 from elicitation.search.questions import Answer, Choice, Estimate, Question
 from elicitation.search.ratio import RatioSearch
 
+__version__ = "0.1.0"
+
 __all__ = [
     "Answer",
     "BisectionSearch",

@@ -98,7 +98,7 @@ class Interview:
         if shift_questions:
             left = shift_questions - len(self.replies(Stage.SHIFT))
             question = self._ratio_search().ask(self._answers(0)) if left > 0 else None
-            return question and Turn(Stage.SHIFT, 0, question)
+            return Turn(Stage.SHIFT, 0, question) if question else None
         practices = len(self.replies(Stage.PRACTICE))
         if practices == 0 or (practices == 1 and self.missed_practice):
             return Turn(Stage.PRACTICE, 0, self._pairs(0).practice(practices))
@@ -211,7 +211,7 @@ class Interview:
         distance = max(1.5, 1.1 * (end / estimate.cost_ratio) ** side)
         slope = estimate.metric.cost_ratio_at(place) * distance**side
         question = pairs.at_slope(slope, self._answers(leg), near=place)
-        return question and Turn(Stage.CHECK, leg, question)
+        return Turn(Stage.CHECK, leg, question) if question else None
 
     def _answers(self, leg: int, *stages: Stage) -> list[Answer]:
         return [reply.answer for reply in self.replies(*stages) if reply.turn.leg == leg]

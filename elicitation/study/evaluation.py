@@ -18,8 +18,8 @@ Interval = tuple[float, float]
 class Trial:
     """One rule on the held-out rows, with 90% bootstrap intervals.
 
-    `cost` is the shortfall of the metric for 1,000 cases. `saving` is this rule's cost less that
-    of the first rule tried, resampled in pairs.
+    `cost` is the shortfall of the metric for 1,000 cases. `saving_interval` is that of this rule's
+    cost less the first rule's, resampled in pairs.
     """
 
     name: str
@@ -82,10 +82,10 @@ def _resample(dataset: Dataset, decisions: Sequence[np.ndarray]) -> np.ndarray:
         _, unit = np.unique(scores.units[held], return_inverse=True)
         unit = rng.permutation(unit.max() + 1)[unit] % _MOST_BLOCKS
         blocks = unit.max() + 1
-        times = rng.multinomial(blocks, np.full(blocks, 1 / blocks), RESAMPLES)
+        times = rng.multinomial(blocks, np.full(blocks, 1 / blocks), RESAMPLES).astype(float)
     cells = np.zeros((times.shape[1], len(decisions), classes, classes))
     for i, predicted in enumerate(decisions):
-        np.add.at(cells, (unit, i, y, predicted), weights)
+        np.add.at(cells[:, i], (unit, y, predicted), weights)  # type: ignore[arg-type]
     return np.tensordot(np.vstack([np.ones(times.shape[1]), times]), cells, axes=1)
 
 

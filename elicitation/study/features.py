@@ -44,7 +44,8 @@ def tidied(columns: Sequence[Column], frame: pd.DataFrame) -> tuple[Any, pd.Data
     """
     alike: dict[tuple[Kind, Any], list[str]] = defaultdict(list)
     for column in columns:
-        spelling = {Kind.NUMBER: column.decimal, Kind.DATE: column.date_format}.get(column.kind)
+        spellings = {Kind.NUMBER: column.decimal, Kind.DATE: column.date_format}
+        spelling: Any = spellings.get(column.kind)
         if column.kind is Kind.CATEGORY:
             spelling = _zeros_matter(frame[column.name])
         alike[column.kind, spelling].append(column.name)
@@ -66,7 +67,7 @@ def _zeros_matter(values: pd.Series) -> bool:
 def _recipes(kind: Kind, spelling: Any) -> list[tuple[str, list[Step]]]:
     if kind is Kind.NUMBER:
         thousands = "." if spelling == "," else ","
-        numbers = [
+        numbers: list[Step] = [
             _substitute(rf"{CURRENCY}|[\s{thousands}'’)]", ""),
             _substitute(",", "."),
             _substitute(r"^[−–(]|^(?=.*\d-$)", "-"),
@@ -89,7 +90,7 @@ def _recipes(kind: Kind, spelling: Any) -> list[tuple[str, list[Step]]]:
     if kind is not Kind.CATEGORY:
         return [("text", text)]
     zeros = "" if spelling else r"(?:0+(?=\d+$))?"
-    categories = [
+    categories: list[Step] = [
         _substitute(rf"""^[\s'"]*{zeros}|(?<=\d)\.0$|[\s'"]+$|\s+(?=\s)""", ""),
         methodcaller("map", str.lower),
         # pandas reads "None" as a gap too. A gap is a category of its own, so little is lost.

@@ -9,6 +9,7 @@ import pandas as pd
 from joblib import effective_n_jobs
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
+from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingClassifier, StackingClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
@@ -78,6 +79,8 @@ def new_model(name: str, tidy: pd.DataFrame, seed: int) -> Pipeline:
 def fit(model: Pipeline, tidy: pd.DataFrame, y: np.ndarray, weights: np.ndarray) -> Pipeline:
     # One thread a fit gives the same numbers on any machine, and folds run side by side instead.
     with threadpool_limits(1, user_api="openmp"):
+        if np.ptp(weights) == 0:  # Boosting bins weighted columns many times more slowly.
+            return clone(model).fit(tidy, y)
         return fit_with_weights(model, tidy, y, weights / weights.mean())
 
 

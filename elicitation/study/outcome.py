@@ -34,7 +34,7 @@ def guess_target(table: Table) -> str:
 
 def suggest_positive(values: pd.Series) -> str:
     """Of two values, the one that says yes or, failing that, the rarer."""
-    rarer, commoner = sorted(values.cat.categories[::-1], key=lambda v: (values == v).sum())
+    commoner, rarer = sorted(values.cat.categories, key=lambda v: -(values == v).sum())
     says_yes = folded(commoner) in _YES and folded(rarer) in _NO | {"negative", "neg"}
     return commoner if says_yes else rarer
 

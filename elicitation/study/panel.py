@@ -90,8 +90,8 @@ def panel_of(study: Study, dataset: Dataset) -> Panel:
     scoring, tuning = study.scoring, dataset.tuning
     logs = np.log([[estimate.cost_ratio for estimate in each.estimates] for each in counted])
     metrics = [
-        metric_of_ratios(scoring, np.exp(row)) if scoring.many_classes else each.estimates[0].metric
-        for each, row in zip(counted, logs, strict=True)
+        metric_of_ratios(scoring, np.exp(row)) if first.is_linear else first
+        for first, row in zip((each.estimates[0].metric for each in counted), logs, strict=True)
     ]
     if len(counted) == 1:
         ratios = tuple(estimate.cost_ratio for estimate in counted[0].estimates)

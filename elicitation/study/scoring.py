@@ -6,6 +6,7 @@ from importlib.metadata import version
 import numpy as np
 import pandas as pd
 
+from elicitation import __version__
 from elicitation.study import cautions, features, models, splits
 from elicitation.study.cases import Cases, examine
 from elicitation.study.dataset import Dataset
@@ -15,7 +16,7 @@ from elicitation.study.tables import Table, quoted
 from metrics import Boundary
 from metrics.sweep import Sweep
 
-_LIBRARIES = ("whichmetric", "scikit-learn", "numpy", "scipy", "pandas")
+_LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas")
 
 Progress = Callable[[float, str], None]
 """Told the share of the work that is done, and what is being done now."""
@@ -63,7 +64,7 @@ def score_table(
         legs=legs,
         notes=table.notes,
         warnings=(*cases.notes, *warnings),
-        versions={name: version(name) for name in _LIBRARIES},
+        versions={"whichmetric": __version__} | {name: version(name) for name in _LIBRARIES},
     )
     return Dataset(scoring, scores, lambda: table.cells)
 

@@ -1,0 +1,55 @@
+"""The app's default route from training rows to decisions, on a plain array of numbers."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.model_selection import StratifiedKFold
+
+from elicitation.study import models
+from elicitation.study.splits import FOLDS
+from metrics import Boundary, RatioMetric
+
+
+@dataclass(frozen=True)
+class DefaultModel:
+    """The better model's calibrated probabilities: out of fold, and for the test rows."""
+
+    name: str
+    y: np.ndarray
+    out_of_fold: np.ndarray
+    test: np.ndarray
+
+    @classmethod
+    def fit(cls, X: Any, y: np.ndarray, X_test: Any, seed: int) -> Self:
+        tidy, test = _tidy(X), _tidy(X_test)
+        folds = list(StratifiedKFold(FOLDS, shuffle=True, random_state=seed).split(tidy, y))
+
+        def logits_after(name: str, rows: np.ndarray | slice, unseen: pd.DataFrame) -> np.ndarray:
+            # Equal weights change no result, but make boosting bin its columns many times slower.
+            model = models.new_model(name, tidy, seed).fit(tidy.iloc[rows], y[rows])
+            return models.logits_of(model, unseen, classes=2)
+
+        def cross_fit(name: str) -> tuple[float, str, np.ndarray, models.Calibration]:
+            logits = np.empty((len(y), 2))
+            for rows, scored in folds:
+                logits[scored] = logits_after(name, rows, tidy.iloc[scored])
+            calibration, loss = models.calibrate(logits, y, np.ones(len(y)))
+            return loss, name, logits, calibration
+
+        _, name, logits, calibration = min(map(cross_fit, models.MODEL_NAMES))
+        test_logits = logits_after(name, slice(None), test)
+        return cls(name, y, calibration(logits)[:, 1], calibration(test_logits)[:, 1])
+
+    def flags(self, metric: RatioMetric) -> np.ndarray:
+        """The decisions on the test rows."""
+        if metric.is_linear:
+            delta, reverse = metric.threshold(float(self.y.mean()))
+            return (self.test >= delta) != reverse
+        return Boundary.from_scores(self.y, self.out_of_fold).best(metric).flags(self.test)
+
+
+def _tidy(X: Any) -> pd.DataFrame:
+    return pd.DataFrame(X.toarray() if sparse.issparse(X) else X).add_prefix("number_")

@@ -1,0 +1,1 @@
+"""What is shown: sentences, tables, cards, charts and the report. No Streamlit, and no SQL."""

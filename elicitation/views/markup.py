@@ -1,0 +1,96 @@
+"""The pieces of HTML that pages and the report are made of. All text is escaped on its way in."""
+
+import re
+from collections.abc import Iterable, Sequence
+from importlib.resources import files
+from typing import Any, Literal
+
+from markupsafe import Markup
+
+STYLE = files(__package__).joinpath("style.css").read_text("utf-8")
+
+Block = Any
+"""A `Markup` or a Plotly figure. A view is a run of these."""
+Tone = Literal["warning", "error", "good", "info"]
+
+
+def tag(name: str, *content: str, **attributes: object) -> Markup:
+    """An element. `kind` is its class, and an underscore in any other attribute is a hyphen.
+
+    >>> print(tag("p", ">50K ", tag("b", "<b>"), kind="lead"))
+    <p class="wm-lead">&gt;50K <b>&lt;b&gt;</b></p>
+    """
+    if kind := attributes.pop("kind", None):
+        attributes["class"] = " ".join(f"wm-{word}" for word in str(kind).split())
+    opening = Markup().join(
+        Markup(' {}="{}"').format(key.replace("_", "-"), value) for key, value in attributes.items()
+    )
+    return Markup("<{0}{1}>{2}</{0}>").format(name, opening, Markup().join(content))
+
+
+def title(text: str) -> Markup:
+    return tag("h1", text, kind="title", tabindex=-1)
+
+
+def heading(text: str) -> Markup:
+    return tag("h2", text, kind="heading")
+
+
+def lead(text: str) -> Markup:
+    return tag("p", text, kind="lead")
+
+
+def paragraph(*text: str) -> Markup:
+    return tag("p", *text, kind="text")
+
+
+def aside(text: str) -> Markup:
+    return tag("p", text, kind="aside")
+
+
+def code(text: str) -> Markup:
+    return tag("pre", text, kind="code")
+
+
+def note(text: str, tone: Tone = "warning") -> Markup:
+    """A message in a box. The command's flags, which messages name, are of no use on a page."""
+    role = "alert" if tone == "error" else "status"
+    return tag("p", re.sub(r" \(--[a-z][^()]*\)", "", text), kind=f"note {tone}", role=role)
+
+
+def ranged(value: str, ends: str) -> Markup:
+    """A figure with its range in small print."""
+    return Markup("{} {}").format(value, tag("small", f"({ends})"))
+
+
+def table(
+    label: str,
+    head: Sequence[str],
+    rows: Iterable[Sequence[str]],
+    *,
+    kind: Literal["figures", "words", "cells"] = "figures",
+    marked: int | None = None,
+) -> Markup:
+    """A table whose first column names its rows. `label` is for screen readers."""
+    top = tag("tr", *(tag("th", cell, scope="col") for cell in head))
+    body = (
+        tag(
+            "tr",
+            tag("th", row[0], scope="row"),
+            *(tag("td", cell) for cell in row[1:]),
+            kind="marked" * (i == marked),
+        )
+        for i, row in enumerate(rows)
+    )
+    whole = tag("table", tag("thead", top), tag("tbody", *body))
+    return tag("div", whole, kind=f"table {kind}", role="group", aria_label=label, tabindex=0)
+
+
+def tiles(items: Iterable[tuple[str, str, str]]) -> Markup:
+    """Large figures side by side, each given as (figure, what it counts, small print)."""
+    boxes = (tag("div", tag("b", a), " ", tag("span", b), " ", tag("small", c)) for a, b, c in items)
+    return tag("div", *boxes, kind="tiles")
+
+
+def sentence_case(text: str) -> str:
+    return text[:1].upper() + text[1:]
