@@ -17,31 +17,30 @@ from metrics import Boundary, RatioMetric
 class DefaultModel:
     """The better model's calibrated probabilities: out of fold, and for the test rows."""
 
-    name: str
     y: np.ndarray
     out_of_fold: np.ndarray
     test: np.ndarray
 
     @classmethod
     def fit(cls, X: Any, y: np.ndarray, X_test: Any, seed: int) -> Self:
-        tidy, test = _tidy(X), _tidy(X_test)
+        tidy, test, weights = _tidy(X), _tidy(X_test), np.ones(len(y))
         folds = list(StratifiedKFold(FOLDS, shuffle=True, random_state=seed).split(tidy, y))
 
         def logits_after(name: str, rows: np.ndarray | slice, unseen: pd.DataFrame) -> np.ndarray:
-            # Equal weights change no result, but make boosting bin its columns many times slower.
-            model = models.new_model(name, tidy, seed).fit(tidy.iloc[rows], y[rows])
+            model = models.new_model(name, tidy, seed)
+            model = models.fit(model, tidy.iloc[rows], y[rows], weights[rows])
             return models.logits_of(model, unseen, classes=2)
 
         def cross_fit(name: str) -> tuple[float, str, np.ndarray, models.Calibration]:
             logits = np.empty((len(y), 2))
             for rows, scored in folds:
                 logits[scored] = logits_after(name, rows, tidy.iloc[scored])
-            calibration, loss = models.calibrate(logits, y, np.ones(len(y)))
+            calibration, loss = models.calibrate(logits, y, weights)
             return loss, name, logits, calibration
 
         _, name, logits, calibration = min(map(cross_fit, models.MODEL_NAMES))
         test_logits = logits_after(name, slice(None), test)
-        return cls(name, y, calibration(logits)[:, 1], calibration(test_logits)[:, 1])
+        return cls(y, calibration(logits)[:, 1], calibration(test_logits)[:, 1])
 
     def flags(self, metric: RatioMetric) -> np.ndarray:
         """The decisions on the test rows."""

@@ -78,12 +78,12 @@ def run_methods(
 def method_flags(name: str, metric: RatioMetric, penalty: int, seed: int) -> np.ndarray:
     """Decisions of shape (methods, tasks, test rows)."""
     jobs = (delayed(run_methods)(*task, metric, penalty, seed) for task in tasks(load(name, seed)))
-    return np.stack(Parallel()(jobs), axis=1)
+    return np.stack(Parallel(-1)(jobs), axis=1)
 
 
 @cache
 def default_models(name: str, seed: int) -> list[DefaultModel]:
-    return Parallel()(delayed(DefaultModel.fit)(*task, seed) for task in tasks(load(name, seed)))
+    return Parallel(-1)(delayed(DefaultModel.fit)(*task, seed) for task in tasks(load(name, seed)))
 
 
 def macro_score(row: Row, metric: RatioMetric, seed: int, flags: Any) -> float:
