@@ -57,6 +57,11 @@ class MetricFile:
             scoring.layout,
         )
 
+    @property
+    def needs_model(self) -> bool:
+        """It does unless the rule cuts the owner's own scores."""
+        return not (isinstance(self.rule, Cut) and self.rule.score)
+
     def to_bytes(self) -> bytes:
         return json.dumps(json.loads(documents.dump(MetricFile, self)), indent=2).encode()
 

@@ -25,6 +25,16 @@ from metrics.sweep import Sweep
 _MOST_CUTS, _MOST_ROWS_A_CLASS = 5000, 5000
 
 
+def require_suited(metric: Metric, classes: int) -> None:
+    if classes == 2 and not isinstance(metric, RatioMetric):
+        raise InputError("This metric is for many classes, but the outcome has two. Use another.")
+    if classes > 2 and isinstance(metric, RatioMetric):
+        raise InputError(
+            f"This metric is for two classes, but the outcome has {classes}. Choose which "
+            "values count as positive (--positive), or a metric such as g_mean (--metric)."
+        )
+
+
 class Cuts:
     """Every threshold on one scorer's scores."""
 
@@ -75,10 +85,8 @@ class TwoClassTuning:
 
     def best(self, metric: Metric) -> Cut:
         """The best rule of the best scorer."""
-        if not isinstance(metric, RatioMetric):
-            raise InputError(
-                "This metric is for many classes, but the outcome has two. Use another."
-            )
+        require_suited(metric, 2)
+        assert isinstance(metric, RatioMetric)
         rules = [self._best_of(cuts, metric) for cuts in self.cuts.values()]
         if len(rules) == 1:
             return rules[0]
@@ -152,11 +160,7 @@ class ManyClassTuning:
 
     def best(self, metric: Metric) -> Gains:
         """One fixed rule, never a random mixture, so that a case always gets the same decision."""
-        if isinstance(metric, RatioMetric):
-            raise InputError(
-                f"This metric is for two classes, but the outcome has {self.classes}. Choose which "
-                "values count as positive (--positive), or a metric such as g_mean (--metric)."
-            )
+        require_suited(metric, self.classes)
         with refusals():
             metric = as_matrix_metric(metric, self.classes)
             found = reweight(metric, self._p, self._y, self._weights, steps=100, mixture=False)

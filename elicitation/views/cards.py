@@ -38,7 +38,9 @@ def cards(question: Question, wording: Wording) -> Markup:
     setting = f"Out of {wording.case.count(a.total)}, {a.positives:,} {wording.condition}."
     both = _card("A", a, wording, units), _card("B", b, wording, units)
     return (
-        paragraph(setting, " ", tag("small", f"Below, {scale}." if scale else "", aria_hidden="true"))
+        paragraph(
+            setting, " ", tag("small", f"Below, {scale}." if scale else "", aria_hidden="true")
+        )
         + tag("div", *both, kind="cards")
         + tag("p", words.difference(question, wording), kind="difference")
     )
@@ -54,7 +56,9 @@ def _unit(most: int) -> int:
 def _card(name: str, system: Confusion, wording: Wording, units: tuple[int, int]) -> Markup:
     def errors(count: int, unit: int, noun: Noun, kind: str) -> Markup:
         starts = range(0, math.ceil(count / unit), _ICONS_A_ROW)
-        rows = (tag("i", style=f"--icons:{min(count / unit - s, _ICONS_A_ROW):.2f}") for s in starts)
+        rows = (
+            tag("i", style=f"--icons:{min(count / unit - s, _ICONS_A_ROW):.2f}") for s in starts
+        )
         words = tag("p", tag("b", f"{count:,}"), " ", noun.after(count), kind=kind)
         return words + tag("div", *rows, kind=f"icons {kind}", aria_hidden="true")
 

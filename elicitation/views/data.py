@@ -30,10 +30,14 @@ def columns(uses: Sequence[Use]) -> Block:
     return table("The columns", head, map(row, uses), kind="words")
 
 
+def class_sizes(scoring: Scoring) -> str:
+    sizes = zip(scoring.classes, scoring.class_rows, strict=True)
+    return ", ".join(f"{size:,} of {quoted(name)}" for name, size in sizes)
+
+
 def facts(scoring: Scoring) -> Iterator[Block]:
     """What someone needs in order to run the study again."""
     settings, model = scoring.settings, scoring.model
-    sizes = zip(scoring.classes, scoring.class_rows, strict=True)
     source = f"The owner's own, in {', '.join(map(quoted, settings.scores))}"
     if model:
         losses = ", ".join(f"{MODEL_NAMES[name]} {v:.4f}" for name, v in model.log_losses.items())
@@ -43,8 +47,7 @@ def facts(scoring: Scoring) -> Iterator[Block]:
         "File": scoring.file_name,
         "Fingerprint (SHA-256)": scoring.fingerprint,
         "Rows": f"{sum(scoring.class_rows):,} used, {scoring.rows_dropped:,} left out",
-        "Outcome": f"{quoted(settings.target)}: "
-        + ", ".join(f"{size:,} rows of {quoted(name)}" for name, size in sizes),
+        "Outcome": f"{quoted(settings.target)}: {class_sizes(scoring)}",
         "Positive": "" if scoring.many_classes else quoted(scoring.classes[1]),
         "Weights": f"{quoted(settings.weight)}, as {weights}" if settings.weight else "",
         "Stated prevalence": f"{settings.prevalence:g}" if settings.prevalence else "",

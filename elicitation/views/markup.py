@@ -88,7 +88,9 @@ def table(
 
 def tiles(items: Iterable[tuple[str, str, str]]) -> Markup:
     """Large figures side by side, each given as (figure, what it counts, small print)."""
-    boxes = (tag("div", tag("b", a), " ", tag("span", b), " ", tag("small", c)) for a, b, c in items)
+    boxes = (
+        tag("div", tag("b", a), " ", tag("span", b), " ", tag("small", c)) for a, b, c in items
+    )
     return tag("div", *boxes, kind="tiles")
 
 

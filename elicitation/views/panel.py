@@ -19,7 +19,9 @@ SETTLEMENTS = {"median": "The median", "least_regret": "The least worst regret"}
 def consistency(study: Study, member: Member) -> Iterator[Block]:
     interview = member.interview
     checks, conflicts = len(interview.replies(Stage.CHECK)), interview.conflicts
-    passed = f"{checks - len(interview.failed_checks)} of {checks} unannounced checks agree with it."
+    passed = (
+        f"{checks - len(interview.failed_checks)} of {checks} unannounced checks agree with it."
+    )
     passed = passed if checks else "The interview ended before its checks."
     if not conflicts:
         yield note(f"The answers hang together: none goes against the result. {passed}", "good")
@@ -41,7 +43,9 @@ def roster(study: Study, panel: Panel) -> Block:
         state += ", left out by the owner" * sitting.left_out
         ratios = ["–"] * len(study.scoring.legs)
         if member.finished:
-            ratios = [ranged(about(e.cost_ratio), words.span(*e.interval)) for e in interview.estimates]
+            ratios = [
+                ranged(about(e.cost_ratio), words.span(*e.interval)) for e in interview.estimates
+            ]
         return [sitting.name, state, *ratios, "; ".join(member.flags) or "none"]
 
     head = ["Expert", "State", *_ratio_names(study), "Flags"]

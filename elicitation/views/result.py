@@ -35,7 +35,7 @@ def provenance(findings: Findings) -> str:
     decision, study = findings.decision, findings.study
     if scenario := decision.scenario:
         brief = words.scenario_in_brief(scenario, study.wording)
-        return f"This comes from the scenario {quoted(scenario.name)}, which the owner adopted: {brief}."
+        return f"The owner adopted the scenario {quoted(scenario.name)}: {brief}."
     counted = decision.panel.counted
     if len(counted) > 1:
         how = "the median" if study.adopted == "median" else "the ratio with the least worst regret"
@@ -132,7 +132,9 @@ def _units(metric: Metric, wording: Wording) -> str:
 
 def matrix_table(name: str, classes: tuple[str, ...], matrix: np.ndarray) -> Block:
     head = [name, *(f"Taken for {quoted(label)}" for label in classes)]
-    rows = ([f"Truly {quoted(c)}", *map(amount, row)] for c, row in zip(classes, matrix, strict=True))
+    rows = (
+        [f"Truly {quoted(c)}", *map(amount, row)] for c, row in zip(classes, matrix, strict=True)
+    )
     return table(name, head, rows)
 
 
@@ -212,7 +214,9 @@ def next_step(place: Placement) -> str:
 def calibration(findings: Findings) -> Iterator[Block]:
     predicted, observed = findings.calibration
     top = min(1.05 * max(predicted.max(), observed.max()), 1.03)
-    hover = [f"Said {percent(p)}, was {percent(o)}" for p, o in zip(predicted, observed, strict=True)]
+    hover = [
+        f"Said {percent(p)}, was {percent(o)}" for p, o in zip(predicted, observed, strict=True)
+    ]
     traces = [
         charts.line([0, 1], [0, 1], "Perfectly calibrated", charts.GREY, "dash", 1.5),
         charts.line(predicted, observed),

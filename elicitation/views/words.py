@@ -30,8 +30,8 @@ def about(value: float, digits: int = 2, rounding: Callable[[float], int] = roun
     """
     if not math.isfinite(value) or value == 0:
         return {0: "0", math.inf: "∞", -math.inf: "-∞"}.get(value, "–")
-    power = math.floor(math.log10(abs(value))) + 1 - digits
-    return f"{Decimal(rounding(round(value / 10**power, 9))).scaleb(power).normalize():,f}"
+    power = math.floor(math.log10(abs(value))) + 1 - int(digits)
+    return f"{Decimal(rounding(round(float(value) / 10**power, 9))).scaleb(power).normalize():,f}"
 
 
 def amount(value: float) -> str:
@@ -194,7 +194,9 @@ def scenario_in_brief(scenario: Scenario, wording: Wording) -> str:
             "catch at least": limits.recall_at_least,
             "precision at least": limits.precision_at_least,
         }
-        parts += [f"{what} {percent(share, 3)}" for what, share in kept.items() if share is not None]
+        parts += [
+            f"{what} {percent(share, 3)}" for what, share in kept.items() if share is not None
+        ]
     if scenario.prevalence:
         parts.append(f"prevalence {percent(scenario.prevalence, 3)}")
     return "; ".join(parts)
