@@ -176,10 +176,11 @@ def _write(files: dict[Path, Callable[[], bytes]], but_not: Path) -> None:
 
 def _told(findings: Findings) -> str:
     scoring, wording = findings.study.scoring, findings.study.wording
+    sizes = scoring.class_rows
     lines = [
         *(f"Note: {note}" for note in scoring.notes),
         *(f"Warning: {warning}" for warning in scoring.warnings),
-        f"Used {sum(scoring.class_rows):,} rows: {class_sizes(scoring)}.",
+        f"Used {sum(sizes):,} rows: {class_sizes(scoring.classes, sizes)}.",
         *result.headline(findings),
         words.rule_in_full(findings.rule, wording),
         result.comparison(findings)[0],

@@ -206,6 +206,6 @@ def _plain_failures() -> Iterator[None]:
         said = str(getattr(error, "orig", "")).lower()
         cause = next((c for word, c in _CAUSES.items() if word in said), "cannot be reached")
         raise StoreError(
-            f"The database {cause}, so your last step was not saved. All that came before is safe. "
+            f"The database {cause}, so nothing was changed. All that came before is safe. "
             "Try again in a moment, or tell whoever runs this server."
         ) from error

@@ -24,6 +24,10 @@ class Example:
     target: str
     positive: tuple[str, ...] = ()
 
+    @property
+    def name(self) -> str:
+        return self.wording.title.partition(" (")[0]
+
 
 def _breast_cancer() -> pd.DataFrame:
     from sklearn.datasets import load_breast_cancer  # Slow to import, and only needed here.

@@ -1,6 +1,7 @@
 """What several experts said: where they differ, and two ways to settle it."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import chdtrc
@@ -81,6 +82,7 @@ def metric_of_ratios(scoring: Scoring, ratios: np.ndarray) -> Metric:
     return GainMetric.from_miss_costs(costs)
 
 
+@lru_cache(2)
 def panel_of(study: Study, dataset: Dataset) -> Panel:
     invited = (sitting for sitting in study.sittings if sitting.steps or not sitting.own)
     members = tuple(Member(sitting, study.interview(sitting)) for sitting in invited)

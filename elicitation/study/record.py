@@ -93,6 +93,12 @@ class Study:
         return any(sitting.steps for sitting in self.sittings)
 
     @property
+    def decided(self) -> bool:
+        """Whether a scenario is adopted, or anybody has finished."""
+        ended = (self.interview(sitting).turn is None for sitting in self.sittings if sitting.steps)
+        return isinstance(self.adopted, Scenario) or any(ended)
+
+    @property
     def leg_wordings(self) -> tuple[Wording, ...]:
         return leg_wordings(self.wording, self.scoring)
 

@@ -9,7 +9,7 @@ from elicitation.search.interview import Interview, Reply, Stage
 from elicitation.search.questions import Choice, Question
 from elicitation.study.wording import Noun, Wording
 from elicitation.views import words
-from elicitation.views.markup import aside, paragraph, table, tag, title
+from elicitation.views.markup import aside, note, paragraph, table, tag, title
 from metrics import Confusion
 
 CHOICES = {Choice.FIRST: "I prefer A", Choice.EQUAL: "About the same", Choice.SECOND: "I prefer B"}
@@ -71,6 +71,13 @@ def _card(name: str, system: Confusion, wording: Wording, units: tuple[int, int]
         kind="card",
         aria_label=f"System {name}",
     )
+
+
+def specimen(wording: Wording) -> Markup:
+    """How the words will read, on made-up counts."""
+    question = Question(Confusion(47, 40, 3, 910), Confusion(46, 14, 4, 936))
+    setting = f"Out of {wording.case.count(1000)}, 50 {wording.condition}."
+    return note(f"It will read: “{setting} {words.difference(question, wording)}”", "info")
 
 
 def practice_lesson(reply: Reply, wording: Wording) -> str:

@@ -1,24 +1,46 @@
 """What was read from the owner's file, and what was done with it."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from elicitation.study.cases import Use
+import numpy as np
+
+from elicitation.study.cases import Cases, Use
 from elicitation.study.models import MODEL_NAMES
 from elicitation.study.scored import Scoring
-from elicitation.study.tables import Table, quoted
-from elicitation.views.markup import Block, note, table
+from elicitation.study.tables import Table, listed, quoted
+from elicitation.views.markup import Block, aside, note, paragraph, table
 
 _PREVIEW_ROWS, _MOST_COLUMNS = 5, 300
 
 
-def preview(source: Table) -> Block:
-    """The first rows, as they were typed."""
+def what_was_read(source: Table) -> Iterator[Block]:
+    """The table's size, its first rows as they were typed, and what was left out of it."""
+    yield paragraph("Read {:,} rows and {:,} columns.".format(*source.cells.shape))
     cells = source.cells.iloc[:_PREVIEW_ROWS, :_MOST_COLUMNS].fillna("")
     rows = (
         [str(line), *(cell if len(cell) <= 40 else f"{cell[:39]}…" for cell in row)]
         for line, row in zip(source.lines, cells.to_numpy().tolist(), strict=False)
     )
-    return table("The first rows", ["Line", *cells.columns], rows, kind="cells")
+    yield table("The first rows", ["Line", *cells.columns], rows, kind="cells")
+    yield from (note(text, "info") for text in source.notes)
+
+
+def what_is_used(cases: Cases) -> Iterator[Block]:
+    sizes = class_sizes(cases.classes, np.bincount(cases.y).tolist())
+    flagged = f" The rule will flag {quoted(cases.classes[1])}." * (len(cases.classes) == 2)
+    yield note(f"{len(cases.y):,} rows will be used: {sizes}.{flagged}", "good")
+    reasons = defaultdict(list)
+    for use in (use for use in cases.uses if use.reason):
+        reasons[use.reason].append(quoted(use.column.name))
+    for reason, names in reasons.items():
+        yield aside(f"Left out {listed(names, 6)}: {reason}.")
+    yield from map(note, (*cases.notes, *cases.guesses))
+
+
+def columns_in_brief(uses: Sequence[Use]) -> str:
+    left_out = sum(bool(use.reason) for use in uses)
+    return f"Each column's role and type: {len(uses) - left_out:,} used, {left_out:,} left out"
 
 
 def columns(uses: Sequence[Use]) -> Block:
@@ -30,9 +52,8 @@ def columns(uses: Sequence[Use]) -> Block:
     return table("The columns", head, map(row, uses), kind="words")
 
 
-def class_sizes(scoring: Scoring) -> str:
-    sizes = zip(scoring.classes, scoring.class_rows, strict=True)
-    return ", ".join(f"{size:,} of {quoted(name)}" for name, size in sizes)
+def class_sizes(names: Sequence[str], sizes: Sequence[int]) -> str:
+    return ", ".join(f"{n:,} of {quoted(name)}" for name, n in zip(names, sizes, strict=True))
 
 
 def facts(scoring: Scoring) -> Iterator[Block]:
@@ -47,7 +68,7 @@ def facts(scoring: Scoring) -> Iterator[Block]:
         "File": scoring.file_name,
         "Fingerprint (SHA-256)": scoring.fingerprint,
         "Rows": f"{sum(scoring.class_rows):,} used, {scoring.rows_dropped:,} left out",
-        "Outcome": f"{quoted(settings.target)}: {class_sizes(scoring)}",
+        "Outcome": f"{quoted(settings.target)}: {class_sizes(scoring.classes, scoring.class_rows)}",
         "Positive": "" if scoring.many_classes else quoted(scoring.classes[1]),
         "Weights": f"{quoted(settings.weight)}, as {weights}" if settings.weight else "",
         "Stated prevalence": f"{settings.prevalence:g}" if settings.prevalence else "",

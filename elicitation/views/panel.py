@@ -48,11 +48,11 @@ def roster(study: Study, panel: Panel) -> Block:
             ]
         return [sitting.name, state, *ratios, "; ".join(member.flags) or "none"]
 
-    head = ["Expert", "State", *_ratio_names(study), "Flags"]
+    head = ["Expert", "State", *ratio_names(study), "Flags"]
     return table("The experts", head, map(row, panel.members), kind="words")
 
 
-def _ratio_names(study: Study) -> list[str]:
+def ratio_names(study: Study) -> list[str]:
     scoring = study.scoring
     if not scoring.many_classes:
         return ["Cost ratio"]
@@ -81,7 +81,7 @@ def ratios_chart(study: Study, panel: Panel, leg: int) -> Block:
     return charts.chart(
         "Each expert's cost ratio with its range. The table of experts has the same figures.",
         traces,
-        charts.axis(_ratio_names(study)[leg], (ends.min() / 1.6, ends.max() * 1.6), type="log"),
+        charts.axis(ratio_names(study)[leg], (ends.min() / 1.6, ends.max() * 1.6), type="log"),
         charts.axis("", rows, tickvals=list(range(len(names))), ticktext=names, showgrid=False),
         height=max(300, 130 + 26 * len(members)),
     )
@@ -119,7 +119,7 @@ def disagreement(study: Study, panel: Panel) -> Iterator[Block]:
     both = panel.median, panel.least_regret
     rows = [
         [name, *(about(settlement.ratios[leg]) for settlement in both)]
-        for leg, name in enumerate(_ratio_names(study))
+        for leg, name in enumerate(ratio_names(study))
     ]
     rows.append(["Worst regret", *(percent(max(settlement.regrets)) for settlement in both)])
     for i, member in enumerate(panel.counted):

@@ -1,0 +1,5 @@
+"""`streamlit run app.py` starts the app from a checkout."""
+
+from elicitation.ui import main
+
+main(announce=True)

@@ -1,0 +1,36 @@
+"""Who is looking, and at which store."""
+
+import os
+
+import streamlit as st
+
+from elicitation.study.store import Store
+
+
+@st.cache_resource(show_spinner=False)
+def store() -> Store:
+    return Store.from_environment()
+
+
+@st.cache_resource(show_spinner=False)
+def announce_key() -> None:
+    address = f"{base_address()}/?key={store().database.key}"
+    print(f"This address lists all studies, so keep it to yourself: {address}", flush=True)
+
+
+def key() -> str | None:
+    """The key that this visitor came with. It stays out of a study's address, which is shared."""
+    if "key" in st.query_params:
+        st.session_state.server_key = st.query_params["key"]
+    return st.session_state.get("server_key")
+
+
+def with_key() -> dict[str, str]:
+    return {"key": known} if (known := key()) else {}
+
+
+def base_address() -> str:
+    """What links begin with: the public address, or else the one that this visitor used."""
+    public, here = os.environ.get("WHICHMETRIC_URL"), st.context.url or "http://127.0.0.1:8501"
+    origin = "/".join(here.split("/")[:3])
+    return (public or f"{origin}/{st.get_option('server.baseUrlPath')}").rstrip("/")
