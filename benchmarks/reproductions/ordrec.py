@@ -5,7 +5,7 @@ exp(step) above the last, which keeps them in order.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -31,7 +31,7 @@ class OrdRec:
     item_factors: np.ndarray
 
     @classmethod
-    def fit(cls, ratings: np.ndarray, penalty: Penalty, seed: int) -> Self:
+    def fit(cls, ratings: np.ndarray, penalty: Penalty, seed: int) -> "OrdRec":
         """Fit to a table (users, items) of ratings from 0 to `LEVELS` − 1, with NaN for none."""
         users, items = np.nonzero(~np.isnan(ratings))
         known = users, items, ratings[users, items].astype(int)
@@ -42,7 +42,7 @@ class OrdRec:
         # Every user pulls on the shared steps. Unless they are scaled down, L-BFGS crawls.
         scale = np.repeat([U**-0.5, 1, 1, 1, 1], sizes)
 
-        def unpacked(x: np.ndarray) -> Self:
+        def unpacked(x: np.ndarray) -> "OrdRec":
             return cls(*map(np.reshape, np.split(scale * x, np.cumsum(sizes)[:-1]), shapes))
 
         def objective(x: np.ndarray) -> tuple[float, np.ndarray]:

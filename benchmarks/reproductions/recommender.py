@@ -12,7 +12,7 @@ from metrics import GainMetric, MultiOutputRule, multioutput_score
 from metrics.multioutput import Average
 
 SEEDS, TEST_SHARE = range(5), 0.2
-PENALTIES = list(starmap(Penalty, product((1, 3, 10), (3, 6, 12))))
+PENALTIES = list(starmap(Penalty, product((3, 10, 30), (6, 9, 12))))
 CLOSENESS = GainMetric(1 + GainMetric.from_distance(LEVELS).gain / (LEVELS - 1))
 PUBLISHED: dict[Average, tuple[float, float]] = {
     "micro": (0.8603, 0.8640),
@@ -44,9 +44,10 @@ def run(ratings: np.ndarray, seed: int) -> list[list[float]]:
     rng = np.random.default_rng(seed)
     training, test = split(ratings, rng)
     fitting, tuning = split(training, rng)
-    pairs = np.nonzero(tuning >= 0)
+    users, items = np.nonzero(tuning >= 0)
+    known = users, items, tuning[users, items]
     models = {penalty: OrdRec.fit(fitting, penalty, seed) for penalty in PENALTIES}
-    penalty = min(models, key=lambda each: models[each].loss(*pairs, tuning[pairs])[0])
+    penalty = min(models, key=lambda each: models[each].loss(*known)[0])
     unseen = predict(models[penalty], tuning)
     probabilities = predict(OrdRec.fit(training, penalty, seed), test)
     constant, mode = np.full(test.shape, np.nanmedian(training).round()), probabilities.argmax(2)
