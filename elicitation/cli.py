@@ -53,9 +53,9 @@ def _layout_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def _layout(options: dict[str, Any]) -> Layout:
     """Take the layout's options out of all that a command was given."""
-    given = {name: options.pop(name) for name in Layout.__dataclass_fields__}
-    named = {"tab": "\t", "\\t": "\t", "space": " "}
-    return Layout(**given | {"separator": named.get(given["separator"], given["separator"])})
+    mark = options["separator"]
+    options["separator"] = {"tab": "\t", "\\t": "\t", "space": " "}.get(mark, mark)
+    return Layout(**{name: options.pop(name) for name in Layout.__dataclass_fields__})
 
 
 def _read(path: Path) -> bytes:
@@ -69,7 +69,9 @@ def _set(**settings: str | None) -> None:
 
 @click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
 @click.option("--host", default="127.0.0.1", show_default=True)
-@click.option("--port", type=click.IntRange(1, 65535), help="The default is 8501, or the next free.")
+@click.option(
+    "--port", type=click.IntRange(1, 65535), help="The default is 8501, or the next free."
+)
 @_database
 @click.option("--base-url", metavar="URL", help="The public address in links. [WHICHMETRIC_URL]")
 @click.option("--private", is_flag=True, help="New studies need the key. [WHICHMETRIC_PRIVATE]")
@@ -151,7 +153,9 @@ def fit(
         _write({out / name: make for name, make in files.items()}, but_not=data)
         if MODEL not in files:  # One from an earlier fit would not match the new rule.
             (out / MODEL).unlink(missing_ok=True)
-    click.echo(json.dumps(exports.summary(findings), allow_nan=False) if as_json else _told(findings))
+    click.echo(
+        json.dumps(exports.summary(findings), allow_nan=False) if as_json else _told(findings)
+    )
 
 
 def _kind(text: str) -> tuple[str, Kind]:

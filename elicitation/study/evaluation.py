@@ -85,7 +85,7 @@ def _resample(dataset: Dataset, decisions: Sequence[np.ndarray]) -> np.ndarray:
         times = rng.multinomial(blocks, np.full(blocks, 1 / blocks), RESAMPLES).astype(float)
     cells = np.zeros((times.shape[1], len(decisions), classes, classes))
     for i, predicted in enumerate(decisions):
-        np.add.at(cells[:, i], (unit, y, predicted), weights)  # type: ignore[arg-type]
+        np.add.at(cells[:, i], (unit, y, predicted), weights)
     return np.tensordot(np.vstack([np.ones(times.shape[1]), times]), cells, axes=1)
 
 

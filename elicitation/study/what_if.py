@@ -71,6 +71,12 @@ def play(dataset: Dataset, scenario: Scenario) -> Outcome:
     )
 
 
+def cost_ratio(outcome: Outcome) -> float:
+    """The cost ratio of a two-class scenario's metric, at its best rule."""
+    ratio = outcome.scenario.metric.cost_ratio_at(Confusion.from_matrix(outcome.unlimited))
+    return float(np.clip(np.nan_to_num(ratio, nan=1), 1e-4, 1e4))
+
+
 def _within(c: Confusion, limits: Limits) -> np.ndarray:
     kept, slack = np.ones(np.shape(c.tp), dtype=bool), 1e-12
     if limits.flagged_at_most is not None:

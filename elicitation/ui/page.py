@@ -49,7 +49,9 @@ def choose(widget: Any, label: str, names: Mapping[Any, str], **options: Any) ->
     return widget(label, list(names), format_func=names.__getitem__, **options)
 
 
-def menu(here: str, pages: Iterable[str] = ("set-up", "learn"), title: str = "", **query: str) -> None:
+def menu(
+    here: str, pages: Iterable[str] = ("set-up", "learn"), title: str = "", **query: str
+) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap=None, key="menu"):
         with st.container(width="content", key="home"):
             routes.link("start", "whichmetric", **session.with_key())

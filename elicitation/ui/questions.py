@@ -42,14 +42,20 @@ class Questions:
                 self._button(choice, label, type=kind, width="stretch")
         with st.container(horizontal=True, horizontal_alignment="distribute"):
             self._button(Request.UNDO, "Undo", type="tertiary")
-            self._button(Request.FINISH, "Finish now: more answers would change little", type="tertiary")
+            self._button(
+                Request.FINISH, "Finish now: more answers would change little", type="tertiary"
+            )
         self._move_focus()
 
     def close(self) -> None:
         """What the answers come to. Follow it with `afterthoughts`."""
         interview = self.screen.interview
         verdicts = map(words.verdict, interview.estimates, self.screen.wordings)
-        show(title("That's all. Thank you."), aside("Your answers are saved. They say:"), *map(lead, verdicts))
+        show(
+            title("That's all. Thank you."),
+            aside("Your answers are saved. They say:"),
+            *map(lead, verdicts),
+        )
         if interview.suggests_shift:
             said = (
                 "Your last answers suggest that the trade-off changes for you as mistakes become "

@@ -32,7 +32,11 @@ _SEARCHES = {
     "ratio": "For a trade-off that shifts",
 }
 _WEIGHTS = {None: "Work it out", True: "Numbers of cases", False: "Importance, such as an amount"}
-_NEXT = {"interview": "Start the interview", "panel": "Invite experts", "what-if": "I know my costs"}
+_NEXT = {
+    "interview": "Start the interview",
+    "panel": "Invite experts",
+    "what-if": "I know my costs",
+}
 
 
 def page() -> None:
@@ -91,7 +95,7 @@ def _ask_settings(table: Table, key: str) -> Settings:
     )
     if scores:
         reverse = right.multiselect("Reverse these: low means positive", scores, key=f"{key}-low")
-        chosen = {"reverse": tuple(reverse)}
+        chosen: dict[str, Any] = {"reverse": tuple(reverse)}
     else:
         ignore = right.multiselect("Columns to leave out", others, key=f"{key}-ignore")
         chosen = {"ignore": tuple(ignore)}
@@ -110,7 +114,9 @@ def _values(table: Table, target: str) -> tuple[list[str], list[str]]:
 
 def _ask_more(names: list[str], key: str, own_scores: bool) -> dict[str, Any]:
     def column(where: Any, label: str, hint: str) -> str | None:
-        return where.selectbox(label, names, None, key=f"{key}-{label}", placeholder="None", help=hint)
+        return where.selectbox(
+            label, names, None, key=f"{key}-{label}", placeholder="None", help=hint
+        )
 
     a, b, c = st.columns(3)
     chosen: dict[str, Any] = {
@@ -123,7 +129,14 @@ def _ask_more(names: list[str], key: str, own_scores: bool) -> dict[str, Any]:
     a, b, c = st.columns(3)
     hint = "The share of positives in real life, if the file is a balanced or case-control sample."
     prevalence = a.number_input(
-        "Real prevalence, %", 0.0001, 99.9999, None, 1.0, "%g", help=hint, placeholder="As in the file"
+        "Real prevalence, %",
+        0.0001,
+        99.9999,
+        None,
+        1.0,
+        "%g",
+        help=hint,
+        placeholder="As in the file",
     )
     chosen["prevalence"] = prevalence and prevalence / 100
     chosen["search"] = choose(b.selectbox, "Search", _SEARCHES)

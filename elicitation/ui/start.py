@@ -53,7 +53,9 @@ def _ways_to_begin() -> None:
             routes.go("interview", study=owner.token)
     show(
         heading("Use your own data"),
-        paragraph("A table with one row a case and a column for the outcome. It stays on this server."),
+        paragraph(
+            "A table with one row a case and a column for the outcome. It stays on this server."
+        ),
     )
     if st.button("Set up a study", type="primary"):
         routes.go("set-up", **session.with_key())
@@ -74,4 +76,6 @@ def _studies() -> None:
         for study in session.store().listing(session.key())
     ]
     if rows:
-        show(heading("Studies on this server"), table("Studies", ["Study", "Made", "Answers"], rows))
+        show(
+            heading("Studies on this server"), table("Studies", ["Study", "Made", "Answers"], rows)
+        )

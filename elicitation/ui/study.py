@@ -27,11 +27,15 @@ def page() -> None:
             show(aside("Someone has answered, so new words make a new study. This one stays."))
         label = "Make a new study with these words" if study.frozen else "Save these words"
         if st.button(label, disabled=wording == study.wording):
-            routes.go("interview", study=session.store().reword(owner, wording, session.key()).token)
+            routes.go(
+                "interview", study=session.store().reword(owner, wording, session.key()).token
+            )
 
     show(
         heading("Export or delete"),
-        paragraph("An export holds the table and every answer. Import it on any server's front page."),
+        paragraph(
+            "An export holds the table and every answer. Import it on any server's front page."
+        ),
     )
     with st.container(horizontal=True):
         download("Export the study", owner.export, "study.zip")

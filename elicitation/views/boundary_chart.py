@@ -70,6 +70,11 @@ class BoundaryChart:
             self.level_line("", metric.cost_ratio_at(through), through, faint=True)
         return self
 
+    def segment(self, name: str, ends: Confusion) -> Self:
+        line = charts.line(*self._path(ends), name, charts.PINK)
+        self._behind += [line, charts.dots(*self._place(ends), colour=charts.PINK, size=9)]
+        return self
+
     def angles(self, name: str, boundary: Boundary, low: float, high: float) -> Self:
         """The fan of lines with cost ratios from `low` to `high`, where the middle one touches."""
         pivot = boundary.best(LinearMetric.from_costs((low * high) ** 0.5, 1)).confusion

@@ -11,7 +11,6 @@ from elicitation.views.markup import sentence_case
 
 BLUE, ORANGE, GREEN, PINK, YELLOW = "#2b8cce", "#e06a10", "#009e73", "#cc79a7", "#d9a400"
 GREY = "#8a8f98"
-SERIES = (BLUE, ORANGE, GREEN, PINK, YELLOW)
 DASHES = ("solid", "dash", "dot", "dashdot")
 SYMBOLS = ("circle", "diamond", "square", "triangle-up", "x")
 
@@ -57,6 +56,20 @@ def dots(
     marker = {"color": colour, "symbol": symbol, "size": size}
     told = {"hoverinfo": "text", "hovertext": [html.escape(text, quote=False) for text in hover]}
     return _scatter(x, y, name, mode="markers", marker=marker, cliponaxis=False, **told)
+
+
+def bars(
+    x: Any, y: Any, name: str, colour: str, labels: Sequence[str] = (), pattern: str = ""
+) -> Trace:
+    marker = {"color": faint(colour, 0.55), "pattern": {"shape": pattern, "solidity": 0.08}}
+    return _scatter(x, y, name, type="bar", marker=marker, text=list(labels), textangle=0)
+
+
+def regions(steps: np.ndarray, classes: np.ndarray, colours: Sequence[str]) -> Trace:
+    """A square grid, washed in the colour of each cell's class."""
+    scale = {"colorscale": [faint(colour, 0.2) for colour in colours], "showscale": False}
+    cells = {"z": classes.astype("int8"), "zmin": 0, "zmax": len(colours) - 1}
+    return _scatter(steps, steps, "", type="heatmap", **cells, **scale)
 
 
 def axis(title: str, ends: Sequence[float] | None = None, **options: Any) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from elicitation.study.what_if import NAMED
 from elicitation.study.wording import Noun, Wording
 from metrics import GainMetric, RatioMetric, Weights
 
-_NAMES = NAMED | {
+NAMES = NAMED | {
     "g_mean": "G-mean",
     "h_mean": "H-mean",
     "q_mean": "Q-mean",
@@ -157,7 +157,7 @@ def metric_name(metric: Metric) -> str:
         return "A cost matrix" if metric.is_linear else "A ratio of two matrices"
     if isinstance(metric, RatioMetric) and not metric.name:
         return "Costs" if metric.is_linear else "A shifting trade-off"
-    return _NAMES.get(metric.name, metric.name)
+    return NAMES.get(metric.name, metric.name)
 
 
 def formula(metric: RatioMetric) -> str:

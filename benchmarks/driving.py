@@ -1,0 +1,127 @@
+"""Run the app and use it in Chromium as a person would. The browser tests use this too."""
+
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+from playwright.sync_api import Browser, Page, sync_playwright
+
+from elicitation import Question, SimulatedExpert
+from elicitation.views.cards import CHOICES
+from metrics import Confusion
+
+LAPTOP: Any = {"viewport": {"width": 1366, "height": 700}}
+PHONE: Any = {"viewport": {"width": 375, "height": 667}, "is_mobile": True, "has_touch": True}
+_IDLE = """() => document.querySelector('[data-test-script-state=notRunning]')
+    && document.querySelector('.stHtml, .stButton')
+    && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')"""
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_for_port(port: int, process: subprocess.Popen) -> None:
+    while True:
+        try:
+            return socket.create_connection(("127.0.0.1", port)).close()
+        except OSError:
+            if process.poll() is not None:
+                raise
+            time.sleep(0.02)
+
+
+class Server:
+    """The `whichmetric` command on loopback or, with `script`, `streamlit run` on that."""
+
+    def __init__(self, folder: Path, *options: str, script: Path | None = None) -> None:
+        self.port, self.database, self.log = free_port(), folder / "studies.db", folder / "app.log"
+        self.url = f"http://127.0.0.1:{self.port}"
+        self._arguments: Sequence[object] = (
+            ["streamlit", "run", script, f"--server.port={self.port}", "--server.headless=true"]
+            if script
+            else ["elicitation", "--port", self.port, "--db", self.database, "--no-browser"]
+        )
+        self._options = options
+
+    def __enter__(self) -> Self:
+        command = [sys.executable, "-m", *map(str, self._arguments), *self._options]
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(command, stdout=log, stderr=log)
+        wait_for_port(self.port, self.process)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.process.kill()
+        self.process.wait()
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+def settle(page: Page) -> None:
+    """Wait until the page has been drawn, and stays so."""
+    for _ in range(2):
+        page.wait_for_timeout(150)
+        page.wait_for_function(_IDLE)
+
+
+def visit(page: Page, address: str) -> None:
+    page.goto(address)
+    settle(page)
+
+
+def press(page: Page, name: str, role: Any = "button") -> None:
+    page.get_by_role(role, name=name, exact=True).click()
+    settle(page)
+
+
+def select(page: Page, label: str, option: str) -> None:
+    box = page.get_by_role("combobox", name=label)
+    box.click()
+    box.fill(option)
+    page.get_by_role("option", name=option, exact=True).click()
+    page.keyboard.press("Escape")
+    settle(page)
+
+
+def fill(page: Page, label: str, text: str) -> None:
+    page.get_by_label(label, exact=True).fill(text)
+    page.keyboard.press("Tab")
+    settle(page)
+
+
+def question_on(page: Page) -> Question:
+    """The two systems, read off their cards."""
+
+    def system(name: str) -> Confusion:
+        card = page.get_by_role("region", name=f"System {name}")
+        text = " ".join(card.locator("b, .wm-aside").all_inner_texts()).replace(",", "")
+        fn, fp, tp, tn = map(int, re.findall(r"\d+", text))
+        return Confusion(tp, fp, fn, tn)
+
+    return Question(system("A"), system("B"))
+
+
+def answer(page: Page, expert: SimulatedExpert, questions: int = 200) -> None:
+    """Answer so many questions, or as many as are left."""
+    for _ in range(questions):
+        page.locator(".st-key-choices button, h1:has-text('Thank you')").first.wait_for()
+        if not page.locator(".wm-cards").count():
+            break
+        button = page.get_by_role("button", name=CHOICES[expert.choose(question_on(page))])
+        clicked = button.element_handle()
+        clicked.click()
+        page.wait_for_function("button => !button.isConnected", arg=clicked)
+    settle(page)

@@ -1,0 +1,19 @@
+"""Short lessons that need no data. Each is a pure function of its knobs."""
+
+from elicitation.views.lessons import (
+    accuracy,
+    consistency,
+    feasible,
+    reweighting,
+    search,
+    threshold,
+)
+
+LESSONS = {
+    "accuracy": accuracy.LESSON,
+    "feasible": feasible.LESSON,
+    "threshold": threshold.LESSON,
+    "search": search.LESSON,
+    "consistency": consistency.LESSON,
+    "reweighting": reweighting.LESSON,
+}
