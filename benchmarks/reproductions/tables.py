@@ -13,27 +13,37 @@ from benchmarks.reproductions.datasets import LOADERS, Data
 from benchmarks.reproductions.default_model import DefaultModel
 from metrics import Confusion, PluginClassifier, RatioMetric, WeightedERMClassifier, named_metric
 
-SEEDS = range(3)
 METHODS = ("ERM", "Algorithm 1", "Algorithm 2")
 RANDOM_SPLITS = ("Web page", "Image", "Breast cancer", "Spambase")
+# The paper does not state its penalty, and on two of its sets the penalty decides the picture.
+VARIANTS: dict[str, dict[str, Any]] = {
+    "": {},
+    "penalised intercept": {"solver": "liblinear"},
+    "penalty × 100": {"C": 0.01},
+}
 
 
 class Row(NamedTuple):
     data: str
     published: tuple[float, float, float]
     least_positives: int = 1
-    penalty: int = 1
+    variant: str = ""
 
 
-TABLE_1 = [
+REUTERS = [
     Row("Reuters", (0.5151, 0.4980, 0.4855)),
     Row("Reuters", (0.7624, 0.7600, 0.7449), least_positives=10),
     Row("Reuters", (0.8428, 0.8510, 0.8560), least_positives=50),
     Row("Reuters", (0.9675, 0.9670, 0.9670), least_positives=100),
+]
+SCENE = Row("Scene", (0.3953, 0.6891, 0.5916))
+TABLE_1 = [
+    *REUTERS,
     Row("Letters", (0.4827, 0.5742, 0.5686)),
-    # The paper does not state its penalty, and on this set the penalty decides the picture.
-    *(Row("Scene", (0.3953, 0.6891, 0.5916), penalty=penalty) for penalty in (1, 10, 100)),
+    SCENE,
     Row("Web page", (0.6254, 0.6269, 0.6267)),
+    *(row._replace(variant="penalised intercept") for row in REUTERS),
+    SCENE._replace(variant="penalty × 100"),
 ]
 TABLE_2 = [
     Row("Scene", (0.9000, 0.9000, 0.9105)),
@@ -57,12 +67,13 @@ def tasks(data: Data) -> Iterator[tuple[Any, np.ndarray, Any]]:
 
 
 def run_methods(
-    X: Any, y: np.ndarray, X_test: Any, metric: RatioMetric, penalty: int, seed: int
+    X: Any, y: np.ndarray, X_test: Any, metric: RatioMetric, variant: str, seed: int
 ) -> list[np.ndarray]:
     """The test decisions of each of `METHODS`."""
     # Newton's method converges on unscaled columns, but only a narrow table can afford it.
     solver = "newton-cholesky" if X.shape[1] < 100 else "lbfgs"
-    model = LogisticRegression(C=1 / penalty, solver=solver, max_iter=1000)
+    model = LogisticRegression(solver=solver, max_iter=1000, random_state=seed)
+    model.set_params(**VARIANTS[variant])
     erm = model.fit(X, y).predict(X_test)
     if y.sum() < 2:  # One positive cannot be in both parts, so the threshold stays at 1/2.
         return [erm] * len(METHODS)
@@ -75,9 +86,9 @@ def run_methods(
 
 
 @cache
-def method_flags(name: str, metric: RatioMetric, penalty: int, seed: int) -> np.ndarray:
+def method_flags(name: str, metric: RatioMetric, variant: str, seed: int) -> np.ndarray:
     """Decisions of shape (methods, tasks, test rows)."""
-    jobs = (delayed(run_methods)(*task, metric, penalty, seed) for task in tasks(load(name, seed)))
+    jobs = (delayed(run_methods)(*task, metric, variant, seed) for task in tasks(load(name, seed)))
     return np.stack(Parallel(-1)(jobs), axis=1)
 
 
@@ -95,15 +106,15 @@ def macro_score(row: Row, metric: RatioMetric, seed: int, flags: Any) -> float:
 
 def default_cell(row: Row, metric: RatioMetric) -> str:
     # The app holds its features in a dense table, which Reuters is too wide for.
-    if row.data == "Reuters" or row.penalty != 1:
+    if row.data == "Reuters" or row.variant:
         return "–"
-    seeds = SEEDS if row.data in RANDOM_SPLITS else SEEDS[:1]
+    seeds = range(3 if row.data in RANDOM_SPLITS else 1)  # It is by far the slowest column.
     flags = {seed: [m.flags(metric) for m in default_models(row.data, seed)] for seed in seeds}
     return summary([macro_score(row, metric, *run) for run in flags.items()])
 
 
 def summary(scores: list[float]) -> str:
-    spread = f" ± {np.std(scores, ddof=1):.3f}" if len(scores) > 1 else ""
+    spread = f" ± {np.std(scores, ddof=1):.3f}" if np.ptp(scores) > 0 else ""
     return f"{np.mean(scores):.4f}{spread}"
 
 
@@ -112,8 +123,10 @@ def measure(row: Row, metric: RatioMetric) -> dict[str, str]:
     if row.data == "Reuters":
         topics = np.sum(load(row.data, 0).positives() >= row.least_positives)
         label += f", C = {row.least_positives} ({topics} topics)"
-    cells = {"Data": label + (f", penalty × {row.penalty}" if row.penalty != 1 else "")}
-    runs = {seed: method_flags(row.data, metric, row.penalty, seed) for seed in SEEDS}
+    cells = {"Data": label + (f", {row.variant}" if row.variant else "")}
+    # A random split moves the test rows too, so its mean needs more seeds to settle.
+    seeds = range(10 if row.data in RANDOM_SPLITS else 3)
+    runs = {seed: method_flags(row.data, metric, row.variant, seed) for seed in seeds}
     for i, method in enumerate(METHODS):
         scores = [macro_score(row, metric, seed, flags[i]) for seed, flags in runs.items()]
         cells[method] = f"{summary(scores)} ({row.published[i]:.4f})"
