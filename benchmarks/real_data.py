@@ -1,0 +1,54 @@
+"""The public tables that the benchmarks use, scored by the same road as an upload."""
+
+import gzip
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from benchmarks.common import data_folder
+from elicitation.study.dataset import Dataset
+from elicitation.study.scoring import score_table
+from elicitation.study.settings import Settings
+from elicitation.study.tables import Table, read_table
+from metrics import Boundary
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file and its outcome, which is the last column unless it is named."""
+
+    path: str
+    positive: tuple[str, ...] = ()
+    target: str | None = None
+
+
+SOURCES = {
+    "wdbc": Source("wild/wdbc-data.csv", ("M",), "diagnosis"),
+    "bank": Source("wild/bank-additional.csv", ("yes",)),
+    "telco": Source("wild/Telco-Customer-Churn.csv", ("Yes",)),
+    "adult": Source("wild/adult-train.csv", (">50K",)),
+    "german": Source("wild/german.data.txt", ("2",)),
+    "mammography": Source("wild/mammography.csv", ("1",)),
+    "credit card": Source("wild/default of credit card clients.xlsx", ("1",)),
+    "spambase": Source("paper/spambase.csv.gz", ("spam",), "type"),
+    "breast cancer": Source("paper/breast_cancer.csv.gz", ("4",), "class"),
+    "wine": Source("wild/winequality-red.csv"),
+}
+
+
+@cache
+def table_of(name: str) -> Table:
+    path = data_folder() / SOURCES[name].path
+    content = path.read_bytes()
+    return read_table(gzip.decompress(content) if path.suffix == ".gz" else content)
+
+
+@cache
+def scored(name: str, **settings: Any) -> Dataset:
+    source, table = SOURCES[name], table_of(name)
+    target = source.target or table.columns[-1].name
+    return score_table(table, Settings(target, source.positive, **settings))
+
+
+def boundary_of(name: str) -> Boundary:
+    return scored(name).scoring.legs[0].boundary
