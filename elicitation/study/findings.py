@@ -128,7 +128,7 @@ def _place(
         point,
         ratio,
         tuple(
-            sorted(what_if.rivals(tuning, metric), key=_distance(tuning, cut, metric, ratio))[:3]
+            sorted(what_if.rivals(tuning, metric), key=_distance(tuning, cut, metric, ratio))[:2]
         ),
         tuple(what_if.winners(tuning)) if len(tuning.cuts) > 1 else (),
         lost_to_answers,

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from decimal import ROUND_FLOOR, Context
 from functools import cached_property
 
 import numpy as np
@@ -52,6 +53,14 @@ class Cuts:
         if not self._reversed:
             return Cut(float(rising), self.scorer.name)
         return Cut(float(0 - rising if math.isfinite(rising) else rising), self.scorer.name, "<=")
+
+    def rounded(self, cut: Cut) -> Cut:
+        """The cut with the fewest digits that decides these rows as `cut` does."""
+        for digits in range(1, 16):
+            shorter = float(Context(digits, ROUND_FLOOR).create_decimal(repr(cut.rising)))
+            if self.sweep.at(shorter) == self.sweep.at(cut.rising):
+                return self.cut(shorter)
+        return cut
 
     @cached_property
     def range(self) -> tuple[float, float]:

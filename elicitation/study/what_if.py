@@ -123,7 +123,7 @@ def _why_impossible(c: Confusion, limits: Limits) -> str:
 class Robustness:
     """One rule's regret, by prevalence (rows) and true cost ratio (columns).
 
-    `near_best` is the run of cost ratios, around the one that the rule is for, in which its regret
+    `near_best` is the run of cost ratios, around the one that the rule suits, in which its regret
     at the scenario's prevalence stays within `NEAR_BEST`.
     """
 
@@ -144,6 +144,7 @@ def robustness(tuning: TwoClassTuning, rule: Cut, ratio: float) -> Robustness:
     floor = 5e-5 * (effective * kept.positives + kept.negatives)
     regrets = np.maximum(cost - least, 0) / np.maximum(least, floor)
     near, centre, run = regrets[4] <= NEAR_BEST, len(ratios) // 2, None
+    centre = centre if near[centre] else int(regrets[4].argmin())
     if near[centre]:
         same_run = np.flatnonzero(near & (np.cumsum(~near) == np.cumsum(~near)[centre]))
         run = float(ratios[same_run[0]]), float(ratios[same_run[-1]])

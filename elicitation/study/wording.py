@@ -38,6 +38,10 @@ class Noun:
         plural = re.sub(r"(?<=[^aeiou])y$", "ie", head) + ending
         return cls(one, plural + one[len(head) :])
 
+    @property
+    def heading(self) -> str:
+        return self.many[:1].upper() + self.many[1:]
+
     def after(self, number: float) -> str:
         return self.one if number == 1 else self.many
 

@@ -2,11 +2,13 @@
 
 import re
 import time
+from itertools import pairwise
 from typing import Any
 
 import streamlit as st
 
 from elicitation.study.wording import Wording
+from elicitation.ui import routes
 from elicitation.ui.page import choose, menu, show
 from elicitation.views import cards
 from elicitation.views.lessons import LESSONS, search
@@ -23,7 +25,7 @@ def page() -> None:
     menu("learn")
     controls, picture = st.container(key="wide").columns([1, 2.6], gap="large")
     with controls:
-        lesson = LESSONS[_turn(_LESSON, st.selectbox)]
+        lesson = LESSONS[name := _turn(_LESSON, st.selectbox)]
         show(title(lesson.title), paragraph(lesson.idea))
         by_student = lesson is search.LESSON and _turn(_WHO) == "you"
         values = {knob.name: _turn(knob) for knob in lesson.knobs if not by_student}
@@ -35,6 +37,8 @@ def page() -> None:
             show(*lesson.draw(**values))
         with st.expander("The mathematics"):
             st.markdown(lesson.mathematics)
+        if following := dict(pairwise(LESSONS)).get(name):
+            routes.link("learn", f"Next: {LESSONS[following].title} →", lesson=following)
     if playing:
         time.sleep(_SECONDS_A_STEP)
         st.query_params["step"] = str(values["step"] + 1)

@@ -4,6 +4,7 @@ Streamlit reads Markdown in labels and alerts, so users' text goes only through 
 select box's options.
 """
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import groupby
@@ -42,6 +43,12 @@ def refusals_shown() -> Iterator[None]:
         yield
     except InputError as error:
         show(note(str(error), "error"))
+    except Exception:
+        logging.getLogger("whichmetric").exception("A page failed")
+        said = (
+            "Something went wrong in whichmetric. What was saved is safe. Its log has the details."
+        )
+        show(note(said, "error"))
 
 
 def choose(widget: Any, label: str, names: Mapping[Any, str], **options: Any) -> Any:

@@ -9,7 +9,7 @@ from elicitation.study.wording import LONGEST_NAME
 from elicitation.ui import session
 from elicitation.ui.page import choose, open_study, refusals_shown, show
 from elicitation.views import panel as views
-from elicitation.views.markup import aside, heading, note, paragraph, title
+from elicitation.views.markup import aside, heading, note, paragraph, title, when
 
 
 def page() -> None:
@@ -39,7 +39,7 @@ def _compare(owner: Owner, study: Study, panel: Panel) -> None:
     if len(panel.counted) > 1:
         by_scenario = isinstance(study.adopted, Scenario)
         index = None if by_scenario else list(views.SETTLEMENTS).index(str(study.adopted))
-        label = "Which is exported?" + " At present, a scenario from What if." * by_scenario
+        label = "Which is exported?" + when(by_scenario, " At present, a scenario from What if.")
         key = f"settle-{index}"
         chosen = choose(st.radio, label, views.SETTLEMENTS, index=index, horizontal=True, key=key)
         if chosen not in (None, study.adopted):

@@ -65,7 +65,7 @@ def _ask_metric(kind: str, experts: Metric | None, wording: Wording) -> RatioMet
         return named_metric(choose(st.selectbox, "Metric", NAMED, index=list(NAMED).index("f1")))
     if kind == "money":
         starts = {
-            "A miss": round(100 * theirs, 2),
+            "A miss": float(f"{100 * theirs:.3g}"),
             "A false alarm": 100,
             "A case found": 0,
             "A case cleared": 0,
@@ -120,9 +120,11 @@ def _ask_rule(tuning: TwoClassTuning) -> dict:
     return {"score": score, "cut": Cut(threshold, default.score, default.flag_when)}
 
 
-def take_cut(threshold: float, scorer: int) -> None:
+def take_cut(tuning: TwoClassTuning, threshold: float, scorer: int) -> None:
     """Set the fields to a cut that was clicked. Call it before they are drawn."""
-    st.session_state.update({"rule": "cut", "cut": float(threshold), "scores-cut": int(scorer)})
+    cuts = list(tuning.cuts.values())[scorer]
+    cut = cuts.rounded(cuts.cut(threshold))
+    st.session_state.update({"rule": "cut", "cut": cut.threshold, "scores-cut": scorer})
 
 
 def _ask_matrix(classes: tuple[str, ...], experts: Metric | None) -> Metric:

@@ -11,6 +11,7 @@ from elicitation.study.findings import elicited
 from elicitation.study.owner import Owner
 from elicitation.study.record import Scenario, Study
 from elicitation.study.rules import Cut
+from elicitation.study.tuning import TwoClassTuning
 from elicitation.study.wording import LONGEST_NAME, Wording
 from elicitation.ui import routes
 from elicitation.ui.page import chart, choose, open_study, refusals_shown, show
@@ -58,7 +59,9 @@ def _review(
                 st.radio, "Axes", COORDINATES, horizontal=True, label_visibility="collapsed"
             )
             figure = views.boundary(dataset, outcome, experts, wording, coordinates)
-            chart(figure, key="boundary", on_select=_clicked, selection_mode="points")
+            chart(
+                figure, key="boundary", on_select=lambda: _clicked(tuning), selection_mode="points"
+            )
             show(aside("Click a dot on the boundary to try its cut."))
         elif opened == 1:
             show(*review.robustness(tuning, rule, ratio, wording))
@@ -76,10 +79,10 @@ def _review(
             show(paragraph("The table has no other column of categories or numbers to group by."))
 
 
-def _clicked() -> None:
+def _clicked(tuning: TwoClassTuning) -> None:
     for point in st.session_state.boundary.selection.points:
         if values := point.get("customdata"):
-            take_cut(*values)
+            take_cut(tuning, *values)
 
 
 def _keep(owner: Owner, study: Study, scenario: Scenario | None) -> None:

@@ -1,6 +1,7 @@
 """The fields in which an owner names things in their domain's words."""
 
 from dataclasses import replace
+from typing import Any
 
 import streamlit as st
 
@@ -10,16 +11,15 @@ from elicitation.views import cards
 
 
 def ask_wording(start: Wording, many_classes: bool, key: str) -> Wording:
-    def text(where: object, label: str, value: str, name: str, hint: str | None = None) -> str:
-        field = where.text_input  # type: ignore[attr-defined]
-        return field(label, value, LONGEST_NAME, f"{key}-{name}", help=hint).strip()
+    def text(where: Any, label: str, value: str, name: str, hint: str | None = None) -> str:
+        return where.text_input(label, value, LONGEST_NAME, f"{key}-{name}", help=hint).strip()
 
     def noun(what: str, now: Noun, hint: str) -> Noun:
         left, right = st.columns(2)
-        one = text(left, f"One {what}", now.one, what, hint)
+        one = text(left, f"Your word for a {what}", now.one, what, hint)
         # The key holds the singular, so a new singular gets a new guess at its plural.
         plural = now.many if one == now.one else Noun.guess(one).many
-        return Noun(one, text(right, f"More than one {what}", plural, f"{what}-{one}"))
+        return Noun(one, text(right, f"Its plural ({what})", plural, f"{what}-{one}"))
 
     wording = replace(
         start,

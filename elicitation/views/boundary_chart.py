@@ -51,6 +51,7 @@ class BoundaryChart:
                 name,
                 colours[style],
                 charts.SYMBOLS[style],
+                12 if self._marks else 17,  # The first can be seen behind another.
                 hover=[f"{name}: {self._errors(rule)}"],
             )
         )
@@ -107,7 +108,7 @@ class BoundaryChart:
         for key, title, top in zip("xy", titles, tops, strict=True):
             low, high, marked = 0.0, top, np.array([mark[key][0] for mark in self._marks])
             if zoom and np.isfinite(marked).any():
-                far = 2.5 * (top - np.nanmin(marked)) + 0.01 * top
+                far = 2.5 * (top - np.nanmin(marked)) + 0.12 * top
                 low = max(top - far, 0) if self._coordinates == "counts" else 0
             margin = 0.03 * (high - low)
             axes.append(charts.axis(title, (low - margin, high + margin), tickformat=",~r"))

@@ -9,7 +9,7 @@ from elicitation.search.interview import Interview, Reply, Stage
 from elicitation.search.questions import Choice, Question
 from elicitation.study.wording import Noun, Wording
 from elicitation.views import words
-from elicitation.views.markup import aside, note, paragraph, table, tag, title
+from elicitation.views.markup import aside, note, paragraph, table, tag, title, when
 from metrics import Confusion
 
 CHOICES = {Choice.FIRST: "I prefer A", Choice.EQUAL: "About the same", Choice.SECOND: "I prefer B"}
@@ -103,7 +103,7 @@ def answers(
             f"{wording.miss.count(c.fn)}, {wording.false_alarm.count(c.fp)}"
             for c in (question.first, question.second)
         )
-        check = " (check)" * (reply.turn.stage is Stage.CHECK)
+        check = when(reply.turn.stage is Stage.CHECK, " (check)")
         return [numbers.get(reply, "practice") + check, *systems, said[reply.choice]]
 
     shown = interview.replies(*Stage) if replies is None else replies

@@ -14,6 +14,8 @@ GREY = "#8a8f98"
 DASHES = ("solid", "dash", "dot", "dashdot")
 SYMBOLS = ("circle", "diamond", "square", "triangle-up", "x")
 
+_FONT = {"size": 14}
+
 Trace = dict[str, Any]
 
 
@@ -61,7 +63,8 @@ def dots(
 def bars(
     x: Any, y: Any, name: str, colour: str, labels: Sequence[str] = (), pattern: str = ""
 ) -> Trace:
-    marker = {"color": faint(colour, 0.55), "pattern": {"shape": pattern, "solidity": 0.08}}
+    stripes = {"shape": pattern, "fillmode": "overlay", "fgcolor": colour, "solidity": 0.15}
+    marker = {"color": faint(colour, 0.6), "pattern": stripes}
     return _scatter(x, y, name, type="bar", marker=marker, text=list(labels), textangle=0)
 
 
@@ -79,7 +82,11 @@ def axis(title: str, ends: Sequence[float] | None = None, **options: Any) -> dic
         options = {"tickvals": ticks.ravel().tolist(), "tickformat": ",~r"} | options
         ends = np.log10(ends).tolist()
     limits = {} if ends is None else {"range": [float(end) for end in ends]}
-    common = {"title": {"text": literal(sentence_case(title))}, "zeroline": False}
+    common = {
+        "title": {"text": literal(sentence_case(title))},
+        "zeroline": False,
+        "tickfont": _FONT,
+    }
     return common | {"showgrid": True, "fixedrange": True} | limits | options
 
 
@@ -93,7 +100,7 @@ def chart(
         "yaxis": y,
         "height": height,
         "margin": {"l": 10, "r": 15, "t": 10, "b": 10},
-        "legend": {"orientation": "h", "yanchor": "bottom", "y": 1.02, "x": 0},
+        "legend": {"orientation": "h", "yanchor": "bottom", "y": 1.02, "x": 0, "font": _FONT},
         "dragmode": False,
     }
     return go.Figure(list(traces), layout)

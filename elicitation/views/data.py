@@ -9,7 +9,7 @@ from elicitation.study.cases import Cases, Use
 from elicitation.study.models import MODEL_NAMES
 from elicitation.study.scored import Scoring
 from elicitation.study.tables import Table, listed, quoted
-from elicitation.views.markup import Block, aside, note, paragraph, table
+from elicitation.views.markup import Block, aside, note, paragraph, table, when
 
 _PREVIEW_ROWS, _MOST_COLUMNS = 5, 300
 
@@ -28,7 +28,7 @@ def what_was_read(source: Table) -> Iterator[Block]:
 
 def what_is_used(cases: Cases) -> Iterator[Block]:
     sizes = class_sizes(cases.classes, np.bincount(cases.y).tolist())
-    flagged = f" The rule will flag {quoted(cases.classes[1])}." * (len(cases.classes) == 2)
+    flagged = when(len(cases.classes) == 2, f" The rule will flag {quoted(cases.classes[1])}.")
     yield note(f"{len(cases.y):,} rows will be used: {sizes}.{flagged}", "good")
     reasons = defaultdict(list)
     for use in (use for use in cases.uses if use.reason):
@@ -45,7 +45,7 @@ def columns_in_brief(uses: Sequence[Use]) -> str:
 
 def columns(uses: Sequence[Use]) -> Block:
     def row(use: Use) -> list[str]:
-        column, role = use.column, use.role + f": {use.reason}" * bool(use.reason)
+        column, role = use.column, use.role + when(use.reason, f": {use.reason}")
         return [column.name, role, column.kind, f"{column.distinct:,}", f"{column.missing:,}"]
 
     head = "Column", "Role", "Type", "Different values", "Gaps"

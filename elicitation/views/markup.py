@@ -78,7 +78,7 @@ def table(
             "tr",
             tag("th", row[0], scope="row"),
             *(tag("td", cell) for cell in row[1:]),
-            kind="marked" * (i == marked),
+            kind=when(i == marked, "marked"),
         )
         for i, row in enumerate(rows)
     )
@@ -92,6 +92,11 @@ def tiles(items: Iterable[tuple[str, str, str]]) -> Markup:
         tag("div", tag("b", a), " ", tag("span", b), " ", tag("small", c)) for a, b, c in items
     )
     return tag("div", *boxes, kind="tiles")
+
+
+def when(condition: object, text: str) -> str:
+    """Words that are said only if something holds."""
+    return text if condition else ""
 
 
 def sentence_case(text: str) -> str:

@@ -9,7 +9,17 @@ from elicitation.study.panel import Member, Panel
 from elicitation.study.record import Study
 from elicitation.views import cards, charts, words
 from elicitation.views.boundary_chart import BoundaryChart
-from elicitation.views.markup import Block, aside, heading, note, paragraph, ranged, table, tag
+from elicitation.views.markup import (
+    Block,
+    aside,
+    heading,
+    note,
+    paragraph,
+    ranged,
+    table,
+    tag,
+    when,
+)
 from elicitation.views.words import about, percent
 from metrics import Confusion
 
@@ -39,8 +49,8 @@ def roster(study: Study, panel: Panel) -> Block:
         sitting, interview = member.sitting, member.interview
         done = len(interview.replies())
         state = f"{done} of about {interview.expected} answered" if sitting.steps else "not started"
-        state = ("finished" if member.finished else state) + ", link revoked" * sitting.revoked
-        state += ", left out by the owner" * sitting.left_out
+        state = ("finished" if member.finished else state) + when(sitting.revoked, ", link revoked")
+        state += when(sitting.left_out, ", left out by the owner")
         ratios = ["–"] * len(study.scoring.legs)
         if member.finished:
             ratios = [
@@ -98,7 +108,9 @@ def on_the_boundary(study: Study, panel: Panel, leg: int) -> Block:
         names.setdefault(point, []).append(member.sitting.name)
         picture.level_line("", estimate.cost_ratio, point, faint=True)
     for point, sharing in names.items():
-        picture.mark(sharing[0][:24] + f" and {len(sharing) - 1} more" * (len(sharing) > 1), point)
+        picture.mark(
+            sharing[0][:24] + when(len(sharing) > 1, f" and {len(sharing) - 1} more"), point
+        )
     return picture.draw(zoom=True, height=360)
 
 

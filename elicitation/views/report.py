@@ -11,7 +11,7 @@ from elicitation.study import documents
 from elicitation.study.findings import Findings
 from elicitation.study.rules import Rule
 from elicitation.views import data, panel, result
-from elicitation.views.markup import STYLE, Block, aside, code, heading, paragraph, tag
+from elicitation.views.markup import STYLE, Block, aside, code, heading, paragraph, tag, when
 from elicitation.views.still import still
 
 
@@ -40,7 +40,7 @@ def _blocks(findings: Findings) -> Iterator[Block]:
         yield panel.roster(study, experts)
         yield from panel.disagreement(study, experts)
     for member in (member for member in experts.members if member.sitting.steps):
-        left_out = " (left out by the owner)" * member.sitting.left_out
+        left_out = when(member.sitting.left_out, " (left out by the owner)")
         yield heading(f"Interview: {member.sitting.name}{left_out}")
         if member.finished:
             yield from panel.consistency(study, member)

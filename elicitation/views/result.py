@@ -14,7 +14,7 @@ from elicitation.study.tables import quoted
 from elicitation.study.wording import Wording
 from elicitation.views import charts, markup, words
 from elicitation.views.boundary_chart import BoundaryChart
-from elicitation.views.markup import Block, aside, heading, note, paragraph, ranged, table
+from elicitation.views.markup import Block, aside, heading, note, paragraph, ranged, table, when
 from elicitation.views.words import about, amount, percent
 from metrics import GainMetric, LinearMetric, RatioMetric
 
@@ -39,7 +39,9 @@ def provenance(findings: Findings) -> str:
     counted = decision.panel.counted
     if len(counted) > 1:
         how = "the median" if study.adopted == "median" else "the ratio with the least worst regret"
-        split = " They disagree by more than their own ranges explain." * decision.panel.disagree
+        split = when(
+            decision.panel.disagree, " They disagree by more than their own ranges explain."
+        )
         return (
             f"This is {how} of {len(counted)} experts, and the range runs from the lowest of them "
             f"to the highest.{split}"
@@ -59,8 +61,10 @@ def comparison(findings: Findings) -> tuple[str, markup.Tone]:
     if np.array_equal(ours.matrix, default.matrix):
         return f"On the held-out rows this rule is no better than the {other}: they tie.", "info"
     if not ours.cost < default.cost:
-        doubt = ", though that may be chance" * (default.saving_interval[1] > 0)
-        return f"On the held-out rows this rule is no better than the {other}{doubt}.", "warning"
+        said = f"On the held-out rows this rule is no better than the {other}."
+        if default.saving_interval[1] > 0 or default.cost_interval[1] > ours.cost:
+            said += " That may be chance, and more rows would settle it."
+        return said, "warning"
     gain = f"costs {percent(1 - ours.cost / default.cost)} less than"
     if not words.is_costs(findings.decision.metric):
         gain = f"scores {ours.value:.3f}, against {default.value:.3f} for"
@@ -103,7 +107,7 @@ def held_out(findings: Findings) -> Iterator[Block]:
         head = [f"{quoted(name)} found" for name in scoring.classes]
         places = [(i, i) for i in range(len(head))]
     else:
-        head = [wording.miss.many, wording.false_alarm.many, "Found", "Rightly cleared"]
+        head = [wording.miss.heading, wording.false_alarm.heading, "Found", "Rightly cleared"]
         places = [(1, 0), (0, 1), (1, 1), (0, 0)]
     rows = ([t.name, score(t), *(cell(t, *place) for place in places)] for t in trials)
     yield heading(f"What it does on {amount(trials[0].matrix.sum())} held-out {wording.case.many}")
@@ -150,22 +154,27 @@ def the_metric(findings: Findings) -> Iterator[Block]:
         return
     estimate = next(iter(findings.decision.estimates), None)
     picture = BoundaryChart(place.boundaries, wording).mark("This rule", place.point)
+    touching = place.boundaries[place.score].best(metric).confusion
     if not metric.is_linear:
-        picture.level_lines(metric, place.point)
+        picture.level_lines(metric, touching)
     if estimate and metric.is_linear:
-        picture.angles("Its range", place.boundaries[place.score], *estimate.interval)
-    picture.level_line("As good, by the metric", metric.cost_ratio_at(place.point), place.point)
+        picture.angles("The metric's range", place.boundaries[place.score], *estimate.interval)
+    picture.level_line("The metric's line", metric.cost_ratio_at(touching), touching)
     yield picture.draw(zoom=metric.is_linear)
     yield aside(
         "Up and to the right is better. No system on these scores lies beyond the boundary, and "
         "the best one is where the metric's line touches it."
+        + when(
+            place.score is None and metric.is_linear and not findings.decision.scenario,
+            " The rule may lie a little inside, because it does not chase the luck of these rows.",
+        )
     )
     yield paragraph(_geometry(metric, place, estimate, wording))
-    nearest = ", then ".join(
-        f"{rival.name} (a cost ratio of {about(rival.acts_like)} at its own best rule)"
-        for rival in place.nearest[:2]
+    first, second = place.nearest
+    yield paragraph(
+        f"The nearest named metric is {first.name}, which on these data acts like a cost ratio of "
+        f"{about(first.acts_like)}. Next is {second.name}, at {about(second.acts_like)}."
     )
-    yield paragraph(f"The nearest named metric is {nearest}.")
     if place.winners and isinstance(findings.rule, Cut):
         yield heading("Which scores win")
         yield paragraph(f"Under this metric the best scores are {quoted(str(place.score))}.")
@@ -190,7 +199,7 @@ def _geometry(
     )
     if metric.is_linear:
         asked = estimate is not None and estimate.shift is not None
-        return "One cost ratio is enough to explain the answers. " * asked + f"The {said}"
+        return when(asked, "One cost ratio is enough to explain the answers. ") + f"The {said}"
     return (
         f"One cost ratio is not enough: what one {wording.miss.one} is worth shifts along the "
         f"boundary, so the level lines are not parallel. The metric is {words.formula(metric)}. "
@@ -200,15 +209,18 @@ def _geometry(
 
 def next_step(place: Placement) -> str:
     """Whether more answers or more data would help more."""
-    data = f"the limited data could add up to {percent(place.lost_to_data)} to the cost of errors"
+    data = (
+        f"A cut chosen on this many rows can cost up to {percent(place.lost_to_data)} more than "
+        "the best one."
+    )
     if place.lost_to_answers is None:
-        return f"In placing the cut, {data}."
+        return data
     advice = "More answers" if place.lost_to_answers > place.lost_to_data else "More data"
     advice += " would help more."
     if max(place.lost_to_answers, place.lost_to_data) < 0.01:
         advice = "Neither more answers nor more data would move the cut much."
-    answers = percent(place.lost_to_answers)
-    return f"{advice} In placing the cut, {data}, and the range of the metric up to {answers}."
+    answers = f"up to {percent(place.lost_to_answers)}" if place.lost_to_answers else "nothing"
+    return f"{advice} {data} The doubt that is left about the metric adds {answers}."
 
 
 def calibration(findings: Findings) -> Iterator[Block]:
@@ -227,8 +239,8 @@ def calibration(findings: Findings) -> Iterator[Block]:
     yield charts.chart(
         f"Calibration. {'. '.join(hover)}.",
         traces,
-        charts.axis("Chance given", ends),
-        charts.axis("Share that came true", ends),
+        charts.axis("Chance given", ends, tickformat=".2~%"),
+        charts.axis("Share that came true", ends, tickformat=".2~%"),
         height=320,
     )
     yield aside("The nearer the dots lie to the dashed line, the more a chance means what it says.")

@@ -10,7 +10,7 @@ from elicitation.study.rules import Cut, as_matrix
 from elicitation.study.tuning import TwoClassTuning
 from elicitation.study.wording import Wording
 from elicitation.views import charts, words
-from elicitation.views.markup import Block, aside, paragraph, ranged, table
+from elicitation.views.markup import Block, aside, paragraph, ranged, table, when
 from elicitation.views.what_if import worth
 from elicitation.views.words import about, amount, percent
 from metrics import RatioMetric
@@ -30,9 +30,11 @@ def robustness(
         low, high = found.near_best
         run = f"{about(low)} to {about(high)}"
         said = f"This rule stays within {near} of the best cost at {run} {costs}"
-        said += ", and perhaps beyond" * (low == found.ratios[0] or high == found.ratios[-1]) + "."
+        said += (
+            when(low == found.ratios[0] or high == found.ratios[-1], ", and perhaps beyond") + "."
+        )
     else:
-        said = f"This rule is more than {near} from the best cost even at {about(ratio)} {costs}."
+        said = f"This rule is more than {near} from the best cost at every ratio shown."
     ends = found.ratios[0], found.ratios[-1]
     traces = [charts.area([*ends, *ends[::-1]], [0, 0, *[what_if.NEAR_BEST] * 2], "", charts.GREEN)]
     for row, colour, dash in (
@@ -40,7 +42,7 @@ def robustness(
         (2, charts.BLUE, "dot"),
         (6, charts.ORANGE, "dash"),
     ):
-        name = f"Prevalence {percent(found.prevalences[row])}" + " (as now)" * (row == 4)
+        name = f"Prevalence {percent(found.prevalences[row])}" + when(row == 4, " (as now)")
         traces.append(charts.line(found.ratios, found.regrets[row], name, colour, dash))
     yield paragraph(said)
     yield charts.chart(
@@ -62,7 +64,7 @@ def rivals(
         return [rival.name, rule, about(rival.acts_like), amount(c.fn), amount(c.fp), judged]
 
     found = sorted(what_if.rivals(tuning, metric), key=lambda rival: rival.regret)
-    errors = wording.miss.many, wording.false_alarm.many
+    errors = wording.miss.heading, wording.false_alarm.heading
     last = f"{'Cost' if words.is_costs(metric) else 'Value'} by {whose} metric"
     head = ["Had we used", "Its rule", "Acts like a cost ratio of", *errors, last]
     yield paragraph(
@@ -71,7 +73,8 @@ def rivals(
     yield table("Named metrics", head, map(row, found), marked=0)
     yield aside(
         f"Counts are out of {wording.case.count(volume)}. In brackets is the regret: how much more "
-        f"the errors weigh than under the best rule for {whose} metric."
+        f"the errors weigh than under the rule for {whose} metric. A rule that beats that one here "
+        "is likely to have been lucky on these rows."
     )
 
 
@@ -83,7 +86,7 @@ def decision_curve(tuning: TwoClassTuning, ratio: float, wording: Wording) -> It
         said = (
             "The model beats both flagging everybody and flagging nobody at cost ratios from "
             f"{about(curve.useful[0])} to {about(curve.useful[1])}"
-            + ", and perhaps beyond" * (curve.useful[0] == ends[0] or curve.useful[1] == ends[1])
+            + when(curve.useful[0] == ends[0] or curve.useful[1] == ends[1], ", and perhaps beyond")
             + f". This scenario's is {about(ratio)}."
         )
     heights = (-0.15 * top, 1.05 * top)
@@ -113,11 +116,11 @@ def by_group(dataset: Dataset, column: str, rule: Cut, wording: Wording) -> Iter
         return ranged(percent(share.value), f"{percent(share.low)} to {percent(share.high)}")
 
     def row(group: groups.Group) -> list[str]:
-        c, name = group.confusion, group.name + " (small)" * group.small
+        c, name = group.confusion, group.name + when(group.small, " (small)")
         counts = map(amount, (c.total, c.positives, c.fn, c.fp))
         return [name, *counts, rate(group.caught), rate(group.false_alarms)]
 
-    errors = wording.miss.many, wording.false_alarm.many
+    errors = wording.miss.heading, wording.false_alarm.heading
     head = [
         column,
         wording.case.many,

@@ -6,7 +6,7 @@ from elicitation.search.interview import Interview, Turn
 from elicitation.study.wording import Wording
 from elicitation.views import words
 from elicitation.views.boundary_chart import BoundaryChart
-from elicitation.views.markup import Block, aside, heading, paragraph
+from elicitation.views.markup import Block, aside, heading, paragraph, when
 
 HOW_IT_WORKS = paragraph(
     "The shaded area holds every system that these scores allow. Its upper edge holds the best: "
@@ -24,8 +24,7 @@ def so_far(interview: Interview, turn: Turn, wording: Wording) -> Iterator[Block
     picture = BoundaryChart({None: boundary}, wording, question.first.total)
     picture.angles("Your line lies in here", boundary, *estimate.interval)
     yield heading("The search so far")
-    yield aside(
-        f"One {wording.miss.one} is worth {words.span(*estimate.interval)} "
-        f"{wording.false_alarm.many}. Invited experts do not see this."
-    )
+    worth = f"{wording.miss.one} is worth {words.span(*estimate.interval)}"
+    known = when(interview.replies(), f"One {worth} {wording.false_alarm.many}. ")
+    yield aside(f"{known}Invited experts do not see this part.")
     yield picture.mark("System A", question.first).mark("System B", question.second).draw(True, 360)

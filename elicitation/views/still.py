@@ -29,10 +29,10 @@ def still(figure: go.Figure) -> Markup:
     frame, shapes, legend = [], [], []
     for tick in _ticks(*across.range):
         shapes.append(tag("path", d=f"M{x(tick)} 0V{height}", stroke="#ddd"))
-        frame.append(tag("text", about(tick, 6), x=x(tick), y=height + 16))
+        frame.append(tag("text", _label(tick, across), x=x(tick), y=height + 16))
     for tick in _ticks(*up.range):
         shapes.append(tag("path", d=f"M0 {y(tick)}H{width}", stroke="#ddd"))
-        frame.append(tag("text", about(tick, 6), x=-6, y=y(tick) + 4, text_anchor="end"))
+        frame.append(tag("text", _label(tick, up), x=-6, y=y(tick) + 4, text_anchor="end"))
     frame.append(tag("text", html.unescape(across.title.text), x=width / 2, y=height + 36))
     turned = f"translate({12 - _LEFT} {height / 2}) rotate(-90)"
     frame.append(tag("text", html.unescape(up.title.text), transform=turned))
@@ -60,6 +60,10 @@ def still(figure: go.Figure) -> Markup:
     box, alt = f"0 0 {_WIDTH} {_HEIGHT}", figure.layout.meta
     drawing = tag("svg", body, viewBox=box, font_size=12, role="img", aria_label=alt)
     return tag("figure", tag("figcaption", *legend), drawing)
+
+
+def _label(tick: float, axis: Any) -> str:
+    return f"{about(100 * tick, 6)}%" if "%" in (axis.tickformat or "") else about(tick, 6)
 
 
 def _ticks(low: float, high: float) -> list[float]:

@@ -16,7 +16,7 @@ from elicitation.study.what_if import Outcome
 from elicitation.study.wording import Wording
 from elicitation.views import words
 from elicitation.views.boundary_chart import BoundaryChart
-from elicitation.views.markup import Block, aside, lead, note, paragraph, table, tiles
+from elicitation.views.markup import Block, aside, lead, note, paragraph, table, tiles, when
 from elicitation.views.result import matrix_table
 from elicitation.views.words import amount, percent
 from metrics import Confusion, RatioMetric
@@ -32,11 +32,8 @@ def worth(metric: Metric, matrix: np.ndarray) -> str:
     return "undefined" if math.isnan(mean) else f"{mean:.3f}"
 
 
-def _worth_name(scenario: Scenario, wording: Wording) -> str:
-    if not words.is_costs(scenario.metric):
-        return words.metric_name(scenario.metric)
-    in_alarms = isinstance(scenario.metric, RatioMetric) and not scenario.money
-    return "Cost" + f", counted in {wording.false_alarm.many}" * in_alarms
+def _worth_name(metric: Metric) -> str:
+    return "Cost" if words.is_costs(metric) else words.metric_name(metric)
 
 
 def summary(
@@ -46,13 +43,15 @@ def summary(
     scenario, c, rule = outcome.scenario, outcome.confusion, outcome.rule
     tuning = what_if.tuning_for(dataset, scenario)
     assert isinstance(rule, Cut)
+    unit = "in money" if scenario.money else f"counted in {wording.false_alarm.many}"
+    unit = when(words.is_costs(scenario.metric), unit)
     yield lead(words.rule_in_full(rule, wording))
     yield tiles(
         [
             (amount(c.fn), wording.miss.many, f"{percent(c.recall)} are found"),
             (amount(c.fp), wording.false_alarm.many, f"{percent(c.precision)} of flags are right"),
             (amount(c.flagged), "flagged", f"of {wording.case.count(scenario.volume)}"),
-            (worth(scenario.metric, outcome.matrix), _worth_name(scenario, wording), ""),
+            (worth(scenario.metric, outcome.matrix), _worth_name(scenario.metric), unit),
         ]
     )
     if scenario.cut or scenario.limits != Limits():
@@ -89,7 +88,7 @@ def _price(outcome: Outcome, tuning: TwoClassTuning, wording: Wording) -> str:
 def boundary(
     dataset: Dataset, outcome: Outcome, experts: Metric | None, wording: Wording, coordinates: str
 ) -> Block:
-    """The boundary, whose points give `[threshold, index of the scorer]` when clicked."""
+    """The boundary, whose points give `[inner threshold, index of the scorer]` when clicked."""
     scenario, point = outcome.scenario, outcome.confusion
     tuning = what_if.tuning_for(dataset, scenario)
     boundaries = {score: tuning.boundary(score) for score in tuning.cuts}
@@ -101,9 +100,9 @@ def boundary(
     picture.level_line("As good, by the metric", scenario.metric.cost_ratio_at(point), point)
     for index, (score, each) in enumerate(boundaries.items()):
         corners = np.arange(1, len(each) - 1)[:: math.ceil(len(each) / _CLICKABLE)]
-        cuts = [tuning.cuts[score].cut(threshold) for threshold in each.thresholds[corners]]
-        labels = [words.rule_in_brief(cut) for cut in cuts]
-        picture.choices(each.upper[corners], labels, [[cut.threshold, index] for cut in cuts])
+        thresholds = each.thresholds[corners].tolist()
+        labels = [words.rule_in_brief(tuning.cuts[score].cut(t)) for t in thresholds]
+        picture.choices(each.upper[corners], labels, [[t, index] for t in thresholds])
     return picture.draw()
 
 
@@ -124,7 +123,7 @@ def by_class(
         matrix = what_if.counts(dataset, scenario, rule)
         found = np.diag(matrix) / matrix.sum(axis=1)
         rows.append([name, worth(scenario.metric, matrix), *map(percent, found)])
-    head = ["Rule", _worth_name(scenario, wording), *(f"{quoted(c)} found" for c in classes)]
+    head = ["Rule", _worth_name(scenario.metric), *(f"{quoted(c)} found" for c in classes)]
     yield table("Rules", head, rows, marked=0)
     yield matrix_table("This scenario", classes, outcome.matrix)
 
@@ -138,7 +137,7 @@ def side_by_side(
         outcome = what_if.play(dataset, scenario)
         counts = np.diag(outcome.matrix) if many else (outcome.confusion.fn, outcome.confusion.fp)
         return [
-            scenario.name + " (adopted)" * (scenario.name == getattr(adopted, "name", None)),
+            scenario.name + when(scenario.name == getattr(adopted, "name", None), " (adopted)"),
             words.scenario_in_brief(scenario, wording),
             words.rule_in_brief(outcome.rule),
             *map(amount, (scenario.volume, *counts)),
@@ -148,8 +147,8 @@ def side_by_side(
     counted = (
         [f"{quoted(c)} found" for c in classes]
         if many
-        else [wording.miss.many, wording.false_alarm.many]
+        else [wording.miss.heading, wording.false_alarm.heading]
     )
-    head = ["Scenario", "Assumes", "Rule", wording.case.many, *counted, "Cost or value"]
-    yield table("Saved scenarios", head, map(row, scenarios))
+    head = ["Scenario", "Assumes", "Rule", wording.case.heading, *counted, "Cost or value"]
+    yield table("Saved scenarios", head, map(row, scenarios), kind="words")
     yield aside("Each cost or value is by that scenario's own metric.")

@@ -11,6 +11,7 @@ from elicitation.study.rules import Cut, Gains, Rule
 from elicitation.study.tables import quoted
 from elicitation.study.what_if import NAMED
 from elicitation.study.wording import Noun, Wording
+from elicitation.views.markup import when
 from metrics import GainMetric, RatioMetric, Weights
 
 NAMES = NAMED | {
@@ -139,10 +140,8 @@ def rule_in_full(rule: Rule, wording: Wording) -> str:
     if math.isinf(rule.threshold):
         return f"{rule_in_brief(rule).capitalize()}: no cut on these scores does better."
     if rule.score is None:
-        return (
-            f"Flag each {case} to which the model gives a chance of at least "
-            f"{percent(rule.threshold, 3)}."
-        )
+        chance = percent(rule.threshold, 3)
+        return f"Flag each {case} when the model gives a chance of at least {chance}."
     side = "at least" if rule.flag_when == ">=" else "at most"
     return f"Flag each {case} with {quoted(rule.score)} of {side} {rule.threshold:.15g}."
 
@@ -174,7 +173,7 @@ def formula(metric: RatioMetric) -> str:
 
     above, below = side(metric.numerator), side(metric.denominator)
     text = above if below == "1" else f"({above}) / ({below})"
-    return text + ", with the classes weighted equally" * metric.balanced
+    return text + when(metric.balanced, ", with the classes weighted equally")
 
 
 def scenario_in_brief(scenario: Scenario, wording: Wording) -> str:

@@ -9,7 +9,7 @@ from elicitation.study.wording import Wording
 from elicitation.views import cards, charts, words
 from elicitation.views.lessons import population
 from elicitation.views.lessons.lesson import Knob, Lesson
-from elicitation.views.markup import Block, aside, note
+from elicitation.views.markup import Block, aside, note, when
 from elicitation.views.words import about
 from metrics import LinearMetric
 
@@ -81,7 +81,7 @@ def draw(step: int, ratio: float, slips: int) -> Iterator[Block]:
     if step:
         answer = runs["The default search"][0][step - 1]
         slipped = answer.question.choice_of(LinearMetric.from_costs(ratio, 1)) is not answer.choice
-        said = f"“{cards.CHOICES[answer.choice]}”{', which was a slip' * slipped}"
+        said = f"“{cards.CHOICES[answer.choice]}”{when(slipped, ', which was a slip')}"
         yield aside(f"The default's question {step}. The simulated expert said {said}.")
         yield cards.cards(answer.question, Wording())
 
