@@ -109,29 +109,31 @@ class Accuracy:
     median: float
     ninetieth: float
     coverage: float
+    width: float
     questions: float
 
     def __str__(self) -> str:
         return f"{self.median:.3f} / {self.ninetieth:.3f} / {self.coverage:.0%}"
 
 
-def _trial(search: Search, expert: Interviewee, ratio: float, seed: int) -> tuple[float, bool, int]:
+def _trial(search: Search, expert: Interviewee, ratio: float, seed: int) -> tuple[float, ...]:
     answers = expert(search, ratio, seed)
     estimate = search.estimate(answers)
     low, high = estimate.interval
-    return error(estimate.cost_ratio, ratio), low <= ratio <= high, len(answers)
+    return error(estimate.cost_ratio, ratio), low <= ratio <= high, high / low, len(answers)
 
 
 def measure(
     make: MakeSearch, names: Sequence[str], expert: Interviewee, ratios: Sequence[float]
 ) -> Accuracy:
     cases = [(boundary_of(name), ratio) for name in names for ratio in ratios]
-    trials = Parallel()(
+    trials = Parallel(-1)(
         delayed(_trial)(make(boundary, seed=seed), expert, ratio, seed)
         for seed, (boundary, ratio) in enumerate(cases)
     )
-    errors, covered, questions = np.transpose(trials)
-    return Accuracy(np.median(errors), np.quantile(errors, 0.9), covered.mean(), questions.mean())
+    errors, covered, widths, questions = np.transpose(trials)
+    median, ninetieth = np.quantile(errors, [0.5, 0.9])
+    return Accuracy(median, ninetieth, covered.mean(), np.median(widths), questions.mean())
 
 
 def side_by_side(name: str, kind: str, ratios: Sequence[float]) -> dict[str, str]:
@@ -142,8 +144,9 @@ def side_by_side(name: str, kind: str, ratios: Sequence[float]) -> dict[str, str
         "Expert": kind,
         "Data": name,
         "IntervalSearch": str(published),
-        "Its questions": f"{published.questions:.1f}",
+        "Questions asked": f"{published.questions:.1f}",
         "BisectionSearch": str(ours),
+        "Interval's width": f"×{ours.width:.2f}",
         "Target": f"{median or '–'} / {ninetieth or '–'} / {COVERAGE:.0%}",
         "Met": verdict(
             ours.median <= (median or math.inf),
@@ -159,6 +162,7 @@ def outside_the_model(habit: str) -> dict[str, str]:
     return {
         "An expert who": habit,
         "BisectionSearch": str(ours),
+        "Interval's width": f"×{ours.width:.2f}",
         "Target": f"– / – / {COVERAGE:.0%}",
         "Met": verdict(ours.coverage >= COVERAGE),
     }
@@ -187,7 +191,7 @@ def many_classes(name: str, interviews: int = 100) -> dict[str, str]:
     legs = tuple(leg.boundary for leg in dataset.scoring.legs)
     spread = np.reshape(log_uniform(1 / 20, 50, interviews * len(legs)), (interviews, -1))
     ratios = np.random.default_rng(0).permuted(spread, axis=0).tolist()
-    trials = Parallel()(delayed(_class_errors)(legs, r, seed) for seed, r in enumerate(ratios))
+    trials = Parallel(-1)(delayed(_class_errors)(legs, r, seed) for seed, r in enumerate(ratios))
     errors, questions = map(np.array, zip(*trials, strict=True))
     return {
         "Data": name,
@@ -202,7 +206,7 @@ def many_classes(name: str, interviews: int = 100) -> dict[str, str]:
 
 def main() -> None:
     print("Each cell is the median error / its 90th percentile / how often the interval covers.")
-    usual, hundreds = log_uniform(1 / 20, 50, 450), log_uniform(100, 1000, 450)
+    usual, hundreds = log_uniform(1 / 20, 50, 300), log_uniform(100, 1000, 300)
     show(
         "Cost ratios from 1/20 to 50",
         [side_by_side(name, kind, usual) for kind in FAULTS for name in BOUNDARIES],

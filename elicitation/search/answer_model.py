@@ -25,7 +25,7 @@ class AnswerModel:
 
     def __init__(self, sharpest: float) -> None:
         # Each value with its prior probability.
-        blur = {sharpest: 0.35, 0.15: 0.35, 0.5: 0.3}
+        blur = {sharpest: 0.25, 0.15: 0.25, 0.5: 0.5}
         slip = {0.01: 0.5, 0.12: 0.5}
         band = {sharpest: 0.7, 0.15: 0.18, 0.5: 0.12}
         self._temperaments = np.array(list(itertools.product(blur, slip, band)))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
+from scipy.special import expit
 
 from elicitation.search.answer_model import STEP, AnswerModel, quantiles, representatives
 from elicitation.search.pairs import STEEPEST, Pairs
@@ -14,7 +15,7 @@ from metrics import Boundary, LinearMetric, RatioMetric
 _END = math.log(STEEPEST) + 0.7
 _LOG_RATIOS = np.arange(-_END, _END, STEP)
 _MODEL = AnswerModel(sharpest=STEP / 2)
-PRIOR_SCALE = 1.4
+_ANY = (-math.inf, math.inf)
 
 
 def prior_centre(boundary: Boundary) -> float:
@@ -22,18 +23,33 @@ def prior_centre(boundary: Boundary) -> float:
     return math.log(1 / boundary.prevalence - 1) / 2
 
 
+def _prior(boundary: Boundary) -> np.ndarray:
+    """Level from 1:1 to the classes' odds and for a factor of about 30 beyond, then fading.
+
+    A peak would spare a question near the centre, but cost several far from it.
+    """
+    centre = prior_centre(boundary)
+    return expit((abs(centre) + 3.5 - np.abs(_LOG_RATIOS - centre)) / 0.8)
+
+
 def summarise(
-    log_ratios: np.ndarray, mass: np.ndarray, pairs: Pairs, metric: RatioMetric | None = None
+    log_ratios: np.ndarray,
+    mass: np.ndarray,
+    pairs: Pairs,
+    metric: RatioMetric | None = None,
+    within: tuple[float, float] = _ANY,
 ) -> Estimate:
     """The best guess and the 90% interval of a belief about the cost ratio.
 
     When answers agree, the belief has a spike on a wide base. The median can slide off the spike,
-    so the guess is the value with the least expected logarithm of its error.
+    so the guess is the value with the least expected logarithm of its error, `within` a range.
     """
     likely = quantiles(log_ratios, mass, (np.arange(110) + 0.5) / 110)
     guess = likely[5 + np.argmin(np.log(np.abs(likely[5:-5, None] - likely) + 0.01).sum(axis=1))]
+    guess = np.clip(guess, *within)
     # A cell of the grid is the finest that is known, so the interval covers its end cells whole.
-    low, ratio, high = np.exp([likely[5] - STEP, guess, likely[-6] + STEP]).tolist()
+    ends = min(likely[5], guess) - STEP, max(likely[-6], guess) + STEP
+    ratio, low, high = np.exp([guess, *ends]).tolist()
     lowest, highest = pairs.slopes
     bound: Literal["at least", "at most"] | None = None
     if high > highest and ratio > highest / 2:
@@ -68,7 +84,7 @@ class BisectionSearch:
     ) -> None:
         self.max_questions, self.aim = max_questions, aim
         self.pairs = Pairs(boundary, total, seed)
-        self._prior = np.cosh((_LOG_RATIOS - prior_centre(boundary)) / (2 * PRIOR_SCALE)) ** -2.0
+        self._prior = _prior(boundary)
 
     def ask(self, answers: Sequence[Answer]) -> Question | None:
         if len(answers) >= self.max_questions:
@@ -86,9 +102,22 @@ class BisectionSearch:
         return self.pairs.at_slope(math.exp(target), answers, tolerance)
 
     def estimate(self, answers: Sequence[Answer]) -> Estimate:
-        return summarise(_LOG_RATIOS, self._belief(answers).sum(axis=1), self.pairs)
+        mass = self._belief(answers).sum(axis=1)
+        return summarise(_LOG_RATIOS, mass, self.pairs, within=_agreed_range(answers))
 
     def _belief(self, answers: Sequence[Answer]) -> np.ndarray:
         trade_offs = (answer for answer in answers if answer.question.is_trade_off)
         evidence = ((_LOG_RATIOS - math.log(a.question.slope), a.leaning) for a in trade_offs)
         return _MODEL.believe(self._prior, evidence)
+
+
+def _agreed_range(answers: Sequence[Answer]) -> tuple[float, float]:
+    """The middle half of the log ratios that every answer agrees with, or any if there are none.
+
+    A ratio right beside an early question's slope leaves so narrow a range that the belief prefers
+    a slip at that question. But someone who never contradicted themselves should not be overruled.
+    """
+    sides = [(math.log(a.question.slope), a.leaning) for a in answers if a.question.is_trade_off]
+    low = max((slope for slope, leaning in sides if leaning >= 0), default=math.inf)
+    high = min((slope for slope, leaning in sides if leaning <= 0), default=-math.inf)
+    return ((3 * low + high) / 4, (low + 3 * high) / 4) if low < high else _ANY

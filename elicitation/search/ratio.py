@@ -15,7 +15,7 @@ import numpy as np
 from scipy.special import logit
 
 from elicitation.search.answer_model import STEP, AnswerModel, representatives
-from elicitation.search.bisection import PRIOR_SCALE, prior_centre, summarise
+from elicitation.search.bisection import prior_centre, summarise
 from elicitation.search.pairs import Pairs
 from elicitation.search.questions import Answer, Estimate, Question
 from metrics import Boundary, Confusion, RatioMetric, Weights
@@ -24,13 +24,14 @@ SHIFTS = 0.6
 """One cost ratio is taken to be enough unless a shift is at least this probable."""
 
 _ON_A_LINE, _ON_THE_PLANE, _ENDLESS = 2000, 46368, 16.0
+_PRIOR_SCALE = 1.4
 _MODEL = AnswerModel(sharpest=0.015)
 
 
 @cache
 def _candidates() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """log r₀ and log r₁ around the prior's centre, and the prior. The linear ones come first."""
-    line = PRIOR_SCALE * logit((np.arange(_ON_A_LINE) + 0.5) / _ON_A_LINE)
+    line = _PRIOR_SCALE * logit((np.arange(_ON_A_LINE) + 0.5) / _ON_A_LINE)
     # A Fibonacci lattice covers the plane evenly, without random numbers.
     index = np.arange(_ON_THE_PLANE)
     x, y = (logit((index * step % _ON_THE_PLANE + 0.5) / _ON_THE_PLANE) for step in (1, 28657))
@@ -39,7 +40,7 @@ def _candidates() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         (line - 1, np.full_like(line, _ENDLESS), 0.15),  # Fβ and Jaccard
         (line + 1, np.full_like(line, -_ENDLESS), 0.05),  # the same for the negative class
         (np.array([-_ENDLESS, _ENDLESS]), np.array([_ENDLESS, -_ENDLESS]), 0.03),  # precision, NPV
-        (PRIOR_SCALE * x, PRIOR_SCALE * y, 0.42),
+        (_PRIOR_SCALE * x, _PRIOR_SCALE * y, 0.42),
     ]
     columns = [(r0, r1, np.full(len(r0), mass / len(r0))) for r0, r1, mass in kinds]
     near_perfect, near_worst, prior = map(np.concatenate, zip(*columns, strict=True))

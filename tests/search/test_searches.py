@@ -127,3 +127,12 @@ def test_ratio_search_recovers_the_ranking(metric):
 def test_scores_without_signal_are_refused():
     with pytest.raises(ValueError, match="no signal"):
         BisectionSearch(Boundary.from_scores([0, 0, 0, 1], [0.3] * 4))
+
+
+@pytest.mark.parametrize("turn", range(5))
+@pytest.mark.parametrize("nudge", [0.999, 1.001])
+def test_an_expert_who_never_errs_is_not_overruled(turn, nudge):
+    """A ratio right beside a question's slope makes that answer look like a slip."""
+    search = BisectionSearch(BOUNDARIES["weak"], max_questions=8)
+    ratio = expert(19).take(search)[turn].question.slope * nudge
+    assert search.estimate(expert(ratio).take(search)).cost_ratio == pytest.approx(ratio, rel=0.05)
