@@ -17,6 +17,7 @@ from metrics.sweep import Sweep
 
 FLAG_NOBODY, FLAG_EVERYBODY = math.inf, -math.inf
 _TRIVIAL = {FLAG_NOBODY: "flag nobody", FLAG_EVERYBODY: "flag everybody"}
+_RUN = 32
 
 
 def threshold_to_json(threshold: float) -> float | str:
@@ -77,24 +78,34 @@ class Boundary:
             raise ValueError("The outcomes hold only one class. A boundary needs cases of both.")
         # A corner lies at a positive's score: lowering a threshold past negatives alone only harms.
         scores = sweep.positives.scores
-        starts = np.flatnonzero(np.append(True, scores[1:] != scores[:-1]))
-        fp = sweep.negatives.reaching(scores[starts])
-        # Nor does it lie where lowering the threshold further would cost no false alarm.
+        # Counting at each of them costs as much as the sort. So draw a rough hull first, and skip
+        # each run of scores whose most hits and fewest false alarms together fall short of it.
+        marks = scores[::_RUN]
+        rough = cls._hull(sweep, marks).upper
+        most_tp = sweep.positives.reaching(marks)
+        fewest_fp = sweep.negatives.reaching(np.append(marks[1:], FLAG_NOBODY))
+        hopeful = most_tp >= np.interp(fewest_fp, rough.fp, rough.tp) * (1 - 1e-9)
+        return cls._hull(sweep, scores[hopeful.repeat(_RUN)[: len(scores)]])
+
+    @classmethod
+    def _hull(cls, sweep: Sweep, rising: np.ndarray) -> Boundary:
+        """The hull of the rules at these thresholds, and of the two trivial rules."""
+        fp = sweep.negatives.reaching(rising)
+        # No corner lies where lowering the threshold further would cost no false alarm.
         kept = np.flatnonzero(np.append(True, fp[1:] != fp[:-1]))[::-1]
-        starts, fp = starts[kept], fp[kept]
-        thresholds = np.concatenate([[FLAG_NOBODY], scores[starts], [FLAG_EVERYBODY]])
-        tp = np.concatenate([[0], sweep.positives.from_index(starts), [sweep.positives.total]])
-        fp = np.concatenate([[0], fp, [sweep.negatives.total]])
-        if fp[-2] == fp[-1]:  # The lowest positive's score already flags everybody.
+        thresholds = np.concatenate([[FLAG_NOBODY], rising[kept], [FLAG_EVERYBODY]])
+        tp = sweep.positives.reaching(thresholds)
+        fp = np.concatenate([[0], fp[kept], [sweep.negatives.total]])
+        if fp[-2] == fp[-1]:  # The lowest threshold already flags every negative.
             thresholds, tp, fp = (np.delete(values, -2) for values in (thresholds, tp, fp))
         # Along a convex hull the share of positives falls from edge to edge. Making it fall is
         # isotonic regression, whose blocks are therefore the hull's edges.
         step = np.diff(tp) + np.diff(fp)
-        rising = np.flatnonzero(step > 0)  # A weight can be too small to change a sum.
+        moves = np.flatnonzero(step > 0)  # A weight can be too small to change a sum.
         fit = isotonic_regression(
-            np.diff(tp)[rising] / step[rising], weights=step[rising], increasing=False
+            np.diff(tp)[moves] / step[moves], weights=step[moves], increasing=False
         )
-        corners = np.append(rising[fit.blocks[:-1]], len(step))
+        corners = np.append(moves[fit.blocks[:-1]], len(step))
         return cls._from_corners(thresholds[corners], tp[corners], fp[corners])
 
     @classmethod
