@@ -228,7 +228,7 @@ def studies(db: str | None) -> None:
     for study in listing:
         day = f"{datetime.fromtimestamp(study.created):%Y-%m-%d %H:%M}"
         link = f"{(base or 'http://127.0.0.1:8501').rstrip('/')}/?study={study.token}"
-        click.echo(f"{day}  {study.title}  ({study.steps} answers)  {link}")
+        click.echo(f"{day}  {study.title}  ({study.answers} answers)  {link}")
     if not listing:
         click.echo("There are no studies yet. Run whichmetric to start one.")
 

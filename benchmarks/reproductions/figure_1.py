@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 from joblib import Parallel, delayed
 from plotly.subplots import make_subplots
-from scipy.special import expit
 
 from benchmarks.common import save_figure, show
 from benchmarks.reproductions.population import Population
@@ -32,7 +31,7 @@ def population(seed: int) -> Population:
     """Section 4.1: ten points with random masses, and a sigmoid with a random slope."""
     rng, x = np.random.default_rng(seed), np.arange(1, 11)
     mass = rng.random(10)
-    return Population(x, mass / mass.sum(), expit(rng.normal() * x))
+    return Population(x, mass / mass.sum(), 1 / (1 + np.exp(-rng.normal() * x)))
 
 
 def compare(name: str, points: Population) -> Comparison:

@@ -38,7 +38,7 @@ class Listed:
     token: str
     title: str
     created: float
-    steps: int
+    answers: int
 
 
 class Store:
@@ -63,7 +63,8 @@ class Store:
         if not self.is_key(key):
             raise AccessError("The list of studies needs the key that the command printed.")
         taken = sa.select(sa.func.count()).select_from(steps.join(sittings))
-        taken = taken.where(sittings.c.study == studies.c.token)
+        is_answer = steps.c.step.startswith("{")  # A request, such as to undo, is a bare word.
+        taken = taken.where(sittings.c.study == studies.c.token, is_answer)
         query = sa.select(studies.c.token, studies.c.wording, studies.c.created, taken.label("n"))
         with self.database.reading() as connection:
             rows = connection.execute(query.order_by(studies.c.created.desc())).all()

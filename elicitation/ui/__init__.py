@@ -5,7 +5,7 @@ from importlib.resources import files
 import streamlit as st
 
 from elicitation.ui import routes, session
-from elicitation.ui.page import refusals_shown
+from elicitation.ui.page import refusals_shown, script
 from elicitation.views.markup import STYLE
 
 _STYLE = STYLE + files(__package__).joinpath("app.css").read_text("utf-8")
@@ -16,6 +16,7 @@ def main(announce: bool = False) -> None:
     st.set_page_config(page_icon="⚖️", layout="wide")
     st.html(f"<style>{_STYLE}</style>")
     page = routes.current()
+    script("document.querySelector('.stMain').scrollTo(0, 0)", again_for=page.title, key="top")
     with refusals_shown():
         if announce:
             session.announce_key()

@@ -16,7 +16,7 @@ def page() -> None:
     questions = Questions(seat)
     screen = questions.screen
     if not screen.position and "started" not in st.query_params:
-        _welcome(screen.wordings[0], f"about {screen.interview.expected}")
+        _welcome(screen.wordings[0], f"about {screen.interview.expected} pairs")
         if st.button("Start", type="primary"):
             routes.go("start", expert=token, started="1")
     elif turn := screen.interview.turn:
@@ -37,7 +37,7 @@ def page() -> None:
 def welcome_visitor() -> None:
     """An open link. The visitor's own interview is made on their click, not by a link preview."""
     token = st.query_params["join"]
-    _welcome(session.store().invitation(token), "a few")
+    _welcome(session.store().invitation(token), "a short series of pairs")
     with st.form("join", border=False), refusals_shown():
         name = st.text_input("Your name (optional)", max_chars=LONGEST_NAME)
         if st.form_submit_button("Start", type="primary"):
@@ -51,7 +51,7 @@ def _welcome(wording: Wording, how_many: str) -> None:
         title(wording.title),
         *[paragraph(wording.introduction)] * bool(wording.introduction),
         paragraph(
-            f"You will see {how_many} pairs of systems. Each makes some mistakes of two kinds. "
+            f"You will see {how_many} of systems. Each makes some mistakes of two kinds. "
             "Pick the one that you would rather use. There is no right answer: it is your "
             "judgement that is wanted."
         ),

@@ -36,6 +36,12 @@ def chart(figure: Any, **options: Any) -> Any:
     return st.plotly_chart(figure, alt=figure.layout.meta, config=config, **options)
 
 
+def script(code: str, again_for: object, key: str) -> None:
+    """Run our own JavaScript now, and again whenever `again_for` changes."""
+    with st.container(key=f"script-{key}"):
+        st.html(f"<script>{code} // {again_for}</script>", unsafe_allow_javascript=True)
+
+
 @contextmanager
 def refusals_shown() -> Iterator[None]:
     """Ends the block at a refusal and shows it. The rest of the page is still drawn."""

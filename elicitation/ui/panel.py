@@ -59,8 +59,11 @@ def _invite(owner: Owner, links: Links) -> None:
         row = st.container(horizontal=True, vertical_alignment="bottom")
         name = row.text_input("The expert's name", max_chars=LONGEST_NAME)
         if row.form_submit_button("Make a link", type="primary"):
-            st.session_state.expert = owner.invite(name)
+            st.session_state.expert = st.session_state.invited = owner.invite(name)
             st.rerun()
+    if invited := st.session_state.pop("invited", None):
+        show(aside("Send them this link. You can find it again under Links and answers."))
+        st.code(session.address("expert", invited), None, wrap_lines=True)
     with refusals_shown():
         if st.button("Make an open link, for a class or a workshop"):
             owner.open_link()
@@ -83,12 +86,14 @@ def _one_expert(owner: Owner, study: Study, panel: Panel, links: Links) -> None:
     if sitting.steps and st.button(label):
         owner.leave_out(token, not sitting.left_out)
         st.rerun()
-    show(*views.transcript(study, members[token]))
+    if sitting.steps:
+        with st.expander("Their answers", expanded=bool(sitting.comment)):
+            show(*views.transcript(study, members[token]))
 
 
 def _link(owner: Owner, kind: str, token: str, revoke: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.code(f"{session.base_address()}/?{kind}={token}", None, wrap_lines=True)
+        st.code(session.address(kind, token), None, wrap_lines=True)
         if st.button(revoke, f"revoke-{token}"):
             owner.revoke(token)
             st.rerun()

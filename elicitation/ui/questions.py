@@ -6,12 +6,9 @@ from elicitation.search.interview import SHIFT_QUESTIONS, Request, Stage, Turn
 from elicitation.search.questions import Choice
 from elicitation.study.errors import InputError
 from elicitation.study.seat import Screen, Seat
-from elicitation.ui.page import show
+from elicitation.ui.page import script, show
 from elicitation.views import cards, words
 from elicitation.views.markup import aside, lead, note, title
-
-# The button that had the focus is gone, so a keyboard or screen reader starts again from the top.
-_FOCUS = "<script>document.querySelector('h1.wm-title')?.focus({preventScroll: true})//%d</script>"
 
 
 class Questions:
@@ -94,5 +91,6 @@ class Questions:
             st.session_state.step_trouble = note(f"Your answer was not saved. {error}", "error")
 
     def _move_focus(self) -> None:
-        with st.container(key="focus"):
-            st.html(_FOCUS % self.screen.position, unsafe_allow_javascript=True)
+        """The button that had it is gone, so a keyboard or screen reader starts from the top."""
+        focus = "document.querySelector('h1.wm-title')?.focus({preventScroll: true})"
+        script(focus, again_for=self.screen.position, key="focus")

@@ -32,7 +32,7 @@ def page() -> None:
     elif len(counted) > 1:
         routes.link("panel", "→ See where the experts differ", study=owner.token)
     if findings.placement:
-        show(paragraph(result.next_step(findings.placement)))
+        show(paragraph(result.next_step(findings.placement, findings.decision.panel)))
     if study.scoring.legs:
         routes.link("interview", "→ Answer more questions", study=owner.token)
     show(*result.calibration(findings))

@@ -14,8 +14,8 @@ def store() -> Store:
 
 @st.cache_resource(show_spinner=False)
 def announce_key() -> None:
-    address = f"{base_address()}/?key={store().database.key}"
-    print(f"This address lists all studies, so keep it to yourself: {address}", flush=True)
+    listing = address("key", store().database.key)
+    print(f"This address lists all studies, so keep it to yourself: {listing}", flush=True)
 
 
 def key() -> str | None:
@@ -27,6 +27,10 @@ def key() -> str | None:
 
 def with_key() -> dict[str, str]:
     return {"key": known} if (known := key()) else {}
+
+
+def address(kind: str, token: str) -> str:
+    return f"{base_address()}/?{kind}={token}"
 
 
 def base_address() -> str:

@@ -71,7 +71,7 @@ def _studies() -> None:
         [
             tag("a", study.title, href=f"?study={study.token}"),
             f"{datetime.fromtimestamp(study.created):%Y-%m-%d %H:%M}",
-            f"{study.steps:,}",
+            f"{study.answers:,}",
         ]
         for study in session.store().listing(session.key())
     ]

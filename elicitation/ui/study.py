@@ -15,7 +15,7 @@ def page() -> None:
         title("Study"),
         paragraph("Keep this address. Whoever has it owns the study, so give experts their own."),
     )
-    st.code(f"{session.base_address()}/?study={owner.token}", None, wrap_lines=True)
+    st.code(session.address("study", owner.token), None, wrap_lines=True)
     show(heading("The data"), *map(note, study.scoring.warnings), *data.facts(study.scoring))
     with st.expander(data.columns_in_brief(study.scoring.uses)):
         show(data.columns(study.scoring.uses))

@@ -30,17 +30,15 @@ def cards(question: Question, wording: Wording) -> Markup:
     a, b = question.first, question.second
     units = _unit(max(a.fn, b.fn)), _unit(max(a.fp, b.fp))
     nouns = wording.miss, wording.false_alarm
-    scale = " and ".join(
-        f"each {shape} is {noun.count(unit)}"
+    scale = ", ".join(
+        f"{shape}\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}{noun.count(unit)}"
         for shape, unit, noun in zip("●□", units, nouns, strict=True)
         if unit > 1
     )
     setting = f"Out of {wording.case.count(a.total)}, {a.positives:,} {wording.condition}."
     both = _card("A", a, wording, units), _card("B", b, wording, units)
     return (
-        paragraph(
-            setting, " ", tag("small", f"Below, {scale}." if scale else "", aria_hidden="true")
-        )
+        paragraph(setting, " ", tag("small", when(scale, f"({scale})"), aria_hidden="true"))
         + tag("div", *both, kind="cards")
         + tag("p", words.difference(question, wording), kind="difference")
     )

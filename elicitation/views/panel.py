@@ -24,6 +24,7 @@ from elicitation.views.words import about, percent
 from metrics import Confusion
 
 SETTLEMENTS = {"median": "The median", "least_regret": "The least worst regret"}
+_HEIGHT = 360
 
 
 def consistency(study: Study, member: Member) -> Iterator[Block]:
@@ -93,7 +94,7 @@ def ratios_chart(study: Study, panel: Panel, leg: int) -> Block:
         traces,
         charts.axis(ratio_names(study)[leg], (ends.min() / 1.6, ends.max() * 1.6), type="log"),
         charts.axis("", rows, tickvals=list(range(len(names))), ticktext=names, showgrid=False),
-        height=max(300, 130 + 26 * len(members)),
+        height=max(_HEIGHT, 130 + 26 * len(members)),
     )
 
 
@@ -111,7 +112,7 @@ def on_the_boundary(study: Study, panel: Panel, leg: int) -> Block:
         picture.mark(
             sharing[0][:24] + when(len(sharing) > 1, f" and {len(sharing) - 1} more"), point
         )
-    return picture.draw(zoom=True, height=360)
+    return picture.draw(zoom=True, height=_HEIGHT)
 
 
 def disagreement(study: Study, panel: Panel) -> Iterator[Block]:
@@ -136,7 +137,7 @@ def disagreement(study: Study, panel: Panel) -> Iterator[Block]:
     rows.append(["Worst regret", *(percent(max(settlement.regrets)) for settlement in both)])
     for i, member in enumerate(panel.counted):
         regrets = (percent(settlement.regrets[i]) for settlement in both)
-        rows.append([f"Regret of {member.sitting.name}", *regrets])
+        rows.append([f"{member.sitting.name}: regret", *regrets])
     head = ["Two ways to settle it", *SETTLEMENTS.values()]
     yield table(head[0], head, rows, marked=len(study.scoring.legs))
     yield aside(

@@ -31,7 +31,7 @@ def _blocks(findings: Findings) -> Iterator[Block]:
     yield from result.held_out(findings)
     yield from result.the_metric(findings)
     if findings.placement:
-        yield paragraph(result.next_step(findings.placement))
+        yield paragraph(result.next_step(findings.placement, experts))
     yield from result.calibration(findings)
     if experts.members:
         yield heading("The experts")

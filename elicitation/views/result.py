@@ -9,6 +9,7 @@ from elicitation.search.questions import Estimate
 from elicitation.study.documents import Metric
 from elicitation.study.evaluation import Trial
 from elicitation.study.findings import Findings, Placement
+from elicitation.study.panel import Panel
 from elicitation.study.rules import Cut
 from elicitation.study.tables import quoted
 from elicitation.study.wording import Wording
@@ -207,7 +208,7 @@ def _geometry(
     )
 
 
-def next_step(place: Placement) -> str:
+def next_step(place: Placement, panel: Panel) -> str:
     """Whether more answers or more data would help more."""
     data = (
         f"A cut chosen on this many rows can cost up to {percent(place.lost_to_data)} more than "
@@ -215,12 +216,14 @@ def next_step(place: Placement) -> str:
     )
     if place.lost_to_answers is None:
         return data
-    advice = "More answers" if place.lost_to_answers > place.lost_to_data else "More data"
-    advice += " would help more."
+    answers = "Settling the experts' differences" if panel.disagree else "More answers"
+    advice = (
+        f"{answers if place.lost_to_answers > place.lost_to_data else 'More data'} would help more."
+    )
     if max(place.lost_to_answers, place.lost_to_data) < 0.01:
         advice = "Neither more answers nor more data would move the cut much."
-    answers = f"up to {percent(place.lost_to_answers)}" if place.lost_to_answers else "nothing"
-    return f"{advice} {data} The doubt that is left about the metric adds {answers}."
+    added = f"up to {percent(place.lost_to_answers)}" if place.lost_to_answers else "nothing"
+    return f"{advice} {data} The doubt that is left about the metric adds {added}."
 
 
 def calibration(findings: Findings) -> Iterator[Block]:

@@ -123,7 +123,7 @@ def by_group(dataset: Dataset, column: str, rule: Cut, wording: Wording) -> Iter
     errors = wording.miss.heading, wording.false_alarm.heading
     head = [
         column,
-        wording.case.many,
+        wording.case.heading,
         "Positive",
         *errors,
         "Share found",

@@ -30,8 +30,10 @@ def draw(cost: int) -> Iterator[Block]:
             "/",
         ),
     ]
+    eager = FILTERS["Eager"]
     said = (
-        "The eager filter is the most accurate, though it loses 45 of your 100 real e-mails. "
+        f"The eager filter is the most accurate, though it loses {eager.fp} of your "
+        f"{eager.negatives} real e-mails. "
         + (
             "It also does the least harm, but only while a lost e-mail hardly matters."
             if best == "Eager"
