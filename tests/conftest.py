@@ -1,11 +1,30 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from elicitation.study import seat
+from elicitation.study.store import Store
+from tests.postgres import Postgres
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def require(program):
+    """Skip where a program is missing, but never in CI."""
+    if not shutil.which(program):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not on the PATH")
+
+
+@pytest.fixture(autouse=True)
+def own_environment(monkeypatch, tmp_path):
+    """No test reaches the user's studies, or leaves a setting behind."""
+    monkeypatch.setenv("WHICHMETRIC_DB", str(tmp_path / "studies.db"))
+    monkeypatch.setenv("WHICHMETRIC_URL", "")
+    monkeypatch.setenv("WHICHMETRIC_PRIVATE", "")
 
 
 @pytest.fixture(scope="session")
@@ -14,3 +33,31 @@ def public_data():
     if not os.environ.get("WHICHMETRIC_DATA"):
         pytest.skip("WHICHMETRIC_DATA is not set")
     return Path(os.environ["WHICHMETRIC_DATA"])
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    require("initdb")
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def location(request, tmp_path):
+    """An empty database of each kind."""
+    if request.param == "sqlite":
+        return str(tmp_path / "studies.db")
+    return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture
+def quick_clicks(monkeypatch):
+    """Simulated experts answer faster than a double click."""
+    monkeypatch.setattr(seat, "DOUBLE_CLICK_SECONDS", 0)
+
+
+@pytest.fixture
+def store(location, quick_clicks):
+    store = Store(location)
+    yield store
+    store.database.close()

@@ -81,7 +81,7 @@ def _recipes(kind: Kind, spelling: Any) -> list[tuple[str, list[Step]]]:
     if kind is Kind.DATE:
         dates = methodcaller("apply", pd.to_datetime, format=spelling, errors="coerce", utc=True)
         since = methodcaller("sub", pd.Timestamp(0, tz="UTC"))
-        parts = {"days": [since], "month": [], "dayofweek": [], "hour": []}
+        parts = {"days": [since], "month": [], "day_of_week": [], "hour": []}
         return [
             ("number", [dates, *first, methodcaller("apply", attrgetter(f"dt.{part}")), _floats])
             for part, first in parts.items()

@@ -1,0 +1,46 @@
+"""A real PostgreSQL on loopback, in a folder of its own."""
+
+import itertools
+import os
+import shutil
+import subprocess
+import tempfile
+
+import psycopg
+
+from benchmarks.driving import free_port
+
+
+class Postgres:
+    def __enter__(self):
+        self._folder, self._port = tempfile.mkdtemp(), free_port()
+        self._names = (f"test_{i}" for i in itertools.count())
+        self._user = "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.
+        if self._user:
+            shutil.chown(self._folder, self._user)
+        self._run("initdb", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-sync")
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.crash()
+        shutil.rmtree(self._folder)
+
+    def start(self):
+        options = f"-h 127.0.0.1 -p {self._port} -k {self._folder}"
+        self._run("pg_ctl", "start", "--wait", "--log=log", f"--options={options}")
+
+    def crash(self):
+        self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
+
+    def new_database(self):
+        server, name = f"postgresql://postgres@127.0.0.1:{self._port}", next(self._names)
+        with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return f"{server}/{name}"
+
+    def _run(self, program, *arguments):
+        command = [shutil.which(program), "--pgdata", self._folder, *arguments]
+        subprocess.run(
+            command, cwd=self._folder, user=self._user, check=True, stdout=subprocess.DEVNULL
+        )
