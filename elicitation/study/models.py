@@ -15,7 +15,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils.parallel import Parallel, delayed
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from elicitation.study import features
 from elicitation.study.splits import Fold
@@ -23,6 +23,11 @@ from metrics.weighted_erm import Loss, fit_with_weights, linear_model
 
 MODEL_NAMES = {"logistic": "logistic regression", "boosting": "gradient boosting"}
 _UNSEEN_CLASS = -10.0
+
+# One thread a fit gives the same numbers on any machine, and folds run side by side instead.
+# OpenMP's limit belongs to a thread, but that of BLAS to the process, so it is set once.
+_THREADS = ThreadpoolController()
+_THREADS.limit(limits=1, user_api="blas")
 
 
 @dataclass(frozen=True)
@@ -77,15 +82,14 @@ def new_model(name: str, tidy: pd.DataFrame, seed: int) -> Pipeline:
 
 
 def fit(model: Pipeline, tidy: pd.DataFrame, y: np.ndarray, weights: np.ndarray) -> Pipeline:
-    # One thread a fit gives the same numbers on any machine, and folds run side by side instead.
-    with threadpool_limits(1, user_api="openmp"):
+    with _THREADS.limit(limits=1, user_api="openmp"):
         if np.ptp(weights) == 0:  # Boosting bins weighted columns many times more slowly.
             return clone(model).fit(tidy, y)
         return fit_with_weights(model, tidy, y, weights / weights.mean())
 
 
 def logits_of(model: Pipeline, tidy: pd.DataFrame, classes: int) -> np.ndarray:
-    with threadpool_limits(1, user_api="openmp"):
+    with _THREADS.limit(limits=1, user_api="openmp"):
         raw = model.decision_function(tidy)
     logits = np.full((len(tidy), classes), _UNSEEN_CLASS)
     logits[:, model.classes_] = raw if raw.ndim == 2 else np.c_[np.zeros(len(raw)), raw]

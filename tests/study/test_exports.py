@@ -32,14 +32,12 @@ def messy():
     """Every kind of column, spelled as in an export from a German Excel."""
     frame, rng = patients().drop(columns="risk"), np.random.default_rng(0)
     days = pd.Timestamp("2023-01-01") + pd.to_timedelta((frame.age * 9).round(), "D")
+    felt = np.where(rng.random(len(frame)) < 0.3 + 0.4 * (frame.ill == "yes"), "bad", "fine")
     return frame.assign(
         age=days.dt.strftime("%d.%m.%Y"),
         marker=frame.marker.map(lambda x: "?" if pd.isna(x) else f"{x:.3f}".replace(".", ",")),
         shop=[f"shop {i}" for i in rng.integers(0, 90, len(frame))],
-        remark=[
-            f"seen on day {i}, and felt {'bad' if rng.random() < 0.3 + 0.4 * (ill == 'yes') else 'fine'}"
-            for i, ill in enumerate(frame.ill)
-        ],
+        remark=[f"on day {i} they felt {word}" for i, word in enumerate(felt)],
     )
 
 

@@ -106,7 +106,7 @@ LESSON = Lesson(
     "A simulated expert has a hidden cost ratio. Each choice between two systems says whether it "
     "lies above or below one number, so a search can close in on it.",
     (
-        Knob.slider("step", "Questions answered", range(STEPS + 1), 4),
+        Knob.slider("step", "Questions answered", range(STEPS + 1), 10),
         Knob.slider("ratio", "The hidden cost ratio", (0.2, 0.5, 1.5, 3, 7, 15), 7),
         Knob.slider("slips", "Answers that are slips", (0, 5, 10, 20, 30), 0, "%"),
     ),

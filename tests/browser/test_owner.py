@@ -1,0 +1,178 @@
+"""The owner's way through the app."""
+
+import json
+import re
+
+import joblib
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.driving import Server, answer, fill, press, question_on, select, settle, visit
+from elicitation.study.wording import Wording
+from tests import studies
+from tests.simulation import expert
+from tests.studies import csv, own_scores, patients
+
+
+def upload(page, content, name="cases.csv"):
+    file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+    page.locator("input[type=file]").set_input_files(file)
+    page.wait_for_timeout(500)
+    settle(page)
+
+
+def downloaded(page, label):
+    with page.expect_download() as download:
+        page.get_by_role("button", name=label, exact=True).click()
+    return download.value.path()
+
+
+def test_from_a_file_through_a_restart_to_a_model(page, tmp_path):
+    frame, server = patients().drop(columns="risk"), Server(tmp_path)
+    with server:
+        visit(page, server.url)
+        press(page, "Set up a study")
+        upload(page, csv(frame))
+        fill(page, "Your word for a miss", "missed illness")
+        press(page, "Start the interview")
+        answer(page, expert(7), 6)
+        before = question_on(page)
+    with server:
+        visit(page, page.url)
+        assert question_on(page) == before
+        answer(page, expert(7))
+        press(page, "See the result")
+        expect(page.locator(".wm-lead")).to_contain_text(
+            "One missed illness is as bad as about 7 f"
+        )
+        metric = json.loads(downloaded(page, "Download metric.json").read_text())
+        model = joblib.load(downloaded(page, "Download model.joblib"))
+        held = pd.read_csv(downloaded(page, "Download predictions.csv")).part == "held out"
+        shown = page.locator("[aria-label='Rules on the held-out rows'] .wm-marked td")
+        _, misses, false_alarms, *_ = (text.split()[0] for text in shown.all_inner_texts())
+
+        page.get_by_text("Score a new file").click()
+        upload(page, csv(frame.drop(columns="ill")))
+        decisions = pd.read_csv(downloaded(page, "Download the decisions"))
+
+    assert metric["cost_ratio"] == pytest.approx(7, rel=0.02)
+    flags, ill = model.predict(frame) == 1, frame.ill == "yes"
+    assert (flags == (model.predict_proba(frame)[:, 1] >= 1 / (1 + metric["cost_ratio"]))).all()
+    assert int(misses) == (held & ill & ~flags).sum()
+    assert int(false_alarms) == (held & ~ill & flags).sum()
+    assert decisions.flagged.tolist() == flags.tolist()
+    assert "Traceback" not in server.log.read_text()
+
+
+def test_an_example_is_one_click_from_a_question_that_fits_the_screen(page, server):
+    visit(page, server.url)
+    press(page, "Try breast cancer")
+    expect(page.get_by_role("button", name="I prefer B")).to_be_in_viewport(ratio=1)
+
+
+def test_refusals_and_reversed_scores(page, server):
+    visit(page, f"{server.url}/set-up")
+    upload(page, bytes(range(256)) * 4)
+    expect(page.get_by_role("alert")).to_contain_text("table")
+    upload(page, csv(patients(12)))
+    expect(page.get_by_role("alert")).to_contain_text("too few rows")
+
+    upload(page, csv(patients().assign(risk=lambda frame: 1 - frame.risk)))
+    press(page, "Start the interview")
+    expect(page.get_by_text("run backwards: low scores mean “yes”")).to_be_visible()
+    select(page, "Reverse these", "risk")
+    press(page, "Start the interview")
+    expect(page.get_by_role("heading", name="System A")).to_be_visible()
+
+
+def test_scores_without_signal_start_no_interview(page, server):
+    visit(page, f"{server.url}/set-up")
+    upload(page, csv(pd.DataFrame({"s": 0.3, "y": [0, 0, 0, 1] * 100})))
+    select(page, "Scores from a model of your own", "s")
+    press(page, "Start the interview")
+    expect(page.get_by_text("carry no signal")).to_be_visible()
+    assert "set-up" in page.url
+
+
+def test_what_if_shows_the_numbers_of_a_direct_count(page, server, store):
+    owner = store.create(Wording(), own_scores())
+    rows = patients(4000)[own_scores().scores.tuning > 0]
+    ill, risk = (rows.ill == "yes").to_numpy(), rows.risk.to_numpy()
+    errors = {
+        cut: ((ill & (risk < cut)).sum(), (~ill & (risk >= cut)).sum()) for cut in {*risk, 0.35}
+    }
+
+    def shown():
+        return [
+            int(text.replace(",", "")) for text in page.locator(".wm-tiles b").all_inner_texts()
+        ]
+
+    visit(page, f"{server.url}/what-if?study={owner.token}")
+    fill(page, "Cases a year", str(len(rows)))
+    select(page, "What matters", "Costs in money")
+    fill(page, "A miss costs", "700")
+    least = min(700 * fn + 100 * fp for fn, fp in errors.values())
+    assert shown()[3] == least
+
+    page.get_by_text("A cut of my own").click()
+    fill(page, "Flag scores from", "0.35")
+    fn, fp = errors[0.35]
+    assert shown() == [fn, fp, (risk >= 0.35).sum(), 700 * fn + 100 * fp]
+    expect(page.get_by_text(f"from {least:,} to {700 * fn + 100 * fp:,}")).to_be_visible()
+
+    page.get_by_text("The best within limits").click()
+    fill(page, "Flag at most, of 1,000", "40")
+    assert shown()[3] == min(
+        700 * fn + 100 * fp for fn, fp in errors.values() if ill.sum() - fn + fp <= 0.04 * len(rows)
+    )
+    fill(page, "Find at least, %", "95")
+    expect(page.get_by_role("alert")).to_contain_text("No rule can keep to this")
+
+    fill(page, "Find at least, %", "5")
+    rule = page.locator(".wm-lead").inner_text()
+    fill(page, "A name for what is shown above", "**Capped**")
+    press(page, "Save and adopt")
+    expect(page.get_by_text("adopted the scenario “**Capped**”")).to_be_visible()
+    expect(page.get_by_text(rule)).to_be_visible()
+
+
+def test_reword_export_delete_and_import(page, server, store):
+    owner = store.create(Wording("Before"), own_scores())
+    studies.answer(owner.seat(), expert(3))
+    visit(page, f"{server.url}/study?study={owner.token}")
+    export = downloaded(page, "Export the study").read_bytes()
+    page.get_by_text("Change the words").click()
+    fill(page, "The study's title", "After")
+    press(page, "Make a new study with these words")
+    assert owner.token not in page.url
+
+    visit(page, f"{server.url}/study?study={owner.token}")
+    page.get_by_role("button", name="Delete the study").click()
+    press(page, "Delete it for good")
+    visit(page, f"{server.url}/?study={owner.token}")
+    expect(page.get_by_role("alert")).to_contain_text("This link does not work")
+
+    visit(page, server.url)
+    expect(page.get_by_text("After", exact=True)).to_have_count(0)
+    page.get_by_text("Import a study").click()
+    upload(page, export, "study.zip")
+    press(page, "Import")
+    expect(page.locator(".wm-lead")).to_contain_text(re.compile(r"about 3 false alarms"))
+    visit(page, f"{server.url}/?key={store.database.key}")
+    expect(page.get_by_role("link", name="After")).to_be_visible()
+
+
+def test_labels_show_as_typed(page, server):
+    typed = "**x** <b>y</b> :red[$z$]"
+    frame = patients().rename(columns={"ill": typed}).replace({"yes": ">50K", "no": "=1+1"})
+    visit(page, f"{server.url}/set-up")
+    upload(page, csv(frame))
+    fill(page, "Your word for a case", typed)
+    press(page, "Start the interview")
+    if page.get_by_role("button", name="Go on all the same").count():
+        press(page, "Go on all the same")
+    expect(page.get_by_text(f"have {typed} “>50K”")).to_be_visible()
+    press(page, "What if", "link")
+    expect(page.locator(".wm-tiles")).to_contain_text(typed)
+    expect(page.locator(".g-xtitle")).to_contain_text(typed)
