@@ -12,8 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import precision_recall_curve
 from sklearn.model_selection import TunedThresholdClassifierCV
 
-from benchmarks.common import show
-from benchmarks.searches import verdict
+from benchmarks.common import show, verdict
 from metrics import Boundary, named_metric
 
 MOST_SORTS, LEAST_SPEED_UP, MOST_MEMORY = 5, 5, 4

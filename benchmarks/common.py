@@ -23,6 +23,10 @@ def show(title: str, rows: Sequence[Mapping[str, Any]]) -> None:
     print(f"\n### {title}\n\n{table}", flush=True)
 
 
+def verdict(*met: bool) -> str:
+    return "yes" if all(met) else "NO"
+
+
 def save_figure(figure: Any, name: str, width: int = 900, height: int = 420) -> None:
     """Draw a Plotly figure in Chromium, and keep it as assets/NAME.png."""
     from playwright.sync_api import sync_playwright

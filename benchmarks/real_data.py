@@ -1,15 +1,17 @@
 """The public tables that the benchmarks use, scored by the same road as an upload."""
 
-import gzip
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
+
+import pandas as pd
+from sklearn.datasets import load_svmlight_file
 
 from benchmarks.common import data_folder
 from elicitation.study.dataset import Dataset
 from elicitation.study.scoring import score_table
 from elicitation.study.settings import Settings
-from elicitation.study.tables import Table, read_table
+from elicitation.study.tables import Table, read_table, write_csv
 from metrics import Boundary
 
 
@@ -32,6 +34,7 @@ SOURCES = {
     "credit card": Source("wild/default of credit card clients.xlsx", ("1",)),
     "spambase": Source("paper/spambase.csv.gz", ("spam",), "type"),
     "breast cancer": Source("paper/breast_cancer.csv.gz", ("4",), "class"),
+    "web page": Source("paper/webpage.svm.gz", ("1",)),
     "wine": Source("wild/winequality-red.csv"),
 }
 
@@ -39,8 +42,10 @@ SOURCES = {
 @cache
 def table_of(name: str) -> Table:
     path = data_folder() / SOURCES[name].path
-    content = path.read_bytes()
-    return read_table(gzip.decompress(content) if path.suffix == ".gz" else content)
+    if ".svm" not in path.suffixes:
+        return read_table(path.read_bytes())
+    X, y = load_svmlight_file(str(path))
+    return read_table(write_csv(pd.DataFrame(X.toarray()).add_prefix("x").assign(y=y).astype(int)))
 
 
 @cache

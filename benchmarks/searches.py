@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 from joblib import Parallel, delayed
 
-from benchmarks.common import show
+from benchmarks.common import show, verdict
 from benchmarks.real_data import boundary_of, scored
 from elicitation import Answer, BisectionSearch, Choice, IntervalSearch, Question, SimulatedExpert
 from elicitation.search.interview import Interview, Reply, Stage
@@ -98,10 +98,6 @@ def habitual(habit: str, search: Search, ratio: float, seed: int) -> list[Answer
 def error(estimate: float, truth: float) -> float:
     """The factor between two cost ratios."""
     return max(estimate / truth, truth / estimate)
-
-
-def verdict(*met: bool) -> str:
-    return "yes" if all(met) else "NO"
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The Streamlit pages. They hold no mathematics and no SQL."""
 
+import sys
 from importlib.resources import files
 
 import streamlit as st
@@ -9,6 +10,10 @@ from elicitation.ui.page import refusals_shown, script
 from elicitation.views.markup import STYLE
 
 _STYLE = STYLE + files(__package__).joinpath("app.css").read_text("utf-8")
+
+# A click gives up the interpreter's lock dozens of times. While someone's fit is running, it would
+# wait the default 5 ms to get it back each time.
+sys.setswitchinterval(0.0005)
 
 
 def main(announce: bool = False) -> None:
