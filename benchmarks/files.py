@@ -4,13 +4,16 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 from scipy.special import expit
 
 from benchmarks.common import show, verdict
+from elicitation.study.cluster import beside_the_server
 from elicitation.study.scoring import score_table
 from elicitation.study.settings import Settings
 from elicitation.study.store import Store
@@ -36,22 +39,28 @@ def own_scores(rows: int) -> bytes:
     return write_csv(pd.DataFrame({"id": range(rows), "score": expit(rng.normal(1.5 * y)), "y": y}))
 
 
-def first_question(path: Path, *scores: str) -> None:
-    """Prints the seconds that it took, and the process's peak memory in GB."""
+def first_question(path: str, *scores: str) -> None:
+    """Take the road that the app takes, and print the seconds that it took."""
     start = time.monotonic()
-    dataset = score_table(read_table(path.read_bytes()), Settings("y", scores=scores))
-    owner = Store(str(path.with_suffix(".db"))).create(Wording(), dataset)
+    table = read_table(Path(path).read_bytes())
+    with beside_the_server(table.cells.size):
+        dataset = score_table(table, Settings("y", scores=scores))
+    owner = Store(f"{path}.db").create(Wording(), dataset)
     assert owner.seat().screen().interview.turn
-    status = Path("/proc/self/status").read_text()  # getrusage would count the parent's peak too.
-    print(time.monotonic() - start, int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e9)
+    print(time.monotonic() - start)
 
 
 def measure(content: bytes, *scores: str) -> tuple[float, float]:
+    """The seconds, and the peak gigabytes of a fresh process together with its workers."""
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder) / "table.csv").write_bytes(content)
-        said = subprocess.check_output([sys.executable, "-m", __spec__.name, str(path), *scores])
-    seconds, gigabytes = map(float, said.split())
-    return seconds, gigabytes
+        code = f"from benchmarks.files import *; first_question(*{[str(path), *scores]})"
+        process, peak = psutil.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE), 0
+        while process.poll() is None:
+            with suppress(psutil.NoSuchProcess):
+                peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children()]))
+            time.sleep(0.03)
+    return float(process.stdout.read()), peak / 1e9
 
 
 def main() -> None:
@@ -74,4 +83,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    first_question(Path(sys.argv[1]), *sys.argv[2:]) if ".csv" in str(sys.argv[1:2]) else main()
+    main()

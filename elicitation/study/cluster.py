@@ -1,13 +1,23 @@
-"""Run what goes through joblib on a Dask cluster."""
+"""Where the fits that go through joblib are run: on a Dask cluster, or beside a server."""
 
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import joblib
 
 from elicitation.study.errors import InputError
 
 PATIENCE_SECONDS = 5
+_WORTH_A_PROCESS = 500_000
+
+
+def beside_the_server(cells: int) -> AbstractContextManager:
+    """Fit a large table in processes of low priority, so that experts are not kept waiting."""
+    if cells < _WORTH_A_PROCESS:
+        return nullcontext()
+    yielding = {"initializer": os.nice, "initargs": (10,)} if hasattr(os, "nice") else {}
+    return joblib.parallel_config("loky", n_jobs=2, idle_worker_timeout=10, **yielding)
 
 
 @contextmanager

@@ -7,6 +7,7 @@ import streamlit as st
 
 from elicitation.study import outcome
 from elicitation.study.cases import Cases, examine, guess_scores, uses_of
+from elicitation.study.cluster import beside_the_server
 from elicitation.study.dataset import Dataset
 from elicitation.study.scoring import score_table
 from elicitation.study.settings import Settings
@@ -151,7 +152,8 @@ def _ask_more(names: list[str], key: str, own_scores: bool) -> dict[str, Any]:
 def _make_study(table: Table, cases: Cases, name: str, wording: Wording, destination: str) -> None:
     def score() -> Dataset:
         bar = st.progress(0.0)
-        dataset = score_table(table, cases.settings, name, bar.progress)  # type: ignore[arg-type]
+        with beside_the_server(table.cells.size):
+            dataset = score_table(table, cases.settings, name, bar.progress)  # type: ignore[arg-type]
         bar.empty()
         return dataset
 

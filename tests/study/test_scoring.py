@@ -7,6 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 from elicitation.study import splits
 from elicitation.study.cases import examine
+from elicitation.study.cluster import beside_the_server
 from elicitation.study.evaluation import try_rules
 from elicitation.study.rules import Cut
 from elicitation.study.settings import Settings
@@ -48,6 +49,12 @@ def test_the_held_out_rows_play_no_part_in_the_boundary():
     frame.loc[held, "age"] = 50.0
     again = scored(frame, ignore=("risk",), model="logistic")
     assert np.array_equal(again.scores.values[~held], fitted().scores.values[~held])
+
+
+def test_fitting_in_other_processes_gives_the_same_scores():
+    with beside_the_server(cells=10**9):
+        again = scored(patients(), ignore=("risk",), model="logistic")
+    assert np.array_equal(again.scores.values, fitted().scores.values)
 
 
 def test_the_bootstrap_resamples_whole_groups():
