@@ -82,9 +82,7 @@ class PluginClassifier(TwoClassWrapper):
     def _fit_split(self, metric: RatioMetric, X: Any, codes: np.ndarray) -> tuple[float, bool]:
         y, (fitting, tuning) = self._positive(codes), self._split(codes, self.tuning_share)
         self.estimator_ = self._new_estimator().fit(_safe_indexing(X, fitting), y[fitting])
-        scores = self._scores(_safe_indexing(X, tuning))
-        best = Boundary.from_scores(y[tuning], scores).best(metric)
-        return best.threshold, best.reversed
+        return _best_cut(metric, y[tuning], self._scores(_safe_indexing(X, tuning)))
 
     def _cross_fit(self, metric: RatioMetric, X: Any, codes: np.ndarray) -> tuple[float, bool]:
         y, folds = self._positive(codes), self._folds(codes, self.cv)
@@ -94,13 +92,7 @@ class PluginClassifier(TwoClassWrapper):
                 self._new_estimator(), X, y, cv=folds, n_jobs=self.n_jobs, method=self._response
             )
         )
-        best = Boundary.from_scores(y, scores).best(metric)
-        if best.name:
-            return best.threshold, best.reversed
-        # The refitted model scores a little differently, so cut halfway to the next score down.
-        below = scores[scores < best.threshold].max()
-        halfway = max((below + best.threshold) / 2, np.nextafter(below, np.inf))
-        return float(halfway), best.reversed
+        return _best_cut(metric, y, scores)
 
     def _fit_direct(self, metric: RatioMetric, X: Any, codes: np.ndarray) -> tuple[float, bool]:
         if not metric.is_linear:
@@ -120,6 +112,15 @@ class PluginClassifier(TwoClassWrapper):
 
     def _margin(self, X: Any) -> np.ndarray:
         return margin(self._scores(X), self.threshold_, self.reversed_)
+
+
+def _best_cut(metric: RatioMetric, y: np.ndarray, scores: np.ndarray) -> tuple[float, bool]:
+    best = Boundary.from_scores(y, scores).best(metric)
+    if best.name:
+        return best.threshold, best.reversed
+    # Every cut down to the next score is as good on these rows. The middle is safest on new ones.
+    below = scores[scores < best.threshold].max()
+    return float(max((below + best.threshold) / 2, np.nextafter(below, np.inf))), best.reversed
 
 
 def _positive_column(scores: np.ndarray) -> np.ndarray:
