@@ -118,11 +118,16 @@ def predict(
         }
         table = read_table(data, replace(layout, **known), kinds, names)
     frame = pd.DataFrame(index=table.cells.index)
-    for name in names:
-        column = table.column(name)
+    for before in file.inputs:
+        column = table.column(before.name)
         if column.doubt:
             raise InputError(column.doubt)
-        frame[name] = parse(table.cells[column.name], column)
+        if before.unit and column.unit not in ("", before.unit):
+            raise InputError(
+                f"Column {quoted(column.name)} is in {column.unit}, but the rule was made for "
+                f"{before.unit}. Convert it."
+            )
+        frame[before.name] = parse(table.cells[column.name], column)
     added, notes = _decide(frame, file.rule, model), list(table.notes)
     if model is None and (blank := int(frame[names[0]].isna().sum())):
         notes.append(f"{blank:,} of the rows have no score in {quoted(names[0])}, so no decision.")

@@ -44,7 +44,7 @@ def tidied(columns: Sequence[Column], frame: pd.DataFrame) -> tuple[Any, pd.Data
     """
     alike: dict[tuple[Kind, Any], list[str]] = defaultdict(list)
     for column in columns:
-        spellings = {Kind.NUMBER: column.decimal, Kind.DATE: column.date_format}
+        spellings = {Kind.NUMBER: (column.decimal, column.unit), Kind.DATE: column.date_format}
         spelling: Any = spellings.get(column.kind)
         if column.kind is Kind.CATEGORY:
             spelling = _zeros_matter(frame[column.name])
@@ -66,8 +66,10 @@ def _zeros_matter(values: pd.Series) -> bool:
 
 def _recipes(kind: Kind, spelling: Any) -> list[tuple[str, list[Step]]]:
     if kind is Kind.NUMBER:
-        thousands = "." if spelling == "," else ","
+        decimal, unit = spelling
+        thousands = "." if decimal == "," else ","
         numbers: list[Step] = [
+            *[_substitute(rf"{unit}\s*$", "")] * bool(unit),
             _substitute(rf"{CURRENCY}|[\s{thousands}'’)]", ""),
             _substitute(",", "."),
             _substitute(r"^[−–(]|^(?=.*\d-$)", "-"),

@@ -46,7 +46,8 @@ def columns_in_brief(uses: Sequence[Use]) -> str:
 def columns(uses: Sequence[Use]) -> Block:
     def row(use: Use) -> list[str]:
         column, role = use.column, use.role + when(use.reason, f": {use.reason}")
-        return [column.name, role, column.kind, f"{column.distinct:,}", f"{column.missing:,}"]
+        kind = column.kind + when(column.unit, f", in {column.unit}")
+        return [column.name, role, kind, f"{column.distinct:,}", f"{column.missing:,}"]
 
     head = "Column", "Role", "Type", "Different values", "Gaps"
     return table("The columns", head, map(row, uses), kind="words")

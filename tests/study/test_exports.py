@@ -11,6 +11,7 @@ import pytest
 from sklearn.metrics import confusion_matrix
 
 from elicitation.study import exports
+from elicitation.study.errors import InputError
 from elicitation.study.findings import find
 from elicitation.study.record import Scenario, Study
 from elicitation.study.rules import Cut
@@ -36,6 +37,7 @@ def messy():
     return frame.assign(
         age=days.dt.strftime("%d.%m.%Y"),
         marker=frame.marker.map(lambda x: "?" if pd.isna(x) else f"{x:.3f}".replace(".", ",")),
+        weight=[f"{kilos} kg" for kilos in (frame.age + 20).round().astype(int)],
         shop=[f"shop {i}" for i in rng.integers(0, 90, len(frame))],
         remark=[f"on day {i} they felt {word}" for i, word in enumerate(felt)],
     )
@@ -100,6 +102,15 @@ def test_a_score_that_equals_the_cut_is_flagged():
     chance = fitted().model(Cut(0.5)).predict_proba(row)[0, 1]
     assert fitted().model(Cut(chance)).predict(row) == 1
     assert fitted().model(Cut(np.nextafter(chance, 1))).predict(row) == 0
+
+
+def test_a_new_file_in_another_unit_is_refused():
+    frame = patients().assign(age=lambda frame: frame.age.astype(str) + " years")
+    findings = findings_for(dataset := scored(frame, ignore=("risk",), model="logistic"))
+    file, model = exports.MetricFile.of(findings), dataset.model(findings.rule)
+    assert exports.predict(file, model, b"age,marker,ward\n61 years,1,east\n")
+    with pytest.raises(InputError, match="is in months, but the rule was made for years"):
+        exports.predict(file, model, b"age,marker,ward\n700 months,1,east\n")
 
 
 def test_a_new_file_keeps_its_rows_and_identifiers():

@@ -13,6 +13,7 @@ from elicitation.study.tables.body import Body
 from elicitation.study.tables.header import is_value
 from elicitation.study.tables.missing import MISSING, NO_QUANTITY
 from elicitation.study.tables.model import Column, Kind, Layout, quoted
+from elicitation.study.tables.numbers import unit_of, without_unit
 from elicitation.study.tables.spelling import Reading, Tally, best_readings
 from elicitation.study.tables.values import category_keys
 
@@ -66,9 +67,15 @@ def _draft(name: str, body: Body, forced: Kind | None) -> _Draft:
     tally = Tally.of(cells).without(MISSING)
     if not tally.total:
         return _Draft(Column(name, forced or Kind.EMPTY, missing=len(cells)))
-    readings = best_readings(name, tally, forced)
     quantities = tally.without(NO_QUANTITY)
-    kind = forced or _guess("index" if name == body.index else name, tally, quantities, readings[0])
+    # A few measurements, such as terms of 36 or 60 months, serve as well as categories.
+    may_be_measured = forced == Kind.NUMBER or (not forced and len(quantities.cells) > 10)
+    if unit := unit_of(quantities.sample()) if may_be_measured else "":
+        tally = Tally.of(cells := without_unit(cells, unit)).without(MISSING)
+        quantities = tally.without(NO_QUANTITY)
+    kind = Kind.NUMBER if unit else forced
+    readings = best_readings(name, tally, kind)
+    kind = kind or _guess("index" if name == body.index else name, tally, quantities, readings[0])
     if kind not in (Kind.NUMBER, Kind.DATE):
         distinct = category_keys(tally.cells).unique() if kind == Kind.CATEGORY else tally.cells
         return _Draft(Column(name, kind, missing=len(cells) - tally.total, distinct=len(distinct)))
@@ -97,7 +104,7 @@ def _draft(name: str, body: Body, forced: Kind | None) -> _Draft:
             )
     distinct = len(np.unique(best.values[read]))
     column = Column(name, kind, missing=len(cells) - present, distinct=distinct, doubt=doubt)
-    column = _spelled(column, best.spelling)
+    column = _spelled(replace(column, unit=unit), best.spelling)
     if len(readings) == 1:
         return _Draft(column, None if doubt else best.convention, note=note)
     example = quantities.cells[int((read & (best.values != readings[1].values)).argmax())]

@@ -61,6 +61,7 @@ class Column:
     missing: int = 0
     distinct: int = 0
     doubt: str | None = None  # why the column should not be used until the owner decides
+    unit: str = ""  # what follows each number, as in "12 kg"
 
 
 @dataclass(frozen=True, eq=False)

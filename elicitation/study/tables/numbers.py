@@ -1,5 +1,7 @@
 """Read numbers as people write them."""
 
+import re
+from collections import Counter
 from contextlib import suppress
 
 import numpy as np
@@ -26,6 +28,10 @@ def _pattern(decimal: str, thousands: str) -> str:
 
 
 PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+# A capital that touches its number is more often a code, as in seat 12A.
+_MEASURED = re.compile(
+    rf"{_MINUS}?[\d.,]*\d(?:{_SPACE}|(?![A-Z]))(?!{CURRENCY}$)((?:[^\W\d_]|[°/]){{1,10}})"
+)
 
 
 def to_numbers(cells: pa.Array, decimal: str) -> np.ndarray:
@@ -43,6 +49,21 @@ def to_numbers(cells: pa.Array, decimal: str) -> np.ndarray:
         numbers = _decorated(cells, decimal)
     values = numbers.to_numpy(zero_copy_only=False)
     return np.where(np.isfinite(values), values, np.nan)
+
+
+def unit_of(sample: list[str]) -> str:
+    """The commonest unit, if most cells are a number with one of a few units.
+
+    >>> unit_of(["12 kg", "7.5kg", "900 g"]), unit_of(["12A", "14C"]), unit_of(["5 EUR"])
+    ('kg', '', '')
+    """
+    units = Counter(found[1] for cell in sample if (found := _MEASURED.fullmatch(cell)))
+    measured = 0 < len(units) <= 3 and units.total() >= 0.8 * len(sample)
+    return units.most_common(1)[0][0] if measured else ""
+
+
+def without_unit(cells: pa.Array, unit: str) -> pa.Array:
+    return pc.replace_substring_regex(cells, rf"(\d){_SPACE}?{unit}$", r"\1") if unit else cells
 
 
 def _plain(cells: pa.Array, decimal: str) -> pa.Array | None:

@@ -9,7 +9,7 @@ from elicitation.study.tables.dates import to_dates
 from elicitation.study.tables.grid import as_text, tidy
 from elicitation.study.tables.missing import is_missing
 from elicitation.study.tables.model import Column, Kind
-from elicitation.study.tables.numbers import to_numbers
+from elicitation.study.tables.numbers import to_numbers, without_unit
 
 
 def parse(cells: pd.Series, column: Column) -> pd.Series:
@@ -23,7 +23,7 @@ def parse(cells: pd.Series, column: Column) -> pd.Series:
     text = tidy(as_text(cells))
     values: np.ndarray | pd.api.extensions.ExtensionArray
     if column.kind == Kind.NUMBER:
-        values = to_numbers(text, column.decimal)
+        values = to_numbers(without_unit(text, column.unit), column.decimal)
     elif column.kind == Kind.DATE:
         coded = text.dictionary_encode(null_encoding="encode")
         values = to_dates(coded.dictionary, column.date_format or "ISO8601")[coded.indices]

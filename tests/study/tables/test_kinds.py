@@ -147,3 +147,15 @@ def test_columns_and_layout_can_be_stored_as_json():
     table = read_table(b"Title\na,b,c\n1.5,x,2024-01-01\n2,y,2024-01-02\n")
     parts = [dataclasses.asdict(part) for part in (table.layout, *table.columns)]
     assert json.loads(json.dumps(parts)) == parts
+
+
+@pytest.mark.parametrize("unit", [" mm", "kg", " °C", " mg/dL", " m²"])
+def test_numbers_with_a_unit(unit):
+    table = table_of([*(f"{number / 2}{unit}" for number in SHUFFLED), "?"])
+    assert (table.columns[0].unit, table.columns[0].doubt) == (unit.strip(), None)
+    assert values(table) == pytest.approx([*(n / 2 for n in SHUFFLED), NAN], nan_ok=True)
+
+
+def test_mixed_units_are_a_doubt():
+    cells = [f"{number} {'g' if number % 3 else 'kg'}" for number in SHUFFLED]
+    assert " kg” on line" in table_of(cells).columns[0].doubt
