@@ -65,7 +65,9 @@ def bars(
 ) -> Trace:
     stripes = {"shape": pattern, "fillmode": "overlay", "fgcolor": colour, "solidity": 0.15}
     marker = {"color": faint(colour, 0.6), "pattern": stripes}
-    return _scatter(x, y, name, type="bar", marker=marker, text=list(labels), textangle=0)
+    return _scatter(
+        x, y, name, type="bar", marker=marker, text=list(labels), textangle=0, cliponaxis=False
+    )
 
 
 def regions(steps: np.ndarray, classes: np.ndarray, colours: Sequence[str]) -> Trace:

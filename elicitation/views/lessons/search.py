@@ -72,7 +72,8 @@ def draw(step: int, ratio: float, slips: int) -> Iterator[Block]:
         f"After {step} of the answers, the default search says {ours} and the published one "
         f"{published}. The truth is {ratio:g}. "
         + (
-            "The default can recover from a slip. The published one never looks back."
+            "The default can recover from a slip, and the published one never looks back. "
+            "One run can go either way, so try other ratios."
             if slips
             else "The default halves its range with one answer, and the published with up to four."
         ),
