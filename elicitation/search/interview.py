@@ -16,7 +16,7 @@ from elicitation.search.bisection import BisectionSearch
 from elicitation.search.interval import IntervalSearch
 from elicitation.search.pairs import Pairs
 from elicitation.search.questions import Answer, Choice, Estimate, Question, Search
-from elicitation.search.ratio import RatioSearch
+from elicitation.search.ratio import SHIFTS, RatioSearch
 from metrics import Boundary, LinearMetric
 
 SearchName = Literal["bisection", "interval", "ratio"]
@@ -154,7 +154,7 @@ class Interview:
         """Whether checks failed in a way that a trade-off that shifts would explain."""
         if not (self.allows(Request.SHIFT) and self.failed_checks):
             return False
-        return (self._ratio_search().estimate(self._answers(0)).shift or 0) > 0.5
+        return (self._ratio_search().estimate(self._answers(0)).shift or 0) >= SHIFTS
 
     def allows(self, request: Request) -> bool:
         stopped, _, shift_questions = self._requested

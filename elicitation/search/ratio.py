@@ -20,12 +20,12 @@ from elicitation.search.pairs import Pairs
 from elicitation.search.questions import Answer, Estimate, Question
 from metrics import Boundary, Confusion, RatioMetric, Weights
 
-SHIFTS = 0.6
+SHIFTS = 0.5
 """One cost ratio is taken to be enough unless a shift is at least this probable."""
 
 _ON_A_LINE, _ON_THE_PLANE, _ENDLESS = 2000, 46368, 16.0
-_PRIOR_SCALE = 1.4
-_MODEL = AnswerModel(sharpest=0.015)
+_PRIOR_SCALE, _SHARPEST = 1.4, 0.015
+_MODEL = AnswerModel(_SHARPEST)
 
 
 @cache
@@ -99,6 +99,13 @@ class RatioSearch:
         if shift < SHIFTS:
             linear = summarise(np.log(self._r0[:_ON_A_LINE]), mass[:_ON_A_LINE], self.pairs)
             return replace(linear, shift=shift)
+        # Where some metrics fit every answer, the expert is not overruled in favour of a blur.
+        trade_offs = (answer for answer in answers if answer.question.is_trade_off)
+        fits = np.ones(len(mass), dtype=bool)
+        for answer in trade_offs:
+            fits &= answer.leaning * self._gaps(answer.question) >= -2 * _SHARPEST
+        if mass[_ON_A_LINE:] @ fits[_ON_A_LINE:] > 0:
+            belief = belief * fits[:, None]
         # Of the likely metrics, take the one whose trade-offs are nearest to all the others'.
         rows = _ON_A_LINE + representatives(belief[_ON_A_LINE:], 150)
         local = self._log_ratios(self.places[:, None], rows)
