@@ -92,7 +92,7 @@ def select(page: Page, label: str, option: str) -> None:
     box.click()
     box.fill(option)
     page.get_by_role("option", name=option, exact=True).click()
-    page.keyboard.press("Escape")
+    box.blur()
     settle(page)
 
 

@@ -205,6 +205,8 @@ def predict(folder: Path, data: Path, out: Path, **options: Any) -> None:
 
     A model file can run code when it is loaded, so use only one that you trust.
     """
+    if out.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet", ".json", ".gz"):
+        raise InputError("The decisions are written as CSV. End the name in .csv (--out).")
     file = exports.MetricFile.from_bytes(_read(folder / "metric.json"))
     try:
         model = joblib.load(folder / MODEL) if file.needs_model else None

@@ -164,6 +164,7 @@ def test_bad_input_gets_one_message(run, data, options, words):
 def test_predict_never_overwrites_its_input(run):
     run(SCORES + "--metric f1 --out out", data=repeated([0, 1], [0.1, 0.9]))
     assert "overwrite" in run("predict out data.csv --out data.csv", status=2)
+    assert "as CSV" in run("predict out data.csv --out decided.xlsx", status=2)
 
 
 @pytest.mark.parametrize(

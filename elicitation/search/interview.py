@@ -154,6 +154,8 @@ class Interview:
         """Whether checks failed in a way that a trade-off that shifts would explain."""
         if not (self.allows(Request.SHIFT) and self.failed_checks):
             return False
+        if len(self.missed_practice) > 1:  # Then carelessness explains it better.
+            return False
         return (self._ratio_search().estimate(self._answers(0)).shift or 0) >= SHIFTS
 
     def allows(self, request: Request) -> bool:

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from elicitation.study.cases import Cases
-from elicitation.study.tables import Column, Kind, quoted
+from elicitation.study.splits import Split
+from elicitation.study.tables import Column, Kind, named_as_identifier, quoted
 from metrics import Boundary
 
-_SAMPLE_A_CLASS, _GIVES_AWAY, _MANY_COPIES, _FIRM = 5000, 0.93, 0.1, 100
+_SAMPLE_A_CLASS, _GIVES_AWAY, _MANY_COPIES, _FIRM, _FEW_KINDS = 5000, 0.93, 0.1, 100, 20
 
 
 def above_chance(auc: float, positives: float, negatives: float) -> int:
@@ -40,6 +41,13 @@ def about_cases(cases: Cases, frame: pd.DataFrame) -> Iterator[str]:
                 "only known afterwards, the results are too good: leave it out (--ignore)."
             )
     if cases.features and cases.groups is None:
+        for column in cases.features:
+            if named_as_identifier(column.name) and column.distinct > _FEW_KINDS:
+                yield (
+                    f"The column {quoted(column.name)} looks like an identifier, but its values "
+                    "repeat, so it is used as a feature. If it names a person or an account, the "
+                    "results may be too good: make it the group column (--group)."
+                )
         rows = pd.util.hash_pandas_object(frame, index=False).to_numpy() + cases.y.astype("uint64")
         copies = len(rows) - len(pd.unique(rows))
         if copies > _MANY_COPIES * len(rows):
@@ -48,6 +56,15 @@ def about_cases(cases: Cases, frame: pd.DataFrame) -> Iterator[str]:
                 f"features and {target}. If they are the same cases, the results are too good: "
                 "remove them, or name a group column (--group)."
             )
+
+
+def about_split(cases: Cases, split: Split) -> Iterator[str]:
+    if unused := int(((split.training == 0) & (split.held_out == 0)).sum()):
+        group, time = (quoted(str(name)) for name in (cases.settings.group, cases.settings.time))
+        yield (
+            f"{unused:,} of {len(cases.y):,} rows are not used. Their {group} has rows both before "
+            f"and after the cut in {time}, and can keep those of only one side."
+        )
 
 
 def _gives_away(values: pd.Series, column: Column, y: np.ndarray) -> bool:

@@ -129,6 +129,8 @@ def predict(
             )
         frame[before.name] = parse(table.cells[column.name], column)
     added, notes = _decide(frame, file.rule, model), list(table.notes)
+    if "flagged" in added:
+        notes.append(f"{int(added['flagged'].sum()):,} of {len(frame):,} rows are flagged.")
     if model is None and (blank := int(frame[names[0]].isna().sum())):
         notes.append(f"{blank:,} of the rows have no score in {quoted(names[0])}, so no decision.")
     return _beside(table.cells, added), notes

@@ -43,12 +43,14 @@ class Group:
 
 
 def grouping_columns(scoring: Scoring) -> list[str]:
-    return [
-        use.column.name
+    """Those with a few values come first."""
+    columns = [
+        use.column
         for use in scoring.uses
         if use.column.kind in (Kind.CATEGORY, Kind.NUMBER) and not use.column.doubt
         if use.role not in ("outcome", "score", "weight") and use.column.distinct > 1
     ]
+    return [c.name for c in sorted(columns, key=lambda column: column.distinct > _MOST_GROUPS)]
 
 
 def by_group(dataset: Dataset, name: str, rule: Cut) -> list[Group]:

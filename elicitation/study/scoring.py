@@ -1,5 +1,6 @@
 """The road from a table to its scores and boundaries."""
 
+import itertools
 from collections.abc import Callable
 from importlib.metadata import version
 
@@ -30,6 +31,7 @@ def score_table(
     settings, split = cases.settings, splits.hold_out(cases)
     frame = features.typed(table.cells.iloc[cases.rows], cases.features)
     warnings = [*cases.guesses, *cautions.about_cases(cases, frame)]
+    warnings += cautions.about_split(cases, split)
     values, model, weighted_split = cases.scores, None, np.zeros(len(cases.y), dtype=np.int8)
     if cases.features:
         tidy, folds = features.tidied(cases.features, frame)[1], splits.folds(cases, split)
@@ -86,8 +88,11 @@ def _model_scores(
     steps = iter(np.linspace(0.05, 0.95, len(names) * (len(folds) + 2)).tolist())
 
     def cross_fit(name: str) -> tuple[np.ndarray, models.Calibration, float]:
+        done = itertools.count()
+
         def report() -> None:
-            progress(next(steps), f"Trying {models.MODEL_NAMES[name]} on rows it has not seen")
+            fits = f"{next(done)} of {len(folds) + 1} fits"
+            progress(next(steps), f"Trying {models.MODEL_NAMES[name]}: {fits}")
 
         report()
         model = models.new_model(name, tidy.iloc[training], settings.seed)

@@ -41,8 +41,6 @@ def hold_out(cases: Cases) -> Split:
         text = f"The latest quarter by {quoted(settings.time)} is held out."
     if settings.group:
         text += f" Rows that share a {quoted(settings.group)} stay on one side."
-    if unused := len(cases.y) - len(kept) - len(aside):
-        text += f" That leaves {unused:,} rows of groups that span the cut unused."
     return Split(training, held, text)
 
 

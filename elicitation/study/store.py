@@ -5,6 +5,7 @@ import re
 import secrets
 import time
 from dataclasses import dataclass
+from functools import partial
 
 import sqlalchemy as sa
 
@@ -116,7 +117,8 @@ class Store:
                 raise InputError(
                     f"This link has had its {MAX_VISITORS} visitors. Ask for a new one."
                 )
-            name = name or f"Visitor {count(connection, sittings, study=link.study)}"
+            seated = partial(count, connection, sittings, study=link.study)
+            name = name or f"Visitor {seated() - seated(open_link=None) + 1}"
             return add_sitting(
                 connection, link.study, Sitting(name, secrets.randbelow(2**30)), token
             )

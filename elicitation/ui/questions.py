@@ -50,7 +50,9 @@ class Questions:
         verdicts = map(words.verdict, interview.estimates, self.screen.wordings)
         show(
             title("That's all. Thank you."),
-            aside("Your answers are saved. They say:"),
+            aside(
+                "Your answers are saved. Here is what they say, with a likely range in brackets."
+            ),
             *map(lead, verdicts),
         )
         if interview.suggests_shift:

@@ -116,7 +116,10 @@ def _ask_rule(tuning: TwoClassTuning) -> dict:
     st.session_state.setdefault("cut", float(np.clip(default.threshold, low, high)))
     label = f"Flag scores {'from' if default.flag_when == '>=' else 'up to'}"
     hint = f"The scores run from {low:.3g} to {high:.3g}."
-    threshold = st.number_input(label, step=0.01, format="%g", key="cut", help=hint)
+    floor, ceiling = (None, None) if default.score else (0.0, 1.0)
+    threshold = st.number_input(label, floor, ceiling, step=0.01, format="%g", key="cut", help=hint)
+    if not default.score:
+        show(aside("Write a chance of 35% as 0.35."))
     return {"score": score, "cut": Cut(threshold, default.score, default.flag_when)}
 
 

@@ -75,7 +75,10 @@ def specimen(wording: Wording) -> Markup:
     """How the words will read, on made-up counts."""
     question = Question(Confusion(47, 40, 3, 910), Confusion(46, 14, 4, 936))
     setting = f"Out of {wording.case.count(1000)}, 50 {wording.condition}."
-    return note(f"It will read: “{setting} {words.difference(question, wording)}”", "info")
+    return note(
+        f"With made-up numbers, it will read: “{setting} {words.difference(question, wording)}”",
+        "info",
+    )
 
 
 def practice_lesson(reply: Reply, wording: Wording) -> str:

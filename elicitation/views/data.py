@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from elicitation.search.interview import QUESTIONS_A_CLASS
 from elicitation.study.cases import Cases, Use
 from elicitation.study.models import MODEL_NAMES
 from elicitation.study.scored import Scoring
@@ -30,6 +31,12 @@ def what_is_used(cases: Cases) -> Iterator[Block]:
     sizes = class_sizes(cases.classes, np.bincount(cases.y).tolist())
     flagged = when(len(cases.classes) == 2, f" The rule will flag {quoted(cases.classes[1])}.")
     yield note(f"{len(cases.y):,} rows will be used: {sizes}.{flagged}", "good")
+    if len(cases.classes) > 2:
+        yield aside(
+            f"With {len(cases.classes)} classes an interview has about "
+            f"{QUESTIONS_A_CLASS * (len(cases.classes) - 1)} questions. For a shorter one, choose "
+            "which values are to be flagged."
+        )
     reasons = defaultdict(list)
     for use in (use for use in cases.uses if use.reason):
         reasons[use.reason].append(quoted(use.column.name))

@@ -11,13 +11,14 @@ from elicitation.study.evaluation import Trial
 from elicitation.study.findings import Findings, Placement
 from elicitation.study.panel import Panel
 from elicitation.study.rules import Cut
-from elicitation.study.tables import quoted
+from elicitation.study.tables import listed, quoted
 from elicitation.study.wording import Wording
 from elicitation.views import charts, markup, words
 from elicitation.views.boundary_chart import BoundaryChart
 from elicitation.views.markup import Block, aside, heading, note, paragraph, ranged, table, when
 from elicitation.views.words import about, amount, percent
 from metrics import GainMetric, LinearMetric, RatioMetric
+from metrics.multiclass import MeanOfRecalls
 
 
 def headline(findings: Findings) -> list[str]:
@@ -59,10 +60,18 @@ def comparison(findings: Findings) -> tuple[str, markup.Tone]:
     """Whether the rule beats the default and the trivial rules on the held-out rows."""
     ours, default, *trivial = findings.trials
     other = default.name[0].lower() + default.name[1:]
+    if isinstance(findings.decision.metric, MeanOfRecalls) and ours.value == default.value == 0:
+        rarest = ours.matrix.sum(axis=1).min()
+        return (
+            "The held-out rows cannot compare the rules. Each finds none of some class, which "
+            f"makes this metric zero, and the rarest class has only {amount(rarest)} cases here.",
+            "warning",
+        )
     if np.array_equal(ours.matrix, default.matrix):
         return f"On the held-out rows this rule is no better than the {other}: they tie.", "info"
     if not ours.cost < default.cost:
-        said = f"On the held-out rows this rule is no better than the {other}."
+        worse = when(ours.cost > default.cost, ": it does worse")
+        said = f"On the held-out rows this rule is no better than the {other}{worse}."
         if default.saving_interval[1] > 0 or default.cost_interval[1] > ours.cost:
             said += " That may be chance, and more rows would settle it."
         return said, "warning"
@@ -81,6 +90,10 @@ def comparison(findings: Findings) -> tuple[str, markup.Tone]:
 def decision(findings: Findings) -> Iterator[Block]:
     yield from map(markup.lead, headline(findings))
     yield aside(provenance(findings))
+    flagged = [member for member in findings.decision.panel.counted if member.flags]
+    if flagged and not findings.decision.scenario:
+        who = listed([f"{m.sitting.name} ({', '.join(m.flags)})" for m in flagged], 3)
+        yield note(f"It counts answers that deserve a second look: {who}.")
     yield from map(note, findings.study.scoring.warnings)
     yield heading("The rule")
     yield paragraph(words.rule_in_full(findings.rule, findings.study.wording))

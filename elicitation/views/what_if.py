@@ -45,11 +45,14 @@ def summary(
     assert isinstance(rule, Cut)
     unit = "in money" if scenario.money else f"counted in {wording.false_alarm.many}"
     unit = when(words.is_costs(scenario.metric), unit)
+    right = when(c.flagged, f"{percent(c.precision)} of flags are right")
     yield lead(words.rule_in_full(rule, wording))
+    if dataset.scoring.settings.method != "plugin":
+        yield aside("This page tries cuts on a chance. The study's own rule is a weighted fit.")
     yield tiles(
         [
             (amount(c.fn), wording.miss.many, f"{percent(c.recall)} are found"),
-            (amount(c.fp), wording.false_alarm.many, f"{percent(c.precision)} of flags are right"),
+            (amount(c.fp), wording.false_alarm.many, right),
             (amount(c.flagged), "flagged", f"of {wording.case.count(scenario.volume)}"),
             (worth(scenario.metric, outcome.matrix), _worth_name(scenario.metric), unit),
         ]
@@ -76,9 +79,14 @@ def _price(outcome: Outcome, tuning: TwoClassTuning, wording: Wording) -> str:
         implied = words.trade_off(tuning.implied_ratio(scenario.cut), wording)
         said, what = f"This cut implies that {implied}. ", "keeping it"
     if not outcome.price > 1e-9:
-        return f"{said}By your metric, {what} costs nothing."
+        lucky = when(
+            value(metric, outcome.matrix) > value(metric, outcome.unlimited) + 1e-12,
+            " On these rows it even beats the best rule, which follows the model's chances and "
+            "does not chase the luck of a few cases.",
+        )
+        return f"{said}By your metric, {what} costs nothing.{lucky}"
     ours, best = (worth(metric, matrix) for matrix in (outcome.matrix, outcome.unlimited))
-    price = f"takes {words.metric_name(metric)} from {best} to {ours}"
+    price = f"takes the metric from {best} to {ours}"
     if words.is_costs(metric):
         price = f"raises the cost from {best} to {ours}"
     change = _against(outcome.confusion, Confusion.from_matrix(outcome.unlimited), wording)
@@ -125,7 +133,7 @@ def by_class(
         rows.append([name, worth(scenario.metric, matrix), *map(percent, found)])
     head = ["Rule", _worth_name(scenario.metric), *(f"{quoted(c)} found" for c in classes)]
     yield table("Rules", head, rows, marked=0)
-    yield matrix_table("This scenario", classes, outcome.matrix)
+    yield matrix_table(f"Out of {wording.case.count(scenario.volume)}", classes, outcome.matrix)
 
 
 def side_by_side(

@@ -71,7 +71,8 @@ def trade_off(ratio: float, wording: Wording) -> str:
 def verdict(estimate: Estimate, wording: Wording) -> str:
     """The sentence that an interview ends in.
 
-    >>> verdict(Estimate(None, 0.2, (0.125, 0.25)), Wording())
+    >>> from metrics import LinearMetric
+    >>> verdict(Estimate(LinearMetric.from_costs(1, 5), 0.2, (0.125, 0.25)), Wording())
     'One false alarm is as bad as about 5 misses (4 to 8).'
     """
     ratio, (low, high) = estimate.cost_ratio, estimate.interval
@@ -80,7 +81,8 @@ def verdict(estimate: Estimate, wording: Wording) -> str:
         said = _worth(low if ratio >= 1 else high, wording, "at least")
     else:
         said = f"{_worth(ratio, wording, 'about')} ({span(near, far)})"
-    return f"O{said[1:]}."
+    shifts = ", at the best rule. That shifts as the mistakes become more or less common"
+    return f"O{said[1:]}{when(not estimate.metric.is_linear, shifts)}."
 
 
 def _worth(ratio: float, wording: Wording, hedge: str) -> str:
@@ -168,7 +170,8 @@ def formula(metric: RatioMetric) -> str:
 
     def side(weights: Weights) -> str:
         names = ("·TP", "·FP", "·FN", "·TN", "")
-        terms = [f" {w:.4g}{name}" for w, name in zip(weights, names, strict=True) if w]
+        least = 1e-5 * max(map(abs, weights))  # A search writes an endless ratio as a large one.
+        terms = [f" {w:.3g}{n}" for w, n in zip(weights, names, strict=True) if abs(w) > least]
         return " +".join(terms).replace("+ -", "- ").replace(" 1·", " ").strip() or "0"
 
     above, below = side(metric.numerator), side(metric.denominator)

@@ -135,6 +135,8 @@ def test_one_awkward_column_is_enough_to_learn_from(kind):
     [
         (patients().assign(drug=lambda f: f.ill.map({"yes": "A", "no": "B"})), {}, "“drug” nearly"),
         (pd.concat([patients(300)] * 2), {"ignore": ("patient_id",)}, "300 of 600 rows are dup"),
+        (pd.concat([patients(300)] * 2), {}, "“patient_id” looks like an identifier"),
+        (VISITS, {"group": "person", "time": "day"}, "of 600 rows are not used"),
         (patients(100), {}, "too few for a firm answer"),
         (patients().assign(risk=lambda f: -f.risk), {"scores": ("risk",)}, "“risk” run backwards"),
     ],

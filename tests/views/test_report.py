@@ -28,6 +28,7 @@ def test_it_holds_the_record_and_no_row():
     text = html.unescape(page)
     assert f"Interview: {TYPED} (left out by the owner)" in text
     assert "They disagree" in text
+    assert "second look" not in text
     assert fitted().scoring.fingerprint in text
     assert page.count("(check)") == 9
     assert not re.search(r"<script|<link|<img|href=|src=|@import", page)
@@ -51,6 +52,11 @@ def test_it_names_the_adopted_scenario(dataset, scenario):
     text = html.unescape(report(find(study, dataset())).decode())
     assert f"adopted the scenario “{scenario.name}”" in text
     assert not re.search(r"\b(nan|inf)\b", text)
+
+
+def test_hasty_answers_are_pointed_out_beside_the_result():
+    findings = find(answered(fitted(), expert(7), seconds=0.5), fitted())
+    assert "Simulated expert 1 (answered too fast" in "".join(result.decision(findings))
 
 
 def test_many_classes():

@@ -4,6 +4,7 @@ Bytes become a grid of text (`formats`), the grid loses all that is not data (`h
 and only then is each column given a kind (`kinds`). So a wrong guess never destroys a value.
 """
 
+from elicitation.study.tables.kinds import named_as_identifier
 from elicitation.study.tables.limits import (
     MAX_BYTES,
     MAX_CELLS,
@@ -42,6 +43,7 @@ __all__ = [
     "folded",
     "lines_named",
     "listed",
+    "named_as_identifier",
     "parse",
     "quoted",
     "read_table",

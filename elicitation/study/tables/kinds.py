@@ -114,8 +114,7 @@ def _draft(name: str, body: Body, forced: Kind | None) -> _Draft:
 
 
 def _guess(name: str, tally: Tally, quantities: Tally, best: Reading) -> Kind:
-    words = " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
-    unique = len(tally.cells) / tally.total
+    words, unique = _spaced(name), len(tally.cells) / tally.total
     values = best.values[~np.isnan(best.values)]
     # A few numbers and a word, as in 0, 1, 2 and 3+, are categories.
     varied = len(values) > min(10, quantities.total / 2) or best.kind == Kind.DATE
@@ -126,7 +125,7 @@ def _guess(name: str, tally: Tally, quantities: Tally, best: Reading) -> Kind:
     if quantity and (values % 1).any():
         return Kind.NUMBER
 
-    if _ID_NAME.search(words):
+    if named_as_identifier(name):
         return Kind.IDENTIFIER if unique >= 0.9 else Kind.CATEGORY
     if _KEY_NAME.search(words) and unique == 1 and tally.total >= 20:
         return Kind.IDENTIFIER
@@ -140,6 +139,14 @@ def _guess(name: str, tally: Tally, quantities: Tally, best: Reading) -> Kind:
     if unique > 0.95 and tally.total >= 20:
         return Kind.TEXT if length >= 1.5 else Kind.IDENTIFIER
     return Kind.CATEGORY
+
+
+def named_as_identifier(name: str) -> bool:
+    return bool(_ID_NAME.search(_spaced(name)))
+
+
+def _spaced(name: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
 
 
 def _words(cell: str) -> float:

@@ -104,7 +104,7 @@ def as_expert(letters: str) -> tuple[Question | None, list[Block]]:
 
 LESSON = Lesson(
     "The search",
-    "A simulated expert has a hidden cost ratio. Each choice between two systems says whether it "
+    "An expert has a hidden cost ratio. Each choice between two systems says whether it "
     "lies above or below one number, so a search can close in on it.",
     (
         Knob.slider("step", "Questions answered", range(STEPS + 1), 10),
