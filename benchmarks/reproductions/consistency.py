@@ -89,7 +89,9 @@ def draw(panels: dict[str, pd.DataFrame]) -> None:
             figure.add_scatter(
                 x=curves.index, y=curves[name], name=name, row=1, col=column, **style
             )
-    figure.update_xaxes(type="log", dtick=1, title="n").update_yaxes(type="log", dtick=1, tickformat="~r")
+    figure.update_xaxes(type="log", dtick=1, title="n").update_yaxes(
+        type="log", dtick=1, tickformat="~r"
+    )
     figure.update_layout(yaxis_title="regret in F1", margin={"t": 30, "b": 40})
     save_figure(figure, "consistency", height=340)
 
