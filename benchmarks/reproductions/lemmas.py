@@ -24,7 +24,7 @@ def bounds(metric: RatioMetric, prevalence: float, n: int) -> tuple[float, float
         return (C + D) * r / (B - D * r) if D * r < B else np.inf
 
     one_rule = np.sqrt(np.log(4 / RHO) / (2 * n))
-    all_rules = np.sqrt(32 / n * (np.log(np.e * n) + np.log(16 / RHO)))
+    all_rules = np.sqrt(32 / n * (1 + np.log(n) + np.log(16 / RHO)))
     return bound(one_rule), bound(all_rules)
 
 
