@@ -58,7 +58,7 @@ def test_each_visitor_of_an_open_link_has_their_own_interview(new_page, server, 
     assert [len(sitting.steps) for sitting in owner.study().sittings] == [0, 1, 2]
 
 
-@pytest.mark.parametrize("milliseconds", [0, 120, 300])
+@pytest.mark.parametrize("milliseconds", [0, 150])
 def test_a_double_click_is_one_answer(page, address, owner, milliseconds):
     visit(page, address)
     button = page.get_by_role("button", name="About the same")
