@@ -50,7 +50,7 @@ def provenance(findings: Findings) -> str:
         )
     said = f"This comes from {len(counted[0].interview.replies())} answers in one interview. "
     if study.scoring.settings.search == "interval" and decision.estimates[0].shift is None:
-        return said + "The range is what the published search left, if no answer was a slip."
+        return said + "The range is what the published search left. The truth is often outside it."
     if decision.estimates[0].bound:
         return said + "They reach the end of what can be asked on these data."
     return said + "The true value lies in the range about nine times in ten."
