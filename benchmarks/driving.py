@@ -22,6 +22,13 @@ PHONE: Any = {"viewport": {"width": 375, "height": 667}, "is_mobile": True, "has
 _IDLE = """() => document.querySelector('[data-test-script-state=notRunning]')
     && document.querySelector('.stHtml, .stButton')
     && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')"""
+_STAYS_IDLE = f"""async () => {{
+    for (let looks = 0; looks < 10; looks++) {{
+        await new Promise(resolve => setTimeout(resolve, 20))
+        if (!({_IDLE})()) return false
+    }}
+    return true
+}}"""
 
 
 def free_port() -> int:
@@ -72,9 +79,11 @@ def chromium() -> Iterator[Browser]:
 
 def settle(page: Page) -> None:
     """Wait until the page has been drawn, and stays so."""
-    for _ in range(2):
-        page.wait_for_timeout(150)
+    page.wait_for_timeout(150)
+    while True:  # A change of page takes two runs of the script, with a pause between them.
         page.wait_for_function(_IDLE)
+        if page.evaluate(_STAYS_IDLE):
+            return
 
 
 def visit(page: Page, address: str) -> None:

@@ -88,7 +88,7 @@ def test_the_expert_is_told_when_an_answer_is_not_saved(page, address, owner, se
     with closing(sqlite3.connect(server.database)) as other_program:
         other_program.execute("BEGIN IMMEDIATE")
         press(page, "I prefer A")
-        expect(page.get_by_role("alert")).to_contain_text("not saved", timeout=20_000)
+        expect(page.get_by_role("alert")).to_contain_text("not saved")
     assert (question_on(page), steps_of(owner)) == (before, 0)
     press(page, "I prefer A")
     assert steps_of(owner) == 1

@@ -145,11 +145,13 @@ def test_reword_export_delete_and_import(page, server, store):
     page.get_by_text("Change the words").click()
     fill(page, "The study's title", "After")
     press(page, "Make a new study with these words")
-    assert owner.token not in page.url
+    expect(page.locator(".wm-study")).to_have_text("After")
+    expect(page).not_to_have_url(re.compile(owner.token))
 
     visit(page, f"{server.url}/study?study={owner.token}")
     page.get_by_role("button", name="Delete the study").click()
     press(page, "Delete it for good")
+    expect(page.get_by_role("heading", name="Try an example")).to_be_visible()
     visit(page, f"{server.url}/?study={owner.token}")
     expect(page.get_by_role("alert")).to_contain_text("This link does not work")
 

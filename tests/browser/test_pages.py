@@ -1,5 +1,7 @@
 """What holds for every page, and the lessons."""
 
+import re
+
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
@@ -32,7 +34,7 @@ def test_a_lesson_lives_in_its_address(page, new_page, server, store):
     before = store.listing(store.database.key)
     visit(page, f"{server.url}/learn?lesson=accuracy")
     page.get_by_role("slider").press("End")
-    settle(page)
+    expect(page).to_have_url(re.compile("cost=20"))
     visit(student := new_page(), page.url)
     # 5 + 20 × 45, 50 + 20 × 18 and 160 + 20 × 2.
     expect(student.get_by_role("status")).to_contain_text("The careful one does less harm")
@@ -56,4 +58,4 @@ def test_the_search_is_played_or_answered(page, server):
     visit(page, f"{server.url}/learn?lesson=search&who=you")
     press(page, "I prefer A")
     press(page, "About the same")
-    assert "answers=as" in page.url
+    expect(page).to_have_url(re.compile("answers=as"))
