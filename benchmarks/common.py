@@ -1,7 +1,6 @@
 """What the benchmarks share: the public data, and how results are shown."""
 
 import os
-import shutil
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -29,10 +28,10 @@ def verdict(*met: bool) -> str:
 
 def save_figure(figure: Any, name: str, width: int = 900, height: int = 420) -> None:
     """Draw a Plotly figure in Chromium, and keep it as assets/NAME.png."""
-    from playwright.sync_api import sync_playwright
+    from benchmarks.driving import chromium  # Only those who draw need a browser.
 
     figure.update_layout(template="plotly_white", width=width, height=height)
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+    with chromium() as browser:
+        page = browser.new_page()
         page.set_content(figure.to_html(config={"staticPlot": True}))
         page.locator(".main-svg").first.screenshot(path=ASSETS / f"{name}.png")

@@ -71,7 +71,7 @@ class RatioSearch:
     def ask(self, answers: Sequence[Answer]) -> Question | None:
         if len(answers) >= self.max_questions:
             return None
-        belief = self._belief(answers)
+        belief = _MODEL.believe(self._prior, self._evidence(answers))
         rows = representatives(belief, 150)
 
         def best_three(aims: list[tuple[Confusion, float]]) -> list[Question]:
@@ -93,17 +93,17 @@ class RatioSearch:
         return fine[0] if fine else None
 
     def estimate(self, answers: Sequence[Answer]) -> Estimate:
-        belief = self._belief(answers)
+        evidence = self._evidence(answers)
+        belief = _MODEL.believe(self._prior, evidence)
         mass = belief.sum(axis=1)
         shift = float(mass[_ON_A_LINE:].sum())
         if shift < SHIFTS:
             linear = summarise(np.log(self._r0[:_ON_A_LINE]), mass[:_ON_A_LINE], self.pairs)
             return replace(linear, shift=shift)
         # Where some metrics fit every answer, the expert is not overruled in favour of a blur.
-        trade_offs = (answer for answer in answers if answer.question.is_trade_off)
         fits = np.ones(len(mass), dtype=bool)
-        for answer in trade_offs:
-            fits &= answer.leaning * self._gaps(answer.question) >= -2 * _SHARPEST
+        for gaps, leaning in evidence:
+            fits &= leaning * gaps >= -2 * _SHARPEST
         if mass[_ON_A_LINE:] @ fits[_ON_A_LINE:] > 0:
             belief = belief * fits[:, None]
         # Of the likely metrics, take the one whose trade-offs are nearest to all the others'.
@@ -123,9 +123,8 @@ class RatioSearch:
         # Level lines are straight, so the one through the pair's middle says which end is better.
         return self._log_ratios(question.middle, rows) - math.log(question.slope)
 
-    def _belief(self, answers: Sequence[Answer]) -> np.ndarray:
-        evidence = ((self._gaps(a.question), a.leaning) for a in answers if a.question.is_trade_off)
-        return _MODEL.believe(self._prior, evidence)
+    def _evidence(self, answers: Sequence[Answer]) -> list[tuple[np.ndarray, int]]:
+        return [(self._gaps(a.question), a.leaning) for a in answers if a.question.is_trade_off]
 
 
 def _metric(r0: float, r1: float) -> RatioMetric:

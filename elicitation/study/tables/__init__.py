@@ -5,13 +5,6 @@ and only then is each column given a kind (`kinds`). So a wrong guess never dest
 """
 
 from elicitation.study.tables.kinds import named_as_identifier
-from elicitation.study.tables.limits import (
-    MAX_BYTES,
-    MAX_CELLS,
-    MAX_COLUMNS,
-    MAX_ROWS,
-    MAX_UNPACKED_BYTES,
-)
 from elicitation.study.tables.missing import MISSING
 from elicitation.study.tables.model import (
     Column,
@@ -30,11 +23,6 @@ from elicitation.study.tables.writer import write_csv
 
 __all__ = [
     "CURRENCY",
-    "MAX_BYTES",
-    "MAX_CELLS",
-    "MAX_COLUMNS",
-    "MAX_ROWS",
-    "MAX_UNPACKED_BYTES",
     "MISSING",
     "Column",
     "Kind",
