@@ -9,7 +9,7 @@ from sklearn.model_selection import TunedThresholdClassifierCV
 
 from benchmarks.common import show, verdict
 from benchmarks.real_data import SOURCES, scored
-from elicitation.study import features, models
+from elicitation.study.models import candidates, tidying
 from metrics import Confusion, LinearMetric
 
 RATIOS, SEEDS = (0.2, 1, 5, 20), range(3)
@@ -22,12 +22,12 @@ def costs(name: str, seed: int) -> np.ndarray:
     dataset = scored(name, seed=seed)
     scores, columns, choice = dataset.scores, dataset.scoring.features, dataset.scoring.model
     assert choice is not None
-    tidy = features.tidied(columns, features.typed(dataset.cells().iloc[scores.rows], columns))[1]
+    tidy = tidying.tidied(columns, tidying.typed(dataset.cells().iloc[scores.rows], columns))[1]
     seen, held = scores.training > 0, scores.held_out > 0
 
     @cache
     def tuned(model: str, metric: LinearMetric) -> np.ndarray:
-        estimator = models.new_model(model, tidy[seen], seed)
+        estimator = candidates.new_model(model, tidy[seen], seed)
         tuner = TunedThresholdClassifierCV(estimator, scoring=metric.scorer(), random_state=seed)
         return tuner.fit(tidy[seen], scores.y[seen]).predict(tidy[held])
 

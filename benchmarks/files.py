@@ -13,12 +13,12 @@ import psutil
 from scipy.special import expit
 
 from benchmarks.common import show, verdict
-from elicitation.study.cluster import beside_the_server
-from elicitation.study.scoring import score_table
-from elicitation.study.settings import Settings
-from elicitation.study.store import Store
-from elicitation.study.tables import read_table, write_csv
+from elicitation.study.data.settings import Settings
+from elicitation.study.models.cluster import beside_the_server
+from elicitation.study.models.scoring import score_table
+from elicitation.study.storage.store import Store
 from elicitation.study.wording import Wording
+from elicitation.tables import read_table, write_csv
 
 
 def wide_table(rows: int) -> bytes:

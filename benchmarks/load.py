@@ -21,7 +21,7 @@ from benchmarks.common import show, verdict
 from benchmarks.driving import LAPTOP, Server, chromium, visit
 from benchmarks.files import wide_table
 from elicitation.study import examples
-from elicitation.study.store import Store
+from elicitation.study.storage.store import Store
 from elicitation.study.wording import Wording
 
 EXPERTS, SECONDS_AN_ANSWER, INTERVIEWS_EACH, ANSWERS_EACH = 30, 3, 5, 14

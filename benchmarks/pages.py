@@ -13,11 +13,11 @@ from benchmarks.driving import LAPTOP, Server, chromium, press, question_on, set
 from benchmarks.files import own_scores
 from elicitation import SimulatedExpert
 from elicitation.study import examples
-from elicitation.study.scoring import score_table
-from elicitation.study.settings import Settings
-from elicitation.study.store import Store
-from elicitation.study.tables import read_table
+from elicitation.study.data.settings import Settings
+from elicitation.study.models.scoring import score_table
+from elicitation.study.storage.store import Store
 from elicitation.study.wording import Wording
+from elicitation.tables import read_table
 from elicitation.views.cards import CHOICES
 from elicitation.views.lessons import LESSONS
 from metrics import LinearMetric

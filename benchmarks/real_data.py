@@ -8,10 +8,10 @@ import pandas as pd
 from sklearn.datasets import load_svmlight_file
 
 from benchmarks.common import data_folder
-from elicitation.study.dataset import Dataset
-from elicitation.study.scoring import score_table
-from elicitation.study.settings import Settings
-from elicitation.study.tables import Table, read_table, write_csv
+from elicitation.study.data.settings import Settings
+from elicitation.study.models.dataset import Dataset
+from elicitation.study.models.scoring import score_table
+from elicitation.tables import Table, read_table, write_csv
 from metrics import Boundary
 
 

@@ -14,19 +14,20 @@ import click
 import joblib
 
 from elicitation import __version__
+from elicitation.errors import InputError
+from elicitation.flags import with_flag
 from elicitation.serve import serve
-from elicitation.study import exports
-from elicitation.study.cluster import on_cluster
-from elicitation.study.errors import InputError
-from elicitation.study.findings import Findings, find
-from elicitation.study.outcome import labels, number_classes
-from elicitation.study.record import Scenario, Study
-from elicitation.study.scoring import score_table
-from elicitation.study.settings import Method, ModelName, Settings
-from elicitation.study.store import Store
-from elicitation.study.tables import Kind, Layout, limits, read_table
-from elicitation.study.tuning import require_suited
+from elicitation.study.data.settings import Method, ModelName, Settings
+from elicitation.study.data.target import labels, number_classes
+from elicitation.study.models.cluster import on_cluster
+from elicitation.study.models.scoring import score_table
+from elicitation.study.results import exports
+from elicitation.study.results.findings import Findings, find
+from elicitation.study.results.record import Scenario, Study
+from elicitation.study.storage.store import Store
+from elicitation.study.tasks.tuning import require_suited
 from elicitation.study.wording import Wording
+from elicitation.tables import Kind, Layout, limits, read_table
 from elicitation.views import result, words
 from elicitation.views.data import class_sizes
 from elicitation.views.downloads import MODEL, downloads
@@ -97,7 +98,9 @@ def command(
 @click.option("--positive", multiple=True, metavar="VALUE", help="An outcome to be flagged.")
 @click.option("--score", "scores", multiple=True, metavar="COL", help="Your own model's scores.")
 @click.option("--reverse", multiple=True, metavar="COL", help="Scores where low means positive.")
-@click.option("--group", metavar="COL", help="Rows that share it stay on one side of each split.")
+@click.option(
+    "--group", "split_by", metavar="COL", help="Rows that share it stay on one side of each split."
+)
 @click.option("--time", metavar="COL", help="Learn from the past only.")
 @click.option("--weight", metavar="COL", help="Each row's weight, or its number of cases.")
 @click.option("--weights-are", type=click.Choice(["counts", "importance"]))
@@ -182,8 +185,8 @@ def _told(findings: Findings) -> str:
     scoring, wording = findings.study.scoring, findings.study.wording
     sizes = scoring.class_rows
     lines = [
-        *(f"Note: {note}" for note in scoring.notes),
-        *(f"Warning: {warning}" for warning in scoring.warnings),
+        *(f"Note: {with_flag(note)}" for note in scoring.notes),
+        *(f"Warning: {with_flag(warning)}" for warning in scoring.warnings),
         f"Used {sum(sizes):,} rows: {class_sizes(scoring.classes, sizes)}.",
         *result.headline(findings),
         words.rule_in_full(findings.rule, wording),
@@ -239,7 +242,7 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         return command(arguments, "whichmetric")
     except InputError as error:
-        message = str(error)
+        message = with_flag(error.notice)
     except OSError as error:
         message = f"{error.filename or 'A file'}: {error.strerror}. Check the path, and try again."
     except MemoryError:

@@ -11,8 +11,8 @@ import webbrowser
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from elicitation.study.errors import InputError
-from elicitation.study.store import Store
+from elicitation.errors import InputError
+from elicitation.study.storage.store import Store
 
 _SCRIPT = Path(__file__).parent / "ui" / "launcher" / "app.py"
 _PORTS, _EVERYWHERE = range(8501, 8601), ("0.0.0.0", "::")

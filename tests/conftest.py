@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from elicitation.study import seat
-from elicitation.study.store import Store
+from elicitation.study.storage import expert as access
+from elicitation.study.storage.store import Store
 from tests.postgres import Postgres
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -53,7 +53,7 @@ def location(request, tmp_path):
 @pytest.fixture
 def quick_clicks(monkeypatch):
     """Simulated experts answer faster than a double click."""
-    monkeypatch.setattr(seat, "DOUBLE_CLICK_SECONDS", 0)
+    monkeypatch.setattr(access, "DOUBLE_CLICK_SECONDS", 0)
 
 
 @pytest.fixture

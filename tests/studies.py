@@ -7,11 +7,11 @@ import pandas as pd
 from scipy.special import expit
 
 from elicitation.search.interview import Interview
-from elicitation.study.record import Sitting, Study
-from elicitation.study.scoring import score_table
-from elicitation.study.settings import Settings
-from elicitation.study.tables import read_table
+from elicitation.study.data.settings import Settings
+from elicitation.study.models.scoring import score_table
+from elicitation.study.results.record import Sitting, Study
 from elicitation.study.wording import Wording
+from elicitation.tables import read_table
 from tests.simulation import finish
 
 

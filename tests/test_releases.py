@@ -11,9 +11,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from elicitation.study import exports
-from elicitation.study.findings import find
-from elicitation.study.store import Store
+from elicitation.study.results import exports
+from elicitation.study.results.findings import find
+from elicitation.study.storage.store import Store
 from tests.simulation import expert
 from tests.studies import answer
 

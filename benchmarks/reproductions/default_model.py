@@ -8,8 +8,8 @@ import pandas as pd
 from scipy import sparse
 from sklearn.model_selection import StratifiedKFold
 
-from elicitation.study import models
-from elicitation.study.splits import FOLDS
+from elicitation.study.data.splits import FOLDS
+from elicitation.study.models import candidates
 from metrics import Boundary, RatioMetric
 
 
@@ -27,18 +27,18 @@ class DefaultModel:
         folds = list(StratifiedKFold(FOLDS, shuffle=True, random_state=seed).split(tidy, y))
 
         def logits_after(name: str, rows: np.ndarray | slice, unseen: pd.DataFrame) -> np.ndarray:
-            model = models.new_model(name, tidy, seed)
-            model = models.fit(model, tidy.iloc[rows], y[rows], weights[rows])
-            return models.logits_of(model, unseen, classes=2)
+            model = candidates.new_model(name, tidy, seed)
+            model = candidates.fit(model, tidy.iloc[rows], y[rows], weights[rows])
+            return candidates.logits_of(model, unseen, classes=2)
 
-        def cross_fit(name: str) -> tuple[float, str, np.ndarray, models.Calibration]:
+        def cross_fit(name: str) -> tuple[float, str, np.ndarray, candidates.Calibration]:
             logits = np.empty((len(y), 2))
             for rows, scored in folds:
                 logits[scored] = logits_after(name, rows, tidy.iloc[scored])
-            calibration, loss = models.calibrate(logits, y, weights)
+            calibration, loss = candidates.calibrate(logits, y, weights)
             return loss, name, logits, calibration
 
-        _, name, logits, calibration = min(map(cross_fit, models.MODEL_NAMES))
+        _, name, logits, calibration = min(map(cross_fit, candidates.MODEL_NAMES))
         test_logits = logits_after(name, slice(None), test)
         return cls(y, calibration(logits)[:, 1], calibration(test_logits)[:, 1])
 

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from elicitation.study.dataset import Dataset
-from elicitation.study.scoring import score_table
-from elicitation.study.settings import Settings
-from elicitation.study.tables import read_table, write_csv
+from elicitation.study.data.settings import Settings
+from elicitation.study.models.dataset import Dataset
+from elicitation.study.models.scoring import score_table
 from elicitation.study.wording import Noun, Wording
+from elicitation.tables import read_table, write_csv
 
 
 @dataclass(frozen=True)

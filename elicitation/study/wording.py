@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from elicitation.study.errors import InputError
+from elicitation.errors import InputError
 
 LONGEST_NAME, LONGEST_TEXT = 200, 2000
 

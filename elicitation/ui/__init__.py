@@ -6,7 +6,7 @@ from importlib.resources import files
 import streamlit as st
 
 from elicitation.ui import routes, session
-from elicitation.ui.page import refusals_shown, script
+from elicitation.ui.widgets.page import refusals_shown, script
 from elicitation.views.markup import STYLE
 
 _STYLE = STYLE + files(__package__).joinpath("app.css").read_text("utf-8")

@@ -19,7 +19,7 @@ TITLES = {
 
 def _page(name: str) -> Any:
     def draw() -> None:  # Imported late, so that a page waits only for what it needs.
-        import_module(f"elicitation.ui.{name.replace('-', '_')}").page()
+        import_module(f"elicitation.ui.pages.{name.replace('-', '_')}").page()
 
     title = "whichmetric" if name == "start" else f"{TITLES[name]} · whichmetric"
     return st.Page(draw, title=title, url_path=name, default=name == "start")

@@ -4,7 +4,7 @@ import os
 
 import streamlit as st
 
-from elicitation.study.store import Store
+from elicitation.study.storage.store import Store
 
 
 @st.cache_resource(show_spinner=False)

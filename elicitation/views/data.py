@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from elicitation.search.interview import QUESTIONS_A_CLASS
-from elicitation.study.cases import Cases, Use
-from elicitation.study.models import MODEL_NAMES
-from elicitation.study.scored import Scoring
-from elicitation.study.tables import Table, listed, quoted
+from elicitation.study.data.cases import Cases, ColumnRole
+from elicitation.study.models.candidates import MODEL_NAMES
+from elicitation.study.models.scored import DataSummary
+from elicitation.tables import Table, listed, quoted
 from elicitation.views.markup import Block, aside, note, paragraph, table, when
 
 _PREVIEW_ROWS, _MOST_COLUMNS = 5, 300
@@ -45,13 +45,13 @@ def what_is_used(cases: Cases) -> Iterator[Block]:
     yield from map(note, (*cases.notes, *cases.guesses))
 
 
-def columns_in_brief(uses: Sequence[Use]) -> str:
+def columns_in_brief(uses: Sequence[ColumnRole]) -> str:
     left_out = sum(bool(use.reason) for use in uses)
     return f"Each column's role and type: {len(uses) - left_out:,} used, {left_out:,} left out"
 
 
-def columns(uses: Sequence[Use]) -> Block:
-    def row(use: Use) -> list[str]:
+def columns(uses: Sequence[ColumnRole]) -> Block:
+    def row(use: ColumnRole) -> list[str]:
         column, role = use.column, use.role + when(use.reason, f": {use.reason}")
         kind = column.kind + when(column.unit, f", in {column.unit}")
         return [column.name, role, kind, f"{column.distinct:,}", f"{column.missing:,}"]
@@ -64,7 +64,7 @@ def class_sizes(names: Sequence[str], sizes: Sequence[int]) -> str:
     return ", ".join(f"{n:,} of {quoted(name)}" for name, n in zip(names, sizes, strict=True))
 
 
-def facts(scoring: Scoring) -> Iterator[Block]:
+def facts(scoring: DataSummary) -> Iterator[Block]:
     """What someone needs in order to run the study again."""
     settings, model = scoring.settings, scoring.model
     source = f"The owner's own, in {', '.join(map(quoted, settings.scores))}"

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from elicitation.study import exports
-from elicitation.study.dataset import Dataset
-from elicitation.study.findings import Findings
+from elicitation.study.models.dataset import Dataset
+from elicitation.study.results import exports
+from elicitation.study.results.findings import Findings
 from elicitation.views.report import report
 
 MODEL = "model.joblib"

@@ -52,10 +52,10 @@ def code(text: str) -> Markup:
     return tag("pre", text, kind="code")
 
 
-def note(text: str, tone: Tone = "warning") -> Markup:
+def note(text: object, tone: Tone = "warning") -> Markup:
     """A message in a box. The command's flags, which messages name, are of no use on a page."""
     role = "alert" if tone == "error" else "status"
-    return tag("p", re.sub(r" \(--[a-z][^()]*\)", "", text), kind=f"note {tone}", role=role)
+    return tag("p", re.sub(r" \(--[a-z][^()]*\)", "", str(text)), kind=f"note {tone}", role=role)
 
 
 def ranged(value: str, ends: str) -> Markup:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from elicitation.search.interview import Stage
-from elicitation.study.panel import Member, Panel
-from elicitation.study.record import Study
+from elicitation.study.results.panel import Member, Panel
+from elicitation.study.results.record import Study
 from elicitation.views import cards, charts, words
 from elicitation.views.boundary_chart import BoundaryChart
 from elicitation.views.markup import (

@@ -7,17 +7,17 @@ from importlib.resources import files
 import jinja2
 from markupsafe import Markup
 
-from elicitation.study import documents
-from elicitation.study.findings import Findings
-from elicitation.study.rules import Rule
+from elicitation.study.results.findings import Findings
+from elicitation.study.storage import documents
+from elicitation.study.tasks.rules import Rule
 from elicitation.views import data, panel, result
 from elicitation.views.markup import STYLE, Block, aside, code, heading, paragraph, tag, when
-from elicitation.views.still import still
+from elicitation.views.svg import to_svg
 
 
 def report(findings: Findings) -> bytes:
     source = files(__package__).joinpath("report.html").read_text("utf-8")
-    blocks = [b if isinstance(b, Markup) else still(b) for b in _blocks(findings)]
+    blocks = [b if isinstance(b, Markup) else to_svg(b) for b in _blocks(findings)]
     template = jinja2.Template(source, autoescape=True)
     wording = findings.study.wording
     return template.render(wording=wording, day=date.today(), style=STYLE, blocks=blocks).encode()

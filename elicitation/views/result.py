@@ -6,13 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from elicitation.search.questions import Estimate
-from elicitation.study.documents import Metric
-from elicitation.study.evaluation import Trial
-from elicitation.study.findings import Findings, Placement
-from elicitation.study.panel import Panel
-from elicitation.study.rules import Cut
-from elicitation.study.tables import listed, quoted
+from elicitation.study.results.evaluation import Trial
+from elicitation.study.results.findings import Findings, Placement
+from elicitation.study.results.panel import Panel
+from elicitation.study.storage.documents import Metric
+from elicitation.study.tasks.rules import ThresholdRule
 from elicitation.study.wording import Wording
+from elicitation.tables import listed, quoted
 from elicitation.views import charts, markup, words
 from elicitation.views.boundary_chart import BoundaryChart
 from elicitation.views.markup import Block, aside, heading, note, paragraph, ranged, table, when
@@ -189,7 +189,7 @@ def the_metric(findings: Findings) -> Iterator[Block]:
         f"The nearest named metric is {first.name}, which on these data acts like a cost ratio of "
         f"{about(first.acts_like)}. Next is {second.name}, at {about(second.acts_like)}."
     )
-    if place.winners and isinstance(findings.rule, Cut):
+    if place.winners and isinstance(findings.rule, ThresholdRule):
         yield heading("Which scores win")
         yield paragraph(f"Under this metric the best scores are {quoted(str(place.score))}.")
         rows = ([str(name), _ratios(low, high)] for name, low, high in place.winners)

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from elicitation.study import groups, what_if
-from elicitation.study.dataset import Dataset
-from elicitation.study.rules import Cut, as_matrix
-from elicitation.study.tuning import TwoClassTuning
+from elicitation.study.models.dataset import Dataset
+from elicitation.study.results import fairness, scenarios
+from elicitation.study.tasks.rules import ThresholdRule, as_matrix
+from elicitation.study.tasks.tuning import TwoClassTuning
 from elicitation.study.wording import Wording
 from elicitation.views import charts, words
 from elicitation.views.markup import Block, aside, paragraph, ranged, table, when
@@ -19,11 +19,11 @@ _WORST_SHOWN = 0.6
 
 
 def robustness(
-    tuning: TwoClassTuning, rule: Cut, ratio: float, wording: Wording
+    tuning: TwoClassTuning, rule: ThresholdRule, ratio: float, wording: Wording
 ) -> Iterator[Block]:
-    found = what_if.robustness(tuning, rule, ratio)
+    found = scenarios.robustness(tuning, rule, ratio)
     near, costs = (
-        percent(what_if.NEAR_BEST),
+        percent(scenarios.NEAR_BEST),
         f"{wording.false_alarm.many} for one {wording.miss.one}",
     )
     if found.near_best:
@@ -36,7 +36,9 @@ def robustness(
     else:
         said = f"This rule is more than {near} from the best cost at every ratio shown."
     ends = found.ratios[0], found.ratios[-1]
-    traces = [charts.area([*ends, *ends[::-1]], [0, 0, *[what_if.NEAR_BEST] * 2], "", charts.GREEN)]
+    traces = [
+        charts.area([*ends, *ends[::-1]], [0, 0, *[scenarios.NEAR_BEST] * 2], "", charts.GREEN)
+    ]
     for row, colour, dash in (
         (4, charts.GREEN, "solid"),
         (2, charts.BLUE, "dot"),
@@ -57,13 +59,13 @@ def robustness(
 def rivals(
     tuning: TwoClassTuning, metric: RatioMetric, whose: str, volume: int, wording: Wording
 ) -> Iterator[Block]:
-    def row(rival: what_if.Rival) -> list[str]:
+    def row(rival: scenarios.Rival) -> list[str]:
         c = rival.confusion.per(volume)
         judged = ranged(worth(metric, as_matrix(c)), f"+{percent(rival.regret)}")
         rule = words.rule_in_brief(rival.rule)
         return [rival.name, rule, about(rival.acts_like), amount(c.fn), amount(c.fp), judged]
 
-    found = sorted(what_if.rivals(tuning, metric), key=lambda rival: rival.regret)
+    found = sorted(scenarios.rivals(tuning, metric), key=lambda rival: rival.regret)
     errors = wording.miss.heading, wording.false_alarm.heading
     last = f"{'Cost' if words.is_costs(metric) else 'Value'} by {whose} metric"
     head = ["Had we used", "Its rule", "Acts like a cost ratio of", *errors, last]
@@ -79,7 +81,7 @@ def rivals(
 
 
 def decision_curve(tuning: TwoClassTuning, ratio: float, wording: Wording) -> Iterator[Block]:
-    curve = what_if.decision_curve(tuning)
+    curve = scenarios.decision_curve(tuning)
     ends, top = (curve.ratios[0], curve.ratios[-1]), 1000 * tuning.prevalence
     said = "The model does no better than flagging everybody or nobody, at any cost ratio."
     if curve.useful:
@@ -109,13 +111,15 @@ def decision_curve(tuning: TwoClassTuning, ratio: float, wording: Wording) -> It
     )
 
 
-def by_group(dataset: Dataset, column: str, rule: Cut, wording: Wording) -> Iterator[Block]:
-    def rate(share: groups.Rate | None) -> str:
+def by_group(
+    dataset: Dataset, column: str, rule: ThresholdRule, wording: Wording
+) -> Iterator[Block]:
+    def rate(share: fairness.Rate | None) -> str:
         if share is None:
             return "–"
         return ranged(percent(share.value), f"{percent(share.low)} to {percent(share.high)}")
 
-    def row(group: groups.Group) -> list[str]:
+    def row(group: fairness.Group) -> list[str]:
         c, name = group.confusion, group.name + when(group.small, " (small)")
         counts = map(amount, (c.total, c.positives, c.fn, c.fp))
         return [name, *counts, rate(group.caught), rate(group.false_alarms)]
@@ -129,9 +133,9 @@ def by_group(dataset: Dataset, column: str, rule: Cut, wording: Wording) -> Iter
         "Share found",
         "Share of others flagged",
     ]
-    yield table("Groups", head, map(row, groups.by_group(dataset, column, rule)))
+    yield table("Groups", head, map(row, fairness.by_group(dataset, column, rule)))
     yield aside(
         "These are the file's own rows, with 90% intervals. Where two intervals do not overlap, "
-        f"the rule treats the groups differently. A small group has fewer than {groups.SMALL} "
+        f"the rule treats the groups differently. A small group has fewer than {fairness.SMALL} "
         "cases of one outcome, so its rates say little."
     )

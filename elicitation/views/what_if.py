@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from elicitation.study import what_if
-from elicitation.study.dataset import Dataset
-from elicitation.study.documents import Metric
-from elicitation.study.record import Limits, Scenario
-from elicitation.study.rules import Cut, value
-from elicitation.study.tables import quoted
-from elicitation.study.tuning import TwoClassTuning
-from elicitation.study.what_if import Outcome
+from elicitation.study.models.dataset import Dataset
+from elicitation.study.results import scenarios
+from elicitation.study.results.record import Constraints, Scenario
+from elicitation.study.results.scenarios import Outcome
+from elicitation.study.storage.documents import Metric
+from elicitation.study.tasks.rules import ThresholdRule, value
+from elicitation.study.tasks.tuning import TwoClassTuning
 from elicitation.study.wording import Wording
+from elicitation.tables import quoted
 from elicitation.views import words
 from elicitation.views.boundary_chart import BoundaryChart
 from elicitation.views.markup import Block, aside, lead, note, paragraph, table, tiles, when
@@ -41,8 +41,8 @@ def summary(
 ) -> Iterator[Block]:
     """A two-class scenario's rule and counts, and how they differ from the experts' own."""
     scenario, c, rule = outcome.scenario, outcome.confusion, outcome.rule
-    tuning = what_if.tuning_for(dataset, scenario)
-    assert isinstance(rule, Cut)
+    tuning = scenarios.tuning_for(dataset, scenario)
+    assert isinstance(rule, ThresholdRule)
     unit = "in money" if scenario.money else f"counted in {wording.false_alarm.many}"
     unit = when(words.is_costs(scenario.metric), unit)
     right = when(c.flagged, f"{percent(c.precision)} of flags are right")
@@ -57,7 +57,7 @@ def summary(
             (worth(scenario.metric, outcome.matrix), _worth_name(scenario.metric), unit),
         ]
     )
-    if scenario.cut or scenario.limits != Limits():
+    if scenario.cut or scenario.limits != Constraints():
         yield note(_price(outcome, tuning, wording), "info")
     if experts is not None:
         theirs = tuning.confusion(tuning.best(experts)).per(scenario.volume)
@@ -98,7 +98,7 @@ def boundary(
 ) -> Block:
     """The boundary, whose points give `[inner threshold, index of the scorer]` when clicked."""
     scenario, point = outcome.scenario, outcome.confusion
-    tuning = what_if.tuning_for(dataset, scenario)
+    tuning = scenarios.tuning_for(dataset, scenario)
     boundaries = {score: tuning.boundary(score) for score in tuning.cuts}
     picture = BoundaryChart(boundaries, wording, scenario.volume, coordinates)
     picture.mark("This scenario", point)
@@ -128,7 +128,7 @@ def by_class(
     )
     rows = []
     for name, rule in rules.items():
-        matrix = what_if.counts(dataset, scenario, rule)
+        matrix = scenarios.counts(dataset, scenario, rule)
         found = np.diag(matrix) / matrix.sum(axis=1)
         rows.append([name, worth(scenario.metric, matrix), *map(percent, found)])
     head = ["Rule", _worth_name(scenario.metric), *(f"{quoted(c)} found" for c in classes)]
@@ -142,7 +142,7 @@ def side_by_side(
     many, classes = dataset.scoring.many_classes, dataset.scoring.classes
 
     def row(scenario: Scenario) -> list[str]:
-        outcome = what_if.play(dataset, scenario)
+        outcome = scenarios.play(dataset, scenario)
         counts = np.diag(outcome.matrix) if many else (outcome.confusion.fn, outcome.confusion.fp)
         return [
             scenario.name + when(scenario.name == getattr(adopted, "name", None), " (adopted)"),

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from decimal import Decimal
 
 from elicitation.search.questions import Estimate, Question
-from elicitation.study.documents import Metric
-from elicitation.study.record import Limits, Scenario
-from elicitation.study.rules import Cut, Gains, Rule
-from elicitation.study.tables import quoted
-from elicitation.study.what_if import NAMED
+from elicitation.study.results.record import Constraints, Scenario
+from elicitation.study.results.scenarios import NAMED
+from elicitation.study.storage.documents import Metric
+from elicitation.study.tasks.rules import GainRule, Rule, ThresholdRule
 from elicitation.study.wording import Noun, Wording
+from elicitation.tables import quoted
 from elicitation.views.markup import when
 from metrics import GainMetric, RatioMetric, Weights
 
@@ -120,8 +120,10 @@ def change(by: float, noun: Noun) -> str:
 
 
 def rule_in_brief(rule: Rule) -> str:
-    if not isinstance(rule, Cut):
-        return "re-weighted" if isinstance(rule, Gains) else f"weighted fit, δ = {rule.delta:.3g}"
+    if not isinstance(rule, ThresholdRule):
+        return (
+            "re-weighted" if isinstance(rule, GainRule) else f"weighted fit, δ = {rule.delta:.3g}"
+        )
     if math.isinf(rule.threshold):
         return "flag nobody" if rule.threshold > 0 else "flag everybody"
     sign = "≥" if rule.flag_when == ">=" else "≤"
@@ -132,9 +134,9 @@ def rule_in_brief(rule: Rule) -> str:
 
 def rule_in_full(rule: Rule, wording: Wording) -> str:
     case = wording.case.one
-    if isinstance(rule, Gains):
+    if isinstance(rule, GainRule):
         return f"Give each {case} the class that is expected to cost least, not the likeliest one."
-    if not isinstance(rule, Cut):
+    if not isinstance(rule, ThresholdRule):
         return (
             f"Flag each {case} that a linear model flags, once it is fitted with {rule.loss} loss "
             f"and weights of {1 - rule.delta:.3g} on positive cases and {rule.delta:.3g} on others."
@@ -190,7 +192,7 @@ def scenario_in_brief(scenario: Scenario, wording: Wording) -> str:
         ]
     if scenario.cut:
         parts.append("a chosen cut")
-    elif limits != Limits():
+    elif limits != Constraints():
         kept = {
             "flag at most": limits.flagged_at_most,
             "catch at least": limits.recall_at_least,

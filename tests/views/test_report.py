@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import pytest
 
-from elicitation.study.findings import find
-from elicitation.study.record import Limits, Scenario
+from elicitation.study.results.findings import find
+from elicitation.study.results.record import Constraints, Scenario
 from elicitation.study.wording import Noun, Wording
 from elicitation.views import result
 from elicitation.views.report import report
@@ -39,7 +39,7 @@ def test_it_holds_the_record_and_no_row():
     "scenario",
     [
         Scenario("Shifting", named_metric("f2")),
-        Scenario("Capped", LinearMetric.from_costs(500, 20), Limits(0.04), money=True),
+        Scenario("Capped", LinearMetric.from_costs(500, 20), Constraints(0.04), money=True),
         Scenario("Rare", LinearMetric.from_costs(1e-4, 1), prevalence=0.001),
         Scenario("Everybody", named_metric("recall")),
         Scenario("Hardly anybody", named_metric("precision")),

@@ -1,0 +1,1 @@
+"""From cases to scores: features, candidate models, folds, and where fits run."""

@@ -1,0 +1,1 @@
+"""The database, the stored formats with their migrations, and access by token."""

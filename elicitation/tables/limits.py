@@ -1,0 +1,47 @@
+"""How large a table may be. Each limit is checked before the memory is spent."""
+
+from elicitation.errors import InputError
+
+MAX_BYTES = 500_000_000
+MAX_UNPACKED_BYTES = 500_000_000
+MAX_ROWS = 5_000_000
+MAX_COLUMNS = 5_000
+MAX_CELLS = 50_000_000
+MAX_SHEET_CELLS = 10_000_000  # a workbook's cell takes several times the memory of a CSV file's
+
+_FEWER_ROWS = "Use a sample of the rows, or summarise them as score, outcome and count."
+
+
+def check_bytes(size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"The file is over the limit of {MAX_BYTES / 1e6:g} MB. {_FEWER_ROWS}")
+
+
+def check_unpacked(size: int) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        raise InputError(
+            f"The file unpacks to over the limit of {MAX_UNPACKED_BYTES / 1e6:g} MB. {_FEWER_ROWS}"
+        )
+
+
+def check_shape(rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise InputError(
+            f"The table has {columns:,} columns, over the limit of {MAX_COLUMNS:,}. "
+            "Remove the columns that are not needed."
+        )
+    if rows > MAX_ROWS:
+        raise InputError(f"The table is over the limit of {MAX_ROWS:,} rows. {_FEWER_ROWS}")
+    if rows * columns > MAX_CELLS:
+        raise InputError(
+            f"With {columns:,} columns, the table is over the limit of {MAX_CELLS:,} cells. "
+            + _FEWER_ROWS
+        )
+
+
+def check_sheet(rows: int, columns: int) -> None:
+    if rows * columns > MAX_SHEET_CELLS:
+        raise InputError(
+            f"A sheet spans {rows:,} rows and {columns:,} columns, over the limit of "
+            f"{MAX_SHEET_CELLS:,} cells. Clear any stray cells, or save the table as CSV."
+        )

@@ -1,0 +1,72 @@
+"""A chart as plain SVG. The report uses it, so that it needs no script to be read or printed."""
+
+import html
+import math
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+from markupsafe import Markup
+
+from elicitation.views.markup import tag
+from elicitation.views.words import about
+
+_WIDTH, _HEIGHT, _LEFT, _BOTTOM, _EDGE = 640, 340, 70, 44, 8
+_GLYPHS = {"circle": "●", "diamond": "◆", "square": "■", "triangle-up": "▲", "x": "✖"}
+
+
+def to_svg(figure: go.Figure) -> Markup:
+    """Draws the lines, areas and dots of `charts`, on linear axes whose ends are given."""
+    across, up = figure.layout.xaxis, figure.layout.yaxis
+    width, height = _WIDTH - _LEFT - _EDGE, _HEIGHT - _BOTTOM - _EDGE
+
+    def x(values: Any) -> Any:
+        return np.round((np.asarray(values) - across.range[0]) / np.ptp(across.range) * width, 1)
+
+    def y(values: Any) -> Any:
+        return np.round((up.range[1] - np.asarray(values)) / np.ptp(up.range) * height, 1)
+
+    frame, shapes, legend = [], [], []
+    for tick in _ticks(*across.range):
+        shapes.append(tag("path", d=f"M{x(tick)} 0V{height}", stroke="#ddd"))
+        frame.append(tag("text", _label(tick, across), x=x(tick), y=height + 16))
+    for tick in _ticks(*up.range):
+        shapes.append(tag("path", d=f"M0 {y(tick)}H{width}", stroke="#ddd"))
+        frame.append(tag("text", _label(tick, up), x=-6, y=y(tick) + 4, text_anchor="end"))
+    frame.append(tag("text", html.unescape(across.title.text), x=width / 2, y=height + 36))
+    turned = f"translate({12 - _LEFT} {height / 2}) rotate(-90)"
+    frame.append(tag("text", html.unescape(up.title.text), transform=turned))
+    for trace in figure.data:
+        points = [p for p in zip(x(trace.x), y(trace.y), strict=True) if np.isfinite(p).all()]
+        path = " ".join(f"{a},{b}" for a, b in points)
+        if trace.mode == "markers":
+            glyph, colour = _GLYPHS[trace.marker.symbol], trace.marker.color
+            style = {"fill": colour, "font_size": trace.marker.size + 4, "dy": "0.33em"}
+            shapes += [tag("text", glyph, x=a, y=b, **style) for a, b in points]
+        elif trace.fill:
+            glyph, colour = "█", trace.fillcolor
+            shapes.append(tag("polygon", points=path, fill=colour))
+        else:
+            solid, colour = trace.line.dash == "solid", trace.line.color
+            glyph, dashes = ("━", "none") if solid else ("┅", "6 4")
+            style = {"stroke": colour, "stroke_width": trace.line.width, "stroke_dasharray": dashes}
+            shapes.append(tag("polyline", points=path, fill="none", **style))
+        if trace.showlegend:
+            key = tag("span", glyph, style=f"color:{colour}")
+            legend.append(tag("span", key, " ", html.unescape(trace.name)))
+    # An inner svg element clips what falls outside the axes.
+    plot = tag("svg", *shapes, width=width, height=height)
+    body = tag("g", plot, *frame, transform=f"translate({_LEFT} {_EDGE})", text_anchor="middle")
+    box, alt = f"0 0 {_WIDTH} {_HEIGHT}", figure.layout.meta
+    drawing = tag("svg", body, viewBox=box, font_size=12, role="img", aria_label=alt)
+    return tag("figure", tag("figcaption", *legend), drawing)
+
+
+def _label(tick: float, axis: Any) -> str:
+    return f"{about(100 * tick, 6)}%" if "%" in (axis.tickformat or "") else about(tick, 6)
+
+
+def _ticks(low: float, high: float) -> list[float]:
+    power = 10 ** math.floor(math.log10((high - low) / 6))
+    step = next(n * power for n in (1, 2, 5, 10) if (high - low) / (n * power) <= 6)
+    return [i * step for i in range(math.ceil(low / step), math.floor(high / step) + 1)]

@@ -1,0 +1,151 @@
+"""From a table to scores: what is split how, and what the owner is warned of."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from elicitation.study.data import splits
+from elicitation.study.data.cases import examine
+from elicitation.study.data.settings import Settings
+from elicitation.study.models.cluster import beside_the_server
+from elicitation.study.results.evaluation import try_rules
+from elicitation.study.tasks.rules import ThresholdRule
+from elicitation.tables import read_table
+from metrics import named_metric
+from tests.studies import csv, fitted, patients, scored
+
+ROWS = 600
+DAYS = pd.date_range("2020-01-01", periods=ROWS // 3).strftime("%d %b %Y")
+VISITS = patients(ROWS).assign(
+    person=[f"p{i}" for i in np.random.default_rng(1).integers(0, 300, ROWS)],
+    day=np.random.default_rng(2).choice(DAYS, ROWS),
+)
+
+
+def every_split(**settings):
+    """Each pair of the rows that a model sees and the rows that it scores."""
+    cases = examine(read_table(csv(VISITS)), Settings("ill", **settings))
+    split = splits.hold_out(cases)
+    pairs = [(split.training > 0, split.held_out > 0), *splits.folds(cases, split)]
+    assert len(pairs) > 3
+    return [(VISITS.iloc[seen], VISITS.iloc[unseen]) for seen, unseen in pairs]
+
+
+@pytest.mark.parametrize("time", [None, "day"])
+def test_a_group_stays_on_one_side_of_every_split(time):
+    for seen, unseen in every_split(split_by="person", time=time):
+        assert not set(seen.person) & set(unseen.person)
+
+
+@pytest.mark.parametrize("group", [None, "person"])
+def test_no_row_is_scored_by_a_model_that_saw_a_later_one(group):
+    for seen, unseen in every_split(time="day", split_by=group):
+        assert pd.to_datetime(seen.day).max() < pd.to_datetime(unseen.day).min()
+
+
+def test_the_held_out_rows_play_no_part_in_the_boundary():
+    frame, held = patients(), fitted().scores.held_out > 0
+    frame.loc[held, "age"] = 50.0
+    again = scored(frame, ignore=("risk",), model="logistic")
+    assert np.array_equal(again.scores.values[~held], fitted().scores.values[~held])
+
+
+def test_fitting_in_other_processes_gives_the_same_scores():
+    with beside_the_server(cells=10**9):
+        again = scored(patients(), ignore=("risk",), model="logistic")
+    assert np.array_equal(again.scores.values, fitted().scores.values)
+
+
+def test_the_bootstrap_resamples_whole_groups():
+    frame = patients(400)[["patient_id", "risk", "ill"]]
+
+    def width(rows):
+        dataset = scored(rows, scores=("risk",), split_by="patient_id")
+        (trial,) = try_rules(
+            dataset, named_metric("accuracy"), {"": ThresholdRule(0.5, "risk")}, None
+        )
+        return np.ptp(trial.value_interval), trial.value
+
+    (once, accuracy), (nine_times, _) = width(frame), width(pd.concat([frame] * 9))
+    assert once == pytest.approx(2 * 1.645 * np.sqrt(accuracy * (1 - accuracy) / 100), rel=0.15)
+    assert nine_times == pytest.approx(once, rel=0.15)
+
+
+def test_a_table_of_counts_is_its_expanded_rows():
+    rows = patients(3000).assign(risk=lambda frame: frame.risk.round(1))[["risk", "ill"]]
+    counts = rows.value_counts().reset_index()
+    one, other = scored(rows, scores=("risk",)), scored(counts, scores=("risk",), weight="count")
+    assert one.scoring.legs[0].boundary.to_dict() == other.scoring.legs[0].boundary.to_dict()
+    billions = scored(
+        counts.assign(count=counts["count"] * 10**6), scores=("risk",), weight="count"
+    )
+    assert billions.scoring.legs[0].boundary.prevalence == pytest.approx(
+        (rows.ill == "yes").mean(), abs=1e-4
+    )
+
+
+def test_weights_reach_the_model():
+    frame = patients(2000).assign(w=lambda f: np.where(f.ill == "yes", 3.5, 1))
+    dataset = scored(frame, ignore=("risk",), weight="w", model="logistic")
+    chance = np.average(dataset.scores.values[:, 0], weights=frame.w)
+    assert chance == pytest.approx(np.average(frame.ill == "yes", weights=frame.w), abs=0.02)
+
+
+def test_a_stated_prevalence_undoes_a_balanced_sample():
+    frame = pd.DataFrame({"x": np.tile([1, 1, 2, 2], 100), "ill": ["yes", "no"] * 200})
+    dataset = scored(frame, prevalence=0.02)
+    assert dataset.scores.values == pytest.approx(0.02, abs=0.001)
+
+
+def test_the_better_model_is_kept():
+    rng = np.random.default_rng(0)
+    a, b = rng.normal(size=(2, 1500))
+    ring = scored(
+        pd.DataFrame({"a": a, "b": b, "ill": (a * a + b * b + rng.normal(size=1500) > 2)})
+    )
+    assert ring.scoring.model.name == "boosting"
+    assert scored(patients(), ignore=("risk",)).scoring.model.name == "logistic"
+
+
+def hard_column(kind, y, rng):
+    if kind == "message":
+        words = np.array(
+            [["meeting", "notes", "lunch", "today"], ["prize", "cash", "win", "today"]]
+        )
+        return [
+            f"Hello, {' '.join(rng.choice(words[label], 4))} number {i}"
+            for i, label in enumerate(y)
+        ]
+    if kind == "date":
+        days = pd.to_timedelta(rng.normal(200 * y, 80).round(), "D")
+        return (pd.Timestamp("2022-01-01") + days).strftime("%d/%m/%Y")
+    return [f"shop {2 * rng.integers(60) + label}" for label in y]
+
+
+@pytest.mark.parametrize("kind", ["message", "date", "many categories"])
+def test_one_awkward_column_is_enough_to_learn_from(kind):
+    rng = np.random.default_rng(0)
+    y = rng.integers(0, 2, 1200)
+    scores = scored(pd.DataFrame({"x": hard_column(kind, y, rng), "ill": y})).scores
+    held = scores.held_out > 0
+    assert roc_auc_score(y[held], scores.values[held, 0]) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("frame", "settings", "words"),
+    [
+        (patients().assign(drug=lambda f: f.ill.map({"yes": "A", "no": "B"})), {}, "“drug” nearly"),
+        (pd.concat([patients(300)] * 2), {"ignore": ("patient_id",)}, "300 of 600 rows are dup"),
+        (pd.concat([patients(300)] * 2), {}, "“patient_id” looks like an identifier"),
+        (VISITS, {"split_by": "person", "time": "day"}, "of 600 rows are not used"),
+        (patients(100), {}, "too few for a firm answer"),
+        (patients().assign(risk=lambda f: -f.risk), {"scores": ("risk",)}, "“risk” run backwards"),
+    ],
+)
+def test_warnings(frame, settings, words):
+    assert words in " ".join(map(str, scored(frame, model="logistic", **settings).scoring.warnings))
+
+
+def test_a_sound_table_draws_no_warning():
+    assert scored(patients(), positive=("yes",), model="logistic").scoring.warnings == ()
