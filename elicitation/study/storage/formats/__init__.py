@@ -1,0 +1,1 @@
+"""The stored formats: explicit schemas apart from the working values, and their migrations."""
