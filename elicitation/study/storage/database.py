@@ -1,6 +1,5 @@
-"""The tables, and transactions on SQLite or PostgreSQL that fail with a plain message."""
+"""Transactions on SQLite or PostgreSQL that fail with a plain message."""
 
-import secrets
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,83 +10,9 @@ import platformdirs
 import sqlalchemy as sa
 
 from elicitation.errors import StoreError
+from elicitation.study.storage.schema import prepare
 
-SCHEMA_VERSION = 1
 PATIENCE_SECONDS = 5
-
-metadata = sa.MetaData()
-
-
-def _token() -> sa.Column:
-    return sa.Column("token", sa.String(64), primary_key=True)
-
-
-def _belongs_to(table: str, name: str, **options: Any) -> sa.Column:
-    return sa.Column(name, sa.ForeignKey(f"{table}.token", ondelete="CASCADE"), **options)
-
-
-def _required(name: str, kind: Any) -> sa.Column:
-    return sa.Column(name, kind, nullable=False)
-
-
-about = sa.Table(
-    "whichmetric",
-    metadata,
-    _required("schema_version", sa.Integer),
-    _required("key", sa.Text),
-)
-studies = sa.Table(
-    "studies",
-    metadata,
-    _token(),
-    _required("created", sa.Double),
-    _required("wording", sa.Text),
-    _required("scoring", sa.Text),
-    _required("scenarios", sa.Text),
-    _required("adopted", sa.Text),
-)
-files = sa.Table(
-    "files",
-    metadata,
-    _belongs_to("studies", "study", primary_key=True),
-    sa.Column("name", sa.String(16), primary_key=True),
-    _required("content", sa.LargeBinary),
-)
-open_links = sa.Table(
-    "open_links",
-    metadata,
-    _token(),
-    _belongs_to("studies", "study", nullable=False, index=True),
-    _required("created", sa.Double),
-    _required("revoked", sa.Boolean),
-)
-sittings = sa.Table(
-    "sittings",
-    metadata,
-    _token(),
-    _belongs_to("studies", "study", nullable=False, index=True),
-    _belongs_to("open_links", "open_link", index=True),
-    _required("place", sa.Integer),
-    _required("name", sa.Text),
-    _required("seed", sa.Integer),
-    _required("comment", sa.Text),
-    _required("own", sa.Boolean),
-    _required("left_out", sa.Boolean),
-    _required("revoked", sa.Boolean),
-)
-# Rows are only ever added. The key is what makes a second answer to one question impossible.
-steps = sa.Table(
-    "steps",
-    metadata,
-    _belongs_to("sittings", "sitting", primary_key=True),
-    sa.Column("position", sa.Integer, primary_key=True, autoincrement=False),
-    _required("step", sa.Text),
-    _required("time", sa.Double),
-)
-
-
-def new_token() -> str:
-    return secrets.token_urlsafe(24)
 
 
 def count(connection: sa.Connection, table: sa.Table, **where: Any) -> int:
@@ -108,17 +33,7 @@ class Database:
         with self.writing() as connection:
             if not self._sqlite:  # Two processes may start on an empty database together.
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(0x77686963)))
-            if not sa.inspect(connection).has_table(about.name):
-                metadata.create_all(connection, checkfirst=False)
-                connection.execute(
-                    about.insert().values(schema_version=SCHEMA_VERSION, key=new_token())
-                )
-            if (version := connection.scalar(sa.select(about.c.schema_version))) > SCHEMA_VERSION:
-                raise StoreError(
-                    f"The database has version {version}, from a newer whichmetric. This one reads "
-                    f"up to version {SCHEMA_VERSION}. Upgrade it, or use another database (--db)."
-                )
-            self.key: str = connection.execute(sa.select(about.c.key)).scalar_one()
+            self.key = prepare(connection)
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:

@@ -13,7 +13,8 @@ from elicitation.search.questions import Choice
 from elicitation.study.models.scored import DataSummary
 from elicitation.study.results.record import Sitting, interview_of, leg_wordings
 from elicitation.study.storage import documents
-from elicitation.study.storage.database import Database, count, sittings, steps, studies
+from elicitation.study.storage.database import Database, count
+from elicitation.study.storage.schema import sittings, steps, studies
 from elicitation.study.wording import LONGEST_TEXT, Wording, checked
 
 MAX_STEPS = 400

@@ -14,17 +14,9 @@ from elicitation.study.models.scored import ScoredRows
 from elicitation.study.results import scenarios
 from elicitation.study.results.record import Adopted, Scenario, Sitting, Study
 from elicitation.study.storage import archive, documents
-from elicitation.study.storage.database import (
-    Database,
-    count,
-    files,
-    new_token,
-    open_links,
-    sittings,
-    steps,
-    studies,
-)
+from elicitation.study.storage.database import Database, count
 from elicitation.study.storage.expert import NO_SUCH_LINK, ExpertAccess, scoring_of, sitting_of
+from elicitation.study.storage.schema import files, new_token, open_links, sittings, steps, studies
 from elicitation.study.wording import Wording, checked
 
 MAX_SITTINGS, MAX_OPEN_LINKS, MAX_SCENARIOS = 1000, 20, 50

@@ -14,11 +14,11 @@ from elicitation.study.models.dataset import Dataset
 from elicitation.study.models.scored import DataSummary
 from elicitation.study.results.record import Adopted, Sitting, Study
 from elicitation.study.storage import archive, documents
-from elicitation.study.storage.database import (
-    Database,
+from elicitation.study.storage.database import Database, count, default_location
+from elicitation.study.storage.expert import NO_SUCH_LINK, ExpertAccess
+from elicitation.study.storage.owner import Owner, Scenarios, add_sitting
+from elicitation.study.storage.schema import (
     about,
-    count,
-    default_location,
     files,
     new_token,
     open_links,
@@ -26,8 +26,6 @@ from elicitation.study.storage.database import (
     steps,
     studies,
 )
-from elicitation.study.storage.expert import NO_SUCH_LINK, ExpertAccess
-from elicitation.study.storage.owner import Owner, Scenarios, add_sitting
 from elicitation.study.wording import Wording, checked
 
 MAX_STUDIES, MAX_VISITORS = 1000, 300

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from elicitation import Choice
 from elicitation.errors import StoreError
 from elicitation.search.interview import Request
-from elicitation.study.storage import database
+from elicitation.study.storage import database, schema
 from elicitation.study.storage.store import Store
 from elicitation.study.wording import Wording
 from tests.simulation import expert
@@ -23,7 +23,7 @@ import sys
 from elicitation.search.interview import Choice, Request
 from elicitation.study.storage import expert as access
 from elicitation.study.storage import store
-seat.DOUBLE_CLICK_SECONDS = 0
+access.DOUBLE_CLICK_SECONDS = 0
 place = store.Store(sys.argv[1]).seat(sys.argv[2])
 print("ready", flush=True)
 input()
@@ -77,7 +77,7 @@ def test_a_locked_database(store, location, token, monkeypatch):
     monkeypatch.setattr(database, "PATIENCE_SECONDS", 0.1)
     seat = Store(location).seat(token)
     with store.database.writing() as connection:
-        connection.execute(sa.select(database.sittings).with_for_update())
+        connection.execute(sa.select(schema.sittings).with_for_update())
         with pytest.raises(StoreError, match="is locked"):
             seat.take(0, Choice.FIRST)
     assert seat.take(0, Choice.FIRST)

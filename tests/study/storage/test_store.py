@@ -14,7 +14,7 @@ from elicitation.errors import AccessError, InputError, StoreError
 from elicitation.search.interview import Request
 from elicitation.study.results.findings import find
 from elicitation.study.results.record import Constraints, Scenario
-from elicitation.study.storage import database
+from elicitation.study.storage import database, schema
 from elicitation.study.storage import expert as access
 from elicitation.study.storage import store as store_module
 from elicitation.study.storage.store import Store
@@ -124,8 +124,8 @@ def test_deleting_leaves_nothing(owner, store, location):
     answer(store.seat(store.join(owner.open_link(), "A telltale name")), expert(3), 2)
     owner.delete()
     with store.database.reading() as connection:
-        left = {t.name for t in database.metadata.sorted_tables if database.count(connection, t)}
-    assert left == {database.about.name}
+        left = {t.name for t in schema.metadata.sorted_tables if database.count(connection, t)}
+    assert left == {schema.about.name}
     if "://" not in location:
         files = Path(location).parent.glob("studies.db*")
         assert not any(b"telltale" in file.read_bytes() for file in files)
@@ -174,7 +174,7 @@ def test_a_damaged_or_newer_export_is_refused(owner, store):
 
 def test_a_newer_schema_is_refused(store, location):
     with store.database.writing() as connection:
-        connection.execute(sa.update(database.about).values(schema_version=99))
+        connection.execute(sa.update(schema.about).values(schema_version=99))
     with pytest.raises(StoreError, match="version 99, from a newer whichmetric"):
         Store(location)
 
