@@ -96,17 +96,20 @@ class ScoredRows:
     units: np.ndarray
     weighted_split: np.ndarray  # 1 where Algorithm 2 fits and 2 where it tunes
     amounts: dict[str, np.ndarray] = field(default_factory=dict)  # by the name of the column
+    final: np.ndarray | None = None  # two classes: each row's chance by the exported model
 
     def to_bytes(self) -> bytes:
         arrays = {field.name: getattr(self, field.name) for field in fields(self)}
         values = {f"values_{i}": column for i, column in enumerate(arrays.pop("values").T)}
         amounts = {f"amount_{name}": column for name, column in arrays.pop("amounts").items()}
+        if self.final is None:
+            del arrays["final"]
         return pd.DataFrame(arrays | values | amounts, copy=False).to_parquet()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> ScoredRows:
         frame = pd.read_parquet(io.BytesIO(data))
-        names = [field.name for field in fields(cls) if field.name not in ("values", "amounts")]
+        names = [field.name for field in fields(cls) if field.name in frame]
         values = frame.filter(regex="^values_").to_numpy()
         amounts = {
             name.removeprefix("amount_"): column.to_numpy()
