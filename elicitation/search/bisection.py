@@ -106,7 +106,7 @@ class BisectionSearch:
         return summarise(_LOG_RATIOS, mass, self.pairs, within=_agreed_range(answers))
 
     def _belief(self, answers: Sequence[Answer]) -> np.ndarray:
-        trade_offs = (answer for answer in answers if answer.question.is_trade_off)
+        trade_offs = (answer for answer in answers if answer.is_evidence)
         evidence = ((_LOG_RATIOS - math.log(a.question.slope), a.leaning) for a in trade_offs)
         return _MODEL.believe(self._prior, evidence)
 
@@ -117,7 +117,7 @@ def _agreed_range(answers: Sequence[Answer]) -> tuple[float, float]:
     A ratio right beside an early question's slope leaves so narrow a range that the belief prefers
     a slip at that question. But someone who never contradicted themselves should not be overruled.
     """
-    sides = [(math.log(a.question.slope), a.leaning) for a in answers if a.question.is_trade_off]
+    sides = [(math.log(a.question.slope), a.leaning) for a in answers if a.is_evidence]
     low = max((slope for slope, leaning in sides if leaning >= 0), default=math.inf)
     high = min((slope for slope, leaning in sides if leaning <= 0), default=-math.inf)
     return ((3 * low + high) / 4, (low + 3 * high) / 4) if low < high else _ANY

@@ -77,7 +77,7 @@ def _rise(
         return -fewer_errors if decreasing else fewer_errors
     if (answer := known.get(question.pair)) is None:
         return None
-    if answer.choice is Choice.EQUAL:
+    if answer.leaning == 0:
         return 0
     chosen = answer.question.first if answer.choice is Choice.FIRST else answer.question.second
     return 1 if chosen == after else -1

@@ -12,15 +12,38 @@ from metrics import Confusion, RatioMetric
 
 
 class Choice(StrEnum):
+    """What an expert says of two systems.
+
+    `EQUAL` is "about the same". `NEITHER` is "neither is acceptable", which says nothing of costs,
+    so the searches take no evidence from it.
+
+    Parameters
+    ----------
+    value : {"first", "second", "equal", "neither"}
+
+    Examples
+    --------
+    >>> Choice("equal") is Choice.EQUAL
+    True
+    """
+
     FIRST = "first"
     SECOND = "second"
     EQUAL = "equal"
+    NEITHER = "neither"
 
 
 @dataclass(frozen=True)
 class Question:
     """Two systems to choose between, in whole counts.
 
+    Parameters
+    ----------
+    first, second : Confusion
+        What each system does on the same cases.
+
+    Examples
+    --------
     >>> Question(Confusion(367, 40, 6, 587), Confusion(361, 10, 12, 617)).slope
     5.0
     """
@@ -61,7 +84,19 @@ class Question:
 
 @dataclass(frozen=True)
 class Answer:
-    """A choice, with the counts that were shown. Estimates use nothing else."""
+    """A choice, with the counts that were shown. Estimates use nothing else.
+
+    Parameters
+    ----------
+    question : Question or CostQuestion
+    choice : Choice or str
+
+    Examples
+    --------
+    >>> question = Question(Confusion(367, 40, 6, 587), Confusion(361, 10, 12, 617))
+    >>> Answer(question, "first").leaning
+    1
+    """
 
     question: Question
     choice: Choice
@@ -71,19 +106,37 @@ class Answer:
 
     @property
     def leaning(self) -> int:
-        """1 if the cost ratio is above the question's slope, −1 if below, and 0 if near it."""
-        if self.choice is Choice.EQUAL:
+        """1 if the cost ratio is above the question's slope, −1 if below, and 0 otherwise."""
+        if self.choice in (Choice.EQUAL, Choice.NEITHER):
             return 0
         return 1 if self.choice is self.question.fewer_misses else -1
+
+    @property
+    def is_evidence(self) -> bool:
+        """Whether it says anything about costs."""
+        return self.choice is not Choice.NEITHER and self.question.is_trade_off
 
 
 @dataclass(frozen=True)
 class Estimate:
     """The elicited metric, and its cost ratio with a 90% interval.
 
-    For a metric whose trade-off shifts along the boundary, the cost ratio is that at its best
-    rule. `bound` is set when the answers run into the end of what can be asked on these data.
-    `shift` is the probability that the trade-off shifts, where the search looked for that.
+    Parameters
+    ----------
+    metric : RatioMetric
+    cost_ratio : float
+        One miss over one false alarm. Where the trade-off shifts, it is that at the best rule.
+    interval : (float, float)
+    bound : {"at least", "at most"}, default=None
+        Set when the answers leave the ratio open on one side.
+    shift : float, default=None
+        The probability that the trade-off shifts, where the search looked for that.
+
+    Examples
+    --------
+    >>> from metrics import LinearMetric
+    >>> Estimate(LinearMetric.from_costs(6, 1), 6.0, (5.0, 7.0)).interval
+    (5.0, 7.0)
     """
 
     metric: RatioMetric

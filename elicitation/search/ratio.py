@@ -124,7 +124,7 @@ class RatioSearch:
         return self._log_ratios(question.middle, rows) - math.log(question.slope)
 
     def _evidence(self, answers: Sequence[Answer]) -> list[tuple[np.ndarray, int]]:
-        return [(self._gaps(a.question), a.leaning) for a in answers if a.question.is_trade_off]
+        return [(self._gaps(a.question), a.leaning) for a in answers if a.is_evidence]
 
 
 def _metric(r0: float, r1: float) -> RatioMetric:
