@@ -1,48 +1,191 @@
-"""What users stored with a release opens whole in every later one.
+"""What users stored with a release opens whole in every later one, and gives the same result.
 
-Each folder in releases/ was written by that release, and never changes. Its study is of made-up
-patients. One simulated expert, who holds a ratio of 7, has finished, and one of 3 is halfway.
+Each folder in releases/ was written by that release, and never changes. All the tables are made
+up and all the experts simulated. `expected.json` is what the release itself reported; for 0.1.0
+it lies beside the folder.
+
+0.1.0               a fitted model; one expert has finished and one is halfway
+0.1.0-many-classes  three classes; one expert has finished and one is halfway
+0.1.0-own-scores    two score columns with weights, of which the reversed one wins
+0.1.0-panel         undo, more questions, one left out, a revoked link, an open link; least regret
+0.1.0-scenario      money costs with a limit, a volume and a prevalence, adopted; two more saved
+0.1.0-ratio-metric  an expert who holds F1 took the questions on a shifting trade-off
 """
 
 import io
+import json
 import shutil
+from dataclasses import asdict
 from pathlib import Path
 
+import joblib
 import pandas as pd
 import pytest
+import sklearn
 
-from elicitation.study.results import exports
+from elicitation.cli import main
+from elicitation.errors import AccessError
+from elicitation.study.results import exports, scenarios
 from elicitation.study.results.findings import find
 from elicitation.study.storage.store import Store
 from tests.simulation import expert
-from tests.studies import answer
 
-RELEASES = sorted((Path(__file__).parent / "releases").iterdir())
-pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+RELEASES = sorted(path for path in (Path(__file__).parent / "releases").iterdir() if path.is_dir())
 
 
-def check_and_finish(store, owner, release):
-    study = owner.study()
-    assert [(s.name, len(s.steps)) for s in study.sittings] == [("The owner", 18), ("Halfway", 7)]
-    assert [scenario.name for scenario in study.scenarios] == ["Capped", "Today"]
-    assert (study.wording.miss.many, study.sittings[0].comment) == ("missed illnesses", "A remark.")
-
-    findings = find(study, dataset := owner.dataset())
-    stored = exports.MetricFile.from_bytes((release / "metric.json").read_bytes())
-    assert findings.rule.threshold == pytest.approx(stored.rule.threshold, rel=0.01)
-    assert stored.metric.cost_ratio == pytest.approx(7, rel=0.02)
-    decided = pd.read_csv(io.BytesIO(exports.own_predictions(findings, dataset)))
-    assert decided.probability.to_numpy() == pytest.approx(dataset.scores.values[:, 0], abs=0.15)
-
-    answer(seat := store.seat(owner.links().sittings[1]), expert(3))
-    assert seat.screen().interview.estimates[0].cost_ratio == pytest.approx(3, rel=0.02)
+def for_each(folders):
+    return pytest.mark.parametrize("release", folders, ids=lambda folder: folder.name)
 
 
-def test_a_database(release, tmp_path, quick_clicks):
+# Only the functions down to `finished_ratios` know the insides. They give plain values.
+
+
+def described_rule(rule):
+    return json.loads(json.dumps(asdict(rule)))
+
+
+def described_estimates(interview):
+    return [
+        {"cost_ratio": e.cost_ratio, "interval": list(e.interval), "bound": e.bound}
+        for e in interview.estimates
+    ]
+
+
+def described_interview(study, sitting):
+    interview = study.interview(sitting)
+    turn = interview.turn
+    return {
+        **{key: getattr(sitting, key) for key in ("name", "comment", "own", "left_out", "revoked")},
+        "steps": len(sitting.steps),
+        "choices": [str(reply.choice) for reply in interview.replies()],
+        "estimates": described_estimates(interview) if interview.replies() else None,
+        "next_question": turn and [list(turn.question.first), list(turn.question.second)],
+    }
+
+
+def described_scenario(dataset, scenario):
+    outcome = scenarios.play(dataset, scenario)
+    return {
+        **{key: getattr(scenario, key) for key in ("name", "volume", "prevalence", "money")},
+        "metric": scenario.metric.to_dict(),
+        "limits": asdict(scenario.limits),
+        "rule": described_rule(outcome.rule),
+        "matrix": outcome.matrix.tolist(),
+    }
+
+
+def described_study(owner):
+    study, dataset = owner.study(), owner.dataset()
+    findings = find(study, dataset)
+    return {
+        "wording": asdict(study.wording),
+        "classes": list(study.scoring.classes),
+        "interviews": [described_interview(study, sitting) for sitting in study.sittings],
+        "scenarios": [described_scenario(dataset, scenario) for scenario in study.scenarios],
+        "adopted": getattr(study.adopted, "name", study.adopted),
+        "metric": findings.decision.metric.to_dict(),
+        "rule": described_rule(findings.rule),
+        "held_out": {trial.name: trial.matrix.tolist() for trial in findings.trials},
+        "rows": described_rows(exports.own_predictions(findings, dataset)),
+    }
+
+
+def described_rows(predictions):
+    """The columns that were added to a table, with None for an empty cell."""
+    frame = pd.read_csv(io.BytesIO(predictions), dtype={"predicted": str})
+    added = frame.filter(["probability", "flagged", "predicted", "part"])
+    return added.astype(object).where(added.notna(), None).to_dict("list")
+
+
+def finished_ratios(seat, ratios):
+    """Go on to the end as simulated experts, one for each boundary, and give what was found."""
+    while turn := (screen := seat.screen()).interview.turn:
+        assert seat.take(screen.position, expert(ratios[turn.leg]).choose(turn.question))
+    return [estimate.cost_ratio for estimate in screen.interview.estimates]
+
+
+def expected_of(release):
+    inside, beside = release / "expected.json", release.with_name(f"{release.name}.expected.json")
+    return json.loads((inside if inside.exists() else beside).read_text("utf-8"))
+
+
+def assert_holds(found, expected, where="the study"):
+    """All that is expected is found. A later release may add keys, but not items of a list."""
+    if isinstance(expected, dict):
+        for key, value in expected.items():
+            assert key in found, f"{where} has no {key}"
+            assert_holds(found[key], value, f"{where} > {key}")
+    elif isinstance(expected, list):
+        assert len(found) == len(expected), where
+        for place, value in enumerate(expected):
+            assert_holds(found[place], value, f"{where} > {place}")
+    elif isinstance(expected, float):
+        assert found == pytest.approx(expected, rel=1e-6, abs=1e-9), where
+    else:
+        assert found == expected, where
+
+
+def check_and_finish(store, owner, expected):
+    assert_holds(described_study(owner), expected["study"])
+    for unfinished in expected["unfinished"]:
+        seat = store.seat(owner.links().sittings[unfinished["place"]])
+        assert_holds(finished_ratios(seat, unfinished["holds"]), unfinished["ends_at"])
+
+
+@pytest.fixture
+def old_store(release, tmp_path, quick_clicks):
     store = Store(shutil.copy(release / "studies.db", tmp_path / "copy.db").as_posix())
-    (listed,) = store.listing(store.database.key)
-    check_and_finish(store, store.owner(listed.token), release)
+    yield store
+    store.database.close()
 
 
-def test_an_export(release, store):
-    check_and_finish(store, store.restore((release / "study.zip").read_bytes()), release)
+@for_each(RELEASES)
+def test_a_database_gives_the_same_result_and_its_interviews_go_on(release, old_store):
+    expected = expected_of(release)
+    check_and_finish(old_store, old_store.owner(expected["links"]["study"]), expected)
+
+
+@for_each(RELEASES)
+def test_an_export_gives_the_same_result_and_its_interviews_go_on(release, store):
+    owner = store.restore((release / "study.zip").read_bytes())
+    check_and_finish(store, owner, expected_of(release))
+
+
+@for_each(RELEASES)
+def test_links_lead_where_they_did(release, old_store):
+    expected = expected_of(release)
+    links, title = expected["links"], expected["study"]["wording"]["title"]
+    assert [listed.token for listed in old_store.listing(links["key"])] == [links["study"]]
+    for token, interview in zip(links["experts"], expected["study"]["interviews"], strict=True):
+        if interview["revoked"]:
+            with pytest.raises(AccessError):
+                old_store.seat(token).screen()
+        else:
+            assert old_store.seat(token).screen().sitting.name == interview["name"]
+    for token in links["open"]:
+        assert old_store.invitation(token).title == title
+
+
+@for_each(RELEASES)
+def test_a_metric_file_holds_the_same_metric_and_rule(release):
+    expected = expected_of(release)["study"]
+    stored = exports.MetricFile.from_bytes((release / "metric.json").read_bytes())
+    assert_holds(stored.metric.to_dict(), expected["metric"])
+    assert_holds(described_rule(stored.rule), expected["rule"])
+    assert list(stored.classes) == expected["classes"]
+
+
+@for_each([release for release in RELEASES if (release / "cases.csv").exists()])
+def test_a_saved_folder_decides_new_cases_as_it_did(release, tmp_path):
+    expected, out = expected_of(release), tmp_path / "decisions.csv"
+    has_model = (release / "model.joblib").exists()
+    if has_model and expected["scikit-learn"] != sklearn.__version__:
+        pytest.skip("A model loads only in the scikit-learn that saved it")
+    with pytest.raises(SystemExit) as ended:
+        main(["predict", str(release), str(release / "cases.csv"), "--out", str(out)])
+    assert ended.value.code == 0
+    assert_holds(described_rows(out.read_bytes()), expected["cases"])
+    if has_model:
+        cases = pd.read_csv(release / "cases.csv", dtype=str)
+        decisions = expected["cases"].get("flagged") or expected["cases"]["predicted"]
+        assert joblib.load(release / "model.joblib").predict(cases).tolist() == decisions
