@@ -1,0 +1,74 @@
+"""What every metric can do: score labels, decide from chances, and be saved."""
+
+from __future__ import annotations
+
+import json
+from abc import ABC, abstractmethod
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+class Metric(ABC):
+    """A number for a set of decisions. Larger is better, and undefined is NaN."""
+
+    @abstractmethod
+    def score(
+        self, y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """The metric of these decisions."""
+
+    @abstractmethod
+    def decide(
+        self, probabilities: ArrayLike, labels: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> np.ndarray:
+        """The best decision for each row, if its chances are right. `labels` names the columns."""
+
+    @abstractmethod
+    def to_dict(self) -> dict[str, Any]:
+        """The metric as plain values, which strict JSON can hold."""
+
+    @classmethod
+    @abstractmethod
+    def _from_fields(cls, fields: dict[str, Any]) -> Self:
+        """The reverse of `to_dict`."""
+
+    def to_json(self) -> str:
+        """The metric as text, for `from_json`."""
+        return json.dumps(self.to_dict())
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any]) -> Self:
+        """The reverse of `to_dict`. It also takes the whole of an exported `metric.json`."""
+        return cls._from_fields(metric_fields(data))
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        """The reverse of `to_json`. It also takes the whole of an exported `metric.json`."""
+        return cls.from_dict(json.loads(text))
+
+    def scorer(self, *, cut: bool = False, **options: Any) -> Any:
+        """A scikit-learn scorer, for `cross_val_score`, `GridSearchCV` and their kin.
+
+        Parameters
+        ----------
+        cut : bool, default=False
+            Judge the decisions that `decide` makes of the model's `predict_proba`, in place of
+            those of its `predict`. Use it to compare models that will be cut for this metric.
+        **options
+            Passed to `score` and `decide`.
+        """
+        from sklearn.metrics import make_scorer
+
+        from metrics.scorer import CutScorer
+
+        return CutScorer(self, options) if cut else make_scorer(self.score, **options)
+
+
+def metric_fields(data: Any) -> dict[str, Any]:
+    """A metric's own fields, with the classes' names if it comes inside a `metric.json`."""
+    fields = data.get("metric", data) if isinstance(data, dict) else None
+    if not isinstance(fields, dict):
+        raise ValueError("This is not a metric. Give a metric.json, or the result of to_json.")
+    return {"classes": data.get("classes")} | fields
