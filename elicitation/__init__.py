@@ -1,6 +1,8 @@
 """Which metric does an expert hold? Ask them to choose between systems."""
 
 from elicitation.search.bisection import BisectionSearch
+from elicitation.search.cost_questions import CostEstimate, CostQuestion
+from elicitation.search.costs import CostSearch
 from elicitation.search.experts import SimulatedExpert
 from elicitation.search.interval import IntervalSearch
 from elicitation.search.questions import Answer, Choice, Estimate, Question
@@ -12,6 +14,9 @@ __all__ = [
     "Answer",
     "BisectionSearch",
     "Choice",
+    "CostEstimate",
+    "CostQuestion",
+    "CostSearch",
     "Estimate",
     "IntervalSearch",
     "Question",

@@ -2,11 +2,14 @@
 
 from metrics.boundary import FLAG_EVERYBODY, FLAG_NOBODY, Boundary, Point
 from metrics.confusion import Confusion
+from metrics.constraints import Constraints
+from metrics.costs import CostMetric
 from metrics.family import LinearMetric, RatioMetric, Weights
 from metrics.multiclass import GainMetric
 from metrics.multioutput import MultiOutputRule, multioutput_score
 from metrics.named import named_metric
 from metrics.plugin import PluginClassifier
+from metrics.problem import DecisionProblem
 from metrics.reweighted import ReweightedClassifier
 from metrics.weighted_erm import WeightedERMClassifier
 
@@ -15,6 +18,9 @@ __all__ = [
     "FLAG_NOBODY",
     "Boundary",
     "Confusion",
+    "Constraints",
+    "CostMetric",
+    "DecisionProblem",
     "GainMetric",
     "LinearMetric",
     "MultiOutputRule",

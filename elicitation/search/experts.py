@@ -3,44 +3,81 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from elicitation.search.cost_questions import CostQuestion
+from elicitation.search.costs import CostSearch
 from elicitation.search.questions import Answer, Choice, Question, Search
-from metrics import RatioMetric
 
 _OTHER = {Choice.FIRST: Choice.SECOND, Choice.SECOND: Choice.FIRST, Choice.EQUAL: Choice.EQUAL}
+_TINY = 1e-300
 
 
 @dataclass(frozen=True)
 class SimulatedExpert:
     """Holds a hidden metric, and answers by it: exactly, unless it is given a fault.
 
-    `slip` is the share of answers that are flipped. `waver` is the standard deviation of the log
-    cost ratio from one question to the next. Within `indifference` of its log cost ratio, it says
-    "about the same". Its faults depend on the seed and the counts, so a replay repeats them.
+    Its faults depend on the seed and the numbers shown, so a replay repeats them.
+
+    Parameters
+    ----------
+    metric : RatioMetric, CostMetric, GainMetric or mapping of harm to cost
+        A `RatioMetric` answers the searches for one ratio, and the others answer `CostSearch`.
+    slip : float, default=0
+        The share of answers that are flipped.
+    waver : float, default=0
+        The standard deviation of the log cost ratio from one question to the next.
+    indifference : float, default=0
+        Within this of its log cost ratio, it says "about the same".
+    seed : int, default=0
+
+    Examples
+    --------
+    >>> question = CostQuestion({"miss": 1, "review": 90}, {"miss": 3, "review": 10}, total=1000)
+    >>> SimulatedExpert({"miss": 50, "review": 1}).choose(question).value
+    'first'
+    >>> SimulatedExpert({"miss": 50, "review": 1}, indifference=0.3).choose(question).value
+    'equal'
     """
 
-    metric: RatioMetric
+    metric: Any
     slip: float = 0.0
     waver: float = 0.0
     indifference: float = 0.0
     seed: int = 0
 
-    def choose(self, question: Question) -> Choice:
-        rng = np.random.default_rng([self.seed, *map(int, (*question.first, *question.second))])
+    def choose(self, question: Question | CostQuestion) -> Choice:
+        rng = np.random.default_rng([self.seed, *_fingerprint(question)])
         slips, error = rng.random() < self.slip, rng.normal(0, self.waver)
         choice = question.choice_of(self.metric)
         if (self.waver or self.indifference) and question.is_trade_off:
-            ratio = max(self.metric.cost_ratio_at(question.middle), 1e-300)
-            gap = math.log(ratio / question.slope) + error
-            choice = question.fewer_misses if gap > 0 else _OTHER[question.fewer_misses]
-            choice = Choice.EQUAL if abs(gap) < self.indifference else choice
+            gap, if_above = self._gap(question)
+            choice = if_above if gap + error > 0 else _OTHER[if_above]
+            choice = Choice.EQUAL if abs(gap + error) < self.indifference else choice
         return _OTHER[choice] if slips else choice
 
-    def take(self, search: Search, earlier: Sequence[Answer] = ()) -> list[Answer]:
+    def take(self, search: Search | CostSearch, earlier: Sequence[Answer] = ()) -> list[Answer]:
         """Answer a search to its end."""
         answers = list(earlier)
         while (question := search.ask(answers)) is not None:
             answers.append(Answer(question, self.choose(question)))
         return answers
+
+    def _gap(self, question: Question | CostQuestion) -> tuple[float, Choice]:
+        """The log of its own ratio over a trade-off's slope, and its choice if that is above 0."""
+        if isinstance(question, CostQuestion):
+            one, other = (max(abs(stake), _TINY) for stake in question.stakes(self.metric))
+            return math.log(one) - math.log(other), question.with_less(question.differing[0])
+        ratio = max(self.metric.cost_ratio_at(question.middle), _TINY)
+        return math.log(ratio / question.slope), question.fewer_misses
+
+
+def _fingerprint(question: Question | CostQuestion) -> list[int]:
+    """Whole numbers that tell a question from any other, in any unit of money."""
+    if not isinstance(question, CostQuestion):
+        return [int(count) for count in (*question.first, *question.second)]
+    harms = sorted(question.first, key=str)
+    sizes = [system[harm] for system in (question.first, question.second) for harm in harms]
+    return [int(f"{size:.3e}"[:5].replace(".", "")) for size in sizes]

@@ -1,0 +1,158 @@
+"""What answers say about many costs: a Gaussian belief over their logarithms.
+
+An answer is about one difference of two log costs. Its *gap* is that difference less the log of
+the question's slope. As in `answer_model`, the person sees the gap through noise, calls it "about
+the same" inside a band, and now and then slips, by a temperament that is inferred as well.
+
+Expectation propagation (Minka, 2001) fits the Gaussian. Each answer is weighed again in the light
+of all the others, so later answers can outvote an early slip.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr
+
+from metrics import DecisionProblem
+from metrics.costs import COUNTED_BY
+
+# Each value with its prior probability.
+_BLUR = {0.04: 0.45, 0.35: 0.55}
+_SLIP = {0.005: 0.5, 0.1: 0.5}
+_BAND = {0.02: 0.75, 0.4: 0.25}
+_BLURS, _SLIPS, _BANDS = np.array(list(itertools.product(_BLUR, _SLIP, _BAND))).T
+_TEMPERAMENTS = np.prod(list(itertools.product(_BLUR.values(), _SLIP.values(), _BAND.values())), 1)
+
+_STEPS = (0.5, 0.6, 0.6, 0.6, 0.6, 0.6, 0.5, 0.5, 0.5, 0.4)
+"""How far each pass moves. All answers move at once, so whole steps would overshoot."""
+_LEAST_PRECISION = 1e-3
+
+
+class Evidence(NamedTuple):
+    """An answer: log cost `one` less log cost `other` is above (1), below (−1) or near a value."""
+
+    one: int
+    other: int
+    log_slope: float
+    leaning: int
+
+
+class Belief(NamedTuple):
+    """The log costs, in the order of the harms. Only their differences mean anything.
+
+    `blur` is the standard deviation with which the person is thought to see a gap.
+    """
+
+    mean: np.ndarray
+    covariance: np.ndarray
+    blur: float = 0.3
+
+    def log_ratio(self, one: int, other: int) -> tuple[float, float]:
+        """The mean and the standard deviation of the log of one cost over another."""
+        c = self.covariance
+        variance = c[one, one] + c[other, other] - 2 * c[one, other]
+        return float(self.mean[one] - self.mean[other]), math.sqrt(max(variance, 0))
+
+    def after(self, evidence: Sequence[Evidence]) -> Belief:
+        if not evidence:
+            return self
+        one, other, log_slopes, leanings = map(np.array, zip(*evidence, strict=True))
+        links = self.covariance[:, one] - self.covariance[:, other]
+        prior_gaps = self.mean[one] - self.mean[other] - log_slopes
+        gap_covariance = links[one] - links[other]
+
+        # Each answer is stood in for by a reading of its gap, with some precision.
+        precision, pull = np.full(len(one), _LEAST_PRECISION), prior_gaps * _LEAST_PRECISION
+        fits = np.zeros((len(one), len(_TEMPERAMENTS)))
+        for step in _STEPS:
+            inverse = np.linalg.inv(gap_covariance + np.diag(1 / precision))
+            # The gap as the other answers alone have it: the formula for leaving one out.
+            readings, diagonal = pull / precision, inverse.diagonal()
+            mean = readings - inverse @ (readings - prior_gaps) / diagonal
+            variance = np.maximum(1 / diagonal - 1 / precision, 1e-9)
+
+            chance, slope, bend = _chances(mean, variance, leanings)
+            fits += step * (np.log(chance) - fits)
+            temperaments = _normalised(fits.sum(axis=0) - fits)
+            chance, slope, bend = ((x * temperaments).sum(axis=1) for x in (chance, slope, bend))
+
+            new_mean = mean + variance * slope / chance
+            new_variance = variance + variance**2 * (bend / chance - (slope / chance) ** 2)
+            new_precision = np.maximum(1 / new_variance - 1 / variance, _LEAST_PRECISION)
+            new_pull = new_mean * (1 / variance + new_precision) - mean / variance
+            precision += step * (new_precision - precision)
+            pull += step * (new_pull - pull)
+
+        gain = links @ np.linalg.inv(gap_covariance + np.diag(1 / precision))
+        blur = math.sqrt(_normalised(fits.sum(axis=0)) @ (_BLURS**2 + _BANDS**2))
+        return Belief(
+            self.mean + gain @ (pull / precision - prior_gaps),
+            self.covariance - gain @ links.T,
+            blur,
+        )
+
+
+def _normalised(log_fits: np.ndarray) -> np.ndarray:
+    """The probability of each temperament, along the last axis."""
+    weights = _TEMPERAMENTS * np.exp(log_fits - log_fits.max(axis=-1, keepdims=True))
+    return weights / weights.sum(axis=-1, keepdims=True)
+
+
+def _chances(mean: np.ndarray, variance: np.ndarray, leanings: np.ndarray) -> np.ndarray:
+    """Each answer's chance by `[answer, temperament]`, and its two derivatives in the mean gap."""
+    side = np.where(leanings < 0, -1, 1)[:, None]
+    spread = np.sqrt(variance[:, None] + _BLURS**2)
+    # How surely the gap is seen beyond the band's near edge, and beyond its far one.
+    z = (side * mean[:, None] + np.array([_BANDS, -_BANDS])[:, None]) / spread
+    density = np.exp(-(z**2) / 2) / (math.sqrt(math.tau) * spread)
+    beyond = np.array([ndtr(z), side * density, -z * density / spread])
+    near, far = beyond[:, 0], beyond[:, 1]
+    same = (leanings == 0)[:, None]
+    chances = np.where(same, near - far, far) * (1 - 2 * _SLIPS)
+    chances[0] += np.where(same, _SLIPS / 5, _SLIPS)
+    return chances
+
+
+def prior_belief(problem: DecisionProblem) -> Belief:
+    """Before any answer. Harms that are alike share a part, so one answer teaches about many."""
+    return _flag_prior(problem) if "miss" in problem.harms else _class_prior(problem)
+
+
+def _flag_prior(problem: DecisionProblem) -> Belief:
+    """A miss lies halfway between counting every error alike and every class alike."""
+    prevalence = np.clip(problem.weights @ problem.outcomes, 1e-4, 1 - 1e-4)
+    centres = {"miss": math.log(1 / prevalence - 1) / 2 + 0.5, "false_alarm": 0, "review": -1.0}
+    kinds = [COUNTED_BY.get(harm, harm) for harm in problem.harms]
+    # A harm and its amount share the centre between them, for a case of the typical amount.
+    sizes = [problem.typical_size(harm) for harm in problem.harms]
+    mean = [
+        centres[str(kind)] - math.log(kinds.count(kind) * size)
+        for kind, size in zip(kinds, sizes, strict=True)
+    ]
+    return Belief(np.array(mean), 0.9**2 * _alike(kinds) + 1.2**2 * np.eye(len(kinds)))
+
+
+def _class_prior(problem: DecisionProblem) -> Belief:
+    """Parts for the true class, the chosen one, the pair, its direction, distance, and the cell."""
+    true, chosen = np.array([cells[0] for cells in problem.cells.values()]).T
+    distance = np.log(np.abs(true - chosen))
+    pairs = np.minimum(true, chosen) * len(problem.actions) + np.maximum(true, chosen)
+    covariance = (
+        1.2**2 * _alike(true)
+        + 0.5**2 * _alike(chosen)
+        + 0.3**2 * _alike(pairs)
+        + 0.3**2 * _alike(true < chosen)
+        + 0.4**2 * np.outer(distance, distance)
+        + 0.7**2 * np.eye(len(true))
+    )
+    return Belief(np.zeros(len(true)), covariance)
+
+
+def _alike(values: Sequence[object] | np.ndarray) -> np.ndarray:
+    array = np.asarray(values)
+    return array[:, None] == array

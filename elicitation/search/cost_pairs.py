@@ -1,0 +1,209 @@
+"""Two systems in round numbers, near what a rule really does, that trade two harms at a slope."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+
+from elicitation.search.cost_questions import CostQuestion
+from metrics import Constraints, DecisionProblem
+from metrics.constraints import Harm
+from metrics.costs import COUNTED_BY
+
+_TOTALS = (1_000, 10_000, 100_000, 1_000_000)
+_RAREST = 100
+"""How many cases the rarest class should have, out of the total."""
+_MANTISSAS = (10, 12, 15, 20, 25, 30, 35, 40, 50, 60, 70, 80, 90)
+_STEPS = np.array([*range(1, 10), *(m * 10**k for k in range(9) for m in _MANTISSAS)], dtype=float)
+"""The differences that two systems may show."""
+_ROUNDEST = np.array([10.0 ** (len(s) - len(s.rstrip("0"))) for s in map(str, _STEPS.astype(int))])
+"""The largest power of ten that divides each step."""
+
+
+class CostPairs:
+    """Makes the questions of one problem.
+
+    A system is held as an array of whole units: cases, or a round share of the typical amount.
+    What it must keep to, from the size of a class to a cap, is `limits @ system <= bounds`.
+    """
+
+    def __init__(self, problem: DecisionProblem, constraints: Constraints, seed: int) -> None:
+        self.harms, self.seed = problem.harms, seed
+        shares = np.bincount(problem.outcomes, problem.weights, problem.chances.shape[1])
+        rarest = shares[shares > 0].min()
+        self.total = next((n for n in _TOTALS if n * rarest >= _RAREST - 1e-6), _TOTALS[-1])
+        sizes = np.array([problem.typical_size(harm) for harm in self.harms])
+        self._powers = np.floor(np.log10(sizes) + 1e-9).astype(int)
+        self._units = 10.0**self._powers
+        # An amount needs a case to be lost on, so neither is shown as nothing beside the other.
+        paired = {*problem.amounts, *(COUNTED_BY[harm] for harm in problem.amounts)}
+        self._paired = np.array([harm in paired for harm in self.harms], dtype=float)
+
+        rows = _natural_limits(problem, shares) + _constraint_limits(constraints, shares)
+        self._limits = self._units * [[row.get(h, 0.0) for h in self.harms] for row, _ in rows]
+        self._bounds = np.array([bound for _, bound in rows]) * self.total * (1 + 1e-9)
+        self._natural = len(rows) - len(_constraint_limits(constraints, shares))
+
+    def system(self, totals: Mapping[Harm, float]) -> dict[Harm, float]:
+        """A rule's harms out of `total` cases, in round numbers."""
+        return self._shown(self._fitted(self._in_units(totals), self._bounds))
+
+    def backdrop(self, totals: Mapping[Harm, float]) -> np.ndarray:
+        """The system that a question varies: a rule's harms, with room left in every class."""
+        bounds = self._bounds.copy()
+        bounds[: self._natural] *= 0.9
+        return self._fitted(np.maximum(self._in_units(totals), self._paired), bounds)
+
+    def at_slope(
+        self,
+        backdrop: np.ndarray,
+        one: int,
+        other: int,
+        log_slope: float,
+        tolerance: float,
+        asked: Collection[CostQuestion],
+        turn: int,
+    ) -> CostQuestion | None:
+        """A new trade-off of two harms, `one` before `other`, as near the log slope as can be."""
+        (low, high, fault), (other_low, other_high, other_fault) = (
+            self._options(backdrop, harm) for harm in (one, other)
+        )
+        steps = np.log((high - low) * self._units[one])
+        other_steps = np.log((other_high - other_low) * self._units[other])
+        slopes = other_steps - steps[:, None]
+        faults = fault[:, None] + other_fault + ((slopes - log_slope) / tolerance) ** 2
+        for earlier in asked:
+            if earlier.differing == (self.harms[one], self.harms[other]) and earlier.is_trade_off:
+                # Nobody can tell such slopes apart.
+                faults += 4 * (np.abs(slopes - math.log(earlier.slope)) < 0.08)
+        allowed = self._allowed(backdrop, one, other, low, other_high)
+        allowed &= self._allowed(backdrop, one, other, high, other_low)
+        faults[~allowed] = math.inf
+
+        seen = {earlier.pair for earlier in asked}
+        for _ in range(np.count_nonzero(allowed)):
+            i, j = np.unravel_index(np.argmin(faults), faults.shape)
+            sides = (low[i], other_high[j]), (high[i], other_low[j])
+            question = self._question(backdrop, [one, other], sides, turn)
+            if question.pair not in seen:
+                return question
+            faults[i, j] = math.inf
+        return None
+
+    def one_sided(
+        self, backdrop: np.ndarray, one: int, other: int, turn: int
+    ) -> CostQuestion | None:
+        """A pair in which one system does less of both harms. Each turn has its own."""
+        (low, high, fault), (other_low, other_high, other_fault) = (
+            self._options(backdrop, harm) for harm in (one, other)
+        )
+        allowed = self._allowed(backdrop, one, other, low, other_low)
+        allowed &= self._allowed(backdrop, one, other, high, other_high)
+        if not allowed.any():
+            return None
+        # A half as much of each is plain to see.
+        faults = np.add.outer(
+            fault + 8 * (low / high - 0.5) ** 2,
+            other_fault + 8 * (other_low / other_high - 0.5) ** 2,
+        )
+        i, j = np.argwhere(allowed)[np.argsort(faults[allowed])[turn % allowed.sum()]]
+        sides = (low[i], other_low[j]), (high[i], other_high[j])
+        return self._question(backdrop, [one, other], sides, turn + 1000)
+
+    def _options(self, backdrop: np.ndarray, harm: int) -> np.ndarray:
+        """Round (low, high) values of a harm, each with a penalty for being unlike the backdrop."""
+        usual, least = backdrop[harm], self._paired[harm]
+        rising = self._limits[:, harm] > 0
+        room = _round(np.min(self._bounds[rising] / self._limits[rising, harm]), np.floor)
+        # A step lies below, around or above the usual value. Both its ends have two digits.
+        high = _round(usual + np.outer([0, 0.5, 1], _STEPS), np.rint)
+        high = np.maximum(high, _round(_STEPS + least, np.ceil))
+        high = np.minimum(high, np.minimum(100 * _ROUNDEST, room))
+        low = high - _STEPS
+        ends = np.unique((low + 1j * high)[low >= least])
+        low, high = ends.real, ends.imag
+
+        cushion = 3 + usual / 4
+        unusual = sum(np.log((end + cushion) / (usual + cushion)) ** 2 for end in (low, high))
+        faint = np.minimum(np.log((high - low) / high / 0.3), 0) ** 2
+        unround = (high - low) / 10 ** np.floor(np.log10(high - low)) % 1 > 0
+        return np.array([low, high, unusual + faint + 0.3 * unround])
+
+    def _allowed(
+        self, backdrop: np.ndarray, one: int, other: int, ones: np.ndarray, others: np.ndarray
+    ) -> np.ndarray:
+        """Whether the backdrop keeps to the limits with each two values in place of its own."""
+        allowed = np.ones((len(ones), len(others)), dtype=bool)
+        spare = self._bounds - self._limits @ backdrop
+        for (a, b), left in zip(self._limits[:, [one, other]], spare, strict=True):
+            if a or b:
+                used = np.add.outer(a * (ones - backdrop[one]), b * (others - backdrop[other]))
+                allowed &= used <= left
+        return allowed
+
+    def _question(
+        self, backdrop: np.ndarray, varied: list[int], sides: Any, turn: int
+    ) -> CostQuestion:
+        systems = np.array([backdrop, backdrop])
+        systems[:, varied] = sides
+        first, second = np.random.default_rng([self.seed, turn]).permutation(systems)
+        return CostQuestion(self._shown(first), self._shown(second), self.total)
+
+    def _in_units(self, totals: Mapping[Harm, float]) -> np.ndarray:
+        return np.array([totals[harm] for harm in self.harms]) * self.total / self._units
+
+    def _fitted(self, exact: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+        """Rounded to the nearest, but for harms that must give way to keep to a limit."""
+        system = _round(exact, np.rint)
+        for limit, bound in zip(self._limits, bounds, strict=True):
+            rising = limit > 0
+            excess, load = limit @ system - bound, limit[rising] @ system[rising]
+            if excess > 0 and load > 0:
+                system[rising] = _round(system[rising] * max(1 - excess / load, 0), np.floor)
+        return system
+
+    def _shown(self, system: np.ndarray) -> dict[Harm, float]:
+        return {
+            harm: int(units) * 10**power if power >= 0 else int(units) / 10**-power
+            for harm, units, power in zip(self.harms, system, self._powers.tolist(), strict=True)
+        }
+
+
+def _round(values: Any, direction: np.ufunc) -> Any:
+    """To a whole number of at most two significant digits."""
+    unit = 10 ** np.floor(np.log10(np.maximum(values, 10)) - 1)
+    return direction(np.round(values / unit, 6)) * unit
+
+
+Limits = list[tuple[dict[Harm, float], float]]
+"""For each limit, a weight on some harms, and the most that they may come to for each case."""
+
+
+def _natural_limits(problem: DecisionProblem, shares: np.ndarray) -> Limits:
+    """No more errors than a class has cases, and no more lost than is at stake."""
+    classes = {harm: [true for true, _ in cells] for harm, cells in problem.cells.items()}
+    counts = [harm for harm in problem.harms if harm not in problem.amounts]
+    limits: Limits = [(dict.fromkeys(counts, 1.0), 1.0)]
+    for true, share in enumerate(shares):
+        limits.append(({harm: 1.0 for harm in counts if classes[harm] == [true]}, share))
+    for harm, amount in problem.amounts.items():
+        exposed = np.isin(problem.outcomes, classes[harm])
+        limits.append(({harm: 1.0}, problem.weights @ (amount * exposed)))
+    return limits
+
+
+def _constraint_limits(constraints: Constraints, shares: np.ndarray) -> Limits:
+    """A system does not say how many of its reviews are of positives, so any number may be."""
+    limits: Limits = [({harm: 1.0}, cap) for harm, cap in constraints.harms_at_most]
+    positives = shares[1]
+    if (recall := constraints.recall_at_least) is not None:
+        limits.append(({"miss": 1.0}, (1 - recall) * positives))
+    if (flagged := constraints.flagged_at_most) is not None:
+        limits.append(({"false_alarm": 1.0, "miss": -1.0, "review": -1.0}, flagged - positives))
+    if (precision := constraints.precision_at_least) is not None:
+        wrong = 1 - precision
+        limits.append(({"false_alarm": precision, "miss": wrong}, wrong * positives))
+    return limits

@@ -1,0 +1,116 @@
+"""How much a wrong cost would matter: the curvature of regret in the log costs.
+
+Regret comes from the cases whose best action is in doubt. With an error δ in the log costs it is
+about δᵀHδ / 2, where each such case adds to H along the direction that would change its action.
+"""
+
+from __future__ import annotations
+
+import math
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from scipy.special import gammaincinv, ndtr
+
+from elicitation.search.cost_belief import Belief, prior_belief
+from metrics import DecisionProblem
+
+_ROWS = 1500
+_RIVALS = 2
+"""How many actions beside the best are in the running for a case."""
+_NARROWEST = 0.1
+"""The least doubt in a case's log cost, which smooths over the gaps between cases."""
+
+_PREPARED: WeakKeyDictionary[DecisionProblem, Stakes] = WeakKeyDictionary()
+
+
+class Stakes:
+    """What all searches on one problem share: the prior, a sample of cases, the reference harm."""
+
+    def __init__(self, problem: DecisionProblem) -> None:
+        self.prior = prior_belief(problem)
+        self.sample = _sample(problem)
+        self._exposure = self.sample.exposure()
+        self._action_of = np.array([cells[0][1] for cells in problem.cells.values()])
+        self._belongs = self._action_of[:, None] == np.arange(len(problem.actions))
+        self.reference = (
+            problem.harms.index("false_alarm")
+            if "false_alarm" in problem.harms
+            else int(np.argmax(self.curvature(self.prior, self.prior.mean).diagonal()))
+        )
+
+    @staticmethod
+    def of(problem: DecisionProblem) -> Stakes:
+        if problem not in _PREPARED:
+            _PREPARED[problem] = Stakes(problem)
+        return _PREPARED[problem]
+
+    def curvature(self, belief: Belief, log_prices: np.ndarray) -> np.ndarray:
+        """H, for regret as a share, around the rule for these prices.
+
+        A price above the believed cost was raised to keep to a limit.
+        """
+        parts = self._exposure * np.exp(log_prices)
+        by_action = parts @ self._belongs
+        by_action += 1e-12 * (by_action.mean() or 1.0)
+        ranked = np.argsort(by_action, axis=1)[:, : _RIVALS + 1]
+        costs = np.take_along_axis(by_action, ranked, axis=1)
+
+        def shares(rank: int) -> np.ndarray:
+            """The gradient of an action's log cost: each harm's share in it."""
+            return parts * self._belongs.T[ranked[:, rank]] / costs[:, [rank]]
+
+        best, weights = shares(0), self.sample.weights
+        curvature = np.zeros_like(belief.covariance)
+        for rank in range(1, ranked.shape[1]):
+            direction = shares(rank) - best
+            variance = np.einsum("ij,ij->i", direction @ belief.covariance, direction)
+            spread = np.sqrt(variance + _NARROWEST**2)
+            lead = np.log(costs[:, rank] / costs[:, 0])
+            at_a_tie = np.exp(-((lead / spread) ** 2) / 2) / (math.sqrt(math.tau) * spread)
+            curvature += direction.T * (weights * costs[:, 0] * at_a_tie) @ direction
+        return _pinned(curvature / (weights @ costs[:, 0]), belief, log_prices)
+
+
+def likely_regret(curvature: np.ndarray, belief: Belief, level: float) -> float:
+    """A quantile of regret: that of the gamma distribution with the same mean and variance."""
+    product = curvature @ belief.covariance
+    mean, variance = np.trace(product) / 2, np.sum(product * product.T) / 2
+    if mean < 1e-12:
+        return 0.0
+    return float(gammaincinv(mean**2 / variance, level) * variance / mean)
+
+
+def worth_of_pairs(curvature: np.ndarray, belief: Belief) -> np.ndarray:
+    """How much a question about each two harms is expected to cut regret, up to one factor."""
+
+    def of_differences(matrix: np.ndarray) -> np.ndarray:
+        return np.add.outer(matrix.diagonal(), matrix.diagonal()) - 2 * matrix
+
+    taught = of_differences(belief.covariance @ curvature @ belief.covariance)
+    return taught / (of_differences(belief.covariance) + belief.blur**2)
+
+
+def _pinned(curvature: np.ndarray, belief: Belief, log_prices: np.ndarray) -> np.ndarray:
+    """Where a limit sets a price, the cost is of no account, and the price follows the others."""
+    for harm in np.flatnonzero(log_prices > belief.mean + 1e-9):
+        along = curvature[harm]
+        if along[harm] > 1e-12:
+            spread = math.sqrt(along @ belief.covariance @ along) / along[harm]
+            binds = ndtr((log_prices[harm] - belief.mean[harm]) / max(spread, 1e-9))
+            curvature = curvature - binds * np.outer(along, along) / along[harm]
+    return curvature
+
+
+def _sample(problem: DecisionProblem) -> DecisionProblem:
+    """Evenly spaced cases, with more of the doubtful and the dear, weighted to stand for all."""
+    rows = np.flatnonzero(problem.weights)
+    if len(rows) <= _ROWS:
+        return problem.subset(rows, problem.weights[rows])
+    doubt = np.sqrt(1 - problem.chances.max(axis=1))
+    size = 1 + sum(amount / problem.typical_size(h) for h, amount in problem.amounts.items())
+    appeal = (doubt + doubt.mean() / 4 + 1e-9) * size
+    order = np.lexsort((doubt, problem.chances.argmax(axis=1), problem.outcomes))
+    reach = np.cumsum((appeal * problem.weights)[order])
+    rows = order[np.searchsorted(reach, (np.arange(_ROWS) + 0.5) / _ROWS * reach[-1])]
+    return problem.subset(rows, 1 / appeal[rows])
