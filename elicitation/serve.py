@@ -16,16 +16,23 @@ from elicitation.study.storage.store import Store
 
 _SCRIPT = Path(__file__).parent / "ui" / "launcher" / "app.py"
 _PORTS, _EVERYWHERE = range(8501, 8601), ("0.0.0.0", "::")
+# Windows reserves whole runs of ports, and refuses them as a matter of permission.
+_TAKEN = (errno.EADDRINUSE, errno.EACCES)
 
 
 def serve(host: str, port: int | None, browser: bool) -> None:
     """The database and the public address come from the environment, where the pages read them."""
-    store, public = Store.from_environment(), os.environ.get("WHICHMETRIC_URL", "")
+    store = Store.from_environment()
     store.database.close()
-    if public and not (public.startswith(("http://", "https://")) and urlsplit(public).hostname):
-        raise InputError("Write the public address as https://name/ (--base-url).")
-    port, name = _free_port(host, port), "127.0.0.1" if host in _EVERYWHERE else host
-    base = public.rstrip("/") or f"http://{f'[{name}]' if ':' in name else name}:{port}"
+    public = os.environ.get("WHICHMETRIC_URL", "")
+    if public and not _is_web_address(public):
+        raise InputError(
+            "The public address cannot be read.", "Write it as https://name/.", "base_url"
+        )
+    port = _free_port(host, port)
+    name = "127.0.0.1" if host in _EVERYWHERE else host
+    name_in_address = f"[{name}]" if ":" in name else name
+    base = public.rstrip("/") or f"http://{name_in_address}:{port}"
     address = f"{base}/?key={store.database.key}"
     print("whichmetric is starting. This address lists all studies, so keep it to yourself:")
     print(f"\n    {address}\n\nPress Ctrl+C to stop. Every answer is already saved.", flush=True)
@@ -47,20 +54,26 @@ def serve(host: str, port: int | None, browser: bool) -> None:
     runpy.run_module("streamlit", run_name="__main__")
 
 
+def _is_web_address(text: str) -> bool:
+    try:
+        return text.startswith(("http://", "https://")) and bool(urlsplit(text).hostname)
+    except ValueError:
+        return False
+
+
 def _free_port(host: str, wanted: int | None) -> int:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     for port in [wanted] if wanted else _PORTS:
         try:
             socket.create_server((host, port), family=family).close()
         except OSError as error:
-            if error.errno != errno.EADDRINUSE:
-                raise InputError(
-                    f"This machine cannot listen on {host}, port {port}. "
-                    "Choose another (--host, --port)."
-                ) from error
+            if error.errno not in _TAKEN:
+                cause = f"This machine cannot listen on {host}."
+                raise InputError(cause, "Choose one of its own addresses.", "host") from error
         else:
             return port
-    raise InputError(f"Port {port} is in use. Choose another (--port).")
+    which = f"Port {wanted}" if wanted else f"Every port from {_PORTS[0]} to {_PORTS[-1]}"
+    raise InputError(f"{which} is in use or reserved.", "Choose another.", "port")
 
 
 def _open_when_up(host: str, port: int, address: str) -> None:

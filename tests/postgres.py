@@ -11,6 +11,11 @@ import psycopg
 from benchmarks.driving import free_port
 
 
+def run(url, statements):
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute(statements)
+
+
 class Postgres:
     def __enter__(self):
         self._folder, self._port = tempfile.mkdtemp(), free_port()
@@ -35,8 +40,7 @@ class Postgres:
 
     def new_database(self):
         server, name = f"postgresql://postgres@127.0.0.1:{self._port}", next(self._names)
-        with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+        run(f"{server}/postgres", f"CREATE DATABASE {name}")
         return f"{server}/{name}"
 
     def _run(self, program, *arguments):

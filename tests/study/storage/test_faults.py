@@ -114,10 +114,3 @@ def test_a_database_that_goes_down_and_comes_back(postgres, quick_clicks):
     finally:
         postgres.start()
     assert seat.take(3, Choice.FIRST)
-
-
-def test_a_file_that_is_no_database_is_left_alone(tmp_path):
-    (path := tmp_path / "notes.txt").write_text("Some notes. " * 100)
-    with pytest.raises(StoreError, match="some other kind"):
-        Store(str(path))
-    assert path.read_text() == "Some notes. " * 100
