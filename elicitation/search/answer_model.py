@@ -10,10 +10,13 @@ temperament.
 
 import itertools
 from collections.abc import Iterable
-from functools import cached_property
 
 import numpy as np
 from scipy.special import entr, expit
+
+from elicitation.lazy import lazy
+
+Trait = dict[float, float]
 
 STEP = 0.004
 """The resolution of a gap."""
@@ -21,17 +24,23 @@ _REACH = 3000
 
 
 class AnswerModel:
-    """`sharpest` is the least noise allowed for. It should match the spacing of the candidates."""
+    """Each argument gives the values that a trait may have, with their prior probabilities."""
 
-    def __init__(self, sharpest: float) -> None:
-        # Each value with its prior probability.
-        blur = {sharpest: 0.25, 0.15: 0.25, 0.5: 0.5}
-        slip = {0.01: 0.5, 0.12: 0.5}
-        band = {sharpest: 0.7, 0.15: 0.18, 0.5: 0.12}
+    def __init__(self, blur: Trait, slip: Trait, band: Trait) -> None:
         self._temperaments = np.array(list(itertools.product(blur, slip, band)))
-        self._prior = np.prod(list(itertools.product(*(d.values() for d in (blur, slip, band)))), 1)
+        chances = itertools.product(blur.values(), slip.values(), band.values())
+        self._prior = np.prod(list(chances), axis=1)
 
-    @cached_property
+    @classmethod
+    def as_sharp_as(cls, sharpest: float) -> "AnswerModel":
+        """Allows for an expert who tells apart candidates that lie `sharpest` apart."""
+        return cls(
+            blur={sharpest: 0.25, 0.15: 0.25, 0.5: 0.5},
+            slip={0.01: 0.5, 0.12: 0.5},
+            band={sharpest: 0.7, 0.15: 0.18, 0.5: 0.12},
+        )
+
+    @lazy
     def _chances(self) -> np.ndarray:
         """The chance of each answer, indexed by [leaning + 1, gap, temperament]."""
         blur, slip, band = self._temperaments.T
@@ -58,7 +67,9 @@ class AnswerModel:
         """
         temperament = (belief / belief.sum(axis=1, keepdims=True)).astype(np.float32)
         chances = np.einsum("aqrt,rt->aqr", self._chances.take(_index(gaps), axis=1), temperament)
-        return entr(chances.mean(axis=2)).sum(axis=0) - entr(chances).sum(axis=0).mean(axis=1)
+        doubt_now = entr(chances.mean(axis=2)).sum(axis=0)
+        doubt_given_the_metric = entr(chances).sum(axis=0).mean(axis=1)
+        return doubt_now - doubt_given_the_metric
 
 
 def _index(gaps: np.ndarray) -> np.ndarray:

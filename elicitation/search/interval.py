@@ -16,6 +16,27 @@ class IntervalSearch:
     A pair that is one system twice, is no trade-off, or has been answered is not asked. The first
     question tells an increasing metric from a decreasing one, unless `increasing` says so already.
     The interval is the range of angles that is left: it makes no allowance for a wrong answer.
+
+    Parameters
+    ----------
+    boundary : Boundary
+    max_questions : int, default=29
+    seed : int, default=0
+        Decides which system of a pair comes first.
+    total : int, default=None
+        How many cases each system is shown on. By default a power of ten.
+    epsilon : float, default=0.02
+        It stops when the range of angles is this narrow, in radians.
+    increasing : bool, default=False
+        Whether fewer errors are known to be better.
+
+    Examples
+    --------
+    >>> from elicitation import SimulatedExpert
+    >>> boundary = Boundary.from_scores([0, 0, 0, 1, 0, 1, 1], range(7))
+    >>> search, expert = IntervalSearch(boundary), SimulatedExpert(LinearMetric.from_costs(7, 1))
+    >>> boundary.best(search.estimate(expert.take(search)).metric).threshold
+    3.0
     """
 
     def __init__(
@@ -37,7 +58,8 @@ class IntervalSearch:
     def estimate(self, answers: Sequence[Answer]) -> Estimate:
         a, b, _ = self._replay(answers)
         angles = np.array([b, (a + b) / 2, a]) - math.pi * (a >= math.pi)
-        low, ratio, high = (1 / np.tan(angles).clip(1 / STEEPEST, STEEPEST)).tolist()
+        tangents = np.tan(angles).clip(1 / STEEPEST, STEEPEST)
+        low, ratio, high = (1 / tangents).tolist()
         return Estimate(LinearMetric.from_angle((a + b) / 2), ratio, (low, high))
 
     def _replay(self, answers: Sequence[Answer]) -> tuple[float, float, Question | None]:

@@ -2,13 +2,17 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from elicitation.lazy import lazy
 from elicitation.search.questions import Answer, Question
 from metrics import Boundary, Confusion
 from metrics.confusion import Amount
+from metrics.constraints import Constraints
+
+Shown = TypeVar("Shown")
 
 STEEPEST = 5000
 """No question tests a cost ratio above this, or below its inverse."""
@@ -22,22 +26,53 @@ def total_for(boundary: Boundary) -> int:
     return 10 ** math.ceil(math.log10(cases / rarer))
 
 
+def shuffled(one: Shown, other: Shown, seed: int, turn: int) -> tuple[Shown, Shown]:
+    """Two systems in the order in which to show them, so that a habit of side tells nothing."""
+    swap = np.random.default_rng([seed, turn]).random() < 0.5
+    return (other, one) if swap else (one, other)
+
+
+class Window(NamedTuple):
+    """The most of each count that a system may have, if it is to be shown."""
+
+    misses: float = math.inf
+    false_alarms: float = math.inf
+    flagged: float = math.inf
+
+
 class Pairs:
     """Builds questions on one boundary, all out of the same total."""
 
-    def __init__(self, boundary: Boundary, total: int | None = None, seed: int = 0) -> None:
+    def __init__(
+        self,
+        boundary: Boundary,
+        total: int | None = None,
+        seed: int = 0,
+        window: Window | None = None,
+    ) -> None:
         if boundary.separation < LEAST_SEPARATION:
             raise ValueError("These scores carry no signal, so there is no trade-off to ask about.")
-        self.boundary, self.seed = boundary, seed
+        self.boundary, self.seed, self.window = boundary, seed, window or Window()
         self.total = total or total_for(boundary)
         self.positives = round(self.total * boundary.prevalence)
         self.negatives = self.total - self.positives
         if min(self.positives, self.negatives) < 3:
             raise ValueError(f"A total of {self.total} leaves too few of one class. Raise it.")
         self._curve = boundary.upper.recall, boundary.upper.false_alarm_rate
-        # Every count of misses is tried up to a few thousand, and a spread of them beyond that.
+        self.typical_difference = min(max(0.03 * min(self.positives, self.negatives), 8), 30)
+
+    @lazy
+    def _misses(self) -> np.ndarray:
+        """Every count of misses up to a few thousand, and a spread of them beyond that."""
         steps = np.append(np.linspace(0, 1, 2000), np.geomspace(1e-7, 1, 1000))
-        self._misses = np.unique(np.round(self.positives * steps).astype(int))
+        return np.unique(np.round(self.positives * steps).astype(int))
+
+    def window_of(self, constraints: Constraints) -> Window:
+        """A floor on recall and a cap on the share flagged, in whole counts."""
+        misses = (1 - (constraints.recall_at_least or 0)) * self.positives
+        cap = constraints.flagged_at_most
+        flagged = self.total if cap is None else cap * self.total
+        return Window(math.floor(misses + 1e-6), flagged=math.floor(flagged + 1e-6))
 
     def system(self, misses: Amount, false_alarms: Amount) -> Confusion:
         return Confusion(
@@ -69,7 +104,7 @@ class Pairs:
         off = np.abs(near - exact) + np.abs(false_alarms - wanted) + self.total * (low > high)
         return self.system(near, false_alarms)[int(np.argmin(off))]
 
-    @cached_property
+    @lazy
     def slopes(self) -> tuple[float, float]:
         """The lowest and the highest cost ratio that a question can test."""
         x = self._misses[self._misses < self.positives]
@@ -94,7 +129,7 @@ class Pairs:
             for m, k in self._sizes(float(np.clip(slope, *self.slopes)), tolerance):
                 if m >= too_long[0] and k >= too_long[1]:
                     continue
-                chord = self._chord(m, k, least, near)
+                chord = self.chord(m, k, least, near)
                 if chord is None:
                     too_long = min(too_long, (m, k))
                 elif frozenset(chord) not in seen:
@@ -116,28 +151,36 @@ class Pairs:
         return self.shuffled(better, worse, turn + 1000)
 
     def shuffled(self, one: Confusion, other: Confusion, turn: int) -> Question:
-        swap = np.random.default_rng([self.seed, turn]).random() < 0.5
-        return Question(other, one) if swap else Question(one, other)
+        return Question(*shuffled(one, other, self.seed, turn))
 
     def _sizes(self, slope: float, tolerance: float) -> Iterator[tuple[int, int]]:
         """Differences in misses and false alarms, by how true to the slope and easy they are."""
         steepness = max(slope, 1 / slope)
-        typical = float(np.clip(0.03 * min(self.positives, self.negatives), 8, 30))
-        easiest = max(typical / math.sqrt(steepness), 3)
+        easiest = max(self.typical_difference / math.sqrt(steepness), 3)
         small = np.tile(np.arange(1, 200), 3)
-        large = np.maximum(np.round(small * steepness) + np.repeat([0, -1, 1], 199), 1).astype(int)
+        nudges = np.repeat([0, -1, 1], 199)
+        large = np.maximum(np.round(small * steepness) + nudges, 1).astype(int)
         untrue = np.log(large / small / steepness) / tolerance
-        for i in np.argsort(untrue**2 + np.log(small / easiest) ** 2, kind="stable"):
+        awkward = np.log(small / easiest)
+        for i in np.argsort(untrue**2 + awkward**2, kind="stable"):
             yield (int(small[i]), int(large[i])) if slope >= 1 else (int(large[i]), int(small[i]))
 
-    def _chord(
-        self, m: int, k: int, least: int, near: Confusion | None
+    def chord(
+        self, m: int, k: int, least: int, near: Confusion | None = None
     ) -> tuple[Confusion, Confusion] | None:
-        """Slide a pair with m fewer misses for k more false alarms to where both ends fit."""
-        x = self._misses[(self._misses >= least) & (self._misses + m <= self.positives - least)]
+        """Slide a pair with m fewer misses for k more false alarms to where both ends fit.
+
+        One end has x misses and f + k false alarms, and the other x + m and f. Every cell of both
+        holds at least `least`.
+        """
+        most_misses = min(self.positives - least, self.window.misses)
+        x = self._misses[(self._misses >= least) & (self._misses + m <= most_misses)]
         low = np.maximum(self.fewest_false_alarms(x + m), self.fewest_false_alarms(x) - k)
         high = np.minimum(self.most_false_alarms(x + m), self.most_false_alarms(x) - k)
-        low, high = np.maximum(low, least), np.minimum(high, self.negatives - k - least)
+        most_false_alarms = min(self.negatives - least, self.window.false_alarms)
+        room_to_flag = self.window.flagged - (self.positives - x)
+        low = np.maximum(low, least)
+        high = np.minimum(high, np.minimum(most_false_alarms, room_to_flag) - k)
         if not (fits := low <= high).any():
             return None
         x, low, high = x[fits], low[fits], high[fits]

@@ -10,6 +10,9 @@ from typing import Literal, Protocol
 
 from metrics import Confusion, RatioMetric
 
+Bound = Literal["at least", "at most"]
+SearchName = Literal["bisection", "interval", "ratio"]
+
 
 class Choice(StrEnum):
     """What an expert says of two systems.
@@ -142,7 +145,7 @@ class Estimate:
     metric: RatioMetric
     cost_ratio: float
     interval: tuple[float, float]
-    bound: Literal["at least", "at most"] | None = None
+    bound: Bound | None = None
     shift: float | None = None
 
 

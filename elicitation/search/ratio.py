@@ -15,17 +15,18 @@ import numpy as np
 from scipy.special import logit
 
 from elicitation.search.answer_model import STEP, AnswerModel, representatives
-from elicitation.search.bisection import prior_centre, summarise
+from elicitation.search.belief import prior_centre, summarise
 from elicitation.search.pairs import Pairs
 from elicitation.search.questions import Answer, Estimate, Question
 from metrics import Boundary, Confusion, RatioMetric, Weights
+from metrics.constraints import Constraints
 
 SHIFTS = 0.5
 """One cost ratio is taken to be enough unless a shift is at least this probable."""
 
 _ON_A_LINE, _ON_THE_PLANE, _ENDLESS = 2000, 46368, 16.0
 _PRIOR_SCALE, _SHARPEST = 1.4, 0.015
-_MODEL = AnswerModel(_SHARPEST)
+_MODEL = AnswerModel.as_sharp_as(_SHARPEST)
 
 
 @cache
@@ -51,6 +52,26 @@ class RatioSearch:
     """Finds any increasing metric of the family, and says whether one cost ratio is enough.
 
     It uses all the answers that it is given, so it can carry on from another search's.
+
+    Parameters
+    ----------
+    boundary : Boundary
+    max_questions : int, default=20
+    seed : int, default=0
+        Decides which system of a pair comes first.
+    total : int, default=None
+        How many cases each system is shown on. By default a power of ten.
+    constraints : Constraints, default=None
+        A floor on recall or a cap on the share flagged, which every system shown keeps to.
+
+    Examples
+    --------
+    >>> from elicitation import SimulatedExpert
+    >>> from metrics import named_metric
+    >>> boundary = Boundary.from_scores([0, 0, 0, 1, 0, 1, 1], range(7))
+    >>> search = RatioSearch(boundary, max_questions=10)
+    >>> search.estimate(SimulatedExpert(named_metric("f1")).take(search)).metric.is_linear
+    False
     """
 
     def __init__(
@@ -60,9 +81,12 @@ class RatioSearch:
         seed: int = 0,
         *,
         total: int | None = None,
+        constraints: Constraints | None = None,
     ) -> None:
         self.max_questions = max_questions
         self.pairs = Pairs(boundary, total, seed)
+        if constraints:
+            self.pairs = Pairs(boundary, total, seed, self.pairs.window_of(constraints))
         *log_ratios, self._prior = _candidates()
         self._r0, self._r1 = np.exp(np.array(log_ratios) + prior_centre(boundary))
         along, depth = np.meshgrid([0.03, 0.1, 0.25, 0.45, 0.65, 0.85], [0, 0.1, 0.4])
@@ -109,7 +133,8 @@ class RatioSearch:
         # Of the likely metrics, take the one whose trade-offs are nearest to all the others'.
         rows = _ON_A_LINE + representatives(belief[_ON_A_LINE:], 150)
         local = self._log_ratios(self.places[:, None], rows)
-        central = rows[np.argmin(np.abs(local - np.median(local, axis=1)[:, None]).sum(axis=0))]
+        off_centre = np.abs(local - np.median(local, axis=1)[:, None])
+        central = rows[np.argmin(off_centre.sum(axis=0))]
         metric = _metric(self._r0[central], self._r1[central])
         best = self.pairs.boundary.best(metric).confusion
         return replace(summarise(self._log_ratios(best), mass, self.pairs, metric), shift=shift)

@@ -1,0 +1,56 @@
+"""What an interview found."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from elicitation.search.questions import Bound, Estimate
+from metrics import RatioMetric
+from metrics.constraints import Constraints, Harm
+
+
+@dataclass(frozen=True)
+class Worth:
+    """One `harm` is as bad as `ratio` of `against`, with a 90% interval.
+
+    `bound` is set where only one end is known. A worth that was not `asked` about is a guess.
+    """
+
+    harm: Harm
+    against: Harm
+    ratio: float
+    interval: tuple[float, float]
+    bound: Bound | None = None
+    asked: bool = True
+
+
+@dataclass(frozen=True)
+class Elicited:
+    """An expert's costs, and the limits that a rule must keep to whatever it costs.
+
+    `metric` is set only where the trade-off shifts along the boundary, and the worth is then that
+    at the best rule. `shift` is the probability that it shifts, where that was looked for.
+    """
+
+    worths: tuple[Worth, ...]
+    constraints: Constraints = Constraints()
+    metric: RatioMetric | None = None
+    shift: float | None = None
+
+    @classmethod
+    def of_estimates(
+        cls,
+        estimates: Sequence[Estimate],
+        harms: Sequence[tuple[Harm, Harm]],
+        asked: Sequence[bool],
+        constraints: Constraints,
+    ) -> Elicited:
+        """From one estimate for each boundary, whose (harm, against) are given."""
+        worths = tuple(
+            Worth(*pair, estimate.cost_ratio, estimate.interval, estimate.bound, was_asked)
+            for estimate, pair, was_asked in zip(estimates, harms, asked, strict=True)
+        )
+        first = estimates[0]
+        metric = None if first.metric.is_linear else first.metric
+        return cls(worths, constraints, metric, first.shift)
