@@ -1,5 +1,6 @@
 """A whole interview: a plan of what to ask, and a log of what was shown and answered."""
 
+from elicitation.search.interviews.cost_plan import CostPlan
 from elicitation.search.interviews.elicited import Elicited, Worth
 from elicitation.search.interviews.fixed_plan import FixedPlan
 from elicitation.search.interviews.interview import Interview, Plan
@@ -25,6 +26,7 @@ from elicitation.search.interviews.ratio_plan import RatioPlan
 __all__ = [
     "NO_LIMIT",
     "Consequence",
+    "CostPlan",
     "Elicited",
     "FixedPlan",
     "Interview",

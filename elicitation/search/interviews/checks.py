@@ -19,14 +19,15 @@ _SHARE_FOUND = (0.3, 0.6)
 def ratio_check(
     number: int, ladder: LadderSearch, estimate: Estimate, shown: Sequence[Answer]
 ) -> Question | None:
-    """Check 0 or 1. Where no ratio can be tested on its own side, it takes the other."""
+    """Check 0 or 1. Where no ratio can be tested on its own side, it takes the other, or an end."""
     ratio, (low, high) = estimate.cost_ratio, estimate.interval
     rungs = ladder.pairs.rungs
     above = [rung for rung in rungs if rung > max(high, ratio * _MARGIN)]
     below = [rung for rung in rungs[::-1] if rung < min(low, ratio / _MARGIN)]
     rule = best_within(ladder.boundary, estimate.metric, ladder.constraints)
     rule = rule.per(ladder.pairs.feasible.total)
-    for rung in below + above if number else above + below:
+    farthest = sorted(rungs, key=lambda rung: -abs(np.log(rung / ratio)))
+    for rung in (below + above if number else above + below) + farthest:
         near = ladder.pairs.sensible(rule)
         if number == 0 and rung > ratio and _could_be_f_measure(estimate, rule):
             near = _where_it_would_show(rung, ratio, rule)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from elicitation.search.questions import Bound, Estimate
 from metrics import RatioMetric
@@ -34,7 +34,7 @@ class Elicited:
     """
 
     worths: tuple[Worth, ...]
-    constraints: Constraints = Constraints()
+    constraints: Constraints = field(default_factory=Constraints)
     metric: RatioMetric | None = None
     shift: float | None = None
 

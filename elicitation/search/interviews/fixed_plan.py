@@ -52,7 +52,7 @@ class FixedPlan:
 
     @lazy
     def scale(self) -> Mapping[Harm, float]:
-        """Its pairs may lie anywhere. Each is a `Question`, so its harms are those of two classes."""
+        """Its pairs may lie anywhere. Each is a `Question`, with the harms of two classes."""
         legs = [Pairs(boundary) for boundary in self.boundaries]
         return {
             "miss": max(pairs.positives for pairs in legs),

@@ -29,6 +29,9 @@ _MOST_REFUSALS = 4
 
 
 class Flow(ABC):
+    always_checks = True
+    """Whether a pair can be found for each check, as long as the expert sets no limit."""
+
     def __init__(self, log: InterviewLog) -> None:
         self.log, self.progress = log, Progress.of(log)
 
@@ -39,9 +42,9 @@ class Flow(ABC):
             return None
         if progress.to_follow_up is not None:
             return Turn(Stage.LIMIT, 0, self.follow_up(_systems_of(progress.to_follow_up)))
-        if needs_practice(self.log):
-            return Turn(Stage.PRACTICE, 0, self.practice(len(self.log.replies(Stage.PRACTICE))))
-        if self._searching and (question := self.next_question()):
+        if question := self._practice_pair():
+            return Turn(Stage.PRACTICE, 0, question)
+        if question := self._search_pair():
             return Turn(Stage.SHIFT if progress.shifting else Stage.SEARCH, 0, question)
         if self._checks_left and (question := self.check(CHECKS - self._checks_left)):
             return Turn(Stage.CHECK, 0, question)
@@ -56,12 +59,13 @@ class Flow(ABC):
         answered = len(self.log.replies())
         if self.turn is None or self.turn.stage is Stage.CONFIRM:
             return answered, answered
-        but_for_search = answered + self._checks_left
+        checks = self._checks_left
+        sure_checks = checks if self.always_checks and not self.progress.limits else 0
         if self.turn.stage is Stage.CHECK:
-            return but_for_search, but_for_search
+            return answered + max(sure_checks, 1), answered + checks
         at_least = max(self.progress.owed, self.turn.stage is not Stage.LIMIT)
         fewest, most = (max(end - len(self.answers), at_least) for end in self.length)
-        return but_for_search + fewest, but_for_search + most
+        return answered + fewest + sure_checks, answered + most + checks
 
     @lazy
     def conflicts(self) -> list[Reply]:
@@ -117,13 +121,18 @@ class Flow(ABC):
             if all(map(self.keeps_to_limits, _systems_of(reply.turn.question)))
         ]
 
-    @property
-    def _searching(self) -> bool:
-        if self.progress.hurried or self.progress.owed:
-            return not self.progress.hurried
+    def _practice_pair(self) -> Any:
+        if not needs_practice(self.log) or self.log.replies():
+            return None
+        return self.practice(len(self.log.replies(Stage.PRACTICE)))
+
+    def _search_pair(self) -> Any:
+        if self.progress.hurried:
+            return None
         fewest, most = self.length
-        asked = len(self.answers)
-        return asked < fewest or (asked < most and not self.is_settled())
+        if self.progress.owed or len(self.answers) < fewest:
+            return self.next_question(even_if_settled=True)
+        return self.next_question(even_if_settled=False) if len(self.answers) < most else None
 
     @property
     def _checks_left(self) -> int:
@@ -142,14 +151,11 @@ class Flow(ABC):
 
     @abstractmethod
     def practice(self, tries: int) -> Any:
-        """A pair in which one system is better in every way."""
+        """A pair in which one system is better in every way, or None if there is none."""
 
     @abstractmethod
-    def next_question(self) -> Any:
-        """The search's next pair, settled or not, or None if it has none."""
-
-    @abstractmethod
-    def is_settled(self) -> bool: ...
+    def next_question(self, even_if_settled: bool) -> Any:
+        """The search's next pair, or None if it is settled or has none."""
 
     @abstractmethod
     def has_enough(self) -> bool:

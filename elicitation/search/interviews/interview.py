@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from elicitation.lazy import lazy
@@ -63,7 +63,7 @@ class Interview:
     """
 
     plan: Plan
-    log: InterviewLog = InterviewLog()
+    log: InterviewLog = field(default_factory=InterviewLog)
 
     def with_step(self, step: Step) -> Interview:
         return Interview(self.plan, self.log.then(step))

@@ -1,4 +1,4 @@
-"""What an interview asks besides pairs of systems: the follow-up on a limit, and the last screen."""
+"""What an interview asks besides pairs: the follow-up on a limit, and the last screen."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

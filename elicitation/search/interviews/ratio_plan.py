@@ -94,12 +94,12 @@ class _RatioFlow(Flow):
     def practice(self, tries: int) -> Question:
         return self._pairs.practice(tries)
 
-    def next_question(self) -> Question | None:
-        return self._search.ask(self.answers)
-
-    def is_settled(self) -> bool:
+    def next_question(self, even_if_settled: bool) -> Question | None:
         within = _THOROUGH_WITHIN if self.plan.thorough else STOP_WITHIN
-        return self._search is self._ladder and self._ladder.settled(self.answers, within)
+        may_stop = self._search is self._ladder and not even_if_settled
+        if may_stop and self._ladder.settled(self.answers, within):
+            return None
+        return self._search.ask(self.answers)
 
     def has_enough(self) -> bool:
         return not self._looks_for_shift and self._ladder.settled(self.answers, STOP_WITHIN)
