@@ -6,6 +6,7 @@ import numpy as np
 
 from elicitation import SimulatedExpert
 from elicitation.search.interview import Reply
+from elicitation.search.interviews import Interview, simulated
 from metrics import Boundary, LinearMetric
 
 
@@ -21,11 +22,15 @@ def expert(ratio, **faults):
 
 
 def then(interview, step):
+    if isinstance(interview, Interview):
+        return interview.with_step(step)
     return replace(interview, steps=(*interview.steps, step))
 
 
 def finish(interview, *experts):
     """Answer to the end, with one simulated expert for each leg."""
+    if isinstance(interview, Interview):
+        return simulated.finish(interview, *experts)
     while turn := interview.turn:
         interview = then(interview, Reply(turn, experts[turn.leg].choose(turn.question)))
     return interview

@@ -160,9 +160,13 @@ class _RatioFlow(Flow):
             rule = self.plan.rule_for(metric, self._constraints)
         else:
             rule = best_within(self.plan.boundary, metric, self._constraints)
-        misses = round((1 - rule.recall) * self._pairs.positives)
+        found = round(rule.recall * self._pairs.positives)
         false_alarms = round(rule.false_alarm_rate * self._pairs.negatives)
-        return self._pairs.system(misses, false_alarms)
+        if self._constraints.allow(rule):  # Then rounding must not seem to break a cap.
+            most_flagged = int(self._pairs.window_of(self._constraints).flagged)
+            found = min(found, most_flagged)
+            false_alarms = min(false_alarms, most_flagged - found)
+        return self._pairs.system(self._pairs.positives - found, false_alarms)
 
     def _neighbour(self, rule: Confusion, side: int) -> Confusion | None:
         """The nearest rule that only someone with a higher (1) or lower (−1) ratio would prefer."""

@@ -118,15 +118,10 @@ _STEP: TypeAdapter[StoredStep] = TypeAdapter(StoredStep)
 def stored_step(step: Step) -> StoredStep:
     if isinstance(step, Request):
         return _STEP.validate_python(step.value)
-    turn, choice = step.turn, step.choice
+    turn = step.turn
     question = _stored_question(turn.question)
-    said = (
-        {"harm": choice.harm, "at_most": choice.at_most}
-        if isinstance(choice, Limit)
-        else choice.value
-    )
     stored_turn = {"stage": turn.stage.value, "leg": turn.leg, "question": question}
-    return StoredReply.model_validate({"turn": stored_turn, "choice": said})
+    return StoredReply.model_validate({"turn": stored_turn, "choice": _stored_choice(step.choice)})
 
 
 def step_from(stored: StoredStep) -> Step:
@@ -188,6 +183,12 @@ def _system_from(stored: Any) -> Any:
     if isinstance(stored, StoredCounts):
         return Confusion(stored.tp, stored.fp, stored.fn, stored.tn)
     return None if stored is None else ByHarm(dict(stored))
+
+
+def _stored_choice(choice: Response) -> str | StoredLimit:
+    if isinstance(choice, Limit):
+        return StoredLimit(harm=choice.harm, at_most=choice.at_most)
+    return choice.value
 
 
 def _choice_from(stored: str | StoredLimit) -> Response:
