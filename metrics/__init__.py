@@ -1,6 +1,7 @@
 """Given a metric, the best classifier for it."""
 
 from metrics.boundary import FLAG_EVERYBODY, FLAG_NOBODY, Boundary, Point
+from metrics.calibration import ChanceCurve, cut_interval
 from metrics.confusion import Confusion
 from metrics.constraints import Constraints
 from metrics.costs import CostMetric
@@ -17,6 +18,7 @@ __all__ = [
     "FLAG_EVERYBODY",
     "FLAG_NOBODY",
     "Boundary",
+    "ChanceCurve",
     "Confusion",
     "Constraints",
     "CostMetric",
@@ -30,6 +32,7 @@ __all__ = [
     "ReweightedClassifier",
     "WeightedERMClassifier",
     "Weights",
+    "cut_interval",
     "multioutput_score",
     "named_metric",
 ]

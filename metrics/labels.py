@@ -25,3 +25,18 @@ def is_positive(y: ArrayLike, pos_label: Any = None) -> np.ndarray:
         seen = ", ".join(map(repr, list(dict.fromkeys(labels[:10_000].tolist()))[:5]))
         raise ValueError(f"The outcomes are {seen}. Name the positive one with pos_label.")
     return positive
+
+
+def checked_weights(sample_weight: ArrayLike | None, rows: int) -> np.ndarray | None:
+    """The weights as an array, if there are any."""
+    if sample_weight is None:
+        return None
+    weights = np.asarray(sample_weight, dtype=float)
+    if weights.shape != (rows,):
+        raise ValueError(
+            f"There are {rows} outcomes, but the weights have shape {weights.shape}. "
+            "Give one weight for each outcome."
+        )
+    if not (np.isfinite(weights) & (weights >= 0)).all():
+        raise ValueError("Some weights are missing or negative. Leave those rows out.")
+    return weights

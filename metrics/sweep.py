@@ -9,7 +9,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from metrics.confusion import Amount, Confusion
-from metrics.labels import is_positive
+from metrics.labels import checked_weights, is_positive
+
+
+def checked_rows(
+    y_true: ArrayLike, y_score: ArrayLike, sample_weight: ArrayLike | None, pos_label: Any = None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+    """Whether each row is positive, its score and its weight, as arrays of one length."""
+    positive, scores = is_positive(y_true, pos_label), np.asarray(y_score, dtype=float)
+    if scores.shape != positive.shape:
+        raise ValueError(
+            f"There are {len(positive)} outcomes, but the scores have shape {scores.shape}. "
+            "Give one score for each outcome."
+        )
+    return positive, scores, checked_weights(sample_weight, len(positive))
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,16 +75,7 @@ class Sweep:
         sample_weight: ArrayLike | None = None,
         pos_label: Any = None,
     ) -> Sweep:
-        positive, scores = is_positive(y_true, pos_label), np.asarray(y_score, dtype=float)
-        weights = None if sample_weight is None else np.asarray(sample_weight, dtype=float)
-        for name, values in (("score", scores), ("weight", weights)):
-            if values is not None and values.shape != positive.shape:
-                raise ValueError(
-                    f"There are {len(positive)} outcomes, but the {name}s have shape "
-                    f"{values.shape}. Give one {name} for each outcome."
-                )
-        if weights is not None and not (np.isfinite(weights) & (weights >= 0)).all():
-            raise ValueError("Some weights are missing or negative. Leave those rows out.")
+        positive, scores, weights = checked_rows(y_true, y_score, sample_weight, pos_label)
         sides = [SortedScores.among(scores, weights, rows) for rows in (positive, ~positive)]
         # Sorting sends NaN and the infinities to the ends.
         if any(len(side.scores) and not np.isfinite(side.scores[[0, -1]]).all() for side in sides):

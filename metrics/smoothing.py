@@ -1,0 +1,187 @@
+"""A smooth, rising estimate of the chance of a positive at each score.
+
+The log odds are a spline in the scores' ranks, with a penalty on bending. Ranks make the fit the
+same however the scores are scaled. They are spread as a normal distribution's values are, so that
+the tails, where a rare class lives, get room.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.interpolate import BSpline
+from scipy.optimize import isotonic_regression
+from scipy.special import expit, log_expit, ndtr, ndtri
+
+_BIN_EDGES = np.concatenate([[0], ndtr(np.linspace(-4.5, 4.5, 73)), [1]])
+"""Quantiles of each class. Dense tails keep the bins narrow where two classes barely overlap."""
+
+_PIECES, _DEGREE = 9, 3
+_STIFFNESSES = np.geomspace(1e5, 1e-2, 8)
+"""The penalties that are tried, from a straight line to a curve that bends freely."""
+
+_SLOPE_PENALTY = 1e-7
+"""Just enough to keep the slope finite when the classes do not overlap."""
+
+_CLEAR_GAIN = 1.0
+"""In log likelihood. A curve must predict better than a stiffer one by this much to be chosen."""
+
+
+@dataclass(frozen=True, eq=False)
+class Bins:
+    """Cases pooled by score. `weights` and `cases` are indexed `[class, bin]`.
+
+    `cases` is how many separate cases a cell is worth (Kish's effective size), and the weights
+    are scaled to add up to what all the rows are worth.
+    """
+
+    scores: np.ndarray
+    weights: np.ndarray
+    cases: np.ndarray
+
+    @classmethod
+    def of(
+        cls, positive: np.ndarray, scores: np.ndarray, weights: np.ndarray, counts: bool
+    ) -> Bins:
+        distinct, place = np.unique(scores, return_inverse=True)
+        cell = place + len(distinct) * positive
+
+        def tally(values: np.ndarray) -> np.ndarray:
+            return np.bincount(cell, values, 2 * len(distinct)).reshape(2, -1)
+
+        sums = tally(weights)
+        squares = sums if counts else tally(weights**2)
+        starts = _bin_starts(sums)
+        medians = distinct[_bin_medians(sums.sum(axis=0), starts)]
+        sums, squares = (np.add.reduceat(each, starts, axis=1) for each in (sums, squares))
+        cases = np.divide(sums**2, squares, out=np.zeros_like(sums), where=squares > 0)
+        return cls(medians, sums * (sums.sum() / squares.sum()), cases)
+
+    @property
+    def case_weights(self) -> np.ndarray:
+        """What one case of each cell weighs."""
+        return self.weights / np.where(self.cases > 0, self.cases, 1)
+
+    def resampled(self, times: int) -> np.ndarray:
+        """Weights indexed `[resample, class, bin]`, by the Poisson bootstrap with a fixed seed."""
+        drawn = np.random.default_rng(0).poisson(self.cases, (times, *self.cases.shape))
+        return drawn * self.case_weights
+
+    def chances(self, samples: np.ndarray) -> np.ndarray:
+        """The chance in each bin, for each sample of weights indexed `[sample, class, bin]`."""
+        spline = _Spline.over(self.weights.sum(axis=0))
+        coefficients = np.zeros((len(samples), spline.basis.shape[1]))
+        best_fit = np.zeros((len(samples), len(self.scores)))
+        best_score = np.full(len(samples), -np.inf)
+        for stiffness in _STIFFNESSES:
+            coefficients = spline.fit(samples, stiffness, start=coefficients)
+            score = spline.leave_one_out(samples, self.case_weights, stiffness, coefficients)
+            better = score > best_score + _CLEAR_GAIN
+            best_fit[better] = expit(coefficients[better] @ spline.basis.T)
+            best_score[better] = score[better]
+        # Where the classes do not overlap, steeper is always better, and a step is the limit.
+        step = np.maximum.accumulate(samples[:, 1] > 0, axis=1)
+        apart = ~np.any(step & (samples[:, 0] > 0), axis=1)
+        best_fit[apart] = step[apart]
+        sizes = self.weights.sum(axis=0)
+        return np.array([isotonic_regression(fit, weights=sizes).x for fit in best_fit]).clip(0, 1)
+
+
+def _bin_starts(sums: np.ndarray) -> np.ndarray:
+    """Where each bin starts among the distinct scores. A score at an edge gets a bin to itself."""
+    distinct = sums.shape[1]
+    if distinct <= 2 * len(_BIN_EDGES):
+        return np.arange(distinct)
+    starts = [np.zeros(1, dtype=int)]
+    for of_class in sums:
+        present = np.flatnonzero(of_class)
+        running = np.cumsum(of_class[present])
+        edges = present[np.searchsorted(running, _BIN_EDGES * running[-1])]
+        starts += [edges, edges[[0, -1]] + 1]
+    every = np.unique(np.concatenate(starts))
+    return every[every < distinct]
+
+
+def _bin_medians(sizes: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """The place of each bin's median among the distinct scores."""
+    running = np.cumsum(sizes)
+    lasts = np.append(starts[1:], len(sizes)) - 1
+    halfway = running[lasts] - np.add.reduceat(sizes, starts) / 2
+    return np.searchsorted(running, halfway).clip(starts, lasts)
+
+
+@dataclass(frozen=True, eq=False)
+class _Spline:
+    """Penalised logistic regression (a P-spline), on many samples of the same bins at once."""
+
+    basis: np.ndarray  # [bin, coefficient]
+    products: np.ndarray  # [bin, coefficient × coefficient]: each row's outer product
+
+    @classmethod
+    def over(cls, sizes: np.ndarray) -> _Spline:
+        middle_ranks = (np.cumsum(sizes) - sizes / 2) / sizes.sum()
+        spread = ndtri(middle_ranks.clip(1e-9, 1 - 1e-9))
+        along = (spread - spread.min()) / (np.ptp(spread) or 1)
+        knots = np.arange(-_DEGREE, _PIECES + _DEGREE + 1) / _PIECES
+        basis = BSpline.design_matrix(along, knots, _DEGREE).toarray()
+        return cls(basis, np.einsum("bi,bj->bij", basis, basis).reshape(len(basis), -1))
+
+    def fit(self, samples: np.ndarray, stiffness: float, start: np.ndarray) -> np.ndarray:
+        """Newton's method. A sample whose step would do harm takes a shorter one next time."""
+        penalty, coefficients = self._penalty(stiffness), start.copy()
+        loss = self._loss(samples, penalty, coefficients)
+        stride, moving = np.ones(len(samples)), np.arange(len(samples))
+        for _ in range(100):
+            weights, now = samples[moving], coefficients[moving]
+            sizes, chances = weights.sum(axis=1), expit(now @ self.basis.T)
+            gradient = (sizes * chances - weights[:, 1]) @ self.basis + now @ penalty
+            hessian = self._hessian(sizes, chances, penalty)
+            step = np.linalg.solve(hessian, gradient[..., None])[..., 0]
+            tried = now - stride[moving, None] * step
+            tried_loss = self._loss(weights, penalty, tried)
+            helps = tried_loss <= loss[moving]
+            coefficients[moving[helps]], loss[moving[helps]] = tried[helps], tried_loss[helps]
+            promised_gain = stride[moving] * np.sum(step * gradient, axis=1)
+            stride[moving] = np.where(helps, 1, stride[moving] / 4)
+            moving = moving[promised_gain > 1e-3]
+            if not len(moving):
+                break
+        return coefficients
+
+    def leave_one_out(
+        self,
+        samples: np.ndarray,
+        case_weights: np.ndarray,
+        stiffness: float,
+        coefficients: np.ndarray,
+    ) -> np.ndarray:
+        """The cases' log likelihood, each under the fit without it (one Newton step away)."""
+        log_odds = coefficients @ self.basis.T
+        chances = expit(log_odds)
+        hessian = self._hessian(samples.sum(axis=1), chances, self._penalty(stiffness))
+        variances = np.linalg.inv(hessian).reshape(len(samples), -1) @ self.products.T
+        total = np.zeros(len(samples))
+        for label, sign in enumerate((-1, 1)):
+            pull = case_weights[label] * variances
+            leverage = np.minimum(pull * chances * (1 - chances), 0.999)
+            without = log_odds - pull * (label - chances) / (1 - leverage)
+            total += np.sum(samples[:, label] * log_expit(sign * without), axis=1)
+        return total
+
+    def _penalty(self, stiffness: float) -> np.ndarray:
+        identity = np.eye(self.basis.shape[1])
+        slopes, bends = np.diff(identity, 1, axis=0), np.diff(identity, 2, axis=0)
+        return stiffness * bends.T @ bends + _SLOPE_PENALTY * (slopes.T @ slopes + identity / 100)
+
+    def _hessian(self, sizes: np.ndarray, chances: np.ndarray, penalty: np.ndarray) -> np.ndarray:
+        information = (sizes * chances * (1 - chances)) @ self.products
+        return information.reshape(-1, *penalty.shape) + penalty
+
+    def _loss(
+        self, samples: np.ndarray, penalty: np.ndarray, coefficients: np.ndarray
+    ) -> np.ndarray:
+        log_odds = coefficients @ self.basis.T
+        likelihood = samples.sum(axis=1) * log_expit(log_odds) - samples[:, 0] * log_odds
+        roughness = np.sum(coefficients @ penalty * coefficients, axis=1)
+        return roughness / 2 - likelihood.sum(axis=1)
