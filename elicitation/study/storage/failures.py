@@ -69,6 +69,11 @@ class Failure(Enum):
         "Create the schema and grant its usage, or correct search_path in the address.",
         "db",
     )
+    POOLER = (
+        "The pooler in front of the database refuses the options in its address.",
+        "Take them out, and set them with ALTER ROLE.",
+        "db",
+    )
     PASSWORD = ("The database refused the password.", "Correct it in the address.", "db")
     UNKNOWN_NAME = (
         "The database or its user does not exist.",
@@ -128,6 +133,7 @@ _REFUSED_CONNECTIONS = {
     "permission denied": Failure.NO_PERMISSION,
     "not permitted": Failure.NO_PERMISSION,
     "pg_hba.conf": Failure.NO_PERMISSION,
+    "unsupported startup parameter": Failure.POOLER,
     "too many": Failure.BUSY,
 }
 
