@@ -1,0 +1,159 @@
+"""What if, on the 1,500 patients of patients.py. At 6,000 a year, each counts four times."""
+
+import pytest
+from pytest import approx
+
+from tests.figures import intervals, patients, surfaces
+from tests.figures.patients import TOP_ONE, TOP_THREE, TOP_TWO
+from tests.figures.reading import cuts_within, figures
+from tests.figures.surfaces import Tab
+
+SEVEN_TO_ONE = {"Cost ratio": 7, "Cases a year": 6000}
+MONEY = {
+    "What matters": "Costs in money",
+    "A miss costs": 500,
+    "A false alarm costs": 60,
+    "A case found costs": 160,
+    "A case cleared costs": 5,
+    "Cases a year": 120_000,
+}
+OWN_CUT = {"The rule": "A cut of my own", "Flag scores from": 0.6}
+LIMITS = {"The rule": "The best within limits"}
+
+
+@pytest.fixture
+def study():
+    return surfaces.new_study(patients.one_by_one(), "ill", scores=("risk",), time="seen")
+
+
+@pytest.fixture
+def tab(study):
+    return Tab("what-if", study)
+
+
+def cut(page):
+    return page.says("“risk” of at least #")[0]
+
+
+def test_a_cost_ratio_and_the_questions_about_it(tab):
+    page = tab.fill(SEVEN_TO_ONE).page
+    assert cuts_within(cut(page), TOP_THREE)
+    assert page.says("# misses # are found") == [4 * 30, 375 / 405]
+    assert page.says("# false alarms # of flags are right") == [4 * 375, 375 / 750]
+    assert page.says("# flagged of # cases") == [4 * 750, 6000]
+    assert page.says("# Cost counted in false alarms") == [4 * (7 * 30 + 375)]
+    assert page.says("This scenario: # misses, # false alarms") == [4 * 30, 4 * 375]  # The picture
+
+    # At a ratio r it costs 30r + 375. The top two cost 150r + 95, and everybody 1,095.
+    low, high = (375 - 1.05 * 95) / (1.05 * 150 - 30), (1.05 * 1095 - 375) / 30
+    said = tab.ask("How wrong can we be?").page.says("within # of the best cost at # to #")
+    assert said == [0.05, approx(low, rel=0.08), approx(high, rel=0.08)]  # Ratios are 6% apart.
+
+    # Below 15/135 nobody is worth flagging, and above 720/30 everybody is.
+    said = tab.ask("Worth using?").page.says("cost ratios from # to #")
+    assert said == [approx(15 / 135, rel=0.08), approx(720 / 30, rel=0.08)]
+
+
+def test_other_metrics(tab):
+    page = tab.fill(SEVEN_TO_ONE).ask("Other metrics").page
+    best, top_two = 7 * 30 + 375, 7 * 150 + 95
+    f1, f2, jaccard = 510 / 755, 1875 / 2370, 255 / 500
+    for name, acts_like in {"Accuracy": 1, "F1": 2 / f1 - 1, "Jaccard": 1 / jaccard}.items():
+        assert cuts_within(*page.row(name, ["Its rule"]), TOP_TWO)
+        assert page.row(name, ["Acts like", "Misses", "False alarms"]) == [acts_like, 600, 380]
+        assert figures(page.cell(name, "Cost by")) == [4 * top_two, top_two / best - 1]
+    assert page.row("F2", ["Acts like", "Misses", "False alarms"]) == [5 / f2 - 1, 120, 1500]
+    assert figures(page.cell("F2", "Cost by")) == [4 * best, 0]
+
+
+def test_groups(tab):
+    page = tab.fill({"Cost ratio": 7}).ask("Groups alike?").page
+    # Only the lowest risk is not flagged. The south has two months.
+    for ward, (ill, well, missed, cleared) in {
+        "north": (45 + 50 + 20 + 10, 5 + 30 + 180 + 160, 10, 160),
+        "south": (2 * (45 + 35 + 50 + 10), 2 * (5 + 25 + 50 + 280), 2 * 10, 2 * 280),
+    }.items():
+        found, alarms = ill - missed, well - cleared
+        counts = page.row(ward, ["Cases", "Positive", "Misses", "False alarms"])
+        assert counts == [ill + well, ill, missed, alarms]
+        for column, count, of in (("Share found", found, ill), ("others flagged", alarms, well)):
+            assert figures(page.cell(ward, column)) == [count / of, *intervals.of_share(count, of)]
+
+
+def test_another_prevalence(tab):
+    # Of 6,000, 300 are ill and 5,700 well. test_weights.py shows why 50 flags the top three.
+    page = tab.fill({"Cost ratio": 50, "Cases a year": 6000, "Prevalence, %": 5}).page
+    missed, alarms = 300 * 30 / 405, 5700 * 375 / 1095
+    flagged = 300 - missed + alarms
+    assert cuts_within(cut(page), TOP_THREE)
+    assert page.says("# misses # are found") == [missed, 375 / 405]
+    assert page.says("# false alarms # of flags are right") == [alarms, 1 - alarms / flagged]
+    assert page.says("# Cost counted") == [50 * missed + alarms]
+
+
+def test_a_cut_of_ones_own_beside_the_best(tab):
+    page = tab.fill(SEVEN_TO_ONE | OWN_CUT).page
+    assert page.says("one false alarm is as bad as about # misses") == [120 / 80]
+    assert page.says("# more misses and # fewer false alarms") == [4 * (150 - 30), 4 * (375 - 95)]
+    assert page.says("raises the cost from # to #") == [4 * (7 * 30 + 375), 4 * (7 * 150 + 95)]
+
+
+@pytest.mark.xfail(strict=False, reason="The table of saved scenarios fails on a shadowed name")
+def test_saved_scenarios(tab):
+    tab.fill(SEVEN_TO_ONE | {"A name for what is shown above": "Best"}).click("Save")
+    page = tab.fill(OWN_CUT | {"A name for what is shown above": "Today"}).click("Save").page
+    columns = "Cases", "Misses", "False alarms", "Cost"
+    assert page.row("Best", columns) == [6000, 120, 1500, 2340]
+    assert page.row("Today", columns) == [6000, 600, 380, 4580]
+
+
+@pytest.mark.parametrize(
+    ("ratio", "limit", "neighbours", "missed", "alarms"),
+    [
+        (7, {"Flag at most, of 1,000": 250}, TOP_TWO, 150, 95),  # They are 233 in 1,000.
+        (7, {"Precision at least, %": 80}, TOP_ONE, 270, 15),  # 90%; the top two have 73%.
+        (1, {"Find at least, %": 90}, TOP_THREE, 30, 375),  # 93%; the top two find 63%.
+    ],
+)
+def test_limits(tab, ratio, limit, neighbours, missed, alarms):
+    page = tab.fill({"Cost ratio": ratio, "Cases a year": 6000} | LIMITS | limit).page
+    unlimited = min(ratio * 30 + 375, ratio * 150 + 95)
+    assert cuts_within(cut(page), neighbours)
+    assert page.says("# misses … # false alarms # of")[:2] == [4 * missed, 4 * alarms]
+    assert page.says("cost from # to #") == [4 * unlimited, 4 * (ratio * missed + alarms)]
+
+
+def test_costs_in_money(tab):
+    # The ratio is (500 − 160) / (60 − 5) = 6.2, and 120,000 are 80 times 1,500.
+    page = tab.fill(MONEY).page
+    assert cuts_within(cut(page), TOP_THREE)
+    assert page.says("# Cost in money") == [80 * (160 * 375 + 500 * 30 + 60 * 375 + 5 * 720)]
+
+
+@pytest.mark.xfail(strict=False, reason="Only the differences of the four costs are reported")
+def test_adopted_costs_in_money(tab, study):
+    tab.fill(MONEY).click("Save and adopt")
+    page = Tab("result", study).page
+    ours = 160 * 129 + 500 * 12 + 60 * 131 + 5 * 228  # 35,640 on the 500 held-out rows
+    usual = 160 * 91 + 500 * 50 + 60 * 39 + 5 * 320  # 43,500
+    assert page.says("costs # less") == [1 - ours / usual]
+    assert page.row("This rule", ["Cost per 1,000"]) == [2 * ours]
+    for typed in (500, 60, 160, 5, 120_000):
+        assert typed in figures(page.text)
+    assert approx(240 * ours, rel=0.01) in [float(each) for each in figures(page.text)]  # A year
+
+
+@pytest.mark.xfail(strict=False, reason="A rule within a limit is blamed beside one that breaks it")
+def test_an_adopted_limit(tab, study):
+    # The top risk is 100 in 1,000, and 120 when held out. The cut at 0.5 would flag 260.
+    tab.fill({"Cost ratio": 7} | LIMITS | {"Flag at most, of 1,000": 150}).click("Save and adopt")
+    page = Tab("result", study).page
+    assert page.row("This rule", ["Found", "Miss", "False alarm", "cleared"]) == [52, 89, 8, 351]
+    assert "does worse" not in page.text
+
+
+@pytest.mark.xfail(strict=False, reason="A limit of 99.5% is repeated as 100%")
+def test_limits_that_no_rule_keeps(tab):
+    page = tab.fill(LIMITS | {"Find at least, %": 99.5, "Precision at least, %": 50}).page
+    assert page.says("precision of a rule that catches # is #") == [0.995, 405 / 1500]
+    assert "99.5%" in page.text
