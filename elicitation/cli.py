@@ -56,7 +56,7 @@ def _layout(options: dict[str, Any]) -> Layout:
     """Take the layout's options out of all that a command was given."""
     mark = options["separator"]
     options["separator"] = {"tab": "\t", "\\t": "\t", "space": " "}.get(mark, mark)
-    return Layout(**{name: options.pop(name) for name in Layout.__dataclass_fields__})
+    return Layout(**{name: options.pop(name, None) for name in Layout.__dataclass_fields__})
 
 
 def _read(path: Path) -> bytes:

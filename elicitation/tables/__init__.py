@@ -4,7 +4,9 @@ Bytes become a grid of text (`formats`), the grid loses all that is not data (`h
 and only then is each column given a kind (`kinds`). So a wrong guess never destroys a value.
 """
 
-from elicitation.tables.kinds import named_as_identifier
+from elicitation.tables.amounts import at_limits, quantities, spelled, unreadable
+from elicitation.tables.cases import read_cases
+from elicitation.tables.identifiers import named_as_identifier
 from elicitation.tables.missing import MISSING
 from elicitation.tables.model import (
     Column,
@@ -17,7 +19,9 @@ from elicitation.tables.model import (
     quoted,
 )
 from elicitation.tables.numbers import CURRENCY
-from elicitation.tables.reader import read_table
+from elicitation.tables.profiles import Profile, profile_of, shift
+from elicitation.tables.reader import read_table, table_from_frame
+from elicitation.tables.snippets import quantity_code, reading_code
 from elicitation.tables.values import parse
 from elicitation.tables.writer import write_csv
 
@@ -27,13 +31,24 @@ __all__ = [
     "Column",
     "Kind",
     "Layout",
+    "Profile",
     "Table",
+    "at_limits",
     "folded",
     "lines_named",
     "listed",
     "named_as_identifier",
     "parse",
+    "profile_of",
+    "quantities",
+    "quantity_code",
     "quoted",
+    "read_cases",
     "read_table",
+    "reading_code",
+    "shift",
+    "spelled",
+    "table_from_frame",
+    "unreadable",
     "write_csv",
 ]

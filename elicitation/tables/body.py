@@ -1,6 +1,5 @@
 """Cut a grid down to its named columns and its rows of data, and say what was left out."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,14 +7,24 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from elicitation.errors import InputError
+from elicitation.errors import InputError, Notice
+from elicitation.tables.footer import find_footer, find_totals
 from elicitation.tables.formats import no_table
 from elicitation.tables.grid import Grid, Row
-from elicitation.tables.header import Profile, find_header, is_prose, is_value, is_word
-from elicitation.tables.model import lines_named, listed, quoted
+from elicitation.tables.header import find_header, is_prose
+from elicitation.tables.model import CHOOSE_HEADER, lines_named, listed, quoted
 
-_HEAD_ROWS, _FOOTER_ROWS = 100, 10
-_TOTAL = re.compile(r"(?i)(grand )?totals?:?|sum:?|summe|gesamt|average:?|total \w+:")
+_HEAD_ROWS = 100
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What is known of a file before it is read."""
+
+    names: Sequence[str] = ()  # a row that holds them is the header
+    headerless: bool = False  # if no row does
+    cases: bool = False  # whether it is to be scored, so that every row that could be a case stays
+    categories: Sequence[str] = ()  # words that are known to be values, even if one is "Total"
 
 
 @dataclass(frozen=True)
@@ -24,14 +33,14 @@ class Body:
     lines: np.ndarray
     header_row: int
     index: str | None  # the first column, if the header has no name for it
-    notes: list[str]
+    notes: list[Notice]
 
 
-def find_body(grid: Grid, header_row: int | None, expected: Sequence[str]) -> Body:
+def find_body(grid: Grid, header_row: int | None, expected: Expected) -> Body:
     keep = grid.occupied()
     if not keep.any():
         raise no_table("empty")
-    notes: list[str] = []
+    notes: list[Notice] = []
     header = None
     if grid.names is None:
         header = _trim(grid, keep, header_row, expected, notes)
@@ -39,8 +48,9 @@ def find_body(grid: Grid, header_row: int | None, expected: Sequence[str]) -> Bo
         keep[:] = True  # a format that has no layout has no blank lines either
     if not keep.any():
         raise InputError(
-            "The file has column names but no rows under them. Use a file with data, "
-            "or say that it has no header (--header-row 0)."
+            "The file has column names but no rows under them.",
+            "Use a file with data or, if it has no header, choose line 0 as the header.",
+            "header_row",
         )
 
     given = grid.names or (_aligned(header, grid, keep, notes) if header else [])
@@ -53,7 +63,7 @@ def find_body(grid: Grid, header_row: int | None, expected: Sequence[str]) -> Bo
     used = [i for i, column in enumerate(columns) if given[i] or column.null_count < len(column)]
     used = used if any(given) else list(range(used[0], used[-1] + 1))
     if spare := len(columns) - len(used):
-        notes.append(f"Left out {_count(spare, 'column')} with no name and no values.")
+        notes.append(Notice(f"Left out {_count(spare, 'column')} with no name and no values."))
 
     names = _unique([given[i] for i in used], notes if any(given) else [])
     return Body(
@@ -66,17 +76,17 @@ def find_body(grid: Grid, header_row: int | None, expected: Sequence[str]) -> Bo
 
 
 def _trim(
-    grid: Grid, keep: np.ndarray, header_row: int | None, names: Sequence[str], notes: list[str]
+    grid: Grid, keep: np.ndarray, header_row: int | None, expected: Expected, notes: list[Notice]
 ) -> Row | None:
     """Find the header, and take all that is not data out of `keep`."""
 
-    def leave_out(rows: np.ndarray, what: str) -> None:
+    def leave_out(rows: np.ndarray, what: str, setting: str | None = None) -> None:
         if rows.any():
-            notes.append(f"Left out {lines_named(grid.lines[rows])}: {what}.")
+            notes.append(Notice(f"Left out {lines_named(grid.lines[rows])}: {what}.", setting))
             keep[rows] = False
 
-    occupied = np.flatnonzero(keep)
-    header, start = _header(grid, occupied, header_row, names)
+    occupied = keep.copy()
+    header, start = _header(grid, np.flatnonzero(occupied), header_row, expected)
     if header:
         keep[header.position] = False
         leave_out(keep & (grid.lines < header.line), "text above the header")
@@ -84,36 +94,43 @@ def _trim(
         leave_out(keep & _equal_to(header, grid), "the header again")
     else:
         leave_out(keep & (grid.lines < start), "text above the table")
-        notes.append("There is no header, so the columns are named column_1, column_2 and so on.")
-    if (footer := _footer(grid, np.flatnonzero(keep))) is not None:
+        note = "There is no header, so the columns are named column_1, column_2 and so on."
+        notes.append(Notice(note))
+    if not keep.any():
+        return header
+    totals = find_totals(grid, keep, expected.categories)
+    if (footer := find_footer(grid, keep, totals, expected.cases)) is not None:
         leave_out(keep & (grid.lines >= footer), "totals or remarks under the table")
+    leave_out(keep & totals, "totals, which are no cases")
     if keep.any():
-        first, last = np.flatnonzero(keep)[[0, -1]]
-        if blank := last - first - np.count_nonzero((first < occupied) & (occupied <= last)):
-            notes.append(f"Left out {_count(blank, 'blank row')}.")
         _check_widths(grid, keep, header, notes)
+        first, last = np.flatnonzero(keep)[[0, -1]]
+        blank = first + np.flatnonzero(~occupied[first:last])
+        if expected.cases and len(grid.columns) == 1:
+            keep[blank] = True  # each is a case whose only cell is empty
+        elif len(blank):
+            notes.append(Notice(f"Left out {_count(len(blank), 'blank row')}."))
     return header
 
 
 def _header(
-    grid: Grid, occupied: np.ndarray, line: int | None, names: Sequence[str]
+    grid: Grid, occupied: np.ndarray, line: int | None, expected: Expected
 ) -> tuple[Row | None, int]:
     if line is None:
         head = grid.rows(occupied[:_HEAD_ROWS])
-        if is_prose(head) and not set(names).intersection(head[0].cells):
+        if not expected.names and is_prose(head):
             raise InputError(
-                "The file looks like prose, not a table. Use a CSV, Excel or Parquet file, "
-                "or choose the line with the column names (--header-row)."
+                "The file looks like prose, not a table.",
+                "Use a CSV, Excel or Parquet file, or choose the line with the column names.",
+                "header_row",
             )
-        return find_header(head, names)
+        return find_header(head, expected.names, expected.headerless)
     if line == 0:
         return None, 1
     rows = grid.rows(occupied[grid.lines[occupied] == line])
     if not rows:
-        raise InputError(
-            f"Line {line:,} is blank or starts no row, so it cannot be the header. "
-            "Choose the line with the column names, or 0 for none (--header-row)."
-        )
+        cause = f"Line {line:,} is blank or starts no row, so it cannot be the header."
+        raise InputError(cause, CHOOSE_HEADER, "header_row")
     return rows[0], line + 1
 
 
@@ -127,37 +144,7 @@ def _equal_to(row: Row, grid: Grid) -> np.ndarray:
     return same if np.count_nonzero(same) < len(same) / 4 or len(row.filled) > 2 else same & False
 
 
-def _footer(grid: Grid, positions: np.ndarray) -> int | None:
-    """The line from which the last rows are totals or remarks."""
-    rows = grid.rows(positions[-_HEAD_ROWS:])
-    start = None
-    for i in reversed(range(1, len(rows))[-_FOOTER_ROWS:]):
-        # The rows just above may be remarks too, so the comparison is with earlier ones.
-        above = rows[: max(len(rows) - _FOOTER_ROWS, (i + 1) // 2)]
-        apart = rows[i].position - above[-1].position > i + 1 - len(above)
-        if not _is_remark(rows[i], above, apart):
-            break
-        start = rows[i].line
-    return start
-
-
-def _is_remark(row: Row, above: list[Row], apart: bool) -> bool:
-    label, *rest = row.filled
-    place = row.cells.index(label)
-    profile = Profile.of(above, len(row.cells))
-    if label in profile.seen[place] or not is_word(label):
-        return False
-    if _TOTAL.fullmatch(label) and all(is_value(cell) or not is_word(cell) for cell in rest):
-        return True
-    short = row.fields < min(other.fields for other in above)
-    sparse = 2 * len(row.filled) <= min(len(other.filled) for other in above)
-    wordier = all(len(label.split()) > len(cell.split()) for cell in profile.seen[place])
-    odd = apart or profile.numeric[place] or not re.search(r"\w", label)
-    # A long message that lacks its label is wordy and sparse too, but is a case.
-    return (short or sparse) and (odd or (wordier and (short or len(row.cells) > 2)))
-
-
-def _check_widths(grid: Grid, keep: np.ndarray, header: Row | None, notes: list[str]) -> None:
+def _check_widths(grid: Grid, keep: np.ndarray, header: Row | None, notes: list[Notice]) -> None:
     """Refuse rows that spill over the table's edge, and report those that stop short of it."""
     usual = int(np.bincount(grid.fields[keep]).argmax())
     width = header.fields + _has_row_names(header, grid, keep) if header else usual
@@ -167,21 +154,21 @@ def _check_widths(grid: Grid, keep: np.ndarray, header: Row | None, notes: list[
     # An empty last cell can hide a shift, so a rare longer row is reported even if it ends blank.
     longer = keep & (grid.fields > max(width, usual))
     if longer.any():
-        notes.append(f"There are extra, empty cells on {lines_named(grid.lines[longer])}.")
+        notes.append(Notice(f"There are extra, empty cells on {lines_named(grid.lines[longer])}."))
     named = max(i + 1 for i, name in enumerate(header.cells) if name) if header else width
     short = keep & (grid.fields < named)
     if short.any():
-        notes.append(
-            f"There are fewer than {named} cells on {lines_named(grid.lines[short])}. "
-            "The last columns were taken to be the missing ones."
-        )
+        found = f"There are fewer than {named} cells on {lines_named(grid.lines[short])}."
+        notes.append(Notice(f"{found} The last columns were taken to be the missing ones."))
 
 
 def _too_long(row: Row, width: int) -> InputError:
     return InputError(
         f"Line {row.line:,} has {row.fields} cells where the table has {width}, and ends in "
-        f"{quoted(row.filled[-1])}. Put quotes around any value that holds the separator, "
-        "or choose the separator (--separator) or the header's line (--header-row)."
+        f"{quoted(row.filled[-1])}.",
+        "Put quotes around any value that holds the separator, or choose the header's line or "
+        "another separator.",
+        "separator",
     )
 
 
@@ -193,15 +180,16 @@ def _has_row_names(header: Row, grid: Grid, keep: np.ndarray) -> bool:
     return last.null_count < len(last) and len(first.unique()) == len(first)
 
 
-def _aligned(header: Row, grid: Grid, keep: np.ndarray, notes: list[str]) -> list[str]:
+def _aligned(header: Row, grid: Grid, keep: np.ndarray, notes: list[Notice]) -> list[str]:
     names = [" ".join(name.split()) for name in header.cells]
     if not _has_row_names(header, grid, keep):
         return names
-    notes.append("The header is one cell short, so the first column was taken for row names.")
+    note = "The header is one cell short, so the first column was taken for row names."
+    notes.append(Notice(note))
     return ["", *names[:-1]]
 
 
-def _unique(given: list[str], notes: list[str]) -> list[str]:
+def _unique(given: list[str], notes: list[Notice]) -> list[str]:
     names: dict[str, None] = {}
     reserved, changes = set(given), []
     for place, name in enumerate(given, 1):
@@ -214,7 +202,7 @@ def _unique(given: list[str], notes: list[str]) -> list[str]:
         if new != name:
             changes.append(f"column {place} is now {quoted(new)}")
     if changes:
-        notes.append(f"Some names were empty or repeated: {listed(changes, 6)}.")
+        notes.append(Notice(f"Some names were empty or repeated: {listed(changes, 6)}."))
     return list(names)
 
 

@@ -6,7 +6,8 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
+
+from elicitation.tables.grid import Rewrite, only, rewritten
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
@@ -26,7 +27,7 @@ _SPELLINGS = {
     rf"\d\d?-{_MONTH}-\d\d": ("%d-%b-%y",),
     rf"(?:[a-z]{{3,9}},? )?(?:{_DAY}[- ]?{_MONTH}|{_MONTH}(?: {_DAY})?),?[- ]?\d{{4}}": ("mixed",),
 }
-PATTERN = rf"(?i)^(?:{'|'.join(_SPELLINGS)}){_TIME}$"
+PATTERN = f"(?:{'|'.join(_SPELLINGS)}){_TIME}"
 _COMPILED = {re.compile(f"(?:{p}){_TIME}", re.IGNORECASE): f for p, f in _SPELLINGS.items()}
 
 
@@ -48,27 +49,35 @@ def date_formats(sample: list[str]) -> tuple[str, ...]:
     return tuple(day + time for day in formats)
 
 
+def date_rewrites(date_format: str) -> list[Rewrite]:
+    """From a trimmed cell to one that pandas may try to read, or to nothing."""
+    # pandas would also take "today" or "7" for a date.
+    shape = r"\d{8}" if date_format == "%Y%m%d" else PATTERN
+    return [only(shape.replace(r"\d", "[0-9]")), (" ?(?:UTC|GMT)$", "Z"), (", ", " ")]
+
+
+def date_attempts(date_format: str) -> list[str]:
+    """The formats to try: with any time or none, and ISO, which means the same in any company."""
+    day = date_format.partition(" ")[0]
+    others = [day + time for time in _TIMES] if "%" in day else []
+    return list(dict.fromkeys([date_format, *others, "ISO8601"]))
+
+
 def to_dates(cells: pa.Array, date_format: str) -> np.ndarray:
     """The cells' moments, in UTC if they name a zone, and NaT where there is none.
 
     >>> to_dates(pa.array(["2024-03-01T12:00+02:00", "today"]), "ISO8601").astype(str).tolist()
     ['2024-03-01T10:00:00.000000', 'NaT']
     """
-    # pandas would also take "today" or "7" for a date.
-    pattern = r"^\d{8}$" if date_format == "%Y%m%d" else PATTERN
-    shaped = pc.match_substring_regex(cells, pattern).fill_null(False)
-    left = cells.filter(shaped).to_pandas().set_axis(np.flatnonzero(shaped))
-    left = left.str.replace(r" ?(UTC|GMT)$", "Z", regex=True)
-    # One column may hold dates with and without a time. ISO dates mean the same in any company.
-    day = date_format.partition(" ")[0]
-    others = [day + time for time in _TIMES] if "%" in day else []
+    left = rewritten(cells, date_rewrites(date_format)).to_pandas().dropna()
+    left = left[left != ""]
     dates = np.full(len(cells), np.datetime64("NaT", "us"))
-    for attempt in dict.fromkeys([date_format, *others, "ISO8601"]):
+    for attempt in date_attempts(date_format):
         if left.empty:
             break
         found = _convert(left, attempt)
         dates[left.index] = found.to_numpy()
-        left = left[found.isna()].str.replace(", ", " ")
+        left = left[found.isna()]
     return dates
 
 

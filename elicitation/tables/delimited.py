@@ -13,9 +13,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from elicitation.errors import InputError
+from elicitation.errors import InputError, Notice
 from elicitation.tables import limits
-from elicitation.tables.grid import TEXT, Grid, tidy
+from elicitation.tables.grid import TEXT, Grid, unquoted
 from elicitation.tables.separator import ONE_COLUMN
 
 _BLOCK_BYTES = 1 << 22
@@ -39,7 +39,8 @@ def read_delimited(text: bytes, separator: str) -> Grid:
         if not plain:
             raise
         grid = plain
-        grid.notes.append("Quotation marks do not pair up, so they were read as ordinary text.")
+        note = "Quotation marks do not pair up, so they were read as ordinary text."
+        grid.notes.append(Notice(note))
     grid.separator = None if separator == ONE_COLUMN else separator
     return grid
 
@@ -81,7 +82,7 @@ def _read_rectangle(text: bytes, separator: str, height: int, quote: bool = True
             rows += len(batch)
             limits.check_shape(rows - 1, len(names))
             for column, cells in zip(chunks, batch.columns, strict=True):
-                column.append(_unquoted(cells))
+                column.append(unquoted(cells))
         if rows == height:
             return Grid.of([pa.chunked_array(column, TEXT) for column in chunks])
     return None
@@ -95,7 +96,7 @@ def _read_ragged(text: bytes, separator: str) -> Grid:
         sizes = np.fromiter(map(len, rows), np.int32)
         height, width = height + len(rows), max(width, int(sizes.max()))
         limits.check_shape(height - 1, width)
-        cells = _unquoted(pa.array(rows, pa.list_(TEXT)).flatten())
+        cells = unquoted(pa.array(rows, pa.list_(TEXT)).flatten())
         starts = sizes.cumsum() - sizes
         padded = {
             str(i): cells.take(pa.array(starts + i, mask=sizes <= i)) for i in range(width or 1)
@@ -154,11 +155,3 @@ def _records(text: bytes, separator: str, quote: bool = True) -> Iterator[tuple[
             f"A quotation mark on line {number:,} is not closed where its cell ends. "
             "Close it or remove it."
         ) from error
-
-
-def _unquoted(cells: pa.Array) -> pa.Array:
-    """Tidy cells, without the quotes that CSV leaves on: 'a', a padded "a" and Excel's ="007"."""
-    cells = tidy(cells)
-    if pc.ends_with(cells, "'").true_count or pc.ends_with(cells, '"').true_count:
-        return tidy(pc.replace_substring_regex(cells, """^'([^']*)'$|^=?"([^"]*)"$""", r"\1\2"))
-    return cells

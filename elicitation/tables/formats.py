@@ -6,12 +6,10 @@ import re
 import zlib
 from collections.abc import Sequence
 
-import charset_normalizer
-import pyarrow as pa
-
 from elicitation.errors import InputError
 from elicitation.tables import limits
 from elicitation.tables.delimited import read_delimited
+from elicitation.tables.encoding import as_utf8
 from elicitation.tables.grid import Grid
 from elicitation.tables.model import Layout
 from elicitation.tables.parquet import read_parquet
@@ -30,7 +28,8 @@ _OTHER_FORMATS = {
 _SEPARATOR_HINT = re.compile(rb'"?sep=([^\r\n"])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 
 
-def read_grid(data: bytes, layout: Layout, names: Sequence[str]) -> Grid:
+def read_grid(data: bytes, layout: Layout, names: Sequence[str], legacy: str | None) -> Grid:
+    """`legacy` is the encoding that is expected if the text is not Unicode."""
     limits.check_bytes(len(data))
     if data.startswith(b"\x1f\x8b"):
         data = _gunzip(data)
@@ -40,19 +39,22 @@ def read_grid(data: bytes, layout: Layout, names: Sequence[str]) -> Grid:
         return read_workbook(data, layout.sheet)
 
     _refuse_other_formats(data)
-    text, notes = _as_utf8(data)
+    text, encoding, notes = as_utf8(data, layout.encoding, legacy)
     _refuse_other_formats(text)
+    if len(re.findall(rb"[\x02-\x08\x0e-\x19]", text[:4096])) > 8:
+        raise no_table("binary data")
     separator = layout.separator
     if hint := _SEPARATOR_HINT.match(text):
         separator = separator or hint[1].decode()
         text = text[hint.end() :]  # its line stays, so that the others keep their numbers
     grid = read_delimited(text, separator or find_separator(text, names))
+    grid.form, grid.encoding = "text", encoding
     grid.notes += notes
     return grid
 
 
 def no_table(what: str) -> InputError:
-    return InputError(f"The file is {what}, not a table. Use a CSV, Excel or Parquet file.")
+    return InputError(f"The file is {what}, not a table.", "Use a CSV, Excel or Parquet file.")
 
 
 def _refuse_other_formats(data: bytes) -> None:
@@ -71,37 +73,3 @@ def _gunzip(data: bytes) -> bytes:
             return stream.read(size)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError("The gzip file is damaged or cut short. Make it again.") from error
-
-
-def _as_utf8(data: bytes) -> tuple[bytes, list[str]]:
-    """The text in UTF-8, which Arrow reads, and a note if its encoding was a guess."""
-    notes = []
-    wide = data.count(b"\0", 0, 4096) > len(data[:4096]) / 8  # every other byte, in Latin script
-    if wide or not _is_utf8(data):
-        encodings = ["utf_16", "utf_16_le", "utf_16_be"] if wide else ["utf_16", "cp1252"]
-        # Tables are full of punctuation, which the default threshold takes for a wrong encoding.
-        match = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=10).best()
-        if match is None:
-            raise InputError(
-                "The file is not a table, or its text encoding is unknown. Save it as CSV in UTF-8."
-            )
-        data = str(match).encode()
-        if match.encoding == "cp1252":
-            notes.append("The text was read as Windows-1252. If it looks wrong, save it as UTF-8.")
-        elif not re.search(rb"[\r\n]", data):
-            raise no_table("binary data")
-    if len(re.findall(rb"[\x02-\x08\x0e-\x19]", data[:4096])) > 8:
-        raise no_table("binary data")
-    return data.removeprefix(b"\xef\xbb\xbf").replace(
-        b"\0", b""
-    ), notes  # some exports pad with NUL
-
-
-def _is_utf8(data: bytes) -> bool:
-    """Checked in place: decoding a large file could take four times its size."""
-    offsets = pa.array([0, len(data)], pa.int64()).buffers()[1]
-    try:
-        pa.LargeStringArray.from_buffers(1, offsets, pa.py_buffer(data)).validate(full=True)
-    except pa.ArrowInvalid:
-        return False
-    return True

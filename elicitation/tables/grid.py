@@ -1,5 +1,6 @@
 """The form that every file format is brought into: a rectangle of trimmed text."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -8,8 +9,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from elicitation.errors import Notice
+
 TEXT = pa.large_string()  # the type behind pandas' "str", so that handing over copies nothing
 NOTHING = pa.scalar(None, TEXT)
+PADDING = " \t\r\n\u00a0\u2009\u202f\u3000\u200b\ufeff\x1a"
+
+# A regular expression and its replacement, which Arrow and Python's re must understand alike.
+Rewrite = tuple[str, str]
+UNQUOTE: Rewrite = ("""^'([^']*)'$|^=?"([^"]*)"$""", r"\1\2")
 
 
 class Row(NamedTuple):
@@ -32,7 +40,9 @@ class Grid:
     separator: str | None = None
     sheet: str | None = None
     sheets: tuple[str, ...] = ()
-    notes: list[str] = field(default_factory=list)
+    form: str | None = None
+    encoding: str | None = None
+    notes: list[Notice] = field(default_factory=list)
 
     @classmethod
     def of(cls, columns: list[pa.ChunkedArray]) -> "Grid":
@@ -66,9 +76,32 @@ def tidy(cells: pa.Array) -> pa.Array:
     >>> tidy(pa.array([" a ", " "])).to_pylist()
     ['a', None]
     """
-    cells = pc.utf8_trim(cells.cast(TEXT), " \t\r\n\u00a0\u2009\u202f\u3000\u200b\ufeff\x1a")
+    cells = pc.utf8_trim(cells.cast(TEXT), PADDING)
     empty = pc.equal(pc.binary_length(cells), 0)
     return pc.if_else(empty, NOTHING, cells) if empty.true_count else cells
+
+
+def unquoted(cells: pa.Array) -> pa.Array:
+    """Tidy cells, without the quotes that CSV leaves on: 'a', a padded "a" and Excel's ="007"."""
+    cells = tidy(cells)
+    if pc.ends_with(cells, "'").true_count or pc.ends_with(cells, '"').true_count:
+        return tidy(rewritten(cells, [UNQUOTE]))
+    return cells
+
+
+def matches(cells: pa.Array | pa.ChunkedArray, pattern: str) -> np.ndarray:
+    return np.asarray(pc.match_substring_regex(cells, pattern).fill_null(False))
+
+
+def only(pattern: str) -> Rewrite:
+    """The rewrite that empties each cell that does not match, whatever its case."""
+    return rf"(?is)^(?:({pattern})|.*)$", r"\1"
+
+
+def rewritten(cells: pa.Array, rewrites: Sequence[Rewrite]) -> pa.Array:
+    for pattern, replacement in rewrites:
+        cells = pc.replace_substring_regex(cells, pattern, replacement)
+    return cells
 
 
 def float_text(numbers: pa.Array) -> pa.Array:

@@ -12,7 +12,7 @@ from elicitation.tables.grid import Row
 from elicitation.tables.missing import NO_QUANTITY
 from elicitation.tables.model import folded
 
-_VALUE = [re.compile(pattern) for pattern in (*numbers.PATTERNS.values(), dates.PATTERN)]
+_VALUE = re.compile("|".join([*numbers.PATTERNS.values(), f"(?i:{dates.PATTERN})"]))
 _USUAL_NAME = re.compile(r"(?i)id|name|text|message|label|class|target|outcome|score|category")
 _UNIT = re.compile(
     r"[(\[].*[)\]]|[%$€£]|[-+:]+|[kmc]?[gml]|years?|days?|USD|EUR|int(eger)?|float|str(ing)?"
@@ -25,7 +25,7 @@ def is_value(cell: str) -> bool:
     >>> is_value("1,5"), is_value("2024-01-31"), is_value("age")
     (True, True, False)
     """
-    return len(cell) < 60 and any(pattern.match(cell.strip()) for pattern in _VALUE)
+    return len(cell) < 60 and bool(_VALUE.fullmatch(cell.strip()))
 
 
 def is_word(cell: str) -> bool:
@@ -33,14 +33,14 @@ def is_word(cell: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Profile:
+class Sample:
     """What some rows of data look like, to hold another row against."""
 
     seen: list[Counter[str]]  # each column's cells
     numeric: list[bool]  # whether it holds numbers or dates
 
     @classmethod
-    def of(cls, rows: Sequence[Row], width: int) -> "Profile":
+    def of(cls, rows: Sequence[Row], width: int) -> "Sample":
         seen = [Counter(row.cells[i] for row in rows if row.cells[i]) for i in range(width)]
         return cls(seen, [_mostly_values(cells) for cells in seen])
 
@@ -56,9 +56,11 @@ class Profile:
         )
 
 
-def find_header(head: list[Row], names: Sequence[str]) -> tuple[Row | None, int]:
+def find_header(head: list[Row], names: Sequence[str], headerless: bool) -> tuple[Row | None, int]:
     """The header among a file's first non-blank rows, and the line from which data follow."""
     header = _holding(names, head)
+    if header is None and headerless:
+        return None, 1
     if header is None:
         top = next((i for i, row in enumerate(head) if not _is_title(row, head)), 0)
         stack = _stacked(head[top:])
@@ -117,7 +119,7 @@ def _stacked(rows: list[Row]) -> list[Row]:
     for i, row in enumerate(rows[1:-1][:10], 1):
         if len(row.filled) >= len(rows[-1].filled) and any(map(is_value, row.filled)):
             break
-        below = Profile.of([other for other in rows[i + 1 :] if other.cells != row.cells], width)
+        below = Sample.of([other for other in rows[i + 1 :] if other.cells != row.cells], width)
         apart = row.line > rows[i - 1].line + 1
         if below.knows(row):
             if not apart and len(rows[0].filled) == width:
@@ -145,7 +147,7 @@ def _names_columns(row: Row, rows: list[Row]) -> bool:
     """Whether a row is unlike those below it."""
     # A header may come again further down, but only a case comes again and again.
     others = [other for other in rows if other.cells != row.cells]
-    below = Profile.of(others if len(others) > 0.7 * len(rows) else rows, len(row.cells))
+    below = Sample.of(others if len(others) > 0.7 * len(rows) else rows, len(row.cells))
     values = [cell for cell in row.filled if is_value(cell)]
     if below.misfits(row) or _counts_up(values):
         return True
@@ -167,6 +169,6 @@ def _counts_up(values: list[str]) -> bool:
 
 
 def _is_sparse_case(row: Row, rows: list[Row]) -> bool:
-    below = Profile.of(rows, len(row.cells))
+    below = Sample.of(rows, len(row.cells))
     has_company = any(len(other.filled) <= len(row.filled) for other in rows[:-1])
     return not below.misfits(row) and (below.knows(row) or has_company)

@@ -9,6 +9,12 @@ import pyarrow.compute as pc
 MISSING = frozenset(
     {"", "?", "na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "(null)", "<null>", "\\n"}
     | {"(blank)", "#n/a", "#na", "#null!", "#div/0!", "#value!", "#ref!", "#name?", "#num!"}
+    | {"#spill!", "#calc!", "#field!", "#blocked!", "#connect!", "#busy!", "#unknown!"}
+    | {"#getting_data", "#python!", "#external!", "#timeout!", "#error!"}
+)
+
+INFINITE = frozenset(
+    sign + word for sign in ("", "+", "-", "−") for word in ("inf", "infinity", "∞")
 )
 
 # Among numbers or dates, these cannot be values either.
@@ -16,10 +22,10 @@ NO_QUANTITY = (
     MISSING
     | {"none", "nil", "missing", "unknown", "not available", "undefined", "n.a", "n.d.", "#nv"}
     | {"-", "--", "---", "–", "—", ".", "..", "...", "0000-00-00", "0000-00-00 00:00:00"}
-    | {sign + word for sign in ("", "+", "-") for word in ("inf", "infinity", "∞")}
+    | INFINITE
 )
 
-_SETS = {spellings: pa.array(sorted(spellings)) for spellings in (MISSING, NO_QUANTITY)}
+_SETS = {spellings: pa.array(sorted(spellings)) for spellings in (MISSING, NO_QUANTITY, INFINITE)}
 
 
 def is_missing(cells: pa.Array, spellings: frozenset[str] = MISSING) -> pa.Array:

@@ -1,5 +1,6 @@
 """What the reader is told, and what it returns."""
 
+import codecs
 import difflib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +9,10 @@ from enum import StrEnum, auto
 import numpy as np
 import pandas as pd
 
-from elicitation.errors import InputError
+from elicitation.errors import InputError, Notice
+
+CHOOSE_HEADER = "Choose the line with the column names, or 0 for none."
+CHOOSE_ENCODING = "If letters look wrong, choose another encoding."
 
 
 class Kind(StrEnum):
@@ -20,34 +24,56 @@ class Kind(StrEnum):
     EMPTY = auto()
 
 
+# Each form of file, with the usual ending of its name.
+FORMS = {
+    "text": ".csv",
+    "workbook": ".xlsx",
+    "parquet": ".parquet",
+    "json lines": ".jsonl",
+    "spss": ".sav",
+    "stata": ".dta",
+    "sas": ".sas7bdat",
+    "sas transport": ".xpt",
+}
+
+
 @dataclass(frozen=True)
 class Layout:
     """The owner's corrections. What is None is worked out from the file."""
 
-    sheet: str | None = None
+    sheet: str | None = None  # of a workbook, or the file in a zip archive
     separator: str | None = None  # " " stands for runs of white space
     header_row: int | None = None  # the 1-based line of the file, or 0 for no header
     decimal: str | None = None  # "." or ","
     date_order: str | None = None  # "dmy" or "mdy"
+    encoding: str | None = None  # any name that Python knows
+    form: str | None = None  # one of FORMS. No correction: it is always told from the content.
 
     def __post_init__(self) -> None:
         mark = self.separator
         if mark is not None and (len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0'):
-            raise InputError(
-                f"{mark!r} cannot separate columns. "
-                "Choose one character, such as a comma or a tab (--separator)."
-            )
+            remedy = "Choose one character, such as a comma or a tab."
+            raise InputError(f"{mark!r} cannot separate columns.", remedy, "separator")
         if (self.header_row or 0) < 0:
-            raise InputError(
-                f"There is no line {self.header_row}. "
-                "Choose the line with the column names, or 0 for none (--header-row)."
-            )
+            raise InputError(f"There is no line {self.header_row}.", CHOOSE_HEADER, "header_row")
         if self.decimal not in (None, ".", ","):
-            raise InputError(f"{self.decimal!r} is no decimal mark. Choose . or , (--decimal).")
+            remedy = "Choose a point or a comma."
+            raise InputError(f"{self.decimal!r} is no decimal mark.", remedy, "decimal")
         if self.date_order not in (None, "dmy", "mdy"):
-            raise InputError(
-                f"{self.date_order!r} is no date order. Choose dmy or mdy (--date-order)."
-            )
+            remedy = "Choose dmy or mdy."
+            raise InputError(f"{self.date_order!r} is no date order.", remedy, "date_order")
+        if self.encoding is not None:
+            try:
+                b"\xff".decode(self.encoding, "replace")
+            except (LookupError, ValueError) as error:
+                cause = f"{quoted(self.encoding)} is no text encoding."
+                remedy = "Choose one such as utf-8, cp1251 or shift_jis."
+                raise InputError(cause, remedy, "encoding") from error
+
+    @property
+    def suffix(self) -> str:
+        """The usual ending of such a file's name."""
+        return FORMS[self.form or ("workbook" if self.sheet else "text")]
 
 
 @dataclass(frozen=True)
@@ -62,6 +88,18 @@ class Column:
     distinct: int = 0
     doubt: str | None = None  # why the column should not be used until the owner decides
     unit: str = ""  # what follows each number, as in "12 kg"
+    doubt_setting: str | None = None  # the setting that would settle the doubt
+    percent: bool = False  # whether 0.314 is written 31.4%
+    currency: str = ""
+    yes_no: bool = False  # a category that can also serve as 1 and 0
+    # A rule from the first release must see the numbers that it was made on. There, a feature's
+    # "<0.01" is a gap, and 31.4% is 31.4 / 100, which can differ from 0.314 in the last bit.
+    first_release: bool = False
+
+    def require_clear(self) -> None:
+        """Raise the doubt, if there is one."""
+        if self.doubt:
+            raise InputError(self.doubt, setting=self.doubt_setting)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,20 +111,41 @@ class Table:
     lines: np.ndarray  # each row's 1-based line in the file or sheet
     layout: Layout
     sheets: tuple[str, ...]
-    notes: tuple[str, ...]
+    notes: tuple[Notice, ...]
     fingerprint: str
 
     def column(self, name: str) -> Column:
         """The column of that name. Case and padding count only if they tell two columns apart."""
+        return self.columns_named([name])[0]
+
+    def columns_named(self, wanted: Sequence[str]) -> list[Column]:
+        """The columns of these names, or one error that names all that are absent."""
         names = [column.name for column in self.columns]
-        position = find_name(name, names)
-        if position is not None:
-            return self.columns[position]
-        close = sorted(names, key=lambda other: -_likeness(name, other))[:5]
-        raise InputError(
-            f"There is no column {quoted(name)}. "
-            f"The closest names are {', '.join(map(quoted, close))}."
-        )
+        places = {name: find_name(name, names) for name in wanted}
+        if absent := [name for name, place in places.items() if place is None]:
+            raise self._lacks(absent, names)
+        return [self.columns[place] for name in wanted if (place := places[name]) is not None]
+
+    def _lacks(self, absent: list[str], names: list[str]) -> InputError:
+        close = sorted(names, key=lambda other: -_likeness(absent[0], other))[:5]
+        lack = "There is no column" if len(absent) == 1 else "There are no columns"
+        cause = f"{lack} {_whole(absent)}. The closest names are {_whole(close)}."
+        if others := [sheet for sheet in self.sheets if sheet != self.layout.sheet]:
+            remedy = f"{quoted(str(self.layout.sheet))} was read. Choose another: {_whole(others)}."
+            return InputError(cause, remedy, "sheet")
+        if self.layout.encoding and not "".join(absent + names).isascii():
+            assumed = f"The text was read as {encoding_name(self.layout.encoding)}."
+            return InputError(cause, f"{assumed} {CHOOSE_ENCODING}", "encoding")
+        return InputError(cause)
+
+
+def encoding_name(encoding: str) -> str:
+    """An encoding as people know it.
+
+    >>> encoding_name("cp1252"), encoding_name("utf_8")
+    ('Windows-1252', 'UTF-8')
+    """
+    return codecs.lookup(encoding).name.upper().replace("CP125", "Windows-125")
 
 
 def find_name(name: str, names: Sequence[str]) -> int | None:
@@ -111,12 +170,12 @@ def folded(text: str) -> str:
 
 
 def quoted(text: str) -> str:
-    """A name or value as a message shows it.
+    """A name or value as a message shows it. A long one keeps both ends, as either may be telling.
 
     >>> quoted(">50K")
     '“>50K”'
     """
-    return f"“{text}”" if len(text) <= 60 else f"“{text[:59]}…”"
+    return f"“{text}”" if len(text) <= 60 else f"“{text[:39]}…{text[-20:]}”"
 
 
 def listed(items: Sequence[object] | np.ndarray, most: int) -> str:
@@ -131,6 +190,11 @@ def listed(items: Sequence[object] | np.ndarray, most: int) -> str:
 
 def lines_named(lines: np.ndarray) -> str:
     return f"line{'s' * (len(lines) > 1)} {listed(lines, 5)}"
+
+
+def _whole(names: Sequence[str]) -> str:
+    """Names that may have to be typed, so they are not shortened."""
+    return ", ".join(f"“{name}”" if len(name) <= 300 else quoted(name) for name in names)
 
 
 def _likeness(one: str, other: str) -> float:

@@ -1,4 +1,8 @@
-"""Read numbers as people write them."""
+"""Read numbers as people write them.
+
+The reading is a list of rewrites that end in a plain number, so that an exported model, which may
+hold no function of ours, can read in the very same way.
+"""
 
 import re
 from collections import Counter
@@ -8,45 +12,66 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from elicitation.tables.grid import Rewrite, only, rewritten
+
 CURRENCY = r"(?:(?:US|R|A|C)?[$€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|JPY|INR|CAD|AUD|kr\.?|zł)"
+LIMIT = r"(?:[<>]=?|[≤≥]) ?"
 _SPACE = "[ \u00a0\u2009\u202f]"
 _MINUS = "[-−–]"
 
 
 def _pattern(decimal: str, thousands: str) -> str:
     group = f"(?:[{thousands}'’]|{_SPACE})"
-    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+|[1-9]\d?(?:[{thousands}]\d\d)+,\d{{3}})"
-    if decimal == ",":  # Indian groups of two digits come only with a decimal point
-        whole = whole.rpartition("|")[0] + ")"
-    digits = rf"(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?"
-    before, after = f"(?:{CURRENCY}{_SPACE}?)?", f"(?:{_SPACE}?(?:%|{CURRENCY}))?"
+    wholes = [r"\d+", rf"[1-9]\d{{0,2}}(?:{group}\d{{3}})+"]
+    if decimal == ".":  # Indian groups of two digits come only with a decimal point
+        wholes.append(r"[1-9]\d?(?:,\d\d)+,\d{3}")
+    digits = rf"(?:(?:{'|'.join(wholes)})(?:[{decimal}]\d*)?|[{decimal}]\d+)"
+    before, exponent = f"(?:{CURRENCY}{_SPACE}?)?", r"(?:[eE][-+]?\d+)?"
+    after = f"(?:{_SPACE}?{CURRENCY})?"
+    size = f"{digits}(?:{_SPACE}?%|{exponent}{after})"
     sign = rf"(?:{_MINUS}|\+)"
-    return (
-        rf"^(?:(?:{sign}?{before}|{before}{sign}){digits}{after}"
-        rf"|{before}\({before}{digits}{after}\){after}|{before}{digits}-)$"
-    )
+    signed = f"(?:{sign}?{before}|{before}{sign}){size}"
+    bracketed = rf"{before}\({before}(?:{size}\){after}|{digits}\){_SPACE}?%)"
+    trailing_minus = f"{before}{digits}{exponent}-"
+    return f"(?:{signed}|{bracketed}|{trailing_minus})".replace(r"\d", "[0-9]")
 
 
 PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 # A capital that touches its number is more often a code, as in seat 12A.
 _MEASURED = re.compile(
-    rf"{_MINUS}?[\d.,]*\d(?:{_SPACE}|(?![A-Z]))(?!{CURRENCY}$)((?:[^\W\d_]|[°/]){{1,10}})"
+    rf"(?:{LIMIT})?{_MINUS}?[\d.,]*\d(?:{_SPACE}|(?![A-Z]))"
+    rf"(?!{CURRENCY}$)((?:[^\W\d_]|[°/]){{1,10}})"
 )
 
 
-def to_numbers(cells: pa.Array, decimal: str) -> np.ndarray:
-    """The cells' values, and NaN where there is no finite number.
+def number_rewrites(decimal: str, unit: str = "", limits: bool = True) -> list[Rewrite]:
+    """From a trimmed cell to a plain number, or to nothing. A limit is read as its number."""
+    return [
+        *[_without_unit(unit)] * bool(unit),
+        *[(f"^{LIMIT}", "")] * limits,
+        only(f"(?-i:{PATTERNS[decimal]})"),
+        (f"{CURRENCY}|{_SPACE}", ""),
+        ("^(.*)-$", r"-\1"),
+        ("^[−–(]", "-"),
+        (f"[^-0-9eE%{decimal}]", ""),
+        (",", "."),
+        ("%", "e-2"),  # which is exact, as a division by 100 is not
+    ]
 
-    >>> to_numbers(pa.array(["1.234,5 €", "(12)", "12%", "12 kg"]), ",").tolist()
-    [1234.5, -12.0, 0.12, nan]
+
+def to_numbers(cells: pa.Array, decimal: str, unit: str = "", limits: bool = True) -> np.ndarray:
+    """The values of trimmed cells, and NaN where there is no finite number.
+
+    >>> to_numbers(pa.array(["1.234,5 €", "(12)", "31,4%", "<5", "12 kg"]), ",").tolist()
+    [1234.5, -12.0, 0.314, 5.0, nan]
     """
     numbers = _plain(cells, decimal)
     if numbers is None:
-        valid = pc.match_substring_regex(cells, PATTERNS[decimal])
-        cells = pc.if_else(valid, cells, None)
-        numbers = _plain(cells, decimal)
-    if numbers is None:
-        numbers = _decorated(cells, decimal)
+        bare = pc.match_substring_regex(cells, f"^-?[0-9]+(?:[{decimal}][0-9]+)?$")
+        odd = pc.invert(bare).fill_null(False)
+        mended = rewritten(cells.filter(odd), number_rewrites(decimal, unit, limits))
+        cells = pc.replace_with_mask(pc.replace_substring(cells, ",", "."), odd, mended)
+        numbers = pc.if_else(pc.equal(cells, ""), None, cells).cast(pa.float64())
     values = numbers.to_numpy(zero_copy_only=False)
     return np.where(np.isfinite(values), values, np.nan)
 
@@ -63,7 +88,11 @@ def unit_of(sample: list[str]) -> str:
 
 
 def without_unit(cells: pa.Array, unit: str) -> pa.Array:
-    return pc.replace_substring_regex(cells, rf"(\d){_SPACE}?{unit}$", r"\1") if unit else cells
+    return rewritten(cells, [_without_unit(unit)]) if unit else cells
+
+
+def _without_unit(unit: str) -> Rewrite:
+    return f"([0-9]){_SPACE}?{re.escape(unit)}$", r"\1"
 
 
 def _plain(cells: pa.Array, decimal: str) -> pa.Array | None:
@@ -76,11 +105,3 @@ def _plain(cells: pa.Array, decimal: str) -> pa.Array | None:
         cells[:100].cast(pa.float64())  # Arrow is slow to fail on a long column
         return cells.cast(pa.float64())
     return None
-
-
-def _decorated(cells: pa.Array, decimal: str) -> pa.Array:
-    negative = pc.match_substring_regex(cells, rf"^\D*(?:{_MINUS}|\()|-$")
-    bare = pc.replace_substring_regex(cells, rf"{CURRENCY}|^{_MINUS}|-$|[^-\deE{decimal}]", "")
-    size = pc.abs(pc.replace_substring(bare, ",", ".").cast(pa.float64()))
-    size = pc.if_else(pc.match_substring(cells, "%"), pc.divide(size, 100), size)
-    return pc.if_else(negative, pc.negate(size), size)

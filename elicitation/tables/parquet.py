@@ -6,8 +6,8 @@ import pyarrow.parquet as pq
 
 from elicitation.errors import InputError
 from elicitation.tables import limits
-from elicitation.tables.grid import TEXT, Grid, float_text, tidy
-from elicitation.tables.model import quoted
+from elicitation.tables.grid import Grid
+from elicitation.tables.typed import typed_grid
 
 
 def read_parquet(data: bytes) -> Grid:
@@ -34,9 +34,8 @@ def _read(data: bytes) -> Grid:
     table = file.read(flat)
     limits.check_unpacked(sum(_text_size(chunk) for column in table for chunk in column.chunks))
 
-    grid = Grid.of([pa.chunked_array(map(_as_text, column.chunks), TEXT) for column in table])
-    grid.names = [name.strip() for name in table.column_names]
-    grid.notes += [f"Column {quoted(name)} holds lists or records: left out." for name in nested]
+    grid = typed_grid(table, nested)
+    grid.form = "parquet"
     return grid
 
 
@@ -44,19 +43,3 @@ def _text_size(values: pa.Array) -> int:
     if not pa.types.is_dictionary(values.type):
         return 0
     return pc.sum(pc.binary_length(values.dictionary).take(values.indices)).as_py() or 0
-
-
-def _as_text(values: pa.Array) -> pa.Array:
-    if pa.types.is_floating(values.type):
-        return float_text(values)
-    if isinstance(values.type, pa.UuidType):
-        return pa.array([value and str(value) for value in values.to_pylist()], TEXT)
-    if isinstance(values, pa.ExtensionArray):
-        return _as_text(values.storage)
-    try:
-        text = tidy(values)
-    except pa.ArrowInvalid:  # bytes that are no text, such as a binary key
-        text = pa.array([value and value.hex() for value in values.to_pylist()], TEXT)
-    if pa.types.is_timestamp(values.type):
-        return pc.replace_substring_regex(text, r" 00:00:00(?:\.0+)?$|\.0+($|[Z+-])", r"\1")
-    return text

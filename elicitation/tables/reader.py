@@ -1,16 +1,22 @@
-"""The one way from a file's bytes to a table."""
+"""The one way from a file's bytes, or a frame, to a table."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from elicitation.errors import InputError
-from elicitation.tables.body import find_body
+from elicitation.tables.body import Expected, find_body
 from elicitation.tables.formats import read_grid
-from elicitation.tables.kinds import describe
+from elicitation.tables.grid import Grid
+from elicitation.tables.kinds import Hints, describe
 from elicitation.tables.model import Kind, Layout, Table, find_name
+from elicitation.tables.typed import arrow_table, typed_grid
+from elicitation.tables.writer import write_csv
 
 
 def read_table(
@@ -19,7 +25,7 @@ def read_table(
     kinds: Mapping[str, Kind] | None = None,
     names: Sequence[str] = (),
 ) -> Table:
-    r"""Read delimited text, gzip, a workbook or Parquet, or raise `InputError`.
+    r"""Read a file of any form that is known, or raise `InputError`.
 
     `kinds` overrules the guesses for the columns that it names. `names` are columns that the file
     is expected to have: a row that holds them is the header.
@@ -27,35 +33,73 @@ def read_table(
     >>> table = read_table(b"Sales in May\n\nshop;price\n007;1,5\n012;2\n")
     >>> [(column.name, str(column.kind), column.decimal) for column in table.columns]
     [('shop', 'category', '.'), ('price', 'number', ',')]
-    >>> table.lines.tolist(), table.notes
-    ([4, 5], ('Left out line 1: text above the header.',))
+    >>> table.lines.tolist(), table.notes[0].text
+    ([4, 5], 'Left out line 1: text above the header.')
     """
+    return read_source(data, layout, Expected(names), Hints(kinds or {}))
+
+
+def table_from_frame(frame: Any, kinds: Mapping[str, Kind] | None = None) -> Table:
+    """The table of a pandas or Polars frame. Its types are kept, and its index is not used.
+
+    Text is read as in a file, since it may hold dates or percents, but bare digits stay labels.
+
+    >>> table = table_from_frame(pd.DataFrame({"shop": ["17", "12"], 2024: [1.234, None]}))
+    >>> [(column.name, str(column.kind)) for column in table.columns]
+    [('shop', 'category'), ('2024', 'number')]
+    """
+    return read_source(frame, Layout(), Expected(), Hints(kinds or {}))
+
+
+def read_source(source: Any, layout: Layout, expected: Expected, hints: Hints) -> Table:
     try:
-        return _read(data, layout, kinds or {}, names)
+        if isinstance(source, bytes):
+            earlier = hints.earlier and hints.earlier.encoding
+            legacy = None if not earlier or earlier.startswith("utf") else earlier
+            grid = read_grid(source, layout, expected.names, legacy)
+            table, content = _table(grid, layout, expected, hints), source
+        else:
+            frame = arrow_table(source)
+            table = _table(typed_grid(frame), layout, expected, _with_types(hints, frame))
+            content = write_csv(table.cells)
     except MemoryError as error:
-        raise InputError(
-            "There is not enough memory for this table. Use fewer rows or columns."
-        ) from error
+        cause = "There is not enough memory for this table."
+        raise InputError(cause, "Use fewer rows or columns.") from error
+    return replace(table, fingerprint=hashlib.sha256(content).hexdigest())
 
 
-def _read(data: bytes, layout: Layout, kinds: Mapping[str, Kind], names: Sequence[str]) -> Table:
-    grid = read_grid(data, layout, names)
-    body = find_body(grid, layout.header_row, names)
-    layout = replace(layout, sheet=grid.sheet, separator=grid.separator, header_row=body.header_row)
+def _with_types(hints: Hints, frame: pa.Table) -> Hints:
+    """Add what a frame's types say. Whole numbers are left open, as they may be identifiers."""
+    kinds, labels = {}, []
+    for name, values in zip(frame.column_names, frame.columns, strict=True):
+        if pa.types.is_dictionary(values.type):
+            kinds[name] = Kind.CATEGORY
+        elif pa.types.is_floating(values.type):
+            if (pc.max(pc.abs(values.cast(pa.float64()))).as_py() or 0) >= 1e16:
+                kinds[name] = Kind.NUMBER
+        elif "string" in str(values.type) and not values.type.num_fields:
+            digits = pc.match_substring_regex(values.cast(pa.large_string()), r"^\d*$")
+            labels += [name.strip()] * bool(pc.all(digits).as_py())
+    return replace(hints, kinds=kinds | dict(hints.kinds), labels=labels)
 
+
+def _table(grid: Grid, layout: Layout, expected: Expected, hints: Hints) -> Table:
+    body = find_body(grid, layout.header_row, expected)
+    layout = replace(
+        layout,
+        sheet=grid.sheet,
+        separator=grid.separator,
+        header_row=body.header_row,
+        encoding=grid.encoding,
+        form=grid.form,
+    )
     found = list(body.columns)
-    places = ((find_name(name, found), kind) for name, kind in kinds.items())
-    forced = {found[place]: Kind(kind) for place, kind in places if place is not None}
-    typed = grid.sheet is not None or grid.names is not None
-    columns, layout, notes = describe(body, layout, forced, typed)
+    places = ((find_name(name, found), kind) for name, kind in hints.kinds.items())
+    kinds = {found[place]: Kind(kind) for place, kind in places if place is not None}
+    hints = replace(hints, kinds=kinds, typed=grid.form != "text")
+    columns, layout, notes = describe(body, layout, hints)
 
     cells = {name: pd.array(column, dtype="str") for name, column in body.columns.items()}
-    return Table(
-        cells=pd.DataFrame(cells, copy=False),
-        columns=columns,
-        lines=body.lines,
-        layout=layout,
-        sheets=grid.sheets,
-        notes=(*grid.notes, *body.notes, *notes),
-        fingerprint=hashlib.sha256(data).hexdigest(),
-    )
+    all_notes = (*grid.notes, *body.notes, *notes)
+    frame = pd.DataFrame(cells, copy=False)
+    return Table(frame, columns, body.lines, layout, grid.sheets, all_notes, fingerprint="")

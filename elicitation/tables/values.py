@@ -6,10 +6,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from elicitation.tables.dates import to_dates
-from elicitation.tables.grid import as_text, tidy
+from elicitation.tables.grid import as_text, tidy, unquoted
 from elicitation.tables.missing import is_missing
 from elicitation.tables.model import Column, Kind
-from elicitation.tables.numbers import to_numbers, without_unit
+from elicitation.tables.numbers import to_numbers
 
 
 def parse(cells: pd.Series, column: Column) -> pd.Series:
@@ -20,17 +20,29 @@ def parse(cells: pd.Series, column: Column) -> pd.Series:
     >>> parse(pd.Series(["yes", "Yes ", "Yes", "n/a"]), Column("ill", Kind.CATEGORY)).tolist()
     ['Yes', 'Yes', 'Yes', nan]
     """
-    text = tidy(as_text(cells))
+    text = as_text(cells)
     values: np.ndarray | pd.api.extensions.ExtensionArray
     if column.kind == Kind.NUMBER:
-        values = to_numbers(without_unit(text, column.unit), column.decimal)
+        values = finite_numbers(unquoted(text), column, limits=not column.first_release)
     elif column.kind == Kind.DATE:
-        coded = text.dictionary_encode(null_encoding="encode")
+        coded = unquoted(text).dictionary_encode(null_encoding="encode")
         values = to_dates(coded.dictionary, column.date_format or "ISO8601")[coded.indices]
     else:
+        text = tidy(text)
         text = pc.if_else(is_missing(text), None, text)
         values = pd.array(_merged(text) if column.kind == Kind.CATEGORY else text, dtype="str")
     return pd.Series(values, index=cells.index, name=cells.name)
+
+
+def finite_numbers(text: pa.Array, column: Column, limits: bool) -> np.ndarray:
+    values = to_numbers(text, column.decimal, column.unit, limits)
+    if column.first_release and (percent := pc.match_substring(text, "%")).true_count:
+        hundredths = to_numbers(
+            pc.replace_substring_regex(text, "[ \u00a0\u2009\u202f]?%", ""), column.decimal
+        )
+        divided = np.asarray(percent.fill_null(False)) & ~np.isnan(values)
+        return np.where(divided, hundredths / 100, values)
+    return values
 
 
 def category_keys(spellings: pa.Array) -> pa.Array:

@@ -10,10 +10,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from elicitation.errors import InputError
+from elicitation.errors import InputError, Notice
 from elicitation.tables import limits
 from elicitation.tables.grid import Grid, float_text, tidy
-from elicitation.tables.model import find_name, quoted
+from elicitation.tables.model import find_name, listed, quoted
 
 _FILLED_CELL = re.compile(rb'[<:]c [^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
 _SHARED_TEXT = re.compile(rb't="s"[^>]*>\s*<(?:\w+:)?v>(\d{1,9})')
@@ -35,9 +35,10 @@ def read_workbook(data: bytes, sheet: str | None) -> Grid:
             "The file is not a table: it is a damaged or password-protected workbook, or another "
             "kind of document or archive. Unpack it, or save the table again as xlsx or CSV."
         ) from error
-    grid.sheet, grid.sheets = name, sheets
+    grid.form, grid.sheet, grid.sheets = "workbook", name, sheets
     if len(sheets) > 1:
-        grid.notes.append(f"The workbook has {len(sheets)} sheets, and {quoted(name)} was read.")
+        others = listed([quoted(other) for other in sheets if other != name], 5)
+        grid.notes.append(Notice(f"The sheet {quoted(name)} was read, and not {others}.", "sheet"))
     return grid
 
 
@@ -56,8 +57,9 @@ def _choose(book: fastexcel.ExcelReader, wanted: str | None) -> str:
     position = find_name(wanted, names)
     if position is None:
         raise InputError(
-            f"There is no sheet {quoted(wanted)}. "
-            f"Choose one of {', '.join(map(quoted, names))} (--sheet)."
+            f"There is no sheet {quoted(wanted)}.",
+            f"Choose one of {', '.join(map(quoted, names))}.",
+            "sheet",
         )
     return names[position]
 

@@ -62,7 +62,7 @@ def test_parquet_keeps_its_names_and_values():
     assert table.cells.iloc[0, :2].tolist() == ["3", "007"]
     assert table.cells.iloc[1].isna().all()
     assert parse(table.cells["when"], table.column("when"))[0] == pd.Timestamp("2024-01-02 01:00")
-    assert "“tags”" in table.notes[0]
+    assert "“tags”" in table.notes[0].text
 
 
 @pytest.mark.parametrize(

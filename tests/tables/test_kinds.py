@@ -104,12 +104,12 @@ def test_categories_merge_and_keep_real_answers():
 @pytest.mark.parametrize(
     ("cells", "doubt", "answer", "first"),
     [
-        (["1,234", "5"], "“1,234” on line 2.*--decimal", {"layout": Layout(decimal=",")}, 1.234),
-        (["1.234", "5"], "“1.234” on line 2.*--decimal", {"layout": Layout(decimal=",")}, 1234),
-        (["1,234", "5"], "--decimal", {"layout": Layout(decimal=".")}, 1234),
+        (["1,234", "5"], "“1,234” on line 2.*decimal mark", {"layout": Layout(decimal=",")}, 1.234),
+        (["1.234", "5"], "“1.234” on line 2.*decimal mark", {"layout": Layout(decimal=",")}, 1234),
+        (["1,234", "5"], "decimal mark", {"layout": Layout(decimal=".")}, 1234),
         (
             ["01/02/2024", "03/04/2024"],
-            "“01/02/2024” on line 2.*--date-order",
+            "“01/02/2024” on line 2.*date order",
             {"layout": Layout(date_order="mdy")},
             pd.Timestamp("2024-01-02"),
         ),
@@ -139,7 +139,7 @@ def test_other_columns_settle_a_doubt():
 def test_a_forced_kind_counts_what_it_cannot_read(kind):
     table = table_of(["red", "blue"], kinds={"x": kind, "absent": Kind.TEXT})
     assert (table.columns[0].kind, table.columns[0].missing) == (kind, 2)
-    assert "2 of them, such as “red” on line 2" in table.notes[0]
+    assert "2 of 2, such as “red” on line 2" in table.notes[0].text
     assert pd.isna(values(table)).all()
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from elicitation.errors import InputError
+from elicitation.flags import with_flag
 from elicitation.tables import Layout, read_table
 
 HEADER = "age,city,ill\n"
@@ -43,7 +44,7 @@ def test_what_is_not_data_is_left_out_with_a_note(text, lines, note):
     assert list(table.cells) == ["age", "city", "ill"]
     assert rows(table) == ROWS
     assert table.lines.tolist() == lines
-    assert note in " ".join(table.notes)
+    assert note in " ".join(map(str, table.notes))
 
 
 @pytest.mark.parametrize(
@@ -96,7 +97,7 @@ def test_the_owner_overrules_the_guesses():
 
 def test_the_layout_that_was_used_reads_the_same_table():
     table = read("Title\n" + (HEADER + BODY).replace(",", ";"))
-    assert table.layout == Layout(separator=";", header_row=2)
+    assert table.layout == Layout(separator=";", header_row=2, encoding="utf-8", form="text")
     assert rows(read("Title\n" + (HEADER + BODY).replace(",", ";"), layout=table.layout)) == ROWS
 
 
@@ -119,7 +120,7 @@ def test_a_stray_quote_swallows_no_rows_of_an_unquoted_export():
 def test_a_short_row_is_kept_and_reported():
     table = read(HEADER + "60,Bern\n" + BODY)
     assert rows(table) == [["60", "Bern", ""], *ROWS]
-    assert "fewer than 3 cells on line 2" in table.notes[0]
+    assert "fewer than 3 cells on line 2" in table.notes[0].text
 
 
 @pytest.mark.parametrize(
@@ -137,8 +138,9 @@ def test_a_short_row_is_kept_and_reported():
     ],
 )
 def test_refusals_name_the_cause(text, layout, message):
-    with pytest.raises(InputError, match=message):
+    with pytest.raises(InputError) as refusal:
         read(text, layout=Layout(**layout))
+    assert message in with_flag(refusal.value.notice)
 
 
 def test_columns_are_found_by_loose_names():

@@ -1,0 +1,97 @@
+"""Python source that reads a file as we do, for those who have only pandas."""
+
+import re
+from collections.abc import Sequence
+
+from elicitation.tables.amounts import PAST_LIMIT, YES_NO
+from elicitation.tables.model import Column, Layout
+
+_TYPED = {
+    ".parquet": "pd.read_parquet({})",
+    ".jsonl": "pd.read_json({}, lines=True, dtype=False, convert_dates=False, precise_float=True)",
+    ".sav": "pd.read_spss({})",
+    ".dta": "pd.read_stata({})",
+    ".sas7bdat": 'pd.read_sas({}, encoding="infer")',
+    ".xpt": 'pd.read_sas({}, encoding="utf-8")',
+}
+
+
+def reading_code(layout: Layout, columns: Sequence[Column], file_name: str) -> str:
+    """Statements that read a file of this layout into `cases`, as text. They expect `pd`.
+
+    >>> print(reading_code(Layout(separator=";", header_row=3), [], "new.csv"), end="")
+    cases = pd.read_csv('new.csv', sep=';', skiprows=2, skipinitialspace=True, dtype=str)
+    cases = cases.dropna(how="all").rename(columns=lambda name: " ".join(str(name).split()))
+    """
+    names = [column.name for column in columns]
+    numbered = [name for name in names if re.fullmatch(r"column_\d+", name)]
+    nameless = layout.header_row == 0 and numbered == names
+    # The first release kept no form. There, only Parquet has names and yet no header's line.
+    parquet = layout.form is None and layout.header_row == 0 and not nameless
+    if call := _TYPED.get(".parquet" if parquet else layout.suffix):
+        return f'cases = {call.format(repr(file_name))}.astype("str")\n'
+
+    reader = "read_excel" if layout.suffix == ".xlsx" else "read_csv"
+    arguments = ", ".join([repr(file_name), *_options(layout), "dtype=str"])
+    rename = 'i: f"column_{i + 1}"' if nameless else 'name: " ".join(str(name).split())'
+    lines = [
+        f"cases = pd.{reader}({arguments})",
+        f'cases = cases.dropna(how="all").rename(columns=lambda {rename})',
+    ]
+    if not nameless and (ours := _renamed(names, numbered)):
+        lines.append(f"cases = cases.rename(columns={ours!r})")
+    return "\n".join(lines) + "\n"
+
+
+def _options(layout: Layout) -> list[str]:
+    options: dict[str, object] = {}
+    text = layout.suffix != ".xlsx"
+    if not text:
+        options["sheet_name"] = layout.sheet
+    elif layout.separator != ",":  # a lone column may hold commas
+        options["sep"] = {" ": r"\s+", None: "\t"}.get(layout.separator, layout.separator)
+    if layout.encoding not in (None, "utf-8"):
+        options["encoding"] = layout.encoding
+    if layout.header_row == 0:
+        options["header"] = None
+    elif layout.header_row and layout.header_row > 1:
+        options["skiprows"] = layout.header_row - 1
+    if text:
+        options["skipinitialspace"] = True
+    return [f"{name}={value!r}" for name, value in options.items()]
+
+
+def _renamed(names: list[str], numbered: list[str]) -> dict[str, str]:
+    """Our names for the columns whose own were empty or repeated, by the names in pandas."""
+    ours = {f"Unnamed: {int(name.removeprefix('column_')) - 1}": name for name in numbered}
+    for name in names:
+        stem, _, copy = name.rpartition("_")
+        if stem in names and copy.isdigit() and int(copy) > 1:
+            ours[f"{stem}.{int(copy) - 1}"] = name
+    return ours
+
+
+def quantity_code(column: Column) -> str:
+    """An expression, on several lines, for the `quantities` of the column's text in `cases`."""
+    cells = f"cases[{column.name!r}]"
+    if column.yes_no:
+        meanings = {word: int(value) for word, value in YES_NO.items()}
+        return f"{cells}.str.strip().str.lower().map({meanings!r}).astype(float)"
+    thousands = "[.]" if column.decimal == "," else ","
+    ornaments = [r"[\s'’)$€£]", rf"(?<=\d){thousands}(?=(?:\d\d{thousands})*\d{{3}}(?!\d))"]
+    ornaments += [re.escape(sign) for sign in (column.currency, column.unit) if sign]
+    rewrites = [("|".join(ornaments), ""), (r"^[(−–](.*)|(.*\d)-$", r"-\1\2"), ("%", "e-2")]
+    if column.decimal == ",":
+        rewrites += [("[.]", "?"), (",", ".")]
+    number = (
+        r"(?i)^(?:([<>])|[<>]=|[≤≥])?([-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf|infinity))$"
+    )
+    steps = [
+        cells,
+        *(f'.replace(r"{old}", r"{new}", regex=True)' for old, new in rewrites),
+        f'.str.extract(r"{number}")',
+        ".astype({1: float})  # a limit, such as <5, lies just past its number",
+        f'.pipe(lambda x: x[1] + (x[0].map({{"<": -1, ">": 1}}) * x[1].abs().replace(0, 1) * '
+        f"{PAST_LIMIT}).fillna(0))",
+    ]
+    return "(\n" + "".join(f"    {step}\n" for step in steps) + ")"
