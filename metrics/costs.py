@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from metrics.constraints import Harm
-from metrics.harms import checked_amounts, checked_costs, listed
+from metrics.harms import checked_amounts, checked_chances, checked_costs, listed, plain
 from metrics.labels import is_positive
+from metrics.metric import Metric
 
 FLAG_ACTIONS = ("pass", "flag", "review")
 PASS, FLAG, REVIEW = range(3)
@@ -101,17 +101,17 @@ def cost_matrix(costs: Mapping[Harm, float], classes: Sequence[Any]) -> np.ndarr
     return np.array([[costs.get((true, chosen), 0.0) for chosen in classes] for true in classes])
 
 
-def given_amounts(rows: int, **arguments: ArrayLike | None) -> dict[Harm, np.ndarray]:
-    """The amounts that a caller gave by argument, checked, under the names of their harms."""
+def given_amounts(rows: int, *arguments: ArrayLike | None) -> dict[Harm, np.ndarray]:
+    """The three arguments for amounts: those that are given, checked, under their harms' names."""
     return {
         harm: checked_amounts(values, name, rows)
-        for harm, name in AMOUNT_ARGUMENTS.items()
-        if (values := arguments.get(name)) is not None
+        for (harm, name), values in zip(AMOUNT_ARGUMENTS.items(), arguments, strict=True)
+        if values is not None
     }
 
 
 @dataclass(frozen=True)
-class CostMetric:
+class CostMetric(Metric):
     """Minus the mean cost of a case, where each harm has its cost.
 
     Parameters
@@ -151,15 +151,15 @@ class CostMetric:
         if not all(isinstance(harm, tuple) and len(harm) == 2 for harm in self.costs):
             return ()
         labels = {label for pair in self.costs for label in pair}
-        return tuple(sorted(x.item() if isinstance(x, np.generic) else x for x in labels))
+        return tuple(sorted(map(plain, labels)))
 
     def score(
         self,
         y_true: ArrayLike,
         y_pred: ArrayLike,
+        sample_weight: ArrayLike | None = None,
         *,
         pos_label: Any = None,
-        sample_weight: ArrayLike | None = None,
         amount: ArrayLike | None = None,
         false_alarm_amount: ArrayLike | None = None,
         review_amount: ArrayLike | None = None,
@@ -174,29 +174,59 @@ class CostMetric:
         if self.classes:
             each = cost_matrix(self.costs, self.classes)[self._codes(true), self._codes(chosen)]
         else:
-            amounts = given_amounts(
-                len(true),
-                amount=amount,
-                false_alarm_amount=false_alarm_amount,
-                review_amount=review_amount,
-            )
+            amounts = given_amounts(len(true), amount, false_alarm_amount, review_amount)
+            miss, false_alarm, review = action_prices(self.costs, amounts)
             positive, actions = is_positive(true, pos_label), self._actions(chosen, pos_label)
-            price = action_prices(self.costs, amounts)
-            each = np.choose(
-                actions, [price[PASS] * positive, price[FLAG] * ~positive, price[REVIEW]]
-            )
+            each = np.choose(actions, [miss * positive, false_alarm * ~positive, review])
         if sample_weight is not None:
             sample_weight = checked_amounts(sample_weight, "sample_weight", len(true))
         return 0 - float(np.average(each, weights=sample_weight))
 
     __call__ = score
 
+    def decide(
+        self,
+        probabilities: ArrayLike,
+        labels: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        pos_label: Any = None,
+        amount: ArrayLike | None = None,
+        false_alarm_amount: ArrayLike | None = None,
+        review_amount: ArrayLike | None = None,
+    ) -> np.ndarray:
+        """Each row's label of least expected cost or, with reviews, its action by name."""
+        labels, rows = np.asarray(labels), len(np.asarray(probabilities))
+        chances = checked_chances(probabilities, "probabilities", (rows, len(labels)))
+        if self.classes:
+            codes = self._codes(labels)
+            matrix = cost_matrix(self.costs, self.classes)[np.ix_(codes, codes)]
+            return labels[least_cost_classes(chances, matrix)]
+        positive = is_positive(labels, pos_label)
+        if sorted(positive) != [False, True]:
+            raise ValueError(
+                f"These costs are for two classes, one of them positive: {listed(labels.tolist())}."
+            )
+        amounts = given_amounts(rows, amount, false_alarm_amount, review_amount)
+        actions = least_cost_actions(chances @ positive, self.costs, amounts, self.has_reviews)
+        return (np.array(FLAG_ACTIONS) if self.has_reviews else labels[positive.argsort()])[actions]
+
+    def scorer(self, *, cut: bool = False, **options: Any) -> Any:
+        """A scikit-learn scorer. With `cut`, it decides from `predict_proba` at these costs.
+
+        An amount is a column of X, as in `amount="loan"`, or comes by metadata routing.
+        """
+        from metrics.cost_scorer import CostScorer  # Slow to import, and only needed here.
+
+        columns = {name: options.pop(name) for name in AMOUNT_ARGUMENTS.values() if name in options}
+        if cut or columns:
+            return CostScorer(self, options, columns, cut)
+        return super().scorer(**options)
+
     def _codes(self, labels: np.ndarray) -> np.ndarray:
         index = {label: code for code, label in enumerate(self.classes)}
         if unknown := [label for label in dict.fromkeys(labels.tolist()) if label not in index]:
-            raise ValueError(
-                f"The costs are for {listed(self.classes)}, not for {listed(unknown)}."
-            )
+            raise ValueError(f"The costs are for {listed(self.classes)}, not {listed(unknown)}.")
         return np.array([index[label] for label in labels.tolist()])
 
     def _actions(self, chosen: np.ndarray, pos_label: Any) -> np.ndarray:
@@ -220,20 +250,12 @@ class CostMetric:
         ]
         return {"name": self.name, "costs": cells}
 
-    def to_json(self) -> str:
-        return json.dumps(self.to_dict())
-
     @classmethod
-    def from_dict(cls, data: dict[str, Any]) -> CostMetric:
-        """The reverse of `to_dict`. It also takes the whole of an exported `metric.json`."""
+    def _from_fields(cls, fields: dict[str, Any]) -> Self:
         try:
-            costs = data.get("metric", data)["costs"]
+            costs = fields["costs"]
             if not isinstance(costs, Mapping):
                 costs = {(cell["true"], cell["chosen"]): cell["cost"] for cell in costs}
-        except (AttributeError, KeyError, TypeError) as error:
+        except (KeyError, TypeError) as error:
             raise ValueError('This is not a metric of costs: it needs "costs".') from error
         return cls(costs)
-
-    @classmethod
-    def from_json(cls, text: str | bytes) -> CostMetric:
-        return cls.from_dict(json.loads(text))

@@ -26,6 +26,11 @@ class ByHarm(dict[Harm, float]):
     clear = pop = popitem = setdefault = update = _refuse
 
 
+def plain(label: Any) -> Any:
+    """A class's label as a Python value, which prints and stores as one."""
+    return label.item() if isinstance(label, np.generic) else label
+
+
 def listed(harms: Sequence[Any]) -> str:
     """The first few, for a message."""
     more = f" and {len(harms) - 6} more" if len(harms) > 6 else ""
@@ -70,7 +75,7 @@ def checked_chances(values: ArrayLike, name: str, shape: tuple[int, ...]) -> np.
     """Chances from 0 to 1. Where there is one for each class, they add up to 1 but for rounding."""
     chances = _numbers(values, name)
     if chances.shape != shape:
-        each = "each case" if len(shape) == 1 else "each case and each class that occurs"
+        each = "each case" if len(shape) == 1 else "each case and each class"
         raise ValueError(f"{name} has shape {chances.shape}, not {shape}. Give one for {each}.")
     outside = (chances < -1e-9) | (chances > 1 + 1e-9)
     _refuse_rows(outside, f"{name} is outside 0 to 1", "Give chances, not scores or percentages.")

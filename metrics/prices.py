@@ -19,7 +19,7 @@ _SLACK = 1e-12
 _REACH = 1e14
 """So many times the dearest other harm, a price outweighs any chance."""
 _PRECISION = 1e-6
-_MARGINS = (0.0, 0.0, 0.0, *np.geomspace(0.002, 1, 28).tolist())
+_MARGINS = (0.0,) * 10 + tuple(np.geomspace(0.001, 1, 30).tolist())
 """How far each round raises a price beyond its need, so that limits at odds part ways sooner."""
 
 
@@ -55,7 +55,7 @@ def prices_within(
             if keeps(prices, [limit]):
                 continue
             ceiling = _ceiling(problem, prices, limit.harm)
-            if ceiling > _REACH**4 * _ceiling(problem, costs, limit.harm):
+            if ceiling > _REACH**2 * _ceiling(problem, costs, limit.harm):
                 raise _impossible(limits)
             if not keeps(prices | {limit.harm: ceiling}, [limit]):
                 raise _impossible([limit])
@@ -126,5 +126,6 @@ def _ceiling(problem: DecisionProblem, prices: Mapping[Harm, float], harm: Harm)
 
 def _impossible(limits: list[Limit]) -> ValueError:
     named = " and ".join(limit.words for limit in limits)
-    remedy = "Loosen one of them." if len(limits) > 1 else "Loosen it."
-    return ValueError(f"No rule on these chances keeps to {named}. {remedy}")
+    if len(limits) > 1:
+        return ValueError(f"No rule was found that keeps to {named}. Loosen one of them.")
+    return ValueError(f"No rule on these chances keeps to {named}. Loosen it.")

@@ -22,7 +22,7 @@ from metrics.costs import (
     least_cost_actions,
     least_cost_classes,
 )
-from metrics.harms import checked_amounts, checked_chances, checked_costs
+from metrics.harms import checked_amounts, checked_chances, checked_costs, plain
 from metrics.labels import is_positive
 from metrics.prices import prices_within
 
@@ -66,7 +66,11 @@ class DecisionProblem(ABC):
 
     @staticmethod
     def of_classes(
-        y: ArrayLike, probabilities: ArrayLike, *, sample_weight: ArrayLike | None = None
+        y: ArrayLike,
+        probabilities: ArrayLike,
+        *,
+        sample_weight: ArrayLike | None = None,
+        classes: ArrayLike | None = None,
     ) -> DecisionProblem:
         """Choose a class for each case. Taking one class for another is a harm.
 
@@ -76,20 +80,14 @@ class DecisionProblem(ABC):
         probabilities : array-like of shape (cases, classes)
             Calibrated, and with the columns in sorted class order.
         sample_weight : array-like of shape (cases,), default=None
+        classes : array-like of shape (classes,), default=None
+            All the classes, for when some do not occur in `y`.
         """
         labels = np.asarray(y)
         if labels.ndim != 1:
             raise ValueError(f"The outcomes must be one column, but their shape is {labels.shape}.")
-        try:
-            classes, outcomes = np.unique(labels, return_inverse=True)
-        except TypeError as error:
-            raise ValueError("Some outcomes are missing, or mix text with numbers.") from error
-        if np.any(classes != classes):
-            raise ValueError("Some outcomes are missing. Leave those rows out.")
-        if len(classes) < 2:
-            raise ValueError("The outcomes must hold at least two classes.")
-        chances = checked_chances(probabilities, "probabilities", (len(labels), len(classes)))
-        actions = tuple(np.array(classes.tolist()).tolist())
+        actions, outcomes = _sorted_classes(labels, classes)
+        chances = checked_chances(probabilities, "probabilities", (len(labels), len(actions)))
         weights = _shares(sample_weight, len(labels))
         return ClassProblem(class_harms(actions), actions, outcomes, chances, weights, {})
 
@@ -127,9 +125,7 @@ class DecisionProblem(ABC):
         positive = checked_chances(chance, "chance", (rows,))
         if review_amount is not None and not review:
             raise ValueError("review_amount is given, but there are no reviews. Set review=True.")
-        amounts = given_amounts(
-            rows, amount=amount, false_alarm_amount=false_alarm_amount, review_amount=review_amount
-        )
+        amounts = given_amounts(rows, amount, false_alarm_amount, review_amount)
         applies = {"miss", "false_alarm", *amounts, *(["review"] if review else [])}
         harms = tuple(harm for harm in FLAG_CELLS if harm in applies)
         actions = FLAG_ACTIONS if review else FLAG_ACTIONS[:2]
@@ -250,6 +246,24 @@ class ClassProblem(DecisionProblem):
     def action_codes(self, costs: Costs) -> np.ndarray:
         matrix = cost_matrix(checked_costs(costs, self.harms), self.actions)
         return least_cost_classes(self.chances, matrix)
+
+
+def _sorted_classes(
+    labels: np.ndarray, given: ArrayLike | None
+) -> tuple[tuple[Any, ...], np.ndarray]:
+    """The classes as plain values, and the place among them of each label."""
+    try:
+        seen = np.unique(labels)
+    except TypeError as error:
+        raise ValueError("Some outcomes are missing, or mix text with numbers.") from error
+    if np.any(seen != seen):
+        raise ValueError("Some outcomes are missing. Leave those rows out.")
+    classes = seen if given is None else np.asarray(given)
+    if np.any(classes[1:] <= classes[:-1]) or not np.isin(seen, classes).all():
+        raise ValueError("classes must hold every outcome, once each and in sorted order.")
+    if len(classes) < 2:
+        raise ValueError("The outcomes must hold at least two classes.")
+    return tuple(map(plain, classes)), np.searchsorted(classes, labels)
 
 
 def _shares(sample_weight: ArrayLike | None, rows: int) -> np.ndarray:

@@ -22,11 +22,11 @@ from metrics import DecisionProblem
 from metrics.costs import COUNTED_BY
 
 # Each value with its prior probability.
-_BLUR = {0.04: 0.45, 0.35: 0.55}
-_SLIP = {0.005: 0.5, 0.1: 0.5}
+_BLUR = {0.04: 0.4, 0.7: 0.6}
+_SLIP = {0.005: 0.5, 0.06: 0.5}
 _BAND = {0.02: 0.75, 0.4: 0.25}
-_BLURS, _SLIPS, _BANDS = np.array(list(itertools.product(_BLUR, _SLIP, _BAND))).T
-_TEMPERAMENTS = np.prod(list(itertools.product(_BLUR.values(), _SLIP.values(), _BAND.values())), 1)
+BLURS, SLIPS, BANDS = np.array(list(itertools.product(_BLUR, _SLIP, _BAND))).T
+TEMPERAMENTS = np.prod(list(itertools.product(_BLUR.values(), _SLIP.values(), _BAND.values())), 1)
 
 _STEPS = (0.5, 0.6, 0.6, 0.6, 0.6, 0.6, 0.5, 0.5, 0.5, 0.4)
 """How far each pass moves. All answers move at once, so whole steps would overshoot."""
@@ -68,7 +68,7 @@ class Belief(NamedTuple):
 
         # Each answer is stood in for by a reading of its gap, with some precision.
         precision, pull = np.full(len(one), _LEAST_PRECISION), prior_gaps * _LEAST_PRECISION
-        fits = np.zeros((len(one), len(_TEMPERAMENTS)))
+        fits = np.zeros((len(one), len(TEMPERAMENTS)))
         for step in _STEPS:
             inverse = np.linalg.inv(gap_covariance + np.diag(1 / precision))
             # The gap as the other answers alone have it: the formula for leaving one out.
@@ -89,7 +89,7 @@ class Belief(NamedTuple):
             pull += step * (new_pull - pull)
 
         gain = links @ np.linalg.inv(gap_covariance + np.diag(1 / precision))
-        blur = math.sqrt(_normalised(fits.sum(axis=0)) @ (_BLURS**2 + _BANDS**2))
+        blur = math.sqrt(_normalised(fits.sum(axis=0)) @ (BLURS**2 + BANDS**2))
         return Belief(
             self.mean + gain @ (pull / precision - prior_gaps),
             self.covariance - gain @ links.T,
@@ -99,22 +99,22 @@ class Belief(NamedTuple):
 
 def _normalised(log_fits: np.ndarray) -> np.ndarray:
     """The probability of each temperament, along the last axis."""
-    weights = _TEMPERAMENTS * np.exp(log_fits - log_fits.max(axis=-1, keepdims=True))
+    weights = TEMPERAMENTS * np.exp(log_fits - log_fits.max(axis=-1, keepdims=True))
     return weights / weights.sum(axis=-1, keepdims=True)
 
 
 def _chances(mean: np.ndarray, variance: np.ndarray, leanings: np.ndarray) -> np.ndarray:
     """Each answer's chance by `[answer, temperament]`, and its two derivatives in the mean gap."""
     side = np.where(leanings < 0, -1, 1)[:, None]
-    spread = np.sqrt(variance[:, None] + _BLURS**2)
+    spread = np.sqrt(variance[:, None] + BLURS**2)
     # How surely the gap is seen beyond the band's near edge, and beyond its far one.
-    z = (side * mean[:, None] + np.array([_BANDS, -_BANDS])[:, None]) / spread
+    z = (side * mean[:, None] + np.array([BANDS, -BANDS])[:, None]) / spread
     density = np.exp(-(z**2) / 2) / (math.sqrt(math.tau) * spread)
     beyond = np.array([ndtr(z), side * density, -z * density / spread])
     near, far = beyond[:, 0], beyond[:, 1]
     same = (leanings == 0)[:, None]
-    chances = np.where(same, near - far, far) * (1 - 2 * _SLIPS)
-    chances[0] += np.where(same, _SLIPS / 5, _SLIPS)
+    chances = np.where(same, near - far, far) * (1 - 2 * SLIPS)
+    chances[0] += np.where(same, SLIPS / 5, SLIPS)
     return chances
 
 

@@ -39,7 +39,7 @@ class CostSearch:
     max_questions : int, default=30
     seed : int, default=0
         It varies the first question, and which system is shown first.
-    stop_within : float or None, default=0.01
+    stop_within : float or None, default=0.03
         Stop, after five questions or more, when the chance that the rule's regret is above this
         share is less than 5%. With None, all the questions are asked.
     constraints : Constraints, default=None
@@ -63,11 +63,11 @@ class CostSearch:
         max_questions: int = 30,
         seed: int = 0,
         *,
-        stop_within: float | None = 0.01,
+        stop_within: float | None = 0.03,
         constraints: Constraints | None = None,
     ) -> None:
         if stop_within is not None and not stop_within >= 0:
-            raise ValueError(f"stop_within is {stop_within}. Give a share such as 0.01, or None.")
+            raise ValueError(f"stop_within is {stop_within}. Give a share such as 0.03, or None.")
         self.problem, self.max_questions, self.seed = problem, max_questions, seed
         self.stop_within, self.constraints = stop_within, constraints or Constraints()
         limits_of(problem, self.constraints)  # Refuses those that do not fit the problem.

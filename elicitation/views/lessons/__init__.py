@@ -3,6 +3,7 @@
 from elicitation.views.lessons import (
     accuracy,
     consistency,
+    costs,
     feasible,
     reweighting,
     search,
@@ -16,4 +17,5 @@ LESSONS = {
     "search": search.LESSON,
     "consistency": consistency.LESSON,
     "reweighting": reweighting.LESSON,
+    "costs": costs.LESSON,
 }
