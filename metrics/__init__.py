@@ -6,7 +6,7 @@ from metrics.confusion import Confusion
 from metrics.constraints import Constraints
 from metrics.costs import CostMetric
 from metrics.family import LinearMetric, RatioMetric, Weights
-from metrics.multiclass import GainMetric
+from metrics.gains import GainMetric
 from metrics.multioutput import MultiOutputRule, multioutput_score
 from metrics.named import named_metric
 from metrics.plugin import PluginClassifier

@@ -1,30 +1,50 @@
 """What the three classifiers share: each wraps another scikit-learn estimator."""
 
 import warnings
-from typing import Any
+from contextlib import suppress
+from numbers import Integral
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedKFold, train_test_split
+from sklearn.model_selection import (
+    StratifiedGroupKFold,
+    StratifiedKFold,
+    check_cv,
+)
 from sklearn.utils import Tags, assert_all_finite, column_or_1d, get_tags, indexable
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
+
+from metrics.labels import checked_weights, class_indexes
+from metrics.training import Folds, Rows, frozen_classifier, last_step, routing_enabled
 
 
 class WrappingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     """Leaves X to the wrapped estimator, so frames, text and sparse input pass untouched."""
 
     estimator: Any
+    metric: Any
     random_state: Any
+    cv: Any
+
+    # Like a splitter of groups, it asks for them under metadata routing without being told to.
+    __metadata_request__fit: ClassVar = {"groups": True}
+
+    def _default_estimator(self) -> Any:
+        return LogisticRegression(max_iter=1000)
 
     def _new_estimator(self) -> Any:
-        return (
-            LogisticRegression(max_iter=1000) if self.estimator is None else clone(self.estimator)
-        )
+        if self.estimator is not None:
+            return clone(self.estimator)
+        default = self._default_estimator()
+        return default.set_fit_request(sample_weight=True) if routing_enabled() else default
 
-    def _start_fit(self, X: Any, y: Any) -> tuple[Any, np.ndarray]:
-        """Learn the classes. Returns X, ready for indexing, and each row's index in `classes_`."""
+    def _start_fit(self, X: Any, y: Any, sample_weight: Any, params: dict[str, Any]) -> Rows:
+        """Learn the classes, and which label the wrapped estimator has for each."""
         validate_data(self, X, y, skip_check_array=True)
         y = column_or_1d(y, warn=True)
         assert_all_finite(y, input_name="y")
@@ -32,89 +52,88 @@ class WrappingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         self.classes_, codes = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError("y holds only one class, or none. Give cases of at least two.")
-        return indexable(X, codes)
+        weights = checked_weights(sample_weight, len(y))
+        if weights is not None and np.count_nonzero(np.bincount(codes, weights)) < 2:
+            raise ValueError("Every weight is zero, or all but those of one class. Give others.")
+        order = self._class_order()
+        self._labels = self._estimator_labels(order)
+        X, y = indexable(X, np.argsort(order)[codes])
+        fit_params = self._fit_params(weights, params)
+        return Rows(X, y, np.ones(len(y)) if weights is None else weights, fit_params)
+
+    def _class_order(self) -> np.ndarray:
+        """The place in `classes_` of class 0, class 1 and so on."""
+        return np.arange(len(self.classes_))
+
+    def _estimator_labels(self, order: np.ndarray) -> np.ndarray:
+        """An estimator learns the classes' numbers. A frozen one has labels of its own already."""
+        numbers, frozen = np.arange(len(order)), frozen_classifier(self._new_estimator())
+        if frozen is None:
+            return numbers
+        check_is_fitted(frozen)
+        own = np.asarray(frozen.classes_)
+        if len(own) == len(order):
+            with suppress(ValueError):
+                return own[class_indexes(self.classes_[order], own.tolist())]
+        # It may have learnt numbers, if those can only stand for the classes in sorted order.
+        if own.tolist() == order.tolist() == numbers.tolist():
+            return own
+        raise ValueError(
+            f"The frozen model's classes are {own.tolist()}, but those of y are "
+            f"{self.classes_.tolist()}. Give y in the model's labels, with cases of each."
+        )
+
+    def _fit_params(self, weights: np.ndarray | None, params: dict[str, Any]) -> dict[str, Any]:
+        """What the wrapped estimator's `fit` is given. In a pipeline the last step is weighted."""
+        estimator = self._new_estimator()
+        prefix, last = last_step(estimator)
+        if isinstance(last, FrozenEstimator):
+            weights = None
+        if routing_enabled():
+            weighted = {} if weights is None else {"sample_weight": weights}
+            return dict(process_routing(self, "fit", **weighted, **params).estimator.fit)
+        if weights is None:
+            return params
+        if has_fit_parameter(last, "sample_weight"):
+            return params | {f"{prefix}sample_weight": weights}
+        name = type(last).__name__
+        warnings.warn(f"{name} takes no sample_weight, so only the rule is weighted.", stacklevel=2)
+        return params
 
     def _rarest(self, y: np.ndarray) -> int:
         counts = np.bincount(y)
         if counts.min() < 2:
+            rarest = self.classes_[self._class_order()].tolist()[counts.argmin()]
             raise ValueError(
-                f"The class {self.classes_.tolist()[counts.argmin()]!r} has 1 sample, too few to "
-                "split into rows that fit and rows that tune. Add cases, or merge it with another."
+                f"The class {rarest!r} has 1 sample, too few to split into rows that fit and "
+                "rows that tune. Add cases, or merge it with another."
             )
         return int(counts.min())
 
-    def _folds(self, y: np.ndarray, cv: Any) -> Any:
-        if not isinstance(cv, int):
-            return cv
-        folds = min(cv, self._rarest(y))
-        return StratifiedKFold(folds, shuffle=True, random_state=self.random_state)
+    def _folds(self, rows: Rows, groups: Any) -> Folds:
+        """The folds of `cv`, without any that has only one class to learn from."""
+        if isinstance(self.cv, Integral):
+            count = min(int(self.cv), self._rarest(rows.y))
+            kind = StratifiedKFold if groups is None else StratifiedGroupKFold
+            splitter = kind(count, shuffle=True, random_state=self.random_state)
+        else:
+            splitter = check_cv(self.cv, rows.y, classifier=True)
+        places = np.arange(len(rows.y))
+        splits = splitter.split(rows.X, self._class_order()[rows.y], groups)
+        folds = [(places[fitting], places[tuning]) for fitting, tuning in splits]
+        usable = [fold for fold in folds if len(set(rows.y[fold[0]])) > 1 and len(fold[1])]
+        if not usable:
+            raise ValueError("No fold of cv has two classes to learn from. Use another cv.")
+        return usable
+
+    def get_metadata_routing(self) -> MetadataRouter:
+        """`fit` uses `sample_weight` and `groups` itself, and routes to the wrapped estimator."""
+        fit_to_fit = MethodMapping().add(caller="fit", callee="fit")
+        router = MetadataRouter(owner=self).add_self_request(self)
+        return router.add(estimator=self._new_estimator(), method_mapping=fit_to_fit)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         wrapped = get_tags(self._new_estimator()).input_tags
         tags.input_tags.sparse, tags.input_tags.allow_nan = wrapped.sparse, wrapped.allow_nan
         return tags
-
-
-class TwoClassWrapper(WrappingClassifier):
-    """A wrapper for two classes, one of which is the positive one."""
-
-    pos_label: Any
-
-    def _start_fit(self, X: Any, y: Any) -> tuple[Any, np.ndarray]:
-        X, codes = super()._start_fit(X, y)
-        classes = self.classes_.tolist()
-        if len(classes) > 2:
-            raise ValueError(
-                f"Only binary classification is supported, but y holds {len(classes)} classes. "
-                "Use ReweightedClassifier."
-            )
-        self.pos_label_ = classes[1] if self.pos_label is None else self.pos_label
-        if self.pos_label_ not in classes:
-            raise ValueError(f"pos_label is {self.pos_label!r}, but the classes are {classes}.")
-        if self.pos_label is None and isinstance(self.pos_label_, str):
-            message = f"Taking {self.pos_label_!r} as the positive class. Set pos_label to choose."
-            warnings.warn(message, stacklevel=3)
-        return X, codes
-
-    def _positive(self, codes: np.ndarray) -> np.ndarray:
-        """1 for the positive class and 0 for the other. The wrapped estimator learns these."""
-        return (self.classes_[codes] == self.pos_label_).astype(int)
-
-    def _split(self, codes: np.ndarray, tuning_share: float) -> list[np.ndarray]:
-        """The rows of the paper's S₁, which fit, and S₂, which tune. Both hold both classes."""
-        self._rarest(codes)
-        parts = [
-            train_test_split(
-                rows,
-                test_size=int(np.clip(round(tuning_share * len(rows)), 1, len(rows) - 1)),
-                random_state=self.random_state,
-            )
-            for rows in (np.flatnonzero(codes == 0), np.flatnonzero(codes == 1))
-        ]
-        return [np.sort(np.concatenate(side)) for side in zip(*parts, strict=True)]
-
-    def _margin(self, X: Any) -> np.ndarray:
-        """Above zero for the cases that are flagged, and below it for the rest."""
-        raise NotImplementedError
-
-    def decision_function(self, X: Any) -> np.ndarray:
-        """How far each case is from the threshold. Above zero means `classes_[1]`."""
-        check_is_fitted(self, "estimator_")
-        return self._margin(X) * (1 if self.pos_label_ == self.classes_[1] else -1)
-
-    def predict(self, X: Any) -> np.ndarray:
-        second = self.decision_function(X) > 0
-        return self.classes_[second.astype(int)]
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        return tags
-
-
-def margin(scores: np.ndarray, threshold: float, reverse: bool) -> np.ndarray:
-    """`scores - threshold`, kept finite, and above zero where the two are equal."""
-    distance = np.nan_to_num(scores - threshold)
-    distance[distance == 0] = np.finfo(float).tiny
-    return -distance if reverse else distance

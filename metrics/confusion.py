@@ -18,6 +18,14 @@ def share(part: Amount, whole: Amount) -> Amount:
     return (part / np.where(np.equal(whole, 0), np.nan, whole))[()]
 
 
+def confusion_matrix(
+    y_true: np.ndarray, y_pred: np.ndarray, classes: int, weights: np.ndarray | None = None
+) -> np.ndarray:
+    """Counts by `[true, predicted]`, for classes numbered from 0."""
+    cells = np.bincount(y_true.astype(int) * classes + y_pred, weights, minlength=classes**2)
+    return cells.reshape(classes, classes)
+
+
 @dataclass(frozen=True)
 class Confusion:
     """Counts or rates of found cases, false alarms, misses and rightly cleared cases.

@@ -5,7 +5,6 @@ Equation numbers are those of Koyejo, Natarajan, Ravikumar and Dhillon (2014).
 
 from __future__ import annotations
 
-import json
 import math
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -14,11 +13,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from metrics.confusion import Amount, Confusion, share
-from metrics.labels import is_positive
+from metrics.labels import checked_weights, is_positive, positive_and_flagged
+from metrics.metric import Metric, checked_chances, checked_classes, named_classes
 
 
 class Weights(NamedTuple):
-    """One side of equation 3: a weight on each of the four rates, and a constant."""
+    """One side of equation 3: a weight on each of the four rates, and a constant.
+
+    Parameters
+    ----------
+    tp, fp, fn, tn, constant : float, default=0
+
+    Examples
+    --------
+    >>> Weights(tp=2, fn=1).of(Confusion(tp=0.25, fp=0, fn=0.25, tn=0.5))
+    0.75
+    """
 
     tp: float = 0.0
     fp: float = 0.0
@@ -49,14 +59,26 @@ class Threshold(NamedTuple):
 
 
 @dataclass(frozen=True)
-class RatioMetric:
+class RatioMetric(Metric):
     """`numerator / denominator`, on rates. Larger is better, and undefined is NaN.
 
-    With `balanced`, the rates are taken as if both classes were equally common. That is how the
-    constants come to depend on the prevalence, as they do in the AM measure.
+    Parameters
+    ----------
+    numerator, denominator : Weights
+        The default denominator is 1.
+    balanced : bool, default=False
+        Take the rates as if both classes were equally common. That is how the constants come to
+        depend on the prevalence, as they do in the AM measure.
+    name : str, default=""
+    classes : (negative, positive), default=None
+        The classes' names, which a `metric.json` gives. They tell which label is the positive one.
 
+    Examples
+    --------
     >>> jaccard = RatioMetric(Weights(tp=1), Weights(tp=1, fp=1, fn=1))
     >>> float(jaccard(Confusion(tp=2, fp=1, fn=1, tn=4)))
+    0.5
+    >>> jaccard.score(["ill", "ill", "well"], ["ill", "well", "well"], pos_label="ill")
     0.5
     """
 
@@ -64,6 +86,7 @@ class RatioMetric:
     denominator: Weights = ONE
     balanced: bool = False
     name: str = field(default="", compare=False)
+    classes: tuple[str, ...] | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         for side in ("numerator", "denominator"):
@@ -76,9 +99,24 @@ class RatioMetric:
                 "This metric is undefined everywhere, because its denominator is zero. "
                 "Give the denominator at least one weight."
             )
+        object.__setattr__(self, "classes", checked_classes(self.classes))
+        if self.classes and len(self.classes) != 2:
+            raise ValueError(f"This is a metric of two classes, but {len(self.classes)} are named.")
 
-    def __call__(self, confusion: Confusion) -> Amount:
-        rates = (confusion.at_prevalence(0.5) if self.balanced else confusion).per(1)
+    def __call__(
+        self,
+        confusion: Any,
+        y_pred: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        *,
+        pos_label: Any = None,
+    ) -> Amount:
+        """`metric(confusion)` of a `Confusion`, or `metric(y_true, y_pred)` as in `score`."""
+        if y_pred is not None:
+            return self.score(confusion, y_pred, sample_weight, pos_label=pos_label)
+        if self.balanced:
+            confusion = confusion.at_prevalence(0.5)
+        rates = confusion.per(1)
         return share(self.numerator.of(rates), self.denominator.of(rates))
 
     @property
@@ -118,22 +156,84 @@ class RatioMetric:
         delta = self.threshold(float(confusion.prevalence), float(self(confusion))).delta
         return math.inf if delta == 0 else 1 / delta - 1
 
-    def scorer(self, pos_label: Any = None) -> Any:
-        """A scikit-learn scorer, for `cross_val_score`, `GridSearchCV` and their kin."""
-        from sklearn.metrics import make_scorer  # Slow to import, and only needed here.
-
-        label = {} if pos_label is None else {"pos_label": pos_label}
-        return make_scorer(self._score, **label)
-
-    def _score(
+    def score(
         self,
         y_true: ArrayLike,
         y_pred: ArrayLike,
-        pos_label: Any = None,
         sample_weight: ArrayLike | None = None,
+        *,
+        pos_label: Any = None,
     ) -> float:
-        positive, flagged = is_positive(y_true, pos_label), is_positive(y_pred, pos_label)
-        return float(self(Confusion.from_predictions(positive, flagged, sample_weight)))
+        """The metric of these decisions.
+
+        Parameters
+        ----------
+        y_true, y_pred : array of shape (n_samples,)
+            Labels. Each may also be 1 and 0, where 1 is positive.
+        sample_weight : array of shape (n_samples,), default=None
+        pos_label : label, default=None
+            Needed for other labels than 1 and 0, unless the metric has `classes`.
+        """
+        positive, flagged = positive_and_flagged(y_true, y_pred, pos_label, self.classes)
+        weights = checked_weights(sample_weight, len(positive))
+        return float(self(Confusion.from_predictions(positive, flagged, weights)))
+
+    def decide(
+        self,
+        probabilities: ArrayLike,
+        labels: ArrayLike = (0, 1),
+        sample_weight: ArrayLike | None = None,
+        *,
+        pos_label: Any = None,
+    ) -> np.ndarray:
+        """The best label for each row, if its chances are right.
+
+        Costs have a fixed threshold. That of another metric depends on all the rows: it is the
+        one that is best for the confusion that their chances lead one to expect.
+
+        Parameters
+        ----------
+        probabilities : array of shape (n_samples, n_labels) or (n_samples,)
+            One column alone is the chance of `labels[1]`.
+        labels : array of shape (n_labels,), default=(0, 1)
+            The label of each column, such as a model's `classes_`.
+        sample_weight, pos_label
+            As in `score`.
+
+        Examples
+        --------
+        >>> LinearMetric.from_costs(miss=3, false_alarm=1).decide([0.2, 0.25, 0.3]).tolist()
+        [0, 1, 1]
+        """
+        labels = np.asarray(labels)
+        positive = is_positive(labels, pos_label, self.classes)
+        if positive.all() or not positive.any():
+            raise ValueError("To decide takes a positive label and a negative one.")
+        chances, expected = checked_chances(probabilities, len(labels), sample_weight)
+        chance = chances[:, positive].sum(axis=1)
+        positives, negatives = (expected[:, side].sum(axis=1) for side in (positive, ~positive))
+        delta, reverse = self._expected_threshold(chance, positives, negatives)
+        return np.where((chance >= delta) != reverse, labels[positive][0], labels[~positive][0])
+
+    def _expected_threshold(
+        self, chance: np.ndarray, positives: np.ndarray, negatives: np.ndarray
+    ) -> Threshold:
+        if self.is_linear and not self.balanced:
+            return self.threshold(prevalence=0.5)  # Any prevalence gives the same.
+        cuts, place = np.unique(chance, return_inverse=True)
+        fn, tn = (
+            np.append(0, np.bincount(place, side).cumsum()) for side in (positives, negatives)
+        )
+        rules = Confusion(tp=fn[-1] - fn, fp=tn[-1] - tn, fn=fn, tn=tn)
+        values = np.nan_to_num([self(rules), self(rules.reversed())], nan=-np.inf)
+        reverse, best = np.unravel_index(values.argmax(), values.shape)
+        return Threshold(np.append(cuts, np.inf)[best], bool(reverse))
+
+    def scorer(self, pos_label: Any = None, *, cut: bool = False, **options: Any) -> Any:
+        """A scikit-learn scorer. `pos_label` is as in `score`, and `cut` as in `Metric.scorer`."""
+        if pos_label is not None:
+            options["pos_label"] = pos_label
+        return super().scorer(cut=cut, **options)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -141,34 +241,35 @@ class RatioMetric:
             "numerator": self.numerator._asdict(),
             "denominator": self.denominator._asdict(),
             "balanced": self.balanced,
-        }
+        } | named_classes(self.classes)
 
-    def to_json(self) -> str:
-        return json.dumps(self.to_dict())
-
-    @staticmethod
-    def from_dict(data: dict[str, Any]) -> RatioMetric:
-        """The reverse of `to_dict`. It also takes the whole of an exported `metric.json`."""
+    @classmethod
+    def _from_fields(cls, fields: dict[str, Any]) -> RatioMetric:
         try:
-            data = data.get("metric", data)
-            above, below = Weights(**data["numerator"]), Weights(**data["denominator"])
+            above, below = Weights(**fields["numerator"]), Weights(**fields["denominator"])
             kind = LinearMetric if below == ONE else RatioMetric
-            return kind(above, below, bool(data.get("balanced")), str(data.get("name", "")))
-        except (AttributeError, KeyError, TypeError) as error:
+            balanced, name = bool(fields.get("balanced")), str(fields.get("name", ""))
+            return kind(above, below, balanced, name, fields.get("classes"))
+        except (KeyError, TypeError) as error:
             raise ValueError(
                 "This is not a two-class metric. It needs a numerator and a denominator, "
                 "each with weights named tp, fp, fn, tn or constant."
             ) from error
-
-    @staticmethod
-    def from_json(text: str | bytes) -> RatioMetric:
-        return RatioMetric.from_dict(json.loads(text))
 
 
 @dataclass(frozen=True)
 class LinearMetric(RatioMetric):
     """A weighted sum of the four rates. At one prevalence it has a single free number.
 
+    Parameters
+    ----------
+    numerator : Weights
+        `from_costs` and `from_angle` are the usual ways to make them.
+    denominator, balanced, name, classes
+        As in `RatioMetric`. The denominator must be 1.
+
+    Examples
+    --------
     >>> costs = LinearMetric.from_costs(miss=5, false_alarm=1)
     >>> costs.cost_ratio, round(math.degrees(costs.angle), 1)
     (5.0, 11.3)

@@ -8,6 +8,13 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.metrics import make_scorer
+
+from metrics.labels import checked_weights, text_of
+from metrics.scorer import CutScorer
+
+FILE_VERSIONS = (1, 2)
+"""The versions of `metric.json` whose metric can be read."""
 
 
 class Metric(ABC):
@@ -59,10 +66,6 @@ class Metric(ABC):
         **options
             Passed to `score` and `decide`.
         """
-        from sklearn.metrics import make_scorer
-
-        from metrics.scorer import CutScorer
-
         return CutScorer(self, options) if cut else make_scorer(self.score, **options)
 
 
@@ -71,4 +74,41 @@ def metric_fields(data: Any) -> dict[str, Any]:
     fields = data.get("metric", data) if isinstance(data, dict) else None
     if not isinstance(fields, dict):
         raise ValueError("This is not a metric. Give a metric.json, or the result of to_json.")
-    return {"classes": data.get("classes")} | fields
+    if data.get("version", 1) not in FILE_VERSIONS:
+        raise ValueError(
+            f"This metric.json is of version {data['version']}, from a newer whichmetric. "
+            "Upgrade it."
+        )
+    return fields | {"classes": fields.get("classes") or data.get("classes")}
+
+
+def checked_classes(classes: Any) -> tuple[str, ...] | None:
+    """The classes' names as text, if there are any."""
+    if classes is None:
+        return None
+    names = tuple(map(text_of, classes)) if np.ndim(classes) == 1 else ()
+    if len(names) < 2 or len(set(names)) < len(names):
+        raise ValueError(f"The classes are {classes!r}. Give two or more different names.")
+    return names
+
+
+def named_classes(classes: tuple[str, ...] | None) -> dict[str, Any]:
+    """What `to_dict` says of the classes: nothing, unless they have names."""
+    return {"classes": list(classes)} if classes else {}
+
+
+def checked_chances(
+    probabilities: ArrayLike, classes: int, sample_weight: ArrayLike | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The chances by `[row, class]`, and how much of each class each row is expected to hold."""
+    chances = np.asarray(probabilities, dtype=float)
+    if chances.ndim == 1 and classes == 2:
+        chances = np.column_stack([1 - chances, chances])
+    if chances.ndim != 2 or chances.shape[1] != classes:
+        raise ValueError(
+            f"The chances have shape {chances.shape}. Give a column for each of {classes} labels."
+        )
+    if not ((chances >= 0) & (chances <= 1)).all():
+        raise ValueError("Some chances are missing, or not between 0 and 1. Use predict_proba.")
+    weights = checked_weights(sample_weight, len(chances))
+    return chances, chances if weights is None else chances * weights[:, None]

@@ -1,118 +1,46 @@
-"""Metrics of a confusion matrix with any number of classes, indexed `[true, predicted]`."""
+"""The many-class metrics that have names."""
 
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from metrics.confusion import Amount, share
+from metrics.confusion import Amount, confusion_matrix, share  # noqa: F401
+from metrics.gain_search import STEPS, ConfusionOf, frank_wolfe
+from metrics.gains import GainMetric
+from metrics.matrix_metric import MetricOfMatrix
+from metrics.metric import checked_classes, metric_fields, named_classes
 
 MEANS = ("g_mean", "h_mean", "q_mean")
 NAMES = ("accuracy", "micro_f1", *MEANS)
 
 
-def confusion_matrix(
-    y_true: np.ndarray, y_pred: np.ndarray, classes: int, weights: np.ndarray | None = None
-) -> np.ndarray:
-    """Counts by `[true, predicted]`, for classes numbered from 0."""
-    cells = np.bincount(y_true.astype(int) * classes + y_pred, weights, minlength=classes**2)
-    return cells.reshape(classes, classes)
-
-
-def _square(values: ArrayLike, what: str) -> np.ndarray:
-    try:
-        matrix = np.array(values, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"The {what} must be a square matrix of numbers.") from error
-    if matrix.ndim != 2 or len(matrix) != matrix.shape[1] or len(matrix) < 2:
-        raise ValueError(
-            f"The {what} has shape {matrix.shape}. Give it a row and a column for each class."
-        )
-    if not np.isfinite(matrix).all():
-        raise ValueError(f"The {what} has an empty or infinite cell. Put a number in each.")
-    return matrix
-
-
-@dataclass(frozen=True, eq=False)
-class GainMetric:
-    """⟨gain, C⟩ / ⟨denominator, C⟩. Without a denominator it is the mean gain of a case.
-
-    >>> float(GainMetric(np.eye(2))([[6, 2], [0, 2]]))
-    0.8
-    """
-
-    gain: np.ndarray
-    denominator: np.ndarray | None = None
-    name: str = field(default="")
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "gain", _square(self.gain, "gain matrix"))
-        if self.denominator is None:
-            return
-        below = _square(self.denominator, "denominator")
-        if below.shape != self.gain.shape:
-            raise ValueError(
-                f"The denominator has shape {below.shape}, and the gain matrix {self.gain.shape}. "
-                "Give both a row and a column for each class."
-            )
-        if (below < 0).any() or not below.any():
-            raise ValueError(
-                "This metric is undefined everywhere, or has no best rule: its denominator needs "
-                "at least one positive cell and no negative ones."
-            )
-        object.__setattr__(self, "denominator", below)
-
-    @classmethod
-    def from_costs(cls, costs: ArrayLike) -> GainMetric:
-        """Minus the mean cost, where `costs[i][j]` is that of taking class i for class j."""
-        return cls(0 - _square(costs, "cost matrix"))
-
-    @classmethod
-    def from_miss_costs(cls, costs: ArrayLike) -> GainMetric:
-        """Missing class i costs `costs[i]`, whatever it is taken for."""
-        miss = np.asarray(costs, dtype=float)
-        return cls.from_costs(miss[:, None] * (1 - np.eye(len(miss))))
-
-    @classmethod
-    def from_distance(cls, classes: int) -> GainMetric:
-        """For ordered classes: an error costs the number of steps that it is off."""
-        return cls.from_costs(np.abs(np.subtract.outer(range(classes), range(classes))))
-
-    @property
-    def is_linear(self) -> bool:
-        return self.denominator is None
-
-    def __call__(self, confusion: ArrayLike) -> Amount:
-        counts = np.asarray(confusion, dtype=float)
-        below = counts if self.denominator is None else counts * self.denominator
-        return share((counts * self.gain).sum((-2, -1)), below.sum((-2, -1)))
-
-    def to_dict(self) -> dict[str, Any]:
-        below = None if self.denominator is None else self.denominator.tolist()
-        return {"name": self.name, "gain": self.gain.tolist(), "denominator": below}
-
-
 @dataclass(frozen=True)
-class MeanOfRecalls:
+class MeanOfRecalls(MetricOfMatrix):
     """The geometric ("g_mean"), harmonic ("h_mean") or quadratic ("q_mean") mean of the recalls.
 
     All three are concave. Q-mean is one less the root mean square of the miss rates.
+
+    >>> MeanOfRecalls("h_mean").score(["a", "b", "b", "b"], ["a", "b", "a", "a"])
+    0.5
     """
 
     name: str
+    classes: tuple[str, ...] | None = None
     is_linear = False
 
     def __post_init__(self) -> None:
         if self.name not in MEANS:
             raise ValueError(f"There is no mean called {self.name!r}. Use: {', '.join(MEANS)}.")
+        object.__setattr__(self, "classes", checked_classes(self.classes))
 
-    def __call__(self, confusion: ArrayLike) -> Amount:
-        counts = np.asarray(confusion, dtype=float)
-        recalls = share(np.diagonal(counts, axis1=-2, axis2=-1), counts.sum(-1))
+    def _value(self, counts: np.ndarray) -> Amount:
+        found = np.diagonal(counts, axis1=-2, axis2=-1)
+        recalls = share(found, counts.sum(-1))
         with np.errstate(divide="ignore"):
             if self.name == "g_mean":
                 return np.exp(np.log(recalls).mean(-1))
@@ -131,8 +59,24 @@ class MeanOfRecalls:
         }[self.name] / sizes
         return np.diag(slopes / slopes.max())
 
+    def best_gain(self, confusion_of: ConfusionOf, classes: int, steps: int = STEPS) -> np.ndarray:
+        """That of the best single rule that Frank-Wolfe comes across."""
+        gains, confusions = frank_wolfe(self.gradient, confusion_of, classes, steps)
+        return gains[np.argmax(self._value(confusions))]
+
+    def _arranged(self, order: np.ndarray, classes: tuple[str, ...]) -> MeanOfRecalls:
+        return MeanOfRecalls(self.name, classes)
+
+    def for_classes(self, names: Sequence[Any]) -> MeanOfRecalls:
+        """A mean treats all classes alike, so it suits any."""
+        return MeanOfRecalls(self.name, checked_classes(names))
+
     def to_dict(self) -> dict[str, Any]:
-        return {"name": self.name}
+        return {"name": self.name} | named_classes(self.classes)
+
+    @classmethod
+    def _from_fields(cls, fields: dict[str, Any]) -> MeanOfRecalls:
+        return cls(str(fields.get("name")), fields.get("classes"))
 
 
 MatrixMetric = GainMetric | MeanOfRecalls
@@ -145,19 +89,14 @@ def as_matrix_metric(metric: Any, classes: int) -> MatrixMetric:
     them is plain accuracy.
     """
     if isinstance(metric, dict):
-        if "gain" in metric:
-            metric = GainMetric(metric["gain"], metric.get("denominator"), metric.get("name", ""))
-        else:
-            metric = str(metric.get("name"))
+        fields = metric_fields(metric)
+        metric = GainMetric.from_dict(fields) if "gain" in fields else str(fields.get("name"))
     if isinstance(metric, str):
         metric = _named(metric, classes)
     elif not isinstance(metric, MatrixMetric):
         metric = GainMetric(metric)
-    if isinstance(metric, GainMetric) and len(metric.gain) != classes:
-        raise ValueError(
-            f"The matrix has shape {metric.gain.shape}, but there are {classes} classes. "
-            "Give it a row and a column for each class."
-        )
+    if isinstance(metric, GainMetric):
+        metric.require_size(classes)
     return metric
 
 

@@ -3,13 +3,14 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.model_selection import cross_val_predict
+from sklearn.frozen import FrozenEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from metrics.base import WrappingClassifier
 from metrics.multiclass import GainMetric, as_matrix_metric
 from metrics.reweighting import Reweighting, reweight
+from metrics.training import Rows, chances_of, out_of_fold
 
 
 class ReweightedClassifier(WrappingClassifier):
@@ -19,13 +20,14 @@ class ReweightedClassifier(WrappingClassifier):
     ----------
     estimator : classifier, default=None
         Needs `predict_proba`, and is better calibrated. The default is logistic regression.
+        A `FrozenEstimator` is tuned on all the rows, so give rows that it has not learnt from.
     metric : array of shape (n_classes, n_classes), str or GainMetric, default="accuracy"
-        A gain matrix is indexed `[true, predicted]`, in the order of `classes_`. A ratio such as
-        "micro_f1" is found by bisection. "g_mean", "h_mean" and "q_mean" are found by Frank-Wolfe,
-        which gives a random mixture of rules.
+        A gain matrix is indexed `[true, predicted]`, in the order of `classes_`, unless it is a
+        `GainMetric` that names its classes. A ratio such as "micro_f1" is found by bisection.
+        "g_mean", "h_mean" and "q_mean" are found by Frank-Wolfe, which gives a random mixture.
     random_state : int, RandomState or None, default=None
         Decides the folds and a mixture's draws.
-    cv : int or splitter, default=5
+    cv : int, splitter or iterable of splits, default=5
         Every metric but a gain matrix is tuned on out-of-fold probabilities.
     steps : int, default=300
         Of Frank-Wolfe.
@@ -34,7 +36,7 @@ class ReweightedClassifier(WrappingClassifier):
     Attributes
     ----------
     estimator_ : classifier
-        Fitted with each class's index in `classes_` as its label.
+        Fitted with each class's index in `classes_` as its label, unless it is frozen.
     reweighting_ : Reweighting
         The gain matrices, and the chance that each decides a case.
 
@@ -63,27 +65,49 @@ class ReweightedClassifier(WrappingClassifier):
         self.steps = steps
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Fit to X of shape (n_samples, n_features) and y of shape (n_samples,)."""
-        X, y = self._start_fit(X, y)
-        metric, estimator = as_matrix_metric(self.metric, len(self.classes_)), self._new_estimator()
-        if not hasattr(estimator, "predict_proba"):
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, **params: Any
+    ) -> Self:
+        """Fit the estimator, and choose the rule.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+        y : array of shape (n_samples,)
+        sample_weight : array of shape (n_samples,), default=None
+            Weighs the rows in the fit and in the metric.
+        groups : array of shape (n_samples,), default=None
+            Passed to a splitter. Without one, no group both fits and tunes.
+        **params
+            Passed to the estimator's `fit`, or routed to it under metadata routing.
+        """
+        rows = self._start_fit(X, y, sample_weight, params)
+        metric = as_matrix_metric(self.metric, len(self.classes_))
+        if metric.classes:
+            metric = metric.for_classes(self.classes_.tolist())
+        if not hasattr(self._new_estimator(), "predict_proba"):
             raise ValueError(
                 "The estimator has no predict_proba. Use CalibratedClassifierCV on it."
             )
-        self.estimator_ = self._new_estimator().fit(X, y)
+        self.estimator_ = rows.teach(self._new_estimator(), self._labels)
         if isinstance(metric, GainMetric) and metric.is_linear:
             self.reweighting_ = Reweighting.single(metric.gain)
         else:
-            folds = self._folds(y, self.cv)
-            probabilities = cross_val_predict(
-                estimator, X, y, cv=folds, n_jobs=self.n_jobs, method="predict_proba"
-            )
-            self.reweighting_ = reweight(metric, probabilities, y, steps=self.steps)
+            tuning, chances = self._unseen_chances(rows, groups)
+            y, weights = rows.y[tuning], rows.weights[tuning]
+            self.reweighting_ = reweight(metric, chances, y, weights, steps=self.steps)
         self.seed_ = int(check_random_state(self.random_state).randint(2**31))
         return self
 
+    def _unseen_chances(self, rows: Rows, groups: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The rows that tune, and their chances from a model that did not learn from them."""
+        if isinstance(self.estimator, FrozenEstimator):
+            return np.arange(len(rows.y)), chances_of(self.estimator, rows.X, self._labels)
+        estimator, folds = self._new_estimator(), self._folds(rows, groups)
+        return out_of_fold(estimator, rows, self._labels, folds, chances_of, self.n_jobs)
+
     def predict(self, X: Any) -> np.ndarray:
+        """The class of each row of X."""
         check_is_fitted(self, "reweighting_")
-        probabilities = self.estimator_.predict_proba(X)
-        return self.classes_[self.reweighting_.predict(probabilities, self.seed_)]
+        chances = chances_of(self.estimator_, X, self._labels)
+        return self.classes_[self.reweighting_.predict(chances, self.seed_)]

@@ -21,3 +21,7 @@ class CutScorer(BaseEstimator):
         return self.metric.score(y, decisions, sample_weight, **self.options)
 
     __call__ = score
+
+    def _accept_sample_weight(self) -> bool:
+        """A search with several scorers asks each of them this, before it passes weights on."""
+        return True

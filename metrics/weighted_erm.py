@@ -5,17 +5,17 @@ from typing import Any, Literal, Self
 
 import numpy as np
 from scipy.special import expit, logit
-from sklearn.base import clone
+from sklearn import clone, config_context
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import Pipeline
 from sklearn.svm import LinearSVC
-from sklearn.utils import _safe_indexing
+from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.parallel import Parallel, delayed
 
-from metrics.base import TwoClassWrapper, margin
 from metrics.confusion import Confusion
 from metrics.family import RatioMetric, Threshold
 from metrics.named import as_metric
+from metrics.training import Folds, Rows, frozen_classifier, last_step, routing_enabled
+from metrics.two_class_base import TwoClassWrapper, margin
 
 Loss = Literal["logistic", "hinge"]
 
@@ -29,19 +29,24 @@ def linear_model(loss: Loss) -> Any:
     raise ValueError(f'loss is {loss!r}. Use "logistic" or "hinge".')
 
 
-def fit_with_weights(estimator: Any, X: Any, y: np.ndarray, weights: np.ndarray) -> Any:
-    """A fitted copy of `estimator`. In a pipeline the weights go to the last step."""
-    route, last = "", estimator
-    while isinstance(last, Pipeline):
-        name, last = last.steps[-1]
-        route += f"{name}__"
-    return clone(estimator).fit(X, y, **{f"{route}sample_weight": weights})
+def fit_with_weights(
+    estimator: Any, X: Any, y: np.ndarray, weights: np.ndarray, **params: Any
+) -> Any:
+    """A fitted copy of `estimator`. The weights go to the steps that ask, or else to the last."""
+    if routing_enabled() and get_routing_for_object(estimator).consumes("fit", ["sample_weight"]):
+        return clone(estimator).fit(X, y, sample_weight=weights, **params)
+    prefix, _ = last_step(estimator)
+    with config_context(enable_metadata_routing=False):
+        return clone(estimator).fit(X, y, **params, **{f"{prefix}sample_weight": weights})
 
 
-def fit_at(estimator: Any, X: Any, y: np.ndarray, weights: np.ndarray, delta: float) -> Any:
+def fit_at(
+    estimator: Any, X: Any, y: np.ndarray, weights: np.ndarray, delta: float, **params: Any
+) -> Any:
     """Equation 7, with both weights doubled so that δ = 1/2 is the unweighted fit."""
     delta = float(np.clip(delta, 1e-6, 1 - 1e-6))
-    return fit_with_weights(estimator, X, y, 2 * weights * np.where(y == 1, 1 - delta, delta))
+    class_weights = 2 * np.where(y == 1, 1 - delta, delta)
+    return fit_with_weights(estimator, X, y, weights * class_weights, **params)
 
 
 def choose_delta(
@@ -51,37 +56,54 @@ def choose_delta(
     y: np.ndarray,
     weights: np.ndarray,
     split: Sequence[np.ndarray],
+) -> Threshold:
+    """The δ whose fit on the first part of `split` is best on the second."""
+    return _best_delta(estimator, metric, Rows(X, y, weights), [split])
+
+
+def _best_delta(
+    estimator: Any,
+    metric: RatioMetric,
+    rows: Rows,
+    folds: Folds,
     grid: int | Sequence[float] = 25,
     n_jobs: int | None = None,
 ) -> Threshold:
-    """The δ whose fit on the first part of `split` is best on the second."""
-    prevalence = float(np.average(y, weights=weights))
+    prevalence = float(np.average(rows.y, weights=rows.weights))
     if metric.is_linear:  # Remark 5: no search is needed.
         return metric.threshold(prevalence)
-    if isinstance(
-        grid, int
-    ):  # Even steps in log odds are dense near 0, where a rare class needs it.
+    deltas = _deltas(grid, prevalence)
+    parts = [(rows[fitting], rows[tuning]) for fitting, tuning in folds]
+    tried = Parallel(n_jobs)(delayed(_try)(estimator, parts, delta) for delta in deltas)
+    confusions = Confusion(*np.transpose(tried))
+    values = np.array([metric(confusions), metric(confusions.reversed())])
+    if np.isnan(values).all():
+        raise ValueError("The metric is undefined for every fit. Check its denominator.")
+    # Of equally good fits, take a plain one before a reversed one, and the middle δ.
+    plain, opposite = values == np.nanmax(values)
+    best = deltas[plain if plain.any() else opposite]
+    return Threshold(float(best[len(best) // 2]), reversed=not plain.any())
+
+
+def _deltas(grid: int | Sequence[float], prevalence: float) -> np.ndarray:
+    if isinstance(grid, int):
+        # Even steps in log odds are dense near 0, where a rare class needs it.
         low, high = min(prevalence / 2, 0.05), max((1 + prevalence) / 2, 0.95)
         grid = expit(np.linspace(logit(low), logit(high), grid)).tolist()
     deltas = np.asarray(grid, dtype=float)
     if deltas.ndim != 1 or not deltas.size or not ((deltas > 0) & (deltas < 1)).all():
         raise ValueError("grid must be a number of steps, or values between 0 and 1.")
-    parts = [(_safe_indexing(X, rows), y[rows], weights[rows]) for rows in split]
-    tried = Parallel(n_jobs)(delayed(_try)(estimator, *parts, delta) for delta in deltas)
-    values = np.array([metric(c) for c in tried] + [metric(c.reversed()) for c in tried])
-    if np.isnan(values).all():
-        raise ValueError("The metric is undefined for every fit. Check its denominator.")
-    ties = np.flatnonzero(values == np.nanmax(values))
-    ties = ties[ties // len(deltas) == ties[0] // len(deltas)]
-    reverse, index = divmod(int(ties[len(ties) // 2]), len(deltas))
-    return Threshold(float(deltas[index]), bool(reverse))
+    return deltas
 
 
-def _try(estimator: Any, fitting: tuple, tuning: tuple, delta: float) -> Confusion:
-    X, y, weights = fitting
-    fitted = fit_at(estimator, X, y, weights, delta)
-    X, y, weights = tuning
-    return Confusion.from_predictions(y, _signed_scores(fitted, X) >= 0, weights)
+def _try(estimator: Any, parts: list[tuple[Rows, Rows]], delta: float) -> np.ndarray:
+    """TP, FP, FN and TN, added up over the folds."""
+    counts = np.zeros(4)
+    for fitting, tuning in parts:
+        fitted = fit_at(estimator, fitting.X, fitting.y, fitting.weights, delta, **fitting.params)
+        flagged = _signed_scores(fitted, tuning.X) >= 0
+        counts += list(Confusion.from_predictions(tuning.y, flagged, tuning.weights))
+    return counts
 
 
 def _signed_scores(estimator: Any, X: Any) -> np.ndarray:
@@ -96,7 +118,8 @@ class WeightedERMClassifier(TwoClassWrapper):
     Parameters
     ----------
     estimator : classifier, default=None
-        Its `fit` must take `sample_weight`. The default is the linear model with `loss`.
+        Its `fit` must take `sample_weight`, and it cannot be frozen. The default is the linear
+        model with `loss`.
     metric : str or RatioMetric, default="f1"
         A linear metric takes one fit, and any other takes one for each δ of the grid.
     random_state : int, RandomState or None, default=None
@@ -104,12 +127,15 @@ class WeightedERMClassifier(TwoClassWrapper):
     loss : {"logistic", "hinge"}, default="logistic"
     grid : int or sequence of float, default=25
         How many values of δ to try, or the values.
+    cv : int, splitter or iterable of splits, default=None
+        Choose δ on the pooled folds of this, in place of one split.
     tuning_share : float, default=1/3
-        The share of the rows on which δ is chosen.
+        The share of the rows on which δ is chosen, without `cv`.
     refit : bool, default=True
-        Fit on all rows once δ is chosen. The algorithm as published does not.
+        Fit on all rows once δ is chosen. The algorithm as published does not: it keeps the
+        fit of the (last) split.
     pos_label : label, default=None
-        The positive class. The default is the last in sorted order.
+        The positive class. The default is the metric's, or else the last in sorted order.
     n_jobs : int, default=None
         How many values of δ are fitted at once.
 
@@ -137,6 +163,7 @@ class WeightedERMClassifier(TwoClassWrapper):
         *,
         loss: Loss = "logistic",
         grid: int | Sequence[float] = 25,
+        cv: Any = None,
         tuning_share: float = 1 / 3,
         refit: bool = True,
         pos_label: Any = None,
@@ -147,27 +174,57 @@ class WeightedERMClassifier(TwoClassWrapper):
         self.random_state = random_state
         self.loss = loss
         self.grid = grid
+        self.cv = cv
         self.tuning_share = tuning_share
         self.refit = refit
         self.pos_label = pos_label
         self.n_jobs = n_jobs
 
-    def _new_estimator(self) -> Any:
-        return linear_model(self.loss) if self.estimator is None else clone(self.estimator)
+    def _default_estimator(self) -> Any:
+        return linear_model(self.loss)
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Fit to X of shape (n_samples, n_features) and two-class y of shape (n_samples,)."""
+    def _fit_params(self, weights: np.ndarray | None, params: dict[str, Any]) -> dict[str, Any]:
+        """The rows' weights are left out here, since each fit multiplies them by its own."""
+        return super()._fit_params(None, params)
+
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, **params: Any
+    ) -> Self:
+        """Fit the estimator, and choose the rule.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+        y : array of shape (n_samples,)
+        sample_weight : array of shape (n_samples,), default=None
+            Weighs the rows in the fit and in the metric.
+        groups : array of shape (n_samples,), default=None
+            Passed to a splitter. Without one, no group both fits and tunes.
+        **params
+            Passed to the estimator's `fit`, or routed to it under metadata routing.
+        """
         metric, estimator = as_metric(self.metric), self._new_estimator()
-        X, codes = self._start_fit(X, y)
-        y, weights = self._positive(codes), np.ones(len(codes))
-        split = [] if metric.is_linear else self._split(codes, self.tuning_share)
-        self.delta_, self.reversed_ = choose_delta(
-            estimator, metric, X, y, weights, split, self.grid, self.n_jobs
+        if frozen_classifier(estimator) is not None:
+            raise ValueError(
+                "A frozen classifier cannot be fitted again with weights. Give it unfrozen, or "
+                "use PluginClassifier, which only moves its threshold."
+            )
+        rows = self._start_fit(X, y, sample_weight, params)
+        folds = [] if metric.is_linear else self._tuning_folds(rows, groups)
+        self.delta_, self.reversed_ = _best_delta(
+            estimator, metric, rows, folds, self.grid, self.n_jobs
         )
-        if split and not self.refit:
-            X, y, weights = (_safe_indexing(values, split[0]) for values in (X, y, weights))
-        self.estimator_ = fit_at(estimator, X, y, weights, self.delta_)
+        if folds and not self.refit:
+            rows = rows[folds[-1][0]]
+        self.estimator_ = fit_at(
+            estimator, rows.X, rows.y, rows.weights, self.delta_, **rows.params
+        )
         return self
+
+    def _tuning_folds(self, rows: Rows, groups: Any) -> Folds:
+        if self.cv is None:
+            return [self._split(rows, groups, self.tuning_share)]
+        return self._folds(rows, groups)
 
     def _margin(self, X: Any) -> np.ndarray:
         return margin(_signed_scores(self.estimator_, X), 0.0, self.reversed_)

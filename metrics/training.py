@@ -1,0 +1,94 @@
+"""The rows that a wrapped estimator learns from, and what it says of rows that it has not seen."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from sklearn import clone, get_config
+from sklearn.base import is_classifier
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+from sklearn.utils import _safe_indexing
+from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.validation import _check_method_params
+
+Folds = Sequence[Sequence[np.ndarray]]
+"""Pairs of the rows that fit and the rows that tune. A row may tune often, or never."""
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """`y` numbers the classes from 0, and `params` are passed to the wrapped estimator's `fit`."""
+
+    X: Any
+    y: np.ndarray
+    weights: np.ndarray
+    params: dict[str, Any] = field(default_factory=dict)
+
+    def __getitem__(self, rows: np.ndarray) -> Rows:
+        params = _check_method_params(self.X, self.params, rows)
+        return Rows(_safe_indexing(self.X, rows), self.y[rows], self.weights[rows], params)
+
+    def teach(self, estimator: Any, labels: np.ndarray) -> Any:
+        """A fitted copy of the estimator, which knows class i as `labels[i]`."""
+        return clone(estimator).fit(self.X, labels[self.y], **self.params)
+
+
+def out_of_fold(
+    estimator: Any,
+    rows: Rows,
+    labels: np.ndarray,
+    folds: Folds,
+    read: Callable[[Any, Any, np.ndarray], np.ndarray],
+    n_jobs: int | None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The tuning rows of all folds, and what `read(model, X, labels)` says of each."""
+    said = Parallel(n_jobs)(
+        delayed(_read_fold)(estimator, rows[fitting], rows[tuning], labels, read)
+        for fitting, tuning in folds
+    )
+    return np.concatenate([tuning for _, tuning in folds]), np.concatenate(said)
+
+
+def _read_fold(
+    estimator: Any, fitting: Rows, tuning: Rows, labels: np.ndarray, read: Callable
+) -> np.ndarray:
+    return read(fitting.teach(estimator, labels), tuning.X, labels)
+
+
+def chances_of(model: Any, X: Any, labels: np.ndarray) -> np.ndarray:
+    """A column for each label in turn. A class that the model never saw has no chance."""
+    chances = np.asarray(model.predict_proba(X), dtype=float)
+    known = np.asarray(getattr(model, "classes_", labels))
+    return chances @ (known[:, None] == labels)
+
+
+def scores_of(model: Any, X: Any, labels: np.ndarray) -> np.ndarray:
+    """Scores that rise with the chance of `labels[1]`."""
+    if hasattr(model, "predict_proba"):
+        return chances_of(model, X, labels)[:, 1]
+    scores = np.asarray(model.decision_function(X), dtype=float)
+    scores = scores if scores.ndim == 1 else scores[:, 1]
+    return scores if getattr(model, "classes_", labels)[1] == labels[1] else -scores
+
+
+def frozen_classifier(estimator: Any) -> Any:
+    """The frozen classifier that this estimator is, or holds as a part; or None."""
+    parts = [estimator, *estimator.get_params(deep=True).values()]
+    return next((p for p in parts if isinstance(p, FrozenEstimator) and is_classifier(p)), None)
+
+
+def last_step(estimator: Any) -> tuple[str, Any]:
+    """The estimator that ends any pipelines, with the prefix that leads a fit's argument to it."""
+    prefix = ""
+    while isinstance(estimator, Pipeline):
+        name, estimator = estimator.steps[-1]
+        prefix += f"{name}__"
+    return prefix, estimator
+
+
+def routing_enabled() -> bool:
+    return get_config()["enable_metadata_routing"]
