@@ -16,37 +16,46 @@ from benchmarks.common import show, verdict
 from metrics import Boundary, LinearMetric
 from metrics.calibration import ChanceCurve, cut_interval
 
-RATIOS, TUNING_SHARE, SAMPLES, INTERVALS = (1, 3, 10), 0.75, 200, 50
+RATIOS, TUNING_SHARE, SAMPLES, INTERVALS = (1, 3, 10), 0.75, 200, 42
 TARGETS = {400: 0.02, 4000: 0.006}
 
 
 @dataclass(frozen=True)
 class Population:
-    """Negatives score N(0, 1) and positives N(distance, spread²), rounded down to any `step`."""
+    """Negatives score N(0, 1) and positives N(distance, spread²), rounded down to any `step`.
+
+    A share `wrong` of the outcomes is then turned round, which puts a floor under the chances.
+    """
 
     prevalence: float
     distance: float
     spread: float = 1.0
     step: float = 0.0
+    wrong: float = 0.0
 
     @property
     def is_plain(self) -> bool:
-        return self.spread == 1 and not self.step
+        return self.spread == 1 and not self.step and not self.wrong
 
     def __str__(self) -> str:
         spread = f", spread {self.spread:g}" if self.spread != 1 else ""
         step = f", tied in steps of {self.step:g}" if self.step else ""
-        return f"{self.prevalence:.0%} positive, {self.distance:g} apart{spread}{step}"
+        wrong = f", {self.wrong:.0%} of outcomes wrong" if self.wrong else ""
+        return f"{self.prevalence:.0%} positive, {self.distance:g} apart{spread}{step}{wrong}"
 
     def draw(self, rows: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         y = rng.random(round(TUNING_SHARE * rows)) < self.prevalence
         scores = rng.normal(self.distance * y, np.where(y, self.spread, 1))
+        y ^= rng.random(len(y)) < self.wrong
         return y, self._on_steps(scores, np.floor)
 
     def cost(self, cuts: np.ndarray, ratio: float) -> np.ndarray:
         cuts = self._on_steps(cuts, np.ceil)
-        misses = self.prevalence * ndtr((cuts - self.distance) / self.spread)
-        return ratio * misses + (1 - self.prevalence) * ndtr(-cuts)
+        sizes = np.array([1 - self.prevalence, self.prevalence])
+        passed = ndtr(np.stack([cuts, (cuts - self.distance) / self.spread], axis=-1))
+        positive = np.array([self.wrong, 1 - self.wrong])
+        misses, false_alarms = passed @ (sizes * positive), (1 - passed) @ (sizes * (1 - positive))
+        return ratio * misses + false_alarms
 
     def best_cut(self, ratio: float) -> float:
         cuts = self._on_steps(np.linspace(-8, 12, 20_001), np.ceil)
@@ -75,6 +84,7 @@ POPULATIONS = (
     Population(0.3, 1.5, spread=0.5),
     Population(0.3, 1.5, step=0.5),
     Population(0.3, 1.5, step=2.0),
+    Population(0.3, 6.0, wrong=0.02),
 )
 
 
@@ -107,7 +117,8 @@ def seconds(work: Callable, *arguments: object) -> str:
 
 
 def main() -> None:
-    table, plain = [], {rows: [] for rows in TARGETS}  # type: ignore[var-annotated]
+    table = []
+    plain: dict[int, list[tuple[float, float]]] = {rows: [] for rows in TARGETS}
     for rows, population in product(TARGETS, POPULATIONS):
         smooth, corner = regrets(population, rows)
         if population.is_plain:

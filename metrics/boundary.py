@@ -26,12 +26,27 @@ def threshold_to_json(threshold: float) -> float | str:
 
 
 def threshold_from_json(value: float | str) -> float:
-    return float({name: cut for cut, name in _TRIVIAL.items()}.get(str(value), value))
+    by_name = {name: cut for cut, name in _TRIVIAL.items()}
+    return float(by_name.get(str(value), value))
 
 
 @dataclass(frozen=True)
 class Point:
-    """A rule and what it does. It flags `score >= threshold` or, if `reversed`, the rest."""
+    """A rule and what it does.
+
+    Parameters
+    ----------
+    threshold : float
+        Scores from here up are flagged. It may be FLAG_NOBODY or FLAG_EVERYBODY.
+    confusion : Confusion
+    reversed : bool, default=False
+        Flag the other scores instead.
+
+    Examples
+    --------
+    >>> Point(0.5, Confusion(tp=2, fp=1, fn=0, tn=1)).flags([0.2, 0.5]).tolist()
+    [False, True]
+    """
 
     threshold: float
     confusion: Confusion
@@ -50,9 +65,17 @@ class Point:
 class Boundary:
     """The convex hull of the threshold rules, and its reflection through the centre.
 
-    `upper` holds the corners, from flagging nobody to flagging everybody, and `thresholds` the
-    lowest score that each one flags. Whatever lies between corners is a random mixture of rules.
+    Whatever lies between corners is a random mixture of rules. Make one with `from_scores`.
 
+    Parameters
+    ----------
+    thresholds : array of shape (n_corners,)
+        The lowest score that each corner flags.
+    upper : Confusion of arrays of shape (n_corners,)
+        The corners, from flagging nobody to flagging everybody.
+
+    Examples
+    --------
     >>> boundary = Boundary.from_scores([0, 0, 1, 1], [0.2, 0.6, 0.6, 0.9])
     >>> boundary.best("f1")
     Point(threshold=0.6, confusion=Confusion(tp=2, fp=1, fn=0, tn=1), reversed=False)
@@ -70,6 +93,17 @@ class Boundary:
         *,
         pos_label: Any = None,
     ) -> Boundary:
+        """The boundary of one model's scores.
+
+        Parameters
+        ----------
+        y_true : array of shape (n_samples,)
+        y_score : array of shape (n_samples,)
+            Finite, and higher for likelier positives.
+        sample_weight : array of shape (n_samples,), default=None
+        pos_label : label, default=None
+            Needed for other labels than 0 and 1, or −1 and 1.
+        """
         return cls.from_sweep(Sweep.from_scores(y_true, y_score, sample_weight, pos_label))
 
     @classmethod
@@ -85,14 +119,16 @@ class Boundary:
         most_tp = sweep.positives.reaching(marks)
         fewest_fp = sweep.negatives.reaching(np.append(marks[1:], FLAG_NOBODY))
         hopeful = most_tp >= np.interp(fewest_fp, rough.fp, rough.tp) * (1 - 1e-9)
-        return cls._hull(sweep, scores[hopeful.repeat(_RUN)[: len(scores)]])
+        in_hopeful_run = hopeful.repeat(_RUN)[: len(scores)]
+        return cls._hull(sweep, scores[in_hopeful_run])
 
     @classmethod
     def _hull(cls, sweep: Sweep, rising: np.ndarray) -> Boundary:
         """The hull of the rules at these thresholds, and of the two trivial rules."""
         fp = sweep.negatives.reaching(rising)
         # No corner lies where lowering the threshold further would cost no false alarm.
-        kept = np.flatnonzero(np.append(True, fp[1:] != fp[:-1]))[::-1]
+        lowest_of_its_fp = np.append(True, fp[1:] != fp[:-1])
+        kept = np.flatnonzero(lowest_of_its_fp)[::-1]
         thresholds = np.concatenate([[FLAG_NOBODY], rising[kept], [FLAG_EVERYBODY]])
         tp = sweep.positives.reaching(thresholds)
         fp = np.concatenate([[0], fp[kept], [sweep.negatives.total]])
@@ -102,9 +138,8 @@ class Boundary:
         # isotonic regression, whose blocks are therefore the hull's edges.
         step = np.diff(tp) + np.diff(fp)
         moves = np.flatnonzero(step > 0)  # A weight can be too small to change a sum.
-        fit = isotonic_regression(
-            np.diff(tp)[moves] / step[moves], weights=step[moves], increasing=False
-        )
+        positive_shares = np.diff(tp)[moves] / step[moves]
+        fit = isotonic_regression(positive_shares, weights=step[moves], increasing=False)
         corners = np.append(moves[fit.blocks[:-1]], len(step))
         return cls._from_corners(thresholds[corners], tp[corners], fp[corners])
 
@@ -149,8 +184,9 @@ class Boundary:
             raise ValueError("This metric is undefined for every rule. Check its denominator.")
         # Upper corners come first, so that a plain rule wins a tie with a reversed one.
         best = np.nanmax(values)
-        reverse, corner = divmod(int(np.argmax(values >= best - 1e-13 * abs(best))), len(self))
-        return Point(self[corner].threshold, corners[corner + reverse * len(self)], bool(reverse))
+        first_best = int(np.argmax(values >= best - 1e-13 * abs(best)))
+        reverse, corner = divmod(first_best, len(self))
+        return Point(self[corner].threshold, corners[first_best], bool(reverse))
 
     def at_angle(self, angle: float) -> Point:
         """The point that is best for weights (cos θ, sin θ) on (TP, TN), with θ in radians."""
@@ -162,15 +198,18 @@ class Boundary:
 
     def probability(self, scores: ArrayLike) -> np.ndarray:
         """Scores calibrated monotonically: the share of positives on each score's edge."""
-        edges = share(np.diff(self.upper.tp), np.diff(self.upper.flagged))
-        return edges[np.searchsorted(-self.thresholds[1:], -np.asarray(scores, dtype=float))]
+        positive_shares = share(np.diff(self.upper.tp), np.diff(self.upper.flagged))
+        # The thresholds fall, and a search needs them rising.
+        edge = np.searchsorted(-self.thresholds[1:], -np.asarray(scores, dtype=float))
+        return positive_shares[edge]
 
     def contains(self, confusion: Confusion, tolerance: float = 1e-9) -> Amount:
         """Whether some mixture of rules has this recall and this false alarm rate."""
         x, y = self.upper.false_alarm_rate, self.upper.recall
         inside = np.ones(np.shape(confusion.tp), dtype=bool)
         for side in (confusion, confusion.reversed()):
-            inside &= side.recall <= np.interp(side.false_alarm_rate + tolerance, x, y) + tolerance
+            most_recall = np.interp(side.false_alarm_rate + tolerance, x, y)
+            inside &= side.recall <= most_recall + tolerance
         return inside[()]
 
     def to_dict(self) -> dict[str, Any]:

@@ -166,8 +166,8 @@ def cut_interval(
     >>> rng = np.random.default_rng(0)
     >>> risk = rng.random(2000)
     >>> low, high = cut_interval(rng.random(2000) < risk, risk, chance=0.25)
-    >>> 0.2 < low < high < 0.3
-    True
+    >>> round(low, 2), round(high, 2)
+    (0.23, 0.3)
     """
     if not 0 < level < 1:
         raise ValueError(f"The level is {level}. Give a share between 0 and 1, such as 0.9.")

@@ -22,14 +22,21 @@ def confusion_matrix(
     y_true: np.ndarray, y_pred: np.ndarray, classes: int, weights: np.ndarray | None = None
 ) -> np.ndarray:
     """Counts by `[true, predicted]`, for classes numbered from 0."""
-    cells = np.bincount(y_true.astype(int) * classes + y_pred, weights, minlength=classes**2)
-    return cells.reshape(classes, classes)
+    cell = y_true.astype(int) * classes + y_pred
+    return np.bincount(cell, weights, minlength=classes**2).reshape(classes, classes)
 
 
 @dataclass(frozen=True)
 class Confusion:
     """Counts or rates of found cases, false alarms, misses and rightly cleared cases.
 
+    Parameters
+    ----------
+    tp, fp, fn, tn : number or array
+        Arrays hold one number for each classifier.
+
+    Examples
+    --------
     >>> c = Confusion(tp=40, fp=25, fn=10, tn=925)
     >>> c.total, float(c.prevalence), float(c.recall)
     (1000, 0.05, 0.8)

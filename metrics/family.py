@@ -128,11 +128,12 @@ class RatioMetric(Metric):
     def reduced(self, prevalence: float) -> tuple[tuple[float, ...], tuple[float, ...]]:
         """The constants (c₀, c₁, c₂) and (d₀, d₁, d₂) of equation 4."""
         up, down = (0.5 / prevalence, 0.5 / (1 - prevalence)) if self.balanced else (1, 1)
-        c, d = (
-            Weights(w.tp * up, w.fp * down, w.fn * up, w.tn * down, w.constant).reduced(prevalence)
-            for w in (self.numerator, self.denominator)
-        )
-        return c, d
+
+        def constants(w: Weights) -> tuple[float, ...]:
+            on_plain_rates = Weights(w.tp * up, w.fp * down, w.fn * up, w.tn * down, w.constant)
+            return on_plain_rates.reduced(prevalence)
+
+        return constants(self.numerator), constants(self.denominator)
 
     def threshold(self, prevalence: float, best_value: float | None = None) -> Threshold:
         """Theorem 2. A linear metric needs no `best_value` (Corollary 4).
@@ -221,9 +222,9 @@ class RatioMetric(Metric):
         if self.is_linear and not self.balanced:
             return self.threshold(prevalence=0.5)  # Any prevalence gives the same.
         cuts, place = np.unique(chance, return_inverse=True)
-        fn, tn = (
-            np.append(0, np.bincount(place, side).cumsum()) for side in (positives, negatives)
-        )
+        # Each cut passes all that lies below it, and one more rule passes everything.
+        fn = np.append(0, np.bincount(place, positives).cumsum())
+        tn = np.append(0, np.bincount(place, negatives).cumsum())
         rules = Confusion(tp=fn[-1] - fn, fp=tn[-1] - tn, fn=fn, tn=tn)
         values = np.nan_to_num([self(rules), self(rules.reversed())], nan=-np.inf)
         reverse, best = np.unravel_index(values.argmax(), values.shape)

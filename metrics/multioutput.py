@@ -25,6 +25,16 @@ def multioutput_score(
 
     Outputs and rows on which the metric is undefined are left out of the mean.
 
+    Parameters
+    ----------
+    metric : str, GainMetric or array of shape (n_classes, n_classes)
+    y_true, y_pred : array of shape (n_samples, n_outputs)
+        Classes numbered from 0. In `y_true`, NaN or a negative number marks a missing outcome.
+    classes : int
+    average : {"micro", "macro", "instance"}, default="micro"
+
+    Examples
+    --------
     >>> y_true, y_pred = [[0, 1], [1, np.nan]], [[0, 0], [1, 1]]
     >>> multioutput_score("accuracy", y_true, y_pred, classes=2, average="instance")
     0.75
@@ -44,8 +54,15 @@ def multioutput_score(
 
 @dataclass(frozen=True)
 class MultiOutputRule:
-    """One re-weighting for each output.
+    """One re-weighting for each output. Make one with `fit`.
 
+    Parameters
+    ----------
+    rules : tuple of Reweighting
+        One for each output.
+
+    Examples
+    --------
     >>> probabilities = np.array([[[0.4, 0.25, 0.35]]])
     >>> rule = MultiOutputRule.fit("distance", probabilities, [[2]])
     >>> rule.predict(probabilities).tolist()  # the median, where the mode is 0
@@ -63,6 +80,12 @@ class MultiOutputRule:
         Micro averaging shares one rule. Macro gives each output its own, or the shared one where
         it has too few outcomes to define the metric. Instance shares the rule that is best when
         every row weighs the same: exact for a linear metric, and an approximation for others.
+
+        Parameters
+        ----------
+        metric, y_true, average
+            As in `multioutput_score`.
+        probabilities : array of shape (n_samples, n_outputs, n_classes)
         """
         p = _three_dimensional(probabilities)
         metric = as_matrix_metric(metric, p.shape[2])
@@ -70,7 +93,8 @@ class MultiOutputRule:
         entries = p[rows, outputs]
         if not np.isfinite(entries).all():
             raise ValueError("Some known outcomes have no probabilities. Mark them as missing.")
-        weights = 1 / np.bincount(rows)[rows] if average == "instance" else None
+        outcomes_in_row = np.bincount(rows)[rows]
+        weights = 1 / outcomes_in_row if average == "instance" else None
         shared = reweight(metric, entries, known, weights)
         if average != "macro" or metric.is_linear:
             return cls((shared,) * p.shape[1])

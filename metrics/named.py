@@ -52,8 +52,15 @@ def weighted_accuracy(tp: float = 2, tn: float = 2, fp: float = 1, fn: float = 1
 def named_metric(name: str, **parameters: float) -> RatioMetric:
     """A metric by name. A loss such as "fnr" gives one minus the loss, so larger is better.
 
-    "f_beta" takes `beta`, and "weighted_accuracy" takes `tp`, `tn`, `fp` and `fn`.
+    Parameters
+    ----------
+    name : str
+        Such as "accuracy", "am", "f1", "f0.5", "jaccard", "precision" or "recall".
+    **parameters : float
+        "f_beta" takes `beta`, and "weighted_accuracy" takes `tp`, `tn`, `fp` and `fn`.
 
+    Examples
+    --------
     >>> from metrics import Confusion
     >>> float(named_metric("f1")(Confusion(tp=2, fp=1, fn=0, tn=1)))
     0.8
@@ -67,7 +74,8 @@ def named_metric(name: str, **parameters: float) -> RatioMetric:
         raise ValueError(f"The metric {name!r} takes no parameters.")
     if beta := re.fullmatch(r"f_?(\d*\.?\d+)", key):
         return f_beta(float(beta[1]))
-    if known := _FIXED.get((_LOSSES | _SYNONYMS).get(key, key)):
+    usual_name = (_LOSSES | _SYNONYMS).get(key, key)
+    if known := _FIXED.get(usual_name):
         return replace(known, name=f"1 - {key}" if key in _LOSSES else key)
     choices = ", ".join([*_FIXED, "weighted_accuracy", "f1 (or f2, f0.5, ...)", *_LOSSES])
     if _WITHOUT_THRESHOLD.fullmatch(key):

@@ -1,8 +1,9 @@
 """A smooth, rising estimate of the chance of a positive at each score.
 
-The log odds are a spline in the scores' ranks, with a penalty on bending. Ranks make the fit the
-same however the scores are scaled. They are spread as a normal distribution's values are, so that
-the tails, where a rare class lives, get room.
+The log odds are a spline with a penalty on bending, first of all in the scores' ranks, which do not
+depend on how the scores are scaled. Ranks are spread as a normal distribution's values are, so that
+the tails, where a rare class lives, get room. But ranks close any gap between the classes, where
+the chance then leaps. So a spline in the scores themselves is tried too, and one of many pieces.
 """
 
 from __future__ import annotations
@@ -17,15 +18,13 @@ from scipy.special import expit, log_expit, ndtr, ndtri
 _BIN_EDGES = np.concatenate([[0], ndtr(np.linspace(-4.5, 4.5, 73)), [1]])
 """Quantiles of each class. Dense tails keep the bins narrow where two classes barely overlap."""
 
-_PIECES, _DEGREE = 9, 3
-_STIFFNESSES = np.geomspace(1e5, 1e-2, 8)
-"""The penalties that are tried, from a straight line to a curve that bends freely."""
+_DEGREE = 3
 
 _SLOPE_PENALTY = 1e-7
 """Just enough to keep the slope finite when the classes do not overlap."""
 
 _CLEAR_GAIN = 1.0
-"""In log likelihood. A curve must predict better than a stiffer one by this much to be chosen."""
+"""In log likelihood. A curve must predict better than a plainer one by this much to be chosen."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,22 +69,36 @@ class Bins:
 
     def chances(self, samples: np.ndarray) -> np.ndarray:
         """The chance in each bin, for each sample of weights indexed `[sample, class, bin]`."""
-        spline = _Spline.over(self.weights.sum(axis=0))
-        coefficients = np.zeros((len(samples), spline.basis.shape[1]))
         best_fit = np.zeros((len(samples), len(self.scores)))
         best_score = np.full(len(samples), -np.inf)
-        for stiffness in _STIFFNESSES:
-            coefficients = spline.fit(samples, stiffness, start=coefficients)
-            score = spline.leave_one_out(samples, self.case_weights, stiffness, coefficients)
-            better = score > best_score + _CLEAR_GAIN
-            best_fit[better] = expit(coefficients[better] @ spline.basis.T)
-            best_score[better] = score[better]
+        for spline, stiffnesses in self._candidates():
+            coefficients = np.zeros((len(samples), spline.basis.shape[1]))
+            for stiffness in stiffnesses:
+                coefficients = spline.fit(samples, stiffness, start=coefficients)
+                score = spline.leave_one_out(samples, self.case_weights, stiffness, coefficients)
+                better = score > best_score + _CLEAR_GAIN
+                best_fit[better] = expit(coefficients[better] @ spline.basis.T)
+                best_score[better] = score[better]
         # Where the classes do not overlap, steeper is always better, and a step is the limit.
         step = np.maximum.accumulate(samples[:, 1] > 0, axis=1)
         apart = ~np.any(step & (samples[:, 0] > 0), axis=1)
         best_fit[apart] = step[apart]
         sizes = self.weights.sum(axis=0)
         return np.array([isotonic_regression(fit, weights=sizes).x for fit in best_fit]).clip(0, 1)
+
+    def _candidates(self) -> list[tuple[_Spline, tuple[float, ...]]]:
+        """Splines with the penalties to try on each, from the plainest to the most supple."""
+        sizes = self.weights.sum(axis=0)
+        middle_ranks = (np.cumsum(sizes) - sizes / 2) / sizes.sum()
+        ranks = ndtri(middle_ranks.clip(1e-9, 1 - 1e-9))
+        # A few wild scores must not squeeze the others together.
+        lowest, highest = self.scores[np.searchsorted(middle_ranks[:-1], [0.01, 0.99])]
+        usual = self.scores.clip(lowest, highest)
+        return [
+            (_Spline.over(ranks, pieces=9), (1e5, 100, 10, 1, 0.1, 0.01)),  # 1e5 is a straight line
+            (_Spline.over(usual, pieces=9), (100, 1, 0.01)),
+            (_Spline.over(ranks, pieces=36), (0.3, 0.01)),
+        ]
 
 
 def _bin_starts(sums: np.ndarray) -> np.ndarray:
@@ -119,11 +132,9 @@ class _Spline:
     products: np.ndarray  # [bin, coefficient × coefficient]: each row's outer product
 
     @classmethod
-    def over(cls, sizes: np.ndarray) -> _Spline:
-        middle_ranks = (np.cumsum(sizes) - sizes / 2) / sizes.sum()
-        spread = ndtri(middle_ranks.clip(1e-9, 1 - 1e-9))
-        along = (spread - spread.min()) / (np.ptp(spread) or 1)
-        knots = np.arange(-_DEGREE, _PIECES + _DEGREE + 1) / _PIECES
+    def over(cls, places: np.ndarray, pieces: int) -> _Spline:
+        along = (places - places.min()) / (np.ptp(places) or 1)
+        knots = np.arange(-_DEGREE, pieces + _DEGREE + 1) / pieces
         basis = BSpline.design_matrix(along, knots, _DEGREE).toarray()
         return cls(basis, np.einsum("bi,bj->bij", basis, basis).reshape(len(basis), -1))
 

@@ -42,7 +42,8 @@ class SortedScores:
             return cls(chosen)
         rows = rows & (weights > 0)
         order = np.argsort(scores[rows])
-        tail = np.cumsum(weights[rows][order][::-1])[::-1]
+        from_the_top = weights[rows][order][::-1]
+        tail = np.cumsum(from_the_top)[::-1]
         return cls(scores[rows][order], np.append(tail, 0.0))
 
     def from_index(self, index: Amount) -> Amount:
@@ -90,6 +91,8 @@ class Sweep:
     def auc(self) -> float:
         """The chance that a positive case outscores a negative one, ties counting half."""
         scores, others = self.positives.scores, self.negatives
-        weights = -np.diff(self.positives.from_index(np.arange(len(scores) + 1)))
-        above = (others.reaching(scores) + others.reaching(np.nextafter(scores, np.inf))) / 2
-        return float(1 - weights @ above / self.positives.total / others.total)
+        tails = self.positives.from_index(np.arange(len(scores) + 1))
+        weights = -np.diff(tails)
+        as_high, higher = others.reaching(scores), others.reaching(np.nextafter(scores, np.inf))
+        pairs_lost = weights @ (as_high + higher) / 2
+        return float(1 - pairs_lost / self.positives.total / others.total)

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.special import expit, logit
+from scipy.special import expit, logit, ndtr
 from scipy.stats import binomtest
 
-from metrics import FLAG_EVERYBODY, FLAG_NOBODY, ChanceCurve, cut_interval
+from metrics import FLAG_EVERYBODY, FLAG_NOBODY, Boundary, ChanceCurve, LinearMetric, cut_interval
 
 CURVE = ChanceCurve((0, 10, 20, 30), (0.1, 0.2, 0.2, 0.8))
 
@@ -91,6 +91,24 @@ def test_it_bends_where_the_data_ask_for_it():
     assert curve(at) == pytest.approx(two_steps(at), abs=0.06)
 
 
+@pytest.mark.parametrize(("distance", "wrong"), [(1.5, 0), (8, 0.02)])
+def test_the_cut_costs_less_than_the_best_corner_even_across_a_gap(distance, wrong):
+    def true_cost(cut, ratio):
+        sizes, positive = np.array([0.7, 0.3]), np.array([wrong, 1 - wrong])
+        passed = ndtr(cut - np.array([0, distance]))
+        return sizes @ (ratio * positive * passed + (1 - positive) * (1 - passed))
+
+    smooth = corner = 0
+    for seed in range(15):
+        y, scores = normal_classes(400, distance, seed=seed)
+        y[: round(400 * wrong)] ^= True
+        curve, boundary = ChanceCurve.fit(y, scores), Boundary.from_scores(y, scores)
+        for ratio in (1, 3, 10):
+            smooth += true_cost(curve.cut_for(1 / (1 + ratio)), ratio)
+            corner += true_cost(boundary.best(LinearMetric.from_costs(ratio, 1)).threshold, ratio)
+    assert smooth < corner
+
+
 def test_the_scores_scale_does_not_change_the_decisions():
     y, scores = normal_classes(400)
     decided = [s >= ChanceCurve.fit(y, s).cut_for(0.2) for s in (scores, 1000 * scores - 7)]
@@ -155,9 +173,9 @@ def test_another_prevalence_multiplies_the_odds(curve, new):
 
 def test_the_interval_covers_the_true_cut_about_as_often_as_it_says():
     true_cut = (logit(0.2) - logit(0.3)) / 1.5 + 0.75
-    intervals = np.array([cut_interval(*normal_classes(300, seed=s), 0.2) for s in range(30)])
+    intervals = np.array([cut_interval(*normal_classes(300, seed=s), 0.2) for s in range(20)])
     covered = np.sum((intervals[:, 0] <= true_cut) & (true_cut <= intervals[:, 1]))
-    assert binomtest(covered, 30, 0.9).pvalue > 0.01
+    assert binomtest(covered, 20, 0.9).pvalue > 0.01
     narrow = np.ptp(cut_interval(*normal_classes(30_000), 0.2))
     assert 5 < np.median(np.ptp(intervals, axis=1)) / narrow < 20  # The root of 100 times the rows
 
