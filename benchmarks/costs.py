@@ -143,6 +143,7 @@ def interviews(case: Case, faults: str, target: tuple[float, float] | None) -> d
             for harm, (low, high) in estimate.intervals.items()
             if harm != estimate.reference
         ]
+    settled = np.array(regrets)[np.less(lengths, case.questions)]
     return {
         "Problem": case.name,
         "Expert": faults,
@@ -151,6 +152,7 @@ def interviews(case: Case, faults: str, target: tuple[float, float] | None) -> d
         "Met": verdict(*np.less_equal(spread(regrets), target)) if target else "–",
         "By outcomes": cell(by_outcomes),
         "Questions": f"{np.mean(lengths):.0f}",
+        "Stopped early (wrongly)": f"{len(settled)} ({np.sum(settled > 0.03)})",
         "Ranges cover": f"{np.mean(covered):.0%}",
     }
 

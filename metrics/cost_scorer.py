@@ -45,7 +45,7 @@ class CostScorer(CutScorer):
 
 
 def _column(X: Any, column: Any) -> ArrayLike:
-    if not np.isscalar(column):
+    if np.ndim(column):
         raise ValueError(
             "A scorer sees only some of the rows, so it cannot take the amounts themselves. "
             "Name their column of X, or pass them by metadata routing."

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -79,32 +80,35 @@ def prices_within(
 def limits_of(problem: DecisionProblem, constraints: Constraints) -> list[Limit]:
     """The constraints one by one. Refuses those that the problem has no harm for."""
     limits = [_cap(problem, harm, cap) for harm, cap in constraints.harms_at_most]
-    flagged, recall = constraints.flagged_at_most, constraints.recall_at_least
-    precision = constraints.precision_at_least
-
-    def flags_few(codes: np.ndarray) -> bool:
-        return problem.tally(codes)[:, FLAG].sum() <= flagged + _SLACK
-
-    def catches_enough(codes: np.ndarray) -> bool:
-        positives = problem.tally(codes)[1]
-        return positives.sum() - positives[PASS] >= (recall - _SLACK) * positives.sum()
-
-    def is_precise(codes: np.ndarray) -> bool:
-        flags = problem.tally(codes)[:, FLAG]
-        return flags[1] >= (precision - _SLACK) * flags.sum()
-
-    shares = [
-        ("flagged_at_most", flagged, "false_alarm", flags_few),
-        ("recall_at_least", recall, "miss", catches_enough),
-        ("precision_at_least", precision, "false_alarm", is_precise),
-    ]
-    for name, share, harm, test in shares:
-        if share is None:
+    for name, (harm, test) in _SHARES.items():
+        if (share := getattr(constraints, name)) is None:
             continue
         if harm not in problem.harms:
             raise ValueError(f"{name} is for cases that are flagged. Among classes, cap a harm.")
-        limits.append(Limit(f"{name}={share:g}", harm, test))
+        limits.append(Limit(f"{name}={share:g}", harm, partial(test, problem, share)))
     return limits
+
+
+def _flags_few(problem: DecisionProblem, most: float, codes: np.ndarray) -> bool:
+    return problem.tally(codes)[:, FLAG].sum() <= most + _SLACK
+
+
+def _catches_enough(problem: DecisionProblem, least: float, codes: np.ndarray) -> bool:
+    positives = problem.tally(codes)[1]
+    return positives.sum() - positives[PASS] >= (least - _SLACK) * positives.sum()
+
+
+def _is_precise(problem: DecisionProblem, least: float, codes: np.ndarray) -> bool:
+    """Flagging nobody passes, as it raises no false alarm."""
+    flags = problem.tally(codes)[:, FLAG]
+    return flags[1] >= (least - _SLACK) * flags.sum()
+
+
+_SHARES: dict[str, tuple[Harm, Callable[..., bool]]] = {
+    "flagged_at_most": ("false_alarm", _flags_few),
+    "recall_at_least": ("miss", _catches_enough),
+    "precision_at_least": ("false_alarm", _is_precise),
+}
 
 
 def _cap(problem: DecisionProblem, harm: Harm, cap: float) -> Limit:

@@ -173,25 +173,25 @@ class DecisionProblem(ABC):
 
     def tally(self, codes: np.ndarray) -> np.ndarray:
         """The share of the cases in each `[true class, action]` cell, given their actions."""
-        shape = self.chances.shape[1], len(self.actions)
-        cells = self.outcomes * shape[1] + codes
-        return np.bincount(cells, self.weights, math.prod(shape)).reshape(shape)
+        return self._table(codes, self.weights, expected=False)
 
     def harms_of(self, codes: np.ndarray, *, expected: bool = False) -> dict[Harm, float]:
         """How much of each harm these actions do for each case."""
-
-        def table(weights: np.ndarray) -> np.ndarray:
-            if not expected:
-                return replace(self, weights=weights).tally(codes)
-            count = len(self.actions)
-            return np.array([np.bincount(codes, weights * p, count) for p in self.chances.T])
-
-        counts = table(self.weights)
-        tables = {harm: table(self.weights * amount) for harm, amount in self.amounts.items()}
+        # Equal weights become ones, so that 200 of 2,000 cases is 0.1 to the last bit.
+        weights = self.weights / self.weights.max()
+        counts, cases = self._table(codes, weights, expected), weights.sum()
+        tables = {h: self._table(codes, weights * a, expected) for h, a in self.amounts.items()}
         return {
-            harm: float(sum(tables.get(harm, counts)[cell] for cell in cells))
+            harm: float(sum(tables.get(harm, counts)[cell] for cell in cells) / cases)
             for harm, cells in self.cells.items()
         }
+
+    def _table(self, codes: np.ndarray, weights: np.ndarray, expected: bool) -> np.ndarray:
+        classes, actions = self.chances.shape[1], len(self.actions)
+        if expected:
+            return np.array([np.bincount(codes, weights * p, actions) for p in self.chances.T])
+        cells = self.outcomes * actions + codes
+        return np.bincount(cells, weights, classes * actions).reshape(classes, actions)
 
     def exposure(self) -> np.ndarray:
         """How much of each harm to expect if a case gets that harm's action, by `[case, harm]`."""

@@ -61,6 +61,7 @@ class SimulatedExpert:
     def take(self, search: Search | CostSearch, earlier: Sequence[Answer] = ()) -> list[Answer]:
         """Answer a search to its end."""
         answers = list(earlier)
+        question: Any
         while (question := search.ask(answers)) is not None:
             answers.append(Answer(question, self.choose(question)))
         return answers

@@ -109,6 +109,7 @@ def test_a_cap_on_reviews_keeps_those_that_save_most(cap, decimals):
     saved = np.minimum(3 * chance, 1 - chance).round(9)
     price = min(price for price in saved if np.mean(saved > price) <= cap)
     assert (problem.decide(priced) == "review").tolist() == (saved > price).tolist()
+    assert problem.totals(priced)["review"] == np.mean(saved > price)
     assert priced == pytest.approx(costs | {"review": price}, rel=1e-5)
 
 

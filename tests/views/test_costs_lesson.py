@@ -30,3 +30,9 @@ def test_the_area_drawn_holds_the_hidden_costs(miss, review):
     area = picture.data[0]
     assert min(area.x) < miss < max(area.x) and min(area.y) < review < max(area.y)
     assert "would rather have" in question
+
+
+def test_an_answer_in_words():
+    question = CostQuestion({"miss": 1, "review": 90}, {"miss": 4, "review": 20}, 1000)
+    said = costs._question_in_words(question, Answer(question, "second").choice)
+    assert "rather have 4 misses and 20 reviews than 1 miss and 90 reviews." in said

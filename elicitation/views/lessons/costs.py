@@ -16,7 +16,11 @@ from metrics.constraints import Harm
 
 STEPS = 20
 _MISS, _REVIEW = (0.3, 100), (0.02, 5)
-_PLURALS: dict[Harm, str] = {"miss": "misses", "false_alarm": "false alarms", "review": "reviews"}
+_NAMES: dict[Harm, tuple[str, str]] = {
+    "miss": ("miss", "misses"),
+    "false_alarm": ("false alarm", "false alarms"),
+    "review": ("review", "reviews"),
+}
 # A point of the picture is the log cost of a miss and of a review, with a false alarm at 1.
 _AXES: dict[Harm, tuple[int, int]] = {"miss": (1, 0), "false_alarm": (0, 0), "review": (0, 1)}
 # A row (a, b, c) is the half of the picture where ax + by + c <= 0.
@@ -77,7 +81,7 @@ def _question_in_words(question: CostQuestion, choice: Choice) -> str:
     if choice is Choice.SECOND:
         taken, left = left, taken
     chosen, refused = (
-        " and ".join(f"{system[harm]:,} {_PLURALS[harm]}" for harm in question.differing)
+        " and ".join(f"{system[h]:,} {_NAMES[h][system[h] != 1]}" for h in question.differing)
         for system in (taken, left)
     )
     return (
@@ -120,8 +124,8 @@ def draw(step: int, miss: float, review: float) -> Iterator[Block]:
 
 LESSON = Lesson(
     "Many costs",
-    "When a person can review the doubtful cases, there are two costs to find: a miss's and a "
-    "review's. Each answer draws a line through the possible costs, and one side of it goes.",
+    "When a person can review the doubtful cases, there are two costs to find: of a miss, and of "
+    "a review. Each answer draws a line through the possible costs, and rules out one side.",
     (
         Knob.slider("step", "Questions answered", range(STEPS + 1), 4),
         # No question in round numbers ties at these costs, so each answer takes a side.
