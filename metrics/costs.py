@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from metrics.constraints import Harm
+from metrics.cost_scorer import CostScorer
 from metrics.harms import checked_amounts, checked_chances, checked_costs, listed, plain
-from metrics.labels import is_positive
-from metrics.metric import Metric
+from metrics.labels import checked_pair, class_indexes, is_positive, positive_and_flagged
+from metrics.metric import Metric, checked_classes, named_classes
 
 FLAG_ACTIONS = ("pass", "flag", "review")
 PASS, FLAG, REVIEW = range(3)
@@ -119,6 +120,9 @@ class CostMetric(Metric):
     costs : mapping of harm to float
         The harms are among "miss", "missed_amount", "false_alarm", "false_alarm_amount", "review"
         and "review_amount", or else they are all the (true, chosen) pairs of different classes.
+    outcomes : (negative, positive), default=None
+        Where cases are flagged, the classes' names, which a `metric.json` gives. They tell which
+        label is the positive one.
 
     Examples
     --------
@@ -128,6 +132,7 @@ class CostMetric(Metric):
     """
 
     costs: Mapping[Harm, float]
+    outcomes: tuple[str, ...] | None = field(default=None, compare=False)
     name = ""
     is_linear = True
 
@@ -144,6 +149,9 @@ class CostMetric(Metric):
         else:
             harms = tuple(harm for harm in FLAG_CELLS if harm in self.costs)
         object.__setattr__(self, "costs", checked_costs(self.costs, harms))
+        object.__setattr__(
+            self, "outcomes", None if self.classes else checked_classes(self.outcomes)
+        )
 
     @property
     def classes(self) -> tuple[Any, ...]:
@@ -165,18 +173,14 @@ class CostMetric(Metric):
         review_amount: ArrayLike | None = None,
     ) -> float:
         """`y_pred` holds labels or, where cases are flagged, "pass", "flag" and "review"."""
-        true, chosen = np.asarray(y_true), np.asarray(y_pred)
-        if true.ndim != 1 or true.shape != chosen.shape or not len(true):
-            raise ValueError(
-                f"The outcomes have shape {true.shape}, and the decisions {chosen.shape}. "
-                "Give one of each for every case."
-            )
-        if self.classes:
-            each = cost_matrix(self.costs, self.classes)[self._codes(true), self._codes(chosen)]
+        true, chosen = checked_pair(y_true, y_pred)
+        if classes := self.classes:
+            cells = class_indexes(true, classes), class_indexes(chosen, classes)
+            each = cost_matrix(self.costs, classes)[cells]
         else:
             amounts = given_amounts(len(true), amount, false_alarm_amount, review_amount)
             miss, false_alarm, review = action_prices(self.costs, amounts)
-            positive, actions = is_positive(true, pos_label), self._actions(chosen, pos_label)
+            positive, actions = self._positive_and_actions(true, chosen, pos_label)
             each = np.choose(actions, [miss * positive, false_alarm * ~positive, review])
         if sample_weight is not None:
             sample_weight = checked_amounts(sample_weight, "sample_weight", len(true))
@@ -196,13 +200,16 @@ class CostMetric(Metric):
         review_amount: ArrayLike | None = None,
     ) -> np.ndarray:
         """Each row's label of least expected cost or, with reviews, its action by name."""
-        labels, rows = np.asarray(labels), len(np.asarray(probabilities))
-        chances = checked_chances(probabilities, "probabilities", (rows, len(labels)))
+        labels, chances = np.asarray(labels), np.asarray(probabilities, dtype=float)
+        if chances.ndim == 1:  # The chance of the second label alone.
+            chances = np.column_stack([1 - chances, chances])
+        rows = len(chances)
+        chances = checked_chances(chances, "probabilities", (rows, len(labels)))
         if self.classes:
-            codes = self._codes(labels)
+            codes = class_indexes(labels, self.classes)
             matrix = cost_matrix(self.costs, self.classes)[np.ix_(codes, codes)]
             return labels[least_cost_classes(chances, matrix)]
-        positive = is_positive(labels, pos_label)
+        positive = is_positive(labels, pos_label, self.outcomes)
         if sorted(positive) != [False, True]:
             raise ValueError(
                 f"These costs are for two classes, one of them positive: {listed(labels.tolist())}."
@@ -216,26 +223,22 @@ class CostMetric(Metric):
 
         An amount is a column of X, as in `amount="loan"`, or comes by metadata routing.
         """
-        from metrics.cost_scorer import CostScorer  # Slow to import, and only needed here.
-
         columns = {name: options.pop(name) for name in AMOUNT_ARGUMENTS.values() if name in options}
         if cut or columns:
             return CostScorer(self, options, columns, cut)
         return super().scorer(**options)
 
-    def _codes(self, labels: np.ndarray) -> np.ndarray:
-        index = {label: code for code, label in enumerate(self.classes)}
-        if unknown := [label for label in dict.fromkeys(labels.tolist()) if label not in index]:
-            raise ValueError(f"The costs are for {listed(self.classes)}, not {listed(unknown)}.")
-        return np.array([index[label] for label in labels.tolist()])
-
-    def _actions(self, chosen: np.ndarray, pos_label: Any) -> np.ndarray:
-        seen = set(chosen.tolist())
-        if pos_label in seen - {"flag"} or not seen <= set(FLAG_ACTIONS):
-            return is_positive(chosen, pos_label).astype(int)
+    def _positive_and_actions(
+        self, true: np.ndarray, chosen: np.ndarray, pos_label: Any
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """A class that is itself called "pass" is read as the class, where nothing else tells."""
+        positive, seen = is_positive(true, pos_label, self.outcomes), set(chosen.tolist())
+        if not seen <= set(FLAG_ACTIONS) or seen <= {pos_label, *true.tolist()}:
+            _, flagged = positive_and_flagged(true, chosen, pos_label, self.outcomes)
+            return positive, flagged.astype(int)
         if "review" in seen and not self.has_reviews:
             raise ValueError('Some cases are reviewed. Give the metric a cost for "review".')
-        return np.select([chosen == "flag", chosen == "review"], [FLAG, REVIEW], PASS)
+        return positive, np.select([chosen == "flag", chosen == "review"], [FLAG, REVIEW], PASS)
 
     @property
     def has_reviews(self) -> bool:
@@ -244,7 +247,7 @@ class CostMetric(Metric):
     def to_dict(self) -> dict[str, Any]:
         """Named harms are keys. Pairs are a list of {"true", "chosen", "cost"}."""
         if not self.classes:
-            return {"name": self.name, "costs": dict(self.costs)}
+            return {"name": self.name, "costs": dict(self.costs)} | named_classes(self.outcomes)
         cells = [
             {"true": pair[0], "chosen": pair[1], "cost": cost} for pair, cost in self.costs.items()
         ]
@@ -258,4 +261,4 @@ class CostMetric(Metric):
                 costs = {(cell["true"], cell["chosen"]): cell["cost"] for cell in costs}
         except (KeyError, TypeError) as error:
             raise ValueError('This is not a metric of costs: it needs "costs".') from error
-        return cls(costs)
+        return cls(costs, fields.get("classes"))

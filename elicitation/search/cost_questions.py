@@ -62,7 +62,7 @@ class CostQuestion:
         named = [harm for harm in FLAG_CELLS if harm in harms]
         return (*named, *sorted(harm for harm in harms if harm not in named))
 
-    @property
+    @lazy
     def _excess(self) -> list[float]:
         """How much more of each differing harm the first system does."""
         return [self.first[harm] - self.second[harm] for harm in self.differing]

@@ -1,7 +1,7 @@
 """Simulated experts, for tests, benchmarks and lessons."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -61,8 +61,8 @@ class SimulatedExpert:
     def take(self, search: Search | CostSearch, earlier: Sequence[Answer] = ()) -> list[Answer]:
         """Answer a search to its end."""
         answers = list(earlier)
-        question: Any
-        while (question := search.ask(answers)) is not None:
+        ask: Callable[[Sequence[Answer]], Any] = search.ask
+        while (question := ask(answers)) is not None:
             answers.append(Answer(question, self.choose(question)))
         return answers
 

@@ -56,6 +56,15 @@ def test_decisions_may_be_labels_or_actions(y_true, y_pred, pos_label):
     assert metric(y_true, y_pred, pos_label=pos_label) == -(7 + 1) / 4
 
 
+def test_a_metric_file_says_which_label_is_which():
+    file = {"classes": ["repaid", "default"], "metric": {"costs": {"miss": 7, "false_alarm": 1}}}
+    metric = CostMetric.from_json(CostMetric.from_dict(file).to_json())
+    for decisions in (["repaid", "repaid"], ["pass", "pass"], [0, 0]):
+        assert metric(["default", "repaid"], decisions) == -3.5
+    assert metric.decide([0.9, 0.8], ["default", "repaid"]).tolist() == ["repaid", "default"]
+    assert CostMetric({("9", "10"): 1, ("10", "9"): 5})([10, 9], [9, 9]) == -2.5
+
+
 def test_amounts_reviews_and_weights_by_hand():
     score = LOANS.score([1, 0, 0], ["pass", "review", "flag"], [1, 2, 3], amount=[10, 99, 99])
     assert score == pytest.approx(-(5 + 2 * 0.3 + 3) / 6)
@@ -108,9 +117,9 @@ def test_a_scorer_takes_amounts_from_a_column_or_by_routing(table, cut):
         (lambda: CostMetric.from_json('{"gain": []}'), "not a metric of costs"),
         (lambda: LOANS([0, 1], [0, 1]), "needs each case's amount"),
         (lambda: LOANS([0, 1], [0, 1], amount=[1, -1]), "amount is negative"),
-        (lambda: LOANS([0, 1], [0]), "one of each for every case"),
+        (lambda: LOANS([0, 1], [0]), "one decision for each outcome"),
         (lambda: CostMetric({"miss": 1})([0], ["review"]), 'a cost for "review"'),
-        (lambda: QUEUE(["a"], ["d"]), "not 'd'"),
+        (lambda: QUEUE(["a"], ["d"]), "nothing of 'd'"),
     ],
 )
 def test_bad_input_is_refused_by_name(attempt, message):
