@@ -5,7 +5,7 @@ from metrics.calibration import ChanceCurve, cut_interval
 from metrics.confusion import Confusion
 from metrics.constraints import Constraints
 from metrics.costs import CostMetric
-from metrics.family import LinearMetric, RatioMetric, Weights
+from metrics.family import LinearMetric, RatioMetric
 from metrics.gains import GainMetric
 from metrics.multioutput import MultiOutputRule, multioutput_score
 from metrics.named import named_metric
@@ -13,6 +13,7 @@ from metrics.plugin import PluginClassifier
 from metrics.problem import DecisionProblem
 from metrics.reweighted import ReweightedClassifier
 from metrics.weighted_erm import WeightedERMClassifier
+from metrics.weights import Weights
 
 __all__ = [
     "FLAG_EVERYBODY",

@@ -114,7 +114,11 @@ class WrappingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         """The folds of `cv`, without any that has only one class to learn from."""
         if isinstance(self.cv, Integral):
             count = min(int(self.cv), self._rarest(rows.y))
-            kind = StratifiedKFold if groups is None else StratifiedGroupKFold
+            kind = StratifiedKFold
+            if groups is not None:
+                kind, count = StratifiedGroupKFold, min(count, len(np.unique(groups)))
+            if count < 2 <= self.cv:
+                raise ValueError("All the rows are in one group, so none is left to tune on.")
             splitter = kind(count, shuffle=True, random_state=self.random_state)
         else:
             splitter = check_cv(self.cv, rows.y, classifier=True)

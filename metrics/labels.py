@@ -62,9 +62,10 @@ def _by_pos_label(outcomes: list, chosen: list, pos_label: Any) -> tuple[list, l
         [label == pos_label or text_of(label) == text_of(pos_label) for label in labels]
         for labels in (outcomes, chosen)
     )
-    if _are_flags(chosen) and not any(_is_number(label) for label in outcomes):
-        flagged = [label == 1 for label in chosen]
-    if not any(positive) and len(outcomes) > 1 and pos_label not in chosen:
+    occurs = any(positive + flagged)
+    if _are_flags(chosen) and not any(map(_is_number, outcomes)):  # Names, decided by 1 and 0
+        flagged, occurs = [label == 1 for label in chosen], any(positive)
+    if not occurs and len(outcomes) > 1:
         raise ValueError(f"pos_label is {pos_label!r}, but the outcomes are {_listed(outcomes)}.")
     return positive, flagged
 

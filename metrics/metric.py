@@ -41,6 +41,11 @@ class Metric(ABC):
     def _from_fields(cls, fields: dict[str, Any]) -> Self:
         """The reverse of `to_dict`."""
 
+    @property
+    def __name__(self) -> str:
+        """`make_scorer` and others take a metric for a function, and ask its name."""
+        return getattr(self, "name", "") or type(self).__name__
+
     def to_json(self) -> str:
         """The metric as text, for `from_json`."""
         return json.dumps(self.to_dict())
@@ -73,7 +78,7 @@ def metric_fields(data: Any) -> dict[str, Any]:
     """A metric's own fields, with the classes' names if it comes inside a `metric.json`."""
     fields = data.get("metric", data) if isinstance(data, dict) else None
     if not isinstance(fields, dict):
-        raise ValueError("This is not a metric. Give a metric.json, or the result of to_json.")
+        return {}  # Each kind of metric says what it lacks.
     if data.get("version", 1) not in FILE_VERSIONS:
         raise ValueError(
             f"This metric.json is of version {data['version']}, from a newer whichmetric. "

@@ -23,6 +23,9 @@ _DEGREE = 3
 _SLOPE_PENALTY = 1e-7
 """Just enough to keep the slope finite when the classes do not overlap."""
 
+_MOST_CASES = 1e11
+"""More would tell nothing new, and would drown the penalties in rounding."""
+
 _CLEAR_GAIN = 1.0
 """In log likelihood. A curve must predict better than a plainer one by this much to be chosen."""
 
@@ -55,7 +58,9 @@ class Bins:
         medians = distinct[_bin_medians(sums.sum(axis=0), starts)]
         sums, squares = (np.add.reduceat(each, starts, axis=1) for each in (sums, squares))
         cases = np.divide(sums**2, squares, out=np.zeros_like(sums), where=squares > 0)
-        return cls(medians, sums * (sums.sum() / squares.sum()), cases)
+        weights = sums * (sums.sum() / squares.sum())
+        shrink = min(1, _MOST_CASES / weights.sum())
+        return cls(medians, weights * shrink, cases * shrink)
 
     @property
     def case_weights(self) -> np.ndarray:

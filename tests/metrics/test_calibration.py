@@ -138,7 +138,7 @@ def test_weights_count_by_their_proportions():
     assert padded == curve
 
 
-@pytest.mark.parametrize("each", [1e4, 1e9])
+@pytest.mark.parametrize("each", [1e4, 1e9, 1e18])
 @pytest.mark.parametrize("rates", [(0.1, 0.7), (0.05, 0.5, 0.55), (0.01, 0.3, 0.35, 0.4, 0.9)])
 def test_a_few_common_values_get_their_own_rates(rates, each):
     values, rates = np.arange(len(rates)), np.array(rates)

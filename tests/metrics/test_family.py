@@ -99,7 +99,7 @@ def test_four_costs_reduce_to_one_ratio():
         (lambda: RatioMetric(Weights(tp=1), Weights()), "undefined everywhere"),
         (lambda: LinearMetric.from_costs(-1, 1), "must cost more"),
         (lambda: LinearMetric.from_costs(np.nan, 1), "finite"),
-        (lambda: RatioMetric.from_json("[1]"), "not a metric"),
+        (lambda: RatioMetric.from_json("[1]"), "not a two-class metric"),
         (lambda: RatioMetric.from_json("{}"), "not a two-class metric"),
     ],
 )

@@ -111,6 +111,8 @@ def test_pos_label_settles_a_doubt_and_must_occur():
     assert COSTS.score(["ok", "fraud"], [0, 1], pos_label="fraud") == 0
     with pytest.raises(ValueError, match="pos_label is 'frawd'"):
         COSTS.score(["ok", "fraud"], ["ok", "ok"], pos_label="frawd")
+    with pytest.raises(ValueError, match="pos_label is 1"):
+        COSTS.score(["ok", "fraud"], [0, 1], pos_label=1)
 
 
 def test_the_files_of_the_first_release_are_read():
@@ -236,6 +238,13 @@ def test_scorers_take_routed_weights(cut):
     chance = LogisticRegression().fit(X[:200], y[:200]).predict_proba(X[200:])[:, 0]
     costs = np.where(chance >= (0.1 if cut else 0.5), y[200:] == "ok", 9 * (y[200:] == "fraud"))
     assert found == pytest.approx(-np.average(costs, weights=weights[200:]))
+
+
+def test_a_metric_serves_as_a_function_in_make_scorer():
+    X, y = screening(400)
+    scorer = reference.make_scorer(COSTS, pos_label="fraud")
+    scores = cross_validate(LogisticRegression(C=1e-9), X, y, scoring=scorer)["test_score"]
+    assert scores.mean() == pytest.approx(-9 * np.mean(y == "fraud"))
 
 
 def test_the_tuner_finds_the_cut_when_the_positive_class_sorts_first():

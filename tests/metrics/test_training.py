@@ -111,6 +111,13 @@ def test_groups_stay_together_without_a_splitter(kind, seen):
     assert_groups_kept_apart(seen("judge"))
 
 
+def test_there_are_no_more_folds_than_groups(seen):
+    PluginClassifier(Spy()).fit(NUMBERED, Y, groups=GROUPS % 3)
+    assert len(seen("judge")) == 3
+    with pytest.raises(ValueError, match="one group"):
+        PluginClassifier().fit(X, Y, groups=np.zeros(ROWS))
+
+
 @each_kind
 def test_a_fold_that_lacks_a_class_is_passed_over(kind):
     y = np.where(np.arange(ROWS) < 250, 0, Y)
