@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
 
 from elicitation.errors import InputError
 
@@ -15,9 +15,9 @@ def checked(text: str, what: str, longest: int = LONGEST_NAME, required: bool = 
     """The text without padding or NUL, which PostgreSQL cannot hold, if its length is allowed."""
     text = text.replace("\0", "").strip()
     if len(text) > longest:
-        raise InputError(f"{what} has {len(text):,} characters. Shorten it to {longest:,}.")
+        raise InputError(f"{what} has {len(text):,} characters.", f"Shorten it to {longest:,}.")
     if required and not text:
-        raise InputError(f"{what} is empty. Fill it in.")
+        raise InputError(f"{what} is empty.", "Fill it in.")
     return text
 
 
@@ -54,8 +54,21 @@ class Noun:
 
 
 @dataclass(frozen=True)
+class Actions:
+    """What is done with a case, as verbs: "approve", "refer" and "decline"."""
+
+    passing: str = "pass"
+    reviewing: str = "review"
+    flagging: str = "flag"
+
+
+@dataclass(frozen=True)
 class Wording:
-    """`condition` finishes the sentence "Out of 1,000 patients, 373 …"."""
+    """`condition` finishes the sentence "Out of 1,000 patients, 373 …".
+
+    `missed_amount` is what one unit of the amount at stake is called once it is lost, such as "euro
+    lost". Without it, and without `classes`, the table's own names are used.
+    """
 
     title: str = "Untitled study"
     case: Noun = Noun("case", "cases")
@@ -63,9 +76,20 @@ class Wording:
     miss: Noun = Noun("miss", "misses")
     false_alarm: Noun = Noun("false alarm", "false alarms")
     introduction: str = ""
+    review: Noun = Noun("review", "reviews")
+    missed_amount: Noun | None = None
+    actions: Actions = Actions()
+    classes: tuple[str, ...] = ()
 
     def check(self) -> None:
         nouns = {"a case": self.case, "a miss": self.miss, "a false alarm": self.false_alarm}
+        nouns["a review"] = self.review
+        if self.missed_amount:
+            nouns["the amount"] = self.missed_amount
+        for word in (*astuple(self.actions), *self.classes):
+            checked(word, "The word for an action or a class", required=True)
+        if len(set(self.classes)) < len(self.classes):
+            raise InputError("Two classes have the same name.", "Give each its own.")
         for what, noun in nouns.items():
             checked(noun.one, f"The word for {what}", required=True)
             checked(noun.many, f"The plural for {what}", required=True)
@@ -79,13 +103,20 @@ class Wording:
         condition = f"have {target[:60]} {values}" if positive else cls.condition
         return cls(title[:LONGEST_NAME], condition=condition, miss=Noun.guess("missed case"))
 
+    def class_names(self, labels: Sequence[str]) -> tuple[str, ...]:
+        """What the classes with these labels in the table are called."""
+        return self.classes if len(self.classes) == len(labels) else tuple(labels)
+
+    def mistake(self, true: str, taken: str) -> Noun:
+        """Taking one of many classes for another."""
+        one, many = (f"“{true}” {case} taken for “{taken}”" for case in astuple(self.case))
+        return Noun(one, many)
+
     def between(self, label: str, reference: str) -> Wording:
-        """The words for telling one of many classes from the reference class."""
-
-        def mistake(true: str, taken: str) -> Noun:
-            words = self.case.one, self.case.many
-            return Noun(*(f"“{true}” {word} taken for “{taken}”" for word in words))
-
-        condition = f"are “{label}” and the rest are “{reference}”"
-        miss, false_alarm = mistake(label, reference), mistake(reference, label)
-        return Wording(self.title, self.case, condition, miss, false_alarm, self.introduction)
+        """The words for telling one of many classes from another, as a yes-or-no decision."""
+        return replace(
+            self,
+            condition=f"are “{label}” and the rest are “{reference}”",
+            miss=self.mistake(label, reference),
+            false_alarm=self.mistake(reference, label),
+        )

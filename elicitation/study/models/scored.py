@@ -2,41 +2,42 @@
 
 from __future__ import annotations
 
-import io
-from dataclasses import dataclass, field, fields
-from typing import Annotated
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from pydantic import BeforeValidator
 
 from elicitation.errors import Notice
+from elicitation.lazy import lazy
 from elicitation.study.data.cases import FEATURE, ColumnRole
 from elicitation.study.data.settings import Settings
 from elicitation.study.models.candidates import Calibration
-from elicitation.study.storage.documents import StoredBoundary
 from elicitation.tables import Column, Layout
-
-Said = Annotated[Notice, BeforeValidator(lambda v: {"text": v} if isinstance(v, str) else v)]
+from metrics import Boundary
+from metrics.confusion import share
 
 
 @dataclass(frozen=True)
 class ScoreSource:
-    """One source of scores for two classes. `name` is the owner's column, or None for the model."""
+    """One source of scores for two classes. `name` is the owner's column, or None for the model.
+
+    `signal` is 1 if they rank clearly better than chance, −1 if clearly worse, and otherwise 0.
+    """
 
     name: str | None
-    boundary: StoredBoundary
+    boundary: Boundary
     auc: float
     signal: int
 
 
 @dataclass(frozen=True)
 class TradeOff:
-    """One boundary that an interview asks about: `label` against `reference`, as class indexes."""
+    """A boundary that an interview asks about: `label` against `reference`, as class indexes."""
 
     label: int
     reference: int
-    boundary: StoredBoundary
+    boundary: Boundary
 
 
 @dataclass(frozen=True)
@@ -54,37 +55,34 @@ class DataSummary:
     file_name: str
     fingerprint: str
     layout: Layout
-    uses: tuple[ColumnRole, ...]
+    roles: tuple[ColumnRole, ...]
     classes: tuple[str, ...]
     class_rows: tuple[int, ...]
     rows_dropped: int
     split: str
     model: ModelChoice | None
-    scorers: tuple[ScoreSource, ...]
-    legs: tuple[TradeOff, ...]
-    notes: tuple[Said, ...]
-    warnings: tuple[Said, ...]
+    sources: tuple[ScoreSource, ...]
+    trade_offs: tuple[TradeOff, ...]
+    notes: tuple[Notice, ...]
+    warnings: tuple[Notice, ...]
     versions: dict[str, str]
 
     @property
-    def many_classes(self) -> bool:
-        return len(self.classes) > 2
-
-    @property
     def features(self) -> tuple[Column, ...]:
-        return tuple(use.column for use in self.uses if use.role == FEATURE)
+        return tuple(each.column for each in self.roles if each.role == FEATURE)
 
     def column(self, name: str) -> Column:
-        return next(use.column for use in self.uses if use.column.name == name)
+        return next(each.column for each in self.roles if each.column.name == name)
 
 
 @dataclass(frozen=True, eq=False)
 class ScoredRows:
-    """Arrays over the usable rows.
+    """Arrays over the usable rows, whose places in the table are `rows`.
 
-    `values` has a column for each scorer or, with many classes, each class's probability. A tuning
-    row's are out of fold, and a held-out row's come from the model that is exported. `training`,
-    `tuning` and `held_out` are the row's weight in each part, and `units` is what is resampled.
+    `values` has a column for each source of scores, negated where low means positive, or with many
+    classes one for each class. A tuning row's are out of fold, and a held-out row's come from the
+    model that is exported. `training`, `tuning` and `held_out` are the row's weight in each part,
+    and `units` is what is resampled.
     """
 
     rows: np.ndarray
@@ -98,22 +96,33 @@ class ScoredRows:
     amounts: dict[str, np.ndarray] = field(default_factory=dict)  # by the name of the column
     final: np.ndarray | None = None  # two classes: each row's chance by the exported model
 
-    def to_bytes(self) -> bytes:
-        arrays = {field.name: getattr(self, field.name) for field in fields(self)}
-        values = {f"values_{i}": column for i, column in enumerate(arrays.pop("values").T)}
-        amounts = {f"amount_{name}": column for name, column in arrays.pop("amounts").items()}
-        if self.final is None:
-            del arrays["final"]
-        return pd.DataFrame(arrays | values | amounts, copy=False).to_parquet()
+    def at_prevalence(self, weights: np.ndarray, prevalence: float | None) -> np.ndarray:
+        """The rows' weights, with two classes in the given proportion if there is one."""
+        if prevalence is None:
+            return weights
+        factors = np.array([1 - prevalence, prevalence]) / np.bincount(self.y, weights)
+        return weights * factors[self.y] * weights.sum()
 
-    @classmethod
-    def from_bytes(cls, data: bytes) -> ScoredRows:
-        frame = pd.read_parquet(io.BytesIO(data))
-        names = [field.name for field in fields(cls) if field.name in frame]
-        values = frame.filter(regex="^values_").to_numpy()
-        amounts = {
-            name.removeprefix("amount_"): column.to_numpy()
-            for name, column in frame.filter(regex="^amount_").items()
-        }
-        parts = {name: frame[name].to_numpy() for name in names}
-        return cls(values=values, amounts=amounts, **parts)
+
+class ScoredTable:
+    """A study's data. The rows and the cells may be large, so they are fetched when needed."""
+
+    def __init__(
+        self,
+        summary: DataSummary,
+        scored: Callable[[], ScoredRows],
+        cells: Callable[[], pd.DataFrame],
+    ) -> None:
+        self.summary, self._scored, self.cells = summary, scored, cells
+
+    @lazy
+    def scored(self) -> ScoredRows:
+        return self._scored()
+
+    def separate_cases(self, weights: np.ndarray) -> np.ndarray:
+        """How many separate cases of each class these weights are worth (Kish's effective size)."""
+        y, classes = self.scored.y, len(self.summary.classes)
+        sums = np.bincount(y, weights, classes)
+        if self.summary.settings.counts:
+            return sums
+        return np.nan_to_num(share(sums**2, np.bincount(y, weights**2, classes)))

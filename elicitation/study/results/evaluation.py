@@ -1,113 +1,102 @@
-"""What rules do on the held-out rows, which nothing else has looked at."""
+"""What a rule does on rows whose outcome is known. Every figure about a rule comes from here."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from elicitation.study.models.dataset import Dataset
-from elicitation.study.storage.documents import Metric
-from elicitation.study.tasks.rules import Rule, ThresholdRule, shortfall, value
-from metrics.confusion import share
+from elicitation.study.tasks.rows import KnownRows
+from elicitation.study.tasks.rules import Rule
+from metrics.confusion import Amount
+from metrics.tally import Tally
 
-RESAMPLES, _MOST_BLOCKS = 1000, 2000
+RESAMPLES = 1000
+_MOST_BLOCKS, _SIZES_OF_AMOUNT = 2000, 100
+
 Interval = tuple[float, float]
+Figure = Callable[[Tally], Amount]
+"""Any number that follows from a tally, or an array of them for a stack of tallies."""
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
-    """One rule on the held-out rows, with 90% bootstrap intervals.
+class Evaluation:
+    """One rule's tallies by group, true class and action, and bootstrap resamples of them.
 
-    `cost` is the shortfall of the metric for 1,000 cases. `saving_interval` is that of this rule's
-    cost less the first rule's, resampled in pairs.
+    `resamples` is a stack `[sample, group]`. `tally` and `samples` have the groups pooled, at the
+    rows' stated prevalence if they have one.
     """
 
-    name: str
-    rule: Rule
-    matrix: np.ndarray
-    matrix_interval: np.ndarray
-    value: float
-    value_interval: Interval
-    cost: float
-    cost_interval: Interval
-    saving_interval: Interval
+    by_group: Tally
+    resamples: Tally
+    prevalence: float | None = None
+
+    @property
+    def tally(self) -> Tally:
+        return self.by_group.summed(0).at_prevalence(self.prevalence)
+
+    @property
+    def samples(self) -> Tally:
+        return self.resamples.summed(1).at_prevalence(self.prevalence)
+
+    def interval(self, figure: Figure, level: float = 0.9) -> Interval:
+        return interval_of(figure(self.samples), level)
 
 
-def try_rules(
-    dataset: Dataset, metric: Metric, rules: dict[str, Rule], prevalence: float | None
-) -> tuple[Trial, ...]:
-    matrices = _resample(dataset, [dataset.held_out_decisions(rule) for rule in rules.values()])
-    if prevalence:
-        sizes = matrices.sum(axis=-1, keepdims=True)
-        wanted = sizes.sum(axis=-2, keepdims=True) * np.array([[1 - prevalence], [prevalence]])
-        matrices = matrices * share(wanted, sizes)
-    values, costs = value(metric, matrices), 1000 * shortfall(metric, matrices)
-    return tuple(
-        Trial(
-            name,
-            rule,
-            matrices[0, i],
-            np.nanquantile(matrices[1:, i], [0.05, 0.95], axis=0),
-            float(values[0, i]),
-            _interval(values[1:, i]),
-            float(costs[0, i]),
-            _interval(costs[1:, i]),
-            _interval(costs[1:, i] - costs[1:, 0]),
-        )
-        for i, (name, rule) in enumerate(rules.items())
-    )
-
-
-def _interval(samples: np.ndarray) -> Interval:
+def interval_of(samples: np.ndarray, level: float = 0.9) -> Interval:
+    """The central share of the samples in which a figure is defined."""
     known = samples[~np.isnan(samples)]
-    low, high = np.quantile(known, [0.05, 0.95]) if len(known) else (np.nan, np.nan)
+    if not len(known):
+        return np.nan, np.nan
+    low, high = np.quantile(known, [(1 - level) / 2, (1 + level) / 2])
     return float(low), float(high)
 
 
-def _resample(dataset: Dataset, decisions: Sequence[np.ndarray]) -> np.ndarray:
-    """Confusions indexed `[sample, rule, true, predicted]`. Sample 0 is the rows as they are."""
-    scores, settings = dataset.scores, dataset.scoring.settings
-    held, classes = scores.held_out > 0, len(dataset.scoring.classes)
-    y, weights, rng = scores.y[held].astype(int), scores.held_out[held], np.random.default_rng(0)
-    if settings.counts and not settings.split_by:
-        # Cases that all the rules treat alike are interchangeable, so each such kind is one unit.
-        _, unit = np.unique(
-            np.ravel_multi_index([y, *decisions], [classes] * (len(decisions) + 1)),
-            return_inverse=True,
-        )
-        sizes = np.bincount(unit, weights)
-        times = rng.multinomial(round(sizes.sum()), sizes / sizes.sum(), RESAMPLES) / sizes
+def evaluate(rule: Rule, rows: KnownRows) -> Evaluation:
+    return evaluate_together([rule.decide(rows)], rows)[0]
+
+
+def evaluate_together(decisions: Sequence[np.ndarray], rows: KnownRows) -> list[Evaluation]:
+    """Several rules' decisions on the same rows. Each resample holds the same cases for all."""
+    rng = np.random.default_rng(0)
+    groups = np.zeros(len(rows.y), dtype=int) if rows.groups is None else rows.groups
+    if rows.counts and rows.units is None:
+        unit, times = _draw_cases(rows, [groups, rows.y, *decisions], rng)
     else:
-        # Rows or groups are resampled whole. Pooling many at random leaves the variance as it is.
-        _, unit = np.unique(scores.units[held], return_inverse=True)
-        unit = rng.permutation(unit.max() + 1)[unit] % _MOST_BLOCKS
-        blocks = unit.max() + 1
-        times = rng.multinomial(blocks, np.full(blocks, 1 / blocks), RESAMPLES).astype(float)
-    cells = np.zeros((times.shape[1], len(decisions), classes, classes))
-    for i, predicted in enumerate(decisions):
-        np.add.at(cells[:, i], (unit, y, predicted), weights)
-    return np.tensordot(np.vstack([np.ones(times.shape[1]), times]), cells, axes=1)
+        unit, times = _draw_blocks(rows, rng)
+    stack = (times.shape[1], int(groups.max()) + 1)
+
+    def evaluation(actions: np.ndarray) -> Evaluation:
+        place = np.ravel_multi_index((unit, groups), stack)
+        flat = Tally.of(rows.y, actions, rows.shape, rows.weights, rows.amounts, place)
+        sums = np.zeros((stack[0] * stack[1], *flat.sums.shape[1:]))
+        sums[: len(flat.sums)] = flat.sums
+        by_unit = sums.reshape(*stack, *sums.shape[1:])
+        resamples = Tally(np.tensordot(times, by_unit, axes=1), flat.amounts)
+        return Evaluation(Tally(by_unit.sum(axis=0), flat.amounts), resamples, rows.prevalence)
+
+    return [evaluation(actions) for actions in decisions]
 
 
-def calibration_curve(dataset: Dataset, rule: Rule) -> tuple[np.ndarray, np.ndarray]:
-    """The mean predicted and the observed chance, in up to ten equal bands of held-out cases.
+def _draw_cases(
+    rows: KnownRows, traits: list[np.ndarray], rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's unit, and how many times each unit counts in each resample.
 
-    For many classes it is the chance that the likeliest class is right. The owner's scores are
-    taken as they are if they look like probabilities, and are calibrated first if they do not.
+    Cases that are alike in all that is tallied are interchangeable, so each such kind is one unit.
     """
-    scores, held = dataset.scores, dataset.scores.held_out > 0
-    y, weights = scores.y[held], scores.held_out[held]
-    if dataset.scoring.many_classes:
-        predicted, y = scores.values[held].max(axis=1), scores.values[held].argmax(axis=1) == y
-    else:
-        cut = rule if isinstance(rule, ThresholdRule) else ThresholdRule(0.5)
-        predicted = dataset.scores_of(cut)[held]
-        if predicted.min() < 0 or predicted.max() > 1:
-            predicted = dataset.tuning.boundary(cut.score).probability(predicted)
-        weights = dataset.at_prevalence(scores.held_out)[held]
-    bands = int(np.clip(dataset.worth(held, scores.held_out[held]).sum() // 25, 3, 10))
-    levels = np.arange(1, bands) / bands
-    edges = np.quantile(predicted, levels, weights=weights, method="inverted_cdf")
-    _, band = np.unique(np.searchsorted(edges, predicted), return_inverse=True)
-    sizes = np.bincount(band, weights)
-    return np.bincount(band, weights * predicted) / sizes, np.bincount(band, weights * y) / sizes
+    for amounts in rows.amounts.values():
+        edges = np.quantile(amounts, np.linspace(0, 1, _SIZES_OF_AMOUNT + 1))
+        traits = [*traits, np.searchsorted(edges, amounts)]
+    kinds = np.ravel_multi_index(traits, [trait.max() + 1 for trait in traits])
+    _, unit = np.unique(kinds, return_inverse=True)
+    sizes = np.bincount(unit, rows.weights)
+    return unit, rng.multinomial(round(sizes.sum()), sizes / sizes.sum(), RESAMPLES) / sizes
+
+
+def _draw_blocks(rows: KnownRows, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Rows, or those that share a unit, are drawn whole. Pooling many at random changes nothing."""
+    units = np.arange(len(rows.y)) if rows.units is None else rows.units
+    _, unit = np.unique(units, return_inverse=True)
+    unit = rng.permutation(unit.max() + 1)[unit] % _MOST_BLOCKS
+    blocks = unit.max() + 1
+    return unit, rng.multinomial(blocks, np.full(blocks, 1 / blocks), RESAMPLES).astype(float)

@@ -1,186 +1,115 @@
 """Everything that a page, the report or the command says about a study's result."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
-import numpy as np
-
-from elicitation.search.questions import Estimate
-from elicitation.study.models.dataset import Dataset
+from elicitation.search.interviews import Worth
 from elicitation.study.results import scenarios
-from elicitation.study.results.evaluation import Trial, calibration_curve, try_rules
+from elicitation.study.results.held_out import CalibrationCurve, Trial, calibration_curve, try_rules
 from elicitation.study.results.panel import Panel, panel_of
-from elicitation.study.results.record import Constraints, Scenario, Study
-from elicitation.study.storage.documents import Metric
-from elicitation.study.tasks.rules import Rule, ThresholdRule, as_matrix, regret
-from elicitation.study.tasks.tuning import TwoClassTuning
-from metrics import Boundary, Confusion, LinearMetric, RatioMetric
+from elicitation.study.results.record import Scenario, Study
+from elicitation.study.tasks.rules import Rule
+from elicitation.study.tasks.task import Task
+from elicitation.study.wording import Noun
+from metrics.constraints import Constraints, Harm
+from metrics.regret import Metric
+from metrics.tally import Breach
 
 
 @dataclass(frozen=True)
 class AdoptedMetric:
-    """The metric that the study stands by, and where it came from.
+    """The metric and the limits that the study stands by: a scenario's, or else the panel's.
 
-    `estimates` has one for each boundary, and none if the owner adopted a scenario. For several
-    experts, an estimate's interval runs from the lowest expert to the highest.
+    `worths` are the panel's costs with their ranges, so a scenario has none.
     """
 
     metric: Metric
-    panel: Panel
-    estimates: tuple[Estimate, ...] = ()
+    constraints: Constraints
+    worths: tuple[Worth, ...] = ()
     scenario: Scenario | None = None
 
-
-@dataclass(frozen=True, eq=False)
-class Placement:
-    """Where a two-class rule lies, on the out-of-fold scores."""
-
-    boundaries: dict[str | None, Boundary]
-    score: str | None
-    point: Confusion
-    cost_ratio: float
-    nearest: tuple[scenarios.Rival, ...]
-    winners: tuple[tuple[str | None, float, float], ...]
-    lost_to_answers: float | None
-    lost_to_data: float
+    @property
+    def in_money(self) -> bool:
+        return self.scenario is not None and self.scenario.form == "money"
 
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    """`trials` opens with the study's rule, then the default one, then any trivial ones."""
+    """`kind` is the task's name, and `details` what only that kind finds.
+
+    `trial` is the study's rule on the held-out rows. `baselines` opens with what would be done by
+    default, and `alternatives` are rules that lost on the tuning rows.
+    """
 
     study: Study
-    decision: AdoptedMetric
-    trials: tuple[Trial, ...]
-    calibration: tuple[np.ndarray, np.ndarray]
-    placement: Placement | None
+    kind: str
+    harms: dict[Harm, Noun]
+    panel: Panel
+    adopted: AdoptedMetric
+    trial: Trial
+    baselines: tuple[Trial, ...]
+    alternatives: tuple[Trial, ...]
+    held_out_rows: int
+    calibration: CalibrationCurve
+    details: Any
 
     @property
     def rule(self) -> Rule:
-        return self.trials[0].rule
+        return self.trial.rule
+
+    @property
+    def trials(self) -> tuple[Trial, ...]:
+        return self.trial, *self.alternatives, *self.baselines
+
+    def breaches(self, trial: Trial) -> list[Breach]:
+        """The limits that a rule does not keep to on the held-out rows."""
+        return trial.evaluation.tally.breaches(self.adopted.constraints)
 
 
-def elicited(study: Study, dataset: Dataset) -> AdoptedMetric | None:
+def elicited_metric(study: Study, task: Task) -> AdoptedMetric | None:
     """What the experts' answers come to, or None if no interview counts yet."""
-    panel = panel_of(study, dataset)
-    settlement = panel.least_regret if study.adopted == "least_regret" else panel.median
-    if settlement is None:
-        return None
-    each = [member.interview.estimates for member in panel.counted]
-    if len(each) == 1:
-        return AdoptedMetric(settlement.metric, panel, each[0])
-    spreads = np.array([[estimate.cost_ratio for estimate in row] for row in each]).T.tolist()
-    estimates = tuple(
-        Estimate(LinearMetric.from_costs(ratio, 1), ratio, (min(spread), max(spread)))
-        for ratio, spread in zip(settlement.ratios, spreads, strict=True)
-    )
-    return AdoptedMetric(settlement.metric, panel, estimates)
+    panel = panel_of(study, task)
+    settlement = panel.settled("least_regret" if study.adopted == "least_regret" else "median")
+    return settlement and AdoptedMetric(settlement.metric, panel.constraints, settlement.worths)
+
+
+def adopted_metric(study: Study, task: Task) -> AdoptedMetric | None:
+    if scenario := study.adopted_scenario:
+        constraints = scenarios.constraints_of(task, scenario)
+        return AdoptedMetric(task.suited(scenario.metric), constraints, scenario=scenario)
+    return elicited_metric(study, task)
+
+
+def chosen_rule(task: Task, adopted: AdoptedMetric) -> Rule:
+    scenario = adopted.scenario
+    if scenario and (scenario.cut or scenario.score or scenario.prevalence):
+        return scenarios.run_scenario(task, scenario).rule
+    return task.final_rule(adopted.metric, adopted.constraints)
 
 
 @lru_cache(2)
-def find(study: Study, dataset: Dataset) -> Findings | None:
+def compute_findings(study: Study, task: Task) -> Findings | None:
     """The findings, or None until an interview is finished or a scenario adopted."""
-    scenario, tuning, prevalence = study.adopted, dataset.tuning, study.scoring.settings.prevalence
-    if isinstance(scenario, Scenario):
-        decision = AdoptedMetric(scenario.metric, panel_of(study, dataset), scenario=scenario)
-        tuning, prevalence = (
-            scenarios.tuning_for(dataset, scenario),
-            scenario.prevalence or prevalence,
-        )
-        plain = (
-            not (scenario.cut or scenario.score or scenario.prevalence)
-            and scenario.limits == Constraints()
-        )
-        rule = (
-            dataset.best_rule(scenario.metric) if plain else scenarios.play(dataset, scenario).rule
-        )
-    elif found := elicited(study, dataset):
-        decision, rule = found, dataset.best_rule(found.metric)
-    else:
+    adopted = adopted_metric(study, task)
+    if adopted is None:
         return None
-
-    rules, placement = {"This rule": rule}, None
-    if isinstance(decision.metric, RatioMetric):
-        cut = rule if isinstance(rule, ThresholdRule) else tuning.best(decision.metric)
-        default, (nobody, everybody) = tuning.default(cut.score), tuning.trivial(cut.score)
-        name = "Cut at 0.5" if default.threshold == 0.5 else "Cut at even odds"
-        rules |= {name: default, "Flag nobody": nobody, "Flag everybody": everybody}
-        placement = _place(dataset, tuning, decision, decision.metric, cut)
-    else:
-        rules["Likeliest class"] = tuning.default()
-    trials = try_rules(dataset, decision.metric, rules, prevalence)
-    return Findings(study, decision, trials, calibration_curve(dataset, rule), placement)
-
-
-def _place(
-    dataset: Dataset,
-    tuning: TwoClassTuning,
-    decision: AdoptedMetric,
-    metric: RatioMetric,
-    cut: ThresholdRule,
-) -> Placement:
-    point = tuning.confusion(cut)
-    best = tuning.confusion(tuning.best(metric))
-    ratio = max(metric.cost_ratio_at(best), 0)
-    lost_to_answers = None
-    if decision.estimates:
-        ends = (LinearMetric.from_costs(end, 1) for end in decision.estimates[0].interval)
-        losses = (regret(m, as_matrix(point), tuning.matrix(tuning.best(m))) for m in ends)
-        lost_to_answers = float(max(losses))
-    return Placement(
-        {score: tuning.boundary(score) for score in tuning.cuts},
-        cut.score,
-        point,
-        ratio,
-        tuple(
-            sorted(scenarios.rivals(tuning, metric), key=_distance(tuning, cut, metric, ratio))[:2]
-        ),
-        tuple(scenarios.winners(tuning)) if len(tuning.cuts) > 1 else (),
-        lost_to_answers,
-        _lost_to_data(dataset, tuning, cut, metric),
+    metric, rule = adopted.metric, chosen_rule(task, adopted)
+    prevalence = adopted.scenario.prevalence if adopted.scenario else None
+    assumed = task.assuming(prevalence)
+    baselines = assumed.baselines(rule, metric)
+    alternatives = assumed.alternatives(rule, metric, adopted.constraints)
+    trial, *others = try_rules(task, {"This rule": rule} | baselines | alternatives, prevalence)
+    return Findings(
+        study=study,
+        kind=task.name,
+        harms=task.harms(study.wording),
+        panel=panel_of(study, task),
+        adopted=adopted,
+        trial=trial,
+        baselines=tuple(others[: len(baselines)]),
+        alternatives=tuple(others[len(baselines) :]),
+        held_out_rows=int((task.table.scored.held_out > 0).sum()),
+        calibration=calibration_curve(task, rule),
+        details=assumed.details(metric, rule, adopted.worths),
     )
-
-
-def _distance(
-    tuning: TwoClassTuning, cut: ThresholdRule, metric: RatioMetric, ratio: float
-) -> Callable[[scenarios.Rival], float]:
-    """How unlike a named metric is: at its best rule or, if the trade-off shifts, all along."""
-    corners = tuning.boundary(cut.score).upper
-    recalls = np.array([0.2, 0.4, 0.6, 0.8, 0.95])
-    alarms = np.interp(recalls, corners.recall, corners.false_alarm_rate) + 0.01
-    places = Confusion(recalls, alarms, 1 - recalls, 1 - alarms).at_prevalence(tuning.prevalence)
-
-    def profile(of: RatioMetric) -> list[float]:
-        return [of.cost_ratio_at(places[i]) for i in range(len(recalls))]
-
-    def distance(rival: scenarios.Rival) -> float:
-        pair = (
-            [ratio, rival.acts_like]
-            if metric.is_linear
-            else [profile(metric), profile(rival.metric)]
-        )
-        ours, theirs = np.log(np.clip(pair, 1e-4, 1e4))
-        return round(float(np.mean(np.abs(ours - theirs))), 6)
-
-    return distance
-
-
-def _lost_to_data(
-    dataset: Dataset, tuning: TwoClassTuning, cut: ThresholdRule, metric: RatioMetric
-) -> float:
-    """The regret, at worst in nine of ten resamples, of tuning a cut on only this many cases."""
-    every, scores = tuning.cuts[cut.score].confusions, dataset.scores
-    every = every[np.unique(np.linspace(0, len(every.tp) - 1, 300).astype(int))]
-    negatives, positives = dataset.worth(scores.tuning > 0, scores.tuning[scores.tuning > 0])
-    rng = np.random.default_rng(0)
-    recall, alarms = (
-        rng.multinomial(max(round(n), 1), np.diff(rate, prepend=0).clip(0), 200).cumsum(1)
-        / max(round(n), 1)
-        for n, rate in ((positives, every.recall), (negatives, every.false_alarm_rate))
-    )
-    resampled = Confusion(recall, alarms, 1 - recall, 1 - alarms).at_prevalence(tuning.prevalence)
-    truth = every.at_prevalence(tuning.prevalence)
-    chosen, best = (np.nan_to_num(metric(c), nan=-np.inf).argmax(-1) for c in (resampled, truth))
-    losses = regret(metric, as_matrix(truth[chosen]), as_matrix(truth[best]))
-    return float(np.quantile(np.nan_to_num(losses), 0.9))

@@ -1,71 +1,96 @@
 """What several experts said: where they differ, and two ways to settle it."""
 
-from dataclasses import dataclass
-from functools import lru_cache
+import operator
+from dataclasses import dataclass, replace
+from functools import lru_cache, reduce
+from itertools import combinations
 
 import numpy as np
 from scipy.special import chdtrc
 
-from elicitation.search.interview import Interview
+from elicitation.errors import InputError
+from elicitation.lazy import lazy
+from elicitation.search.interviews import Elicited, Interview, Stage, Worth
 from elicitation.search.questions import Choice
-from elicitation.study.models.dataset import Dataset
-from elicitation.study.models.scored import DataSummary
-from elicitation.study.results.record import Sitting, Study
-from elicitation.study.storage.documents import Metric
-from elicitation.study.tasks.rules import regret
-from metrics import GainMetric, LinearMetric
+from elicitation.study.results.record import Expert, Settling, Study
+from elicitation.study.tasks.rules import Rule
+from elicitation.study.tasks.task import NO_LIMITS, Task
+from metrics import Constraints
+from metrics.regret import Metric, regret
+from metrics.tally import Tally
 
 _TOO_FAST_SECONDS, _ONE_SIDED_AFTER, _Z_90 = 2.0, 8, 1.645
+_SETTLEMENTS_TRIED, _MOST_DISPUTED = 60, 9
 
 
 @dataclass(frozen=True)
 class Member:
-    sitting: Sitting
+    """An expert at their `place` in the study. `superseded` is by their own later round."""
+
+    place: int
+    expert: Expert
     interview: Interview
+    superseded: bool = False
 
     @property
-    def finished(self) -> bool:
-        return bool(self.interview.replies()) and self.interview.turn is None
+    def finished(self) -> Interview | None:
+        """Their interview as it stood when they last finished it, even if they have gone on."""
+        return self.interview.last_finished
+
+    @property
+    def elicited(self) -> Elicited:
+        return (self.finished or self.interview).elicited
 
     @property
     def counts(self) -> bool:
-        return self.finished and not self.sitting.left_out
+        return self.finished is not None and not self.expert.left_out and not self.superseded
 
-    @property
+    @lazy
     def flags(self) -> tuple[str, ...]:
         """Reasons to look twice at these answers."""
-        interview, pace = self.interview, self.sitting.pace
-        choices = [reply.choice for reply in interview.replies()]
-        enough, failed = len(choices) >= _ONE_SIDED_AFTER, len(interview.failed_checks)
+        interview, pace = self.interview, self.expert.pace
+        pairs = interview.log.replies(Stage.SEARCH, Stage.CHECK, Stage.SHIFT)
+        choices = {reply.choice for reply in pairs} if len(pairs) >= _ONE_SIDED_AFTER else set()
+        failed = len(interview.failed_checks)
         signs = {
             "missed the practice question": interview.missed_practice,
             f"failed {failed} check{'s' * (failed > 1)}": failed,
-            "always picked one side": enough and len(set(choices) - {Choice.EQUAL}) == 1,
-            "always said “about the same”": enough and set(choices) == {Choice.EQUAL},
+            "always picked one side": len(choices & {Choice.FIRST, Choice.SECOND}) == 1,
+            "always said “about the same”": choices == {Choice.EQUAL},
             "answered too fast to have read": pace is not None and pace < _TOO_FAST_SECONDS,
+            "would not sign the result": interview.confirmed is False,
         }
         return tuple(sign for sign, seen in signs.items() if seen)
 
 
 @dataclass(frozen=True)
 class Settlement:
-    """One cost ratio for each boundary, and each counted expert's regret under its rule."""
+    """The costs that a panel settles on, their rule, and each counted expert's regret under it.
 
-    ratios: tuple[float, ...]
+    For several experts, a worth's interval runs from the lowest of them to the highest.
+    """
+
+    worths: tuple[Worth, ...]
     metric: Metric
+    rule: Rule
     regrets: tuple[float, ...]
 
 
 @dataclass(frozen=True)
 class Panel:
-    """`disagree` is whether experts differ by more than their own ranges explain.
+    """`constraints` are every counted expert's limits together, unless they `conflict`.
 
-    `changed` is the share of cases that the two experts farthest apart decide differently.
+    `rules` holds the rule that each counted expert would choose alone. `disagree` is whether they
+    differ by more than their own ranges explain, and `changed` is the share of cases that the two
+    farthest apart decide differently.
     """
 
     members: tuple[Member, ...]
     median: Settlement | None = None
     least_regret: Settlement | None = None
+    constraints: Constraints = NO_LIMITS
+    conflict: bool = False
+    rules: tuple[Rule, ...] = ()
     disagree: bool = False
     changed: float = 0.0
 
@@ -73,54 +98,109 @@ class Panel:
     def counted(self) -> list[Member]:
         return [member for member in self.members if member.counts]
 
+    @property
+    def left_out(self) -> list[Member]:
+        return [member for member in self.members if member.expert.left_out]
 
-def metric_of_ratios(scoring: DataSummary, ratios: np.ndarray) -> Metric:
-    if not scoring.many_classes:
-        return LinearMetric.from_costs(float(ratios[0]), 1)
-    costs = np.ones(len(scoring.classes))
-    costs[[leg.label for leg in scoring.legs]] = ratios
-    return GainMetric.from_miss_costs(costs)
+    def settled(self, how: Settling) -> Settlement | None:
+        return self.least_regret if how == "least_regret" else self.median
+
+
+def members_of(study: Study, task: Task) -> tuple[Member, ...]:
+    """Everyone who was invited, and the owner if they have answered."""
+    members = [
+        Member(place, expert, expert.interview(task))
+        for place, expert in enumerate(study.experts)
+        if expert.log.steps or not expert.own
+    ]
+    answered_again = {member.expert.follows for member in members if member.finished}
+    return tuple(replace(m, superseded=m.place in answered_again) for m in members)
 
 
 @lru_cache(2)
-def panel_of(study: Study, dataset: Dataset) -> Panel:
-    invited = (sitting for sitting in study.sittings if sitting.steps or not sitting.own)
-    members = tuple(Member(sitting, study.interview(sitting)) for sitting in invited)
-    counted = [member.interview for member in members if member.counts]
-    if not counted:
-        return Panel(members)
-    scoring, tuning = study.scoring, dataset.tuning
-    logs = np.log([[estimate.cost_ratio for estimate in each.estimates] for each in counted])
-    metrics = [
-        metric_of_ratios(scoring, np.exp(row)) if first.is_linear else first
-        for first, row in zip((each.estimates[0].metric for each in counted), logs, strict=True)
-    ]
-    if len(counted) == 1:
-        ratios = tuple(estimate.cost_ratio for estimate in counted[0].estimates)
-        alone = Settlement(ratios, metrics[0], (0.0,))
-        return Panel(members, alone, alone)
+def panel_of(study: Study, task: Task) -> Panel:
+    panel = Panel(members_of(study, task))
+    held = [member.elicited for member in panel.counted]
+    if not held:
+        return panel
+    logs = np.log([[worth.ratio for worth in each.worths] for each in held])
+    metrics = [each.metric or _metric_of(task, each.worths) for each in held]
+    alone = [_rule_within(task, m, each.constraints)[0] for m, each in zip(metrics, held, strict=True)]
+    limits = reduce(operator.and_, (each.constraints for each in held))
+    _, kept = _rule_within(task, metrics[0], limits)
+    constraints = task.constraints & limits if kept else task.constraints
+    panel = replace(panel, constraints=constraints, conflict=not kept, rules=tuple(alone))
+    if len(held) == 1:
+        only = Settlement(held[0].worths, metrics[0], alone[0], (0.0,))
+        return replace(panel, median=only, least_regret=only)
 
-    # The median comes first, then ever longer steps from it towards each extreme expert.
-    median, extremes = np.median(logs, axis=0), sorted({*logs.argmin(0), *logs.argmax(0)})
-    steps = np.linspace(0, 1, 60 // len(extremes) + 1)[1:]
-    tried = np.exp([median, *(median + t * (logs[i] - median) for t in steps for i in extremes)])
-    options = [metric_of_ratios(scoring, ratios) for ratios in tried]
-    matrices = np.array([tuning.matrix(tuning.best(option)) for option in options])
-    rules = [tuning.best(metric) for metric in metrics]
+    extremes = _extremes(logs)
+    options = [_pooled(held, ratios) for ratios in _ratios_to_try(logs, extremes)]
+    rules = [task.best_rule(_metric_of(task, worths), constraints) for worths in options]
+    tallies = Tally.stack([task.expected(rule) for rule in rules])
     regrets = np.transpose(
-        [regret(m, matrices, tuning.matrix(rule)) for m, rule in zip(metrics, rules, strict=True)]
+        [regret(m, tallies, task.expected(rule)) for m, rule in zip(metrics, alone, strict=True)]
     )
-    by_median, by_regret = (
-        Settlement(tuple(tried[i].tolist()), options[i], tuple(regrets[i].tolist()))
-        for i in (0, int(np.argmin(np.nan_to_num(regrets, nan=np.inf).max(axis=1))))
+
+    def settlement(i: int) -> Settlement:
+        metric = _metric_of(task, options[i])
+        return Settlement(options[i], metric, rules[i], tuple(regrets[i].tolist()))
+
+    worst_regrets = np.nan_to_num(regrets, nan=np.inf).max(axis=1)
+    pairs = combinations((alone[i] for i in extremes), 2)
+    return replace(
+        panel,
+        median=settlement(0),
+        least_regret=settlement(int(worst_regrets.argmin())),
+        disagree=_disagree(held, logs),
+        changed=max((task.changed(*pair) for pair in pairs), default=0.0),
     )
-    changed = max(tuning.changed(rules[i], rules[j]) for i in extremes for j in extremes)
-    return Panel(members, by_median, by_regret, _disagree(counted, logs), changed)
 
 
-def _disagree(interviews: list[Interview], logs: np.ndarray) -> bool:
+def _metric_of(task: Task, worths: tuple[Worth, ...]) -> Metric:
+    return task.metric_of({worth.harm: worth.ratio for worth in worths})
+
+
+def _rule_within(task: Task, metric: Metric, limits: Constraints) -> tuple[Rule, bool]:
+    """The best rule within the limits or, if there is none, without them; and which it is."""
+    try:
+        return task.best_rule(metric, task.constraints & limits), True
+    except InputError:
+        return task.best_rule(metric, task.constraints), False
+
+
+def _extremes(logs: np.ndarray) -> list[int]:
+    """The experts at either end of the most disputed costs."""
+    disputed = logs[:, np.argsort(-np.ptp(logs, axis=0))[:_MOST_DISPUTED]]
+    return sorted({*disputed.argmin(axis=0).tolist(), *disputed.argmax(axis=0).tolist()})
+
+
+def _ratios_to_try(logs: np.ndarray, extremes: list[int]) -> np.ndarray:
+    """The median, and then ever longer steps from it towards each extreme expert."""
+    median = np.median(logs, axis=0)
+    steps = np.linspace(0, 1, _SETTLEMENTS_TRIED // len(extremes) + 1)[1:]
+    return np.exp([median, *(median + t * (logs[i] - median) for t in steps for i in extremes)])
+
+
+def _pooled(held: list[Elicited], ratios: np.ndarray) -> tuple[Worth, ...]:
+    def pooled(place: int, ratio: float) -> Worth:
+        theirs = [each.worths[place] for each in held]
+        each = [worth.ratio for worth in theirs]
+        # A ratio that rests on an expert's bound is only a bound itself.
+        nearest = min(theirs, key=lambda worth: abs(np.log(worth.ratio / ratio)))
+        interval = nearest.interval if nearest.bound else (min(each), max(each))
+        asked = any(worth.asked for worth in theirs)
+        return replace(nearest, ratio=ratio, interval=interval, asked=asked)
+
+    return tuple(pooled(place, ratio) for place, ratio in enumerate(ratios.tolist()))
+
+
+def _disagree(held: list[Elicited], logs: np.ndarray) -> bool:
     """Cochran's Q at the 5% level, on log cost ratios with their intervals as standard errors."""
-    intervals = np.log([[estimate.interval for estimate in each.estimates] for each in interviews])
-    weights = (2 * _Z_90 / np.maximum(np.ptp(intervals, axis=2), 1e-3)) ** 2
+    intervals = np.log([[worth.interval for worth in each.worths] for each in held])
+    asked = np.array([[worth.asked for worth in each.worths] for each in held])
+    errors = np.maximum(np.ptp(intervals, axis=2), 1e-3) / (2 * _Z_90)
+    weights = np.where(asked, errors**-2, 1e-12)
     q = (weights * (logs - np.average(logs, axis=0, weights=weights)) ** 2).sum()
-    return bool(chdtrc((len(logs) - 1) * logs.shape[1], q) < 0.05)
+    freedom = np.maximum(asked.sum(axis=0) - 1, 0).sum()
+    return bool(freedom and chdtrc(freedom, q) < 0.05)

@@ -4,73 +4,117 @@ from __future__ import annotations
 
 import statistics
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Literal
 
 from elicitation.errors import InputError
-from elicitation.search.interview import Interview, Reply, Stage, Step
+from elicitation.search.interviews import Interview, InterviewLog, Reply, Stage
 from elicitation.study.models.scored import DataSummary
-from elicitation.study.storage.documents import StoredMetric
 from elicitation.study.tasks.rules import ThresholdRule
+from elicitation.study.tasks.task import NO_LIMITS, CutMethod, Form, PlanName, Task
 from elicitation.study.wording import Wording
-
-
-@dataclass(frozen=True)
-class Constraints:
-    """What a rule must keep to, each as a share."""
-
-    flagged_at_most: float | None = None
-    recall_at_least: float | None = None
-    precision_at_least: float | None = None
+from metrics import Constraints
+from metrics.regret import Metric
 
 
 @dataclass(frozen=True)
 class Scenario:
-    """A what-if. It takes the best rule for `metric` within `limits`, unless a `cut` is given.
+    """A what-if, as its owner typed it: `form` is the way in which they stated the metric.
 
-    With `money`, the metric is minus the cost of a case in some currency.
+    It takes the best rule for `metric` within `constraints`, unless a `cut` is given. `volume` is
+    the number of cases in a year, if they gave one.
     """
 
     name: str
-    metric: StoredMetric
-    limits: Constraints = Constraints()
+    metric: Metric
+    constraints: Constraints = NO_LIMITS
     cut: ThresholdRule | None = None
     score: str | None = None
     prevalence: float | None = None
-    volume: int = 1000
-    money: bool = False
+    volume: int | None = None
+    form: Form | None = None
 
     def __post_init__(self) -> None:
-        if self.volume < 1 or not 0 < (self.prevalence or 0.5) < 1:
-            raise InputError("A scenario needs at least one case, and a prevalence below 100%.")
+        if self.volume is not None and self.volume < 1:
+            raise InputError("A scenario needs at least one case a year.", setting="volume")
+        if self.prevalence is not None and not 0 < self.prevalence < 1:
+            raise InputError("A prevalence lies between 0 and 100%.", setting="prevalence")
+
+    @property
+    def cases(self) -> int:
+        """What its counts are out of."""
+        return self.volume or 1000
 
 
-Adopted = Literal["median", "least_regret"] | Scenario
+Settling = Literal["median", "least_regret"]
+Adopted = Settling | Scenario
 
 
 @dataclass(frozen=True)
-class Sitting:
-    """One person's interview. `times` holds when each step was taken, in seconds since 1970."""
+class Grouping:
+    """A column whose groups are compared. `edges` are the owner's own bins for a number."""
+
+    column: str
+    edges: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the owner can change after the table has been scored.
+
+    `thorough` gives new experts a longer interview. `current_cut` is the rule in use today.
+    `consent` is what an expert must agree to first. `round` is the one that is being answered, and
+    `revealed` whether its spread is on the projector.
+    """
+
+    cut: CutMethod = "smooth"
+    thorough: bool = False
+    current_cut: float | None = None
+    compare: tuple[Grouping, ...] = ()
+    consent: str = ""
+    round: int = 1
+    revealed: bool = False
+
+    @property
+    def plan(self) -> PlanName:
+        return "thorough" if self.thorough else "short"
+
+
+@dataclass(frozen=True)
+class Expert:
+    """One person's interview. `times` holds when each step was taken, in seconds since 1970.
+
+    In a later `round`, `follows` is the place among the study's experts of their interview before.
+    `consent` is the text that they agreed to, at the time `consented`.
+    """
 
     name: str
     seed: int
-    steps: tuple[Step, ...] = ()
+    plan: PlanName = "short"
+    log: InterviewLog = InterviewLog()
     times: tuple[float, ...] = ()
     comment: str = ""
     own: bool = False
     left_out: bool = False
     revoked: bool = False
+    round: int = 1
+    follows: int | None = None
+    consent: str = ""
+    consented: float | None = None
 
     def __post_init__(self) -> None:
-        if len(self.steps) != len(self.times):
+        if len(self.log.steps) != len(self.times):
             raise InputError("An interview needs one time for each step.")
+
+    def interview(self, task: Task) -> Interview:
+        return task.interview(self.plan, self.seed, self.log)
 
     @property
     def pace(self) -> float | None:
         """The median seconds that an answer took, after the practice."""
+        later_steps = zip(self.log.steps[1:], self.times, self.times[1:], strict=False)
         gaps = [
             now - before
-            for step, before, now in zip(self.steps[1:], self.times, self.times[1:], strict=False)
+            for step, before, now in later_steps
             if isinstance(step, Reply) and step.turn.stage is not Stage.PRACTICE
         ]
         return statistics.median(gaps) if gaps else None
@@ -79,40 +123,21 @@ class Sitting:
 @dataclass(frozen=True)
 class Study:
     wording: Wording
-    scoring: DataSummary
-    sittings: tuple[Sitting, ...] = ()
+    summary: DataSummary
+    experts: tuple[Expert, ...] = ()
     scenarios: tuple[Scenario, ...] = ()
     adopted: Adopted = "median"
-
-    def interview(self, sitting: Sitting) -> Interview:
-        return interview_of(self.scoring, sitting.seed, sitting.steps)
+    options: Options = Options()
 
     @property
     def frozen(self) -> bool:
         """Once someone has answered, the words that they read can no longer change."""
-        return any(sitting.steps for sitting in self.sittings)
+        return any(expert.log.steps for expert in self.experts)
 
     @property
-    def decided(self) -> bool:
-        """Whether a scenario is adopted, or anybody has finished."""
-        ended = (self.interview(sitting).turn is None for sitting in self.sittings if sitting.steps)
-        return isinstance(self.adopted, Scenario) or any(ended)
+    def adopted_scenario(self) -> Scenario | None:
+        return self.adopted if isinstance(self.adopted, Scenario) else None
 
     @property
-    def leg_wordings(self) -> tuple[Wording, ...]:
-        return leg_wordings(self.wording, self.scoring)
-
-
-@lru_cache(256)
-def interview_of(scoring: DataSummary, seed: int, steps: tuple[Step, ...]) -> Interview:
-    """Kept for a while, with all that it has worked out, since every rerun of a page asks again."""
-    boundaries = tuple(leg.boundary for leg in scoring.legs)
-    return Interview(boundaries, scoring.settings.search, seed, steps, scoring.many_classes)
-
-
-def leg_wordings(wording: Wording, scoring: DataSummary) -> tuple[Wording, ...]:
-    """The words for each boundary's questions."""
-    if not scoring.many_classes:
-        return (wording,)
-    names = scoring.classes
-    return tuple(wording.between(names[leg.label], names[leg.reference]) for leg in scoring.legs)
+    def class_names(self) -> tuple[str, ...]:
+        return self.wording.class_names(self.summary.classes)

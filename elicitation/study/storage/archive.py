@@ -3,35 +3,38 @@
 import io
 import zipfile
 import zlib
-from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
 from elicitation.errors import InputError
-from elicitation.study.models.scored import ScoredRows
+from elicitation.study.models.scored import ScoredTable
+from elicitation.study.results.panel import members_of
 from elicitation.study.results.record import Study
-from elicitation.study.storage import documents
+from elicitation.study.results.scenarios import run_scenario
+from elicitation.study.storage.formats.scores import load_cells, load_scored
+from elicitation.study.storage.formats.study import STUDY_EXPORT, StudyExport
+from elicitation.study.tasks import task_for
 from elicitation.tables import limits
 
-ARCHIVE_VERSION = 1
 TABLE, SCORES, _RECORD = "table.parquet", "scores.parquet", "study.json"
-_DAMAGED = "This is not a study export from whichmetric, or it is damaged. Export it again."
-
-
-@dataclass(frozen=True)
-class _Record:
-    format: Literal["whichmetric study"]
-    version: int
-    study: Study
+_WAYS_TO_FAIL = (
+    zipfile.BadZipFile,
+    zlib.error,
+    pa.ArrowException,
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    RuntimeError,
+    OSError,
+)
 
 
 def pack(study: Study, files: dict[str, bytes]) -> bytes:
     """Links are left behind: they are keys to the server that the study came from."""
-    record = documents.dump(_Record, _Record("whichmetric study", ARCHIVE_VERSION, study))
+    record = StudyExport.of({"study": study}).model_dump_json()
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         archive.writestr(_RECORD, record, zipfile.ZIP_DEFLATED)
@@ -44,48 +47,36 @@ def unpack(data: bytes) -> tuple[Study, dict[str, bytes]]:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             limits.check_unpacked(sum(entry.file_size for entry in archive.infolist()))
-            record = archive.read(_RECORD)
-            study = documents.load_file(_Record, record, ARCHIVE_VERSION, "a study export").study
+            study = STUDY_EXPORT.load(archive.read(_RECORD))
             files = {name: archive.read(name) for name in (TABLE, SCORES)}
-        _check(study, files)
+        _try_out(study, files)
     except InputError:
         raise
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        pa.ArrowException,
-        ValueError,
-        LookupError,
-        RuntimeError,
-        OSError,
-    ) as error:
-        raise InputError(_DAMAGED) from error
+    except _WAYS_TO_FAIL as error:
+        raise InputError(
+            "This is not a study export from whichmetric, or it is damaged.", "Export it again."
+        ) from error
     return study, files
 
 
-def _check(study: Study, files: dict[str, bytes]) -> None:
-    """Whether the parts fit each other, so that a bad file is refused now and not on some page."""
-    table, scored = (pa.parquet.read_metadata(io.BytesIO(files[name])) for name in (TABLE, SCORES))
-    for part in (table, scored):
-        limits.check_shape(part.num_rows, part.num_columns)
-    scoring, scores = study.scoring, ScoredRows.from_bytes(files[SCORES])
-    replies = [
-        step for sitting in study.sittings for step in sitting.steps if hasattr(step, "turn")
-    ]
-    if not (
-        table.schema.names == [use.column.name for use in scoring.uses]
-        and scores.rows.max() < table.num_rows
-        and tuple(np.bincount(scores.y)) == scoring.class_rows
-        and scores.values.shape[1] == (len(scoring.scorers) or len(scoring.classes))
-        and all(0 <= reply.turn.leg < len(scoring.legs) for reply in replies)
-        and sum(sitting.own for sitting in study.sittings) == 1
-    ):
-        raise InputError(_DAMAGED)
-
-
-def table_bytes(cells: pd.DataFrame) -> bytes:
-    return cells.to_parquet(index=False, compression="zstd")
-
-
-def table_from(content: bytes) -> pd.DataFrame:
-    return pd.read_parquet(io.BytesIO(content))
+def _try_out(study: Study, files: dict[str, bytes]) -> None:
+    """Use every part once, so that a bad file is refused now and not on some page later."""
+    for content in files.values():
+        described = pa.parquet.read_metadata(io.BytesIO(content))
+        limits.check_shape(described.num_rows, described.num_columns)
+    summary, cells, scored = study.summary, load_cells(files[TABLE]), load_scored(files[SCORES])
+    parts_fit = (
+        list(cells.columns) == [each.column.name for each in summary.roles]
+        and 0 <= scored.rows.min() <= scored.rows.max() < len(cells)
+        and tuple(np.bincount(scored.y)) == summary.class_rows
+        and scored.values.shape[1] == (len(summary.sources) or len(summary.classes))
+        and set(scored.amounts) == set(summary.settings.amounts.values())
+        and sum(expert.own for expert in study.experts) == 1
+    )
+    if not parts_fit:
+        raise ValueError("The parts do not fit each other.")
+    task = task_for(ScoredTable(summary, lambda: scored, lambda: cells), study.options.cut)
+    for member in members_of(study, task):
+        _ = member.elicited
+    for scenario in filter(None, (*study.scenarios, study.adopted_scenario)):
+        run_scenario(task, scenario)

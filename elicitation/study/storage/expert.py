@@ -1,4 +1,4 @@
-"""What one person's link reaches: their own interview, and nothing else."""
+"""What one person's link reaches: their own interview, and nothing else. Answers are stored here."""
 
 import time
 from collections.abc import Sequence
@@ -8,110 +8,125 @@ from functools import lru_cache
 import sqlalchemy as sa
 
 from elicitation.errors import AccessError, InputError
-from elicitation.search.interview import Interview, Reply, Request, Step
-from elicitation.search.questions import Choice
-from elicitation.study.models.scored import DataSummary
-from elicitation.study.results.record import Sitting, interview_of, leg_wordings
-from elicitation.study.storage import documents
+from elicitation.search.interviews import Interview, InterviewLog, Reply, Request, Response
+from elicitation.study.results.record import Expert, Options
 from elicitation.study.storage.database import Database, count
-from elicitation.study.storage.schema import sittings, steps, studies
-from elicitation.study.wording import LONGEST_TEXT, Wording, checked
+from elicitation.study.storage.formats.documents import OPTIONS, WORDING
+from elicitation.study.storage.formats.steps import dump_step, load_step
+from elicitation.study.storage.formats.study import MAX_EXPERTS, MAX_STEPS
+from elicitation.study.storage.loaded import NO_SUCH_LINK, Loaded
+from elicitation.study.storage.schema import experts, new_token, steps, studies
+from elicitation.study.wording import LONGEST_TEXT, Noun, Wording, checked
+from metrics.constraints import Harm
 
-MAX_STEPS = 400
 DOUBLE_CLICK_SECONDS = 0.4
 """A step that follows the last one this closely is the second half of a double click."""
 
-NO_SUCH_LINK = (
-    "This link does not work. It may have been cut short or withdrawn. Ask for a new one."
+_COLUMNS = (
+    *("name", "seed", "plan", "comment", "own", "left_out", "revoked"),
+    *("round", "follows", "consent", "consented"),
 )
+_step_of = lru_cache(16_384)(load_step)
 
 
 @dataclass(frozen=True)
 class Screen:
-    """All that a seat is shown. `wordings` has one for each boundary."""
+    """All that an expert is shown. `kind` is the task's name, and `harms` are in the study's words."""
 
-    wordings: tuple[Wording, ...]
-    sitting: Sitting
+    kind: str
+    wording: Wording
+    classes: tuple[str, ...]
+    harms: dict[Harm, Noun]
+    options: Options
+    expert: Expert
     interview: Interview
 
     @property
     def position(self) -> int:
-        return len(self.sitting.steps)
+        return len(self.expert.log.steps)
 
 
 class ExpertAccess:
     """Every read and write checks the link again, so a withdrawn one stops at once."""
 
-    def __init__(self, database: Database, token: str) -> None:
-        self._database, self._token = database, token
+    def __init__(self, database: Database, loaded: Loaded, token: str) -> None:
+        self._database, self._loaded, self._token = database, loaded, token
 
     def screen(self) -> Screen:
         log = sa.select(steps).filter_by(sitting=self._token).order_by(steps.c.position)
         with self._database.reading() as connection:
             row = self._row(connection, lock=False)
-            sitting = sitting_of(row, connection.execute(log).all())
-        scoring, wording = scoring_of(row.scoring), documents.load(Wording, row.wording)
-        interview = interview_of(scoring, sitting.seed, sitting.steps)
-        return Screen(leg_wordings(wording, scoring), sitting, interview)
+            expert = expert_of(row, connection.execute(log).all())
+        wording, options = WORDING.load(row.wording), OPTIONS.load(row.options)
+        task = self._loaded.task(row.study, options.cut)
+        classes, harms = wording.class_names(task.summary.classes), task.harms(wording)
+        return Screen(task.name, wording, classes, harms, options, expert, expert.interview(task))
 
-    def take(self, position: int, step: Choice | Request) -> bool:
+    def take(self, position: int, said: Response | Request) -> bool:
         """Save a step for the screen at `position`, and say whether it was saved.
 
         It is not if the interview has moved on since, as it has after an answer in another tab.
         """
         screen = self.screen()  # Working out the question need not hold the database's lock.
-        interview, times = screen.interview, screen.sitting.times
-        if position != screen.position or (
-            times and 0 <= time.time() - times[-1] < DOUBLE_CLICK_SECONDS
-        ):
+        interview, times = screen.interview, screen.expert.times
+        too_soon = bool(times) and 0 <= time.time() - times[-1] < DOUBLE_CLICK_SECONDS
+        if position != screen.position or too_soon:
             return False
         if position >= MAX_STEPS:
-            raise InputError(f"An interview holds at most {MAX_STEPS} steps. Ask for a new link.")
-        if isinstance(step, Choice) and interview.turn:
-            entry = documents.dump(Step, Reply(interview.turn, step))
-        elif isinstance(step, Request) and interview.allows(step):
-            entry = documents.dump(Step, step)
+            raise InputError(f"An interview holds at most {MAX_STEPS} steps.", "Ask for a new link.")
+        if isinstance(said, Request):
+            step = said if interview.allows(said) else None
         else:
+            step = Reply(interview.turn, said) if interview.turn and interview.accepts(said) else None
+        if step is None:
             return False
         with self._database.writing() as connection:
             self._row(connection, lock=True)
             if count(connection, steps, sitting=self._token) != position:
                 return False
-            values = {"sitting": self._token, "position": position, "step": entry}
-            connection.execute(steps.insert().values(**values, time=time.time()))
+            entry = {"sitting": self._token, "position": position, "step": dump_step(step)}
+            connection.execute(steps.insert().values(**entry, time=time.time()))
         return True
 
     def comment(self, text: str) -> None:
         text = checked(text, "The comment", LONGEST_TEXT)
         with self._database.writing() as connection:
             self._row(connection, lock=True)
-            connection.execute(sittings.update().filter_by(token=self._token).values(comment=text))
+            connection.execute(experts.update().filter_by(token=self._token).values(comment=text))
 
     def _row(self, connection: sa.Connection, lock: bool) -> sa.Row:
         query = (
-            sa.select(sittings, studies.c.wording, studies.c.scoring)
-            .join_from(sittings, studies)
-            .where(sittings.c.token == self._token, ~sittings.c.revoked)
+            sa.select(experts, studies.c.wording, studies.c.options)
+            .join_from(experts, studies)
+            .where(experts.c.token == self._token, ~experts.c.revoked)
         )
-        row = connection.execute(query.with_for_update(of=sittings) if lock else query).first()
+        row = connection.execute(query.with_for_update(of=experts) if lock else query).first()
         if row is None:
             raise AccessError(NO_SUCH_LINK)
         return row
 
 
-def sitting_of(row: sa.Row, log: Sequence[sa.Row]) -> Sitting:
-    taken = tuple(_step_of(entry.step) for entry in log)
-    times = tuple(entry.time for entry in log)
-    return Sitting(
-        row.name, row.seed, taken, times, row.comment, row.own, row.left_out, row.revoked
+def expert_of(row: sa.Row, log: Sequence[sa.Row]) -> Expert:
+    return Expert(
+        log=InterviewLog(tuple(_step_of(entry.step) for entry in log)),
+        times=tuple(entry.time for entry in log),
+        **{name: getattr(row, name) for name in _COLUMNS},
     )
 
 
-@lru_cache(16)
-def scoring_of(text: str) -> DataSummary:
-    return documents.load(DataSummary, text)
-
-
-@lru_cache(2048)
-def _step_of(text: str) -> Step:
-    return documents.load(Step, text)
+def add_expert(
+    connection: sa.Connection, study: str, expert: Expert, open_link: str | None = None
+) -> str:
+    """Add an expert with their steps, and give their token. The caller holds the study's lock."""
+    token, place = new_token(), count(connection, experts, study=study)
+    if place >= MAX_EXPERTS:
+        raise InputError(f"A study holds at most {MAX_EXPERTS:,} interviews.", "Make a new study.")
+    row = {"token": token, "study": study, "open_link": open_link, "place": place}
+    connection.execute(experts.insert().values(row | {c: getattr(expert, c) for c in _COLUMNS}))
+    taken = enumerate(zip(expert.log.steps, expert.times, strict=True))
+    if log := [
+        {"sitting": token, "position": position, "step": dump_step(step), "time": when}
+        for position, (step, when) in taken
+    ]:
+        connection.execute(steps.insert(), log)
+    return token

@@ -6,8 +6,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from elicitation.errors import StoreError
+from elicitation.study.storage.upgrades import MIGRATIONS
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = len(MIGRATIONS) + 1
 
 metadata = sa.MetaData()
 
@@ -36,9 +37,10 @@ studies = sa.Table(
     _token(),
     _required("created", sa.Double),
     _required("wording", sa.Text),
-    _required("scoring", sa.Text),
+    _required("summary", sa.Text),
     _required("scenarios", sa.Text),
     _required("adopted", sa.Text),
+    _required("options", sa.Text),
 )
 files = sa.Table(
     "files",
@@ -55,7 +57,7 @@ open_links = sa.Table(
     _required("created", sa.Double),
     _required("revoked", sa.Boolean),
 )
-sittings = sa.Table(
+experts = sa.Table(
     "sittings",
     metadata,
     _token(),
@@ -68,6 +70,11 @@ sittings = sa.Table(
     _required("own", sa.Boolean),
     _required("left_out", sa.Boolean),
     _required("revoked", sa.Boolean),
+    _required("plan", sa.Text),
+    _required("round", sa.Integer),
+    sa.Column("follows", sa.Integer),
+    _required("consent", sa.Text),
+    sa.Column("consented", sa.Double),
 )
 # Rows are only ever added. The key is what makes a second answer to one question impossible.
 steps = sa.Table(
@@ -87,7 +94,8 @@ def new_token() -> str:
 def prepare(connection: sa.Connection) -> str:
     """Make the database ready for use, and return its key.
 
-    This runs in one transaction that no other process shares, so a refusal changes nothing.
+    This runs in one transaction that no other process shares, so a refusal changes nothing, and
+    neither does an upgrade that is cut short.
     """
     if not sa.inspect(connection).has_table(about.name):
         _create(connection)
@@ -99,6 +107,9 @@ def prepare(connection: sa.Connection) -> str:
             "Upgrade it, or use another database.",
             "db",
         )
+    for migrate in MIGRATIONS[version - 1 :]:
+        migrate(connection)
+        connection.execute(about.update().values(schema_version=about.c.schema_version + 1))
     return connection.execute(sa.select(about.c.key)).scalar_one()
 
 

@@ -4,25 +4,29 @@ import os
 import re
 import secrets
 import time
-from dataclasses import dataclass
-from functools import partial
+from collections import defaultdict
+from dataclasses import dataclass, replace
 
 import sqlalchemy as sa
 
 from elicitation.errors import AccessError, InputError
-from elicitation.study.models.dataset import Dataset
-from elicitation.study.models.scored import DataSummary
-from elicitation.study.results.record import Adopted, Sitting, Study
-from elicitation.study.storage import archive, documents
+from elicitation.search.interviews import InterviewLog
+from elicitation.study.models.scored import DataSummary, ScoredTable
+from elicitation.study.results.record import Expert, Options, Study
+from elicitation.study.storage import archive
 from elicitation.study.storage.database import Database, count, default_location
-from elicitation.study.storage.expert import NO_SUCH_LINK, ExpertAccess
-from elicitation.study.storage.owner import Owner, Scenarios, add_sitting
+from elicitation.study.storage.expert import ExpertAccess, add_expert
+from elicitation.study.storage.formats.documents import DOCUMENTS, OPTIONS, WORDING
+from elicitation.study.storage.formats.scores import dump_cells, dump_scored
+from elicitation.study.storage.formats.steps import load_step
+from elicitation.study.storage.loaded import NO_SUCH_LINK, Loaded
+from elicitation.study.storage.owner import Owner, new_expert
 from elicitation.study.storage.schema import (
     about,
+    experts,
     files,
     new_token,
     open_links,
-    sittings,
     steps,
     studies,
 )
@@ -45,7 +49,7 @@ class Store:
 
     def __init__(self, location: str, private: bool = False) -> None:
         self.database, self.private = Database(location), private
-        self._datasets: dict[str, Dataset] = {}
+        self._loaded = Loaded(self.database)
 
     @classmethod
     def from_environment(cls) -> "Store":
@@ -61,35 +65,41 @@ class Store:
     def listing(self, key: str | None) -> list[Listed]:
         if not self.is_key(key):
             raise AccessError("The list of studies needs the key that the command printed.")
-        taken = sa.select(sa.func.count()).select_from(steps.join(sittings))
-        is_answer = steps.c.step.startswith("{")  # A request, such as to undo, is a bare word.
-        taken = taken.where(sittings.c.study == studies.c.token, is_answer)
-        query = sa.select(studies.c.token, studies.c.wording, studies.c.created, taken.label("n"))
+        query = sa.select(studies.c.token, studies.c.wording, studies.c.created)
         with self.database.reading() as connection:
             rows = connection.execute(query.order_by(studies.c.created.desc())).all()
+            answers = _answers_by_study(connection)
         return [
-            Listed(r.token, documents.load(Wording, r.wording).title, r.created, r.n) for r in rows
+            Listed(row.token, WORDING.load(row.wording).title, row.created, answers[row.token])
+            for row in rows
         ]
 
     def owner(self, token: str | None) -> Owner:
-        return Owner(self.database, _well_formed(token), self._datasets)
+        return Owner(self.database, self._loaded, _well_formed(token))
 
-    def seat(self, token: str | None) -> ExpertAccess:
-        return ExpertAccess(self.database, _well_formed(token))
+    def expert(self, token: str | None) -> ExpertAccess:
+        return ExpertAccess(self.database, self._loaded, _well_formed(token))
 
-    def create(self, wording: Wording, dataset: Dataset, key: str | None = None) -> Owner:
+    def create(
+        self,
+        wording: Wording,
+        table: ScoredTable,
+        key: str | None = None,
+        options: Options | None = None,
+    ) -> Owner:
         contents = {
-            archive.TABLE: archive.table_bytes(dataset.cells()),
-            archive.SCORES: dataset.scores.to_bytes(),
+            archive.TABLE: dump_cells(table.cells()),
+            archive.SCORES: dump_scored(table.scored),
         }
-        return self._add(_fresh(wording, dataset.scoring), contents, key)
+        return self._add(_fresh(wording, table.summary, options or Options()), contents, key)
 
     def reword(self, owner: Owner, wording: Wording, key: str | None = None) -> Owner:
         """The study in other words: itself if nobody has answered yet, and otherwise a new one."""
         if owner.reword(wording):
             return owner
-        contents = {name: owner.file(name) for name in (archive.TABLE, archive.SCORES)}
-        return self._add(_fresh(wording, owner.study().scoring), contents, key)
+        study = owner.study()
+        options = replace(study.options, round=1, revealed=False)
+        return self._add(_fresh(wording, study.summary, options), owner.files(), key)
 
     def restore(self, export: bytes, key: str | None = None) -> Owner:
         """Import a study. It gets new links."""
@@ -104,54 +114,62 @@ class Store:
     def invitation(self, token: str | None) -> Wording:
         """What the visitor of an open link may see before they start."""
         with self.database.reading() as connection:
-            return documents.load(Wording, _open_link(connection, token).wording)
+            return WORDING.load(_open_link(connection, token).wording)
 
     def join(self, token: str | None, name: str = "") -> str:
         """Start an interview through an open link, and return that interview's own token."""
         name = checked(name, "Your name")
         with self.database.writing() as connection:
             link = _open_link(connection, token, lock=True)
-            if count(connection, sittings, open_link=token) >= MAX_VISITORS:
+            if count(connection, experts, open_link=token) >= MAX_VISITORS:
                 raise InputError(
-                    f"This link has had its {MAX_VISITORS} visitors. Ask for a new one."
+                    f"This link has had its {MAX_VISITORS} visitors.", "Ask for a new one."
                 )
-            seated = partial(count, connection, sittings, study=link.study)
-            name = name or f"Visitor {seated() - seated(open_link=None) + 1}"
-            return add_sitting(
-                connection, link.study, Sitting(name, secrets.randbelow(2**30)), token
-            )
+            everyone = count(connection, experts, study=link.study)
+            visitors = everyone - count(connection, experts, study=link.study, open_link=None)
+            expert = new_expert(name or f"Visitor {visitors + 1}", OPTIONS.load(link.options))
+            return add_expert(connection, link.study, expert, token)
 
     def _require_room(self, connection: sa.Connection, key: str | None) -> None:
         if not self.may_create(key):
             raise AccessError(
-                "Creating a study on this server needs its key. Ask whoever runs it for the "
-                "address that the command printed."
+                "Creating a study on this server needs its key.",
+                "Ask whoever runs it for the address that the command printed.",
             )
         if count(connection, studies) >= MAX_STUDIES:
-            raise InputError(f"This server holds its limit of {MAX_STUDIES:,} studies. Delete one.")
+            raise InputError(
+                f"This server holds its limit of {MAX_STUDIES:,} studies.", "Delete one."
+            )
 
     def _add(self, study: Study, contents: dict[str, bytes], key: str | None) -> Owner:
         study.wording.check()
         token = new_token()
-        row = {
-            "wording": documents.dump(Wording, study.wording),
-            "scoring": documents.dump(DataSummary, study.scoring),
-            "scenarios": documents.dump(Scenarios, study.scenarios),
-            "adopted": documents.dump(Adopted, study.adopted),
-        }
+        row = {each.kind: each.dump(getattr(study, each.kind)) for each in DOCUMENTS}
         with self.database.writing() as connection:
             connection.execute(sa.select(about).with_for_update())
             self._require_room(connection, key)
             connection.execute(studies.insert().values(token=token, created=time.time(), **row))
             for name, content in contents.items():
                 connection.execute(files.insert().values(study=token, name=name, content=content))
-            for sitting in study.sittings:
-                add_sitting(connection, token, sitting)
+            for expert in study.experts:
+                add_expert(connection, token, expert)
         return self.owner(token)
 
 
-def _fresh(wording: Wording, scoring: DataSummary) -> Study:
-    return Study(wording, scoring, (Sitting(OWNER_NAME, scoring.settings.seed, own=True),))
+def _fresh(wording: Wording, summary: DataSummary, options: Options) -> Study:
+    owner = Expert(OWNER_NAME, summary.settings.seed, options.plan, own=True)
+    return Study(wording, summary, (owner,), options=options)
+
+
+def _answers_by_study(connection: sa.Connection) -> dict[str, int]:
+    """Counted as every page counts them: without the practice, and without what was undone."""
+    query = sa.select(experts.c.study, steps.c.sitting, steps.c.step).join_from(steps, experts)
+    logs, answers = defaultdict(list), defaultdict(int)
+    for study, expert, step in connection.execute(query.order_by(steps.c.position)):
+        logs[study, expert].append(load_step(step))
+    for (study, _), log in logs.items():
+        answers[study] += len(InterviewLog(tuple(log)).replies())
+    return answers
 
 
 def _well_formed(token: str | None) -> str:
@@ -161,8 +179,11 @@ def _well_formed(token: str | None) -> str:
 
 
 def _open_link(connection: sa.Connection, token: str | None, lock: bool = False) -> sa.Row:
-    query = sa.select(open_links.c.study, studies.c.wording).join_from(open_links, studies)
-    query = query.where(open_links.c.token == _well_formed(token), ~open_links.c.revoked)
+    query = (
+        sa.select(open_links.c.study, studies.c.wording, studies.c.options)
+        .join_from(open_links, studies)
+        .where(open_links.c.token == _well_formed(token), ~open_links.c.revoked)
+    )
     row = connection.execute(query.with_for_update() if lock else query).first()
     if row is None:
         raise AccessError(NO_SUCH_LINK)

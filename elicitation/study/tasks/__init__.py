@@ -1,1 +1,17 @@
-"""One file for each kind of decision, behind the `Task` protocol."""
+"""One file for each kind of decision, behind the `Task` protocol.
+
+A file here that defines `TASK` is a kind. The others hold what kinds share.
+"""
+
+import pkgutil
+from importlib import import_module
+
+from elicitation.study.models.scored import ScoredTable
+from elicitation.study.tasks.task import CutMethod, Task
+
+
+def task_for(table: ScoredTable, cut: CutMethod = "smooth") -> Task:
+    modules = (import_module(f"{__name__}.{each.name}") for each in pkgutil.iter_modules(__path__))
+    kinds = (module.TASK for module in modules if hasattr(module, "TASK"))
+    (kind,) = (kind for kind in kinds if kind.suits(table.summary))
+    return kind(table, cut)

@@ -1,0 +1,78 @@
+"""A study's models, fitted again when they are needed.
+
+Storing one would take a pickle. The seed makes each the same fit as the first.
+"""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.pipeline import Pipeline
+
+from elicitation.errors import refusals
+from elicitation.lazy import lazy
+from elicitation.study.models import candidates, tidying
+from elicitation.study.models.scored import ScoredTable
+from metrics import RatioMetric
+from metrics.weighted_erm import Loss, choose_delta, fit_at
+
+
+class Refits:
+    def __init__(self, table: ScoredTable) -> None:
+        self._table = table
+        self.weighted = lru_cache(4)(self._fit_weighted)
+
+    @property
+    def tidier(self) -> Any:
+        """The first step of every model."""
+        return self._tidied[0]
+
+    @property
+    def tidy(self) -> pd.DataFrame:
+        """The usable rows after that step."""
+        return self._tidied[1]
+
+    @lazy
+    def calibrated(self) -> Any:
+        """The chosen model, which gives chances for tidy rows."""
+        summary, scored = self._table.summary, self._table.scored
+        assert summary.model is not None
+        training = scored.training > 0
+        tidy = self.tidy[training]
+        model = candidates.new_model(summary.model.name, tidy, summary.settings.seed)
+        model = candidates.fit(model, tidy, scored.y[training], scored.training[training])
+        return candidates.calibrated(model, summary.model.calibration, tidy)
+
+    def tidier_of(self, name: str) -> Any:
+        """A step that reads one column, which need not be a feature."""
+        return self._tidy([self._table.summary.column(name)])[0]
+
+    def best_delta(self, metric: RatioMetric, loss: Loss) -> float:
+        """The δ of Algorithm 2: the class weights (1 − δ, δ) that serve the metric best."""
+        scored = self._table.scored
+        split = [np.flatnonzero(scored.weighted_split == part) for part in (1, 2)]
+        model = candidates.linear_pipeline(self.tidy, loss)
+        with refusals():
+            return float(choose_delta(model, metric, self.tidy, scored.y, self._weights, split)[0])
+
+    def _fit_weighted(self, delta: float, loss: Loss) -> Pipeline:
+        scored = self._table.scored
+        training = scored.training > 0
+        tidy, y, weights = self.tidy[training], scored.y[training], self._weights[training]
+        return fit_at(candidates.linear_pipeline(tidy, loss), tidy, y, weights, delta)
+
+    @lazy
+    def _tidied(self) -> tuple[Any, pd.DataFrame]:
+        return self._tidy(self._table.summary.features)
+
+    def _tidy(self, columns: Any) -> tuple[Any, pd.DataFrame]:
+        cells = self._table.cells().iloc[self._table.scored.rows]
+        return tidying.tidied(columns, tidying.typed(cells, columns))
+
+    @lazy
+    def _weights(self) -> np.ndarray:
+        """The training rows' weights at the stated prevalence, with a mean of one."""
+        scored = self._table.scored
+        weights = scored.at_prevalence(scored.training, self._table.summary.settings.prevalence)
+        return weights / weights[weights > 0].mean()

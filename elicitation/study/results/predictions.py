@@ -1,0 +1,113 @@
+"""Decide the rows of a table: new ones, or a study's own."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from elicitation.errors import InputError, Notice
+from elicitation.study.data.quantities import read_amounts, require_chances
+from elicitation.study.results.deployment import Deployment
+from elicitation.study.tasks.rows import Rows
+from elicitation.study.tasks.rules import UNDECIDED
+from elicitation.study.tasks.task import Task
+from elicitation.tables import (
+    Column,
+    Layout,
+    Table,
+    listed,
+    parse,
+    quantities,
+    quoted,
+    read_cases,
+    write_csv,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """A table's cells as they were typed, and the columns that the rule adds to them."""
+
+    cells: pd.DataFrame
+    added: dict[str, Any]
+    layout: Layout
+    notes: tuple[Notice, ...] = ()
+
+    def to_csv(self) -> bytes:
+        frame = self.cells.copy(deep=False)
+        for name, values in self.added.items():
+            while name in frame:
+                name = f"whichmetric_{name}"
+            frame[name] = values
+        return write_csv(frame, self.layout)
+
+
+def read_new(deployment: Deployment, source: Any, layout: Layout | None = None) -> Table:
+    """A file's bytes, or a frame, read as the study's table was."""
+    given = layout or Layout()
+    return read_cases(source, deployment.inputs, deployment.layout, given, deployment.profiles)
+
+
+def rows_of(deployment: Deployment, model: Any, table: Table) -> Rows:
+    """All that the rule looks at in a table that `read_new` gave."""
+    rule, settings = deployment.rule, deployment.settings
+    columns = {known.name: table.column(known.name) for known in deployment.inputs}
+    by_harm = settings.amounts if settings else {}
+    amounts = {harm: read_amounts(table, name) for harm, name in by_harm.items()}
+    rows = _rows(deployment, model, table.cells, columns, amounts)
+    if settings and settings.probabilities:
+        require_chances(np.column_stack(list(rows.scores.values())), rule.score_columns, table.lines)
+    return rows
+
+
+def predict(deployment: Deployment, model: Any, table: Table) -> Predictions:
+    rows, rule = rows_of(deployment, model, table), deployment.rule
+    added, notes = rule.columns(rows, deployment.classes), list(table.notes)
+    if "flagged" in added:
+        notes.append(Notice(f"{added['flagged'].sum():,} of {len(table.cells):,} rows are flagged."))
+    if "action" in added:
+        notes.append(Notice(f"{(added['action'] == 'review').sum():,} are to be reviewed."))
+    if blank := int((rule.decide(rows) == UNDECIDED).sum()):
+        where = listed([quoted(name) for name in rule.score_columns], 3)
+        notes.append(Notice(f"{blank:,} of the rows have no score in {where}, so no decision."))
+    return Predictions(table.cells, added, table.layout, tuple(notes))
+
+
+def own_predictions(deployment: Deployment, model: Any, task: Task) -> Predictions:
+    """The study's table, with each row's decision and the part that the row played."""
+    cells, scored = task.table.cells(), task.table.scored
+    columns = {column.name: column for column in deployment.inputs}
+    # A row that the study left out may have no amount, and then gets no decision.
+    decidable, amounts = np.ones(len(cells), dtype=bool), {}
+    for harm, name in deployment.rule.amount_columns.items():
+        amounts[harm] = quantities(cells[name], columns[name])
+        decidable &= np.isfinite(amounts[harm]) & (amounts[harm] >= 0)
+    amounts = {harm: values[decidable] for harm, values in amounts.items()}
+    rows = _rows(deployment, model, cells[decidable], columns, amounts)
+    decided = pd.DataFrame(deployment.rule.columns(rows, deployment.classes), cells.index[decidable])
+
+    parts = np.array(["left out", "training", "held out", "both"])
+    part = np.zeros(len(cells), dtype=int)
+    part[scored.rows] = (scored.training > 0) + 2 * (scored.held_out > 0)
+    added = dict(decided.reindex(cells.index).items()) | {"part": parts[part]}
+    return Predictions(cells, added, deployment.layout)
+
+
+def _rows(
+    deployment: Deployment, model: Any, cells: pd.DataFrame, columns: dict[str, Column], amounts: Any
+) -> Rows:
+    """`columns` holds how each input is spelled in these cells, under the name that the rule knows."""
+    rule = deployment.rule
+    if not deployment.needs_model:
+        read = {name: columns[name] for name in rule.score_columns}
+        scores = {name: quantities(cells[column.name], column) for name, column in read.items()}
+        return Rows(scores, amounts=amounts)
+    frame = pd.DataFrame({name: parse(cells[c.name], c) for name, c in columns.items()})
+    try:
+        return Rows(chances=rule.consult(model, frame), amounts=amounts)
+    except (ValueError, KeyError, AttributeError) as error:
+        raise InputError(
+            "The model does not fit the rule and the inputs in metric.json.",
+            "Use the two files of one fit, as they were written.",
+        ) from error

@@ -1,0 +1,87 @@
+"""`metric.json`, and the other files that can hold a metric."""
+
+import json
+from typing import Literal
+
+from elicitation.errors import InputError, refusals
+from elicitation.study.results.deployment import Deployment, Provenance
+from elicitation.study.storage.formats import migrations
+from elicitation.study.storage.formats.base import FileFormat, Stored
+from elicitation.study.storage.formats.data import (
+    StoredColumn,
+    StoredLayout,
+    StoredProfile,
+    StoredSettings,
+)
+from elicitation.study.storage.formats.decisions import StoredConstraints, StoredMetric, StoredRule
+from elicitation.study.storage.formats.study import StoredWording
+from metrics import CostMetric, GainMetric, LinearMetric, RatioMetric
+from metrics.metric import metric_fields
+from metrics.multiclass import MeanOfRecalls
+from metrics.regret import Metric
+
+
+class StoredProvenance(Stored):
+    working = Provenance
+    source: Literal["scenario", "interview", "median", "least_regret"]
+    scenario: str | None
+    counted: tuple[str, ...]
+    left_out: tuple[str, ...]
+    interval_is: Literal["90% range", "lowest to highest expert"] | None
+    bound: Literal["at least", "at most"] | None
+
+
+class MetricFile(Stored):
+    working = Deployment
+    format: Literal["whichmetric metric"] = "whichmetric metric"
+    version: Literal[2] = 2
+    metric: StoredMetric
+    cost_ratio: float | None
+    interval: tuple[float, float] | None
+    rule: StoredRule
+    target: str
+    classes: tuple[str, ...]
+    constraints: StoredConstraints
+    provenance: StoredProvenance | None
+    model_sha256: str | None
+    inputs: tuple[StoredColumn, ...]
+    layout: StoredLayout
+    settings: StoredSettings | None
+    wording: StoredWording | None
+    profiles: dict[str, StoredProfile]
+
+
+METRIC_FILE = FileFormat("a metric.json", MetricFile, [migrations.metric_file_to_2])
+
+
+def dump_deployment(deployment: Deployment) -> bytes:
+    return json.dumps(MetricFile.of(deployment).model_dump(mode="json"), indent=2).encode()
+
+
+def load_deployment(content: bytes) -> Deployment:
+    return METRIC_FILE.load(content)
+
+
+def read_metric(content: bytes) -> Metric:
+    """The metric in a `metric.json`, in the result of a metric's `to_json`, or in a gain matrix."""
+    try:
+        data = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            "The metric's file is not JSON.", "Use a metric.json, or a name.", "metric"
+        ) from error
+    if isinstance(data, dict) and "format" in data:
+        load_deployment(content)  # A damaged or newer one is refused whole.
+    with refusals("metric"):
+        fields = metric_fields(data if isinstance(data, dict) else {"gain": data})
+        kinds = {"numerator": RatioMetric, "gain": GainMetric, "costs": CostMetric}
+        kind = next((kind for key, kind in kinds.items() if key in fields), MeanOfRecalls)
+        return _for_two_classes(kind.from_dict(fields))  # type: ignore[attr-defined]
+
+
+def _for_two_classes(metric: Metric) -> Metric:
+    """A 2 × 2 gain matrix is a linear metric, with the positive class second."""
+    if not (isinstance(metric, GainMetric) and metric.is_linear and len(metric.gain) == 2):
+        return metric
+    (cleared, false_alarm), (miss, found) = metric.gain.tolist()
+    return LinearMetric.from_costs(miss=found - miss, false_alarm=cleared - false_alarm)

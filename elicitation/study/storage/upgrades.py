@@ -1,0 +1,37 @@
+"""From each version of the database to the next. These never change once they are out."""
+
+import json
+
+import sqlalchemy as sa
+
+from elicitation.study.storage.formats.migrations import study_to_2
+
+
+def _to_2(connection: sa.Connection) -> None:
+    from alembic.migration import MigrationContext  # Slow to import, and seldom needed.
+    from alembic.operations import Operations
+
+    def text(name: str, default: str = "") -> sa.Column:
+        return sa.Column(name, sa.Text, nullable=False, server_default=default)
+
+    change = Operations(MigrationContext.configure(connection))
+    change.alter_column("studies", "scoring", new_column_name="summary")
+    change.add_column("studies", text("options"))
+    change.add_column("sittings", text("plan", "short"))
+    change.add_column("sittings", sa.Column("round", sa.Integer, nullable=False, server_default="1"))
+    change.add_column("sittings", sa.Column("follows", sa.Integer))
+    change.add_column("sittings", text("consent"))
+    change.add_column("sittings", sa.Column("consented", sa.Double))
+
+    begun = "UPDATE sittings SET plan = 'fixed' WHERE token IN (SELECT sitting FROM steps)"
+    connection.execute(sa.text(begun))
+    kinds = "wording", "summary", "scenarios", "adopted", "options"
+    studies = sa.table("studies", *map(sa.column, ("token", *kinds)))
+    for row in connection.execute(sa.select(studies)).all():
+        old = dict(zip(("wording", "scoring", "scenarios", "adopted"), row[1:], strict=False))
+        new = study_to_2({kind: json.loads(document) for kind, document in old.items()})
+        documents = {k: json.dumps({"kind": k, "version": 2, "content": new[k]}) for k in kinds}
+        connection.execute(studies.update().filter_by(token=row.token).values(documents))
+
+
+MIGRATIONS = (_to_2,)

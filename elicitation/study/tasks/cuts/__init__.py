@@ -1,0 +1,1 @@
+"""Thresholds on one score: choosing one, and asking how firm it is."""
