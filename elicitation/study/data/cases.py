@@ -6,22 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from elicitation.errors import InputError
-from elicitation.study.data import target as outcome
+from elicitation.errors import InputError, Notice
+from elicitation.study.data import quantities, target
+from elicitation.study.data.roles import FEATURE, ColumnRole, spelled_as_in, uses_of
+from elicitation.study.data.score_columns import MAX_SCORES, in_class_order
 from elicitation.study.data.settings import Settings
-from elicitation.tables import Column, Kind, Table, lines_named, parse, quoted
+from elicitation.tables import Column, Table, lines_named, quoted
 
-MIN_CASES, MIN_CASES_A_CLASS, MAX_SCORES = 20, 5, 10
-FEATURE, LEFT_OUT = "feature", "left out"
-
-
-@dataclass(frozen=True)
-class ColumnRole:
-    """What is done with a column, and why if it is left out."""
-
-    column: Column
-    role: str
-    reason: str = ""
+MIN_CASES, MIN_CASES_A_CLASS = 20, 5
+_NAMED_LIKE_MONEY = re.compile(r"am(oun)?t|price|cost|value|balance|revenue|loss|[$€£]", re.I)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,13 +29,19 @@ class Cases:
     weights: np.ndarray
     groups: np.ndarray | None
     times: np.ndarray | None
-    scores: np.ndarray  # one column for each of the owner's, in which high means positive
-    notes: tuple[str, ...]  # which rows were left out, and why
-    guesses: tuple[str, ...]
+    scores: np.ndarray  # a column for each of the owner's: high means positive, or its class
+    amounts: dict[str, np.ndarray]  # by the name of the column
+    notes: tuple[Notice, ...]  # which rows were left out, and why
+    guesses: tuple[Notice, ...]
 
     @property
     def features(self) -> tuple[Column, ...]:
         return tuple(use.column for use in self.uses if use.role == FEATURE)
+
+    @property
+    def units(self) -> np.ndarray:
+        """A number that rows share if they must stay together."""
+        return np.arange(len(self.y)) if self.groups is None else self.groups
 
     @property
     def sizes(self) -> np.ndarray:
@@ -50,195 +49,201 @@ class Cases:
         weights = self.weights if self.settings.counts else None
         return np.bincount(self.y, weights, minlength=len(self.classes))
 
-
-def guess_scores(table: Table) -> tuple[str, ...]:
-    """Columns that are named like a model's output, and hold numbers from 0 to 1."""
-    named = re.compile(r"score|prob|pred|risk|^p(_|$)", re.IGNORECASE)
-    return tuple(
-        column.name
-        for column in table.columns
-        if column.kind is Kind.NUMBER and column.distinct > 2 and named.search(column.name)
-        if parse(table.cells[column.name], column).dropna().between(0, 1).all()
-    )[:MAX_SCORES]
+    @property
+    def counted(self) -> str:
+        """What `sizes` are numbers of."""
+        weight = self.settings.weight
+        return f"cases counted in {quoted(weight)}" if weight and self.settings.counts else "rows"
 
 
-def uses_of(table: Table, settings: Settings) -> tuple[ColumnRole, ...]:
-    """Each column's role under these settings."""
-    named = [
-        ("outcome", [settings.target]),
-        ("score", settings.scores),
-        ("group", [settings.split_by]),
-        ("time", [settings.time]),
-        ("weight", [settings.weight]),
-        (LEFT_OUT, settings.ignore),
-    ]
-    roles: dict[str, str] = {}
-    for role, names in named:
-        for column in map(table.column, filter(None, names)):
-            if roles.setdefault(column.name, role) != role:
-                raise InputError(
-                    f"The column {quoted(column.name)} has two roles: {roles[column.name]} and "
-                    f"{role}. Give it one."
-                )
+class _Sieve:
+    """The rows that are still usable, and a note on each lot that was left out."""
 
-    def use(column: Column) -> ColumnRole:
-        if role := roles.get(column.name):
-            return ColumnRole(column, role, "by your choice" if role == LEFT_OUT else "")
-        reasons = {
-            "it is an identifier": column.kind is Kind.IDENTIFIER,
-            "it is empty": column.kind is Kind.EMPTY,
-            "your own scores are used instead": bool(settings.scores),
-            "it has one value throughout": column.distinct + (column.missing > 0) < 2,
-        }
-        reason = next((reason for reason, holds in reasons.items() if holds), "")
-        return ColumnRole(column, LEFT_OUT if reason else FEATURE, reason)
+    def __init__(self, table: Table) -> None:
+        self._lines = table.lines
+        self.kept = np.ones(len(table.cells), dtype=bool)
+        self.notes: list[Notice] = []
 
-    return tuple(map(use, table.columns))
+    def leave_out(self, rows: np.ndarray, why: str) -> None:
+        lines = self._lines[rows & self.kept]
+        if len(lines):
+            count = f"{len(lines):,} row{'s' * (len(lines) > 1)}"
+            self.notes.append(Notice(f"Left out {count} with {why} ({lines_named(lines)})."))
+            self.kept &= ~rows
+
+    def without_gaps(self, values: np.ndarray, role: str, name: str) -> np.ndarray:
+        self.leave_out(np.isnan(values), f"no {role} in {quoted(name)}")
+        return values
 
 
 def examine(table: Table, settings: Settings) -> Cases:
     """Apply the settings, or raise `InputError` if no study can be made with them."""
+    settings, sieve = spelled_as_in(table, settings), _Sieve(table)
     uses = uses_of(table, settings)
-    for use in uses:
-        if use.column.doubt and use.role in (FEATURE, "score", "time", "weight"):
-            raise InputError(use.column.doubt)
-    settings = _spelled_as_in(table, settings)
-    y, classes, positive = outcome.number_classes(
-        outcome.labels(table, settings.target), settings.positive
-    )
-    guesses = []
-    if positive and not settings.positive and classes != ("0", "1"):
-        guesses.append(
-            f"{quoted(positive[0])} in {quoted(settings.target)} is taken as the positive "
-            "outcome. If that is wrong, choose the other (--positive)."
-        )
+    y, classes, positive, guesses = _read_outcome(table, settings, sieve)
+    settings = _suited_to(classes, replace(settings, positive=positive))
+    scores = _read_scores(table, settings, sieve, len(classes))
+    amounts = _read_amounts(table, settings, sieve)
+    times = _read_times(table, settings, sieve)
+    weights = _read_weights(table, settings, sieve)
+    counts, weight_guesses = _are_counts(weights[sieve.kept], settings)
+    groups = _read_groups(table, settings, sieve)
 
-    keep, notes = np.ones(len(y), dtype=bool), []
-
-    def leave_out(rows: np.ndarray, why: str) -> None:
-        if len(lines := table.lines[rows & keep]):
-            count = f"{len(lines):,} row{'s' * (len(lines) > 1)}"
-            notes.append(f"Left out {count} with {why} ({lines_named(lines)}).")
-            keep[rows] = False
-
-    def numbers(name: str, role: str) -> np.ndarray:
-        values = _quantities(table, name, role)
-        leave_out(np.isnan(values), f"no {role} in {quoted(name)}")
-        return values
-
-    leave_out(y < 0, f"no outcome in {quoted(settings.target)}")
-    scores = [numbers(s, "score") * (-1 if s in settings.reverse else 1) for s in settings.scores]
-    times = numbers(settings.time, "time") if settings.time else None
-    weights, counts = np.ones(len(y)), not settings.weight
-    if settings.weight:
-        weights = numbers(settings.weight, "weight")
-        leave_out(weights == 0, f"a weight of zero in {quoted(settings.weight)}")
-        counts = _are_counts(weights[keep], settings)
-        if counts and settings.counts is None:
-            guesses.append(
-                f"The weights in {quoted(settings.weight)} are taken as numbers of cases. If they "
-                "are amounts or survey weights, say so (--weights-are importance)."
-            )
-    groups = None
-    if settings.split_by:
-        groups = outcome.labels(table, settings.split_by).cat.codes.to_numpy()
-        leave_out(groups < 0, f"no group in {quoted(settings.split_by)}")
+    kept = sieve.kept
     cases = Cases(
-        replace(settings, positive=positive, counts=counts),
-        uses,
-        classes,
-        np.flatnonzero(keep),
-        y[keep],
-        weights[keep],
-        None if groups is None else pd.factorize(groups[keep])[0],
-        None if times is None else times[keep],
-        np.reshape(scores, (len(scores), len(y))).T[keep],
-        tuple(notes),
-        tuple(guesses),
+        settings=replace(settings, counts=counts),
+        uses=uses,
+        classes=classes,
+        rows=np.flatnonzero(kept),
+        y=y[kept],
+        weights=weights[kept],
+        groups=None if groups is None else pd.factorize(groups[kept])[0],
+        times=None if times is None else times[kept],
+        scores=scores[kept],
+        amounts={name: values[kept] for name, values in amounts.items()},
+        notes=tuple(sieve.notes),
+        guesses=(*guesses, *weight_guesses),
     )
-    _check_enough(cases)
+    for column in cases.features:
+        quantities.require_settled(column)
+    _require_enough(cases)
     return cases
 
 
-def _spelled_as_in(table: Table, settings: Settings) -> Settings:
-    def one(name: str | None) -> str | None:
-        return name and table.column(name).name
-
-    def each(names: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(table.column(name).name for name in names))
-
-    return replace(
-        settings,
-        target=table.column(settings.target).name,
-        scores=each(settings.scores + settings.reverse),
-        reverse=each(settings.reverse),
-        ignore=each(settings.ignore),
-        split_by=one(settings.split_by),
-        time=one(settings.time),
-        weight=one(settings.weight),
-    )
+def _read_outcome(
+    table: Table, settings: Settings, sieve: _Sieve
+) -> tuple[np.ndarray, tuple[str, ...], tuple[str, ...], list[Notice]]:
+    labels = target.labels(table, settings.target)
+    y, classes, positive = target.number_classes(labels, settings.positive)
+    sieve.leave_out(y < 0, f"no outcome in {quoted(settings.target)}")
+    guessed = positive and not settings.positive and classes != ("0", "1")
+    return y, classes, positive, [target.guess_positive(labels)[1]] if guessed else []
 
 
-def _quantities(table: Table, name: str, role: str) -> np.ndarray:
-    column = table.column(name)
-    if role == "time" and column.kind is Kind.DATE:
-        return (parse(table.cells[name], column) - pd.Timestamp(0)).dt.total_seconds().to_numpy()
-    values = parse(table.cells[name], replace(column, kind=Kind.NUMBER)).to_numpy()
-    if column.kind is not Kind.NUMBER and np.isnan(values).sum() > column.missing:
-        example = table.cells[name][np.isnan(values)].dropna().iloc[0]
-        raise InputError(
-            f"The {role} column {quoted(name)} holds {quoted(example)}, which is not a number"
-            f"{' or a date' * (role == 'time')}. Choose another column (--{role}), or set its "
-            "type, which leaves such rows out (--type)."
-        )
-    return values
-
-
-def _are_counts(weights: np.ndarray, settings: Settings) -> bool:
-    name, whole = quoted(str(settings.weight)), bool((weights % 1 == 0).all())
-    if (weights < 0).any():
-        raise InputError(f"The weight column {name} holds {weights.min():g}. None may be negative.")
-    if weights.sum() > 1e15:
-        raise InputError(f"The weights in {name} add up to over 10¹⁵. Divide them by a million.")
-    if settings.counts and not whole:
-        raise InputError(
-            f"The weights in {name} are not whole numbers, so they cannot be numbers of cases. "
-            "Take them as importance (--weights-are importance)."
-        )
-    return whole if settings.counts is None else settings.counts
-
-
-def _check_enough(cases: Cases) -> None:
-    settings, sizes = cases.settings, cases.sizes
-    if not settings.scores:  # A model learns from rows, however many cases each stands for.
-        sizes = np.bincount(cases.y, minlength=len(cases.classes))
-    if sizes.sum() < MIN_CASES:
-        raise InputError(
-            f"There are too few rows: {sizes.sum():.0f} can be used, and a study needs at least "
-            f"{MIN_CASES}. Add rows. {' '.join(map(str, cases.notes))}".strip()
-        )
-    if sizes.min() < MIN_CASES_A_CLASS:
-        raise InputError(
-            f"The class {quoted(cases.classes[sizes.argmin()])} of {quoted(settings.target)} has "
-            f"too few rows to split: {sizes.min():.0f}, where {MIN_CASES_A_CLASS} are needed. Add "
-            "rows, mend its spelling, or choose which values count as positive (--positive)."
-        )
+def _suited_to(classes: tuple[str, ...], settings: Settings) -> Settings:
+    """The settings, with many classes' scores in class order, if they suit so many classes."""
     if len(settings.scores) > MAX_SCORES:
-        raise InputError(f"Choose at most {MAX_SCORES} score columns (--score).")
-    if not settings.scores and not cases.features:
-        raise InputError(
-            "No column is left to predict from. Add features, change a column's type (--type), "
-            "or name a column of scores (--score)."
-        )
+        cause = f"There are {len(settings.scores)} score columns."
+        raise InputError(cause, f"Choose at most {MAX_SCORES}.", "scores")
+    if len(classes) == 2:
+        return settings
     two_class_only = {
-        "Your own scores need": settings.scores,
+        "Reversed scores need": settings.reverse,
+        "An amount at stake needs": settings.amounts,
+        "Sending cases for review needs": settings.review,
         "A stated prevalence needs": settings.prevalence,
         "Weighted fitting needs": settings.method != "plugin",
         "The search for a shifting trade-off needs": settings.search == "ratio",
     }
     for what, chosen in two_class_only.items():
-        if chosen and len(cases.classes) > 2:
+        if chosen:
             raise InputError(
-                f"{what} two classes, but {quoted(settings.target)} has {len(cases.classes)}. "
-                "Choose which values count as positive (--positive)."
+                f"{what} two classes, but {quoted(settings.target)} has {len(classes)}.",
+                "Choose which values count as positive.",
+                "positive",
             )
+    if settings.scores:
+        return replace(settings, scores=in_class_order(settings.scores, classes))
+    return settings
+
+
+def _read_scores(table: Table, settings: Settings, sieve: _Sieve, classes: int) -> np.ndarray:
+    names = settings.scores
+    scores = np.empty((len(table.cells), len(names)))
+    for i, name in enumerate(names):
+        scores[:, i] = sieve.without_gaps(quantities.read_scores(table, name), "score", name)
+    if settings.probabilities:
+        # With two classes each column stands alone: it is a rival of the others.
+        sets = [[i] for i in range(len(names))] if classes == 2 else [list(range(classes))]
+        for columns in sets:
+            chances, lines = scores[sieve.kept][:, columns], table.lines[sieve.kept]
+            quantities.require_chances(chances, [names[i] for i in columns], lines)
+    signs = [-1 if name in settings.reverse else 1 for name in names]
+    return scores * signs
+
+
+def _read_amounts(table: Table, settings: Settings, sieve: _Sieve) -> dict[str, np.ndarray]:
+    amounts = {}
+    for harm, name in settings.amounts.items():
+        setting = "amount" if harm == "missed_amount" else harm
+        amounts[name] = quantities.read_amounts(table, name, setting, sieve.kept)
+    return amounts
+
+
+def _read_times(table: Table, settings: Settings, sieve: _Sieve) -> np.ndarray | None:
+    if not settings.time:
+        return None
+    return sieve.without_gaps(quantities.read_times(table, settings.time), "time", settings.time)
+
+
+def _read_groups(table: Table, settings: Settings, sieve: _Sieve) -> np.ndarray | None:
+    if not settings.split_by:
+        return None
+    groups = target.labels(table, settings.split_by).cat.codes.to_numpy()
+    sieve.leave_out(groups < 0, f"no group in {quoted(settings.split_by)}")
+    return groups
+
+
+def _read_weights(table: Table, settings: Settings, sieve: _Sieve) -> np.ndarray:
+    name = settings.weight
+    if not name:
+        return np.ones(len(table.cells))
+    weights = quantities.read_numbers(table, name, "weight", "weight")
+    sieve.without_gaps(weights, "weight", name)
+    sieve.leave_out(weights == 0, f"a weight of zero in {quoted(name)}")
+    negative = sieve.kept & (weights < 0)
+    if negative.any():
+        first = negative.argmax()
+        cause = (
+            f"On line {table.lines[first]:,}, the weight in {quoted(name)} is {weights[first]:g}."
+        )
+        raise InputError(cause, "None may be negative.", "weight")
+    if weights[sieve.kept].sum() > 1e15:
+        cause = f"The weights in {quoted(name)} add up to over 10¹⁵."
+        raise InputError(cause, "Divide them by a million.", "weight")
+    return weights
+
+
+def _are_counts(weights: np.ndarray, settings: Settings) -> tuple[bool, list[Notice]]:
+    """Whether the weights are numbers of cases, with a warning if that is a guess."""
+    if not settings.weight:
+        return True, []
+    subject = f"The weights in {quoted(settings.weight)}"
+    whole = bool((weights % 1 == 0).all())
+    if settings.counts and not whole:
+        cause = f"{subject} are not whole numbers, so they cannot be numbers of cases."
+        raise InputError(cause, "Take them as importance.", "counts")
+    if settings.counts is not None:
+        return settings.counts, []
+    if not whole or settings.weight in settings.amounts.values():
+        return False, []
+    if _NAMED_LIKE_MONEY.search(settings.weight):
+        guess = "are taken as each row's importance. If they are numbers of cases, say so."
+        return False, [Notice(f"{subject} {guess}", "counts")]
+    guess = "are taken as numbers of cases. If they are amounts or survey weights, say so."
+    return True, [Notice(f"{subject} {guess}", "counts")]
+
+
+def _require_enough(cases: Cases) -> None:
+    settings, sizes, counted = cases.settings, cases.sizes, cases.counted
+    if not settings.scores:  # A model learns from rows, however many cases each stands for.
+        sizes, counted = np.bincount(cases.y, minlength=len(cases.classes)), "rows"
+    if sizes.sum() < MIN_CASES:
+        cause = (
+            f"There are too few {counted}: {sizes.sum():.0f} can be used, and a study needs at "
+            f"least {MIN_CASES}."
+        )
+        raise InputError(" ".join([cause, *map(str, cases.notes)]), "Add rows.")
+    if sizes.min() < MIN_CASES_A_CLASS:
+        raise InputError(
+            f"The class {quoted(cases.classes[sizes.argmin()])} of {quoted(settings.target)} has "
+            f"too few {counted} to split: {sizes.min():.0f}, where {MIN_CASES_A_CLASS} are needed.",
+            "Add rows, mend its spelling, or choose which values count as positive.",
+            "positive",
+        )
+    if not settings.scores and not cases.features:
+        raise InputError(
+            "No column is left to predict from.",
+            "Add features, change a column's type, or name a column of scores.",
+            "scores",
+        )

@@ -6,12 +6,16 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from elicitation.errors import Notice
 from elicitation.study.data.cases import Cases
+from elicitation.study.data.roles import FEATURE, LEFT_OUT
 from elicitation.study.data.splits import Split
-from elicitation.tables import Column, Kind, named_as_identifier, quoted
+from elicitation.tables import Column, Kind, Table, named_as_identifier, parse, quoted
 from metrics import Boundary
 
 _SAMPLE_A_CLASS, _GIVES_AWAY, _MANY_COPIES, _FIRM, _FEW_KINDS = 5000, 0.93, 0.1, 100, 20
+_FAIR_SHARE_HELD_OUT, _FEW_GROUPS = (0.125, 0.5), 5
+_CHANCE_BANDS, _BEYOND_NOISE, _FAR_IN_ODDS = 5, 3.5, 1.3
 
 
 def above_chance(auc: float, positives: float, negatives: float) -> int:
@@ -24,47 +28,39 @@ def above_chance(auc: float, positives: float, negatives: float) -> int:
     return int(np.sign(auc - 0.5)) if abs(auc - 0.5) > max(2 * noise, 0.01) else 0
 
 
-def about_cases(cases: Cases, frame: pd.DataFrame) -> Iterator[str]:
-    target, sizes = quoted(cases.settings.target), cases.sizes
+def about_cases(table: Table, cases: Cases, features: pd.DataFrame) -> Iterator[Notice]:
+    yield from _about_size(cases)
+    yield from _about_leaks(cases, features)
+    if cases.groups is None:
+        yield from _about_identifiers(table, cases)
+        yield from _about_duplicates(cases, features)
+    if cases.settings.probabilities:
+        yield from _about_chances(cases)
+
+
+def _about_size(cases: Cases) -> Iterator[Notice]:
+    sizes = cases.sizes
     if sizes.min() < _FIRM:
-        yield (
-            f"Only {sizes.min():.0f} cases have {quoted(cases.classes[sizes.argmin()])} in "
-            f"{target}, too few for a firm answer. Mind the ranges, and add cases if you can."
+        yield Notice(
+            f"Only {sizes.min():.0f} of the {sizes.sum():,.0f} {cases.counted} have "
+            f"{quoted(cases.classes[sizes.argmin()])} in {quoted(cases.settings.target)}, too few "
+            "for a firm answer. Mind the ranges, and add cases if you can."
         )
+
+
+def _about_leaks(cases: Cases, features: pd.DataFrame) -> Iterator[Notice]:
     rng = np.random.default_rng(0)
-    by_class = (rng.permutation(np.flatnonzero(cases.y == c)) for c in range(len(sizes)))
-    sample = rng.permutation(np.concatenate([rows[:_SAMPLE_A_CLASS] for rows in by_class]))
+    by_class = (np.flatnonzero(cases.y == label) for label in range(len(cases.classes)))
+    drawn = [rng.permutation(rows)[:_SAMPLE_A_CLASS] for rows in by_class]
+    sample = rng.permutation(np.concatenate(drawn))
     for column in cases.features:
-        if _gives_away(frame[column.name].iloc[sample], column, cases.y[sample]):
-            yield (
-                f"The column {quoted(column.name)} nearly gives away {target} on its own. If it is "
-                "only known afterwards, the results are too good: leave it out (--ignore)."
+        if _gives_away(features[column.name].iloc[sample], column, cases.y[sample]):
+            yield Notice(
+                f"The column {quoted(column.name)} nearly gives away "
+                f"{quoted(cases.settings.target)} on its own. If it is only known afterwards, the "
+                "results are too good: leave it out.",
+                "ignore",
             )
-    if cases.features and cases.groups is None:
-        for column in cases.features:
-            if named_as_identifier(column.name) and column.distinct > _FEW_KINDS:
-                yield (
-                    f"The column {quoted(column.name)} looks like an identifier, but its values "
-                    "repeat, so it is used as a feature. If it names a person or an account, the "
-                    "results may be too good: make it the group column (--group)."
-                )
-        rows = pd.util.hash_pandas_object(frame, index=False).to_numpy() + cases.y.astype("uint64")
-        copies = len(rows) - len(pd.unique(rows))
-        if copies > _MANY_COPIES * len(rows):
-            yield (
-                f"{copies:,} of {len(rows):,} rows are duplicates: they repeat another row's "
-                f"features and {target}. If they are the same cases, the results are too good: "
-                "remove them, or name a group column (--group)."
-            )
-
-
-def about_split(cases: Cases, split: Split) -> Iterator[str]:
-    if unused := int(((split.training == 0) & (split.held_out == 0)).sum()):
-        group, time = (quoted(str(name)) for name in (cases.settings.split_by, cases.settings.time))
-        yield (
-            f"{unused:,} of {len(cases.y):,} rows are not used. Their {group} has rows both before "
-            f"and after the cut in {time}, and can keep those of only one side."
-        )
 
 
 def _gives_away(values: pd.Series, column: Column, y: np.ndarray) -> bool:
@@ -87,18 +83,148 @@ def _gives_away(values: pd.Series, column: Column, y: np.ndarray) -> bool:
     return all(max(by_order(member), by_value(member)) >= _GIVES_AWAY for member in members)
 
 
+def _about_identifiers(table: Table, cases: Cases) -> Iterator[Notice]:
+    """Rows of one person on both sides of a split flatter a rule, whatever the column is used for."""
+    for use in cases.uses:
+        column = use.column
+        if use.role not in (FEATURE, LEFT_OUT) or column.name in cases.settings.ignore:
+            continue
+        filled = len(table.cells) - column.missing
+        if _FEW_KINDS < column.distinct < filled and _looks_like_identifier(table, column):
+            used = ", so it is used as a feature" * (use.role == FEATURE)
+            yield Notice(
+                f"The column {quoted(column.name)} looks like an identifier, but its values repeat "
+                f"({column.distinct:,} different ones in {filled:,} rows){used}. If it names a "
+                "person or an account, the results may be too good: make it the group column.",
+                "split_by",
+            )
+
+
+def _looks_like_identifier(table: Table, column: Column) -> bool:
+    """By its name, or because its values are of one length and end in a long run of digits."""
+    if column.kind is Kind.IDENTIFIER or named_as_identifier(column.name):
+        return True
+    if column.kind not in (Kind.NUMBER, Kind.CATEGORY):
+        return False
+    sample = table.cells[column.name].head(1000)
+    codes = parse(sample, Column(column.name, Kind.TEXT)).dropna()
+    serial = codes.str.fullmatch(r"\d{7,}|[A-Za-z]+[-_ ]?\d{3,}")
+    return bool(serial.all() and codes.str.len().nunique() == 1)
+
+
+def _about_duplicates(cases: Cases, features: pd.DataFrame) -> Iterator[Notice]:
+    if not cases.features:
+        return
+    hashes = pd.util.hash_pandas_object(features, index=False).to_numpy()
+    rows = hashes + cases.y.astype("uint64")
+    copies = len(rows) - len(pd.unique(rows))
+    if copies > _MANY_COPIES * len(rows):
+        yield Notice(
+            f"{copies:,} of {len(rows):,} rows are duplicates: they repeat another row's features "
+            f"and {quoted(cases.settings.target)}. If they are the same cases, the results are "
+            "too good: remove them, or name a group column.",
+            "split_by",
+        )
+
+
+def _about_chances(cases: Cases) -> Iterator[Notice]:
+    """For each column of claimed chances, the band of them that the outcomes contradict most."""
+    settings, y, weights = cases.settings, cases.y, cases.weights
+    variances = weights if settings.counts else weights**2
+    if settings.prevalence:
+        factors = [1 - settings.prevalence, settings.prevalence] / np.bincount(y, weights)
+        weights, variances = weights * factors[y], variances * factors[y] ** 2
+    for i, name in enumerate(settings.scores):
+        label = i if len(cases.classes) > 2 else 1
+        chances = cases.scores[:, i]
+        if name in settings.reverse:
+            label, chances = 0, -chances
+        if found := _contradiction(chances, y == label, weights, variances):
+            claimed, seen = found
+            yield Notice(
+                f"The outcomes contradict the chances in {quoted(name)}: where these average "
+                f"{_percent(claimed)}, {_percent(seen)} of cases have "
+                f"{quoted(cases.classes[label])}. The rule trusts them all the same. To have them "
+                "calibrated, do not say that they are chances.",
+                "probabilities",
+            )
+
+
+def _contradiction(
+    chances: np.ndarray, happened: np.ndarray, weights: np.ndarray, variances: np.ndarray
+) -> tuple[float, float] | None:
+    """The claimed and the true share where they differ beyond noise, and by enough to matter."""
+    quantiles = np.arange(1, _CHANCE_BANDS) / _CHANCE_BANDS
+    edges = np.quantile(chances, quantiles, weights=weights, method="inverted_cdf")
+    band = np.searchsorted(edges, chances)
+    worst, found = _BEYOND_NOISE, None
+    for rows in (chances >= 0, *(band == i for i in np.unique(band))):
+        p, w = chances[rows], weights[rows]
+        claimed, seen = np.average(p, weights=w), np.average(happened[rows], weights=w)
+        # The larger of the promised and the observed spread, so that one rare case proves nothing.
+        spread = max(variances[rows] @ (p * (1 - p)), variances[rows] @ (happened[rows] - p) ** 2)
+        errors = abs(seen - claimed) * w.sum() / math.sqrt(spread) if spread else 0
+        odds = sorted([claimed * (1 - seen), seen * (1 - claimed)])
+        if errors > worst and odds[1] > _FAR_IN_ODDS * odds[0]:
+            worst, found = errors, (float(claimed), float(seen))
+    return found
+
+
+def _percent(share: float) -> str:
+    return f"{share:.0%}" if 0.1 <= share <= 0.9 else f"{share:.1%}"
+
+
+def about_split(cases: Cases, split: Split) -> Iterator[Notice]:
+    settings, rows = cases.settings, len(cases.y)
+    group, time = quoted(str(settings.split_by)), quoted(str(settings.time))
+    held = split.held_out > 0
+    used = int((held | (split.training > 0)).sum())
+    if used < rows:
+        yield Notice(
+            f"{rows - used:,} of {rows:,} rows are not used. Their {group} has rows both before "
+            f"and after the cut in {time}, and can keep those of only one side."
+        )
+    if not (settings.split_by or settings.time):
+        return
+    least, most = _FAIR_SHARE_HELD_OUT
+    units = len(np.unique(cases.units[held]))
+    if not least <= held.sum() / used <= most:
+        why = (
+            f"many rows share one {time}" if settings.time else f"groups in {group} differ in size"
+        )
+        yield Notice(
+            f"{held.sum():,} of {used:,} rows are held out, far from a quarter, because {why}. "
+            "The results on them may not hold for the rest.",
+            "time" if settings.time else "split_by",
+        )
+    elif settings.split_by and units < _FEW_GROUPS:
+        yield Notice(
+            f"Only {units} of the {cases.units.max() + 1:,} groups in {group} "
+            f"{'is' if units == 1 else 'are'} held out, so the results may not hold for others, "
+            "and their ranges are too narrow.",
+            "split_by",
+        )
+
+
 def about_signal(
     name: str | None, signal: int, reversed_already: bool, condition: str
-) -> list[str]:
+) -> Iterator[Notice]:
     scores = f"The scores in {quoted(name)}" if name else "The model's scores"
-    if signal > 0:
-        return []
     if signal < 0 and name:
         end, remedy = ("high", "Do not reverse") if reversed_already else ("low", "Reverse")
-        return [
-            f"{scores} run backwards: {end} scores mean {condition}. {remedy} them (--reverse)."
-        ]
-    return [
-        f"{scores} carry no signal: they tell the outcomes apart no better than a coin does, so "
-        "there is no real trade-off to ask about. Check the outcome, or add columns or rows."
-    ]
+        text = f"{scores} run backwards: {end} scores mean {condition}. {remedy} them."
+        yield Notice(text, "reverse")
+    elif signal <= 0:
+        yield Notice(
+            f"{scores} carry no signal: they tell the outcomes apart no better than a coin does, "
+            "so there is no real trade-off to ask about. Check the outcome, or add columns or rows."
+        )
+
+
+def about_classes_alike(cases: Cases, one: int, other: int) -> Notice:
+    source = "The scores carry" if cases.settings.scores else "The model finds"
+    return Notice(
+        f"{source} no signal that tells {quoted(cases.classes[one])} from "
+        f"{quoted(cases.classes[other])}, so no rule can tell them apart. Check the outcome, or "
+        "add columns or rows."
+    )

@@ -60,13 +60,46 @@ class Settings:
     def __post_init__(self) -> None:
         if self.prevalence is not None and not 1e-6 <= self.prevalence <= 1 - 1e-6:
             raise InputError(
-                f"The prevalence is {self.prevalence:g}. Give a share between 0 and 1, "
-                "such as 0.02 for 2% (--prevalence)."
+                f"The prevalence is {self.prevalence:g}.",
+                "Give a share between 0 and 1, such as 0.02 for 2%.",
+                "prevalence",
             )
         if not 0 <= self.seed < 2**31:
-            raise InputError("Give a seed from 0 to 2,147,483,647 (--seed).")
-        if self.scores and self.method != "plugin":
             raise InputError(
-                "Weighted fitting needs features, not ready-made scores. "
-                "Choose the plug-in method (--method plugin), or no score column."
+                f"The seed is {self.seed:,}.", "Give one from 0 to 2,147,483,647.", "seed"
             )
+        if self.probabilities and not (self.scores or self.reverse):
+            raise InputError(
+                "The scores are said to be chances, but no column of scores is named.",
+                "Name the column that holds them.",
+                "scores",
+            )
+        self._check_reviews()
+        self._check_method()
+
+    def _check_reviews(self) -> None:
+        share = self.review_at_most
+        if share is not None and not 0 <= share <= 1:
+            raise InputError(
+                f"The most that can be reviewed is given as {share:g}.",
+                "Give a share of the cases between 0 and 1, such as 0.1 for 10%.",
+                "review_at_most",
+            )
+        if not self.review and (share is not None or self.review_amount):
+            raise InputError(
+                "Reviews have a limit or an amount, but no case can be reviewed.",
+                "Allow reviews, or do without it.",
+                "review",
+            )
+
+    def _check_method(self) -> None:
+        plug_in_only = {
+            "needs features, not ready-made scores": self.scores or self.reverse,
+            "cannot follow an amount that differs from case to case": self.amounts,
+            "cannot send cases for review": self.review,
+        }
+        for shortcoming, wanted in plug_in_only.items():
+            if wanted and self.method != "plugin":
+                raise InputError(
+                    f"Weighted fitting {shortcoming}.", "Choose the plug-in method.", "method"
+                )

@@ -7,6 +7,7 @@ import pandas as pd
 
 from elicitation.errors import InputError
 from elicitation.study.data.cases import Cases
+from elicitation.study.data.settings import Settings
 from elicitation.tables import quoted
 
 HELD_OUT_PARTS, FOLDS = 4, 5
@@ -26,44 +27,65 @@ class Split:
 def hold_out(cases: Cases) -> Split:
     """Set a quarter of the cases aside."""
     settings, rng = cases.settings, np.random.default_rng(cases.settings.seed)
-    if settings.scores and settings.counts and not (settings.split_by or settings.time):
-        held = _draw_cases(cases, rng)
-        return Split(cases.weights - held, held, "A random quarter of each class is held out.")
-    training, held = np.zeros((2, len(cases.y)))
-    kept, aside = divide(cases, np.arange(len(cases.y)), HELD_OUT_PARTS, rng)[-1]
-    training[kept], held[aside] = cases.weights[kept], cases.weights[aside]
-    require_classes(cases, kept, "that are left to learn from")
-    if len(cases.classes) == 2 or not len(aside):
-        require_classes(cases, aside, "that are held out")
+    description = "A random quarter of each class is held out."
+    if splits_cases(settings):
+        held = draw_cases(cases.y, cases.scores, cases.weights, HELD_OUT_PARTS, rng, settings.seed)
+        return Split(cases.weights - held, held, description)
 
-    text = "A random quarter of each class is held out."
+    _require_groups(cases)
+    kept, aside = _divide(cases, np.arange(len(cases.y)), HELD_OUT_PARTS, rng)[-1]
+    _require_classes(cases, kept, "that are left to learn from")
+    if len(cases.classes) == 2 or not len(aside):
+        _require_classes(cases, aside, "that are held out")
+    training, held = np.zeros((2, len(cases.y)))
+    training[kept], held[aside] = cases.weights[kept], cases.weights[aside]
+
     if settings.time:
-        text = f"The latest quarter by {quoted(settings.time)} is held out."
+        description = f"The latest quarter by {quoted(settings.time)} is held out."
+    elif settings.split_by:
+        description = "A random quarter of the groups is held out."
     if settings.split_by:
-        text += f" Rows that share a {quoted(settings.split_by)} stay on one side."
-    return Split(training, held, text)
+        description += f" Rows that share a {quoted(settings.split_by)} stay on one side."
+    return Split(training, held, description)
+
+
+def splits_cases(settings: Settings) -> bool:
+    """Whether the cases that one row counts may fall on both sides: no model learns from them."""
+    return bool(settings.scores and settings.counts and not (settings.split_by or settings.time))
 
 
 def folds(cases: Cases, split: Split) -> list[Fold]:
     """Folds of the training rows. With a time column, the earliest rows are never scored."""
     rng = np.random.default_rng([cases.settings.seed, 1])
-    found = divide(cases, np.flatnonzero(split.training), FOLDS + bool(cases.settings.time), rng)
-    found = [(fit, scored) for fit, scored in found if len(scored) and len(set(cases.y[fit])) > 1]
+    parts = FOLDS + 1 if cases.settings.time else FOLDS
+    found = usable(_divide(cases, np.flatnonzero(split.training), parts, rng), cases.y)
     scored = np.concatenate([scored for _, scored in found] or [np.arange(0)])
-    require_classes(cases, scored, "that a model can score without having seen them")
+    _require_classes(cases, scored, "that a model can score without having seen them")
     return found
 
 
-def divide(cases: Cases, rows: np.ndarray, parts: int, rng: np.random.Generator) -> list[Fold]:
+def usable(found: list[Fold], y: np.ndarray) -> list[Fold]:
+    """The folds that have rows to score, and more than one class to learn from."""
+    return [(seen, scored) for seen, scored in found if len(scored) and len(set(y[seen])) > 1]
+
+
+def at_random(
+    y: np.ndarray, units: np.ndarray, rows: np.ndarray, parts: int, rng: np.random.Generator
+) -> list[Fold]:
+    """Cut rows into parts that keep each unit whole, and pair each part with the rest."""
+    part = _deal(y[rows], pd.factorize(units[rows])[0], parts, rng)
+    return [(rows[part != i], rows[part == i]) for i in range(parts)]
+
+
+def _divide(cases: Cases, rows: np.ndarray, parts: int, rng: np.random.Generator) -> list[Fold]:
     """Cut rows into parts, and pair each part with the rows that may be used to predict it."""
-    units = np.arange(len(rows)) if cases.groups is None else pd.factorize(cases.groups[rows])[0]
     if cases.times is None:
-        part = _deal(cases.y[rows], units, parts, rng)
-        return [(rows[part != i], rows[part == i]) for i in range(parts)]
-    times = cases.times[rows]
+        return at_random(cases.y, cases.units, rows, parts, rng)
+    units, times = pd.factorize(cases.units[rows])[0], cases.times[rows]
     ends = np.quantile(times, np.arange(1, parts) / parts, method="lower")
     # Equal times share a part, and the last time is never swallowed by the part before it.
-    part = np.searchsorted(np.minimum(ends, np.nextafter(times.max(), -np.inf)), times)
+    before_the_last = np.nextafter(times.max(), -np.inf)
+    part = np.searchsorted(np.minimum(ends, before_the_last), times)
     goes_earlier = rng.random(units.max() + 1) < 1 - 1 / parts
 
     def fold(earlier: np.ndarray, later: np.ndarray) -> Fold:
@@ -81,40 +103,85 @@ def _deal(y: np.ndarray, units: np.ndarray, parts: int, rng: np.random.Generator
     rarest = np.full(units.max() + 1, rarity.max())
     np.minimum.at(rarest, units, rarity)
     shuffled = rng.permutation(len(rarest))
-    part = np.empty(len(rarest), dtype=int)
-    part[shuffled[np.argsort(rarest[shuffled], kind="stable")]] = np.arange(len(rarest)) % parts
+    deck = shuffled[np.argsort(rarest[shuffled], kind="stable")]
+    part = np.empty(len(deck), dtype=int)
+    part[deck] = np.arange(len(deck)) % parts
     return part[units]
 
 
-def _draw_cases(cases: Cases, rng: np.random.Generator) -> np.ndarray:
-    """Hold out cases rather than rows, so that a table of counts splits as its rows would.
+def draw_cases(
+    y: np.ndarray,
+    scores: np.ndarray,
+    counts: np.ndarray,
+    parts: int,
+    rng: np.random.Generator,
+    seed: int,
+) -> np.ndarray:
+    """How many of each row's cases fall in one of so many parts, so that counts split as rows do.
 
-    The draw sees only how many cases share each outcome and score, which both forms have alike.
+    The draw sees only how many cases share each outcome and score, which a table of counts and
+    its expanded rows have alike. `seed` orders the rows that share them.
     """
-    held = np.zeros(len(cases.y))
-    for label in (0, 1):
-        rows = np.flatnonzero(cases.y == label)
-        rows = np.random.default_rng(cases.settings.seed).permutation(rows)
-        rows = rows[np.lexsort(cases.scores[rows].T)]
-        scores, counts = cases.scores[rows], cases.weights[rows].astype(np.int64)
-        starts_cell = np.append(True, (scores[1:] != scores[:-1]).any(axis=1))
-        starts, cell = np.flatnonzero(starts_cell), np.cumsum(starts_cell) - 1
-        sizes = np.add.reduceat(counts, starts)
-        if sizes.sum() < 10**9:  # NumPy's limit. Beyond it, chance alone keeps the share exact.
-            drawn = rng.multivariate_hypergeometric(sizes, sizes.sum() // HELD_OUT_PARTS)
-        else:
-            drawn = rng.binomial(sizes, 1 / HELD_OUT_PARTS)
-        before = np.cumsum(counts) - counts
-        held[rows] = np.clip(drawn[cell] - (before - before[starts][cell]), 0, counts)
-    return held
+    drawn = np.zeros(len(y))
+    for label in np.unique(y):
+        rows = np.random.default_rng(seed).permutation(np.flatnonzero(y == label))
+        rows = rows[np.lexsort(scores[rows].T)]
+        drawn[rows] = _draw_sorted(scores[rows], counts[rows].astype(np.int64), parts, rng)
+    return drawn
 
 
-def require_classes(cases: Cases, rows: np.ndarray, which: str) -> None:
-    sizes = np.bincount(cases.y[rows], minlength=len(cases.classes))
-    if sizes.min() == 0:
-        by = " and ".join(map(quoted, filter(None, (cases.settings.split_by, cases.settings.time))))
+def _draw_sorted(
+    scores: np.ndarray, counts: np.ndarray, parts: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Draw from each run of equal scores, and take a run's cases from its first rows."""
+    starts_run = np.append(True, (scores[1:] != scores[:-1]).any(axis=1))
+    starts, run = np.flatnonzero(starts_run), np.cumsum(starts_run) - 1
+    sizes = np.add.reduceat(counts, starts)
+    if sizes.sum() < 10**9:  # NumPy's limit. Beyond it, chance alone keeps the share exact.
+        drawn = rng.multivariate_hypergeometric(sizes, sizes.sum() // parts)
+    else:
+        drawn = rng.binomial(sizes, 1 / parts)
+    before = np.cumsum(counts) - counts
+    before_in_run = before - before[starts][run]
+    return np.clip(drawn[run] - before_in_run, 0, counts)
+
+
+def _require_groups(cases: Cases) -> None:
+    if cases.groups is None or cases.times is not None:
+        return
+    groups = cases.groups.max() + 1
+    if groups < HELD_OUT_PARTS:
         raise InputError(
-            f"The class {quoted(cases.classes[sizes.argmin()])} is too rare to split"
-            f"{f' by {by}' if by else ''}: it has no rows among those {which}. "
-            "Add rows, or do without the group or time column (--group, --time)."
+            f"The column {quoted(str(cases.settings.split_by))} makes only {groups} "
+            f"group{'s' * int(groups > 1)}, and at least {HELD_OUT_PARTS} are needed, so that a "
+            "quarter of them can be held out.",
+            "Choose a column with more values, or do without groups.",
+            "split_by",
         )
+
+
+def _require_classes(cases: Cases, rows: np.ndarray, which: str) -> None:
+    """Refuse a split that leaves a class out of these rows, and say what stood in the way."""
+    sizes = np.bincount(cases.y[rows], minlength=len(cases.classes))
+    if sizes.min() > 0:
+        return
+    settings, members = cases.settings, cases.y == sizes.argmin()
+    cause = (
+        f"None of the {members.sum():,} rows of {quoted(cases.classes[sizes.argmin()])} "
+        f"is among those {which}"
+    )
+    if settings.time:
+        raise InputError(
+            f"{cause}, when the rows are split by {quoted(settings.time)}.",
+            "Use rows in which it occurs both early and late, or do without the time column.",
+            "time",
+        )
+    if settings.split_by:
+        groups, theirs = cases.units.max() + 1, len(np.unique(cases.units[members]))
+        raise InputError(
+            f"{cause}: they lie in {theirs:,} of the {groups:,} groups of "
+            f"{quoted(settings.split_by)}, and a group is never split.",
+            f"Add rows so that it is in at least {HELD_OUT_PARTS} groups, or do without groups.",
+            "split_by",
+        )
+    raise InputError(f"{cause}.", "Add rows of it.")

@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from elicitation.errors import InputError
+from elicitation.errors import InputError, Notice
+from elicitation.study.data.polarity import told_by_words
 from elicitation.tables import Kind, Table, folded, listed, parse, quoted
 
-MAX_CLASSES = 10
-_YES, _NO = {"1", "yes", "y", "true", "t", "positive", "pos"}, {"0", "-1", "no", "n", "false", "f"}
+MAX_CLASSES, _MOST_VALUES = 10, 10_000
 _LIKELY_NAME = re.compile(r"target|label|class|outcome|y|diagnosis|churn|(is_?)?(fraud|spam)")
 
 
@@ -20,7 +20,7 @@ def labels(table: Table, name: str) -> pd.Series:
     column = table.column(name)
     if column.kind is Kind.NUMBER and not column.doubt:
         values = parse(table.cells[column.name], column).astype("category")
-        if len(values.cat.categories) <= 10_000:  # Beyond that it is only counted, then refused.
+        if len(values.cat.categories) <= _MOST_VALUES:  # More are only counted, then refused.
             return values.cat.rename_categories(lambda v: np.format_float_positional(v, trim="-"))
         return values
     return parse(table.cells[column.name], replace(column, kind=Kind.CATEGORY)).astype("category")
@@ -29,14 +29,27 @@ def labels(table: Table, name: str) -> pd.Series:
 def guess_target(table: Table) -> str:
     """The last column with a telling name or, failing that, the last with few values."""
     few = [c for c in table.columns if 2 <= c.distinct <= MAX_CLASSES] or table.columns
-    return ([c for c in few if _LIKELY_NAME.fullmatch(folded(c.name))] or few)[-1].name
+    telling = [c for c in few if _LIKELY_NAME.fullmatch(folded(c.name))]
+    return (telling or few)[-1].name
 
 
-def suggest_positive(values: pd.Series) -> str:
-    """Of two values, the one that says yes or, failing that, the rarer."""
-    commoner, rarer = sorted(values.cat.categories, key=lambda v: -(values == v).sum())
-    says_yes = folded(commoner) in _YES and folded(rarer) in _NO | {"negative", "neg"}
-    return commoner if says_yes else rarer
+def suggest_positive(values: pd.Series) -> str | None:
+    """Of two values, the one whose words make it the condition. None means that one must ask."""
+    return told_by_words(*values.cat.categories)
+
+
+def guess_positive(values: pd.Series) -> tuple[str, Notice]:
+    """The positive one of two values where nobody can be asked, and a warning that says which."""
+    positive, why = suggest_positive(values), ""
+    if positive is None:
+        sizes = {value: (values == value).sum() for value in values.cat.categories}
+        other, positive = sorted(sizes, key=lambda value: -sizes[value])
+        why = ", only because it is the rarer" if sizes[positive] < sizes[other] else ""
+    text = (
+        f"{quoted(positive)} in {quoted(str(values.name))} is taken as the positive outcome{why}. "
+        "If that is wrong, choose the other."
+    )
+    return positive, Notice(text, "positive")
 
 
 def number_classes(
@@ -47,27 +60,34 @@ def number_classes(
     if len(present) < 2:
         holds = f"only one class, {quoted(present[0])}" if present else "no values"
         raise InputError(
-            f"The outcome {name} holds {holds}. "
-            "Use rows with at least two outcomes, or choose another column (--target)."
+            f"The outcome {name} holds {holds}.",
+            "Use rows with at least two outcomes, or choose another column.",
+            "target",
         )
-    if len(present) > (10_000 if positive else MAX_CLASSES):
+    if len(present) > (_MOST_VALUES if positive else MAX_CLASSES):
         raise InputError(
             f"The outcome {name} has {len(present):,} different values, over the limit of "
-            f"{MAX_CLASSES} classes. Choose the values that count as positive (--positive), "
-            "or another column (--target)."
+            f"{MAX_CLASSES} classes.",
+            "Choose another column, or the values that count as positive.",
+            "positive",
         )
     codes = values.cat.codes.to_numpy().astype(np.int16)
     if len(present) > 2 and not positive:
         return codes, tuple(present), ()
-    chosen = {_find(wanted, present, name) for wanted in positive or [suggest_positive(values)]}
-    if len(chosen) == len(present):
+
+    wanted = positive or [guess_positive(values)[0]]
+    chosen = {_find(value, present, name) for value in wanted}
+    yes = [value for value in present if value in chosen]
+    no = [value for value in present if value not in chosen]
+    if not no:
         raise InputError(
-            f"Every value of {name} counts as positive, which leaves only one class. "
-            "Leave at least one value out (--positive)."
+            f"Every value of {name} counts as positive, which leaves only one class.",
+            "Leave at least one value out.",
+            "positive",
         )
-    yes, no = ([v for v in present if (v in chosen) == side] for side in (True, False))
     y = np.where(codes < 0, -1, values.isin(yes)).astype(np.int16)
-    return y, (no[0] if len(no) == 1 else "any other", " or ".join(yes)), tuple(yes)
+    classes = no[0] if len(no) == 1 else "any other", " or ".join(yes)
+    return y, classes, tuple(yes)
 
 
 def _find(wanted: str, present: list[str], name: str) -> str:
@@ -78,6 +98,7 @@ def _find(wanted: str, present: list[str], name: str) -> str:
         if key(value) == key(wanted):
             return value
     raise InputError(
-        f"The outcome {name} has no value {quoted(wanted)}. "
-        f"Choose among {listed([quoted(value) for value in present], 10)} (--positive)."
+        f"The outcome {name} has no value {quoted(wanted)}.",
+        f"Choose among {listed([quoted(value) for value in present], 10)}.",
+        "positive",
     )

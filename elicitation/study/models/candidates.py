@@ -1,12 +1,11 @@
-"""Fit models out of fold, calibrate them, and wrap the chosen one for export."""
+"""The models that are tried: how each is made, fitted, calibrated and wrapped for export."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import effective_n_jobs
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 from sklearn.base import clone
@@ -14,20 +13,14 @@ from sklearn.ensemble import HistGradientBoostingClassifier, StackingClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.utils.parallel import Parallel, delayed
-from threadpoolctl import ThreadpoolController
 
-from elicitation.study.data.splits import Fold
 from elicitation.study.models import features
+from elicitation.study.models.threads import one_thread
 from metrics.weighted_erm import Loss, fit_with_weights, linear_model
 
 MODEL_NAMES = {"logistic": "logistic regression", "boosting": "gradient boosting"}
 _UNSEEN_CLASS = -10.0
-
-# One thread a fit gives the same numbers on any machine, and folds run side by side instead.
-# OpenMP's limit belongs to a thread, but that of BLAS to the process, so it is set once.
-_THREADS = ThreadpoolController()
-_THREADS.limit(limits=1, user_api="blas")
+_BINNED_ROWS, _ENOUGH_TO_BE_BINNED = 200_000, 20
 
 
 @dataclass(frozen=True)
@@ -58,7 +51,8 @@ def calibrate(logits: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[C
         return -float(shares @ (targets * log_p).sum(axis=1)), gradient
 
     start, bounds = np.append(1, np.zeros(classes)), [(1e-3, 100)] + [(-50, 50)] * classes
-    fit = minimize(loss, start, jac=True, bounds=bounds, options={"ftol": 1e-12, "gtol": 1e-8})
+    with one_thread():
+        fit = minimize(loss, start, jac=True, bounds=bounds, options={"ftol": 1e-12, "gtol": 1e-8})
     return Calibration(float(fit.x[0]), tuple(fit.x[1:].tolist())), float(fit.fun)
 
 
@@ -82,49 +76,30 @@ def new_model(name: str, tidy: pd.DataFrame, seed: int) -> Pipeline:
 
 
 def fit(model: Pipeline, tidy: pd.DataFrame, y: np.ndarray, weights: np.ndarray) -> Pipeline:
-    with _THREADS.limit(limits=1, user_api="openmp"):
+    if isinstance(model[-1], HistGradientBoostingClassifier):
+        tidy = _without_empty_columns(tidy)
+    with one_thread():
         if np.ptp(weights) == 0:  # Boosting bins weighted columns many times more slowly.
             return clone(model).fit(tidy, y)
         return fit_with_weights(model, tidy, y, weights / weights.mean())
 
 
+def _without_empty_columns(tidy: pd.DataFrame) -> pd.DataFrame:
+    """Boosting fails on a column with no value, so make each such column a constant.
+
+    Of a large table it bins a sample, which could miss all the values of a nearly empty column.
+    """
+    fewest = 1 if len(tidy) <= _BINNED_ROWS else _ENOUGH_TO_BE_BINNED * len(tidy) / _BINNED_ROWS
+    empty = tidy.columns[tidy.count() < fewest]
+    return tidy.assign(**dict.fromkeys(empty, 0.0))
+
+
 def logits_of(model: Pipeline, tidy: pd.DataFrame, classes: int) -> np.ndarray:
-    with _THREADS.limit(limits=1, user_api="openmp"):
+    with one_thread():
         raw = model.decision_function(tidy)
     logits = np.full((len(tidy), classes), _UNSEEN_CLASS)
     logits[:, model.classes_] = raw if raw.ndim == 2 else np.c_[np.zeros(len(raw)), raw]
     return logits
-
-
-def out_of_fold(
-    model: Pipeline,
-    tidy: pd.DataFrame,
-    y: np.ndarray,
-    weights: np.ndarray,
-    folds: Sequence[Fold],
-    after_each: Callable[[], None],
-) -> np.ndarray:
-    """Logits for each fold's scored rows, and NaN for the rest.
-
-    Folds go through joblib, so under `joblib.parallel_config` they run on a cluster.
-    """
-    logits = np.full((len(y), y.max() + 1), np.nan)
-    jobs = (delayed(_one_fold)(model, tidy, y, weights, fold) for fold in folds)
-    # Small fits spend their time in Python, where threads only wait for each other.
-    workers = effective_n_jobs(None) if tidy.size < 50_000 else max(effective_n_jobs(None), 2)
-    results = Parallel(workers, prefer="threads", return_as="generator")(jobs)
-    for (_, scored), result in zip(folds, results, strict=True):
-        logits[scored] = result
-        after_each()
-    return logits
-
-
-def _one_fold(
-    model: Pipeline, tidy: pd.DataFrame, y: np.ndarray, weights: np.ndarray, fold: Fold
-) -> np.ndarray:
-    rows, scored = fold
-    fitted = fit(model, tidy.iloc[rows], y[rows], weights[rows])
-    return logits_of(fitted, tidy.iloc[scored], y.max() + 1)
 
 
 def calibrated(model: Pipeline, calibration: Calibration, sample: pd.DataFrame) -> Any:

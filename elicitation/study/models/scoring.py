@@ -1,22 +1,22 @@
 """The road from a table to its scores and boundaries."""
 
-import itertools
-from collections.abc import Callable
+from collections.abc import Sequence
+from dataclasses import replace
 from importlib.metadata import version
 
 import numpy as np
-import pandas as pd
+from scipy.special import softmax
 
 from elicitation import __version__
 from elicitation.errors import Notice
 from elicitation.study.data import cautions, splits
 from elicitation.study.data.cases import Cases, examine
 from elicitation.study.data.settings import Settings
-from elicitation.study.models import candidates, tidying
+from elicitation.study.models import tidying
+from elicitation.study.models.choice import Chosen, Progress, choose_model
 from elicitation.study.models.dataset import Dataset
 from elicitation.study.models.scored import (
     DataSummary,
-    ModelChoice,
     ScoredRows,
     ScoreSource,
     TradeOff,
@@ -27,9 +27,6 @@ from metrics.sweep import Sweep
 
 _LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas")
 
-Progress = Callable[[float, str], None]
-"""Told the share of the work that is done, and what is being done now."""
-
 
 def score_table(
     table: Table, settings: Settings, file_name: str = "", progress: Progress = lambda *_: None
@@ -38,20 +35,20 @@ def score_table(
     cases = examine(table, settings)
     settings, split = cases.settings, splits.hold_out(cases)
     frame = tidying.typed(table.cells.iloc[cases.rows], cases.features)
-    warnings = [*cases.guesses, *cautions.about_cases(cases, frame)]
-    warnings += cautions.about_split(cases, split)
-    values, model, weighted_split = cases.scores, None, np.zeros(len(cases.y), dtype=np.int8)
+    warnings = [
+        *cases.guesses,
+        *cautions.about_cases(table, cases, frame),
+        *cautions.about_split(cases, split),
+    ]
+    scores, model = _own_scores(cases, split), None
     if cases.features:
         tidy, folds = tidying.tidied(cases.features, frame)[1], splits.folds(cases, split)
         del frame
-        values, model = _model_scores(cases, tidy, split, folds, progress)
-        weighted_split[folds[-1][0]], weighted_split[folds[-1][1]] = 1, 2
+        chosen = choose_model(tidy, cases.y, split.training, folds, settings, progress)
+        scores, model = scored_by_model(scores, chosen, folds), chosen.model
+        if len(cases.classes) == 2:
+            scores = replace(scores, final=chosen.final[:, 1])
     progress(0.97, "Drawing the boundary")
-    tuning = np.where(np.isnan(values[:, 0]), 0, split.training)
-    units = np.arange(len(cases.y)) if cases.groups is None else cases.groups
-    scores = ScoredRows(
-        cases.rows, cases.y, values, split.training, tuning, split.held_out, units, weighted_split
-    )
     scorers: tuple[ScoreSource, ...] = ()
     if len(cases.classes) > 2:
         legs = _class_legs(cases, scores, warnings)
@@ -73,7 +70,7 @@ def score_table(
         scorers=scorers,
         legs=legs,
         notes=_notices(*table.notes),
-        warnings=_notices(*cases.notes, *warnings),
+        warnings=(*cases.notes, *warnings),
         versions={"whichmetric": __version__} | {name: version(name) for name in _LIBRARIES},
     )
     return Dataset(scoring, scores, lambda: table.cells)
@@ -83,48 +80,29 @@ def _notices(*said: Notice | str) -> tuple[Notice, ...]:
     return tuple(each if isinstance(each, Notice) else Notice(each) for each in said)
 
 
-def _model_scores(
-    cases: Cases,
-    tidy: pd.DataFrame,
-    split: splits.Split,
-    folds: list[splits.Fold],
-    progress: Progress,
-) -> tuple[np.ndarray, ModelChoice]:
-    """Score the training rows out of fold with each model, and keep the better one."""
-    settings, y = cases.settings, cases.y
-    names = list(candidates.MODEL_NAMES) if settings.model == "best" else [settings.model]
-    if settings.method != "plugin":  # The questions must show what a linear model can reach.
-        names = ["logistic"]
-    training, held = np.flatnonzero(split.training), np.flatnonzero(split.held_out)
-    scored = np.concatenate([rows for _, rows in folds])
-    steps = iter(np.linspace(0.05, 0.95, len(names) * (len(folds) + 2)).tolist())
+def _own_scores(cases: Cases, split: splits.Split) -> ScoredRows:
+    """The rows with the owner's scores, if any. No model saw them, so all training rows tune."""
+    return ScoredRows(
+        rows=cases.rows,
+        y=cases.y,
+        values=cases.scores,
+        training=split.training,
+        tuning=split.training,
+        held_out=split.held_out,
+        units=cases.units,
+        weighted_split=np.zeros(len(cases.y), dtype=np.int8),
+        amounts=cases.amounts,
+    )
 
-    def cross_fit(name: str) -> tuple[np.ndarray, candidates.Calibration, float]:
-        done = itertools.count()
 
-        def report() -> None:
-            fits = f"{next(done)} of {len(folds) + 1} fits"
-            progress(next(steps), f"Trying {candidates.MODEL_NAMES[name]}: {fits}")
-
-        report()
-        model = candidates.new_model(name, tidy.iloc[training], settings.seed)
-        # The last "fold" is the model that gets exported, which scores the held-out rows.
-        jobs = [*folds, (training, held)]
-        logits = candidates.out_of_fold(model, tidy, y, cases.weights, jobs, report)
-        return logits, *candidates.calibrate(logits[scored], y[scored], cases.weights[scored])
-
-    tried = {name: cross_fit(name) for name in names}
-    losses = {name: loss for name, (_, _, loss) in tried.items()}
-    best = min(losses, key=losses.__getitem__)
-    logits, calibration, _ = tried[best]
-    if settings.prevalence:
-        found = np.bincount(y[scored], cases.weights[scored]) / cases.weights[scored].sum()
-        calibration = calibration.shifted(
-            np.log([1 - settings.prevalence, settings.prevalence] / found)
-        )
-    probabilities = calibration(logits)
-    values = probabilities[:, 1:] if len(cases.classes) == 2 else probabilities
-    return values, ModelChoice(best, calibration, losses)
+def scored_by_model(rows: ScoredRows, chosen: Chosen, folds: Sequence[splits.Fold]) -> ScoredRows:
+    """The same rows, with the chances that a model gave them without having seen them."""
+    values = chosen.unseen[:, 1:] if chosen.unseen.shape[1] == 2 else chosen.unseen
+    tuning = np.where(np.isnan(values[:, 0]), 0, rows.training)
+    fitted_on, tuned_on = folds[-1]
+    weighted_split = np.zeros(len(rows.y), dtype=np.int8)
+    weighted_split[fitted_on], weighted_split[tuned_on] = 1, 2
+    return replace(rows, values=values, tuning=tuning, weighted_split=weighted_split)
 
 
 def _judge(
@@ -137,7 +115,7 @@ def _judge(
     return Boundary.from_sweep(sweep), auc, cautions.above_chance(auc, *sizes.tolist())
 
 
-def _scorers(cases: Cases, scores: ScoredRows, warnings: list[str]) -> tuple[ScoreSource, ...]:
+def _scorers(cases: Cases, scores: ScoredRows, warnings: list[Notice]) -> tuple[ScoreSource, ...]:
     settings, found = cases.settings, []
     names: tuple[str | None, ...] = settings.scores or (None,)
     for name, values in zip(names, scores.values.T, strict=True):
@@ -150,28 +128,30 @@ def _scorers(cases: Cases, scores: ScoredRows, warnings: list[str]) -> tuple[Sco
     return tuple(found)
 
 
-def _class_legs(cases: Cases, scores: ScoredRows, warnings: list[str]) -> tuple[TradeOff, ...]:
+def _class_legs(cases: Cases, scores: ScoredRows, warnings: list[Notice]) -> tuple[TradeOff, ...]:
     """A two-class boundary for each class against the commonest one.
 
     It re-decides the cases that the model gives to either of the two, which leaves the other
     classes as they were. Where those cases are too few, it re-decides all cases of the two.
     """
-    y, p, weights = (a[scores.tuning > 0] for a in (scores.y, scores.values, scores.tuning))
-    reference, likeliest, legs = int(np.bincount(y, weights).argmax()), p.argmax(axis=1), []
-    for label in (label for label in range(len(cases.classes)) if label != reference):
-        theirs = np.isin(y, (label, reference))
-        share = (p[:, label] + 1e-300) / (p[:, label] + p[:, reference] + 2e-300)
-        for rows in (theirs & np.isin(likeliest, (label, reference)), theirs):
+    tuning = scores.tuning > 0
+    y, weights, chances = scores.y[tuning], scores.tuning[tuning], scores.values[tuning]
+    if chances.min() < 0 or chances.max() > 1:  # The owner's own may be on any scale.
+        chances = softmax(np.clip(chances, -1e300, 1e300), axis=1)
+    reference, likeliest = int(np.bincount(y, weights).argmax()), chances.argmax(axis=1)
+
+    def leg(label: int) -> TradeOff | None:
+        pair = label, reference
+        own, other = chances[:, label] + 1e-300, chances[:, reference] + 1e-300
+        share, theirs = own / (own + other), np.isin(y, pair)
+        for rows in (theirs & np.isin(likeliest, pair), theirs):
             member = (y[rows] == label).astype(int)
             if 0 < member.sum() < len(member):
                 boundary, _, signal = _judge(cases, member, share[rows], weights[rows])
                 if signal > 0:
-                    legs.append(TradeOff(label, reference, boundary))
-                    break
-        else:
-            one, other = (quoted(cases.classes[i]) for i in (label, reference))
-            warnings.append(
-                f"The model finds no signal that tells {one} from {other}, so nobody is asked "
-                "about it, and missing either costs the same. You can set its cost under What if."
-            )
-    return tuple(legs)
+                    return TradeOff(label, reference, boundary)
+        warnings.append(cautions.about_classes_alike(cases, label, reference))
+        return None
+
+    legs = [leg(label) for label in range(len(cases.classes)) if label != reference]
+    return tuple(filter(None, legs))

@@ -6,7 +6,9 @@ from typing import Any
 import streamlit as st
 
 from elicitation.study.data import target as outcome
-from elicitation.study.data.cases import Cases, examine, guess_scores, uses_of
+from elicitation.study.data.cases import Cases, examine
+from elicitation.study.data.roles import uses_of
+from elicitation.study.data.score_columns import guess_scores
 from elicitation.study.data.settings import Settings
 from elicitation.study.models.cluster import beside_the_server
 from elicitation.study.models.dataset import Dataset
@@ -110,7 +112,7 @@ def _values(table: Table, target: str) -> tuple[list[str], list[str]]:
     labels = outcome.labels(table, target)
     values = list(labels.cat.categories)
     suggested = [outcome.suggest_positive(labels)] if len(values) == 2 else []
-    return values if len(values) <= _MOST_VALUES else [], suggested
+    return values if len(values) <= _MOST_VALUES else [], list(filter(None, suggested))
 
 
 def _ask_more(names: list[str], key: str, own_scores: bool) -> dict[str, Any]:

@@ -149,3 +149,16 @@ def test_warnings(frame, settings, words):
 
 def test_a_sound_table_draws_no_warning():
     assert scored(patients(), positive=("yes",), model="logistic").scoring.warnings == ()
+
+
+@pytest.mark.parametrize("filled", [1, 2])
+def test_a_column_that_is_empty_in_some_fold_does_no_harm(filled):
+    frame = patients(200)[["age", "ill"]].assign(rare=[1.5, 2.5][:filled] + [None] * (200 - filled))
+    assert np.isfinite(scored(frame, model="boosting").scores.values).all()
+
+
+def test_the_final_chances_are_those_of_the_held_out_rows_and_cover_the_rest():
+    rows = fitted().scores
+    held = rows.held_out > 0
+    assert np.array_equal(rows.final[held], rows.values[held, 0])
+    assert 0 < abs(rows.final - rows.values[:, 0]).mean() < 0.03

@@ -1,0 +1,98 @@
+"""What is done with each column of a table."""
+
+from dataclasses import dataclass, replace
+
+from elicitation.errors import InputError
+from elicitation.study.data.settings import Settings
+from elicitation.tables import Column, Kind, Table, quoted
+
+FEATURE, AMOUNT, LEFT_OUT = "feature", "amount", "left out"
+
+
+@dataclass(frozen=True)
+class ColumnRole:
+    """What is done with a column, and why if it is left out."""
+
+    column: Column
+    role: str
+    reason: str = ""
+
+
+def uses_of(table: Table, settings: Settings) -> tuple[ColumnRole, ...]:
+    """Each column's role. An amount that has no other use is not left out, but an "amount"."""
+    settings = spelled_as_in(table, settings)
+    named = _named_roles(settings)
+
+    def use(column: Column) -> ColumnRole:
+        if column.name in named:
+            return ColumnRole(column, named[column.name])
+        reason = _why_no_feature(column, settings)
+        if not reason:
+            return ColumnRole(column, FEATURE)
+        if column.name in settings.amounts.values():
+            return ColumnRole(column, AMOUNT)
+        return ColumnRole(column, LEFT_OUT, reason)
+
+    return tuple(map(use, table.columns))
+
+
+def spelled_as_in(table: Table, settings: Settings) -> Settings:
+    """The settings, with each column's name as the table spells it."""
+
+    def one(name: str | None) -> str | None:
+        return name and table.column(name).name
+
+    def each(names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(table.column(name).name for name in names))
+
+    return replace(
+        settings,
+        target=table.column(settings.target).name,
+        scores=each(settings.scores + settings.reverse),
+        reverse=each(settings.reverse),
+        ignore=each(settings.ignore),
+        split_by=one(settings.split_by),
+        time=one(settings.time),
+        weight=one(settings.weight),
+        amount=one(settings.amount),
+        false_alarm_amount=one(settings.false_alarm_amount),
+        review_amount=one(settings.review_amount),
+    )
+
+
+def _named_roles(settings: Settings) -> dict[str, str]:
+    """The role of each column that the settings put to a use of its own."""
+    columns = {
+        "outcome": [settings.target],
+        "score": settings.scores,
+        "group": [settings.split_by],
+        "time": [settings.time],
+        "weight": [settings.weight],
+    }
+    roles: dict[str, str] = {}
+    for role, names in columns.items():
+        for name in filter(None, names):
+            if roles.setdefault(name, role) != role:
+                raise _two_roles(name, roles[name], role)
+    for name in settings.ignore:
+        if name in roles:
+            raise _two_roles(name, roles[name], LEFT_OUT)
+    if settings.target in settings.amounts.values():
+        raise _two_roles(settings.target, "outcome", AMOUNT)
+    return roles
+
+
+def _two_roles(name: str, one: str, other: str) -> InputError:
+    cause = f"The column {quoted(name)} has two roles: {one} and {other}."
+    return InputError(cause, "Give it one.")
+
+
+def _why_no_feature(column: Column, settings: Settings) -> str:
+    reasons = {
+        "by your choice": column.name in settings.ignore,
+        "it is an identifier": column.kind is Kind.IDENTIFIER,
+        "it is empty": column.kind is Kind.EMPTY,
+        "your own scores are used instead": bool(settings.scores),
+        "it has one value throughout": column.distinct + (column.missing > 0) < 2,
+    }
+    return next((reason for reason, holds in reasons.items() if holds), "")

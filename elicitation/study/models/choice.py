@@ -1,0 +1,81 @@
+"""Score the training rows out of fold with each candidate, and keep the best."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from joblib import effective_n_jobs
+from sklearn.pipeline import Pipeline
+from sklearn.utils.parallel import Parallel, delayed
+
+from elicitation.study.data.settings import Settings
+from elicitation.study.data.splits import Fold
+from elicitation.study.models import candidates
+from elicitation.study.models.scored import ModelChoice
+
+Progress = Callable[[float, str], None]
+"""Told the share of the work that is done, and what is being done now."""
+
+
+@dataclass(frozen=True, eq=False)
+class Chosen:
+    """The best candidate, and each row's chance of each class by it.
+
+    `final` comes from the fit on all training rows. `unseen` comes from a fit that never saw the
+    row, and is NaN for a training row that no fold scores.
+    """
+
+    model: ModelChoice
+    unseen: np.ndarray
+    final: np.ndarray
+
+
+def choose_model(
+    tidy: pd.DataFrame,
+    y: np.ndarray,
+    training: np.ndarray,
+    folds: Sequence[Fold],
+    settings: Settings,
+    progress: Progress,
+) -> Chosen:
+    """`training` is each row's weight in the fit, and 0 for a row that is held out."""
+    names = list(candidates.MODEL_NAMES) if settings.model == "best" else [settings.model]
+    if settings.method != "plugin":  # The questions must show what a linear model can reach.
+        names = ["logistic"]
+    seen, scored = np.flatnonzero(training), np.concatenate([rows for _, rows in folds])
+    jobs = [*folds, (seen, np.arange(len(y)))]
+    tried = {}
+    for i, name in enumerate(names):
+        model = candidates.new_model(name, tidy.iloc[seen], settings.seed)
+        workers = effective_n_jobs(None) if tidy.size < 50_000 else max(effective_n_jobs(None), 2)
+        calls = (delayed(_one_fold)(model, tidy, y, training, fold) for fold in jobs)
+        results = []
+        for result in Parallel(workers, prefer="threads", return_as="generator")(calls):
+            results.append(result)
+            share = (i + len(results) / len(jobs)) / len(names)
+            progress(0.05 + 0.9 * share, f"Trying {candidates.MODEL_NAMES[name]}")
+        final = results.pop()
+        unseen = np.where(training[:, None] > 0, np.nan, final)
+        unseen[scored] = np.concatenate(results)
+        tried[name] = (
+            unseen,
+            final,
+            *candidates.calibrate(unseen[scored], y[scored], training[scored]),
+        )
+    losses = {name: found[-1] for name, found in tried.items()}
+    best = min(losses, key=losses.__getitem__)
+    unseen, final, calibration, _ = tried[best]
+    if settings.prevalence:
+        found = np.bincount(y[scored], training[scored]) / training[scored].sum()
+        stated = [1 - settings.prevalence, settings.prevalence]
+        calibration = calibration.shifted(np.log(stated / found))
+    return Chosen(ModelChoice(best, calibration, losses), calibration(unseen), calibration(final))
+
+
+def _one_fold(
+    model: Pipeline, tidy: pd.DataFrame, y: np.ndarray, weights: np.ndarray, fold: Fold
+) -> np.ndarray:
+    rows, scored = fold
+    fitted = candidates.fit(model, tidy.iloc[rows], y[rows], weights[rows])
+    return candidates.logits_of(fitted, tidy.iloc[scored], y.max() + 1)

@@ -1,0 +1,112 @@
+"""The owner's own scores: their columns, their cells, and the claim that they are chances."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import softmax
+
+from elicitation.errors import InputError
+from elicitation.study.data.quantities import require_chances
+from elicitation.study.data.score_columns import guess_scores, in_class_order
+from elicitation.tables import read_table
+from tests.studies import csv, patients, scored
+
+CLASSES = ("not_urgent", "soon", "urgent")
+COLUMNS = (".pred_Urgent", "p_not urgent", "SOON")
+
+
+def queue(rows=800):
+    """Three classes, each drawn with the chance in its column."""
+    rng = np.random.default_rng(0)
+    chances = softmax(rng.normal(0, 1.5, (rows, 3)), axis=1)
+    drawn = (rng.random((rows, 1)) > chances.cumsum(axis=1)).sum(axis=1)
+    frame = pd.DataFrame(chances[:, [2, 0, 1]].round(3), columns=COLUMNS)
+    return frame.assign(need=np.array(CLASSES)[drawn])
+
+
+def warnings_of(frame, *target, **settings):
+    return " ".join(map(str, scored(frame, *target, **settings).scoring.warnings))
+
+
+@pytest.mark.parametrize(
+    ("classes", "names"),
+    [
+        (CLASSES, ("not_urgent", "soon", "urgent")),
+        (CLASSES, ("probNotUrgent", "probSoon", "probUrgent")),
+        (CLASSES, ("P(not.urgent)", "P(soon)", "P(URGENT)")),
+        (("0", "1", "10"), ("p0", "p1", "p10")),
+        (("0", "1", "2"), ("p_0.0", "p_1.0", "p_2.0")),
+        (("-1", "0", "1"), ("p_-1", "p_0", "p_1")),
+        (("A", "A+", "A-"), ("p_a", "p_a+", "p_a-")),
+    ],
+)
+def test_columns_are_matched_by_the_end_of_their_names(classes, names):
+    assert in_class_order(names[::-1], classes) == names
+
+
+@pytest.mark.parametrize(
+    ("names", "words"),
+    [
+        (("p_soon", "p_urgent"), "there is none for “not_urgent”"),
+        (("p_soon", "p_not_urgent", "p_semiurgent"), "no class is named by “p_semiurgent”"),
+        (("a_soon", "b_soon", "urgent", "not_urgent"), "“a_soon”, “b_soon” each end in “soon”"),
+    ],
+)
+def test_columns_that_do_not_match_are_refused_with_the_names(names, words):
+    with pytest.raises(InputError, match=words):
+        in_class_order(names, CLASSES)
+
+
+def test_many_classes_keep_their_raw_scores_in_class_order():
+    frame = queue()
+    frame[list(COLUMNS)] = np.log(frame[list(COLUMNS)] + 0.001).round(3)
+    found = scored(frame, "need", scores=COLUMNS)
+    in_order = ["p_not urgent", "SOON", ".pred_Urgent"]
+    assert list(found.scoring.settings.scores) == in_order
+    assert np.array_equal(found.scores.values, frame[in_order])
+    held = np.bincount(found.scores.y, found.scores.held_out)
+    assert held.tolist() == (frame.need.value_counts().sort_index() // 4).tolist()
+    assert found.scoring.warnings == ()
+
+
+def test_score_columns_are_guessed():
+    table = read_table(csv(queue().assign(risk=np.linspace(0, 1, 800))))
+    assert guess_scores(table, CLASSES) == ("p_not urgent", "SOON", ".pred_Urgent")
+    assert guess_scores(table, (*CLASSES, "never")) == ()
+    assert guess_scores(table, ("not urgent", "urgent")) == (".pred_Urgent", "risk")
+
+
+def test_chances_outside_0_to_1_are_refused_by_name():
+    frame = patients()
+    frame.loc[3, "risk"] = 1.2
+    with pytest.raises(InputError, match=r"on line 5 the score in “risk” is 1\.2\."):
+        scored(frame, scores=("risk",), probabilities=True)
+
+
+def test_chances_must_add_up_within_rounding():
+    names, lines = ["a", "b", "c"], np.array([2, 3])
+    require_chances(np.array([[0.33, 0.33, 0.33], [0.2, np.nan, 0.1]]), names, lines)
+    require_chances(np.array([[0.3, 0.3, 0.3], [1, 0, 0]]), names, lines)
+    with pytest.raises(InputError, match=r"on line 3 those in “a”, “b”, “c” add up to 0\.97"):
+        require_chances(np.array([[0.33, 0.33, 0.34], [0.33, 0.33, 0.31]]), names, lines)
+    frame = queue().assign(SOON=lambda frame: frame.SOON / 2)
+    with pytest.raises(InputError, match="add up to"):
+        scored(frame, "need", scores=COLUMNS, probabilities=True)
+
+
+def test_true_chances_draw_no_warning():
+    frame, chances = patients(4000), {"scores": ("risk",), "probabilities": True}
+    assert "contradict" not in warnings_of(frame, **chances)
+    assert "contradict" not in warnings_of(queue(), "need", scores=COLUMNS, probabilities=True)
+    turned = frame.assign(risk=(1 - frame.risk).round(4))
+    assert "contradict" not in warnings_of(turned, reverse=("risk",), **chances)
+    fewer_well = frame[(frame.ill == "yes") | (frame.index % 3 == 0)]
+    assert "contradict" in warnings_of(fewer_well, **chances)
+    prevalence = (frame.ill == "yes").mean()
+    assert "contradict" not in warnings_of(fewer_well, prevalence=prevalence, **chances)
+
+
+def test_contradicted_chances_are_shown_beside_the_outcomes():
+    counts = {"p": [0.1, 0.1, 0.8, 0.8], "ill": [1, 0, 1, 0], "n": [300, 700, 800, 200]}
+    said = warnings_of(pd.DataFrame(counts), scores=("p",), weight="n", probabilities=True)
+    assert "in “p”: where these average 10%, 30% of cases have “1”" in said

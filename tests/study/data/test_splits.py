@@ -1,0 +1,53 @@
+"""Splits that cannot be made, and splits that deserve a warning."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from elicitation.errors import InputError
+from elicitation.study.data import cautions, splits
+from elicitation.study.data.cases import examine
+from elicitation.study.data.settings import Settings
+from elicitation.tables import read_table
+from tests.studies import csv, patients
+
+
+def warnings_of(frame, **settings):
+    cases = examine(read_table(csv(frame)), Settings("ill", **settings))
+    return [str(warning) for warning in cautions.about_split(cases, splits.hold_out(cases))]
+
+
+def test_too_few_groups_are_refused_with_the_number_needed():
+    with pytest.raises(InputError, match="“ward” makes only 3 groups, and at least 4") as refusal:
+        warnings_of(patients(), split_by="ward")
+    assert refusal.value.setting == "split_by"
+
+
+def test_a_class_that_lies_in_one_group_is_not_called_rare():
+    frame = pd.DataFrame({"x": np.arange(600) / 7, "site": np.arange(600) % 6})
+    with pytest.raises(InputError, match=r"the 100 rows of “1” .* lie in 1 of the 6 groups"):
+        warnings_of(frame.assign(ill=(frame.site == 0) * 1), split_by="site")
+
+
+def test_a_class_that_only_comes_late_is_not_called_rare():
+    frame = pd.DataFrame({"x": np.arange(600) / 7, "day": np.arange(600) // 2})
+    with pytest.raises(InputError, match=r"the 100 rows of “1” .* split by “day”"):
+        warnings_of(frame.assign(ill=(frame.day >= 250) * 1), time="day")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_one_huge_group_is_warned_of_on_whichever_side_it_falls(seed):
+    frame = patients(3000).assign(site=np.maximum(np.arange(3000), 2699))
+    (warning,) = warnings_of(frame, split_by="site", seed=seed)
+    assert warning.startswith(("75 of 3,000 rows are held out", "2,774 of 3,000 rows are held out"))
+
+
+def test_a_few_held_out_groups_are_warned_of_and_many_are_not():
+    frame = patients().assign(site=np.arange(600) % 8, bed=np.arange(600) % 40)
+    assert warnings_of(frame, split_by="site")[0].startswith("Only 2 of the 8 groups in “site”")
+    assert warnings_of(frame, split_by="bed") == []
+
+
+def test_a_last_date_that_few_rows_have_is_warned_of():
+    frame = patients().assign(year=np.where(np.arange(600) < 570, 2023, 2024))
+    assert warnings_of(frame, time="year")[0].startswith("30 of 600 rows are held out")
