@@ -9,7 +9,7 @@ from benchmarks.common import show, verdict
 from benchmarks.real_data import boundary_of
 from benchmarks.searches import BOUNDARIES, FAULTS, completed, log_uniform
 from elicitation import RatioSearch, SimulatedExpert
-from elicitation.search.interview import Interview
+from elicitation.search.interviews import Interview
 from metrics import Boundary, LinearMetric, RatioMetric, Weights, named_metric
 
 AGREEMENT, REGRET, CALLED_SHIFTING = 0.97, 0.005, 0.1

@@ -5,11 +5,11 @@ from functools import cache
 from typing import Any
 
 import pandas as pd
+from elicitation.study.models.dataset import Dataset
 from sklearn.datasets import load_svmlight_file
 
 from benchmarks.common import data_folder
 from elicitation.study.data.settings import Settings
-from elicitation.study.models.dataset import Dataset
 from elicitation.study.models.scoring import score_table
 from elicitation.tables import Table, read_table, write_csv
 from metrics import Boundary

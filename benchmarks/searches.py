@@ -11,7 +11,7 @@ from joblib import Parallel, delayed
 from benchmarks.common import show, verdict
 from benchmarks.real_data import boundary_of, scored
 from elicitation import Answer, BisectionSearch, Choice, IntervalSearch, Question, SimulatedExpert
-from elicitation.search.interview import Interview, Reply, Stage
+from elicitation.search.interviews import Interview, Reply, Stage
 from elicitation.search.questions import Search
 from elicitation.study import examples
 from metrics import Boundary, LinearMetric, RatioMetric

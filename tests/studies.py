@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from elicitation.search.interview import Interview
+from elicitation.search.interviews import InterviewLog
+from elicitation.search.interviews.simulated import finish, reply_of
 from elicitation.study.data.settings import Settings
 from elicitation.study.models.scoring import score_table
-from elicitation.study.results.record import Sitting, Study
+from elicitation.study.results.record import Expert, Study
+from elicitation.study.tasks import task_for
 from elicitation.study.wording import Wording
 from elicitation.tables import read_table
-from tests.simulation import finish
 
 
 def patients(rows=600, seed=0):
@@ -49,31 +50,35 @@ def scored(frame, target="ill", **settings):
     return score_table(read_table(csv(frame)), Settings(target, **settings), "made-up.csv")
 
 
+def task_on(frame, target="ill", **settings):
+    return task_for(scored(frame, target, **settings))
+
+
 @cache
 def fitted():
-    return scored(patients(), ignore=("risk",), model="logistic")
+    return task_on(patients(), ignore=("risk",), model="logistic")
 
 
 @cache
 def own_scores():
-    return scored(patients(4000), scores=("risk",))
+    return task_on(patients(4000), scores=("risk",))
 
 
-def answered(dataset, *experts, seconds=8.0):
-    """A study in which each simulated expert has finished. For many classes, each is a tuple."""
-    blank, sittings = Study(Wording(), dataset.scoring), []
+def answered(task, *experts, seconds=8.0):
+    """A study in which each simulated expert has finished."""
+    finished = []
     for seed, expert in enumerate(experts):
-        start: Interview = blank.interview(Sitting("", seed))
-        steps = finish(start, *(expert if isinstance(expert, tuple) else [expert])).steps
-        times = tuple(seconds * i for i in range(len(steps)))
-        sittings.append(Sitting(f"Simulated expert {seed + 1}", seed, steps, times, own=not seed))
-    return Study(Wording(), dataset.scoring, tuple(sittings))
+        log = finish(task.interview("short", seed, InterviewLog()), expert).log
+        times = tuple(seconds * i for i in range(len(log.steps)))
+        name = f"Simulated expert {seed + 1}"
+        finished.append(Expert(name, seed, log=log, times=times, own=not seed))
+    return Study(Wording(), task.summary, tuple(finished))
 
 
-def answer(seat, expert, questions=200):
+def answer(access, expert, questions=200):
     """Answer through the store, so many questions or as many as are left."""
     for _ in range(questions):
-        screen = seat.screen()
+        screen = access.screen()
         if screen.interview.turn is None:
             return
-        assert seat.take(screen.position, expert.choose(screen.interview.turn.question))
+        assert access.take(screen.position, reply_of(screen.interview, expert).choice)

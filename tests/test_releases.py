@@ -25,8 +25,11 @@ import sklearn
 
 from elicitation.cli import main
 from elicitation.errors import AccessError
-from elicitation.study.results import exports, scenarios
-from elicitation.study.results.findings import find
+from elicitation.study.results.deployment import deployment_of, exported_model
+from elicitation.study.results.findings import compute_findings
+from elicitation.study.results.predictions import own_predictions
+from elicitation.study.results.scenarios import run_scenario
+from elicitation.study.storage.formats.metric_file import load_deployment
 from elicitation.study.storage.store import Store
 from tests.simulation import expert
 
@@ -41,52 +44,58 @@ def for_each(folders):
 
 
 def described_rule(rule):
-    return json.loads(json.dumps(asdict(rule)))
+    return json.loads(json.dumps(asdict(rule) | {"kind": rule.kind}))
 
 
 def described_estimates(interview):
     return [
-        {"cost_ratio": e.cost_ratio, "interval": list(e.interval), "bound": e.bound}
-        for e in interview.estimates
+        {"cost_ratio": e.ratio, "interval": list(e.interval), "bound": e.bound}
+        for e in interview.elicited.worths
     ]
 
 
-def described_interview(study, sitting):
-    interview = study.interview(sitting)
+def described_interview(task, expert):
+    interview = expert.interview(task)
     turn = interview.turn
     return {
-        **{key: getattr(sitting, key) for key in ("name", "comment", "own", "left_out", "revoked")},
-        "steps": len(sitting.steps),
-        "choices": [str(reply.choice) for reply in interview.replies()],
-        "estimates": described_estimates(interview) if interview.replies() else None,
+        **{key: getattr(expert, key) for key in ("name", "comment", "own", "left_out", "revoked")},
+        "steps": len(expert.log.steps),
+        "choices": [str(reply.choice) for reply in interview.log.replies()],
+        "estimates": described_estimates(interview) if interview.log.replies() else None,
         "next_question": turn and [list(turn.question.first), list(turn.question.second)],
     }
 
 
-def described_scenario(dataset, scenario):
-    outcome = scenarios.play(dataset, scenario)
+def described_scenario(task, scenario):
+    outcome = run_scenario(task, scenario)
     return {
-        **{key: getattr(scenario, key) for key in ("name", "volume", "prevalence", "money")},
+        **{key: getattr(scenario, key) for key in ("name", "volume", "prevalence")},
+        "money": scenario.form == "money",
         "metric": scenario.metric.to_dict(),
-        "limits": asdict(scenario.limits),
+        "limits": asdict(scenario.constraints),
         "rule": described_rule(outcome.rule),
-        "matrix": outcome.matrix.tolist(),
+        "matrix": outcome.tally.counts.tolist(),
     }
 
 
 def described_study(owner):
-    study, dataset = owner.study(), owner.dataset()
-    findings = find(study, dataset)
+    study, task = owner.study(), owner.task()
+    findings = compute_findings(study, task)
+    model = exported_model(task, findings.rule)
     return {
         "wording": asdict(study.wording),
-        "classes": list(study.scoring.classes),
-        "interviews": [described_interview(study, sitting) for sitting in study.sittings],
-        "scenarios": [described_scenario(dataset, scenario) for scenario in study.scenarios],
+        "classes": list(study.summary.classes),
+        "interviews": [described_interview(task, expert) for expert in study.experts],
+        "scenarios": [described_scenario(task, scenario) for scenario in study.scenarios],
         "adopted": getattr(study.adopted, "name", study.adopted),
-        "metric": findings.decision.metric.to_dict(),
+        "metric": findings.adopted.metric.to_dict(),
         "rule": described_rule(findings.rule),
-        "held_out": {trial.name: trial.matrix.tolist() for trial in findings.trials},
-        "rows": described_rows(exports.own_predictions(findings, dataset)),
+        "held_out": {
+            trial.name: trial.evaluation.tally.counts.tolist() for trial in findings.trials
+        },
+        "rows": described_rows(
+            own_predictions(deployment_of(findings, task), model, task).to_csv()
+        ),
     }
 
 
@@ -97,11 +106,12 @@ def described_rows(predictions):
     return added.astype(object).where(added.notna(), None).to_dict("list")
 
 
-def finished_ratios(seat, ratios):
+def finished_ratios(access, ratios):
     """Go on to the end as simulated experts, one for each boundary, and give what was found."""
-    while turn := (screen := seat.screen()).interview.turn:
-        assert seat.take(screen.position, expert(ratios[turn.leg]).choose(turn.question))
-    return [estimate.cost_ratio for estimate in screen.interview.estimates]
+    experts = [expert(ratio) for ratio in ratios]
+    while turn := (screen := access.screen()).interview.turn:
+        assert access.take(screen.position, experts[turn.leg].choose(turn.question))
+    return [worth.ratio for worth in screen.interview.elicited.worths]
 
 
 def expected_of(release):
@@ -128,8 +138,8 @@ def assert_holds(found, expected, where="the study"):
 def check_and_finish(store, owner, expected):
     assert_holds(described_study(owner), expected["study"])
     for unfinished in expected["unfinished"]:
-        seat = store.seat(owner.links().sittings[unfinished["place"]])
-        assert_holds(finished_ratios(seat, unfinished["holds"]), unfinished["ends_at"])
+        access = store.expert(owner.links().experts[unfinished["place"]])
+        assert_holds(finished_ratios(access, unfinished["holds"]), unfinished["ends_at"])
 
 
 @pytest.fixture
@@ -159,9 +169,9 @@ def test_links_lead_where_they_did(release, old_store):
     for token, interview in zip(links["experts"], expected["study"]["interviews"], strict=True):
         if interview["revoked"]:
             with pytest.raises(AccessError):
-                old_store.seat(token).screen()
+                old_store.expert(token).screen()
         else:
-            assert old_store.seat(token).screen().sitting.name == interview["name"]
+            assert old_store.expert(token).screen().expert.name == interview["name"]
     for token in links["open"]:
         assert old_store.invitation(token).title == title
 
@@ -169,7 +179,7 @@ def test_links_lead_where_they_did(release, old_store):
 @for_each(RELEASES)
 def test_a_metric_file_holds_the_same_metric_and_rule(release):
     expected = expected_of(release)["study"]
-    stored = exports.MetricFile.from_bytes((release / "metric.json").read_bytes())
+    stored = load_deployment((release / "metric.json").read_bytes())
     assert_holds(stored.metric.to_dict(), expected["metric"])
     assert_holds(described_rule(stored.rule), expected["rule"])
     assert list(stored.classes) == expected["classes"]

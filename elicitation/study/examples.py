@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import expit
 
 from elicitation.study.data.settings import Settings
-from elicitation.study.models.dataset import Dataset
+from elicitation.study.models.scored import ScoredTable
 from elicitation.study.models.scoring import score_table
 from elicitation.study.wording import Noun, Wording
 from elicitation.tables import read_table, write_csv
@@ -142,7 +142,7 @@ EXAMPLES = {
 
 
 @cache
-def scored(name: str) -> Dataset:
+def scored(name: str) -> ScoredTable:
     """An example's table, by the same road as an upload. One model keeps the wait short."""
     example = EXAMPLES[name]
     settings = Settings(example.target, example.positive, model="logistic")

@@ -13,7 +13,9 @@ TITLES = {
     "result": "Result",
     "what-if": "What if",
     "panel": "Panel",
+    "check": "Check",
     "study": "Study",
+    "room": "Room",
 }
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
-from elicitation.search.interview import Interview, Reply, Stage
+from elicitation.search.interviews import Interview, Reply, Stage
 from elicitation.search.questions import Choice, Question
 from elicitation.study.wording import Noun, Wording
 from elicitation.views import words

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from elicitation.search.interview import QUESTIONS_A_CLASS
+from elicitation.search.interviews import QUESTIONS_A_CLASS
 from elicitation.study.data.cases import Cases, ColumnRole
 from elicitation.study.models.candidates import MODEL_NAMES
 from elicitation.study.models.scored import DataSummary
@@ -38,7 +38,7 @@ def what_is_used(cases: Cases) -> Iterator[Block]:
             "which values are to be flagged."
         )
     reasons = defaultdict(list)
-    for use in (use for use in cases.uses if use.reason):
+    for use in (use for use in cases.roles if use.reason):
         reasons[use.reason].append(quoted(use.column.name))
     for reason, names in reasons.items():
         yield aside(f"Left out {listed(names, 6)}: {reason}.")

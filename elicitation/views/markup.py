@@ -1,6 +1,5 @@
 """The pieces of HTML that pages and the report are made of. All text is escaped on its way in."""
 
-import re
 from collections.abc import Iterable, Sequence
 from importlib.resources import files
 from typing import Any, Literal
@@ -53,9 +52,9 @@ def code(text: str) -> Markup:
 
 
 def note(text: object, tone: Tone = "warning") -> Markup:
-    """A message in a box. The command's flags, which messages name, are of no use on a page."""
+    """A message in a box."""
     role = "alert" if tone == "error" else "status"
-    return tag("p", re.sub(r" \(--[a-z][^()]*\)", "", str(text)), kind=f"note {tone}", role=role)
+    return tag("p", str(text), kind=f"note {tone}", role=role)
 
 
 def ranged(value: str, ends: str) -> Markup:

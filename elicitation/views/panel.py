@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from elicitation.search.interview import Stage
+from elicitation.search.interviews import Stage
 from elicitation.study.results.panel import Member, Panel
 from elicitation.study.results.record import Study
 from elicitation.views import cards, charts, words

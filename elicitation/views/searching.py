@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from elicitation.search.interview import Interview, Turn
+from elicitation.search.interviews import Interview, Turn
 from elicitation.study.wording import Wording
 from elicitation.views import words
 from elicitation.views.boundary_chart import BoundaryChart

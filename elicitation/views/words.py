@@ -5,14 +5,14 @@ from collections.abc import Callable
 from decimal import Decimal
 
 from elicitation.search.questions import Estimate, Question
-from elicitation.study.results.record import Constraints, Scenario
-from elicitation.study.results.scenarios import NAMED
-from elicitation.study.storage.documents import Metric
+from elicitation.study.results.record import Scenario
+from elicitation.study.tasks.cuts.review import NAMED
 from elicitation.study.tasks.rules import GainRule, Rule, ThresholdRule
 from elicitation.study.wording import Noun, Wording
 from elicitation.tables import quoted
 from elicitation.views.markup import when
-from metrics import GainMetric, RatioMetric, Weights
+from metrics import Constraints, GainMetric, RatioMetric, Weights
+from metrics.regret import Metric
 
 NAMES = NAMED | {
     "g_mean": "G-mean",
@@ -182,7 +182,7 @@ def formula(metric: RatioMetric) -> str:
 
 
 def scenario_in_brief(scenario: Scenario, wording: Wording) -> str:
-    metric, limits = scenario.metric, scenario.limits
+    metric, limits = scenario.metric, scenario.constraints
     parts = [metric_name(metric)]
     if isinstance(metric, RatioMetric) and is_costs(metric):
         w = metric.numerator

@@ -1,7 +1,7 @@
 import pytest
 
 from elicitation import Choice, SimulatedExpert
-from elicitation.search.interview import Interview, Reply, Request, Stage
+from elicitation.search.interviews import Interview, Reply, Request, Stage
 from metrics import named_metric
 from tests.simulation import boundary_of, expert, finish, then
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from elicitation.errors import InputError, Notice
 from elicitation.study.data import quantities, target
-from elicitation.study.data.roles import FEATURE, ColumnRole, spelled_as_in, uses_of
+from elicitation.study.data.roles import FEATURE, ColumnRole, roles_of, spelled_as_in
 from elicitation.study.data.score_columns import MAX_SCORES, in_class_order
 from elicitation.study.data.settings import Settings
 from elicitation.tables import Column, Table, lines_named, quoted
@@ -22,7 +22,7 @@ class Cases:
     """The usable rows. `rows` are their places in the table, and the other arrays follow them."""
 
     settings: Settings  # with names as the table spells them, and guesses filled in
-    uses: tuple[ColumnRole, ...]
+    roles: tuple[ColumnRole, ...]
     classes: tuple[str, ...]
     rows: np.ndarray
     y: np.ndarray
@@ -36,7 +36,7 @@ class Cases:
 
     @property
     def features(self) -> tuple[Column, ...]:
-        return tuple(use.column for use in self.uses if use.role == FEATURE)
+        return tuple(each.column for each in self.roles if each.role == FEATURE)
 
     @property
     def units(self) -> np.ndarray:
@@ -79,7 +79,7 @@ class _Sieve:
 def examine(table: Table, settings: Settings) -> Cases:
     """Apply the settings, or raise `InputError` if no study can be made with them."""
     settings, sieve = spelled_as_in(table, settings), _Sieve(table)
-    uses = uses_of(table, settings)
+    roles = roles_of(table, settings)
     y, classes, positive, guesses = _read_outcome(table, settings, sieve)
     settings = _suited_to(classes, replace(settings, positive=positive))
     scores = _read_scores(table, settings, sieve, len(classes))
@@ -92,7 +92,7 @@ def examine(table: Table, settings: Settings) -> Cases:
     kept = sieve.kept
     cases = Cases(
         settings=replace(settings, counts=counts),
-        uses=uses,
+        roles=roles,
         classes=classes,
         rows=np.flatnonzero(kept),
         y=y[kept],

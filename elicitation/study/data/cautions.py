@@ -85,7 +85,7 @@ def _gives_away(values: pd.Series, column: Column, y: np.ndarray) -> bool:
 
 def _about_identifiers(table: Table, cases: Cases) -> Iterator[Notice]:
     """Rows of one person on both sides of a split flatter a rule, whatever the column is used for."""
-    for use in cases.uses:
+    for use in cases.roles:
         column = use.column
         if use.role not in (FEATURE, LEFT_OUT) or column.name in cases.settings.ignore:
             continue
@@ -219,12 +219,3 @@ def about_signal(
             f"{scores} carry no signal: they tell the outcomes apart no better than a coin does, "
             "so there is no real trade-off to ask about. Check the outcome, or add columns or rows."
         )
-
-
-def about_classes_alike(cases: Cases, one: int, other: int) -> Notice:
-    source = "The scores carry" if cases.settings.scores else "The model finds"
-    return Notice(
-        f"{source} no signal that tells {quoted(cases.classes[one])} from "
-        f"{quoted(cases.classes[other])}, so no rule can tell them apart. Check the outcome, or "
-        "add columns or rows."
-    )

@@ -18,7 +18,7 @@ class ColumnRole:
     reason: str = ""
 
 
-def uses_of(table: Table, settings: Settings) -> tuple[ColumnRole, ...]:
+def roles_of(table: Table, settings: Settings) -> tuple[ColumnRole, ...]:
     """Each column's role. An amount that has no other use is not left out, but an "amount"."""
     settings = spelled_as_in(table, settings)
     named = _named_roles(settings)

@@ -1,12 +1,10 @@
 """What the owner decides about a table."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
-
-from pydantic import AliasChoices, Field
+from typing import Literal
 
 from elicitation.errors import InputError
-from elicitation.search.interview import SearchName
+from elicitation.search.questions import SearchName
 
 ModelName = Literal["best", "logistic", "boosting"]
 Method = Literal["plugin", "logistic_erm", "hinge_erm"]
@@ -28,9 +26,7 @@ class Settings:
     positive: tuple[str, ...] = ()
     scores: tuple[str, ...] = ()
     reverse: tuple[str, ...] = ()
-    split_by: Annotated[str | None, Field(validation_alias=AliasChoices("split_by", "group"))] = (
-        None
-    )
+    split_by: str | None = None
     time: str | None = None
     weight: str | None = None
     counts: bool | None = None

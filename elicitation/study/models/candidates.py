@@ -111,12 +111,6 @@ def calibrated(model: Pipeline, calibration: Calibration, sample: pd.DataFrame) 
     return _followed_by(model, "decision_function", slopes, intercepts, model.classes_, sample)
 
 
-def reweighted(model: Any, gains: np.ndarray, names: np.ndarray, sample: pd.DataFrame) -> Any:
-    """A classifier that names the class with the highest expected gain under `model`."""
-    order = np.argsort(names)  # scikit-learn keeps classes sorted.
-    return _followed_by(model, "predict_proba", gains.T[order], np.zeros(len(names)), names, sample)
-
-
 def _followed_by(
     model: Any,
     method: str,

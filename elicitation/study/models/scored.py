@@ -10,7 +10,7 @@ import pandas as pd
 
 from elicitation.errors import Notice
 from elicitation.lazy import lazy
-from elicitation.study.data.cases import FEATURE, ColumnRole
+from elicitation.study.data.roles import FEATURE, ColumnRole
 from elicitation.study.data.settings import Settings
 from elicitation.study.models.candidates import Calibration
 from elicitation.tables import Column, Layout

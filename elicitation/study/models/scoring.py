@@ -5,7 +5,6 @@ from dataclasses import replace
 from importlib.metadata import version
 
 import numpy as np
-from scipy.special import softmax
 
 from elicitation import __version__
 from elicitation.errors import Notice
@@ -14,10 +13,10 @@ from elicitation.study.data.cases import Cases, examine
 from elicitation.study.data.settings import Settings
 from elicitation.study.models import tidying
 from elicitation.study.models.choice import Chosen, Progress, choose_model
-from elicitation.study.models.dataset import Dataset
 from elicitation.study.models.scored import (
     DataSummary,
     ScoredRows,
+    ScoredTable,
     ScoreSource,
     TradeOff,
 )
@@ -30,7 +29,7 @@ _LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas")
 
 def score_table(
     table: Table, settings: Settings, file_name: str = "", progress: Progress = lambda *_: None
-) -> Dataset:
+) -> ScoredTable:
     progress(0, "Checking the columns")
     cases = examine(table, settings)
     settings, split = cases.settings, splits.hold_out(cases)
@@ -49,31 +48,25 @@ def score_table(
         if len(cases.classes) == 2:
             scores = replace(scores, final=chosen.final[:, 1])
     progress(0.97, "Drawing the boundary")
-    scorers: tuple[ScoreSource, ...] = ()
-    if len(cases.classes) > 2:
-        legs = _class_legs(cases, scores, warnings)
-    else:
-        scorers = _scorers(cases, scores, warnings)
-        best = max(scorers, key=lambda scorer: scorer.auc)
-        legs = (TradeOff(1, 0, best.boundary),) if best.signal > 0 else ()
-    scoring = DataSummary(
+    sources = _sources(cases, scores, warnings) if len(cases.classes) == 2 else ()
+    summary = DataSummary(
         settings=settings,
         file_name=file_name,
         fingerprint=table.fingerprint,
         layout=table.layout,
-        uses=cases.uses,
+        roles=cases.roles,
         classes=cases.classes,
         class_rows=tuple(np.bincount(cases.y).tolist()),
         rows_dropped=len(table.cells) - len(cases.y),
         split=split.description,
         model=model,
-        scorers=scorers,
-        legs=legs,
+        sources=sources,
+        trade_offs=_trade_offs(sources),
         notes=_notices(*table.notes),
         warnings=(*cases.notes, *warnings),
         versions={"whichmetric": __version__} | {name: version(name) for name in _LIBRARIES},
     )
-    return Dataset(scoring, scores, lambda: table.cells)
+    return ScoredTable(summary, lambda: scores, lambda: table.cells)
 
 
 def _notices(*said: Notice | str) -> tuple[Notice, ...]:
@@ -115,7 +108,7 @@ def _judge(
     return Boundary.from_sweep(sweep), auc, cautions.above_chance(auc, *sizes.tolist())
 
 
-def _scorers(cases: Cases, scores: ScoredRows, warnings: list[Notice]) -> tuple[ScoreSource, ...]:
+def _sources(cases: Cases, scores: ScoredRows, warnings: list[Notice]) -> tuple[ScoreSource, ...]:
     settings, found = cases.settings, []
     names: tuple[str | None, ...] = settings.scores or (None,)
     for name, values in zip(names, scores.values.T, strict=True):
@@ -128,30 +121,7 @@ def _scorers(cases: Cases, scores: ScoredRows, warnings: list[Notice]) -> tuple[
     return tuple(found)
 
 
-def _class_legs(cases: Cases, scores: ScoredRows, warnings: list[Notice]) -> tuple[TradeOff, ...]:
-    """A two-class boundary for each class against the commonest one.
-
-    It re-decides the cases that the model gives to either of the two, which leaves the other
-    classes as they were. Where those cases are too few, it re-decides all cases of the two.
-    """
-    tuning = scores.tuning > 0
-    y, weights, chances = scores.y[tuning], scores.tuning[tuning], scores.values[tuning]
-    if chances.min() < 0 or chances.max() > 1:  # The owner's own may be on any scale.
-        chances = softmax(np.clip(chances, -1e300, 1e300), axis=1)
-    reference, likeliest = int(np.bincount(y, weights).argmax()), chances.argmax(axis=1)
-
-    def leg(label: int) -> TradeOff | None:
-        pair = label, reference
-        own, other = chances[:, label] + 1e-300, chances[:, reference] + 1e-300
-        share, theirs = own / (own + other), np.isin(y, pair)
-        for rows in (theirs & np.isin(likeliest, pair), theirs):
-            member = (y[rows] == label).astype(int)
-            if 0 < member.sum() < len(member):
-                boundary, _, signal = _judge(cases, member, share[rows], weights[rows])
-                if signal > 0:
-                    return TradeOff(label, reference, boundary)
-        warnings.append(cautions.about_classes_alike(cases, label, reference))
-        return None
-
-    legs = [leg(label) for label in range(len(cases.classes)) if label != reference]
-    return tuple(filter(None, legs))
+def _trade_offs(sources: Sequence[ScoreSource]) -> tuple[TradeOff, ...]:
+    """The boundary that an expert is asked about: the best source's, if it has any signal."""
+    best = max(sources, key=lambda source: source.auc, default=None)
+    return (TradeOff(1, 0, best.boundary),) if best and best.signal > 0 else ()

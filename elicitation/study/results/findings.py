@@ -71,7 +71,9 @@ def elicited_metric(study: Study, task: Task) -> AdoptedMetric | None:
     """What the experts' answers come to, or None if no interview counts yet."""
     panel = panel_of(study, task)
     settlement = panel.settled("least_regret" if study.adopted == "least_regret" else "median")
-    return settlement and AdoptedMetric(settlement.metric, panel.constraints, settlement.worths)
+    if settlement is None:
+        return None
+    return AdoptedMetric(settlement.metric, panel.constraints, settlement.worths)
 
 
 def adopted_metric(study: Study, task: Task) -> AdoptedMetric | None:

@@ -125,7 +125,7 @@ def panel_of(study: Study, task: Task) -> Panel:
         return panel
     logs = np.log([[worth.ratio for worth in each.worths] for each in held])
     metrics = [each.metric or _metric_of(task, each.worths) for each in held]
-    alone = [_rule_within(task, m, each.constraints)[0] for m, each in zip(metrics, held, strict=True)]
+    alone = [_rule_within(task, m, e.constraints)[0] for m, e in zip(metrics, held, strict=True)]
     limits = reduce(operator.and_, (each.constraints for each in held))
     _, kept = _rule_within(task, metrics[0], limits)
     constraints = task.constraints & limits if kept else task.constraints

@@ -57,7 +57,9 @@ def rows_of(deployment: Deployment, model: Any, table: Table) -> Rows:
     amounts = {harm: read_amounts(table, name) for harm, name in by_harm.items()}
     rows = _rows(deployment, model, table.cells, columns, amounts)
     if settings and settings.probabilities:
-        require_chances(np.column_stack(list(rows.scores.values())), rule.score_columns, table.lines)
+        require_chances(
+            np.column_stack(list(rows.scores.values())), rule.score_columns, table.lines
+        )
     return rows
 
 
@@ -65,7 +67,9 @@ def predict(deployment: Deployment, model: Any, table: Table) -> Predictions:
     rows, rule = rows_of(deployment, model, table), deployment.rule
     added, notes = rule.columns(rows, deployment.classes), list(table.notes)
     if "flagged" in added:
-        notes.append(Notice(f"{added['flagged'].sum():,} of {len(table.cells):,} rows are flagged."))
+        notes.append(
+            Notice(f"{added['flagged'].sum():,} of {len(table.cells):,} rows are flagged.")
+        )
     if "action" in added:
         notes.append(Notice(f"{(added['action'] == 'review').sum():,} are to be reviewed."))
     if blank := int((rule.decide(rows) == UNDECIDED).sum()):
@@ -85,7 +89,9 @@ def own_predictions(deployment: Deployment, model: Any, task: Task) -> Predictio
         decidable &= np.isfinite(amounts[harm]) & (amounts[harm] >= 0)
     amounts = {harm: values[decidable] for harm, values in amounts.items()}
     rows = _rows(deployment, model, cells[decidable], columns, amounts)
-    decided = pd.DataFrame(deployment.rule.columns(rows, deployment.classes), cells.index[decidable])
+    decided = pd.DataFrame(
+        deployment.rule.columns(rows, deployment.classes), cells.index[decidable]
+    )
 
     parts = np.array(["left out", "training", "held out", "both"])
     part = np.zeros(len(cells), dtype=int)
@@ -95,9 +101,13 @@ def own_predictions(deployment: Deployment, model: Any, task: Task) -> Predictio
 
 
 def _rows(
-    deployment: Deployment, model: Any, cells: pd.DataFrame, columns: dict[str, Column], amounts: Any
+    deployment: Deployment,
+    model: Any,
+    cells: pd.DataFrame,
+    columns: dict[str, Column],
+    amounts: Any,
 ) -> Rows:
-    """`columns` holds how each input is spelled in these cells, under the name that the rule knows."""
+    """`columns` holds how each input is spelled in these cells, by the rule's name for it."""
     rule = deployment.rule
     if not deployment.needs_model:
         read = {name: columns[name] for name in rule.score_columns}

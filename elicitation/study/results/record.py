@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import statistics
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from elicitation.errors import InputError
@@ -90,7 +90,7 @@ class Expert:
     name: str
     seed: int
     plan: PlanName = "short"
-    log: InterviewLog = InterviewLog()
+    log: InterviewLog = field(default_factory=InterviewLog)
     times: tuple[float, ...] = ()
     comment: str = ""
     own: bool = False

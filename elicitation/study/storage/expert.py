@@ -1,4 +1,4 @@
-"""What one person's link reaches: their own interview, and nothing else. Answers are stored here."""
+"""What one person's link reaches: their own interview, and no more. Answers are stored here."""
 
 import time
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from functools import lru_cache
 import sqlalchemy as sa
 
 from elicitation.errors import AccessError, InputError
-from elicitation.search.interviews import Interview, InterviewLog, Reply, Request, Response
+from elicitation.search.interviews import Interview, InterviewLog, Reply, Request, Response, Step
 from elicitation.study.results.record import Expert, Options
 from elicitation.study.storage.database import Database, count
 from elicitation.study.storage.formats.documents import OPTIONS, WORDING
@@ -31,7 +31,7 @@ _step_of = lru_cache(16_384)(load_step)
 
 @dataclass(frozen=True)
 class Screen:
-    """All that an expert is shown. `kind` is the task's name, and `harms` are in the study's words."""
+    """All that an expert is shown. `kind` is the task's name."""
 
     kind: str
     wording: Wording
@@ -73,11 +73,16 @@ class ExpertAccess:
         if position != screen.position or too_soon:
             return False
         if position >= MAX_STEPS:
-            raise InputError(f"An interview holds at most {MAX_STEPS} steps.", "Ask for a new link.")
+            raise InputError(
+                f"An interview holds at most {MAX_STEPS} steps.", "Ask for a new link."
+            )
+        step: Step | None
         if isinstance(said, Request):
             step = said if interview.allows(said) else None
         else:
-            step = Reply(interview.turn, said) if interview.turn and interview.accepts(said) else None
+            step = (
+                Reply(interview.turn, said) if interview.turn and interview.accepts(said) else None
+            )
         if step is None:
             return False
         with self._database.writing() as connection:

@@ -1,6 +1,7 @@
 """The studies whose data is in memory, each with its task."""
 
 import threading
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -52,7 +53,7 @@ class Loaded:
             lambda: load_cells(self.file(study, archive.TABLE)),
         )
 
-    def _fetch(self, query: sa.Select) -> bytes:
+    def _fetch(self, query: sa.Select) -> Any:
         with self._database.reading() as connection:
             found = connection.scalar(query)
         if found is None:

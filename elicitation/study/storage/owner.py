@@ -3,6 +3,8 @@
 import secrets
 import time
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -68,7 +70,9 @@ class Owner:
 
     def files(self) -> dict[str, bytes]:
         """The table and its scores, as they are stored."""
-        return {name: self._loaded.file(self.token, name) for name in (archive.TABLE, archive.SCORES)}
+        return {
+            name: self._loaded.file(self.token, name) for name in (archive.TABLE, archive.SCORES)
+        }
 
     def export(self) -> bytes:
         return archive.pack(self.study(), self.files())
@@ -162,6 +166,20 @@ class Owner:
         self._loaded.forget(self.token)
         self._database.scrub()
 
+    @contextmanager
+    def reading(self) -> Iterator[sa.Connection]:
+        """A connection, once the link has been checked."""
+        with self._database.reading() as connection:
+            self._row(connection)
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[sa.Connection]:
+        """A transaction that holds the study's lock, once the link has been checked."""
+        with self._database.writing() as connection:
+            self._row(connection, lock=True)
+            yield connection
+
     def _edit_scenarios(self, name: str, instead: Scenario | None) -> None:
         """If the scenario of this name is the adopted one, what is exported follows it."""
         with self._database.writing() as connection:
@@ -175,11 +193,14 @@ class Owner:
                 connection.execute(self._update(ADOPTED, instead or "median"))
 
     def _update(self, document: Document, value: Any) -> sa.Update:
-        return studies.update().filter_by(token=self.token).values({document.kind: document.dump(value)})
+        return (
+            studies.update()
+            .filter_by(token=self.token)
+            .values({document.kind: document.dump(value)})
+        )
 
     def _change(self, *statements: sa.Executable) -> None:
-        with self._database.writing() as connection:
-            self._row(connection, lock=True)
+        with self.writing() as connection:
             for statement in statements:
                 connection.execute(statement)
 

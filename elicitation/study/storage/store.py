@@ -164,7 +164,8 @@ def _fresh(wording: Wording, summary: DataSummary, options: Options) -> Study:
 def _answers_by_study(connection: sa.Connection) -> dict[str, int]:
     """Counted as every page counts them: without the practice, and without what was undone."""
     query = sa.select(experts.c.study, steps.c.sitting, steps.c.step).join_from(steps, experts)
-    logs, answers = defaultdict(list), defaultdict(int)
+    logs = defaultdict(list)
+    answers: dict[str, int] = defaultdict(int)
     for study, expert, step in connection.execute(query.order_by(steps.c.position)):
         logs[study, expert].append(load_step(step))
     for (study, _), log in logs.items():

@@ -18,7 +18,9 @@ def _to_2(connection: sa.Connection) -> None:
     change.alter_column("studies", "scoring", new_column_name="summary")
     change.add_column("studies", text("options"))
     change.add_column("sittings", text("plan", "short"))
-    change.add_column("sittings", sa.Column("round", sa.Integer, nullable=False, server_default="1"))
+    change.add_column(
+        "sittings", sa.Column("round", sa.Integer, nullable=False, server_default="1")
+    )
     change.add_column("sittings", sa.Column("follows", sa.Integer))
     change.add_column("sittings", text("consent"))
     change.add_column("sittings", sa.Column("consented", sa.Double))

@@ -19,7 +19,7 @@ from metrics.tally import Tally
 
 
 class ClassMissesTask(ClassesTask):
-    can_ask = True  # type: ignore[assignment]
+    can_ask = True
 
     @classmethod
     def suits(cls, summary: DataSummary) -> bool:
@@ -28,7 +28,9 @@ class ClassMissesTask(ClassesTask):
     def plan(self, name: PlanName, seed: int) -> Plan:
         asked = self.summary.trade_offs
         harms = tuple(((t.label, t.reference), (t.reference, t.label)) for t in asked)
-        return FixedPlan(tuple(t.boundary for t in asked), harms, self.summary.settings.search, seed)
+        return FixedPlan(
+            tuple(t.boundary for t in asked), harms, self.summary.settings.search, seed
+        )
 
     def metric_of(self, ratios: Mapping[Harm, float]) -> Metric:
         costs = np.ones(len(self.actions))

@@ -48,7 +48,7 @@ class ClassesTask(CostedTask):
         return {(true, taken): wording.mistake(names[true], names[taken]) for true, taken in pairs}
 
     @lazy
-    def can_ask(self) -> bool:  # type: ignore[override]
+    def can_ask(self) -> bool:
         rows = self.sample
 
         def has_signal(label: int) -> bool:
@@ -99,7 +99,9 @@ class ClassesTask(CostedTask):
         rows, chances = self.sample, self.problem.chances
         with refusals("metric"):
             metric = self.suited(metric)
-            gains = reweight(metric, chances, rows.y, rows.weights, steps=100, mixture=False).gains[0]
+            gains = reweight(metric, chances, rows.y, rows.weights, steps=100, mixture=False).gains[
+                0
+            ]
         if constraints:
             costs = np.maximum(np.diag(gains)[:, None] - gains, 0)
             by_harm = {harm: float(costs[harm]) for harm in self.problem.harms}

@@ -59,7 +59,9 @@ class CostedTask(Task):
     def expected(self, rule: Rule) -> Tally:
         rows, actions = self.sample, self._decisions(rule)
         as_each_class = [
-            Tally.of(np.full_like(rows.y, true), actions, rows.shape, rows.weights * p, rows.amounts)
+            Tally.of(
+                np.full_like(rows.y, true), actions, rows.shape, rows.weights * p, rows.amounts
+            )
             for true, p in enumerate(self.problem.chances.T)
         ]
         return Tally.stack(as_each_class).summed(0)

@@ -55,6 +55,9 @@ class Task(Protocol):
         self.table, self.cut, self.refits = table, cut, Refits(table)
         self._interviews = lru_cache(2048)(self._interview)
 
+    def __hash__(self) -> int:
+        return id(self)
+
     @classmethod
     @abstractmethod
     def suits(cls, summary: DataSummary) -> bool:
@@ -108,7 +111,7 @@ class Task(Protocol):
 
     @abstractmethod
     def best_rule(self, metric: Metric, constraints: Constraints = NO_LIMITS) -> Rule:
-        """Raises `InputError` if no rule keeps to the constraints. It is quick: nothing is fitted."""
+        """Raises `InputError` if no rule keeps to the constraints. Nothing is fitted."""
 
     def final_rule(self, metric: Metric, constraints: Constraints = NO_LIMITS) -> Rule:
         """The rule to export, which may take a fit of its own."""

@@ -7,7 +7,7 @@ import streamlit as st
 
 from elicitation.study.data import target as outcome
 from elicitation.study.data.cases import Cases, examine
-from elicitation.study.data.roles import uses_of
+from elicitation.study.data.roles import roles_of
 from elicitation.study.data.score_columns import guess_scores
 from elicitation.study.data.settings import Settings
 from elicitation.study.models.cluster import beside_the_server
@@ -52,7 +52,7 @@ def page() -> None:
     show(heading("2. What to predict"))
     settings, cases = _ask_settings(table, file.file_id), None
     with refusals_shown():
-        with st.expander(data.columns_in_brief(uses := uses_of(table, settings))):
+        with st.expander(data.columns_in_brief(uses := roles_of(table, settings))):
             show(data.columns(uses))
         cases = remembered("cases", (table, settings), lambda: examine(table, settings))
         show(*data.what_is_used(cases))

@@ -19,7 +19,7 @@ from elicitation.study.storage.owner import Owner
 from elicitation.ui import routes, session
 from elicitation.views.markup import Block, note, tag
 
-_STUDY_PAGES = ("interview", "result", "what-if", "panel", "study")
+_STUDY_PAGES = ("interview", "result", "what-if", "panel", "check", "study")
 
 
 def show(*blocks: Block) -> None:

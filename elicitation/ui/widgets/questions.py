@@ -3,7 +3,7 @@
 import streamlit as st
 
 from elicitation.errors import InputError
-from elicitation.search.interview import SHIFT_QUESTIONS, Request, Stage, Turn
+from elicitation.search.interviews import SHIFT_QUESTIONS, Request, Stage, Turn
 from elicitation.search.questions import Choice
 from elicitation.study.storage.expert import ExpertAccess, Screen
 from elicitation.ui.widgets.page import script, show

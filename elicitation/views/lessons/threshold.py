@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from elicitation.study.results.scenarios import NAMED
+from elicitation.study.tasks.cuts.review import NAMED
 from elicitation.views import charts
 from elicitation.views.lessons.lesson import Knob, Lesson
 from elicitation.views.markup import Block, note

@@ -33,7 +33,7 @@ def with_bill(cell):
 )
 def test_an_amount_keeps_the_role_that_it_would_have_anyway(settings, role):
     cases = examined(BILLS, amount="bill", **settings)
-    assert cases.uses[-1].role == role
+    assert cases.roles[-1].role == role
     assert cases.settings.amounts == {"missed_amount": "Bill"}
     assert cases.amounts["Bill"].tolist() == BILLS.Bill[cases.rows].tolist()
 

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from elicitation import Choice
 from elicitation.errors import StoreError
-from elicitation.search.interview import Request
+from elicitation.search.interviews import Request
 from elicitation.study.storage import database, schema
 from elicitation.study.storage.store import Store
 from elicitation.study.wording import Wording
@@ -20,7 +20,7 @@ from tests.studies import answer, fitted
 # It answers and undoes by turns, and prints the position of each step that it is told is saved.
 WRITER = """
 import sys
-from elicitation.search.interview import Choice, Request
+from elicitation.search.interviews import Choice, Request
 from elicitation.study.storage import expert as access
 from elicitation.study.storage import store
 access.DOUBLE_CLICK_SECONDS = 0

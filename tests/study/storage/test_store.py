@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from elicitation import Choice
 from elicitation.errors import AccessError, InputError, StoreError
-from elicitation.search.interview import Request
+from elicitation.search.interviews import Request
 from elicitation.study.results.findings import find
 from elicitation.study.results.record import Constraints, Scenario
 from elicitation.study.storage import database, schema

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, NonNegativeInt, model_validator
 
 from elicitation.errors import Notice
-from elicitation.study.data.cases import ColumnRole
+from elicitation.study.data.roles import ColumnRole
 from elicitation.study.data.settings import Settings
 from elicitation.study.models.candidates import Calibration
 from elicitation.study.models.scored import DataSummary, ModelChoice, ScoreSource, TradeOff
@@ -50,7 +50,8 @@ class StoredColumn(Stored):
     first_release: bool = False
 
     def value(self) -> Column:
-        return Column(**dict(self) | {"kind": Kind(self.kind)})
+        fields: dict[str, Any] = dict(self) | {"kind": Kind(self.kind)}
+        return Column(**fields)
 
 
 class StoredProfile(Stored):

@@ -19,7 +19,7 @@ def load_cells(content: bytes) -> pd.DataFrame:
 
 
 def dump_scored(scored: ScoredRows) -> bytes:
-    """Beside the arrays stand `values_0`, `values_1`…, `amount_NAME` for each amount, and `final`."""
+    """Beside the arrays stand `values_0`, `values_1`…, each `amount_NAME`, and `final`."""
     columns = {name: getattr(scored, name) for name in _ARRAYS}
     columns |= {f"values_{i}": values for i, values in enumerate(scored.values.T)}
     columns |= {f"amount_{name}": amounts for name, amounts in scored.amounts.items()}

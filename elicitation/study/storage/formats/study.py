@@ -101,7 +101,9 @@ class StoredExpert(Stored):
         return tuple(map(stored_step, given.steps)) if isinstance(given, InterviewLog) else given
 
     def value(self) -> Expert:
-        return Expert(**dict(self) | {"log": InterviewLog(tuple(map(step_from, self.log)))})
+        fields: dict[str, Any] = dict(self)
+        fields["log"] = InterviewLog(tuple(map(step_from, self.log)))
+        return Expert(**fields)
 
 
 StoredScenarios = Annotated[tuple[StoredScenario, ...], Field(max_length=MAX_SCENARIOS)]

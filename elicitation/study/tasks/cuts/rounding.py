@@ -28,7 +28,7 @@ def shortest(gap: tuple[float, float], near: float, digits: int = 1) -> float:
     below, above = gap
     if digits == 1 and below < 0 <= above:
         return 0.0
-    exact = Decimal(repr(near))
+    exact = Decimal(repr(float(near)))
     for count in range(digits, 18):
         sides = (Context(count, way).create_decimal(exact) for way in (ROUND_CEILING, ROUND_FLOOR))
         inside = [float(side) for side in sides if below < float(side) <= above]
