@@ -6,7 +6,9 @@ from typing import Any, Literal
 
 from markupsafe import Markup
 
-STYLE = files(__package__).joinpath("style.css").read_text("utf-8")
+_SHEETS = (each for each in files(__package__).iterdir() if each.name.endswith(".css"))
+_SHARED_FIRST = sorted(_SHEETS, key=lambda sheet: (sheet.name != "style.css", sheet.name))
+STYLE = "".join(sheet.read_text("utf-8") for sheet in _SHARED_FIRST)
 
 Block = Any
 """A `Markup` or a Plotly figure. A view is a run of these."""
