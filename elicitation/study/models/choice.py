@@ -1,7 +1,8 @@
 """Score the training rows out of fold with each candidate, and keep the best."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,13 @@ from elicitation.study.models.scored import ModelChoice
 
 Progress = Callable[[float, str], None]
 """Told the share of the work that is done, and what is being done now."""
+
+
+class Logits(NamedTuple):
+    """What one candidate says of each row and class. The two parts are as in `Chosen`."""
+
+    unseen: np.ndarray
+    final: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +57,7 @@ def choose_model(
     for i, name in enumerate(names):
         model = candidates.new_model(name, tidy.iloc[seen], settings.seed)
         workers = effective_n_jobs(None) if tidy.size < 50_000 else max(effective_n_jobs(None), 2)
-        calls = (delayed(_one_fold)(model, tidy, y, training, fold) for fold in jobs)
+        calls = (delayed(score_fold)(model, tidy, y, training, fold) for fold in jobs)
         results = []
         for result in Parallel(workers, prefer="threads", return_as="generator")(calls):
             results.append(result)
@@ -58,24 +66,31 @@ def choose_model(
         final = results.pop()
         unseen = np.where(training[:, None] > 0, np.nan, final)
         unseen[scored] = np.concatenate(results)
-        tried[name] = (
-            unseen,
-            final,
-            *candidates.calibrate(unseen[scored], y[scored], training[scored]),
-        )
-    losses = {name: found[-1] for name, found in tried.items()}
-    best = min(losses, key=losses.__getitem__)
-    unseen, final, calibration, _ = tried[best]
-    if settings.prevalence:
-        found = np.bincount(y[scored], training[scored]) / training[scored].sum()
-        stated = [1 - settings.prevalence, settings.prevalence]
-        calibration = calibration.shifted(np.log(stated / found))
-    return Chosen(ModelChoice(best, calibration, losses), calibration(unseen), calibration(final))
+        tried[name] = Logits(unseen, final)
+    return best_of(tried, y, training, settings.prevalence)
 
 
-def _one_fold(
+def score_fold(
     model: Pipeline, tidy: pd.DataFrame, y: np.ndarray, weights: np.ndarray, fold: Fold
 ) -> np.ndarray:
     rows, scored = fold
     fitted = candidates.fit(model, tidy.iloc[rows], y[rows], weights[rows])
     return candidates.logits_of(fitted, tidy.iloc[scored], y.max() + 1)
+
+
+def best_of(
+    tried: Mapping[str, Logits], y: np.ndarray, training: np.ndarray, prevalence: float | None
+) -> Chosen:
+    """The candidate whose calibrated chances have the least log loss out of fold."""
+    any_unseen = next(iter(tried.values())).unseen
+    scored = (training > 0) & ~np.isnan(any_unseen[:, 0])
+    y, weights = y[scored], training[scored]
+    calibrations, losses = {}, {}
+    for name, logits in tried.items():
+        calibrations[name], losses[name] = candidates.calibrate(logits.unseen[scored], y, weights)
+    best = min(losses, key=losses.__getitem__)
+    calibration = calibrations[best]
+    if prevalence:
+        found = np.bincount(y, weights) / weights.sum()
+        calibration = calibration.shifted(np.log([1 - prevalence, prevalence] / found))
+    return Chosen(ModelChoice(best, calibration, losses), *map(calibration, tried[best]))

@@ -44,11 +44,12 @@ def score_table(
         tidy, folds = tidying.tidied(cases.features, frame)[1], splits.folds(cases, split)
         del frame
         chosen = choose_model(tidy, cases.y, split.training, folds, settings, progress)
-        scores, model = scored_by_model(scores, chosen, folds), chosen.model
-        if len(cases.classes) == 2:
-            scores = replace(scores, final=chosen.final[:, 1])
+        scores, model = scored_by_model(scores, chosen, folds[-1]), chosen.model
     progress(0.97, "Drawing the boundary")
-    sources = _sources(cases, scores, warnings) if len(cases.classes) == 2 else ()
+    sources = sources_of(scores, settings) if len(cases.classes) == 2 else ()
+    for source in sources:
+        reverse, condition = source.name in settings.reverse, quoted(cases.classes[1])
+        warnings += cautions.about_signal(source.name, source.signal, reverse, condition)
     summary = DataSummary(
         settings=settings,
         file_name=file_name,
@@ -88,36 +89,33 @@ def _own_scores(cases: Cases, split: splits.Split) -> ScoredRows:
     )
 
 
-def scored_by_model(rows: ScoredRows, chosen: Chosen, folds: Sequence[splits.Fold]) -> ScoredRows:
+def scored_by_model(rows: ScoredRows, chosen: Chosen, weighted_fold: splits.Fold) -> ScoredRows:
     """The same rows, with the chances that a model gave them without having seen them."""
-    values = chosen.unseen[:, 1:] if chosen.unseen.shape[1] == 2 else chosen.unseen
-    tuning = np.where(np.isnan(values[:, 0]), 0, rows.training)
-    fitted_on, tuned_on = folds[-1]
+    two_classes = chosen.unseen.shape[1] == 2
+    values = chosen.unseen[:, 1:] if two_classes else chosen.unseen
+    fitted_on, tuned_on = weighted_fold
     weighted_split = np.zeros(len(rows.y), dtype=np.int8)
     weighted_split[fitted_on], weighted_split[tuned_on] = 1, 2
-    return replace(rows, values=values, tuning=tuning, weighted_split=weighted_split)
+    return replace(
+        rows,
+        values=values,
+        tuning=np.where(np.isnan(values[:, 0]), 0, rows.training),
+        weighted_split=weighted_split,
+        final=chosen.final[:, 1] if two_classes else None,
+    )
 
 
-def _judge(
-    cases: Cases, y: np.ndarray, values: np.ndarray, weights: np.ndarray
-) -> tuple[Boundary, float, int]:
-    """The boundary of some scores, their AUC, and whether that is above or below chance."""
-    sweep, used = Sweep.from_scores(y, values, weights), weights > 0
-    sizes = np.bincount(y[used], weights[used] if cases.settings.counts else None)
-    auc = sweep.auc()
-    return Boundary.from_sweep(sweep), auc, cautions.above_chance(auc, *sizes.tolist())
-
-
-def _sources(cases: Cases, scores: ScoredRows, warnings: list[Notice]) -> tuple[ScoreSource, ...]:
-    settings, found = cases.settings, []
+def sources_of(rows: ScoredRows, settings: Settings) -> tuple[ScoreSource, ...]:
+    """What each source of scores for two classes can do on the tuning rows."""
+    used, found = rows.tuning > 0, []
+    sizes = np.bincount(rows.y[used], rows.tuning[used] if settings.counts else None)
     names: tuple[str | None, ...] = settings.scores or (None,)
-    for name, values in zip(names, scores.values.T, strict=True):
-        boundary, auc, signal = _judge(cases, scores.y, values, scores.tuning)
+    for name, values in zip(names, rows.values.T, strict=True):
+        sweep = Sweep.from_scores(rows.y, values, rows.tuning)
+        boundary, auc = Boundary.from_sweep(sweep), sweep.auc()
         if settings.prevalence:
             boundary = boundary.at_prevalence(settings.prevalence)
-        found.append(ScoreSource(name, boundary, auc, signal))
-        condition = quoted(cases.classes[1])
-        warnings += cautions.about_signal(name, signal, name in settings.reverse, condition)
+        found.append(ScoreSource(name, boundary, auc, cautions.above_chance(auc, *sizes.tolist())))
     return tuple(found)
 
 
