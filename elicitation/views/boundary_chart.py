@@ -33,6 +33,7 @@ class BoundaryChart:
         self._wording, self._total, self._coordinates = wording, total, coordinates
         self._behind: list[charts.Trace] = []
         self._marks: list[charts.Trace] = []
+        self._described: list[str] = []
         self._whole = next(iter(boundaries.values())).upper[0].per(total)
         styles = zip(cycle((charts.BLUE, charts.PINK, charts.YELLOW)), cycle(charts.DASHES))
         for (name, boundary), (colour, dash) in zip(boundaries.items(), styles, strict=False):
@@ -45,6 +46,7 @@ class BoundaryChart:
     def mark(self, name: str, rule: Confusion) -> Self:
         colours = (charts.GREEN, charts.ORANGE, charts.GREY, charts.PINK, charts.YELLOW)
         style = len(self._marks) % len(colours)
+        self._described.append(f"{name}: {self._errors(rule)}")
         self._marks.append(
             charts.dots(
                 *self._place(rule),
@@ -52,7 +54,7 @@ class BoundaryChart:
                 colours[style],
                 charts.SYMBOLS[style],
                 12 if self._marks else 17,  # The first can be seen behind another.
-                hover=[f"{name}: {self._errors(rule)}"],
+                hover=self._described[-1:],
             )
         )
         return self
@@ -112,9 +114,7 @@ class BoundaryChart:
                 low = max(top - far, 0) if self._coordinates == "counts" else 0
             margin = 0.03 * (high - low)
             axes.append(charts.axis(title, (low - margin, high + margin), tickformat=",~r"))
-        alt = "The boundary of possible systems. " + " ".join(
-            f"{mark['hovertext'][0]}." for mark in self._marks
-        )
+        alt = ". ".join(["The boundary of possible systems", *self._described]) + "."
         return charts.chart(alt, self._behind + self._marks, axes[0], axes[1], height)
 
     def _system(self, tp: Any, tn: Any) -> Confusion:

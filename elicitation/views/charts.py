@@ -19,9 +19,14 @@ _FONT = {"size": 14}
 Trace = dict[str, Any]
 
 
-def literal(text: str) -> str:
-    """Text that Plotly shows as it was typed. It would read tags in it otherwise."""
-    return html.escape(text if len(text) <= 70 else f"{text[:69]}…", quote=False)
+def literal(text: str, longest: int = 70) -> str:
+    """Text that Plotly shows as it was typed. It would read tags, templates and TeX otherwise.
+
+    >>> literal("<b>%{x} $5$"), literal("Radiology, nights", 10)
+    ('&lt;b&gt;&#37;{x} &#36;5&#36;', 'Radiology…')
+    """
+    shown = html.escape(text if len(text) <= longest else f"{text[: longest - 1]}…", quote=False)
+    return shown.replace("%{", "&#37;{").replace("$", "&#36;")
 
 
 def faint(colour: str, alpha: float = 0.14) -> str:
@@ -56,7 +61,7 @@ def dots(
     hover: Sequence[str] = (),
 ) -> Trace:
     marker = {"color": colour, "symbol": symbol, "size": size}
-    told = {"hoverinfo": "text", "hovertext": [html.escape(text, quote=False) for text in hover]}
+    told = {"hoverinfo": "text", "hovertext": [literal(text, 300) for text in hover]}
     return _scatter(x, y, name, mode="markers", marker=marker, cliponaxis=False, **told)
 
 

@@ -1,19 +1,26 @@
-"""Numbers, metrics and rules as a person would say them. All of it is plain text."""
+"""Numbers, costs, limits and metrics as a person would say them. All of it is plain text."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from decimal import Decimal
 
+from elicitation.search.interviews import Worth
 from elicitation.search.questions import Estimate, Question
 from elicitation.study.results.record import Scenario
 from elicitation.study.tasks.cuts.review import NAMED
-from elicitation.study.tasks.rules import GainRule, Rule, ThresholdRule
 from elicitation.study.wording import Noun, Wording
-from elicitation.tables import quoted
 from elicitation.views.markup import when
-from metrics import Constraints, GainMetric, RatioMetric, Weights
+from metrics import Constraints, CostMetric, GainMetric, RatioMetric, Weights
+from metrics.constraints import Harm
+from metrics.costs import COUNTED_BY
 from metrics.regret import Metric
+from metrics.tally import Breach
 
+Harms = Mapping[Harm, Noun]
+
+_ENDLESS = 1e8
+_RATES = ("recall", "precision")
 NAMES = NAMED | {
     "g_mean": "G-mean",
     "h_mean": "H-mean",
@@ -33,6 +40,15 @@ def about(value: float, digits: int = 2, rounding: Callable[[float], int] = roun
         return {0: "0", math.inf: "∞", -math.inf: "-∞"}.get(value, "–")
     power = math.floor(math.log10(abs(value))) + 1 - int(digits)
     return f"{Decimal(rounding(round(float(value) / 10**power, 9))).scaleb(power).normalize():,f}"
+
+
+def typed(value: float) -> str:
+    """A number with the digits that a person gave it.
+
+    >>> typed(12.5), typed(1234.0), typed(0.1 + 0.2)
+    ('12.5', '1,234', '0.3')
+    """
+    return about(value, 9)
 
 
 def amount(value: float) -> str:
@@ -63,41 +79,109 @@ def span(low: float, high: float) -> str:
     return f"{about(low, 2, math.floor)} to {about(high, 2, math.ceil)}"
 
 
+def joined(items: Sequence[str], last: str = "and") -> str:
+    """
+    >>> joined(["a"]), joined(["a", "b", "c"], "or")
+    ('a', 'a, b or c')
+    """
+    return f" {last} ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
+
+
+def counted(shown: str, noun: Noun) -> str:
+    """A number that is already in words or digits, with its noun."""
+    return f"{shown} {noun.one if shown == '1' else noun.many}"
+
+
 def trade_off(ratio: float, wording: Wording) -> str:
-    """A clause such as "one miss is as bad as about 7 false alarms", the worse error first."""
-    return _worth(ratio, wording, "about")
+    """A clause that names the worse error first.
+
+    >>> trade_off(12.5, Wording())
+    'one miss is as bad as about 12.5 false alarms'
+    >>> trade_off(1e-6, Wording())
+    'one false alarm is as bad as about 1,000,000 misses'
+    """
+    worse, milder, times = wording.miss, wording.false_alarm, ratio
+    if ratio < 1:
+        worse, milder, times = milder, worse, _inverse(ratio)
+    if times > _ENDLESS:
+        return f"one {worse.one} is worse than any number of {milder.many}"
+    shown = typed(times) if typed(times) == about(times, 3) else about(times)
+    return f"one {worse.one} is as bad as about {counted(shown, milder)}"
+
+
+def worth(found: Worth, harms: Harms, shifts: bool = False) -> str:
+    """One cost in a sentence that names the worse harm first.
+
+    >>> harms = {"miss": Wording.miss, "false_alarm": Wording.false_alarm}
+    >>> worth(Worth("miss", "false_alarm", 0.2, (0.125, 0.25)), harms)
+    'One false alarm is as bad as about 5 misses (4 to 8).'
+    >>> worth(Worth("miss", "false_alarm", 1300, (694, 9000), "at least"), harms)
+    'One miss is as bad as at least 690 false alarms.'
+    """
+    if _known(found) < 1:
+        found = _turned(found)
+    worse, milder = harms[found.harm], harms[found.against]
+    if found.bound:
+        times = f"{found.bound} {counted(_bound(found), milder)}"
+    else:
+        times = f"about {counted(about(found.ratio), milder)} ({_range(found)})"
+    moving = ", at the best rule. That shifts as the mistakes become more or less common"
+    return f"One {worse.one} is as bad as {times}{when(shifts, moving)}."
+
+
+def worth_figure(found: Worth) -> str:
+    """The same for a table, in which it is always the harm against the other.
+
+    >>> worth_figure(Worth("miss", "false_alarm", 0.2, (0.125, 0.25)))
+    '0.2 (0.12 to 0.25)'
+    """
+    if found.bound:
+        return f"{found.bound} {_bound(found)}"
+    return f"{about(found.ratio)} ({_range(found)})"
+
+
+def worths(found: Sequence[Worth], harms: Harms, shifts: bool = False, most: int = 3) -> list[str]:
+    """The costs that were asked about. Where there are too many to say, the highest."""
+    asked = [each for each in found if each.asked] or list(found)
+    if len(asked) > most:
+        asked = sorted(asked, key=lambda each: -each.ratio)[:most]
+    return [worth(each, harms, shifts) for each in asked]
 
 
 def verdict(estimate: Estimate, wording: Wording) -> str:
-    """The sentence that an interview ends in.
-
-    >>> from metrics import LinearMetric
-    >>> verdict(Estimate(LinearMetric.from_costs(1, 5), 0.2, (0.125, 0.25)), Wording())
-    'One false alarm is as bad as about 5 misses (4 to 8).'
-    """
-    ratio, (low, high) = estimate.cost_ratio, estimate.interval
-    near, far = (low, high) if ratio >= 1 else (1 / high, 1 / low)
-    if estimate.bound == ("at least" if ratio >= 1 else "at most"):
-        said = _worth(low if ratio >= 1 else high, wording, "at least")
-    else:
-        said = f"{_worth(ratio, wording, 'about')} ({span(near, far)})"
-    shifts = ", at the best rule. That shifts as the mistakes become more or less common"
-    return f"O{said[1:]}{when(not estimate.metric.is_linear, shifts)}."
+    """The sentence that a search on a boundary ends in."""
+    found = Worth("miss", "false_alarm", estimate.cost_ratio, estimate.interval, estimate.bound)
+    harms: Harms = {"miss": wording.miss, "false_alarm": wording.false_alarm}
+    return worth(found, harms, shifts=not estimate.metric.is_linear)
 
 
-def _worth(ratio: float, wording: Wording, hedge: str) -> str:
-    worse, milder = wording.miss, wording.false_alarm
-    times = ratio if ratio >= 1 else 1 / ratio if ratio > 0 else math.inf
-    if ratio < 1:
-        worse, milder = milder, worse
-    if times > 1e6:
-        return f"one {worse.one} is worse than any number of {milder.many}"
-    shown = about(times)
-    return f"one {worse.one} is as bad as {hedge} {shown} {_after(shown, milder)}"
+def _known(found: Worth) -> float:
+    """The number that can be said: of a bound, the end that the answers closed."""
+    return found.interval[found.bound == "at most"] if found.bound else found.ratio
 
 
-def _after(shown: str, noun: Noun) -> str:
-    return noun.one if shown == "1" else noun.many
+def _bound(found: Worth) -> str:
+    return about(_known(found), rounding=math.floor if found.bound == "at least" else math.ceil)
+
+
+def _range(found: Worth) -> str:
+    low, high = found.interval
+    return span(min(low, found.ratio), max(high, found.ratio))
+
+
+def _turned(found: Worth) -> Worth:
+    """The same worth, told of the other harm."""
+    low, high = found.interval
+    turned = Worth(
+        found.against, found.harm, _inverse(found.ratio), (_inverse(high), _inverse(low))
+    )
+    if found.bound is None:
+        return turned
+    return replace(turned, bound="at most" if found.bound == "at least" else "at least")
+
+
+def _inverse(ratio: float) -> float:
+    return 1 / ratio if ratio > 0 else math.inf
 
 
 def difference(question: Question, wording: Wording) -> str:
@@ -116,38 +200,51 @@ def change(by: float, noun: Noun) -> str:
     shown = amount(abs(by))
     if shown == "0":
         return f"as many {noun.many}"
-    return f"{shown} {'fewer' if by < 0 else 'more'} {_after(shown, noun)}"
+    return f"{shown} {'fewer' if by < 0 else 'more'} {noun.one if shown == '1' else noun.many}"
 
 
-def rule_in_brief(rule: Rule) -> str:
-    if not isinstance(rule, ThresholdRule):
-        return (
-            "re-weighted" if isinstance(rule, GainRule) else f"weighted fit, δ = {rule.delta:.3g}"
-        )
-    if math.isinf(rule.threshold):
-        return "flag nobody" if rule.threshold > 0 else "flag everybody"
-    sign = "≥" if rule.flag_when == ">=" else "≤"
-    if rule.score is None:
-        return f"chance {sign} {percent(rule.threshold, 3)}"
-    return f"{rule.score} {sign} {rule.threshold:.6g}"
+def limits(constraints: Constraints, wording: Wording, harms: Harms) -> list[str]:
+    """Each limit as a clause that can follow "The rule must".
+
+    >>> limits(Constraints(0.04, 0.995), Wording(), {})
+    ['flag at most 40 in 1,000 cases', 'catch at least 99.5% of those that are positive']
+    """
+    shares: dict[Harm, float | None] = {
+        "flagged": constraints.flagged_at_most,
+        "recall": constraints.recall_at_least,
+        "precision": constraints.precision_at_least,
+    }
+    shares |= dict(constraints.harms_at_most)
+    return [_limit(what, s, wording, harms) for what, s in shares.items() if s is not None]
 
 
-def rule_in_full(rule: Rule, wording: Wording) -> str:
-    case = wording.case.one
-    if isinstance(rule, GainRule):
-        return f"Give each {case} the class that is expected to cost least, not the likeliest one."
-    if not isinstance(rule, ThresholdRule):
-        return (
-            f"Flag each {case} that a linear model flags, once it is fitted with {rule.loss} loss "
-            f"and weights of {1 - rule.delta:.3g} on positive cases and {rule.delta:.3g} on others."
-        )
-    if math.isinf(rule.threshold):
-        return f"{rule_in_brief(rule).capitalize()}: no cut on these scores does better."
-    if rule.score is None:
-        chance = percent(rule.threshold, 3)
-        return f"Flag each {case} when the model gives a chance of at least {chance}."
-    side = "at least" if rule.flag_when == ">=" else "at most"
-    return f"Flag each {case} with {quoted(rule.score)} of {side} {rule.threshold:.15g}."
+def _limit(what: Harm, share: float, wording: Wording, harms: Harms) -> str:
+    flag, cases = wording.actions.flagging, wording.case.count(1000)
+    if what == "recall":
+        return f"catch at least {_share(what, share)} of those that {wording.condition}"
+    if what == "precision":
+        return f"be right in at least {_share(what, share)} of its decisions to {flag}"
+    if what == "flagged":
+        return f"{flag} at most {_share(what, share)} in {cases}"
+    return f"lead to at most {counted(_share(what, share), harms[what])} in {cases}"
+
+
+def _share(what: Harm, share: float, digits: int = 4) -> str:
+    if what in _RATES:
+        return f"{about(100 * share, digits)}%"
+    return about(1000 * share, digits)
+
+
+def breach(broken: Breach, wording: Wording, harms: Harms) -> str:
+    """
+    >>> breach(Breach("flagged", 0.04, 0.0464), Wording(), {})
+    'It should flag at most 40 in 1,000 cases, but the figure is 46.'
+    """
+    what, limit, found = broken
+    fewest = 2 if what in _RATES or found < 0.1 else 3
+    apart = (n for n in range(fewest, 9) if _share(what, found, n) != _share(what, limit, n))
+    figure = _share(what, found, next(apart, 9))
+    return f"It should {_limit(what, limit, wording, harms)}, but the figure is {figure}."
 
 
 def is_costs(metric: Metric) -> bool:
@@ -158,7 +255,7 @@ def is_costs(metric: Metric) -> bool:
 def metric_name(metric: Metric) -> str:
     if isinstance(metric, GainMetric) and not metric.name:
         return "A cost matrix" if metric.is_linear else "A ratio of two matrices"
-    if isinstance(metric, RatioMetric) and not metric.name:
+    if not metric.name:
         return "Costs" if metric.is_linear else "A shifting trade-off"
     return NAMES.get(metric.name, metric.name)
 
@@ -181,26 +278,38 @@ def formula(metric: RatioMetric) -> str:
     return text + when(metric.balanced, ", with the classes weighted equally")
 
 
-def scenario_in_brief(scenario: Scenario, wording: Wording) -> str:
-    metric, limits = scenario.metric, scenario.constraints
-    parts = [metric_name(metric)]
-    if isinstance(metric, RatioMetric) and is_costs(metric):
+def costs(metric: Metric, wording: Wording, harms: Harms) -> list[str]:
+    """Each cost as it was typed, in a clause. A matrix has too many, and gives none.
+
+    >>> from metrics import LinearMetric
+    >>> costs(LinearMetric.from_costs(500, 12.5, cleared=5), Wording(), {})
+    ['one miss costs 500', 'one false alarm 12.5', 'one case rightly cleared 5']
+    """
+    priced: list[tuple[str, float]] = []
+    if isinstance(metric, CostMetric) and not metric.classes:
+        priced = [
+            (f"{'each' if harm in COUNTED_BY else 'one'} {harms[harm].one}", cost)
+            for harm, cost in metric.costs.items()
+            if cost
+        ]
+    elif isinstance(metric, RatioMetric) and is_costs(metric):
+        w, case = metric.numerator, wording.case.one
+        priced = [(f"one {wording.miss.one}", -w.fn), (f"one {wording.false_alarm.one}", -w.fp)]
+        right = (f"one {case} found", -w.tp), (f"one {case} rightly cleared", -w.tn)
+        priced += [each for each in right if each[1]]
+    return [f"{what} {when(not i, 'costs ')}{typed(c)}" for i, (what, c) in enumerate(priced)]
+
+
+def scenario_in_brief(scenario: Scenario, wording: Wording, harms: Harms) -> str:
+    """What its owner typed."""
+    metric = scenario.metric
+    parts = [joined(costs(metric, wording, harms)) or metric_name(metric)]
+    if isinstance(metric, RatioMetric) and is_costs(metric) and scenario.form != "money":
         w = metric.numerator
-        parts = [
-            f"one {wording.miss.one} costs {about(w.tp - w.fn, 3)} and "
-            f"one {wording.false_alarm.one} {about(w.tn - w.fp, 3)}"
-        ]
-    if scenario.cut:
-        parts.append("a chosen cut")
-    elif limits != Constraints():
-        kept = {
-            "flag at most": limits.flagged_at_most,
-            "catch at least": limits.recall_at_least,
-            "precision at least": limits.precision_at_least,
-        }
-        parts += [
-            f"{what} {percent(share, 3)}" for what, share in kept.items() if share is not None
-        ]
+        parts = [trade_off((w.tp - w.fn) * _inverse(w.tn - w.fp), wording)]
+    parts += ["a chosen cut"] if scenario.cut else limits(scenario.constraints, wording, harms)
     if scenario.prevalence:
-        parts.append(f"prevalence {percent(scenario.prevalence, 3)}")
+        parts.append(f"{typed(100 * scenario.prevalence)}% {wording.condition}")
+    if scenario.volume:
+        parts.append(f"{wording.case.count(scenario.volume)} a year")
     return "; ".join(parts)
