@@ -1,47 +1,40 @@
-"""The `whichmetric` command. It takes the same road as the pages."""
+"""The `whichmetric` command: its flags, and what it prints. The work is done in `api`."""
 
+import io
 import json
-import math
+import logging
 import os
 import sys
 from collections.abc import Callable
-from contextlib import nullcontext
 from datetime import datetime
 from pathlib import Path
 from typing import Any, get_args
 
 import click
-import joblib
 
 from elicitation import __version__
+from elicitation.api import fitting
+from elicitation.api.files import write_file
+from elicitation.api.options import KINDS, WeightsAre
+from elicitation.api.results import load
 from elicitation.errors import InputError
 from elicitation.flags import with_flag
 from elicitation.serve import serve
-from elicitation.study.data.settings import Method, ModelName, Settings
-from elicitation.study.data.target import labels, number_classes
-from elicitation.study.models.cluster import on_cluster
-from elicitation.study.models.scoring import score_table
-from elicitation.study.results import exports
-from elicitation.study.results.findings import Findings, find
-from elicitation.study.results.record import Scenario, Study
+from elicitation.study.data.settings import Method, ModelName
 from elicitation.study.storage.store import Store
-from elicitation.study.tasks.tuning import require_suited
-from elicitation.study.wording import Wording
-from elicitation.tables import Kind, Layout, limits, read_table
-from elicitation.views import result, words
-from elicitation.views.data import class_sizes
-from elicitation.views.downloads import MODEL, downloads
-from metrics import LinearMetric
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_KINDS = [str(kind) for kind in Kind if kind is not Kind.EMPTY]
+_FOLDER = click.Path(file_okay=False, path_type=Path)
+_OUT = click.Path(dir_okay=False, path_type=Path)
 _database = click.option(
     "--db", metavar="PATH_OR_URL", help="A SQLite file or a PostgreSQL URL. [WHICHMETRIC_DB]"
 )
+_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
 
-def _layout_options(command: Callable[..., None]) -> Callable[..., None]:
+def _file_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in (
+        click.option("--encoding", metavar="NAME", help="Of the file's text, such as cp1251."),
         click.option("--date-order", type=click.Choice(["dmy", "mdy"])),
         click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
         click.option("--header-row", type=int, help="The line with the names, or 0 for none."),
@@ -52,16 +45,36 @@ def _layout_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def _layout(options: dict[str, Any]) -> Layout:
-    """Take the layout's options out of all that a command was given."""
-    mark = options["separator"]
-    options["separator"] = {"tab": "\t", "\\t": "\t", "space": " "}.get(mark, mark)
-    return Layout(**{name: options.pop(name, None) for name in Layout.__dataclass_fields__})
+def _cost(text: str) -> float | str:
+    """A number, or else a column's name."""
+    try:
+        return float(text)
+    except ValueError:
+        return text
 
 
-def _read(path: Path) -> bytes:
-    limits.check_bytes(path.stat().st_size)
-    return path.read_bytes()
+def _cut(text: str) -> float:
+    try:
+        return float(text.strip().replace("%", "e-2"))
+    except ValueError:
+        raise ValueError(f"{text!r} is not a number such as 0.3 or 30%.") from None
+
+
+def _typed(text: str) -> tuple[str, str]:
+    name, _, kind = text.rpartition("=")
+    if not name or kind.lower() not in KINDS:
+        cause = f"Write a type as COLUMN=TYPE, with one of {', '.join(KINDS)}."
+        raise InputError(cause, setting="kinds")
+    return name, kind
+
+
+def _binned(text: str) -> tuple[str, list[float]]:
+    """COL=40,65 has bins. Anything else is a column's whole name."""
+    name, _, edges = text.rpartition("=")
+    try:
+        return (name, [float(edge) for edge in edges.split(",")]) if name else (text, [])
+    except ValueError:
+        return text, []
 
 
 def _set(**settings: str | None) -> None:
@@ -95,132 +108,78 @@ def command(
 @click.option("--target", required=True, metavar="COL", help="The outcome.")
 @click.option("--metric", metavar="NAME_OR_FILE", help="A name such as f1, or a JSON file.")
 @click.option("--cost-ratio", type=float, help="How many false alarms one miss is as bad as.")
+@click.option("--miss-cost", type=_cost, metavar="X", help="A number, or a column of costs.")
+@click.option("--false-alarm-cost", type=_cost, metavar="X", help="A number, or a column.")
+@click.option("--review-cost", type=_cost, metavar="X", help="Let a person decide, at this cost.")
+@click.option("--review-at-most", type=float, metavar="SHARE", help="Of all cases, such as 0.1.")
 @click.option("--positive", multiple=True, metavar="VALUE", help="An outcome to be flagged.")
-@click.option("--score", "scores", multiple=True, metavar="COL", help="Your own model's scores.")
+@click.option("--score", multiple=True, metavar="COL", help="Your own scores, or one class's.")
 @click.option("--reverse", multiple=True, metavar="COL", help="Scores where low means positive.")
-@click.option(
-    "--group", "split_by", metavar="COL", help="Rows that share it stay on one side of each split."
-)
+@click.option("--probabilities", is_flag=True, help="The scores are calibrated chances.")
+@click.option("--current-cut", type=_cut, metavar="X", help="Today's cut, to compare with.")
+@click.option("--compare", multiple=True, metavar="COL[=BINS]", help="Groups, as in age=40,65.")
+@click.option("--group", metavar="COL", help="Rows that share it stay on one side of each split.")
 @click.option("--time", metavar="COL", help="Learn from the past only.")
 @click.option("--weight", metavar="COL", help="Each row's weight, or its number of cases.")
-@click.option("--weights-are", type=click.Choice(["counts", "importance"]))
+@click.option("--weights-are", type=click.Choice(get_args(WeightsAre)))
 @click.option("--ignore", multiple=True, metavar="COL", help="A column to leave out.")
 @click.option("--prevalence", type=float, help="The real share of positives, such as 0.02.")
 @click.option("--model", type=click.Choice(get_args(ModelName)), default="best")
 @click.option("--method", type=click.Choice(get_args(Method)), default="plugin")
 @click.option("--seed", default=0)
-@click.option("--type", "kinds", multiple=True, metavar="COL=TYPE", help=", ".join(_KINDS) + ".")
-@_layout_options
+@click.option("--type", "kinds", multiple=True, metavar="COL=TYPE", help=", ".join(KINDS) + ".")
+@_file_options
 @click.option("--scheduler", metavar="ADDRESS", help="Fit on this Dask cluster.")
-@click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="A folder to fill.")
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@click.option("--out", type=_FOLDER, help="A folder to fill.")
+@_json
 def fit(
     data: Path,
-    metric: str | None,
-    cost_ratio: float | None,
-    weights_are: str | None,
     kinds: tuple[str, ...],
-    scheduler: str | None,
+    compare: tuple[str, ...],
     out: Path | None,
     as_json: bool,
     **options: Any,
 ) -> None:
     """Fit the best classifier for a metric that you already know."""
-    if (metric is None) == (cost_ratio is None):
-        raise InputError("Give either a metric (--metric) or a cost ratio (--cost-ratio).")
-    if cost_ratio is not None and not 0 < cost_ratio < math.inf:
-        raise InputError("The cost ratio must be a number above zero, such as 5 (--cost-ratio).")
-    layout, forced = _layout(options), dict(map(_kind, kinds))
-    settings = Settings(**options, counts=None if weights_are is None else weights_are == "counts")
-    click.echo(f"Reading {data.name}", err=True)
-    table = read_table(_read(data), layout, forced, [settings.target])
-    for name in forced:
-        table.column(name)
-    # The metric is checked first, so that a slip in it costs no wait.
-    _, classes, positive = number_classes(labels(table, settings.target), settings.positive)
-    if metric is None:
-        chosen: Any = LinearMetric.from_costs(cost_ratio or 1, 1)
-    else:
-        is_file = metric.lower().endswith(".json") or os.path.isfile(metric)  # noqa: PTH113
-        chosen = exports.read_metric(_read(Path(metric)) if is_file else metric, len(classes))
-    require_suited(chosen, len(classes))
-
-    with on_cluster(scheduler) if scheduler else nullcontext():
-        dataset = score_table(table, settings, data.name, _progress)
-        wording = Wording.guess(data.stem, dataset.scoring.settings.target, positive)
-        study = Study(wording, dataset.scoring, adopted=Scenario("Given to the command", chosen))
-        findings = find(study, dataset)
-    assert findings is not None
+    types, groups = dict(map(_typed, kinds)), dict(map(_binned, compare))
+    result = fitting.fit(data, type=types, compare=groups, **options)
     if out:
-        files = downloads(findings, dataset)
-        _write({out / name: make for name, make in files.items()}, but_not=data)
-        if MODEL not in files:  # One from an earlier fit would not match the new rule.
-            (out / MODEL).unlink(missing_ok=True)
-    click.echo(
-        json.dumps(exports.summary(findings), allow_nan=False) if as_json else _told(findings)
+        result.save(out)
+    click.echo(json.dumps(result.summary, allow_nan=False) if as_json else _told(result))
+
+
+def _told(result: Any) -> str:
+    from elicitation.views.data import class_sizes
+    from elicitation.views.result import lines
+
+    data = result.task.summary
+    return "\n".join(
+        [
+            *(f"Note: {with_flag(note)}" for note in data.notes),
+            *(f"Warning: {with_flag(warning)}" for warning in data.warnings),
+            f"Used {sum(data.class_rows):,} rows: {class_sizes(data.classes, data.class_rows)}.",
+            *lines(result.findings),
+        ]
     )
 
 
-def _kind(text: str) -> tuple[str, Kind]:
-    name, _, kind = text.rpartition("=")
-    if not name or kind.lower() not in _KINDS:
-        raise InputError(f"Write a type as COLUMN=TYPE, with one of {', '.join(_KINDS)} (--type).")
-    return name, Kind(kind.lower())
-
-
-def _progress(share: float, doing: str) -> None:
-    click.echo(f"{share:4.0%} {doing}", err=True)
-
-
-def _write(files: dict[Path, Callable[[], bytes]], but_not: Path) -> None:
-    if any(path.exists() and path.samefile(but_not) for path in files):
-        raise InputError(f"That would overwrite {but_not}. Write somewhere else (--out).")
-    for path, content in {path: make() for path, make in files.items()}.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
-        click.echo(f"Wrote {path}", err=True)
-
-
-def _told(findings: Findings) -> str:
-    scoring, wording = findings.study.scoring, findings.study.wording
-    sizes = scoring.class_rows
-    lines = [
-        *(f"Note: {with_flag(note)}" for note in scoring.notes),
-        *(f"Warning: {with_flag(warning)}" for warning in scoring.warnings),
-        f"Used {sum(sizes):,} rows: {class_sizes(scoring.classes, sizes)}.",
-        *result.headline(findings),
-        words.rule_in_full(findings.rule, wording),
-        result.comparison(findings)[0],
-    ]
-    if not scoring.many_classes:
-        (tn, fp), (fn, tp) = (map(words.amount, row) for row in findings.trials[0].matrix)
-        lines.append(f"Held out: {tp} found, {fn} missed, {fp} false alarms, {tn} rightly cleared.")
-    return "\n".join(lines)
-
-
 @command.command()
-@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@click.argument("folder", metavar="DIR", type=_FOLDER)
 @click.argument("data", type=_FILE)
-@click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path))
-@_layout_options
-def predict(folder: Path, data: Path, out: Path, **options: Any) -> None:
+@click.option("--out", required=True, type=_OUT, help="The CSV file to write.")
+@_file_options
+def predict(folder: Path, data: Path, out: Path, **file: Any) -> None:
     """Decide new cases by the metric.json and model.joblib in DIR.
 
     A model file can run code when it is loaded, so use only one that you trust.
     """
     if out.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet", ".json", ".gz"):
-        raise InputError("The decisions are written as CSV. End the name in .csv (--out).")
-    file = exports.MetricFile.from_bytes(_read(folder / "metric.json"))
-    try:
-        model = joblib.load(folder / MODEL) if file.needs_model else None
-    except OSError:
-        raise
-    except Exception as error:  # A damaged pickle can fail in any way at all.
-        raise InputError(f"{folder / MODEL} cannot be loaded. Fit or download it again.") from error
-    content, notes = exports.predict(file, model, _read(data), _layout(options))
-    for note in notes:
-        click.echo(f"Note: {note}", err=True)
-    _write({out: lambda: content}, but_not=data)
+        raise InputError("The decisions are written as CSV.", "End the name in .csv.", "out")
+    decided = load(folder).decisions(data, **file)
+    for note in decided.notes:
+        click.echo(f"Note: {with_flag(note)}", err=True)
+    write_file(out, decided.to_csv(), sparing=data)
+    click.echo(f"Wrote {out}", err=True)
 
 
 @command.command()
@@ -238,7 +197,17 @@ def studies(db: str | None) -> None:
         click.echo("There are no studies yet. Run whichmetric to start one.")
 
 
+class _Progress(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        click.echo(record.getMessage(), err=True)
+
+
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows has no "δ".
+        sys.stdout.reconfigure(errors="backslashreplace")
+    log, progress = logging.getLogger("whichmetric"), _Progress()
+    log.setLevel(logging.INFO)
+    log.addHandler(progress)
     try:
         return command(arguments, "whichmetric")
     except InputError as error:
@@ -247,5 +216,7 @@ def main(arguments: list[str] | None = None) -> None:
         message = f"{error.filename or 'A file'}: {error.strerror}. Check the path, and try again."
     except MemoryError:
         message = "There is not enough memory for this table. Use fewer rows or columns."
+    finally:
+        log.removeHandler(progress)
     click.echo(f"Error: {message}", err=True)
     sys.exit(2)

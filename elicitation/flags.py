@@ -11,6 +11,7 @@ _UNLIKE_THEIR_SETTING = {
     "false_alarm_amount": "false-alarm-cost",
     "review_amount": "review-cost",
     "review": "review-cost",
+    "what_counts": "metric, --cost-ratio, or --miss-cost with --false-alarm-cost",
 }
 
 

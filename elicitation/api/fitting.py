@@ -1,0 +1,144 @@
+"""From a table and a known metric to its best rule."""
+
+import logging
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from elicitation.api.options import DataOptions
+from elicitation.api.results import Result
+from elicitation.api.sources import Data, name_of, path_of
+from elicitation.api.stated import Cost, Stated, state
+from elicitation.errors import InputError, refusals
+from elicitation.study.data.settings import Settings
+from elicitation.study.data.target import labels, number_classes
+from elicitation.study.models.cluster import on_cluster
+from elicitation.study.models.scored import ScoredTable
+from elicitation.study.models.scoring import score_table
+from elicitation.study.results.findings import compute_findings
+from elicitation.study.results.record import Scenario, Study
+from elicitation.study.tasks import task_for
+from elicitation.study.wording import Wording
+from elicitation.tables import Table, folded
+from metrics import Constraints, CostMetric, RatioMetric
+from metrics.multiclass import as_matrix_metric
+from metrics.regret import Metric
+
+log = logging.getLogger("whichmetric")
+
+
+def fit(
+    data: Data,
+    target: str,
+    *,
+    metric: Any = None,
+    cost_ratio: float | None = None,
+    miss_cost: Cost | None = None,
+    false_alarm_cost: Cost | None = None,
+    review_cost: Cost | None = None,
+    constraints: Constraints | None = None,
+    scheduler: str | None = None,
+    **options: Any,
+) -> Result:
+    """Find the best rule for a metric that you know, as `whichmetric fit` does.
+
+    Give one of `metric`, `cost_ratio`, and `miss_cost` with `false_alarm_cost`.
+
+    Parameters
+    ----------
+    data : DataFrame or path
+        A pandas or Polars frame, or a file of any form that the command reads.
+    target : str
+        The column of outcomes.
+    metric : metric, name, path or gain matrix
+        A `metric.json` also brings its limits, and the columns of its amounts.
+    cost_ratio : float
+        How many false alarms one miss is as bad as.
+    miss_cost, false_alarm_cost, review_cost : float or str
+        A number, or the column that holds each case's cost. With `review_cost`, doubtful cases go
+        to a person.
+    constraints : Constraints, default=None
+        Floors and caps that the rule must keep to.
+    scheduler : str, default=None
+        The address of a Dask cluster to fit on.
+    **options
+        The command's other options, with underscores: `positive`, `score`, `reverse`,
+        `probabilities`, `group`, `time`, `weight`, `weights_are`, `ignore`, `prevalence`, `model`,
+        `method`, `seed`, `review_at_most`, `current_cut` and, for a file, `sheet`, `separator`,
+        `header_row`, `decimal`, `date_order` and `encoding`. One that can be repeated takes a value
+        or a list. `type` maps columns to types, and `compare` may map columns to their bins.
+
+    Returns
+    -------
+    Result
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> cases = pd.DataFrame({"risk": [0.1, 0.3, 0.6, 0.9] * 25, "fraud": [0, 0, 1, 1] * 25})
+    >>> result = fit(cases, "fraud", score="risk", probabilities=True, cost_ratio=1)
+    >>> result.predict(cases.head(4))["flagged"].tolist()
+    [0, 0, 1, 1]
+    """
+    stated = state(metric, cost_ratio, miss_cost, false_alarm_cost, review_cost)
+    said = stated.completed(DataOptions.of(target, options))
+    settings = said.settings()
+    log.info("Reading %s", name_of(data))
+    table = said.read(data)
+
+    # All that can be checked is checked first, so that a slip costs no wait.
+    settings = _with_its_positive(settings, stated, table)
+    _, classes, _ = number_classes(labels(table, settings.target), settings.positive)
+    chosen = _suited(stated.for_classes(len(classes)), classes)
+    for_report = said.for_report(table, len(classes))
+    limits = stated.constraints & (constraints or Constraints())
+    scenario = Scenario("As given", chosen, limits, form=stated.form)
+
+    with on_cluster(scheduler) if scheduler else nullcontext():
+        task = task_for(scored(table, settings, data))
+        study = Study(wording_of(task.table), task.summary, adopted=scenario, options=for_report)
+        findings = compute_findings(study, task)
+    assert findings is not None
+    return Result(findings, task, path_of(data))
+
+
+def scored(table: Table, settings: Settings, data: Data) -> ScoredTable:
+    def progress(share: float, doing: str) -> None:
+        log.info("%s %s", f"{share:4.0%}", doing)
+
+    return score_table(table, settings, name_of(data), progress)
+
+
+def wording_of(table: ScoredTable) -> Wording:
+    settings = table.summary.settings
+    return Wording.guess(Path(table.summary.file_name).stem, settings.target, settings.positive)
+
+
+def _with_its_positive(settings: Settings, stated: Stated, table: Table) -> Settings:
+    """A metric that was made for one positive class is not left to a guess about which that is."""
+    if settings.positive or not stated.outcomes:
+        return settings
+    present = {folded(value) for value in labels(table, settings.target).cat.categories}
+    positive = stated.outcomes[1]
+    for values in ([positive], positive.split(" or ")):
+        if present > set(map(folded, values)):
+            return replace(settings, positive=tuple(values))
+    return settings
+
+
+def _suited(metric: Metric, classes: tuple[str, ...]) -> Metric:
+    for_two = isinstance(metric, RatioMetric | CostMetric) and len(metric.classes or ()) <= 2
+    if for_two and len(classes) > 2:
+        raise InputError(
+            f"This metric is for two classes, but the outcome has {len(classes)}.",
+            "Use a metric such as g_mean, or choose which values count as positive.",
+            "positive",
+        )
+    if not for_two and len(classes) == 2:
+        cause = "This metric is for many classes, but the outcome has two."
+        raise InputError(cause, "Use another.", "metric")
+    if isinstance(metric, RatioMetric | CostMetric):
+        return metric
+    with refusals("metric"):
+        return as_matrix_metric(metric, len(classes)).for_classes(classes)

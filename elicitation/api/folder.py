@@ -1,0 +1,68 @@
+"""A result's folder: which of its files are ours, and how they are read and replaced."""
+
+import hashlib
+import io
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import joblib
+
+from elicitation.api.files import require_spared, write_together
+from elicitation.api.sources import read_file
+from elicitation.errors import InputError
+from elicitation.study.results.deployment import Deployment
+from elicitation.study.storage.formats.metric_file import load_deployment
+
+METRIC, MODEL, SQL = "metric.json", "model.joblib", "rule.sql"
+_ALWAYS = (METRIC, "report.html", "predictions.csv")
+
+
+def read_deployment(folder: Path) -> Deployment:
+    if not (folder / METRIC).is_file():
+        cause = f"There is no {METRIC} in {folder}."
+        raise InputError(cause, "Name the folder that a fit wrote, or that holds your downloads.")
+    return load_deployment(read_file(folder / METRIC))
+
+
+def read_model(folder: Path, deployment: Deployment) -> Any:
+    """It is unpickled only if it is the very file that `metric.json` names."""
+    content = (folder / MODEL).read_bytes()
+    deployment.require_model(content)
+    try:
+        return joblib.load(io.BytesIO(content))
+    except Exception as error:  # A damaged pickle can fail in any way at all.
+        cause = f"{folder / MODEL} cannot be loaded."
+        remedy = "Install the scikit-learn that the report names, or fit or download it again."
+        raise InputError(cause, remedy) from error
+
+
+def our_files(folder: Path) -> list[str]:
+    """The names of those that belong to the folder's `metric.json`, if it has a sound one."""
+    try:
+        deployment = read_deployment(folder)
+    except InputError:
+        return []
+    names = list(_ALWAYS)
+    if deployment.needs_model and (folder / MODEL).is_file():
+        digest = hashlib.sha256((folder / MODEL).read_bytes()).hexdigest()
+        names += [MODEL] * (deployment.model_sha256 in (None, digest))
+    if not deployment.needs_model and deployment.settings:  # Version 0.1 wrote no SQL.
+        names.append(SQL)
+    return [name for name in names if (folder / name).is_file()]
+
+
+def write_folder(folder: Path, files: Mapping[str, bytes], data: Path | None) -> list[str]:
+    """Put a result in the place of any earlier one. Returns what was done, a line for each file."""
+    ours = [folder / name for name in our_files(folder)]
+    # Without metric.json nothing decides, so it is the last to arrive.
+    contents = {folder / name: files[name] for name in (METRIC, *files)}
+    stale = [path for path in ours if path not in contents]
+    require_spared([*contents, *stale], data)
+    foreign = [path for path in contents if path.exists() and path not in ours]
+    kept = write_together(contents, stale, foreign)
+    return [
+        *(f"Kept the {old.name} that was there as {new}" for old, new in kept.items()),
+        *(f"Removed {path}, which belonged to the earlier result" for path in stale),
+        *(f"Wrote {path}" for path in contents),
+    ]

@@ -1,0 +1,148 @@
+"""From the options of `fit` and `create_study` to a table and a study's settings."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, cast, get_args
+
+from elicitation.api.sources import Data, FileOptions, content_of, layout_of
+from elicitation.errors import InputError
+from elicitation.study.data.settings import Method, ModelName, Settings
+from elicitation.study.results.record import Grouping, Options
+from elicitation.tables import Kind, Table, quoted, read_table, table_from_frame
+
+KINDS = [str(kind) for kind in Kind if kind is not Kind.EMPTY]
+WeightsAre = Literal["counts", "importance"]
+Names = str | Sequence[str]
+
+
+@dataclass(frozen=True)
+class DataOptions:
+    """What is said about the data. Each field is an option of the command, by the same name."""
+
+    target: str
+    positive: Any = ()
+    score: Names = ()
+    reverse: Names = ()
+    probabilities: bool = False
+    group: str | None = None
+    time: str | None = None
+    weight: str | None = None
+    weights_are: WeightsAre | None = None
+    ignore: Names = ()
+    prevalence: float | None = None
+    model: ModelName = "best"
+    method: Method = "plugin"
+    seed: int = 0
+    type: Mapping[str, str] = field(default_factory=dict)
+    amount: str | None = None
+    false_alarm_amount: str | None = None
+    review_amount: str | None = None
+    review: bool = False
+    review_at_most: float | None = None
+    current_cut: float | None = None
+    compare: Names | Mapping[str, Sequence[float]] = ()
+    file: FileOptions = field(default_factory=FileOptions)
+
+    @classmethod
+    def of(cls, target: str, options: Mapping[str, Any]) -> DataOptions:
+        """From keyword arguments, among which None stands for the default."""
+        for_file = FileOptions.__annotations__.keys()
+        known = {each.name for each in fields(cls)} - {"file"} | for_file
+        if unknown := [name for name in options if name not in known]:
+            raise TypeError(f"There is no option {unknown[0]!r}. Use {', '.join(sorted(known))}.")
+        given = {name: value for name, value in options.items() if value is not None}
+        file = {name: given.pop(name) for name in for_file & given.keys()}
+        return cls(str(target), **given, file=cast(FileOptions, file))
+
+    def __post_init__(self) -> None:
+        _require_among(self.model, get_args(ModelName), "model")
+        _require_among(self.method, get_args(Method), "method")
+        _require_among(self.weights_are or "counts", get_args(WeightsAre), "counts")
+        for kind in self.type.values():
+            _require_among(kind.lower(), KINDS, "kinds")
+
+    def read(self, data: Data) -> Table:
+        kinds = {str(name): Kind(kind.lower()) for name, kind in self.type.items()}
+        content = content_of(data)
+        if isinstance(content, bytes):
+            table = read_table(content, layout_of(self.file), kinds, [self.target])
+        else:
+            table = table_from_frame(content, kinds)
+        table.columns_named(list(kinds))
+        return table
+
+    def settings(self) -> Settings:
+        return Settings(
+            target=self.target,
+            positive=_texts(self.positive),
+            scores=_texts(self.score),
+            reverse=_texts(self.reverse),
+            split_by=_text(self.group),
+            time=_text(self.time),
+            weight=_text(self.weight),
+            counts=None if self.weights_are is None else self.weights_are == "counts",
+            ignore=_texts(self.ignore),
+            prevalence=self.prevalence,
+            model=self.model,
+            method=self.method,
+            seed=self.seed,
+            probabilities=self.probabilities,
+            amount=_text(self.amount),
+            false_alarm_amount=_text(self.false_alarm_amount),
+            review_amount=_text(self.review_amount),
+            review=self.review,
+            review_at_most=self.review_at_most,
+        )
+
+    def for_report(self, table: Table, classes: int) -> Options:
+        """What the rule is to be compared with, and among which groups."""
+        if self.current_cut is not None:
+            self._check_current_cut(self.current_cut, classes)
+        compare = self.compare
+        bins = compare if isinstance(compare, Mapping) else dict.fromkeys(_texts(compare), ())
+        groupings = tuple(_grouping(table, str(name), edges) for name, edges in bins.items())
+        return Options(current_cut=self.current_cut, compare=groupings)
+
+    def _check_current_cut(self, cut: float, classes: int) -> None:
+        if classes > 2:
+            cause = f"A cut needs two classes, but {quoted(self.target)} has {classes}."
+            raise InputError(cause, "Do without it.", "current_cut")
+        if not math.isfinite(cut):
+            raise InputError(f"Today's cut is {cut}.", "Give a number.", "current_cut")
+        if not (_texts(self.score) or _texts(self.reverse) or 0 <= cut <= 1):
+            raise InputError(
+                f"Today's cut is {cut:g}, but a fitted model gives chances from 0 to 1.",
+                "Give a chance such as 0.3, or name the column of scores that it cuts.",
+                "current_cut",
+            )
+
+
+def _grouping(table: Table, name: str, edges: Sequence[float] | None) -> Grouping:
+    column = table.column(name)
+    bins = tuple(sorted({float(edge) for edge in (() if edges is None else edges)}))
+    if bins and column.kind is not Kind.NUMBER:
+        cause = f"Bins need numbers, which {quoted(column.name)} does not hold."
+        raise InputError(cause, "Name the column alone.", "compare")
+    if not all(map(math.isfinite, bins)):
+        cause = f"The bins of {quoted(column.name)} are not all finite."
+        raise InputError(cause, "Give only the numbers between the groups.", "compare")
+    return Grouping(column.name, bins)
+
+
+def _require_among(given: Any, allowed: Sequence[str], setting: str) -> None:
+    if given not in allowed:
+        remedy = f"Choose among {', '.join(allowed)}."
+        raise InputError(f"{quoted(str(given))} is not one of the choices.", remedy, setting)
+
+
+def _text(name: Any) -> str | None:
+    return None if name is None else str(name)
+
+
+def _texts(given: Any) -> tuple[str, ...]:
+    """One name or value, or several. A frame's may be numbers or truth values."""
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    return tuple(map(str, given)) if several else (str(given),)

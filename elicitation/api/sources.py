@@ -1,0 +1,49 @@
+"""What is given as data: a file's path, or a pandas or Polars frame."""
+
+import os
+from pathlib import Path
+from typing import Any, TypedDict
+
+from elicitation.tables import Layout, limits
+
+Data = Any
+"""A path, or a pandas or Polars frame."""
+
+
+class FileOptions(TypedDict, total=False):
+    """Corrections to how a file is read. What is left out is worked out from the file."""
+
+    sheet: str | None
+    separator: str | None
+    header_row: int | None
+    decimal: str | None
+    date_order: str | None
+    encoding: str | None
+
+
+_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
+
+
+def layout_of(options: FileOptions) -> Layout:
+    mark = options.get("separator")
+    return Layout(**options | {"separator": mark and _SEPARATORS.get(mark, mark)})
+
+
+def path_of(data: Data) -> Path | None:
+    return Path(data).expanduser() if isinstance(data, str | os.PathLike) else None
+
+
+def name_of(data: Data) -> str:
+    path = path_of(data)
+    return path.name if path else "data frame"
+
+
+def read_file(path: Path) -> bytes:
+    limits.check_bytes(path.stat().st_size)
+    return path.read_bytes()
+
+
+def content_of(data: Data) -> Any:
+    """A file's bytes, or the frame itself."""
+    path = path_of(data)
+    return read_file(path) if path else data

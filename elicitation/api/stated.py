@@ -1,0 +1,175 @@
+"""A metric that its owner already knows: by name, from a file, or as costs."""
+
+import json
+import math
+import os
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from elicitation.api.options import DataOptions
+from elicitation.api.sources import read_file
+from elicitation.errors import InputError, refusals
+from elicitation.study.storage.formats.metric_file import load_deployment, read_metric
+from elicitation.study.tasks.task import NO_LIMITS, Form
+from metrics import Constraints, CostMetric, LinearMetric, named_metric
+from metrics.metric import Metric as AnyMetric
+from metrics.multiclass import as_matrix_metric
+from metrics.regret import Metric
+
+METRIC_FILE = "metric.json"
+Cost = float | str
+"""A number, or the name of the column that holds each case's."""
+
+_LARGEST_COST = 1e15
+# For each cost that can be a column: its harm as an amount, and the option that names the column.
+_AS_AMOUNT = {
+    "miss": ("missed_amount", "amount"),
+    "false_alarm": ("false_alarm_amount", "false_alarm_amount"),
+    "review": ("review_amount", "review_amount"),
+}
+
+
+@dataclass(frozen=True)
+class Stated:
+    """`metric` is a name until the number of classes is known.
+
+    `needs` holds the `DataOptions` that it comes with, such as the column of an amount.
+    """
+
+    metric: Metric | str
+    form: Form | None = None
+    constraints: Constraints = NO_LIMITS
+    needs: dict[str, Any] = field(default_factory=dict)
+
+    def completed(self, options: DataOptions) -> DataOptions:
+        """What the owner said comes first."""
+        unsaid = {
+            name: need
+            for name, need in self.needs.items()
+            if getattr(options, name) is None or getattr(options, name) is False
+        }
+        return replace(options, **unsaid)
+
+    @property
+    def outcomes(self) -> tuple[str, ...]:
+        """The negative and the positive class that it was made for, if it names two."""
+        names = getattr(self.metric, "outcomes", None) or getattr(self.metric, "classes", None)
+        return names if names and len(names) == 2 else ()
+
+    def for_classes(self, classes: int) -> Metric:
+        if not isinstance(self.metric, str):
+            return self.metric
+        with refusals("metric"):
+            if classes == 2:
+                return named_metric(self.metric)
+            return as_matrix_metric(self.metric, classes)
+
+
+def state(
+    metric: Any,
+    cost_ratio: float | None,
+    miss_cost: Cost | None,
+    false_alarm_cost: Cost | None,
+    review_cost: Cost | None,
+) -> Stated:
+    has_costs = miss_cost is not None or false_alarm_cost is not None
+    if (metric is not None) + (cost_ratio is not None) + has_costs != 1:
+        raise InputError(
+            "Give either a metric, or a cost ratio, or what a miss and a false alarm each cost.",
+            setting="what_counts",
+        )
+    if metric is not None:
+        if review_cost is not None:
+            cause = "A review's cost needs the costs of errors beside it, and not a metric."
+            raise InputError(cause, "Give what a miss and a false alarm cost.", "review")
+        return _of_metric(metric)
+    if cost_ratio is not None:
+        if not 0 < cost_ratio < math.inf:
+            cause = "The cost ratio must be a number above zero, such as 5."
+            raise InputError(cause, setting="cost_ratio")
+        if review_cost is None:
+            return Stated(LinearMetric.from_costs(cost_ratio, 1), "ratio")
+        miss_cost, false_alarm_cost = cost_ratio, 1
+    if miss_cost is None or false_alarm_cost is None:
+        lacking = "miss" if miss_cost is None else "false_alarm"
+        cause = f"Nothing says what a {lacking.replace('_', ' ')} costs."
+        raise InputError(cause, "Give a number or a column.", f"{lacking}_cost")
+    costs = {"miss": miss_cost, "false_alarm": false_alarm_cost}
+    return _of_costs(costs if review_cost is None else costs | {"review": review_cost})
+
+
+def _of_costs(given: dict[str, Cost]) -> Stated:
+    costs: dict[Any, float] = {}
+    needs: dict[str, Any] = {"review": True} if "review" in given else {}
+    for harm, cost in given.items():
+        if isinstance(cost, str):
+            as_amount, option = _AS_AMOUNT[harm]
+            costs[as_amount], needs[option] = 1.0, cost
+        elif 0 < cost <= _LARGEST_COST or (harm == "review" and cost == 0):
+            costs[harm] = float(cost)
+        else:
+            cause = f"A {harm.replace('_', ' ')} is said to cost {cost:g}."
+            raise InputError(cause, "Give a number above zero, or a column.", f"{harm}_cost")
+    if needs:
+        return Stated(CostMetric(costs), "harms", needs=needs)
+    return Stated(LinearMetric.from_costs(costs["miss"], costs["false_alarm"]), "money")
+
+
+def _of_metric(metric: Any) -> Stated:
+    if isinstance(metric, str) and not (metric.lower().endswith(".json") or os.path.isfile(metric)):  # noqa: PTH113
+        return Stated(metric, "named")
+    if isinstance(metric, str | os.PathLike):
+        return _of_file(_metric_file(metric))
+    if not isinstance(metric, AnyMetric):
+        with refusals("metric"):
+            plain = metric if isinstance(metric, dict) else np.asarray(metric, float).tolist()
+        return _of_file(json.dumps(plain).encode())
+    return Stated(metric, needs={"review": getattr(metric, "has_reviews", False)})  # type: ignore[arg-type]
+
+
+def _of_file(content: bytes) -> Stated:
+    """A whole `metric.json` also brings its limits, and the columns of its amounts."""
+    stated, document = _of_metric(read_metric(content)), json.loads(content)
+    if not (isinstance(document, dict) and "format" in document):
+        return stated
+    deployment = load_deployment(content)
+    limits = deployment.constraints
+    needs = {name: getattr(deployment.settings, name, None) for _, name in _AS_AMOUNT.values()}
+    # The cap on reviews becomes an option again, so that one which is given takes its place.
+    caps = dict(limits.harms_at_most)
+    needs["review_at_most"] = caps.pop("review", None)
+    constraints = replace(limits, harms_at_most=tuple(caps.items()))
+    return replace(stated, constraints=constraints, needs=stated.needs | needs)
+
+
+def _metric_file(path: str | os.PathLike) -> bytes:
+    path = Path(path).expanduser()
+    return read_file(path / METRIC_FILE if path.is_dir() else path)
+
+
+def load_metric(path: str | os.PathLike) -> Metric:
+    """Read the metric of any `metric.json`.
+
+    Parameters
+    ----------
+    path : path
+        The file, or the folder that holds it. It may also hold the result of a metric's `to_json`,
+        or a gain matrix.
+
+    Returns
+    -------
+    RatioMetric, GainMetric, CostMetric or a mean of recalls
+        Each has `score`, `decide`, `scorer` and `to_json`, and knows the names of its classes.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "metric.json").write_text(LinearMetric.from_costs(5, 1).to_json())
+    ...     load_metric(folder).score([1, 0, 0, 0], [0, 1, 0, 0])
+    -1.5
+    """
+    return read_metric(_metric_file(path))
