@@ -11,11 +11,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Browser, Locator, Page, sync_playwright
 
 from elicitation import Question, SimulatedExpert
+from elicitation.search.cost_questions import CostQuestion
+from elicitation.search.interviews import Verdict
 from elicitation.views.cards import CHOICES
+from elicitation.views.consequence import VERDICTS
 from metrics import Confusion
+from metrics.constraints import Harm
 
 LAPTOP: Any = {"viewport": {"width": 1366, "height": 700}}
 PHONE: Any = {"viewport": {"width": 375, "height": 667}, "is_mobile": True, "has_touch": True}
@@ -111,26 +115,55 @@ def fill(page: Page, label: str, text: str) -> None:
     settle(page)
 
 
-def question_on(page: Page) -> Question:
-    """The two systems, read off their cards."""
+def question_on(page: Page) -> Question | CostQuestion:
+    """The two systems, read off their cards. Harms that neither system does are left out."""
+    cards = [page.get_by_role("region", name=f"System {name}") for name in "AB"]
+    first, second = map(_harms_in, cards)
+    if not cards[0].locator(".wm-aside").count():
+        same = _harms_in(page.locator(".wm-same"))
+        total = re.search(r"the same ([\d,]+)", page.locator("p:has(+ .wm-cards)").inner_text())
+        assert total
+        return CostQuestion(same | first, same | second, int(_number(total[1])))
 
-    def system(name: str) -> Confusion:
-        card = page.get_by_role("region", name=f"System {name}")
-        text = " ".join(card.locator("b, .wm-aside").all_inner_texts()).replace(",", "")
-        fn, fp, tp, tn = map(int, re.findall(r"\d+", text))
-        return Confusion(tp, fp, fn, tn)
+    def system(card: Locator, harms: dict[Harm, float]) -> Confusion:
+        found, cleared = re.findall(r"\d[\d,]*", card.locator(".wm-aside").inner_text())
+        counts = _number(found), harms["false_alarm"], harms["miss"], _number(cleared)
+        return Confusion(*map(int, counts))
 
-    return Question(system("A"), system("B"))
+    return Question(system(cards[0], first), system(cards[1], second))
+
+
+def _harms_in(part: Locator) -> dict[Harm, float]:
+    figures = part.locator("[data-harm]").evaluate_all(
+        "all => all.map(figure => [figure.dataset.harm, figure.textContent])"
+    )
+    return {_harm(name): _number(text) for name, text in figures}
+
+
+def _harm(name: str) -> Harm:
+    true, _, taken = name.partition("-")
+    return (int(true), int(taken)) if taken else name
+
+
+def _number(text: str) -> float:
+    return float(text.replace(",", ""))
 
 
 def answer(page: Page, expert: SimulatedExpert, questions: int = 200) -> None:
-    """Answer so many questions, or as many as are left."""
+    """Answer so many questions, or as many as are left, and sign what they lead to.
+
+    With many classes, the expert's metric is a mapping from (true, taken) to a cost.
+    """
     for _ in range(questions):
         page.locator(".st-key-choices button, h1:has-text('Thank you')").first.wait_for()
-        if not page.locator(".wm-cards").count():
+        page.wait_for_function(_IDLE)
+        if page.locator(".wm-cards").count():
+            label = CHOICES[expert.choose(question_on(page))]
+        elif page.locator(".wm-rules").count():
+            label = VERDICTS[Verdict.SIGN]
+        else:
             break
-        button = page.get_by_role("button", name=CHOICES[expert.choose(question_on(page))])
-        clicked = button.element_handle()
+        clicked = page.get_by_role("button", name=label).element_handle()
         clicked.click()
         page.wait_for_function("button => !button.isConnected", arg=clicked)
     settle(page)

@@ -1,112 +1,167 @@
 """A question as two cards, and the answers that were given to such questions."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from markupsafe import Markup
 
-from elicitation.search.interviews import Interview, Reply, Stage
+from elicitation.search.cost_questions import CostQuestion
+from elicitation.search.interviews import Interview, Limit, Reply, Stage, Verdict
+from elicitation.search.interviews.comparisons import amounts, better_system
+from elicitation.search.interviews.prompts import System
 from elicitation.search.questions import Choice, Question
-from elicitation.study.wording import Noun, Wording
-from elicitation.views import words
-from elicitation.views.markup import aside, note, paragraph, table, tag, title, when
+from elicitation.study.wording import Wording
+from elicitation.views import limits, words
+from elicitation.views.markup import aside, note, paragraph, table, tag, when
+from elicitation.views.pictures import Scale, looks
+from elicitation.views.terms import Terms
 from metrics import Confusion
+from metrics.constraints import Harm
+
+Pair = Question | CostQuestion
 
 CHOICES = {Choice.FIRST: "I prefer A", Choice.EQUAL: "About the same", Choice.SECOND: "I prefer B"}
-_ICONS_A_ROW, _ROWS = 20, 4
+NEITHER = "Neither is acceptable"
+_CHOSEN = {
+    Choice.FIRST: "A",
+    Choice.SECOND: "B",
+    Choice.EQUAL: "About the same",
+    Choice.NEITHER: "Not acceptable",
+    Verdict.SIGN: "Would sign",
+    Verdict.STRICTER: "The stricter rule",
+    Verdict.LOOSER: "The looser rule",
+}
+_SAME_SPELLED_OUT = 2
 
 
-def banner(interview: Interview) -> Markup:
-    """The question's title, and how far the interview has come."""
-    done = len(interview.replies())
-    expected = max(interview.expected, done + 1)
-    practice = interview.turn is not None and interview.turn.stage is Stage.PRACTICE
-    place = "A practice question" if practice else f"Question {done + 1} of about {expected}"
-    top = tag("div", title("Which system would you rather use?"), tag("span", place), kind="banner")
-    return top + tag("div", kind="progress", style=f"--done:{done / expected:.0%}")
-
-
-def cards(question: Question, wording: Wording) -> Markup:
-    a, b = question.first, question.second
-    units = _unit(max(a.fn, b.fn)), _unit(max(a.fp, b.fp))
-    nouns = wording.miss, wording.false_alarm
-    scale = ", ".join(
-        f"{shape}\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}{noun.count(unit)}"
-        for shape, unit, noun in zip("●□", units, nouns, strict=True)
-        if unit > 1
+def cards(question: Pair, terms: Terms | Wording, scale: Scale | None = None) -> Markup:
+    """What differs between two systems, large. With no `scale`, they are drawn on their own."""
+    terms = terms if isinstance(terms, Terms) else Terms(terms)
+    scale = scale or Scale.for_systems(question.first, question.second)
+    harms = differing(question)
+    both = (
+        _card(name, system, harms, terms, scale)
+        for name, system in (("A", question.first), ("B", question.second))
     )
-    setting = f"Out of {wording.case.count(a.total)}, {a.positives:,} {wording.condition}."
-    both = _card("A", a, wording, units), _card("B", b, wording, units)
+    key = tag("small", scale.key(harms, terms), aria_hidden="true")
     return (
-        paragraph(setting, " ", tag("small", when(scale, f"({scale})"), aria_hidden="true"))
+        paragraph(_setting(question, terms.wording), " ", key)
         + tag("div", *both, kind="cards")
-        + tag("p", words.difference(question, wording), kind="difference")
+        + tag("p", difference(question, terms), kind="difference")
+        + _the_same(question, terms)
     )
 
 
-def _unit(most: int) -> int:
-    """The fewest cases that one icon can stand for, of 1, 2, 5, 10, 20 and so on."""
-    needed = max(most / (_ICONS_A_ROW * _ROWS), 1)
-    power = 10 ** math.floor(math.log10(needed))
-    return next(step * power for step in (1, 2, 5, 10) if step * power >= needed)
+def differing(question: Pair) -> tuple[Harm, ...]:
+    return ("miss", "false_alarm") if isinstance(question, Question) else question.differing
 
 
-def _card(name: str, system: Confusion, wording: Wording, units: tuple[int, int]) -> Markup:
-    def errors(count: int, unit: int, noun: Noun, kind: str) -> Markup:
-        starts = range(0, math.ceil(count / unit), _ICONS_A_ROW)
-        rows = (
-            tag("i", style=f"--icons:{min(count / unit - s, _ICONS_A_ROW):.2f}") for s in starts
-        )
-        words = tag("p", tag("b", f"{count:,}"), " ", noun.after(count), kind=kind)
-        return words + tag("div", *rows, kind=f"icons {kind}", aria_hidden="true")
+def difference(question: Pair, terms: Terms) -> str:
+    """How system A differs from system B.
 
-    return tag(
-        "section",
-        tag("h2", f"System {name}"),
-        errors(system.fn, units[0], wording.miss, "miss"),
-        errors(system.fp, units[1], wording.false_alarm, "alarm"),
-        aside(f"{system.tp:,} found · {system.tn:,} rightly cleared"),
-        kind="card",
-        aria_label=f"System {name}",
-    )
+    >>> difference(Question(Confusion(9, 40, 1, 50), Confusion(8, 14, 2, 76)), Terms(Wording()))
+    'A has 1 fewer miss, but 26 more false alarms.'
+    """
+    a, b = amounts(question.first), amounts(question.second)
+    parts = (terms.change(harm, a[harm] - b[harm]) for harm in differing(question))
+    return f"A has {(', but ' if question.is_trade_off else ' and ').join(parts)}."
+
+
+def figure(harm: Harm, size: float) -> Markup:
+    """A number that says which harm it measures."""
+    name = "-".join(map(str, harm)) if isinstance(harm, tuple) else harm
+    return tag("b", words.amount(size), data_harm=name)
+
+
+def listing(summary: str, system: Mapping[Harm, float], terms: Terms) -> Markup:
+    """Some harms of a system, largest first, shown on request."""
+    harms = sorted(system, key=lambda harm: -system[harm])
+    items = (tag("li", _counted(harm, system[harm], terms)) for harm in harms)
+    return tag("details", tag("summary", summary), tag("ul", *items), kind="same")
+
+
+def _counted(harm: Harm, size: float, terms: Terms) -> Markup:
+    return figure(harm, size) + f" {terms.noun(harm).after(size)}"
+
+
+def _setting(question: Pair, wording: Wording) -> str:
+    if isinstance(question, CostQuestion):
+        return f"Both systems decide on the same {wording.case.count(question.total)}."
+    system = question.first
+    return f"Out of {wording.case.count(system.total)}, {system.positives:,} {wording.condition}."
+
+
+def _card(name: str, system: System, harms: Sequence[Harm], terms: Terms, scale: Scale) -> Markup:
+    sizes, rows = amounts(system), []
+    for harm, look in looks(harms).items():
+        rows.append(tag("p", _counted(harm, sizes[harm], terms), kind=look))
+        rows.append(scale.picture(harm, sizes[harm], look))
+    if isinstance(system, Confusion):
+        rows.append(aside(f"{system.tp:,} found · {system.tn:,} rightly cleared"))
+    label = f"System {name}"
+    return tag("section", tag("h2", label), *rows, kind="card", aria_label=label)
+
+
+def _the_same(question: Pair, terms: Terms) -> Markup:
+    if isinstance(question, Question):
+        return Markup()
+    rest = {harm: size for harm, size in question.first.items() if harm not in question.differing}
+    reviews = when("review" in question.first, " A review always gets it right.")
+    if len(rest) > _SAME_SPELLED_OUT:
+        present = {harm: size for harm, size in rest.items() if size}
+        if present:
+            return listing(f"All else is the same in both.{reviews}", present, terms)
+        return tag("p", f"Neither makes any other mistake.{reviews}", kind="same")
+    counts = Markup(" and ").join(_counted(harm, size, terms) for harm, size in rest.items())
+    return tag("p", when(rest, "The same in both: " + counts + "."), reviews, kind="same")
 
 
 def specimen(wording: Wording) -> Markup:
     """How the words will read, on made-up counts."""
     question = Question(Confusion(47, 40, 3, 910), Confusion(46, 14, 4, 936))
-    setting = f"Out of {wording.case.count(1000)}, 50 {wording.condition}."
-    return note(
-        f"With made-up numbers, it will read: “{setting} {words.difference(question, wording)}”",
-        "info",
-    )
+    reads = f"{_setting(question, wording)} {difference(question, Terms(wording))}"
+    return note(f"With made-up numbers, it will read: “{reads}”", "info")
 
 
-def practice_lesson(reply: Reply, wording: Wording) -> str:
+def practice_lesson(reply: Reply) -> str:
     """Why a practice answer was not the expected one."""
-    better = "A" if reply.turn.question.fewer_misses is Choice.FIRST else "B"
+    better = _CHOSEN[better_system(reply.turn)]
     return (
-        f"In the last pair, system {better} had fewer {wording.miss.many} and also fewer "
-        f"{wording.false_alarm.many}, so it was the better one whatever your priorities. Both "
-        "numbers count mistakes: lower is better."
+        f"In the last pair, {better} had less of both things, so it was the better system for "
+        "anyone. Both numbers count something unwanted: lower is better."
     )
 
 
-def answers(
-    interview: Interview, wordings: Sequence[Wording], replies: Sequence[Reply] | None = None
-) -> Markup:
+def answers(interview: Interview, terms: Terms, replies: Sequence[Reply] | None = None) -> Markup:
     """Each question and its answer, or only those of `replies`."""
-    said = {Choice.FIRST: "A", Choice.SECOND: "B", Choice.EQUAL: "about the same"}
-    numbers = {reply: str(i) for i, reply in enumerate(interview.replies(), 1)}
+    numbers = {id(reply): str(number) for number, reply in enumerate(interview.log.replies(), 1)}
 
     def row(reply: Reply) -> list[str]:
-        wording, question = wordings[reply.turn.leg], reply.turn.question
+        stage, question = reply.turn.stage, reply.turn.question
+        here = terms.on_leg(interview, reply.turn.leg)
+        if isinstance(reply.choice, Limit):
+            return ["Limit", "", "", limits.stated(question, reply.choice, here)]
+        if stage is Stage.CONFIRM:
+            return ["The rule", in_brief(question.rule, here), "", _CHOSEN[reply.choice]]
         systems = (
-            f"{wording.miss.count(c.fn)}, {wording.false_alarm.count(c.fp)}"
-            for c in (question.first, question.second)
+            _in_words(s, differing(question), here) for s in (question.first, question.second)
         )
-        check = when(reply.turn.stage is Stage.CHECK, " (check)")
-        return [numbers.get(reply, "practice") + check, *systems, said[reply.choice]]
+        name = numbers.get(id(reply), "Practice") + when(stage is Stage.CHECK, " (check)")
+        return [name, *systems, _CHOSEN[reply.choice]]
 
-    shown = interview.replies(*Stage) if replies is None else replies
-    head = "Question", "System A", "System B", "Chosen"
+    shown = interview.log.replies(*Stage) if replies is None else replies
+    head = "Question", "System A", "System B", "Answer"
     return table("Questions and answers", head, map(row, shown), kind="words")
+
+
+def in_brief(system: System, terms: Terms) -> str:
+    """All that a system does. The confusions of many classes are added up."""
+    sizes = amounts(system)
+    if all(isinstance(harm, tuple) for harm in sizes):
+        return f"{terms.wording.case.count(sum(sizes.values()))} put in the wrong class"
+    return _in_words(system, sizes, terms)
+
+
+def _in_words(system: System, harms: Iterable[Harm], terms: Terms) -> str:
+    sizes = amounts(system)
+    *others, last = (terms.count(harm, sizes[harm]) for harm in harms)
+    return f"{', '.join(others)} and {last}"

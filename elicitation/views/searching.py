@@ -1,30 +1,50 @@
-"""A search while it runs, for the owner."""
+"""A search while it runs, for the owner. An invited expert would be steered by it."""
 
 from collections.abc import Iterator
 
-from elicitation.search.interviews import Interview, Turn
-from elicitation.study.wording import Wording
+from markupsafe import Markup
+
+from elicitation.search.interviews import FixedPlan, Interview, RatioPlan, Turn
+from elicitation.search.questions import Question
 from elicitation.views import words
 from elicitation.views.boundary_chart import BoundaryChart
-from elicitation.views.markup import Block, aside, heading, paragraph, when
+from elicitation.views.markup import Block, aside, paragraph
+from elicitation.views.terms import Terms
 
-HOW_IT_WORKS = paragraph(
+_ONE_RATIO = (
     "The shaded area holds every system that these scores allow. Its upper edge holds the best: "
     "along it, fewer misses always mean more false alarms.\n\n"
     "What a miss costs you in false alarms is the angle of a line that touches this edge. Each "
     "question is two systems on a line of some angle, so your choice says whether yours is steeper "
-    "or flatter. That halves the range, and a slip is outvoted by the answers that follow. The "
-    "last three questions only check the result."
+    "or flatter. A slip is outvoted by the answers that follow. The questions stop when the angles "
+    "that are left all give much the same rule, and the last few only check the result."
+)
+_MANY_COSTS = (
+    "Each pair differs in two things only, so your choice says which of the two weighs more with "
+    "you. The next pair is about the two whose weights could still change the rule most. The "
+    "questions stop when more answers would hardly change it, and what never matters is never "
+    "asked about."
 )
 
 
-def so_far(interview: Interview, turn: Turn, wording: Wording) -> Iterator[Block]:
-    boundary, question = interview.boundaries[turn.leg], turn.question
-    estimate = interview.estimates[turn.leg]
+def has_boundary(interview: Interview) -> bool:
+    return isinstance(interview.plan, FixedPlan | RatioPlan)
+
+
+def how_it_works(interview: Interview) -> Markup:
+    return paragraph(_ONE_RATIO if has_boundary(interview) else _MANY_COSTS)
+
+
+def so_far(interview: Interview, turn: Turn, terms: Terms) -> Iterator[Block]:
+    """The estimate as it stands, and for a pair on a boundary its picture."""
+    worths, plan, question = interview.elicited.worths, interview.plan, turn.question
+    if interview.answered:
+        yield from map(paragraph, words.worths(worths, terms.harms))
+    yield aside("Invited experts do not see this part.")
+    if not (isinstance(plan, FixedPlan | RatioPlan) and isinstance(question, Question)):
+        return
+    boundary = plan.boundary if isinstance(plan, RatioPlan) else plan.boundaries[turn.leg]
+    wording = terms.on_leg(interview, turn.leg).wording
     picture = BoundaryChart({None: boundary}, wording, question.first.total)
-    picture.angles("Your line lies in here", boundary, *estimate.interval)
-    yield heading("The search so far")
-    worth = f"{wording.miss.one} is worth {words.span(*estimate.interval)}"
-    known = when(interview.replies(), f"One {worth} {wording.false_alarm.many}. ")
-    yield aside(f"{known}Invited experts do not see this part.")
+    picture.angles("Your line lies in here", boundary, *worths[turn.leg].interval)
     yield picture.mark("System A", question.first).mark("System B", question.second).draw(True, 360)

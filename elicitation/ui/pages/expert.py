@@ -2,21 +2,21 @@
 
 import streamlit as st
 
-from elicitation.study.wording import LONGEST_NAME, LONGEST_TEXT, Wording
+from elicitation.study.wording import LONGEST_NAME, LONGEST_TEXT
 from elicitation.ui import routes, session
 from elicitation.ui.widgets.page import refusals_shown, show
 from elicitation.ui.widgets.questions import Questions
-from elicitation.views import cards
-from elicitation.views.markup import aside, heading, note, paragraph, title
+from elicitation.views import cards, interview
+from elicitation.views.markup import heading, note
 
 
 def page() -> None:
     token = st.query_params["expert"]
-    seat = session.store().seat(token)
-    questions = Questions(seat)
+    access = session.store().expert(token)
+    questions = Questions(access)
     screen = questions.screen
     if not screen.position and "started" not in st.query_params:
-        _welcome(screen.wordings[0], f"about {screen.interview.expected} pairs")
+        show(interview.welcome(screen.wording, "", screen.interview.expected))
         if st.button("Start", type="primary"):
             routes.go("start", expert=token, started="1")
     elif turn := screen.interview.turn:
@@ -27,36 +27,18 @@ def page() -> None:
             questions.afterthoughts()
         with st.form("comment", border=False), refusals_shown():
             label = "Anything to add? (optional)"
-            text = st.text_area(label, screen.sitting.comment, max_chars=LONGEST_TEXT, key="said")
+            text = st.text_area(label, screen.expert.comment, max_chars=LONGEST_TEXT, key="said")
             if st.form_submit_button("Send comment"):
-                seat.comment(text)
+                access.comment(text)
                 show(note("Your comment is saved. You can close this page.", "good"))
-        show(heading("Your answers"), cards.answers(screen.interview, screen.wordings))
+        show(heading("Your answers"), cards.answers(screen.interview, questions.terms))
 
 
 def welcome_visitor() -> None:
     """An open link. The visitor's own interview is made on their click, not by a link preview."""
     token = st.query_params["join"]
-    _welcome(session.store().invitation(token), "a short series of pairs")
+    show(interview.welcome(session.store().invitation(token), ""))
     with st.form("join", border=False), refusals_shown():
         name = st.text_input("Your name (optional)", max_chars=LONGEST_NAME)
         if st.form_submit_button("Start", type="primary"):
-            joined = st.session_state.setdefault("joined", {})  # A double click joins once.
-            joined[token] = joined.get(token) or session.store().join(token, name)
-            routes.go("start", expert=joined[token], started="1")
-
-
-def _welcome(wording: Wording, how_many: str) -> None:
-    show(
-        title(wording.title),
-        *[paragraph(wording.introduction)] * bool(wording.introduction),
-        paragraph(
-            f"You will see {how_many} of systems. Each makes some mistakes of two kinds. "
-            "Pick the one that you would rather use. There is no right answer: it is your "
-            "judgement that is wanted."
-        ),
-        aside(
-            "Each answer is saved at once, and the study's owner can see it. To stop and come back "
-            "later, keep the address of the page with your questions."
-        ),
-    )
+            routes.go("start", expert=session.store().join(token, name), started="1")

@@ -1,4 +1,4 @@
-"""The owner's own interview, with the search drawn below it."""
+"""The owner's own interview, with the search behind it shown on request."""
 
 import streamlit as st
 
@@ -11,16 +11,21 @@ from elicitation.views.markup import note, title
 
 def page() -> None:
     owner, study = open_study("interview")
-    if not study.scoring.legs:
-        show(title("There is nothing to ask"), *map(note, study.scoring.warnings))
+    if not owner.task().can_ask:
+        show(title("There is nothing to ask"), *map(note, study.summary.warnings))
         return
-    questions = Questions(owner.seat())
-    interview, wordings = questions.screen.interview, questions.screen.wordings
+    questions = Questions(owner.own_interview())
+    interview, terms = questions.screen.interview, questions.terms
     if turn := interview.turn:
         questions.ask(turn, introduce=True)
-        show(*searching.so_far(interview, turn, wordings[turn.leg]))
-        with st.expander("How this works"):
-            show(searching.HOW_IT_WORKS)
+        behind = st.expander(
+            "How this works, and the search so far", key="behind", on_change="rerun"
+        )
+        if behind.open:
+            with behind:
+                show(*searching.so_far(interview, turn, terms), searching.how_it_works(interview))
+                lesson = "search" if searching.has_boundary(interview) else "costs"
+                routes.link("learn", "See the lesson", lesson=lesson)
         return
     questions.close()
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -28,4 +33,4 @@ def page() -> None:
             routes.go("result", study=owner.token)
         questions.afterthoughts(owner=True)
     with st.expander("Your answers"):
-        show(cards.answers(interview, wordings))
+        show(cards.answers(interview, terms))

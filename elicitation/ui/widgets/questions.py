@@ -1,67 +1,68 @@
 """An interview as the person who answers sees it, be they the owner or an invited expert."""
 
+from typing import Any
+
 import streamlit as st
 
 from elicitation.errors import InputError
-from elicitation.search.interviews import SHIFT_QUESTIONS, Request, Stage, Turn
+from elicitation.search.interviews import (
+    NO_LIMIT,
+    LimitQuestion,
+    Request,
+    Response,
+    Stage,
+    Turn,
+    Verdict,
+)
 from elicitation.search.questions import Choice
 from elicitation.study.storage.expert import ExpertAccess, Screen
-from elicitation.ui.widgets.page import script, show
-from elicitation.views import cards, words
-from elicitation.views.markup import aside, lead, note, title
+from elicitation.ui.widgets.page import refusals_shown, script, show
+from elicitation.views import cards, consequence, interview, limits
+from elicitation.views.markup import aside, note, paragraph, tag
+from elicitation.views.terms import Terms
+
+_MOST_RADIOS = 6
 
 
 class Questions:
-    def __init__(self, seat: ExpertAccess) -> None:
-        self._seat = seat
+    def __init__(self, access: ExpertAccess) -> None:
+        self._access = access
         self._handled: bool = st.session_state.pop("step_handled", False)
         if trouble := st.session_state.pop("step_trouble", None):
             show(trouble)
         try:
-            self.screen: Screen = seat.screen()
+            self.screen: Screen = access.screen()
         except InputError:
             st.button("Try again")
             if trouble:
                 st.stop()
             raise
+        self.terms = Terms(self.screen.wording, self.screen.harms, self.screen.classes)
 
     def ask(self, turn: Turn, introduce: bool = False) -> None:
-        interview, wording = self.screen.interview, self.screen.wordings[turn.leg]
-        blocks, slips = [cards.banner(interview)], interview.missed_practice
-        if slips and slips[-1] is interview.replies(*Stage)[-1]:
-            blocks.append(note(cards.practice_lesson(slips[-1], self.screen.wordings[0]), "info"))
-        elif introduce and turn.stage is Stage.PRACTICE and wording.introduction:
-            blocks.append(aside(wording.introduction))
-        show(*blocks, cards.cards(turn.question, wording))
-        with st.container(horizontal=True, wrap=False, key="choices"):
-            for choice, label in cards.CHOICES.items():
-                kind = "secondary" if choice is Choice.EQUAL else "primary"
-                self._button(choice, label, type=kind, width="stretch")
+        show(interview.question(self.screen.interview, turn, self.terms, introduce))
+        if turn.stage is Stage.LIMIT:
+            self._ask_for_limit(turn.question)
+        else:
+            self._offer(consequence.VERDICTS if turn.stage is Stage.CONFIRM else cards.CHOICES)
+        refusal = consequence.NOT_ACCEPTABLE if turn.stage is Stage.CONFIRM else cards.NEITHER
         with st.container(horizontal=True, horizontal_alignment="distribute"):
+            self._button(Choice.NEITHER, refusal, type="tertiary")
+            self._button(NO_LIMIT, "I have no fixed limit", type="tertiary")
+            self._button(Request.FINISH, "Skip to the end", type="tertiary")
             self._button(Request.UNDO, "Undo", type="tertiary")
-            self._button(
-                Request.FINISH, "Finish now: more answers would change little", type="tertiary"
-            )
         self._move_focus()
 
     def close(self) -> None:
         """What the answers come to. Follow it with `afterthoughts`."""
-        interview = self.screen.interview
-        verdicts = map(words.verdict, interview.estimates, self.screen.wordings)
-        show(
-            title("That's all. Thank you."),
-            aside(
-                "Your answers are saved. Here is what they say, with a likely range in brackets."
-            ),
-            *map(lead, verdicts),
-        )
-        if interview.suggests_shift:
+        show(interview.closing(self.screen.interview, self.terms))
+        if self.screen.interview.suggests_shift:
             said = (
-                "Your last answers suggest that the trade-off changes for you as mistakes become "
-                f"more common. {SHIFT_QUESTIONS} more questions would settle that."
+                "Your last answers suggest that you weigh these mistakes differently when there "
+                "are many of them. A few more questions would settle that."
             )
             show(note(said, "info"))
-            self._button(Request.SHIFT, f"Ask me those {SHIFT_QUESTIONS}", type="primary")
+            self._button(Request.SHIFT, "Ask me those", type="primary")
         self._move_focus()
 
     def afterthoughts(self, owner: bool = False) -> None:
@@ -70,21 +71,54 @@ class Questions:
             self._button(Request.SHIFT, "Test whether one ratio is enough")
         self._button(Request.UNDO, "Undo", type="tertiary")
 
-    def _button(self, step: Choice | Request, label: str, **style: object) -> None:
-        if isinstance(step, Request) and not self.screen.interview.allows(step):
+    def _offer(self, labels: dict[Any, str]) -> None:
+        with st.container(horizontal=True, wrap=False, key="choices"):
+            for choice, label in labels.items():
+                plain = choice in (Choice.EQUAL, Verdict.STRICTER, Verdict.LOOSER)
+                self._button(
+                    choice, label, type="secondary" if plain else "primary", width="stretch"
+                )
+
+    def _ask_for_limit(self, question: LimitQuestion) -> None:
+        position = self.screen.position
+        troubles = {limits.trouble(option, self.terms): option for option in question.options}
+        # A radio button's label is read as Markdown, which would alter some of the owner's words.
+        plain = len(troubles) <= _MOST_RADIOS and all(map(_is_plain, troubles))
+        picker: Any = st.radio if plain else st.selectbox
+        chosen = picker("What was the trouble?", troubles, index=None, key=f"trouble-{position}")
+        if chosen is None:
             return
-        arguments, key = (self.screen.position, step), f"step-{self.screen.position}-{step}"
-        clicked = st.button(label, key, on_click=self._take, args=arguments, **style)  # type: ignore[arg-type]
+        option = troubles[chosen]
+        asked, turned_down = limits.ask(question, option, self.terms)
+        show(paragraph(tag("b", asked)), aside(turned_down))
+        with st.form(f"limit-{position}-{option.harm}", border=False), refusals_shown():
+            label = limits.field_label(question, option)
+            typed = st.text_input(label, max_chars=24, autocomplete="off", width=240)
+            if st.form_submit_button("Set this limit", type="primary"):
+                limit = limits.read(typed, question, option)
+                if not self.screen.interview.accepts(limit):
+                    raise InputError("No system can keep to that.", "Try a larger number.")
+                self._take(position, limit)
+                st.rerun()
+
+    def _button(self, step: Response | Request, label: str, **style: Any) -> None:
+        present = self.screen.interview
+        if not (present.allows(step) if isinstance(step, Request) else present.accepts(step)):
+            return
+        arguments, key = (self.screen.position, step), f"step-{self.screen.position}-{label}"
+        clicked = st.button(label, key, on_click=self._take, args=arguments, **style)
         if clicked and not self._handled:  # The server has restarted, and forgotten the callback.
             self._take(*arguments)
             st.rerun()
 
-    def _take(self, position: int, step: Choice | Request) -> None:
+    def _take(self, position: int, step: Response | Request) -> None:
         st.session_state.step_handled = True
         try:
-            if self._seat.take(position, step):
+            if self._access.take(position, step):
                 st.session_state.last_position = position
-            elif st.session_state.get("last_position") != position != self._seat.screen().position:
+            elif (
+                st.session_state.get("last_position") != position != self._access.screen().position
+            ):
                 st.session_state.step_trouble = note(
                     "That question was already answered in another tab, so this click was not "
                     "counted. Here is where you are now."
@@ -94,5 +128,9 @@ class Questions:
 
     def _move_focus(self) -> None:
         """The button that had it is gone, so a keyboard or screen reader starts from the top."""
-        focus = "document.querySelector('h1.wm-title')?.focus({preventScroll: true})"
+        focus = "document.querySelector('h1.wm-title')?.focus()"
         script(focus, again_for=self.screen.position, key="focus")
+
+
+def _is_plain(text: str) -> bool:
+    return all(each.isalnum() or each in " ,'’“”" for each in text)

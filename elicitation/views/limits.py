@@ -1,0 +1,92 @@
+"""The follow-up to "neither is acceptable": what is there too much of, and how much would do?
+
+A limit is always stored as "at most so much of a harm". Misses in a yes-or-no decision are asked
+about the other way round, as people hold them: how many must be found?
+"""
+
+import math
+import re
+
+from elicitation.errors import InputError
+from elicitation.search.interviews import Limit, LimitOption, LimitQuestion
+from elicitation.views import words
+from elicitation.views.terms import Terms, is_amount
+
+_NUMBER = re.compile(r"(\d{1,3}(?:[, ]\d{3})+|\d{1,15})|(\d{1,3}(?:[.,]\d{1,2})?) ?%")
+
+
+def trouble(option: LimitOption, terms: Terms) -> str:
+    """What the expert may be objecting to."""
+    many = terms.noun(option.harm).many
+    return f"Too {'much' if many.startswith('of ') else 'many'} {many}"
+
+
+def ask(question: LimitQuestion, option: LimitOption, terms: Terms) -> tuple[str, str]:
+    """The question, and what the systems that were turned down did."""
+    out_of, wording = words.amount(option.out_of), terms.wording
+    if _is_floor(question, option):
+        found = words.amount(option.out_of - option.shown)
+        return (
+            f"How many of the {out_of} who {wording.condition} must be found, at least?",
+            f"What you turned down found {found} at best.",
+        )
+    many, shown = terms.noun(option.harm).many, words.amount(option.shown)
+    if option.harm == "flagged":
+        return (
+            f"Out of {wording.case.count(option.out_of)}, how many can be followed up, at most?",
+            f"That counts all whom the system picks out, rightly or not. What you turned down "
+            f"picked out {shown} or more.",
+        )
+    return (
+        f"How {'much' if many.startswith('of ') else 'many'} {many} could you accept, at most?",
+        f"What you turned down had {shown} or more, of a possible {out_of}.",
+    )
+
+
+def field_label(question: LimitQuestion, option: LimitOption) -> str:
+    return "At least" if _is_floor(question, option) else "At most"
+
+
+def read(typed: str, question: LimitQuestion, option: LimitOption) -> Limit:
+    """The limit that was typed, as a whole number or a percentage.
+
+    >>> misses, flagged = LimitOption("miss", 30, 0, 370), LimitOption("flagged", 400, 0, 1000)
+    >>> read("95%", LimitQuestion((misses, flagged)), misses)
+    Limit(harm='miss', at_most=18)
+    """
+    floor, out_of = _is_floor(question, option), words.amount(option.out_of)
+    if not (match := _NUMBER.fullmatch(typed.strip())):
+        example = words.about(option.out_of - option.shown if floor else option.shown)
+        raise InputError(f"Type a whole number, such as {example}, or a percentage.")
+    if match[1]:
+        number = int(re.sub(r"\D", "", match[1]))
+    else:
+        exact = round(float(match[2].replace(",", ".")) / 100 * option.out_of, 6)
+        number = math.ceil(exact) if floor else math.floor(exact)
+    if number > option.out_of:
+        raise InputError(f"There are only {out_of} in all.", "Type a smaller number.")
+    limit = Limit(option.harm, option.out_of - number if floor else number)
+    if not question.accepts(limit):
+        best = option.out_of - option.lowest if floor else option.lowest
+        raise InputError(
+            "No system can do that and also keep to your other limit.",
+            f"Type {words.amount(best)} or {'fewer' if floor else 'more'}.",
+        )
+    return limit
+
+
+def stated(question: LimitQuestion, limit: Limit, terms: Terms) -> str:
+    """A limit, the way round in which it was asked for."""
+    option = question.option(limit.harm)
+    if option is None:
+        return "No limit"
+    if _is_floor(question, option):
+        found = words.amount(option.out_of - limit.at_most)
+        return f"At least {found} of the {words.amount(option.out_of)} found"
+    if limit.at_most == 0 and not is_amount(option.harm):
+        return f"No {terms.noun(option.harm).many}"
+    return f"At most {terms.count(option.harm, limit.at_most)}"
+
+
+def _is_floor(question: LimitQuestion, option: LimitOption) -> bool:
+    return option.harm == "miss" and question.option("flagged") is not None
