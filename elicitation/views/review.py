@@ -1,52 +1,41 @@
-"""The questions that a review meeting asks about a two-class rule."""
+"""The questions that a review meeting asks about a rule."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from elicitation.study.models.dataset import Dataset
-from elicitation.study.results import fairness, scenarios
-from elicitation.study.tasks.rules import ThresholdRule, as_matrix
-from elicitation.study.tasks.tuning import TwoClassTuning
+from elicitation.study.results.decision_curve import DecisionCurve
+from elicitation.study.results.margins import REACH, Margin
+from elicitation.study.tasks.cuts.review import NEAR_BEST, Robustness
 from elicitation.study.wording import Wording
-from elicitation.views import charts, words
-from elicitation.views.markup import Block, aside, paragraph, ranged, table, when
-from elicitation.views.what_if import worth
-from elicitation.views.words import about, amount, percent
-from metrics import RatioMetric
+from elicitation.views import charts
+from elicitation.views.markup import Block, aside, paragraph, sentence_case, table, when
+from elicitation.views.words import Harms, about, percent, typed
+from metrics.costs import COUNTED_BY
 
-_WORST_SHOWN = 0.6
+_WORST_SHOWN, _MOST_MARGINS = 0.6, 12
+_NEAR = percent(NEAR_BEST)
+_AMONG_ALLOWED = " It is compared only with rules that keep to the same limits."
 
 
-def robustness(
-    tuning: TwoClassTuning, rule: ThresholdRule, ratio: float, wording: Wording
-) -> Iterator[Block]:
-    found = scenarios.robustness(tuning, rule, ratio)
-    near, costs = (
-        percent(scenarios.NEAR_BEST),
-        f"{wording.false_alarm.many} for one {wording.miss.one}",
-    )
+def robustness(found: Robustness, limited: bool, wording: Wording) -> Iterator[Block]:
+    """How a cut fares at other cost ratios and prevalences."""
+    ends = found.ratios[0], found.ratios[-1]
+    said = f"This rule is more than {_NEAR} from the best cost at every ratio shown."
     if found.near_best:
         low, high = found.near_best
-        run = f"{about(low)} to {about(high)}"
-        said = f"This rule stays within {near} of the best cost at {run} {costs}"
-        said += (
-            when(low == found.ratios[0] or high == found.ratios[-1], ", and perhaps beyond") + "."
+        said = (
+            f"This rule stays within {_NEAR} of the best cost at {about(low)} to {about(high)} "
+            f"{wording.false_alarm.many} for one {wording.miss.one}"
+            f"{when(low == ends[0] or high == ends[1], ', and perhaps beyond')}."
         )
-    else:
-        said = f"This rule is more than {near} from the best cost at every ratio shown."
-    ends = found.ratios[0], found.ratios[-1]
-    traces = [
-        charts.area([*ends, *ends[::-1]], [0, 0, *[scenarios.NEAR_BEST] * 2], "", charts.GREEN)
-    ]
-    for row, colour, dash in (
-        (4, charts.GREEN, "solid"),
-        (2, charts.BLUE, "dot"),
-        (6, charts.ORANGE, "dash"),
-    ):
+    traces = [charts.area([*ends, *ends[::-1]], [0, 0, NEAR_BEST, NEAR_BEST], "", charts.GREEN)]
+    styles = {4: (charts.GREEN, "solid"), 2: (charts.BLUE, "dot"), 6: (charts.ORANGE, "dash")}
+    for row, style in styles.items():
         name = f"Prevalence {percent(found.prevalences[row])}" + when(row == 4, " (as now)")
-        traces.append(charts.line(found.ratios, found.regrets[row], name, colour, dash))
-    yield paragraph(said)
+        traces.append(charts.line(found.ratios, found.regrets[row], name, *style))
+    yield paragraph(said + when(limited, _AMONG_ALLOWED))
     yield charts.chart(
         f"Regret by true cost ratio and prevalence. {said}",
         traces,
@@ -56,86 +45,81 @@ def robustness(
     yield aside("Each line keeps this rule while the truth turns out otherwise. Low is good.")
 
 
-def rivals(
-    tuning: TwoClassTuning, metric: RatioMetric, whose: str, volume: int, wording: Wording
-) -> Iterator[Block]:
-    def row(rival: scenarios.Rival) -> list[str]:
-        c = rival.confusion.per(volume)
-        judged = ranged(worth(metric, as_matrix(c)), f"+{percent(rival.regret)}")
-        rule = words.rule_in_brief(rival.rule)
-        return [rival.name, rule, about(rival.acts_like), amount(c.fn), amount(c.fp), judged]
+def margins(found: Sequence[Margin], limited: bool, harms: Harms) -> Iterator[Block]:
+    """How far each of several costs may be off."""
 
-    found = sorted(scenarios.rivals(tuning, metric), key=lambda rival: rival.regret)
-    errors = wording.miss.heading, wording.false_alarm.heading
-    last = f"{'Cost' if words.is_costs(metric) else 'Value'} by {whose} metric"
-    head = ["Had we used", "Its rule", "Acts like a cost ratio of", *errors, last]
+    def name(margin: Margin) -> str:
+        return f"{'each' if margin.harm in COUNTED_BY else 'one'} {harms[margin.harm].one}"
+
+    tight = [margin for margin in found if margin.matters]
+    anywhere = f"anything from nothing to {REACH} times as much"
+    if not tight:
+        said = f"Any one cost could be {anywhere}, and this rule would stay within {_NEAR} of the best."
+        yield paragraph(said + when(limited, _AMONG_ALLOWED))
+        return
     yield paragraph(
-        f"By {whose} metric, the best of the named ones to have used is {found[0].name}."
+        f"Be surest of what {name(tight[0])} costs. You gave {typed(tight[0].cost)}, and this rule "
+        f"stays within {_NEAR} of the best cost while the truth is {_allowed(tight[0])}."
     )
-    yield table("Named metrics", head, map(row, found), marked=0)
+    shown = found if len(found) <= _MOST_MARGINS else tight[:_MOST_MARGINS]
+    rows = ([sentence_case(name(each)), typed(each.cost), _allowed(each)] for each in shown)
+    yield table("Margins", ["The cost of", "You gave", "It may truly be"], rows, marked=0)
+    wider, free = min(len(tight), len(found)) - len(shown), len(found) - len(tight)
     yield aside(
-        f"Counts are out of {wording.case.count(volume)}. In brackets is the regret: how much more "
-        f"the errors weigh than under the rule for {whose} metric. A rule that beats that one here "
-        "is likely to have been lucky on these rows."
+        f"Each cost is moved alone, up to {REACH} times what you gave."
+        + when(wider > 0, f" Another {wider} of the {len(found)} costs have more room than these.")
+        + when(free and shown is not found, f" {free} of the {len(found)} could be {anywhere}.")
+        + when(limited, _AMONG_ALLOWED)
     )
 
 
-def decision_curve(tuning: TwoClassTuning, ratio: float, wording: Wording) -> Iterator[Block]:
-    curve = scenarios.decision_curve(tuning)
-    ends, top = (curve.ratios[0], curve.ratios[-1]), 1000 * tuning.prevalence
-    said = "The model does no better than flagging everybody or nobody, at any cost ratio."
+def _allowed(margin: Margin) -> str:
+    """Rounded inwards, but never past the cost itself."""
+    low = min(about(margin.low, 2, math.ceil), typed(margin.cost), key=_number)
+    if margin.high is None:
+        return f"{low} or more" if margin.low else "anything"
+    high = max(about(margin.high, 2, math.floor), typed(margin.cost), key=_number)
+    return f"{low} to {high}"
+
+
+def _number(shown: str) -> float:
+    return float(shown.replace(",", ""))
+
+
+def decision_curve(
+    curve: DecisionCurve, wording: Wording, mark: float | None = None
+) -> Iterator[Block]:
+    """`mark` is the threshold probability that the rule's costs come to."""
+    said = "At no threshold does the model do better than flagging everybody or nobody."
+    last = curve.thresholds[-1]
     if curve.useful:
+        low, high = curve.useful
         said = (
-            "The model beats both flagging everybody and flagging nobody at cost ratios from "
-            f"{about(curve.useful[0])} to {about(curve.useful[1])}"
-            + when(curve.useful[0] == ends[0] or curve.useful[1] == ends[1], ", and perhaps beyond")
-            + f". This scenario's is {about(ratio)}."
+            "The model beats both flagging everybody and flagging nobody, for anyone who would act "
+            f"on a chance from {percent(low)} to {percent(high)}."
         )
-    heights = (-0.15 * top, 1.05 * top)
+        last = min(last, 1.25 * max(high, mark or 0, curve.prevalence))
+    if mark is not None:
+        said += f" These costs say to act from {percent(mark)}."
+    top, shown = 1000 * curve.prevalence, curve.thresholds <= last
+    heights, at = (-0.15 * top, 1.05 * top), curve.thresholds[shown]
+    everybody = 1000 * curve.everybody[shown]
     traces = [
-        charts.line(curve.ratios, 1000 * curve.model, "The model"),
-        charts.line(curve.ratios, 1000 * curve.everybody, "Flag everybody", charts.ORANGE, "dash"),
-        charts.line(ends, [0, 0], "Flag nobody", charts.GREY, "dot"),
-        charts.line([np.clip(ratio, *ends)] * 2, heights, "This scenario", charts.GREEN, width=1.5),
+        charts.line(at, 1000 * curve.model[shown], "The model"),
+        charts.line(at, everybody, "Flag everybody", charts.ORANGE, "dash"),
+        charts.line([0, last], [0, 0], "Flag nobody", charts.GREY, "dot"),
     ]
+    if mark is not None:
+        place = [np.clip(mark, 0, last)] * 2
+        traces.append(charts.line(place, heights, "These costs", charts.GREEN, width=1.5))
     yield paragraph(said)
     yield charts.chart(
         f"Decision curve. {said}",
         traces,
-        charts.axis("Cost ratio", ends, type="log"),
+        charts.axis("Threshold probability", (0, last), tickformat=".0%" if last > 0.1 else ".2~%"),
         charts.axis(f"Net benefit per {wording.case.count(1000)}", heights),
     )
     yield aside(
-        f"Net benefit is the number found, less the {wording.false_alarm.many} divided by the cost "
-        "ratio. A ratio of r is a threshold probability of 1 / (1 + r)."
-    )
-
-
-def by_group(
-    dataset: Dataset, column: str, rule: ThresholdRule, wording: Wording
-) -> Iterator[Block]:
-    def rate(share: fairness.Rate | None) -> str:
-        if share is None:
-            return "–"
-        return ranged(percent(share.value), f"{percent(share.low)} to {percent(share.high)}")
-
-    def row(group: fairness.Group) -> list[str]:
-        c, name = group.confusion, group.name + when(group.small, " (small)")
-        counts = map(amount, (c.total, c.positives, c.fn, c.fp))
-        return [name, *counts, rate(group.caught), rate(group.false_alarms)]
-
-    errors = wording.miss.heading, wording.false_alarm.heading
-    head = [
-        column,
-        wording.case.heading,
-        "Positive",
-        *errors,
-        "Share found",
-        "Share of others flagged",
-    ]
-    yield table("Groups", head, map(row, fairness.by_group(dataset, column, rule)))
-    yield aside(
-        "These are the file's own rows, with 90% intervals. Where two intervals do not overlap, "
-        f"the rule treats the groups differently. A small group has fewer than {fairness.SMALL} "
-        "cases of one outcome, so its rates say little."
+        f"Higher is better. Net benefit is the number found, less the {wording.false_alarm.many} "
+        "weighed by the threshold's odds: at 20%, four of them cancel one that is found."
     )

@@ -6,7 +6,8 @@ import numpy as np
 
 from elicitation.study.tasks.cuts.tuning import Tuning
 from elicitation.study.tasks.rules import ThresholdRule
-from metrics import Confusion, RatioMetric, named_metric
+from elicitation.study.tasks.task import NO_LIMITS
+from metrics import Confusion, Constraints, RatioMetric, named_metric
 from metrics.regret import regret
 from metrics.tally import Tally
 
@@ -39,14 +40,24 @@ class Robustness:
     near_best: tuple[float, float] | None
 
 
-def robustness(tuning: Tuning, rule: ThresholdRule, ratio: float) -> Robustness:
-    """Regret against the rule that would have been chosen, had the truth been known."""
+def robustness(
+    tuning: Tuning, rule: ThresholdRule, ratio: float, constraints: Constraints = NO_LIMITS
+) -> Robustness:
+    """Regret against the rule that would have been chosen, had the truth been known.
+
+    That rule keeps to the constraints too, as they stand at the scenario's prevalence.
+    """
     ratios = np.clip(ratio, 1e-4, 1e4) * np.geomspace(1 / 10, 10, 81)
     odds = tuning.prevalence / (1 - tuning.prevalence) * np.geomspace(1 / 4, 4, 9)
     # Only the product of ratio and odds matters, so all prevalences share one range of ratios.
     effective = np.outer(odds / odds[4], ratios)
     kept, best = tuning.confusion(rule), tuning.chosen_for_ratios(rule.score, effective)
     cost, least = effective * kept.fn + kept.fp, effective * best.fn + best.fp
+    if constraints:
+        every = tuning.cuts[rule.score].confusions.at_prevalence(tuning.prevalence)
+        allowed = every[constraints.allow(every) & (every.flagged > 0)]
+        within = (effective[..., None] * allowed.fn + allowed.fp).min(axis=-1, initial=np.inf)
+        least = np.where(constraints.allow(best), least, np.minimum(within, cost))
     floor = 5e-5 * (effective * kept.positives + kept.negatives)
     regrets = np.maximum(cost - least, 0) / np.maximum(least, floor)
     near, centre, run = regrets[4] <= NEAR_BEST, len(ratios) // 2, None
@@ -81,29 +92,3 @@ def rivals(tuning: Tuning, metric: RatioMetric) -> list[Rival]:
         return Rival(NAMED[key], named, rule, confusion, acts_like, loss)
 
     return [rival(key) for key in NAMED]
-
-
-@dataclass(frozen=True, eq=False)
-class DecisionCurve:
-    """Net benefit (Vickers and Elkin, 2006) at each cost ratio. Flagging nobody has none."""
-
-    ratios: np.ndarray
-    model: np.ndarray
-    everybody: np.ndarray
-
-    @property
-    def useful(self) -> tuple[float, float] | None:
-        """The cost ratios between which the model beats both trivial rules."""
-        better = self.ratios[self.model > np.maximum(self.everybody, 0) + 1e-4]
-        return (float(better[0]), float(better[-1])) if len(better) else None
-
-
-def decision_curve(
-    tuning: Tuning, score: str | None, ratios: np.ndarray | None = None
-) -> DecisionCurve:
-    """TP/n − FP/n × p/(1 − p) at the threshold probability p = 1/(1 + ratio)."""
-    share = tuning.prevalence
-    if ratios is None:
-        ratios = np.geomspace(1 / 20, max(50, 10 * (1 - share) / share), 120)
-    rates = tuning.chosen_for_ratios(score, ratios).per(1)
-    return DecisionCurve(ratios, rates.tp - rates.fp / ratios, share - (1 - share) / ratios)
