@@ -45,6 +45,12 @@ class Screen:
     def position(self) -> int:
         return len(self.expert.log.steps)
 
+    @property
+    def consent(self) -> str:
+        """The text that this person must still agree to before they answer, if there is one."""
+        agreed = self.expert.own or self.expert.consented is not None
+        return "" if agreed else self.options.consent
+
 
 class ExpertAccess:
     """Every read and write checks the link again, so a withdrawn one stops at once."""
@@ -72,6 +78,8 @@ class ExpertAccess:
         too_soon = bool(times) and 0 <= time.time() - times[-1] < DOUBLE_CLICK_SECONDS
         if position != screen.position or too_soon:
             return False
+        if screen.consent and not isinstance(said, Request):
+            raise InputError("This study asks for your consent first.")
         if position >= MAX_STEPS:
             raise InputError(
                 f"An interview holds at most {MAX_STEPS} steps.", "Ask for a new link."
@@ -93,11 +101,20 @@ class ExpertAccess:
             connection.execute(steps.insert().values(**entry, time=time.time()))
         return True
 
+    def agree(self, text: str) -> None:
+        """Record that this text was read and agreed to. A first agreement is never replaced."""
+        self._change(self._update().filter_by(consented=None).values(consent=text, consented=time.time()))
+
     def comment(self, text: str) -> None:
-        text = checked(text, "The comment", LONGEST_TEXT)
+        self._change(self._update().values(comment=checked(text, "The comment", LONGEST_TEXT)))
+
+    def _update(self) -> sa.Update:
+        return experts.update().filter_by(token=self._token)
+
+    def _change(self, update: sa.Update) -> None:
         with self._database.writing() as connection:
             self._row(connection, lock=True)
-            connection.execute(experts.update().filter_by(token=self._token).values(comment=text))
+            connection.execute(update)
 
     def _row(self, connection: sa.Connection, lock: bool) -> sa.Row:
         query = (
