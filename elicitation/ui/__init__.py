@@ -6,6 +6,7 @@ from importlib.resources import files
 import streamlit as st
 
 from elicitation.ui import routes, session
+from elicitation.ui.widgets.actions import finish_page
 from elicitation.ui.widgets.page import refusals_shown, script
 from elicitation.views.markup import STYLE
 
@@ -26,3 +27,4 @@ def main(announce: bool = False) -> None:
         if announce:
             session.announce_key()
         page.run()
+    finish_page()

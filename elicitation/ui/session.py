@@ -1,5 +1,6 @@
 """Who is looking, and at which store."""
 
+import hashlib
 import os
 
 import streamlit as st
@@ -23,6 +24,17 @@ def key() -> str | None:
     if "key" in st.query_params:
         st.session_state.server_key = st.query_params["key"]
     return st.session_state.get("server_key")
+
+
+def cookie_name() -> str:
+    """Cookies know no ports, so each server on a host needs a name of its own."""
+    return f"whichmetric-{hashlib.sha256(base_address().encode()).hexdigest()[:8]}"
+
+
+def recall_key() -> None:
+    """On an owner's page that was reloaded, take the key that the front page left in a cookie."""
+    if not key() and store().is_key(kept := str(st.context.cookies.get(cookie_name()))):
+        st.session_state.server_key = kept
 
 
 def with_key() -> dict[str, str]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from elicitation.search.interviews import QUESTIONS_A_CLASS
-from elicitation.study.data.cases import Cases, ColumnRole
+from elicitation.study.data.cases import Cases
+from elicitation.study.data.roles import ColumnRole
 from elicitation.study.models.candidates import MODEL_NAMES
 from elicitation.study.models.scored import DataSummary
 from elicitation.tables import Table, listed, quoted
@@ -31,12 +31,6 @@ def what_is_used(cases: Cases) -> Iterator[Block]:
     sizes = class_sizes(cases.classes, np.bincount(cases.y).tolist())
     flagged = when(len(cases.classes) == 2, f" The rule will flag {quoted(cases.classes[1])}.")
     yield note(f"{len(cases.y):,} rows will be used: {sizes}.{flagged}", "good")
-    if len(cases.classes) > 2:
-        yield aside(
-            f"With {len(cases.classes)} classes an interview has about "
-            f"{QUESTIONS_A_CLASS * (len(cases.classes) - 1)} questions. For a shorter one, choose "
-            "which values are to be flagged."
-        )
     reasons = defaultdict(list)
     for use in (use for use in cases.roles if use.reason):
         reasons[use.reason].append(quoted(use.column.name))
@@ -64,26 +58,26 @@ def class_sizes(names: Sequence[str], sizes: Sequence[int]) -> str:
     return ", ".join(f"{n:,} of {quoted(name)}" for name, n in zip(names, sizes, strict=True))
 
 
-def facts(scoring: DataSummary) -> Iterator[Block]:
+def facts(summary: DataSummary) -> Iterator[Block]:
     """What someone needs in order to run the study again."""
-    settings, model = scoring.settings, scoring.model
+    settings, model = summary.settings, summary.model
     source = f"The owner's own, in {', '.join(map(quoted, settings.scores))}"
     if model:
         losses = ", ".join(f"{MODEL_NAMES[name]} {v:.4f}" for name, v in model.log_losses.items())
         source = f"Calibrated {MODEL_NAMES[model.name]}. Log loss out of fold: {losses}"
     weights = "numbers of cases" if settings.counts else "importance"
     rows = {
-        "File": scoring.file_name,
-        "Fingerprint (SHA-256)": scoring.fingerprint,
-        "Rows": f"{sum(scoring.class_rows):,} used, {scoring.rows_dropped:,} left out",
-        "Outcome": f"{quoted(settings.target)}: {class_sizes(scoring.classes, scoring.class_rows)}",
-        "Positive": "" if scoring.many_classes else quoted(scoring.classes[1]),
+        "File": summary.file_name,
+        "Fingerprint (SHA-256)": summary.fingerprint,
+        "Rows": f"{sum(summary.class_rows):,} used, {summary.rows_dropped:,} left out",
+        "Outcome": f"{quoted(settings.target)}: {class_sizes(summary.classes, summary.class_rows)}",
+        "Positive": "" if len(summary.classes) > 2 else quoted(summary.classes[1]),
         "Weights": f"{quoted(settings.weight)}, as {weights}" if settings.weight else "",
         "Stated prevalence": f"{settings.prevalence:g}" if settings.prevalence else "",
         "Scores": source,
-        "Split": scoring.split,
+        "Split": summary.split,
         "Seed": str(settings.seed),
-        "Versions": ", ".join(f"{name} {number}" for name, number in scoring.versions.items()),
+        "Versions": ", ".join(f"{name} {number}" for name, number in summary.versions.items()),
     }
     yield table("The data", ["Item", "Value"], (r for r in rows.items() if r[1]), kind="words")
-    yield from (note(text, "info") for text in scoring.notes)
+    yield from (note(text, "info") for text in summary.notes)

@@ -11,8 +11,9 @@ from elicitation.study.data.roles import roles_of
 from elicitation.study.data.score_columns import guess_scores
 from elicitation.study.data.settings import Settings
 from elicitation.study.models.cluster import beside_the_server
-from elicitation.study.models.dataset import Dataset
+from elicitation.study.models.scored import ScoredTable
 from elicitation.study.models.scoring import score_table
+from elicitation.study.tasks import task_for
 from elicitation.study.wording import Wording
 from elicitation.tables import Table
 from elicitation.ui import routes, session
@@ -152,7 +153,7 @@ def _ask_more(names: list[str], key: str, own_scores: bool) -> dict[str, Any]:
 
 
 def _make_study(table: Table, cases: Cases, name: str, wording: Wording, destination: str) -> None:
-    def score() -> Dataset:
+    def score() -> ScoredTable:
         bar = st.progress(0.0)
         with beside_the_server(table.cells.size):
             dataset = score_table(table, cases.settings, name, bar.progress)  # type: ignore[arg-type]
@@ -163,11 +164,11 @@ def _make_study(table: Table, cases: Cases, name: str, wording: Wording, destina
     wording.check()
     dataset = remembered("dataset", cases, score)
     if new := [
-        warning for warning in dataset.scoring.warnings if str(warning) not in map(str, cases.notes)
+        warning for warning in dataset.summary.warnings if str(warning) not in map(str, cases.notes)
     ]:
         st.session_state.going = going
         show(*map(note, new))
-        if not dataset.scoring.legs or not st.button("Go on all the same", type="primary"):
+        if not task_for(dataset).can_ask or not st.button("Go on all the same", type="primary"):
             return
     owner = session.store().create(wording, dataset, session.key())
     del st.session_state.remembered

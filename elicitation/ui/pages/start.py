@@ -5,20 +5,21 @@ from datetime import datetime
 import streamlit as st
 
 from elicitation.study import examples
+from elicitation.study.results.findings import adopted_metric
 from elicitation.ui import routes, session
-from elicitation.ui.pages import expert
 from elicitation.ui.widgets.page import menu, open_study, refusals_shown, show
 from elicitation.views.markup import aside, heading, note, paragraph, table, tag, title
 
 
 def page() -> None:
-    if "expert" in st.query_params:
-        return expert.page()
-    if "join" in st.query_params:
-        return expert.welcome_visitor()
+    if "expert" in st.query_params or "join" in st.query_params:
+        from elicitation.ui.pages import expert
+
+        return expert.page() if "expert" in st.query_params else expert.welcome_visitor()
     if "study" in st.query_params:
         owner, study = open_study("start")
-        routes.go("result" if study.decided else "interview", study=owner.token)
+        decided = adopted_metric(study, owner.task()) is not None
+        routes.go("result" if decided else "interview", study=owner.token)
     menu("start")
     show(
         title("Which mistake is worse, and by how much?"),

@@ -16,13 +16,13 @@ def page() -> None:
         paragraph("Keep this address. Whoever has it owns the study, so give experts their own."),
     )
     st.code(session.address("study", owner.token), None, wrap_lines=True)
-    show(heading("The data"), *map(note, study.scoring.warnings), *data.facts(study.scoring))
-    with st.expander(data.columns_in_brief(study.scoring.uses)):
-        show(data.columns(study.scoring.uses))
+    show(heading("The data"), *map(note, study.summary.warnings), *data.facts(study.summary))
+    with st.expander(data.columns_in_brief(study.summary.roles)):
+        show(data.columns(study.summary.roles))
 
     show(heading("The words"))
     with st.expander("Change the words"), refusals_shown():
-        wording = ask_wording(study.wording, study.scoring.many_classes, owner.token)
+        wording = ask_wording(study.wording, study.summary.classes[2:] != (), owner.token)
         if study.frozen:
             show(aside("Someone has answered, so new words make a new study. This one stays."))
         label = "Make a new study with these words" if study.frozen else "Save these words"

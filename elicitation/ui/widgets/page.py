@@ -1,11 +1,14 @@
-"""What every page is made of: a menu, views, and refusals in plain words.
+"""What every page is made of: a menu, views, downloads, and refusals in plain words.
 
 Streamlit reads Markdown in labels and alerts, so users' text goes only through `show`, or into a
 select box's options.
 """
 
+import hashlib
 import logging
-from collections.abc import Iterable, Iterator, Mapping
+import mimetypes
+import secrets
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import groupby
 from typing import Any
@@ -20,6 +23,11 @@ from elicitation.ui import routes, session
 from elicitation.views.markup import Block, note, tag
 
 _STUDY_PAGES = ("interview", "result", "what-if", "panel", "check", "study")
+_CLICK_WHEN_DRAWN = """(function click(tries) {
+    const button = document.querySelector('.st-key-script-%s button:enabled')
+    if (button) button.click()
+    else if (tries) setTimeout(click, 50, tries - 1)
+})(600)"""
 
 
 def show(*blocks: Block) -> None:
@@ -43,12 +51,17 @@ def script(code: str, again_for: object, key: str) -> None:
 
 
 @contextmanager
-def refusals_shown() -> Iterator[None]:
-    """Ends the block at a refusal and shows it. The rest of the page is still drawn."""
+def refusals_shown(remedy: Callable[[str], object] | None = None) -> Iterator[None]:
+    """Ends the block at a refusal and shows it. The rest of the page is still drawn.
+
+    `remedy` is given the setting that the refusal names, and draws its field under the message.
+    """
     try:
         yield
     except InputError as error:
         show(note(str(error), "error"))
+        if remedy and error.setting:
+            remedy(error.setting)
     except Exception:
         logging.getLogger("whichmetric").exception("A page failed")
         said = (
@@ -62,31 +75,59 @@ def choose(widget: Any, label: str, names: Mapping[Any, str], **options: Any) ->
     return widget(label, list(names), format_func=names.__getitem__, **options)
 
 
-def menu(
-    here: str, pages: Iterable[str] = ("set-up", "learn"), title: str = "", **query: str
-) -> None:
+def menu(here: str, title: str = "") -> None:
+    """The pages of the study that is open, which Learn keeps as the way back, or else Set up."""
+    if here in ("start", "set-up"):
+        st.session_state.pop("open_study", None)
+    token = st.session_state.get("open_study")
+    pages = {name: {"study": token} for name in _STUDY_PAGES} if token else {}
+    pages = (pages or {"set-up": session.with_key()}) | {"learn": {}}
     with st.container(horizontal=True, vertical_alignment="center", gap=None, key="menu"):
         with st.container(width="content", key="home"):
             routes.link("start", "whichmetric", **session.with_key())
-        for name in pages:
+        for name, query in pages.items():
             with st.container(width="content", key="here" if name == here else None):
-                routes.link(name, **(session.with_key() if name == "set-up" else query))
+                routes.link(name, **query)
         if title:
             show(tag("p", title, kind="study"))
 
 
 def open_study(here: str) -> tuple[Owner, Study]:
     """The study that the address names, under its menu."""
+    session.recall_key()
     try:
         owner = session.store().owner(st.query_params.get("study"))
         study = owner.study()
     except InputError:
-        menu(here)
+        menu("start")
         raise
-    menu(here, _STUDY_PAGES, study.wording.title, study=owner.token)
+    st.session_state.open_study = owner.token
+    menu(here, study.wording.title)
     return owner, study
 
 
-def download(label: str, content: Any, name: str, **options: Any) -> None:
-    """`content` may be a function, which is called on the click."""
-    st.download_button(label, content, name, on_click="ignore", **options)
+def how_it_works(lesson: str, *blocks: Block, label: str = "How this works") -> None:
+    """A closed section with a short explanation, and a link to the lesson of this name."""
+    with st.expander(label):
+        show(*blocks)
+        routes.link("learn", "See it in a short lesson →", lesson=lesson)
+
+
+def download(label: str, content: bytes | Callable[[], bytes], name: str, **options: Any) -> None:
+    """A button that saves a file. `content` may be a function, which is called on the click.
+
+    Streamlit's own button points at something that the server forgets when it restarts or the
+    connection rests. So this is a plain button, whose click makes a fresh one and presses it.
+    """
+    if not st.button(label, **options):
+        return
+    with refusals_shown():
+        with st.spinner("Making the file"):
+            data = content() if callable(content) else content
+        # Streamlit tells large files apart by their type and a few samples of their bytes.
+        kind = mimetypes.guess_type(name)[0] or "application/octet-stream"
+        mime = f"{kind}; sha256={hashlib.sha256(data).hexdigest()}"
+        click = secrets.token_hex(8)
+        with st.container(key=f"script-{click}"):
+            st.download_button("Save", data, name, mime, key=click, on_click="ignore")
+        script(_CLICK_WHEN_DRAWN % click, again_for=click, key=f"press-{click}")

@@ -1,0 +1,102 @@
+"""Buttons that change something: done once however they are clicked, and followed by a notice."""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import streamlit as st
+
+from elicitation.ui.widgets.page import refusals_shown, show
+from elicitation.views.markup import paragraph, tag
+
+_SAME_CLICK_SECONDS, _NOTICE_SECONDS = 1.5, 6
+
+
+@dataclass
+class _Done:
+    """A second click starts a second run of the page, while the first may still be at work."""
+
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    of: object = None
+    result: Any = None
+    at: float = float("-inf")
+
+
+def once(key: str, work: Callable[[], Any], of: object = None) -> Any:
+    """What `work` gives. A repeat for the same `of`, meanwhile or just after, gets that again."""
+    done = st.session_state.setdefault(f"done-{key}", _Done())
+    with done.lock:
+        if done.of != of or time.monotonic() - done.at > _SAME_CLICK_SECONDS:
+            done.result = work()
+            done.of, done.at = of, time.monotonic()
+        return done.result
+
+
+def action(
+    label: str,
+    work: Callable[[], Any],
+    notice: str | Callable[[Any], str] = "",
+    *,
+    then: Callable[[Any], object] | None = None,
+    of: object = None,
+    button: Callable[..., bool] | None = None,
+    **options: Any,
+) -> bool:
+    """A button that does `work` once, leaves a notice, and has the page drawn afresh.
+
+    `then`, and `notice` if it is a function, are given what `work` returned. `of` is what it works
+    on: with another, a quick second click is meant. A refusal is shown under the button. `button`
+    may be `st.form_submit_button`. Returns whether the work was done.
+    """
+    if not (button or st.button)(label, **options):
+        return False
+    with refusals_shown():
+        result = once(options.get("key", label), work, of)
+        notify(notice(result) if callable(notice) else notice)
+        if then:
+            then(result)
+        st.session_state.outdated = True
+        return True
+    return False
+
+
+def confirmed(
+    label: str,
+    warning: str,
+    sure: str,
+    work: Callable[[], Any],
+    notice: str | Callable[[Any], str] = "",
+    *,
+    then: Callable[[Any], object] | None = None,
+    key: str = "",
+    **options: Any,
+) -> bool:
+    """An `action` that destroys something: `label` opens the `warning`, with the button `sure`."""
+    key = key or label
+    closings = st.session_state.get(f"closings-{key}", 0)  # A new key closes it.
+    with st.popover(label, key=f"confirm-{key}-{closings}", **options):
+        show(paragraph(warning))
+        if done := action(sure, work, notice, then=then, type="primary", key=f"sure-{key}"):
+            st.session_state[f"closings-{key}"] = closings + 1
+    return done
+
+
+def notify(text: str) -> None:
+    """Say for a few seconds what was done, on whichever page is drawn next."""
+    if text:
+        st.session_state.notice = text, None
+
+
+def finish_page() -> None:
+    """Draw the page again if an action has outdated it, and show the notice.
+
+    This waits for the page's end, since a field that a run does not reach loses its value.
+    """
+    if st.session_state.pop("outdated", False):
+        st.rerun()
+    text, since = st.session_state.get("notice", ("", None))
+    if text and time.monotonic() - (since := since or time.monotonic()) < _NOTICE_SECONDS:
+        st.session_state.notice = text, since
+        show(tag("p", text, kind="notice", role="status", data_since=since))
