@@ -4,6 +4,7 @@ Nothing of ours goes into one, so that it loads where whichmetric is not install
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,10 @@ from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, PolynomialFeatures
 from sklearn.svm import LinearSVC
+from sklearn.utils import check_array
 
 from elicitation.study.models.refits import Refits
+from metrics.costs import TIE
 
 
 def after_tidying(refits: Refits, classifier: Any) -> Pipeline:
@@ -34,8 +37,9 @@ def with_threshold(refits: Refits, threshold: float) -> Pipeline:
 def with_gains(refits: Refits, gains: np.ndarray, classes: Sequence[str]) -> Pipeline:
     """Predicts the class with the highest expected gain. `transform` gives the chances."""
     names = np.array(classes, dtype=object)
-    in_sorted_order = gains.T[np.argsort(names)]  # as scikit-learn keeps classes
-    head = _highest_of(in_sorted_order, np.arange(len(names)))
+    order = np.argsort(names)  # as scikit-learn keeps classes
+    head = _highest_of(gains.T[order], np.arange(len(names)))
+    head.intercept_ = -order * TIE * np.abs(gains).max() / len(names)  # The first wins a tie.
     stack = StackingClassifier(
         [("model", refits.calibrated)],
         FrozenEstimator(head),
@@ -54,7 +58,11 @@ def with_costs(
     one for a unit of a column in `amounts`. The step "inputs" gives the two chances first.
     """
     chances = make_pipeline(refits.tidier, FunctionTransformer(refits.calibrated.predict_proba))
-    readers = [(f"amount_{i}", refits.tidier_of(name)) for i, name in enumerate(amounts)]
+    usable = partial(check_array, ensure_non_negative=True, input_name="the amounts")
+    readers = [
+        (f"amount_{place}", make_pipeline(refits.tidier_of(name), FunctionTransformer(usable)))
+        for place, name in enumerate(amounts)
+    ]
     inputs = FeatureUnion([("chances", chances), *readers])
 
     # An expected cost is linear in the products of a chance and an amount.

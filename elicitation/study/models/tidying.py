@@ -2,25 +2,34 @@
 
 Every step is a part of scikit-learn, pandas or the standard library, so that an exported model
 loads where whichmetric is not installed. That is why there is no function of ours in a pipeline.
+Numbers and dates are read by the very rewrites that `tables.parse` applies.
 """
 
+import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from operator import attrgetter, methodcaller
+from functools import partial, reduce
+from operator import attrgetter, itemgetter, methodcaller
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.compose import ColumnTransformer
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import (
-    FunctionTransformer,
-)
+from sklearn.pipeline import FeatureUnion, make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
-from elicitation.tables import CURRENCY, MISSING, Column, Kind, parse
+from elicitation.tables import MISSING, Column, Kind, parse
+from elicitation.tables.dates import date_attempts, date_rewrites
+from elicitation.tables.grid import PADDING, UNQUOTE, Rewrite
+from elicitation.tables.numbers import number_rewrites
 
-Step = Callable[[pd.DataFrame], pd.DataFrame]
-_floats = methodcaller("astype", float)
+Step = Callable[[Any], Any]
+_TRIM: Rewrite = (f"^[{PADDING}]+|[{PADDING}]+$", "")
+_FLOATS = methodcaller("astype", float)
+_TEXT: list[Step] = [methodcaller("astype", "str"), methodcaller("fillna", "")]
+# pandas reads "None" as a gap too. A gap is a category of its own, so little is lost.
+_GAPS = MISSING | {"none"}
 
 
 def typed(cells: pd.DataFrame, columns: Sequence[Column]) -> pd.DataFrame:
@@ -32,20 +41,28 @@ def tidied(columns: Sequence[Column], frame: pd.DataFrame) -> tuple[Any, pd.Data
 
     The step takes its columns as text or typed, in any order, and among others.
     """
-    alike: dict[tuple[Kind, Any], list[str]] = defaultdict(list)
+    alike: dict[tuple, list[str]] = defaultdict(list)
     for column in columns:
-        spellings = {Kind.NUMBER: (column.decimal, column.unit), Kind.DATE: column.date_format}
-        spelling: Any = spellings.get(column.kind)
-        if column.kind is Kind.CATEGORY:
-            spelling = _zeros_matter(frame[column.name])
-        alike[column.kind, spelling].append(column.name)
+        alike[_recipe(column, frame[column.name])].append(column.name)
     branches = [
-        (f"{output}_{i}_{j}", _chain(steps), names)
-        for i, ((kind, spelling), names) in enumerate(alike.items())
-        for j, (output, steps) in enumerate(_recipes(kind, spelling))
+        (f"{output}_{place}", make(*spelling), names)
+        for place, ((output, make, *spelling), names) in enumerate(alike.items())
     ]
     tidier = ColumnTransformer(branches).set_output(transform="pandas")
     return tidier, tidier.fit_transform(frame)
+
+
+def _recipe(column: Column, values: pd.Series) -> tuple:
+    """What a column becomes, the function that makes its step, and that function's arguments."""
+    match column.kind:
+        case Kind.NUMBER:
+            return "number", _numbers, column.decimal, column.unit, not column.first_release
+        case Kind.DATE:
+            return "number", _dates, column.date_format or "ISO8601"
+        case Kind.CATEGORY:
+            return "category", _categories, _zeros_matter(values)
+        case _:
+            return "text", _texts, MISSING if column.first_release else _GAPS
 
 
 def _zeros_matter(values: pd.Series) -> bool:
@@ -54,46 +71,80 @@ def _zeros_matter(values: pd.Series) -> bool:
     return bool(distinct.str.lstrip("0").duplicated().any())
 
 
-def _recipes(kind: Kind, spelling: Any) -> list[tuple[str, list[Step]]]:
-    if kind is Kind.NUMBER:
-        decimal, unit = spelling
-        thousands = "." if decimal == "," else ","
-        numbers: list[Step] = [
-            *[_substitute(rf"{unit}\s*$", "")] * bool(unit),
-            _substitute(rf"{CURRENCY}|[\s{thousands}'’)]", ""),
-            _substitute(",", "."),
-            _substitute(r"^[−–(]|^(?=.*\d-$)", "-"),
-            _substitute(r"(?<=\d)-$", ""),
-            _substitute("%$", "e-2"),
-            methodcaller("apply", pd.to_numeric, errors="coerce"),
-            _floats,
-            methodcaller("replace", [np.inf, -np.inf], np.nan),
-        ]
-        return [("number", numbers)]
-    if kind is Kind.DATE:
-        dates = methodcaller("apply", pd.to_datetime, format=spelling, errors="coerce", utc=True)
-        since = methodcaller("sub", pd.Timestamp(0, tz="UTC"))
-        parts = {"days": [since], "month": [], "day_of_week": [], "hour": []}
-        return [
-            ("number", [dates, *first, methodcaller("apply", attrgetter(f"dt.{part}")), _floats])
-            for part, first in parts.items()
-        ]
-    text: list[Step] = [methodcaller("astype", "str"), methodcaller("fillna", "")]
-    if kind is not Kind.CATEGORY:
-        return [("text", text)]
-    zeros = "" if spelling else r"(?:0+(?=\d+$))?"
-    categories: list[Step] = [
-        _substitute(rf"""^[\s'"]*{zeros}|(?<=\d)\.0$|[\s'"]+$|\s+(?=\s)""", ""),
-        methodcaller("map", str.lower),
-        # pandas reads "None" as a gap too. A gap is a category of its own, so little is lost.
-        methodcaller("replace", sorted(MISSING | {"none"}), ""),
+def _numbers(decimal: str, unit: str, limits: bool) -> FunctionTransformer:
+    return _transformer(
+        *_rewriting(number_rewrites(decimal, unit, limits)),
+        methodcaller("replace", "", np.nan),
+        _FLOATS,  # which is exact, as pandas.to_numeric is not
+        methodcaller("replace", [np.inf, -np.inf], np.nan),
+    )
+
+
+def _dates(date_format: str) -> Any:
+    """Each cell is read by the first format that fits it, and then split into four numbers."""
+    attempts = {
+        f"attempt_{place}": _in_turn(
+            itemgetter("cell"),
+            partial(pd.to_datetime, format=attempt, errors="coerce", utc=True),
+            methodcaller("to_numpy", "datetime64[us]"),
+        )
+        for place, attempt in enumerate(date_attempts(date_format))
+    }
+    first_that_fits = _in_turn(
+        methodcaller("to_frame", "cell"),
+        methodcaller("assign", **attempts),
+        itemgetter(list(attempts)),
+        methodcaller("bfill", axis=1),
+        itemgetter("attempt_0"),
+    )
+    read = _transformer(*_rewriting(date_rewrites(date_format)), _by_column(first_that_fits))
+    before = {"days": [methodcaller("sub", pd.Timestamp(0, unit="s"))]}
+    parts = [
+        (part, _transformer(*before.get(part, []), _by_column(attrgetter(f"dt.{part}")), _FLOATS))
+        for part in ("days", "month", "day_of_week", "hour")
     ]
-    return [("category", text + categories)]
+    return make_pipeline(read, FeatureUnion(parts))
+
+
+def _categories(zeros_matter: bool) -> FunctionTransformer:
+    edge = rf"""[\s'"{PADDING}]"""
+    zeros = "" if zeros_matter else r"(?:0+(?=\d+$))?"
+    of_a_spelling: list[Step] = [
+        partial(re.sub, rf"^{edge}*{zeros}|(?:(?<=\d)\.0|{edge}){edge}*$", ""),
+        partial(re.sub, r"\s+", " "),
+        partial(unicodedata.normalize, "NFC"),
+        str.lower,
+    ]
+    # As a category, each spelling is handled once, however many rows have it.
+    once_each = [
+        _by_column(_in_turn(methodcaller("astype", "category"), methodcaller("map", step)))
+        for step in of_a_spelling
+    ]
+    return _transformer(*_TEXT, *once_each, *_TEXT, methodcaller("replace", sorted(_GAPS), ""))
+
+
+def _texts(gaps: frozenset[str]) -> FunctionTransformer:
+    gap = "|".join(map(re.escape, sorted(gaps)))
+    return _transformer(*_TEXT, _substitute(rf"(?i)^[{PADDING}]*(?:{gap})[{PADDING}]*$", ""))
+
+
+def _rewriting(rewrites: list[Rewrite]) -> list[Step]:
+    """They touch only text, so values that are typed already pass as they are."""
+    return [_substitute(*rewrite) for rewrite in (_TRIM, UNQUOTE, _TRIM, *rewrites)]
 
 
 def _substitute(pattern: str, replacement: str) -> Step:
     return methodcaller("replace", pattern, replacement, regex=True)
 
 
-def _chain(steps: list[Step]) -> Pipeline:
-    return make_pipeline(*(FunctionTransformer(s, feature_names_out="one-to-one") for s in steps))
+def _by_column(step: Step) -> Step:
+    return methodcaller("apply", step)
+
+
+def _in_turn(*steps: Step) -> Step:
+    """One function that pipes a frame or a column through these steps."""
+    return partial(reduce, pd.DataFrame.pipe, steps)
+
+
+def _transformer(*steps: Step) -> FunctionTransformer:
+    return FunctionTransformer(_in_turn(*steps), feature_names_out="one-to-one")
