@@ -5,11 +5,11 @@ from functools import cache
 from typing import Any
 
 import pandas as pd
-from elicitation.study.models.dataset import Dataset
 from sklearn.datasets import load_svmlight_file
 
 from benchmarks.common import data_folder
 from elicitation.study.data.settings import Settings
+from elicitation.study.models.scored import ScoredTable
 from elicitation.study.models.scoring import score_table
 from elicitation.tables import Table, read_table, write_csv
 from metrics import Boundary
@@ -49,11 +49,11 @@ def table_of(name: str) -> Table:
 
 
 @cache
-def scored(name: str, **settings: Any) -> Dataset:
+def scored(name: str, **settings: Any) -> ScoredTable:
     source, table = SOURCES[name], table_of(name)
     target = source.target or table.columns[-1].name
     return score_table(table, Settings(target, source.positive, **settings))
 
 
 def boundary_of(name: str) -> Boundary:
-    return scored(name).scoring.legs[0].boundary
+    return scored(name).summary.trade_offs[0].boundary

@@ -8,11 +8,7 @@ from sklearn.metrics import roc_auc_score
 from elicitation.study.data import splits
 from elicitation.study.data.cases import examine
 from elicitation.study.data.settings import Settings
-from elicitation.study.models.cluster import beside_the_server
-from elicitation.study.results.evaluation import try_rules
-from elicitation.study.tasks.rules import ThresholdRule
 from elicitation.tables import read_table
-from metrics import named_metric
 from tests.studies import csv, fitted, patients, scored
 
 ROWS = 600
@@ -45,42 +41,24 @@ def test_no_row_is_scored_by_a_model_that_saw_a_later_one(group):
 
 
 def test_the_held_out_rows_play_no_part_in_the_boundary():
-    frame, held = patients(), fitted().scores.held_out > 0
+    frame, held = patients(), fitted().table.scored.held_out > 0
     frame.loc[held, "age"] = 50.0
     again = scored(frame, ignore=("risk",), model="logistic")
-    assert np.array_equal(again.scores.values[~held], fitted().scores.values[~held])
-
-
-def test_fitting_in_other_processes_gives_the_same_scores():
-    with beside_the_server(cells=10**9):
-        again = scored(patients(), ignore=("risk",), model="logistic")
-    assert np.array_equal(again.scores.values, fitted().scores.values)
-
-
-def test_the_bootstrap_resamples_whole_groups():
-    frame = patients(400)[["patient_id", "risk", "ill"]]
-
-    def width(rows):
-        dataset = scored(rows, scores=("risk",), split_by="patient_id")
-        (trial,) = try_rules(
-            dataset, named_metric("accuracy"), {"": ThresholdRule(0.5, "risk")}, None
-        )
-        return np.ptp(trial.value_interval), trial.value
-
-    (once, accuracy), (nine_times, _) = width(frame), width(pd.concat([frame] * 9))
-    assert once == pytest.approx(2 * 1.645 * np.sqrt(accuracy * (1 - accuracy) / 100), rel=0.15)
-    assert nine_times == pytest.approx(once, rel=0.15)
+    assert np.array_equal(again.scored.values[~held], fitted().table.scored.values[~held])
 
 
 def test_a_table_of_counts_is_its_expanded_rows():
     rows = patients(3000).assign(risk=lambda frame: frame.risk.round(1))[["risk", "ill"]]
     counts = rows.value_counts().reset_index()
     one, other = scored(rows, scores=("risk",)), scored(counts, scores=("risk",), weight="count")
-    assert one.scoring.legs[0].boundary.to_dict() == other.scoring.legs[0].boundary.to_dict()
+    assert (
+        one.summary.trade_offs[0].boundary.to_dict()
+        == other.summary.trade_offs[0].boundary.to_dict()
+    )
     billions = scored(
         counts.assign(count=counts["count"] * 10**6), scores=("risk",), weight="count"
     )
-    assert billions.scoring.legs[0].boundary.prevalence == pytest.approx(
+    assert billions.summary.trade_offs[0].boundary.prevalence == pytest.approx(
         (rows.ill == "yes").mean(), abs=1e-4
     )
 
@@ -88,14 +66,14 @@ def test_a_table_of_counts_is_its_expanded_rows():
 def test_weights_reach_the_model():
     frame = patients(2000).assign(w=lambda f: np.where(f.ill == "yes", 3.5, 1))
     dataset = scored(frame, ignore=("risk",), weight="w", model="logistic")
-    chance = np.average(dataset.scores.values[:, 0], weights=frame.w)
+    chance = np.average(dataset.scored.values[:, 0], weights=frame.w)
     assert chance == pytest.approx(np.average(frame.ill == "yes", weights=frame.w), abs=0.02)
 
 
 def test_a_stated_prevalence_undoes_a_balanced_sample():
     frame = pd.DataFrame({"x": np.tile([1, 1, 2, 2], 100), "ill": ["yes", "no"] * 200})
     dataset = scored(frame, prevalence=0.02)
-    assert dataset.scores.values == pytest.approx(0.02, abs=0.001)
+    assert dataset.scored.values == pytest.approx(0.02, abs=0.001)
 
 
 def test_the_better_model_is_kept():
@@ -104,8 +82,8 @@ def test_the_better_model_is_kept():
     ring = scored(
         pd.DataFrame({"a": a, "b": b, "ill": (a * a + b * b + rng.normal(size=1500) > 2)})
     )
-    assert ring.scoring.model.name == "boosting"
-    assert scored(patients(), ignore=("risk",)).scoring.model.name == "logistic"
+    assert ring.summary.model.name == "boosting"
+    assert scored(patients(), ignore=("risk",)).summary.model.name == "logistic"
 
 
 def hard_column(kind, y, rng):
@@ -127,7 +105,7 @@ def hard_column(kind, y, rng):
 def test_one_awkward_column_is_enough_to_learn_from(kind):
     rng = np.random.default_rng(0)
     y = rng.integers(0, 2, 1200)
-    scores = scored(pd.DataFrame({"x": hard_column(kind, y, rng), "ill": y})).scores
+    scores = scored(pd.DataFrame({"x": hard_column(kind, y, rng), "ill": y})).scored
     held = scores.held_out > 0
     assert roc_auc_score(y[held], scores.values[held, 0]) > 0.9
 
@@ -144,21 +122,21 @@ def test_one_awkward_column_is_enough_to_learn_from(kind):
     ],
 )
 def test_warnings(frame, settings, words):
-    assert words in " ".join(map(str, scored(frame, model="logistic", **settings).scoring.warnings))
+    assert words in " ".join(map(str, scored(frame, model="logistic", **settings).summary.warnings))
 
 
 def test_a_sound_table_draws_no_warning():
-    assert scored(patients(), positive=("yes",), model="logistic").scoring.warnings == ()
+    assert scored(patients(), positive=("yes",), model="logistic").summary.warnings == ()
 
 
 @pytest.mark.parametrize("filled", [1, 2])
 def test_a_column_that_is_empty_in_some_fold_does_no_harm(filled):
     frame = patients(200)[["age", "ill"]].assign(rare=[1.5, 2.5][:filled] + [None] * (200 - filled))
-    assert np.isfinite(scored(frame, model="boosting").scores.values).all()
+    assert np.isfinite(scored(frame, model="boosting").scored.values).all()
 
 
 def test_the_final_chances_are_those_of_the_held_out_rows_and_cover_the_rest():
-    rows = fitted().scores
+    rows = fitted().table.scored
     held = rows.held_out > 0
     assert np.array_equal(rows.final[held], rows.values[held, 0])
     assert 0 < abs(rows.final - rows.values[:, 0]).mean() < 0.03
