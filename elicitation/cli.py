@@ -17,15 +17,18 @@ from elicitation.api import fitting
 from elicitation.api.files import write_file
 from elicitation.api.options import KINDS, WeightsAre
 from elicitation.api.results import load
+from elicitation.api.studies import address
 from elicitation.errors import InputError
 from elicitation.flags import with_flag
 from elicitation.serve import serve
 from elicitation.study.data.settings import Method, ModelName
 from elicitation.study.storage.store import Store
+from elicitation.tables.model import FORMS
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 _OUT = click.Path(dir_okay=False, path_type=Path)
+_NOT_CSV = {*FORMS.values(), ".xls", ".xlsb", ".ods", ".json", ".gz", ".zip"} - {".csv"}
 _database = click.option(
     "--db", metavar="PATH_OR_URL", help="A SQLite file or a PostgreSQL URL. [WHICHMETRIC_DB]"
 )
@@ -68,15 +71,6 @@ def _typed(text: str) -> tuple[str, str]:
     return name, kind
 
 
-def _binned(text: str) -> tuple[str, list[float]]:
-    """COL=40,65 has bins. Anything else is a column's whole name."""
-    name, _, edges = text.rpartition("=")
-    try:
-        return (name, [float(edge) for edge in edges.split(",")]) if name else (text, [])
-    except ValueError:
-        return text, []
-
-
 def _set(**settings: str | None) -> None:
     os.environ.update({f"WHICHMETRIC_{k.upper()}": v for k, v in settings.items() if v})
 
@@ -117,7 +111,7 @@ def command(
 @click.option("--reverse", multiple=True, metavar="COL", help="Scores where low means positive.")
 @click.option("--probabilities", is_flag=True, help="The scores are calibrated chances.")
 @click.option("--current-cut", type=_cut, metavar="X", help="Today's cut, to compare with.")
-@click.option("--compare", multiple=True, metavar="COL[=BINS]", help="Groups, as in age=40,65.")
+@click.option("--compare", multiple=True, metavar="COL[:BINS]", help="Groups, as in age:40,65.")
 @click.option("--group", metavar="COL", help="Rows that share it stay on one side of each split.")
 @click.option("--time", metavar="COL", help="Learn from the past only.")
 @click.option("--weight", metavar="COL", help="Each row's weight, or its number of cases.")
@@ -133,34 +127,13 @@ def command(
 @click.option("--out", type=_FOLDER, help="A folder to fill.")
 @_json
 def fit(
-    data: Path,
-    kinds: tuple[str, ...],
-    compare: tuple[str, ...],
-    out: Path | None,
-    as_json: bool,
-    **options: Any,
+    data: Path, kinds: tuple[str, ...], out: Path | None, as_json: bool, **options: Any
 ) -> None:
     """Fit the best classifier for a metric that you already know."""
-    types, groups = dict(map(_typed, kinds)), dict(map(_binned, compare))
-    result = fitting.fit(data, type=types, compare=groups, **options)
+    result = fitting.fit(data, type=dict(map(_typed, kinds)), **options)
     if out:
         result.save(out)
-    click.echo(json.dumps(result.summary, allow_nan=False) if as_json else _told(result))
-
-
-def _told(result: Any) -> str:
-    from elicitation.views.data import class_sizes
-    from elicitation.views.result import lines
-
-    data = result.task.summary
-    return "\n".join(
-        [
-            *(f"Note: {with_flag(note)}" for note in data.notes),
-            *(f"Warning: {with_flag(warning)}" for warning in data.warnings),
-            f"Used {sum(data.class_rows):,} rows: {class_sizes(data.classes, data.class_rows)}.",
-            *lines(result.findings),
-        ]
-    )
+    click.echo(json.dumps(result.summary, allow_nan=False) if as_json else result)
 
 
 @command.command()
@@ -173,13 +146,33 @@ def predict(folder: Path, data: Path, out: Path, **file: Any) -> None:
 
     A model file can run code when it is loaded, so use only one that you trust.
     """
-    if out.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet", ".json", ".gz"):
+    if out.suffix.lower() in _NOT_CSV:
         raise InputError("The decisions are written as CSV.", "End the name in .csv.", "out")
     decided = load(folder).decisions(data, **file)
     for note in decided.notes:
-        click.echo(f"Note: {with_flag(note)}", err=True)
+        kind = "Warning" if note in decided.warnings else "Note"
+        click.echo(f"{kind}: {with_flag(note)}", err=True)
     write_file(out, decided.to_csv(), sparing=data)
     click.echo(f"Wrote {out}", err=True)
+
+
+@command.command()
+@click.argument("folder", metavar="DIR", type=_FOLDER)
+@click.argument("data", type=_FILE)
+@click.option("--out", type=_OUT, metavar="REPORT.html", help="Also write a report.")
+@_file_options
+@_json
+def check(folder: Path, data: Path, out: Path | None, as_json: bool, **file: Any) -> None:
+    """Try the rule in DIR on cases whose outcome is now known.
+
+    The status is 1 if the rule no longer holds, and 2 for bad input.
+    """
+    checked = load(folder).check(data, **file)
+    if out:
+        checked.save(out)
+    click.echo(json.dumps(checked.summary, allow_nan=False) if as_json else checked)
+    if checked.holds is False:
+        sys.exit(1)
 
 
 @command.command()
@@ -187,11 +180,11 @@ def predict(folder: Path, data: Path, out: Path, **file: Any) -> None:
 def studies(db: str | None) -> None:
     """List the stored studies, with their links."""
     _set(db=db)
-    store, base = Store.from_environment(), os.environ.get("WHICHMETRIC_URL")
+    store = Store.from_environment()
     listing = store.listing(store.database.key)
     for study in listing:
         day = f"{datetime.fromtimestamp(study.created):%Y-%m-%d %H:%M}"
-        link = f"{(base or 'http://127.0.0.1:8501').rstrip('/')}/?study={study.token}"
+        link = address("study", study.token)
         click.echo(f"{day}  {study.title}  ({study.answers} answers)  {link}")
     if not listing:
         click.echo("There are no studies yet. Run whichmetric to start one.")

@@ -91,13 +91,14 @@ def fit(
     settings = _with_its_positive(settings, stated, table)
     _, classes, _ = number_classes(labels(table, settings.target), settings.positive)
     chosen = _suited(stated.for_classes(len(classes)), classes)
-    for_report = said.for_report(table, len(classes))
+    said.check_against(table, len(classes))
     limits = stated.constraints & (constraints or Constraints())
     scenario = Scenario("As given", chosen, limits, form=stated.form)
 
     with on_cluster(scheduler) if scheduler else nullcontext():
         task = task_for(scored(table, settings, data))
-        study = Study(wording_of(task.table), task.summary, adopted=scenario, options=for_report)
+        wording, for_report = wording_of(task.table), said.for_report(task.summary)
+        study = Study(wording, task.summary, adopted=scenario, options=for_report)
         findings = compute_findings(study, task)
     assert findings is not None
     return Result(findings, task, path_of(data))

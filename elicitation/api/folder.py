@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+from codecs import BOM_UTF8
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -14,8 +15,10 @@ from elicitation.errors import InputError
 from elicitation.study.results.deployment import Deployment
 from elicitation.study.storage.formats.metric_file import load_deployment
 
-METRIC, MODEL, SQL = "metric.json", "model.joblib", "rule.sql"
+METRIC, MODEL = "metric.json", "model.joblib"
 _ALWAYS = (METRIC, "report.html", "predictions.csv")
+# A user may have files of these names too, so ours are known by how they begin.
+_OPENINGS = {"rule.sql": b"-- whichmetric"}
 
 
 def read_deployment(folder: Path) -> Deployment:
@@ -47,8 +50,10 @@ def our_files(folder: Path) -> list[str]:
     if deployment.needs_model and (folder / MODEL).is_file():
         digest = hashlib.sha256((folder / MODEL).read_bytes()).hexdigest()
         names += [MODEL] * (deployment.model_sha256 in (None, digest))
-    if not deployment.needs_model and deployment.settings:  # Version 0.1 wrote no SQL.
-        names.append(SQL)
+    for name, openings in _OPENINGS.items():
+        if (folder / name).is_file():
+            with (folder / name).open("rb") as file:
+                names += [name] * file.read(100).removeprefix(BOM_UTF8).startswith(openings)
     return [name for name in names if (folder / name).is_file()]
 
 

@@ -10,8 +10,11 @@ from typing import Any, Literal, cast, get_args
 from elicitation.api.sources import Data, FileOptions, content_of, layout_of
 from elicitation.errors import InputError
 from elicitation.study.data.settings import Method, ModelName, Settings
-from elicitation.study.results.record import Grouping, Options
+from elicitation.study.models.scored import DataSummary
+from elicitation.study.results.fairness import read_grouping
+from elicitation.study.results.record import Options
 from elicitation.tables import Kind, Table, quoted, read_table, table_from_frame
+from elicitation.tables.model import find_name
 
 KINDS = [str(kind) for kind in Kind if kind is not Kind.EMPTY]
 WeightsAre = Literal["counts", "importance"]
@@ -97,14 +100,27 @@ class DataOptions:
             review_at_most=self.review_at_most,
         )
 
-    def for_report(self, table: Table, classes: int) -> Options:
-        """What the rule is to be compared with, and among which groups."""
+    def check_against(self, table: Table, classes: int) -> None:
+        """Refuse before the fit what would be refused after it."""
         if self.current_cut is not None:
             self._check_current_cut(self.current_cut, classes)
-        compare = self.compare
-        bins = compare if isinstance(compare, Mapping) else dict.fromkeys(_texts(compare), ())
-        groupings = tuple(_grouping(table, str(name), edges) for name, edges in bins.items())
+        names = list(table.cells)
+        for text in self._compared:
+            if find_name(text, names) is None:
+                table.column(text.rpartition(":")[0] or text)
+
+    def for_report(self, summary: DataSummary) -> Options:
+        """What the rule is to be compared with, and among which groups."""
+        groupings = tuple(read_grouping(summary, text) for text in self._compared)
         return Options(current_cut=self.current_cut, compare=groupings)
+
+    @property
+    def _compared(self) -> tuple[str, ...]:
+        """Each as the command takes it: "ward", or "age:40,65"."""
+        if not isinstance(self.compare, Mapping):
+            return _texts(self.compare)
+        bins = {name: ",".join(_texts(edges)) for name, edges in self.compare.items()}
+        return tuple(f"{name}:{edges}" if edges else str(name) for name, edges in bins.items())
 
     def _check_current_cut(self, cut: float, classes: int) -> None:
         if classes > 2:
@@ -118,18 +134,6 @@ class DataOptions:
                 "Give a chance such as 0.3, or name the column of scores that it cuts.",
                 "current_cut",
             )
-
-
-def _grouping(table: Table, name: str, edges: Sequence[float] | None) -> Grouping:
-    column = table.column(name)
-    bins = tuple(sorted({float(edge) for edge in (() if edges is None else edges)}))
-    if bins and column.kind is not Kind.NUMBER:
-        cause = f"Bins need numbers, which {quoted(column.name)} does not hold."
-        raise InputError(cause, "Name the column alone.", "compare")
-    if not all(map(math.isfinite, bins)):
-        cause = f"The bins of {quoted(column.name)} are not all finite."
-        raise InputError(cause, "Give only the numbers between the groups.", "compare")
-    return Grouping(column.name, bins)
 
 
 def _require_among(given: Any, allowed: Sequence[str], setting: str) -> None:

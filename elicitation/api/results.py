@@ -1,70 +1,216 @@
-"""A rule in hand: just fitted, or loaded from its folder."""
+"""A rule in hand: just fitted, or loaded from its folder.
+
+What draws is imported when it is first needed, so that a script which only decides starts quickly.
+"""
 
 from __future__ import annotations
 
 import json
 import logging
 import os
-from collections.abc import Callable
+import warnings
+from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
-from elicitation.api import folder as folders
-from elicitation.api.sources import Data, FileOptions, content_of, layout_of
-from elicitation.lazy import lazy
+import pandas as pd
+
+from elicitation.api.folder import our_files, read_deployment, read_model, write_folder
+from elicitation.api.sources import Data, FileOptions, content_of, layout_of, path_of
+from elicitation.errors import InputError
+from elicitation.flags import with_flag
 from elicitation.study.results import predictions
 from elicitation.study.results.deployment import Deployment, deployment_of, exported_model
 from elicitation.study.results.findings import Findings
 from elicitation.study.results.predictions import Predictions
 from elicitation.study.results.summary import summary
-from elicitation.study.storage.formats.metric_file import dump_deployment
+from elicitation.study.storage.formats.metric_file import dump_deployment, read_metric
 from elicitation.study.tasks.task import Task
+from elicitation.study.wording import Wording
+from metrics import Constraints
+from metrics.regret import Metric
+
+if TYPE_CHECKING:
+    from elicitation.api.checked import Checked
 
 log = logging.getLogger("whichmetric")
 
 
-class Decider:
-    deployment: Deployment
-    model: Any
+class Decider(ABC):
+    """A rule with all that it takes to apply it. `load` gives one, and so does `fit`.
+
+    Attributes
+    ----------
+    model : scikit-learn classifier or None
+        The exported model, whose `predict` follows the rule. None if it reads your own scores.
+    """
+
+    def __init__(self, deployment: Deployment, model: Any, source: Path | None = None) -> None:
+        self.deployment, self.model, self._source = deployment, model, source
+
+    @property
+    def metric(self) -> Metric:
+        """The metric that the rule is best for. It knows the names of the classes."""
+        return read_metric(dump_deployment(self.deployment))
+
+    @property
+    def constraints(self) -> Constraints:
+        """The floors and caps that the rule was made to keep to."""
+        return self.deployment.constraints
+
+    def predict(self, data: Data, **file: Unpack[FileOptions]) -> Any:
+        """Decide new cases, as `whichmetric predict` does. It warns of a column that looks wrong.
+
+        Parameters
+        ----------
+        data : DataFrame or path
+        **file
+            For a path: `sheet`, `separator`, `header_row`, `decimal`, `date_order`, `encoding`.
+
+        Returns
+        -------
+        DataFrame
+            The same rows, columns and index, and `flagged` (with a model's `probability`, and
+            `action` where there are reviews) or `predicted`. A Polars frame gives a Polars frame,
+            and a path a pandas frame of the cells' text.
+        """
+        decided = self.decisions(data, **file)
+        for note in decided.notes:
+            if note in decided.warnings:
+                warnings.warn(note.text, stacklevel=2)
+            else:
+                log.info(note.text)
+        if path_of(data):
+            return decided.to_frame()
+        added = decided.beside(data.columns)
+        if isinstance(data, pd.DataFrame):
+            return data.assign(**added)
+        return data.hstack(type(data)(pd.DataFrame(added)))
 
     def decisions(self, data: Data, **file: Unpack[FileOptions]) -> Predictions:
+        """The same decisions with their notes, as the command writes them."""
         table = predictions.read_new(self.deployment, content_of(data), layout_of(file))
         return predictions.predict(self.deployment, self.model, table)
 
+    def check(self, data: Data, **file: Unpack[FileOptions]) -> Checked:
+        """Try the rule on cases whose outcome is now known, as `whichmetric check` does.
 
-class Saved(Decider):
-    def __init__(self, folder: Path) -> None:
-        self.deployment = folders.read_deployment(folder)
-        needed = self.deployment.needs_model
-        self.model = folders.read_model(folder, self.deployment) if needed else None
+        Parameters
+        ----------
+        data : DataFrame or path
+            It needs the rule's inputs and the outcome. Rows with no outcome yet are left out.
+        **file
+            As for `predict`.
+
+        Returns
+        -------
+        Checked
+            With `holds`, `counts`, `summary` and `save`.
+        """
+        from elicitation.api.checked import Checked
+        from elicitation.study.results.check import check, read_outcomes
+
+        table = read_outcomes(self.deployment, content_of(data), layout_of(file))
+        return Checked(check(self.deployment, self.model, table), data)
+
+    def save(self, folder: str | os.PathLike) -> None:
+        """Write `metric.json` and the other files, as `whichmetric fit --out` does.
+
+        Parameters
+        ----------
+        folder : path
+            An earlier result in it is replaced whole, or not at all. No other file is lost.
+        """
+        for line in write_folder(Path(folder).expanduser(), self._files(), self._source):
+            log.info(line)
+
+    @abstractmethod
+    def _files(self) -> dict[str, bytes]: ...
 
 
 class Result(Decider):
+    """A rule with the figures behind it. It shows itself in a notebook, and prints as text.
+
+    Attributes
+    ----------
+    summary : dict
+        What `whichmetric fit --json` prints.
+    """
+
     def __init__(self, findings: Findings, task: Task, source: Path | None = None) -> None:
-        self.findings, self.task, self._source = findings, task, source
+        super().__init__(deployment_of(findings, task), exported_model(task, findings.rule), source)
+        self.findings, self.task = findings, task
+        self.summary = summary(findings, json.loads(dump_deployment(self.deployment)))
 
-    @lazy
-    def deployment(self) -> Deployment:  # type: ignore[override]
-        return deployment_of(self.findings, self.task)
-
-    @lazy
-    def model(self) -> Any:  # type: ignore[override]
-        return exported_model(self.task, self.findings.rule)
-
-    @property
-    def summary(self) -> dict[str, Any]:
-        return summary(self.findings, json.loads(dump_deployment(self.deployment)))
-
-    def files(self) -> dict[str, Callable[[], bytes]]:
+    def _files(self) -> dict[str, bytes]:
         from elicitation.views.downloads import downloads
 
-        return downloads(self.findings, self.task)
+        return {name: make() for name, make in downloads(self.findings, self.task).items()}
 
-    def save(self, folder: str | os.PathLike) -> None:
-        contents = {name: make() for name, make in self.files().items()}
-        for line in folders.write_folder(Path(folder).expanduser(), contents, self._source):
-            log.info(line)
+    def __repr__(self) -> str:
+        from elicitation.views.data import class_sizes
+        from elicitation.views.result import lines
+
+        data = self.task.summary
+        sizes = class_sizes(data.classes, data.class_rows)
+        said = [
+            *(f"Note: {with_flag(note)}" for note in data.notes),
+            *(f"Warning: {with_flag(warning)}" for warning in data.warnings),
+            f"Used {sum(data.class_rows):,} rows: {sizes}.",
+            *lines(self.findings),
+        ]
+        return "\n".join(said)
+
+    def _repr_html_(self) -> str:
+        from elicitation.views import result
+        from elicitation.views.notebook import in_a_cell
+
+        return in_a_cell(result.summary(self.findings))
 
 
-def load(folder: str | os.PathLike) -> Saved:
-    return Saved(Path(folder).expanduser())
+class _Saved(Decider):
+    def __init__(self, folder: Path) -> None:
+        deployment = read_deployment(folder)
+        model = read_model(folder, deployment) if deployment.needs_model else None
+        super().__init__(deployment, model)
+        self._folder = folder.absolute()
+
+    def _files(self) -> dict[str, bytes]:
+        if dump_deployment(read_deployment(self._folder)) != dump_deployment(self.deployment):
+            raise InputError(f"{self._folder} now holds another result.", "Load it again.")
+        return {name: (self._folder / name).read_bytes() for name in our_files(self._folder)}
+
+    def __repr__(self) -> str:
+        from elicitation.views.rule_words import rule_in_full
+
+        saved = self.deployment
+        columns = {column.name: column for column in saved.inputs}
+        return rule_in_full(saved.rule, saved.wording or Wording(), columns.__getitem__)
+
+
+def load(folder: str | os.PathLike) -> Decider:
+    """Open the folder that `save`, `whichmetric fit --out` or the app's downloads filled.
+
+    A model file can run code when it is loaded, so load only one that you trust.
+
+    Parameters
+    ----------
+    folder : path
+        It needs `metric.json`, and `model.joblib` unless the rule reads your own scores.
+
+    Returns
+    -------
+    Decider
+        With `predict`, `check`, `save`, `metric` and `model`.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> from whichmetric import fit
+    >>> cases = pd.DataFrame({"risk": [0.1, 0.9] * 50, "fraud": [0, 1] * 50})
+    >>> with TemporaryDirectory() as folder:
+    ...     fit(cases, "fraud", score="risk", cost_ratio=1).save(folder)
+    ...     load(folder).predict(cases.head(2))["flagged"].tolist()
+    [0, 1]
+    """
+    return _Saved(Path(folder).expanduser())

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from elicitation.api.folder import METRIC
 from elicitation.api.options import DataOptions
 from elicitation.api.sources import read_file
 from elicitation.errors import InputError, refusals
@@ -19,7 +20,6 @@ from metrics.metric import Metric as AnyMetric
 from metrics.multiclass import as_matrix_metric
 from metrics.regret import Metric
 
-METRIC_FILE = "metric.json"
 Cost = float | str
 """A number, or the name of the column that holds each case's."""
 
@@ -147,7 +147,7 @@ def _of_file(content: bytes) -> Stated:
 
 def _metric_file(path: str | os.PathLike) -> bytes:
     path = Path(path).expanduser()
-    return read_file(path / METRIC_FILE if path.is_dir() else path)
+    return read_file(path / METRIC if path.is_dir() else path)
 
 
 def load_metric(path: str | os.PathLike) -> Metric:

@@ -1,5 +1,6 @@
 """Decide the rows of a table: new ones, or a study's own."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,20 +28,31 @@ from elicitation.tables import (
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """A table's cells as they were typed, and the columns that the rule adds to them."""
+    """A table's cells as they were typed, and the columns that the rule adds to them.
+
+    `warnings` are those of the `notes` that cast doubt on the decisions.
+    """
 
     cells: pd.DataFrame
     added: dict[str, Any]
     layout: Layout
     notes: tuple[Notice, ...] = ()
+    warnings: tuple[Notice, ...] = ()
+
+    def beside(self, taken: Iterable[Any]) -> dict[str, Any]:
+        """The added columns, under names that replace none of those `taken`."""
+        columns, taken = {}, set(taken)
+        for name, values in self.added.items():
+            while name in taken:
+                name = f"whichmetric_{name}"
+            columns[name] = values
+        return columns
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.cells.assign(**self.beside(self.cells))
 
     def to_csv(self) -> bytes:
-        frame = self.cells.copy(deep=False)
-        for name, values in self.added.items():
-            while name in frame:
-                name = f"whichmetric_{name}"
-            frame[name] = values
-        return write_csv(frame, self.layout)
+        return write_csv(self.to_frame(), self.layout)
 
 
 def read_new(deployment: Deployment, source: Any, layout: Layout | None = None) -> Table:
@@ -66,16 +78,19 @@ def rows_of(deployment: Deployment, model: Any, table: Table) -> Rows:
 def predict(deployment: Deployment, model: Any, table: Table) -> Predictions:
     rows, rule = rows_of(deployment, model, table), deployment.rule
     added, notes = rule.columns(rows, deployment.classes), list(table.notes)
+    inputs = [table.column(known.name).name for known in deployment.inputs]
+    about_inputs = tuple(f"Column {quoted(name)} " for name in inputs)
+    warnings = [note for note in notes if note.text.startswith(about_inputs)]
+    of_all = f"of {len(table.cells):,} rows"
     if "flagged" in added:
-        notes.append(
-            Notice(f"{added['flagged'].sum():,} of {len(table.cells):,} rows are flagged.")
-        )
+        notes.append(Notice(f"{added['flagged'].sum():,} {of_all} are flagged."))
     if "action" in added:
-        notes.append(Notice(f"{(added['action'] == 'review').sum():,} are to be reviewed."))
+        notes.append(Notice(f"{(added['action'] == 'review').sum():,} {of_all} are for review."))
     if blank := int((rule.decide(rows) == UNDECIDED).sum()):
         where = listed([quoted(name) for name in rule.score_columns], 3)
-        notes.append(Notice(f"{blank:,} of the rows have no score in {where}, so no decision."))
-    return Predictions(table.cells, added, table.layout, tuple(notes))
+        warnings.append(Notice(f"{blank:,} {of_all} have no score in {where}, so no decision."))
+        notes.append(warnings[-1])
+    return Predictions(table.cells, added, table.layout, tuple(notes), tuple(warnings))
 
 
 def own_predictions(deployment: Deployment, model: Any, task: Task) -> Predictions:

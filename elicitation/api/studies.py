@@ -1,0 +1,239 @@
+"""A study made from Python, in the database that the app reads.
+
+The database's library is imported when it is first needed, so that a fit does not wait for it.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+import warnings
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+from urllib.parse import parse_qs, urlsplit
+
+from markupsafe import Markup
+
+from elicitation.api.fitting import scored, wording_of
+from elicitation.api.options import DataOptions
+from elicitation.api.results import Result
+from elicitation.api.sources import Data
+from elicitation.errors import AccessError, InputError
+from elicitation.study.data.target import labels, number_classes
+from elicitation.study.results.findings import adopted_metric, compute_findings
+from elicitation.study.results.panel import panel_of
+from elicitation.study.tasks import task_for
+from elicitation.study.wording import Noun, Wording
+from metrics.regret import Metric
+
+if TYPE_CHECKING:
+    from elicitation.study.storage.owner import Owner
+    from elicitation.study.storage.store import Store
+
+_NOUNS = ("case", "miss", "false_alarm", "review", "missed_amount")
+_TEXTS = ("title", "condition", "introduction")
+_SECONDS_BETWEEN_LOOKS = 1.0
+
+
+def address(kind: str, token: str, base: str | None = None) -> str:
+    base = base or os.environ.get("WHICHMETRIC_URL") or "http://127.0.0.1:8501"
+    return f"{base.rstrip('/')}/?{kind}={token}"
+
+
+class StudyLink(str):
+    """The link of an interview, as text that also brings the answers back.
+
+    Attributes
+    ----------
+    owner_link : str
+        It opens the whole study in the app, so keep it to yourself.
+    """
+
+    _owner: Owner
+    _base: str | None
+    owner_link: str
+
+    @classmethod
+    def _to(cls, interview: str, owner: Owner, base: str | None) -> StudyLink:
+        link = cls(address("expert", interview, base))
+        link._owner, link._base = owner, base
+        link.owner_link = address("study", owner.token, base)
+        return link
+
+    def invite(self, name: str) -> StudyLink:
+        """The link of one more expert's interview."""
+        return self._to(self._owner.invite(name), self._owner, self._base)
+
+    def metric(self, wait: float = 0) -> Metric:
+        """The metric that the study stands by: the experts', unless a scenario was adopted.
+
+        Floors and caps are no part of a metric. They are in `result().constraints`.
+
+        Parameters
+        ----------
+        wait : float, default=0
+            How many seconds to wait for a first interview to be finished.
+        """
+        metric = self._adopted(wait)
+        classes = list(self._owner.task().summary.classes)
+        return type(metric).from_dict(metric.to_dict() | {"classes": classes})
+
+    def result(self, wait: float = 0) -> Result:
+        """The study's best rule for that metric, as its Result page has it now.
+
+        Parameters
+        ----------
+        wait : float, default=0
+            As for `metric`.
+        """
+        self._adopted(wait)
+        task = self._owner.task()
+        findings = compute_findings(self._owner.study(), task)
+        assert findings is not None
+        return Result(findings, task)
+
+    def _adopted(self, wait: float) -> Metric:
+        until = time.monotonic() + wait
+        while not (adopted := adopted_metric(study := self._owner.study(), self._owner.task())):
+            if time.monotonic() >= until:
+                if panel_of(study, self._owner.task()).left_out:
+                    cause = "Every finished interview has been left out."
+                    raise InputError(cause, f"Count one again under Panel, at {self.owner_link}")
+                cause = "Nobody has finished an interview yet."
+                raise InputError(cause, f"Start the app with `whichmetric`, and open {self}")
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
+        return adopted.metric
+
+    def __reduce__(self) -> tuple:
+        """A copy is plain text, which `load_study` opens again."""
+        return str, (str(self),)
+
+    def _repr_html_(self) -> str:
+        said = Markup(
+            '<p><a href="{0}" target="_blank">Open the interview</a>, or send its link: {0}</p>'
+            "<p>It needs the app, so run <code>whichmetric</code> in a terminal.</p>"
+        )
+        return str(said.format(str(self)))
+
+
+def create_study(
+    data: Data,
+    target: str,
+    *,
+    expert: str = "Expert",
+    words: dict[str, str | tuple[str, str]] | None = None,
+    db: str | os.PathLike | None = None,
+    base_url: str | None = None,
+    **options: Any,
+) -> StudyLink:
+    """Store a study for the app, and return the link of its first interview.
+
+    The link works while the app runs on the same database: start it with `whichmetric`.
+
+    Parameters
+    ----------
+    data : DataFrame or path
+    target : str
+        The column of outcomes.
+    expert : str, default="Expert"
+        The name under which the answers are recorded.
+    words : dict, default=None
+        The domain's own: a "title", an "introduction", the "condition" ("have cancer"), and what
+        one "case", "miss", "false_alarm", "review" and "missed_amount" is called. Each of these
+        five may be a pair, singular and plural.
+    db : path or URL, default=None
+        The default is WHICHMETRIC_DB, or else the app's own file.
+    base_url : str, default=None
+        The app's address. The default is WHICHMETRIC_URL, or else http://127.0.0.1:8501.
+    **options
+        Those of `fit` that describe the data, and two more: `amount`, the column of what a miss
+        puts at stake, and `review=True`, if a person can decide the doubtful cases.
+
+    Returns
+    -------
+    StudyLink
+        A `str` with `metric()`, `result()`, `invite(name)` and `owner_link`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from tempfile import TemporaryDirectory
+    >>> cases = pd.DataFrame({"risk": [1, 2, 3, 4] * 50, "fraud": [0, 1, 0, 1, 0, 0, 1, 1] * 25})
+    >>> with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+    ...     db, app = f"{folder}/studies.db", "https://example.org"
+    ...     link = create_study(cases, "fraud", score="risk", db=db, base_url=app)
+    >>> link.startswith("https://example.org/?expert=")
+    True
+    """
+    said, own_words = DataOptions.of(target, options), _checked_words(words or {})
+    settings, store = said.settings(), _store(db)
+    store.require_room(store.database.key)
+    table = said.read(data)
+    _, classes, _ = number_classes(labels(table, settings.target), settings.positive)
+    said.check_against(table, len(classes))
+
+    task = task_for(scored(table, settings, data))
+    if not task.can_ask:
+        cause = "These scores carry no signal, so there is nothing to ask an expert."
+        raise InputError(cause, " ".join(map(str, task.summary.warnings)))
+    for warning in task.summary.warnings:
+        warnings.warn(warning.text, stacklevel=2)
+    wording = replace(wording_of(task.table), **own_words)
+    owner = store.create(wording, task.table, store.database.key, said.for_report(task.summary))
+    return StudyLink._to(owner.invite(expert), owner, base_url)
+
+
+def load_study(link: str, db: str | os.PathLike | None = None) -> StudyLink:
+    """Open a stored study again, be it from `create_study` or from the app.
+
+    Parameters
+    ----------
+    link : str
+        The owner's link, or any expert's.
+    db : path or URL, default=None
+        As for `create_study`.
+
+    Returns
+    -------
+    StudyLink
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from tempfile import TemporaryDirectory
+    >>> cases = pd.DataFrame({"risk": [1, 2, 3, 4] * 50, "fraud": [0, 1, 0, 1, 0, 0, 1, 1] * 25})
+    >>> with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+    ...     link = create_study(cases, "fraud", score="risk", db=f"{folder}/studies.db")
+    ...     load_study(str(link), db=f"{folder}/studies.db").owner_link == link.owner_link
+    True
+    """
+    store, parts = _store(db), urlsplit(link)
+    query = {kind: tokens[0] for kind, tokens in parse_qs(parts.query).items()}
+    # An owner's link may be that of any page, so it does not show where the app's address ends.
+    base = link.partition("?")[0] if parts.path in ("", "/") or "expert" in query else None
+    for listed in store.listing(store.database.key):
+        owner = store.owner(listed.token)
+        if query.get("study") == listed.token:
+            return StudyLink._to(owner.own_interview().token, owner, base)
+        if "expert" in query and query["expert"] in owner.links().experts:
+            return StudyLink._to(query["expert"], owner, base)
+    raise AccessError("No study in this database has that link.", "Check both.", "db")
+
+
+def _store(db: str | os.PathLike | None) -> Store:
+    from elicitation.study.storage.store import Store
+
+    return Store(os.fspath(db)) if db else Store.from_environment()
+
+
+def _checked_words(words: dict[str, Any]) -> dict[str, Any]:
+    if unknown := [key for key in words if key not in _NOUNS + _TEXTS]:
+        cause = f"There is no word for {unknown[0]!r}."
+        raise InputError(cause, f"Choose among {', '.join(_TEXTS + _NOUNS)}.")
+
+    def noun(given: Any) -> Noun:
+        return Noun.guess(given) if isinstance(given, str) else Noun(*given)
+
+    fields = {key: noun(given) if key in _NOUNS else given for key, given in words.items()}
+    Wording(**fields).check()
+    return fields
