@@ -20,9 +20,7 @@ from elicitation.api.results import load
 from elicitation.api.studies import address
 from elicitation.errors import InputError
 from elicitation.flags import with_flag
-from elicitation.serve import serve
 from elicitation.study.data.settings import Method, ModelName
-from elicitation.study.storage.store import Store
 from elicitation.tables.model import FORMS
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -94,6 +92,8 @@ def command(
     """
     _set(db=db, url=base_url, private="1" * private)
     if click.get_current_context().invoked_subcommand is None:
+        from elicitation.serve import serve  # Only the app needs the database's library.
+
         serve(host, port, browser=not no_browser)
 
 
@@ -179,6 +179,8 @@ def check(folder: Path, data: Path, out: Path | None, as_json: bool, **file: Any
 @_database
 def studies(db: str | None) -> None:
     """List the stored studies, with their links."""
+    from elicitation.study.storage.store import Store
+
     _set(db=db)
     store = Store.from_environment()
     listing = store.listing(store.database.key)

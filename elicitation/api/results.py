@@ -5,26 +5,29 @@ What draws is imported when it is first needed, so that a script which only deci
 
 from __future__ import annotations
 
-import json
 import logging
 import os
 import warnings
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
+from pydantic import TypeAdapter
 
 from elicitation.api.folder import our_files, read_deployment, read_model, write_folder
 from elicitation.api.sources import Data, FileOptions, content_of, layout_of, path_of
 from elicitation.errors import InputError
 from elicitation.flags import with_flag
+from elicitation.lazy import lazy
 from elicitation.study.results import predictions
 from elicitation.study.results.deployment import Deployment, deployment_of, exported_model
 from elicitation.study.results.findings import Findings
 from elicitation.study.results.predictions import Predictions
 from elicitation.study.results.summary import summary
-from elicitation.study.storage.formats.metric_file import dump_deployment, read_metric
+from elicitation.study.storage.formats.decisions import StoredMetric, StoredRule
+from elicitation.study.storage.formats.metric_file import dump_deployment
 from elicitation.study.tasks.task import Task
 from elicitation.study.wording import Wording
 from metrics import Constraints
@@ -45,13 +48,14 @@ class Decider(ABC):
         The exported model, whose `predict` follows the rule. None if it reads your own scores.
     """
 
-    def __init__(self, deployment: Deployment, model: Any, source: Path | None = None) -> None:
-        self.deployment, self.model, self._source = deployment, model, source
+    deployment: Deployment
+    model: Any
+    _source: Path | None = None
 
     @property
     def metric(self) -> Metric:
         """The metric that the rule is best for. It knows the names of the classes."""
-        return read_metric(dump_deployment(self.deployment))
+        return with_classes(self.deployment.metric, self.deployment.classes)
 
     @property
     def constraints(self) -> Constraints:
@@ -138,9 +142,17 @@ class Result(Decider):
     """
 
     def __init__(self, findings: Findings, task: Task, source: Path | None = None) -> None:
-        super().__init__(deployment_of(findings, task), exported_model(task, findings.rule), source)
-        self.findings, self.task = findings, task
-        self.summary = summary(findings, json.loads(dump_deployment(self.deployment)))
+        self.findings, self.task, self._source = findings, task, source
+        self.summary = summary(findings, _as_stored(findings, task))
+
+    @lazy
+    def deployment(self) -> Deployment:  # type: ignore[override]
+        """Like the model, it takes one more fit, so it is made only if it is used."""
+        return deployment_of(self.findings, self.task)
+
+    @lazy
+    def model(self) -> Any:
+        return exported_model(self.task, self.findings.rule)
 
     def _files(self) -> dict[str, bytes]:
         from elicitation.views.downloads import downloads
@@ -170,10 +182,8 @@ class Result(Decider):
 
 class _Saved(Decider):
     def __init__(self, folder: Path) -> None:
-        deployment = read_deployment(folder)
-        model = read_model(folder, deployment) if deployment.needs_model else None
-        super().__init__(deployment, model)
-        self._folder = folder.absolute()
+        self._folder, self.deployment = folder.absolute(), read_deployment(folder)
+        self.model = read_model(folder, self.deployment) if self.deployment.needs_model else None
 
     def _files(self) -> dict[str, bytes]:
         if dump_deployment(read_deployment(self._folder)) != dump_deployment(self.deployment):
@@ -186,6 +196,25 @@ class _Saved(Decider):
         saved = self.deployment
         columns = {column.name: column for column in saved.inputs}
         return rule_in_full(saved.rule, saved.wording or Wording(), columns.__getitem__)
+
+
+def with_classes(metric: Metric, classes: Sequence[str]) -> Metric:
+    return type(metric).from_dict(metric.to_dict() | {"classes": list(classes)})
+
+
+def _as_stored(findings: Findings, task: Task) -> dict[str, Any]:
+    def spelled(schema: Any, value: Any) -> Any:
+        adapter = TypeAdapter(schema)
+        return adapter.dump_python(
+            adapter.validate_python(value, from_attributes=True), mode="json"
+        )
+
+    metric = findings.adopted.metric
+    return {
+        "metric": spelled(StoredMetric, metric),
+        "cost_ratio": task.cost_ratio(metric, findings.details),
+        "rule": spelled(StoredRule, findings.rule),
+    }
 
 
 def load(folder: str | os.PathLike) -> Decider:

@@ -16,7 +16,7 @@ from markupsafe import Markup
 
 from elicitation.api.fitting import scored, wording_of
 from elicitation.api.options import DataOptions
-from elicitation.api.results import Result
+from elicitation.api.results import Result, with_classes
 from elicitation.api.sources import Data
 from elicitation.errors import AccessError, InputError
 from elicitation.study.data.target import labels, number_classes
@@ -74,9 +74,7 @@ class StudyLink(str):
         wait : float, default=0
             How many seconds to wait for a first interview to be finished.
         """
-        metric = self._adopted(wait)
-        classes = list(self._owner.task().summary.classes)
-        return type(metric).from_dict(metric.to_dict() | {"classes": classes})
+        return with_classes(self._adopted(wait), self._owner.task().summary.classes)
 
     def result(self, wait: float = 0) -> Result:
         """The study's best rule for that metric, as its Result page has it now.
@@ -214,7 +212,7 @@ def load_study(link: str, db: str | os.PathLike | None = None) -> StudyLink:
     for listed in store.listing(store.database.key):
         owner = store.owner(listed.token)
         if query.get("study") == listed.token:
-            return StudyLink._to(owner.own_interview().token, owner, base)
+            return StudyLink._to(owner.links().experts[0], owner, base)
         if "expert" in query and query["expert"] in owner.links().experts:
             return StudyLink._to(query["expert"], owner, base)
     raise AccessError("No study in this database has that link.", "Check both.", "db")
