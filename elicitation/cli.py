@@ -111,7 +111,7 @@ def command(
 @click.option("--reverse", multiple=True, metavar="COL", help="Scores where low means positive.")
 @click.option("--probabilities", is_flag=True, help="The scores are calibrated chances.")
 @click.option("--current-cut", type=_cut, metavar="X", help="Today's cut, to compare with.")
-@click.option("--compare", multiple=True, metavar="COL[:BINS]", help="Groups, as in age:40,65.")
+@click.option("--compare", multiple=True, metavar="COL[=BINS]", help="Groups, as in age=40,65.")
 @click.option("--group", metavar="COL", help="Rows that share it stay on one side of each split.")
 @click.option("--time", metavar="COL", help="Learn from the past only.")
 @click.option("--weight", metavar="COL", help="Each row's weight, or its number of cases.")

@@ -107,7 +107,7 @@ class DataOptions:
         names = list(table.cells)
         for text in self._compared:
             if find_name(text, names) is None:
-                table.column(text.rpartition(":")[0] or text)
+                table.column(text.rpartition("=")[0] or text)
 
     def for_report(self, summary: DataSummary) -> Options:
         """What the rule is to be compared with, and among which groups."""
@@ -116,11 +116,11 @@ class DataOptions:
 
     @property
     def _compared(self) -> tuple[str, ...]:
-        """Each as the command takes it: "ward", or "age:40,65"."""
+        """Each as the command takes it: "ward", or "age=40,65"."""
         if not isinstance(self.compare, Mapping):
             return _texts(self.compare)
         bins = {name: ",".join(_texts(edges)) for name, edges in self.compare.items()}
-        return tuple(f"{name}:{edges}" if edges else str(name) for name, edges in bins.items())
+        return tuple(f"{name}={edges}" if edges else str(name) for name, edges in bins.items())
 
     def _check_current_cut(self, cut: float, classes: int) -> None:
         if classes > 2:
