@@ -49,6 +49,10 @@ def aside(text: str) -> Markup:
     return tag("p", text, kind="aside")
 
 
+def bullets(items: Iterable[str]) -> Markup:
+    return tag("ul", *(tag("li", item) for item in items), kind="list")
+
+
 def code(text: str) -> Markup:
     return tag("pre", text, kind="code")
 

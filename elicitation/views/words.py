@@ -6,11 +6,11 @@ from dataclasses import replace
 from decimal import Decimal
 
 from elicitation.search.interviews import Worth
-from elicitation.search.questions import Estimate, Question
+from elicitation.search.questions import Estimate
 from elicitation.study.results.record import Scenario
 from elicitation.study.tasks.cuts.review import NAMED
 from elicitation.study.wording import Noun, Wording
-from elicitation.views.markup import when
+from elicitation.views.markup import sentence_case, when
 from metrics import Constraints, CostMetric, GainMetric, RatioMetric, Weights
 from metrics.constraints import Harm
 from metrics.costs import COUNTED_BY
@@ -77,6 +77,44 @@ def percent(share: float, digits: int = 2) -> str:
 def span(low: float, high: float) -> str:
     """A range, rounded outwards."""
     return f"{about(low, 2, math.floor)} to {about(high, 2, math.ceil)}"
+
+
+def outwards(low: float, high: float) -> tuple[float, float]:
+    """The ends of a range on any scale, rounded outwards to the digits that its width allows.
+
+    >>> outwards(0.1234, 0.3012), outwards(1012.34, 1018.01)
+    ((0.12, 0.31), (1012.3, 1018.1))
+    """
+    step = Decimal(1).scaleb(math.floor(math.log10(high - low)) - 1)
+    below, above = (Decimal(repr(float(end))) / step for end in (low, high))
+    return float(math.floor(below) * step), float(math.ceil(above) * step)
+
+
+def signed(value: float) -> str:
+    """
+    >>> signed(12.2), signed(-3), signed(0)
+    ('+12', '-3', '0')
+    """
+    return when(round(value, 9) > 0, "+") + amount(value)
+
+
+def score(value: float) -> str:
+    """The value of a metric such as F1."""
+    return "undefined" if math.isnan(value) else f"{value:.3f}"
+
+
+def extra(share: float) -> str:
+    """How much more one thing costs, to stand before the other.
+
+    >>> extra(0.58), extra(48.9)
+    ('58% more than', '50 times as much as')
+    """
+    return f"{percent(share)} more than" if share < 2 else f"{about(1 + share)} times as much as"
+
+
+def heading_of(plural: str) -> str:
+    """An amount that has no name of its own is counted as in "1,200 of “loan” in misses"."""
+    return f"Sum {plural}" if plural.startswith("of “") else sentence_case(plural)
 
 
 def joined(items: Sequence[str], last: str = "and") -> str:
@@ -182,18 +220,6 @@ def _turned(found: Worth) -> Worth:
 
 def _inverse(ratio: float) -> float:
     return 1 / ratio if ratio > 0 else math.inf
-
-
-def difference(question: Question, wording: Wording) -> str:
-    """How system A differs from system B.
-
-    >>> from metrics import Confusion
-    >>> difference(Question(Confusion(9, 40, 1, 50), Confusion(8, 14, 2, 76)), Wording())
-    'A has 1 fewer miss, but 26 more false alarms.'
-    """
-    a, b = question.first, question.second
-    parts = change(a.fn - b.fn, wording.miss), change(a.fp - b.fp, wording.false_alarm)
-    return f"A has {(', but ' if question.is_trade_off else ' and ').join(parts)}."
 
 
 def change(by: float, noun: Noun) -> str:

@@ -6,15 +6,19 @@ from typing import Any
 
 from elicitation.search.interviews import Worth
 from elicitation.study.results import scenarios
-from elicitation.study.results.held_out import CalibrationCurve, Trial, calibration_curve, try_rules
+from elicitation.study.results.comparisons import Comparison, compare
+from elicitation.study.results.held_out import Judgement, Trial, judge
 from elicitation.study.results.panel import Panel, panel_of
 from elicitation.study.results.record import Scenario, Study
-from elicitation.study.tasks.rules import Rule
+from elicitation.study.tasks.rules import Rule, ThresholdRule
 from elicitation.study.tasks.task import Task
 from elicitation.study.wording import Noun
+from metrics.confusion import Amount
 from metrics.constraints import Constraints, Harm
-from metrics.regret import Metric
-from metrics.tally import Breach
+from metrics.regret import Metric, shortfall, value
+from metrics.tally import Breach, Tally
+
+THIS_RULE, TODAY = "This rule", "Today's rule"
 
 
 @dataclass(frozen=True)
@@ -33,13 +37,17 @@ class AdoptedMetric:
     def in_money(self) -> bool:
         return self.scenario is not None and self.scenario.form == "money"
 
+    def cost(self, tally: Tally) -> Amount:
+        """What the mean case costs: in money all that is spent, and otherwise only the errors."""
+        return 0 - value(self.metric, tally) if self.in_money else shortfall(self.metric, tally)
+
 
 @dataclass(frozen=True, eq=False)
 class Findings:
     """`kind` is the task's name, and `details` what only that kind finds.
 
-    `trial` is the study's rule on the held-out rows. `baselines` opens with what would be done by
-    default, and `alternatives` are rules that lost on the tuning rows.
+    The study's rule is compared with the one in use `today`, with `baselines`, which open with
+    what would be done by default, and with `alternatives`, which lost on the tuning rows.
     """
 
     study: Study
@@ -47,23 +55,37 @@ class Findings:
     harms: dict[Harm, Noun]
     panel: Panel
     adopted: AdoptedMetric
-    trial: Trial
-    baselines: tuple[Trial, ...]
-    alternatives: tuple[Trial, ...]
-    held_out_rows: int
-    calibration: CalibrationCurve
+    judgement: Judgement
+    today: Comparison | None
+    baselines: tuple[Comparison, ...]
+    alternatives: tuple[Comparison, ...]
     details: Any
+
+    @property
+    def trial(self) -> Trial:
+        """The study's rule, on rows that had no part in making it."""
+        return self.judgement.trials[0]
 
     @property
     def rule(self) -> Rule:
         return self.trial.rule
 
     @property
+    def comparisons(self) -> tuple[Comparison, ...]:
+        return *([self.today] if self.today else []), *self.alternatives, *self.baselines
+
+    @property
     def trials(self) -> tuple[Trial, ...]:
-        return self.trial, *self.alternatives, *self.baselines
+        return self.trial, *(each.rival for each in self.comparisons)
+
+    @property
+    def usual(self) -> Comparison | None:
+        """Today's rule or else the default, but only among rules that keep to the limits."""
+        rivals = (self.today, *self.baselines)
+        return next((each for each in rivals if each and not each.breaks_limits), None)
 
     def breaches(self, trial: Trial) -> list[Breach]:
-        """The limits that a rule does not keep to on the held-out rows."""
+        """The limits that a rule does not keep to on unseen rows."""
         return trial.evaluation.tally.breaches(self.adopted.constraints)
 
 
@@ -90,28 +112,46 @@ def chosen_rule(task: Task, adopted: AdoptedMetric) -> Rule:
     return task.final_rule(adopted.metric, adopted.constraints)
 
 
+def todays_rule(study: Study) -> ThresholdRule | None:
+    """The owner's present cut, on their first column of scores or else on the model's chance."""
+    cut, summary = study.options.current_cut, study.summary
+    if cut is None or not summary.sources:
+        return None
+    score = summary.sources[0].name
+    return ThresholdRule(cut, score, "<=" if score in summary.settings.reverse else ">=")
+
+
 @lru_cache(2)
 def compute_findings(study: Study, task: Task) -> Findings | None:
     """The findings, or None until an interview is finished or a scenario adopted."""
     adopted = adopted_metric(study, task)
     if adopted is None:
         return None
-    metric, rule = adopted.metric, chosen_rule(task, adopted)
+    metric, limits, rule = adopted.metric, adopted.constraints, chosen_rule(task, adopted)
     prevalence = adopted.scenario.prevalence if adopted.scenario else None
-    assumed = task.assuming(prevalence)
-    baselines = assumed.baselines(rule, metric)
-    alternatives = assumed.alternatives(rule, metric, adopted.constraints)
-    trial, *others = try_rules(task, {"This rule": rule} | baselines | alternatives, prevalence)
+    assumed, today = task.assuming(prevalence), todays_rule(study)
+
+    def rules_of(each: Task) -> dict[str, Rule]:
+        own = {THIS_RULE: rule if each is task else chosen_rule(each, adopted)}
+        each = each.assuming(prevalence)
+        rivals = each.baselines(rule, metric) | each.alternatives(rule, metric, limits)
+        return own | ({TODAY: today} if today else {}) | rivals
+
+    judgement = judge(task, rules_of, prevalence)
+    ours, *rivals = judgement.trials
+    against = {}
+    for rival in rivals:
+        breaks_limits = bool(assumed.tally(rival.rule).breaches(limits))
+        against[rival.name] = compare(ours, rival, adopted.cost, breaks_limits)
     return Findings(
         study=study,
         kind=task.name,
         harms=task.harms(study.wording),
         panel=panel_of(study, task),
         adopted=adopted,
-        trial=trial,
-        baselines=tuple(others[: len(baselines)]),
-        alternatives=tuple(others[len(baselines) :]),
-        held_out_rows=int((task.table.scored.held_out > 0).sum()),
-        calibration=calibration_curve(task, rule),
+        judgement=judgement,
+        today=against.pop(TODAY, None),
+        baselines=tuple(against.pop(name) for name in assumed.baselines(rule, metric)),
+        alternatives=tuple(against.values()),
         details=assumed.details(metric, rule, adopted.worths),
     )

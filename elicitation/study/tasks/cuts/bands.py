@@ -84,11 +84,16 @@ def bands_of(rule: CostRule, rows: KnownRows) -> Bands | None:
     column, values = next(iter(priced.items()))
     least, *usual, most = np.quantile(values, [0, 0.1, 0.5, 0.9, 0.98])
     amounts = least + (max(most, least + 1) - least) * np.linspace(0, 1, _STEPS) ** 2
-    round_amounts = [float(f"{amount:.2g}") for amount in usual]
+    sizes = [float(f"{amount:.2g}") for amount in usual]
     return Bands(
         column=column,
         amounts=amounts,
         chances=np.clip(chance_edges(rule, medians | {column: amounts}), 0, 1),
-        examples={amount: edges(rule, medians | {column: amount}) for amount in round_amounts},
+        examples={size: _rounded(edges(rule, medians | {column: size})) for size in sizes},
         others={name: medians[name] for name in priced if name != column},
     )
+
+
+def _rounded(ends: tuple[float, float]) -> tuple[float, float]:
+    low, high = (float(f"{end:.{_DIGITS}g}") for end in ends)
+    return low, high

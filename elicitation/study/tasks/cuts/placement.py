@@ -1,13 +1,15 @@
 """Where a cut lies on the boundary, which named metrics are like it, and what could move it."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from elicitation.study.tasks.cuts.review import Rival, rivals
-from elicitation.study.tasks.cuts.tuning import Tuning
+from elicitation.study.tasks.cuts.tuning import Tuning, rebased
 from elicitation.study.tasks.rules import ThresholdRule
 from metrics import Boundary, Confusion, LinearMetric, RatioMetric
+from metrics.calibration import cut_interval
 from metrics.regret import regret
 from metrics.tally import Tally
 
@@ -18,17 +20,24 @@ _RESAMPLES, _CUTS_TRIED = 200, 300
 class Placement:
     """`winners` holds each score column that is best over some run of cost ratios, with its ends.
 
+    `touching` is where the metric's line touches the boundary, at the slope `slope`.
     `lost_to_answers` and `lost_to_data` are the regret that the doubt in each may cause.
+    `cut_range` is a 90% interval on the score's own scale, for a cut that rests on a calibration.
+    `smooth_cut` is what such a cut would be, where the study keeps another that it had before.
     """
 
     boundaries: dict[str | None, Boundary]
     score: str | None
     point: Confusion
+    touching: Confusion
+    slope: float
     cost_ratio: float
     nearest: tuple[Rival, ...]
     winners: tuple[tuple[str | None, float, float], ...]
     lost_to_answers: float | None
     lost_to_data: float
+    cut_range: tuple[float, float] | None
+    smooth_cut: ThresholdRule | None
 
 
 def place(
@@ -39,18 +48,42 @@ def place(
     cases: np.ndarray,
 ) -> Placement:
     """`interval` is that of the cost ratio, and `cases` how many of each class tuned the cut."""
-    best = tuning.confusion(tuning.best(metric))
-    ratio = max(metric.cost_ratio_at(best), 0)
+    best = tuning.best(metric)
+    ratio = max(metric.cost_ratio_at(tuning.confusion(best)), 0)
+    touching = tuning.boundary(cut.score).best(metric).confusion
+    is_best = cut == tuning.only(cut.score).best(metric)  # A limit or the owner may have moved it.
+    smooth = replace(tuning, method="smooth").best(metric)
+    moves = tuple(tuning.confusion(smooth)) != tuple(tuning.confusion(best))
     return Placement(
         boundaries={score: tuning.boundary(score) for score in tuning.cuts},
         score=cut.score,
         point=tuning.confusion(cut),
+        touching=touching,
+        slope=metric.cost_ratio_at(touching),
         cost_ratio=ratio,
         nearest=_nearest_named(tuning, cut, metric, ratio)[:2],
         winners=tuple(winners(tuning)) if len(tuning.cuts) > 1 else (),
         lost_to_answers=interval and _lost_to_answers(tuning, cut, interval),
         lost_to_data=_lost_to_data(tuning, cut, metric, cases),
+        cut_range=_cut_range(tuning, cut, metric) if is_best else None,
+        smooth_cut=smooth if is_best and moves else None,
     )
+
+
+def _cut_range(
+    tuning: Tuning, cut: ThresholdRule, metric: RatioMetric
+) -> tuple[float, float] | None:
+    cuts = tuning.cuts[cut.score]
+    if cuts.are_chances or tuning.method == "corner" or not metric.is_linear:
+        return None
+    delta, _ = metric.threshold(tuning.prevalence)
+    if not 0 < delta < 1 or math.isinf(cut.threshold):
+        return None
+    y, scores, weights = cuts.tuning_rows
+    chance = float(rebased(delta, tuning.prevalence, cuts.curve_prevalence))
+    ends = np.array(cut_interval(y, scores, chance, weights, cuts._settings.counts is True))
+    low, high = np.sort(-ends if cuts.reversed else ends).clip(*cuts.range).tolist()
+    return min(low, cut.shown), max(high, cut.shown)
 
 
 def winners(tuning: Tuning) -> list[tuple[str | None, float, float]]:

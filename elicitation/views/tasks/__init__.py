@@ -1,0 +1,41 @@
+"""What is drawn differently for each kind of decision: one file for each, named as its task is."""
+
+from collections.abc import Iterator
+from importlib import import_module
+from typing import Protocol, cast
+
+from elicitation.study.results.evaluation import Figure
+from elicitation.study.results.findings import Findings
+from elicitation.views.markup import Block
+
+
+class TaskView(Protocol):
+    """The functions that such a file defines."""
+
+    def costs(self, findings: Findings) -> list[str]:
+        """The adopted costs in a sentence or a few, where the metric is one of costs."""
+
+    def cost_unit(self, findings: Findings) -> str:
+        """A sentence that says what a cost is measured in."""
+
+    def the_rule(self, findings: Findings) -> Iterator[Block]:
+        """What must stand under the rule's sentence for it to be understood."""
+
+    def errors(self, findings: Findings) -> dict[str, Figure]:
+        """The few counts that sum up the harm that a rule does, by their plural names."""
+
+    def counts(self, findings: Findings) -> dict[str, Figure]:
+        """The columns of the table of rules, by their headings."""
+
+    def told(self, findings: Findings) -> list[str]:
+        """What the command adds, in plain text, to the rule and its comparison."""
+
+    def firmness(self, findings: Findings) -> Iterator[str]:
+        """Sentences on what could move the rule."""
+
+    def in_depth(self, findings: Findings) -> Iterator[Block]:
+        """The metric and the rule, for a reader who wants the mathematics."""
+
+
+def view_of(findings: Findings) -> TaskView:
+    return cast(TaskView, import_module(f"{__name__}.{findings.kind}"))
