@@ -119,7 +119,10 @@ def _label(findings: Findings, trial: Trial) -> str:
 def counts_table(findings: Findings) -> Iterator[Block]:
     columns = view_of(findings).counts(findings)
     rows = (
-        [name_of(findings, trial), *(with_range(Ranged.of(trial.evaluation, figure)) for figure in columns.values())]
+        [
+            name_of(findings, trial),
+            *(with_range(Ranged.of(trial.evaluation, figure)) for figure in columns.values()),
+        ]
         for trial in findings.trials
     )
     yield heading(f"What it does on {_rows_judged(findings)}")
@@ -140,7 +143,9 @@ def how_judged(findings: Findings) -> str:
     tally, wording = findings.trial.evaluation.tally, findings.study.wording
     said = ["These rows played no part in fitting the model or choosing the rule."]
     if judgement.repeats:
-        rounds = when(judgement.repeats > 1, f" The counts are means of {judgement.repeats} rounds.")
+        rounds = when(
+            judgement.repeats > 1, f" The counts are means of {judgement.repeats} rounds."
+        )
         said = [f"The table is small, so each row was decided by a rule made without it.{rounds}"]
     if settings.weight:
         said.append(

@@ -73,7 +73,7 @@ def table(
     head: Sequence[str],
     rows: Iterable[Sequence[str]],
     *,
-    kind: Literal["figures", "words", "cells"] = "figures",
+    kind: Literal["figures", "words", "cells", "words bars"] = "figures",
     marked: int | None = None,
 ) -> Markup:
     """A table whose first column names its rows. `label` is for screen readers."""

@@ -1,50 +1,103 @@
-"""The record to sign off: one HTML file with no script, no link and no row of the data."""
+"""The record for a committee: one HTML file with no script, no link and no row of the data."""
 
-from collections.abc import Iterator
-from datetime import date
+import json
+from collections.abc import Iterable, Iterator
+from datetime import date, datetime
 from importlib.resources import files
 
 import jinja2
 from markupsafe import Markup
 
+from elicitation.study.results.committee import Dossier, dossier_of
+from elicitation.study.results.deployment import deployment_of
 from elicitation.study.results.findings import Findings
-from elicitation.study.storage import documents
-from elicitation.study.tasks.rules import Rule
-from elicitation.views import data, panel, result
-from elicitation.views.markup import STYLE, Block, aside, code, heading, paragraph, tag, when
+from elicitation.study.storage.formats.metric_file import dump_deployment
+from elicitation.study.tasks.task import Task
+from elicitation.tables import quoted
+from elicitation.views import committee, data, evidence, panel, result, review, risks
+from elicitation.views.groups import groups
+from elicitation.views.headline import in_a_sentence
+from elicitation.views.markup import STYLE, Block, aside, bullets, code, heading, tag
 from elicitation.views.svg import to_svg
+from elicitation.views.tasks import view_of
+
+Signed = tuple[str, datetime] | None
 
 
-def report(findings: Findings) -> bytes:
+def report(findings: Findings, task: Task, signed: Signed = None) -> bytes:
+    """`signed` is who signed it off, and when. Otherwise it has lines to sign on."""
+    dossier = dossier_of(findings, task)
+    day = signed[1].date() if signed else date.today()
+    first = [block for block in _first_page(findings, task, dossier) if isinstance(block, Markup)]
+    blocks = [
+        tag("section", *first, _signature(signed), kind="first-page"),
+        *_figures(findings, task, dossier),
+        *_record(findings, task),
+    ]
+    subtitle = f"Decision record, written by whichmetric on {day}"
+    return document(findings.study.wording.title, subtitle, blocks)
+
+
+def document(title: str, subtitle: str, blocks: Iterable[Block]) -> bytes:
+    """Any blocks as one file that can be read and printed anywhere."""
     source = files(__package__).joinpath("report.html").read_text("utf-8")
-    blocks = [b if isinstance(b, Markup) else to_svg(b) for b in _blocks(findings)]
+    drawn = [block if isinstance(block, Markup) else to_svg(block) for block in blocks]
     template = jinja2.Template(source, autoescape=True)
-    wording = findings.study.wording
-    return template.render(wording=wording, day=date.today(), style=STYLE, blocks=blocks).encode()
+    return template.render(title=title, subtitle=subtitle, style=STYLE, blocks=drawn).encode()
 
 
-def _blocks(findings: Findings) -> Iterator[Block]:
-    study, experts = findings.study, findings.decision.panel
-    yield from result.decision(findings)
-    yield aside("The exact rule, as it stands in metric.json:")
-    yield code(documents.dump(Rule, findings.rule))
-    yield from result.held_out(findings)
+def _first_page(findings: Findings, task: Task, dossier: Dossier) -> Iterator[Block]:
+    """It stands alone, and has no room for charts."""
+    yield heading("The decision")
+    yield from result.the_rule(findings)
+    yield from evidence.expected_errors(findings)
+    yield heading("Who said what")
     yield from result.the_metric(findings)
-    if findings.placement:
-        yield paragraph(result.next_step(findings.placement, experts))
-    yield from result.calibration(findings)
-    if experts.members:
-        yield heading("The experts")
-        if study.wording.introduction:
-            yield paragraph(tag("b", "They were told: "), study.wording.introduction)
-        yield panel.roster(study, experts)
-        yield from panel.disagreement(study, experts)
-    for member in (member for member in experts.members if member.sitting.steps):
-        left_out = when(member.sitting.left_out, " (left out by the owner)")
-        yield heading(f"Interview: {member.sitting.name}{left_out}")
-        if member.finished:
-            yield from panel.consistency(study, member)
-        yield from panel.transcript(study, member)
+    if len(findings.panel.counted) > 1 and not findings.adopted.scenario:
+        yield from panel.who_said_what(findings.panel)
+    yield heading("What changes")
+    yield from result.the_verdict(findings)
+    if before := findings.today or findings.usual:
+        yield evidence.changes(findings, before)
+        if not findings.today:
+            instead = in_a_sentence(findings, before)
+            yield aside(f"The rule in use today was not given, so {instead} stands in for it.")
+    yield heading("What could go wrong")
+    yield bullets([*risks.alarms(findings), *risks.cautions(findings, dossier, task.actions)])
+
+
+def _signature(signed: Signed) -> Markup:
+    if signed:
+        name, time = signed
+        return tag("footer", tag("b", f"Signed off by {name} on {time:%Y-%m-%d}"))
+    return tag("footer", *(tag("span", line) for line in ("Approved by", "Signature", "Date")))
+
+
+def _figures(findings: Findings, task: Task, dossier: Dossier) -> Iterator[Block]:
+    wording, view = findings.study.wording, view_of(findings)
+    yield from committee.accuracy(findings, dossier)
+    yield from evidence.counts_table(findings)
+    yield from evidence.costs_table(findings)
+    if pictures := [block for block in view.the_rule(findings) if not isinstance(block, Markup)]:
+        yield heading("The rule in a picture")
+        yield from pictures
+    if dossier.curve:
+        yield heading("Are the scores worth using?")
+        yield from review.decision_curve(dossier.curve, wording, dossier.threshold)
+    yield from evidence.calibration(findings)
+    for compared in dossier.groups:
+        yield heading(f"Groups by {quoted(compared.grouping.column)}")
+        yield from groups(compared, wording, task.actions)
+    yield from committee.reliance(findings, dossier)
+    yield from view.in_depth(findings)
+
+
+def _record(findings: Findings, task: Task) -> Iterator[Block]:
+    summary = findings.study.summary
+    yield from panel.record(findings.panel)
     yield heading("The data")
-    yield from data.facts(study.scoring)
-    yield data.columns(study.scoring.uses)
+    yield from data.facts(summary)
+    yield data.columns(summary.roles)
+    stored = json.loads(dump_deployment(deployment_of(findings, task)))
+    yield heading("The exact rule, as it stands in metric.json")
+    yield code(json.dumps(stored["rule"], ensure_ascii=False))

@@ -11,26 +11,26 @@ from markupsafe import Markup
 from elicitation.views.markup import tag
 from elicitation.views.words import about
 
-_WIDTH, _HEIGHT, _LEFT, _BOTTOM, _EDGE = 640, 340, 70, 44, 8
+_WIDTH, _HEIGHT, _LEFT, _BOTTOM, _EDGE = 640, 280, 70, 44, 8
 _GLYPHS = {"circle": "●", "diamond": "◆", "square": "■", "triangle-up": "▲", "x": "✖"}
 
 
 def to_svg(figure: go.Figure) -> Markup:
-    """Draws the lines, areas and dots of `charts`, on linear axes whose ends are given."""
+    """Draws the lines, areas and dots of `charts`, on axes whose ends are given."""
     across, up = figure.layout.xaxis, figure.layout.yaxis
     width, height = _WIDTH - _LEFT - _EDGE, _HEIGHT - _BOTTOM - _EDGE
 
     def x(values: Any) -> Any:
-        return np.round((np.asarray(values) - across.range[0]) / np.ptp(across.range) * width, 1)
+        return np.round(_along(values, across) * width, 1)
 
     def y(values: Any) -> Any:
-        return np.round((up.range[1] - np.asarray(values)) / np.ptp(up.range) * height, 1)
+        return np.round((1 - _along(values, up)) * height, 1)
 
     frame, shapes, legend = [], [], []
-    for tick in _ticks(*across.range):
+    for tick in _ticks(across):
         shapes.append(tag("path", d=f"M{x(tick)} 0V{height}", stroke="#ddd"))
         frame.append(tag("text", _label(tick, across), x=x(tick), y=height + 16))
-    for tick in _ticks(*up.range):
+    for tick in _ticks(up):
         shapes.append(tag("path", d=f"M0 {y(tick)}H{width}", stroke="#ddd"))
         frame.append(tag("text", _label(tick, up), x=-6, y=y(tick) + 4, text_anchor="end"))
     frame.append(tag("text", html.unescape(across.title.text), x=width / 2, y=height + 36))
@@ -66,7 +66,17 @@ def _label(tick: float, axis: Any) -> str:
     return f"{about(100 * tick, 6)}%" if "%" in (axis.tickformat or "") else about(tick, 6)
 
 
-def _ticks(low: float, high: float) -> list[float]:
+def _along(values: Any, axis: Any) -> Any:
+    """From 0 at the axis's start to 1 at its end."""
+    values = np.asarray(values, dtype=float)
+    placed = np.log10(values.clip(1e-300)) if axis.type == "log" else values
+    return (placed - axis.range[0]) / np.ptp(axis.range)
+
+
+def _ticks(axis: Any) -> list[float]:
+    if axis.tickvals is not None:
+        return [tick for tick in axis.tickvals if 0 <= _along(tick, axis) <= 1]
+    low, high = axis.range
     power = 10 ** math.floor(math.log10((high - low) / 6))
     step = next(n * power for n in (1, 2, 5, 10) if (high - low) / (n * power) <= 6)
     return [i * step for i in range(math.ceil(low / step), math.floor(high / step) + 1)]

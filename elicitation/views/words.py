@@ -20,6 +20,8 @@ from metrics.tally import Breach
 Harms = Mapping[Harm, Noun]
 
 _ENDLESS = 1e8
+_WIDE = 1.5
+"""A range whose ends differ by more than this factor is known to about one digit."""
 _RATES = ("recall", "precision")
 NAMES = NAMED | {
     "g_mean": "G-mean",
@@ -162,7 +164,7 @@ def worth(found: Worth, harms: Harms, shifts: bool = False) -> str:
     if found.bound:
         times = f"{found.bound} {counted(_bound(found), milder)}"
     else:
-        times = f"about {counted(about(found.ratio), milder)} ({_range(found)})"
+        times = f"about {counted(_estimate(found), milder)}{_range(found)}"
     moving = ", at the best rule. That shifts as the mistakes become more or less common"
     return f"One {worse.one} is as bad as {times}{when(shifts, moving)}."
 
@@ -175,7 +177,7 @@ def worth_figure(found: Worth) -> str:
     """
     if found.bound:
         return f"{found.bound} {_bound(found)}"
-    return f"{about(found.ratio)} ({_range(found)})"
+    return f"{_estimate(found)}{_range(found)}"
 
 
 def worths(found: Sequence[Worth], harms: Harms, shifts: bool = False, most: int = 3) -> list[str]:
@@ -202,9 +204,36 @@ def _bound(found: Worth) -> str:
     return about(_known(found), rounding=math.floor if found.bound == "at least" else math.ceil)
 
 
-def _range(found: Worth) -> str:
+def _estimate(found: Worth) -> str:
+    """In round steps, unless the range is too narrow to hold one."""
     low, high = found.interval
-    return span(min(low, found.ratio), max(high, found.ratio))
+    rough = _roughly(found.ratio)
+    return typed(rough) if high > _WIDE * low and low <= rough <= high else about(found.ratio)
+
+
+def _roughly(value: float) -> float:
+    """
+    >>> [_roughly(value) for value in (1.4, 6.3, 13, 26, 47, 690)]
+    [1.5, 6.0, 15.0, 25.0, 50.0, 700.0]
+    """
+    if not 0 < value < math.inf:
+        return value
+    step = 10.0 ** math.floor(math.log10(value))
+    step = step / 2 if value < 3 * step else step
+    return round(value / step) * step
+
+
+def _range(found: Worth) -> str:
+    """In brackets, rounded outwards, and left out where it would only repeat the figure."""
+    low, high = min(*found.interval, found.ratio), max(*found.interval, found.ratio)
+    if high <= low * (1 + 1e-9):
+        return ""
+
+    def end(value: float, rounding: Callable[[float], int]) -> str:
+        whole = high > _WIDE * low and 3 <= value < 10
+        return about(value, 1 if whole else 2, rounding)
+
+    return f" ({end(low, math.floor)} to {end(high, math.ceil)})"
 
 
 def _turned(found: Worth) -> Worth:

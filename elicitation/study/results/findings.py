@@ -16,7 +16,7 @@ from elicitation.study.wording import Noun
 from metrics.confusion import Amount
 from metrics.constraints import Constraints, Harm
 from metrics.regret import Metric, shortfall, value
-from metrics.tally import Breach, Tally
+from metrics.tally import Breach, Tally, excess
 
 THIS_RULE, TODAY = "This rule", "Today's rule"
 
@@ -87,6 +87,14 @@ class Findings:
     def breaches(self, trial: Trial) -> list[Breach]:
         """The limits that a rule does not keep to on unseen rows."""
         return trial.evaluation.tally.breaches(self.adopted.constraints)
+
+    def is_clear(self, broken: Breach) -> bool:
+        """Whether the study's rule breaks a limit by more than chance would."""
+
+        def overshoot(tally: Tally) -> Amount:
+            return excess(broken.what, *tally.shares(self.adopted.constraints)[broken.what])
+
+        return self.trial.evaluation.interval(overshoot)[0] > 0
 
 
 def elicited_metric(study: Study, task: Task) -> AdoptedMetric | None:

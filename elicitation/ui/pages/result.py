@@ -1,61 +1,76 @@
-"""The metric, the rule, the evidence for both, and the downloads."""
+"""The metric, the rule, the evidence for both, and the files to take away."""
 
 import streamlit as st
 
-from elicitation.study.models.dataset import Dataset
-from elicitation.study.results import exports
-from elicitation.study.results.findings import Findings, find
+from elicitation.study.results.findings import Findings, compute_findings
+from elicitation.study.results.panel import panel_of
+from elicitation.study.results.record import Study
+from elicitation.study.storage.owner import Owner
+from elicitation.study.tasks.task import Task
 from elicitation.ui import routes
-from elicitation.ui.widgets.page import download, open_study, refusals_shown, show
-from elicitation.ui.widgets.reading import chosen_layout, layout_fields, remembered
-from elicitation.views import panel, result
+from elicitation.ui.widgets.actions import confirmed
+from elicitation.ui.widgets.new_cases import decide_new_cases
+from elicitation.ui.widgets.page import download, how_it_works, open_study, show
+from elicitation.views import evidence, panel, result
 from elicitation.views.downloads import downloads
-from elicitation.views.markup import aside, heading, note, paragraph, title
+from elicitation.views.markup import aside, heading, paragraph, title
+from elicitation.views.snippet import snippet
+from elicitation.views.tasks import view_of
+
+_REPORT = "report.html"
 
 
 def page() -> None:
     owner, study = open_study("result")
-    with st.spinner("Trying the rule on the held-out rows"):
-        findings = find(study, dataset := owner.dataset())
+    with st.spinner("Trying the rule on rows that it has not seen"):
+        findings = compute_findings(study, task := owner.task())
     if findings is None:
-        show(title("No result yet"), paragraph("It appears here when you have done one of these."))
-        routes.link("interview", "→ Finish your own interview", study=owner.token)
-        routes.link("panel", "→ Invite experts, and wait for one to finish", study=owner.token)
-        routes.link("what-if", "→ Adopt a scenario with costs that you know", study=owner.token)
+        _nothing_yet(owner, study, task)
         return
-    show(title("Result"), *result.decision(findings), *result.held_out(findings))
-    _take_away(findings, dataset)
-    show(*result.the_metric(findings), heading("How firm is this?"))
-    counted = findings.decision.panel.counted
-    if len(counted) == 1 and not findings.decision.scenario:
-        show(*panel.consistency(study, counted[0]))
+    show(title("Result"), *result.summary(findings))
+    with st.expander("How sure is this?"):
+        _firmness(owner, findings, task)
+    view = view_of(findings)
+    how_it_works(view.LESSON, *view.in_depth(findings), *evidence.calibration(findings))
+    _take_away(findings, task)
+
+
+def _nothing_yet(owner: Owner, study: Study, task: Task) -> None:
+    show(title("No result yet"), paragraph(panel.why_empty(panel_of(study, task))))
+    if task.can_ask:
+        routes.link("interview", "→ Answer the questions yourself", study=owner.token)
+        routes.link("panel", "→ Invite experts, or choose whose answers count", study=owner.token)
+    routes.link("what-if", "→ Type in costs that you already know", study=owner.token)
+
+
+def _firmness(owner: Owner, findings: Findings, task: Task) -> None:
+    show(*result.firmness(findings))
+    counted = findings.panel.counted
+    if len(counted) == 1 and not findings.adopted.scenario:
+        show(*panel.consistency(findings.panel, counted[0]))
     elif len(counted) > 1:
         routes.link("panel", "→ See where the experts differ", study=owner.token)
-    if findings.placement:
-        show(paragraph(result.next_step(findings.placement, findings.decision.panel)))
-    if study.scoring.legs:
+    if task.can_ask:
         routes.link("interview", "→ Answer more questions", study=owner.token)
-    show(*result.calibration(findings))
+    if findings.study.options.cut == "corner":
+        show(aside("This study is from an earlier version, and keeps the rule that it had."))
+        confirmed(
+            "Use the newer method",
+            "It cuts your own scores more steadily, and tries the rule on every row of a small "
+            "table. The cut and the figures may change. What is signed off stays as it is.",
+            "Yes, use it",
+            lambda: owner.set_options(cut="smooth"),
+            "The study now uses the newer method.",
+        )
 
 
-def _take_away(findings: Findings, dataset: Dataset) -> None:
+def _take_away(findings: Findings, task: Task) -> None:
     show(heading("Take it with you"))
     with st.container(horizontal=True):
-        for name, make in downloads(findings, dataset).items():
-            download(f"Download {name}", make, name)
+        for name, make in downloads(findings, task).items():
+            kind = "primary" if name == _REPORT else "secondary"
+            download(f"Download {name}", make, name, type=kind)
     with st.expander("Use it from Python"):
-        st.code(exports.snippet(findings))
-    with st.expander("Score a new file"), refusals_shown():
-        show(aside("It needs the columns that the rule uses, in any order, and no outcome."))
-        if file := st.file_uploader("The new cases"):
-            layout_fields(file)
-            layout, rule = chosen_layout(file), findings.rule
-
-            def score() -> tuple[bytes, list[str]]:
-                described = exports.MetricFile.of(findings)
-                return exports.predict(described, dataset.model(rule), file.getvalue(), layout)
-
-            with st.spinner("Scoring"):
-                content, notes = remembered("scored", (file.file_id, layout, rule), score)
-            show(*(note(text, "info") for text in notes))
-            download("Download the decisions", content, "decisions.csv", type="primary")
+        st.code(snippet(findings, task))
+    with st.expander("Score a new file"):
+        decide_new_cases(findings, task)

@@ -10,7 +10,10 @@ from elicitation.views.markup import Block
 
 
 class TaskView(Protocol):
-    """The functions that such a file defines."""
+    """What such a file defines."""
+
+    LESSON: str
+    """The name of the lesson that explains its rule."""
 
     def costs(self, findings: Findings) -> list[str]:
         """The adopted costs in a sentence or a few, where the metric is one of costs."""

@@ -15,6 +15,8 @@ from metrics import GainMetric
 from metrics.constraints import Harm
 from metrics.tally import Tally
 
+LESSON = "reweighting"
+
 
 def matrix_table(
     name: str, classes: Sequence[str], matrix: Any, cell: Callable[[Any], str] = amount
@@ -62,7 +64,9 @@ def the_rule(findings: Findings) -> Iterator[Block]:
     cells = [[(true, taken) for taken in range(len(names))] for true in range(len(names))]
     yield matrix_table("Cost of an error", names, cells, cell)
     if worths:
-        guesses = " A cost that was not asked about is guessed from the others in its row and column."
+        guesses = (
+            " A cost that was not asked about is guessed from the others in its row and column."
+        )
         unit = "Each cost is measured against a mistake that costs 1."
         yield aside(unit + guesses * (len(asked) < len(worths) or len(units) > 1))
 

@@ -14,6 +14,7 @@ from elicitation.views.rule_words import cut_spelled, rule_in_brief
 from elicitation.views.words import about, amount
 from metrics import LinearMetric, RatioMetric
 
+LESSON = "threshold"
 _NOT_WORTH_IT = 0.01
 
 
@@ -45,7 +46,9 @@ def _cut_range(findings: Findings) -> Iterator[str]:
     place: Placement = findings.details
     if place.cut_range and place.cut_range[0] < place.cut_range[1]:
         column_of = findings.study.summary.column
-        low, high = (cut_spelled(x, place.score, column_of) for x in words.outwards(*place.cut_range))
+        low, high = (
+            cut_spelled(x, place.score, column_of) for x in words.outwards(*place.cut_range)
+        )
         yield f"Other rows like these could put the cut anywhere from {low} to {high}."
 
 

@@ -19,6 +19,8 @@ from elicitation.views.words import about, amount, typed
 from metrics import FLAG_EVERYBODY, FLAG_NOBODY, CostMetric
 from metrics.costs import COUNTED_BY
 
+LESSON = "costs"
+
 
 def costs(findings: Findings) -> list[str]:
     adopted, harms = findings.adopted, findings.harms
@@ -137,7 +139,9 @@ def in_depth(findings: Findings) -> Iterator[Block]:
     if rule.curve:
         yield aside(f"The chance is read from {quoted(str(rule.score))}, by a smooth calibration.")
     if not all(math.isclose(price[str(harm)], cost) for harm, cost in metric.costs.items()):
-        yield aside("Some of these prices are raised, just so far that the rule keeps to its limits.")
+        yield aside(
+            "Some of these prices are raised, just so far that the rule keeps to its limits."
+        )
 
 
 def _rule(findings: Findings) -> CostRule:
