@@ -45,7 +45,7 @@ def accuracy(findings: Findings, dossier: Dossier) -> Iterator[Block]:
         )
     reviews = findings.judgement.rows.shape[1] > findings.judgement.rows.shape[0]
     yield aside(
-        f"In brackets are {percent(LEVEL)} intervals: Wilson's for shares, and DeLong's for the AUC."
+        f"In brackets are {percent(LEVEL)} intervals: Wilson's for shares, DeLong's for the AUC."
         + when(dossier.net_benefit, " That of net benefit is found by resampling.")
         + when(reviews, " A case that is reviewed counts as decided rightly.")
     )
@@ -94,6 +94,6 @@ def reliance(findings: Findings, dossier: Dossier) -> Iterator[Block]:
     rest = len(dossier.reliance) - len(shown)
     yield aside(
         "Each column was shuffled in turn, to see how many decisions change. That shows what the "
-        "rule uses, and not what causes the outcome. Columns that say the same thing share the count."
+        "rule uses, and not what causes the outcome. Columns that say the same share the count."
         + when(rest, f" The other {rest:,} of {len(dossier.reliance):,} matter less.")
     )

@@ -62,11 +62,10 @@ def yearly(findings: Findings) -> Iterator[str]:
     if not (scenario and scenario.volume and scenario.form in ("money", "harms", "matrix")):
         return
     if words.is_costs(scenario.metric):
-        ours = Ranged.of(findings.trial.evaluation, cost).times(scenario.volume)
-        said = (
-            f"For {findings.study.wording.case.count(scenario.volume)} a year it costs about "
-            f"{words.about(ours.value, 3)} ({words.about(ours.low, 3)} to {words.about(ours.high, 3)})"
-        )
+        year = Ranged.of(findings.trial.evaluation, cost).times(scenario.volume)
+        ours, low, high = (words.about(each, 3) for each in year)
+        cases = findings.study.wording.case.count(scenario.volume)
+        said = f"For {cases} a year it costs about {ours} ({low} to {high})"
         if usual:
             theirs = words.about(scenario.volume * cost(usual.rival.evaluation.tally), 3)
             said += f", against {theirs} for {in_a_sentence(findings, usual)}"
