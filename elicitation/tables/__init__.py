@@ -9,6 +9,7 @@ from elicitation.tables.cases import read_cases
 from elicitation.tables.identifiers import named_as_identifier
 from elicitation.tables.missing import MISSING
 from elicitation.tables.model import (
+    ENDINGS,
     Column,
     Kind,
     Layout,
@@ -27,6 +28,7 @@ from elicitation.tables.writer import write_csv
 
 __all__ = [
     "CURRENCY",
+    "ENDINGS",
     "MISSING",
     "Column",
     "Kind",

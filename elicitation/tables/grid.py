@@ -9,7 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from elicitation.errors import Notice
+from elicitation.errors import InputError, Notice
+from elicitation.tables.model import folded, listed, quoted
 
 TEXT = pa.large_string()  # the type behind pandas' "str", so that handing over copies nothing
 NOTHING = pa.scalar(None, TEXT)
@@ -49,6 +50,16 @@ class Grid:
         """A grid with one full row on each line."""
         height = len(columns[0]) if columns else 0
         return cls(columns, np.arange(1, height + 1), np.full(height, len(columns), np.int32))
+
+    def take_from(self, name: str, among: Sequence[str], wanted: str | None, what: str) -> None:
+        """Record which sheet or file this is, or refuse it if another one was wanted."""
+        if wanted and folded(wanted) not in (folded(name), folded(name.rpartition("/")[2])):
+            remedy = f"Choose one of {listed([quoted(each) for each in among], 20)}."
+            raise InputError(f"There is no {what} {quoted(wanted)}.", remedy, "sheet")
+        self.sheet, self.sheets = name, tuple(among)
+        if others := [quoted(other) for other in among if other != name]:
+            read = f"The {what} {quoted(name)} was read, and not {listed(others, 5)}."
+            self.notes.append(Notice(read, "sheet"))
 
     def occupied(self) -> np.ndarray:
         """Whether each row holds anything."""

@@ -35,6 +35,12 @@ FORMS = {
     "sas": ".sas7bdat",
     "sas transport": ".xpt",
 }
+ENDINGS = (
+    *FORMS.values(),
+    *(".tsv", ".tab", ".txt", ".dat", ".data", ".xls", ".xlsm", ".xlsb", ".ods", ".pq"),
+    *(".ndjson", ".json", ".zsav", ".gz", ".zip"),
+)
+"""How the names of tables end. The form itself is always told from the content."""
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,8 @@ from elicitation.tables import limits
 from elicitation.tables.grid import Grid
 from elicitation.tables.typed import typed_grid
 
+_DELTAS = {"DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"}
+
 
 def read_parquet(data: bytes) -> Grid:
     try:
@@ -24,11 +26,19 @@ def read_parquet(data: bytes) -> Grid:
 def _read(data: bytes) -> Grid:
     about = pq.read_metadata(pa.BufferReader(data))
     limits.check_shape(about.num_rows, about.num_columns)
-    groups = map(about.row_group, range(about.num_row_groups))
+    groups = [about.row_group(i) for i in range(about.num_row_groups)]
     limits.check_unpacked(sum(group.total_byte_size for group in groups))
 
     # Text stays in its dictionary until it is measured: one long value may fill every row.
-    file = pq.ParquetFile(pa.BufferReader(data), read_dictionary=range(about.num_columns))
+    # Arrow can do that for all but the delta encodings. Nanoseconds would end in the year 2262.
+    encodings = [
+        {encoding for group in groups for encoding in group.column(i).encodings}
+        for i in range(about.num_columns)
+    ]
+    packed = [i for i, used in enumerate(encodings) if used.isdisjoint(_DELTAS)]
+    file = pq.ParquetFile(
+        pa.BufferReader(data), read_dictionary=packed, coerce_int96_timestamp_unit="us"
+    )
     nested = [field.name for field in file.schema_arrow if field.type.num_fields]
     flat = [name for name in dict.fromkeys(file.schema_arrow.names) if name not in nested]
     table = file.read(flat)

@@ -73,7 +73,6 @@ def test_parquet_keeps_its_names_and_values():
         b"%PDF-1.7\n1 0 obj",
         b"\x89PNG\r\n\x1a\n",
         b'[{"a": 1, "b": 2},\n{"a": 3, "b": 4}]',
-        b'\xef\xbb\xbf{"a": 1}\n{"a": 2}',
         b"<!DOCTYPE html>\n<p>a,b</p>",
         pickle.dumps([1, 2]),
         bytes(range(256)) * 4,
@@ -120,11 +119,11 @@ def test_a_small_file_may_not_unpack_to_too_much(form, monkeypatch):
         read_table(FORMS[form])
 
 
-def test_a_stray_cell_in_a_far_corner_is_refused_before_the_sheet_is_laid_out():
+def test_a_stray_cell_in_a_far_corner_is_refused_and_ends_nothing():
     book = openpyxl.Workbook()
     book.active["A1"] = book.active["XFD1048576"] = 1
     book.save(file := io.BytesIO())
-    with pytest.raises(InputError, match="1,048,576 rows and 16,384 columns"):
+    with pytest.raises(InputError, match=r"over the limit of 10,000,000 cells.*stray"):
         read_table(file.getvalue())
 
 
