@@ -7,7 +7,7 @@ import time
 from benchmarks.common import data_folder
 
 OURS = ("boundary", "searches", "questions", "ratio_search", "classifier", "files", "pages", "load")
-OURS += ("own_scores", "costs")
+OURS += ("own_scores", "costs", "interview")
 PAPERS = ("figure_1", "tables", "consistency", "reweighting", "recommender")
 MODULES = {name: name for name in OURS} | {name: f"reproductions.{name}" for name in PAPERS}
 

@@ -7,9 +7,10 @@ from joblib import Parallel, delayed
 
 from benchmarks.common import show, verdict
 from benchmarks.real_data import boundary_of
-from benchmarks.searches import BOUNDARIES, FAULTS, completed, log_uniform
+from benchmarks.searches import BOUNDARIES, FAULTS, log_uniform
 from elicitation import RatioSearch, SimulatedExpert
-from elicitation.search.interviews import Interview
+from elicitation.search.interviews import Interview, RatioPlan
+from elicitation.search.interviews.simulated import finish
 from metrics import Boundary, LinearMetric, RatioMetric, Weights, named_metric
 
 AGREEMENT, REGRET, CALLED_SHIFTING = 0.97, 0.005, 0.1
@@ -37,7 +38,8 @@ def trial(boundary: Boundary, metric: RatioMetric, kind: str, seed: int) -> tupl
     best, ours = (metric(boundary.best(each).confusion) for each in (metric, found))
     # Costs have no scale of their own, so they are put on that of accuracy.
     scale = max(map(abs, metric.numerator)) if metric.is_linear else 1
-    return agree[(a.fn - b.fn) * (a.fp - b.fp) < 0].mean(), (best - ours) / scale, found.is_linear
+    trade_offs = (a.fn - b.fn) * (a.fp - b.fp) < 0
+    return agree[trade_offs].mean(), (best - ours) / scale, found.is_linear
 
 
 def measure(family: str, kind: str) -> dict[str, str]:
@@ -59,7 +61,8 @@ def measure(family: str, kind: str) -> dict[str, str]:
 
 
 def offered(boundary: Boundary, metric: RatioMetric, kind: str, seed: int) -> bool:
-    return completed(Interview((boundary,), seed=seed), [metric], kind).suggests_shift
+    expert = SimulatedExpert(metric, *FAULTS[kind], seed=seed)
+    return finish(Interview(RatioPlan(boundary, seed=seed)), expert).suggests_shift
 
 
 def offers(family: str) -> dict[str, str]:

@@ -2,19 +2,17 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from joblib import Parallel, delayed
 
 from benchmarks.common import show, verdict
-from benchmarks.real_data import boundary_of, scored
+from benchmarks.real_data import boundary_of
 from elicitation import Answer, BisectionSearch, Choice, IntervalSearch, Question, SimulatedExpert
-from elicitation.search.interviews import Interview, Reply, Stage
 from elicitation.search.questions import Search
-from elicitation.study import examples
-from metrics import Boundary, LinearMetric, RatioMetric
+from metrics import LinearMetric
 
 BOUNDARIES = ("wdbc", "bank", "telco", "mammography")
 FAULTS = {
@@ -164,42 +162,6 @@ def outside_the_model(habit: str) -> dict[str, str]:
     }
 
 
-def completed(interview: Interview, metrics: Sequence[RatioMetric], kind: str) -> Interview:
-    """An interview answered to its end by an expert with one metric for each boundary."""
-    while turn := interview.turn:
-        expert = SimulatedExpert(metrics[turn.leg], *FAULTS[kind], seed=interview.seed)
-        reply = Reply(turn, expert.choose(turn.question))
-        interview = replace(interview, steps=(*interview.steps, reply))
-    return interview
-
-
-def _class_errors(
-    legs: tuple[Boundary, ...], ratios: list[float], seed: int
-) -> tuple[list[float], int]:
-    metrics = [LinearMetric.from_costs(ratio, 1) for ratio in ratios]
-    done = completed(Interview(legs, seed=seed, many_classes=True), metrics, "exact")
-    errors = [error(e.cost_ratio, ratio) for e, ratio in zip(done.estimates, ratios, strict=True)]
-    return errors, len(done.replies(Stage.SEARCH))
-
-
-def many_classes(name: str, interviews: int = 100) -> dict[str, str]:
-    dataset = examples.scored(name) if name in examples.EXAMPLES else scored(name)
-    legs = tuple(leg.boundary for leg in dataset.scoring.legs)
-    spread = np.reshape(log_uniform(1 / 20, 50, interviews * len(legs)), (interviews, -1))
-    ratios = np.random.default_rng(0).permuted(spread, axis=0).tolist()
-    trials = Parallel(-1)(delayed(_class_errors)(legs, r, seed) for seed, r in enumerate(ratios))
-    errors, questions = map(np.array, zip(*trials, strict=True))
-    return {
-        "Data": name,
-        "Ratios asked about": f"{len(legs)} of {len(dataset.scoring.classes) - 1}",
-        "Questions for each": f"{questions.mean() / len(legs):g}",
-        "Median error": f"{np.median(errors):.3f}",
-        "Worst error": f"{errors.max():.3f}",
-        "Target": "1.1",
-        "Met": verdict(errors.max() <= 1.1),
-    }
-
-
 def main() -> None:
     print("Each cell is the median error / its 90th percentile / how often the interval covers.")
     usual, hundreds = log_uniform(1 / 20, 50, 300), log_uniform(100, 1000, 300)
@@ -212,7 +174,6 @@ def main() -> None:
         "Cost ratios from 100 to 1,000 on a rare event",
         [side_by_side("mammography", kind, hundreds) for kind in FAULTS],
     )
-    show("Many classes, exact expert", [many_classes(name) for name in ("wine", "triage")])
 
 
 if __name__ == "__main__":

@@ -25,14 +25,14 @@ def prior_centre(boundary: Boundary) -> float:
     return math.log(1 / boundary.prevalence - 1) / 2
 
 
-def prior(boundary: Boundary, log_ratios: np.ndarray) -> np.ndarray:
-    """Level from 1:1 to the classes' odds and for a factor of about 30 beyond, then fading.
+def prior(boundary: Boundary, log_ratios: np.ndarray, beyond: float, fade: float) -> np.ndarray:
+    """Level from 1:1 to the classes' odds and for `beyond` more in the logarithm, then fading.
 
     A peak would spare a question near the centre, but cost several far from it.
     """
     centre = prior_centre(boundary)
-    level_within = abs(centre) + 3.5
-    return expit((level_within - np.abs(log_ratios - centre)) / 0.8)
+    level_within = abs(centre) + beyond
+    return expit((level_within - np.abs(log_ratios - centre)) / fade)
 
 
 def agreed_range(answers: Sequence[Answer]) -> tuple[float, float]:

@@ -104,4 +104,5 @@ class BisectionSearch:
     def _belief(self, answers: Sequence[Answer]) -> np.ndarray:
         telling = (answer for answer in answers if answer.is_evidence)
         evidence = ((_LOG_RATIOS - math.log(a.question.slope), a.leaning) for a in telling)
-        return _MODEL.believe(prior(self.pairs.boundary, _LOG_RATIOS), evidence)
+        at_first = prior(self.pairs.boundary, _LOG_RATIOS, beyond=3.5, fade=0.8)
+        return _MODEL.believe(at_first, evidence)

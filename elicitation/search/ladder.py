@@ -28,7 +28,7 @@ _FLAWLESS = 1e-4
 _LOG_RATIOS = log_ratio_grid(0.02)
 _RATIOS = np.exp(_LOG_RATIOS)
 _MODEL = AnswerModel(
-    blur={0.02: 0.3, 0.15: 0.45, 0.4: 0.25},
+    blur={0.02: 0.45, 0.15: 0.35, 0.35: 0.2},
     slip={0.01: 0.45, 0.12: 0.55},
     band={0.0: 0.55, 0.15: 0.15, 0.4: 0.2, 0.8: 0.1},
 )
@@ -52,7 +52,9 @@ def _ground(boundary: Boundary, total: int | None, constraints: Constraints) -> 
     least = costs.min(axis=0)
     regrets = (costs - least) / np.maximum(least, _FLAWLESS * np.minimum(_RATIOS, 1))
     pairs = RoundPairs(boundary, total, constraints)
-    return _Ground(pairs, prior(boundary, _LOG_RATIOS), rules, regrets.astype(np.float32))
+    # A wider prior lets one early slip send the questions off to absurd ratios.
+    at_first = prior(boundary, _LOG_RATIOS, beyond=2, fade=0.6)
+    return _Ground(pairs, at_first, rules, regrets.astype(np.float32))
 
 
 @dataclass(frozen=True)

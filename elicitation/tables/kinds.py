@@ -23,6 +23,8 @@ from elicitation.tables.values import category_keys
 
 _CODE = r"^(0\d+|\d{17,})$"  # a leading zero, or more digits than a float holds
 _CODE_WITH_LETTERS = r"^([A-Z]{1,3}-?\d+[A-Za-z]?|\d+-?[A-Z]{1,2}\d*)$"  # as in B12 and 12A
+_SHORT_CODES = r"^[A-Z\d]{1,3}([ /+][A-Z\d]{1,3})*$"  # as in C, and 5 7 for two at once
+_FEW_CODES = 30
 _MOSTLY = 0.8
 _THOUSANDS = "a thousands mark"
 
@@ -102,8 +104,10 @@ def _as_quantities(name: str, tally: Tally, best: Reading, notes: list[Notice]) 
     read = ~np.isnan(best.values)
     if best.kind == Kind.NUMBER and read.any() and not read.all():
         others = quantities.cells.filter(~read)
-        coded = not pc.match_substring_regex(others, _CODE_WITH_LETTERS).false_count
-        if coded and not (best.values[read] % 1).any():
+        coded = matches(others, _CODE_WITH_LETTERS)
+        if read.sum() <= _FEW_CODES:  # Among many numbers, a letter more likely marks a gap.
+            coded |= matches(others, _SHORT_CODES)
+        if coded.all() and not (best.values[read] % 1).any():
             mix = f"Column {quoted(name)} mixes numbers with codes such as {quoted(str(others[0]))}"
             notes.append(Notice(f"{mix}, so its values are taken as categories.", "kinds"))
             return None

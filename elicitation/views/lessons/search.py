@@ -4,6 +4,7 @@ from functools import lru_cache
 import numpy as np
 
 from elicitation import BisectionSearch, IntervalSearch, SimulatedExpert
+from elicitation.search.interviews.ratio_plan import MOST_QUESTIONS, STOP_WITHIN
 from elicitation.search.questions import Answer, Choice, Estimate, Question, Search
 from elicitation.study.wording import Wording
 from elicitation.views import cards, charts, words
@@ -16,13 +17,15 @@ from metrics import LinearMetric
 STEPS = 20
 LETTERS = {"a": Choice.FIRST, "s": Choice.EQUAL, "b": Choice.SECOND}
 _RATIOS = (0.03, 100)
+_OURS, _PUBLISHED = "This app’s search", "The published search"
 Run = tuple[list[Answer], list[Estimate]]
 
 
 def _searches() -> dict[str, Search]:
+    boundary = population.boundary()
     return {
-        "The default search": BisectionSearch(population.boundary(), STEPS),
-        "The published search": IntervalSearch(population.boundary(), STEPS, increasing=True),
+        _OURS: BisectionSearch(boundary, MOST_QUESTIONS, stop_within=STOP_WITHIN),
+        _PUBLISHED: IntervalSearch(boundary, STEPS, increasing=True),
     }
 
 
@@ -40,10 +43,8 @@ def _picture(runs: dict[str, Sequence[Estimate]], truth: float | None = None) ->
     traces = []
     styles = zip((charts.BLUE, charts.ORANGE), ("solid", "dot"), strict=True)
     for (name, estimates), (colour, dash) in zip(runs.items(), styles, strict=False):
-        steps, (low, high) = (
-            np.arange(len(estimates)),
-            np.transpose([e.interval for e in estimates]),
-        )
+        steps = np.arange(len(estimates))
+        low, high = np.transpose([estimate.interval for estimate in estimates])
         ratios = [estimate.cost_ratio for estimate in estimates]
         traces += [
             charts.area(np.r_[steps, steps[::-1]], np.r_[low, high[::-1]], "", colour, 0.2),
@@ -66,30 +67,32 @@ def _picture(runs: dict[str, Sequence[Estimate]], truth: float | None = None) ->
 def draw(step: int, ratio: float, slips: int) -> Iterator[Block]:
     runs = _simulate(ratio, slips)
     shown = {name: estimates[: step + 1] for name, (_, estimates) in runs.items()}
-    ours, published = (about(estimates[-1].cost_ratio, 3) for estimates in shown.values())
+    ours, published = (about(estimates[-1].cost_ratio, 2) for estimates in shown.values())
+    answers = runs[_OURS][0]
+    stopped = when(step >= len(answers), f"This app’s search stopped at {len(answers)} answers. ")
     yield _picture(shown, ratio)  # type: ignore[arg-type]
     yield note(
-        f"After {step} of the answers, the default search says {ours} and the published one "
-        f"{published}. The truth is {ratio:g}. "
+        f"After {step} of the answers, this app’s search says {ours} and the published one "
+        f"{published}. The truth is {ratio:g}. {stopped}"
         + (
-            "The default can recover from a slip, and the published one never looks back. "
+            "This app’s can recover from a slip, and the published one never looks back. "
             "One run can go either way, so try other ratios."
             if slips
-            else "The default halves its range with one answer, and the published with up to four."
+            else "It needs about one answer to halve its range, and the published one up to four."
         ),
         "info",
     )
-    if step:
-        answer = runs["The default search"][0][step - 1]
+    if number := min(step, len(answers)):
+        answer = answers[number - 1]
         slipped = answer.question.choice_of(LinearMetric.from_costs(ratio, 1)) is not answer.choice
         said = f"“{cards.CHOICES[answer.choice]}”{when(slipped, ', which was a slip')}"
-        yield aside(f"The default's question {step}. The simulated expert said {said}.")
+        yield aside(f"This app’s question {number}. The simulated expert said {said}.")
         yield cards.cards(answer.question, Wording())
 
 
 def as_expert(letters: str) -> tuple[Question | None, list[Block]]:
     """The next question for a student whose answers so far are these letters, and their picture."""
-    search, answers = _searches()["The default search"], list[Answer]()
+    search, answers = _searches()[_OURS], list[Answer]()
     for letter in letters:
         if question := search.ask(answers):
             answers.append(Answer(question, LETTERS[letter]))
@@ -114,8 +117,9 @@ LESSON = Lesson(
     draw,
     r"""
 If A has $m$ fewer misses and $k$ more false alarms than B, an expert with cost ratio $r$ prefers A
-exactly when $r > k/m$. The default search keeps a probability for each $r$, allows for slips, and
-asks where $k/m$ is the median. Its band is a 90% interval.
+exactly when $r > k/m$. This app’s search keeps a probability for each $r$, and allows for slips. Of
+the round ratios 1, 1.5, 2, 3, 4, 5, 7, 10 and so on, it asks the one whose answer should tell most.
+It stops when its rule very likely costs at most 3% more than the best. Its band is a 90% interval.
 
 The published search (Hiranandani, Boodaghians, Mehta and Koyejo, 2019) compares the boundary's
 points at five angles $\theta$, where $r = \cot\theta$, and keeps the half around the best. Its band
