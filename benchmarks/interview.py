@@ -57,6 +57,7 @@ KINDS: dict[str, Callable[..., SimulatedExpert]] = {
 }
 TARGETS = {"never errs": (8, 0.006), "flips 10%, wavers by 0.3": (10.5, 0.03)}
 """The most that the mean number of questions and the mean regret may be."""
+JUDGED = (*TARGETS, "“about the same” within 1.5")
 PLANS: dict[str, Callable[[Boundary, int], Plan]] = {
     "0.1": lambda boundary, seed: FixedPlan((boundary,), seed=seed),
     "plain": lambda boundary, seed: RatioPlan(boundary, seed=seed),
@@ -111,7 +112,9 @@ def searched(kind: str, stop_within: float | None) -> dict[str, str]:
         "Regret": f"{regret:.2%}",
         "Split hairs": f"{hairs / questions:.0%}",
         "Range covers": f"{covered:.0%}",
-        "Met": verdict(*met, hairs / questions <= MOST_HAIRS) if stop_within else "–",
+        "Met": verdict(*met, hairs / questions <= MOST_HAIRS)
+        if stop_within and kind in JUDGED
+        else "–",
     }
 
 

@@ -30,6 +30,8 @@ def page() -> None:
         by_student = lesson is search.LESSON and _turn(_WHO) == "you"
         values = {knob.name: _turn(knob) for knob in lesson.knobs if not by_student}
         playing = "step" in values and _play_button(values["step"])
+    if not playing:  # The visitor may have left the lesson while it played.
+        st.session_state.pop("playing", None)
     with picture:
         if by_student:
             _student_answers()
@@ -41,23 +43,24 @@ def page() -> None:
             routes.link("learn", f"Next: {LESSONS[following].title} →", lesson=following)
     if playing:
         time.sleep(_SECONDS_A_STEP)
-        st.query_params["step"] = str(values["step"] + 1)
+        _play_on(values["step"] + 1)
         st.rerun()
 
 
 def _turn(knob: Knob, widget: Any = None) -> Any:
     """Draw a knob at the value in the address. Moving it rewrites the address."""
     key = f"knob-{knob.name}-{knob.label}"
-    value = knob.read(st.query_params.get(knob.name, str(knob.default)))
+    settings = st.query_params.to_dict() | st.session_state.get("playing", {})
+    value = knob.read(settings.get(knob.name, str(knob.default)))
     if value is None:
         value = knob.default
         show(_fell_back(knob.name, knob.options[value]))
 
     def moved() -> None:
+        _pause()
         if knob is _LESSON:
             st.query_params.clear()
         st.query_params[knob.name] = st.session_state[key]
-        st.session_state.playing = False
 
     st.session_state[key] = value
     widget = widget or (st.radio if isinstance(value, str) else st.select_slider)
@@ -69,15 +72,21 @@ def _fell_back(name: str, instead: str) -> Any:
 
 
 def _play_button(step: int) -> bool:
-    playing = st.session_state.get("playing", False) and step < search.STEPS
-
-    def pressed() -> None:
-        st.session_state.playing = not playing
-        if step == search.STEPS:
-            st.query_params["step"] = "0"
-
+    playing = "playing" in st.session_state
+    pressed = _pause if playing else lambda: _play_on(step % search.STEPS)
     st.button("Pause" if playing else "Play", "play", on_click=pressed, type="primary")
     return playing
+
+
+def _play_on(step: int) -> None:
+    """While it plays, the step stays out of the address: each change there is one for Back."""
+    st.session_state.playing = {"step": str(step)}
+    if step == search.STEPS:
+        _pause()
+
+
+def _pause() -> None:
+    st.query_params.update(st.session_state.pop("playing", {}))
 
 
 def _student_answers() -> None:

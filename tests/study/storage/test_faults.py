@@ -20,11 +20,12 @@ from tests.studies import answer, fitted
 # It answers and undoes by turns, and prints the position of each step that it is told is saved.
 WRITER = """
 import sys
-from elicitation.search.interviews import Choice, Request
+from elicitation import Choice
+from elicitation.search.interviews import Request
 from elicitation.study.storage import expert as access
 from elicitation.study.storage import store
 access.DOUBLE_CLICK_SECONDS = 0
-place = store.Store(sys.argv[1]).seat(sys.argv[2])
+place = store.Store(sys.argv[1]).expert(sys.argv[2])
 print("ready", flush=True)
 input()
 while (position := place.screen().position) < 150:
@@ -35,7 +36,7 @@ while (position := place.screen().position) < 150:
 
 @pytest.fixture
 def token(store):
-    return store.create(Wording(), fitted()).invite("A simulated expert")
+    return store.create(Wording(), fitted().table).invite("A simulated expert")
 
 
 def test_two_processes_write_and_one_is_killed(store, location, token):
@@ -51,7 +52,7 @@ def test_two_processes_write_and_one_is_killed(store, location, token):
         told += [*victim.stdout, *other.stdout]
     acknowledged = [int(line) for line in told if line]
     assert other.returncode == 0
-    assert store.seat(token).screen().position == 150
+    assert store.expert(token).screen().position == 150
     assert len(acknowledged) == len(set(acknowledged))
     assert len(acknowledged) >= 149  # The kill may fall between a commit and its acknowledgement.
 
@@ -61,11 +62,11 @@ def test_of_many_tabs_at_one_question_one_is_counted(store, token):
 
     def click(position):
         together.wait()
-        return store.seat(token).take(position, Choice.FIRST)
+        return store.expert(token).take(position, Choice.FIRST)
 
     with ThreadPoolExecutor(8) as tabs:
         assert [sum(tabs.map(click, [position] * 8)) for position in range(6)] == [1] * 6
-    assert store.seat(token).screen().position == 6
+    assert store.expert(token).screen().position == 6
 
 
 def test_processes_that_start_together_share_one_key(location):
@@ -75,12 +76,12 @@ def test_processes_that_start_together_share_one_key(location):
 
 def test_a_locked_database(store, location, token, monkeypatch):
     monkeypatch.setattr(database, "PATIENCE_SECONDS", 0.1)
-    seat = Store(location).seat(token)
+    link = Store(location).expert(token)
     with store.database.writing() as connection:
-        connection.execute(sa.select(schema.sittings).with_for_update())
+        connection.execute(sa.select(schema.experts).with_for_update())
         with pytest.raises(StoreError, match="is locked"):
-            seat.take(0, Choice.FIRST)
-    assert seat.take(0, Choice.FIRST)
+            link.take(0, Choice.FIRST)
+    assert link.take(0, Choice.FIRST)
 
 
 def test_a_full_database(store, location, token):
@@ -94,23 +95,21 @@ def test_a_full_database(store, location, token):
             )
         else:  # The file may not grow. One connection serves this whole test.
             connection.exec_driver_sql("PRAGMA max_page_count = 1")
-    seat, saved = store.seat(token), 0
+    link, saved = store.expert(token), 0
     with pytest.raises(StoreError, match="is full"):
         while saved < 100:
-            saved += seat.take(
-                saved, Choice.FIRST if seat.screen().interview.turn else Request.MORE
-            )
-    assert seat.screen().position == saved > 0
+            saved += link.take(saved, Request.UNDO if saved % 2 else Choice.FIRST)
+    assert link.screen().position == saved > 0
 
 
 def test_a_database_that_goes_down_and_comes_back(postgres, quick_clicks):
     store = Store(postgres.new_database())
-    seat = store.create(Wording(), fitted()).seat()
-    answer(seat, expert(7), 3)
+    link = store.create(Wording(), fitted().table).own_interview()
+    answer(link, expert(7), 3)
     postgres.crash()
     try:
         with pytest.raises(StoreError, match="cannot be reached"):
-            seat.take(3, Choice.FIRST)
+            link.take(3, Choice.FIRST)
     finally:
         postgres.start()
-    assert seat.take(3, Choice.FIRST)
+    assert link.take(3, Choice.FIRST)
