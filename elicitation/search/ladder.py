@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -99,8 +99,8 @@ class LadderSearch:
         mass = self._belief(answers).sum(axis=1)
         ratio = _guess(mass, answers)
         costly = self._ground.regrets[self._best_rule(ratio)] > within
-        # No round question can tell apart ratios between two rungs, or those called the same.
-        low, high = _unresolved(ratio, answers)
+        # No question can tell apart the ratios between two of the rungs that may still be asked.
+        low, high = _unresolved(ratio, answers, set(RUNGS) - _called_same(answers))
         resolvable = (low > _RATIOS) | (high < _RATIOS)
         return bool(mass[costly & resolvable].sum() < _DOUBT)
 
@@ -108,7 +108,7 @@ class LadderSearch:
         mass = self._belief(answers).sum(axis=1)
         ratio = _guess(mass, answers)
         low, high = quantiles(_RATIOS, mass, [0.05, 0.95]).tolist()
-        at_least, at_most = _unresolved(ratio, answers)
+        at_least, at_most = _unresolved(ratio, answers, RUNGS)
         interval = min(_two_digits(low), at_least), max(_two_digits(high), at_most)
         askable = self.pairs.rungs or RUNGS
         bound = _one_sided(answers) or bound_of(ratio, interval, (askable[0], askable[-1]))
@@ -139,14 +139,16 @@ def _guess(mass: np.ndarray, answers: Sequence[Answer]) -> float:
     return _two_digits(math.exp(np.clip(median, *agreed_range(answers))))
 
 
-def _unresolved(ratio: float, answers: Sequence[Answer]) -> tuple[float, float]:
+def _unresolved(
+    ratio: float, answers: Sequence[Answer], rungs: Collection[float]
+) -> tuple[float, float]:
     """The rungs around a ratio, and the ratios called the same that no choice contradicts."""
     choices = [(a.question.slope, a.leaning) for a in answers if a.is_evidence]
     above = max((slope for slope, leaning in choices if leaning > 0), default=0)
     below = min((slope for slope, leaning in choices if leaning < 0), default=math.inf)
     same = [slope for slope in _called_same(answers) if above < slope < below]
-    rung_below = max((rung for rung in RUNGS if rung <= ratio), default=ratio)
-    rung_above = min((rung for rung in RUNGS if rung >= ratio), default=ratio)
+    rung_below = max((rung for rung in rungs if rung <= ratio), default=ratio)
+    rung_above = min((rung for rung in rungs if rung >= ratio), default=ratio)
     return min([rung_below, *same]), max([rung_above, *same])
 
 

@@ -14,6 +14,7 @@ _MARGIN = 1.3
 _BETA_SQUARED = (0.1, 10)
 """The F-measures that are looked for: from about F0.3 to F3."""
 _SHARE_FOUND = (0.3, 0.6)
+_MORE_FLAGGED = 1.8
 
 
 def ratio_check(
@@ -31,9 +32,24 @@ def ratio_check(
         near = ladder.pairs.sensible(rule)
         if number == 0 and rung > ratio and _could_be_f_measure(estimate, rule):
             near = _where_it_would_show(rung, ratio, rule)
+        elif number == 1:
+            near = _where_a_cap_would_show(ladder, rule)
         if question := ladder.pairs.at_rung(rung, near, shown, ladder.seed):
             return question
     return None
+
+
+def _where_a_cap_would_show(ladder: LadderSearch, rule: Confusion) -> Confusion:
+    """A system that flags more than the rule.
+
+    Someone with a cap picks the one system of a pair that keeps to it, which looks like a low
+    ratio. Only where both break it can they say that neither will do.
+    """
+    corners = ladder.boundary.upper.per(rule.total)
+    found = np.interp(_MORE_FLAGGED * rule.flagged, corners.flagged, corners.tp)
+    false_alarms = _MORE_FLAGGED * rule.flagged - found
+    beyond = Confusion(found, false_alarms, rule.positives - found, rule.negatives - false_alarms)
+    return ladder.pairs.sensible(beyond)
 
 
 def _could_be_f_measure(estimate: Estimate, rule: Confusion) -> bool:

@@ -98,14 +98,21 @@ class Flow(ABC):
 
     @lazy
     def answers(self) -> list[Answer]:
-        """The search's evidence. Choosing a neighbour overrules the answers that led elsewhere."""
+        """The search's evidence.
+
+        Choosing a neighbour counts as one more answer, since it too can be a slip. Choosing the
+        same side twice running overrules the answers that led elsewhere.
+        """
         answers: list[Answer] = []
+        last_verdict = None
         for reply in self._within_limits:
             if reply.turn.stage is Stage.CONFIRM:
                 choice = self.as_answer(reply.turn.question, Verdict(str(reply.choice)), answers)
-                overrules = Comparison.of(choice).overrules
-                answers = [each for each in answers if not overrules(Comparison.of(each))]
+                if reply.choice is last_verdict:
+                    overrules = Comparison.of(choice).overrules
+                    answers = [each for each in answers if not overrules(Comparison.of(each))]
                 answers.append(choice)
+                last_verdict = reply.choice
             elif reply.turn.stage is not Stage.CHECK or self.progress.shifting:
                 answers.append(reply.answer)
         return answers

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from elicitation.search.experts import SimulatedExpert
@@ -20,6 +20,7 @@ from elicitation.search.questions import Choice, Question
 from metrics import Confusion, Constraints
 from metrics.constraints import Harm
 
+_SEEDS_APART = 2**32
 _WORTH_A_CHANGE = 0.05
 """Among many harms, a neighbour is chosen if it costs this much less than the rule."""
 
@@ -40,7 +41,10 @@ class Interviewee:
             limits = self._limits(question, _total(refused))
             return next(filter(interview.accepts, limits), NO_LIMIT)
         if stage is Stage.CONFIRM:
-            return self._verdict(question)
+            # Its faults follow from the numbers shown, but a screen seen again is judged afresh.
+            seen = len(interview.log.replies(Stage.CONFIRM))
+            afresh = replace(self.expert, seed=self.expert.seed + seen * _SEEDS_APART)
+            return replace(self, expert=afresh)._verdict(question)
         if stage is not Stage.PRACTICE:
             first = self._allows(question.first, _total(question))
             second = self._allows(question.second, _total(question))

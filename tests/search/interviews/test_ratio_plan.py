@@ -4,7 +4,7 @@ import math
 import numpy as np
 import pytest
 
-from elicitation import BisectionSearch, Choice, SimulatedExpert
+from elicitation import BisectionSearch, Choice, Question, SimulatedExpert
 from elicitation.search.interviews import (
     NO_LIMIT,
     Interview,
@@ -59,6 +59,12 @@ def test_it_asks_round_ratios_and_stops_when_the_rule_is_settled(ratio):
     assert estimate.interval[0] <= ratio <= estimate.interval[1]
     rule = BOUNDARY.best(estimate.metric).confusion
     assert ratio * rule.fn + rule.fp <= 1.03 * least_cost(ratio)
+
+
+@pytest.mark.parametrize("ratio", [1, 3, 7, 20])
+def test_someone_whose_ratio_is_a_round_one_is_not_asked_its_neighbours_over_and_over(ratio):
+    slopes = [a.question.slope for a in expert(ratio).take(BisectionSearch(BOUNDARY, 12, 0, 0.03))]
+    assert ratio in slopes and len(slopes) <= 8
 
 
 def test_the_first_question_varies_by_seed():
@@ -136,8 +142,24 @@ def test_choosing_a_neighbour_moves_the_ratio_and_the_interview_goes_on():
     last = up_to(Stage.CONFIRM, expert(7))
     moved = say(last, Verdict.STRICTER)
     assert moved.turn.stage is Stage.SEARCH and moved.confirmed is False
-    done = finish(moved, expert(20))
-    assert ratio_of(done) > ratio_of(last) and done.confirmed
+    assert ratio_of(moved) > ratio_of(last)
+    assert finish(moved, expert(9)).confirmed
+
+
+def test_one_slip_on_the_last_screen_is_outvoted_but_insisting_is_not():
+    last = up_to(Stage.CONFIRM, expert(8.3))
+    again = up_to(Stage.CONFIRM, expert(8.3), say(last, Verdict.LOOSER))
+    assert 7 <= ratio_of(again) <= 10
+    shown = again.turn.question
+    breaks_even = Question(shown.looser, shown.rule).slope
+    assert ratio_of(say(again, Verdict.LOOSER)) < breaks_even
+
+
+def test_someone_who_turns_down_three_rules_ends_unconfirmed():
+    interview = START
+    for _ in range(3):
+        interview = say(up_to(Stage.CONFIRM, expert(7), interview), Verdict.STRICTER)
+    assert interview.finished and interview.confirmed is False
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -154,8 +176,11 @@ def test_a_floor_is_asked_for_and_kept_to(seed):
     assert [load_step(dump_step(step)) for step in done.log.steps] == list(done.log.steps)
 
 
-def test_a_cap_is_asked_for_and_kept_to():
-    done = finish(START, Interviewee(expert(11), Constraints(flagged_at_most=0.2)))
+@pytest.mark.parametrize("prevalence", [0.3, 0.1])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_cap_is_asked_for_and_kept_to(prevalence, seed):
+    start = Interview(RatioPlan(boundary_of(prevalence, 1.8), seed=seed))
+    done = finish(start, Interviewee(expert(11), Constraints(flagged_at_most=0.2)))
     assert done.elicited.constraints == Constraints(flagged_at_most=0.2)
     assert done.log.steps[-1].turn.question.rule.per(1).flagged <= 0.2
 
