@@ -18,7 +18,7 @@ def of_count(count, cases):
     return [approx(end, abs=_SLACK * resampled.std() + 1) for end in resampled.ppf(_TAILS)]
 
 
-def of_cost(errors, cases):
+def of_cost(errors, cases, level=LEVEL):
     """For the cost of 1,000 cases, where `errors` are pairs of a cost and how many cases had it.
 
     The mean is nearly normal. Cornish and Fisher's first term allows for its skew.
@@ -27,10 +27,10 @@ def of_cost(errors, cases):
     mean = sum(cost * count for cost, count in spread) / cases
     second, third = (sum((c - mean) ** k * count for c, count in spread) / cases for k in (2, 3))
     error, skew = math.sqrt(second / cases), third / second**1.5 / math.sqrt(cases)
-    ends = [mean + error * (z + skew * (z**2 - 1) / 6) for z in norm.ppf(_TAILS)]
+    ends = [mean + error * (z + skew * (z**2 - 1) / 6) for z in norm.interval(level)]
     return [approx(1000 * end, abs=1000 * _SLACK * error) for end in ends]
 
 
-def of_share(count, cases):
+def of_share(count, cases, level=LEVEL):
     """Wilson's interval."""
-    return [float(end) for end in binomtest(count, cases).proportion_ci(LEVEL, "wilson")]
+    return [float(end) for end in binomtest(count, cases).proportion_ci(level, "wilson")]

@@ -90,7 +90,8 @@ class Tab:
     def fill(self, fields):
         """Set each field, found by its label, to a number or to the option that reads so."""
         for label, value in fields.items():
-            self._labelled(label).set_value(value)
+            widget = self._labelled(label)
+            widget.set_value(str(value) if widget.type == "text_input" else value)
             self._run()
         return self
 
@@ -104,8 +105,8 @@ class Tab:
         return self._run()
 
     def download(self, name):
-        content = self._files[name]
-        return content() if callable(content) else content
+        self.click(f"Download {name}")
+        return self._files[name]
 
     def _labelled(self, label):
         widgets = [each for each in self._app.main if getattr(each, "label", None) == label]
@@ -113,7 +114,7 @@ class Tab:
         return widgets[0]
 
     def _run(self):
-        def offer(label, data, file_name, **_):
+        def offer(label, data, file_name, *_, **__):
             self._files[file_name] = data
 
         if self._question:

@@ -15,6 +15,7 @@ import json
 import pandas as pd
 import pytest
 from pytest import approx
+from sklearn.metrics import roc_auc_score
 
 from tests.figures import intervals, surfaces
 from tests.figures.reading import figures
@@ -72,6 +73,31 @@ def test_the_report(fitted):
     assert matrix(report, "This rule") == CHEAPEST
     assert matrix(report, "Likeliest class") == LIKELIEST
     assert matrix(report, "Cost of an error") == COSTS
+    worst = "worse than one “urgent” case taken for “minor”. It costs #, and the mildest costs #"
+    assert report.says(worst) == [12, 1]
+
+
+def test_what_changes(fitted):
+    columns, corner = ["Likeliest class", "This rule", "Change"], "In 1,000"
+    assert fitted.report.row("“urgent” cases taken for “minor”", columns, corner) == [72, 12, -60]
+    assert fitted.report.row("Mistakes in all", columns, corner) == [2 * 122, 2 * 148, 2 * 26]
+
+
+def test_each_class_against_the_rest(fitted):
+    # 76 of 94 urgent tickets are found, among 160 that are taken for urgent.
+    shares = {"Sensitivity": (76, 94), "Specificity": (322, 406), "PPV": (76, 160), "NPV": (322, 340)}
+    for column, (count, cases) in shares.items():
+        expected = [count / cases, *intervals.of_share(count, cases, 0.95)]
+        assert figures(fitted.report.cell("“urgent”", column)) == expected
+    late = tickets().query("day > '2024-05-18'")
+    chances = late.sign.map({sign: sizes[2] / sum(sizes) for sign, sizes in EARLY.items()})
+    assert fitted.report.row("“urgent”", ["AUC"]) == [roc_auc_score(late.grade == "urgent", chances)]
+
+
+def test_the_column_that_it_leans_on(fitted):
+    """Shuffled, a ticket keeps its class if it draws a sign that gets the same one."""
+    kept = sum((size / 250) ** 2 for size in (100, 70, 50 + 30))
+    assert fitted.report.row("sign", ["Decisions changed"]) == [approx(1000 * (1 - kept), abs=30)]
 
 
 def test_the_intervals(fitted):
@@ -126,10 +152,9 @@ def test_what_if_and_result():
     ours, usual = 80 + 2 * 4 + 22 + 10 + 2 * 6 + 42, 24 + 2 * 4 + 36 + 10 + 2 * 36 + 12
     assert page.row("This rule", ["Cost per 1,000"]) == [2 * ours]
     assert page.row("Likeliest class", ["Cost per 1,000"]) == [2 * usual]
-    assert "less than" not in page.text  # It costs 174, against 162.
+    assert page.says("costs # more than") == [ours / usual - 1]
 
 
-@pytest.mark.xfail(strict=False, reason="A cost of 12.5 is shown as 12")
 def test_a_cost_is_shown_as_it_was_given(tmp_path):
     report = fit(tmp_path, [[0, 1, 2], [3, 0, 1], [12.5, 5, 0]]).report
     cell = report.cell("Truly “urgent”", "Taken for “minor”", "Cost of an error")

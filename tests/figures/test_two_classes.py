@@ -68,8 +68,19 @@ def test_the_headline(page):
     assert page.says("one miss… is as bad as about # false alarms") == [7]
     assert cuts_within(*page.says("“risk” of at least #"), TOP_THREE)
     assert page.says("costs # less than the cut at #") == [1 - 215 / 389, 0.5]
-    assert page.says("# held-out") == [500]
-    assert "more than chance" not in page.text  # The saving is 4 standard errors.
+    assert page.cell("Cut at 0.5", "Beside") == "This rule is better"  # By 4 standard errors
+
+
+def test_rows_are_counted(in_the_app, fitted, counted):
+    for page in (in_the_app[0], fitted.report):
+        assert page.says("# held-out cases") == [500]
+    assert counted.report.says("# held-out rows") == [8]
+    assert counted.report.says("sums of that column, out of #") == [500]
+
+
+def test_the_cuts_range_holds_it(page):
+    (cut,), (low, high) = page.says("at least #"), page.says("the cut anywhere from # to #")
+    assert 0.04 <= float(low) <= float(cut) <= float(high) <= 0.3
 
 
 def test_each_rule_on_the_held_out_rows(page):
@@ -80,10 +91,10 @@ def test_each_rule_on_the_held_out_rows(page):
 
 
 def test_the_intervals(page):
-    assert page.says("# bootstrap") == [intervals.LEVEL]
+    assert page.says("In brackets are # ranges") == [intervals.LEVEL]
     for rule, counts in HELD_OUT.items():
         for column, count in zip(COUNTS, counts, strict=True):
-            assert page.interval(rule, column) == intervals.of_count(count, 500)
+            assert page.interval(rule, column) == (intervals.of_count(count, 500) if count else [])
         _, missed, alarms, _ = counts
         assert page.interval(rule, "Cost") == intervals.of_cost([(7, missed), (1, alarms)], 500)
 
@@ -172,7 +183,30 @@ def test_a_gain_that_may_be_chance(tmp_path):
     # √(9 × 38 + 92) = 21.
     report = fit(tmp_path, "--cost-ratio", 3).report
     assert report.says("costs # less") == [22 / (3 * 50 + 39)]
-    assert "too few rows to be sure" in report.text
+    assert "The data cannot tell whether this rule is better than the cut at 0.5" in report.text
+    assert report.cell("Cut at 0.5", "Beside") == "The data cannot tell"
+
+
+def test_a_rule_that_does_worse(tmp_path):
+    """The 130 held-out patients at a risk of 0.3 are all well, so flagging them is all loss."""
+    frame = patients.one_by_one()
+    frame.loc[(frame.risk == 0.3) & (frame.seen > "2024-04"), "ill"] = "no"
+    report = surfaces.fit(frame, tmp_path, *OWN_SCORES, "--cost-ratio", 7).report
+    assert report.says("this rule costs # more than the cut at 0.5") == [130 / (7 * 12 + 39)]
+    assert report.cell("Cut at 0.5", "Beside") == "This rule is worse"
+
+
+def test_two_score_columns(tmp_path):
+    """The second column puts one well patient higher in each month, and a third knows little."""
+    frame = patients.one_by_one().assign(other=lambda each: each.risk)
+    lowest_well = frame[(frame.risk == 0.04) & (frame.ill == "no")]
+    frame.loc[lowest_well.groupby("seen").head(1).index, "other"] = 0.9
+    frame["rough"] = frame.risk.map({0.04: 0.1, 0.3: 0.1, 0.6: 0.1, 0.9: 0.9})
+    options = "--score", "other", "--score", "rough", "--cost-ratio", 7
+    report = surfaces.fit(frame, tmp_path, *OWN_SCORES, *options).report
+    assert "Too close to tell: the best cut on “other”" in report.text
+    assert report.row("Best cut on “other”", COUNTS) == [129, 12, 132, 227]
+    assert report.says("costs # less than the best cut on “rough”") == [1 - 215 / 359]
 
 
 def test_a_named_metric(tmp_path):
@@ -197,7 +231,6 @@ def test_scores_where_low_means_ill(tmp_path):
         assert 0.7 <= float(cut) < 0.96
 
 
-@pytest.mark.xfail(strict=False, reason="The cut is rounded up, past the rows that lie on it")
 def test_a_cut_among_thirds(tmp_path):
     frame = patients.one_by_one()
     frame["risk"] = frame.risk.map({0.04: 0, 0.3: 1 / 3, 0.6: 2 / 3, 0.9: 1})
@@ -205,7 +238,6 @@ def test_a_cut_among_thirds(tmp_path):
     assert cuts_within(*found.report.says("“risk” of at least #"), (1 / 3, 2 / 3))
 
 
-@pytest.mark.xfail(strict=False, reason="The cut is not in the column's own spelling")
 def test_a_cut_among_percents(tmp_path):
     frame = patients.one_by_one()
     frame["risk"] = frame.risk.map("{:.0%}".format)
@@ -213,7 +245,6 @@ def test_a_cut_among_percents(tmp_path):
     assert cuts_within(*found.report.says("“risk” of at least #%"), (4, 30))
 
 
-@pytest.mark.xfail(strict=False, reason="A million to one is called worse than any number")
 def test_a_very_lopsided_ratio(tmp_path):
     report = fit(tmp_path, "--cost-ratio", 1e-6).report
     assert "million" in report.text or "1,000,000" in report.text

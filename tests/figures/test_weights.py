@@ -44,9 +44,10 @@ def test_rows_are_resampled_with_their_weights(weighted):
     assert ends == [approx(6 * 7, abs=6), approx(6 * 18, abs=6)]
 
 
-@pytest.mark.xfail(strict=False, reason="The sum of the weights is given as a number of cases")
 def test_weights_are_not_called_cases(weighted):
-    assert weighted.report.says("# held-out") == [500]
+    assert weighted.report.says("# held-out rows") == [500]
+    assert weighted.report.says("sums of that column, out of #") == [6 * 141 + 359 + 12]
+    assert "Cost per 1,000 units of “stake”" in weighted.report.text
 
 
 def test_a_stated_prevalence(tmp_path):
@@ -71,5 +72,5 @@ def test_a_stated_prevalence(tmp_path):
     assert found.report.row("Flag nobody", COLUMNS) == [0, 25, 0, 475, 2 * 50 * 25]
     assert found.report.row("Flag everybody", COLUMNS) == [25, 0, 475, 0, 2 * 475]
     assert found.report.says("costs # less") == [1 - our_cost / usual_cost]
-    assert found.report.says("prevalence of #") == [0.05]
+    assert found.report.says("scaled as if #") == [0.05]
     assert found.report.says("Said 30%, was #") == [38 * ill / (38 * ill + 92 * well)]
