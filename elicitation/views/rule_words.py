@@ -117,7 +117,7 @@ def _is_likeliest(rule: GainRule) -> bool:
 
 @rule_in_brief.register
 def _costs_in_brief(rule: CostRule, wording: Wording, column_of: ColumnOf = None) -> str:
-    if columns := _amounts(rule):
+    if columns := rule.moved_by:
         return f"by {rule.score or 'chance'} and {joined(columns)}"
     low, high = _edges(rule)
     if low >= high:
@@ -133,7 +133,7 @@ def _costs_in_full(rule: CostRule, wording: Wording, column_of: ColumnOf = None)
     """  # noqa: E501
     actions, case = wording.actions, wording.case.one
     score = quoted(rule.score) if rule.score else "chance"
-    if columns := _amounts(rule):
+    if columns := rule.moved_by:
         verbs = [actions.passing, *[actions.reviewing] * rule.reviews, actions.flagging]
         return (
             f"{sentence_case(joined(verbs, 'or'))} each {case} by its {score} and its "
@@ -173,14 +173,10 @@ def edge_spelled(rule: CostRule, edge: float, column_of: ColumnOf = None) -> str
     return cut_spelled(0 - edge if rule.reversed else edge, rule.score, column_of)
 
 
-def _amounts(rule: CostRule) -> list[str]:
-    """The columns that move the rule. One whose harm costs nothing does not."""
-    return list(dict.fromkeys(name for harm, name in rule.amounts if dict(rule.costs).get(harm)))
-
-
 def _edges(rule: CostRule) -> tuple[float, float]:
-    low, high = edges(rule, dict.fromkeys(rule.amount_columns.values(), 0.0))
-    return getattr(rule, "rounded", None) or (float(f"{low:.6g}"), float(f"{high:.6g}"))
+    """A rule that was read from a file has no rows to be rounded by, so it keeps its digits."""
+    low, high = rule.rounded or (float(f"{edge:.12g}") for edge in edges(rule, {}))
+    return low, high
 
 
 def _as_cut(rule: CostRule, edge: float) -> ThresholdRule:

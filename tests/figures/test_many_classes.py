@@ -85,13 +85,20 @@ def test_what_changes(fitted):
 
 def test_each_class_against_the_rest(fitted):
     # 76 of 94 urgent tickets are found, among 160 that are taken for urgent.
-    shares = {"Sensitivity": (76, 94), "Specificity": (322, 406), "PPV": (76, 160), "NPV": (322, 340)}
+    shares = {
+        "Sensitivity": (76, 94),
+        "Specificity": (322, 406),
+        "PPV": (76, 160),
+        "NPV": (322, 340),
+    }
     for column, (count, cases) in shares.items():
         expected = [count / cases, *intervals.of_share(count, cases, 0.95)]
         assert figures(fitted.report.cell("“urgent”", column)) == expected
     late = tickets().query("day > '2024-05-18'")
     chances = late.sign.map({sign: sizes[2] / sum(sizes) for sign, sizes in EARLY.items()})
-    assert fitted.report.row("“urgent”", ["AUC"]) == [roc_auc_score(late.grade == "urgent", chances)]
+    assert fitted.report.row("“urgent”", ["AUC"]) == [
+        roc_auc_score(late.grade == "urgent", chances)
+    ]
 
 
 def test_the_column_that_it_leans_on(fitted):

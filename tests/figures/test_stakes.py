@@ -22,7 +22,11 @@ def reviewed(tmp_path_factory):
 
 
 def test_the_costs_and_the_rule(reviewed):
-    assert reviewed.says("One missed case costs #, one false alarm # and one review #") == [10, 4, 1]
+    assert reviewed.says("One missed case costs #, one false alarm # and one review #") == [
+        10,
+        4,
+        1,
+    ]
     assert reviewed.says("Review each case with “risk” from # to #") == [0.1, 0.75]
     assert reviewed.says("Pass it at # or less, and flag it at # or more") == [0.1, 0.75]
     assert "A review is taken to get the case right" in reviewed.text

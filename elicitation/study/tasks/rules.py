@@ -127,7 +127,8 @@ class CostRule(Rule):
     """Pass, review or flag each case: whichever is expected to cost least.
 
     `costs` prices each harm, and `amounts` names the column of each that has one. The owner's
-    `score`, negated if `reversed`, becomes a chance by `curve`.
+    `score`, negated if `reversed`, becomes a chance by `curve`. Where no amount moves the rule,
+    `rounded` holds short numbers for where passing ends and flagging begins, on the inner scale.
     """
 
     costs: tuple[tuple[str, float], ...]
@@ -135,6 +136,7 @@ class CostRule(Rule):
     score: str | None = None
     reversed: bool = False
     curve: ChanceCurve | None = None
+    rounded: tuple[float, float] | None = field(default=None, compare=False)
     kind: ClassVar[str] = "costs"
 
     @property
@@ -144,6 +146,12 @@ class CostRule(Rule):
     @property
     def amount_columns(self) -> dict[str, str]:
         return dict(self.amounts)
+
+    @property
+    def moved_by(self) -> list[str]:
+        """The columns of amounts that change its decisions. One that costs nothing does not."""
+        costs = dict(self.costs)
+        return list(dict.fromkeys(column for harm, column in self.amounts if costs.get(harm)))
 
     @property
     def reviews(self) -> bool:

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from elicitation.errors import InputError
 from elicitation.lazy import lazy
+from elicitation.search.interviews import Worth
 from elicitation.study.models.scored import DataSummary, ScoredTable
 from elicitation.study.tasks.costed import CostedTask
+from elicitation.study.tasks.cuts.bands import Bands, bands_of, shown_edges
 from elicitation.study.tasks.cuts.source import Cuts
 from elicitation.study.tasks.cuts.tuning import Tuning
 from elicitation.study.tasks.rows import KnownRows
@@ -127,7 +130,8 @@ class StakesTask(CostedTask):
     def best_rule(self, metric: Metric, constraints: Constraints = NO_LIMITS) -> CostRule:
         costs = dict.fromkeys(self.problem.harms, 0.0) | dict(self.suited(metric).costs)
         prices = self.prices(costs, constraints)
-        return replace(self._unpriced, costs=tuple((str(h), c) for h, c in prices.items()))
+        rule = replace(self._unpriced, costs=tuple((str(h), c) for h, c in prices.items()))
+        return replace(rule, rounded=shown_edges(rule, self.cuts.every_score))
 
     def baselines(self, rule: Rule, metric: Metric) -> dict[str, Rule]:
         nobody, everybody = self._tuning.trivial(self.score)
@@ -136,6 +140,15 @@ class StakesTask(CostedTask):
             "Flag nobody": nobody,
             "Flag everybody": everybody,
         }
+
+    def alternatives(self, rule: Rule, metric: Metric, constraints: Constraints) -> dict[str, Rule]:
+        found: dict[str, Rule] = {}
+        for score in self.summary.settings.scores:
+            if score not in rule.score_columns:
+                with suppress(InputError):  # No rule on these scores keeps to the limits.
+                    best = self.assuming(score=score).best_rule(metric, constraints)
+                    found[f"Best rule on {quoted(score)}"] = best
+        return found
 
     def best_single_cut(self, metric: Metric) -> ThresholdRule:
         """The one threshold for all cases, with no reviews, that costs least on the tuning rows."""
@@ -157,7 +170,10 @@ class StakesTask(CostedTask):
         return self._on_score[score or self.score]
 
     def confidence(self, rule: Rule, rows: KnownRows) -> tuple[np.ndarray, np.ndarray]:
-        return self._unpriced.chance(rows), rows.y
+        return (rule if isinstance(rule, CostRule) else self._unpriced).chance(rows), rows.y
+
+    def details(self, metric: Metric, rule: Rule, worths: tuple[Worth, ...]) -> Bands | None:
+        return bands_of(rule, self.sample) if isinstance(rule, CostRule) else None
 
 
 TASK = StakesTask

@@ -25,7 +25,7 @@ def chance_edges(rule: CostRule, amounts: Mapping[str, Amount]) -> tuple[Amount,
     >>> [float(edge) for edge in chance_edges(rule, {})]
     [0.1, 0.75]
     """
-    by_harm = {harm: amounts[column] for harm, column in rule.amounts}
+    by_harm = {harm: amounts.get(column, 0.0) for harm, column in rule.amounts}
     miss, false_alarm, review = map(np.asarray, action_prices(dict(rule.costs), by_harm))
     with np.errstate(divide="ignore", invalid="ignore"):
         even = np.nan_to_num(false_alarm / (miss + false_alarm))
@@ -46,9 +46,9 @@ def edges(rule: CostRule, amounts: Mapping[str, float]) -> tuple[float, float]:
 
 def shown_edges(rule: CostRule, scores: np.ndarray) -> tuple[float, float] | None:
     """Short numbers that part these sorted scores as the edges do, unless amounts move them."""
-    if any(dict(rule.costs).get(harm) for harm, _ in rule.amounts):
+    if rule.moved_by:
         return None
-    low, high = edges(rule, dict.fromkeys(rule.amount_columns.values(), 0.0))
+    low, high = edges(rule, {})
     flag_from = high
     if FLAG_EVERYBODY < high < FLAG_NOBODY:
         flag_from = shortest(gap_around(high - abs(high) * TIE, scores), high, _DIGITS)
@@ -77,20 +77,20 @@ class Bands:
 
 def bands_of(rule: CostRule, rows: KnownRows) -> Bands | None:
     """None if no amount moves the rule."""
-    priced = {column: rows.amounts[harm] for harm, column in rule.amounts if dict(rule.costs)[harm]}
-    if not priced:
+    if not rule.moved_by:
         return None
-    medians = {column: float(np.median(rows.amounts[harm])) for harm, column in rule.amounts}
-    column, values = next(iter(priced.items()))
-    least, *usual, most = np.quantile(values, [0, 0.1, 0.5, 0.9, 0.98])
-    amounts = least + (max(most, least + 1) - least) * np.linspace(0, 1, _STEPS) ** 2
+    values = {column: rows.amounts[harm] for harm, column in rule.amounts}
+    medians = {column: float(np.median(each)) for column, each in values.items()}
+    column, *others = rule.moved_by
+    least, *usual, most = np.quantile(values[column], [0, 0.1, 0.5, 0.9, 0.98])
+    amounts = least + ((most - least) or max(least, 1)) * np.linspace(0, 1, _STEPS) ** 2
     sizes = [float(f"{amount:.2g}") for amount in usual]
     return Bands(
         column=column,
         amounts=amounts,
         chances=np.clip(chance_edges(rule, medians | {column: amounts}), 0, 1),
         examples={size: _rounded(edges(rule, medians | {column: size})) for size in sizes},
-        others={name: medians[name] for name in priced if name != column},
+        others={name: medians[name] for name in others},
     )
 
 

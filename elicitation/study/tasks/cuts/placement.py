@@ -81,7 +81,7 @@ def _cut_range(
         return None
     y, scores, weights = cuts.tuning_rows
     chance = float(rebased(delta, tuning.prevalence, cuts.curve_prevalence))
-    ends = np.array(cut_interval(y, scores, chance, weights, cuts._settings.counts is True))
+    ends = np.array(cut_interval(y, scores, chance, weights, cuts.counts))
     low, high = np.sort(-ends if cuts.reversed else ends).clip(*cuts.range).tolist()
     return min(low, cut.shown), max(high, cut.shown)
 

@@ -26,6 +26,7 @@ class Cuts:
         self.source = table.summary.sources[index]
         self.reversed = self.source.name in self._settings.reverse
         self.are_chances = self.source.name is None or self._settings.probabilities
+        self.counts = bool(self._settings.counts)
 
     @lazy
     def sweep(self) -> Sweep:
@@ -48,7 +49,7 @@ class Cuts:
         if self.are_chances:
             return ChanceCurve((-1.0, 0.0) if self.reversed else (0.0, 1.0), (0.0, 1.0))
         y, scores, weights = self.tuning_rows
-        return ChanceCurve.fit(y, scores, weights, counts=bool(self._settings.counts))
+        return ChanceCurve.fit(y, scores, weights, counts=self.counts)
 
     @property
     def curve_prevalence(self) -> float:
@@ -84,14 +85,14 @@ class Cuts:
         """The rule with exactly this threshold. It is shown in as few digits as the rows allow."""
         if math.isinf(rising):
             return self._rule(rising)
-        gap = gap_around(rising, self._every_score)
+        gap = gap_around(rising, self.every_score)
         return self._rule(rising, shortest(gap, rising, _DIGITS_OF_A_CHANCE))
 
     def near(self, rising: float) -> ThresholdRule:
         """The rule with the shortest threshold that decides every row as this one does."""
         if math.isinf(rising):
             return self._rule(rising)
-        gap = gap_around(rising, self._every_score)
+        gap = gap_around(rising, self.every_score)
         ends = [end for end in gap if abs(end) < _ENDLESS] or [0.0]
         return self._rule(shortest(gap, sum(ends) / len(ends)))
 
@@ -108,7 +109,7 @@ class Cuts:
         return float(0 - rising if self.reversed and math.isfinite(rising) else rising)
 
     @lazy
-    def _every_score(self) -> np.ndarray:
+    def every_score(self) -> np.ndarray:
         """Held-out rows lend their scores to the rounding, but never their outcomes."""
         final = () if self._scored.final is None else self._scored.final
         scores = np.concatenate([self._scores, final])
