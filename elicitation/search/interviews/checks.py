@@ -11,8 +11,9 @@ from metrics import Confusion
 
 _MARGIN = 1.3
 """A check's ratio is at least this factor from the estimate, so that its answer is clear."""
-_BETA_SQUARED = (0.1, 10)
-"""The F-measures that are looked for: from about F0.3 to F3."""
+_BETA_SQUARED = (0.1, 6)
+"""The F-measures that are looked for: from about F0.3 to F2.5. Beyond, the check is spared,
+since it shows systems that find far fewer than the rule."""
 _SHARE_FOUND = (0.3, 0.6)
 _MORE_FLAGGED = 1.8
 

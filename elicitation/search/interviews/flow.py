@@ -101,18 +101,19 @@ class Flow(ABC):
         """The search's evidence.
 
         Choosing a neighbour counts as one more answer, since it too can be a slip. Choosing the
-        same side twice running overrules the answers that led elsewhere.
+        same side the second time overrules the answers that led elsewhere. The third time ends the
+        interview, so nothing could replace them.
         """
         answers: list[Answer] = []
-        last_verdict = None
+        verdicts: list[Response] = []
         for reply in self._within_limits:
             if reply.turn.stage is Stage.CONFIRM:
                 choice = self.as_answer(reply.turn.question, Verdict(str(reply.choice)), answers)
-                if reply.choice is last_verdict:
+                if verdicts == [reply.choice]:
                     overrules = Comparison.of(choice).overrules
                     answers = [each for each in answers if not overrules(Comparison.of(each))]
                 answers.append(choice)
-                last_verdict = reply.choice
+                verdicts.append(reply.choice)
             elif reply.turn.stage is not Stage.CHECK or self.progress.shifting:
                 answers.append(reply.answer)
         return answers
