@@ -1,18 +1,20 @@
 """Studies that need no upload. One uses public data, and the others are generated."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from elicitation.study.data.settings import Settings
 from elicitation.study.models.scored import ScoredTable
 from elicitation.study.models.scoring import score_table
-from elicitation.study.wording import Noun, Wording
+from elicitation.study.wording import Actions, Noun, Wording
 from elicitation.tables import read_table, write_csv
+
+_QUEUES = "fine", "spam", "insult", "threat"
 
 
 @dataclass(frozen=True)
@@ -21,8 +23,7 @@ class Example:
     about: str
     source: str
     rows: Callable[[], pd.DataFrame]
-    target: str
-    positive: tuple[str, ...] = ()
+    settings: Settings
 
     @property
     def name(self) -> str:
@@ -81,6 +82,36 @@ def _triage(rows: int = 4000) -> pd.DataFrame:
     )
 
 
+def _loans(rows: int = 12_000) -> pd.DataFrame:
+    rng = np.random.default_rng(4)
+    size, income, burden, history = rng.normal(size=(4, rows))
+    late = rng.poisson(0.4, rows)
+    risk = expit(-3.3 + 0.2 * size - 0.6 * income + 0.9 * burden - 0.9 * history + 0.8 * late)
+    return pd.DataFrame(
+        {
+            "amount": np.round(np.exp(8.6 + 0.8 * size), -2).clip(500, 60_000).astype(int),
+            "income": np.round(np.exp(10.6 + 0.3 * income), -2).astype(int),
+            "debt_to_income": np.round(0.35 + 0.1 * burden, 2).clip(0),
+            "credit_rating": np.round(680 + 50 * history).astype(int),
+            "late_payments": late,
+            "outcome": np.where(rng.random(rows) < risk, "defaulted", "repaid"),
+        }
+    )
+
+
+def _moderation(rows: int = 8000) -> pd.DataFrame:
+    """Each queue's posts are normal around a centre, so their true chances follow by Bayes' rule."""
+    rng = np.random.default_rng(5)
+    shares = np.array([0.58, 0.22, 0.14, 0.06])
+    centres = np.array([[0, 0, 0], [2.3, 0, 0], [0.4, 2.1, 0], [0.7, 1.8, 1.8]])
+    queue = rng.choice(len(shares), rows, p=shares)
+    posts = centres[queue] + rng.normal(size=(rows, 3))
+    distances = ((posts[:, None] - centres) ** 2).sum(axis=2)
+    chances = softmax(np.log(shares) - distances / 2, axis=1).round(4)
+    frame = pd.DataFrame(chances, columns=[f"p_{name}" for name in _QUEUES])
+    return frame.assign(queue=np.array(_QUEUES)[queue])
+
+
 EXAMPLES = {
     "breast_cancer": Example(
         Wording(
@@ -94,8 +125,7 @@ EXAMPLES = {
         "A missed cancer, or a biopsy that was not needed?",
         "Real data: 569 patients, from Wolberg, Street and Mangasarian.",
         _breast_cancer,
-        "diagnosis",
-        ("malignant",),
+        Settings("diagnosis", ("malignant",)),
     ),
     "fraud": Example(
         Wording(
@@ -109,8 +139,7 @@ EXAMPLES = {
         "Fraud is rare. How many honest payments is one worth?",
         "Generated data: 40,000 payments.",
         _fraud,
-        "fraud",
-        ("yes",),
+        Settings("fraud", ("yes",)),
     ),
     "spam": Example(
         Wording(
@@ -124,8 +153,7 @@ EXAMPLES = {
         "Spam in the inbox, or a real e-mail lost?",
         "Generated data: 4,000 e-mails.",
         _spam,
-        "label",
-        ("spam",),
+        Settings("label", ("spam",)),
     ),
     "triage": Example(
         Wording(
@@ -136,7 +164,37 @@ EXAMPLES = {
         "Three classes: routine, soon and urgent.",
         "Generated data: 4,000 patients.",
         _triage,
-        "need",
+        Settings("need"),
+    ),
+    "loans": Example(
+        Wording(
+            "Loans (generated data)",
+            Noun.guess("application"),
+            "will not be repaid",
+            Noun.guess("bad loan approved"),
+            Noun.guess("good customer declined"),
+            "A system looks at each loan application. It approves it, declines it, or refers it to "
+            "a credit officer, who can take at most one in five.",
+            Noun.guess("referral"),
+            Noun.guess("euro lost"),
+            Actions("approve", "refer", "decline"),
+        ),
+        "Approve, refer or decline, when a large loan can lose more.",
+        "Generated data: 12,000 applications.",
+        _loans,
+        Settings("outcome", ("defaulted",), amount="amount", review=True, review_at_most=0.2),
+    ),
+    "moderation": Example(
+        Wording(
+            "Content moderation (generated data)",
+            Noun.guess("post"),
+            introduction="A system sorts reported posts into four queues. Threats go to a safety "
+            "team at once, insults to a moderator, spam is removed, and the rest stay up.",
+        ),
+        "Four queues. Is a threat taken for spam worse than the reverse?",
+        "Generated data: 8,000 posts, with a model's own chances.",
+        _moderation,
+        Settings("queue", scores=tuple(f"p_{name}" for name in _QUEUES), probabilities=True),
     ),
 }
 
@@ -145,5 +203,5 @@ EXAMPLES = {
 def scored(name: str) -> ScoredTable:
     """An example's table, by the same road as an upload. One model keeps the wait short."""
     example = EXAMPLES[name]
-    settings = Settings(example.target, example.positive, model="logistic")
+    settings = replace(example.settings, model="logistic")
     return score_table(read_table(write_csv(example.rows())), settings, f"{name}.csv")

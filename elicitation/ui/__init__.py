@@ -5,6 +5,7 @@ from importlib.resources import files
 
 import streamlit as st
 
+from elicitation.study.models.outer import prepare
 from elicitation.ui import routes, session
 from elicitation.ui.widgets.actions import finish_page
 from elicitation.ui.widgets.page import refusals_shown, script
@@ -28,3 +29,5 @@ def main(announce: bool = False) -> None:
             session.announce_key()
         page.run()
     finish_page()
+    if table := st.session_state.pop("to_prepare", None):  # Last, so that the page need not wait.
+        prepare(table)

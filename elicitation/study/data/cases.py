@@ -105,7 +105,7 @@ def examine(table: Table, settings: Settings) -> Cases:
         guesses=(*guesses, *weight_guesses),
     )
     for column in cases.features:
-        quantities.require_settled(column)
+        column.require_clear()
     _require_enough(cases)
     return cases
 
@@ -188,7 +188,7 @@ def _read_weights(table: Table, settings: Settings, sieve: _Sieve) -> np.ndarray
     name = settings.weight
     if not name:
         return np.ones(len(table.cells))
-    weights = quantities.read_numbers(table, name, "weight", "weight")
+    weights = quantities.read_numbers(table, name, "weight")
     sieve.without_gaps(weights, "weight", name)
     sieve.leave_out(weights == 0, f"a weight of zero in {quoted(name)}")
     negative = sieve.kept & (weights < 0)

@@ -20,7 +20,7 @@ _LARGEST_AMOUNT = 1e15
 
 def read_scores(table: Table, name: str) -> np.ndarray:
     """A column's scores, all finite, with NaN for a gap."""
-    return np.clip(read_numbers(table, name, "score", "scores"), -BEYOND_ALL, BEYOND_ALL)
+    return np.clip(read_numbers(table, name, "score"), -BEYOND_ALL, BEYOND_ALL)
 
 
 def read_amounts(
@@ -41,7 +41,7 @@ def read_amounts(
             "Give every row an amount of zero or more, or take such rows out.",
             setting,
         )
-    require_settled(column)
+    column.require_clear()
     return values
 
 
@@ -57,45 +57,37 @@ def read_times(table: Table, name: str) -> np.ndarray:
     """Numbers, or dates as seconds, with NaN for a gap."""
     column = table.column(name)
     if column.kind is not Kind.DATE:
-        return read_numbers(table, name, "time", "time")
-    require_settled(column)
+        return read_numbers(table, name, "time")
+    column.require_clear()
     since = parse(table.cells[column.name], column) - pd.Timestamp(0)
     return since.dt.total_seconds().to_numpy()
 
 
-def read_numbers(table: Table, name: str, role: str, setting: str) -> np.ndarray:
+def read_numbers(table: Table, name: str, role: str) -> np.ndarray:
     """A column's numbers, with NaN for a gap. A cell that is neither is refused."""
     column = table.column(name)
-    require_settled(column)
+    column.require_clear()
     values = _as_numbers(table, column)
     if column.kind is not Kind.NUMBER:
         filled = parse(table.cells[column.name], replace(column, kind=Kind.TEXT)).notna()
-        _refuse_unread(table, column, filled.to_numpy() & np.isnan(values), role, setting)
+        _refuse_unread(table, column, filled.to_numpy() & np.isnan(values), role)
     return values
-
-
-def require_settled(column: Column) -> None:
-    """Refuse a column that can be read in two ways, until the owner has chosen one."""
-    if column.doubt:
-        raise InputError(column.doubt)
 
 
 def _as_numbers(table: Table, column: Column) -> np.ndarray:
     return parse(table.cells[column.name], replace(column, kind=Kind.NUMBER)).to_numpy()
 
 
-def _refuse_unread(
-    table: Table, column: Column, unread: np.ndarray, role: str, setting: str
-) -> None:
+def _refuse_unread(table: Table, column: Column, unread: np.ndarray, role: str) -> None:
     if unread.any():
         first = int(unread.argmax())
         cell = quoted(str(table.cells[column.name].iloc[first]))
         raise InputError(
             f"The {role} column {quoted(column.name)} holds {cell} on line "
             f"{table.lines[first]:,}, which is not a number{' or a date' * (role == 'time')}.",
-            "Correct such cells, set the column's type so that their rows are left out, or "
-            "choose another column.",
-            setting,
+            "Correct such cells, choose another column, or set its type to numbers so that their "
+            "rows are left out.",
+            "kinds",
         )
 
 

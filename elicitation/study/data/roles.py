@@ -7,6 +7,14 @@ from elicitation.study.data.settings import Settings
 from elicitation.tables import Column, Kind, Table, quoted
 
 FEATURE, AMOUNT, LEFT_OUT = "feature", "amount", "left out"
+_SETTING_OF = {
+    "score": "scores",
+    "group": "split_by",
+    "time": "time",
+    "weight": "weight",
+    AMOUNT: "amount",
+    LEFT_OUT: "ignore",
+}
 
 
 @dataclass(frozen=True)
@@ -84,7 +92,7 @@ def _named_roles(settings: Settings) -> dict[str, str]:
 
 def _two_roles(name: str, one: str, other: str) -> InputError:
     cause = f"The column {quoted(name)} has two roles: {one} and {other}."
-    return InputError(cause, "Give it one.")
+    return InputError(cause, "Give it one.", _SETTING_OF[other])
 
 
 def _why_no_feature(column: Column, settings: Settings) -> str:

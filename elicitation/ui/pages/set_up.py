@@ -1,176 +1,213 @@
 """From an uploaded table to a study."""
 
+from collections.abc import Callable
 from pathlib import PurePath
 from typing import Any
 
+import numpy as np
 import streamlit as st
 
-from elicitation.study.data import target as outcome
+from elicitation.errors import InputError, Notice
 from elicitation.study.data.cases import Cases, examine
-from elicitation.study.data.roles import roles_of
-from elicitation.study.data.score_columns import guess_scores
 from elicitation.study.data.settings import Settings
-from elicitation.study.models.cluster import beside_the_server
-from elicitation.study.models.scored import ScoredTable
-from elicitation.study.models.scoring import score_table
+from elicitation.study.models.fits import Fit, start_fit
+from elicitation.study.results.record import Options
 from elicitation.study.tasks import task_for
 from elicitation.study.wording import Wording
-from elicitation.tables import Table
+from elicitation.tables import Table, quoted, read_table
 from elicitation.ui import routes, session
-from elicitation.ui.widgets.page import choose, menu, refusals_shown, show
-from elicitation.ui.widgets.reading import read_upload, remembered
+from elicitation.ui.drafts import DRAFTS, Draft
+from elicitation.ui.widgets.actions import action, once
+from elicitation.ui.widgets.form import Form, Typed
+from elicitation.ui.widgets.page import menu, refusals_shown, show
+from elicitation.ui.widgets.reading import FILE_TYPES, Reading, Upload, remembered
+from elicitation.ui.widgets.settings_form import SettingsFields, ask_current_cut, ask_thorough
 from elicitation.ui.widgets.wording_form import ask_wording
 from elicitation.views import data
-from elicitation.views.markup import aside, heading, note, title
+from elicitation.views.markup import Tone, aside, heading, note, title
 
-_MOST_VALUES = 1000
-_MODELS = {"best": "The better of both", "logistic": "Logistic regression", "boosting": "Boosting"}
-_METHODS = {
-    "plugin": "Estimate a chance, then cut it (Algorithm 1)",
-    "logistic_erm": "Weighted fit, logistic loss (Algorithm 2)",
-    "hinge_erm": "Weighted fit, hinge loss (Algorithm 2)",
-}
-_SEARCHES = {
-    "bisection": "The default: forgives a slip",
-    "interval": "The published search",
-    "ratio": "For a trade-off that shifts",
-}
-_WEIGHTS = {None: "Work it out", True: "Numbers of cases", False: "Importance, such as an amount"}
 _NEXT = {
     "interview": "Start the interview",
     "panel": "Invite experts",
     "what-if": "I know my costs",
 }
+# The fields around the place where a refusal shows, and those that are shown on request.
+_OUTCOME, _STAKES = ("target", "positive", "scores"), ("amount", "review", "review_at_most")
+_MORE = (
+    *("ignore", "reverse", "split_by", "time", "weight", "counts", "prevalence"),
+    *("false_alarm_amount", "model", "method", "search", "seed"),
+)
 
 
 def page() -> None:
     menu("set-up")
     session.store().require_room(session.key())
-    show(title("Set up a study"), heading("1. Your table"))
-    file = st.file_uploader("CSV or other text, Excel or Parquet, with one row for each case")
-    if file is None or (table := read_upload(file)) is None:
+    show(title("Set up a study"))
+    if (draft := _draft()) is None:
         return
-    show(heading("2. What to predict"))
-    settings, cases = _ask_settings(table, file.file_id), None
-    with refusals_shown():
-        with st.expander(data.columns_in_brief(uses := roles_of(table, settings))):
-            show(data.columns(uses))
-        cases = remembered("cases", (table, settings), lambda: examine(table, settings))
-        show(*data.what_is_used(cases))
-
-    # These fields are drawn even after a refusal, since a field that is not drawn loses its text.
-    show(heading("3. Your words"), aside("The questions use them, so write as the experts speak."))
-    guess = Wording.guess(PurePath(file.name).stem, settings.target, settings.positive)
-    wording = ask_wording(guess, cases is not None and len(cases.classes) > 2, file.file_id)
-    with st.container(horizontal=True):
-        for name, label in _NEXT.items():
-            kind: Any = "primary" if name == "interview" else "secondary"
-            if st.button(label, type=kind, disabled=cases is None):
-                st.session_state.going = cases, name
-    wanted, destination = st.session_state.get("going", (None, ""))
-    if cases is None:
-        show(aside("Mend what step 2 says, and these buttons will work."))
-    elif wanted is cases:
-        _make_study(table, cases, file.name, wording, destination)
+    content = draft.upload.content
+    reading = Reading(draft.upload, lambda layout, kinds: read_table(content, layout, kinds))
+    reading.draw()
+    if reading.table is None:
+        draft.stop_fit()
+        return
+    _SetUp(draft, reading, reading.table).draw()
 
 
-def _ask_settings(table: Table, key: str) -> Settings:
-    names = [column.name for column in table.columns]
-    left, right = st.columns(2)
-    guess = names.index(outcome.guess_target(table))
-    target = left.selectbox("The outcome", names, guess, key=f"{key}-target-{names[guess]}")
-    values, suggested = remembered("values", (table, target), lambda: _values(table, target))
-    positive = right.multiselect(
-        "The values to be flagged (the positive outcome)",
-        values,
-        suggested,
-        key=f"{key}-positive-{target}",
-        placeholder="None: keep each value as a class",
-    )
-    others = [name for name in names if name != target]
-    guessed = remembered("scores", table, lambda: guess_scores(table))
-    left, right = st.columns(2)
-    scores = left.multiselect(
-        "Scores from a model of your own",
-        others,
-        [name for name in guessed if name != target],
-        key=f"{key}-scores",
-        placeholder="None: fit a model for me",
-    )
-    if scores:
-        reverse = right.multiselect("Reverse these: low means positive", scores, key=f"{key}-low")
-        chosen: dict[str, Any] = {"reverse": tuple(reverse)}
-    else:
-        ignore = right.multiselect("Columns to leave out", others, key=f"{key}-ignore")
-        chosen = {"ignore": tuple(ignore)}
-    with st.expander("Groups, time, weights, prevalence and methods"):
-        rest = _ask_more(others, key, bool(scores))
-    return Settings(target, tuple(positive), tuple(scores), **(rest | chosen))
+def _draft() -> Draft | None:
+    """That of the file in the uploader or, after a reload, the one that the address names."""
+    state = st.session_state
+
+    def change_file() -> None:
+        earlier, file = state.pop("draft", None), state.table_file
+        st.query_params.pop("draft", None)
+        if earlier:
+            DRAFTS.drop(earlier)
+            state.typed_for = {earlier.upload.name: earlier.typed}
+        if file:  # A file that was mended and uploaded again keeps its settings and words.
+            typed = state.get("typed_for", {}).get(file.name) or Typed()
+            state.draft = Draft(Upload(file.name, file.getvalue()), typed)
+
+    label = "Your table: one row for each case, and a column for what came true"
+    st.file_uploader(label, key="table_file", on_change=change_file)
+    draft = state.get("draft") or DRAFTS.get(st.query_params.get("draft"))
+    if draft is None:
+        if "draft" in st.query_params:
+            show(note("The file that you began with is no longer here. Upload it again.", "info"))
+        show(aside(f"{FILE_TYPES}. It stays on this server."))
+        return None
+    state.draft = draft
+    DRAFTS.keep(draft)
+    if st.query_params.get("draft") != draft.token:
+        st.query_params["draft"] = draft.token
+    return draft
 
 
-def _values(table: Table, target: str) -> tuple[list[str], list[str]]:
-    """The outcome's values, and which to suggest as positive."""
-    labels = outcome.labels(table, target)
-    values = list(labels.cat.categories)
-    suggested = [outcome.suggest_positive(labels)] if len(values) == 2 else []
-    return values if len(values) <= _MOST_VALUES else [], list(filter(None, suggested))
+class _SetUp:
+    def __init__(self, draft: Draft, reading: Reading, table: Table) -> None:
+        self.draft, self.reading, self.table = draft, reading, table
+        self.form = Form(draft.typed)
+        self.fields = SettingsFields(self.form, table)
+        self.cases: Cases | None = None
+        self.refusal: Notice | None = None
+        try:
+            self.cases = self._examine()
+        except InputError as error:
+            self.refusal = error.notice
+        self.options = Options(thorough=ask_thorough(self.form), current_cut=self._ask_cut())
 
+    def draw(self) -> None:
+        self._draw_settings()
+        show(heading("Your words"), aside("The questions use them, so write as the experts speak."))
+        wording = self._ask_wording()
+        with refusals_shown(lambda setting: self._remedy(Notice("", setting), "end")):
+            self._go_on(wording)
 
-def _ask_more(names: list[str], key: str, own_scores: bool) -> dict[str, Any]:
-    def column(where: Any, label: str, hint: str) -> str | None:
-        return where.selectbox(
-            label, names, None, key=f"{key}-{label}", placeholder="None", help=hint
-        )
+    def _examine(self) -> Cases:
+        if self.fields.undecided:
+            one, other = map(quoted, self.fields.values)
+            raise InputError(f"Which is the value to find: {one} or {other}?", setting="positive")
+        table, settings = self.table, self.fields.settings()
+        return remembered("cases", (table, settings), lambda: examine(table, settings))
 
-    a, b, c = st.columns(3)
-    chosen: dict[str, Any] = {
-        "split_by": column(a, "Group column", "One person's rows stay on one side of every split."),
-        "time": column(b, "Time column", "The model learns from the past only."),
-        "weight": column(c, "Weight column", "Each row's importance, or its number of cases."),
-    }
-    if chosen["weight"]:
-        chosen["counts"] = choose(c.selectbox, "The weights are", _WEIGHTS)
-    a, b, c = st.columns(3)
-    hint = "The share of positives in real life, if the file is a balanced or case-control sample."
-    prevalence = a.number_input(
-        "Real prevalence, %",
-        0.0001,
-        99.9999,
-        None,
-        1.0,
-        "%g",
-        help=hint,
-        placeholder="As in the file",
-    )
-    chosen["prevalence"] = prevalence and prevalence / 100
-    chosen["search"] = choose(b.selectbox, "Search", _SEARCHES)
-    chosen["seed"] = c.number_input("Seed", 0, 2**31 - 1)
-    if not own_scores:
-        a, b = st.columns([1, 2])
-        chosen["model"] = choose(a.selectbox, "Model", _MODELS)
-        chosen["method"] = choose(b.selectbox, "Method", _METHODS)
-    return chosen
+    def _ask_cut(self) -> float | None:
+        if self.fields.many_classes:
+            return None
+        scores = self.fields.chosen["scores"]
+        values = self.cases.scores if self.cases else np.empty(0)
+        return ask_current_cut(self.form, self.table.column(scores[0]) if scores else None, values)
 
+    def _draw_settings(self) -> None:
+        form, own_scores = self.form, bool(self.fields.chosen["scores"])
+        show(heading("What to decide"))
+        form.draw(*_OUTCOME, across=3)
+        with st.container():  # Of a changing length, so that the fields below keep their places.
+            form.draw("probabilities")
+            if self.cases:
+                show(*data.what_is_used(self.cases))
+            elif self.refusal:
+                tone: Tone = "info" if self.fields.undecided else "error"
+                show(note(self.refusal, tone))
+                if self.refusal.setting not in (*_OUTCOME, *_STAKES, "probabilities"):
+                    self._remedy(self.refusal, "refusal")
+        with st.container():
+            form.draw(*_STAKES, *["current_cut"] * own_scores, across=3)
+        with st.expander("More settings: columns, groups, time, weights, methods", key="more"):
+            form.draw(*_MORE, *["current_cut"] * (not own_scores), across=3)
+            form.draw("thorough")
+            if self.cases:
+                show(aside(data.columns_in_brief(self.cases.roles)), data.columns(self.cases.roles))
 
-def _make_study(table: Table, cases: Cases, name: str, wording: Wording, destination: str) -> None:
-    def score() -> ScoredTable:
-        bar = st.progress(0.0)
-        with beside_the_server(table.cells.size):
-            dataset = score_table(table, cases.settings, name, bar.progress)  # type: ignore[arg-type]
-        bar.empty()
-        return dataset
+    def _remedy(self, notice: Notice, place: str) -> None:
+        self.reading.remedy(notice, place)
+        self.form.draw(notice.setting or "", across=2, place=place)
 
-    going = st.session_state.pop("going")
-    wording.check()
-    dataset = remembered("dataset", cases, score)
-    if new := [
-        warning for warning in dataset.summary.warnings if str(warning) not in map(str, cases.notes)
-    ]:
-        st.session_state.going = going
-        show(*map(note, new))
-        if not task_for(dataset).can_ask or not st.button("Go on all the same", type="primary"):
+    def _ask_wording(self) -> Wording:
+        fields, name = self.fields, PurePath(self.draft.upload.name).stem
+        guess = Wording.guess(name, fields.target, fields.positive)
+        stakes = {key: fields.chosen[key] for key in ("amount", "review") if key in fields.chosen}
+        classes = self.cases.classes if self.cases and fields.many_classes else ()
+        return ask_wording(self.form, guess, Settings(fields.target, **stakes), classes)
+
+    def _go_on(self, wording: Wording) -> None:
+        draft, cases = self.draft, None if self.form.faults else self.cases
+        wanted = cases and (self.reading.corrections, cases.settings)
+        if draft.fitted_for != wanted:
+            draft.stop_fit()
+        with st.container(horizontal=True):
+            kinds: Any = {"interview": "primary"}
+            clicked = [
+                name
+                for name, label in _NEXT.items()
+                if st.button(label, type=kinds.get(name, "secondary"), disabled=cases is None)
+            ]
+        if cases is None:
+            show(aside(f"First: {next(iter(self.form.faults.values()), self.refusal)}"))
             return
-    owner = session.store().create(wording, dataset, session.key())
-    del st.session_state.remembered
-    st.session_state.pop("going", None)
-    routes.go(destination, study=owner.token)
+        if clicked or draft.fit:
+            wording.check()
+        if clicked:
+            draft.destination, draft.fitted_for = clicked[0], wanted
+            draft.fit = draft.fit or start_fit(self.table, cases.settings, draft.upload.name)
+        if draft.fit and _waited_for(draft.fit, draft.stop_fit):
+            self._make_study(draft.fit, cases, wording)
+
+    def _make_study(self, fit: Fit, cases: Cases, wording: Wording) -> None:
+        try:
+            scored = fit.result()
+        except Exception:
+            self.draft.stop_fit()  # So that the next click tries again.
+            raise
+        seen = (*cases.notes, *cases.guesses)
+        news = [warning for warning in scored.summary.warnings if warning not in seen]
+        for place, warning in enumerate(news):
+            show(note(warning))
+            if all(warning.setting != earlier.setting for earlier in news[:place]):
+                self._remedy(warning, "warning")
+        if not task_for(scored).can_ask:
+            if not news:
+                show(note("These scores carry no signal, so there is no trade-off to ask about."))
+            return
+        if news and not st.button("Go on all the same", type="primary"):
+            return
+        store, key = session.store(), session.key()
+        with st.spinner("Saving the study"):
+            owner = once("create", lambda: store.create(wording, scored, key, self.options), fit)
+        DRAFTS.drop(self.draft)
+        for kept in ("draft", "typed_for", "remembered"):
+            st.session_state.pop(kept, None)
+        routes.go(self.draft.destination, study=owner.token)
+
+
+def _waited_for(fit: Fit, cancel: Callable[[], None]) -> bool:
+    """Show the fit's place in the line, and then its progress. False if the owner cancels it."""
+    if fit.wait(0):
+        return True
+    with st.container(horizontal=True, vertical_alignment="center"):
+        bar = st.container().empty()
+        if action("Cancel", cancel, "The fit is cancelled. Your settings are kept."):
+            return False
+    while not fit.wait(0.2):
+        share, doing = fit.progress
+        bar.progress(share, data.place_in_line(fit.place) if fit.place else doing)
+    st.rerun()

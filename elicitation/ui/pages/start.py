@@ -1,83 +1,98 @@
 """The front page, and the door for every kind of link."""
 
-from datetime import datetime
+from typing import NoReturn
 
 import streamlit as st
 
-from elicitation.study import examples
+from elicitation.study.examples import EXAMPLES, scored
 from elicitation.study.results.findings import adopted_metric
+from elicitation.study.storage import archive
+from elicitation.study.storage.owner import Owner
 from elicitation.ui import routes, session
+from elicitation.ui.pages import expert
+from elicitation.ui.widgets.actions import action
 from elicitation.ui.widgets.page import menu, open_study, refusals_shown, show
-from elicitation.views.markup import aside, heading, note, paragraph, table, tag, title
+from elicitation.ui.widgets.reading import remembered
+from elicitation.views import data, front
+from elicitation.views.markup import aside, heading, note, paragraph, tag
+
+_ONE_OF_EACH_KIND = "breast_cancer", "loans", "moderation"
 
 
 def page() -> None:
-    if "expert" in st.query_params or "join" in st.query_params:
-        from elicitation.ui.pages import expert
-
-        return expert.page() if "expert" in st.query_params else expert.welcome_visitor()
+    if "expert" in st.query_params:
+        return expert.page()
+    if "join" in st.query_params:
+        return expert.welcome_visitor()
     if "study" in st.query_params:
-        owner, study = open_study("start")
-        decided = adopted_metric(study, owner.task()) is not None
-        routes.go("result" if decided else "interview", study=owner.token)
+        _open(open_study("start")[0])
     menu("start")
-    show(
-        title("Which mistake is worse, and by how much?"),
-        paragraph(
-            "Choose between pairs of systems about fifteen times, and whichmetric works out what "
-            "a miss costs you in false alarms, then fits the classifier that is best for you."
-        ),
-    )
     store, key = session.store(), session.key()
-    if store.may_create(key):
-        _ways_to_begin()
-    else:
-        show(note("New studies on this server need its key. Your own link still works.", "info"))
-    if store.is_key(key):
-        _studies()
-    elif key:
+    words, picture = st.columns([1, 1.1], gap="large", vertical_alignment="center")
+    with words:
+        show(*front.promise())
+        if not store.may_create(key):
+            show(
+                note("New studies on this server need its key. Your own link still works.", "info")
+            )
+        elif st.button("Set up a study", type="primary"):
+            routes.go("set-up", **session.with_key())
+    with picture:
+        show(front.a_question())
+    if store.is_key(key) and (listed := store.listing(key)):
+        show(heading("Studies on this server"), front.studies(listed))
+    elif key and not store.is_key(key):
         show(note("The key in this address is not this server's, so no studies are listed."))
+    if store.may_create(key):
+        _examples()
+        with st.expander("Import a study that was exported"), refusals_shown():
+            _import()
     return None
 
 
-def _ways_to_begin() -> None:
-    show(heading("Try an example"))
-    chosen = None
-    for column, (name, example) in zip(st.columns(4), examples.EXAMPLES.items(), strict=True):
+def _open(owner: Owner) -> NoReturn:
+    decided = adopted_metric(owner.study(), owner.task()) is not None
+    routes.go("result" if decided else "interview", study=owner.token)
+
+
+def _examples() -> None:
+    show(heading("Or try an example"))
+    for column, name in zip(st.columns(3), _ONE_OF_EACH_KIND, strict=True):
+        example = EXAMPLES[name]
         with column.container(border=True, height="stretch", vertical_alignment="distribute"):
             show(paragraph(tag("b", example.name), "\n", example.about), aside(example.source))
-            if st.button(f"Try {example.name.lower()}", width="stretch"):
-                chosen = name
-    if chosen:
-        with refusals_shown(), st.spinner("Scoring the example's cases"):
-            wording = examples.EXAMPLES[chosen].wording
-            owner = session.store().create(wording, examples.scored(chosen), session.key())
-            routes.go("interview", study=owner.token)
+            _try(name, width="stretch")
+    with st.container(horizontal=True, key="more-examples"):
+        for name in (name for name in EXAMPLES if name not in _ONE_OF_EACH_KIND):
+            _try(name, type="tertiary", help=f"{EXAMPLES[name].about} {EXAMPLES[name].source}")
+
+
+def _try(name: str, **options: str) -> None:
+    store, key = session.store(), session.key()
+
+    def create() -> Owner:
+        with st.spinner("Scoring its cases"):
+            table = scored(name)
+        return store.create(EXAMPLES[name].wording, table, key)
+
+    action(f"Try {EXAMPLES[name].name.lower()}", create, then=_open, **options)  # type: ignore[arg-type]
+
+
+def _import() -> None:
+    file = st.file_uploader("The export's zip file")
+    if file is None:
+        return
+    store, key = session.store(), session.key()
+    study = remembered("export", file.file_id, lambda: archive.unpack(file.getvalue())[0])
     show(
-        heading("Use your own data"),
-        paragraph(
-            "A table with one row a case and a column for the outcome. It stays on this server."
-        ),
+        paragraph(tag("b", study.wording.title), "\n", data.study_in_brief(study)),
+        aside("Importing makes a copy on this server, with new links. No other study changes."),
     )
-    if st.button("Set up a study", type="primary"):
-        routes.go("set-up", **session.with_key())
-    with st.expander("Import a study that was exported"), refusals_shown():
-        file = st.file_uploader("The export's zip file")
-        if file and st.button("Import"):
-            owner = session.store().restore(file.getvalue(), session.key())
-            routes.go("start", study=owner.token)
-
-
-def _studies() -> None:
-    rows = [
-        [
-            tag("a", study.title, href=f"?study={study.token}"),
-            f"{datetime.fromtimestamp(study.created):%Y-%m-%d %H:%M}",
-            f"{study.answers:,}",
-        ]
-        for study in session.store().listing(session.key())
-    ]
-    if rows:
-        show(
-            heading("Studies on this server"), table("Studies", ["Study", "Made", "Answers"], rows)
-        )
+    action(
+        "Import",
+        lambda: store.restore(file.getvalue(), key),
+        f"“{study.wording.title}” is imported. It has new links, so keep this page's address.",
+        then=_open,
+        of=file.file_id,
+        type="primary",
+    )

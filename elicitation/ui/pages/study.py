@@ -1,36 +1,89 @@
-"""What a study is made of, and how to reword, export or delete it."""
+"""What a study is made of, and how to adjust, reword, export or delete it."""
 
 import streamlit as st
 
+from elicitation.study.results.record import Study
+from elicitation.study.storage.owner import Owner
 from elicitation.ui import routes, session
-from elicitation.ui.widgets.page import download, open_study, refusals_shown, show
+from elicitation.ui.widgets.actions import action, confirmed
+from elicitation.ui.widgets.form import Form, Typed
+from elicitation.ui.widgets.page import download, open_study, show
+from elicitation.ui.widgets.settings_form import ask_current_cut, ask_thorough
 from elicitation.ui.widgets.wording_form import ask_wording
 from elicitation.views import data
-from elicitation.views.markup import aside, heading, note, paragraph, title
+from elicitation.views.markup import aside, heading, lead, note, paragraph, title
 
 
 def page() -> None:
     owner, study = open_study("study")
+    summary = study.summary
     show(
         title("Study"),
+        lead(data.study_in_brief(study)),
+        *map(note, summary.warnings),
         paragraph("Keep this address. Whoever has it owns the study, so give experts their own."),
     )
     st.code(session.address("study", owner.token), None, wrap_lines=True)
-    show(heading("The data"), *map(note, study.summary.warnings), *data.facts(study.summary))
-    with st.expander(data.columns_in_brief(study.summary.roles)):
-        show(data.columns(study.summary.roles))
+    with st.expander("The data, and how it was scored"):
+        show(*data.facts(summary))
+    with st.expander(data.columns_in_brief(summary.roles)):
+        show(data.columns(summary.roles))
 
-    show(heading("The words"))
-    with st.expander("Change the words"), refusals_shown():
-        wording = ask_wording(study.wording, study.summary.classes[2:] != (), owner.token)
-        if study.frozen:
-            show(aside("Someone has answered, so new words make a new study. This one stays."))
-        label = "Make a new study with these words" if study.frozen else "Save these words"
-        if st.button(label, disabled=wording == study.wording):
-            routes.go(
-                "interview", study=session.store().reword(owner, wording, session.key()).token
-            )
+    form = Form(st.session_state.setdefault(f"typed-{owner.token}", Typed()))
+    show(heading("Change it"))
+    _change_options(form, owner, study)
+    with st.expander("Change the words"):
+        _change_words(form, owner, study)
+    _export_or_delete(owner, study)
 
+
+def _change_options(form: Form, owner: Owner, study: Study) -> None:
+    summary, now = study.summary, study.options
+    options: dict = {"thorough": ask_thorough(form, now.thorough)}
+    if len(summary.classes) == 2:
+        scores, values = summary.settings.scores, owner.task().table.scored.values
+        score = summary.column(scores[0]) if scores else None
+        options["current_cut"] = ask_current_cut(form, score, values, now.current_cut)
+    with st.expander("The interview's length" + ", and today's cut" * ("current_cut" in options)):
+        form.draw("current_cut", across=3)
+        form.draw("thorough")
+        show(aside("An interview that has begun keeps its length."))
+        action(
+            "Save these settings",
+            lambda: owner.set_options(**options),
+            "The settings are saved.",
+            of=options,
+            disabled=bool(form.faults),
+        )
+
+
+def _change_words(form: Form, owner: Owner, study: Study) -> None:
+    classes = study.summary.classes
+    wording = ask_wording(
+        form, study.wording, study.summary.settings, classes if len(classes) > 2 else ()
+    )
+    if study.frozen:
+        show(aside("Someone has answered, so new words make a new study. This one stays."))
+    store, key = session.store(), session.key()
+
+    def notice(reworded: Owner) -> str:
+        if reworded.token == owner.token:
+            return "The words are saved."
+        return "This is the new study. The first one stays, at its own address."
+
+    def follow(reworded: Owner) -> None:
+        if reworded.token != owner.token:
+            st.session_state.pop(f"typed-{owner.token}", None)
+            routes.go("interview", study=reworded.token)
+
+    def reword() -> Owner:
+        return owner if wording == study.wording else store.reword(owner, wording, key)
+
+    label = "Make a new study with these words" if study.frozen else "Save these words"
+    action(label, reword, notice, then=follow, of=wording)
+
+
+def _export_or_delete(owner: Owner, study: Study) -> None:
     show(
         heading("Export or delete"),
         paragraph(
@@ -39,8 +92,11 @@ def page() -> None:
     )
     with st.container(horizontal=True):
         download("Export the study", owner.export, "study.zip")
-        with st.popover("Delete the study"):
-            show(paragraph("The table, the links and every answer go. This cannot be undone."))
-            if st.button("Delete it for good", type="primary"):
-                owner.delete()
-                routes.go("start", **session.with_key())
+        confirmed(
+            "Delete the study",
+            "The table, the links, every answer and every sign-off go. This cannot be undone.",
+            "Delete it for good",
+            owner.delete,
+            f"“{study.wording.title}” is deleted.",
+            then=lambda _: routes.go("start", **session.with_key()),
+        )

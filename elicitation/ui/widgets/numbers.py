@@ -1,20 +1,15 @@
-"""Fields for numbers. Streamlit's own reads "12,5" as 125, and keeps its old value when refusing."""
+"""Number fields. Streamlit's own reads "12,5" as 125, and can keep an old value in silence."""
 
-import math
-import re
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Any
 
 import streamlit as st
 
 from elicitation.errors import InputError
 from elicitation.tables import quoted
+from elicitation.tables.entered import as_entered, entered_number
 from elicitation.ui.widgets.page import show
 from elicitation.views.markup import note
-
-_PLAIN = re.compile(r"(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,3})?")
-_GROUPED = re.compile(r"([1-9]\d{0,2}([,.' ])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d*))?")
 
 
 @dataclass(frozen=True)
@@ -34,13 +29,9 @@ class Allowed:
         >>> Allowed().read("12,5"), Allowed().read("31.4%"), Allowed(whole=True).read("120,000")
         (12.5, 0.314, 120000)
         """
-        typed = " ".join(text.lower().replace("−", "-").split())
-        digits = typed.removesuffix("%").strip().removeprefix("+")
-        sign, digits = (-1, digits[1:]) if digits.startswith("-") else (1, digits)
-        exact = sign * Decimal(self._with_a_point(digits, text))
-        value = float(exact / 100 if self.percent or typed.endswith("%") else exact)
-        if not math.isfinite(value):
-            raise InputError(f"{quoted(text)} is too large.")
+        value = entered_number(text, "This", percent=self.percent)
+        if value is None:
+            raise InputError("This needs a number.")
         if self.whole and value % 1:
             raise InputError(f"{quoted(text)} is not a whole number.")
         self._require_within(value, text)
@@ -48,21 +39,7 @@ class Allowed:
 
     def spelled(self, value: float | None) -> str:
         """The text that reads as exactly this value."""
-        if value is None:
-            return ""
-        exact = Decimal(str(value)) * (100 if self.percent else 1)
-        return f"{exact.normalize():f}"
-
-    def _with_a_point(self, digits: str, text: str) -> str:
-        plain, grouped = _PLAIN.fullmatch(digits), _GROUPED.fullmatch(digits)
-        if grouped and (self.whole or not plain):
-            return f"{grouped[1].replace(grouped[2], '')}.{grouped[3] or 0}"
-        if grouped and grouped[2] == ",":
-            either = f"Type {digits.replace(',', '')} or {float(digits.replace(',', '.')):g}."
-            raise InputError(f"{quoted(text)} can be read in two ways.", either)
-        if not plain:
-            raise InputError(f"{quoted(text)} is not a number.", "Type one such as 12.5.")
-        return digits.replace(",", ".")
+        return as_entered(value, self.percent)
 
     def _require_within(self, value: float, text: str) -> None:
         limits = {
@@ -87,7 +64,7 @@ class Numbers:
         self,
         label: str,
         value: float | None = None,
-        allowed: Allowed = Allowed(),  # noqa: B008 (it is frozen)
+        allowed: Allowed = Allowed(),
         *,
         required: bool = False,
         **options: Any,
@@ -95,9 +72,7 @@ class Numbers:
         """A text field's number. It is None if that is empty, or refused with a message below."""
         text = st.text_input(label, allowed.spelled(value), **options).strip()
         try:
-            if required and not text:
-                raise InputError("This needs a number.")
-            return allowed.read(text) if text else None
+            return allowed.read(text) if text or required else None
         except InputError as error:
             self.ok = False
             show(note(error, "error"))

@@ -28,6 +28,9 @@ _CLICK_WHEN_DRAWN = """(function click(tries) {
     if (button) button.click()
     else if (tries) setTimeout(click, 50, tries - 1)
 })(600)"""
+_KEEP_KEY = (
+    "document.cookie = '%s=%s; SameSite=Strict' + (location.protocol == 'https:' ? '; Secure' : '')"
+)
 
 
 def show(*blocks: Block) -> None:
@@ -90,6 +93,8 @@ def menu(here: str, title: str = "") -> None:
                 routes.link(name, **query)
         if title:
             show(tag("p", title, kind="study"))
+        if (key := st.query_params.get("key")) and session.store().is_key(key):
+            script(_KEEP_KEY % (session.cookie_name(), key), again_for="", key="key")
 
 
 def open_study(here: str) -> tuple[Owner, Study]:
@@ -102,6 +107,7 @@ def open_study(here: str) -> tuple[Owner, Study]:
         menu("start")
         raise
     st.session_state.open_study = owner.token
+    st.session_state.to_prepare = owner.task().table
     menu(here, study.wording.title)
     return owner, study
 

@@ -1,16 +1,22 @@
 """An uploaded file as a table, with the fields that correct how it is read."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 import streamlit as st
 
-from elicitation.errors import InputError
-from elicitation.tables import Kind, Layout, Table, read_table
-from elicitation.ui.widgets.page import choose, show
+from elicitation.errors import InputError, Notice
+from elicitation.tables import Kind, Layout, Table, quoted
+from elicitation.tables.model import encoding_name
+from elicitation.ui.widgets.form import Form, Typed
+from elicitation.ui.widgets.numbers import Allowed
+from elicitation.ui.widgets.page import show
 from elicitation.views import data
-from elicitation.views.markup import note
+from elicitation.views.markup import Tone, note
 
+FILE_TYPES = "CSV, Excel, Parquet, JSON Lines, SPSS, Stata or SAS, zipped or not"
+_GUESS = "Work it out"
 _SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Spaces"}
 _DECIMALS = {".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
 _DATE_ORDERS = {"dmy": "Day first: 31/12/2025", "mdy": "Month first: 12/31/2025"}
@@ -21,6 +27,42 @@ _KINDS = {
     Kind.TEXT: "free text",
     Kind.IDENTIFIER: "identifiers",
 }
+_ENCODINGS = {
+    "utf-8": "Unicode (UTF-8)",
+    "utf-16": "Unicode (UTF-16)",
+    "cp1252": "Western European (Windows-1252)",
+    "mac_roman": "Western European (old Mac)",
+    "cp850": "Western European (DOS)",
+    "cp1250": "Central European (Windows-1250)",
+    "iso8859_2": "Central European (ISO-8859-2)",
+    "cp1251": "Cyrillic (Windows-1251)",
+    "koi8_r": "Cyrillic (KOI8-R)",
+    "cp1253": "Greek (Windows-1253)",
+    "cp1254": "Turkish (Windows-1254)",
+    "cp1255": "Hebrew (Windows-1255)",
+    "cp1256": "Arabic (Windows-1256)",
+    "cp1257": "Baltic (Windows-1257)",
+    "cp1258": "Vietnamese (Windows-1258)",
+    "cp874": "Thai (Windows-874)",
+    "cp932": "Japanese (Shift JIS)",
+    "euc_jp": "Japanese (EUC-JP)",
+    "gb18030": "Simplified Chinese (GB18030)",
+    "cp950": "Traditional Chinese (Big5)",
+    "cp949": "Korean (EUC-KR)",
+}
+_LAYOUT_FIELDS = "separator", "header_row", "decimal", "date_order"
+
+
+@dataclass(eq=False)
+class Upload:
+    """A file, the corrections to its reading, and what it showed when it could last be read."""
+
+    name: str
+    content: bytes
+    typed: Typed = field(default_factory=Typed)
+    sheets: tuple[str, ...] = ()
+    columns: tuple[str, ...] = ()
+    layout: Layout = field(default_factory=Layout)
 
 
 def remembered(name: str, inputs: object, make: Callable[[], Any]) -> Any:
@@ -32,44 +74,104 @@ def remembered(name: str, inputs: object, make: Callable[[], Any]) -> Any:
     return kept[name][1]
 
 
-def read_upload(file: Any) -> Table | None:
-    # The fields come below what they change, so their values are taken from the session.
-    layout = chosen_layout(file)
-    kinds = {n: kind for kind in _KINDS for n in st.session_state.get(_key(file, kind), ())}
-    table = None
-    try:
-        with st.spinner("Reading the file"):
-            inputs = file.file_id, layout, kinds
-            table = remembered("table", inputs, lambda: read_table(file.getvalue(), layout, kinds))
-        show(*data.what_was_read(table))
-        st.session_state[_key(file, "sheets")] = table.sheets
-    except InputError as error:
-        show(note(str(error), "error"))
-    if len(sheets := st.session_state.get(_key(file, "sheets"), ())) > 1:
-        shown = table.layout.sheet if table else sheets[0]
-        st.selectbox("Sheet", sheets, sheets.index(shown), key=_key(file, "sheet"))
-    with st.expander("Read it differently", key=_key(file, "open")):
-        layout_fields(file)
-        names = [column.name for column in table.columns] if table else list(kinds)
-        for kind, plural in _KINDS.items():
-            st.multiselect(f"Read these columns as {plural}", names, key=_key(file, kind))
-    return table
+class Reading:
+    """Reads an upload as its owner has corrected it. `read` is given the layout and the types.
+
+    `source` is whatever else the reading depends on. `table` is None if the file was refused.
+    """
+
+    def __init__(
+        self,
+        upload: Upload,
+        read: Callable[[Layout, dict[str, Kind]], Table],
+        source: object = None,
+    ) -> None:
+        self._upload, self._form = upload, Form(upload.typed)
+        self.table: Table | None = None
+        self.refusal: Notice | None = None
+        self.corrections = self._layout(), self._kinds()
+        try:
+            with st.spinner("Reading the file"):
+                inputs = upload, self.corrections, source
+                self.table = table = remembered("table", inputs, lambda: read(*self.corrections))
+        except InputError as error:
+            self.refusal = error.notice
+            return
+        upload.sheets, upload.layout = table.sheets, table.layout
+        upload.columns = tuple(column.name for column in table.columns)
+        self._layout(), self._kinds()  # Now they can offer what the file holds.
+
+    def draw(self, types: bool = True, tone: Tone = "info") -> None:
+        """The first rows or the refusal. `types` lets the owner change a column's type."""
+        form, asked = self._form, self.refusal and self.refusal.setting
+        if self.table:
+            show(*data.what_was_read(self._upload.name, self.table, tone))
+        elif self.refusal:
+            show(note(self.refusal, "error"))
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            is_text = not self.table or self.table.layout.encoding
+            for name in form.named("sheet", *["encoding"] * bool(is_text)):
+                form.draw_one(name)
+            with st.popover("Read it differently", key=f"{self._upload.typed.key}-differently"):
+                form.draw(*_LAYOUT_FIELDS, across=2)
+                if types and self._upload.columns:
+                    self._draw_kinds()
+        if self.refusal and asked in _LAYOUT_FIELDS:
+            self.remedy(self.refusal, "refusal")
+
+    def remedy(self, notice: Notice, place: str) -> None:
+        """The field that a message names, if it is one of these."""
+        names = [notice.setting or ""]
+        if notice.setting == "kinds":
+            names = [f"kind:{c}" for c in self._upload.columns if quoted(c) in notice.text][:3]
+        self._form.draw(*names, across=2, place=place)
+
+    def _layout(self) -> Layout:
+        form, upload, sheet = self._form, self._upload, None
+        if len(upload.sheets) > 1:
+            label = "Sheet" if upload.layout.form == "workbook" else "File in the archive"
+            guess = f"{_GUESS}: {upload.layout.sheet}" if self.table else _GUESS
+            sheet = form.select("sheet", label, upload.sheets, placeholder=guess, width=300)
+        found = self.table and self.table.layout.encoding
+        guess = f"{_GUESS}: {encoding_name(found)}" if found else _GUESS
+        line = "Line with the names (0: none)"
+        return Layout(
+            sheet=sheet,
+            encoding=form.select("encoding", "Encoding", _ENCODINGS, placeholder=guess, width=300),
+            separator=form.select("separator", "Separator", _SEPARATORS, placeholder=_GUESS),
+            header_row=form.number("header_row", line, Allowed(0, whole=True), placeholder=_GUESS),
+            decimal=form.select("decimal", "Decimal mark", _DECIMALS, placeholder=_GUESS),
+            date_order=form.select("date_order", "Dates", _DATE_ORDERS, placeholder=_GUESS),
+        )
+
+    def _kinds(self) -> dict[str, Kind]:
+        def ask(column: str) -> Kind | None:
+            name = quoted(column)
+            choices = {kind: f"{name} holds {plural}" for kind, plural in _KINDS.items()}
+            guess = f"{name}: work it out"
+            return self._form.select(f"kind:{column}", "Type", choices, placeholder=guess)
+
+        return {column: kind for column in self._upload.columns if (kind := ask(column))}
+
+    def _draw_kinds(self) -> None:
+        label, columns = "Change a column's type", self._upload.columns
+        chosen = self._form.select("retyped", label, columns, placeholder="Choose a column")
+        self._form.draw("retyped")
+        shown = dict.fromkeys(filter(None, (chosen, *self.corrections[1])))
+        self._form.draw(*(f"kind:{column}" for column in shown))
 
 
-def chosen_layout(file: Any) -> Layout:
-    return Layout(**{f: st.session_state.get(_key(file, f)) for f in Layout.__dataclass_fields__})
+def read_upload_with(
+    label: str, key: str, read: Callable[[bytes, Layout], Table], source: object = None
+) -> tuple[str, Table] | None:
+    """An uploader for a file that must hold a rule's columns. Gives its name and its table.
 
-
-def layout_fields(file: Any) -> None:
-    def field(name: str) -> dict[str, Any]:
-        return {"key": _key(file, name), "placeholder": "Work it out"}
-
-    a, b, c, d = st.columns(4)
-    choose(a.selectbox, "Separator", _SEPARATORS, index=None, **field("separator"))
-    b.number_input("Line with the names (0: none)", 0, value=None, **field("header_row"))
-    choose(c.selectbox, "Decimal mark", _DECIMALS, index=None, **field("decimal"))
-    choose(d.selectbox, "Dates", _DATE_ORDERS, index=None, **field("date_order"))
-
-
-def _key(file: Any, name: str) -> str:
-    return f"{file.file_id}-{name}"
+    `source` is whatever `read` depends on, such as the rule: if it changes, the file is read again.
+    """
+    file = st.file_uploader(label, key=key, help=FILE_TYPES)
+    if file is None:
+        return None
+    upload = remembered("upload", file.file_id, lambda: Upload(file.name, file.getvalue()))
+    reading = Reading(upload, lambda layout, _: read(upload.content, layout), source)
+    reading.draw(types=False, tone="warning")
+    return (upload.name, reading.table) if reading.table else None

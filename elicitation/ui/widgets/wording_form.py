@@ -5,38 +5,95 @@ from typing import Any
 
 import streamlit as st
 
-from elicitation.study.wording import LONGEST_NAME, LONGEST_TEXT, Noun, Wording
+from elicitation.study.data.settings import Settings
+from elicitation.study.wording import LONGEST_NAME, LONGEST_TEXT, Actions, Noun, Wording
+from elicitation.ui.widgets.form import Form
 from elicitation.ui.widgets.page import show
-from elicitation.views import cards
+from elicitation.views import data
 
 
-def ask_wording(start: Wording, many_classes: bool, key: str) -> Wording:
-    def text(where: Any, label: str, value: str, name: str, hint: str | None = None) -> str:
-        return where.text_input(label, value, LONGEST_NAME, f"{key}-{name}", help=hint).strip()
+def ask_wording(
+    form: Form, start: Wording, settings: Settings, classes: tuple[str, ...] = ()
+) -> Wording:
+    """Draws the words that every question uses, and the rest on request.
 
-    def noun(what: str, now: Noun, hint: str) -> Noun:
-        left, right = st.columns(2)
-        one = text(left, f"Your word for a {what}", now.one, what, hint)
-        # The key holds the singular, so a new singular gets a new guess at its plural.
-        plural = now.many if one == now.one else Noun.guess(one).many
-        return Noun(one, text(right, f"Its plural ({what})", plural, f"{what}-{one}"))
-
+    `classes` are given only if there are more than two.
+    """
+    fields = _Fields(form)
     wording = replace(
         start,
-        title=text(st, "The study's title", start.title, "title"),
-        case=noun("case", start.case, "What a row stands for: patient, payment, e-mail."),
+        title=fields.word("title", "The study's title", start.title, more=True),
+        case=fields.noun("a case", start.case, "What a row stands for: patient, loan, e-mail."),
     )
-    if not many_classes:
-        label, name = "Finish the sentence: Out of 1,000 cases, 50 …", f"is-{start.condition}"
+    wording = fields.of_classes(wording, classes) if classes else fields.of_flags(wording, settings)
+    label = "An introduction for the experts"
+    told = form.text("introduction", label, start.introduction, max_chars=LONGEST_TEXT, height=90)
+
+    form.draw(*fields.first, across=2)
+    show(data.how_it_reads(wording, settings, classes))
+    with st.expander("More words: title, plurals, introduction"):
+        form.draw(*fields.more, across=2)
+        form.draw("introduction")
+    return replace(wording, introduction=told)
+
+
+class _Fields:
+    def __init__(self, form: Form) -> None:
+        self._form = form
+        self.first: list[str] = []
+        self.more: list[str] = []
+
+    def word(self, name: str, label: str, now: str, more: bool = False, **options: Any) -> str:
+        """A word that is wiped out is the one that it began as."""
+        (self.more if more else self.first).append(name)
+        typed = self._form.text(
+            name, label, now, max_chars=LONGEST_NAME, placeholder=now, **options
+        )
+        return typed or now
+
+    def noun(self, what: str, now: Noun, hint: str) -> Noun:
+        one = self.word(what, f"Your word for {what}", now.one, help=hint)
+        plural = now.many if one == now.one else Noun.guess(one).many
+        return Noun(one, self.word(f"{what}s", f"The plural for {what}", plural, True, about=one))
+
+    def of_classes(self, wording: Wording, classes: tuple[str, ...]) -> Wording:
+        """A label cannot hold users' text, so each field is known by its number and first value."""
+        names = tuple(
+            self.word(f"class {i}", f"Your word for class {i}", name, about=classes)
+            for i, name in enumerate(wording.class_names(classes), 1)
+        )
+        return replace(wording, classes=() if names == classes else names)
+
+    def of_flags(self, wording: Wording, settings: Settings) -> Wording:
+        label = "Finish the sentence: Out of 1,000 cases, 50 …"
+        hint, about = "For example: have cancer.", wording.condition
         wording = replace(
             wording,
-            condition=text(st, label, start.condition, name, "For example: have cancer."),
-            miss=noun("miss", start.miss, "A positive case that is not flagged: missed cancer."),
-            false_alarm=noun(
-                "false alarm", start.false_alarm, "A flag on any other case: unneeded biopsy."
+            condition=self.word("condition", label, wording.condition, about=about, help=hint),
+            miss=self.noun("a miss", wording.miss, "One that is not found: missed cancer."),
+            false_alarm=self.noun(
+                "a false alarm", wording.false_alarm, "One flagged for nothing: unneeded biopsy."
             ),
         )
-        show(cards.specimen(wording))
-    label = "An introduction for the experts (optional)"
-    told = st.text_area(label, start.introduction, max_chars=LONGEST_TEXT, key=f"{key}-told")
-    return replace(wording, introduction=told.strip())
+        if settings.amount:
+            wording = replace(wording, missed_amount=self._amount(wording.missed_amount))
+        if settings.review:
+            hint = "A case that a person must look at: referral."
+            wording = replace(wording, review=self.noun("a review", wording.review, hint))
+        return replace(wording, actions=self._actions(wording.actions, settings.review))
+
+    def _amount(self, now: Noun | None) -> Noun | None:
+        hint = "One unit of what is at stake, once it is lost: euro lost."
+        noun = self.noun("the amount", now or Noun("", ""), hint)
+        return noun if noun.one else None
+
+    def _actions(self, now: Actions, review: bool) -> Actions:
+        def verb(name: str, label: str, word: str, example: str) -> str:
+            return self.word(name, label, word, not review, help=f"For example: {example}.")
+
+        passing = verb("passing", "Your verb for passing a case", now.passing, "approve")
+        flagging = verb("flagging", "Your verb for flagging it", now.flagging, "decline")
+        if not review:
+            return Actions(passing, now.reviewing, flagging)
+        reviewing = verb("reviewing", "Your verb for having it reviewed", now.reviewing, "refer")
+        return Actions(passing, reviewing, flagging)

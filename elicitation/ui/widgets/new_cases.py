@@ -1,0 +1,31 @@
+"""Decide the rows of an uploaded file by a study's rule."""
+
+import streamlit as st
+
+from elicitation.study.results.deployment import deployment_of, exported_model
+from elicitation.study.results.findings import Findings
+from elicitation.study.results.predictions import predict, read_new
+from elicitation.study.tasks.task import Task
+from elicitation.ui.widgets.page import download, refusals_shown, show
+from elicitation.ui.widgets.reading import read_upload_with, remembered
+from elicitation.views.markup import aside, note
+
+
+def decide_new_cases(findings: Findings, task: Task) -> None:
+    show(aside("The file needs the columns that the rule uses, in any order, and no outcome."))
+    with refusals_shown():
+        upload = read_upload_with(
+            "The new cases",
+            "new-cases",
+            lambda content, layout: read_new(deployment_of(findings, task), content, layout),
+            findings.rule,
+        )
+        if upload is None:
+            return
+        table, deployment = upload[1], deployment_of(findings, task)
+        with st.spinner("Deciding the cases"):
+            model = exported_model(task, findings.rule)
+            decided = remembered("decided", table, lambda: predict(deployment, model, table))
+        counts = (str(said) for said in decided.notes if said not in table.notes)
+        show(note(" ".join([f"Decided {len(table.cells):,} rows.", *counts]), "good"))
+        download("Download the decisions", decided.to_csv, "decisions.csv", type="primary")

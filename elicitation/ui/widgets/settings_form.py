@@ -1,0 +1,190 @@
+"""The fields of Set up that say what is decided. Each is named as the setting that it holds."""
+
+from typing import Any
+
+import numpy as np
+
+from elicitation.study.data import target as outcome
+from elicitation.study.data.score_columns import guess_scores
+from elicitation.study.data.settings import Settings
+from elicitation.tables import Column, Kind, Table
+from elicitation.ui.widgets.form import Form
+from elicitation.ui.widgets.numbers import Allowed
+from elicitation.ui.widgets.reading import remembered
+
+_MOST_VALUES = 1000
+_MODELS = {"best": "The best of several", "logistic": "Logistic regression", "boosting": "Boosting"}
+_METHODS = {
+    "plugin": "Estimate a chance, then cut it",
+    "logistic_erm": "Weighted fit, logistic loss",
+    "hinge_erm": "Weighted fit, hinge loss",
+}
+_SEARCHES = {
+    "bisection": "The default: forgives a slip",
+    "interval": "The published search",
+    "ratio": "For a trade-off that shifts",
+}
+_WEIGHTS = {True: "Numbers of cases", False: "Importance, such as an amount"}
+
+
+class SettingsFields:
+    """Names only the fields that suit the outcome. `undecided` is set until one can flag a value."""
+
+    def __init__(self, form: Form, table: Table) -> None:
+        self._form, self._table = form, table
+        names = [column.name for column in table.columns]
+        self.target = form.select("target", "The outcome", names, outcome.guess_target(table))
+        self._others = [name for name in names if name != self.target]
+        self.values, suggested = remembered("values", (table, self.target), self._values)
+        self.positive = self._ask_positive(suggested)
+        self.undecided = len(self.values) == 2 and not self.positive
+        self.many_classes = len(self.values) > 2 and not self.positive
+        self.chosen: dict[str, Any] = {}
+        self._ask_scores()
+        self._ask_splits()
+        if not self.many_classes:
+            self._ask_stakes()
+            self._ask_methods()
+
+    def settings(self) -> Settings:
+        return Settings(self.target, self.positive, **self.chosen)
+
+    def _values(self) -> tuple[list[str], str | None]:
+        labels = outcome.labels(self._table, self.target)
+        values = list(labels.cat.categories)
+        suggested = outcome.suggest_positive(labels) if len(values) == 2 else None
+        return values if len(values) <= _MOST_VALUES else [], suggested
+
+    def _ask_positive(self, suggested: str | None) -> tuple[str, ...]:
+        form, values, target = self._form, self.values, self.target
+        if len(values) == 2:
+            value = form.select("positive", "The value to find", values, suggested, (target, 2))
+            return (value,) if value else ()
+        keep = "None: keep each value as a class"
+        return form.several("positive", "The values to find", values, (), target, placeholder=keep)
+
+    def _ask_scores(self) -> None:
+        form, chosen = self._form, self.chosen
+        classes = sorted(self.values, key=lambda value: value in self.positive)
+        classes = classes if self.many_classes or len(classes) == 2 else []
+        guess = remembered(
+            "scores", (self._table, classes), lambda: guess_scores(self._table, classes)
+        )
+        chosen["scores"] = scores = form.several(
+            "scores",
+            "Scores from a model of your own",
+            self._others,
+            guess,
+            self.many_classes,
+            placeholder="None: fit a model for me",
+            help="One column for each class, with a name that ends in its class: p_urgent."
+            if self.many_classes
+            else "A risk, a test result or any number that ranks the cases.",
+        )
+        if not scores:
+            label = "Columns to leave out"
+            chosen["ignore"] = form.several("ignore", label, self._others, placeholder="None")
+            chosen["model"] = form.select("model", "Model", _MODELS, "best")
+            return
+        chosen["probabilities"] = form.tick(
+            "probabilities",
+            "These scores are already chances",
+            help="Tick this if, of the cases scored 0.2, about one in five comes true. The scores "
+            "are then used as they are. Otherwise they are calibrated on your outcomes.",
+        )
+        if not self.many_classes:
+            label = "Reverse these: low means positive"
+            chosen["reverse"] = form.several("reverse", label, list(scores), placeholder="None")
+
+    def _ask_stakes(self) -> None:
+        form, chosen = self._form, self.chosen
+        columns = {column.name: column for column in self._table.columns}
+        usable = (name for name in self._others if name not in chosen["scores"])
+        numbers_first = sorted(usable, key=lambda name: columns[name].kind is not Kind.NUMBER)
+        choices = {name: f"Yes, by {name}" for name in numbers_first}
+        chosen["amount"] = form.select(
+            "amount",
+            "Do some cases have more at stake than others?",
+            choices,
+            placeholder="No",
+            help="Pick the column with what is lost if the case is missed, such as a loan's size.",
+        )
+        chosen["false_alarm_amount"] = form.select(
+            "false_alarm_amount",
+            "Do some false alarms cost more than others?",
+            choices,
+            placeholder="No",
+            help="Pick the column with what a false alarm loses, such as a loan's interest.",
+        )
+        chosen["review"] = form.select(
+            "review",
+            "Can a person review the doubtful ones?",
+            {False: "No", True: "Yes"},
+            False,
+            help="A review costs time, and is taken to get the case right.",
+        )
+        if chosen["review"]:
+            chosen["review_at_most"] = form.number(
+                "review_at_most",
+                "At most how many, in % of all cases?",
+                Allowed(above=0, most=1, percent=True),
+                placeholder="No limit",
+            )
+
+    def _ask_splits(self) -> None:
+        form, chosen = self._form, self.chosen
+        columns = {
+            "split_by": ("Group column", "One person's rows stay on one side of every split."),
+            "time": ("Time column", "The model learns from the past only."),
+            "weight": ("Weight column", "Each row's importance, or its number of cases."),
+        }
+        for name, (label, hint) in columns.items():
+            chosen[name] = form.select(name, label, self._others, placeholder="None", help=hint)
+        if chosen["weight"]:
+            label, about = "The weights are", chosen["weight"]
+            guess = "Work it out"
+            chosen["counts"] = form.select(
+                "counts", label, _WEIGHTS, None, about, placeholder=guess
+            )
+        chosen["seed"] = form.number("seed", "Seed", Allowed(0, 2**31 - 1, whole=True), 0) or 0
+
+    def _ask_methods(self) -> None:
+        form, chosen = self._form, self.chosen
+        chosen["prevalence"] = form.number(
+            "prevalence",
+            "Real prevalence, %",
+            Allowed(1e-6, below=1, percent=True),
+            placeholder="As in the file",
+            help="The share of positives in real life, if the file is a balanced or case-control "
+            "sample.",
+        )
+        if chosen["amount"] or chosen["false_alarm_amount"] or chosen["review"]:
+            return
+        chosen["search"] = form.select("search", "Search", _SEARCHES, "bisection")
+        if not chosen["scores"]:
+            chosen["method"] = form.select("method", "Method", _METHODS, "plugin")
+
+
+def ask_thorough(form: Form, now: bool = False) -> bool:
+    hint = (
+        "More questions, for a closer estimate. The usual interview ends once the rule is settled."
+    )
+    return form.tick("thorough", "A longer interview", now, help=hint)
+
+
+def ask_current_cut(
+    form: Form, score: Column | None, values: np.ndarray, now: float | None = None
+) -> float | None:
+    """`values` are those of the owner's score columns. A fitted model has no `score`."""
+    percent = bool(score and score.percent)
+    are_shares = score is None or (values.size > 0 and np.nanmax(np.abs(values)) <= 1)
+    least = 0 if score is None else -1
+    return form.number(
+        "current_cut",
+        "Today's cut, %" if percent else "Today's cut",
+        Allowed(least, 1, percent=percent) if are_shares else Allowed(percent=percent),
+        now,
+        placeholder="None",
+        help=f"The {'score' if score else 'chance'} from which cases are flagged today. The result "
+        "then says what would change.",
+    )
