@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.compose import ColumnTransformer
-from sklearn.pipeline import FeatureUnion, make_pipeline
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from elicitation.tables import MISSING, Column, Kind, parse
@@ -103,7 +103,8 @@ def _dates(date_format: str) -> Any:
         (part, _transformer(*before.get(part, []), _by_column(attrgetter(f"dt.{part}")), _FLOATS))
         for part in ("days", "month", "day_of_week", "hour")
     ]
-    return make_pipeline(read, FeatureUnion(parts))
+    # A FeatureUnion would keep an index of pandas, which then loads only where Arrow is installed.
+    return make_pipeline(read, ColumnTransformer([(*part, slice(None)) for part in parts]))
 
 
 def _categories(zeros_matter: bool) -> FunctionTransformer:

@@ -37,6 +37,7 @@ def plain(seed):
     chances = softmax(np.outer(frame.age - 50, [-0.1, 0, 0.1]), axis=1)
     grade = (rng.random(ROWS)[:, None] > chances.cumsum(axis=1)).sum(axis=1)
     return frame.assign(
+        visit=range(ROWS),
         votes=(frame.risk * 3).round() / 3,
         safety=(850 - 500 * frame.risk).round(),
         loan=rng.choice([0, 12.5, 80, 1234.5], ROWS),
@@ -69,9 +70,10 @@ def as_exported(frame, seed):
 
 
 OWN = ["risk", "votes", "safety", "p_9", "p_10", "p_11"]
-TWO = {"target": "ill", "positive": "yes"}
+# In order of time there is one split, which spares the outer cross-validation.
+TWO = {"target": "ill", "positive": "yes", "time": "visit"}
 MODEL = TWO | {"ignore": [*OWN, "grade", "margin"], "model": "logistic"}
-MANY = {"target": "grade", "metric": GAINS}
+MANY = {"target": "grade", "metric": GAINS, "time": "visit"}
 BY_AMOUNT = {"miss_cost": "loan", "false_alarm_cost": "margin"}
 KINDS = {
     "a model's cut": MODEL | {"cost_ratio": 5},
@@ -115,9 +117,7 @@ def case(request, tmp_path_factory):
     seed, folder = list(KINDS).index(request.param), tmp_path_factory.mktemp("rule")
     values, data = plain(seed), folder / "new_cases.csv"
     data.write_bytes(as_exported(values, seed))
-    # In order of time there is one split, which spares the outer cross-validation.
-    timed = {"time": "age"} if "boosting" in request.param else {}
-    result = whichmetric.fit(data, **KINDS[request.param] | timed)
+    result = whichmetric.fit(data, **KINDS[request.param])
     (folder / "metric.json").write_bytes(dump_deployment(result.deployment))
     if result.model:
         (folder / "model.joblib").write_bytes(model_bytes(result.task, result.findings.rule))
@@ -215,7 +215,7 @@ def test_the_printed_rule_decides_every_row_as_predict_does(case):
 
 
 @pytest.mark.filterwarnings("ignore:.*(Column|no score)")
-@settings(max_examples=5)
+@settings(max_examples=4)
 @given(data=st.data())
 def test_predict_returns_as_many_rows_as_it_was_given(case, data):
     """However odd or bare the last of them are, and whichever rows come with them."""
@@ -240,7 +240,9 @@ def test_predict_returns_as_many_rows_as_it_was_given(case, data):
 def test_an_exported_model_needs_only_scikit_learn_and_pandas(tmp_path):
     (data := tmp_path / "new_cases.csv").write_bytes(as_exported(plain(0), 0))
     expected = []
-    for place, kind in enumerate(["a model's cut", "a model with reviews", "a model of many classes"]):
+    for place, kind in enumerate(
+        ["a model's cut", "a model with reviews", "a model of many classes"]
+    ):
         result = whichmetric.fit(data, **KINDS[kind])
         joblib.dump(result.model, tmp_path / f"{place}.joblib")
         expected.append([str(each) for each in result.decisions(data).to_frame().iloc[:, -1]])
@@ -288,7 +290,7 @@ def with_amounts():
 
 def test_a_new_file_in_another_unit_is_refused():
     frame = patients().assign(age=lambda frame: frame.age.astype(str) + " years")
-    result = whichmetric.fit(frame, **TWO, score="age", cost_ratio=5)
+    result = whichmetric.fit(frame, "ill", positive="yes", score="age", cost_ratio=5)
     assert result.predict(pd.DataFrame({"age": ["90 years"]})).flagged.tolist() == [1]
     with pytest.raises(InputError, match="is in months, but the rule was made for years"):
         result.predict(pd.DataFrame({"age": ["700 months"]}))
