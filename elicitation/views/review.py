@@ -54,7 +54,7 @@ def margins(found: Sequence[Margin], limited: bool, harms: Harms) -> Iterator[Bl
     tight = [margin for margin in found if margin.matters]
     anywhere = f"anything from nothing to {REACH} times as much"
     if not tight:
-        said = f"Any one cost could be {anywhere}, and this rule would stay within {_NEAR} of the best."
+        said = f"This rule stays within {_NEAR} of the best if any one cost is {anywhere}."
         yield paragraph(said + when(limited, _AMONG_ALLOWED))
         return
     yield paragraph(

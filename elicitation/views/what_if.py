@@ -5,158 +5,204 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from elicitation.study.models.dataset import Dataset
-from elicitation.study.results import scenarios
-from elicitation.study.results.record import Constraints, Scenario
+from elicitation.study.results.record import Scenario
 from elicitation.study.results.scenarios import Outcome
-from elicitation.study.storage.documents import Metric
-from elicitation.study.tasks.rules import ThresholdRule, value
-from elicitation.study.tasks.tuning import TwoClassTuning
-from elicitation.study.wording import Wording
+from elicitation.study.results.what_if import EXPERTS, THIS, Entry, Lineup
+from elicitation.study.tasks.cuts.review import Rival
+from elicitation.study.tasks.cuts.tuning import Tuning
 from elicitation.tables import quoted
 from elicitation.views import words
 from elicitation.views.boundary_chart import BoundaryChart
-from elicitation.views.markup import Block, aside, lead, note, paragraph, table, tiles, when
-from elicitation.views.result import matrix_table
-from elicitation.views.words import amount, percent
-from metrics import Confusion, RatioMetric
+from elicitation.views.markup import (
+    Block,
+    aside,
+    lead,
+    note,
+    paragraph,
+    ranged,
+    table,
+    tag,
+    tiles,
+    when,
+)
+from elicitation.views.rule_words import REVIEWS_ARE_RIGHT, rule_in_brief, rule_in_full
+from elicitation.views.scenario_terms import ScenarioTerms
+from elicitation.views.words import about, amount, percent
+from metrics import RatioMetric
+from metrics.regret import value
+from metrics.tally import Tally
 
 _CLICKABLE = 80
 
 
-def worth(metric: Metric, matrix: np.ndarray) -> str:
-    """What the cases of this matrix cost or, where the metric is no cost, its value."""
-    mean = float(value(metric, matrix))
-    if words.is_costs(metric):
-        return amount(0 - mean * matrix.sum())
-    return "undefined" if math.isnan(mean) else f"{mean:.3f}"
+def summary(outcome: Outcome, experts: Entry | None, terms: ScenarioTerms) -> Iterator[Block]:
+    """The rule in a sentence, what it does, and how that differs from the experts' own."""
+    yield lead(rule_in_full(outcome.rule, terms.wording, terms.column_of))
+    yield from (_by_class if terms.many_classes else _by_harm)(outcome, terms)
+    if experts:
+        differs = terms.difference(outcome.tally, experts.tally)
+        yield paragraph(f"Beside the experts' rule: {differs}.")
 
 
-def _worth_name(metric: Metric) -> str:
-    return "Cost" if words.is_costs(metric) else words.metric_name(metric)
+def _by_harm(outcome: Outcome, terms: ScenarioTerms) -> Iterator[Block]:
+    tally, wording = outcome.tally, terms.wording
+    cases = f"of {wording.case.count(outcome.scenario.cases)}"
+    found, flagged = tally.counts[1, 1], tally.counts[:, 1].sum()
+    small_print = {
+        "miss": f"{percent(tally.confusion.recall)} are found",
+        "false_alarm": when(flagged, f"{percent(found / (flagged or 1))} of flags are right"),
+        "review": cases,
+    }
+    done = [
+        (amount(tally.harm(harm)), noun.many, small_print.get(str(harm), ""))
+        for harm, noun in terms.harms.items()
+    ]
+    yield tiles([*done, (amount(flagged), "flagged", cases), _worth_tile(outcome, terms)])
+    if "review" in terms.harms:
+        yield aside(REVIEWS_ARE_RIGHT)
 
 
-def summary(
-    dataset: Dataset, outcome: Outcome, experts: Metric | None, wording: Wording
-) -> Iterator[Block]:
-    """A two-class scenario's rule and counts, and how they differ from the experts' own."""
-    scenario, c, rule = outcome.scenario, outcome.confusion, outcome.rule
-    tuning = scenarios.tuning_for(dataset, scenario)
-    assert isinstance(rule, ThresholdRule)
-    unit = "in money" if scenario.money else f"counted in {wording.false_alarm.many}"
-    unit = when(words.is_costs(scenario.metric), unit)
-    right = when(c.flagged, f"{percent(c.precision)} of flags are right")
-    yield lead(words.rule_in_full(rule, wording))
-    if dataset.scoring.settings.method != "plugin":
-        yield aside("This page tries cuts on a chance. The study's own rule is a weighted fit.")
-    yield tiles(
-        [
-            (amount(c.fn), wording.miss.many, f"{percent(c.recall)} are found"),
-            (amount(c.fp), wording.false_alarm.many, right),
-            (amount(c.flagged), "flagged", f"of {wording.case.count(scenario.volume)}"),
-            (worth(scenario.metric, outcome.matrix), _worth_name(scenario.metric), unit),
-        ]
-    )
-    if scenario.cut or scenario.limits != Constraints():
-        yield note(_price(outcome, tuning, wording), "info")
-    if experts is not None:
-        theirs = tuning.confusion(tuning.best(experts)).per(scenario.volume)
-        yield paragraph(f"Beside the experts' rule: {_against(c, theirs, wording)}.")
+def _by_class(outcome: Outcome, terms: ScenarioTerms) -> Iterator[Block]:
+    counts, cases = outcome.tally.counts, terms.wording.case.count(outcome.scenario.cases)
+    mistakes = amount(counts.sum() - counts.trace()), "mistakes", f"in {cases}"
+    yield tiles([mistakes, _worth_tile(outcome, terms)])
+    head = [f"Out of {cases}", *(f"Taken for {quoted(name)}" for name in terms.classes)]
+    named = zip(terms.classes, counts, strict=True)
+    rows = ([f"Truly {quoted(name)}", *map(amount, row)] for name, row in named)
+    yield table(head[0], head, rows)
 
 
-def _against(ours: Confusion, theirs: Confusion, wording: Wording) -> str:
-    misses, alarms = ours.fn - theirs.fn, ours.fp - theirs.fp
-    if abs(misses) + abs(alarms) < 1e-9:
-        return "no difference"
-    return f"{words.change(misses, wording.miss)} and {words.change(alarms, wording.false_alarm)}"
+def _worth_tile(outcome: Outcome, terms: ScenarioTerms) -> tuple[str, str, str]:
+    scenario = outcome.scenario
+    unit = terms.unit(scenario)
+    yearly = when(unit and scenario.volume, ", a year")
+    return _worth(scenario, outcome.tally), _worth_name(scenario), unit + yearly
 
 
-def _price(outcome: Outcome, tuning: TwoClassTuning, wording: Wording) -> str:
+def _worth(scenario: Scenario, tally: Tally) -> str:
+    """What these cases cost or, where the metric is no cost, its value."""
+    return _spelled(scenario, float(value(scenario.metric, tally)))
+
+
+def _spelled(scenario: Scenario, mean: float) -> str:
+    if words.is_costs(scenario.metric):
+        return amount(0 - mean * scenario.cases)
+    return words.score(mean)
+
+
+def _worth_name(scenario: Scenario) -> str:
+    return "Cost" if words.is_costs(scenario.metric) else words.metric_name(scenario.metric)
+
+
+def _worth_heading(scenario: Scenario, terms: ScenarioTerms) -> str:
+    return f"{_worth_name(scenario)} {terms.unit(scenario)}".strip()
+
+
+def price(outcome: Outcome, implied_ratio: float | None, terms: ScenarioTerms) -> Block:
     """What a chosen cut implies, and what it or a limit costs."""
-    scenario, metric = outcome.scenario, outcome.scenario.metric
-    said, what = "", "the limit"
-    if scenario.cut:
-        implied = words.trade_off(tuning.implied_ratio(scenario.cut), wording)
-        said, what = f"This cut implies that {implied}. ", "keeping it"
+    scenario, said, what = outcome.scenario, "", "keeping to the limits"
+    if implied_ratio is not None:
+        said = f"This cut implies that {words.trade_off(implied_ratio, terms.wording)}. "
+        what = "keeping it"
+    ours, best = (_worth(scenario, tally) for tally in (outcome.tally, outcome.unlimited))
     if not outcome.price > 1e-9:
-        lucky = when(
-            value(metric, outcome.matrix) > value(metric, outcome.unlimited) + 1e-12,
-            " On these rows it even beats the best rule, which follows the model's chances and "
-            "does not chase the luck of a few cases.",
+        lucky = (
+            " On these rows it even beats the best rule, which follows the chances and does not "
+            "chase the luck of a few cases."
         )
-        return f"{said}By your metric, {what} costs nothing.{lucky}"
-    ours, best = (worth(metric, matrix) for matrix in (outcome.matrix, outcome.unlimited))
-    price = f"takes the metric from {best} to {ours}"
-    if words.is_costs(metric):
-        price = f"raises the cost from {best} to {ours}"
-    change = _against(outcome.confusion, Confusion.from_matrix(outcome.unlimited), wording)
-    return f"{said}Beside the best rule for your metric, {what} means {change}, and {price}."
+        return note(
+            f"{said}By your metric, {what} costs nothing.{when(ours != best, lucky)}", "info"
+        )
+    effect = "raises the cost" if words.is_costs(scenario.metric) else "takes the metric"
+    change = terms.difference(outcome.tally, outcome.unlimited)
+    return note(
+        f"{said}Beside the best rule for your metric, {what} means {change}, and {effect} from "
+        f"{best} to {ours}.",
+        "info",
+    )
 
 
 def boundary(
-    dataset: Dataset, outcome: Outcome, experts: Metric | None, wording: Wording, coordinates: str
+    tuning: Tuning, outcome: Outcome, experts: Entry | None, terms: ScenarioTerms, coordinates: str
 ) -> Block:
-    """The boundary, whose points give `[inner threshold, index of the scorer]` when clicked."""
-    scenario, point = outcome.scenario, outcome.confusion
-    tuning = scenarios.tuning_for(dataset, scenario)
+    """The boundary, whose points give `[inner threshold, index of the score]` when clicked."""
+    scenario, point, wording = outcome.scenario, outcome.tally.confusion, terms.wording
     boundaries = {score: tuning.boundary(score) for score in tuning.cuts}
-    picture = BoundaryChart(boundaries, wording, scenario.volume, coordinates)
-    picture.mark("This scenario", point)
-    if experts is not None:
-        picture.mark("The experts' rule", tuning.confusion(tuning.best(experts)))
+    picture = BoundaryChart(boundaries, wording, scenario.cases, coordinates).mark(THIS, point)
+    if experts:
+        picture.mark(EXPERTS, experts.tally.confusion)
     assert isinstance(scenario.metric, RatioMetric)
     picture.level_line("As good, by the metric", scenario.metric.cost_ratio_at(point), point)
     for index, (score, each) in enumerate(boundaries.items()):
         corners = np.arange(1, len(each) - 1)[:: math.ceil(len(each) / _CLICKABLE)]
         thresholds = each.thresholds[corners].tolist()
-        labels = [words.rule_in_brief(tuning.cuts[score].cut(t)) for t in thresholds]
+        cuts = map(tuning.cuts[score].near, thresholds)
+        labels = [rule_in_brief(cut, wording, terms.column_of) for cut in cuts]
         picture.choices(each.upper[corners], labels, [[t, index] for t in thresholds])
-    return picture.draw()
+    return picture.draw(height=380)
 
 
-def by_class(
-    dataset: Dataset, outcome: Outcome, experts: Metric | None, wording: Wording
-) -> Iterator[Block]:
-    """A many-class scenario beside the likeliest class and the experts' rule."""
-    scenario, tuning, classes = outcome.scenario, dataset.tuning, dataset.scoring.classes
-    rules = {"This scenario": outcome.rule, "Likeliest class": tuning.default()}
-    if experts is not None:
-        rules["The experts' rule"] = tuning.best(experts)
-    changed = amount(scenario.volume * tuning.changed(outcome.rule, tuning.default()))
-    yield lead(
-        f"Of {wording.case.count(scenario.volume)}, {changed} do not get their likeliest class."
+def rivals(found: Sequence[Rival], scenario: Scenario, terms: ScenarioTerms) -> Iterator[Block]:
+    """Each named metric's rule, judged by the scenario's own metric and in its unit."""
+
+    def row(rival: Rival) -> list[str]:
+        tally = Tally.of_confusion(rival.confusion).per(scenario.cases)
+        judged = ranged(_worth(scenario, tally), f"+{percent(rival.regret)}")
+        rule = rule_in_brief(rival.rule, terms.wording, terms.column_of)
+        return [rival.name, rule, about(rival.acts_like), *terms.figures(tally), judged]
+
+    ranked = sorted(found, key=lambda rival: rival.regret)
+    head = ["Had we used", "Its rule", "Acts like a cost ratio of", *terms.headings]
+    yield paragraph(f"By your metric, the best of the named ones is {ranked[0].name}.")
+    yield table(
+        "Named metrics", [*head, _worth_heading(scenario, terms)], map(row, ranked), marked=0
     )
-    rows = []
-    for name, rule in rules.items():
-        matrix = scenarios.counts(dataset, scenario, rule)
-        found = np.diag(matrix) / matrix.sum(axis=1)
-        rows.append([name, worth(scenario.metric, matrix), *map(percent, found)])
-    head = ["Rule", _worth_name(scenario.metric), *(f"{quoted(c)} found" for c in classes)]
-    yield table("Rules", head, rows, marked=0)
-    yield matrix_table(f"Out of {wording.case.count(scenario.volume)}", classes, outcome.matrix)
-
-
-def side_by_side(
-    dataset: Dataset, scenarios: Sequence[Scenario], adopted: object, wording: Wording
-) -> Iterator[Block]:
-    many, classes = dataset.scoring.many_classes, dataset.scoring.classes
-
-    def row(scenario: Scenario) -> list[str]:
-        outcome = scenarios.play(dataset, scenario)
-        counts = np.diag(outcome.matrix) if many else (outcome.confusion.fn, outcome.confusion.fp)
-        return [
-            scenario.name + when(scenario.name == getattr(adopted, "name", None), " (adopted)"),
-            words.scenario_in_brief(scenario, wording),
-            words.rule_in_brief(outcome.rule),
-            *map(amount, (scenario.volume, *counts)),
-            worth(scenario.metric, outcome.matrix),
-        ]
-
-    counted = (
-        [f"{quoted(c)} found" for c in classes]
-        if many
-        else [wording.miss.heading, wording.false_alarm.heading]
+    yield aside(
+        f"Out of {terms.wording.case.count(scenario.cases)}, with no limits. In brackets is how "
+        "much more the errors weigh than under the best rule for your metric. A rule that beats "
+        "that one here is likely to have been lucky on these rows."
     )
-    head = ["Scenario", "Assumes", "Rule", wording.case.heading, *counted, "Cost or value"]
-    yield table("Saved scenarios", head, map(row, scenarios), kind="words")
-    yield aside("Each cost or value is by that scenario's own metric.")
+
+
+def simpler(lineup: Lineup, terms: ScenarioTerms) -> Iterator[Block]:
+    """The scenario beside what would be done by default, and beside using no model."""
+    scenario, (ours, default, blind) = lineup.yardstick, lineup.entries
+    action = terms.actions[int(blind.tally.counts.sum(axis=0).argmax())]
+    names = ours.name, default.name, f"No model: {quoted(action)} for all"
+    worths = [_spelled(scenario, each.value) for each in lineup.entries]
+    measure = "This rule costs" if words.is_costs(scenario.metric) else "This rule scores"
+    said = (
+        f"{measure} {worths[0]}, against {worths[1]} for the {default.name.lower()} and "
+        f"{worths[2]} with no model."
+    )
+    if terms.many_classes:
+        changed = f"{amount(default.changed)} do not get their likeliest class"
+        said += f" Of {terms.wording.case.count(scenario.cases)}, {changed}."
+    rows = (
+        [name, *terms.figures(each.tally), worth]
+        for name, each, worth in zip(names, lineup.entries, worths, strict=True)
+    )
+    yield paragraph(said)
+    yield table("Rules", ["Rule", *terms.headings, _worth_heading(scenario, terms)], rows, marked=0)
+    yield aside(f"Out of {terms.wording.case.count(scenario.cases)}.")
+
+
+def side_by_side(lineup: Lineup, terms: ScenarioTerms) -> Iterator[Block]:
+    """Saved scenarios, all out of the same cases and judged by one metric."""
+    judge, wording = lineup.yardstick, terms.wording
+
+    def row(each: Entry) -> list[str]:
+        assert each.scenario and each.rule
+        assumes = words.scenario_in_brief(each.scenario, wording, terms.harms)
+        name = tag("b", each.name, when(each.adopted, " (adopted)")) + " " + tag("small", assumes)
+        rule = rule_in_brief(each.rule, wording, terms.column_of)
+        return [name, rule, *terms.figures(each.tally), _spelled(judge, each.value)]
+
+    head = ["Scenario", "Rule", *terms.headings, _worth_heading(judge, terms)]
+    marked = next((i for i, each in enumerate(lineup.entries) if each.adopted), None)
+    whole = table("Saved scenarios", head, map(row, lineup.entries), marked=marked)
+    whose = f"that of {quoted(judge.name)}" if judge.name else "the one in the form"
+    yield tag("div", whole, kind="scenarios")
+    yield aside(
+        f"Every row is out of {wording.case.count(judge.cases)}, and judged by one metric: {whose}."
+    )

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -15,6 +14,7 @@ from elicitation.study.models.scored import DataSummary
 from elicitation.study.results.binning import MOST_GROUPS, MOST_VALUES, automatic_edges, grouped
 from elicitation.study.results.evaluation import evaluate_together
 from elicitation.study.results.record import Grouping
+from elicitation.study.results.remembered import per_task
 from elicitation.study.tasks.rows import KnownRows
 from elicitation.study.tasks.rules import Rule
 from elicitation.study.tasks.task import Task
@@ -160,7 +160,7 @@ def study_cells(task: Task, name: str, places: np.ndarray) -> pd.Series:
     return _usable_cells(task, name).iloc[places]
 
 
-@lru_cache(2)
+@per_task(2)
 def _usable_cells(task: Task, name: str) -> pd.Series:
     return task.table.cells()[name].iloc[task.table.scored.rows]
 
@@ -170,7 +170,7 @@ def pinned(task: Task, grouping: Grouping) -> Grouping:
     return replace(grouping, edges=grouping.edges or _edges_of(task, grouping.column))
 
 
-@lru_cache(2)
+@per_task(2)
 def _edges_of(task: Task, name: str) -> tuple[float, ...]:
     column = task.summary.column(name)
     if column.kind is not Kind.NUMBER:
@@ -191,11 +191,11 @@ def grouping_columns(summary: DataSummary) -> list[str]:
 
 
 def read_grouping(summary: DataSummary, text: str) -> Grouping:
-    """From a column's name, perhaps with the edges of its bins, as in "age:30,50"."""
+    """From a column's name, perhaps with the edges of its bins, as in "age=30,50"."""
     names = grouping_columns(summary)
     name, edges = text, ""
-    if find_name(text, names) is None and ":" in text:
-        name, _, edges = text.rpartition(":")
+    if find_name(text, names) is None and "=" in text:
+        name, _, edges = text.rpartition("=")
     place = find_name(name, names)
     if place is None:
         others = f"Choose from {listed([quoted(each) for each in names], 8)}." if names else ""

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 from scipy.optimize import brentq
 
+from elicitation.study.results.remembered import per_task
 from elicitation.study.tasks.costed import CostedTask
 from elicitation.study.tasks.cuts.review import NEAR_BEST
 from metrics import Constraints, CostMetric, DecisionProblem, GainMetric
@@ -43,7 +43,7 @@ class Margin:
         return min(down, self.high / self.cost if self.high and self.cost else np.inf)
 
 
-@lru_cache(8)
+@per_task(8)
 def margins(task: CostedTask, metric: Metric, constraints: Constraints) -> tuple[Margin, ...]:
     """The tightest first. Regret is by the chances, against rules that keep to the constraints."""
     problem = _thinned(task.problem)

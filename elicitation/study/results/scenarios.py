@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from elicitation.study.results.record import Scenario
+from elicitation.study.results.remembered import per_task
 from elicitation.study.tasks.rules import Rule
 from elicitation.study.tasks.task import Task
 from metrics import Constraints
@@ -15,7 +16,7 @@ class Outcome:
     """A scenario's rule and what it does, out of the scenario's cases.
 
     `unlimited` is what the best rule for its metric would do, with no limit and no given cut.
-    `price` is the regret against that.
+    `price` is the regret against that. `constraints` are the scenario's and the study's.
     """
 
     scenario: Scenario
@@ -23,6 +24,7 @@ class Outcome:
     tally: Tally
     unlimited: Tally
     price: float
+    constraints: Constraints
 
 
 def task_under(task: Task, scenario: Scenario) -> Task:
@@ -36,10 +38,14 @@ def constraints_of(task: Task, scenario: Scenario) -> Constraints:
     return scenario.constraints & Constraints(harms_at_most=kept)
 
 
+@per_task(128)
 def run_scenario(task: Task, scenario: Scenario) -> Outcome:
     assumed = task_under(task, scenario)
     best = assumed.best_rule(scenario.metric)
-    rule = scenario.cut or assumed.best_rule(scenario.metric, constraints_of(task, scenario))
+    constraints = constraints_of(task, scenario)
+    rule = scenario.cut or (
+        assumed.best_rule(scenario.metric, constraints) if constraints else best
+    )
     tally, unlimited = (assumed.tally(each).per(scenario.cases) for each in (rule, best))
     price = float(regret(assumed.suited(scenario.metric), tally, unlimited))
-    return Outcome(scenario, rule, tally, unlimited, price)
+    return Outcome(scenario, rule, tally, unlimited, price, constraints)

@@ -1,119 +1,98 @@
-"""Move the assumptions, and see the rule follow."""
-
-from dataclasses import replace
+"""Type in costs or move the assumptions, and see the rule follow."""
 
 import streamlit as st
 
-from elicitation.study.models.dataset import Dataset
-from elicitation.study.results import fairness, scenarios
-from elicitation.study.results.findings import elicited
+from elicitation.errors import InputError
+from elicitation.study.results import what_if
 from elicitation.study.results.record import Scenario, Study
-from elicitation.study.storage.documents import Metric
-from elicitation.study.storage.owner import Owner
-from elicitation.study.tasks.rules import ThresholdRule
-from elicitation.study.tasks.tuning import TwoClassTuning
-from elicitation.study.wording import LONGEST_NAME, Wording
-from elicitation.ui import routes
-from elicitation.ui.widgets.page import chart, choose, open_study, refusals_shown, show
-from elicitation.ui.widgets.scenario_form import ask_scenario, take_cut
-from elicitation.views import review
+from elicitation.study.results.scenarios import Outcome, run_scenario
+from elicitation.study.tasks.task import Task
+from elicitation.ui.widgets.actions import action
+from elicitation.ui.widgets.kept_fields import KeptFields
+from elicitation.ui.widgets.page import open_study, refusals_shown, show
+from elicitation.ui.widgets.review_questions import ReviewQuestions
+from elicitation.ui.widgets.saved_scenarios import manage, offer_to_save
+from elicitation.ui.widgets.scenario_form import ScenarioForm
 from elicitation.views import what_if as views
-from elicitation.views.boundary_chart import COORDINATES
-from elicitation.views.markup import aside, heading, paragraph, title
-from metrics import RatioMetric
+from elicitation.views.markup import aside, heading, note, title
+from elicitation.views.scenario_terms import ScenarioTerms
 
-_QUESTIONS = "Boundary", "How wrong can we be?", "Other metrics", "Worth using?", "Groups alike?"
+_CLASSES_BESIDE_RESULTS = 5
 
 
 def page() -> None:
     owner, study = open_study("what-if")
-    dataset, wording, many = owner.dataset(), study.wording, study.scoring.many_classes
-    decision, outcome = elicited(study, dataset), None
-    experts = decision.metric if decision else None
-    controls, effects = st.container(key="wide").columns([1, 1.3 if many else 2.6], gap="large")
+    task, fields = owner.task(), KeptFields(owner.token)
+    terms, form = ScenarioTerms.of(task, study.wording), ScenarioForm(task, study.wording, fields)
+    experts = what_if.experts_scenario(study, task)
+    _begin(form, fields, study, experts)
+
+    whole = st.container(key="wide")
+    if len(terms.classes) > _CLASSES_BESIDE_RESULTS:
+        controls, effects = whole.container(), whole.container()
+    else:
+        controls, effects = whole.columns([1, 1.5 if terms.many_classes else 2.6], gap="large")
+    outcome, refusal = None, None
+    with controls:
+        show(title("What if"))
+        if not (experts or study.scenarios):
+            show(aside("Know your costs? Put them in and adopt the rule. No interview is needed."))
+        form.draw()
+        try:
+            outcome = run_scenario(task, form.read())
+        except InputError as error:
+            refusal = error
+        with refusals_shown():
+            if offer_to_save(owner, study, fields, outcome.scenario if outcome else None):
+                study = owner.study()
+        if experts:
+            again = {"on_click": form.load, "args": (experts, False), "type": "tertiary"}
+            st.button("↺ Start again from the experts' answers", **again)
     with effects, refusals_shown():
-        with controls:
-            show(title("What if"))
-            scenario = ask_scenario(dataset, experts, wording)
-        outcome = scenarios.play(dataset, scenario)
-        show(*(views.by_class if many else views.summary)(dataset, outcome, experts, wording))
-        if not many:
-            _review(dataset, outcome, experts, wording)
-    with refusals_shown():
-        _keep(owner, study, outcome.scenario if outcome else None)
-    show(aside("This page uses the out-of-fold scores. The held-out rows serve only the result."))
-
-
-def _review(
-    dataset: Dataset, outcome: scenarios.Outcome, experts: Metric | None, wording: Wording
-) -> None:
-    scenario, rule, metric = outcome.scenario, outcome.rule, outcome.scenario.metric
-    assert isinstance(rule, ThresholdRule)
-    tuning = scenarios.tuning_for(dataset, scenario)
-    ratio = scenarios.cost_ratio(outcome)
-    tabs = st.tabs(_QUESTIONS, key="question", on_change="rerun")
-    opened = next(i for i, tab in enumerate(tabs) if tab.open)
-    with tabs[opened]:
-        if opened == 0:
-            coordinates = choose(
-                st.radio, "Axes", COORDINATES, horizontal=True, label_visibility="collapsed"
-            )
-            figure = views.boundary(dataset, outcome, experts, wording, coordinates)
-            chart(
-                figure, key="boundary", on_select=lambda: _clicked(tuning), selection_mode="points"
-            )
-            show(aside("Click a dot on the boundary to try its cut."))
-        elif opened == 1:
-            show(*review.robustness(tuning, rule, ratio, wording))
-        elif opened == 2:
-            judge, whose = (experts, "the experts'") if experts else (metric, "your")
-            assert isinstance(judge, RatioMetric)
-            show(
-                *review.rivals(tuning.only(scenario.score), judge, whose, scenario.volume, wording)
-            )
-        elif opened == 3:
-            show(*review.decision_curve(tuning.only(scenario.score), ratio, wording))
-        elif columns := fairness.grouping_columns(dataset.scoring):
-            show(*review.by_group(dataset, st.selectbox("Group by", columns), rule, wording))
+        if outcome is None:
+            show(note(refusal, "error"))
         else:
-            show(paragraph("The table has no other column of categories or numbers to group by."))
+            theirs = what_if.experts_entry(task, outcome, experts) if experts else None
+            _summary(task, outcome, theirs, terms)
+            ReviewQuestions(owner, study, task, terms, fields, form, outcome, theirs).draw()
+    with refusals_shown():
+        if lineup := what_if.side_by_side(study, task, outcome.scenario if outcome else None):
+            show(heading("Scenarios"), *views.side_by_side(lineup, terms))
+        if study.scenarios:
+            manage(owner, study, fields, form, experts is not None)
+        if experts and study.adopted_scenario:
+            notice = "The result follows the experts' metric again."
+            action("Go back to the experts' metric", lambda: owner.adopt("median"), notice)
+    show(aside("This page uses the rows that rules are chosen on. Result tests a rule on others."))
 
 
-def _clicked(tuning: TwoClassTuning) -> None:
-    for point in st.session_state.boundary.selection.points:
-        if values := point.get("customdata"):
-            take_cut(tuning, *values)
+def _begin(form: ScenarioForm, fields: KeptFields, study: Study, experts: Scenario | None) -> None:
+    """The form opens on what the study stands by, and follows that until the owner changes it."""
+    start = study.adopted_scenario or experts or form.blank
+    if fields["began-at"] == start:
+        return
+    if fields["began-at"] is None or _typed(form) == fields["began-as"]:
+        form.load(start, exact=start is not experts)
+        fields.update({"began-as": _typed(form)})
+    fields.update({"began-at": start})
 
 
-def _keep(owner: Owner, study: Study, scenario: Scenario | None) -> None:
-    show(heading("Scenarios"))
-    with st.form("save", clear_on_submit=True, border=False), refusals_shown():
-        row = st.container(horizontal=True, vertical_alignment="bottom")
-        name = row.text_input("A name for what is shown above", max_chars=LONGEST_NAME).strip()
-        name = name or next(
-            f"Scenario {n}"
-            for n in range(1, 99)
-            if all(s.name != f"Scenario {n}" for s in study.scenarios)
+def _typed(form: ScenarioForm) -> Scenario | None:
+    try:
+        return form.read()
+    except InputError:
+        return None
+
+
+def _summary(
+    task: Task, outcome: Outcome, experts: what_if.Entry | None, terms: ScenarioTerms
+) -> None:
+    scenario, blocks = outcome.scenario, list(views.summary(outcome, experts, terms))
+    if scenario.cut or outcome.constraints:
+        implied = scenario.cut and what_if.tuning_under(task, scenario).implied_ratio(scenario.cut)
+        blocks.append(views.price(outcome, implied, terms))
+    if task.summary.settings.method != "plugin":
+        blocks.append(
+            aside("This page tries cuts on a chance. The study's rule is a weighted fit.")
         )
-        save = row.form_submit_button("Save", disabled=scenario is None)
-        adopt = row.form_submit_button("Save and adopt", type="primary", disabled=scenario is None)
-        if scenario and adopt:
-            owner.adopt(replace(scenario, name=name))
-            routes.go("result", study=owner.token)
-        if scenario and save:
-            owner.save_scenario(replace(scenario, name=name))
-            st.rerun()
-    if study.scenarios:
-        show(*views.side_by_side(owner.dataset(), study.scenarios, study.adopted, study.wording))
-        saved = {scenario.name: scenario for scenario in study.scenarios}
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            chosen = saved[st.selectbox("Saved scenario", saved)]
-            if st.button("Adopt it"):
-                owner.adopt(chosen)
-                routes.go("result", study=owner.token)
-            if st.button("Remove it"):
-                owner.drop_scenario(chosen.name)
-                st.rerun()
-    if isinstance(study.adopted, Scenario) and st.button("Go back to the experts' metric"):
-        owner.adopt("median")
-        st.rerun()
+    show(*blocks)

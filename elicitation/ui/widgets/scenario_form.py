@@ -1,159 +1,211 @@
-"""The fields that make a scenario."""
+"""The fields that make a scenario. They follow the task's `forms` and `assumptions`."""
 
-import numpy as np
-import pandas as pd
+from dataclasses import replace
+from typing import Any
+
 import streamlit as st
 
-from elicitation.errors import refusals
-from elicitation.study.models.dataset import Dataset
-from elicitation.study.results.record import Constraints, Scenario
-from elicitation.study.results.scenarios import NAMED
-from elicitation.study.storage.documents import Metric
+from elicitation.errors import InputError, refusals
+from elicitation.study.results.record import Scenario
+from elicitation.study.results.what_if import tuning_under
+from elicitation.study.tasks.cuts.tuning import Tuning
 from elicitation.study.tasks.rules import ThresholdRule
-from elicitation.study.tasks.tuning import TwoClassTuning
+from elicitation.study.tasks.task import NO_LIMITS, Form, Task
 from elicitation.study.wording import Wording
-from elicitation.ui.widgets.page import choose, show
+from elicitation.tables import quoted
+from elicitation.ui.widgets import metric_forms
+from elicitation.ui.widgets.kept_fields import KeptFields, Number
+from elicitation.ui.widgets.matrix_form import Matrix
+from elicitation.ui.widgets.metric_forms import MetricForm, Values
+from elicitation.ui.widgets.page import show
 from elicitation.views import words
-from elicitation.views.markup import aside, sentence_case
-from metrics import GainMetric, LinearMetric, RatioMetric, Weights, named_metric
-from metrics.multiclass import MEANS, as_matrix_metric
+from elicitation.views.markup import aside
+from elicitation.views.rule_words import cut_spelled
+from metrics import Constraints
 
-_STEPS = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8)
-_RATIOS = [*(round(step * 10.0**power, 3) for power in range(-2, 3) for step in _STEPS), 1000.0]
-_METRICS = {
-    "ratio": "A cost ratio",
-    "money": "Costs in money",
-    "named": "A named metric",
-    "custom": "A ratio metric of my own",
+_FORMS: dict[Form, type[MetricForm]] = {
+    "ratio": metric_forms.Ratio,
+    "money": metric_forms.Money,
+    "named": metric_forms.Named,
+    "custom": metric_forms.Custom,
+    "harms": metric_forms.Harms,
+    "matrix": Matrix,
 }
 _RULES = {"best": "The best one", "cut": "A cut of my own", "limits": "The best within limits"}
-_CELLS = ("found", "false alarm", "miss", "cleared")
+_GIVEN, _ANY_SCORE = "given", ""
+
+_FLAGGED = Number("flagged", "Flag at most, of 1,000", most=1000, blank="No limit")
+_RECALL = Number("recall", "Find at least, %", most=100, percent=True, blank="No limit")
+_PRECISION = Number("precision", "Precision at least, %", most=100, percent=True, blank="No limit")
+_REVIEWS = Number("reviews", "Review at most, of 1,000", most=1000, blank="No limit")
+_PREVALENCE = Number("prevalence", "Prevalence, %", 0.0001, 99.9999, percent=True)
+_VOLUME = Number("volume", "Cases a year", 1, 1e12, blank="Optional")
+_CUT = Number("cut", "The cut", least=-1e15)
 
 
-def ask_scenario(dataset: Dataset, experts: Metric | None, wording: Wording) -> Scenario:
-    if dataset.scoring.many_classes:
-        return Scenario("", _ask_matrix(dataset.scoring.classes, experts), volume=_ask_volume())
-    shifting = {"experts": "The experts' metric"} if experts and not experts.is_linear else {}
-    kind = choose(st.selectbox, "What matters", shifting | _METRICS)
-    place = st.container()  # The metric can be refused, so it comes after the other fields.
-    rule = _ask_rule(dataset.tuning)
-    left, right = st.columns(2)
-    own = f"{100 * dataset.tuning.prevalence:.3g}"
-    share = left.number_input("Prevalence, %", 0.0001, 99.9999, None, 1.0, "%g", placeholder=own)
-    with right:
-        volume = _ask_volume()
-    with place, refusals():
-        metric = experts if kind == "experts" else _ask_metric(kind, experts, wording)
-    prevalence = share and share / 100
-    return Scenario("", metric, **rule, prevalence=prevalence, volume=volume, money=kind == "money")
+class ScenarioForm:
+    """`load` a scenario, `draw` the fields, and `read` the scenario that they now hold."""
 
+    def __init__(self, task: Task, wording: Wording, fields: KeptFields) -> None:
+        self._task, self._wording, self._fields = task, wording, fields
+        self._forms = {name: _FORMS[name](task, wording, fields) for name in task.forms}
+        self._assumes = task.assumptions
+        self._scores = task.summary.settings.scores if "score" in self._assumes else ()
+        self._reviews = "reviews" in self._assumes and "review" in task.harms(wording)
 
-def _ask_volume() -> int:
-    return st.number_input("Cases a year", 1, 10**12, 1000, 1000)
+    @property
+    def blank(self) -> Scenario:
+        first = self._task.forms[0]
+        return Scenario("", self._forms[first].start(), form=first)
 
-
-def _ask_metric(kind: str, experts: Metric | None, wording: Wording) -> RatioMetric:
-    theirs = experts.cost_ratio if isinstance(experts, LinearMetric) else 1.0
-    if kind == "ratio":
-        ratios = sorted(
-            {*(r for r in _RATIOS if words.about(r, 3) != words.about(theirs, 3)), theirs}
-        )
-        ratio = st.select_slider("Cost ratio", ratios, theirs, lambda r: words.about(r, 3))
-        show(aside(f"{sentence_case(words.trade_off(ratio, wording))}."))
-        return LinearMetric.from_costs(ratio, 1)
-    if kind == "named":
-        return named_metric(choose(st.selectbox, "Metric", NAMED, index=list(NAMED).index("f1")))
-    if kind == "money":
-        starts = {
-            "A miss": float(f"{100 * theirs:.3g}"),
-            "A false alarm": 100,
-            "A case found": 0,
-            "A case cleared": 0,
+    def load(self, scenario: Scenario, exact: bool = True) -> None:
+        """Call it before the fields are drawn. The other forms start from the same costs."""
+        metric, values, able = self._task.suited(scenario.metric), {}, []
+        for name, form in self._forms.items():
+            stated = form.values(metric, exact and name == scenario.form)
+            values |= stated or form.values(form.start()) or {}
+            able += [name] * bool(stated)
+        chosen = scenario.form if scenario.form in able else None
+        values |= {"form": chosen or _GIVEN, _GIVEN: None if chosen else scenario}
+        values |= {"prevalence": _PREVALENCE.spelled(scenario.prevalence)}
+        values |= {
+            "volume": _VOLUME.spelled(scenario.volume),
+            "score": scenario.score or _ANY_SCORE,
         }
-        cells = zip([*st.columns(2), *st.columns(2)], starts.items(), strict=True)
-        costs = [
-            cell.number_input(f"{what} costs", -1e12, 1e12, float(start), 10.0, "%g")
-            for cell, (what, start) in cells
-        ]
-        return LinearMetric.from_costs(*costs)
-    sides = []
-    starts_as_f1 = {"Above": (2.0, 0.0, 0.0, 0.0), "Below": (2.0, 1.0, 1.0, 0.0)}
-    for column, (side, weights) in zip(st.columns(2), starts_as_f1.items(), strict=True):
-        fields = zip(_CELLS, weights, strict=True)
-        sides.append(
-            Weights(
-                *(column.number_input(f"{side}: {c}", -1e6, 1e6, w, 1.0, "%g") for c, w in fields)
+        self._fields.update(values | self._limit_values(scenario.constraints))
+        if "cut" in self._assumes:
+            first = next(iter(self._tuning.cuts))
+            self._fields.update(self._cut_values(scenario.cut or self._tuning.default(first)))
+        if scenario.cut:
+            self._fields.update({"rule": "cut"})
+
+    def take_cut(self, cut: ThresholdRule) -> None:
+        self._fields.update(self._cut_values(cut) | {"rule": "cut"})
+
+    def _cut_values(self, cut: ThresholdRule) -> Values:
+        return {"cut": _CUT.spelled(cut.shown), "cut-score": cut.score}
+
+    def _limit_values(self, limits: Constraints) -> Values:
+        """Caps that have no field, such as an expert's on one mistake, are kept behind a tick."""
+        caps = dict(limits.harms_at_most)
+        reviews = caps.pop("review", None) if self._reviews else None
+        return {
+            "rule": "limits" if replace(limits, harms_at_most=()) else "best",
+            "flagged": _FLAGGED.spelled(_scaled(limits.flagged_at_most, 1000)),
+            "recall": _RECALL.spelled(limits.recall_at_least),
+            "precision": _PRECISION.spelled(limits.precision_at_least),
+            "reviews": _REVIEWS.spelled(_scaled(reviews, 1000)),
+            "caps": tuple(caps.items()),
+            "keep-caps": True,
+        }
+
+    @property
+    def _tuning(self) -> Tuning:
+        return tuning_under(self._task, self.blank)
+
+    def draw(self) -> None:
+        self._draw_metric()
+        self._draw_rule()
+        numbers = [_VOLUME]
+        if "prevalence" in self._assumes:
+            own = words.about(100 * self._tuning.prevalence, 3)
+            numbers.insert(0, replace(_PREVALENCE, blank=own))
+        if self._reviews:
+            cap = _scaled(dict(self._task.constraints.harms_at_most).get("review"), 1000)
+            numbers.insert(0, replace(_REVIEWS, blank=_REVIEWS.spelled(cap) or _REVIEWS.blank))
+        self._fields.numbers(*numbers)
+
+    def _draw_metric(self) -> None:
+        titles: dict[Any, str] = {name: form.title for name, form in self._forms.items()}
+        if given := self._fields[_GIVEN]:
+            titles = {_GIVEN: "The metric as it was given"} | titles
+        if len(titles) > 1:
+            self._fields.choice(st.radio, "form", "What matters", titles)
+        if self._fields["form"] == _GIVEN:
+            show(aside(f"{words.metric_name(given.metric)}, from {quoted(given.name)}."))
+        else:
+            self._forms[self._fields["form"]].draw()
+
+    def _draw_rule(self) -> None:
+        fields = self._fields
+        rules = {name: text for name, text in _RULES.items() if name in ("best", *self._assumes)}
+        if len(rules) > 1:
+            fields.choice(st.radio, "rule", "The rule", rules)
+        if len(self._scores) > 1:
+            names = {name: name for name in self._scores}
+            if fields["rule"] == "cut":
+                fields.choice(st.selectbox, "cut-score", "Scores", names)
+            else:
+                names = {_ANY_SCORE: "Whichever are best"} | names
+                fields.choice(st.selectbox, "score", "Scores", names)
+        if fields["rule"] == "limits":
+            fields.numbers(_FLAGGED, _RECALL, _PRECISION)
+        if fields["rule"] == "cut":
+            fields.numbers(self._cut_field)
+            show(aside(f"The scores run {self._range_in_words}."))
+        elif fields["caps"]:
+            caps, wording = Constraints(harms_at_most=fields["caps"]), self._wording
+            clauses = words.limits(caps, wording, self._task.harms(wording))
+            fields.field(st.checkbox, "keep-caps", "Keep to this")
+            show(aside(f"The rule must {words.joined(clauses)}."))
+
+    @property
+    def _cut_field(self) -> Number:
+        low_means_positive = self._tuning.cuts[self._fields["cut-score"]].reversed
+        return replace(_CUT, label=f"Flag scores {'up to' if low_means_positive else 'from'}")
+
+    @property
+    def _range_in_words(self) -> str:
+        score = self._fields["cut-score"]
+        ends = (float(f"{end:.3g}") for end in self._tuning.cuts[score].range)
+        return "from {} to {}".format(
+            *(cut_spelled(e, score, self._task.summary.column) for e in ends)
+        )
+
+    def read(self) -> Scenario:
+        """Raises `InputError` at the first field that cannot be used."""
+        fields, form = self._fields, self._fields["form"]
+        with refusals():
+            metric = fields[_GIVEN].metric if form == _GIVEN else self._forms[form].read()
+        cut = self._read_cut() if fields["rule"] == "cut" else None
+        score = cut.score if cut else fields["score"]
+        volume = fields.optional(_VOLUME)
+        if volume and volume % 1:
+            cause = f"{quoted(_VOLUME.label)} is {words.typed(volume)}."
+            raise InputError(cause, "Give a whole number, such as 12000.")
+        return Scenario(
+            "",
+            metric,
+            NO_LIMITS if cut else self._read_limits(),
+            cut,
+            score if score and len(self._scores) > 1 else None,
+            fields.optional(_PREVALENCE),
+            None if volume is None else int(volume),
+            fields[_GIVEN].form if form == _GIVEN else form,
+        )
+
+    def _read_limits(self) -> Constraints:
+        fields = self._fields
+        caps = fields["caps"] if fields["keep-caps"] else ()
+        if (reviews := _scaled(fields.optional(_REVIEWS), 1e-3)) is not None:
+            caps = (*caps, ("review", reviews))
+        if fields["rule"] != "limits":
+            return Constraints(harms_at_most=caps)
+        flagged = _scaled(fields.optional(_FLAGGED), 1e-3)
+        return Constraints(flagged, fields.optional(_RECALL), fields.optional(_PRECISION), caps)
+
+    def _read_cut(self) -> ThresholdRule:
+        score, field = self._fields["cut-score"], self._cut_field
+        cuts, threshold = self._tuning.cuts[score], self._fields.required(field)
+        lowest, highest = cuts.range
+        if lowest >= 0 and highest <= 1 and not 0 <= threshold <= 1:
+            raise InputError(
+                f"The cut is {words.typed(threshold)}, but the scores run {self._range_in_words}.",
+                "Write a chance of 35% as 35% or as 0.35.",
             )
-        )
-    metric = RatioMetric(sides[0], sides[1], name="Your metric")
-    show(aside(f"{words.formula(metric)}. Larger is better."))
-    return metric
+        return ThresholdRule(threshold, score, "<=" if cuts.reversed else ">=")
 
 
-def _ask_rule(tuning: TwoClassTuning) -> dict:
-    kind, score = choose(st.radio, "The rule", _RULES, key="rule"), None
-    scores = dict(enumerate(map(str, tuning.cuts)))
-    if len(scores) > 1:
-        names = scores if kind == "cut" else {None: "Whichever are best"} | scores
-        index = choose(st.selectbox, "Scores", names, key=f"scores-{kind}")
-        score = None if index is None else scores[index]
-    if kind == "limits":
-        most = st.number_input(
-            "Flag at most, of 1,000", 0.0, 1000.0, None, 10.0, "%g", placeholder="No limit"
-        )
-        recall, precision = (
-            st.number_input(label, 0.0, 100.0, None, 1.0, "%g", placeholder="No limit")
-            for label in ("Find at least, %", "Precision at least, %")
-        )
-        limits = Constraints(
-            most and most / 1000, recall and recall / 100, precision and precision / 100
-        )
-        return {"score": score, "limits": limits}
-    if kind == "best":
-        return {"score": score}
-    default = tuning.default(score or next(iter(tuning.cuts)))
-    low, high = tuning.cuts[default.score].range
-    st.session_state.setdefault("cut", float(np.clip(default.threshold, low, high)))
-    label = f"Flag scores {'from' if default.flag_when == '>=' else 'up to'}"
-    hint = f"The scores run from {low:.3g} to {high:.3g}."
-    floor, ceiling = (None, None) if default.score else (0.0, 1.0)
-    threshold = st.number_input(label, floor, ceiling, step=0.01, format="%g", key="cut", help=hint)
-    if not default.score:
-        show(aside("Write a chance of 35% as 0.35."))
-    return {"score": score, "cut": ThresholdRule(threshold, default.score, default.flag_when)}
-
-
-def take_cut(tuning: TwoClassTuning, threshold: float, scorer: int) -> None:
-    """Set the fields to a cut that was clicked. Call it before they are drawn."""
-    cuts = list(tuning.cuts.values())[scorer]
-    cut = cuts.rounded(cuts.cut(threshold))
-    st.session_state.update({"rule": "cut", "cut": cut.threshold, "scores-cut": scorer})
-
-
-def _ask_matrix(classes: tuple[str, ...], experts: Metric | None) -> Metric:
-    starts = {"experts": "The experts' costs"} if experts else {}
-    starts |= {"alike": "Every error costs 1", "distance": "Distance between ordered classes"}
-    start = choose(
-        st.selectbox, "Start from", starts | {n: words.NAMES[n] for n in (*MEANS, "micro_f1")}
-    )
-    if start not in starts:
-        return as_matrix_metric(start, len(classes))
-    costs = 1 - np.eye(len(classes))
-    if start == "experts" and isinstance(experts, GainMetric):
-        costs = 0 - experts.gain
-    elif start == "distance":
-        order = st.multiselect("The classes, in order", classes, classes)
-        order += [name for name in classes if name not in order]
-        places = [order.index(name) for name in classes]
-        costs = 0 - GainMetric.from_distance(len(classes)).gain[np.ix_(places, places)]
-    show(aside("Each row is a true class, and each column what it is taken for. Edit any cost."))
-    frame = pd.DataFrame(costs, classes, classes)
-    formats = {
-        name: st.column_config.NumberColumn(format="%.3g", required=True) for name in classes
-    }
-    key = f"costs-{costs.tobytes().hex()}"
-    edited = st.data_editor(
-        frame, column_config=formats, disabled=["_index"], key=key, alt="The cost of each error"
-    )
-    with refusals():
-        return GainMetric.from_costs(edited.to_numpy())
+def _scaled(value: float | None, factor: float) -> float | None:
+    """Without the stray last digit that multiplying can leave."""
+    return None if value is None else float(f"{value * factor:.15g}")

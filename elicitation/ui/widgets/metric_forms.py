@@ -1,0 +1,213 @@
+"""The ways in which an owner can state a metric. A task names those that suit it."""
+
+import math
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+import numpy as np
+import streamlit as st
+
+from elicitation.errors import InputError
+from elicitation.study.tasks.cuts.review import NAMED
+from elicitation.study.tasks.task import Task
+from elicitation.study.wording import Wording
+from elicitation.tables import quoted
+from elicitation.ui.widgets.kept_fields import KeptFields, Number
+from elicitation.ui.widgets.page import show
+from elicitation.views import words
+from elicitation.views.markup import aside, sentence_case
+from metrics import CostMetric, LinearMetric, RatioMetric, Weights, named_metric
+from metrics.costs import COUNTED_BY
+from metrics.multiclass import MEANS, as_matrix_metric
+from metrics.regret import Metric
+
+Values = dict[str, Any]
+
+_STEPS = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 9)
+_RATIOS = [*(round(step * 10.0**power, 3) for power in range(-2, 3) for step in _STEPS), 1000.0]
+
+
+class MetricForm(ABC):
+    title: ClassVar[str]
+
+    def __init__(self, task: Task, wording: Wording, fields: KeptFields) -> None:
+        self.task, self.wording, self.fields = task, wording, fields
+
+    @abstractmethod
+    def start(self) -> Metric:
+        """What it shows before anyone has said anything."""
+
+    @abstractmethod
+    def values(self, metric: Metric, exact: bool = True) -> Values | None:
+        """What its fields hold for a metric, or None if they cannot state it.
+
+        Unless it is to be `exact`, costs are put in a handy unit and rounded.
+        """
+
+    @abstractmethod
+    def draw(self) -> None: ...
+
+    @abstractmethod
+    def read(self) -> Metric:
+        """The metric in its fields. Raises `ValueError` if they make none."""
+
+
+def spelled(numbers: list[Number], values: Any, exact: bool) -> Values:
+    pairs = zip(numbers, values, strict=True)
+    return {n.name: n.spelled(value if exact else float(f"{value:.3g}")) for n, value in pairs}
+
+
+def _costs_of(metric: Metric) -> tuple[float, float, float, float] | None:
+    """Of a miss, a false alarm, a case found and a case cleared."""
+    if not isinstance(metric, RatioMetric) or not words.is_costs(metric) or metric.balanced:
+        return None
+    w = metric.numerator
+    return 0 - w.fn, 0 - w.fp, 0 - w.tp, 0 - w.tn
+
+
+class Ratio(MetricForm):
+    title = "A cost ratio"
+
+    def start(self) -> Metric:
+        return LinearMetric.from_costs(1, 1)
+
+    def values(self, metric: Metric, exact: bool = True) -> Values | None:
+        if not (costs := _costs_of(metric)):
+            return None
+        miss, false_alarm, found, cleared = costs
+        if miss <= found or false_alarm <= cleared:
+            return None
+        return dict.fromkeys(("ratio", "odd-ratio"), (miss - found) / (false_alarm - cleared))
+
+    def draw(self) -> None:
+        """The slider has a stop at the ratio that it was given, however odd."""
+        stops = {words.about(ratio, 3): ratio for ratio in (*_RATIOS, self.fields["odd-ratio"])}
+        names = {ratio: name for name, ratio in sorted(stops.items(), key=lambda stop: stop[1])}
+        ratio = self.fields.choice(st.select_slider, "ratio", "Cost ratio", names)
+        show(aside(f"{sentence_case(words.trade_off(ratio, self.wording))}."))
+
+    def read(self) -> Metric:
+        return LinearMetric.from_costs(self.fields["ratio"], 1)
+
+
+class Money(MetricForm):
+    title = "Costs in money"
+
+    @property
+    def _numbers(self) -> list[Number]:
+        w = self.wording
+        things = w.miss.one, w.false_alarm.one, f"{w.case.one} found", f"{w.case.one} cleared"
+        return [Number(f"money-{i}", f"One {what} costs", -1e15) for i, what in enumerate(things)]
+
+    def start(self) -> Metric:
+        return LinearMetric.from_costs(100, 100)
+
+    def values(self, metric: Metric, exact: bool = True) -> Values | None:
+        if not (costs := _costs_of(metric)):
+            return None
+        scale = 1 if exact or not costs[1] else 100 / costs[1]
+        return spelled(self._numbers, [scale * cost for cost in costs], exact)
+
+    def draw(self) -> None:
+        self.fields.numbers(*self._numbers)
+
+    def read(self) -> Metric:
+        errors, right = self._numbers[:2], self._numbers[2:]
+        costs = [*map(self.fields.required, errors), *(self.fields.optional(n) or 0 for n in right)]
+        return LinearMetric.from_costs(*costs)
+
+
+class Named(MetricForm):
+    title = "A named metric"
+
+    @property
+    def _metrics(self) -> dict[str, Metric]:
+        classes = len(self.task.summary.classes)
+        if classes == 2:
+            return {name: named_metric(name) for name in ("f1", *NAMED)}
+        return {name: as_matrix_metric(name, classes) for name in (*MEANS, "micro_f1")}
+
+    def start(self) -> Metric:
+        return next(iter(self._metrics.values()))
+
+    def values(self, metric: Metric, exact: bool = True) -> Values | None:
+        return {"named": metric.name} if metric.name in self._metrics else None
+
+    def draw(self) -> None:
+        names = {name: words.NAMES[name] for name in sorted(self._metrics)}
+        self.fields.choice(st.selectbox, "named", "Metric", names)
+
+    def read(self) -> Metric:
+        return self._metrics[self.fields["named"]]
+
+
+class Custom(MetricForm):
+    title = "A ratio metric of my own"
+    _NAME = "Your metric"
+    _NUMBERS: ClassVar = [
+        Number(f"{side}-{cell}", f"{side}: {cell}", -1e6, 1e6)
+        for side in ("Above", "Below")
+        for cell in ("found", "false alarm", "miss", "cleared")
+    ]
+
+    def start(self) -> Metric:
+        return RatioMetric(Weights(2, 0, 0, 0), Weights(2, 1, 1, 0), name=self._NAME)
+
+    def values(self, metric: Metric, exact: bool = True) -> Values | None:
+        if not isinstance(metric, RatioMetric) or metric.name != self._NAME:
+            return None
+        return spelled(self._NUMBERS, [*metric.numerator[:4], *metric.denominator[:4]], exact)
+
+    def draw(self) -> None:
+        show(aside("Weigh each count, above and below the line of a fraction. Larger is better."))
+        self.fields.numbers(*self._NUMBERS)
+
+    def read(self) -> Metric:
+        weights = [self.fields.optional(number) or 0.0 for number in self._NUMBERS]
+        return RatioMetric(Weights(*weights[:4]), Weights(*weights[4:]), name=self._NAME)
+
+
+class Harms(MetricForm):
+    """A cost on an amount is the share of it that is lost, so all costs are in its unit."""
+
+    title = "A cost for each harm"
+
+    @property
+    def _numbers(self) -> dict[Any, Number]:
+        harms, columns = self.task.harms(self.wording), self.task.summary.settings.amounts
+
+        def number(harm: Any) -> Number:
+            if harm not in COUNTED_BY:
+                return Number(f"harm-{harm}", f"One {harms[harm].one} costs")
+            return Number(
+                f"harm-{harm}", f"Plus this % of its {quoted(columns[harm])}", percent=True
+            )
+
+        return {harm: number(harm) for harm in harms}
+
+    def start(self) -> Metric:
+        """A miss loses all of its amount, a false alarm a tenth, and a review less still."""
+        columns, amounts = self.task.summary.settings.amounts, self.task.table.scored.amounts
+        typical = {harm: float(np.mean(amounts[name])) or 1.0 for harm, name in columns.items()}
+        miss = 10 ** round(math.log10(next(iter(typical.values()), 1000)))
+        costs = {"miss": miss, "false_alarm": miss / 10, "review": miss / 50}
+        for harm, share in zip(COUNTED_BY, (1, 0.1, 0.02), strict=True):
+            if harm in columns:
+                costs |= {str(harm): share, str(COUNTED_BY[harm]): 0}
+        return CostMetric({harm: costs[harm] for harm in self._numbers})
+
+    def values(self, metric: Metric, exact: bool = True) -> Values | None:
+        if not isinstance(metric, CostMetric):
+            return None
+        unit = 1 if exact else metric.costs.get("missed_amount") or 1
+        costs = [metric.costs.get(harm, 0) / unit for harm in self._numbers]
+        return spelled(list(self._numbers.values()), costs, exact)
+
+    def draw(self) -> None:
+        self.fields.numbers(*self._numbers.values())
+
+    def read(self) -> Metric:
+        costs = {harm: self.fields.required(number) for harm, number in self._numbers.items()}
+        if not any(costs.values()):
+            raise InputError("Nothing costs anything.", "Give at least one cost above 0.")
+        return CostMetric(costs)
