@@ -1,71 +1,38 @@
 """What several experts said: where they differ, and two ways to settle it."""
 
+from __future__ import annotations
+
 import operator
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 from functools import lru_cache, reduce
 from itertools import combinations
+from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy.special import chdtrc
 
 from elicitation.errors import InputError
 from elicitation.lazy import lazy
-from elicitation.search.interviews import Elicited, Interview, Stage, Worth
-from elicitation.search.questions import Choice
-from elicitation.study.results.record import Expert, Settling, Study
+from elicitation.search.interviews import Elicited, Worth
+from elicitation.study.results import settling
+from elicitation.study.results.members import Member, members_of
+from elicitation.study.results.record import Settling, Study
+from elicitation.study.results.spread import Spread, disagree, most_disputed, spreads_of
 from elicitation.study.tasks.rules import Rule
 from elicitation.study.tasks.task import NO_LIMITS, Task
-from metrics import Constraints
-from metrics.regret import Metric, regret
+from elicitation.study.wording import Noun
+from metrics.constraints import Constraints, Harm
+from metrics.regret import Metric, regret, shortfall
 from metrics.tally import Tally
 
-_TOO_FAST_SECONDS, _ONE_SIDED_AFTER, _Z_90 = 2.0, 8, 1.645
-_SETTLEMENTS_TRIED, _MOST_DISPUTED = 60, 9
+__all__ = ["Member", "Panel", "Settlement", "members_of", "panel_of"]
+
+_ALL_PAIRS_UP_TO, _ENDS_COMPARED, _MOST_KEPT = 12, 4, 2048
 
 
-@dataclass(frozen=True)
-class Member:
-    """An expert at their `place` in the study. `superseded` is by their own later round."""
-
-    place: int
-    expert: Expert
-    interview: Interview
-    superseded: bool = False
-
-    @property
-    def finished(self) -> Interview | None:
-        """Their interview as it stood when they last finished it, even if they have gone on."""
-        return self.interview.last_finished
-
-    @property
-    def elicited(self) -> Elicited:
-        return (self.finished or self.interview).elicited
-
-    @property
-    def counts(self) -> bool:
-        return self.finished is not None and not self.expert.left_out and not self.superseded
-
-    @lazy
-    def flags(self) -> tuple[str, ...]:
-        """Reasons to look twice at these answers."""
-        interview, pace = self.interview, self.expert.pace
-        pairs = interview.log.replies(Stage.SEARCH, Stage.CHECK, Stage.SHIFT)
-        choices = {reply.choice for reply in pairs} if len(pairs) >= _ONE_SIDED_AFTER else set()
-        failed = len(interview.failed_checks)
-        signs = {
-            "missed the practice question": interview.missed_practice,
-            f"failed {failed} check{'s' * (failed > 1)}": failed,
-            "always picked one side": len(choices & {Choice.FIRST, Choice.SECOND}) == 1,
-            "always said “about the same”": choices == {Choice.EQUAL},
-            "answered too fast to have read": pace is not None and pace < _TOO_FAST_SECONDS,
-            "would not sign the result": interview.confirmed is False,
-        }
-        return tuple(sign for sign, seen in signs.items() if seen)
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Settlement:
-    """The costs that a panel settles on, their rule, and each counted expert's regret under it.
+    """Some costs and their rule: a panel's, or one expert's alone.
 
     For several experts, a worth's interval runs from the lowest of them to the highest.
     """
@@ -73,134 +40,185 @@ class Settlement:
     worths: tuple[Worth, ...]
     metric: Metric
     rule: Rule
-    regrets: tuple[float, ...]
+    tally: Tally
+    """What the rule does on the tuning rows."""
+    expected: Tally
+    """What it is expected to do there. Regrets are by this, so that luck has no part in them."""
 
 
-@dataclass(frozen=True)
+_ALONE: WeakKeyDictionary[Task, dict[Elicited, Settlement]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, eq=False)
 class Panel:
-    """`constraints` are every counted expert's limits together, unless they `conflict`.
+    """Each figure is worked out when it is first asked for, since few pages need them all."""
 
-    `rules` holds the rule that each counted expert would choose alone. `disagree` is whether they
-    differ by more than their own ranges explain, and `changed` is the share of cases that the two
-    farthest apart decide differently.
-    """
-
+    study: Study
+    task: Task
     members: tuple[Member, ...]
-    median: Settlement | None = None
-    least_regret: Settlement | None = None
-    constraints: Constraints = NO_LIMITS
-    conflict: bool = False
-    rules: tuple[Rule, ...] = ()
-    disagree: bool = False
-    changed: float = 0.0
 
-    @property
+    @lazy
+    def harms(self) -> dict[Harm, Noun]:
+        return self.task.harms(self.study.wording)
+
+    # Who is on it
+
+    @lazy
     def counted(self) -> list[Member]:
         return [member for member in self.members if member.counts]
 
+    @lazy
+    def people(self) -> dict[int, list[Member]]:
+        """Each person's interviews, from their first round to their last."""
+        people: dict[int, list[Member]] = {}
+        for member in self.members:
+            people.setdefault(member.person, []).append(member)
+        return people
+
     @property
     def left_out(self) -> list[Member]:
-        return [member for member in self.members if member.expert.left_out]
+        """One interview for each person."""
+        return [first for first, *_ in self.people.values() if first.expert.left_out]
+
+    @lazy
+    def rounds(self) -> dict[int, list[Member]]:
+        """The interviews that were finished in each round, but for those left out."""
+        finished = [each for each in self.members if each.finished and not each.expert.left_out]
+        numbers = sorted({member.expert.round for member in finished})
+        return {n: [member for member in finished if member.expert.round == n] for n in numbers}
+
+    # Where they differ
+
+    @lazy
+    def spreads(self) -> tuple[Spread, ...]:
+        return spreads_of([member.elicited for member in self.counted])
+
+    @lazy
+    def disagree(self) -> bool:
+        """Whether they differ by more than their own ranges explain."""
+        return disagree(self.spreads)
+
+    @lazy
+    def changed(self) -> float:
+        """The share of cases that the two who are farthest apart would decide differently."""
+        rules = dict.fromkeys(self.alone(member).rule for member in self._far_apart())
+        return max((self.task.changed(*pair) for pair in combinations(rules, 2)), default=0.0)
+
+    def alone(self, member: Member) -> Settlement:
+        """What one expert would choose, within their own limits if any rule keeps to those."""
+        kept, held = _ALONE.setdefault(self.task, {}), member.elicited
+        if (found := kept.get(held)) is None:
+            if len(kept) >= _MOST_KEPT:
+                kept.clear()
+            found = kept[held] = self._within(held.worths, held.constraints, held.metric)[0]
+        return found
+
+    def _far_apart(self) -> list[Member]:
+        """Of a large panel, those at the ends of the most disputed costs and of the limits."""
+        if len(self.counted) <= _ALL_PAIRS_UP_TO:
+            return self.counted
+        ratios = self._ratios[:, most_disputed(self.spreads)[:_ENDS_COMPARED]]
+        ends = [self.counted[end] for end in (*ratios.argmin(axis=0), *ratios.argmax(axis=0))]
+        return ends + [holders[0] for holders in self.strictest.values()]
+
+    # Their limits
+
+    @lazy
+    def limits(self) -> Constraints:
+        """Every counted expert's limits together."""
+        return reduce(operator.and_, (m.elicited.constraints for m in self.counted), NO_LIMITS)
+
+    @lazy
+    def strictest(self) -> dict[Constraints, list[Member]]:
+        """Each of those limits by itself, with the experts who set it."""
+        return {
+            limit: [m for m in self.counted if limit in _one_by_one(m.elicited.constraints)]
+            for limit in _one_by_one(self.limits)
+        }
+
+    @property
+    def conflict(self) -> bool:
+        """Whether no rule keeps to them all. The settlements then go by the costs alone."""
+        return bool(self.counted) and not self._by_median[1]
+
+    @property
+    def constraints(self) -> Constraints:
+        """What a settlement keeps to: the owner's limits and, but for a conflict, the experts'."""
+        return self.task.constraints & (NO_LIMITS if self.conflict else self.limits)
+
+    # How it is settled
+
+    @property
+    def how(self) -> Settling:
+        return "least_regret" if self.study.adopted == "least_regret" else "median"
 
     def settled(self, how: Settling) -> Settlement | None:
         return self.least_regret if how == "least_regret" else self.median
 
+    @property
+    def median(self) -> Settlement | None:
+        return self._by_median[0] if self.counted else None
 
-def members_of(study: Study, task: Task) -> tuple[Member, ...]:
-    """Everyone who was invited, and the owner if they have answered."""
-    members = [
-        Member(place, expert, expert.interview(task))
-        for place, expert in enumerate(study.experts)
-        if expert.log.steps or not expert.own
-    ]
-    answered_again = {member.expert.follows for member in members if member.finished}
-    return tuple(replace(m, superseded=m.place in answered_again) for m in members)
+    @lazy
+    def least_regret(self) -> Settlement | None:
+        if len(self.counted) < 2:
+            return self.median
+        median = np.array([spread.median.ratio for spread in self.spreads])
+        # Panels from version 0.1 were settled by steps, and keep their result.
+        if len(median) == 1 or all(member.expert.plan == "fixed" for member in self.counted):
+            best = settling.by_steps(median, self._ratios, self._regrets_at)
+        else:
+            own = map(self.alone, self.counted)
+            least = np.maximum([shortfall(each.metric, each.expected) for each in own], 1e-12)
+            best = settling.by_mixtures(median, self._ratios, least, self._regrets_at)
+        return self._within(self._worths_at(best), self.constraints)[0]
+
+    def regrets(self, settlement: Settlement) -> np.ndarray:
+        """For each counted expert, how much more its errors cost than their own rule's would."""
+        own = [self.alone(member) for member in self.counted]
+        by_view = {each: regret(each.metric, settlement.expected, each.expected) for each in {*own}}
+        return np.array([by_view[each] for each in own])
+
+    @lazy
+    def _ratios(self) -> np.ndarray:
+        """Indexed by [counted expert, cost]."""
+        return np.array([[worth.ratio for worth in m.elicited.worths] for m in self.counted])
+
+    @lazy
+    def _by_median(self) -> tuple[Settlement, bool]:
+        if len(self.counted) == 1:
+            held = self.counted[0].elicited
+            return self._within(held.worths, held.constraints, held.metric)
+        return self._within(tuple(spread.median for spread in self.spreads), self.limits)
+
+    def _worths_at(self, ratios: np.ndarray) -> tuple[Worth, ...]:
+        return tuple(map(Spread.at, self.spreads, ratios.tolist()))
+
+    def _regrets_at(self, ratios: np.ndarray) -> np.ndarray:
+        worths = [replace(s.median, ratio=r) for s, r in zip(self.spreads, ratios, strict=True)]
+        settlement, kept = self._within(worths, self.constraints)
+        regrets = np.nan_to_num(self.regrets(settlement), nan=np.inf, posinf=np.inf)
+        return regrets if kept else regrets + np.inf
+
+    def _within(
+        self, worths: Sequence[Worth], limits: Constraints, metric: Metric | None = None
+    ) -> tuple[Settlement, bool]:
+        """With the best rule within the limits or, if there is none, without; and which it is."""
+        task = self.task
+        metric = metric or task.metric_of({worth.harm: worth.ratio for worth in worths})
+        try:
+            rule, kept = task.best_rule(metric, task.constraints & limits), True
+        except InputError:
+            rule, kept = task.best_rule(metric, task.constraints), False
+        return Settlement(tuple(worths), metric, rule, task.tally(rule), task.expected(rule)), kept
 
 
 @lru_cache(2)
 def panel_of(study: Study, task: Task) -> Panel:
-    panel = Panel(members_of(study, task))
-    held = [member.elicited for member in panel.counted]
-    if not held:
-        return panel
-    logs = np.log([[worth.ratio for worth in each.worths] for each in held])
-    metrics = [each.metric or _metric_of(task, each.worths) for each in held]
-    alone = [_rule_within(task, m, e.constraints)[0] for m, e in zip(metrics, held, strict=True)]
-    limits = reduce(operator.and_, (each.constraints for each in held))
-    _, kept = _rule_within(task, metrics[0], limits)
-    constraints = task.constraints & limits if kept else task.constraints
-    panel = replace(panel, constraints=constraints, conflict=not kept, rules=tuple(alone))
-    if len(held) == 1:
-        only = Settlement(held[0].worths, metrics[0], alone[0], (0.0,))
-        return replace(panel, median=only, least_regret=only)
-
-    extremes = _extremes(logs)
-    options = [_pooled(held, ratios) for ratios in _ratios_to_try(logs, extremes)]
-    rules = [task.best_rule(_metric_of(task, worths), constraints) for worths in options]
-    tallies = Tally.stack([task.expected(rule) for rule in rules])
-    regrets = np.transpose(
-        [regret(m, tallies, task.expected(rule)) for m, rule in zip(metrics, alone, strict=True)]
-    )
-
-    def settlement(i: int) -> Settlement:
-        metric = _metric_of(task, options[i])
-        return Settlement(options[i], metric, rules[i], tuple(regrets[i].tolist()))
-
-    worst_regrets = np.nan_to_num(regrets, nan=np.inf).max(axis=1)
-    pairs = combinations((alone[i] for i in extremes), 2)
-    return replace(
-        panel,
-        median=settlement(0),
-        least_regret=settlement(int(worst_regrets.argmin())),
-        disagree=_disagree(held, logs),
-        changed=max((task.changed(*pair) for pair in pairs), default=0.0),
-    )
+    return Panel(study, task, members_of(study, task))
 
 
-def _metric_of(task: Task, worths: tuple[Worth, ...]) -> Metric:
-    return task.metric_of({worth.harm: worth.ratio for worth in worths})
-
-
-def _rule_within(task: Task, metric: Metric, limits: Constraints) -> tuple[Rule, bool]:
-    """The best rule within the limits or, if there is none, without them; and which it is."""
-    try:
-        return task.best_rule(metric, task.constraints & limits), True
-    except InputError:
-        return task.best_rule(metric, task.constraints), False
-
-
-def _extremes(logs: np.ndarray) -> list[int]:
-    """The experts at either end of the most disputed costs."""
-    disputed = logs[:, np.argsort(-np.ptp(logs, axis=0))[:_MOST_DISPUTED]]
-    return sorted({*disputed.argmin(axis=0).tolist(), *disputed.argmax(axis=0).tolist()})
-
-
-def _ratios_to_try(logs: np.ndarray, extremes: list[int]) -> np.ndarray:
-    """The median, and then ever longer steps from it towards each extreme expert."""
-    median = np.median(logs, axis=0)
-    steps = np.linspace(0, 1, _SETTLEMENTS_TRIED // len(extremes) + 1)[1:]
-    return np.exp([median, *(median + t * (logs[i] - median) for t in steps for i in extremes)])
-
-
-def _pooled(held: list[Elicited], ratios: np.ndarray) -> tuple[Worth, ...]:
-    def pooled(place: int, ratio: float) -> Worth:
-        theirs = [each.worths[place] for each in held]
-        each = [worth.ratio for worth in theirs]
-        # A ratio that rests on an expert's bound is only a bound itself.
-        nearest = min(theirs, key=lambda worth: abs(np.log(worth.ratio / ratio)))
-        interval = nearest.interval if nearest.bound else (min(each), max(each))
-        asked = any(worth.asked for worth in theirs)
-        return replace(nearest, ratio=ratio, interval=interval, asked=asked)
-
-    return tuple(pooled(place, ratio) for place, ratio in enumerate(ratios.tolist()))
-
-
-def _disagree(held: list[Elicited], logs: np.ndarray) -> bool:
-    """Cochran's Q at the 5% level, on log cost ratios with their intervals as standard errors."""
-    intervals = np.log([[worth.interval for worth in each.worths] for each in held])
-    asked = np.array([[worth.asked for worth in each.worths] for each in held])
-    errors = np.maximum(np.ptp(intervals, axis=2), 1e-3) / (2 * _Z_90)
-    weights = np.where(asked, errors**-2, 1e-12)
-    q = (weights * (logs - np.average(logs, axis=0, weights=weights)) ** 2).sum()
-    freedom = np.maximum(asked.sum(axis=0) - 1, 0).sum()
-    return bool(freedom and chdtrc(freedom, q) < 0.05)
+def _one_by_one(limits: Constraints) -> list[Constraints]:
+    shares = (field.name for field in fields(limits) if field.name != "harms_at_most")
+    each = [Constraints(**{name: getattr(limits, name)}) for name in shares]
+    return [*filter(None, each), *(Constraints(harms_at_most=(c,)) for c in limits.harms_at_most)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import statistics
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -118,6 +119,18 @@ class Expert:
             if isinstance(step, Reply) and step.turn.stage is not Stage.PRACTICE
         ]
         return statistics.median(gaps) if gaps else None
+
+
+def persons(follows: Sequence[int | None]) -> list[int]:
+    """For each interview, given which it follows, the place of the same person's first.
+
+    >>> persons([None, None, 0, None, 2])
+    [0, 1, 0, 3, 0]
+    """
+    firsts: list[int] = []
+    for place, earlier in enumerate(follows):
+        firsts.append(firsts[earlier] if earlier is not None and earlier < place else place)
+    return firsts
 
 
 @dataclass(frozen=True)

@@ -1,50 +1,32 @@
 """What a study's own link reaches: all of that study, and no other."""
 
-import secrets
-import time
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import sqlalchemy as sa
 
-from elicitation.errors import AccessError, InputError
-from elicitation.study.results.record import Adopted, Expert, Options, Scenario, Study
+from elicitation.errors import InputError
+from elicitation.study.results.record import Adopted, Scenario, Study
 from elicitation.study.results.scenarios import run_scenario
 from elicitation.study.storage import archive
-from elicitation.study.storage.database import Database, count
-from elicitation.study.storage.expert import ExpertAccess, add_expert, expert_of
+from elicitation.study.storage.expert import ExpertAccess, expert_of
 from elicitation.study.storage.formats.documents import (
     ADOPTED,
     OPTIONS,
     SCENARIOS,
     WORDING,
-    Document,
 )
 from elicitation.study.storage.formats.study import MAX_SCENARIOS
-from elicitation.study.storage.loaded import NO_SUCH_LINK, Loaded
-from elicitation.study.storage.schema import experts, new_token, open_links, steps, studies
-from elicitation.study.tasks.task import Task
+from elicitation.study.storage.links import Inviter, new_expert
+from elicitation.study.storage.schema import experts, steps, studies
 from elicitation.study.wording import LONGEST_TEXT, Wording, checked
 
-MAX_OPEN_LINKS = 20
+__all__ = ["Owner", "new_expert"]
 
 
-@dataclass(frozen=True)
-class Links:
-    """The tokens of a study's experts, in their order, and of its open links that still work."""
-
-    experts: tuple[str, ...]
-    open: tuple[str, ...]
-
-
-class Owner:
-    """Every read and write checks the link again, so a deleted study stops at once."""
-
-    def __init__(self, database: Database, loaded: Loaded, token: str) -> None:
-        self._database, self._loaded, self.token = database, loaded, token
+class Owner(Inviter):
+    """The study itself: its words, options, scenarios and files."""
 
     def study(self) -> Study:
         log = sa.select(steps).join(experts).filter_by(study=self.token).order_by(steps.c.position)
@@ -62,12 +44,6 @@ class Owner:
             options,
         )
 
-    def task(self) -> Task:
-        """The study's kind of decision, on its data."""
-        with self._database.reading() as connection:
-            options = OPTIONS.load(self._row(connection).options)
-        return self._loaded.task(self.token, options.cut)
-
     def files(self) -> dict[str, bytes]:
         """The table and its scores, as they are stored."""
         return {
@@ -83,45 +59,6 @@ class Owner:
             self._row(connection)
             token = connection.execute(query).scalar_one()
         return ExpertAccess(self._database, self._loaded, token)
-
-    def links(self) -> Links:
-        query = sa.select(open_links.c.token).filter_by(study=self.token, revoked=False)
-        with self._database.reading() as connection:
-            self._row(connection)
-            working = connection.scalars(query.order_by(open_links.c.created)).all()
-            return Links(tuple(row.token for row in self._experts(connection)), tuple(working))
-
-    def invite(self, name: str) -> str:
-        """A link's token for one expert."""
-        name = checked(name, "The expert's name", required=True)
-        self._require_questions()
-        with self._database.writing() as connection:
-            options = OPTIONS.load(self._row(connection, lock=True).options)
-            return add_expert(connection, self.token, new_expert(name, options))
-
-    def open_link(self) -> str:
-        """A link's token that gives each visitor an interview of their own."""
-        self._require_questions()
-        with self._database.writing() as connection:
-            self._row(connection, lock=True)
-            if count(connection, open_links, study=self.token, revoked=False) >= MAX_OPEN_LINKS:
-                raise InputError(f"A study has at most {MAX_OPEN_LINKS} open links.", "Revoke one.")
-            token = new_token()
-            link = {"token": token, "study": self.token, "revoked": False, "created": time.time()}
-            connection.execute(open_links.insert().values(link))
-        return token
-
-    def revoke(self, token: str) -> None:
-        """Withdraw a link, and every interview's that came from it. Their answers stay."""
-        reached = sa.or_(experts.c.token == token, experts.c.open_link == token) & ~experts.c.own
-        self._change(
-            open_links.update().filter_by(study=self.token, token=token).values(revoked=True),
-            experts.update().filter_by(study=self.token).where(reached).values(revoked=True),
-        )
-
-    def leave_out(self, token: str, left_out: bool = True) -> None:
-        update = experts.update().filter_by(study=self.token, token=token)
-        self._change(update.values(left_out=left_out))
 
     def reword(self, wording: Wording) -> bool:
         """Change the wording, unless someone has answered. Says whether it was changed."""
@@ -166,20 +103,6 @@ class Owner:
         self._loaded.forget(self.token)
         self._database.scrub()
 
-    @contextmanager
-    def reading(self) -> Iterator[sa.Connection]:
-        """A connection, once the link has been checked."""
-        with self._database.reading() as connection:
-            self._row(connection)
-            yield connection
-
-    @contextmanager
-    def writing(self) -> Iterator[sa.Connection]:
-        """A transaction that holds the study's lock, once the link has been checked."""
-        with self._database.writing() as connection:
-            self._row(connection, lock=True)
-            yield connection
-
     def _edit_scenarios(self, name: str, instead: Scenario | None) -> None:
         """If the scenario of this name is the adopted one, what is exported follows it."""
         with self._database.writing() as connection:
@@ -191,36 +114,3 @@ class Owner:
             connection.execute(self._update(SCENARIOS, saved))
             if getattr(ADOPTED.load(row.adopted), "name", None) == name:
                 connection.execute(self._update(ADOPTED, instead or "median"))
-
-    def _update(self, document: Document, value: Any) -> sa.Update:
-        return (
-            studies.update()
-            .filter_by(token=self.token)
-            .values({document.kind: document.dump(value)})
-        )
-
-    def _change(self, *statements: sa.Executable) -> None:
-        with self.writing() as connection:
-            for statement in statements:
-                connection.execute(statement)
-
-    def _row(self, connection: sa.Connection, lock: bool = False) -> sa.Row:
-        """All of the study's row but its summary, which is large and never changes."""
-        columns = (column for column in studies.c if column is not studies.c.summary)
-        query = sa.select(*columns).filter_by(token=self.token)
-        row = connection.execute(query.with_for_update() if lock else query).first()
-        if row is None:
-            raise AccessError(NO_SUCH_LINK)
-        return row
-
-    def _experts(self, connection: sa.Connection) -> list[sa.Row]:
-        query = sa.select(experts).filter_by(study=self.token).order_by(experts.c.place)
-        return list(connection.execute(query))
-
-    def _require_questions(self) -> None:
-        if not self.task().can_ask:
-            raise InputError("These scores carry no signal, so there is nothing to ask an expert.")
-
-
-def new_expert(name: str, options: Options) -> Expert:
-    return Expert(name, secrets.randbelow(2**30), options.plan, round=options.round)
