@@ -52,10 +52,14 @@ Adopted = Settling | Scenario
 
 @dataclass(frozen=True)
 class Grouping:
-    """A column whose groups are compared. `edges` are the owner's own bins for a number."""
+    """A column whose groups are compared. `edges` are the owner's own bins for a number.
+
+    `favourable` is the action that people want, for the impact ratio.
+    """
 
     column: str
     edges: tuple[float, ...] = ()
+    favourable: int | None = None
 
 
 @dataclass(frozen=True)
