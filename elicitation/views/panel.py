@@ -1,156 +1,206 @@
-"""The experts: how each one's answers hang together, and how they differ from each other."""
+"""The experts by name: what they said, where they differ, and how that is settled."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
 
-import numpy as np
+from markupsafe import Markup
 
 from elicitation.search.interviews import Stage
 from elicitation.study.results.panel import Member, Panel
-from elicitation.study.results.record import Study
-from elicitation.views import cards, charts, words
-from elicitation.views.boundary_chart import BoundaryChart
-from elicitation.views.markup import (
-    Block,
-    aside,
-    heading,
-    note,
-    paragraph,
-    ranged,
-    table,
-    tag,
-    when,
-)
-from elicitation.views.words import about, percent
-from metrics import Confusion
+from elicitation.study.results.rounds import Answers, by_round
+from elicitation.study.results.spread import known
+from elicitation.views import cards, roster, settlements, spread, strips, words
+from elicitation.views.markup import aside, heading, note, paragraph, tag, when
+from elicitation.views.spread import Cost
+from elicitation.views.terms import Terms
+from metrics import Constraints
 
-SETTLEMENTS = {"median": "The median", "least_regret": "The least worst regret"}
-_HEIGHT = 360
+FEW = 12
+"""A panel of up to so many is drawn name by name."""
+_NAMES_SAID, _TRANSCRIPTS, _COLUMNS = 3, 30, 3
 
 
-def consistency(study: Study, member: Member) -> Iterator[Block]:
-    interview = member.interview
-    checks, conflicts = len(interview.replies(Stage.CHECK)), interview.conflicts
+def costs(panel: Panel) -> list[Cost]:
+    """Those that were asked about, the most disputed first."""
+    return spread.costs_of(panel.spreads, panel.harms) if panel.counted else []
+
+
+def named(members: Sequence[Member]) -> str:
+    names = [member.name for member in members]
+    if len(names) > _NAMES_SAID + 1:
+        names = [*names[:_NAMES_SAID], f"{len(names) - _NAMES_SAID} others"]
+    return words.joined(names)
+
+
+def basis(panel: Panel) -> str:
+    """Whose answers the result rests on, and whose it does not."""
+    counted = panel.counted
+    if not counted:
+        return why_empty(panel)
+    if len(counted) == 1:
+        (only,) = counted
+        by = when(not only.expert.own, f" by {only.name}")
+        said = f"From {spread.ANSWER.count(only.standing.answered)}{by}."
+    elif panel.how == "median":
+        said = f"The median of {len(counted)} experts."
+    else:
+        said = f"The compromise with the least worst regret among {len(counted)} experts."
+    latest = max(panel.rounds)
+    if len(counted) > 1 and latest > 1:
+        said += f" {len(panel.rounds[latest])} of the {len(counted)} answered in round {latest}."
+    refused = [member for member in counted if member.confirmed is False]
+    said += when(refused, f" {named(refused)} would not sign what their own answers led to.")
+    return said + when(panel.left_out, f" Left out by the owner: {named(panel.left_out)}.")
+
+
+def why_empty(panel: Panel) -> str:
+    if any(member.finished for member in panel.members):
+        return "Every finished interview has been left out. Count one again on the Panel page."
+    return "Nobody has finished an interview yet."
+
+
+def headline(panel: Panel) -> str:
+    """The spread in one sentence."""
+    cost, *others = costs(panel)
+    disputed, experts = panel.spreads[cost.place], len(panel.counted)
+    if experts == 1:
+        return words.worths(panel.counted[0].elicited.worths, panel.harms, most=1)[0]
+    low, high = map(cost.number, cost.ends(disputed))
+    between = words.counted(high if low == high else f"{low} to {high}", cost.milder)
+    said = f"one {cost.worse.one} is as bad as {between}"
+    if others:
+        return f"The {experts} experts differ most on this: {said}."
+    return f"To the {experts} experts, {said}. The middle answer is {cost.number(disputed.median)}."
+
+
+def picture(panel: Panel) -> Iterator[Markup]:
+    """The spread of the answers that count."""
+    cost, *others = costs(panel)
+    if others or len(panel.counted) > FEW:
+        yield from spread.pictures(Answers(panel.harms, {0: panel.spreads}))
+    else:
+        yield by_name(panel, cost)
+
+
+def by_name(panel: Panel, cost: Cost) -> Markup:
+    """Each counted expert who was asked about one cost, from the lowest to the highest."""
+    whole = panel.spreads[cost.place]
+    theirs = ((m.name, cost.told(m.elicited.worths[cost.place])) for m in panel.counted)
+    heard = sorted((e for e in theirs if e[1].asked or not whole.asked), key=lambda e: known(e[1]))
+    ends = [
+        end for _, worth in heard for end in ([known(worth)] if worth.bound else worth.interval)
+    ]
+    alt = f"{cost.in_brief(whole)}. The table of experts has each figure."
+    drawn = strips.ranges(strips.Axis.around(ends), heard, cost.told(whole.median), alt)
+    key = "A dot is an expert's answer, its bar how far off that may be, and the green line the middle."
+    key += when(any(worth.bound for _, worth in heard), " An arrow is open on one side.")
+    return tag("section", tag("h3", cost.question), drawn, kind="cost") + aside(key)
+
+
+def rounds(panel: Panel) -> Iterator[Markup]:
+    if len(panel.rounds) > 1:
+        yield from spread.pictures(by_round(panel, panel.members))
+
+
+def agreement(panel: Panel) -> Iterator[Markup]:
+    if len(panel.counted) < 2:
+        return
+    cases = f"{words.amount(1000 * panel.changed)} of every {panel.study.wording.case.count(1000)}"
+    said = (
+        "They disagree, by more than their own uncertainty explains."
+        if panel.disagree
+        else "They agree, as far as their own uncertainty lets one tell."
+    )
+    said += f" The two who are farthest apart would decide {cases} differently."
+    asked = [member.confirmed for member in panel.counted if member.confirmed is not None]
+    said += when(asked, f" {sum(asked)} of {len(asked)} signed what their own answers lead to.")
+    yield note(said, "warning" if panel.disagree else "good")
+
+
+def limits(panel: Panel) -> Iterator[Markup]:
+    """The strictest of the experts' limits, and whether the result keeps to them."""
+    wording, harms = panel.study.wording, panel.harms
+
+    def said(limit: Constraints) -> str:
+        return words.joined(words.limits(limit, wording, harms))
+
+    each = words.joined([f"{said(limit)} ({named(who)})" for limit, who in panel.strictest.items()])
+    if panel.conflict:
+        own = when(panel.task.constraints, f", and also {said(panel.task.constraints)} (Set up)")
+        yield note(
+            f"The experts' limits conflict: no rule can {each}{own}. So the result goes by their "
+            "costs alone. Ask them to loosen a limit, or get a better model.",
+            "error",
+        )
+    elif each:
+        yield note(f"The result keeps to every expert's limits. It must {each}.", "info")
+
+
+def who_said_what(panel: Panel) -> Iterator[Markup]:
+    """Short enough for a report's first page, however large the panel."""
+    yield paragraph(headline(panel))
+    if len(costs(panel)) == 1:
+        yield from picture(panel)
+    yield from agreement(panel)
+    yield from limits(panel)
+
+
+def record(panel: Panel) -> Iterator[Markup]:
+    """All that the experts said. Of a large panel, the single answers are left to a file."""
+    if not panel.members:
+        return
+    shown = costs(panel)
+    yield heading("The experts")
+    columns = shown[: max(_COLUMNS // max(len(panel.rounds), 1), 1)]
+    yield roster.roster(panel, columns, roster.rows_of(panel, columns))
+    if len(panel.counted) > 1:
+        if len(shown) > 1:
+            yield from picture(panel)
+        yield from rounds(panel)
+        yield from settlements.compared(panel, shown)
+    answered = [member for member in panel.members if member.expert.log.steps]
+    if len(answered) > _TRANSCRIPTS:
+        yield aside(f"Each answer of these {len(answered)} interviews is in the file answers.csv.")
+        commented = (member for member in answered if member.expert.comment)
+        yield from (paragraph(tag("b", f"{m.name}: "), m.expert.comment) for m in commented)
+        return
+    for member in answered:
+        number = when(len(panel.people[member.person]) > 1, f", round {member.expert.round}")
+        yield heading(f"The answers of {member.name}{number}")
+        if member.finished:
+            yield from consistency(panel, member)
+        yield from transcript(panel, member)
+
+
+def consistency(panel: Panel, member: Member) -> Iterator[Markup]:
+    interview = member.standing
+    checks, conflicts = len(interview.log.replies(Stage.CHECK)), interview.conflicts
     passed = (
         f"{checks - len(interview.failed_checks)} of {checks} unannounced checks agree with it."
     )
-    passed = passed if checks else "The interview ended before its checks."
+    passed = passed if checks else "The interview had no checks."
     if not conflicts:
         yield note(f"The answers hang together: none goes against the result. {passed}", "good")
         return
     yield note(
-        f"{len(conflicts)} of {len(interview.replies())} answers "
+        f"{len(conflicts)} of {interview.answered} answers "
         f"{'goes' if len(conflicts) == 1 else 'go'} against the result. {passed} "
         + ("One slip does little harm." if len(conflicts) == 1 else "Treat the result with care.")
     )
-    yield cards.answers(interview, study.leg_wordings, conflicts)
+    yield cards.answers(interview, Terms.of(panel.task, panel.study.wording), conflicts)
 
 
-def roster(study: Study, panel: Panel) -> Block:
-    def row(member: Member) -> list[str]:
-        sitting, interview = member.sitting, member.interview
-        done = len(interview.replies())
-        state = f"{done} of about {interview.expected} answered" if sitting.steps else "not started"
-        state = ("finished" if member.finished else state) + when(sitting.revoked, ", link revoked")
-        state += when(sitting.left_out, ", left out by the owner")
-        ratios = ["–"] * len(study.scoring.legs)
-        if member.finished:
-            ratios = [
-                ranged(about(e.cost_ratio), words.span(*e.interval)) for e in interview.estimates
-            ]
-        return [sitting.name, state, *ratios, "; ".join(member.flags) or "none"]
-
-    head = ["Expert", "State", *ratio_names(study), "Flags"]
-    return table("The experts", head, map(row, panel.members), kind="words")
-
-
-def ratio_names(study: Study) -> list[str]:
-    scoring = study.scoring
-    if not scoring.many_classes:
-        return ["Cost ratio"]
-    return [f"Cost of missing “{scoring.classes[leg.label]}”" for leg in scoring.legs]
-
-
-def ratios_chart(study: Study, panel: Panel, leg: int) -> Block:
-    """Each finished expert's ratio and range, beside the two settlements."""
-    members = [member for member in panel.members if member.finished]
-    members.sort(key=lambda member: member.interview.estimates[leg].cost_ratio)
-    estimates, traces = [member.interview.estimates[leg] for member in members], []
-    for row, (member, estimate) in enumerate(zip(members, estimates, strict=True)):
-        colour, symbol = (charts.BLUE, "circle") if member.counts else (charts.GREY, "x")
-        hover = [f"{about(estimate.cost_ratio)} ({words.span(*estimate.interval)})"]
-        traces.append(charts.line(estimate.interval, [row, row], colour=colour, width=4))
-        traces.append(charts.dots(estimate.cost_ratio, row, "", colour, symbol, hover=hover))
-    rows = (-0.6, len(members) - 0.4)
-    if panel.median and panel.least_regret and len(panel.counted) > 1:
-        for name, settlement, style in (
-            (SETTLEMENTS["median"], panel.median, (charts.GREEN, "dash")),
-            (SETTLEMENTS["least_regret"], panel.least_regret, (charts.ORANGE, "dot")),
-        ):
-            traces.append(charts.line([settlement.ratios[leg]] * 2, rows, name, *style))
-    ends = np.array([estimate.interval for estimate in estimates])
-    names = [charts.literal(member.sitting.name[:24]) for member in members]
-    return charts.chart(
-        "Each expert's cost ratio with its range. The table of experts has the same figures.",
-        traces,
-        charts.axis(ratio_names(study)[leg], (ends.min() / 1.6, ends.max() * 1.6), type="log"),
-        charts.axis("", rows, tickvals=list(range(len(names))), ticktext=names, showgrid=False),
-        height=max(_HEIGHT, 130 + 26 * len(members)),
-    )
-
-
-def on_the_boundary(study: Study, panel: Panel, leg: int) -> Block:
-    """Each counted expert's best rule. Experts who share one share its mark."""
-    boundary = study.scoring.legs[leg].boundary
-    names: dict[Confusion, list[str]] = {}
-    picture = BoundaryChart({None: boundary}, study.leg_wordings[leg])
-    for member in panel.counted:
-        estimate = member.interview.estimates[leg]
-        point = boundary.best(estimate.metric).confusion
-        names.setdefault(point, []).append(member.sitting.name)
-        picture.level_line("", estimate.cost_ratio, point, faint=True)
-    for point, sharing in names.items():
-        picture.mark(
-            sharing[0][:24] + when(len(sharing) > 1, f" and {len(sharing) - 1} more"), point
-        )
-    return picture.draw(zoom=True, height=_HEIGHT)
-
-
-def disagreement(study: Study, panel: Panel) -> Iterator[Block]:
-    if panel.median is None or panel.least_regret is None or len(panel.counted) < 2:
-        return
-    changed = f"{words.amount(1000 * panel.changed)} of every {study.wording.case.count(1000)}"
-    yield heading("Do the experts agree?")
-    yield note(
-        (
-            "They disagree: their differences are larger than their own uncertainty."
-            if panel.disagree
-            else "They agree, as far as their own uncertainty lets one tell."
-        )
-        + f" The two who are farthest apart would decide {changed} differently.",
-        "warning" if panel.disagree else "good",
-    )
-    both = panel.median, panel.least_regret
-    rows = [
-        [name, *(about(settlement.ratios[leg]) for settlement in both)]
-        for leg, name in enumerate(ratio_names(study))
-    ]
-    rows.append(["Worst regret", *(percent(max(settlement.regrets)) for settlement in both)])
-    for i, member in enumerate(panel.counted):
-        regrets = (percent(settlement.regrets[i]) for settlement in both)
-        rows.append([f"{member.sitting.name}: regret", *regrets])
-    head = ["Two ways to settle it", *SETTLEMENTS.values()]
-    yield table(head[0], head, rows, marked=len(study.scoring.legs))
-    yield aside(
-        "An expert's regret is how much more the errors cost, by that expert's own metric, than "
-        "they would under the rule that they would choose alone."
-    )
-
-
-def transcript(study: Study, member: Member) -> Iterator[Block]:
+def transcript(panel: Panel, member: Member) -> Iterator[Markup]:
+    expert = member.expert
     if member.finished:
-        for pair in zip(member.interview.estimates, study.leg_wordings, strict=True):
-            yield paragraph(words.verdict(*pair))
-    if member.sitting.comment:
-        yield paragraph(tag("b", "Comment: "), member.sitting.comment)
-    if member.sitting.steps:
-        yield cards.answers(member.interview, study.leg_wordings)
+        held = member.elicited
+        said = words.worths(held.worths, panel.harms, shifts=held.metric is not None)
+        own_limits = roster.limits_of(panel, member)
+        yield paragraph(" ".join(said), when(own_limits, f" A rule must {own_limits}."))
+    if expert.consented is not None:
+        day = datetime.fromtimestamp(expert.consented, UTC).strftime("%Y-%m-%d at %H:%M UTC")
+        yield paragraph(tag("b", f"Agreed on {day}: "), expert.consent)
+    if expert.comment:
+        yield paragraph(tag("b", "Comment: "), expert.comment)
+    if expert.log.steps:
+        yield cards.answers(member.interview, Terms.of(panel.task, panel.study.wording))

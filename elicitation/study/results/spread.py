@@ -8,14 +8,25 @@ from scipy.special import chdtrc
 
 from elicitation.lazy import lazy
 from elicitation.search.interviews import Elicited, Worth
+from elicitation.search.questions import Bound
 
 _Z_90 = 1.645
+_OPPOSITE: dict[Bound | None, Bound] = {"at least": "at most", "at most": "at least"}
 
 
 def known(worth: Worth) -> float:
     """The ratio or, where the answers only bound it, that bound."""
     low, high = worth.interval
     return {"at least": low, "at most": high, None: worth.ratio}[worth.bound]
+
+
+def turned(worth: Worth) -> Worth:
+    """The same worth, told of the other harm."""
+    low, high = worth.interval
+    bound = _OPPOSITE.get(worth.bound)
+    return Worth(
+        worth.against, worth.harm, 1 / worth.ratio, (1 / high, 1 / low), bound, worth.asked
+    )
 
 
 @dataclass(frozen=True)

@@ -1,99 +1,111 @@
-"""Invitations, and what the experts said."""
+"""What the experts said, how that is settled, and the links that invite them."""
+
+from collections.abc import Sequence
 
 import streamlit as st
 
 from elicitation.study.results.panel import Panel, panel_of
-from elicitation.study.results.record import Scenario, Study
-from elicitation.study.storage.owner import Links, Owner
-from elicitation.study.wording import LONGEST_NAME
-from elicitation.ui import session
-from elicitation.ui.widgets.page import choose, open_study, refusals_shown, show
+from elicitation.study.storage.owner import Owner
+from elicitation.ui.widgets.experts import experts
+from elicitation.ui.widgets.invitations import invitations
+from elicitation.ui.widgets.page import choose, open_study, show
+from elicitation.ui.widgets.rounds import next_round
 from elicitation.views import panel as views
-from elicitation.views.markup import aside, heading, note, paragraph, title, when
+from elicitation.views import settlements
+from elicitation.views.markup import lead, paragraph, title, when
+from elicitation.views.spread import Cost
+
+_EXPERTS, _SETTLE, _INVITE, _ROUNDS = "Experts", "Settle it", "Invite", "Rounds"
+_COLUMNS = 3
 
 
 def page() -> None:
     owner, study = open_study("panel")
-    panel, links = panel_of(study, owner.dataset()), owner.links()
-    show(title("Panel"))
-    if panel.members:
-        show(views.roster(study, panel))
-        st.button("Look for new answers")
-    if any(member.finished for member in panel.members):
-        _compare(owner, study, panel)
-    _invite(owner, links)
-    if panel.members:
-        _one_expert(owner, study, panel, links)
-
-
-def _compare(owner: Owner, study: Study, panel: Panel) -> None:
-    leg = 0
-    if study.scoring.many_classes:
-        leg = choose(st.selectbox, "Show", dict(enumerate(views.ratio_names(study))))
-    left, right = st.columns(2)
-    with left:
-        show(views.ratios_chart(study, panel, leg))
-    with right:
-        show(views.on_the_boundary(study, panel, leg))
-    show(*views.disagreement(study, panel))
-    if len(panel.counted) > 1:
-        by_scenario = isinstance(study.adopted, Scenario)
-        index = None if by_scenario else list(views.SETTLEMENTS).index(str(study.adopted))
-        label = "Which is exported?" + when(by_scenario, " At present, a scenario from What if.")
-        key = f"settle-{index}"
-        chosen = choose(st.radio, label, views.SETTLEMENTS, index=index, horizontal=True, key=key)
-        if chosen not in (None, study.adopted):
-            owner.adopt(chosen)
-            st.rerun()
-
-
-def _invite(owner: Owner, links: Links) -> None:
-    show(
-        heading("Invite experts"),
-        paragraph("A link leads to one person's questions. It shows no data and no other answers."),
-    )
-    if "//127.0.0.1" in session.base_address() or "//localhost" in session.base_address():
-        said = "These links open on this computer only. To share them, see the manual on hosting."
-        show(note(said, "info"))
-    with st.form("invite", clear_on_submit=True, border=False), refusals_shown():
-        row = st.container(horizontal=True, vertical_alignment="bottom")
-        name = row.text_input("The expert's name", max_chars=LONGEST_NAME)
-        if row.form_submit_button("Make a link", type="primary"):
-            st.session_state.expert = st.session_state.invited = owner.invite(name)
-            st.rerun()
-    if invited := st.session_state.pop("invited", None):
-        show(aside("Send them this link. You can find it again under Links and answers."))
-        st.code(session.address("expert", invited), None, wrap_lines=True)
-    with refusals_shown():
-        if st.button("Make an open link, for a class or a workshop"):
-            owner.open_link()
-            st.rerun()
-    for token in links.open:
-        show(aside("An open link. Each visitor gets an interview of their own."))
-        _link(owner, "join", token, "Revoke it for all its visitors")
-
-
-def _one_expert(owner: Owner, study: Study, panel: Panel, links: Links) -> None:
-    tokens = dict(zip(study.sittings, links.sittings, strict=False))
-    members = {tokens[member.sitting]: member for member in panel.members}
-    names = {token: f"{i}. {m.sitting.name}" for i, (token, m) in enumerate(members.items(), 1)}
-    show(heading("Links and answers"))
-    token = choose(st.selectbox, "Expert", names, key="expert")
-    sitting = members[token].sitting
-    if not (sitting.own or sitting.revoked):
-        _link(owner, "expert", token, "Revoke this link")
-    label = "Count this interview again" if sitting.left_out else "Leave this interview out"
-    if sitting.steps and st.button(label):
-        owner.leave_out(token, not sitting.left_out)
-        st.rerun()
-    if sitting.steps:
-        with st.expander("Their answers", expanded=bool(sitting.comment)):
-            show(*views.transcript(study, members[token]))
-
-
-def _link(owner: Owner, kind: str, token: str, revoke: str) -> None:
+    panel, links = panel_of(study, owner.task()), owner.links()
+    costs = views.costs(panel)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.code(session.address(kind, token), None, wrap_lines=True)
-        if st.button(revoke, f"revoke-{token}"):
-            owner.revoke(token)
-            st.rerun()
+        show(title("Panel"))
+        if panel.members or links.open:
+            st.button("Look for new answers")
+    with st.container():
+        if panel.counted:
+            show(lead(views.headline(panel)), *views.picture(panel))
+            show(*views.agreement(panel), *views.limits(panel))
+        elif panel.members:
+            show(lead(views.why_empty(panel)))
+        else:
+            show(lead("Invite experts, and see here how far they agree."))
+
+    # The first tab is chosen once, so that the page stays put when someone answers.
+    st.session_state.setdefault("part", _EXPERTS if panel.members else _INVITE)
+    tabs = st.tabs([_EXPERTS, _SETTLE, _INVITE, _ROUNDS], key="part", on_change="rerun")
+    listed, settled, invited, rounds = tabs
+    with next(tab for tab in tabs if tab.open):
+        if invited.open:
+            invitations(owner, study, links)
+        elif rounds.open:
+            _rounds(owner, panel)
+        elif settled.open:
+            _settle(owner, panel, costs)
+        elif panel.members:
+            experts(owner, panel, links, _columns(panel, costs))
+        else:
+            show(paragraph("Nobody has been invited yet."))
+
+
+def _columns(panel: Panel, costs: Sequence[Cost]) -> Sequence[Cost]:
+    """The costs that the table shows: all if they fit, and otherwise the one that is chosen."""
+    if len(costs) < 2:
+        return costs
+    cost = _one_of(costs)
+    if 1 < len(panel.counted) <= views.FEW:
+        show(views.by_name(panel, cost))
+    fit = len(costs) * len(panel.rounds) <= _COLUMNS
+    return [cost, *(other for other in costs if fit and other != cost)]
+
+
+def _one_of(costs: Sequence[Cost]) -> Cost:
+    by_place = {cost.place: cost for cost in costs}
+    names = {place: cost.label for place, cost in by_place.items()}
+    return by_place[choose(st.selectbox, "Cost", names, key="cost")] if costs[1:] else costs[0]
+
+
+def _settle(owner: Owner, panel: Panel, costs: Sequence[Cost]) -> None:
+    if len(panel.counted) < 2:
+        show(paragraph("There is something to settle once two experts have finished."))
+        return
+    adopted, ways = panel.study.adopted, settlements.SETTLEMENTS
+    index = None if panel.study.adopted_scenario else list(ways).index(panel.how)
+    show(
+        paragraph(
+            "The median takes the middle answer. The least worst regret is the compromise that is "
+            "kindest to whoever loses most by it."
+            + when(index is None, " At present a scenario from What if is the result.")
+        )
+    )
+    label, key = "Which is exported?", f"settle-{index}"
+    chosen = choose(st.radio, label, ways, index=index, horizontal=True, key=key)
+    if chosen not in (None, adopted):
+        owner.adopt(chosen)
+        st.rerun()
+    left, right = st.columns(2, gap="large")
+    with left, st.spinner("Trying each expert's own rule"):
+        show(*settlements.compared(panel, costs))
+    with right:
+        show(settlements.trade_off(panel, _one_of(costs)))
+
+
+def _rounds(owner: Owner, panel: Panel) -> None:
+    now = panel.study.options.round
+    if now == 1:
+        said = (
+            "In a second round, experts see the panel's answers without names and answer again, "
+            "on the links that they already have. Both rounds are kept, and the later one counts."
+        )
+    else:
+        done, everyone = len(panel.rounds.get(now, ())), len(panel.counted)
+        said = f"{done} of {everyone} have finished round {now}."
+        said += when(done < everyone, " Until the others do, their earlier answers count.")
+    show(paragraph(said), *views.rounds(panel))
+    if now in panel.rounds and len(panel.counted) > 1:
+        next_round(owner, now)
