@@ -23,6 +23,7 @@ def main(announce: bool = False) -> None:
     st.set_page_config(page_icon="⚖️", layout="wide")
     st.html(f"<style>{_STYLE}</style>")
     page = routes.current()
+    session.begin_run(page.title)
     script("document.querySelector('.stMain').scrollTo(0, 0)", again_for=page.title, key="top")
     with refusals_shown():
         if announce:

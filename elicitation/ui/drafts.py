@@ -14,7 +14,7 @@ KEPT_SECONDS, _MOST_BYTES, _MOST_DRAFTS = 3600, 500_000_000, 50
 
 @dataclass(eq=False)
 class Draft:
-    """`fit` was started for `fitted_for`, and leads to the page `destination`."""
+    """`fit` was started for `fitted_for`, and becomes the `study`, opened at `destination`."""
 
     upload: Upload
     typed: Typed
@@ -22,6 +22,7 @@ class Draft:
     fit: Fit | None = None
     fitted_for: object = None
     destination: str = ""
+    study: str = ""
 
     def stop_fit(self) -> None:
         if fit := self.fit:
@@ -48,7 +49,6 @@ class Drafts:
             self._prune()
 
     def drop(self, draft: Draft) -> None:
-        draft.stop_fit()
         with self._lock:
             self._kept.pop(draft.token, None)
 

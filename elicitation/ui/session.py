@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+import time
+from typing import Any
 
 import streamlit as st
 
@@ -17,6 +19,17 @@ def store() -> Store:
 def announce_key() -> None:
     listing = address("key", store().database.key)
     print(f"This address lists all studies, so keep it to yourself: {listing}", flush=True)
+
+
+def begin_run(page: str) -> None:
+    st.session_state.run_began = time.monotonic()
+    if st.session_state.get("page") != page:
+        st.session_state.page, st.session_state.of_this_page = page, {}
+
+
+def of_this_page() -> dict[str, Any]:
+    """A place for what is large, which is let go when the visitor leaves the page."""
+    return st.session_state.of_this_page
 
 
 def key() -> str | None:

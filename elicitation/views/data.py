@@ -78,10 +78,11 @@ def place_in_line(place: int) -> str:
 def study_in_brief(study: Study) -> str:
     summary = study.summary
     answers = sum(len(expert.log.replies()) for expert in study.experts)
+    so_far = Noun("answer", "answers").count(answers) if answers else "no answers yet"
     source = when(summary.file_name, f" of {quoted(summary.file_name)}")
     return (
         f"It predicts {quoted(summary.settings.target)} from {sum(summary.class_rows):,} rows"
-        f"{source}, and has {Noun('answer', 'answers').count(answers)}."
+        f"{source}, and has {so_far}."
     )
 
 

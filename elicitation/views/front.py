@@ -29,7 +29,7 @@ def promise() -> Iterator[Markup]:
     )
     yield paragraph(
         tag("b", "You leave with"),
-        " what each mistake costs you, the rule that is best for those costs, and a report to sign.",
+        " what each mistake costs you, the best rule for those costs, and a report to sign.",
     )
 
 

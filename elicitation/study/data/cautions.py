@@ -84,7 +84,7 @@ def _gives_away(values: pd.Series, column: Column, y: np.ndarray) -> bool:
 
 
 def _about_identifiers(table: Table, cases: Cases) -> Iterator[Notice]:
-    """Rows of one person on both sides of a split flatter a rule, whatever the column is used for."""
+    """One person's rows on both sides of a split flatter a rule, whatever the column's role."""
     for use in cases.roles:
         column = use.column
         if use.role not in (FEATURE, LEFT_OUT) or column.name in cases.settings.ignore:

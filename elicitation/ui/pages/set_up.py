@@ -45,6 +45,8 @@ def page() -> None:
     show(title("Set up a study"))
     if (draft := _draft()) is None:
         return
+    if draft.study:  # A second click stopped the first on its way there.
+        routes.go(draft.destination, study=draft.study)
     content = draft.upload.content
     reading = Reading(draft.upload, lambda layout, kinds: read_table(content, layout, kinds))
     reading.draw()
@@ -56,28 +58,30 @@ def page() -> None:
 
 def _draft() -> Draft | None:
     """That of the file in the uploader or, after a reload, the one that the address names."""
-    state = st.session_state
+    state, here = st.session_state, session.of_this_page()
 
     def change_file() -> None:
-        earlier, file = state.pop("draft", None), state.table_file
+        earlier, file = here.pop("draft", None), state.table_file
         st.query_params.pop("draft", None)
         if earlier:
+            earlier.stop_fit()
             DRAFTS.drop(earlier)
-            state.typed_for = {earlier.upload.name: earlier.typed}
+            here["typed"] = {earlier.upload.name: earlier.typed}
         if file:  # A file that was mended and uploaded again keeps its settings and words.
-            typed = state.get("typed_for", {}).get(file.name) or Typed()
-            state.draft = Draft(Upload(file.name, file.getvalue()), typed)
+            typed = here.get("typed", {}).get(file.name) or Typed()
+            here["draft"] = Draft(Upload(file.name, file.getvalue()), typed)
 
     label = "Your table: one row for each case, and a column for what came true"
     st.file_uploader(label, key="table_file", on_change=change_file)
-    draft = state.get("draft") or DRAFTS.get(st.query_params.get("draft"))
+    draft = here.get("draft") or DRAFTS.get(st.query_params.get("draft") or state.get("draft"))
     if draft is None:
         if "draft" in st.query_params:
             show(note("The file that you began with is no longer here. Upload it again.", "info"))
         show(aside(f"{FILE_TYPES}. It stays on this server."))
         return None
-    state.draft = draft
-    DRAFTS.keep(draft)
+    here["draft"], state.draft = draft, draft.token
+    if not draft.study:
+        DRAFTS.keep(draft)
     if st.query_params.get("draft") != draft.token:
         st.query_params["draft"] = draft.token
     return draft
@@ -190,24 +194,28 @@ class _SetUp:
             return
         if news and not st.button("Go on all the same", type="primary"):
             return
-        store, key = session.store(), session.key()
+        draft, store, key = self.draft, session.store(), session.key()
+
+        def create() -> None:
+            draft.study = draft.study or store.create(wording, scored, key, self.options).token
+            DRAFTS.drop(draft)
+
         with st.spinner("Saving the study"):
-            owner = once("create", lambda: store.create(wording, scored, key, self.options), fit)
-        DRAFTS.drop(self.draft)
-        for kept in ("draft", "typed_for", "remembered"):
-            st.session_state.pop(kept, None)
-        routes.go(self.draft.destination, study=owner.token)
+            once("create", create, of=draft.token)
+        routes.go(draft.destination, study=draft.study)
 
 
 def _waited_for(fit: Fit, cancel: Callable[[], None]) -> bool:
     """Show the fit's place in the line, and then its progress. False if the owner cancels it."""
     if fit.wait(0):
         return True
-    with st.container(horizontal=True, vertical_alignment="center"):
+    line = st.empty()
+    with line.container(horizontal=True, vertical_alignment="center"):
         bar = st.container().empty()
-        if action("Cancel", cancel, "The fit is cancelled. Your settings are kept."):
+        if action("Cancel", cancel, "The fit is cancelled. Your settings are kept.", of=id(fit)):
             return False
     while not fit.wait(0.2):
         share, doing = fit.progress
         bar.progress(share, data.place_in_line(fit.place) if fit.place else doing)
-    st.rerun()
+    line.empty()
+    return True

@@ -28,7 +28,7 @@ def page() -> None:
         _open(open_study("start")[0])
     menu("start")
     store, key = session.store(), session.key()
-    words, picture = st.columns([1, 1.1], gap="large", vertical_alignment="center")
+    words, picture = st.columns([1, 1.1], gap="medium", vertical_alignment="center")
     with words:
         show(*front.promise())
         if not store.may_create(key):

@@ -11,7 +11,7 @@ import streamlit as st
 from elicitation.ui.widgets.page import refusals_shown, show
 from elicitation.views.markup import paragraph, tag
 
-_SAME_CLICK_SECONDS, _NOTICE_SECONDS = 1.5, 6
+_SAME_CLICK_SECONDS, _NOTICE_SECONDS = 1, 6
 
 
 @dataclass
@@ -27,8 +27,9 @@ class _Done:
 def once(key: str, work: Callable[[], Any], of: object = None) -> Any:
     """What `work` gives. A repeat for the same `of`, meanwhile or just after, gets that again."""
     done = st.session_state.setdefault(f"done-{key}", _Done())
+    clicked = st.session_state.run_began
     with done.lock:
-        if done.of != of or time.monotonic() - done.at > _SAME_CLICK_SECONDS:
+        if done.of != of or clicked - done.at > _SAME_CLICK_SECONDS:
             done.result = work()
             done.of, done.at = of, time.monotonic()
         return done.result

@@ -9,6 +9,7 @@ import streamlit as st
 from elicitation.errors import InputError, Notice
 from elicitation.tables import Kind, Layout, Table, quoted
 from elicitation.tables.model import encoding_name
+from elicitation.ui import session
 from elicitation.ui.widgets.form import Form, Typed
 from elicitation.ui.widgets.numbers import Allowed
 from elicitation.ui.widgets.page import show
@@ -67,7 +68,7 @@ class Upload:
 
 def remembered(name: str, inputs: object, make: Callable[[], Any]) -> Any:
     """What `make` gave last time, unless the inputs have changed. Only one value is kept."""
-    kept = st.session_state.setdefault("remembered", {})
+    kept = session.of_this_page()
     if name not in kept or kept[name][0] != inputs:
         kept.pop(name, None)
         kept[name] = inputs, make()
@@ -103,20 +104,19 @@ class Reading:
 
     def draw(self, types: bool = True, tone: Tone = "info") -> None:
         """The first rows or the refusal. `types` lets the owner change a column's type."""
-        form, asked = self._form, self.refusal and self.refusal.setting
+        form = self._form
         if self.table:
             show(*data.what_was_read(self._upload.name, self.table, tone))
         elif self.refusal:
             show(note(self.refusal, "error"))
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            is_text = not self.table or self.table.layout.encoding
-            for name in form.named("sheet", *["encoding"] * bool(is_text)):
+            for name in form.named("sheet", *["encoding"] * self._encoding_matters()):
                 form.draw_one(name)
             with st.popover("Read it differently", key=f"{self._upload.typed.key}-differently"):
                 form.draw(*_LAYOUT_FIELDS, across=2)
                 if types and self._upload.columns:
                     self._draw_kinds()
-        if self.refusal and asked in _LAYOUT_FIELDS:
+        if self.refusal and self.refusal.setting in _LAYOUT_FIELDS:
             self.remedy(self.refusal, "refusal")
 
     def remedy(self, notice: Notice, place: str) -> None:
@@ -126,18 +126,30 @@ class Reading:
             names = [f"kind:{c}" for c in self._upload.columns if quoted(c) in notice.text][:3]
         self._form.draw(*names, across=2, place=place)
 
+    def _encoding_matters(self) -> bool:
+        """It does for text with any letter beyond the English ones, and for what was refused."""
+        if self.corrections[0].encoding or not self.table:
+            return True
+        content = self._upload.content
+        return bool(self.table.layout.encoding) and (not content.isascii() or b"\0" in content)
+
     def _layout(self) -> Layout:
         form, upload, sheet = self._form, self._upload, None
+        guessed = self.table.layout if self.table else Layout()
+
+        def guess(setting: str, found: str | None) -> str:
+            is_guess = found and not getattr(self.corrections[0], setting)
+            return f"{found} (worked out)" if is_guess else _GUESS
+
         if len(upload.sheets) > 1:
             label = "Sheet" if upload.layout.form == "workbook" else "File in the archive"
-            guess = f"{_GUESS}: {upload.layout.sheet}" if self.table else _GUESS
-            sheet = form.select("sheet", label, upload.sheets, placeholder=guess, width=300)
-        found = self.table and self.table.layout.encoding
-        guess = f"{_GUESS}: {encoding_name(found)}" if found else _GUESS
+            found = guess("sheet", guessed.sheet)
+            sheet = form.select("sheet", label, upload.sheets, placeholder=found, width=300)
+        found = guess("encoding", guessed.encoding and encoding_name(guessed.encoding))
         line = "Line with the names (0: none)"
         return Layout(
             sheet=sheet,
-            encoding=form.select("encoding", "Encoding", _ENCODINGS, placeholder=guess, width=300),
+            encoding=form.select("encoding", "Encoding", _ENCODINGS, placeholder=found, width=300),
             separator=form.select("separator", "Separator", _SEPARATORS, placeholder=_GUESS),
             header_row=form.number("header_row", line, Allowed(0, whole=True), placeholder=_GUESS),
             decimal=form.select("decimal", "Decimal mark", _DECIMALS, placeholder=_GUESS),

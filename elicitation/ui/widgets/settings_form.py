@@ -28,7 +28,7 @@ _WEIGHTS = {True: "Numbers of cases", False: "Importance, such as an amount"}
 
 
 class SettingsFields:
-    """Names only the fields that suit the outcome. `undecided` is set until one can flag a value."""
+    """The fields that suit the outcome. `undecided`: nothing tells which value is to be found."""
 
     def __init__(self, form: Form, table: Table) -> None:
         self._form, self._table = form, table
