@@ -1,7 +1,10 @@
 """The command, from files to files."""
 
+import io
 import json
+import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -27,13 +30,10 @@ def run(capsys, tmp_path, monkeypatch):
             main([*line.split(), *map(str, more)])
         out, err = capsys.readouterr()
         assert end.value.code == status, err
-        return (
-            err
-            if status
-            else json.loads(out, parse_constant=pytest.fail)
-            if "--json" in line
-            else out
-        )
+        run.err = err
+        if status == 2:
+            return err
+        return json.loads(out, parse_constant=pytest.fail) if "--json" in line else out
 
     return run
 
@@ -152,6 +152,24 @@ def test_results_come_from_rows_that_the_cut_was_not_tuned_on(run):
         (patients(), "--target age --metric f1", "“age”"),
         (patients(), "--target ill --metric missing.json", "No such file"),
         (grades(), "--target grade --cost-ratio 3", "two classes"),
+        (grades(), "--target grade --miss-cost x --false-alarm-cost 1", "two classes"),
+        (grades(), "--target grade --metric g_mean --current-cut 0.5", "(--current-cut)"),
+        (patients(), "--target ill --cost-ratio 2 --miss-cost 4", "either a metric"),
+        (patients(), "--target ill --miss-cost 4", "(--false-alarm-cost)"),
+        (patients(), "--target ill --miss-cost -4 --false-alarm-cost 1", "(--miss-cost)"),
+        (patients(), "--target ill --miss-cost 4 --false-alarm-cost nan", "(--false-alarm-cost)"),
+        (patients(), "--target ill --miss-cost loan --false-alarm-cost 1", "no column “loan”"),
+        (patients(), "--target ill --miss-cost marker --false-alarm-cost 1", "negative"),
+        (patients(), "--target ill --miss-cost 4 --false-alarm-cost ward", "not a number"),
+        (patients(), "--target ill --metric f1 --review-cost 1", "(--review-cost)"),
+        (patients(), "--target ill --cost-ratio 2 --review-at-most 0.1", "(--review-cost)"),
+        (patients(), "--target ill --cost-ratio 2 --review-cost 1 --review-at-most 10", "10%"),
+        (patients(), "--target ill --cost-ratio 2 --score age --probabilities", "“age”"),
+        (patients(), "--target ill --cost-ratio 2 --current-cut 35", "(--current-cut)"),
+        (patients(), "--target ill --cost-ratio 2 --compare sex", "no column “sex”"),
+        (patients(), "--target ill --cost-ratio 2 --score risk --compare ward=1,2", "(--compare)"),
+        (patients(), "--target ill --cost-ratio 2 --encoding klingon", "(--encoding)"),
+        (b"[" * 100_000, "--target ill --metric data.csv", "not JSON"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -159,6 +177,119 @@ def test_bad_input_gets_one_message(run, data, options, words):
     last = run(f"fit data.csv {options}", status=2, data=data).splitlines()[-1]
     assert last.startswith("Error: ")
     assert words in last
+
+
+LOANS = pd.DataFrame(
+    {
+        "y": [0, 0, 1, 0, 1, 1] * 40,
+        "p": [0.05, 0.05, 0.3, 0.3, 0.8, 0.95] * 40,
+        "loan": [10, 1000, 10, 100, 1000, 100] * 40,
+        "t": range(240),
+    }
+)
+BY_HAND = "fit data.csv --target y --score p --probabilities --time t --json --out out "
+
+
+@pytest.mark.parametrize(
+    ("costs", "actions"),
+    [
+        # Passing costs 0.5, 50, 3, 30, 800 and 95; flagging 38, 38, 28, 28, 8 and 2.
+        ("--miss-cost loan --false-alarm-cost 40", "010111"),
+        ("--miss-cost loan --false-alarm-cost 40 --review-cost 5", "0r0rr1"),
+        ("--miss-cost loan --false-alarm-cost 40 --review-cost 5 --review-at-most 0.2", "0r0111"),
+        # Passing costs 5, 5, 30, 30, 80 and 95; flagging 9.5, 950, 7, 70, 200 and 5.
+        ("--miss-cost 100 --false-alarm-cost loan", "001001"),
+        ("--miss-cost 4000 --false-alarm-cost 900 --review-cost loan", "r0rr11"),
+        ("--cost-ratio 4 --review-cost 0.25", "00rr11"),
+        ("--miss-cost 90 --false-alarm-cost 30", "001111"),
+    ],
+)
+def test_costs_as_numbers_and_as_columns(run, costs, actions):
+    held_out = run(BY_HAND + costs, data=LOANS)["held_out"]
+    run("predict out data.csv --out decided.csv")
+    decided = pd.read_csv("decided.csv").head(6)
+    assert decided.flagged.tolist() == [int(action == "1") for action in actions]
+    if "r" in actions:
+        names = {"0": "pass", "1": "flag", "r": "review"}
+        assert decided.action.tolist() == [names[action] for action in actions]
+
+    keys = {"00": "tn", "01": "fp", "10": "fn", "11": "tp"}
+    keys |= {"0r": "reviewed_negative", "1r": "reviewed_positive"} if "r" in actions else {}
+    happened = [f"{y}{action}" for y, action in zip(LOANS.y, actions, strict=False)]
+    assert held_out == {key: 10 * happened.count(cell) for cell, key in keys.items()}
+
+
+def test_a_cost_column_is_a_feature_only_if_it_would_be_anyway(run):
+    line = "fit data.csv --target y --time t --model logistic --json --false-alarm-cost 40"
+    assert run(line + " --miss-cost loan", data=LOANS)["features"] == ["p", "loan"]
+    assert run(line + " --miss-cost loan --ignore loan")["features"] == ["p"]
+
+
+def test_chances_of_many_classes_are_found_by_their_names(run, tmp_path):
+    chances = [[0.7, 0.2, 0.1], [0.1, 0.8, 0.1], [0.2, 0.5, 0.3]] * 40
+    data = pd.DataFrame(chances, columns=["p_low", "p_mid", "p_top"])
+    data = data.assign(y=["low", "mid", "top"] * 40, t=range(120))
+    (tmp_path / "gains.json").write_text("[[0, -1, -1], [-1, 0, -1], [-4, -4, 0]]")
+    line = "fit data.csv --target y --time t --metric gains.json --probabilities --json"
+    line += " --score p_top --score p_low --score p_mid"
+    assert run(line, data=data)["held_out"]["matrix"] == (10 * np.eye(3)).tolist()
+    assert "add up to 1.1" in run(line, status=2, data=data.assign(p_top=data.p_top + 0.1))
+
+
+def test_todays_cut_and_groups_reach_the_report(run, tmp_path):
+    run(BY_HAND + "--cost-ratio 3 --current-cut 90% --compare loan=55,555", data=LOANS)
+    report = (tmp_path / "out" / "report.html").read_text("utf-8")
+    assert "555" in report
+    # Today 20 of the 60 held-out cases are missed. This rule raises 10 false alarms.
+    values = run(BY_HAND + "--cost-ratio 3 --current-cut 0.9")["held_out_value"]
+    assert values["This rule"] == pytest.approx(-10 / 60)
+    assert [value for name, value in values.items() if "Today" in name] == [pytest.approx(-1)]
+
+
+def test_an_encoding_is_named_and_then_remembered(run, tmp_path):
+    data = repeated(["нет", "да"], [0.1, 0.9]).rename(columns={"s": "балл"})
+    line = "fit data.csv --target y --positive да --score балл --cost-ratio 1 --out out"
+    assert "(--encoding)" in run(line, status=2, data=data.to_csv(index=False).encode("cp1251"))
+    run(line + " --encoding cp1251")
+    run("predict out data.csv --out decided.csv")
+    assert pd.read_csv("decided.csv").y.tolist()[:2] == ["нет", "да"]
+
+
+def test_output_that_cannot_hold_a_letter(tmp_path, monkeypatch):
+    (tmp_path / "data.csv").write_bytes(csv(LOANS.rename(columns={"p": "δ"})))
+    monkeypatch.setattr(sys, "stdout", pipe := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    flags = ["--target", "y", "--score", "δ", "--time", "t", "--cost-ratio", "3"]
+    with pytest.raises(SystemExit, match="0"):
+        main(["fit", str(tmp_path / "data.csv"), *flags])
+    assert "“\\u03b4”" in pipe.buffer.getvalue().decode("cp1252")
+
+
+def test_check_tells_a_scheduler_by_its_status(run, tmp_path):
+    line = "fit data.csv --target ill --score risk --probabilities --cost-ratio 4 --out out"
+    run(line, data=patients(4000))
+    later = patients(2000, seed=1)
+    said = run("check out later.csv --json --out check.html", later=later)
+    flagged, ill = later.risk >= 0.2, later.ill == "yes"
+    assert said["holds"] is True
+    assert (said["counts"]["tp"], said["counts"]["fn"]) == (
+        (flagged & ill).sum(),
+        (~flagged & ill).sum(),
+    )
+    assert (tmp_path / "check.html").stat().st_size
+
+    broken = later.assign(risk=later.risk.to_numpy()[::-1])
+    assert run("check out later.csv --json", status=1, later=broken)["holds"] is False
+    assert "“ill”" in run("check out later.csv", status=2, later=later.drop(columns="ill"))
+    assert "overwrite" in run("check out data.csv --out data.csv", status=2)
+    assert "no metric.json" in run("check nowhere data.csv", status=2)
+
+
+def test_predict_warns_of_another_scale_and_of_gaps(run):
+    run(BY_HAND.replace("--probabilities", "--cost-ratio 3"), data=LOANS)
+    run("predict out new.csv --out decided.csv", new=b"who,p\nAl,30\nBo,\naverage,80\n")
+    assert "Warning: Column “p” may be on another scale" in run.err
+    assert "Warning: 1 of 3 rows have no score" in run.err
+    assert pd.read_csv("decided.csv").flagged.fillna(-1).tolist() == [1, -1, 1]
 
 
 def test_predict_never_overwrites_its_input(run):
@@ -201,7 +332,7 @@ def test_wine_has_six_ordered_classes(run, public_data):
 
 def test_studies_lists_their_links(run):
     assert "no studies" in run("studies")
-    owner = Store.from_environment().create(Wording("Screening"), fitted())
+    owner = Store.from_environment().create(Wording("Screening"), fitted().table)
     assert f"Screening  (0 answers)  http://127.0.0.1:8501/?study={owner.token}" in run("studies")
 
 

@@ -20,7 +20,7 @@ from elicitation.study.results.findings import compute_findings
 from elicitation.study.results.record import Scenario, Study
 from elicitation.study.tasks import task_for
 from elicitation.study.wording import Wording
-from elicitation.tables import Table, folded
+from elicitation.tables import Table, folded, quoted
 from metrics import Constraints, CostMetric, RatioMetric
 from metrics.multiclass import as_matrix_metric
 from metrics.regret import Metric
@@ -90,6 +90,7 @@ def fit(
     # All that can be checked is checked first, so that a slip costs no wait.
     settings = _with_its_positive(settings, stated, table)
     _, classes, _ = number_classes(labels(table, settings.target), settings.positive)
+    _require_same_side(stated.outcomes, classes)
     chosen = _suited(stated.for_classes(len(classes)), classes)
     said.check_against(table, len(classes))
     limits = stated.constraints & (constraints or Constraints())
@@ -128,8 +129,18 @@ def _with_its_positive(settings: Settings, stated: Stated, table: Table) -> Sett
     return settings
 
 
+def _require_same_side(made_for: tuple[str, ...], classes: tuple[str, ...]) -> None:
+    if list(map(folded, made_for)) == list(map(folded, classes[::-1])):
+        raise InputError(
+            f"This metric takes {quoted(made_for[1])} as positive, so with {quoted(classes[1])} "
+            "its costs would change places.",
+            "Leave the positive outcome to the metric, or use another metric.",
+            "positive",
+        )
+
+
 def _suited(metric: Metric, classes: tuple[str, ...]) -> Metric:
-    for_two = isinstance(metric, RatioMetric | CostMetric) and len(metric.classes or ()) <= 2
+    for_two = isinstance(metric, RatioMetric | CostMetric)
     if for_two and len(classes) > 2:
         raise InputError(
             f"This metric is for two classes, but the outcome has {len(classes)}.",
@@ -139,7 +150,7 @@ def _suited(metric: Metric, classes: tuple[str, ...]) -> Metric:
     if not for_two and len(classes) == 2:
         cause = "This metric is for many classes, but the outcome has two."
         raise InputError(cause, "Use another.", "metric")
-    if isinstance(metric, RatioMetric | CostMetric):
+    if for_two:
         return metric
     with refusals("metric"):
         return as_matrix_metric(metric, len(classes)).for_classes(classes)

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any, TypedDict
 
+from elicitation.errors import InputError
 from elicitation.tables import Layout, limits
 
 Data = Any
@@ -46,4 +47,11 @@ def read_file(path: Path) -> bytes:
 def content_of(data: Data) -> Any:
     """A file's bytes, or the frame itself."""
     path = path_of(data)
-    return read_file(path) if path else data
+    if path:
+        return read_file(path)
+    if len(getattr(data, "shape", ())) != 2 or not hasattr(data, "columns"):
+        cause = f"This {type(data).__name__} is not a table."
+        raise InputError(cause, "Give a pandas or Polars DataFrame, or a file's path.")
+    if not len(data):
+        raise InputError("The frame has no rows.")
+    return data

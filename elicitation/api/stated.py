@@ -15,9 +15,9 @@ from elicitation.api.sources import read_file
 from elicitation.errors import InputError, refusals
 from elicitation.study.storage.formats.metric_file import load_deployment, read_metric
 from elicitation.study.tasks.task import NO_LIMITS, Form
-from metrics import Constraints, CostMetric, LinearMetric, named_metric
-from metrics.metric import Metric as AnyMetric
-from metrics.multiclass import as_matrix_metric
+from metrics import Constraints, CostMetric, GainMetric, LinearMetric, RatioMetric, named_metric
+from metrics.costs import cost_matrix
+from metrics.multiclass import MeanOfRecalls, as_matrix_metric
 from metrics.regret import Metric
 
 Cost = float | str
@@ -123,11 +123,22 @@ def _of_metric(metric: Any) -> Stated:
         return Stated(metric, "named")
     if isinstance(metric, str | os.PathLike):
         return _of_file(_metric_file(metric))
-    if not isinstance(metric, AnyMetric):
-        with refusals("metric"):
-            plain = metric if isinstance(metric, dict) else np.asarray(metric, float).tolist()
-        return _of_file(json.dumps(plain).encode())
-    return Stated(metric, needs={"review": getattr(metric, "has_reviews", False)})  # type: ignore[arg-type]
+    if isinstance(metric, CostMetric) and metric.classes:
+        costs = cost_matrix(metric.costs, metric.classes)
+        metric = GainMetric.from_costs(costs, list(map(str, metric.classes)))
+    if isinstance(metric, GainMetric):
+        return Stated(read_metric(metric.to_json().encode()))  # Two classes make it linear.
+    if isinstance(metric, RatioMetric | CostMetric | MeanOfRecalls):
+        return Stated(metric, needs={"review": getattr(metric, "has_reviews", False)})
+    if isinstance(metric, dict):
+        return _of_file(json.dumps(metric).encode())
+    if np.ndim(np.asarray(metric, dtype=object)) != 2:
+        raise InputError(
+            f"A {type(metric).__name__} is not a metric that a rule can be made for.",
+            'Give a name such as "f1", one of whichmetric\'s metrics, or a gain matrix.',
+            "metric",
+        )
+    return _of_file(json.dumps(np.asarray(metric).tolist()).encode())
 
 
 def _of_file(content: bytes) -> Stated:

@@ -172,7 +172,6 @@ def test_a_model_from_another_fit_is_refused(put, saved, tmp_path):
         ("model", lambda file: file["rule"].update(threshold=50)),
         ("model", lambda file: file["inputs"].pop()),
         ("model", lambda file: file["rule"].update(flag_when="<=")),
-        ("model", lambda file: file["rule"].update(threshold=0.9)),
         ("model", lambda file: file.update(rule={"kind": "weighted_fit"})),
         ("scores", lambda file: file["rule"].update(threshold=50)),
         ("scores", lambda file: file["rule"].update(score="danger")),

@@ -247,7 +247,11 @@ def test_an_exported_model_needs_only_scikit_learn_and_pandas(tmp_path):
         joblib.dump(result.model, tmp_path / f"{place}.joblib")
         expected.append([str(each) for each in result.decisions(data).to_frame().iloc[:, -1]])
     code = (
-        "import sys; sys.modules.update(dict.fromkeys(['metrics', 'elicitation', 'pyarrow']))\n"
+        "import sys\n"
+        "class Absent:\n"
+        "    def find_spec(name, *_):\n"
+        "        if name in ('metrics', 'elicitation', 'pyarrow'): raise ImportError(name)\n"
+        "sys.meta_path.insert(0, Absent)\n"
         "import joblib, pandas as pd\n"
         "cases = pd.read_csv('new_cases.csv', sep=';', skiprows=1, encoding='cp1252', dtype=str)\n"
         "for place in range(3): print(*joblib.load(f'{place}.joblib').predict(cases))"

@@ -1,0 +1,214 @@
+"""`import whichmetric`: the command's numbers, from frames."""
+
+import copy
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+import elicitation
+import metrics
+import whichmetric
+from elicitation.cli import command
+from elicitation.study.storage.store import Store
+from tests.simulation import expert
+from tests.studies import answer, grades, patients
+from whichmetric import Constraints, CostMetric, GainMetric, InputError, SimulatedExpert
+
+CASES = patients().assign(visit=range(600))
+ILL = {"target": "ill", "positive": "yes", "time": "visit"}
+RISK = ILL | {"score": "risk"}
+
+
+@pytest.fixture(scope="module")
+def by_model():
+    return whichmetric.fit(CASES, **ILL, ignore="risk", model="logistic", cost_ratio=4)
+
+
+def test_it_offers_every_public_name_and_imports_nothing_that_draws():
+    assert {*metrics.__all__, *elicitation.__all__} < set(whichmetric.__all__)
+    code = "import sys; from whichmetric import *; print(*sys.modules)"
+    run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert not {"streamlit", "plotly", "sqlalchemy"} & set(run.stdout.split())
+
+
+def test_pandas_polars_and_the_command_give_the_same_numbers(by_model, tmp_path, capsys):
+    CASES.to_csv(data := tmp_path / "cases.csv", index=False)
+    flags = "--target ill --positive yes --time visit --ignore risk --model logistic --cost-ratio 4"
+    command(["fit", str(data), *flags.split(), "--json"], standalone_mode=False)
+    assert json.loads(capsys.readouterr().out) == by_model.summary
+    options = ILL | {"ignore": ["risk"], "model": "logistic", "cost_ratio": 4}
+    assert whichmetric.fit(pl.from_pandas(CASES), **options).summary == by_model.summary
+
+    expected = by_model.predict(data).probability.tolist()
+    assert by_model.predict(CASES).probability.tolist() == expected
+    assert by_model.predict(pl.from_pandas(CASES))["probability"].to_list() == expected
+
+
+def test_predict_keeps_the_frame_as_it_is(by_model):
+    index = pd.MultiIndex.from_tuples([("b", 2), ("a", 1), ("b", 2)])
+    frame = CASES.head(3).set_axis(index).assign(flagged=["my", "own", "column"])
+    before, decided = frame.copy(), by_model.predict(frame)
+    pd.testing.assert_frame_equal(frame, before)
+    pd.testing.assert_frame_equal(decided[before.columns], before)
+    assert decided.whichmetric_flagged.tolist() == by_model.model.predict(frame).tolist()
+
+
+def test_typed_columns_are_not_guessed_again():
+    """As text, 1.234 could be a thousand, and 007 a number."""
+    rng = np.random.default_rng(0)
+    dose, bay = rng.integers(1001, 9999, 200) / 1000, rng.choice(["007", "7", "12"], 200)
+    frame = pd.DataFrame({"dose": dose, "bay": bay, "y": dose > 5, "visit": range(200)})
+    result = whichmetric.fit(frame, "y", cost_ratio=1, model="logistic", time="visit")
+    kinds = {column.name: str(column.kind) for column in result.deployment.inputs}
+    assert kinds == {"dose": "number", "bay": "category"}
+    assert result.predict(pd.DataFrame({"dose": [1.234, 8.5], "bay": "7"})).flagged.tolist() == [
+        0,
+        1,
+    ]
+
+
+def test_a_column_that_looks_wrong_is_warned_of(by_model):
+    with pytest.warns(UserWarning, match="“age” may be on another scale"):
+        by_model.predict(CASES.assign(age=CASES.age * 365))
+
+
+def test_a_loaded_result_decides_and_checks_alike(by_model, tmp_path):
+    by_model.save(tmp_path)
+    loaded, later = whichmetric.load(tmp_path), patients(seed=1)
+    decided = loaded.predict(later)
+    pd.testing.assert_frame_equal(decided, by_model.predict(later))
+    assert repr(loaded) in repr(by_model)
+
+    counts = decided.value_counts(["ill", "flagged"]).sort_index().tolist()
+    checked = loaded.check(later)
+    assert [checked.counts[key] for key in ("tn", "fp", "fn", "tp")] == counts
+    assert checked.holds is True
+    assert checked.summary == by_model.check(later).summary
+    metric = whichmetric.load_metric(tmp_path / "metric.json")
+    said = decided.flagged.map({0: "no", 1: "yes"})
+    assert metric.score(later.ill, said) == pytest.approx(-(counts[1] + 4 * counts[2]) / 600)
+
+
+def test_a_notebook_shows_users_text_as_text():
+    frame = CASES.rename(columns={"risk": "<img src=x>"})
+    result = whichmetric.fit(frame, **ILL, score="<img src=x>", cost_ratio=4)
+    assert "&lt;img src=x&gt;" in result._repr_html_()
+    for html in (result._repr_html_(), result.check(frame)._repr_html_()):
+        assert "<img" not in html
+        assert "<script" not in html
+
+
+@pytest.mark.parametrize(
+    "metric",
+    [
+        whichmetric.LinearMetric.from_costs(5, 1),
+        CostMetric({"miss": 10, "false_alarm": 2}),
+        CostMetric({("yes", "no"): 5, ("no", "yes"): 1}),
+        GainMetric.from_costs([[0, 1], [5, 0]]),
+        np.array([[0, -1], [-5, 0]]),
+    ],
+    ids=lambda metric: type(metric).__name__,
+)
+def test_one_ratio_however_it_is_stated(metric):
+    said = whichmetric.fit(CASES, **RISK, probabilities=True, metric=metric).summary
+    assert said["cost_ratio"] == pytest.approx(5)
+    assert said["threshold"] == pytest.approx(1 / 6, abs=0.005)
+
+
+def test_a_metric_brings_its_positive_class_its_amounts_and_its_limits(tmp_path):
+    costs = {"miss_cost": "age", "false_alarm_cost": 20, "review_cost": 2, "review_at_most": 0.1}
+    floor, healthy = Constraints(recall_at_least=0.97), {"time": "visit", "reverse": "risk"}
+    first = whichmetric.fit(CASES, "ill", positive="no", **healthy, **costs, constraints=floor)
+    first.save(tmp_path)
+    assert whichmetric.fit(CASES, "ill", **healthy, metric=tmp_path).summary == first.summary
+    with pytest.raises(InputError, match="takes “no” as positive"):
+        whichmetric.fit(CASES, **RISK, metric=tmp_path)
+
+
+def test_many_classes_are_matched_by_name():
+    frame, costs = grades().assign(visit=range(900)), np.array([[0, 1, 1], [1, 0, 1], [30, 30, 0]])
+    options = {"target": "grade", "model": "logistic", "time": "visit"}
+    in_order = whichmetric.fit(frame, **options, metric=-costs)
+    turned = GainMetric.from_costs(costs[::-1, ::-1], ["11", "10", "9"])
+    assert whichmetric.fit(frame, **options, metric=turned).summary == in_order.summary
+    with pytest.raises(InputError, match="'11'"):
+        whichmetric.fit(frame.replace("11", "12"), **options, metric=in_order.metric)
+
+    X, y = frame[["x"]], frame.grade.astype(int)
+    model = LogisticRegression().fit(X, y)
+    best = (model.predict_proba(X) @ costs).argmin(axis=1)
+    scorer = in_order.metric.scorer(cut=True)
+    assert scorer(model, X, y) == pytest.approx(-costs[y - 9, best].mean())
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "words"),
+    [
+        (CASES.to_numpy(), {"cost_ratio": 1}, "not a table"),
+        (CASES.head(0), {"cost_ratio": 1}, "no rows"),
+        (CASES, {"metric": len}, "not a metric"),
+        (CASES, {"cost_ratio": 1, "model": "forest"}, "best, logistic, boosting"),
+        (CASES, {"cost_ratio": 1, "type": {"age": "float"}}, "number, category"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_input_is_named(data, options, words):
+    with pytest.raises(InputError, match=words):
+        whichmetric.fit(data, "ill", **options)
+
+
+def test_a_misspelled_option_is_not_ignored():
+    with pytest.raises(TypeError, match="no option 'scores'"):
+        whichmetric.fit(CASES, "ill", scores="risk", cost_ratio=1)
+
+
+def follow(link, simulated):
+    answer(Store.from_environment().expert(link.partition("?expert=")[2]), simulated)
+
+
+def test_an_elicited_metric_comes_back_without_a_download(quick_clicks):
+    words = {"case": "patient", "miss": ("missed child", "missed children")}
+    link = whichmetric.create_study(
+        patients(4000), "ill", positive="yes", score="risk", words=words
+    )
+    assert link.startswith("http://127.0.0.1:8501/?expert=")
+    assert link.owner_link not in link._repr_html_()
+    with pytest.raises(InputError, match="Nobody has finished"):
+        link.metric()
+
+    follow(link, expert(6))
+    metric = link.metric()
+    miss, false_alarm = metric.score(["yes"], ["no"]), metric.score(["no"], ["yes"])
+    assert miss / false_alarm == pytest.approx(6, rel=0.35)
+    assert link.result().summary["cost_ratio"] == pytest.approx(miss / false_alarm)
+    assert "missed child" in repr(link.result())
+
+    other = link.invite("Simulated expert")
+    for text in (copy.deepcopy(link), str(other), link.owner_link):
+        assert whichmetric.load_study(text).metric() == metric
+    with pytest.raises(InputError, match="No study"):
+        whichmetric.load_study("http://127.0.0.1:8501/?study=unknown")
+
+
+def test_a_study_with_amounts_and_reviews(quick_clicks):
+    link = whichmetric.create_study(CASES, **RISK, amount="age", review=True, review_at_most=0.3)
+    follow(
+        link, SimulatedExpert({"miss": 1, "missed_amount": 0.1, "false_alarm": 1, "review": 0.2})
+    )
+    again = whichmetric.fit(CASES, **RISK, metric=link.metric(), amount="age", review_at_most=0.3)
+    decided = link.result().predict(CASES)
+    assert set(decided.action) == {"pass", "review", "flag"}
+    assert again.predict(CASES).action.equals(decided.action)
+
+
+def test_a_study_with_nothing_to_ask_is_not_stored():
+    with pytest.raises(InputError, match="no signal"):
+        whichmetric.create_study(CASES.assign(risk=0.5), **RISK)
+    store = Store.from_environment()
+    assert not store.listing(store.database.key)
