@@ -1,4 +1,4 @@
-"""The record to sign off."""
+"""The report, for each kind of decision. tests/figures holds its numbers."""
 
 import html
 import re
@@ -6,31 +6,48 @@ from dataclasses import replace
 
 import pytest
 
-from elicitation.study.results.findings import find
-from elicitation.study.results.record import Constraints, Scenario
+from elicitation.search.interviews import Worth
+from elicitation.study.results.findings import compute_findings
+from elicitation.study.results.record import Options, Scenario, Study
+from elicitation.study.tasks import task_for
 from elicitation.study.wording import Noun, Wording
 from elicitation.views import result
 from elicitation.views.report import report
-from metrics import LinearMetric, named_metric
+from elicitation.views.tasks import classes
+from metrics import Constraints, CostMetric, GainMetric, LinearMetric, named_metric
 from metrics.multiclass import as_matrix_metric
+from tests.figures.reading import Page
 from tests.simulation import expert
-from tests.studies import answered, fitted, grades, own_scores, patients, scored
+from tests.studies import answered, fitted, grades, own_scores, patients, task_on
 
 TYPED = "<script>**x**</script>"
 
 
+def text_of(study, task):
+    text = Page(report(compute_findings(study, task), task).decode()).text
+    assert not re.search(r"\b(nan|inf|None)\b|\(∞|–\s*%", text)
+    return text
+
+
+def adopting(task, scenario, **options):
+    return Study(Wording(), task.summary, (), (scenario,), scenario, Options(**options))
+
+
 def test_it_holds_the_record_and_no_row():
-    study = answered(fitted(), expert(7), expert(2), expert(30))
-    *kept, last = study.sittings
+    study = answered(fitted(), expert(7), expert(1), expert(30))
+    *kept, last = study.experts
     last = replace(last, name=TYPED, comment=TYPED, left_out=True)
     wording = Wording(TYPED, miss=Noun(TYPED, TYPED), introduction=TYPED)
-    page = report(find(replace(study, wording=wording, sittings=(*kept, last)), fitted())).decode()
+    findings = compute_findings(replace(study, wording=wording, experts=(*kept, last)), fitted())
+    page = report(findings, fitted()).decode()
     text = html.unescape(page)
-    assert f"Interview: {TYPED} (left out by the owner)" in text
-    assert "They disagree" in text
-    assert "second look" not in text
-    assert fitted().scoring.fingerprint in text
-    assert page.count("(check)") == 9
+    first_page = Page(page.partition("<footer>")[0]).text
+    assert re.search(
+        rf"{re.escape(TYPED)}.{{0,30}}left out|left out.{{0,30}}{re.escape(TYPED)}", first_page
+    )
+    for part in ("The decision", "Who said what", "What changes", "What could go wrong"):
+        assert part in first_page
+    assert fitted().summary.fingerprint in text
     assert not re.search(r"<script|<link|<img|href=|src=|@import", page)
     assert not any(identifier in text for identifier in patients().patient_id)
 
@@ -39,35 +56,65 @@ def test_it_holds_the_record_and_no_row():
     "scenario",
     [
         Scenario("Shifting", named_metric("f2")),
-        Scenario("Capped", LinearMetric.from_costs(500, 20), Constraints(0.04), money=True),
+        Scenario("Capped", LinearMetric.from_costs(500, 20), Constraints(0.04), form="money"),
         Scenario("Rare", LinearMetric.from_costs(1e-4, 1), prevalence=0.001),
         Scenario("Everybody", named_metric("recall")),
         Scenario("Hardly anybody", named_metric("precision")),
+        Scenario("Profit", LinearMetric.from_costs(0, 5, found=-90), volume=5000, form="money"),
     ],
     ids=lambda scenario: scenario.name,
 )
-@pytest.mark.parametrize("dataset", [fitted, own_scores])
-def test_it_names_the_adopted_scenario(dataset, scenario):
-    study = replace(answered(dataset()), adopted=scenario)
-    text = html.unescape(report(find(study, dataset())).decode())
+@pytest.mark.parametrize("task", [fitted, own_scores])
+def test_it_names_the_adopted_scenario(task, scenario):
+    text = text_of(adopting(task(), scenario, current_cut=0.3), task())
     assert f"adopted the scenario “{scenario.name}”" in text
-    assert not re.search(r"\b(nan|inf)\b", text)
 
 
 def test_hasty_answers_are_pointed_out_beside_the_result():
-    findings = find(answered(fitted(), expert(7), seconds=0.5), fitted())
-    assert "Simulated expert 1 (answered too fast" in "".join(result.decision(findings))
+    findings = compute_findings(answered(fitted(), expert(7), seconds=0.5), fitted())
+    shown = [block for block in result.summary(findings) if isinstance(block, str)]
+    assert "Simulated expert 1 (answered too fast" in "".join(shown)
+
+
+def test_a_small_table_is_judged_on_every_row():
+    text = text_of(adopting(fitted(), Scenario("", named_metric("accuracy"))), fitted())
+    assert "What it does on all 600 cases" in text
+    assert "they tie" in text
+
+
+def test_an_old_study_keeps_its_cut_and_is_told_of_the_new_one():
+    old, five = task_for(own_scores().table, "corner"), LinearMetric.from_costs(5, 1)
+    findings = compute_findings(adopting(old, Scenario("Five", five), cut="corner"), old)
+    assert findings.rule.threshold == old.summary.sources[0].boundary.best(five).threshold
+    assert findings.details.cut_range is None
+    assert findings.details.smooth_cut == own_scores().best_rule(five) != findings.rule
+    assert "steadier" in "".join(result.firmness(findings))
+
+
+def test_amounts_with_a_model():
+    frame = patients().assign(loan=lambda each: each.age**2)
+    task = task_on(frame, ignore=("risk",), model="logistic", amount="loan", review=True)
+    metric = CostMetric({"missed_amount": 0.01, "false_alarm": 5, "review": 1})
+    text = text_of(adopting(task, Scenario("Loans", metric, form="harms")), task)
+    assert "Pass, review or flag each case by its chance and its “loan”" in text
+    assert "The rule in a picture" in text
 
 
 def test_many_classes():
-    dataset = scored(grades(), "grade", model="logistic")
-    study = answered(dataset, (expert(2), expert(8)), (expert(3), expert(8)))
-    for adopted in ("least_regret", Scenario("Even", as_matrix_metric("g_mean", 3))):
-        assert "Likeliest class" in report(find(replace(study, adopted=adopted), dataset)).decode()
-
-
-def test_a_rule_that_is_no_better_than_the_default_is_called_so():
-    findings = find(
-        replace(answered(fitted()), adopted=Scenario("", named_metric("accuracy"))), fitted()
+    task = task_on(grades(), "grade", model="logistic")
+    assert "Likeliest class" in text_of(
+        adopting(task, Scenario("", as_matrix_metric("g_mean", 3))), task
     )
-    assert "no better than" in result.comparison(findings)[0]
+
+    metric = GainMetric.from_costs([[0, 1, 2.3], [3, 0, 1.2], [7, 5, 0]])
+    findings = compute_findings(adopting(task, Scenario("", metric)), task)
+    costs = {harm: -metric.gain[harm] for harm in findings.harms if harm != (0, 1)}
+    worths = tuple(Worth(h, (0, 1), c, (c / 2, c * 2), asked=h[0] == 2) for h, c in costs.items())
+    elicited = replace(findings, adopted=replace(findings.adopted, worths=worths))
+    page, names = Page("".join(classes.the_rule(elicited))), task.summary.classes
+    cells = [[page.cell(f"Truly “{a}”", f"Taken for “{b}”") for b in names] for a in names]
+    assert cells == [
+        ["0", "1", "2 (not asked)"],
+        ["3 (not asked)", "0", "1 (not asked)"],
+        ["7 (3 to 14)", "5 (2.5 to 10)", "0"],
+    ]

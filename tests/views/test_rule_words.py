@@ -1,0 +1,132 @@
+"""A rule as it is printed decides every row as the rule itself does."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from elicitation.study.tasks import task_for
+from elicitation.study.tasks.cuts.bands import chance_edges
+from elicitation.study.tasks.rows import Rows
+from elicitation.study.tasks.rules import CostRule, GainRule, ThresholdRule
+from elicitation.study.wording import Actions, Noun, Wording
+from elicitation.tables import quantities
+from elicitation.views.rule_words import rule_in_brief, rule_in_full
+from metrics import FLAG_EVERYBODY, FLAG_NOBODY, CostMetric, LinearMetric, named_metric
+from metrics.costs import FLAG, PASS, REVIEW
+from tests.studies import fitted, patients, scored
+
+LENDING = Wording(case=Noun("loan", "loans"), actions=Actions("approve", "refer", "decline"))
+SPELLINGS = {
+    "chances": (lambda risk: risk, {"probabilities": True}),
+    "tenths": (lambda risk: risk.round(1), {"probabilities": True}),
+    "thirds": (lambda risk: (3 * risk).round() / 3, {}),
+    "percents": (lambda risk: risk.map("{:.1%}".format), {}),
+    "close together": (lambda risk: 1000 + risk / 100, {}),
+    "dollars": (lambda risk: (900 * risk).map("${:.2f}".format), {}),
+    "backwards": (lambda risk: (850 - 500 * risk).round(), {"reverse": ("risk",)}),
+    "backward chances": (lambda r: (1 - r).round(2), {"reverse": ("risk",), "probabilities": True}),
+}
+
+
+def table_of(spelling, **settings):
+    spell, more = SPELLINGS[spelling]
+    frame = patients(500)
+    return scored(frame.assign(risk=spell(frame.risk)), scores=("risk",), **more, **settings)
+
+
+def as_printed(task, text, verb):
+    """The rows to which a reader would apply a verb, reading its cut as a cell of the column."""
+    found = re.search(rf"(?i){verb} .*?of at (least|most) (\S+?)\.(?: |$)", text)
+    side, cut = found.groups() if found else (None, None)
+    if between := re.search(rf"(?i){verb} it at (\S+) or (more|less)", text):
+        cut, side = between.groups()
+    cells, column = task.table.cells().risk, task.summary.column("risk")
+    if cut is None:
+        return np.full(len(cells), f"{verb} everybody" in text.lower())
+    scores, (number,) = quantities(cells, column), quantities(pd.Series([cut]), column)
+    return scores >= number if side in ("least", "more") else scores <= number
+
+
+def decisions(task, rule):
+    return rule.decide(
+        Rows({"risk": quantities(task.table.cells().risk, task.summary.column("risk"))})
+    )
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+@pytest.mark.parametrize("method", ["smooth", "corner"])
+def test_a_cut(spelling, method):
+    task = task_for(table_of(spelling), method)
+    ratios = [LinearMetric.from_costs(ratio, 1) for ratio in (0.3, 1, 2, 4, 7, 9, 30)]
+    for rule in map(task.best_rule, [*ratios, named_metric("f1")]):
+        text = rule_in_full(rule, Wording(), task.summary.column)
+        assert np.array_equal(as_printed(task, text, "flag"), decisions(task, rule)), text
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_a_band_of_reviews(spelling):
+    task = task_for(table_of(spelling, review=True))
+    for miss, false_alarm in [(10, 4), (10, 5), (7, 3), (3, 30), (300, 2), (1.5, 1.5), (5, 10 / 3)]:
+        rule = task.best_rule(CostMetric({"miss": miss, "false_alarm": false_alarm, "review": 1}))
+        text, real = rule_in_full(rule, Wording(), task.summary.column), decisions(task, rule)
+        assert np.array_equal(as_printed(task, text, "flag"), real == FLAG), text
+        if text.startswith("Review"):
+            assert np.array_equal(as_printed(task, text, "pass"), real == PASS), text
+        else:
+            assert REVIEW not in real
+
+
+def test_a_models_chance():
+    task = fitted()
+    chances = np.concatenate([task.table.scored.values[:, 0], task.table.scored.final])
+    for ratio in np.geomspace(0.2, 40, 30):
+        rule = task.best_rule(LinearMetric.from_costs(ratio, 1))
+        (cut,) = re.findall(r"([\d.]+)%", rule_in_full(rule, Wording()))
+        assert np.array_equal(chances >= float(f"{cut}e-2"), chances >= rule.threshold)
+
+
+def test_the_edges_at_each_amount_are_where_the_rule_changes_its_mind():
+    rng = np.random.default_rng(0)
+    chance, loan = rng.random(5000), rng.lognormal(3, 2, 5000)
+    costs = ("miss", 2), ("missed_amount", 0.4), ("false_alarm", 9), ("review", 1.5)
+    rule = CostRule(costs, (("missed_amount", "loan"),))
+    rows = Rows(chances=np.column_stack([1 - chance, chance]), amounts={"missed_amount": loan})
+    for each in (rule, replace(rule, costs=costs[:3])):
+        low, high = chance_edges(each, {"loan": loan})
+        drawn = np.select([chance >= high, chance > low], [FLAG, REVIEW], PASS)
+        assert np.array_equal(drawn, each.decide(rows))
+
+
+def test_the_studys_own_verbs():
+    band = CostRule((("miss", 10), ("false_alarm", 4), ("review", 1)))
+    assert rule_in_brief(band, LENDING) == "refer from 10% to 75%"
+    assert rule_in_brief(ThresholdRule(FLAG_NOBODY), LENDING) == "decline nobody"
+    assert rule_in_full(ThresholdRule(FLAG_EVERYBODY), LENDING).startswith("Decline everybody")
+    dear = replace(band, costs=(("miss", 3), ("false_alarm", 1), ("review", 1)))
+    assert rule_in_full(dear, LENDING) == (
+        "Decline each loan when the model gives a chance of at least 25%. "
+        "No review is worth what it costs."
+    )
+
+
+def test_a_test_that_says_yes_or_no():
+    frame = patients(500)
+    task = task_for(
+        scored(frame.assign(risk=np.where(frame.risk > 0.4, "yes", "no")), scores=("risk",))
+    )
+    rule = task.best_rule(LinearMetric.from_costs(1, 1))
+    assert rule_in_brief(rule, Wording(), task.summary.column) == "risk is yes"
+
+
+def test_equal_costs_give_the_likeliest_class():
+    assert (
+        rule_in_brief(GainRule(((0, -2, -2), (-2, 0, -2), (-2, -2, 0))), Wording())
+        == "the likeliest class"
+    )
+    assert (
+        rule_in_brief(GainRule(((0, -2, -2), (-2, 0, -2), (-9, -2, 0))), Wording())
+        == "the cheapest class"
+    )
