@@ -5,21 +5,29 @@ from __future__ import annotations
 import hashlib
 import io
 import math
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Literal
 
 import joblib
+import numpy as np
+import pandas as pd
 
 from elicitation.errors import InputError
 from elicitation.study.data.settings import Settings
+from elicitation.study.results import fairness
+from elicitation.study.results.figures import Figures
 from elicitation.study.results.findings import Findings
-from elicitation.study.tasks.rules import GainRule, Rule, ThresholdRule
+from elicitation.study.results.record import Grouping
+from elicitation.study.tasks.rules import CostRule, GainRule, Rule, ThresholdRule
 from elicitation.study.tasks.task import NO_LIMITS, Task
 from elicitation.study.wording import Wording
 from elicitation.tables import Column, Layout, Profile, parse, profile_of, quantities, quoted
 from metrics import Constraints
-from metrics.regret import Metric
+from metrics.costs import FLAG_ACTIONS
+from metrics.regret import Metric, shortfall
+from metrics.tally import Tally
 
 _ROWS_PROFILED = 100_000
 
@@ -58,6 +66,7 @@ class Provenance:
 class Deployment:
     """`inputs` are the columns that a file to be decided needs, and `profiles` what they were like.
 
+    `figures` are what a later check is held against, and `compare` the groups that it looks at.
     A file from version 0.1 has nothing from `constraints` on.
     """
 
@@ -75,24 +84,49 @@ class Deployment:
     settings: Settings | None = None
     wording: Wording | None = None
     profiles: dict[str, Profile] = field(default_factory=dict)
+    figures: Figures | None = None
+    compare: tuple[Grouping, ...] = ()
 
     def __post_init__(self) -> None:
-        if fault := self._fault():
+        if fault := next(self._faults(), None):
             raise InputError(f"This metric.json {fault}.", "Fit or download it again.")
 
-    def _fault(self) -> str | None:
+    def _faults(self) -> Iterator[str]:
+        """Each is looked for only if there is none before it."""
         rule, names = self.rule, {column.name for column in self.inputs}
         if not names:
-            return "names no input"
-        for name in {*rule.score_columns, *rule.amount_columns.values()} - names:
-            return f"has a rule that reads {quoted(name)}, which is not among its inputs"
+            yield "names no input"
+        read = {*rule.score_columns, *rule.amount_columns.values(), *self.amounts.values()}
+        for name in sorted((read | set(self.profiles)) - names):
+            yield f"has a rule that reads {quoted(name)}, which is not among its inputs"
         classes = len(rule.matrix) if isinstance(rule, GainRule) else 2
-        if len(self.classes) != classes:
-            return f"has a rule for {classes} classes, but names {len(self.classes)}"
-        is_finite_cut = isinstance(rule, ThresholdRule) and math.isfinite(rule.threshold)
-        if is_finite_cut and self._cuts_chances and not 0 <= rule.threshold <= 1:  # type: ignore[attr-defined]
-            return "has a threshold outside 0 to 1, where all its scores lie"
-        return None
+        if not classes == len(self.classes) == len(set(self.classes)):
+            yield f"has a rule for {classes} classes, but names {len(set(self.classes))}"
+        if isinstance(rule, ThresholdRule) and math.isfinite(rule.threshold):
+            if self._cuts_chances and not 0 <= rule.threshold <= 1:
+                yield "has a threshold outside 0 to 1, where all its scores lie"
+        elif isinstance(rule, CostRule):
+            reviews = len(self.actions) > 2
+            if rule.amount_columns != self.amounts or rule.reviews != reviews:
+                yield "has a rule with other amounts or reviews than its settings"
+        if not self._figures_fit:
+            yield "has a metric, limits or figures that do not fit its rule"
+
+    @property
+    def _figures_fit(self) -> bool:
+        shape = (1 + len(self.amounts), len(self.classes), len(self.actions))
+        tally = Tally(np.ones(shape), tuple(self.amounts))
+        try:
+            shortfall(self.metric, tally)
+            limits = len(tally.shares(self.constraints))
+        except (ValueError, IndexError):
+            return False
+        if self.figures is None:
+            return True
+        signed = self.figures.tally
+        return (signed.sums.shape, signed.amounts, len(self.figures.limit_noise)) == (
+            (shape, tally.amounts, limits)
+        )
 
     @property
     def _cuts_chances(self) -> bool:
@@ -105,6 +139,25 @@ class Deployment:
     def needs_model(self) -> bool:
         """It does unless the rule reads the owner's own scores."""
         return not self.rule.score_columns
+
+    @property
+    def actions(self) -> tuple[str, ...]:
+        if len(self.classes) > 2:
+            return self.classes
+        return FLAG_ACTIONS if self.settings and self.settings.review else FLAG_ACTIONS[:2]
+
+    @property
+    def amounts(self) -> dict[str, str]:
+        """The column behind each harm that differs from case to case."""
+        return self.settings.amounts if self.settings else {}
+
+    def column(self, name: str) -> Column:
+        return next(column for column in self.inputs if column.name == name)
+
+    def values_of(self, name: str, cells: pd.Series, column: Column) -> pd.Series | np.ndarray:
+        """An input's values, from cells that are spelled as `column` says."""
+        as_numbers = name in (*self.rule.score_columns, *self.amounts.values())
+        return quantities(cells, column) if as_numbers else parse(cells, column)
 
     def require_model(self, content: bytes) -> None:
         """Refuse a model's file unless it is the one that this rule was exported with."""
@@ -123,7 +176,7 @@ def deployment_of(findings: Findings, task: Task) -> Deployment:
     inputs = tuple(dict.fromkeys([*(scores or summary.features), *amounts]))
     model = None if scores else model_bytes(task, rule)
     cost_ratio = task.cost_ratio(adopted.metric, findings.details)
-    return Deployment(
+    deployment = Deployment(
         metric=adopted.metric,
         cost_ratio=cost_ratio,
         interval=adopted.worths[0].interval if cost_ratio and adopted.worths else None,
@@ -137,8 +190,16 @@ def deployment_of(findings: Findings, task: Task) -> Deployment:
         model_sha256=model and hashlib.sha256(model).hexdigest(),  # type: ignore[arg-type]
         settings=summary.settings,
         wording=findings.study.wording,
-        profiles=_profiles(task, inputs, as_numbers=scores + amounts),
+        figures=figures_of(findings, task),
+        compare=tuple(fairness.pinned(task, each) for each in findings.study.options.compare),
     )
+    return replace(deployment, profiles=_profiles(deployment, task))
+
+
+def figures_of(findings: Findings, task: Task) -> Figures:
+    adopted, judgement = findings.adopted, findings.judgement
+    rows, cases = judgement.row_count, judgement.cases_by_class
+    return Figures.of(findings.trial.evaluation, adopted.metric, adopted.constraints, rows, cases)
 
 
 @lru_cache(2)
@@ -154,12 +215,10 @@ def model_bytes(task: Task, rule: Rule) -> bytes:
     return buffer.getvalue()
 
 
-def _profiles(task: Task, inputs: tuple[Column, ...], as_numbers: list[Column]) -> dict:
+def _profiles(deployment: Deployment, task: Task) -> dict[str, Profile]:
     rows = task.table.scored.rows
     cells = task.table.cells().iloc[rows[:: math.ceil(len(rows) / _ROWS_PROFILED)]]
-
-    def profile(column: Column) -> Profile:
-        read = quantities if column in as_numbers else parse
-        return profile_of(read(cells[column.name], column), column)
-
-    return {column.name: profile(column) for column in inputs}
+    return {
+        c.name: profile_of(deployment.values_of(c.name, cells[c.name], c), c)
+        for c in deployment.inputs
+    }

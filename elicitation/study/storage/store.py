@@ -111,10 +111,11 @@ class Store:
         with self.database.reading() as connection:
             self._require_room(connection, key)
 
-    def invitation(self, token: str | None) -> Wording:
+    def invitation(self, token: str | None) -> tuple[Wording, Options]:
         """What the visitor of an open link may see before they start."""
         with self.database.reading() as connection:
-            return WORDING.load(_open_link(connection, token).wording)
+            link = _open_link(connection, token)
+        return WORDING.load(link.wording), OPTIONS.load(link.options)
 
     def join(self, token: str | None, name: str = "") -> str:
         """Start an interview through an open link, and return that interview's own token."""

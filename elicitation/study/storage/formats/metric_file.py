@@ -1,10 +1,14 @@
 """`metric.json`, and the other files that can hold a metric."""
 
 import json
-from typing import Literal
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 
 from elicitation.errors import InputError, refusals
 from elicitation.study.results.deployment import Deployment, Provenance
+from elicitation.study.results.figures import Figures
 from elicitation.study.storage.formats import migrations
 from elicitation.study.storage.formats.base import FileFormat, Stored
 from elicitation.study.storage.formats.data import (
@@ -13,12 +17,13 @@ from elicitation.study.storage.formats.data import (
     StoredProfile,
     StoredSettings,
 )
-from elicitation.study.storage.formats.decisions import StoredConstraints, StoredMetric, StoredRule
-from elicitation.study.storage.formats.study import StoredWording
+from elicitation.study.storage.formats.decisions import FlagHarm, StoredConstraints, StoredMetric, StoredRule
+from elicitation.study.storage.formats.study import StoredGrouping, StoredWording
 from metrics import CostMetric, GainMetric, LinearMetric, RatioMetric
 from metrics.metric import metric_fields
 from metrics.multiclass import MeanOfRecalls
 from metrics.regret import Metric
+from metrics.tally import Tally
 
 
 class StoredProvenance(Stored):
@@ -29,6 +34,40 @@ class StoredProvenance(Stored):
     left_out: tuple[str, ...]
     interval_is: Literal["90% range", "lowest to highest expert"] | None
     bound: Literal["at least", "at most"] | None
+
+
+Counts = tuple[tuple[NonNegativeFloat, ...], ...]
+
+
+class StoredTally(Stored):
+    """`counts` is `[true class, action]`, and so is the sum of each harm's amounts."""
+
+    counts: Counts
+    amounts: dict[FlagHarm, Counts]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_working(cls, given: Any) -> Any:
+        if not isinstance(given, Tally):
+            return given
+        counts, *sums = given.sums.tolist()
+        return {"counts": counts, "amounts": dict(zip(given.amounts, sums, strict=True))}
+
+    def value(self) -> Tally:
+        sums = np.array([self.counts, *self.amounts.values()])
+        if not sums[0].any():
+            raise ValueError("The figures rest on no case.")
+        return Tally(sums, tuple(self.amounts))
+
+
+class StoredFigures(Stored):
+    working = Figures
+    rows: PositiveInt
+    tally: StoredTally
+    cost: NonNegativeFloat | None
+    cost_interval: tuple[NonNegativeFloat, NonNegativeFloat] | None
+    limit_noise: tuple[NonNegativeFloat, ...]
+    prevalence: Annotated[float, Field(gt=0, lt=1)] | None
 
 
 class MetricFile(Stored):
@@ -44,6 +83,8 @@ class MetricFile(Stored):
     constraints: StoredConstraints
     provenance: StoredProvenance | None
     model_sha256: str | None
+    figures: StoredFigures | None
+    compare: tuple[StoredGrouping, ...]
     inputs: tuple[StoredColumn, ...]
     layout: StoredLayout
     settings: StoredSettings | None

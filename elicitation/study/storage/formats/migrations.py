@@ -7,9 +7,9 @@ Json = dict[str, Any]
 
 
 def metric_file_to_2(old: Json) -> Json:
-    unknown = dict.fromkeys(("provenance", "model_sha256", "settings", "wording"))
+    unknown = dict.fromkeys(("provenance", "model_sha256", "settings", "wording", "figures"))
     inputs = [_column_to_2(column) for column in old["inputs"]]
-    return old | unknown | {"inputs": inputs, "constraints": {}, "profiles": {}}
+    return old | unknown | {"inputs": inputs, "constraints": {}, "profiles": {}, "compare": []}
 
 
 def export_to_2(old: Json) -> Json:

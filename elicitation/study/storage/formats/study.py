@@ -67,6 +67,7 @@ class StoredGrouping(Stored):
     working = Grouping
     column: str
     edges: tuple[float, ...]
+    favourable: NonNegativeInt | None = None
 
 
 class StoredOptions(Stored):
