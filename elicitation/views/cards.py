@@ -79,6 +79,11 @@ def listing(summary: str, system: Mapping[Harm, float], terms: Terms) -> Markup:
     return tag("details", tag("summary", summary), tag("ul", *items), kind="same")
 
 
+def reviews_are_right(system: Mapping[Harm, float], terms: Terms) -> str:
+    """What is assumed wherever reviews show, as a sentence to append."""
+    return when("review" in system, f" Assume that every {terms.wording.review.one} ends rightly.")
+
+
 def _counted(harm: Harm, size: float, terms: Terms) -> Markup:
     return figure(harm, size) + f" {terms.noun(harm).after(size)}"
 
@@ -105,7 +110,7 @@ def _the_same(question: Pair, terms: Terms) -> Markup:
     if isinstance(question, Question):
         return Markup()
     rest = {harm: size for harm, size in question.first.items() if harm not in question.differing}
-    reviews = when("review" in question.first, " A review always gets it right.")
+    reviews = reviews_are_right(question.first, terms)
     if len(rest) > _SAME_SPELLED_OUT:
         present = {harm: size for harm, size in rest.items() if size}
         if present:

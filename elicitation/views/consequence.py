@@ -93,9 +93,11 @@ def _most_telling(shown: Consequence, rules: Rules) -> list[Harm]:
 
 def _small_print(shown: Consequence, terms: Terms, key: str) -> str:
     if isinstance(shown.rule, Confusion):
-        wording = terms.wording
-        return f"{shown.rule.positives:,} of the {shown.total:,} {wording.condition}. {key}"
-    return key + when("review" in shown.rule, " A review always gets it right.")
+        condition = terms.wording.condition
+        return f"{shown.rule.positives:,} of the {shown.total:,} {condition}. {key}"
+    many, fewer = terms.noun(shown.harm).many, "less" if terms.is_unnamed(shown.harm) else "fewer"
+    stricter = when(shown.stricter or shown.looser, f"Stricter means {fewer} {many}. ")
+    return stricter + key + cards.reviews_are_right(shown.rule, terms)
 
 
 def _the_rest(rule: Mapping[Harm, float], rest: Sequence[Harm], terms: Terms) -> Markup:

@@ -1,5 +1,7 @@
 """What stands around the questions: the welcome, the progress, and what the answers come to."""
 
+from collections.abc import Mapping
+
 from markupsafe import Markup
 
 from elicitation.search.interviews import Interview, Limit, Stage, Turn
@@ -34,7 +36,18 @@ def welcome(wording: Wording, consent: str, expected: tuple[int, int] | None = N
     ]
     if consent:
         blocks += [heading("Before you start"), tag("p", consent, kind="text consent")]
+        blocks.append(aside("If you do not agree, just close this page."))
     return Markup().join(blocks)
+
+
+def been_here(names: Mapping[str, str]) -> Markup:
+    """Links to the interviews that were begun on this device, from their names by token."""
+    links = (
+        tag("li", tag("a", f"Go on as {name}", href=f"?expert={token}&started=1", target="_self"))
+        for token, name in names.items()
+    )
+    said = "Have you been here before? If not, start below: you will get questions of your own."
+    return tag("div", paragraph(said), tag("ul", *links), kind="note info returning")
 
 
 def progress(interview: Interview, turn: Turn) -> str:
@@ -86,8 +99,10 @@ def _remark(interview: Interview, turn: Turn, terms: Terms, introduce: bool) -> 
     if isinstance(last.choice, Limit) and last.choice.harm is not None:
         limit = limits.stated(last.turn.question, last.choice, terms)
         return note(f"Your limit is saved: {limit[0].lower()}{limit[1:]}.", "good")
+    if interview.log.standing_steps[-1] is not last:
+        return Markup()
     if last.turn.stage is Stage.CONFIRM and turn.stage is not Stage.LIMIT:
-        return note("Then a few more questions will find the rule that suits you.", "info")
+        return note("Then we go on, to find the rule that suits you.", "info")
     return Markup()
 
 

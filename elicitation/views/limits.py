@@ -17,8 +17,7 @@ _NUMBER = re.compile(r"(\d{1,3}(?:[, ]\d{3})+|\d{1,15})|(\d{1,3}(?:[.,]\d{1,2})?
 
 def trouble(option: LimitOption, terms: Terms) -> str:
     """What the expert may be objecting to."""
-    many = terms.noun(option.harm).many
-    return f"Too {'much' if many.startswith('of ') else 'many'} {many}"
+    return f"Too {_so_much(option, terms)}"
 
 
 def ask(question: LimitQuestion, option: LimitOption, terms: Terms) -> tuple[str, str]:
@@ -30,7 +29,7 @@ def ask(question: LimitQuestion, option: LimitOption, terms: Terms) -> tuple[str
             f"How many of the {out_of} who {wording.condition} must be found, at least?",
             f"What you turned down found {found} at best.",
         )
-    many, shown = terms.noun(option.harm).many, words.amount(option.shown)
+    shown = words.amount(option.shown)
     if option.harm == "flagged":
         return (
             f"Out of {wording.case.count(option.out_of)}, how many can be followed up, at most?",
@@ -38,7 +37,7 @@ def ask(question: LimitQuestion, option: LimitOption, terms: Terms) -> tuple[str
             f"picked out {shown} or more.",
         )
     return (
-        f"How {'much' if many.startswith('of ') else 'many'} {many} could you accept, at most?",
+        f"How {_so_much(option, terms)} could you accept, at most?",
         f"What you turned down had {shown} or more, of a possible {out_of}.",
     )
 
@@ -86,6 +85,10 @@ def stated(question: LimitQuestion, limit: Limit, terms: Terms) -> str:
     if limit.at_most == 0 and not is_amount(option.harm):
         return f"No {terms.noun(option.harm).many}"
     return f"At most {terms.count(option.harm, limit.at_most)}"
+
+
+def _so_much(option: LimitOption, terms: Terms) -> str:
+    return f"{'much' if terms.is_unnamed(option.harm) else 'many'} {terms.noun(option.harm).many}"
 
 
 def _is_floor(question: LimitQuestion, option: LimitOption) -> bool:

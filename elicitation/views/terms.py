@@ -51,11 +51,15 @@ class Terms:
             return Noun(f"{case.one} to follow up", f"{case.many} to follow up")
         return self.wording.miss if harm == "miss" else self.wording.false_alarm
 
+    def is_unnamed(self, harm: Harm) -> bool:
+        """Whether it is an amount with no unit, as in "500 of “size” in misses"."""
+        return self.noun(harm).many.startswith("of ")
+
     def count(self, harm: Harm, size: float) -> str:
         return f"{words.amount(size)} {self.noun(harm).after(size)}"
 
     def change(self, harm: Harm, by: float) -> str:
         noun = self.noun(harm)
-        if by < 0 and noun.many.startswith("of "):  # An amount that was given no name of its own.
+        if by < 0 and self.is_unnamed(harm):
             return f"{words.amount(-by)} less {noun.many}"
         return words.change(by, noun)

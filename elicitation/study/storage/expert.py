@@ -28,6 +28,18 @@ _COLUMNS = (
 )
 _step_of = lru_cache(16_384)(load_step)
 
+# These run on every click, and building a statement takes longer than running it.
+_TOKEN: sa.BindParameter[str] = sa.bindparam("token")
+_ROW = (
+    sa.select(experts, studies.c.wording, studies.c.options)
+    .join_from(experts, studies)
+    .where(experts.c.token == _TOKEN, ~experts.c.revoked)
+)
+_LOCKED_ROW = _ROW.with_for_update(of=experts)
+_LOG = sa.select(steps).filter_by(sitting=_TOKEN).order_by(steps.c.position)
+_STEP_AT = sa.select(steps.c.position).filter_by(sitting=_TOKEN, position=sa.bindparam("at"))
+_ADD_STEP = steps.insert()
+
 
 @dataclass(frozen=True)
 class Screen:
@@ -48,8 +60,7 @@ class Screen:
     @property
     def consent(self) -> str:
         """The text that this person must still agree to before they answer, if there is one."""
-        agreed = self.expert.own or self.expert.consented is not None
-        return "" if agreed else self.options.consent
+        return _consent_due(self.expert, self.options)
 
 
 class ExpertAccess:
@@ -57,53 +68,49 @@ class ExpertAccess:
 
     def __init__(self, database: Database, loaded: Loaded, token: str) -> None:
         self._database, self._loaded, self._token = database, loaded, token
+        self.last_seen: Screen | None = None
+        """As of the last read, or the last step that was saved."""
 
     def screen(self) -> Screen:
-        log = sa.select(steps).filter_by(sitting=self._token).order_by(steps.c.position)
         with self._database.reading() as connection:
             row = self._row(connection, lock=False)
-            expert = expert_of(row, connection.execute(log).all())
-        wording, options = WORDING.load(row.wording), OPTIONS.load(row.options)
-        task = self._loaded.task(row.study, options.cut)
-        classes, harms = wording.class_names(task.summary.classes), task.harms(wording)
-        return Screen(task.name, wording, classes, harms, options, expert, expert.interview(task))
+            log = connection.execute(_LOG, {"token": self._token}).all()
+        return self._see(row, expert_of(row, log))
 
     def take(self, position: int, said: Response | Request) -> bool:
         """Save a step for the screen at `position`, and say whether it was saved.
 
         It is not if the interview has moved on since, as it has after an answer in another tab.
         """
-        screen = self.screen()  # Working out the question need not hold the database's lock.
-        interview, times = screen.interview, screen.expert.times
+        # A log only grows, so the screen that was shown at a position holds for as long as it is
+        # the last. Working out a question need not hold the database's lock.
+        screen = self.last_seen
+        if screen is None or screen.position != position:
+            screen = self.screen()
+        log, times, step = screen.expert.log, screen.expert.times, _step_for(screen.interview, said)
         too_soon = bool(times) and 0 <= time.time() - times[-1] < DOUBLE_CLICK_SECONDS
-        if position != screen.position or too_soon:
+        if position != screen.position or too_soon or step is None:
             return False
-        if screen.consent and not isinstance(said, Request):
-            raise InputError("This study asks for your consent first.")
         if position >= MAX_STEPS:
             raise InputError(
                 f"An interview holds at most {MAX_STEPS} steps.", "Ask for a new link."
             )
-        step: Step | None
-        if isinstance(said, Request):
-            step = said if interview.allows(said) else None
-        else:
-            step = (
-                Reply(interview.turn, said) if interview.turn and interview.accepts(said) else None
-            )
-        if step is None:
-            return False
+        entry = {"sitting": self._token, "position": position, "step": dump_step(step)}
         with self._database.writing() as connection:
-            self._row(connection, lock=True)
-            if count(connection, steps, sitting=self._token) != position:
+            row, now = self._row(connection, lock=True), time.time()
+            if isinstance(step, Reply) and _consent_due(row, OPTIONS.load(row.options)):
+                raise InputError("This study asks for your consent first.")
+            if connection.execute(_STEP_AT, {"token": self._token, "at": position}).first():
                 return False
-            entry = {"sitting": self._token, "position": position, "step": dump_step(step)}
-            connection.execute(steps.insert().values(**entry, time=time.time()))
+            connection.execute(_ADD_STEP, entry | {"time": now})
+        self._see(row, _expert(row, log.then(step), (*times, now)))
         return True
 
     def agree(self, text: str) -> None:
         """Record that this text was read and agreed to. A first agreement is never replaced."""
-        self._change(self._update().filter_by(consented=None).values(consent=text, consented=time.time()))
+        self._change(
+            self._update().filter_by(consented=None).values(consent=text, consented=time.time())
+        )
 
     def comment(self, text: str) -> None:
         self._change(self._update().values(comment=checked(text, "The comment", LONGEST_TEXT)))
@@ -117,23 +124,37 @@ class ExpertAccess:
             connection.execute(update)
 
     def _row(self, connection: sa.Connection, lock: bool) -> sa.Row:
-        query = (
-            sa.select(experts, studies.c.wording, studies.c.options)
-            .join_from(experts, studies)
-            .where(experts.c.token == self._token, ~experts.c.revoked)
-        )
-        row = connection.execute(query.with_for_update(of=experts) if lock else query).first()
+        row = connection.execute(_LOCKED_ROW if lock else _ROW, {"token": self._token}).first()
         if row is None:
             raise AccessError(NO_SUCH_LINK)
         return row
 
+    def _see(self, row: sa.Row, expert: Expert) -> Screen:
+        wording, options = WORDING.load(row.wording), OPTIONS.load(row.options)
+        task = self._loaded.task(row.study, options.cut)
+        classes, harms = wording.class_names(task.summary.classes), task.harms(wording)
+        interview = expert.interview(task)
+        self.last_seen = Screen(task.name, wording, classes, harms, options, expert, interview)
+        return self.last_seen
+
+
+def _step_for(interview: Interview, said: Response | Request) -> Step | None:
+    if isinstance(said, Request):
+        return said if interview.allows(said) else None
+    return Reply(interview.turn, said) if interview.turn and interview.accepts(said) else None
+
+
+def _consent_due(expert: Expert | sa.Row, options: Options) -> str:
+    return "" if expert.own or expert.consented is not None else options.consent
+
 
 def expert_of(row: sa.Row, log: Sequence[sa.Row]) -> Expert:
-    return Expert(
-        log=InterviewLog(tuple(_step_of(entry.step) for entry in log)),
-        times=tuple(entry.time for entry in log),
-        **{name: getattr(row, name) for name in _COLUMNS},
-    )
+    taken = InterviewLog(tuple(_step_of(entry.step) for entry in log))
+    return _expert(row, taken, tuple(entry.time for entry in log))
+
+
+def _expert(row: sa.Row, log: InterviewLog, times: tuple[float, ...]) -> Expert:
+    return Expert(log=log, times=times, **{name: getattr(row, name) for name in _COLUMNS})
 
 
 def add_expert(

@@ -2,43 +2,96 @@
 
 import streamlit as st
 
+from elicitation.errors import InputError
+from elicitation.study.storage.expert import ExpertAccess, Screen
 from elicitation.study.wording import LONGEST_NAME, LONGEST_TEXT
 from elicitation.ui import routes, session
+from elicitation.ui.widgets import device
 from elicitation.ui.widgets.page import refusals_shown, show
-from elicitation.ui.widgets.questions import Questions
+from elicitation.ui.widgets.questions import Questions, prepare_browser
 from elicitation.views import cards, interview
-from elicitation.views.markup import heading, note
+from elicitation.views.markup import aside, note, when
 
 
 def page() -> None:
     token = st.query_params["expert"]
-    access = session.store().expert(token)
-    questions = Questions(access)
+    prepare_browser()
+    _interview(token, session.store().expert(token), "started" in st.query_params)
+    device.write_cookies()
+
+
+@st.fragment  # A click redraws this alone, which a full lecture hall needs.
+def _interview(token: str, access: ExpertAccess, started: bool) -> None:
+    with refusals_shown():
+        questions = Questions(access)
+        screen = questions.screen
+        if not (turn := screen.interview.turn):
+            _closing(token, access, questions)
+        elif screen.consent or not (screen.position or started):
+            _welcome(token, access, screen)
+        else:
+            questions.ask(turn)
+
+
+def _welcome(token: str, access: ExpertAccess, screen: Screen) -> None:
+    show(interview.welcome(screen.wording, screen.consent, screen.interview.expected))
+    # By its key, a click counts only for the text that was on show.
+    if st.button(_start_label(screen.consent), f"start-{screen.consent}", type="primary"):
+        if screen.consent:
+            access.agree(screen.consent)
+        routes.go("start", expert=token, started="1")
+
+
+def _closing(token: str, access: ExpertAccess, questions: Questions) -> None:
     screen = questions.screen
-    if not screen.position and "started" not in st.query_params:
-        show(interview.welcome(screen.wording, "", screen.interview.expected))
-        if st.button("Start", type="primary"):
-            routes.go("start", expert=token, started="1")
-    elif turn := screen.interview.turn:
-        questions.ask(turn)
-    else:
-        questions.close()
-        with st.container(horizontal=True, vertical_alignment="center"):
-            questions.afterthoughts()
-        with st.form("comment", border=False), refusals_shown():
-            label = "Anything to add? (optional)"
-            text = st.text_area(label, screen.expert.comment, max_chars=LONGEST_TEXT, key="said")
-            if st.form_submit_button("Send comment"):
+    questions.close()
+    _comment(token, access, screen.expert.comment)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        questions.afterthoughts()
+    with st.expander("Your answers"):
+        show(cards.answers(screen.interview, questions.terms))
+
+
+def _comment(token: str, access: ExpertAccess, saved: str) -> None:
+    """Saved as it is typed. A tab in which nothing was typed leaves another tab's text alone."""
+    key = f"comment-{token}"
+    if key not in st.session_state:
+        st.session_state.comment_saved = saved
+    with st.container(key="comment"):
+        text = st.text_area("Anything to add? (optional)", saved, max_chars=LONGEST_TEXT, key=key)
+        try:
+            if text is not None and text != st.session_state.get("comment_saved"):
                 access.comment(text)
-                show(note("Your comment is saved. You can close this page.", "good"))
-        show(heading("Your answers"), cards.answers(screen.interview, questions.terms))
+                st.session_state.comment_saved = text
+            show(aside(when(text, "Your comment is saved. ") + "You can close this page."))
+        except InputError as error:
+            show(note(f"Your comment was not saved. {error}", "error"))
 
 
 def welcome_visitor() -> None:
     """An open link. The visitor's own interview is made on their click, not by a link preview."""
-    token = st.query_params["join"]
-    show(interview.welcome(session.store().invitation(token), ""))
-    with st.form("join", border=False), refusals_shown():
-        name = st.text_input("Your name (optional)", max_chars=LONGEST_NAME)
-        if st.form_submit_button("Start", type="primary"):
-            routes.go("start", expert=session.store().join(token, name), started="1")
+    link, store = st.query_params["join"], session.store()
+    wording, options = store.invitation(link)
+    show(interview.welcome(wording, options.consent))
+    if names := device.begun_here(link):
+        show(interview.been_here(names))
+    with st.form(f"join-{options.consent}", clear_on_submit=True, border=False), refusals_shown():
+        name = st.text_input("Your name (optional)", max_chars=LONGEST_NAME, autocomplete="off")
+        if not st.form_submit_button(_start_label(options.consent), type="primary"):
+            # The next visitor is shown the page first. The second half of a double click is not.
+            st.session_state.pop("joined", None)
+        else:
+            if "joined" not in st.session_state:
+                st.session_state.joined = store.join(link, name)
+                device.remember(link, st.session_state.joined)
+            if options.consent:
+                store.expert(st.session_state.joined).agree(options.consent)
+            routes.go("start", expert=st.session_state.joined, started="1")
+    if names:
+        forget = "Take these names off this device"
+        st.button(forget, on_click=device.forget, args=(link,), type="tertiary")
+    device.write_cookies()
+
+
+def _start_label(consent: str) -> str:
+    return "I agree. Start" if consent else "Start"

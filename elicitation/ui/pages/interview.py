@@ -4,7 +4,7 @@ import streamlit as st
 
 from elicitation.ui import routes
 from elicitation.ui.widgets.page import open_study, show
-from elicitation.ui.widgets.questions import Questions
+from elicitation.ui.widgets.questions import Questions, prepare_browser
 from elicitation.views import cards, searching
 from elicitation.views.markup import note, title
 
@@ -14,6 +14,7 @@ def page() -> None:
     if not owner.task().can_ask:
         show(title("There is nothing to ask"), *map(note, study.summary.warnings))
         return
+    prepare_browser()
     questions = Questions(owner.own_interview())
     interview, terms = questions.screen.interview, questions.terms
     if turn := interview.turn:

@@ -1,8 +1,10 @@
 """An interview as the person who answers sees it, be they the owner or an invited expert."""
 
+from importlib.resources import files
 from typing import Any
 
 import streamlit as st
+from markupsafe import Markup
 
 from elicitation.errors import InputError
 from elicitation.search.interviews import (
@@ -22,6 +24,12 @@ from elicitation.views.markup import aside, note, paragraph, tag
 from elicitation.views.terms import Terms
 
 _MOST_RADIOS = 6
+_SCRIPT = files(__package__).joinpath("questions.js").read_text("utf-8")
+
+
+def prepare_browser() -> None:
+    """Call it on any page that has `Questions`, outside the fragment that a click redraws."""
+    script(_SCRIPT, again_for="", key="interview")
 
 
 class Questions:
@@ -30,8 +38,9 @@ class Questions:
         self._handled: bool = st.session_state.pop("step_handled", False)
         if trouble := st.session_state.pop("step_trouble", None):
             show(trouble)
+        just_saved = access.last_seen if self._handled and not trouble else None
         try:
-            self.screen: Screen = access.screen()
+            self.screen: Screen = just_saved or access.screen()
         except InputError:
             st.button("Try again")
             if trouble:
@@ -39,8 +48,12 @@ class Questions:
             raise
         self.terms = Terms(self.screen.wording, self.screen.harms, self.screen.classes)
 
+    def begin_screen(self, top: Markup) -> None:
+        """The browser moves the focus to its title whenever the position is a new one."""
+        show(tag("div", top, kind="screen", data_position=self.screen.position))
+
     def ask(self, turn: Turn, introduce: bool = False) -> None:
-        show(interview.question(self.screen.interview, turn, self.terms, introduce))
+        self.begin_screen(interview.question(self.screen.interview, turn, self.terms, introduce))
         if turn.stage is Stage.LIMIT:
             self._ask_for_limit(turn.question)
         else:
@@ -51,11 +64,10 @@ class Questions:
             self._button(NO_LIMIT, "I have no fixed limit", type="tertiary")
             self._button(Request.FINISH, "Skip to the end", type="tertiary")
             self._button(Request.UNDO, "Undo", type="tertiary")
-        self._move_focus()
 
     def close(self) -> None:
         """What the answers come to. Follow it with `afterthoughts`."""
-        show(interview.closing(self.screen.interview, self.terms))
+        self.begin_screen(interview.closing(self.screen.interview, self.terms))
         if self.screen.interview.suggests_shift:
             said = (
                 "Your last answers suggest that you weigh these mistakes differently when there "
@@ -63,7 +75,6 @@ class Questions:
             )
             show(note(said, "info"))
             self._button(Request.SHIFT, "Ask me those", type="primary")
-        self._move_focus()
 
     def afterthoughts(self, owner: bool = False) -> None:
         self._button(Request.MORE, "Ask me more")
@@ -116,20 +127,15 @@ class Questions:
         try:
             if self._access.take(position, step):
                 st.session_state.last_position = position
-            elif (
-                st.session_state.get("last_position") != position != self._access.screen().position
-            ):
+                return
+            moved_on = self._access.screen().position != position
+            if moved_on and st.session_state.get("last_position") != position:
                 st.session_state.step_trouble = note(
                     "That question was already answered in another tab, so this click was not "
                     "counted. Here is where you are now."
                 )
         except InputError as error:
             st.session_state.step_trouble = note(f"Your answer was not saved. {error}", "error")
-
-    def _move_focus(self) -> None:
-        """The button that had it is gone, so a keyboard or screen reader starts from the top."""
-        focus = "document.querySelector('h1.wm-title')?.focus()"
-        script(focus, again_for=self.screen.position, key="focus")
 
 
 def _is_plain(text: str) -> bool:
