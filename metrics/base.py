@@ -117,7 +117,7 @@ class WrappingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             kind = StratifiedKFold
             if groups is not None:
                 kind, count = StratifiedGroupKFold, min(count, len(np.unique(groups)))
-            if count < 2 <= self.cv:
+            if count < 2 <= int(self.cv):
                 raise ValueError("All the rows are in one group, so none is left to tune on.")
             splitter = kind(count, shuffle=True, random_state=self.random_state)
         else:

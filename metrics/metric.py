@@ -44,7 +44,7 @@ class Metric(ABC):
     @property
     def __name__(self) -> str:
         """`make_scorer` and others take a metric for a function, and ask its name."""
-        return getattr(self, "name", "") or type(self).__name__
+        return str(getattr(self, "name", "") or type(self).__name__)
 
     def to_json(self) -> str:
         """The metric as text, for `from_json`."""
