@@ -18,7 +18,11 @@ from elicitation.study.storage.formats.metric_file import load_deployment
 METRIC, MODEL = "metric.json", "model.joblib"
 _ALWAYS = (METRIC, "report.html", "predictions.csv")
 # A user may have files of these names too, so ours are known by how they begin.
-_OPENINGS = {"rule.sql": b"-- whichmetric"}
+_OPENINGS = {
+    "rule.sql": b"-- whichmetric",
+    "answers.csv": b"expert,round,step,",
+    "experts.csv": b"expert,round,state,",
+}
 
 
 def read_deployment(folder: Path) -> Deployment:

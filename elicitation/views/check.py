@@ -13,7 +13,17 @@ from elicitation.study.wording import Noun, Wording
 from elicitation.tables import quoted
 from elicitation.views import groups, words
 from elicitation.views.check_changes import changes, changes_table, signed_percent
-from elicitation.views.markup import Block, Tone, aside, heading, note, paragraph, tag, when
+from elicitation.views.markup import (
+    Block,
+    Tone,
+    aside,
+    bullets,
+    heading,
+    note,
+    paragraph,
+    tag,
+    when,
+)
 from elicitation.views.rule_words import rule_in_full
 from elicitation.views.words import amount, joined, percent
 from metrics.constraints import Harm
@@ -158,7 +168,7 @@ def check_blocks(check: Check) -> list[Block]:
     said = [*_doubt(check), *_limits(check), *_shifts(check), *_saving(check)]
     blocks = [
         tag("p", sentence(check), kind=f"note {tone(check)} lead", role="status"),
-        tag("ul", *(tag("li", reason) for reason in said), kind="reasons"),
+        bullets(said),
         heading("What changed" if check.signed else "What the rule does"),
         changes_table(check, wording),
         aside(" ".join([_counted(check, wording), *_basis(check)])),

@@ -77,7 +77,12 @@ def _measures(check: Check, wording: Wording) -> Iterator[_Measure]:
     alarms = f"Share of the others that are {wording.false_alarm.many}"
     yield "false_alarms", alarms, rate("false_alarm_rate"), ("errors", 0)
     if len(deployment.actions) > 2:
-        yield "reviews", f"Share of {cases} sent for {wording.review.one}", reviewed, ("reviews", None)
+        yield (
+            "reviews",
+            f"Share of {cases} sent for {wording.review.one}",
+            reviewed,
+            ("reviews", None),
+        )
     if deployment.amounts:
         nouns = {"miss": wording.miss, "false_alarm": wording.false_alarm, "review": wording.review}
         each = [

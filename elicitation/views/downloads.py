@@ -5,24 +5,35 @@ from collections.abc import Callable
 from elicitation.study.results.deployment import deployment_of, exported_model, model_bytes
 from elicitation.study.results.findings import Findings
 from elicitation.study.results.predictions import own_predictions
+from elicitation.study.results.rule_sql import rule_sql
 from elicitation.study.storage.formats.metric_file import dump_deployment
 from elicitation.study.tasks.task import Task
-from elicitation.views.report import report
+from elicitation.views.headline import rule_sentence
+from elicitation.views.records import answers_csv, experts_csv
+from elicitation.views.report import Signature, report
 
-MODEL = "model.joblib"
+REPORT = "report.html"
 
 
-def downloads(findings: Findings, task: Task) -> dict[str, Callable[[], bytes]]:
-    rule = findings.rule
+def downloads(
+    findings: Findings, task: Task, signature: Signature | None = None
+) -> dict[str, Callable[[], bytes]]:
+    rule, panel = findings.rule, findings.panel
 
     def predictions() -> bytes:
         deployment, model = deployment_of(findings, task), exported_model(task, rule)
         return own_predictions(deployment, model, task).to_csv()
 
     files = {
-        "report.html": lambda: report(findings, task),
+        REPORT: lambda: report(findings, task, signature),
         "metric.json": lambda: dump_deployment(deployment_of(findings, task)),
-        MODEL: lambda: model_bytes(task, rule),
-        "predictions.csv": predictions,
     }
-    return {name: make for name, make in files.items() if name != MODEL or not rule.score_columns}
+    if rule.score_columns:
+        files["rule.sql"] = lambda: rule_sql(deployment_of(findings, task), rule_sentence(findings))
+    else:
+        files["model.joblib"] = lambda: model_bytes(task, rule)
+    files["predictions.csv"] = predictions
+    if findings.study.frozen:
+        files["answers.csv"] = lambda: answers_csv(panel)
+        files["experts.csv"] = lambda: experts_csv(panel)
+    return files

@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from datetime import date, datetime
+from datetime import date
 from importlib.resources import files
+from typing import NamedTuple
 
 import jinja2
 from markupsafe import Markup
@@ -11,23 +12,28 @@ from markupsafe import Markup
 from elicitation.study.results.committee import Dossier, dossier_of
 from elicitation.study.results.deployment import deployment_of
 from elicitation.study.results.findings import Findings
+from elicitation.study.results.what_if import side_by_side
 from elicitation.study.storage.formats.metric_file import dump_deployment
 from elicitation.study.tasks.task import Task
 from elicitation.tables import quoted
-from elicitation.views import committee, data, evidence, panel, result, review, risks
+from elicitation.views import committee, data, evidence, panel, result, review, risks, what_if
 from elicitation.views.groups import groups
 from elicitation.views.headline import in_a_sentence
 from elicitation.views.markup import STYLE, Block, aside, bullets, code, heading, tag
+from elicitation.views.scenario_terms import ScenarioTerms
 from elicitation.views.svg import to_svg
 from elicitation.views.tasks import view_of
 
-Signed = tuple[str, datetime] | None
+
+class Signature(NamedTuple):
+    name: str
+    day: date
 
 
-def report(findings: Findings, task: Task, signed: Signed = None) -> bytes:
-    """`signed` is who signed it off, and when. Otherwise it has lines to sign on."""
+def report(findings: Findings, task: Task, signed: Signature | None = None) -> bytes:
+    """Unless it is `signed`, it has lines to sign on."""
     dossier = dossier_of(findings, task)
-    day = signed[1].date() if signed else date.today()
+    day = signed.day if signed else date.today()
     first = [block for block in _first_page(findings, task, dossier) if isinstance(block, Markup)]
     blocks = [
         tag("section", *first, _signature(signed), kind="first-page"),
@@ -66,10 +72,9 @@ def _first_page(findings: Findings, task: Task, dossier: Dossier) -> Iterator[Bl
     yield bullets([*risks.alarms(findings), *risks.cautions(findings, dossier, task.actions)])
 
 
-def _signature(signed: Signed) -> Markup:
+def _signature(signed: Signature | None) -> Markup:
     if signed:
-        name, time = signed
-        return tag("footer", tag("b", f"Signed off by {name} on {time:%Y-%m-%d}"))
+        return tag("footer", tag("b", f"Signed off by {signed.name} on {signed.day}"))
     return tag("footer", *(tag("span", line) for line in ("Approved by", "Signature", "Date")))
 
 
@@ -88,6 +93,9 @@ def _figures(findings: Findings, task: Task, dossier: Dossier) -> Iterator[Block
     for compared in dossier.groups:
         yield heading(f"Groups by {quoted(compared.grouping.column)}")
         yield from groups(compared, wording, task.actions)
+    if (lineup := side_by_side(findings.study, task)) and len(lineup.entries) > 1:
+        yield heading("Saved scenarios")
+        yield from what_if.side_by_side(lineup, ScenarioTerms.of(task, wording))
     yield from committee.reliance(findings, dossier)
     yield from view.in_depth(findings)
 

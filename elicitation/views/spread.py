@@ -12,7 +12,7 @@ from elicitation.study.results.rounds import Answers
 from elicitation.study.results.spread import Spread, known, most_disputed, turned
 from elicitation.study.wording import Noun
 from elicitation.views import strips, words
-from elicitation.views.markup import aside, heading, paragraph, tag, when
+from elicitation.views.markup import aside, paragraph, tag, title, when
 
 EXPERT, ANSWER = Noun("expert", "experts"), Noun("answer", "answers")
 COSTS_SHOWN = 4
@@ -118,7 +118,7 @@ def pictures(answers: Answers) -> Iterator[Markup]:
 
 def for_expert(answers: Answers) -> Iterator[Markup]:
     """What an expert is shown before they answer again."""
-    yield heading("A new round has begun")
+    yield title("A new round has begun")
     yield paragraph(
         "Here is what the whole panel said, without names. Now that you have seen it, please "
         "answer once more. You are free to keep your view or to change it."

@@ -1,8 +1,9 @@
-"""A whole study as one file: a zip of its record in JSON, and its table and scores in Parquet."""
+"""A whole study as one file: a zip of its record, its table and scores, and its signed files."""
 
 import io
 import zipfile
 import zlib
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
@@ -13,9 +14,12 @@ from elicitation.study.models.scored import ScoredTable
 from elicitation.study.results.panel import members_of
 from elicitation.study.results.record import Study
 from elicitation.study.results.scenarios import run_scenario
+from elicitation.study.results.sign_off import Signed, hashes_in, signed_file
+from elicitation.study.storage.formats.export import STUDY_EXPORT, StudyExport
+from elicitation.study.storage.formats.metric_file import dump_deployment, load_deployment
 from elicitation.study.storage.formats.scores import load_cells, load_scored
-from elicitation.study.storage.formats.study import STUDY_EXPORT, StudyExport
 from elicitation.study.tasks import task_for
+from elicitation.study.tasks.task import Task
 from elicitation.tables import limits
 
 TABLE, SCORES, _RECORD = "table.parquet", "scores.parquet", "study.json"
@@ -32,34 +36,67 @@ _WAYS_TO_FAIL = (
 )
 
 
-def pack(study: Study, files: dict[str, bytes]) -> bytes:
+@dataclass(frozen=True, eq=False)
+class Whole:
+    """A study with its table and scores, and each sign-off with its bundle of files."""
+
+    study: Study
+    files: dict[str, bytes]
+    bundles: dict[Signed, bytes] = field(default_factory=dict)
+
+
+def pack(whole: Whole) -> bytes:
     """Links are left behind: they are keys to the server that the study came from."""
-    record = StudyExport.of({"study": study}).model_dump_json()
+    record = StudyExport.of({"study": whole.study, "signed": tuple(whole.bundles)})
+    bundles = {_bundle_name(signed): bundle for signed, bundle in whole.bundles.items()}
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        archive.writestr(_RECORD, record, zipfile.ZIP_DEFLATED)
-        for name, content in files.items():
+        archive.writestr(_RECORD, record.model_dump_json(), zipfile.ZIP_DEFLATED)
+        for name, content in (whole.files | bundles).items():
             archive.writestr(name, content)
     return buffer.getvalue()
 
 
-def unpack(data: bytes) -> tuple[Study, dict[str, bytes]]:
+def unpack(data: bytes) -> Whole:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             limits.check_unpacked(sum(entry.file_size for entry in archive.infolist()))
-            study = STUDY_EXPORT.load(archive.read(_RECORD))
+            study, signed = STUDY_EXPORT.load(archive.read(_RECORD))
             files = {name: archive.read(name) for name in (TABLE, SCORES)}
-        _try_out(study, files)
+            bundles = {each: archive.read(_bundle_name(each)) for each in signed}
+        task = _try_out(study, files)
+        for number, (each, bundle) in enumerate(bundles.items(), 1):
+            _require_as_signed(number, each, bundle, task)
     except InputError:
         raise
     except _WAYS_TO_FAIL as error:
         raise InputError(
             "This is not a study export from whichmetric, or it is damaged.", "Export it again."
         ) from error
-    return study, files
+    return Whole(study, files, bundles)
 
 
-def _try_out(study: Study, files: dict[str, bytes]) -> None:
+def _bundle_name(signed: Signed) -> str:
+    return f"signed-{signed.number}.zip"
+
+
+def _require_as_signed(number: int, signed: Signed, bundle: bytes, task: Task) -> None:
+    deployment = signed.sign_off.deployment
+    as_signed = (
+        signed.number == number
+        and hashes_in(bundle) == signed.sign_off.hashes
+        and dump_deployment(load_deployment(signed_file(bundle, "metric.json")))
+        == dump_deployment(deployment)
+        and deployment.figures is not None
+        and deployment.classes == task.summary.classes
+    )
+    if not as_signed:
+        cause = f"The files of sign-off {number} in this export are not those that were signed."
+        raise InputError(cause, "Export it again.")
+    task.changed(deployment.rule, deployment.rule)
+
+
+def _try_out(study: Study, files: dict[str, bytes]) -> Task:
     """Use every part once, so that a bad file is refused now and not on some page later."""
     for content in files.values():
         described = pa.parquet.read_metadata(io.BytesIO(content))
@@ -80,3 +117,4 @@ def _try_out(study: Study, files: dict[str, bytes]) -> None:
         _ = member.elicited
     for scenario in filter(None, (*study.scenarios, study.adopted_scenario)):
         run_scenario(task, scenario)
+    return task

@@ -18,14 +18,13 @@ from elicitation.study.storage.formats.documents import (
     WORDING,
 )
 from elicitation.study.storage.formats.study import MAX_SCENARIOS
-from elicitation.study.storage.links import Inviter, new_expert
+from elicitation.study.storage.links import Inviter
 from elicitation.study.storage.schema import experts, steps, studies
+from elicitation.study.storage.sign_offs import Signer
 from elicitation.study.wording import LONGEST_TEXT, Wording, checked
 
-__all__ = ["Owner", "new_expert"]
 
-
-class Owner(Inviter):
+class Owner(Inviter, Signer):
     """The study itself: its words, options, scenarios and files."""
 
     def study(self) -> Study:
@@ -51,7 +50,8 @@ class Owner(Inviter):
         }
 
     def export(self) -> bytes:
-        return archive.pack(self.study(), self.files())
+        bundles = {each: self.bundle(each.number) for each in self.signed()}
+        return archive.pack(archive.Whole(self.study(), self.files(), bundles))
 
     def own_interview(self) -> ExpertAccess:
         query = sa.select(experts.c.token).filter_by(study=self.token, own=True)
@@ -98,7 +98,7 @@ class Owner(Inviter):
         self._change(self._update(ADOPTED, adopted))
 
     def delete(self) -> None:
-        """Remove the study with its table, scores, links and answers."""
+        """Remove the study with its table, scores, links, answers and sign-offs."""
         self._change(studies.delete().filter_by(token=self.token))
         self._loaded.forget(self.token)
         self._database.scrub()

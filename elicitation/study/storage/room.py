@@ -27,7 +27,7 @@ class Room:
 
 def room_of(store: Store, token: str) -> Room:
     """Anyone who has the open link may look. Only the study's owner can reveal."""
-    title = store.invitation(token).title  # It refuses a link that does not work.
+    title = store.invitation(token)[0].title  # It refuses a link that does not work.
     with store.database.reading() as connection:
         owner = store.owner(connection.scalar(sa.select(open_links.c.study).filter_by(token=token)))
     study = owner.study()

@@ -86,6 +86,17 @@ steps = sa.Table(
     _required("time", sa.Double),
 )
 
+# Only `checks` ever changes.
+sign_offs = sa.Table(
+    "sign_offs",
+    metadata,
+    _belongs_to("studies", "study", primary_key=True),
+    sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
+    _required("sign_off", sa.Text),
+    _required("checks", sa.Text),
+    _required("bundle", sa.LargeBinary),
+)
+
 
 def new_token() -> str:
     return secrets.token_urlsafe(24)

@@ -19,8 +19,9 @@ from elicitation.study.storage.expert import ExpertAccess, add_expert
 from elicitation.study.storage.formats.documents import DOCUMENTS, OPTIONS, WORDING
 from elicitation.study.storage.formats.scores import dump_cells, dump_scored
 from elicitation.study.storage.formats.steps import load_step
+from elicitation.study.storage.links import new_expert
 from elicitation.study.storage.loaded import NO_SUCH_LINK, Loaded
-from elicitation.study.storage.owner import Owner, new_expert
+from elicitation.study.storage.owner import Owner
 from elicitation.study.storage.schema import (
     about,
     experts,
@@ -30,6 +31,7 @@ from elicitation.study.storage.schema import (
     steps,
     studies,
 )
+from elicitation.study.storage.sign_offs import add_signed
 from elicitation.study.wording import Wording, checked
 
 MAX_STUDIES, MAX_VISITORS = 1000, 300
@@ -91,7 +93,8 @@ class Store:
             archive.TABLE: dump_cells(table.cells()),
             archive.SCORES: dump_scored(table.scored),
         }
-        return self._add(_fresh(wording, table.summary, options or Options()), contents, key)
+        study = _fresh(wording, table.summary, options or Options())
+        return self._add(archive.Whole(study, contents), key)
 
     def reword(self, owner: Owner, wording: Wording, key: str | None = None) -> Owner:
         """The study in other words: itself if nobody has answered yet, and otherwise a new one."""
@@ -99,12 +102,12 @@ class Store:
             return owner
         study = owner.study()
         options = replace(study.options, round=1, revealed=False)
-        return self._add(_fresh(wording, study.summary, options), owner.files(), key)
+        return self._add(archive.Whole(_fresh(wording, study.summary, options), owner.files()), key)
 
     def restore(self, export: bytes, key: str | None = None) -> Owner:
         """Import a study. It gets new links."""
         self.require_room(key)
-        return self._add(*archive.unpack(export), key)
+        return self._add(archive.unpack(export), key)
 
     def require_room(self, key: str | None) -> None:
         """Refuse now, before any work is done, what would be refused when it is saved."""
@@ -142,18 +145,20 @@ class Store:
                 f"This server holds its limit of {MAX_STUDIES:,} studies.", "Delete one."
             )
 
-    def _add(self, study: Study, contents: dict[str, bytes], key: str | None) -> Owner:
+    def _add(self, whole: archive.Whole, key: str | None) -> Owner:
+        study, token = whole.study, new_token()
         study.wording.check()
-        token = new_token()
         row = {each.kind: each.dump(getattr(study, each.kind)) for each in DOCUMENTS}
         with self.database.writing() as connection:
             connection.execute(sa.select(about).with_for_update())
             self._require_room(connection, key)
             connection.execute(studies.insert().values(token=token, created=time.time(), **row))
-            for name, content in contents.items():
+            for name, content in whole.files.items():
                 connection.execute(files.insert().values(study=token, name=name, content=content))
             for expert in study.experts:
                 add_expert(connection, token, expert)
+            for signed, bundle in whole.bundles.items():
+                add_signed(connection, token, signed, bundle)
         return self.owner(token)
 
 

@@ -25,6 +25,15 @@ def _to_2(connection: sa.Connection) -> None:
     change.add_column("sittings", text("consent"))
     change.add_column("sittings", sa.Column("consented", sa.Double))
 
+    study = sa.ForeignKey("studies.token", ondelete="CASCADE")
+    change.create_table(
+        "sign_offs",
+        sa.Column("study", sa.String(64), study, primary_key=True),
+        sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("sign_off", sa.Text, nullable=False),
+        sa.Column("checks", sa.Text, nullable=False),
+        sa.Column("bundle", sa.LargeBinary, nullable=False),
+    )
     begun = "UPDATE sittings SET plan = 'fixed' WHERE token IN (SELECT sitting FROM steps)"
     connection.execute(sa.text(begun))
     kinds = "wording", "summary", "scenarios", "adopted", "options"

@@ -4,12 +4,13 @@ import streamlit as st
 
 from elicitation.errors import InputError
 from elicitation.study.storage.expert import ExpertAccess, Screen
+from elicitation.study.storage.rounds import NextRound
 from elicitation.study.wording import LONGEST_NAME, LONGEST_TEXT
 from elicitation.ui import routes, session
 from elicitation.ui.widgets import device
 from elicitation.ui.widgets.page import refusals_shown, show
 from elicitation.ui.widgets.questions import Questions, prepare_browser
-from elicitation.views import cards, interview
+from elicitation.views import cards, interview, spread
 from elicitation.views.markup import aside, note, when
 
 
@@ -44,12 +45,24 @@ def _welcome(token: str, access: ExpertAccess, screen: Screen) -> None:
 
 def _closing(token: str, access: ExpertAccess, questions: Questions) -> None:
     screen = questions.screen
+    if screen.options.round > screen.expert.round and not screen.expert.own:
+        _next_round(token)
+        return
     questions.close()
     _comment(token, access, screen.expert.comment)
     with st.container(horizontal=True, vertical_alignment="center"):
         questions.afterthoughts()
     with st.expander("Your answers"):
         show(cards.answers(screen.interview, questions.terms))
+
+
+def _next_round(token: str) -> None:
+    coming = NextRound(session.store(), token)
+    if not (following := coming.begun()):
+        show(*spread.for_expert(coming.offer()))
+        following = coming.begin() if st.button("Answer again", type="primary") else None
+    if following:
+        routes.go("start", expert=following, started="1")
 
 
 def _comment(token: str, access: ExpertAccess, saved: str) -> None:

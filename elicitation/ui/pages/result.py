@@ -1,38 +1,45 @@
 """The metric, the rule, the evidence for both, and the files to take away."""
 
+from collections.abc import Iterator, Sequence
+
 import streamlit as st
 
 from elicitation.study.results.findings import Findings, compute_findings
 from elicitation.study.results.panel import panel_of
 from elicitation.study.results.record import Study
+from elicitation.study.results.sign_off import Signed, drift
 from elicitation.study.storage.owner import Owner
 from elicitation.study.tasks.task import Task
 from elicitation.ui import routes
 from elicitation.ui.widgets.actions import confirmed
 from elicitation.ui.widgets.new_cases import decide_new_cases
 from elicitation.ui.widgets.page import download, how_it_works, open_study, show
-from elicitation.views import evidence, panel, result
-from elicitation.views.downloads import downloads
-from elicitation.views.markup import aside, heading, paragraph, title
+from elicitation.ui.widgets.sign_off import offer_to_sign, what_was_signed
+from elicitation.views import evidence, panel, result, sign_off
+from elicitation.views.downloads import REPORT, downloads
+from elicitation.views.markup import Block, aside, heading, paragraph, title
 from elicitation.views.snippet import snippet
 from elicitation.views.tasks import view_of
-
-_REPORT = "report.html"
 
 
 def page() -> None:
     owner, study = open_study("result")
     with st.spinner("Trying the rule on rows that it has not seen"):
         findings = compute_findings(study, task := owner.task())
+    signed = owner.signed()
     if findings is None:
         _nothing_yet(owner, study, task)
+        if signed:
+            show(heading("Signed off"))
+            what_was_signed(owner, signed)
         return
-    show(title("Result"), *result.summary(findings))
+    show(title("Result"), *_standing(findings, task, signed), *result.summary(findings))
     with st.expander("How sure is this?"):
         _firmness(owner, findings, task)
     view = view_of(findings)
     how_it_works(view.LESSON, *view.in_depth(findings), *evidence.calibration(findings))
     _take_away(findings, task)
+    _sign(owner, findings, task, signed)
 
 
 def _nothing_yet(owner: Owner, study: Study, task: Task) -> None:
@@ -68,9 +75,26 @@ def _take_away(findings: Findings, task: Task) -> None:
     show(heading("Take it with you"))
     with st.container(horizontal=True):
         for name, make in downloads(findings, task).items():
-            kind = "primary" if name == _REPORT else "secondary"
+            kind = "primary" if name == REPORT else "secondary"
             download(f"Download {name}", make, name, type=kind)
     with st.expander("Use it from Python"):
         st.code(snippet(findings, task))
     with st.expander("Score a new file"):
         decide_new_cases(findings, task)
+
+
+def _standing(findings: Findings, task: Task, signed: Sequence[Signed]) -> Iterator[Block]:
+    if signed:
+        latest = signed[-1].sign_off
+        moved = drift(latest.deployment, findings, task)
+        yield sign_off.standing(latest, moved, findings.study.wording)
+
+
+def _sign(owner: Owner, findings: Findings, task: Task, signed: Sequence[Signed]) -> None:
+    show(heading("Signed off" if signed else "Sign it off"))
+    if not signed:
+        offer_to_sign(owner, findings, task)
+        return
+    what_was_signed(owner, signed)
+    with st.expander("Sign off the result as it is now", key=f"again-{len(signed)}"):
+        offer_to_sign(owner, findings, task)

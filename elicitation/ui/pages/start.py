@@ -83,7 +83,7 @@ def _import() -> None:
     if file is None:
         return
     store, key = session.store(), session.key()
-    study = remembered("export", file.file_id, lambda: archive.unpack(file.getvalue())[0])
+    study = remembered("export", file.file_id, lambda: archive.unpack(file.getvalue()).study)
     show(
         paragraph(tag("b", study.wording.title), "\n", data.study_in_brief(study)),
         aside("Importing makes a copy on this server, with new links. No other study changes."),

@@ -174,16 +174,25 @@ class Reading:
 
 
 def read_upload_with(
-    label: str, key: str, read: Callable[[bytes, Layout], Table], source: object = None
+    label: str,
+    key: str,
+    read: Callable[[bytes, Layout], Table],
+    source: object = None,
+    preview: bool = True,
 ) -> tuple[str, Table] | None:
     """An uploader for a file that must hold a rule's columns. Gives its name and its table.
 
     `source` is whatever `read` depends on, such as the rule: if it changes, the file is read again.
+    Without `preview`, its first rows are shown only on request.
     """
     file = st.file_uploader(label, key=key, help=FILE_TYPES)
     if file is None:
         return None
     upload = remembered("upload", file.file_id, lambda: Upload(file.name, file.getvalue()))
     reading = Reading(upload, lambda layout, _: read(upload.content, layout), source)
-    reading.draw(types=False, tone="warning")
+    if preview or not reading.table:
+        reading.draw(types=False, tone="warning")
+    else:
+        with st.expander("How the file was read"):
+            reading.draw(types=False, tone="warning")
     return (upload.name, reading.table) if reading.table else None

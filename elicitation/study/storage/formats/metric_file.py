@@ -17,7 +17,12 @@ from elicitation.study.storage.formats.data import (
     StoredProfile,
     StoredSettings,
 )
-from elicitation.study.storage.formats.decisions import FlagHarm, StoredConstraints, StoredMetric, StoredRule
+from elicitation.study.storage.formats.decisions import (
+    FlagHarm,
+    StoredConstraints,
+    StoredMetric,
+    StoredRule,
+)
 from elicitation.study.storage.formats.study import StoredGrouping, StoredWording
 from metrics import CostMetric, GainMetric, LinearMetric, RatioMetric
 from metrics.metric import metric_fields

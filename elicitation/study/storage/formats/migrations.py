@@ -15,7 +15,7 @@ def metric_file_to_2(old: Json) -> Json:
 def export_to_2(old: Json) -> Json:
     study = dict(old["study"])
     experts = [_expert_to_2(sitting) for sitting in study.pop("sittings")]
-    return old | {"study": study_to_2(study) | {"experts": experts}}
+    return old | {"study": study_to_2(study) | {"experts": experts}, "signed": []}
 
 
 def study_to_2(old: Json) -> Json:

@@ -1,4 +1,4 @@
-"""How a study is stored: as documents in the database, and as the record in an export."""
+"""How a study is stored: as documents in the database, and as one record in an export."""
 
 from typing import Annotated, Any, Literal
 
@@ -6,8 +6,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
 
 from elicitation.search.interviews import InterviewLog
 from elicitation.study.results.record import Expert, Grouping, Options, Scenario, Study
-from elicitation.study.storage.formats import migrations
-from elicitation.study.storage.formats.base import FileFormat, Stored, working
+from elicitation.study.storage.formats.base import Stored
 from elicitation.study.storage.formats.data import StoredSummary
 from elicitation.study.storage.formats.decisions import (
     StoredConstraints,
@@ -119,17 +118,3 @@ class StoredStudy(Stored):
     scenarios: StoredScenarios
     adopted: StoredAdopted
     options: StoredOptions
-
-
-class StudyExport(Stored):
-    """`study.json`, in a study's zip file."""
-
-    format: Literal["whichmetric study"] = "whichmetric study"
-    version: Literal[2] = 2
-    study: StoredStudy
-
-    def value(self) -> Study:
-        return working(self.study)
-
-
-STUDY_EXPORT = FileFormat("a study export", StudyExport, [migrations.export_to_2])

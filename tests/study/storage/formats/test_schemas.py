@@ -17,9 +17,9 @@ from elicitation.errors import InputError
 from elicitation.study.storage import schema
 from elicitation.study.storage.formats.base import Stored
 from elicitation.study.storage.formats.documents import DOCUMENTS
+from elicitation.study.storage.formats.export import CHECKS, SIGN_OFF, STUDY_EXPORT
 from elicitation.study.storage.formats.metric_file import METRIC_FILE
 from elicitation.study.storage.formats.steps import StoredStep
-from elicitation.study.storage.formats.study import STUDY_EXPORT
 
 SNAPSHOT = Path(__file__).with_name("schemas.json")
 OLD_METRIC = Path(__file__).parents[3] / "releases" / "0.1.0" / "metric.json"
@@ -36,7 +36,7 @@ def bare(node):
 
 
 def schemas():
-    documents = {each.kind: each.schema for each in DOCUMENTS}
+    documents = {each.kind: each.schema for each in (*DOCUMENTS, SIGN_OFF, CHECKS)}
     documents |= {
         "metric.json": METRIC_FILE.schema,
         "export": STUDY_EXPORT.schema,
