@@ -6,8 +6,11 @@ import time
 
 from benchmarks.common import data_folder
 
-OURS = ("boundary", "searches", "questions", "ratio_search", "classifier", "files", "pages", "load")
-OURS += ("own_scores", "costs", "interview")
+OURS = (
+    *("interview", "searches", "questions", "ratio_search", "costs"),
+    *("own_scores", "classifier", "check"),
+    *("boundary", "files", "pages", "click", "load"),
+)
 PAPERS = ("figure_1", "tables", "consistency", "reweighting", "recommender")
 MODULES = {name: name for name in OURS} | {name: f"reproductions.{name}" for name in PAPERS}
 

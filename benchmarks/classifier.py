@@ -10,17 +10,19 @@ from sklearn.model_selection import TunedThresholdClassifierCV
 from benchmarks.common import show, verdict
 from benchmarks.real_data import SOURCES, scored
 from elicitation.study.models import candidates, tidying
+from elicitation.study.tasks import task_for
 from metrics import Confusion, LinearMetric
 
 RATIOS, SEEDS = (0.2, 1, 5, 20), range(3)
 NAMES = [name for name, source in SOURCES.items() if source.positive]
-TARGETS = {"Logistic regression, tuned": 0.85, "The same model, tuned": 1, "Cut at 0.5": None}
+TARGETS = {"Logistic regression, tuned": 0.85, "The leading model, tuned": 1, "Cut at 0.5": None}
 
 
 def costs(name: str, seed: int) -> np.ndarray:
     """Held-out costs by ratio: ours, then each of `TARGETS`. All get the same rows and features."""
     dataset = scored(name, seed=seed)
-    scores, columns, choice = dataset.scores, dataset.scoring.features, dataset.scoring.model
+    scores, columns, choice = dataset.scored, dataset.summary.features, dataset.summary.model
+    task = task_for(dataset)
     assert choice is not None
     tidy = tidying.tidied(columns, tidying.typed(dataset.cells().iloc[scores.rows], columns))[1]
     seen, held = scores.training > 0, scores.held_out > 0
@@ -32,7 +34,7 @@ def costs(name: str, seed: int) -> np.ndarray:
         return tuner.fit(tidy[seen], scores.y[seen]).predict(tidy[held])
 
     def row(metric: LinearMetric) -> list[float]:
-        ours = dataset.held_out_decisions(dataset.best_rule(metric))
+        ours = task.best_rule(metric).decide(task.rows(scores.held_out))
         rivals = (
             tuned("logistic", metric),
             tuned(choice.name, metric),

@@ -17,11 +17,11 @@ from elicitation.study.storage.expert import DOUBLE_CLICK_SECONDS
 from elicitation.study.storage.store import Store
 
 EXPERTS, ROUNDS, MOST_TIMES = 40, 7, 1.5
-EXAMPLES = {"One ratio": "breast_cancer", "Many costs": "triage"}
+EXAMPLES = {"One ratio": "breast_cancer", "Many costs": "moderation"}
 BARE = "A bare button"
 _BARE_SCRIPT = "import streamlit as st\n\nst.button('Click')\n"
-_SETTINGS = "--runner.postScriptGC=false", "--runner.magicEnabled=false"
-_SETTINGS += "--server.address=127.0.0.1", "--server.fileWatcherType=none"
+_SETTINGS = ["--runner.postScriptGC=false", "--runner.magicEnabled=false"]
+_SETTINGS += ["--server.address=127.0.0.1", "--server.fileWatcherType=none"]
 
 Click = Callable[[], Awaitable[None]]
 

@@ -101,7 +101,8 @@ class Person:
     refused: int = 0
 
     def __post_init__(self) -> None:
-        self._rng, self._costs = random.Random(self.seed), {}
+        self._rng = random.Random(self.seed)
+        self._costs: dict[str, float] = {}
 
     def choose(self, tab: Tab) -> Response | None:
         """None when the interview is over."""

@@ -1,4 +1,4 @@
-"""The time and memory from a file to a stored study's first question."""
+"""Time and memory on large files: in the app, and for each command."""
 
 import subprocess
 import sys
@@ -14,8 +14,7 @@ from scipy.special import expit
 
 from benchmarks.common import show, verdict
 from elicitation.study.data.settings import Settings
-from elicitation.study.models.cluster import beside_the_server
-from elicitation.study.models.scoring import score_table
+from elicitation.study.models.fits import start_fit
 from elicitation.study.storage.store import Store
 from elicitation.study.wording import Wording
 from elicitation.tables import read_table, write_csv
@@ -40,46 +39,61 @@ def own_scores(rows: int) -> bytes:
 
 
 def first_question(path: str, *scores: str) -> None:
-    """Take the road that the app takes, and print the seconds that it took."""
-    start = time.monotonic()
-    table = read_table(Path(path).read_bytes())
-    with beside_the_server(table.cells.size):
-        dataset = score_table(table, Settings("y", scores=scores))
-    owner = Store(f"{path}.db").create(Wording(), dataset)
-    assert owner.seat().screen().interview.turn
-    print(time.monotonic() - start)
+    """Take the road that the app takes."""
+    fit = start_fit(read_table(Path(path).read_bytes()), Settings("y", scores=scores))
+    while not fit.wait(1):
+        pass
+    owner = Store(f"{path}.db").create(Wording(), fit.result())
+    assert owner.own_interview().screen().interview.turn
 
 
-def measure(content: bytes, *scores: str) -> tuple[float, float]:
-    """The seconds, and the peak gigabytes of a fresh process together with its workers."""
-    with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder) / "table.csv").write_bytes(content)
-        code = f"from benchmarks.files import *; first_question(*{[str(path), *scores]})"
-        process, peak = psutil.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE), 0
-        while process.poll() is None:
-            with suppress(psutil.NoSuchProcess):
-                peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children()]))
-            time.sleep(0.03)
-    return float(process.stdout.read()), peak / 1e9
+def measure(*arguments: object) -> tuple[float, float]:
+    """The seconds, and the peak gigabytes of a fresh Python together with its workers."""
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    start, peak = time.monotonic(), 0
+    process = psutil.Popen([sys.executable, *map(str, arguments)], **quiet)
+    while process.poll() is None:
+        with suppress(psutil.NoSuchProcess):
+            peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children(True)]))
+        time.sleep(0.03)
+    assert process.returncode == 0, arguments
+    return time.monotonic() - start, peak / 1e9
+
+
+def steps(content: bytes, *scores: str) -> dict[str, tuple[float, float]]:
+    with tempfile.TemporaryDirectory() as name:
+        (data := Path(name) / "table.csv").write_bytes(content)
+        out, command = Path(name) / "out", ("-m", "elicitation")
+        code = f"from benchmarks.files import *; first_question(*{[str(data), *scores]})"
+        options = "--target=y", "--cost-ratio=5", *(f"--score={score}" for score in scores)
+        return {
+            "To the first question": measure("-c", code),
+            "`fit --out`": measure(*command, "fit", data, *options, "--out", out),
+            "`predict`": measure(*command, "predict", out, data, "--out", f"{data}.decided.csv"),
+            "`check`": measure(*command, "check", out, data),
+        }
 
 
 def main() -> None:
-    def row(name: str, seconds: float, gigabytes: float, most: tuple[float, float]) -> dict:
-        return {
-            "File": name,
-            "Time": f"{seconds:.1f} s",
-            "Peak memory": f"{gigabytes:.2f} GB",
-            "Target": "{:.0f} s, {:.1f} GB".format(*most),
-            "Met": verdict(seconds <= most[0], gigabytes <= most[1]),
-        }
-
-    small = measure(wide_table(100_000))
-    rows = [
-        row("100,000 rows × 30 columns", *small, (30, 1.5)),
-        row("Ten times the rows", *measure(wide_table(10**6)), (12 * small[0], 12 * small[1])),
-        row("A million own scores", *measure(own_scores(10**6), "score"), (10, 1)),
-    ]
-    show("From a file to the first question", rows)
+    rows = []
+    for kind, make, scores in (
+        ("30 columns", wide_table, []),
+        ("Own scores", own_scores, ["score"]),
+    ):
+        small, large = (steps(make(size), *scores) for size in (100_000, 1_000_000))
+        for step in small:
+            growth = np.divide(large[step], small[step])
+            rows.append(
+                {
+                    "Table": kind,
+                    "Step": step,
+                    "100,000 rows": "{:.1f} s, {:.2f} GB".format(*small[step]),
+                    "A million": "{:.1f} s, {:.2f} GB".format(*large[step]),
+                    "Growth": "×{:.1f}, ×{:.1f}".format(*growth),
+                    "Met": verdict(*growth <= 10),
+                }
+            )
+    show("Time and peak memory, which may grow as the rows do", rows)
 
 
 if __name__ == "__main__":

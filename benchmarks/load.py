@@ -1,106 +1,147 @@
-"""Thirty simulated experts answer on one server, while an owner fits a large file on it.
+"""A full lecture hall: how long simulated experts wait, and whether any answer is lost."""
 
-Thirty browsers would need more processor than the server does, so the experts speak Streamlit's
-protocol themselves. The owner uses Chromium.
-"""
-
-import random
+import asyncio
+import re
+import shutil
+import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
-import psutil
-from streamlit.proto.BackMsg_pb2 import BackMsg
-from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
-from websockets.sync.client import ClientConnection, connect
 
 from benchmarks.common import show, verdict
-from benchmarks.driving import LAPTOP, Server, chromium, visit
+from benchmarks.crowd import Person
+from benchmarks.driving import LAPTOP, Server, chromium, free_port, visit, wait_for_port
 from benchmarks.files import wide_table
+from benchmarks.postgres import Postgres
+from elicitation.search.interviews import Reply
 from elicitation.study import examples
-from elicitation.study.storage.store import Store
-from elicitation.study.wording import Wording
+from elicitation.study.storage.store import MAX_VISITORS, Store
 
-EXPERTS, SECONDS_AN_ANSWER, INTERVIEWS_EACH, ANSWERS_EACH = 30, 3, 5, 14
-MOST_SECONDS, FLAT = 0.5, 1.1
-
-
-def rerun(socket: ClientConnection, token: str, clicked: str = "") -> list[str]:
-    """Run the expert's page, and return the identifiers of its two buttons that prefer."""
-    request, buttons = BackMsg(), []
-    request.rerun_script.query_string = f"expert={token}&started=1"
-    if clicked:
-        request.rerun_script.widget_states.widgets.add(id=clicked, trigger_value=True)
-    socket.send(request.SerializeToString())
-    while (reply := ForwardMsg.FromString(socket.recv(60))).WhichOneof("type") != "script_finished":
-        if (button := reply.delta.new_element.button).label.startswith("I prefer"):
-            buttons.append(button.id)
-    return buttons
+SECONDS, INTERVIEWS_EACH, MOST_WAIT = 90, 3, 0.5
+HOSTING = Path(__file__).parents[1] / "docs" / "hosting.md"
 
 
-def interview(server: Server, token: str, rng: random.Random) -> Iterator[tuple[float, float]]:
-    """When each answer was sent, and how long the next question took."""
-    with connect(f"ws://127.0.0.1:{server.port}/_stcore/stream", proxy=None) as socket:
-        buttons, due = rerun(socket, token), time.monotonic() + rng.random() * SECONDS_AN_ANSWER
-        for _ in range(ANSWERS_EACH):
-            time.sleep(max(due - time.monotonic(), 1))
-            sent = time.monotonic()
-            buttons, due = rerun(socket, token, rng.choice(buttons)), sent + SECONDS_AN_ANSWER
-            yield sent, time.monotonic() - sent
+def hall(
+    name: str,
+    url: str,
+    database: str,
+    example: str,
+    pace: float,
+    meanwhile: Callable[[], object] = lambda: None,
+) -> dict[str, object]:
+    store, people = Store(database), [Person(seed) for seed in range(MAX_VISITORS)]
+    owner = store.create(examples.EXAMPLES[example].wording, examples.scored(example))
+    links = [[owner.invite("Simulated") for _ in range(INTERVIEWS_EACH)] for _ in people]
+
+    async def everyone() -> None:
+        until = time.monotonic() + SECONDS
+        answering = (
+            person.keep_answering(url, theirs, pace, until)
+            for person, theirs in zip(people, links, strict=True)
+        )
+        await asyncio.gather(asyncio.to_thread(meanwhile), *answering)
+
+    asyncio.run(everyone())
+    stored = {
+        (token, position): step.choice
+        for token, expert in zip(owner.links().experts, owner.study().experts, strict=True)
+        for position, step in enumerate(expert.log.steps)
+        if isinstance(step, Reply)
+    }
+    store.database.close()
+    lost = sum(stored.get(key) != said for each in people for key, said in each.saved.items())
+    refused = sum(person.refused for person in people)
+    waits = [wait for person in people for _, wait in person.waits]
+    outages = [outage for person in people for outage in person.outages]
+    return {
+        "Hall": name,
+        "Answers": f"{len(waits):,}",
+        "Lost or refused": lost + refused,
+        "Wait": _spread(waits),
+        "First page": _spread([arrival for person in people for arrival in person.arrivals]),
+        "Back after the kill": f"{len(outages)} in {_spread(outages)}" if outages else "–",
+        "Met": verdict(not lost + refused, bool(np.median(waits) < MOST_WAIT)),
+    }
 
 
-def fit(server: Server, file: Path) -> tuple[float, float]:
-    """From when to when an owner uploaded and fitted the file."""
+def _spread(seconds: list[float]) -> str:
+    return "{:.2f} s / {:.2f} s".format(*np.quantile(seconds, [0.5, 0.95]))
+
+
+def on_one_process(name: str, example: str, pace: float, with_a_fit: bool = False) -> dict:
+    with tempfile.TemporaryDirectory() as folder, Server(Path(folder)) as server:
+        file = Path(folder) / "large.csv"
+        file.write_bytes(wide_table(100_000) if with_a_fit else b"")
+        fit = (lambda: _fit(server, file)) if with_a_fit else lambda: None
+        return hall(name, server.url, str(server.database), example, pace, fit)
+
+
+def _fit(server: Server, file: Path) -> None:
+    """An owner uploads a file in Chromium, and waits for its first question."""
+    time.sleep(15)
     with chromium() as browser:
         page = browser.new_page(**LAPTOP)
         page.set_default_timeout(600_000)
         visit(page, f"{server.url}/set-up")
-        start = time.monotonic()
         page.locator("input[type=file]").set_input_files(file)
         page.get_by_role("button", name="Start the interview").click()
         page.get_by_role("button", name="I prefer A").wait_for()
-        return start, time.monotonic()
+
+
+def behind_nginx() -> dict:
+    with ExitStack() as stack:
+        folder, port = Path(stack.enter_context(tempfile.TemporaryDirectory())), free_port()
+        url, database = (
+            f"http://127.0.0.1:{port}/metric",
+            stack.enter_context(Postgres()).new_database(),
+        )
+        options = "--db", database, "--base-url", url
+        servers = [stack.enter_context(Server(folder, *options)) for _ in range(2)]
+        stack.enter_context(_nginx(folder, port, servers))
+
+        def kill_one() -> None:
+            time.sleep(SECONDS / 2)
+            servers[0].process.kill()
+
+        name = "Two processes on PostgreSQL, one killed half-way, 5 s"
+        return hall(name, url, database, "breast_cancer", 5, kill_one)
+
+
+@contextmanager
+def _nginx(folder: Path, port: int, servers: list[Server]) -> Iterator[None]:
+    """With the manual's own settings, on loopback and without TLS."""
+    (site,) = re.findall(r"```nginx\n(.*?)```", HOSTING.read_text("utf-8"), re.DOTALL)
+    site = site.replace("443 ssl", f"127.0.0.1:{port}")
+    for usual, server in zip((8501, 8502), servers, strict=True):
+        site = site.replace(f":{usual};", f":{server.port};")
+    frame = "daemon off; master_process off; pid nginx.pid; events { worker_connections 2048; }"
+    (folder / "nginx.conf").write_text(f"{frame}\nhttp {{\n{site}}}\n")
+    with subprocess.Popen(["nginx", "-p", folder, "-c", "nginx.conf", "-e", "nginx.log"]) as nginx:
+        try:
+            wait_for_port(port, nginx)
+            yield
+        finally:
+            nginx.terminate()
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as name, Server(Path(name)) as server:
-        (file := Path(name) / "large.csv").write_bytes(wide_table(100_000))
-        owner = Store(str(server.database)).create(Wording(), examples.scored("spam"))
-        process = psutil.Process(server.process.pid)
-
-        def expert(seed: int) -> list[tuple[float, float, int]]:
-            rng, tokens = random.Random(seed), invitations[seed::EXPERTS]
-            timings = (timing for token in tokens for timing in interview(server, token, rng))
-            return [(*timing, process.memory_info().rss) for timing in timings]
-
-        invitations = [owner.invite("Simulated") for _ in range(EXPERTS * INTERVIEWS_EACH)]
-        with ThreadPoolExecutor(EXPERTS) as pool:
-            answering = pool.map(expert, range(EXPERTS))
-            time.sleep(20)
-            start, end = fit(server, file)
-            sent, waits, memory = np.transpose(sorted(t for each in answering for t in each))
-        stored = sum(len(sitting.steps) for sitting in owner.study().sittings)
-
-    def wait(what: str, seconds: np.ndarray) -> tuple[str, str, bool]:
-        median, slow = np.quantile(seconds, [0.5, 0.95])
-        said = f"{median:.2f} s / {slow:.2f} s"
-        return f"{what} ({len(seconds):,} answers): median / 95%", said, slow <= MOST_SECONDS
-
-    early, late = memory[sent > end + 10][0], memory[-1]
-    findings = [
-        ("Answers stored", f"{stored:,} of {len(sent):,}", stored == len(sent)),
-        wait("The next question, throughout", waits),
-        wait(f"During the fit of {end - start:.0f} s", waits[(sent >= start) & (sent <= end)]),
-        (
-            "Memory after the fit / at the end",
-            f"{early / 1e6:.0f} / {late / 1e6:.0f} MB",
-            late <= FLAT * early,
-        ),
+    rows = [
+        on_one_process("One ratio, an answer every 5 s", "breast_cancer", 5),
+        on_one_process("One ratio, every 3 s", "breast_cancer", 3),
+        on_one_process("Many costs, 5 s", "moderation", 5),
+        on_one_process("One ratio, 5 s, during a fit of 100,000 rows", "breast_cancer", 5, True),
     ]
-    show("Under load", [{"What": a, "Measured": b, "Met": verdict(c)} for a, b, c in findings])
+    if shutil.which("nginx") and shutil.which("initdb"):
+        rows.append(behind_nginx())
+    else:
+        print("The run with two processes needs nginx and PostgreSQL's initdb on the PATH.")
+    show(
+        f"{MAX_VISITORS} experts for {SECONDS} s. Times are the median / the 95th percentile", rows
+    )
 
 
 if __name__ == "__main__":

@@ -6,16 +6,22 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 from playwright.sync_api import Browser, Page
 
 from benchmarks.common import show, verdict
 from benchmarks.driving import LAPTOP, Server, chromium, press, question_on, settle, visit
 from benchmarks.files import own_scores
 from elicitation import SimulatedExpert
+from elicitation.search.interviews import InterviewLog
+from elicitation.search.interviews.simulated import finish
 from elicitation.study import examples
 from elicitation.study.data.settings import Settings
 from elicitation.study.models.scoring import score_table
-from elicitation.study.storage.store import Store
+from elicitation.study.results.record import Expert, Study
+from elicitation.study.storage.archive import Whole, pack
+from elicitation.study.storage.store import MAX_VISITORS, Store
+from elicitation.study.tasks import task_for
 from elicitation.study.wording import Wording
 from elicitation.tables import read_table
 from elicitation.views.cards import CHOICES
@@ -84,13 +90,33 @@ def question(page: Page, server: Server, store: Store) -> float:
     def answer(_: int) -> None:
         page.get_by_role("button", name=CHOICES[expert.choose(question_on(page))]).click()
 
-    return response(page, answer, [".wm-cards"], 15)
+    return response(page, answer, [".wm-cards"], 7)
 
 
 def what_if(page: Page, server: Server, store: Store, rows: int) -> float:
     dataset = score_table(read_table(own_scores(rows)), Settings("y", scores=("score",)))
     visit(page, f"{server.url}/what-if?study={store.create(Wording(), dataset).token}")
     return response(page, slide(page), [".wm-tiles", _PLOT], 11)
+
+
+def full_panel(page: Page, server: Server, store: Store) -> tuple[float, int]:
+    """The seconds that Panel takes to open when it has never been opened, and its height."""
+    task = task_for(examples.scored("breast_cancer"))
+    experts = [Expert("The owner", 0, own=True)]
+    for seed, ratio in enumerate(np.random.default_rng(0).lognormal(2, 0.8, MAX_VISITORS)):
+        simulated = SimulatedExpert(LinearMetric.from_costs(ratio, 1), seed=seed, waver=0.2)
+        log = finish(task.interview("short", seed, InterviewLog()), simulated).log
+        times = tuple(8.0 * step for step in range(len(log.steps)))
+        experts.append(Expert(f"Simulated {seed + 1}", seed, log=log, times=times))
+    files = store.create(Wording(), task.table).files()
+    owner = store.restore(pack(Whole(Study(Wording(), task.summary, tuple(experts)), files)))
+    visit(page, f"{server.url}/learn")
+    start = time.monotonic()
+    page.goto(f"{server.url}/panel?study={owner.token}")
+    page.get_by_role("row", name=f"Simulated {MAX_VISITORS}").wait_for(state="attached")
+    seconds = time.monotonic() - start
+    settle(page)
+    return seconds, page.locator(".stMain").evaluate("main => main.scrollHeight")
 
 
 def lesson(page: Page, server: Server, name: str) -> float:
@@ -128,6 +154,7 @@ def main() -> None:
             store = Store(str(server.database))
             asked = question(page, server, store)
             small, large = (what_if(page, server, store, rows) for rows in (1000, 10**6))
+            panel, height = full_panel(page, server, store)
             slowest = max(lesson(page, server, name) for name in LESSONS)
 
     comparisons = [
@@ -135,6 +162,7 @@ def main() -> None:
         ("A what-if change, 1,000 rows", small, "a bare button", bare, 10),
         ("A what-if change, a million rows", large, "1,000 rows", small, 1.5),
         ("The slowest lesson", slowest, "a second", 1, 1),
+        (f"Panel, 300 interviews, {height:,} pixels tall", panel, "two seconds", 2, 1),
         ("Command to first question", start, "a bare page", bare_start, 2),
     ]
     rows = [

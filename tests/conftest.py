@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from benchmarks.postgres import Postgres
 from elicitation.study.storage import expert as access
 from elicitation.study.storage.store import Store
-from tests.postgres import Postgres
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -47,7 +47,8 @@ SCORES = "fit data.csv --target y --score s --json "
 
 def test_fit_then_predict(run, tmp_path):
     line = (
-        "fit data.csv --target ill --ignore risk --cost-ratio 4 --model logistic --out out --json"
+        "fit data.csv --target ill --positive yes --ignore risk --cost-ratio 4 --model logistic"
+        " --out out --json"
     )
     said = run(line, data=patients())
     assert said["features"] == ["age", "marker", "ward"]
@@ -75,7 +76,7 @@ def test_many_classes_with_a_gain_matrix(run, tmp_path):
 
 def test_tied_scores_are_never_parted(run):
     said = run(SCORES + "--metric f1", data=repeated([0, 0, 1, 1], [0.2, 0.6, 0.6, 0.9], 2000))
-    assert said["threshold"] == 0.6
+    assert 0.2 < said["threshold"] <= 0.6
     assert said["held_out_value"]["This rule"] == pytest.approx(0.8, abs=0.02)
 
 
@@ -233,7 +234,7 @@ def test_chances_of_many_classes_are_found_by_their_names(run, tmp_path):
     line = "fit data.csv --target y --time t --metric gains.json --probabilities --json"
     line += " --score p_top --score p_low --score p_mid"
     assert run(line, data=data)["held_out"]["matrix"] == (10 * np.eye(3)).tolist()
-    assert "add up to 1.1" in run(line, status=2, data=data.assign(p_top=data.p_top + 0.1))
+    assert "add up to 1.05" in run(line, status=2, data=data.assign(p_top=data.p_top + 0.05))
 
 
 def test_todays_cut_and_groups_reach_the_report(run, tmp_path):

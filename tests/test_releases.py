@@ -173,7 +173,7 @@ def test_links_lead_where_they_did(release, old_store):
         else:
             assert old_store.expert(token).screen().expert.name == interview["name"]
     for token in links["open"]:
-        assert old_store.invitation(token).title == title
+        assert old_store.invitation(token)[0].title == title
 
 
 @for_each(RELEASES)

@@ -10,6 +10,7 @@ from sklearn.model_selection import StratifiedKFold
 
 from elicitation.study.data.splits import FOLDS
 from elicitation.study.models import candidates
+from elicitation.study.models.choice import Logits, blend
 from metrics import Boundary, RatioMetric
 
 
@@ -31,16 +32,15 @@ class DefaultModel:
             model = candidates.fit(model, tidy.iloc[rows], y[rows], weights[rows])
             return candidates.logits_of(model, unseen, classes=2)
 
-        def cross_fit(name: str) -> tuple[float, str, np.ndarray, candidates.Calibration]:
-            logits = np.empty((len(y), 2))
+        def cross_fit(name: str) -> Logits:
+            unseen = np.empty((len(y), 2))
             for rows, scored in folds:
-                logits[scored] = logits_after(name, rows, tidy.iloc[scored])
-            calibration, loss = candidates.calibrate(logits, y, weights)
-            return loss, name, logits, calibration
+                unseen[scored] = logits_after(name, rows, tidy.iloc[scored])
+            return Logits(unseen, logits_after(name, slice(None), test))
 
-        _, name, logits, calibration = min(map(cross_fit, candidates.MODEL_NAMES))
-        test_logits = logits_after(name, slice(None), test)
-        return cls(y, calibration(logits)[:, 1], calibration(test_logits)[:, 1])
+        tried = {name: cross_fit(name) for name in candidates.worth_trying(tidy)}
+        chosen = blend(tried, y, weights, None)
+        return cls(y, chosen.unseen[:, 1], chosen.final[:, 1])
 
     def flags(self, metric: RatioMetric) -> np.ndarray:
         """The decisions on the test rows."""

@@ -12,7 +12,7 @@ from elicitation.api.sources import Data, name_of, path_of
 from elicitation.api.stated import Cost, Stated, state
 from elicitation.errors import InputError, refusals
 from elicitation.study.data.settings import Settings
-from elicitation.study.data.target import labels, number_classes
+from elicitation.study.data.target import classes_in, labels
 from elicitation.study.models.cluster import on_cluster
 from elicitation.study.models.scored import ScoredTable
 from elicitation.study.models.scoring import score_table
@@ -89,7 +89,7 @@ def fit(
 
     # All that can be checked is checked first, so that a slip costs no wait.
     settings = _with_its_positive(settings, stated, table)
-    _, classes, _ = number_classes(labels(table, settings.target), settings.positive)
+    _, classes, _ = classes_in(table, settings)
     _require_same_side(stated.outcomes, classes)
     chosen = _suited(stated.for_classes(len(classes)), classes)
     said.check_against(table, len(classes))

@@ -146,7 +146,7 @@ class Result(Decider):
         self.summary = summary(findings, _as_stored(findings, task))
 
     @lazy
-    def deployment(self) -> Deployment:  # type: ignore[override]
+    def deployment(self) -> Deployment:
         """Like the model, it takes one more fit, so it is made only if it is used."""
         return deployment_of(self.findings, self.task)
 

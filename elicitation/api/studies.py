@@ -19,7 +19,7 @@ from elicitation.api.options import DataOptions
 from elicitation.api.results import Result, with_classes
 from elicitation.api.sources import Data
 from elicitation.errors import AccessError, InputError
-from elicitation.study.data.target import labels, number_classes
+from elicitation.study.data.target import classes_in
 from elicitation.study.results.findings import adopted_metric, compute_findings
 from elicitation.study.results.panel import panel_of
 from elicitation.study.tasks import task_for
@@ -167,7 +167,7 @@ def create_study(
     settings, store = said.settings(), _store(db)
     store.require_room(store.database.key)
     table = said.read(data)
-    _, classes, _ = number_classes(labels(table, settings.target), settings.positive)
+    _, classes, _ = classes_in(table, settings)
     said.check_against(table, len(classes))
 
     task = task_for(scored(table, settings, data))
@@ -232,6 +232,8 @@ def _checked_words(words: dict[str, Any]) -> dict[str, Any]:
     def noun(given: Any) -> Noun:
         return Noun.guess(given) if isinstance(given, str) else Noun(*given)
 
-    fields = {key: noun(given) if key in _NOUNS else given for key, given in words.items()}
+    fields: dict[str, Any] = {
+        key: noun(given) if key in _NOUNS else given for key, given in words.items()
+    }
     Wording(**fields).check()
     return fields

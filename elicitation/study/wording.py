@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import astuple, dataclass, replace
 
 from elicitation.errors import InputError
+from metrics.constraints import Harm
 
 LONGEST_NAME, LONGEST_TEXT = 200, 2000
 
@@ -102,6 +103,11 @@ class Wording:
         values = " or ".join(f"“{value[:30]}”" for value in positive[:3])
         condition = f"have {target[:60]} {values}" if positive else cls.condition
         return cls(title[:LONGEST_NAME], condition=condition, miss=Noun.guess("missed case"))
+
+    @property
+    def of_harms(self) -> dict[Harm, Noun]:
+        """The names of those harms of flagging that count cases."""
+        return {"miss": self.miss, "false_alarm": self.false_alarm, "review": self.review}
 
     def class_names(self, labels: Sequence[str]) -> tuple[str, ...]:
         """What the classes with these labels in the table are called."""

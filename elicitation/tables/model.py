@@ -140,9 +140,13 @@ class Table:
             remedy = f"{quoted(str(self.layout.sheet))} was read. Choose another: {_whole(others)}."
             return InputError(cause, remedy, "sheet")
         if self.layout.encoding and not "".join(absent + names).isascii():
-            assumed = f"The text was read as {encoding_name(self.layout.encoding)}."
-            return InputError(cause, f"{assumed} {CHOOSE_ENCODING}", "encoding")
+            return self.misread(cause)
         return InputError(cause)
+
+    def misread(self, cause: str) -> InputError:
+        """A refusal that another encoding may mend."""
+        assumed = f"The text was read as {encoding_name(self.layout.encoding or 'utf-8')}."
+        return InputError(cause, f"{assumed} {CHOOSE_ENCODING}", "encoding")
 
 
 def encoding_name(encoding: str) -> str:

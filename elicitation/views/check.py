@@ -158,7 +158,7 @@ def _basis(check: Check) -> Iterator[str]:
         yield (
             f"As in the study, the figures assume that {percent(stated, 3)} "
             f"{wording_of(check.deployment).condition}. In this file "
-            f"{percent(float(check.tally.confusion.prevalence), 3)} do, and the verdict ignores that."
+            f"{percent(float(check.tally.confusion.prevalence), 3)} do, which the verdict ignores."
         )
 
 
@@ -249,7 +249,7 @@ def _harms(deployment: Deployment) -> dict[Harm, Noun]:
     wording = wording_of(deployment)
     names = list(enumerate(wording.class_names(deployment.classes)))
     harms: dict[Harm, Noun] = {(i, j): wording.mistake(a, b) for i, a in names for j, b in names}
-    harms |= {"miss": wording.miss, "false_alarm": wording.false_alarm, "review": wording.review}
+    harms |= wording.of_harms
     for harm, column in deployment.amounts.items():
         cases = harms[COUNTED_BY[harm]].many
         harms[harm] = Noun(*[f"of {quoted(column)} in {cases}"] * 2)

@@ -84,9 +84,9 @@ def _measures(check: Check, wording: Wording) -> Iterator[_Measure]:
             ("reviews", None),
         )
     if deployment.amounts:
-        nouns = {"miss": wording.miss, "false_alarm": wording.false_alarm, "review": wording.review}
+        nouns = wording.of_harms
         each = [
-            f"{quoted(deployment.amounts[harm])} in one {nouns[COUNTED_BY[harm]].one}"
+            f"{quoted(deployment.amounts[str(harm)])} in one {nouns[COUNTED_BY[harm]].one}"
             for harm in check.now.tally.amounts
         ]
         yield "amounts", f"Average {joined(each)}", mean_amounts, ("amounts", None)

@@ -99,7 +99,7 @@ def _chart(checks: Sequence[PastCheck]) -> Block:
     ticks = list(range(len(checks), 0, -(len(checks) // _MOST_TICKS + 1)))
     days = [f"{number}. {_day(checks[number - 1])}" for number in ticks]
     return charts.chart(
-        "The cost of a case at each check, against the signed one. The table below has the figures.",
+        "The cost of a case at each check, against the signed one. The table has the figures.",
         traces,
         charts.axis("Check", across, tickvals=ticks, ticktext=days, showgrid=False),
         charts.axis("Cost against the signed", tickformat="+,.0%"),

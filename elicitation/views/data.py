@@ -111,7 +111,11 @@ def facts(summary: DataSummary) -> Iterator[Block]:
     source = f"The owner's own, in {', '.join(map(quoted, settings.scores))}"
     if model:
         losses = ", ".join(f"{MODEL_NAMES[name]} {v:.4f}" for name, v in model.log_losses.items())
-        source = f"Calibrated {MODEL_NAMES[model.name]}. Log loss out of fold: {losses}"
+        parts = ", ".join(
+            f"{share:.0%} {MODEL_NAMES[name]}" for name, share in model.shares.items()
+        )
+        used = f"blend of {parts}" if len(model.shares) > 1 else MODEL_NAMES[model.name]
+        source = f"Calibrated {used}. Log loss out of fold: {losses}"
     weights = "numbers of cases" if settings.counts else "importance"
     cap = settings.review_at_most
     reviews = "Any number" if cap is None else f"At most {as_entered(cap, percent=True)}% of cases"

@@ -92,7 +92,7 @@ def by_name(panel: Panel, cost: Cost) -> Markup:
     ]
     alt = f"{cost.in_brief(whole)}. The table of experts has each figure."
     drawn = strips.ranges(strips.Axis.around(ends), heard, cost.told(whole.median), alt)
-    key = "A dot is an expert's answer, its bar how far off that may be, and the green line the middle."
+    key = "A dot is an answer, its bar how far off that may be, and the green line the middle."
     key += when(any(worth.bound for _, worth in heard), " An arrow is open on one side.")
     return tag("section", tag("h3", cost.question), drawn, kind="cost") + aside(key)
 

@@ -67,11 +67,12 @@ def trade_off(panel: Panel, cost: Cost) -> Block:
         hover(first.name + when(others, f" and {len(others)} more"), place)
         for place, (first, *others) in sharing.items()
     ]
-    traces = [charts.dots(*np.transpose(list(sharing)), "An expert alone", size=10, hover=told)]
+    xs, ys = np.transpose(list(sharing))
+    traces = [charts.dots(xs, ys, "An expert alone", size=10, hover=told)]
     styles = (charts.GREEN, "diamond-open", 22), (charts.ORANGE, "square-open", 17)
     settled = dict(zip(SETTLEMENTS.values(), map(point, _both(panel)), strict=True))
     for (name, place), style in zip(settled.items(), styles, strict=True):
-        traces.append(charts.dots(*place, name, *style, hover=[hover(name, place)]))
+        traces.append(charts.dots(place[0], place[1], name, *style, hover=[hover(name, place)]))
     cases, tops = (
         panel.study.wording.case.count(1000),
         np.max([*sharing, *settled.values()], axis=0),

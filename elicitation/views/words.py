@@ -214,13 +214,13 @@ def _estimate(found: Worth) -> str:
 def _roughly(value: float) -> float:
     """
     >>> [_roughly(value) for value in (1.4, 6.3, 13, 26, 47, 690)]
-    [1.5, 6.0, 15.0, 25.0, 50.0, 700.0]
+    [1.4, 6.0, 13.0, 25.0, 50.0, 700.0]
     """
     if not 0 < value < math.inf:
         return value
     step = 10.0 ** math.floor(math.log10(value))
-    step = step / 2 if value < 3 * step else step
-    return round(value / step) * step
+    step /= 10 if value < 2 * step else 2 if value < 3 * step else 1
+    return float(f"{round(value / step) * step:.2g}")
 
 
 def _range(found: Worth) -> str:

@@ -132,13 +132,16 @@ def test_a_metric_brings_its_positive_class_its_amounts_and_its_limits(tmp_path)
 
 
 def test_many_classes_are_matched_by_name():
-    frame, costs = grades().assign(visit=range(900)), np.array([[0, 1, 1], [1, 0, 1], [30, 30, 0]])
+    frame, costs = (
+        grades().astype({"grade": int}).assign(visit=range(900)),
+        np.array([[0, 1, 1], [1, 0, 1], [30, 30, 0]]),
+    )
     options = {"target": "grade", "model": "logistic", "time": "visit"}
     in_order = whichmetric.fit(frame, **options, metric=-costs)
     turned = GainMetric.from_costs(costs[::-1, ::-1], ["11", "10", "9"])
     assert whichmetric.fit(frame, **options, metric=turned).summary == in_order.summary
     with pytest.raises(InputError, match="'11'"):
-        whichmetric.fit(frame.replace("11", "12"), **options, metric=in_order.metric)
+        whichmetric.fit(frame.replace({"grade": {11: 12}}), **options, metric=in_order.metric)
 
     X, y = frame[["x"]], frame.grade.astype(int)
     model = LogisticRegression().fit(X, y)
@@ -153,7 +156,7 @@ def test_many_classes_are_matched_by_name():
         (CASES.to_numpy(), {"cost_ratio": 1}, "not a table"),
         (CASES.head(0), {"cost_ratio": 1}, "no rows"),
         (CASES, {"metric": len}, "not a metric"),
-        (CASES, {"cost_ratio": 1, "model": "forest"}, "best, logistic, boosting"),
+        (CASES, {"cost_ratio": 1, "model": "forest"}, "best, logistic, splines, boosting"),
         (CASES, {"cost_ratio": 1, "type": {"age": "float"}}, "number, category"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

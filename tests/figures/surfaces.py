@@ -78,14 +78,18 @@ class Tab:
         self._app, self._files = AppTest.from_file(APP, default_timeout=120), {}
         self._app.query_params["study"] = study
         self._app._page_hash = calc_hash(address)  # AppTest's own way reaches only pages in files.
-        self._question = None
+        self._tabs = {}
         self._run()
 
     @property
     def page(self):
+        return Page(self.html)
+
+    @property
+    def html(self):
         texts = [element.proto.body for element in self._app.get("html")]
         pictures = [element.proto.alt for element in self._app.get("plotly_chart")]
-        return Page(" ".join(texts + pictures))
+        return " ".join(texts + pictures)
 
     def fill(self, fields):
         """Set each field, found by its label, to a number or to the option that reads so."""
@@ -101,7 +105,12 @@ class Tab:
 
     def ask(self, question):
         """Open one of the questions under What if."""
-        self._question = question
+        self._tabs["question"] = question
+        return self._run()
+
+    def open(self, part):
+        """Open one of the parts of Panel."""
+        self._tabs["part"] = part
         return self._run()
 
     def download(self, name):
@@ -117,8 +126,8 @@ class Tab:
         def offer(label, data, file_name, *_, **__):
             self._files[file_name] = data
 
-        if self._question:
-            self._app.session_state["question"] = self._question
+        for key, label in self._tabs.items():
+            self._app.session_state[key] = label
         with patch.object(st, "download_button", offer):
             self._app.run()
         assert not self._app.exception

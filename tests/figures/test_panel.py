@@ -37,7 +37,9 @@ def about(value):
 
 def test_the_experts_and_their_regrets(study):
     report = Page(Tab("result", study).download("report.html").decode())
-    for page in (Tab("panel", study).page, report):
+    panel = Tab("panel", study)
+    both_parts = Page(panel.html + panel.open("Settle it").html)
+    for page in (both_parts, report):
         for name, ratio in {"A": 1.3, "B": 1.6, "C": 12, "D": 0.3}.items():
             estimate, low, high = figures(page.cell(f"Simulated {name}", "Cost ratio"))
             assert estimate == ratio
@@ -66,7 +68,7 @@ def test_the_median_is_the_result(study):
         assert page.says("median of # experts") == [3]
         assert page.row("This rule", COUNTS) == [91, 50, 39, 320]
         assert page.row("This rule", ["Cost per 1,000"]) == [2 * (1.6 * 50 + 39)]
-        assert page.says("about the metric adds up to #") == [about(1895 / 735 - 1)]
+    assert result.page.says("could cost up to # times") == [about(1895 / 735)]
     file = json.loads(result.download("metric.json"))
     assert file["cost_ratio"] == approx(1.6, rel=0.003)
     assert file["interval"] == approx([1.3, 12], rel=0.003)
@@ -74,7 +76,7 @@ def test_the_median_is_the_result(study):
 
 
 def test_the_other_settlement(study):
-    Tab("panel", study).fill({"Which is exported?": "The least worst regret"})
+    Tab("panel", study).open("Settle it").fill({"Which is exported?": "The least worst regret"})
     result = Tab("result", study)
     file = json.loads(result.download("metric.json"))
     assert cuts_within(file["rule"]["threshold"], TOP_THREE)
@@ -89,7 +91,7 @@ def leave_out(study, *experts):
 
 
 def test_one_expert_alone(study):
-    leave_out(study, "1. Simulated A", "2. Simulated B")
+    leave_out(study, "Simulated A", "Simulated B")
     result = Tab("result", study)
     page, file = result.page, json.loads(result.download("metric.json"))
     assert file["cost_ratio"] == approx(12, rel=0.003)
@@ -100,9 +102,8 @@ def test_one_expert_alone(study):
     assert page.says("costs # less") == [1 - (12 * 12 + 131) / (12 * 50 + 39)]
 
 
-@pytest.mark.xfail(strict=False, reason="Result gives another reason for being empty")
 def test_everybody_left_out(study):
-    leave_out(study, "1. Simulated A", "2. Simulated B", "3. Simulated C")
+    leave_out(study, "Simulated A", "Simulated B", "Simulated C")
     assert "left out" in Tab("result", study).page.text
 
 
@@ -111,6 +112,5 @@ def test_a_scenario_beside_the_experts_rule(study):
     assert page.says("# fewer misses and # more false alarms") == [4 * (150 - 30), 4 * (375 - 95)]
 
 
-@pytest.mark.xfail(strict=False, reason="Result does not say who was left out")
 def test_the_result_names_who_was_left_out(study):
     assert "Simulated D" in Tab("result", study).page.text

@@ -88,7 +88,7 @@ def test_amounts(loans, tmp_path):
     columns = "Missed cases", "Sum of “loan”", "False alarms", "Cost per 1,000"
     assert report.row("This rule", columns) == [50, 2 * 50, 39 + 359, 498]
     assert report.row("Best single", columns) == [24, 32 * 12, 2 * 131, 646]
-    assert report.says("costs # less than the best single cut") == [1 - 498 / 646]
+    assert report.says("than the best single cut. … it costs # less") == [1 - 498 / 646]
     for loan, cut in {"2": 1 / 3, "30": 1 / 31}.items():
         assert report.cell(loan, "Flag", "If “loan” is").startswith("above")
         assert report.row(loan, ["Pass", "Flag"], "If “loan” is") == [cut, cut]

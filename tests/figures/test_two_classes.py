@@ -249,4 +249,5 @@ def test_a_very_lopsided_ratio(tmp_path):
     report = fit(tmp_path, "--cost-ratio", 1e-6).report
     assert "million" in report.text or "1,000,000" in report.text
     assert "any number" not in report.text
-    assert "99.999" not in report.text
+    assert "over 99.9% less" in report.text
+    assert report.says("threshold probability is #") == [approx(1 / (1 + 1e-6))]

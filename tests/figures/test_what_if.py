@@ -11,10 +11,10 @@ from tests.figures.surfaces import Tab
 SEVEN_TO_ONE = {"Cost ratio": 7, "Cases a year": 6000}
 MONEY = {
     "What matters": "Costs in money",
-    "A miss costs": 500,
-    "A false alarm costs": 60,
-    "A case found costs": 160,
-    "A case cleared costs": 5,
+    "One miss costs": 500,
+    "One false alarm costs": 60,
+    "One case found costs": 160,
+    "One case cleared costs": 5,
     "Cases a year": 120_000,
 }
 OWN_CUT = {"The rule": "A cut of my own", "Flag scores from": 0.6}
@@ -49,9 +49,8 @@ def test_a_cost_ratio_and_the_questions_about_it(tab):
     said = tab.ask("How wrong can we be?").page.says("within # of the best cost at # to #")
     assert said == [0.05, approx(low, rel=0.08), approx(high, rel=0.08)]  # Ratios are 6% apart.
 
-    # Below 15/135 nobody is worth flagging, and above 720/30 everybody is.
-    said = tab.ask("Worth using?").page.says("cost ratios from # to #")
-    assert said == [approx(15 / 135, rel=0.08), approx(720 / 30, rel=0.08)]
+    # Up to a threshold of 4% everybody is worth flagging, and from 90% nobody. A step is 1%.
+    assert tab.ask("Worth using?").page.says("a chance from # to #") == [0.05, 0.89]
 
 
 def test_other_metrics(tab):
@@ -61,9 +60,9 @@ def test_other_metrics(tab):
     for name, acts_like in {"Accuracy": 1, "F1": 2 / f1 - 1, "Jaccard": 1 / jaccard}.items():
         assert cuts_within(*page.row(name, ["Its rule"]), TOP_TWO)
         assert page.row(name, ["Acts like", "Misses", "False alarms"]) == [acts_like, 600, 380]
-        assert figures(page.cell(name, "Cost by")) == [4 * top_two, top_two / best - 1]
+        assert figures(page.cell(name, "Cost counted")) == [4 * top_two, top_two / best - 1]
     assert page.row("F2", ["Acts like", "Misses", "False alarms"]) == [5 / f2 - 1, 120, 1500]
-    assert figures(page.cell("F2", "Cost by")) == [4 * best, 0]
+    assert figures(page.cell("F2", "Cost counted")) == [4 * best, 0]
 
 
 def test_groups(tab):
@@ -91,20 +90,21 @@ def test_another_prevalence(tab):
     assert page.says("# Cost counted") == [50 * missed + alarms]
 
 
-def test_a_cut_of_ones_own_beside_the_best(tab):
+def test_a_cut_of_ones_own_beside_the_best():
+    chances = {"scores": ("risk",), "time": "seen", "probabilities": True}
+    tab = Tab("what-if", surfaces.new_study(patients.one_by_one(), "ill", **chances))
     page = tab.fill(SEVEN_TO_ONE | OWN_CUT).page
     assert page.says("one false alarm is as bad as about # misses") == [120 / 80]
     assert page.says("# more misses and # fewer false alarms") == [4 * (150 - 30), 4 * (375 - 95)]
     assert page.says("raises the cost from # to #") == [4 * (7 * 30 + 375), 4 * (7 * 150 + 95)]
 
 
-@pytest.mark.xfail(strict=False, reason="The table of saved scenarios fails on a shadowed name")
 def test_saved_scenarios(tab):
-    tab.fill(SEVEN_TO_ONE | {"A name for what is shown above": "Best"}).click("Save")
-    page = tab.fill(OWN_CUT | {"A name for what is shown above": "Today"}).click("Save").page
-    columns = "Cases", "Misses", "False alarms", "Cost"
-    assert page.row("Best", columns) == [6000, 120, 1500, 2340]
-    assert page.row("Today", columns) == [6000, 600, 380, 4580]
+    tab.fill(SEVEN_TO_ONE | {"A name for this scenario": "Best"}).click("Save")
+    page = tab.fill(OWN_CUT | {"A name for this scenario": "Today"}).click("Save").page
+    columns = "Misses", "False alarms", "Cost"
+    assert page.row("Best", columns) == [120, 1500, 2340]
+    assert page.row("Today", columns) == [600, 380, 4580]
 
 
 @pytest.mark.parametrize(
@@ -130,7 +130,6 @@ def test_costs_in_money(tab):
     assert page.says("# Cost in money") == [80 * (160 * 375 + 500 * 30 + 60 * 375 + 5 * 720)]
 
 
-@pytest.mark.xfail(strict=False, reason="Only the differences of the four costs are reported")
 def test_adopted_costs_in_money(tab, study):
     tab.fill(MONEY).click("Save and adopt")
     page = Tab("result", study).page
@@ -143,7 +142,6 @@ def test_adopted_costs_in_money(tab, study):
     assert approx(240 * ours, rel=0.01) in [float(each) for each in figures(page.text)]  # A year
 
 
-@pytest.mark.xfail(strict=False, reason="A rule within a limit is blamed beside one that breaks it")
 def test_an_adopted_limit(tab, study):
     # The top risk is 100 in 1,000, and 120 when held out. The cut at 0.5 would flag 260.
     tab.fill({"Cost ratio": 7} | LIMITS | {"Flag at most, of 1,000": 150}).click("Save and adopt")
@@ -152,8 +150,7 @@ def test_an_adopted_limit(tab, study):
     assert "does worse" not in page.text
 
 
-@pytest.mark.xfail(strict=False, reason="A limit of 99.5% is repeated as 100%")
 def test_limits_that_no_rule_keeps(tab):
     page = tab.fill(LIMITS | {"Find at least, %": 99.5, "Precision at least, %": 50}).page
-    assert page.says("precision of a rule that catches # is #") == [0.995, 405 / 1500]
+    assert page.says("precision of a rule that finds # is #") == [0.995, 405 / 1500]
     assert "99.5%" in page.text

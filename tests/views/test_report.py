@@ -42,9 +42,7 @@ def test_it_holds_the_record_and_no_row():
     page = report(findings, fitted()).decode()
     text = html.unescape(page)
     first_page = Page(page.partition("<footer>")[0]).text
-    assert re.search(
-        rf"{re.escape(TYPED)}.{{0,30}}left out|left out.{{0,30}}{re.escape(TYPED)}", first_page
-    )
+    assert f"Left out by the owner: {TYPED}." in first_page
     for part in ("The decision", "Who said what", "What changes", "What could go wrong"):
         assert part in first_page
     assert fitted().summary.fingerprint in text

@@ -159,7 +159,8 @@ class _CostFlow(Flow):
             slope = min(even_at, believed / _LEAST_MOVE) if even_at > 0 else believed / _LEAST_MOVE
         nothing = dict.fromkeys(costs, 0.0)
         question = CostQuestion(nothing | {against: slope}, nothing | {harm: 1.0}, shown.total)
-        return Answer(question, Choice.FIRST if side > 0 else Choice.SECOND)
+        choice = Choice.FIRST if side > 0 else Choice.SECOND
+        return Answer(question, choice)  # type: ignore[arg-type]
 
     @lazy
     def _estimate(self) -> CostEstimate:

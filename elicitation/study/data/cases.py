@@ -113,11 +113,12 @@ def examine(table: Table, settings: Settings) -> Cases:
 def _read_outcome(
     table: Table, settings: Settings, sieve: _Sieve
 ) -> tuple[np.ndarray, tuple[str, ...], tuple[str, ...], list[Notice]]:
-    labels = target.labels(table, settings.target)
-    y, classes, positive = target.number_classes(labels, settings.positive)
+    y, classes, positive = target.classes_in(table, settings)
     sieve.leave_out(y < 0, f"no outcome in {quoted(settings.target)}")
     guessed = positive and not settings.positive and classes != ("0", "1")
-    return y, classes, positive, [target.guess_positive(labels)[1]] if guessed else []
+    if not guessed:
+        return y, classes, positive, []
+    return y, classes, positive, [target.guess_positive(target.labels(table, settings.target))[1]]
 
 
 def _suited_to(classes: tuple[str, ...], settings: Settings) -> Settings:
@@ -152,6 +153,7 @@ def _read_scores(table: Table, settings: Settings, sieve: _Sieve, classes: int) 
     scores = np.empty((len(table.cells), len(names)))
     for i, name in enumerate(names):
         scores[:, i] = sieve.without_gaps(quantities.read_scores(table, name), "score", name)
+        sieve.notes += quantities.about_scores(table, name)
     if settings.probabilities:
         # With two classes each column stands alone: it is a rival of the others.
         sets = [[i] for i in range(len(names))] if classes == 2 else [list(range(classes))]

@@ -3,14 +3,24 @@
 A study and a file that is scored later go through the same functions, so they are read alike.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from elicitation.errors import InputError
-from elicitation.tables import Column, Kind, Table, listed, parse, quoted
+from elicitation.errors import InputError, Notice
+from elicitation.tables import (
+    Column,
+    Kind,
+    Table,
+    at_limits,
+    listed,
+    parse,
+    quantities,
+    quoted,
+    unreadable,
+)
 
 BEYOND_ALL = 1e308
 """Stands for an infinite score, since infinite cuts are the rules that flag nobody or everybody."""
@@ -20,7 +30,25 @@ _LARGEST_AMOUNT = 1e15
 
 def read_scores(table: Table, name: str) -> np.ndarray:
     """A column's scores, all finite, with NaN for a gap."""
-    return np.clip(read_numbers(table, name, "score"), -BEYOND_ALL, BEYOND_ALL)
+    column = table.column(name)
+    column.require_clear()
+    cells = table.cells[column.name]
+    if column.kind is not Kind.NUMBER:
+        _refuse_unread(table, column, unreadable(cells, column), "score")
+    return np.clip(quantities(cells, column), -BEYOND_ALL, BEYOND_ALL)
+
+
+def about_scores(table: Table, name: str) -> Iterator[Notice]:
+    """How the cells that are no plain numbers were taken."""
+    column = table.column(name)
+    if column.yes_no:
+        yield Notice(f"{quoted(name)} says only yes or no, so it is a test with one cut.")
+    elif (limits := at_limits(table.cells[column.name], column)).any():
+        first = quoted(str(table.cells[column.name].iloc[limits.argmax()]).strip())
+        yield Notice(
+            f"{quoted(name)} holds a limit, such as {first}, in {limits.sum():,} of its cells. "
+            "Each ranks just past its limit."
+        )
 
 
 def read_amounts(
@@ -28,13 +56,14 @@ def read_amounts(
 ) -> np.ndarray:
     """A column's amounts. Each row, or each that `among` marks, must have one of zero or more."""
     column = table.column(name)
-    values = _as_numbers(table, column)
+    cells = table.cells[column.name]
+    values = np.where(at_limits(cells, column), np.nan, _as_numbers(table, column))
     wrong = ~((values >= 0) & (values <= _LARGEST_AMOUNT))
     if among is not None:
         wrong &= among
     if wrong.any():
         first, count = int(wrong.argmax()), int(wrong.sum())
-        fault = _fault_of_amount(table.cells[column.name].iloc[first], values[first])
+        fault = _fault_of_amount(cells.iloc[first], values[first])
         others = f" In all, {count:,} of {len(wrong):,} rows have no usable amount." * (count > 1)
         raise InputError(
             f"On line {table.lines[first]:,}, the amount in {quoted(column.name)} {fault}.{others}",

@@ -6,7 +6,7 @@ from typing import Literal
 from elicitation.errors import InputError
 from elicitation.search.questions import SearchName
 
-ModelName = Literal["best", "logistic", "boosting"]
+ModelName = Literal["best", "logistic", "splines", "boosting"]
 Method = Literal["plugin", "logistic_erm", "hinge_erm"]
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from elicitation.errors import InputError, Notice
 from elicitation.study.data.polarity import told_by_words
+from elicitation.study.data.settings import Settings
 from elicitation.tables import Kind, Table, folded, listed, parse, quoted
 
 MAX_CLASSES, _MOST_VALUES = 10, 10_000
@@ -50,6 +51,19 @@ def guess_positive(values: pd.Series) -> tuple[str, Notice]:
         "If that is wrong, choose the other."
     )
     return positive, Notice(text, "positive")
+
+
+def classes_in(
+    table: Table, settings: Settings
+) -> tuple[np.ndarray, tuple[str, ...], tuple[str, ...]]:
+    """As `number_classes`. A value that is not found may have been garbled by the encoding."""
+    try:
+        return number_classes(labels(table, settings.target), settings.positive)
+    except InputError as error:
+        guessed = any(note.setting == "encoding" for note in table.notes)
+        if guessed and not "".join(settings.positive).isascii():
+            raise table.misread(error.cause) from error
+        raise
 
 
 def number_classes(

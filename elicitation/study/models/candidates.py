@@ -1,8 +1,7 @@
 """The models that are tried: how each is made, fitted, calibrated and wrapped for export."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,7 +17,13 @@ from elicitation.study.models import features
 from elicitation.study.models.threads import one_thread
 from metrics.weighted_erm import Loss, fit_with_weights, linear_model
 
-MODEL_NAMES = {"logistic": "logistic regression", "boosting": "gradient boosting"}
+MODEL_NAMES = {
+    "logistic": "logistic regression",
+    "splines": "logistic regression on splines",
+    "boosting": "gradient boosting",
+}
+_MOST_CELLS_TO_BEND = 150_000
+"""Beyond this, splines take long, and boosting has the rows to find the curves itself."""
 _UNSEEN_CLASS = -10.0
 _BINNED_ROWS, _ENOUGH_TO_BE_BINNED = 200_000, 20
 
@@ -39,21 +44,35 @@ class Calibration:
 
 def calibrate(logits: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[Calibration, float]:
     """The calibration with the least log loss, and that loss."""
-    classes, shares = logits.shape[1], weights / weights.sum()
+    slopes, intercepts, loss = fit_slopes(logits[None], y, weights, least=1e-3)
+    return Calibration(float(slopes[0]), tuple(intercepts.tolist())), loss
+
+
+def fit_slopes(
+    logits: np.ndarray, y: np.ndarray, weights: np.ndarray, least: float = 0
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """A slope for each model of `logits[model, row, class]`, the intercepts, and the log loss."""
+    (models, _, classes), shares = logits.shape, weights / weights.sum()
     # Platt's softened targets keep the slope finite when the classes do not overlap.
     doubt = 1 / (np.bincount(y, minlength=classes) + 2)[y, None]
     targets = np.where(np.eye(classes, dtype=bool)[y], 1 - doubt, doubt / (classes - 1))
 
     def loss(x: np.ndarray) -> tuple[float, np.ndarray]:
-        log_p = log_softmax(x[0] * logits + x[1:], axis=1)
+        log_p = log_softmax(np.tensordot(x[:models], logits, 1) + x[models:], axis=1)
         error = (np.exp(log_p) - targets) * shares[:, None]
-        gradient = np.append((error * logits).sum(), error.sum(axis=0))
+        gradient = np.append(np.tensordot(logits, error, 2), error.sum(axis=0))
         return -float(shares @ (targets * log_p).sum(axis=1)), gradient
 
-    start, bounds = np.append(1, np.zeros(classes)), [(1e-3, 100)] + [(-50, 50)] * classes
+    start = np.append(np.full(models, 1 / models), np.zeros(classes))
+    bounds = [(least, 100)] * models + [(-50, 50)] * classes
     with one_thread():
         fit = minimize(loss, start, jac=True, bounds=bounds, options={"ftol": 1e-12, "gtol": 1e-8})
-    return Calibration(float(fit.x[0]), tuple(fit.x[1:].tolist())), float(fit.fun)
+    return fit.x[:models], fit.x[models:], float(fit.fun)
+
+
+def worth_trying(tidy: pd.DataFrame) -> list[str]:
+    bends = 0 < len(features.bendable(tidy)) * len(tidy) <= _MOST_CELLS_TO_BEND
+    return [name for name in MODEL_NAMES if bends or name != "splines"]
 
 
 def linear_pipeline(tidy: pd.DataFrame, loss: Loss = "logistic") -> Pipeline:
@@ -63,6 +82,8 @@ def linear_pipeline(tidy: pd.DataFrame, loss: Loss = "logistic") -> Pipeline:
 def new_model(name: str, tidy: pd.DataFrame, seed: int) -> Pipeline:
     if name == "logistic":
         return linear_pipeline(tidy)
+    if name == "splines":
+        return make_pipeline(features.with_splines(tidy), linear_model("logistic"))
     encoder, categories = features.for_trees(tidy, seed)
     trees = HistGradientBoostingClassifier(
         max_leaf_nodes=int(np.clip(len(tidy) / 150, 4, 31)),
@@ -102,27 +123,21 @@ def logits_of(model: Pipeline, tidy: pd.DataFrame, classes: int) -> np.ndarray:
     return logits
 
 
-def calibrated(model: Pipeline, calibration: Calibration, sample: pd.DataFrame) -> Any:
-    """The model with its calibration, as one scikit-learn classifier."""
-    intercepts = np.array(calibration.intercepts)
+def calibrated(
+    models: Mapping[str, Pipeline],
+    shares: Mapping[str, float],
+    calibration: Calibration,
+    sample: pd.DataFrame,
+) -> StackingClassifier:
+    """Fitted models, blended and calibrated, as one classifier. It learns nothing from `sample`."""
+    classes, intercepts = next(iter(models.values())).classes_, np.array(calibration.intercepts)
     slopes = calibration.slope * np.eye(len(intercepts))
     if len(intercepts) == 2:
         slopes, intercepts = slopes[1:, 1:], np.diff(intercepts)
-    return _followed_by(model, "decision_function", slopes, intercepts, model.classes_, sample)
-
-
-def _followed_by(
-    model: Any,
-    method: str,
-    slopes: np.ndarray,
-    intercepts: np.ndarray,
-    classes: np.ndarray,
-    sample: pd.DataFrame,
-) -> StackingClassifier:
-    """A fitted model whose output goes through a linear map. Nothing is learned from `sample`."""
     head = LogisticRegression()
-    head.classes_, head.coef_, head.intercept_ = np.arange(len(classes)), slopes, intercepts
+    head.classes_, head.intercept_ = np.arange(len(classes)), intercepts
+    head.coef_ = np.hstack([shares[name] * slopes for name in models])
     stack = StackingClassifier(
-        [("model", model)], FrozenEstimator(head), cv="prefit", stack_method=method
+        list(models.items()), FrozenEstimator(head), cv="prefit", stack_method="decision_function"
     )
     return stack.fit(sample.iloc[[0] * len(classes)], classes)

@@ -1,4 +1,4 @@
-"""Score the training rows out of fold with each candidate, and keep the best."""
+"""Score the training rows out of fold with each candidate, and blend them."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,6 +17,7 @@ from elicitation.study.models.scored import ModelChoice
 
 Progress = Callable[[float, str], None]
 """Told the share of the work that is done, and what is being done now."""
+_LEAST_SHARE = 0.05
 
 
 class Logits(NamedTuple):
@@ -28,7 +29,7 @@ class Logits(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Chosen:
-    """The best candidate, and each row's chance of each class by it.
+    """The blend of the candidates, and each row's chance of each class by it.
 
     `final` comes from the fit on all training rows. `unseen` comes from a fit that never saw the
     row, and is NaN for a training row that no fold scores.
@@ -48,7 +49,7 @@ def choose_model(
     progress: Progress,
 ) -> Chosen:
     """`training` is each row's weight in the fit, and 0 for a row that is held out."""
-    names = list(candidates.MODEL_NAMES) if settings.model == "best" else [settings.model]
+    names = candidates.worth_trying(tidy) if settings.model == "best" else [settings.model]
     if settings.method != "plugin":  # The questions must show what a linear model can reach.
         names = ["logistic"]
     seen, scored = np.flatnonzero(training), np.concatenate([rows for _, rows in folds])
@@ -67,7 +68,7 @@ def choose_model(
         unseen = np.where(training[:, None] > 0, np.nan, final)
         unseen[scored] = np.concatenate(results)
         tried[name] = Logits(unseen, final)
-    return best_of(tried, y, training, settings.prevalence)
+    return blend(tried, y, training, settings.prevalence)
 
 
 def score_fold(
@@ -78,19 +79,33 @@ def score_fold(
     return candidates.logits_of(fitted, tidy.iloc[scored], y.max() + 1)
 
 
-def best_of(
+def blend(
     tried: Mapping[str, Logits], y: np.ndarray, training: np.ndarray, prevalence: float | None
 ) -> Chosen:
-    """The candidate whose calibrated chances have the least log loss out of fold."""
+    """The weighted mean of the candidates' logits that has the least log loss out of fold."""
     any_unseen = next(iter(tried.values())).unseen
     scored = (training > 0) & ~np.isnan(any_unseen[:, 0])
     y, weights = y[scored], training[scored]
-    calibrations, losses = {}, {}
-    for name, logits in tried.items():
-        calibrations[name], losses[name] = candidates.calibrate(logits.unseen[scored], y, weights)
-    best = min(losses, key=losses.__getitem__)
-    calibration = calibrations[best]
+    unseen = {name: logits.unseen[scored] for name, logits in tried.items()}
+    losses = {name: candidates.calibrate(each, y, weights)[1] for name, each in unseen.items()}
+    shares = _shares(unseen, y, weights) or {min(losses, key=losses.__getitem__): 1.0}
+
+    def mean(parts: Sequence[np.ndarray]) -> np.ndarray:
+        return np.average(parts, axis=0, weights=list(shares.values()))
+
+    blended = Logits(*map(mean, zip(*(tried[name] for name in shares), strict=True)))
+    calibration, _ = candidates.calibrate(blended.unseen[scored], y, weights)
     if prevalence:
         found = np.bincount(y, weights) / weights.sum()
         calibration = calibration.shifted(np.log([1 - prevalence, prevalence] / found))
-    return Chosen(ModelChoice(best, calibration, losses), *map(calibration, tried[best]))
+    choice = ModelChoice(max(shares, key=shares.__getitem__), calibration, losses, shares)
+    return Chosen(choice, *map(calibration, blended))
+
+
+def _shares(
+    unseen: Mapping[str, np.ndarray], y: np.ndarray, weights: np.ndarray
+) -> dict[str, float]:
+    """A candidate that adds next to nothing is left out. All are, if none has any signal."""
+    slopes = candidates.fit_slopes(np.array(list(unseen.values())), y, weights)[0]
+    kept = {n: s for n, s in zip(unseen, slopes, strict=True) if s > _LEAST_SHARE * slopes.sum()}
+    return {name: float(slope / sum(kept.values())) for name, slope in kept.items()}

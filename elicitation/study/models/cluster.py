@@ -1,23 +1,13 @@
-"""Where the fits that go through joblib are run: on a Dask cluster, or beside a server."""
+"""Run the fits that go through joblib on a Dask cluster."""
 
-import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 
 import joblib
 
 from elicitation.errors import InputError
 
 PATIENCE_SECONDS = 5
-_WORTH_A_PROCESS = 500_000
-
-
-def beside_the_server(cells: int) -> AbstractContextManager:
-    """Fit a large table in processes of low priority, so that experts are not kept waiting."""
-    if cells < _WORTH_A_PROCESS:
-        return nullcontext()
-    yielding = {"initializer": os.nice, "initargs": (10,)} if hasattr(os, "nice") else {}
-    return joblib.parallel_config("loky", n_jobs=2, idle_worker_timeout=10, **yielding)
 
 
 @contextmanager
@@ -26,20 +16,26 @@ def on_cluster(scheduler: str) -> Iterator[None]:
         from distributed import Client
     except ImportError as error:
         raise InputError("A scheduler needs Dask. Install whichmetric[dask].") from error
-    remedy = "Check its address, or leave it out to work on this machine (--scheduler)."
+    remedy = "Check its address, or leave it out to work on this machine."
     try:
         client = Client(scheduler, timeout=PATIENCE_SECONDS)
     except (OSError, ValueError) as error:
-        raise InputError(f"The scheduler at {scheduler} cannot be reached. {remedy}") from error
+        raise InputError(
+            f"The scheduler at {scheduler} cannot be reached.", remedy, "scheduler"
+        ) from error
     with client:
         try:
             client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
         except TimeoutError as error:
-            raise InputError(f"The scheduler at {scheduler} has no workers. {remedy}") from error
+            raise InputError(
+                f"The scheduler at {scheduler} has no workers.", remedy, "scheduler"
+            ) from error
         try:
             with joblib.parallel_config("dask", n_jobs=-1):
                 yield
         except Exception as error:
             if client.status != "running":
-                raise InputError(f"The scheduler at {scheduler} was lost. {remedy}") from error
+                raise InputError(
+                    f"The scheduler at {scheduler} was lost.", remedy, "scheduler"
+                ) from error
             raise

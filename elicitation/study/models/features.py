@@ -18,18 +18,21 @@ from sklearn.preprocessing import (
     FunctionTransformer,
     OneHotEncoder,
     OrdinalEncoder,
+    SplineTransformer,
     StandardScaler,
     TargetEncoder,
 )
 
-_FEW_VALUES = 60
+_FEW_VALUES, _KNOTS = 60, 5
+_LARGEST = 1e100  # Its square can still be held.
 
 
 def for_linear_model(tidy: pd.DataFrame) -> ColumnTransformer:
     numbers = make_pipeline(
+        _within(_LARGEST),
         SimpleImputer(add_indicator=True, keep_empty_features=True),
         StandardScaler(),
-        FunctionTransformer(partial(np.clip, a_min=-8, a_max=8)),  # One wild value cannot decide.
+        _within(8),  # One wild value cannot decide.
     )
     categories = OneHotEncoder(handle_unknown="infrequent_if_exist", min_frequency=2)
     texts = enumerate(_named(tidy, "text"))
@@ -40,6 +43,22 @@ def for_linear_model(tidy: pd.DataFrame) -> ColumnTransformer:
             *((f"words_{i}", _words(tidy[name]), name) for i, name in texts),
         ]
     )
+
+
+def with_splines(tidy: pd.DataFrame) -> ColumnTransformer:
+    """A linear model's inputs, and a smooth curve through each number that has room for one."""
+    encoder = for_linear_model(tidy)
+    curves = make_pipeline(
+        _within(_LARGEST),
+        SimpleImputer(keep_empty_features=True),
+        SplineTransformer(_KNOTS, knots="quantile"),
+    )
+    encoder.transformers.append(("curves", curves, bendable(tidy)))
+    return encoder
+
+
+def bendable(tidy: pd.DataFrame) -> list[str]:
+    return [name for name in _named(tidy, "number") if tidy[name].nunique() > _KNOTS]
 
 
 def for_trees(tidy: pd.DataFrame, seed: int) -> tuple[ColumnTransformer, list[int]]:
@@ -60,6 +79,10 @@ def for_trees(tidy: pd.DataFrame, seed: int) -> tuple[ColumnTransformer, list[in
         ]
     )
     return encoder, list(range(len(few)))
+
+
+def _within(size: float) -> FunctionTransformer:
+    return FunctionTransformer(partial(np.clip, a_min=-size, a_max=size))
 
 
 def _words(texts: pd.Series) -> Pipeline:

@@ -15,7 +15,7 @@ import pandas as pd
 
 from elicitation.study.data import splits
 from elicitation.study.models import candidates
-from elicitation.study.models.choice import Logits, best_of, score_fold
+from elicitation.study.models.choice import Logits, blend, score_fold
 from elicitation.study.models.refits import Refits
 from elicitation.study.models.scored import ModelChoice, ScoredRows, ScoredTable
 from elicitation.study.models.scoring import scored_by_model, sources_of
@@ -163,7 +163,7 @@ def _round(
         split = replace(scored, training=training, tuning=training, held_out=by_part[held])
         if model:
             logits = {name: tried(name, held) for name in model.log_losses}
-            chosen = best_of(logits, scored.y, training, summary.settings.prevalence)
+            chosen = blend(logits, scored.y, training, summary.settings.prevalence)
             other = (held + 1) % PARTS
             inner = without(held, other), np.flatnonzero(by_part[other])
             split, model = scored_by_model(split, chosen, inner), chosen.model

@@ -40,9 +40,10 @@ class Refits:
         assert summary.model is not None
         training = scored.training > 0
         tidy = self.tidy[training]
-        model = candidates.new_model(summary.model.name, tidy, summary.settings.seed)
-        model = candidates.fit(model, tidy, scored.y[training], scored.training[training])
-        return candidates.calibrated(model, summary.model.calibration, tidy)
+        y, weights, shares = scored.y[training], scored.training[training], summary.model.shares
+        models = {name: candidates.new_model(name, tidy, summary.settings.seed) for name in shares}
+        fitted = {name: candidates.fit(model, tidy, y, weights) for name, model in models.items()}
+        return candidates.calibrated(fitted, shares, summary.model.calibration, tidy)
 
     def tidier_of(self, name: str) -> Any:
         """A step that reads one column, which need not be a feature."""

@@ -42,9 +42,12 @@ class TradeOff:
 
 @dataclass(frozen=True)
 class ModelChoice:
+    """The candidates that are blended, each with its share. `name` has the largest."""
+
     name: str
     calibration: Calibration
     log_losses: dict[str, float]
+    shares: dict[str, float]
 
 
 @dataclass(frozen=True, eq=False)

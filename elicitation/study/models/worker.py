@@ -44,7 +44,8 @@ def score_apart(
     talk = threading.Thread(target=_talk, args=(worker, job, messages), daemon=True)
     talk.start()
     try:
-        kind, content = "progress", (0.0, "Starting")
+        kind = "progress"
+        content: Any = 0.0, "Starting"
         while kind == "progress":
             progress(*content)
             with suppress(Empty):

@@ -23,7 +23,7 @@ from elicitation.study.results.record import Grouping
 from elicitation.study.tasks.rules import CostRule, GainRule, Rule, ThresholdRule
 from elicitation.study.tasks.task import NO_LIMITS, Task
 from elicitation.study.wording import Wording
-from elicitation.tables import Column, Layout, Profile, parse, profile_of, quantities, quoted
+from elicitation.tables import Column, Kind, Layout, Profile, parse, profile_of, quantities, quoted
 from metrics import Constraints
 from metrics.costs import FLAG_ACTIONS
 from metrics.regret import Metric, shortfall
@@ -102,6 +102,11 @@ class Deployment:
         classes = len(rule.matrix) if isinstance(rule, GainRule) else 2
         if not classes == len(self.classes) == len(set(self.classes)):
             yield f"has a rule for {classes} classes, but names {len(set(self.classes))}"
+        numeric = (column for column in self.inputs if column.name in read)
+        for column in (each for each in numeric if each.kind is Kind.DATE):
+            yield f"has a rule that reads {quoted(column.name)}, which it says holds no numbers"
+        if isinstance(rule, ThresholdRule) and self.needs_model and rule.flag_when == "<=":
+            yield "has a rule that flags its model's lowest chances"
         if isinstance(rule, ThresholdRule) and math.isfinite(rule.threshold):
             if self._cuts_chances and not 0 <= rule.threshold <= 1:
                 yield "has a threshold outside 0 to 1, where all its scores lie"

@@ -23,6 +23,7 @@ def summary(findings: Findings, stored: dict[str, Any]) -> dict[str, Any]:
         "positives": data.class_rows[1] if len(data.classes) == 2 else None,
         "features": list(data.settings.scores or (column.name for column in data.features)),
         "model": data.model and data.model.name,
+        "model_shares": data.model and data.model.shares,
         **{key: stored[key] for key in ("metric", "cost_ratio", "rule")},
         "threshold": _threshold(findings.rule),
         "held_out": counts_of(held_out[findings.trial.name]),

@@ -134,7 +134,7 @@ def curve_of(task: Task, outcome: Outcome) -> DecisionCurve:
 def _curve(task: Task, scores: tuple[str, ...], prevalence: float | None) -> DecisionCurve:
     scored = task.table.scored
     rows = task.rows(scored.at_prevalence(scored.tuning, task.summary.settings.prevalence))
-    any_cut = ThresholdRule(0, *scores)
+    any_cut = ThresholdRule(0, next(iter(scores), None))
     chances, outcomes = task.assuming(None, *scores).confidence(any_cut, rows)
     if prevalence is None:
         return decision_curve(chances, outcomes, rows.weights)

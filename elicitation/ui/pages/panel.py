@@ -39,7 +39,7 @@ def page() -> None:
     # The first tab is chosen once, so that the page stays put when someone answers.
     st.session_state.setdefault("part", _EXPERTS if panel.members else _INVITE)
     tabs = st.tabs([_EXPERTS, _SETTLE, _INVITE, _ROUNDS], key="part", on_change="rerun")
-    listed, settled, invited, rounds = tabs
+    _, settled, invited, rounds = tabs
     with next(tab for tab in tabs if tab.open):
         if invited.open:
             invitations(owner, study, links)

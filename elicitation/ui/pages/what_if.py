@@ -46,8 +46,8 @@ def page() -> None:
             if offer_to_save(owner, study, fields, outcome.scenario if outcome else None):
                 study = owner.study()
         if experts:
-            again = {"on_click": form.load, "args": (experts, False), "type": "tertiary"}
-            st.button("↺ Start again from the experts' answers", **again)
+            again = "↺ Start again from the experts' answers"
+            st.button(again, on_click=form.load, args=(experts, False), type="tertiary")
     with effects, refusals_shown():
         if outcome is None:
             show(note(refusal, "error"))
@@ -89,7 +89,8 @@ def _summary(
 ) -> None:
     scenario, blocks = outcome.scenario, list(views.summary(outcome, experts, terms))
     if scenario.cut or outcome.constraints:
-        implied = scenario.cut and what_if.tuning_under(task, scenario).implied_ratio(scenario.cut)
+        cut = scenario.cut
+        implied = what_if.tuning_under(task, scenario).implied_ratio(cut) if cut else None
         blocks.append(views.price(outcome, implied, terms))
     if task.summary.settings.method != "plugin":
         blocks.append(

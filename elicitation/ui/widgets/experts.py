@@ -54,7 +54,7 @@ def _controls(owner: Owner, theirs: Sequence[Member], token: str) -> None:
         if has_link:
             confirmed(
                 "Revoke this link",
-                f"{name} can no longer open it. Their answers stay, and you can give them a new one.",
+                f"{name} can no longer open it. Their answers stay, and you can make a new one.",
                 "Revoke it",
                 lambda: owner.revoke(token),
                 f"The link of {name} is revoked.",

@@ -69,7 +69,7 @@ def _for_a_room(owner: Owner, study: Study, links: Links) -> None:
                 routes.go("room", open=token)
             confirmed(
                 "Revoke",
-                "Nobody can join by it any more, and its visitors cannot go on. Their answers stay.",
+                "Nobody else can join by it, and its visitors cannot go on. Their answers stay.",
                 "Revoke it for all its visitors",
                 lambda token=token: owner.revoke(token),  # type: ignore[misc]
                 "The open link is revoked.",

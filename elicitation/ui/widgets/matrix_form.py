@@ -1,5 +1,7 @@
 """A cost for taking each class for each other."""
 
+from functools import partial
+
 import numpy as np
 import streamlit as st
 
@@ -51,13 +53,14 @@ class Matrix(MetricForm):
             self.fields.choice(st.multiselect, "order", label, names, on_change=self._fill)
 
     def _draw_grid(self) -> None:
-        numbers, line = iter(self._numbers), {"horizontal": True, "wrap": False, "gap": "xsmall"}
+        numbers = iter(self._numbers)
+        line = partial(st.container, horizontal=True, wrap=False, gap="xsmall")
         with st.container(key="cost-matrix", gap="xsmall"):
-            with st.container(vertical_alignment="bottom", **line):
+            with line(vertical_alignment="bottom"):
                 for name in ("", *self._classes):
                     show(tag("p", name, kind="label", title=name))
             for true in self._classes:
-                with st.container(vertical_alignment="center", **line):
+                with line(vertical_alignment="center"):
                     show(tag("p", true, kind="label", title=true))
                     for _ in self._classes:
                         self.fields.bare(next(numbers), on_change=self._edited)
@@ -79,9 +82,10 @@ class Matrix(MetricForm):
         costs = np.reshape([self.fields.required(n) for n in self._numbers], (len(classes), -1))
         beyond_right = costs - np.diag(costs)[:, None]
         for true, taken in np.argwhere(beyond_right < 0)[:1]:
+            right, wrong = words.typed(costs[true, true]), words.typed(costs[true, taken])
             raise InputError(
-                f"Getting {quoted(classes[true])} right costs {words.typed(costs[true, true])}, "
-                f"but taking it for {quoted(classes[taken])} only {words.typed(costs[true, taken])}.",
+                f"Getting {quoted(classes[true])} right costs {right}, but taking it for "
+                f"{quoted(classes[taken])} only {wrong}.",
                 "An error must not cost less than the right decision on the same case.",
             )
         if not beyond_right.any():

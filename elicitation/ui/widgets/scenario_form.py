@@ -60,7 +60,8 @@ class ScenarioForm:
 
     def load(self, scenario: Scenario, exact: bool = True) -> None:
         """Call it before the fields are drawn. The other forms start from the same costs."""
-        metric, values, able = self._task.suited(scenario.metric), {}, []
+        metric, able = self._task.suited(scenario.metric), []
+        values: dict[str, object] = {}
         for name, form in self._forms.items():
             stated = form.values(metric, exact and name == scenario.form)
             values |= stated or form.values(form.start()) or {}

@@ -13,7 +13,12 @@ from elicitation.ui.widgets.numbers import Allowed
 from elicitation.ui.widgets.reading import remembered
 
 _MOST_VALUES = 1000
-_MODELS = {"best": "The best of several", "logistic": "Logistic regression", "boosting": "Boosting"}
+_MODELS = {
+    "best": "A blend of several",
+    "logistic": "Logistic regression",
+    "splines": "Logistic regression on splines",
+    "boosting": "Boosting",
+}
 _METHODS = {
     "plugin": "Estimate a chance, then cut it",
     "logistic_erm": "Weighted fit, logistic loss",

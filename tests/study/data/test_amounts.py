@@ -7,7 +7,7 @@ from elicitation.errors import InputError
 from elicitation.study.data.cases import examine
 from elicitation.study.data.quantities import read_amounts
 from elicitation.study.data.settings import Settings
-from elicitation.study.models.scored import ScoredRows
+from elicitation.study.storage.formats.scores import dump_scored, load_scored
 from elicitation.tables import read_table
 from tests.studies import csv, grades, patients, scored
 
@@ -41,8 +41,8 @@ def test_an_amount_keeps_the_role_that_it_would_have_anyway(settings, role):
 def test_amounts_follow_the_rows_that_are_kept_into_storage():
     frame = with_bill(None).assign(fee=3.0)
     frame.loc[7, "ill"] = None  # A row that is not used needs no amount.
-    rows = scored(frame, scores=("risk",), amount="Bill", false_alarm_amount="fee").scores
-    amounts = ScoredRows.from_bytes(rows.to_bytes()).amounts
+    rows = scored(frame, scores=("risk",), amount="Bill", false_alarm_amount="fee").scored
+    amounts = load_scored(dump_scored(rows)).amounts
     assert amounts["Bill"].tolist() == BILLS.Bill.drop(7).tolist()
     assert amounts["fee"].tolist() == [3] * 199
 

@@ -25,7 +25,7 @@ def queue(rows=800):
 
 
 def warnings_of(frame, *target, **settings):
-    return " ".join(map(str, scored(frame, *target, **settings).scoring.warnings))
+    return " ".join(map(str, scored(frame, *target, **settings).summary.warnings))
 
 
 @pytest.mark.parametrize(
@@ -62,11 +62,11 @@ def test_many_classes_keep_their_raw_scores_in_class_order():
     frame[list(COLUMNS)] = np.log(frame[list(COLUMNS)] + 0.001).round(3)
     found = scored(frame, "need", scores=COLUMNS)
     in_order = ["p_not urgent", "SOON", ".pred_Urgent"]
-    assert list(found.scoring.settings.scores) == in_order
-    assert np.array_equal(found.scores.values, frame[in_order])
-    held = np.bincount(found.scores.y, found.scores.held_out)
+    assert list(found.summary.settings.scores) == in_order
+    assert np.array_equal(found.scored.values, frame[in_order])
+    held = np.bincount(found.scored.y, found.scored.held_out)
     assert held.tolist() == (frame.need.value_counts().sort_index() // 4).tolist()
-    assert found.scoring.warnings == ()
+    assert found.summary.warnings == ()
 
 
 def test_score_columns_are_guessed():

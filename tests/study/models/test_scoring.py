@@ -82,7 +82,9 @@ def test_the_better_model_is_kept():
     ring = scored(
         pd.DataFrame({"a": a, "b": b, "ill": (a * a + b * b + rng.normal(size=1500) > 2)})
     )
-    assert ring.summary.model.name == "boosting"
+    assert ring.summary.model.name == "splines"
+    crossed = scored(pd.DataFrame({"a": a, "b": b, "ill": a * b + rng.normal(0, 0.3, 1500) > 0}))
+    assert crossed.summary.model.name == "boosting"
     assert scored(patients(), ignore=("risk",)).summary.model.name == "logistic"
 
 
@@ -140,3 +142,15 @@ def test_the_final_chances_are_those_of_the_held_out_rows_and_cover_the_rest():
     held = rows.held_out > 0
     assert np.array_equal(rows.final[held], rows.values[held, 0])
     assert 0 < abs(rows.final - rows.values[:, 0]).mean() < 0.03
+
+
+def test_columns_that_are_nearly_empty_nearly_constant_or_huge_are_fitted():
+    rows = np.arange(300)
+    frame = patients(300).assign(
+        sparse=np.where(rows < 7, 1.5 * rows, np.nan),
+        zeros=np.where(rows % 40, 0, 1e9 * rows),
+        huge=1e300 * np.sin(rows),
+    )
+    losses = scored(frame, ignore=("risk",)).summary.model.log_losses
+    assert list(losses) == ["logistic", "splines", "boosting"]
+    assert max(losses.values()) < 0.6

@@ -1,22 +1,35 @@
 """Each answer of What if, against a direct pass over the out-of-fold rows."""
 
+from functools import cache
+
 import numpy as np
 import pytest
 from scipy.stats import binomtest
 
 from elicitation.errors import InputError
-from elicitation.study.results import fairness, scenarios
-from elicitation.study.results.record import Constraints, Scenario
+from elicitation.study.results import fairness
+from elicitation.study.results.record import Grouping, Scenario
+from elicitation.study.results.scenarios import run_scenario
+from elicitation.study.results.what_if import curve_of
+from elicitation.study.tasks import task_for
+from elicitation.study.tasks.cuts import review
+from elicitation.study.tasks.cuts.placement import winners
 from elicitation.study.tasks.rules import ThresholdRule
-from metrics import LinearMetric
-from tests.studies import fitted, own_scores, patients, scored
+from metrics import Constraints, LinearMetric
+from tests.studies import fitted, own_scores, patients, task_on
 
 COSTS = LinearMetric.from_costs(5, 1)
 
 
+@cache
+def by_corners():
+    """The rule is the best on these very rows, so a direct pass must find the same."""
+    return task_for(own_scores().table, "corner")
+
+
 def rows_of(dataset):
-    used = dataset.scores.tuning > 0
-    return dataset.scores.y[used] == 1, dataset.scores.values[used, 0]
+    used = dataset.table.scored.tuning > 0
+    return dataset.table.scored.y[used] == 1, dataset.table.scored.values[used, 0]
 
 
 def every_cut(dataset):
@@ -37,29 +50,34 @@ def every_cut(dataset):
     ],
 )
 def test_the_best_rule_within_limits(limits):
-    tp, fp, fn = every_cut(own_scores())
-    total = len(rows_of(own_scores())[0])
+    tp, fp, fn = every_cut(by_corners())
+    total = len(rows_of(by_corners())[0])
     allowed = (
         ((tp + fp) / total <= (limits.flagged_at_most or 1))
         & (tp / (tp + fn) >= (limits.recall_at_least or 0))
         & (tp / (tp + fp) >= (limits.precision_at_least or 0))
     )
-    outcome = scenarios.play(own_scores(), Scenario("", COSTS, limits, volume=total))
+    outcome = run_scenario(by_corners(), Scenario("", COSTS, limits, volume=total))
     least, unlimited = (5 * fn + fp)[allowed].min(), (5 * fn + fp).min()
-    assert 5 * outcome.confusion.fn + outcome.confusion.fp == pytest.approx(least)
+    assert 5 * outcome.tally.confusion.fn + outcome.tally.confusion.fp == pytest.approx(least)
     assert outcome.price == pytest.approx(least / unlimited - 1)
+
+    # A smooth cut does not chase the luck of the rows, but it keeps to the limits on them.
+    smooth = run_scenario(own_scores(), Scenario("", COSTS, limits, volume=total)).tally
+    assert not smooth.breaches(limits)
+    assert least - 1e-6 <= 5 * smooth.confusion.fn + smooth.confusion.fp < 1.03 * least
 
 
 @pytest.mark.parametrize(
     ("limits", "words"),
     [
-        (Constraints(0.01, 0.95), "most sparing rule that catches 95%"),
+        (Constraints(0.01, 0.95), "most sparing rule that finds 95%"),
         (Constraints(None, 0.99, 0.9), "precision"),
     ],
 )
 def test_an_impossible_limit_is_explained(limits, words):
     with pytest.raises(InputError, match=words):
-        scenarios.play(own_scores(), Scenario("", COSTS, limits))
+        run_scenario(by_corners(), Scenario("", COSTS, limits))
 
 
 def test_the_ratio_that_a_cut_implies():
@@ -72,26 +90,27 @@ def test_the_ratio_that_a_cut_implies():
 
 def test_another_prevalence_keeps_the_rates_and_moves_the_cut():
     y, scores = rows_of(fitted())
-    outcome = scenarios.play(fitted(), Scenario("", COSTS, prevalence=0.02, volume=50_000))
+    outcome = run_scenario(fitted(), Scenario("", COSTS, prevalence=0.02, volume=50_000))
     odds = (1 / 5) * (y.mean() / (1 - y.mean())) / (0.02 / 0.98)
     assert outcome.rule.threshold == pytest.approx(odds / (1 + odds))
     flags = scores >= outcome.rule.threshold
-    assert outcome.confusion.tp == pytest.approx(1000 * flags[y].mean())
-    assert outcome.confusion.fp == pytest.approx(49_000 * flags[~y].mean())
+    assert outcome.tally.confusion.tp == pytest.approx(1000 * flags[y].mean())
+    assert outcome.tally.confusion.fp == pytest.approx(49_000 * flags[~y].mean())
 
 
 def test_net_benefit_follows_the_formula():
     y, scores = rows_of(fitted())
-    p = np.array([0.05, 0.2, 0.5, 0.7])
-    curve, flags = scenarios.decision_curve(fitted().tuning, (1 - p) / p), scores >= p[:, None]
+    curve = curve_of(fitted(), run_scenario(fitted(), Scenario("", COSTS)))
+    p = curve.thresholds
+    flags = scores >= p[:, None]
     assert curve.model == pytest.approx((flags & y).mean(1) - (flags & ~y).mean(1) * p / (1 - p))
     assert curve.everybody == pytest.approx(y.mean() - (1 - y.mean()) * p / (1 - p))
 
 
 def test_regret_across_ratios_and_prevalences():
-    tuning, (tp, fp, fn) = own_scores().tuning, every_cut(own_scores())
+    tuning, (tp, fp, fn) = by_corners().tuning, every_cut(by_corners())
     rule = tuning.best(COSTS)
-    found, kept = scenarios.robustness(tuning, rule, 5), tuning.confusion(rule)
+    found, kept = review.robustness(tuning, rule, 5), tuning.confusion(rule)
     for row in (0, 4, 8):
         share, ratios = found.prevalences[row], found.ratios[:, None]
         miss, alarm = ratios * share / (tp + fn)[0], (1 - share) / fp.max()
@@ -105,23 +124,23 @@ def test_regret_across_ratios_and_prevalences():
 
 
 def test_f1_as_a_rival():
-    tp, fp, fn = every_cut(own_scores())
+    tp, fp, fn = every_cut(by_corners())
     best = np.argmax(2 * tp / (2 * tp + fp + fn))
-    f1 = next(rival for rival in scenarios.rivals(own_scores().tuning, COSTS) if rival.name == "F1")
+    f1 = next(rival for rival in review.rivals(by_corners().tuning, COSTS) if rival.name == "F1")
     assert (f1.confusion.fn, f1.confusion.fp) == pytest.approx((fn[best], fp[best]))
     assert f1.regret == pytest.approx((5 * fn + fp)[best] / (5 * fn + fp).min() - 1)
 
 
 def test_rates_by_group():
-    frame = patients(4000)[own_scores().scores.tuning > 0]
-    found = {
-        group.name: group
-        for group in fairness.by_group(own_scores(), "ward", ThresholdRule(0.3, "risk"))
-    }
+    frame = patients(4000)[by_corners().table.scored.tuning > 0]
+    rule, weights = ThresholdRule(0.3, "risk"), by_corners().table.scored.tuning
+    compared = fairness.compare_in_study(by_corners(), rule, Grouping("ward"), weights)
+    found = {group.name: group for group in compared.groups}
     assert set(found) == {"east", "north", "south", "(missing)"}
     east = frame[(frame.ward == "east") & (frame.ill == "yes")]
-    wilson = binomtest((east.risk >= 0.3).sum(), len(east)).proportion_ci(0.9, "wilson")
-    assert (found["east"].caught.low, found["east"].caught.high) == pytest.approx(wilson, abs=1e-4)
+    wilson = binomtest((east.risk < 0.3).sum(), len(east)).proportion_ci(0.9, "wilson")
+    missed = found["east"].mistaken[1]
+    assert (missed.low, missed.high) == pytest.approx(wilson, abs=1e-4)
     few = frame[frame.ward.isna()].ill.value_counts().min() < 30
     assert (found["east"].small, found["(missing)"].small) == (False, few)
 
@@ -130,8 +149,8 @@ def test_each_model_wins_where_it_is_better():
     """One model is sure only of the top cases, and the other only of the bottom ones."""
     frame = patients(6000)
     frame = frame.assign(top=frame.risk.clip(lower=0.5), bottom=frame.risk.clip(upper=0.25))
-    tuning = scored(frame, scores=("top", "bottom")).tuning
-    runs = scenarios.winners(tuning)
+    tuning = task_on(frame, scores=("top", "bottom")).tuning
+    runs = winners(tuning)
     for ratio, winner in ((1 / 3, "top"), (10, "bottom")):
         assert tuning.best(LinearMetric.from_costs(ratio, 1)).score == winner
         assert [name for name, low, high in runs if low <= ratio <= high] == [winner]

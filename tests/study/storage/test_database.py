@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 import sqlalchemy as sa
 
+from benchmarks.postgres import run
 from elicitation.errors import StoreError
 from elicitation.study.storage import database, schema
 from elicitation.study.storage.database import Database
-from tests.postgres import run
 
 PAGE = 4096
 

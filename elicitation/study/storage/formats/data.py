@@ -15,6 +15,7 @@ from metrics import Boundary
 
 Trivial = Literal["flag nobody", "flag everybody"]
 """Strict JSON has no infinity, so these two thresholds go by their names."""
+Candidate = Literal["logistic", "splines", "boosting"]
 
 
 class StoredNotice(Stored):
@@ -138,9 +139,10 @@ class StoredCalibration(Stored):
 
 class StoredModelChoice(Stored):
     working = ModelChoice
-    name: str
+    name: Candidate
     calibration: StoredCalibration
-    log_losses: dict[str, float]
+    log_losses: dict[Candidate, float]
+    shares: dict[Candidate, float] = Field(min_length=1)
 
 
 class StoredSummary(Stored):

@@ -45,8 +45,10 @@ def _wording_to_2(old: Json) -> Json:
 
 
 def _summary_to_2(old: Json) -> Json:
+    model = old["model"]
     return _renamed(old, uses="roles", scorers="sources", legs="trade_offs") | {
         "settings": _renamed(old["settings"], group="split_by"),
+        "model": model and model | {"shares": {model["name"]: 1.0}},
         "roles": [use | {"column": _column_to_2(use["column"])} for use in old["uses"]],
         "notes": [_notice_to_2(text) for text in old["notes"]],
         "warnings": [_notice_to_2(text) for text in old["warnings"]],

@@ -10,6 +10,7 @@ from elicitation.study.tasks.rows import KnownRows
 from elicitation.study.tasks.rules import CostRule
 from metrics import FLAG_EVERYBODY, FLAG_NOBODY
 from metrics.confusion import Amount
+from metrics.constraints import Harm
 from metrics.costs import TIE, action_prices
 
 _STEPS, _DIGITS = 60, 3
@@ -25,7 +26,7 @@ def chance_edges(rule: CostRule, amounts: Mapping[str, Amount]) -> tuple[Amount,
     >>> [float(edge) for edge in chance_edges(rule, {})]
     [0.1, 0.75]
     """
-    by_harm = {harm: amounts.get(column, 0.0) for harm, column in rule.amounts}
+    by_harm: dict[Harm, Amount] = {harm: amounts.get(column, 0.0) for harm, column in rule.amounts}
     miss, false_alarm, review = map(np.asarray, action_prices(dict(rule.costs), by_harm))
     with np.errstate(divide="ignore", invalid="ignore"):
         even = np.nan_to_num(false_alarm / (miss + false_alarm))

@@ -1,23 +1,24 @@
-"""A real PostgreSQL on loopback, in a folder of its own."""
+"""A real PostgreSQL on loopback, in a folder of its own. The tests use it too."""
 
 import itertools
 import os
 import shutil
 import subprocess
 import tempfile
+from typing import Any, Self
 
 import psycopg
 
 from benchmarks.driving import free_port
 
 
-def run(url, statements):
+def run(url: str, statements: Any) -> None:
     with psycopg.connect(url, autocommit=True) as connection:
         connection.execute(statements)
 
 
 class Postgres:
-    def __enter__(self):
+    def __enter__(self) -> Self:
         self._folder, self._port = tempfile.mkdtemp(), free_port()
         self._names = (f"test_{i}" for i in itertools.count())
         self._user = "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.
@@ -27,24 +28,24 @@ class Postgres:
         self.start()
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, *_: object) -> None:
         self.crash()
         shutil.rmtree(self._folder)
 
-    def start(self):
+    def start(self) -> None:
         options = f"-h 127.0.0.1 -p {self._port} -k {self._folder}"
         self._run("pg_ctl", "start", "--wait", "--log=log", f"--options={options}")
 
-    def crash(self):
+    def crash(self) -> None:
         self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
 
-    def new_database(self):
+    def new_database(self) -> str:
         server, name = f"postgresql://postgres@127.0.0.1:{self._port}", next(self._names)
         run(f"{server}/postgres", f"CREATE DATABASE {name}")
         return f"{server}/{name}"
 
-    def _run(self, program, *arguments):
-        command = [shutil.which(program), "--pgdata", self._folder, *arguments]
+    def _run(self, program: str, *arguments: str) -> None:
+        command = [shutil.which(program) or program, "--pgdata", self._folder, *arguments]
         subprocess.run(
             command, cwd=self._folder, user=self._user, check=True, stdout=subprocess.DEVNULL
         )
