@@ -11,8 +11,8 @@ from elicitation.search.questions import Answer, Question
 from metrics import Boundary, Confusion
 from metrics.constraints import Constraints
 
-_STEEP = (1.5, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 70, 100, 150, 200, 300, 500, 700)
-_STEEP += (1000, 1500, 2000, 3000, 5000)
+_STEEP = [1.5, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 70, 100, 150, 200, 300, 500, 700]
+_STEEP += [1000, 1500, 2000, 3000, 5000]
 RUNGS: tuple[float, ...] = (*(1 / rung for rung in reversed(_STEEP)), 1.0, *map(float, _STEEP))
 """The cost ratios that are tested. Neighbours differ by a quarter or more."""
 

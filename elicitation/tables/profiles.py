@@ -1,6 +1,7 @@
 """A small summary of a column, to hold a later file against."""
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from elicitation.tables.model import Column, Kind
 from elicitation.tables.values import category_keys
 
 _MOST_CATEGORIES, _BINS = 30, 10
-Values = pd.Series | np.ndarray
+Values: TypeAlias = pd.Series | np.ndarray
 
 
 @dataclass(frozen=True)

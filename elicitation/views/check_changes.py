@@ -74,7 +74,7 @@ def _measures(check: Check, wording: Wording) -> Iterator[_Measure]:
     common = f"Share of {cases} that {wording.condition}"
     yield "prevalence", common, rate("prevalence"), ("prevalence", None)
     yield "recall", "Share of those that are caught", rate("recall"), ("errors", 1)
-    alarms = f"Share of the others that are {wording.false_alarm.many}"
+    alarms = "Share of the others that are wrongly flagged"
     yield "false_alarms", alarms, rate("false_alarm_rate"), ("errors", 0)
     if len(deployment.actions) > 2:
         yield (

@@ -56,7 +56,13 @@ def progress(interview: Interview, turn: Turn) -> str:
         return _PLACES[turn.stage]
     number = interview.answered + 1
     fewest, most = (max(end, number) for end in interview.expected)
-    return f"Question {number} of {_between(fewest, most)}"
+    if fewest == most:
+        return f"Question {number} of {most}"
+    return f"Question {number} of at most {most}. It may end {_soonest(number, fewest)}."
+
+
+def _soonest(number: int, fewest: int) -> str:
+    return "any time now" if fewest == number else f"after {fewest}"
 
 
 def _between(fewest: int, most: int) -> str:

@@ -53,7 +53,7 @@ class Scale:
         if self.unit is None or is_amount(harm):
             filled = f"--filled:{size / (self._full_bar(harm) or 1):.2%}"
             bar = tag("i", style=filled) if size else ""
-            return tag("div", bar, kind=f"bar {look}", aria_hidden="true")
+            return tag("div", bar, kind=f"gauge {look}", aria_hidden="true")
         icons = size / self.unit
         starts = range(0, math.ceil(icons), _ICONS_A_ROW)
         rows = (_ROW.format(min(icons - start, _ICONS_A_ROW)) for start in starts)

@@ -47,7 +47,7 @@ def _exchange(reply: Reply, terms: Terms) -> _Row:
     question, choice = reply.turn.question, reply.choice
     if isinstance(choice, Limit):
         return {"answer": "limit", "detail": limits.stated(question, choice, terms)}
-    answer = {"answer": {"first": "a", "second": "b"}.get(choice, str(choice))}
+    answer: _Row = {"answer": {"first": "a", "second": "b"}.get(choice, str(choice))}
     if reply.turn.stage is Stage.CONFIRM:
         return answer | {"detail": cards.in_brief(question.rule, terms)}
     a, b = amounts(question.first), amounts(question.second)
@@ -82,7 +82,8 @@ def _expert(panel: Panel, member: Member) -> _Row:
 
 def _worths(panel: Panel, member: Member) -> _Row:
     """A cost that was never asked about is left empty."""
-    worths, row = member.elicited.worths, {}
+    worths = member.elicited.worths
+    row: _Row = {}
     for worth in worths:
         name = f"{panel.harms[worth.against].many} for one {panel.harms[worth.harm].one}"
         name = "cost_ratio" if len(worths) == 1 else name

@@ -1,6 +1,5 @@
 """A result frozen under a name: its words and files, and how the live result stands to it."""
 
-from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from markupsafe import Markup
@@ -65,13 +64,13 @@ def standing(latest: SignOff, moved: Drift, wording: Wording) -> Markup:
     )
 
 
-def record(sign_off: SignOff) -> Iterator[Markup]:
-    yield bullets(sign_off.said)
+def record(sign_off: SignOff) -> Markup:
     hashes = [[name, tag("code", digest)] for name, digest in sign_off.hashes.items()]
-    yield tag(
+    return tag(
         "details",
-        tag("summary", "The files' fingerprints"),
-        aside("A file with the same SHA-256 is the very one that was signed."),
+        tag("summary", "What was signed"),
+        bullets(sign_off.said),
         table("The signed files", ["File", "SHA-256"], hashes, kind="words"),
+        aside("A file with the same SHA-256 is the very one that was signed."),
         kind="more hashes",
     )

@@ -68,7 +68,7 @@ def test_the_median_is_the_result(study):
         assert page.says("median of # experts") == [3]
         assert page.row("This rule", COUNTS) == [91, 50, 39, 320]
         assert page.row("This rule", ["Cost per 1,000"]) == [2 * (1.6 * 50 + 39)]
-    assert result.page.says("could cost up to # times") == [about(1895 / 735)]
+    assert result.page.says("errors could cost up to # more") == [about(1895 / 735 - 1)]
     file = json.loads(result.download("metric.json"))
     assert file["cost_ratio"] == approx(1.6, rel=0.003)
     assert file["interval"] == approx([1.3, 12], rel=0.003)

@@ -60,6 +60,7 @@ def decision_curve(
     >>> curve.model.tolist(), curve.everybody.tolist()
     ([0.25, 0.25], [0.0, -1.0])
     """
+    weights = None if weights is None else np.asarray(weights, float)
     prevalence = float(np.average(np.asarray(outcomes), weights=weights))
     at = _usual_thresholds(prevalence) if thresholds is None else np.asarray(thresholds, float)
     rates = Sweep.from_scores(outcomes, chances, weights).at(at).per(1)

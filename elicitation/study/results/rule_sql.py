@@ -212,8 +212,8 @@ def _clipped(value: str, low: float, high: float) -> str:
 
 def _largest(names: Sequence[str]) -> str:
     """The two databases have no function for it in common."""
-    rows = ", ".join(f"({name})" for name in names)
-    return f"(SELECT MAX(column1) FROM (VALUES {rows}) AS candidates)"
+    rows = " UNION ALL ".join(f"SELECT {name} AS one" for name in names)
+    return f"(SELECT MAX(one) FROM ({rows}) AS candidates)"
 
 
 def _number(value: float) -> str:

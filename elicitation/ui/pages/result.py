@@ -30,16 +30,21 @@ def page() -> None:
     if findings is None:
         _nothing_yet(owner, study, task)
         if signed:
-            show(heading("Signed off"))
-            what_was_signed(owner, signed)
+            _signed_off(owner, signed)
         return
     show(title("Result"), *_standing(findings, task, signed), *result.summary(findings))
     with st.expander("How sure is this?"):
         _firmness(owner, findings, task)
     view = view_of(findings)
     how_it_works(view.LESSON, *view.in_depth(findings), *evidence.calibration(findings))
-    _take_away(findings, task)
-    _sign(owner, findings, task, signed)
+    if signed:
+        _signed_off(owner, signed)
+        with st.expander("Sign off the result as it is now", key=f"again-{len(signed)}"):
+            offer_to_sign(owner, findings, task)
+    _take_away(findings, task, is_signed=bool(signed))
+    if not signed:
+        show(heading("Sign it off"))
+        offer_to_sign(owner, findings, task)
 
 
 def _nothing_yet(owner: Owner, study: Study, task: Task) -> None:
@@ -71,11 +76,13 @@ def _firmness(owner: Owner, findings: Findings, task: Task) -> None:
         )
 
 
-def _take_away(findings: Findings, task: Task) -> None:
+def _take_away(findings: Findings, task: Task, is_signed: bool) -> None:
     show(heading("Take it with you"))
+    if is_signed:
+        show(aside("These files follow the result as it is now, and bear no signature."))
     with st.container(horizontal=True):
         for name, make in downloads(findings, task).items():
-            kind = "primary" if name == REPORT else "secondary"
+            kind = "primary" if name == REPORT and not is_signed else "secondary"
             download(f"Download {name}", make, name, type=kind)
     with st.expander("Use it from Python"):
         st.code(snippet(findings, task))
@@ -90,11 +97,6 @@ def _standing(findings: Findings, task: Task, signed: Sequence[Signed]) -> Itera
         yield sign_off.standing(latest, moved, findings.study.wording)
 
 
-def _sign(owner: Owner, findings: Findings, task: Task, signed: Sequence[Signed]) -> None:
-    show(heading("Signed off" if signed else "Sign it off"))
-    if not signed:
-        offer_to_sign(owner, findings, task)
-        return
+def _signed_off(owner: Owner, signed: Sequence[Signed]) -> None:
+    show(heading("Signed off"))
     what_was_signed(owner, signed)
-    with st.expander("Sign off the result as it is now", key=f"again-{len(signed)}"):
-        offer_to_sign(owner, findings, task)

@@ -51,7 +51,7 @@ def which_one(signed: Sequence[Signed]) -> Signed:
 def what_was_signed(owner: Owner, signed: Sequence[Signed]) -> None:
     chosen = which_one(signed)
     number = chosen.number
-    show(*views.record(chosen.sign_off))
+    show(views.record(chosen.sign_off))
     with st.container(horizontal=True, vertical_alignment="center"):
         download(
             "Download the signed report",

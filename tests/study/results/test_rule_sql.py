@@ -10,7 +10,6 @@ import pytest
 from scipy.special import expit, softmax
 
 import whichmetric
-from metrics import Constraints
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -45,7 +44,7 @@ FITS = {
     "a cut from above": TWO | BACKWARDS | {"cost_ratio": 5},
     "a test": TWO | {"score": "test", "cost_ratio": 1},
     "everybody": TWO | BACKWARDS | {"cost_ratio": 1e9},
-    "nobody": TWO | BACKWARDS | {"cost_ratio": 1, "constraints": Constraints(flagged_at_most=0)},
+    "nobody": TWO | {"score": "test", "cost_ratio": 1e-9},
     "reviews": TWO | AS_THEY_ARE | REVIEWS,
     "amounts": TWO | AS_THEY_ARE | {"miss_cost": LOAN, "false_alarm_cost": 4},
     "calibrated": TWO | BACKWARDS | REVIEWS | {"miss_cost": LOAN, "review_at_most": 0.1},

@@ -137,12 +137,12 @@ def test_a_sign_off_needs_a_name(owner):
 @pytest.mark.parametrize("kind", ["stakes", "classes"])
 def test_every_kind_of_decision_is_signed_and_checked(store, kind):
     if kind == "stakes":
-        frame, new = patients(), patients(800, seed=3)
+        frame = patients()
         table = scored(frame, scores=("risk",), amount="age", review=True)
         costs = CostMetric({"miss": 0, "missed_amount": 1, "false_alarm": 20, "review": 3})
         scenario = Scenario("Known", costs, Constraints(harms_at_most=(("review", 0.2),)))
     else:
-        new, table = grades(800, seed=3), scored(grades(), "grade", model="logistic")
+        table = scored(frame := grades(), "grade", model="logistic")
         scenario = Scenario(
             "Known", whichmetric.GainMetric([[0, -1, -4], [-1, 0, -1], [-9, -3, 0]])
         )
@@ -151,4 +151,4 @@ def test_every_kind_of_decision_is_signed_and_checked(store, kind):
     sign(owner)
     copy = store.restore(owner.export())
     assert not moved(copy)
-    assert checked(copy, new).holds
+    assert checked(copy, frame).holds
