@@ -145,7 +145,7 @@ def how_judged(findings: Findings) -> str:
         rounds = when(
             judgement.repeats > 1, f" The counts are means of {judgement.repeats} rounds."
         )
-        said = [f"The table is small, so each row was decided by a rule made without it.{rounds}"]
+        said = [f"To use every row, each was decided by a rule made without it.{rounds}"]
     if settings.weight:
         said.append(
             f"Each row counts as much as its {quoted(settings.weight)}, so the figures are sums of "

@@ -284,7 +284,9 @@ def _limit(what: Harm, share: float, wording: Wording, harms: Harms) -> str:
     return f"lead to at most {counted(_share(what, share), harms[what])} in {cases}"
 
 
-def _share(what: Harm, share: float, digits: int = 4) -> str:
+def _share(what: Harm, share: float, digits: int | None = None) -> str:
+    """By default a limit as it was typed or, if it came from counts, to three digits."""
+    digits = digits or (4 if math.isclose(share, float(f"{share:.4g}")) else 3)
     if what in _RATES:
         return f"{about(100 * share, digits)}%"
     return about(1000 * share, digits)

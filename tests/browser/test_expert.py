@@ -1,21 +1,28 @@
 """An invited expert's way through the app."""
 
+import math
 import sqlite3
 from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.driving import PHONE, answer, fill, press, question_on, settle, visit
-from elicitation.study.wording import Wording
+from benchmarks.driving import PHONE, Server, answer, fill, press, question_on, settle, visit
+from elicitation import SimulatedExpert
+from elicitation.study.results.findings import compute_findings
+from elicitation.study.storage.store import Store
+from elicitation.study.wording import Noun, Wording
 from elicitation.views.cards import CHOICES
+from tests import studies
 from tests.simulation import expert
-from tests.studies import fitted
+from tests.studies import fitted, patients, scored
 
 
 @pytest.fixture
 def owner(store):
-    return store.create(Wording("Screening", introduction="We screen for an illness."), fitted())
+    return store.create(
+        Wording("Screening", introduction="We screen for an illness."), fitted().table
+    )
 
 
 @pytest.fixture
@@ -24,7 +31,7 @@ def address(server, owner):
 
 
 def steps_of(owner):
-    return len(owner.study().sittings[-1].steps)
+    return len(owner.study().experts[-1].log.steps)
 
 
 def test_from_an_invitation_on_a_phone_to_the_panel(new_page, server, owner):
@@ -38,24 +45,114 @@ def test_from_an_invitation_on_a_phone_to_the_panel(new_page, server, owner):
     expect(phone.get_by_role("button", name="I prefer B")).to_be_in_viewport(ratio=1)
     assert phone.locator(".stPlotlyChart, a[href*=study]").count() == 0
     answer(phone, expert(4))
-    fill(phone, "Anything to add? (optional)", "It depends on age.")
-    press(phone, "Send comment")
+    phone.get_by_label("Anything to add? (optional)").fill("It depends on age.")
+    expect(phone.get_by_text("Your comment is saved.")).to_be_visible()  # It was never sent.
 
     press(laptop, "Look for new answers")
-    expect(laptop.get_by_role("row", name="A simulated expert")).to_contain_text("finished4 (")
+    press(laptop, "Experts", "tab")
+    expect(laptop.get_by_role("row", name="A simulated expert")).to_contain_text("commented4 (")
+    laptop.get_by_text("Their answers", exact=True).click()
     expect(laptop.get_by_text("It depends on age.")).to_be_visible()
-    press(laptop, "Revoke this link")
+    laptop.get_by_role("button", name="Revoke this link").click()
+    press(laptop, "Revoke it")
     visit(phone, phone.url)
     expect(phone.get_by_role("alert")).to_contain_text("This link does not work")
 
+    press(laptop, "Make a new link")
+    visit(phone, laptop.locator("code").first.inner_text())
+    expect(phone.get_by_text("about 4 false alarms")).to_be_visible()
 
-def test_each_visitor_of_an_open_link_has_their_own_interview(new_page, server, owner):
-    link, pages = f"{server.url}/?join={owner.open_link()}", [new_page(), new_page()]
-    for questions, page in enumerate(pages, 1):
+
+def test_visitors_who_share_a_tab_get_their_own_interviews_and_can_return(page, server, owner):
+    link = f"{server.url}/?join={owner.open_link()}"
+    for questions, name in enumerate(("First", "Second"), 1):
         visit(page, link)
+        fill(page, "Your name (optional)", name)
         press(page, "Start")
         answer(page, expert(4), questions)
-    assert [len(sitting.steps) for sitting in owner.study().sittings] == [0, 1, 2]
+    visit(page, link)
+    press(page, "Go on as First", "link")
+    answer(page, expert(4), 2)
+    assert [len(each.log.steps) for each in owner.study().experts] == [0, 3, 2]
+
+
+def test_a_floor_is_asked_for_and_kept(page, address, owner):
+    visit(page, address)
+    answer(page, expert(11), 1)
+    positives = question_on(page).first.positives
+    press(page, "Neither is acceptable")
+    page.get_by_text("Too many misses").click()
+    fill(page, "At least", str(floor := math.ceil(0.95 * positives)))
+    press(page, "Set this limit")
+    while page.locator(".wm-cards").count():
+        shown = question_on(page)
+        assert min(shown.first.tp, shown.second.tp) >= floor
+        answer(page, expert(11), 1)
+    answer(page, expert(11))
+    findings = compute_findings(owner.study(), owner.task())
+    assert findings.adopted.constraints.recall_at_least == pytest.approx(floor / positives)
+    assert findings.panel.counted[0].confirmed
+
+
+def test_a_question_on_costs_fits_a_phone_however_long_the_words(new_page, server, store):
+    table = scored(patients(), scores=("risk",), amount="age", review=True)
+    long = Noun("good customer turned away", "good customers who were turned away")
+    owner, phone = store.create(Wording(false_alarm=long), table), new_page(PHONE)
+    visit(phone, f"{server.url}/?expert={owner.invite('A simulated expert')}&started=1")
+    lender = SimulatedExpert({"miss": 1, "missed_amount": 0.1, "false_alarm": 1, "review": 0.3})
+    for _ in range(4):
+        fits = "cards => cards.map(card => card.scrollWidth <= card.clientWidth)"
+        assert phone.locator(".wm-card").evaluate_all(fits) == [True, True]
+        answer(phone, lender, 1)
+
+
+def test_a_room_consents_sees_its_spread_and_answers_again(new_page, server, owner, store):
+    owner.set_options(consent="Your answers are kept for a year.")
+    link, wall, phone = owner.open_link(), new_page(), new_page(PHONE)
+    visit(wall, f"{server.url}/panel?study={owner.token}")
+    press(wall, "Show on the projector")
+    expect(wall.get_by_role("img", name="A QR code for this link")).to_be_visible()
+    assert owner.token not in wall.url
+
+    visit(phone, f"{server.url}/?join={link}")
+    fill(phone, "Your name (optional)", "Radiology")
+    press(phone, "I agree. Start")
+    answer(phone, expert(2))
+    other = store.expert(store.join(link, "Surgery"))
+    other.agree("Your answers are kept for a year.")
+    studies.answer(other, expert(20))
+    expect(wall.get_by_text("2 of 2 have finished")).to_be_visible()
+    expect(wall.get_by_text("2 answers")).to_have_count(0)
+    press(wall, "Reveal the answers")
+    expect(wall.get_by_text("2 answers")).to_be_visible()
+    expect(wall.locator("body")).not_to_contain_text("Radiology")
+
+    wall.get_by_role("button", name="Start round 2").click()
+    press(wall, "Start it")
+    visit(phone, first_link := phone.url)
+    expect(phone.get_by_text("2 answers")).to_be_visible()
+    expect(phone.locator("body")).not_to_contain_text("Surgery")
+    press(phone, "Answer again")
+    answer(phone, expert(7), 3)
+    visit(phone, first_link)
+    answer(phone, expert(7))
+    theirs = [each for each in owner.study().experts if each.name == "Radiology"]
+    assert [(each.round, bool(each.consented)) for each in theirs] == [(1, True), (2, True)]
+    expect(wall.get_by_text("1 of 2 has finished round 2")).to_be_visible()
+
+
+def test_a_lost_connection_is_explained_and_the_interview_goes_on(page, tmp_path):
+    server = Server(tmp_path)
+    owner = Store(str(server.database)).create(Wording(), fitted().table)
+    with server:
+        visit(page, f"{server.url}/?expert={owner.invite('A simulated expert')}&started=1")
+        answer(page, expert(4), 2)
+    expect(page.get_by_role("alert")).to_contain_text("Your earlier answers are saved")
+    with server:
+        expect(page.get_by_role("alert")).to_have_count(0, timeout=120_000)
+        settle(page)
+        answer(page, expert(4), 1)
+    assert steps_of(owner) == 3
 
 
 @pytest.mark.parametrize("milliseconds", [0, 150])

@@ -7,18 +7,25 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from benchmarks.driving import LAPTOP, PHONE, press, settle, visit
+from elicitation.study.results.findings import compute_findings
 from elicitation.study.wording import Wording
 from elicitation.views.lessons import LESSONS
+from elicitation.views.sign_off import freeze
 from tests.simulation import expert
 from tests.studies import answer, fitted
 
 
 @pytest.mark.parametrize(("scheme", "device"), [("light", LAPTOP), ("dark", PHONE)])
 def test_our_markup_is_accessible_and_fits_the_width(new_page, server, store, scheme, device):
-    owner, page = store.create(Wording(), fitted()), new_page(device, color_scheme=scheme)
-    answer(owner.seat(), expert(7))
-    answer(store.seat(owner.invite("A simulated expert")), expert(2))
-    ours = [f"{name}?study={owner.token}" for name in ("interview", "result", "what-if", "panel")]
+    owner, page = store.create(Wording(), fitted().table), new_page(device, color_scheme=scheme)
+    answer(owner.own_interview(), expert(7))
+    answer(store.expert(owner.invite("A simulated expert")), expert(2))
+    findings = compute_findings(owner.study(), owner.task())
+    owner.sign(*freeze(findings, owner.task(), "The board", 0))
+    ours = [
+        f"{name}?study={owner.token}"
+        for name in ("interview", "result", "what-if", "panel", "check", "study")
+    ]
     for path in ("", "learn", f"?expert={owner.invite('Another')}&started=1", *ours):
         visit(page, f"{server.url}/{path}")
         found = Axe().run(page, context=".stHtml, .st-key-choices").response["violations"]
@@ -55,6 +62,11 @@ def test_the_search_is_played_or_answered(page, server):
     expect(page.get_by_role("status")).to_contain_text(
         "After 20 of the answers, the default search says 3"
     )
+    page.go_back()
+    settle(page)
+    expect(page).to_have_url(re.compile("step=18"))
+    expect(page.get_by_role("status")).to_contain_text("After 18")
+
     visit(page, f"{server.url}/learn?lesson=search&who=you")
     press(page, "I prefer A")
     press(page, "About the same")

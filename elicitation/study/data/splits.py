@@ -29,6 +29,9 @@ def hold_out(cases: Cases) -> Split:
     settings, rng = cases.settings, np.random.default_rng(cases.settings.seed)
     description = "A random quarter of each class is held out."
     if splits_cases(settings):
+        # The draw goes along sorted scores. By the seed alone, every table would get the same luck.
+        sizes = np.bincount(cases.y, cases.weights).astype(np.int64)
+        rng = np.random.default_rng([settings.seed, *sizes])
         held = draw_cases(cases.y, cases.scores, cases.weights, HELD_OUT_PARTS, rng, settings.seed)
         return Split(cases.weights - held, held, description)
 

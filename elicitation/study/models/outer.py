@@ -5,7 +5,7 @@ from the other. Folds are not stored: the seed makes them the same each time.
 """
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
 from weakref import WeakKeyDictionary
@@ -22,6 +22,8 @@ from elicitation.study.models.scoring import scored_by_model, sources_of
 
 MOST_CASES = 3000
 """Above this, the held-out quarter is large enough to judge by."""
+MOST_CASES_IF_RARE, RARE = 30_000, 500
+"""With few cases of some class it is not. Own scores need no fits, so they can afford more."""
 PARTS = splits.HELD_OUT_PARTS
 _ROUNDS_OF_OWN_SCORES, _MOST_ROUNDS_OF_A_MODEL = 5, 3
 _CASES_TO_SCORE = 2000
@@ -84,12 +86,19 @@ def rows_of_cases(table: ScoredTable) -> tuple[np.ndarray, np.ndarray]:
 
 def _may_be_small(table: ScoredTable) -> bool:
     """As far as can be told without fetching the rows."""
-    return sum(table.summary.class_rows) <= MOST_CASES and not table.summary.settings.time
+    return _is_small(table, table.summary.class_rows) and not table.summary.settings.time
+
+
+def _is_small(table: ScoredTable, class_sizes: Collection[float]) -> bool:
+    more_allowed = table.summary.model is None and min(class_sizes) <= RARE
+    return sum(class_sizes) <= (MOST_CASES_IF_RARE if more_allowed else MOST_CASES)
 
 
 def _make_folds(table: ScoredTable) -> tuple[OuterFold, ...]:
     scored, settings = table.scored, table.summary.settings
-    if settings.counts and (scored.training + scored.held_out).sum() > MOST_CASES:
+    if settings.counts and not _is_small(
+        table, np.bincount(scored.y, scored.training + scored.held_out)
+    ):
         return ()
     rows, weights = rows_of_cases(table)
     rounds = [_deal(table, rows, round_) for round_ in range(_rounds(table))]

@@ -161,5 +161,5 @@ def compute_findings(study: Study, task: Task) -> Findings | None:
         today=against.pop(TODAY, None),
         baselines=tuple(against.pop(name) for name in assumed.baselines(rule, metric)),
         alternatives=tuple(against.values()),
-        details=assumed.details(metric, rule, adopted.worths),
+        details=assumed.details(metric, rule, adopted.worths, limits),
     )

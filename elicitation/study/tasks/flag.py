@@ -146,11 +146,13 @@ class FlagTask(Task):
         look_like_chances = rising.min() >= 0 and rising.max() <= 1
         return (rising if look_like_chances else self.tuning.chance(score, rising)), rows.y
 
-    def details(self, metric: Metric, rule: Rule, worths: tuple[Worth, ...]) -> Placement:
+    def details(
+        self, metric: Metric, rule: Rule, worths: tuple[Worth, ...], constraints: Constraints
+    ) -> Placement:
         cut = rule if isinstance(rule, ThresholdRule) else self.best_rule(metric)
         interval = worths[0].interval if worths else None
         cases = self.table.separate_cases(self.table.scored.tuning)
-        return place(self.tuning, self.suited(metric), cut, interval, cases)
+        return place(self.tuning, self.suited(metric), cut, interval, cases, constraints)
 
     def cost_ratio(self, metric: Metric, details: Placement) -> float | None:
         return details.cost_ratio if math.isfinite(details.cost_ratio) else None

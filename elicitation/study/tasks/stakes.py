@@ -172,7 +172,9 @@ class StakesTask(CostedTask):
     def confidence(self, rule: Rule, rows: KnownRows) -> tuple[np.ndarray, np.ndarray]:
         return (rule if isinstance(rule, CostRule) else self._unpriced).chance(rows), rows.y
 
-    def details(self, metric: Metric, rule: Rule, worths: tuple[Worth, ...]) -> Bands | None:
+    def details(
+        self, metric: Metric, rule: Rule, worths: tuple[Worth, ...], constraints: Constraints
+    ) -> Bands | None:
         return bands_of(rule, self.sample) if isinstance(rule, CostRule) else None
 
 

@@ -151,7 +151,9 @@ class Task(Protocol):
     def confidence(self, rule: Rule, rows: KnownRows) -> tuple[np.ndarray, np.ndarray]:
         """The chance that the rule goes by on each row, and whether that thing came true."""
 
-    def details(self, metric: Metric, rule: Rule, worths: tuple[Worth, ...]) -> Any:
+    def details(
+        self, metric: Metric, rule: Rule, worths: tuple[Worth, ...], constraints: Constraints
+    ) -> Any:
         """Findings that only this kind has, for its own view to draw."""
         return None
 

@@ -1,6 +1,7 @@
 """The fields that make a scenario. They follow the task's `forms` and `assumptions`."""
 
 from dataclasses import replace
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import Any
 
 import streamlit as st
@@ -73,7 +74,12 @@ class ScenarioForm:
             "volume": _VOLUME.spelled(scenario.volume),
             "score": scenario.score or _ANY_SCORE,
         }
-        self._fields.update(values | self._limit_values(scenario.constraints))
+        self._fields.update(
+            values
+            | self._limit_values(
+                scenario.constraints if exact else _shortened(scenario.constraints)
+            )
+        )
         if "cut" in self._assumes:
             first = next(iter(self._tuning.cuts))
             self._fields.update(self._cut_values(scenario.cut or self._tuning.default(first)))
@@ -210,3 +216,16 @@ class ScenarioForm:
 def _scaled(value: float | None, factor: float) -> float | None:
     """Without the stray last digit that multiplying can leave."""
     return None if value is None else float(f"{value * factor:.15g}")
+
+
+def _shortened(limits: Constraints) -> Constraints:
+    """An expert's limits come from counts. They are cut to four digits, on the side that allows."""
+
+    def short(share: float | None, rounding: str) -> float | None:
+        return share and float(Context(4, rounding).create_decimal(repr(share)))
+
+    return replace(
+        limits,
+        flagged_at_most=short(limits.flagged_at_most, ROUND_CEILING),
+        recall_at_least=short(limits.recall_at_least, ROUND_FLOOR),
+    )

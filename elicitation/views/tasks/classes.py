@@ -93,7 +93,10 @@ def counts(findings: Findings) -> dict[str, Figure]:
     def found(label: int) -> Figure:
         return lambda tally: tally.counts[..., label, label]
 
-    return {f"{quoted(name)} found": found(i) for i, name in enumerate(findings.study.class_names)}
+    sizes = zip(
+        findings.study.class_names, findings.trial.evaluation.tally.class_sizes, strict=True
+    )
+    return {f"{quoted(name)} found, of {amount(n)}": found(i) for i, (name, n) in enumerate(sizes)}
 
 
 def told(findings: Findings) -> list[str]:

@@ -9,7 +9,7 @@ from elicitation.study.data import cautions, splits
 from elicitation.study.data.cases import examine
 from elicitation.study.data.settings import Settings
 from elicitation.tables import read_table
-from tests.studies import csv, patients
+from tests.studies import csv, patients, scored
 
 
 def warnings_of(frame, **settings):
@@ -51,3 +51,13 @@ def test_a_few_held_out_groups_are_warned_of_and_many_are_not():
 def test_a_last_date_that_few_rows_have_is_warned_of():
     frame = patients().assign(year=np.where(np.arange(600) < 570, 2023, 2024))
     assert warnings_of(frame, time="year")[0].startswith("30 of 600 rows are held out")
+
+
+def test_one_seed_does_not_hold_out_the_same_ranks_of_every_table():
+    def mean_rank_held_out(positives):
+        frame = pd.DataFrame({"s": range(1000 + positives), "y": [0] * 1000 + [1] * positives})
+        rows = scored(frame, "y", scores=("s",)).scored
+        return np.flatnonzero(rows.held_out[rows.y == 1]).mean() / (positives - 1)
+
+    # One table's has a standard deviation of 0.04, so the mean of forty has one of 0.006.
+    assert np.mean([mean_rank_held_out(n) for n in range(140, 180)]) == pytest.approx(0.5, abs=0.02)

@@ -8,7 +8,7 @@ import numpy as np
 from elicitation.study.tasks.cuts.review import Rival, rivals
 from elicitation.study.tasks.cuts.tuning import Tuning, rebased
 from elicitation.study.tasks.rules import ThresholdRule
-from metrics import Boundary, Confusion, LinearMetric, RatioMetric
+from metrics import Boundary, Confusion, Constraints, LinearMetric, RatioMetric
 from metrics.calibration import cut_interval
 from metrics.regret import regret
 from metrics.tally import Tally
@@ -46,6 +46,7 @@ def place(
     cut: ThresholdRule,
     interval: tuple[float, float] | None,
     cases: np.ndarray,
+    constraints: Constraints,
 ) -> Placement:
     """`interval` is that of the cost ratio, and `cases` how many of each class tuned the cut."""
     best = tuning.best(metric)
@@ -63,7 +64,7 @@ def place(
         cost_ratio=ratio,
         nearest=_nearest_named(tuning, cut, metric, ratio)[:2],
         winners=tuple(winners(tuning)) if len(tuning.cuts) > 1 else (),
-        lost_to_answers=interval and _lost_to_answers(tuning, cut, interval),
+        lost_to_answers=interval and _lost_to_answers(tuning, cut, interval, constraints),
         lost_to_data=_lost_to_data(tuning, cut, metric, cases),
         cut_range=_cut_range(tuning, cut, metric) if is_best else None,
         smooth_cut=smooth if is_best and moves else None,
@@ -119,12 +120,14 @@ def _nearest_named(
     return tuple(sorted(rivals(tuning, metric), key=distance))
 
 
-def _lost_to_answers(tuning: Tuning, cut: ThresholdRule, interval: tuple[float, float]) -> float:
-    """The cut's regret if the true cost ratio is at the worse end of its interval."""
+def _lost_to_answers(
+    tuning: Tuning, cut: ThresholdRule, interval: tuple[float, float], constraints: Constraints
+) -> float:
+    """The cut's regret among those within the limits, at the worse end of the ratio's interval."""
 
     def regret_at(ratio: float) -> float:
         metric = LinearMetric.from_costs(ratio, 1)
-        ours, best = (tuning.expected(rule) for rule in (cut, tuning.best(metric)))
+        ours, best = (tuning.expected(rule) for rule in (cut, tuning.best(metric, constraints)))
         return float(regret(metric, Tally.of_confusion(ours), Tally.of_confusion(best)))
 
     return max(map(regret_at, interval))
