@@ -8,7 +8,7 @@ from elicitation.search.interval import IntervalSearch
 from elicitation.search.questions import Answer, Choice, Estimate, Question
 from elicitation.search.ratio import RatioSearch
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Answer",

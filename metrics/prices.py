@@ -24,6 +24,10 @@ _MARGINS = (0.0,) * 10 + tuple(np.geomspace(0.001, 1, 30).tolist())
 """How far each round raises a price beyond its need, so that limits at odds part ways sooner."""
 
 
+class OutOfReach(ValueError):
+    """No rule was found that keeps to the limits."""
+
+
 class Limit(NamedTuple):
     """A constraint in words, the harm whose price serves it, and its test of a rule's actions."""
 
@@ -128,8 +132,8 @@ def _ceiling(problem: DecisionProblem, prices: Mapping[Harm, float], harm: Harm)
     return _REACH * (dearest or 1.0) / problem.typical_size(harm)
 
 
-def _impossible(limits: list[Limit]) -> ValueError:
+def _impossible(limits: list[Limit]) -> OutOfReach:
     named = " and ".join(limit.words for limit in limits)
     if len(limits) > 1:
-        return ValueError(f"No rule was found that keeps to {named}. Loosen one of them.")
-    return ValueError(f"No rule on these chances keeps to {named}. Loosen it.")
+        return OutOfReach(f"No rule was found that keeps to {named}. Loosen one of them.")
+    return OutOfReach(f"No rule on these chances keeps to {named}. Loosen it.")

@@ -3,6 +3,7 @@
 import logging
 from contextlib import nullcontext
 from dataclasses import replace
+from itertools import permutations
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +21,9 @@ from elicitation.study.results.findings import compute_findings
 from elicitation.study.results.record import Scenario, Study
 from elicitation.study.tasks import task_for
 from elicitation.study.wording import Wording
-from elicitation.tables import Table, folded, quoted
+from elicitation.tables import Table, folded, listed, quoted
 from metrics import Constraints, CostMetric, RatioMetric
+from metrics.constraints import Harm
 from metrics.multiclass import as_matrix_metric
 from metrics.regret import Metric
 
@@ -93,7 +95,7 @@ def fit(
     _require_same_side(stated.outcomes, classes)
     chosen = _suited(stated.for_classes(len(classes)), classes)
     said.check_against(table, len(classes))
-    limits = stated.constraints & (constraints or Constraints())
+    limits = _fitting(stated.constraints & (constraints or Constraints()), settings, classes)
     scenario = Scenario("As given", chosen, limits, form=stated.form)
 
     with on_cluster(scheduler) if scheduler else nullcontext():
@@ -154,3 +156,21 @@ def _suited(metric: Metric, classes: tuple[str, ...]) -> Metric:
         return metric
     with refusals("metric"):
         return as_matrix_metric(metric, len(classes)).for_classes(classes)
+
+
+def _fitting(limits: Constraints, settings: Settings, classes: tuple[str, ...]) -> Constraints:
+    """Limits that this decision can have, with any classes' names turned into their indexes."""
+    harms: dict[Harm, Harm] = {
+        h: h for h in Wording().harms_of_flags(settings.amounts, settings.review)
+    }
+    if len(classes) > 2:
+        pairs = list(permutations(range(len(classes)), 2))
+        harms = {(classes[true], classes[taken]): (true, taken) for true, taken in pairs}
+        harms |= {pair: pair for pair in pairs}
+        if replace(limits, harms_at_most=()):
+            cause = "Limits on recall, precision and flags need two classes."
+            raise InputError(cause, "Among many, cap a (true, chosen) pair.")
+    for unknown in (harm for harm, _ in limits.harms_at_most if harm not in harms):
+        some = listed(list(map(repr, harms)), 6)
+        raise InputError(f"This decision has no harm {unknown!r} to cap.", f"Choose among {some}.")
+    return replace(limits, harms_at_most=tuple((harms[h], cap) for h, cap in limits.harms_at_most))

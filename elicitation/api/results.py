@@ -29,7 +29,6 @@ from elicitation.study.results.summary import summary
 from elicitation.study.storage.formats.decisions import StoredMetric, StoredRule
 from elicitation.study.storage.formats.metric_file import dump_deployment
 from elicitation.study.tasks.task import Task
-from elicitation.study.wording import Wording
 from metrics import Constraints
 from metrics.regret import Metric
 
@@ -194,8 +193,7 @@ class _Saved(Decider):
         from elicitation.views.rule_words import rule_in_full
 
         saved = self.deployment
-        columns = {column.name: column for column in saved.inputs}
-        return rule_in_full(saved.rule, saved.wording or Wording(), columns.__getitem__)
+        return rule_in_full(saved.rule, saved.words, saved.column)
 
 
 def with_classes(metric: Metric, classes: Sequence[str]) -> Metric:

@@ -4,6 +4,7 @@ import json
 import math
 import os
 from dataclasses import dataclass, field, replace
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -87,7 +88,7 @@ def state(
             raise InputError(cause, "Give what a miss and a false alarm cost.", "review")
         return _of_metric(metric)
     if cost_ratio is not None:
-        if not 0 < cost_ratio < math.inf:
+        if not (isinstance(cost_ratio, Real) and 0 < cost_ratio < math.inf):
             cause = "The cost ratio must be a number above zero, such as 5."
             raise InputError(cause, setting="cost_ratio")
         if review_cost is None:

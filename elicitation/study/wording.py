@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
+from itertools import permutations
 
 from elicitation.errors import InputError
+from elicitation.tables import quoted
 from metrics.constraints import Harm
 
 LONGEST_NAME, LONGEST_TEXT = 200, 2000
@@ -104,10 +106,30 @@ class Wording:
         condition = f"have {target[:60]} {values}" if positive else cls.condition
         return cls(title[:LONGEST_NAME], condition=condition, miss=Noun.guess("missed case"))
 
-    @property
-    def of_harms(self) -> dict[Harm, Noun]:
-        """The names of those harms of flagging that count cases."""
-        return {"miss": self.miss, "false_alarm": self.false_alarm, "review": self.review}
+    def harms_of_flags(self, amounts: Mapping[str, str], review: bool) -> dict[Harm, Noun]:
+        """Each harm with its name. `amounts` holds the column of each that is an amount."""
+
+        def amount(harm: str, counted: Noun) -> Noun | None:
+            if harm not in amounts:
+                return None
+            column = quoted(amounts[harm])
+            return Noun(f"unit of {column} in {counted.many}", f"of {column} in {counted.many}")
+
+        missed = amount("missed_amount", self.miss)
+        nouns = {
+            "miss": self.miss,
+            "missed_amount": missed and (self.missed_amount or missed),
+            "false_alarm": self.false_alarm,
+            "false_alarm_amount": amount("false_alarm_amount", self.false_alarm),
+            "review": self.review if review else None,
+            "review_amount": amount("review_amount", self.review),
+        }
+        return {harm: noun for harm, noun in nouns.items() if noun}
+
+    def harms_of_classes(self, classes: tuple[str, ...]) -> dict[Harm, Noun]:
+        """Each class taken for each other, by their indexes."""
+        pairs = permutations(enumerate(self.class_names(classes)), 2)
+        return {(true, taken): self.mistake(a, b) for (true, a), (taken, b) in pairs}
 
     def class_names(self, labels: Sequence[str]) -> tuple[str, ...]:
         """What the classes with these labels in the table are called."""

@@ -7,9 +7,8 @@ from typing import Any
 
 from elicitation.flags import with_flag
 from elicitation.study.results.check import ALLOWED_RISE, LARGE_SHIFT, Check
-from elicitation.study.results.deployment import Deployment
 from elicitation.study.results.summary import counts_of, finite
-from elicitation.study.wording import Noun, Wording
+from elicitation.study.wording import Wording
 from elicitation.tables import quoted
 from elicitation.views import groups, words
 from elicitation.views.check_changes import changes, changes_table, signed_percent
@@ -26,8 +25,6 @@ from elicitation.views.markup import (
 )
 from elicitation.views.rule_words import rule_in_full
 from elicitation.views.words import amount, joined, percent
-from metrics.constraints import Harm
-from metrics.costs import COUNTED_BY
 
 METHOD = (
     f"The rule holds unless its errors cost over {ALLOWED_RISE:.0%} more for each case than was "
@@ -77,7 +74,7 @@ def tone(check: Check) -> Tone:
 
 def reasons(check: Check) -> list[str]:
     """Why, in sentences."""
-    wording, actions = wording_of(check.deployment), check.deployment.actions
+    wording, actions = check.deployment.words, check.deployment.actions
     names = groups.action_names(wording, actions, len(check.deployment.classes))
     return [
         *_doubt(check),
@@ -104,7 +101,7 @@ def _doubt(check: Check) -> Iterator[str]:
 
 
 def _limits(check: Check) -> Iterator[str]:
-    wording, harms = wording_of(check.deployment), _harms(check.deployment)
+    wording, harms = check.deployment.words, check.deployment.harms
     clauses = words.limits(check.deployment.constraints, wording, harms)
     for limit, clause in zip(check.limits, clauses, strict=False):
         if limit.breach:
@@ -157,14 +154,14 @@ def _basis(check: Check) -> Iterator[str]:
     if stated := check.now.prevalence:
         yield (
             f"As in the study, the figures assume that {percent(stated, 3)} "
-            f"{wording_of(check.deployment).condition}. In this file "
+            f"{check.deployment.words.condition}. In this file "
             f"{percent(float(check.tally.confusion.prevalence), 3)} do, which the verdict ignores."
         )
 
 
 def check_blocks(check: Check) -> list[Block]:
     """The sentence, the reasons that need words, the figures side by side, and the groups."""
-    wording, actions = wording_of(check.deployment), check.deployment.actions
+    wording, actions = check.deployment.words, check.deployment.actions
     said = [*_doubt(check), *_limits(check), *_shifts(check), *_saving(check)]
     blocks = [
         tag("p", sentence(check), kind=f"note {tone(check)} lead", role="status"),
@@ -197,7 +194,7 @@ def check_report(check: Check, file_name: str = "") -> bytes:
     """The check as one HTML file."""
     from elicitation.views.report import document  # It brings all the charts with it.
 
-    deployment, wording = check.deployment, wording_of(check.deployment)
+    deployment, wording = check.deployment, check.deployment.words
     subtitle = f"Check{when(file_name, f' of {file_name}')}, made by whichmetric on {date.today()}"
     the_rule = rule_in_full(deployment.rule, wording, deployment.column)
     method = [heading("The rule that was checked"), paragraph(the_rule), aside(METHOD)]
@@ -222,7 +219,7 @@ def check_summary(check: Check) -> dict[str, Any]:
         "too_few_cases": check.too_few,
         "causes": {
             change.key: change.added
-            for change in changes(check, wording_of(check.deployment))
+            for change in changes(check, check.deployment.words)
             if change.added is not None
         },
         "limits": [
@@ -237,20 +234,3 @@ def check_summary(check: Check) -> dict[str, Any]:
         "fresh_cut_saves": saving and saving.share,
         "notes": [with_flag(each) for each in check.notes],
     }
-
-
-def wording_of(deployment: Deployment) -> Wording:
-    """A file from version 0.1 has no words of its own."""
-    positive = deployment.classes[1:] if len(deployment.classes) == 2 else ()
-    return deployment.wording or Wording.guess(deployment.target, deployment.target, positive)
-
-
-def _harms(deployment: Deployment) -> dict[Harm, Noun]:
-    wording = wording_of(deployment)
-    names = list(enumerate(wording.class_names(deployment.classes)))
-    harms: dict[Harm, Noun] = {(i, j): wording.mistake(a, b) for i, a in names for j, b in names}
-    harms |= wording.of_harms
-    for harm, column in deployment.amounts.items():
-        cases = harms[COUNTED_BY[harm]].many
-        harms[harm] = Noun(*[f"of {quoted(column)} in {cases}"] * 2)
-    return harms

@@ -84,7 +84,7 @@ def _measures(check: Check, wording: Wording) -> Iterator[_Measure]:
             ("reviews", None),
         )
     if deployment.amounts:
-        nouns = wording.of_harms
+        nouns = deployment.harms
         each = [
             f"{quoted(deployment.amounts[str(harm)])} in one {nouns[COUNTED_BY[harm]].one}"
             for harm in check.now.tally.amounts

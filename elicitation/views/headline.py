@@ -1,6 +1,7 @@
 """The sentences that open Result and the report: the metric, whose it is, and how its rule does."""
 
 from elicitation.study.results.comparisons import Comparison
+from elicitation.study.results.deployment import Provenance
 from elicitation.study.results.findings import Findings
 from elicitation.study.results.held_out import Trial
 from elicitation.study.tasks.rules import ThresholdRule
@@ -52,7 +53,7 @@ def _range_means(findings: Findings) -> str:
         return "The answers reach the end of what can be asked on these data."
     if len(findings.panel.counted) > 1:
         return "A range runs from the lowest expert to the highest."
-    if findings.study.summary.settings.search == "interval" and findings.adopted.metric.is_linear:
+    if Provenance.of(findings).interval_is == "left by the search":
         return "The range is what the published search left. The truth is often outside it."
     return "The true value lies in its range about nine times in ten."
 

@@ -12,6 +12,9 @@ STYLE = "".join(sheet.read_text("utf-8") for sheet in _SHARED_FIRST)
 
 Block = Any
 """A `Markup` or a Plotly figure. A view is a run of these."""
+Tile = tuple[str, str, str]
+"""A figure, what it counts, and small print."""
+
 Tone = Literal["warning", "error", "good", "info"]
 
 
@@ -91,8 +94,8 @@ def table(
     return tag("div", whole, kind=f"table {kind}", role="group", aria_label=label, tabindex=0)
 
 
-def tiles(items: Iterable[tuple[str, str, str]]) -> Markup:
-    """Large figures side by side, each given as (figure, what it counts, small print)."""
+def tiles(items: Iterable[Tile]) -> Markup:
+    """Large figures side by side."""
     boxes = (
         tag("div", tag("b", a), " ", tag("span", b), " ", tag("small", c)) for a, b, c in items
     )

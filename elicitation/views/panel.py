@@ -8,7 +8,6 @@ from markupsafe import Markup
 from elicitation.search.interviews import Stage
 from elicitation.study.results.panel import Member, Panel
 from elicitation.study.results.rounds import Answers, by_round
-from elicitation.study.results.spread import known
 from elicitation.views import cards, roster, settlements, spread, strips, words
 from elicitation.views.markup import aside, heading, note, paragraph, tag, when
 from elicitation.views.spread import Cost
@@ -86,10 +85,8 @@ def by_name(panel: Panel, cost: Cost) -> Markup:
     """Each counted expert who was asked about one cost, from the lowest to the highest."""
     whole = panel.spreads[cost.place]
     theirs = ((m.name, cost.told(m.elicited.worths[cost.place])) for m in panel.counted)
-    heard = sorted((e for e in theirs if e[1].asked or not whole.asked), key=lambda e: known(e[1]))
-    ends = [
-        end for _, worth in heard for end in ([known(worth)] if worth.bound else worth.interval)
-    ]
+    heard = sorted((e for e in theirs if e[1].asked or not whole.asked), key=lambda e: e[1].known)
+    ends = [end for _, worth in heard for end in ([worth.known] if worth.bound else worth.interval)]
     alt = f"{cost.in_brief(whole)}. The table of experts has each figure."
     drawn = strips.ranges(strips.Axis.around(ends), heard, cost.told(whole.median), alt)
     key = "A dot is an answer, its bar how far off that may be, and the green line the middle."

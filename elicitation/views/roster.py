@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from markupsafe import Markup
 
 from elicitation.study.results.panel import Member, Panel
-from elicitation.study.results.spread import known
 from elicitation.views import words
 from elicitation.views.markup import table, when
 from elicitation.views.spread import Cost
@@ -49,7 +48,7 @@ def rows_of(panel: Panel, costs: Sequence[Cost]) -> list[Row]:
             cells.append(limits_of(panel, speaks) or ("none" if finished else "–"))
         cells += [_SIGNED[speaks.confirmed] if finished else "–", "; ".join(speaks.flags) or "none"]
         worth = speaks.elicited.worths[costs[0].place] if finished and costs else None
-        return Row(cells, speaks, known(costs[0].told(worth)) if worth and worth.asked else None)
+        return Row(cells, speaks, costs[0].told(worth).known if worth and worth.asked else None)
 
     return [row(theirs) for theirs in panel.people.values()]
 

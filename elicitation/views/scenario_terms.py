@@ -4,12 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from elicitation.study.results.record import Scenario
 from elicitation.study.tasks.task import Task
 from elicitation.study.wording import Wording
-from elicitation.tables import quoted
 from elicitation.views import words
 from elicitation.views.groups import action_names
 from elicitation.views.rule_words import ColumnOf
@@ -20,6 +17,7 @@ _MOST_CHANGES = 3
 
 @dataclass(frozen=True, eq=False)
 class ScenarioTerms:
+    kind: str
     wording: Wording
     harms: words.Harms
     classes: tuple[str, ...]
@@ -30,24 +28,7 @@ class ScenarioTerms:
     def of(cls, task: Task, wording: Wording) -> ScenarioTerms:
         classes = wording.class_names(task.summary.classes)
         actions = action_names(wording, task.actions, len(classes))
-        return cls(wording, task.harms(wording), classes, actions, task.summary.column)
-
-    @property
-    def many_classes(self) -> bool:
-        """Whether there are too many harms to give each a column."""
-        return len(self.classes) > 2
-
-    @property
-    def headings(self) -> list[str]:
-        if self.many_classes:
-            return [f"{quoted(name)} found" for name in self.classes]
-        return [words.heading_of(noun.many) for noun in self.harms.values()]
-
-    def figures(self, tally: Tally) -> list[str]:
-        """What stands under the `headings`."""
-        if self.many_classes:
-            return [words.percent(found) for found in np.diag(tally.counts) / tally.class_sizes]
-        return [words.amount(tally.harm(harm)) for harm in self.harms]
+        return cls(task.name, wording, task.harms(wording), classes, actions, task.summary.column)
 
     def unit(self, scenario: Scenario) -> str:
         """What its costs are counted in, or nothing if its metric is no cost."""
@@ -62,8 +43,8 @@ class ScenarioTerms:
         moved = [harm for harm, by in changes.items() if abs(by) > 1e-9 * ours.total]
         if not moved:
             return "no difference"
-        if not self.many_classes:
+        if len(moved) <= _MOST_CHANGES + 1:
             return words.joined([words.change(changes[harm], self.harms[harm]) for harm in moved])
         largest = sorted(moved, key=lambda harm: -abs(changes[harm]))[:_MOST_CHANGES]
         parts = [words.change(changes[harm], self.harms[harm]) for harm in largest]
-        return words.joined(parts + ["smaller changes"] * (len(moved) > len(largest)))
+        return words.joined([*parts, "smaller changes"])

@@ -6,7 +6,6 @@ import numpy as np
 from markupsafe import Markup
 
 from elicitation.study.results.panel import Member, Panel, Settlement
-from elicitation.study.results.spread import known
 from elicitation.views import charts, roster, rule_words, words
 from elicitation.views.markup import Block, aside, table, when
 from elicitation.views.spread import COSTS_SHOWN, Cost
@@ -33,7 +32,7 @@ def compared(panel: Panel, costs: Sequence[Cost]) -> Iterator[Markup]:
     rows.append(["Mean regret", *map(words.percent, regrets.mean(axis=0))])
 
     def answer(expert: int) -> float:
-        return known(costs[0].told(panel.counted[expert].elicited.worths[costs[0].place]))
+        return costs[0].told(panel.counted[expert].elicited.worths[costs[0].place]).known
 
     everyone = range(len(regrets))
     named = everyone if len(regrets) <= _NAMED else set(regrets.argmax(axis=0).tolist())

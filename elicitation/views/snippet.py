@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import singledispatch
 
 from elicitation.study.models.scored import DataSummary
+from elicitation.study.results.deployment import inputs_of
 from elicitation.study.results.findings import Findings
 from elicitation.study.tasks.rules import CostRule, GainRule, Rule, ThresholdRule
 from elicitation.study.tasks.task import Task
@@ -19,26 +20,18 @@ def snippet(findings: Findings, task: Task) -> str:
 
 
 def rule_code(rule: Rule, summary: DataSummary) -> str:
-    scores = [summary.column(name) for name in rule.score_columns]
-    amounts = [summary.column(name) for name in rule.amount_columns.values()]
-    columns = list(dict.fromkeys([*(scores or summary.features), *amounts]))
+    columns = inputs_of(rule, summary)
     reading = reading_code(summary.layout, columns, f"new_cases{summary.layout.suffix}")
-    if scores:
+    if rule.score_columns:
         deciding = "\n".join(_on_own_scores(rule, summary))
         imports = "import numpy as np\n" * ("np." in deciding)
     else:
         imports = "import joblib\n"
         deciding = (
             'model = joblib.load("model.joblib")\n'
-            f'cases["{_decision_column(rule)}"] = model.predict(cases)'
+            f'cases["{rule.decision_column}"] = model.predict(cases)'
         )
     return f"{imports}import pandas as pd\n\n{reading}{deciding}\n"
-
-
-def _decision_column(rule: Rule) -> str:
-    if isinstance(rule, GainRule):
-        return "predicted"
-    return "action" if isinstance(rule, CostRule) and rule.reviews else "flagged"
 
 
 @singledispatch

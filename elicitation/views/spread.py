@@ -9,12 +9,12 @@ from markupsafe import Markup
 
 from elicitation.search.interviews import Worth
 from elicitation.study.results.rounds import Answers
-from elicitation.study.results.spread import Spread, known, most_disputed, turned
+from elicitation.study.results.spread import Spread, most_disputed
 from elicitation.study.wording import Noun
 from elicitation.views import strips, words
 from elicitation.views.markup import aside, paragraph, tag, title, when
 
-EXPERT, ANSWER = Noun("expert", "experts"), Noun("answer", "answers")
+ANSWER = Noun("answer", "answers")
 COSTS_SHOWN = 4
 
 
@@ -33,7 +33,7 @@ class Cost:
         harm, against = harms[median.harm], harms[median.against]
         return (
             cls(place, against, harm, True)
-            if known(median) < 1
+            if median.known < 1
             else cls(place, harm, against, False)
         )
 
@@ -46,7 +46,7 @@ class Cost:
         return f"{words.heading_of(self.milder.many)} for one {self.worse.one}"
 
     def told(self, worth: Worth) -> Worth:
-        return turned(worth) if self.is_turned else worth
+        return worth.turned() if self.is_turned else worth
 
     def figure(self, worth: Worth) -> str:
         """With its range, or as a bound."""
@@ -69,7 +69,7 @@ class Cost:
         return f"{self.number(spread.median)} in the middle, from {low} to {high}"
 
     def axis(self, spreads: Sequence[Spread], span: float = 1) -> strips.Axis:
-        values = [known(self.told(worth)) for spread in spreads for worth in spread.heard]
+        values = [self.told(worth).known for spread in spreads for worth in spread.heard]
         return strips.Axis.around(values, span)
 
 

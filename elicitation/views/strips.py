@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 from elicitation.search.interviews import Worth
-from elicitation.study.results.spread import known
 from elicitation.views.markup import tag, when
 from elicitation.views.words import about
 
@@ -62,16 +61,16 @@ def piles(
     """A dot for each worth. Those that would overlap are piled up."""
     columns: dict[int, list[Worth]] = defaultdict(list)
     for worth in worths:
-        columns[round(axis.place(known(worth)) * _COLUMNS)].append(worth)
+        columns[round(axis.place(worth.known) * _COLUMNS)].append(worth)
     tallest = max(map(len, columns.values()))
     rise = min(1, (_DOTS_HIGH - 1) / max(tallest - 1, 1))
     dots = []
     for pile in columns.values():
-        middle = sorted(map(known, pile))[len(pile) // 2]
+        middle = sorted(worth.known for worth in pile)[len(pile) // 2]
         dots += [_dot(axis.at(middle), worth, row * rise) for row, worth in enumerate(pile)]
     height = f"--high:{1 + (tallest - 1) * rise:.2f}"
     line = tag("div", _middle(axis, median), *dots, kind="strip", style=height)
-    yours = [tag("div", tag("span", "you", style=axis.at(known(own))), kind="you")] if own else []
+    yours = [tag("div", tag("span", "you", style=axis.at(own.known)), kind="you")] if own else []
     return tag("div", line, axis.ticks(), *yours, kind="piles", role="img", aria_label=alt)
 
 
@@ -85,13 +84,13 @@ def ranges(axis: Axis, named: Iterable[tuple[str, Worth]], median: Worth, alt: s
             (1 if worth.bound == "at least" else high),
         )
         bar = tag("u", style=f"left:{low:.1%};width:{high - low:.1%}")
-        marks = _middle(axis, median), bar, _dot(axis.at(known(worth)), worth, 0)
+        marks = _middle(axis, median), bar, _dot(axis.at(worth.known), worth, 0)
         cells += [tag("span", name, title=name), tag("div", *marks, kind="strip")]
     return tag("div", *cells, tag("span"), axis.ticks(), kind="ranges", role="img", aria_label=alt)
 
 
 def _middle(axis: Axis, median: Worth) -> Markup:
-    return tag("b", style=axis.at(known(median)))
+    return tag("b", style=axis.at(median.known))
 
 
 def _dot(left: str, worth: Worth, row: float) -> Markup:

@@ -1,7 +1,7 @@
 """What a scenario does, alone and beside others."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from elicitation.views import words
 from elicitation.views.boundary_chart import BoundaryChart
 from elicitation.views.markup import (
     Block,
+    Tile,
     aside,
     lead,
     note,
@@ -22,11 +23,11 @@ from elicitation.views.markup import (
     ranged,
     table,
     tag,
-    tiles,
     when,
 )
-from elicitation.views.rule_words import REVIEWS_ARE_RIGHT, rule_in_brief, rule_in_full
+from elicitation.views.rule_words import rule_in_brief, rule_in_full
 from elicitation.views.scenario_terms import ScenarioTerms
+from elicitation.views.tasks import view_for
 from elicitation.views.words import about, amount, percent
 from metrics import RatioMetric
 from metrics.regret import value
@@ -38,41 +39,21 @@ _CLICKABLE = 80
 def summary(outcome: Outcome, experts: Entry | None, terms: ScenarioTerms) -> Iterator[Block]:
     """The rule in a sentence, what it does, and how that differs from the experts' own."""
     yield lead(rule_in_full(outcome.rule, terms.wording, terms.column_of))
-    yield from (_by_class if terms.many_classes else _by_harm)(outcome, terms)
+    yield from view_for(terms.kind).outcome(outcome, terms, _worth_tile(outcome, terms))
     if experts:
         differs = terms.difference(outcome.tally, experts.tally)
         yield paragraph(f"Beside the experts' rule: {differs}.")
 
 
-def _by_harm(outcome: Outcome, terms: ScenarioTerms) -> Iterator[Block]:
-    tally, wording = outcome.tally, terms.wording
-    cases = f"of {wording.case.count(outcome.scenario.cases)}"
-    found, flagged = tally.counts[1, 1], tally.counts[:, 1].sum()
-    small_print = {
-        "miss": f"{percent(tally.confusion.recall)} are found",
-        "false_alarm": when(flagged, f"{percent(found / (flagged or 1))} of flags are right"),
-        "review": cases,
-    }
-    done = [
-        (amount(tally.harm(harm)), noun.many, small_print.get(str(harm), ""))
-        for harm, noun in terms.harms.items()
-    ]
-    yield tiles([*done, (amount(flagged), "flagged", cases), _worth_tile(outcome, terms)])
-    if "review" in terms.harms:
-        yield aside(REVIEWS_ARE_RIGHT)
+def _columns(terms: ScenarioTerms) -> dict[str, Callable[[Tally], str]]:
+    return view_for(terms.kind).scenario_columns(terms)
 
 
-def _by_class(outcome: Outcome, terms: ScenarioTerms) -> Iterator[Block]:
-    counts, cases = outcome.tally.counts, terms.wording.case.count(outcome.scenario.cases)
-    mistakes = amount(counts.sum() - counts.trace()), "mistakes", f"in {cases}"
-    yield tiles([mistakes, _worth_tile(outcome, terms)])
-    head = [f"Out of {cases}", *(f"Taken for {quoted(name)}" for name in terms.classes)]
-    named = zip(terms.classes, counts, strict=True)
-    rows = ([f"Truly {quoted(name)}", *map(amount, row)] for name, row in named)
-    yield table(head[0], head, rows)
+def _figures(terms: ScenarioTerms, tally: Tally) -> list[str]:
+    return [figure(tally) for figure in _columns(terms).values()]
 
 
-def _worth_tile(outcome: Outcome, terms: ScenarioTerms) -> tuple[str, str, str]:
+def _worth_tile(outcome: Outcome, terms: ScenarioTerms) -> Tile:
     scenario = outcome.scenario
     unit = terms.unit(scenario)
     yearly = when(unit and scenario.volume, ", a year")
@@ -149,10 +130,10 @@ def rivals(found: Sequence[Rival], scenario: Scenario, terms: ScenarioTerms) -> 
         tally = Tally.of_confusion(rival.confusion).per(scenario.cases)
         judged = ranged(_worth(scenario, tally), f"+{percent(rival.regret)}")
         rule = rule_in_brief(rival.rule, terms.wording, terms.column_of)
-        return [rival.name, rule, about(rival.acts_like), *terms.figures(tally), judged]
+        return [rival.name, rule, about(rival.acts_like), *_figures(terms, tally), judged]
 
     ranked = sorted(found, key=lambda rival: rival.regret)
-    head = ["Had we used", "Its rule", "Acts like a cost ratio of", *terms.headings]
+    head = ["Had we used", "Its rule", "Acts like a cost ratio of", *_columns(terms)]
     yield paragraph(f"By your metric, the best of the named ones is {ranked[0].name}.")
     yield table(
         "Named metrics", [*head, _worth_heading(scenario, terms)], map(row, ranked), marked=0
@@ -175,15 +156,16 @@ def simpler(lineup: Lineup, terms: ScenarioTerms) -> Iterator[Block]:
         f"{measure} {worths[0]}, against {worths[1]} for the {default.name.lower()} and "
         f"{worths[2]} with no model."
     )
-    if terms.many_classes:
-        changed = f"{amount(default.changed)} do not get their likeliest class"
-        said += f" Of {terms.wording.case.count(scenario.cases)}, {changed}."
+    cases = terms.wording.case.count(scenario.cases)
+    said += f" It differs from the {default.name.lower()} on {amount(default.changed)} of {cases}."
     rows = (
-        [name, *terms.figures(each.tally), worth]
+        [name, *_figures(terms, each.tally), worth]
         for name, each, worth in zip(names, lineup.entries, worths, strict=True)
     )
     yield paragraph(said)
-    yield table("Rules", ["Rule", *terms.headings, _worth_heading(scenario, terms)], rows, marked=0)
+    yield table(
+        "Rules", ["Rule", *_columns(terms), _worth_heading(scenario, terms)], rows, marked=0
+    )
     yield aside(f"Out of {terms.wording.case.count(scenario.cases)}.")
 
 
@@ -196,9 +178,9 @@ def side_by_side(lineup: Lineup, terms: ScenarioTerms) -> Iterator[Block]:
         assumes = words.scenario_in_brief(each.scenario, wording, terms.harms)
         name = tag("b", each.name, when(each.adopted, " (adopted)")) + " " + tag("small", assumes)
         rule = rule_in_brief(each.rule, wording, terms.column_of)
-        return [name, rule, *terms.figures(each.tally), _spelled(judge, each.value)]
+        return [name, rule, *_figures(terms, each.tally), _spelled(judge, each.value)]
 
-    head = ["Scenario", "Rule", *terms.headings, _worth_heading(judge, terms)]
+    head = ["Scenario", "Rule", *_columns(terms), _worth_heading(judge, terms)]
     marked = next((i for i, each in enumerate(lineup.entries) if each.adopted), None)
     whole = table("Saved scenarios", head, map(row, lineup.entries), marked=marked)
     whose = f"that of {quoted(judge.name)}" if judge.name else "the one in the form"

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from decimal import Decimal
 
 from elicitation.search.interviews import Worth
@@ -158,8 +157,8 @@ def worth(found: Worth, harms: Harms, shifts: bool = False) -> str:
     >>> worth(Worth("miss", "false_alarm", 1300, (694, 9000), "at least"), harms)
     'One miss is as bad as at least 690 false alarms.'
     """
-    if _known(found) < 1:
-        found = _turned(found)
+    if found.known < 1:
+        found = found.turned()
     worse, milder = harms[found.harm], harms[found.against]
     if found.bound:
         times = f"{found.bound} {counted(_bound(found), milder)}"
@@ -195,13 +194,8 @@ def verdict(estimate: Estimate, wording: Wording) -> str:
     return worth(found, harms, shifts=not estimate.metric.is_linear)
 
 
-def _known(found: Worth) -> float:
-    """The number that can be said: of a bound, the end that the answers closed."""
-    return found.interval[found.bound == "at most"] if found.bound else found.ratio
-
-
 def _bound(found: Worth) -> str:
-    return about(_known(found), rounding=math.floor if found.bound == "at least" else math.ceil)
+    return about(found.known, rounding=math.floor if found.bound == "at least" else math.ceil)
 
 
 def _estimate(found: Worth) -> str:
@@ -236,19 +230,8 @@ def _range(found: Worth) -> str:
     return f" ({end(low, math.floor)} to {end(high, math.ceil)})"
 
 
-def _turned(found: Worth) -> Worth:
-    """The same worth, told of the other harm."""
-    low, high = found.interval
-    turned = Worth(
-        found.against, found.harm, _inverse(found.ratio), (_inverse(high), _inverse(low))
-    )
-    if found.bound is None:
-        return turned
-    return replace(turned, bound="at most" if found.bound == "at least" else "at least")
-
-
 def _inverse(ratio: float) -> float:
-    return 1 / ratio if ratio > 0 else math.inf
+    return 1 / ratio if ratio else math.inf
 
 
 def change(by: float, noun: Noun) -> str:

@@ -1,9 +1,11 @@
 """`import whichmetric`: the command's numbers, from frames."""
 
 import copy
+import gc
 import json
 import subprocess
 import sys
+import weakref
 
 import numpy as np
 import pandas as pd
@@ -215,3 +217,38 @@ def test_a_study_with_nothing_to_ask_is_not_stored():
         whichmetric.create_study(CASES.assign(risk=0.5), **RISK)
     store = Store.from_environment()
     assert not store.listing(store.database.key)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"cost_ratio": "5"}, "must be a number"),
+        ({"constraints": Constraints(harms_at_most=(("review", 0.1),))}, "no harm 'review'"),
+        ({"constraints": Constraints(harms_at_most=(("mis", 0.1),))}, "'miss' and 'false_alarm'"),
+    ],
+)
+def test_a_cost_or_a_cap_that_does_not_fit_is_named(options, words):
+    with pytest.raises(InputError, match=words):
+        whichmetric.fit(CASES, **RISK, **{"cost_ratio": 3} | options)
+
+
+def test_a_confusion_is_capped_by_its_classes_names():
+    options = {"target": "grade", "model": "logistic", "metric": np.eye(3)}
+
+    def capped(harm):
+        cap = Constraints(harms_at_most=((harm, 0.01),))
+        return whichmetric.fit(frame, **options, constraints=cap).summary
+
+    frame = grades().replace({"9": "a", "10": "b", "11": "c"})
+    assert capped(("c", "b")) == capped((2, 1)) != whichmetric.fit(frame, **options).summary
+    with pytest.raises(InputError, match="need two classes"):
+        whichmetric.fit(frame, **options, constraints=Constraints(recall_at_least=0.9))
+
+
+def test_a_result_that_is_dropped_frees_its_rows(tmp_path):
+    result = whichmetric.fit(CASES, **RISK, cost_ratio=3)
+    result.save(tmp_path)
+    task = weakref.ref(result.task)
+    del result
+    gc.collect()
+    assert task() is None

@@ -146,6 +146,7 @@ def test_reword_export_delete_and_import(page, server, store):
     visit(page, f"{server.url}/study?study={owner.token}")
     export = downloaded(page, "Export the study").read_bytes()
     page.get_by_text("Change the words").click()
+    page.get_by_text("More words").click()
     fill(page, "The study's title", "After")
     press(page, "Make a new study with these words")
     expect(page.locator(".wm-study")).to_have_text("After")
@@ -173,6 +174,7 @@ def test_labels_show_as_typed(page, server):
     frame = patients().rename(columns={"ill": typed}).replace({"yes": ">50K", "no": "=1+1"})
     visit(page, f"{server.url}/set-up")
     upload(page, csv(frame))
+    select(page, "The value to find", ">50K")
     fill(page, "Your word for a case", typed)
     press(page, "Start the interview")
     if page.get_by_role("button", name="Go on all the same").count():

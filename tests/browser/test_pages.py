@@ -60,7 +60,7 @@ def test_the_search_is_played_or_answered(page, server):
     visit(page, f"{server.url}/learn?lesson=search&step=18&ratio=3")
     page.get_by_role("button", name="Play").click()
     expect(page.get_by_role("status")).to_contain_text(
-        "After 20 of the answers, the default search says 3"
+        "After 20 of the answers, this app’s search says 3"
     )
     page.go_back()
     settle(page)

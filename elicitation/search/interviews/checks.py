@@ -1,5 +1,6 @@
 """The two checks of a yes-or-no interview: one just above the estimate's range, and one below."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,7 +15,7 @@ _MARGIN = 1.3
 _BETA_SQUARED = (0.1, 6)
 """The F-measures that are looked for: from about F0.3 to F2.5. Beyond, the check is spared,
 since it shows systems that find far fewer than the rule."""
-_SHARE_FOUND = (0.3, 0.6)
+_SHARE_FOUND = (0.2, 0.6)
 _MORE_FLAGGED = 1.8
 
 
@@ -32,7 +33,7 @@ def ratio_check(
     for rung in (below + above if number else above + below) + farthest:
         near = ladder.pairs.sensible(rule)
         if number == 0 and rung > ratio and _could_be_f_measure(estimate, rule):
-            near = _where_it_would_show(rung, ratio, rule)
+            near = _where_it_would_show(rung, math.sqrt(low * ratio), rule)
         elif number == 1:
             near = _where_a_cap_would_show(ladder, rule)
         if question := ladder.pairs.at_rung(rung, near, shown, ladder.seed):

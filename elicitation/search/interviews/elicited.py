@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from elicitation.search.questions import Bound, Estimate
 from metrics import RatioMetric
 from metrics.constraints import Constraints, Harm
+
+_OPPOSITE: dict[Bound, Bound] = {"at least": "at most", "at most": "at least"}
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,17 @@ class Worth:
     interval: tuple[float, float]
     bound: Bound | None = None
     asked: bool = True
+
+    @property
+    def known(self) -> float:
+        """The ratio or, where the answers only bound it, that bound."""
+        return self.interval[self.bound == "at most"] if self.bound else self.ratio
+
+    def turned(self) -> Worth:
+        """The same worth, told of the other harm."""
+        ratio, high, low = (1 / each if each else math.inf for each in (self.ratio, *self.interval))
+        bound = self.bound and _OPPOSITE[self.bound]
+        return Worth(self.against, self.harm, ratio, (low, high), bound, self.asked)
 
 
 @dataclass(frozen=True)

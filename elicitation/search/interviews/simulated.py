@@ -1,4 +1,4 @@
-"""A simulated expert's reply to every kind of turn, for tests, benchmarks and examples."""
+"""A simulated expert's reply to every kind of turn, for tests and benchmarks."""
 
 import math
 from collections.abc import Mapping

@@ -12,10 +12,10 @@ from elicitation.errors import Notice
 from elicitation.lazy import lazy
 from elicitation.study.data.roles import FEATURE, ColumnRole
 from elicitation.study.data.settings import Settings
+from elicitation.study.data.weights import at_prevalence, separate_cases
 from elicitation.study.models.candidates import Calibration
 from elicitation.tables import Column, Layout
 from metrics import Boundary
-from metrics.confusion import share
 
 
 @dataclass(frozen=True)
@@ -101,10 +101,7 @@ class ScoredRows:
 
     def at_prevalence(self, weights: np.ndarray, prevalence: float | None) -> np.ndarray:
         """The rows' weights, with two classes in the given proportion if there is one."""
-        if prevalence is None:
-            return weights
-        factors = np.array([1 - prevalence, prevalence]) / np.bincount(self.y, weights)
-        return weights * factors[self.y] * weights.sum()
+        return at_prevalence(self.y, weights, prevalence)
 
 
 class ScoredTable:
@@ -124,8 +121,5 @@ class ScoredTable:
 
     def separate_cases(self, weights: np.ndarray) -> np.ndarray:
         """How many separate cases of each class these weights are worth (Kish's effective size)."""
-        y, classes = self.scored.y, len(self.summary.classes)
-        sums = np.bincount(y, weights, classes)
-        if self.summary.settings.counts:
-            return sums
-        return np.nan_to_num(share(sums**2, np.bincount(y, weights**2, classes)))
+        classes, counts = len(self.summary.classes), bool(self.summary.settings.counts)
+        return separate_cases(self.scored.y, weights, classes, counts)

@@ -9,10 +9,11 @@ import pandas as pd
 
 from elicitation.errors import InputError, Notice
 from elicitation.lazy import lazy
+from elicitation.study.data.weights import separate_cases
 from elicitation.study.results import fairness
 from elicitation.study.results.causes import Cause, causes
 from elicitation.study.results.deployment import Deployment
-from elicitation.study.results.evaluation import Interval, evaluate_together
+from elicitation.study.results.evaluation import Interval, evaluate
 from elicitation.study.results.figures import Figures, cost_ratio_interval
 from elicitation.study.results.fresh_rule import Saving, fresh_saving
 from elicitation.study.results.later_rows import LaterRows, later_rows
@@ -20,7 +21,6 @@ from elicitation.study.results.predictions import read_new
 from elicitation.study.results.summary import counts_of
 from elicitation.tables import Kind, Layout, Table, quoted, shift
 from elicitation.tables.model import find_name
-from metrics.confusion import share
 from metrics.constraints import Harm
 from metrics.tally import Breach, Tally, excess
 
@@ -147,10 +147,8 @@ def check(deployment: Deployment, model: Any, table: Table) -> Check:
     later = later_rows(deployment, model, table)
     rule, metric, constraints = deployment.rule, deployment.metric, deployment.constraints
     rows, classes = later.rows, len(deployment.classes)
-    (evaluation,) = evaluate_together([later.actions], rows)
-    cases = np.bincount(rows.y, rows.weights, classes)
-    if not rows.counts:
-        cases = np.nan_to_num(share(cases**2, np.bincount(rows.y, rows.weights**2, classes)))
+    evaluation = evaluate(rule, rows)
+    cases = separate_cases(rows.y, rows.weights, classes, rows.counts)
     groups, notes = _groups(deployment, table, later)
     return Check(
         deployment=deployment,

@@ -1,7 +1,6 @@
 """What the report adds to the findings. It takes longer, so it is worked out only when asked."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -11,9 +10,10 @@ from elicitation.study.results import fairness
 from elicitation.study.results.accuracy import LEVEL, Accuracy, accuracies, net_benefit
 from elicitation.study.results.comparisons import Ranged
 from elicitation.study.results.decision_curve import DecisionCurve, decision_curve
-from elicitation.study.results.deployment import exported_model
+from elicitation.study.results.deployment import exported_model, inputs_of
 from elicitation.study.results.findings import Findings
 from elicitation.study.results.record import Grouping
+from elicitation.study.results.remembered import per_task
 from elicitation.study.tasks.rules import Rule
 from elicitation.study.tasks.task import Task
 from elicitation.tables import parse
@@ -38,7 +38,7 @@ class Dossier:
     reliance: dict[str, float]
 
 
-@lru_cache(2)
+@per_task(2)
 def dossier_of(findings: Findings, task: Task) -> Dossier:
     judgement, found = findings.judgement, accuracies(findings)
     ratio = task.cost_ratio(findings.adopted.metric, findings.details)
@@ -66,8 +66,7 @@ def _groups(findings: Findings, task: Task, grouping: Grouping) -> fairness.Comp
 def reliance(task: Task, rule: Rule) -> dict[str, float]:
     """No outcome is looked at, so any rows will do."""
     summary, scored = task.summary, task.table.scored
-    amounts = map(summary.column, rule.amount_columns.values())
-    columns = dict.fromkeys([*summary.features, *amounts])
+    columns = inputs_of(rule, summary)
     if rule.score_columns or len(columns) > MOST_COLUMNS_SHUFFLED:
         return {}
     weights = scored.training + scored.held_out

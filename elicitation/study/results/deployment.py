@@ -7,7 +7,6 @@ import io
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from typing import Literal
 
 import joblib
@@ -16,20 +15,24 @@ import pandas as pd
 
 from elicitation.errors import InputError
 from elicitation.study.data.settings import Settings
+from elicitation.study.models.scored import DataSummary
 from elicitation.study.results import fairness
 from elicitation.study.results.figures import Figures
 from elicitation.study.results.findings import Findings
 from elicitation.study.results.record import Grouping
+from elicitation.study.results.remembered import per_task
 from elicitation.study.tasks.rules import CostRule, GainRule, Rule, ThresholdRule
 from elicitation.study.tasks.task import NO_LIMITS, Task
-from elicitation.study.wording import Wording
+from elicitation.study.wording import Noun, Wording
 from elicitation.tables import Column, Kind, Layout, Profile, parse, profile_of, quantities, quoted
 from metrics import Constraints
+from metrics.constraints import Harm
 from metrics.costs import FLAG_ACTIONS
 from metrics.regret import Metric, shortfall
 from metrics.tally import Tally
 
 _ROWS_PROFILED = 100_000
+IntervalIs = Literal["90% range", "left by the search", "lowest to highest expert"]
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ class Provenance:
     scenario: str | None = None
     counted: tuple[str, ...] = ()
     left_out: tuple[str, ...] = ()
-    interval_is: Literal["90% range", "lowest to highest expert"] | None = None
+    interval_is: IntervalIs | None = None
     bound: Literal["at least", "at most"] | None = None
 
     @classmethod
@@ -55,10 +58,16 @@ class Provenance:
         counted = tuple(member.expert.name for member in panel.counted)
         left_out = tuple(member.expert.name for member in panel.left_out)
         bound = worths[0].bound if len(worths) == 1 else None
+        own: IntervalIs = "90% range"
+        if (
+            findings.study.summary.settings.search == "interval"
+            and findings.adopted.metric.is_linear
+        ):
+            own = "left by the search"
         if len(counted) == 1:
-            return cls("interview", None, counted, left_out, "90% range", bound)
+            return cls("interview", None, counted, left_out, own, bound)
         settling = "least_regret" if findings.study.adopted == "least_regret" else "median"
-        interval_is = "90% range" if bound else "lowest to highest expert"
+        interval_is = own if bound else "lowest to highest expert"
         return cls(settling, None, counted, left_out, interval_is, bound)  # type: ignore[arg-type]
 
 
@@ -156,6 +165,18 @@ class Deployment:
         """The column behind each harm that differs from case to case."""
         return self.settings.amounts if self.settings else {}
 
+    @property
+    def words(self) -> Wording:
+        """A file from version 0.1 has none of its own."""
+        positive = self.classes[1:] if len(self.classes) == 2 else ()
+        return self.wording or Wording.guess(self.target, self.target, positive)
+
+    @property
+    def harms(self) -> dict[Harm, Noun]:
+        if len(self.classes) > 2:
+            return self.words.harms_of_classes(self.classes)
+        return self.words.harms_of_flags(self.amounts, review="review" in self.actions)
+
     def column(self, name: str) -> Column:
         return next(column for column in self.inputs if column.name == name)
 
@@ -173,13 +194,10 @@ class Deployment:
             )
 
 
-@lru_cache(2)
+@per_task(2)
 def deployment_of(findings: Findings, task: Task) -> Deployment:
     summary, rule, adopted = task.summary, findings.rule, findings.adopted
-    scores = [summary.column(name) for name in rule.score_columns]
-    amounts = [summary.column(name) for name in summary.settings.amounts.values()]
-    inputs = tuple(dict.fromkeys([*(scores or summary.features), *amounts]))
-    model = None if scores else model_bytes(task, rule)
+    model = None if rule.score_columns else model_bytes(task, rule)
     cost_ratio = task.cost_ratio(adopted.metric, findings.details)
     deployment = Deployment(
         metric=adopted.metric,
@@ -188,7 +206,7 @@ def deployment_of(findings: Findings, task: Task) -> Deployment:
         rule=rule,
         target=summary.settings.target,
         classes=summary.classes,
-        inputs=inputs,
+        inputs=inputs_of(rule, summary),
         layout=summary.layout,
         constraints=adopted.constraints,
         provenance=Provenance.of(findings),
@@ -201,19 +219,26 @@ def deployment_of(findings: Findings, task: Task) -> Deployment:
     return replace(deployment, profiles=_profiles(deployment, task))
 
 
+def inputs_of(rule: Rule, summary: DataSummary) -> tuple[Column, ...]:
+    """The columns that a file must have for the rule to decide it."""
+    scores = [summary.column(name) for name in rule.score_columns]
+    amounts = [summary.column(name) for name in summary.settings.amounts.values()]
+    return tuple(dict.fromkeys([*(scores or summary.features), *amounts]))
+
+
 def figures_of(findings: Findings, task: Task) -> Figures:
     adopted, judgement = findings.adopted, findings.judgement
     rows, cases = judgement.row_count, judgement.cases_by_class
     return Figures.of(findings.trial.evaluation, adopted.metric, adopted.constraints, rows, cases)
 
 
-@lru_cache(2)
+@per_task(2)
 def exported_model(task: Task, rule: Rule) -> object:
     """A plain scikit-learn classifier that follows the rule, or None for the owner's scores."""
     return None if rule.score_columns else rule.export(task.refits, task.summary.classes)
 
 
-@lru_cache(2)
+@per_task(2)
 def model_bytes(task: Task, rule: Rule) -> bytes:
     buffer = io.BytesIO()
     joblib.dump(exported_model(task, rule), buffer, compress=3)

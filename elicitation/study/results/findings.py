@@ -1,7 +1,6 @@
 """Everything that a page, the report or the command says about a study's result."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 from elicitation.search.interviews import Worth
@@ -10,6 +9,7 @@ from elicitation.study.results.comparisons import Comparison, compare
 from elicitation.study.results.held_out import Judgement, Trial, judge
 from elicitation.study.results.panel import Panel, panel_of
 from elicitation.study.results.record import Scenario, Study
+from elicitation.study.results.remembered import per_task
 from elicitation.study.tasks.rules import Rule, ThresholdRule
 from elicitation.study.tasks.task import Task
 from elicitation.study.wording import Noun
@@ -129,7 +129,7 @@ def todays_rule(study: Study) -> ThresholdRule | None:
     return ThresholdRule(cut, score, "<=" if score in summary.settings.reverse else ">=")
 
 
-@lru_cache(2)
+@per_task(2)
 def compute_findings(study: Study, task: Task) -> Findings | None:
     """The findings, or None until an interview is finished or a scenario adopted."""
     adopted = adopted_metric(study, task)

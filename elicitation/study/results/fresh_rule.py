@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from elicitation.study.data.weights import at_prevalence, thinned
 from elicitation.study.models.candidates import calibrate
 from elicitation.study.results.evaluation import Interval, evaluate_together, interval_of
-from elicitation.study.results.later_rows import subset
 from elicitation.study.tasks.rows import KnownRows, Rows
 from elicitation.study.tasks.rules import CostRule, GainRule, Rule, ThresholdRule
 from metrics import FLAG_NOBODY, ChanceCurve, Constraints, CostMetric, DecisionProblem, RatioMetric
@@ -44,7 +44,7 @@ def fresh_saving(
             chosen = _chosen_again(rule, metric, constraints, _sample(rows, folds != fold))
         except ValueError:
             return None
-        fresh[folds == fold] = chosen.decide(subset(rows, folds == fold))
+        fresh[folds == fold] = chosen.decide(rows.subset(folds == fold))
     old, new = evaluate_together([rule.decide(rows), fresh], rows)
     saved = 1 - share(shortfall(metric, new.tally), shortfall(metric, old.tally))
     samples = 1 - share(shortfall(metric, new.samples), shortfall(metric, old.samples))
@@ -58,16 +58,11 @@ def _folds(rows: KnownRows) -> np.ndarray:
 
 def _sample(rows: KnownRows, among: np.ndarray) -> KnownRows:
     """As many rows of each class as a choice needs, weighted to the classes' true shares."""
-    rng, classes = np.random.default_rng(0), rows.shape[0]
-    members = [np.flatnonzero(among & (rows.y == label)) for label in range(classes)]
-    if not all(map(len, members)):
+    weights = thinned(rows.y, rows.weights * among, _MOST_ROWS_A_CLASS)
+    if not np.bincount(rows.y, weights, rows.shape[0]).all():
         raise ValueError("A class is missing.")
-    sample = subset(rows, np.hstack([rng.permutation(m)[:_MOST_ROWS_A_CLASS] for m in members]))
-    wanted = np.bincount(rows.y[among], rows.weights[among])
-    if rows.prevalence:
-        wanted = wanted.sum() * np.array([1 - rows.prevalence, rows.prevalence])
-    factors = wanted / np.bincount(sample.y, sample.weights)
-    return replace(sample, weights=sample.weights * factors[sample.y])
+    weights = at_prevalence(rows.y, weights, rows.prevalence)
+    return replace(rows, weights=weights).subset(weights > 0)
 
 
 def _chosen_again(rule: Rule, metric: Metric, constraints: Constraints, rows: KnownRows) -> Rule:
@@ -95,7 +90,9 @@ def _cut(
     expected = Sweep.from_scores(np.repeat([1, 0], len(scores)), np.tile(scores, 2), as_each_class)
     distinct = np.unique(scores)
     cuts = np.append(distinct[:: len(distinct) // _MOST_CUTS + 1], FLAG_NOBODY)
-    cuts = cuts[constraints.allow(Sweep.from_scores(rows.y, scores, rows.weights).at(cuts))]
+    found = Sweep.from_scores(rows.y, scores, rows.weights).at(cuts)
+    if constraints:  # As in a study, flagging nobody is no way to keep to them.
+        cuts = cuts[constraints.allow(found) & (found.flagged > 0)]
     best = float(cuts[np.nanargmax(metric(expected.at(cuts)))])
     return replace(rule, threshold=-best if reverse and best != FLAG_NOBODY else best)
 

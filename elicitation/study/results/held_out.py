@@ -7,27 +7,26 @@ settle the verdict, so the rules are made again in each outer fold, and every ro
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from elicitation.errors import InputError
 from elicitation.lazy import lazy
+from elicitation.study.data.weights import at_prevalence
 from elicitation.study.models import outer
 from elicitation.study.results.evaluation import Evaluation, evaluate_together
+from elicitation.study.results.remembered import per_task
 from elicitation.study.tasks import task_for
+from elicitation.study.tasks.cuts.tuning import rebased
 from elicitation.study.tasks.rows import KnownRows
 from elicitation.study.tasks.rules import Rule
 from elicitation.study.tasks.task import Task
-from metrics.confusion import share
 
 Procedure = Callable[[Task], Mapping[str, Rule]]
 """Makes named rules from a task's tuning rows, the study's own first, and always in one order.
 
 A rule that owes nothing to the rows, such as the cut in use today, is simply given each time.
 """
-
-_FOLD_TASKS: WeakKeyDictionary[Task, list[Task]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,11 +77,7 @@ class Judgement:
     @lazy
     def weights(self) -> np.ndarray:
         """The rows' weights, at their stated prevalence if they have one."""
-        rows = self.rows
-        if rows.prevalence is None:
-            return rows.weights
-        wanted = rows.weights.sum() * np.array([1 - rows.prevalence, rows.prevalence])
-        return rows.weights * share(wanted, np.bincount(rows.y, rows.weights))[rows.y]
+        return at_prevalence(self.rows.y, self.rows.weights, self.rows.prevalence)
 
     @lazy
     def calibration(self) -> CalibrationCurve:
@@ -131,10 +126,16 @@ def judge(task: Task, procedure: Procedure, prevalence: float | None = None) -> 
         repeats=repeats,
         rows=rows_of(judged),
         places=judged.places,
-        given=judged.given,
+        given=_carried_to(prevalence, judged.given, task),
         came_true=judged.came_true,
         cases_by_class=task.table.separate_cases(weights).round(6),
     )
+
+
+def _carried_to(prevalence: float | None, chances: np.ndarray, task: Task) -> np.ndarray:
+    if prevalence is None:
+        return chances
+    return np.asarray(rebased(chances, task.summary.sources[0].boundary.prevalence, prevalence))
 
 
 def _on_held_out_rows(task: Task, rules: Sequence[Rule]) -> _Decided:
@@ -149,9 +150,7 @@ def _cross_validated(task: Task, procedure: Procedure, count: int) -> tuple[_Dec
     if task.cut == "corner":  # A study of version 0.1 keeps the figures that it had.
         return None
     folds = outer.outer_folds(task.table)
-    if task not in _FOLD_TASKS:  # Each keeps its sorted scores and calibration for the next metric.
-        _FOLD_TASKS[task] = [task_for(fold.table, task.cut) for fold in folds]
-    tasks = _FOLD_TASKS[task]
+    tasks = _fold_tasks(task)
     try:
         rules = [list(procedure(each).values()) for each in tasks]
     except InputError:  # No rule keeps to the limits on some fold's rows.
@@ -160,6 +159,12 @@ def _cross_validated(task: Task, procedure: Procedure, count: int) -> tuple[_Dec
         return None
     repeats = len(folds) // outer.PARTS
     return _pooled(task, folds, list(map(_on_held_out_rows, tasks, rules)), repeats), repeats
+
+
+@per_task(1)
+def _fold_tasks(task: Task) -> list[Task]:
+    """Each keeps its sorted scores and its calibration for the next metric."""
+    return [task_for(fold.table, task.cut) for fold in outer.outer_folds(task.table)]
 
 
 def _pooled(
@@ -193,11 +198,3 @@ def _pooled(
         joined(part.given for part in parts),
         joined(part.came_true for part in parts),
     )
-
-
-def try_rules(task: Task, rules: Mapping[str, Rule], prevalence: float | None) -> list[Trial]:
-    return list(judge(task, lambda each: rules if each is task else {}, prevalence).trials)
-
-
-def calibration_curve(task: Task, rule: Rule) -> CalibrationCurve:
-    return judge(task, lambda each: {"": rule} if each is task else {}).calibration

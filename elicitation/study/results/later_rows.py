@@ -63,23 +63,12 @@ def later_rows(deployment: Deployment, model: Any, table: Table) -> LaterRows:
         raise InputError(cause, "Check again once there are both kinds.")
     pending, undecided = len(y) - len(places), int((actions == UNDECIDED).sum())
     return LaterRows(
-        subset(rows, judged),
+        rows.subset(judged),
         actions[judged],
         places[judged],
         pending,
         undecided,
         notes + weight_notes,
-    )
-
-
-def subset(rows: KnownRows, kept: np.ndarray) -> KnownRows:
-    """Some of the rows, by a mask or by their places."""
-    arrays = {name: getattr(rows, name) for name in ("chances", "y", "weights", "units", "groups")}
-    return replace(
-        rows,
-        scores={name: values[kept] for name, values in rows.scores.items()},
-        amounts={harm: values[kept] for harm, values in rows.amounts.items()},
-        **{name: values[kept] for name, values in arrays.items() if values is not None},
     )
 
 

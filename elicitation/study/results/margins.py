@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import brentq
 
+from elicitation.study.data.weights import thinned
 from elicitation.study.results.remembered import per_task
 from elicitation.study.tasks.costed import CostedTask
 from elicitation.study.tasks.cuts.review import NEAR_BEST
@@ -93,9 +94,5 @@ def _thinned(problem: DecisionProblem) -> DecisionProblem:
     """Hundreds of rules are tried, so a sample of each large class stands in for it."""
     if len(problem.outcomes) <= _MOST_ROWS:
         return problem
-    rng, classes = np.random.default_rng(0), problem.chances.shape[1]
-    members = [np.flatnonzero(problem.outcomes == true) for true in range(classes)]
-    rows = np.concatenate([rng.permutation(each)[: _MOST_ROWS // classes] for each in members])
-    outcomes, weights = problem.outcomes[rows], problem.weights[rows]
-    scale = np.bincount(problem.outcomes, problem.weights) / np.bincount(outcomes, weights)
-    return problem.subset(rows, weights * scale[outcomes])
+    weights = thinned(problem.outcomes, problem.weights, _MOST_ROWS // problem.chances.shape[1])
+    return problem.subset(np.flatnonzero(weights), weights[weights > 0])

@@ -5,9 +5,8 @@ from __future__ import annotations
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from functools import lru_cache, reduce
+from functools import reduce
 from itertools import combinations
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from elicitation.search.interviews import Elicited, Worth
 from elicitation.study.results import settling
 from elicitation.study.results.members import Member, members_of
 from elicitation.study.results.record import Settling, Study
+from elicitation.study.results.remembered import per_task
 from elicitation.study.results.spread import Spread, disagree, most_disputed, spreads_of
 from elicitation.study.tasks.rules import Rule
 from elicitation.study.tasks.task import NO_LIMITS, Task
@@ -44,9 +44,6 @@ class Settlement:
     """What the rule does on the tuning rows."""
     expected: Tally
     """What it is expected to do there. Regrets are by this, so that luck has no part in them."""
-
-
-_ALONE: WeakKeyDictionary[Task, dict[Elicited, Settlement]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,12 +103,7 @@ class Panel:
 
     def alone(self, member: Member) -> Settlement:
         """What one expert would choose, within their own limits if any rule keeps to those."""
-        kept, held = _ALONE.setdefault(self.task, {}), member.elicited
-        if (found := kept.get(held)) is None:
-            if len(kept) >= _MOST_KEPT:
-                kept.clear()
-            found = kept[held] = self._within(held.worths, held.constraints, held.metric)[0]
-        return found
+        return _alone(self.task, member.elicited)
 
     def _far_apart(self) -> list[Member]:
         """Of a large panel, those at the ends of the most disputed costs and of the limits."""
@@ -171,7 +163,7 @@ class Panel:
             own = map(self.alone, self.counted)
             least = np.maximum([shortfall(each.metric, each.expected) for each in own], 1e-12)
             best = settling.by_mixtures(median, self._ratios, least, self._regrets_at)
-        return self._within(self._worths_at(best), self.constraints)[0]
+        return _within(self.task, self._worths_at(best), self.constraints)[0]
 
     def regrets(self, settlement: Settlement) -> np.ndarray:
         """For each counted expert, how much more its errors cost than their own rule's would."""
@@ -188,34 +180,39 @@ class Panel:
     def _by_median(self) -> tuple[Settlement, bool]:
         if len(self.counted) == 1:
             held = self.counted[0].elicited
-            return self._within(held.worths, held.constraints, held.metric)
-        return self._within(tuple(spread.median for spread in self.spreads), self.limits)
+            return _within(self.task, held.worths, held.constraints, held.metric)
+        return _within(self.task, tuple(spread.median for spread in self.spreads), self.limits)
 
     def _worths_at(self, ratios: np.ndarray) -> tuple[Worth, ...]:
         return tuple(map(Spread.at, self.spreads, ratios.tolist()))
 
     def _regrets_at(self, ratios: np.ndarray) -> np.ndarray:
         worths = [replace(s.median, ratio=r) for s, r in zip(self.spreads, ratios, strict=True)]
-        settlement, kept = self._within(worths, self.constraints)
+        settlement, kept = _within(self.task, worths, self.constraints)
         regrets = np.nan_to_num(self.regrets(settlement), nan=np.inf, posinf=np.inf)
         return regrets if kept else regrets + np.inf
 
-    def _within(
-        self, worths: Sequence[Worth], limits: Constraints, metric: Metric | None = None
-    ) -> tuple[Settlement, bool]:
-        """With the best rule within the limits or, if there is none, without; and which it is."""
-        task = self.task
-        metric = metric or task.metric_of({worth.harm: worth.ratio for worth in worths})
-        try:
-            rule, kept = task.best_rule(metric, task.constraints & limits), True
-        except InputError:
-            rule, kept = task.best_rule(metric, task.constraints), False
-        return Settlement(tuple(worths), metric, rule, task.tally(rule), task.expected(rule)), kept
 
-
-@lru_cache(2)
+@per_task(2)
 def panel_of(study: Study, task: Task) -> Panel:
     return Panel(study, task, members_of(study, task))
+
+
+@per_task(_MOST_KEPT)
+def _alone(task: Task, held: Elicited) -> Settlement:
+    return _within(task, held.worths, held.constraints, held.metric)[0]
+
+
+def _within(
+    task: Task, worths: Sequence[Worth], limits: Constraints, metric: Metric | None = None
+) -> tuple[Settlement, bool]:
+    """With the best rule within the limits or, if there is none, without; and which it is."""
+    metric = metric or task.metric_of({worth.harm: worth.ratio for worth in worths})
+    try:
+        rule, kept = task.best_rule(metric, task.constraints & limits), True
+    except InputError:
+        rule, kept = task.best_rule(metric, task.constraints), False
+    return Settlement(tuple(worths), metric, rule, task.tally(rule), task.expected(rule)), kept
 
 
 def _one_by_one(limits: Constraints) -> list[Constraints]:

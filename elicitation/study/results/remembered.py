@@ -1,6 +1,6 @@
 """A cache that lasts as long as the task that it is about."""
 
-import weakref
+import inspect
 from collections.abc import Callable
 from functools import lru_cache, wraps
 from typing import Any, TypeVar, cast
@@ -9,17 +9,17 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def per_task(most: int) -> Callable[[Function], Function]:
-    """As `lru_cache`, for a function of a task. That would keep a deleted study's rows alive."""
+    """As `lru_cache`, but kept by the argument `task`, so that it goes when its study does."""
 
     def decorate(function: Function) -> Function:
-        caches: weakref.WeakKeyDictionary[Any, Any] = weakref.WeakKeyDictionary()
+        place = list(inspect.signature(function).parameters).index("task")
 
         @wraps(function)
-        def remembered(task: Any, *arguments: Any) -> Any:
-            if task not in caches:
-                owner = weakref.ref(task)
-                caches[task] = lru_cache(most)(lambda *given: function(owner(), *given))
-            return caches[task](*arguments)
+        def remembered(*arguments: Any) -> Any:
+            caches = arguments[place].caches
+            if function not in caches:
+                caches[function] = lru_cache(most)(function)
+            return caches[function](*arguments)
 
         return cast(Function, remembered)
 

@@ -36,7 +36,6 @@ Step = dict[str, str]
 class _Query(NamedTuple):
     steps: list[Step]
     decision: str
-    column: str
 
 
 def rule_sql(deployment: Deployment, in_words: str) -> bytes:
@@ -50,7 +49,8 @@ def rule_sql(deployment: Deployment, in_words: str) -> bytes:
     lines = (line for remark in remarks for line in wrap(" ".join(remark.split()), 97))
     comment = "".join(f"-- {line}\n" for line in lines).replace("\0", "")
     body = f"WITH\n{_chained(query.steps)}\nSELECT {query.decision}\nFROM step_{len(query.steps)}"
-    select = f"SELECT cases.*, (\n{_indented(body)}\n) AS {query.column}\nFROM cases\n"
+    column = deployment.rule.decision_column
+    select = f"SELECT cases.*, (\n{_indented(body)}\n) AS {column}\nFROM cases\n"
     return f"{OPENING}\n{comment}{select}".replace(_LINE_BREAK, "\n").encode()
 
 
@@ -66,9 +66,7 @@ def _(rule: ThresholdRule, deployment: Deployment) -> _Query:
         flagged = "1 = 0" if rule.threshold == FLAG_NOBODY else "1 = 1"
     else:
         flagged = f"score {rule.flag_when} {_number(rule.threshold)}"
-    return _Query(
-        [{"score": score}], _case({"score IS NULL": "NULL", flagged: "1"}, "0"), "flagged"
-    )
+    return _Query([{"score": score}], _case({"score IS NULL": "NULL", flagged: "1"}, "0"))
 
 
 @_query.register
@@ -93,13 +91,13 @@ def _(rule: CostRule, deployment: Deployment) -> _Query:
     )
     steps = [given, priced, expected | {name: name for name in prices}]
     if not rule.reviews:
-        return _Query(steps, _case({"passing IS NULL": "NULL", flags: "1"}, "0"), "flagged")
+        return _Query(steps, _case({"passing IS NULL": "NULL", flags: "1"}, "0"))
 
     def unless_reviewed(action: str, cost: str) -> str:
         return f"CASE WHEN of_review < {cost} * (1 - {TIE}) THEN 'review' ELSE '{action}' END"
 
     whens = {"passing IS NULL": "NULL", flags: unless_reviewed("flag", "flagging")}
-    return _Query(steps, _case(whens, unless_reviewed("pass", "passing")), "action")
+    return _Query(steps, _case(whens, unless_reviewed("pass", "passing")))
 
 
 @_query.register
@@ -121,7 +119,7 @@ def _(rule: GainRule, deployment: Deployment) -> _Query:
     as_good_as_best = f"{_largest(gains)} - {_number(TIE * np.abs(matrix).max())}"
     steps.append({gain: gain for gain in gains} | {"best": as_good_as_best})
     whens = {f"{g} >= best": _text(name) for g, name in zip(gains, deployment.classes, strict=True)}
-    return _Query(steps, _case(whens), "predicted")
+    return _Query(steps, _case(whens))
 
 
 def _calibration(

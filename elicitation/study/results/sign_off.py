@@ -122,8 +122,7 @@ def hashes_in(bundle: bytes) -> dict[str, str]:
 def decisions_of(task: Task, deployment: Deployment) -> str:
     """The hash of what a rule does with the study's own rows."""
     added = own_predictions(deployment, exported_model(task, deployment.rule), task).added
-    decisions = {name: added[name] for name in ("flagged", "action", "predicted") if name in added}
-    return sha256(write_csv(pd.DataFrame(decisions)))
+    return sha256(write_csv(pd.DataFrame({"decision": added[deployment.rule.decision_column]})))
 
 
 def signed_model(sign_off: SignOff, task: Task) -> Any:

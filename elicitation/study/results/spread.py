@@ -8,25 +8,8 @@ from scipy.special import chdtrc
 
 from elicitation.lazy import lazy
 from elicitation.search.interviews import Elicited, Worth
-from elicitation.search.questions import Bound
 
 _Z_90 = 1.645
-_OPPOSITE: dict[Bound | None, Bound] = {"at least": "at most", "at most": "at least"}
-
-
-def known(worth: Worth) -> float:
-    """The ratio or, where the answers only bound it, that bound."""
-    low, high = worth.interval
-    return {"at least": low, "at most": high, None: worth.ratio}[worth.bound]
-
-
-def turned(worth: Worth) -> Worth:
-    """The same worth, told of the other harm."""
-    low, high = worth.interval
-    bound = _OPPOSITE.get(worth.bound)
-    return Worth(
-        worth.against, worth.harm, 1 / worth.ratio, (1 / high, 1 / low), bound, worth.asked
-    )
 
 
 @dataclass(frozen=True)
@@ -58,7 +41,7 @@ class Spread:
         low, high = nearest.interval
         if nearest.bound and low <= ratio <= high:  # What rests on a bound is a bound itself.
             return replace(nearest, ratio=ratio)
-        each = [ratio, *map(known, self.heard)]
+        each = [ratio, *(worth.known for worth in self.heard)]
         return replace(nearest, ratio=ratio, interval=(min(each), max(each)), bound=None)
 
     @lazy

@@ -12,8 +12,8 @@ import sqlalchemy as sa
 
 from elicitation.errors import StoreError
 from elicitation.study.storage.failures import Failure, plain_failures
+from elicitation.study.storage.fair_lock import FairLock
 from elicitation.study.storage.schema import prepare
-from elicitation.study.storage.turns import Turns
 
 PATIENCE_SECONDS = 5
 """How long to wait for a server, or for a lock that another process holds."""
@@ -82,7 +82,7 @@ class _SQLite:
         self.engine = sa.create_engine(url, connect_args={"timeout": PATIENCE_SECONDS}, **_POOL)
         sa.event.listen(self.engine, "connect", self._configure)
         # SQLite's own waiting is to sleep and try again, which lets a busy writer starve the rest.
-        self.writers = Turns()
+        self.writers = FairLock()
 
     @staticmethod
     def _configure(connection: sqlite3.Connection, _: Any) -> None:

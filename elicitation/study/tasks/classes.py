@@ -43,9 +43,7 @@ class ClassesTask(CostedTask):
         return range(len(self.summary.classes))
 
     def harms(self, wording: Wording) -> dict[Harm, Noun]:
-        names, indexes = wording.class_names(self.summary.classes), self._indexes
-        pairs = ((true, taken) for true in indexes for taken in indexes if true != taken)
-        return {(true, taken): wording.mistake(names[true], names[taken]) for true, taken in pairs}
+        return wording.harms_of_classes(self.summary.classes)
 
     @lazy
     def can_ask(self) -> bool:

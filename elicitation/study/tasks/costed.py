@@ -10,12 +10,14 @@ import numpy as np
 from elicitation.errors import InputError
 from elicitation.lazy import lazy
 from elicitation.search.interviews import CostPlan, Plan
+from elicitation.study.data.weights import thinned
 from elicitation.study.models.scored import ScoredTable
-from elicitation.study.tasks.rows import KnownRows, sampled
+from elicitation.study.tasks.rows import KnownRows
 from elicitation.study.tasks.rules import Rule
 from elicitation.study.tasks.task import CutMethod, PlanName, Task
 from metrics import Constraints, DecisionProblem
 from metrics.constraints import Harm
+from metrics.prices import OutOfReach
 from metrics.tally import Tally
 
 
@@ -29,7 +31,7 @@ class CostedTask(Task):
     @lazy
     def sample(self) -> KnownRows:
         """The tuning rows, or as many as keep every page quick, at the stated prevalence."""
-        weights = sampled(self.table, self.MOST_ROWS_A_CLASS)
+        weights = thinned(self.table.scored.y, self.table.scored.tuning, self.MOST_ROWS_A_CLASS)
         return self.rows(self.table.scored.at_prevalence(weights, self.summary.settings.prevalence))
 
     @lazy
@@ -47,7 +49,7 @@ class CostedTask(Task):
         """The costs, raised just so far that their rule keeps to the constraints."""
         try:
             return self.problem.within(costs, constraints)
-        except ValueError as error:
+        except OutOfReach as error:
             raise InputError(
                 "No rule can keep to all these limits.", "Loosen one, or get a better model."
             ) from error

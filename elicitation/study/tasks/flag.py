@@ -14,7 +14,7 @@ from elicitation.errors import InputError
 from elicitation.lazy import lazy
 from elicitation.search.interviews import FixedPlan, Plan, RatioPlan, Worth
 from elicitation.study.models.scored import DataSummary
-from elicitation.study.tasks.cuts.placement import Placement, place
+from elicitation.study.tasks.cuts.firmness import Placement, place
 from elicitation.study.tasks.cuts.tuning import Tuning
 from elicitation.study.tasks.rows import KnownRows
 from elicitation.study.tasks.rules import Rule, ThresholdRule, WeightedFitRule
@@ -50,7 +50,7 @@ class FlagTask(Task):
         return FLAG_ACTIONS[:2]
 
     def harms(self, wording: Wording) -> dict[Harm, Noun]:
-        return {"miss": wording.miss, "false_alarm": wording.false_alarm}
+        return wording.harms_of_flags({}, review=False)
 
     @property
     def can_ask(self) -> bool:
@@ -138,13 +138,13 @@ class FlagTask(Task):
         return replace(rows, chances=rule.consult(model, self.refits.tidy[weights > 0]))
 
     def confidence(self, rule: Rule, rows: KnownRows) -> tuple[np.ndarray, np.ndarray]:
-        """Scores that look like chances are taken as they are, and others are calibrated first."""
+        """Scores that look like chances are taken as they are, unless a prevalence is stated."""
         if rows.chances is not None:
             return rows.chances[:, 1], rows.y
         (score,) = rule.score_columns
         rising = rows.rising_scores(score, self.tuning.cuts[score].reversed)
-        look_like_chances = rising.min() >= 0 and rising.max() <= 1
-        return (rising if look_like_chances else self.tuning.chance(score, rising)), rows.y
+        as_they_are = rising.min() >= 0 and rising.max() <= 1 and not rows.prevalence
+        return (rising if as_they_are else self.tuning.chance(score, rising)), rows.y
 
     def details(
         self, metric: Metric, rule: Rule, worths: tuple[Worth, ...], constraints: Constraints

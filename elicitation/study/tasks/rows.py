@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -70,14 +70,14 @@ class KnownRows(Rows):
             prevalence=settings.prevalence,
         )
 
-
-def sampled(table: ScoredTable, most_a_class: int) -> np.ndarray:
-    """The tuning rows' weights, with a large class stood in for by a sample of its rows."""
-    scored, rng = table.scored, np.random.default_rng(0)
-    weights = np.zeros(len(scored.y))
-    for label in range(len(table.summary.classes)):
-        members = np.flatnonzero(scored.tuning * (scored.y == label))
-        drawn = rng.permutation(members)[:most_a_class]
-        weights[drawn] = scored.tuning[drawn]
-        weights[drawn] *= scored.tuning[members].sum() / weights[drawn].sum()
-    return weights
+    def subset(self, kept: np.ndarray) -> KnownRows:
+        """Some of the rows, by a mask or by their places."""
+        by_row = {
+            name: getattr(self, name) for name in ("chances", "y", "weights", "units", "groups")
+        }
+        return replace(
+            self,
+            scores={name: values[kept] for name, values in self.scores.items()},
+            amounts={harm: values[kept] for harm, values in self.amounts.items()},
+            **{name: values[kept] for name, values in by_row.items() if values is not None},
+        )

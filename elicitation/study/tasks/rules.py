@@ -25,7 +25,7 @@ UNDECIDED = -1
 
 
 class Rule:
-    """Turns rows into actions: pass (0), flag (1) and review (2), or the classes' indexes."""
+    """FairLock rows into actions: pass (0), flag (1) and review (2), or the classes' indexes."""
 
     kind: ClassVar[str]
 
@@ -38,6 +38,11 @@ class Rule:
     def amount_columns(self) -> dict[str, str]:
         """The column that it reads for each harm that differs from case to case."""
         return {}
+
+    @property
+    def decision_column(self) -> str:
+        """The one among its `columns` that says all that was decided."""
+        return "flagged"
 
     def decide(self, rows: Rows) -> np.ndarray:
         raise NotImplementedError
@@ -157,6 +162,10 @@ class CostRule(Rule):
     def reviews(self) -> bool:
         return "review" in dict(self.costs)
 
+    @property
+    def decision_column(self) -> str:
+        return "action" if self.reviews else "flagged"
+
     def chance(self, rows: Rows) -> np.ndarray:
         scores = rows.rising_scores(self.score, self.reversed)
         return self.curve(scores) if self.curve else scores
@@ -209,6 +218,10 @@ class GainRule(Rule):
     @property
     def score_columns(self) -> tuple[str, ...]:
         return self.scores
+
+    @property
+    def decision_column(self) -> str:
+        return "predicted"
 
     def logits(self, rows: Rows) -> np.ndarray:
         scores = np.column_stack([rows.scores[name] for name in self.scores])

@@ -51,24 +51,7 @@ class StakesTask(CostedTask):
         return FLAG_ACTIONS if self.summary.settings.review else FLAG_ACTIONS[:2]
 
     def harms(self, wording: Wording) -> dict[Harm, Noun]:
-        settings = self.summary.settings
-
-        def amount(harm: str, counted: Noun) -> Noun | None:
-            if harm not in settings.amounts:
-                return None
-            column = quoted(settings.amounts[harm])
-            return Noun(f"unit of {column} in {counted.many}", f"of {column} in {counted.many}")
-
-        missed = amount("missed_amount", wording.miss)
-        nouns = {
-            "miss": wording.miss,
-            "missed_amount": missed and (wording.missed_amount or missed),
-            "false_alarm": wording.false_alarm,
-            "false_alarm_amount": amount("false_alarm_amount", wording.false_alarm),
-            "review": wording.review if settings.review else None,
-            "review_amount": amount("review_amount", wording.review),
-        }
-        return {harm: noun for harm, noun in nouns.items() if noun}
+        return wording.harms_of_flags(self.summary.settings.amounts, self.summary.settings.review)
 
     @property
     def constraints(self) -> Constraints:

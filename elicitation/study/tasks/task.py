@@ -49,10 +49,13 @@ class Task(Protocol):
     table: ScoredTable
     cut: CutMethod
     refits: Refits
+    caches: dict[Any, Any]
+    """For what the layers above work out from it."""
     _interviews: Any
 
     def __init__(self, table: ScoredTable, cut: CutMethod = "smooth") -> None:
         self.table, self.cut, self.refits = table, cut, Refits(table)
+        self.caches = {}
         self._interviews = lru_cache(2048)(self._interview)
 
     def __hash__(self) -> int:
@@ -72,6 +75,11 @@ class Task(Protocol):
     @property
     @abstractmethod
     def actions(self) -> tuple[str, ...]: ...
+
+    @property
+    def favourable(self) -> int | None:
+        """The action that people want for themselves, where that goes without saying."""
+        return self.actions.index("pass") if self.summary.sources else None
 
     @abstractmethod
     def harms(self, wording: Wording) -> dict[Harm, Noun]:

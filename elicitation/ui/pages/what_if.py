@@ -31,7 +31,7 @@ def page() -> None:
     if len(terms.classes) > _CLASSES_BESIDE_RESULTS:
         controls, effects = whole.container(), whole.container()
     else:
-        controls, effects = whole.columns([1, 1.5 if terms.many_classes else 2.6], gap="large")
+        controls, effects = whole.columns([1, 1.5 if "matrix" in task.forms else 2.6], gap="large")
     outcome, refusal = None, None
     with controls:
         show(title("What if"))

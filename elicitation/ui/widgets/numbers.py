@@ -1,15 +1,10 @@
 """Number fields. Streamlit's own reads "12,5" as 125, and can keep an old value in silence."""
 
 from dataclasses import dataclass
-from typing import Any
-
-import streamlit as st
 
 from elicitation.errors import InputError
 from elicitation.tables import quoted
 from elicitation.tables.entered import as_entered, entered_number
-from elicitation.ui.widgets.page import show
-from elicitation.views.markup import note
 
 
 @dataclass(frozen=True)
@@ -52,28 +47,3 @@ class Allowed:
             if limit is not None and not keeps_to(value, limit):
                 needed = f"{words} {self.spelled(limit)}{'%' * self.percent}"
                 raise InputError(f"{quoted(text)} cannot be used: it must be {needed}.")
-
-
-class Numbers:
-    """The number fields of one form. Draw them all, and use none of them unless it is `ok`."""
-
-    def __init__(self) -> None:
-        self.ok = True
-
-    def ask(
-        self,
-        label: str,
-        value: float | None = None,
-        allowed: Allowed = Allowed(),
-        *,
-        required: bool = False,
-        **options: Any,
-    ) -> Any:
-        """A text field's number. It is None if that is empty, or refused with a message below."""
-        text = st.text_input(label, allowed.spelled(value), **options).strip()
-        try:
-            return allowed.read(text) if text or required else None
-        except InputError as error:
-            self.ok = False
-            show(note(error, "error"))
-            return None

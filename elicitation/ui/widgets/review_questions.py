@@ -107,7 +107,7 @@ class ReviewQuestions:
 
     def _simpler_rules(self) -> None:
         show(*views.simpler(what_if.beside_simpler(self.task, self.outcome), self.terms))
-        if not self.terms.many_classes:
+        if self.task.summary.sources:
             with st.expander("The decision curve, which leaves amounts and reviews aside"):
                 self._decision_curve()
 
@@ -142,7 +142,7 @@ class ReviewQuestions:
             fields.start_at(edges, " ".join(as_entered(e, column.percent) for e in start.edges))
             if column.kind is Kind.NUMBER:
                 fields.field(st.text_input, edges, "Split at", placeholder="Such as 30 50 65")
-            default = None if self.terms.many_classes else 0
+            default = self.task.favourable
             fields.start_at(wanted, default if start.favourable is None else start.favourable)
             actions = dict(enumerate(self.terms.actions))
             label = "The decision that people want"

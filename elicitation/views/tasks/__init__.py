@@ -1,12 +1,15 @@
 """What is drawn differently for each kind of decision: one file for each, named as its task is."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from importlib import import_module
 from typing import Protocol, cast
 
 from elicitation.study.results.evaluation import Figure
 from elicitation.study.results.findings import Findings
-from elicitation.views.markup import Block
+from elicitation.study.results.scenarios import Outcome
+from elicitation.views.markup import Block, Tile
+from elicitation.views.scenario_terms import ScenarioTerms
+from metrics.tally import Tally
 
 
 class TaskView(Protocol):
@@ -39,6 +42,16 @@ class TaskView(Protocol):
     def in_depth(self, findings: Findings) -> Iterator[Block]:
         """The metric and the rule, for a reader who wants the mathematics."""
 
+    def outcome(self, found: Outcome, terms: ScenarioTerms, worth: Tile) -> Iterator[Block]:
+        """What a scenario's rule does, beside the tile that says what it is worth."""
+
+    def scenario_columns(self, terms: ScenarioTerms) -> dict[str, Callable[[Tally], str]]:
+        """The columns of a table of scenarios, by their headings."""
+
+
+def view_for(kind: str) -> TaskView:
+    return cast(TaskView, import_module(f"{__name__}.{kind}"))
+
 
 def view_of(findings: Findings) -> TaskView:
-    return cast(TaskView, import_module(f"{__name__}.{findings.kind}"))
+    return view_for(findings.kind)

@@ -7,10 +7,12 @@ import numpy as np
 
 from elicitation.study.results.evaluation import Figure
 from elicitation.study.results.findings import Findings
+from elicitation.study.results.scenarios import Outcome
 from elicitation.tables import quoted
 from elicitation.views import words
-from elicitation.views.markup import Block, aside, heading, ranged, table, tag
-from elicitation.views.words import about, amount, typed
+from elicitation.views.markup import Block, Tile, aside, heading, ranged, table, tag, tiles
+from elicitation.views.scenario_terms import ScenarioTerms
+from elicitation.views.words import about, amount, percent, typed
 from metrics import GainMetric
 from metrics.constraints import Harm
 from metrics.tally import Tally
@@ -121,3 +123,20 @@ def in_depth(findings: Findings) -> Iterator[Block]:
     for trial in findings.trials:
         yield matrix_table(trial.name, findings.study.class_names, trial.evaluation.tally.counts)
     yield aside(f"Each table is out of {amount(findings.trial.evaluation.tally.total)}.")
+
+
+def outcome(found: Outcome, terms: ScenarioTerms, worth: Tile) -> Iterator[Block]:
+    counts, cases = found.tally.counts, terms.wording.case.count(found.scenario.cases)
+    mistakes = amount(counts.sum() - counts.trace()), "mistakes", f"in {cases}"
+    yield tiles([mistakes, worth])
+    head = [f"Out of {cases}", *(f"Taken for {quoted(name)}" for name in terms.classes)]
+    named = zip(terms.classes, counts, strict=True)
+    rows = ([f"Truly {quoted(name)}", *map(amount, row)] for name, row in named)
+    yield table(head[0], head, rows)
+
+
+def scenario_columns(terms: ScenarioTerms) -> dict[str, Callable[[Tally], str]]:
+    def found(label: int) -> Callable[[Tally], str]:
+        return lambda tally: percent(tally.counts[label, label] / tally.class_sizes[label])
+
+    return {f"{quoted(name)} found": found(label) for label, name in enumerate(terms.classes)}

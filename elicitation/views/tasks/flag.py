@@ -5,16 +5,18 @@ from collections.abc import Iterator
 
 from elicitation.study.results.evaluation import Figure
 from elicitation.study.results.findings import Findings
-from elicitation.study.tasks.cuts.placement import Placement
+from elicitation.study.tasks.cuts.firmness import Placement
 from elicitation.tables import quoted
 from elicitation.views import words
 from elicitation.views.boundary_chart import BoundaryChart
 from elicitation.views.markup import Block, aside, heading, paragraph, sentence_case, table, when
 from elicitation.views.rule_words import cut_spelled, rule_in_brief
+from elicitation.views.tasks import by_harm
 from elicitation.views.words import about, amount
 from metrics import LinearMetric, RatioMetric
 
 LESSON = "threshold"
+outcome, scenario_columns = by_harm.outcome, by_harm.scenario_columns
 _NOT_WORTH_IT = 0.01
 
 

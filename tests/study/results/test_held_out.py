@@ -12,9 +12,12 @@ from sklearn.preprocessing import StandardScaler
 
 from elicitation.errors import InputError
 from elicitation.study.models import outer
+from elicitation.study.results.findings import compute_findings
 from elicitation.study.results.held_out import judge
+from elicitation.study.results.record import Scenario, Study
 from elicitation.study.tasks import task_for
 from elicitation.study.tasks.rules import ThresholdRule
+from elicitation.study.wording import Wording
 from metrics import CostMetric, GainMetric, LinearMetric, named_metric
 from tests.studies import fitted, grades, own_scores, patients, scored, task_on
 
@@ -227,3 +230,25 @@ def test_folds_made_in_the_background_are_those_made_on_demand():
     outer.prepare(early)
     for one, other in zip(outer.outer_folds(early), outer.outer_folds(late), strict=True):
         assert np.array_equal(one.table.scored.values, other.table.scored.values)
+
+
+@pytest.mark.parametrize("stated_by", ["study", "scenario"])
+@pytest.mark.parametrize("scores", [(), ("risk",)])
+def test_the_chances_are_carried_to_a_stated_prevalence(stated_by, scores):
+    """The file has 32% positives. At 2%, calibrated chances must also average 2%."""
+    stated = {"prevalence": 0.02}
+    in_study, in_scenario = (stated, {}) if stated_by == "study" else ({}, stated)
+    task = task_on(patients(4000), scores=scores, model="logistic", **in_study)
+    scenario = Scenario("", LinearMetric.from_costs(9, 1), **in_scenario)
+    judged = compute_findings(Study(Wording(), task.summary, adopted=scenario), task).judgement
+    assert np.average(judged.came_true, weights=judged.weights) == pytest.approx(0.02)
+    assert np.average(judged.given, weights=judged.weights) == pytest.approx(0.02, abs=0.004)
+
+
+def test_own_scores_of_a_rare_class_are_judged_on_every_row():
+    rng = np.random.default_rng(0)
+    y = np.arange(7000) < 150
+    task = task_on(pd.DataFrame({"s": rng.normal(2.0 * y), "ill": y}), scores=("s",))
+    scenario = Scenario("", LinearMetric.from_costs(9, 1))
+    judged = compute_findings(Study(Wording(), task.summary, adopted=scenario), task).judgement
+    assert (judged.row_count, judged.repeats) == (7000, 5)

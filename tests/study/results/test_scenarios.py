@@ -13,7 +13,7 @@ from elicitation.study.results.scenarios import run_scenario
 from elicitation.study.results.what_if import curve_of
 from elicitation.study.tasks import task_for
 from elicitation.study.tasks.cuts import review
-from elicitation.study.tasks.cuts.placement import winners
+from elicitation.study.tasks.cuts.firmness import winners
 from elicitation.study.tasks.rules import ThresholdRule
 from metrics import Constraints, LinearMetric
 from tests.studies import fitted, own_scores, patients, task_on

@@ -37,7 +37,7 @@ class StoredProvenance(Stored):
     scenario: str | None
     counted: tuple[str, ...]
     left_out: tuple[str, ...]
-    interval_is: Literal["90% range", "lowest to highest expert"] | None
+    interval_is: Literal["90% range", "left by the search", "lowest to highest expert"] | None
     bound: Literal["at least", "at most"] | None
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 
-class Turns:
+class FairLock:
     """Unlike a plain lock, it lets no thread go again ahead of those that are waiting."""
 
     def __init__(self) -> None:
