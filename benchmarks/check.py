@@ -11,8 +11,8 @@ from itertools import product
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
+from scipy import special
 from scipy.optimize import brentq
-from scipy.special import ndtr
 
 import whichmetric
 from benchmarks.common import show, verdict
@@ -38,7 +38,10 @@ class Population:
         return pd.DataFrame({"score": rng.normal(self.drift + self.distance * y), "y": y})
 
     def cost(self, cut: float, ratio: float) -> float:
-        missed, cleared = ndtr(cut - self.drift - self.distance), ndtr(cut - self.drift)
+        missed, cleared = (
+            special.ndtr(cut - self.drift - self.distance),
+            special.ndtr(cut - self.drift),
+        )
         return ratio * self.prevalence * missed + (1 - self.prevalence) * (1 - cleared)
 
     def worsened(self, field: str, far: float, cut: float, ratio: float) -> "Population":

@@ -105,7 +105,7 @@ def select(page: Page, label: str, option: str) -> None:
     box.click()
     box.fill(option)
     page.get_by_role("option", name=option, exact=True).click()
-    box.blur()
+    page.evaluate("document.activeElement.blur()")  # The field itself may be gone by now.
     settle(page)
 
 

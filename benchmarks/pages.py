@@ -12,16 +12,12 @@ from playwright.sync_api import Browser, Page
 from benchmarks.common import show, verdict
 from benchmarks.driving import LAPTOP, Server, chromium, press, question_on, settle, visit
 from benchmarks.files import own_scores
+from benchmarks.panels import answered
 from elicitation import SimulatedExpert
-from elicitation.search.interviews import InterviewLog
-from elicitation.search.interviews.simulated import finish
 from elicitation.study import examples
 from elicitation.study.data.settings import Settings
 from elicitation.study.models.scoring import score_table
-from elicitation.study.results.record import Expert, Study
-from elicitation.study.storage.archive import Whole, pack
 from elicitation.study.storage.store import MAX_VISITORS, Store
-from elicitation.study.tasks import task_for
 from elicitation.study.wording import Wording
 from elicitation.tables import read_table
 from elicitation.views.cards import CHOICES
@@ -101,15 +97,9 @@ def what_if(page: Page, server: Server, store: Store, rows: int) -> float:
 
 def full_panel(page: Page, server: Server, store: Store) -> tuple[float, int]:
     """The seconds that Panel takes to open when it has never been opened, and its height."""
-    task = task_for(examples.scored("breast_cancer"))
-    experts = [Expert("The owner", 0, own=True)]
-    for seed, ratio in enumerate(np.random.default_rng(0).lognormal(2, 0.8, MAX_VISITORS)):
-        simulated = SimulatedExpert(LinearMetric.from_costs(ratio, 1), seed=seed, waver=0.2)
-        log = finish(task.interview("short", seed, InterviewLog()), simulated).log
-        times = tuple(8.0 * step for step in range(len(log.steps)))
-        experts.append(Expert(f"Simulated {seed + 1}", seed, log=log, times=times))
-    files = store.create(Wording(), task.table).files()
-    owner = store.restore(pack(Whole(Study(Wording(), task.summary, tuple(experts)), files)))
+    ratios = enumerate(np.random.default_rng(0).lognormal(2, 0.8, MAX_VISITORS), 1)
+    panel = {f"Simulated {n}": SimulatedExpert(LinearMetric.from_costs(r, 1)) for n, r in ratios}
+    owner = answered(store, "breast_cancer", panel)
     visit(page, f"{server.url}/learn")
     start = time.monotonic()
     page.goto(f"{server.url}/panel?study={owner.token}")

@@ -10,8 +10,10 @@ it lies beside the folder.
 0.1.0-panel         undo, more questions, one left out, a revoked link, an open link; least regret
 0.1.0-scenario      money costs with a limit, a volume and a prevalence, adopted; two more saved
 0.1.0-ratio-metric  an expert who holds F1 took the questions on a shifting trade-off
+0.2.0-*             as releases_maker.py describes; each is signed off, and has had a check
 """
 
+import hashlib
 import io
 import json
 import shutil
@@ -23,6 +25,7 @@ import pandas as pd
 import pytest
 import sklearn
 
+from elicitation import SimulatedExpert
 from elicitation.cli import main
 from elicitation.errors import AccessError
 from elicitation.study.results.deployment import deployment_of, exported_model
@@ -32,6 +35,7 @@ from elicitation.study.results.scenarios import run_scenario
 from elicitation.study.storage.formats.metric_file import load_deployment
 from elicitation.study.storage.store import Store
 from tests.simulation import expert
+from tests.studies import answer
 
 RELEASES = sorted(path for path in (Path(__file__).parent / "releases").iterdir() if path.is_dir())
 
@@ -44,7 +48,8 @@ def for_each(folders):
 
 
 def described_rule(rule):
-    return json.loads(json.dumps(asdict(rule) | {"kind": rule.kind}))
+    fields = {name: value for name, value in asdict(rule).items() if name != "rounded"}
+    return json.loads(json.dumps(fields | {"kind": rule.kind}))
 
 
 def described_estimates(interview):
@@ -61,6 +66,8 @@ def described_interview(task, expert):
         **{key: getattr(expert, key) for key in ("name", "comment", "own", "left_out", "revoked")},
         "steps": len(expert.log.steps),
         "choices": [str(reply.choice) for reply in interview.log.replies()],
+        **{key: getattr(expert, key) for key in ("round", "follows", "consent", "consented")},
+        "limits": json.loads(json.dumps(asdict(interview.elicited.constraints))),
         "estimates": described_estimates(interview) if interview.log.replies() else None,
         "next_question": turn and [list(turn.question.first), list(turn.question.second)],
     }
@@ -78,6 +85,15 @@ def described_scenario(task, scenario):
     }
 
 
+def described_sign_off(owner, signed):
+    return {
+        **{key: getattr(signed.sign_off, key) for key in ("name", "time", "hashes")},
+        "said": list(signed.sign_off.said),
+        "bundle": hashlib.sha256(owner.bundle(signed.number)).hexdigest(),
+        "checks": json.loads(json.dumps([asdict(check) for check in signed.checks])),
+    }
+
+
 def described_study(owner):
     study, task = owner.study(), owner.task()
     findings = compute_findings(study, task)
@@ -88,6 +104,8 @@ def described_study(owner):
         "interviews": [described_interview(task, expert) for expert in study.experts],
         "scenarios": [described_scenario(task, scenario) for scenario in study.scenarios],
         "adopted": getattr(study.adopted, "name", study.adopted),
+        "options": json.loads(json.dumps(asdict(study.options))),
+        "signed": [described_sign_off(owner, signed) for signed in owner.signed()],
         "metric": findings.adopted.metric.to_dict(),
         "rule": described_rule(findings.rule),
         "held_out": {
@@ -102,7 +120,7 @@ def described_study(owner):
 def described_rows(predictions):
     """The columns that were added to a table, with None for an empty cell."""
     frame = pd.read_csv(io.BytesIO(predictions), dtype={"predicted": str})
-    added = frame.filter(["probability", "flagged", "predicted", "part"])
+    added = frame.filter(["probability", "flagged", "action", "predicted", "part"])
     return added.astype(object).where(added.notna(), None).to_dict("list")
 
 
@@ -140,6 +158,11 @@ def check_and_finish(store, owner, expected):
     for unfinished in expected["unfinished"]:
         access = store.expert(owner.links().experts[unfinished["place"]])
         assert_holds(finished_ratios(access, unfinished["holds"]), unfinished["ends_at"])
+    own = owner.own_interview()
+    if own.screen().expert.plan != "fixed":
+        harms = own.screen().harms
+        answer(own, expert(5) if len(harms) == 2 else SimulatedExpert(dict.fromkeys(harms, 1.0)))
+        assert own.screen().interview.finished
 
 
 @pytest.fixture

@@ -1,0 +1,25 @@
+"""An example's study in which simulated experts have already answered, at a person's pace."""
+
+from collections.abc import Mapping
+
+from elicitation import SimulatedExpert
+from elicitation.search.interviews import InterviewLog
+from elicitation.search.interviews.simulated import finish
+from elicitation.study import examples
+from elicitation.study.results.record import Expert, Study
+from elicitation.study.storage.archive import Whole, pack
+from elicitation.study.storage.owner import Owner
+from elicitation.study.storage.store import OWNER_NAME, Store
+
+_SECONDS_A_STEP = 8.0
+
+
+def answered(store: Store, example: str, panel: Mapping[str, SimulatedExpert]) -> Owner:
+    blank = store.create(examples.EXAMPLES[example].wording, examples.scored(example))
+    task, experts = blank.task(), [Expert(OWNER_NAME, 0, own=True)]
+    for seed, (name, simulated) in enumerate(panel.items()):
+        log = finish(task.interview("short", seed, InterviewLog()), simulated).log
+        times = tuple(_SECONDS_A_STEP * step for step in range(len(log.steps)))
+        experts.append(Expert(name, seed, log=log, times=times))
+    study = Study(blank.study().wording, task.summary, tuple(experts))
+    return store.restore(pack(Whole(study, blank.files())))

@@ -1,0 +1,116 @@
+"""`python -m tests.releases_maker` adds this version's folders to tests/releases/.
+
+Run it once, at a release. The tables are made up, and the experts are simulated.
+"""
+
+import io
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import sklearn
+from scipy.special import softmax
+
+import whichmetric
+from elicitation import SimulatedExpert, __version__
+from elicitation.search.interviews.simulated import Interviewee
+from elicitation.study.results.check import check, read_outcomes
+from elicitation.study.results.findings import compute_findings
+from elicitation.study.results.record import Grouping, Options, Scenario
+from elicitation.study.results.sign_off import signed_model
+from elicitation.study.storage import expert as access
+from elicitation.study.storage.rounds import NextRound
+from elicitation.study.storage.store import Store
+from elicitation.study.wording import Actions, Noun, Wording
+from elicitation.views.check_history import to_keep
+from elicitation.views.sign_off import freeze
+from metrics import Constraints, LinearMetric
+from tests.simulation import expert
+from tests.studies import answer, csv, grades, patients, scored
+from tests.test_releases import described_rows, described_study
+
+TIME = 1_798_286_400.0
+
+
+def panel(store):
+    """A blend; consent, a floor, two rounds, an open link, and a saved scenario."""
+    options = Options(current_cut=0.4, compare=(Grouping("age", (45.0, 60.0)),), consent="Agreed?")
+    owner = store.create(Wording("Screening"), scored(patients(), ignore=("risk",)), None, options)
+    holders = expert(3), Interviewee(expert(6), Constraints(recall_at_least=0.9))
+    tokens = owner.invite("Simulated A"), store.join(owner.open_link(), "Simulated B")
+    for token, holder in zip(tokens, holders, strict=True):
+        store.expert(token).agree("Agreed?")
+        answer(store.expert(token), holder)
+    owner.open_round(2)
+    answer(store.expert(NextRound(store, tokens[0]).begin()), expert(4))
+    answer(owner.own_interview(), expert(5), 3)
+    owner.save_scenario(Scenario("Money", LinearMetric.from_costs(500, 60), form="money"))
+    return owner, patients(300, seed=1)
+
+
+def stakes(store):
+    """Calibrated own scores, with an amount and a cap on reviews."""
+    table = scored(patients(), scores=("risk",), amount="age", review=True, review_at_most=0.2)
+    words = Wording("Loans", missed_amount=Noun("euro", "euros"), actions=Actions("a", "b", "c"))
+    owner = store.create(words, table)
+    lender = SimulatedExpert({"miss": 1, "missed_amount": 0.06, "false_alarm": 1, "review": 0.2})
+    answer(store.expert(owner.invite("Simulated A")), lender)
+    answer(owner.own_interview(), lender, 4)
+    return owner, patients(300, seed=1)
+
+
+def classes(store):
+    """A whole matrix, on the owner's own scores."""
+
+    def with_scores(frame):
+        chances = softmax(-((frame[["x"]].to_numpy() - 1.3 * np.arange(3)) ** 2) / 2, axis=1)
+        return frame.assign(**dict(zip(names, chances.round(4).T, strict=True)))
+
+    names = "p_9", "p_10", "p_11"
+    owner = store.create(Wording("Grades"), scored(with_scores(grades()), "grade", scores=names))
+    costs = {(0, 1): 1, (0, 2): 3, (1, 0): 2, (1, 2): 1, (2, 0): 12, (2, 1): 5}
+    answer(store.expert(owner.invite("Simulated A")), SimulatedExpert(costs))
+    answer(owner.own_interview(), SimulatedExpert(costs), 4)
+    return owner, with_scores(grades(300, seed=1))
+
+
+def sign_and_check(owner, later):
+    findings = compute_findings(owner.study(), owner.task())
+    sign_off, bundle = freeze(findings, owner.task(), "The board", TIME)
+    table = read_outcomes(sign_off.deployment, csv(later))
+    found = check(sign_off.deployment, signed_model(sign_off, owner.task()), table)
+    owner.keep_check(
+        owner.sign(sign_off, bundle), to_keep(found, "later.csv", table.fingerprint, TIME)
+    )
+    return bundle
+
+
+def write(folder, make):
+    folder.mkdir()  # It refuses to touch one that is there.
+    store = Store(str(folder / "studies.db"))
+    owner, later = make(store)
+    with zipfile.ZipFile(io.BytesIO(sign_and_check(owner, later))) as signed:
+        signed.extractall(folder, {"metric.json", "model.joblib"} & set(signed.namelist()))
+    (folder / "study.zip").write_bytes(owner.export())
+    (folder / "cases.csv").write_bytes(csv(later.head(20)))
+
+    study, links = described_study(owner), owner.links()
+    for interview in study["interviews"]:
+        del interview["next_question"]  # A later release may ask a better one.
+    decided = whichmetric.load(folder).decisions(folder / "cases.csv").to_csv()
+    expected = {
+        "scikit-learn": sklearn.__version__,
+        "links": {"key": store.database.key, "study": owner.token} | vars(links),
+        "study": study,
+        "unfinished": [],
+        "cases": described_rows(decided),
+    }
+    (folder / "expected.json").write_text(json.dumps(expected) + "\n")
+    store.database.close()
+
+
+if __name__ == "__main__":
+    access.DOUBLE_CLICK_SECONDS = 0
+    for make in (panel, stakes, classes):
+        write(Path(__file__).with_name("releases") / f"{__version__}-{make.__name__}", make)
