@@ -62,7 +62,7 @@ def of_a_room(page: Page, url: str, store: Store, owner: Owner) -> None:
             visitor.take(screen.position, reply_of(screen.interview, holding(ratio)).choice)
     owner.set_options(revealed=True)
     visit(page, f"{url}/room?open={link}")
-    keep(page, "room", 560)
+    keep(page, "room", 380)
 
 
 def of_checks(page: Page, url: str, store: Store) -> None:
@@ -86,7 +86,7 @@ def of_checks(page: Page, url: str, store: Store) -> None:
         )
         page.get_by_role("row", name=f"q{quarter}.csv").wait_for()
         settle(page)
-    keep(page, "check", 1340)
+    keep(page, "check", 1310)
 
 
 def main() -> None:
@@ -95,13 +95,14 @@ def main() -> None:
         three = {f"Simulated {n}": holding(r) for n, r in zip("ABC", (2.4, 6, 24), strict=True)}
         lender = {"miss": 1, "missed_amount": 0.0004, "false_alarm": 1, "review": 0.25}
         panel = answered(store, "breast_cancer", three)
-        one = answered(store, "fraud", {"a simulated expert": holding(6)})
+        one = answered(store, "breast_cancer", {"a simulated expert": holding(7)})
+        fraud = answered(store, "fraud", {"a simulated expert": holding(80)})
         loans = answered(store, "loans", {"a simulated lender": SimulatedExpert(lender)})
         pictures = {
             "result": (f"result?study={one.token}", 720),
-            "what-if": (f"what-if?study={one.token}", 860),
+            "what-if": (f"what-if?study={fraud.token}", 860),
             "loans": (f"result?study={loans.token}", 800),
-            "panel": (f"panel?study={panel.token}", 760),
+            "panel": (f"panel?study={panel.token}", 640),
             "lesson": ("learn?lesson=search&step=5", 760),
         }
         for picture, (path, height) in pictures.items():

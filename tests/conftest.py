@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from elicitation.study.storage.store import Store
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+MAIN = sys.modules["__main__"]
 
 
 def require(program):
@@ -25,6 +27,8 @@ def own_environment(monkeypatch, tmp_path):
     monkeypatch.setenv("WHICHMETRIC_DB", str(tmp_path / "studies.db"))
     monkeypatch.setenv("WHICHMETRIC_URL", "")
     monkeypatch.setenv("WHICHMETRIC_PRIVATE", "")
+    # Streamlit's AppTest leaves its script there, which a spawned process would then run.
+    sys.modules["__main__"] = MAIN
 
 
 @pytest.fixture(scope="session")

@@ -340,15 +340,16 @@ def test_studies_lists_their_links(run):
 def test_a_dask_cluster_gives_the_same_result(run):
     from distributed import LocalCluster
 
+    cases = patients().assign(visit=range(600))
     lines = [
-        f"fit data.csv --target ill --metric f1 --json --method {method}"
+        f"fit data.csv --target ill --time visit --metric f1 --json --method {method}"
         for method in ("plugin", "logistic_erm")
     ]
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     with LocalCluster(n_workers=2, **options) as local:
         for line in lines:
             done = local.scheduler.n_tasks
-            assert run(line, data=patients()) == run(line, "--scheduler", local.scheduler_address)
+            assert run(line, data=cases) == run(line, "--scheduler", local.scheduler_address)
             assert local.scheduler.n_tasks > done
 
 

@@ -47,7 +47,7 @@ def test_the_python_examples_run(examples, monkeypatch, quick_clicks):
     clock = SimpleNamespace(monotonic=studies.time.monotonic, sleep=meanwhile)
     monkeypatch.setattr(studies, "time", clock)
     (notebook, *others), made = examples("library.md", "python"), {}
-    *lines, last = notebook.splitlines()
+    *lines, last = filter(None, notebook.splitlines())
     assert len(lines) < 10
     exec("\n".join(lines), made)
     checked = eval(last, made)

@@ -159,13 +159,14 @@ class Result(Decider):
         return {name: make() for name, make in downloads(self.findings, self.task).items()}
 
     def __repr__(self) -> str:
-        from elicitation.views.data import class_sizes
+        from elicitation.views.data import class_sizes, left_out
         from elicitation.views.result import lines
 
         data = self.task.summary
         sizes = class_sizes(data.classes, data.class_rows)
         said = [
             *(f"Note: {with_flag(note)}" for note in data.notes),
+            *(f"Note: {note}" for note in left_out(data.roles) if data.model),
             *(f"Warning: {with_flag(warning)}" for warning in data.warnings),
             f"Used {sum(data.class_rows):,} rows: {sizes}.",
             *lines(self.findings),

@@ -40,12 +40,16 @@ def what_is_used(cases: Cases) -> Iterator[Block]:
     if len(classes) > 2:
         used = f"{len(cases.y):,} rows will be used: {class_sizes(classes, sizes)}."
     yield note(used, "good")
-    reasons = defaultdict(list)
-    for use in (use for use in cases.roles if use.reason):
-        reasons[use.reason].append(quoted(use.column.name))
-    for reason, names in reasons.items():
-        yield aside(f"Left out {listed(names, 6)}: {reason}.")
+    yield from map(aside, left_out(cases.roles))
     yield from map(note, (*cases.notes, *cases.guesses))
+
+
+def left_out(uses: Sequence[ColumnRole]) -> list[str]:
+    """A sentence for each reason for which columns are not used."""
+    reasons = defaultdict(list)
+    for use in (use for use in uses if use.reason):
+        reasons[use.reason].append(quoted(use.column.name))
+    return [f"Left out {listed(names, 6)}: {reason}." for reason, names in reasons.items()]
 
 
 def how_it_reads(wording: Wording, settings: Settings, classes: Sequence[str]) -> Block:
@@ -87,8 +91,8 @@ def study_in_brief(study: Study) -> str:
 
 
 def columns_in_brief(uses: Sequence[ColumnRole]) -> str:
-    left_out = sum(bool(use.reason) for use in uses)
-    return f"Each column's role and type: {len(uses) - left_out:,} used, {left_out:,} left out"
+    unused = sum(bool(use.reason) for use in uses)
+    return f"Each column's role and type: {len(uses) - unused:,} used, {unused:,} left out"
 
 
 def columns(uses: Sequence[ColumnRole]) -> Block:

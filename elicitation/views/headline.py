@@ -69,7 +69,9 @@ def name_of(findings: Findings, trial: Trial) -> str:
         return trial.name
     if trial.name.startswith("Flag "):
         return sentence_case(rule_in_brief(rule, study.wording))
-    if trial.name == "Cut at 0.5" and not (rule.score and study.summary.column(rule.score).yes_no):
+    if trial.name == "Cut at 0.5":
+        if rule.score and study.summary.column(rule.score).yes_no:
+            return "Test as it stands"
         return f"Cut at {cut_spelled(rule.threshold, rule.score, study.summary.column)}"
     return trial.name
 

@@ -224,7 +224,7 @@ def test_a_study_with_nothing_to_ask_is_not_stored():
     [
         ({"cost_ratio": "5"}, "must be a number"),
         ({"constraints": Constraints(harms_at_most=(("review", 0.1),))}, "no harm 'review'"),
-        ({"constraints": Constraints(harms_at_most=(("mis", 0.1),))}, "'miss' and 'false_alarm'"),
+        ({"constraints": Constraints(harms_at_most=(("mis", 0.1),))}, "'miss', 'false_alarm'"),
     ],
 )
 def test_a_cost_or_a_cap_that_does_not_fit_is_named(options, words):
@@ -252,3 +252,28 @@ def test_a_result_that_is_dropped_frees_its_rows(tmp_path):
     del result
     gc.collect()
     assert task() is None
+
+
+def test_a_yes_or_no_test_gets_its_own_counts_and_ties_with_itself():
+    """The counts nearly tie with flagging nobody, which some folds therefore choose."""
+    said = ["yes"] * 34 + ["no"] * 16 + ["yes"] * 28 + ["no"] * 122
+    cases = pd.DataFrame({"test": said, "ill": [1] * 50 + [0] * 150})
+    text = repr(whichmetric.fit(cases, "ill", score="test", cost_ratio=1))
+    assert "Flag each case for which “test” says yes." in text
+    assert "34 found, 16 missed, 28 false alarms, 122 rightly cleared" in text
+    assert "decides every case as the test as it stands does: they tie" in text
+    assert "could put the cut" not in text
+
+
+def test_limits_among_scores_rank_past_their_number_and_are_told_of_once():
+    marker = ["<0.01"] * 20 + ["0.01"] * 20 + [f"0.{n}" for n in range(10, 90)] + [">1"] * 20
+    cases = pd.DataFrame({"marker": marker, "ill": [0] * 20 + [1] * 120})
+    result = whichmetric.fit(cases, "ill", score="marker", cost_ratio=1)
+    assert result.predict(cases)["flagged"].tolist() == cases["ill"].tolist()
+    assert repr(result).count("just past") == 1
+
+
+def test_a_column_that_the_model_does_not_use_is_named():
+    cases = CASES.assign(patient_id=[f"P{n:05}" for n in range(len(CASES))])
+    result = whichmetric.fit(cases, **ILL, ignore="risk", model="logistic", cost_ratio=4)
+    assert "Note: Left out “patient_id”: it is an identifier." in repr(result)

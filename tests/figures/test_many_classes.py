@@ -140,7 +140,7 @@ def test_what_if_and_result():
     fields = {"Start from": "Distance between ordered classes", "Cases a year": 2500}
     tab = Tab("what-if", study).fill(fields)
     page = tab.page  # Ten early days
-    assert page.says("Of # cases, # do not get their likeliest class") == [2500, 500]
+    assert page.says("differs from the likeliest class on # of # cases") == [500, 2500]
     assert matrix(page, "Out of") == [
         [900, 100 + 200, 10],
         [80, 560 + 160, 40],

@@ -73,4 +73,6 @@ def test_a_stated_prevalence(tmp_path):
     assert found.report.row("Flag everybody", COLUMNS) == [25, 0, 475, 0, 2 * 475]
     assert found.report.says("costs # less") == [1 - our_cost / usual_cost]
     assert found.report.says("scaled as if #") == [0.05]
-    assert found.report.says("Said 30%, was #") == [38 * ill / (38 * ill + 92 * well)]
+    # A risk of 0.04 among these rows is a far smaller chance among all.
+    said, was = 30 / (30 + 720 * 7.03), 12 * ill / (12 * ill + 228 * well)
+    assert found.report.says("Said #, was #") == [said, was]

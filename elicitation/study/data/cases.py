@@ -153,7 +153,9 @@ def _read_scores(table: Table, settings: Settings, sieve: _Sieve, classes: int) 
     scores = np.empty((len(table.cells), len(names)))
     for i, name in enumerate(names):
         scores[:, i] = sieve.without_gaps(quantities.read_scores(table, name), "score", name)
-        sieve.notes += quantities.about_scores(table, name)
+        if table.column(name).yes_no:
+            said = f"{quoted(name)} says only yes or no, so it is a test with one cut."
+            sieve.notes.append(Notice(said))
     if settings.probabilities:
         # With two classes each column stands alone: it is a rival of the others.
         sets = [[i] for i in range(len(names))] if classes == 2 else [list(range(classes))]

@@ -3,13 +3,13 @@
 A study and a file that is scored later go through the same functions, so they are read alike.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from elicitation.errors import InputError, Notice
+from elicitation.errors import InputError
 from elicitation.tables import (
     Column,
     Kind,
@@ -36,19 +36,6 @@ def read_scores(table: Table, name: str) -> np.ndarray:
     if column.kind is not Kind.NUMBER:
         _refuse_unread(table, column, unreadable(cells, column), "score")
     return np.clip(quantities(cells, column), -BEYOND_ALL, BEYOND_ALL)
-
-
-def about_scores(table: Table, name: str) -> Iterator[Notice]:
-    """How the cells that are no plain numbers were taken."""
-    column = table.column(name)
-    if column.yes_no:
-        yield Notice(f"{quoted(name)} says only yes or no, so it is a test with one cut.")
-    elif (limits := at_limits(table.cells[column.name], column)).any():
-        first = quoted(str(table.cells[column.name].iloc[limits.argmax()]).strip())
-        yield Notice(
-            f"{quoted(name)} holds a limit, such as {first}, in {limits.sum():,} of its cells. "
-            "Each ranks just past its limit."
-        )
 
 
 def read_amounts(

@@ -112,7 +112,7 @@ def judge(task: Task, procedure: Procedure, prevalence: float | None = None) -> 
     """Make the rules, and see what they do on unseen rows, at `prevalence` if it is given."""
     rules = procedure(task)
     held_out = _on_held_out_rows(task, list(rules.values()))
-    judged, repeats = _cross_validated(task, procedure, len(rules)) or (held_out, 0)
+    judged, repeats = _cross_validated(task, procedure, list(rules.values())) or (held_out, 0)
 
     def rows_of(decided: _Decided) -> KnownRows:
         return replace(decided.rows, prevalence=prevalence or decided.rows.prevalence)
@@ -145,20 +145,32 @@ def _on_held_out_rows(task: Task, rules: Sequence[Rule]) -> _Decided:
     return _Decided(rows, np.flatnonzero(weights), decisions, *task.confidence(rules[0], rows))
 
 
-def _cross_validated(task: Task, procedure: Procedure, count: int) -> tuple[_Decided, int] | None:
+def _cross_validated(
+    task: Task, procedure: Procedure, rules: Sequence[Rule]
+) -> tuple[_Decided, int] | None:
     """All cases in all repeats, and the number of those. None if the held-out quarter must do."""
     if task.cut == "corner":  # A study of version 0.1 keeps the figures that it had.
         return None
     folds = outer.outer_folds(task.table)
     tasks = _fold_tasks(task)
     try:
-        rules = [list(procedure(each).values()) for each in tasks]
+        remade = [list(procedure(each).values()) for each in tasks]
     except InputError:  # No rule keeps to the limits on some fold's rows.
         return None
-    if {len(each) for each in rules} != {count}:
+    if {len(each) for each in remade} != {len(rules)}:
         return None
     repeats = len(folds) // outer.PARTS
-    return _pooled(task, folds, list(map(_on_held_out_rows, tasks, rules)), repeats), repeats
+    pooled = _pooled(task, folds, list(map(_on_held_out_rows, tasks, remade)), repeats)
+    if twin := _twin_of_the_first(task, rules):
+        pooled.decisions[0] = pooled.decisions[twin]
+    return pooled, repeats
+
+
+def _twin_of_the_first(task: Task, rules: Sequence[Rule]) -> int | None:
+    """Which other rule decides every row as the first does. One rule must not get two figures."""
+    every_row = np.ones(len(task.table.scored.y))
+    ours, *others = (rule.decide(task.rows(every_row, rule)) for rule in rules)
+    return next((at for at, theirs in enumerate(others, 1) if np.array_equal(ours, theirs)), None)
 
 
 @per_task(1)

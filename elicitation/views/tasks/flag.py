@@ -46,8 +46,9 @@ def the_rule(findings: Findings) -> Iterator[Block]:
 
 def _cut_range(findings: Findings) -> Iterator[str]:
     place: Placement = findings.details
-    if place.cut_range and place.cut_range[0] < place.cut_range[1]:
-        column_of = findings.study.summary.column
+    column_of = findings.study.summary.column
+    is_a_test = place.score and column_of(place.score).yes_no
+    if place.cut_range and place.cut_range[0] < place.cut_range[1] and not is_a_test:
         low, high = (
             cut_spelled(x, place.score, column_of) for x in words.outwards(*place.cut_range)
         )

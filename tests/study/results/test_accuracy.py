@@ -41,7 +41,7 @@ def test_the_figures(task):
         y, decided, **by
     )
     ours = found.sensitivity, found.specificity, found.ppv, found.npv, found.auc
-    area = metrics.roc_auc_score(y, judgement.given, **by)
+    area = metrics.roc_auc_score(y, judgement.rows.scores.get("risk", judgement.given), **by)
     assert [each.value for each in ours] == approx([sensitivity, specificity, ppv, npv, area])
 
 

@@ -65,7 +65,13 @@ def test_the_best_rule_within_limits(limits):
     # A smooth cut does not chase the luck of the rows, but it keeps to the limits on them.
     smooth = run_scenario(own_scores(), Scenario("", COSTS, limits, volume=total)).tally
     assert not smooth.breaches(limits)
-    assert least - 1e-6 <= 5 * smooth.confusion.fn + smooth.confusion.fp < 1.03 * least
+    assert least - 1e-6 <= 5 * smooth.confusion.fn + smooth.confusion.fp
+
+    # The scores are the true chances, so what each cut is expected to cost is known.
+    risk = rows_of(own_scores())[1]
+    expected = np.where(risk >= np.unique(risk)[:, None], 1 - risk, 5 * risk).sum(axis=1)
+    (ours,) = expected[np.isclose(tp + fp, smooth.confusion.flagged)]
+    assert ours < 1.01 * expected[allowed].min()
 
 
 @pytest.mark.parametrize(
