@@ -129,7 +129,7 @@ class Person:
         source = f"127.0.{1 + self.seed // 250}.{1 + self.seed % 250}"
         lost_at = None
         await asyncio.sleep(self._rng.random() * pace)
-        while tokens and time.monotonic() < until:
+        while tokens and time.monotonic() + pace < until:  # Else there is no time for an answer.
             asked = time.monotonic()
             try:
                 async with Tab(url, f"expert={tokens[0]}&started=1", source) as tab:
@@ -137,6 +137,8 @@ class Person:
                     timings.append(time.monotonic() - (lost_at or asked))
                     lost_at = None
                     await self._sit(tab, tokens[0], pace, until)
+                    if self.choose(tab):  # The time is up, and the interview is not over.
+                        return
                 tokens = tokens[1:]
             except (OSError, WebSocketException):
                 lost_at = lost_at or time.monotonic()

@@ -126,8 +126,13 @@ class LadderSearch:
         """ "About the same" puts the ratio in a band. Saying it again adds nothing."""
         sides = [(a.question.slope, a.leaning) for a in answers if a.is_evidence and a.leaning]
         sides += [(slope, 0) for slope in sorted(_called_same(answers))]
-        evidence = ((_LOG_RATIOS - math.log(slope), leaning) for slope, leaning in sides)
-        return _MODEL.believe(self._ground.prior, evidence)
+        return _belief(self._ground, tuple(sides))
+
+
+@lru_cache(64)  # One screen needs it several times.
+def _belief(ground: _Ground, sides: tuple[tuple[float, int], ...]) -> np.ndarray:
+    evidence = ((_LOG_RATIOS - math.log(slope), leaning) for slope, leaning in sides)
+    return _MODEL.believe(ground.prior, evidence)
 
 
 def _called_same(answers: Sequence[Answer]) -> set[float]:

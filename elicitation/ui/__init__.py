@@ -1,6 +1,6 @@
 """The Streamlit pages. They hold no mathematics and no SQL."""
 
-import sys
+import gc
 from importlib.resources import files
 
 import streamlit as st
@@ -13,9 +13,10 @@ from elicitation.views.markup import STYLE
 
 _STYLE = STYLE + files(__package__).joinpath("app.css").read_text("utf-8")
 
-# A click gives up the interpreter's lock dozens of times. While someone's fit is running, it would
-# wait the default 5 ms to get it back each time.
-sys.setswitchinterval(0.0005)
+# The libraries' objects never die, and looking through them would stop every visitor for a quarter
+# of a second. Those of a click die young, if the collector waits for it to end.
+gc.freeze()
+gc.set_threshold(20_000)
 
 
 def main(announce: bool = False) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from importlib.resources import files
 from typing import Any, Literal
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 _SHEETS = (each for each in files(__package__).iterdir() if each.name.endswith(".css"))
 _SHARED_FIRST = sorted(_SHEETS, key=lambda sheet: (sheet.name != "style.css", sheet.name))
@@ -26,10 +26,8 @@ def tag(name: str, *content: str, **attributes: object) -> Markup:
     """
     if kind := attributes.pop("kind", None):
         attributes["class"] = " ".join(f"wm-{word}" for word in str(kind).split())
-    opening = Markup().join(
-        Markup(' {}="{}"').format(key.replace("_", "-"), value) for key, value in attributes.items()
-    )
-    return Markup("<{0}{1}>{2}</{0}>").format(name, opening, Markup().join(content))
+    opening = "".join(f' {k.replace("_", "-")}="{escape(v)}"' for k, v in attributes.items())
+    return Markup(f"<{name}{opening}>{''.join(map(escape, content))}</{name}>")
 
 
 def title(text: str) -> Markup:

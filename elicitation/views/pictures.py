@@ -16,7 +16,6 @@ from elicitation.views.terms import Terms, is_amount
 from metrics.constraints import Harm
 
 _ICONS_A_ROW, _PLANNED_ROWS, _MOST_ROWS = 25, 10, 16
-_ROW = Markup('<i style="--icons:{:.2f}"></i>')
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ class Scale:
             return tag("div", bar, kind=f"gauge {look}", aria_hidden="true")
         icons = size / self.unit
         starts = range(0, math.ceil(icons), _ICONS_A_ROW)
-        rows = (_ROW.format(min(icons - start, _ICONS_A_ROW)) for start in starts)
+        rows = (tag("i", style=f"--icons:{min(icons - at, _ICONS_A_ROW):.2f}") for at in starts)
         return tag("div", *rows, kind=f"icons {look}", aria_hidden="true")
 
     def key(self, harms: Iterable[Harm], terms: Terms) -> str:

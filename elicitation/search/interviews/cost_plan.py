@@ -77,7 +77,6 @@ class _CostFlow(Flow):
     def __init__(self, plan: CostPlan, log: InterviewLog) -> None:
         super().__init__(log)
         self.plan = plan
-        self._unlimited = CostSearch(plan.problem, constraints=plan.constraints)
 
     @property
     def length(self) -> tuple[int, int]:
@@ -163,12 +162,16 @@ class _CostFlow(Flow):
         return Answer(question, choice)  # type: ignore[arg-type]
 
     @lazy
+    def _unlimited(self) -> CostSearch:
+        return CostSearch(self.plan.problem, constraints=self.plan.constraints)
+
+    @lazy
     def _estimate(self) -> CostEstimate:
         return self._unlimited.estimate(self.answers)
 
     def _caps(self, limits: Mapping[Harm, float]) -> Constraints:
-        total = self._unlimited.total
-        return Constraints(harms_at_most=tuple((h, cap / total) for h, cap in limits.items()))
+        shares = ((harm, cap / self._unlimited.total) for harm, cap in limits.items())
+        return Constraints(harms_at_most=tuple(shares))
 
     def _search(self, stop_within: float | None = None) -> CostSearch:
         constraints = self.plan.constraints & self._caps(self.progress.limits)

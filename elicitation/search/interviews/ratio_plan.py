@@ -44,6 +44,10 @@ class RatioPlan:
     thorough: bool = False
 
     @lazy
+    def pairs(self) -> Pairs:
+        return Pairs(self.boundary, seed=self.seed)
+
+    @lazy
     def scale(self) -> Mapping[Harm, float]:
         pairs = LadderSearch(self.boundary).pairs.feasible
         if self.search != "bisection":
@@ -61,7 +65,7 @@ class RatioPlan:
 class _RatioFlow(Flow):
     def __init__(self, plan: RatioPlan, log: InterviewLog) -> None:
         super().__init__(log)
-        self.plan, self._pairs = plan, Pairs(plan.boundary, seed=plan.seed)
+        self.plan, self._pairs = plan, plan.pairs
         self._constraints = _constraints_of(self.progress.limits, self._pairs)
         self._ladder = LadderSearch(plan.boundary, plan.seed, constraints=self._constraints)
 

@@ -52,11 +52,12 @@ class Task(Protocol):
     caches: dict[Any, Any]
     """For what the layers above work out from it."""
     _interviews: Any
+    _plans: Any
 
     def __init__(self, table: ScoredTable, cut: CutMethod = "smooth") -> None:
         self.table, self.cut, self.refits = table, cut, Refits(table)
         self.caches = {}
-        self._interviews = lru_cache(2048)(self._interview)
+        self._interviews, self._plans = lru_cache(2048)(self._interview), lru_cache(1024)(self.plan)
 
     def __hash__(self) -> int:
         return id(self)
@@ -105,7 +106,7 @@ class Task(Protocol):
         return self._interviews(plan, seed, log)
 
     def _interview(self, plan: PlanName, seed: int, log: InterviewLog) -> Interview:
-        return Interview(self.plan(plan, seed), log)
+        return Interview(self._plans(plan, seed), log)
 
     @abstractmethod
     def metric_of(self, ratios: Mapping[Harm, float]) -> Metric:
