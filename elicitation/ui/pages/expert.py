@@ -1,9 +1,13 @@
 """What an invited expert sees: a welcome, the questions, and their own answers."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
 import streamlit as st
 
 from elicitation.errors import InputError
 from elicitation.study.storage.expert import ExpertAccess, Screen
+from elicitation.study.storage.fair_lock import FairLock
 from elicitation.study.storage.rounds import NextRound
 from elicitation.study.wording import LONGEST_NAME, LONGEST_TEXT
 from elicitation.ui import routes, session
@@ -12,6 +16,8 @@ from elicitation.ui.widgets.page import refusals_shown, show
 from elicitation.ui.widgets.questions import Questions, prepare_browser
 from elicitation.views import cards, interview, spread
 from elicitation.views.markup import aside, note, when
+
+_DRAWING, _PATIENCE = FairLock(), 3.0
 
 
 def page() -> None:
@@ -26,12 +32,27 @@ def _interview(token: str, access: ExpertAccess, started: bool) -> None:
     with refusals_shown():
         questions = Questions(access)
         screen = questions.screen
-        if not (turn := screen.interview.turn):
-            _closing(token, access, questions)
-        elif screen.consent or not (screen.position or started):
+        with _one_at_a_time():
+            turn = screen.interview.turn
+            if turn and not screen.consent and (screen.position or started):
+                questions.ask(turn)
+                return
+        if turn:
             _welcome(token, access, screen)
         else:
-            questions.ask(turn)
+            _closing(token, access, questions)
+
+
+@contextmanager
+def _one_at_a_time() -> Iterator[None]:
+    """Threads that work out questions together spend their time handing Python to each other.
+
+    The order is only for speed, so nobody waits long behind a slow one.
+    """
+    with ExitStack() as stack:
+        with suppress(TimeoutError):
+            stack.enter_context(_DRAWING.take(_PATIENCE))
+        yield
 
 
 def _welcome(token: str, access: ExpertAccess, screen: Screen) -> None:
