@@ -33,6 +33,8 @@ _OTHER_FORMATS = {
     "an RTF document": rb"\{\\rtf",
 }
 _ARFF = re.compile(rb"(?im)^[ \t]*@relation\s.*\s+(?:%.*\s+)*+@attribute\s")
+# An object at the start, or one that fills a line below a title.
+_JSON_LINES = re.compile(rb'\s*\{\s*["}]|(?:.*\n){1,3}\{"[^"\n]+" ?:.*\}\r?\n')
 _SEPARATOR_HINT = re.compile(rb'"?sep=([^\r\n"])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 
 
@@ -78,7 +80,7 @@ def _read_text(data: bytes, layout: Layout, names: Sequence[str], legacy: str | 
     _refuse_other_formats(text)
     if len(re.findall(rb"[\x02-\x08\x0e-\x19]", text[:4096])) > 8:
         raise no_table("binary data")
-    if re.match(rb'\s*\{\s*["}]', text[:1024]):
+    if _JSON_LINES.match(text, 0, 100_000):
         grid = read_json_lines(text)
     else:
         grid = _read_separated(text, layout.separator, names)

@@ -89,6 +89,7 @@ def test_a_zipped_workbook_keeps_its_choice_of_sheet():
         (b'{"a": 1}\n[2]', "line 2"),
         (b'{"a": [1, 2], "b": [3, 4]}', "JSON Lines"),
         (b'{\n  "a": 1\n}', "JSON Lines"),
+        (b'// exported\n{"a": 1, "b": 2}\n{"a": 3, "b": 4}\n', "line 1 does not hold"),
         (b"$FL2@(#) SPSS DATA FILE" + bytes(40), "SPSS file is damaged"),
         (b"<stata_dta><header>", "Stata file is damaged"),
     ],

@@ -1,6 +1,7 @@
 """From the outcome column's values to numbered classes."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,6 +14,8 @@ from elicitation.study.data.settings import Settings
 from elicitation.tables import Kind, Table, folded, listed, parse, quoted
 
 MAX_CLASSES, _MOST_VALUES = 10, 10_000
+ANY_OTHER = "any other"
+"""The negative class's name, where it pools several values."""
 _LIKELY_NAME = re.compile(r"target|label|class|outcome|y|diagnosis|churn|(is_?)?(fraud|spam)")
 
 
@@ -25,6 +28,18 @@ def labels(table: Table, name: str) -> pd.Series:
             return values.cat.rename_categories(lambda v: np.format_float_positional(v, trim="-"))
         return values
     return parse(table.cells[column.name], replace(column, kind=Kind.CATEGORY)).astype("category")
+
+
+def label_key(label: str) -> str:
+    """What is left of a label without its case, width, padding, quotes, joiners and full stop.
+
+    >>> [label_key(label) for label in (" Not_Paid", ">50K.", "+01.0", "'ｙｅｓ'", "-1")]
+    ['not paid', '>50k', '1', 'yes', '-1']
+    """
+    text = folded(unicodedata.normalize("NFKC", label)).strip("'\" ")
+    text = re.sub(r"^\+?(-?)0*(\d+)(?:[.,]0*)?$", r"\1\2", text)
+    text = re.sub(r"(?<=[^\W\d])[\s_-]+(?=\w)", " ", text)
+    return re.sub(r"(?<=\w)\.$", "", text)
 
 
 def guess_target(table: Table) -> str:
@@ -90,7 +105,7 @@ def number_classes(
         return codes, tuple(present), ()
 
     wanted = positive or [guess_positive(values)[0]]
-    chosen = {_find(value, present, name) for value in wanted}
+    chosen = {found for value in wanted for found in _spellings_of(value, present, name)}
     yes = [value for value in present if value in chosen]
     no = [value for value in present if value not in chosen]
     if not no:
@@ -100,17 +115,17 @@ def number_classes(
             "positive",
         )
     y = np.where(codes < 0, -1, values.isin(yes)).astype(np.int16)
-    classes = no[0] if len(no) == 1 else "any other", " or ".join(yes)
+    classes = no[0] if len(no) == 1 else ANY_OTHER, " or ".join(yes)
     return y, classes, tuple(yes)
 
 
-def _find(wanted: str, present: list[str], name: str) -> str:
-    def key(text: str) -> str:
-        return re.sub(r"^\+?(-?\d+)(\.0*)?$", r"\1", folded(text).strip("'\""))
-
-    for value in present:
-        if key(value) == key(wanted):
-            return value
+def _spellings_of(wanted: str, present: list[str], name: str) -> list[str]:
+    """The values that say the same. One left among the others would pass for a negative."""
+    alike = [value for value in present if label_key(value) == label_key(wanted)]
+    if alike == present:  # Nothing else tells the classes apart.
+        alike = [value for value in present if folded(value) == folded(wanted)]
+    if alike:
+        return alike
     raise InputError(
         f"The outcome {name} has no value {quoted(wanted)}.",
         f"Choose among {listed([quoted(value) for value in present], 10)}.",

@@ -1,18 +1,16 @@
 """The outcomes in a later file, which may be spelled otherwise than the study's, or be unknown."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from elicitation.errors import InputError, Notice
-from elicitation.study.data.target import labels
+from elicitation.study.data.target import ANY_OTHER, label_key, labels
 from elicitation.study.results.deployment import Deployment
-from elicitation.tables import Table, folded, listed, quoted
+from elicitation.tables import Table, listed, quoted
 from elicitation.tables.amounts import YES_NO
 
 NOT_YET = -1
-_ANY_OTHER = "any other"
 _WAYS_TO_SAY_NOT_YET = frozenset(
     {"pending", "unknown", "not known", "not yet", "not yet known", "tbd", "tbc", "tba", "open"}
     | {"awaiting", "waiting", "awaited", "ongoing", "in progress", "unresolved", "undetermined"}
@@ -26,7 +24,7 @@ def read_classes(deployment: Deployment, table: Table) -> tuple[np.ndarray, list
     present = [str(value) for value in values.cat.categories]
     classes = {value: _class_of(value, spellings) for value in present}
     strangers = [value for value, found in classes.items() if found is None]
-    open_ended = deployment.classes[0] == _ANY_OTHER
+    open_ended = deployment.classes[0] == ANY_OTHER
     # Where all other values are negative, a positive that is spelled otherwise would pass for one.
     if strangers and not (open_ended and 1 in classes.values()):
         raise InputError(
@@ -38,7 +36,7 @@ def read_classes(deployment: Deployment, table: Table) -> tuple[np.ndarray, list
     notes += [
         Notice(f"The outcome {quoted(value)} is read as {_meaning(found, deployment.classes)}.")
         for value, found in classes.items()
-        if found is not None and _key(value) not in map(_key, spellings)
+        if found is not None and label_key(value) not in map(label_key, spellings)
     ]
     by_code = np.array([*(found or 0 for found in classes.values()), NOT_YET])
     return by_code[values.cat.codes.to_numpy()], notes
@@ -56,25 +54,13 @@ def _spellings(deployment: Deployment) -> dict[str, int]:
 def _class_of(value: str, spellings: dict[str, int]) -> int | None:
     if value in spellings:
         return spellings[value]
-    key = _key(value)
-    alike = {found for spelling, found in spellings.items() if _key(spelling) == key}
+    key = label_key(value)
+    alike = {found for spelling, found in spellings.items() if label_key(spelling) == key}
     if not alike and key in YES_NO and max(spellings.values()) == 1:
-        alike = {found for s, found in spellings.items() if YES_NO.get(_key(s)) == YES_NO[key]}
+        alike = {found for s, found in spellings.items() if YES_NO.get(label_key(s)) == YES_NO[key]}
     if len(alike) == 1:
         return alike.pop()
     return NOT_YET if key in _WAYS_TO_SAY_NOT_YET else None
-
-
-def _key(label: str) -> str:
-    """What is left of a label without its case, padding, quotes, joiners and last full stop.
-
-    >>> [_key(label) for label in (" Not_Paid", ">50K.", "+01.0", "'yes'", "-1")]
-    ['not paid', '>50k', '1', 'yes', '-1']
-    """
-    text = folded(label).strip("'\" ")
-    text = re.sub(r"^\+?(-?)0*(\d+)(?:[.,]0*)?$", r"\1\2", text)
-    text = re.sub(r"(?<=[^\W\d])[\s_-]+(?=\w)", " ", text)
-    return re.sub(r"(?<=\w)\.$", "", text)
 
 
 def _meaning(found: int, classes: Sequence[str]) -> str:

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from elicitation.study.data.target import guess_positive, suggest_positive
+from elicitation.study.data.target import guess_positive, number_classes, suggest_positive
 
 
 def outcomes(commoner, rarer):
@@ -43,3 +43,21 @@ def test_where_the_words_do_not_tell_nothing_is_suggested_and_a_guess_is_told(va
     positive, warning = guess_positive(outcomes(*values))
     assert (positive, warning.setting) == (values[1], "positive")
     assert "only because it is the rarer" in warning.text
+
+
+@pytest.mark.parametrize(
+    ("values", "positive", "expected"),
+    [
+        ([">50K", ">50K.", "<=50K", "<=50K."], ">50K", [1, 1, 0, 0]),
+        (["cancer", "ｃａｎｃｅｒ", "benign"], "Cancer", [1, 1, 0]),
+        (["not paid", "not_paid", "paid"], "not paid", [1, 1, 0]),
+        (["A", "A+", "A-", "B"], "A", [1, 0, 0, 0]),
+        (["1", "-1", "10"], "1.0", [1, 0, 0]),
+        (["a_b", "a b"], "a b", [0, 1]),
+    ],
+)
+def test_a_positive_that_is_spelled_otherwise_does_not_pass_for_a_negative(
+    values, positive, expected
+):
+    y, _, _ = number_classes(pd.Series(values, dtype="category", name="y"), [positive])
+    assert y.tolist() == expected
