@@ -8,6 +8,7 @@ from scipy.stats import binomtest
 
 from elicitation.errors import InputError
 from elicitation.study.results import fairness
+from elicitation.study.results.decision_curve import decision_curve
 from elicitation.study.results.record import Grouping, Scenario
 from elicitation.study.results.scenarios import run_scenario
 from elicitation.study.results.what_if import curve_of
@@ -111,6 +112,15 @@ def test_net_benefit_follows_the_formula():
     flags = scores >= p[:, None]
     assert curve.model == pytest.approx((flags & y).mean(1) - (flags & ~y).mean(1) * p / (1 - p))
     assert curve.everybody == pytest.approx(y.mean() - (1 - y.mean()) * p / (1 - p))
+
+
+def test_net_benefit_is_what_dcurves_gives():
+    """The values are those of dcurves 1.1.7. Some chances lie on each threshold."""
+    places = np.arange(200)
+    chances = places * 37 % 100 / 100
+    curve = decision_curve(chances, places * 53 % 97 / 97 < chances, None, [0.05, 0.2, 0.5, 0.8])
+    assert curve.model == pytest.approx([0.4921052632, 0.40625, 0.25, 0.125])
+    assert curve.everybody == pytest.approx([0.4947368421, 0.4, 0.04, -1.4])
 
 
 def test_regret_across_ratios_and_prevalences():
