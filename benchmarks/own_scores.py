@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
+from joblib import Parallel, delayed
 from scipy.special import ndtr
 
 from benchmarks.common import show, verdict
@@ -110,6 +111,10 @@ def coverage(population: Population, rows: int) -> float:
     return float(np.mean(held))
 
 
+def measure(population: Population, rows: int) -> tuple[float, float, float]:
+    return *regrets(population, rows), coverage(population, rows)
+
+
 def seconds(work: Callable, *arguments: object) -> str:
     start = time.process_time()
     work(*arguments)
@@ -119,8 +124,9 @@ def seconds(work: Callable, *arguments: object) -> str:
 def main() -> None:
     table = []
     plain: dict[int, list[tuple[float, float]]] = {rows: [] for rows in TARGETS}
-    for rows, population in product(TARGETS, POPULATIONS):
-        smooth, corner = regrets(population, rows)
+    cases = list(product(TARGETS, POPULATIONS))
+    measured = Parallel(-1)(delayed(measure)(population, rows) for rows, population in cases)
+    for (rows, population), (smooth, corner, covered) in zip(cases, measured, strict=True):
         if population.is_plain:
             plain[rows].append((smooth, corner))
         table.append(
@@ -129,7 +135,7 @@ def main() -> None:
                 "Population": population,
                 "Smooth cut": f"{smooth:.2%}",
                 "Best corner": f"{corner:.2%}",
-                "90% interval covers": f"{coverage(population, rows):.0%}",
+                "90% interval covers": f"{covered:.0%}",
             }
         )
     show("Mean regret", table)
