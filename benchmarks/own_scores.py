@@ -11,7 +11,7 @@ from itertools import product
 
 import numpy as np
 from joblib import Parallel, delayed
-from scipy.special import ndtr
+from scipy import special
 
 from benchmarks.common import show, verdict
 from metrics import Boundary, LinearMetric
@@ -53,7 +53,7 @@ class Population:
     def cost(self, cuts: np.ndarray, ratio: float) -> np.ndarray:
         cuts = self._on_steps(cuts, np.ceil)
         sizes = np.array([1 - self.prevalence, self.prevalence])
-        passed = ndtr(np.stack([cuts, (cuts - self.distance) / self.spread], axis=-1))
+        passed = special.ndtr(np.stack([cuts, (cuts - self.distance) / self.spread], axis=-1))
         positive = np.array([self.wrong, 1 - self.wrong])
         misses, false_alarms = passed @ (sizes * positive), (1 - passed) @ (sizes * (1 - positive))
         return ratio * misses + false_alarms

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from pytest import approx
+from scipy.special import expit, logit
 from scipy.stats import bootstrap
 from sklearn import metrics
 
@@ -59,6 +60,18 @@ def test_the_intervals_of_weighted_rows():
     data = rows.y, decided, rows.weights
     theirs = bootstrap(data, ppv, paired=True, method="percentile", n_resamples=2000, rng=0)
     assert found.ppv[1:] == approx(tuple(theirs.confidence_interval), abs=0.015)
+
+
+def test_the_auc_has_delongs_interval_by_every_pair_of_tied_scores():
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=60)
+    scores = rng.normal(y).round()
+    wins = (np.sign(np.subtract.outer(scores[y == 1], scores[y == 0])) + 1) / 2
+    area = wins.mean()
+    variance = sum(wins.mean(axis).var() / wins.shape[1 - axis] for axis in (0, 1))
+    reach = 1.959964 * np.sqrt(variance) / (area * (1 - area))
+    found = auc(scores, y == 1, KnownRows(y=y, weights=np.ones(60), shape=(2, 2)))
+    assert tuple(found) == approx((area, expit(logit(area) - reach), expit(logit(area) + reach)))
 
 
 def test_repeats_are_not_new_cases():
