@@ -85,6 +85,30 @@ def test_what_a_fresh_cut_would_save(rule):
     assert "risk" in rule.check(frame).summary["shifted"]
 
 
+def test_a_fresh_cut_weighs_the_new_chances_by_the_costs(rule):
+    """At 7 to 1, the risk 0.3 is worth flagging only while over an eighth of its cases are ill."""
+
+    def saving(ill):
+        also_ill = pd.DataFrame({"risk": [0.3] * ill, "ill": "yes", "ward": "north"})
+        frame = pd.concat([later(500, 0, 1000 - ill, 1000), also_ill])
+        return rule.check(frame).summary["fresh_cut_saves"]
+
+    assert saving(50) == approx(1 - 7 * 50 / 950)
+    assert saving(170) == approx(0)
+
+
+def test_two_limits_share_the_risk_of_a_false_alarm():
+    """Each gets 2.5%, so luck may move a share by 2.24 standard errors."""
+    limits = Constraints(recall_at_least=0.9, flagged_at_most=0.6)
+    frame = patients.one_by_one()
+    rule = whichmetric.fit(frame, "ill", cost_ratio=7, constraints=limits, **OPTIONS)
+    # The cap of 60% is broken once it is passed by 2.24 × √(0.25/500 + 0.23/2,000) = 5.6%.
+    for flagged, broken in [(0.648, False), (0.665, True)]:
+        alarms = round(2000 * flagged) - 516
+        said = rule.check(later(516, 48, alarms, 1436 - alarms)).summary
+        assert [limit["broken"] for limit in said["limits"]] == [broken, False]
+
+
 def test_a_broken_limit_fails_however_little_it_costs():
     floor = Constraints(recall_at_least=0.9)
     rule = whichmetric.fit(patients.one_by_one(), "ill", cost_ratio=1, constraints=floor, **OPTIONS)

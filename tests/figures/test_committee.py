@@ -4,6 +4,8 @@ The rule flags the top three risks: on the 500 it finds 129, misses 12, raises 1
 clears 228. Today's cut of 0.8 flags the top one: 52, 89, 8 and 351.
 """
 
+import math
+
 import pytest
 from pytest import approx
 from scipy.stats import bootstrap, mannwhitneyu
@@ -90,6 +92,10 @@ def test_groups(tmp_path):
     assert report.row("day", ["Share found", "Impact ratio"]) == [52 / 64, 1]
     assert report.row("night", ["Share found", "Impact ratio"]) == [39 / 77, (130 / 200) / 0.8]
     assert report.interval("night", "Share found") == intervals.of_share(39, 77, 0.95)
+    # The shares passed are 130 of 200 and 240 of 300. Katz's interval is within 0.005 of Zou's.
+    reach = 1.96 * (1 / 130 - 1 / 200 + 1 / 240 - 1 / 300) ** 0.5
+    ends = [approx(0.65 / 0.8 * math.exp(side * reach), abs=0.01) for side in (-1, 1)]
+    assert [float(end) for end in report.interval("night", "Impact ratio")] == ends
     risks = report.text.partition("What could go wrong")[2].partition("Approved by")[0]
     assert "49% in “night”, but 19% in “day”" in risks
 

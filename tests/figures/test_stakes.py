@@ -7,8 +7,13 @@ flagging it 4(1 − p). So a review is cheapest from 0.1 to 0.75, which holds tw
 import pandas as pd
 import pytest
 
+from elicitation.study.results.margins import margins
+from elicitation.study.wording import Wording
+from elicitation.views import review
+from metrics import Constraints, CostMetric
 from tests.figures import intervals, patients, surfaces
 from tests.figures.reading import Page, cuts_within, figures
+from tests.studies import task_on
 
 CHANCES = "--target", "ill", "--score", "risk", "--time", "seen", "--probabilities"
 REVIEWS = "--miss-cost", 10, "--false-alarm-cost", 4, "--review-cost", 1
@@ -47,6 +52,28 @@ def test_beside_the_best_single_cut(reviewed):
 def test_a_review_counts_as_right(reviewed):
     assert reviewed.row("Sensitivity", ["Value"]) == [129 / 141]
     assert reviewed.row("Specificity", ["Value"]) == [351 / 359]
+
+
+def test_how_far_each_cost_may_be_off():
+    """On the 1,500 the rule costs 30m + 15f + 600r. Each end is where that is 1.05 of a rival's.
+
+    The rivals are 150m + 260 and 1,410 for a miss, 700 + 95f and 1,050 for a false alarm, and
+    1,500r and 680 + 400r for a review.
+    """
+    settings = {"scores": ("risk",), "time": "seen", "probabilities": True, "review": True}
+    task = task_on(patients.one_by_one(), **settings)
+    found = margins(task, CostMetric({"miss": 10, "false_alarm": 4, "review": 1}), Constraints())
+    assert [(each.harm, each.low, each.high) for each in found] == [
+        (harm, pytest.approx(low, rel=0.01), pytest.approx(high, rel=0.01))
+        for harm, low, high in [
+            ("review", 360 / 975, 354 / 180),
+            ("false_alarm", 165 / 84.75, 202.5 / 15),
+            ("miss", 387 / 127.5, 820.5 / 30),
+        ]
+    ]
+    assert [each.leeway for each in found] == pytest.approx([1.967, 2.055, 2.735], rel=0.01)
+    page = Page("".join(review.margins(found, False, task.harms(Wording()))))
+    assert "while the truth is 0.37 to 1.9." in page.text
 
 
 def test_a_cap_on_reviews(tmp_path):

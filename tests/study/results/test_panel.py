@@ -8,6 +8,7 @@ import pytest
 from elicitation import Choice, SimulatedExpert
 from elicitation.study.results.findings import compute_findings
 from elicitation.study.results.panel import panel_of
+from elicitation.study.results.settling import by_mixtures
 from metrics import LinearMetric
 from tests.simulation import expert
 from tests.studies import answered, own_scores
@@ -46,6 +47,23 @@ def test_two_camps_are_shown_and_settled_both_ways():
     exported = compute_findings(replace(study, adopted="least_regret"), own_scores()).adopted
     assert exported.metric == LinearMetric.from_costs(panel.least_regret.worths[0].ratio, 1)
     assert exported.worths[0].interval == pytest.approx((2, 20), rel=0.25)
+
+
+def test_many_costs_are_settled_as_well_as_any_two_cuts_could():
+    """Chances are uniform, and a rule reviews those from `low` to `high`."""
+    ratios = np.array([[2, 0.1], [3, 0.4], [20, 0.15], [30, 0.6]])  # a miss and a review
+
+    def costs(low, high):
+        return ratios[:, 0] * low**2 / 2 + (1 - high) ** 2 / 2 + ratios[:, 1] * (high - low)
+
+    def under(prices):
+        return costs(prices[1] / prices[0], 1 - prices[1])
+
+    least = np.array([under(prices)[place] for place, prices in enumerate(ratios)])
+    best = by_mixtures(np.median(ratios, axis=0), ratios, least, lambda p: under(p) / least - 1)
+    low, high = np.meshgrid(np.linspace(0, 0.3, 601), np.linspace(0.3, 1, 701))
+    by_brute_force = (costs(low[..., None], high[..., None]) / least).max(axis=-1).min()
+    assert (under(best) / least).max() == pytest.approx(by_brute_force, abs=0.003)
 
 
 def test_a_careless_member_is_flagged_and_can_be_left_out():

@@ -170,3 +170,12 @@ def test_each_model_wins_where_it_is_better():
     for ratio, winner in ((1 / 3, "top"), (10, "bottom")):
         assert tuning.best(LinearMetric.from_costs(ratio, 1)).score == winner
         assert [name for name, low, high in runs if low <= ratio <= high] == [winner]
+
+
+@pytest.mark.parametrize(("groups", "is_clear"), [(2, True), (7, False)])
+def test_a_gap_between_groups_must_be_wider_among_many(groups, is_clear):
+    """Wilson's intervals of 20 and 37 in 100 part at 90%, and overlap at 1 − 0.1 / 6."""
+    rates = [fairness.Rate(share, 0, 1, 100) for share in [0.2, 0.37, *[0.3] * (groups - 2)]]
+    each = tuple(fairness.Group("", None, None, (), (rate, None)) for rate in rates)
+    comparison = fairness.Comparison(Grouping("ward"), each, None, 0.9, False)
+    assert bool(comparison.clear_gaps) is is_clear
