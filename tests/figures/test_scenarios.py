@@ -39,6 +39,13 @@ def test_money():
     assert [volume, year, against] == [120_000, round(240 * ours, -4), round(240 * usual, -5)]
 
 
+def test_a_profit_is_compared_in_money_and_not_in_percent():
+    costs = LinearMetric.from_costs(0, 100, found=-700)
+    page = report_of(Scenario("Sales", costs, form="money"))
+    ours, usual = 100 * 131 - 700 * 129, 100 * 39 - 700 * 91
+    assert page.says("costs # less than the cut at 0.5 for every 1,000") == [2 * (usual - ours)]
+
+
 def test_a_cap_is_compared_with_rules_that_keep_to_it():
     """The top risk is 10% of the 1,500, but 12% of the 500. The cut at 0.5 flags 23%."""
     page = report_of(Scenario("Few", SEVEN, Constraints(flagged_at_most=0.11), form="ratio"))

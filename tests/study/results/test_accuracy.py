@@ -1,5 +1,7 @@
 """The committee's figures against scikit-learn and SciPy, on generated patients."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -13,7 +15,9 @@ from elicitation.study.results.findings import compute_findings
 from elicitation.study.results.record import Scenario, Study
 from elicitation.study.tasks.rows import KnownRows
 from elicitation.study.wording import Wording
+from elicitation.views import committee
 from metrics import LinearMetric
+from tests.figures.reading import Page
 from tests.studies import fitted, patients, task_on
 
 FOUR = LinearMetric.from_costs(4, 1)
@@ -97,3 +101,11 @@ def test_the_columns_are_ranked_as_the_outcome_was_made():
     changed = reliance(task, task.best_rule(FOUR))
     assert list(changed) == ["marker", "age", "ward"]
     assert 0 < changed["ward"] < changed["marker"] < 0.5
+
+
+def test_the_report_counts_the_columns_that_it_does_not_show():
+    shares = {f"x{n}": 0.5 / n for n in range(1, 14)}
+    blocks = committee.reliance(findings_on(fitted()), SimpleNamespace(reliance=shares))
+    page = Page("".join(blocks))
+    assert page.row("x4", ["Decisions changed"]) == [125]
+    assert page.says("The other # of # matter less") == [3, 13]

@@ -6,12 +6,14 @@ import numpy as np
 import pytest
 
 from elicitation import Choice, SimulatedExpert
+from elicitation.search.interviews import Worth
 from elicitation.study.results.findings import compute_findings
 from elicitation.study.results.panel import panel_of
 from elicitation.study.results.settling import by_mixtures
+from elicitation.study.results.spread import Spread
 from metrics import LinearMetric
 from tests.simulation import expert
-from tests.studies import answered, own_scores
+from tests.studies import answered, own_scores, patients, task_on
 
 
 class AlwaysFirst(SimulatedExpert):
@@ -64,6 +66,22 @@ def test_many_costs_are_settled_as_well_as_any_two_cuts_could():
     low, high = np.meshgrid(np.linspace(0, 0.3, 601), np.linspace(0.3, 1, 701))
     by_brute_force = (costs(low[..., None], high[..., None]) / least).max(axis=-1).min()
     assert (under(best) / least).max() == pytest.approx(by_brute_force, abs=0.003)
+
+
+def test_a_median_that_rests_on_a_bound_is_a_bound():
+    low, high = Worth("miss", "false_alarm", 2, (1, 3)), Worth("miss", "false_alarm", 90, (50, 500))
+    spread = Spread((low, replace(high, bound="at least")))
+    assert (spread.at(60).bound, spread.at(60).known) == ("at least", 50)
+    assert (spread.at(20).bound, spread.at(20).interval) == (None, (2, 50))
+
+
+def test_a_panel_with_many_costs():
+    task = task_on(patients(4000), scores=("risk",), probabilities=True, review=True)
+    held = [(2, 0.1), (3, 0.4), (20, 0.5)]
+    costs = ({"miss": miss, "false_alarm": 1, "review": review} for miss, review in held)
+    panel = panel_of(answered(task, *map(SimulatedExpert, costs)), task)
+    assert panel.disagree
+    assert max(panel.regrets(panel.least_regret)) < 0.8 * max(panel.regrets(panel.median))
 
 
 def test_a_careless_member_is_flagged_and_can_be_left_out():
