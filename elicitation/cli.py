@@ -167,7 +167,10 @@ def check(folder: Path, data: Path, out: Path | None, as_json: bool, **file: Any
 
     The status is 1 if the rule no longer holds, and 2 for bad input.
     """
-    checked = load(folder).check(data, **file)
+    try:
+        checked = load(folder).check(data, **file)
+    except KeyboardInterrupt:  # Click would end with 1, which says that the rule does not hold.
+        sys.exit(130)
     if out:
         checked.save(out)
     click.echo(json.dumps(checked.summary, allow_nan=False) if as_json else checked)

@@ -1,5 +1,6 @@
 """Floors and caps that a rule must keep to, whatever its errors cost."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,8 +23,8 @@ class Constraints:
     flagged_at_most : float, default=None
         The share of all cases.
     recall_at_least, precision_at_least : float, default=None
-    harms_at_most : tuple of (harm, float), default=()
-        How much of a harm there may be for each case, such as `(("review", 0.1),)`.
+    harms_at_most : mapping or pairs of (harm, float), default=()
+        How much of a harm there may be for each case, such as `{"review": 0.1}`.
 
     Examples
     --------
@@ -35,6 +36,16 @@ class Constraints:
     recall_at_least: float | None = None
     precision_at_least: float | None = None
     harms_at_most: tuple[tuple[Harm, float], ...] = ()
+
+    def __post_init__(self) -> None:
+        for name in ("flagged_at_most", "recall_at_least", "precision_at_least"):
+            if (share := getattr(self, name)) is not None and not 0 <= share <= 1:
+                raise ValueError(f"{name} is {share}. Give a share from 0 to 1, such as 0.95.")
+        caps = dict(self.harms_at_most)
+        for harm, cap in caps.items():
+            if not 0 <= cap < math.inf:
+                raise ValueError(f"The cap on {harm!r} is {cap}. Give 0 or more for each case.")
+        object.__setattr__(self, "harms_at_most", tuple(caps.items()))
 
     def __bool__(self) -> bool:
         return self != Constraints()
@@ -57,7 +68,7 @@ class Constraints:
         )
 
     def allow(self, confusion: Confusion) -> Amount:
-        """Whether a yes-or-no rule, or each of an array of them, keeps to the three shares."""
+        """Whether a yes-or-no rule, or each of an array of them, keeps to all that it can break."""
         kept = np.ones(np.shape(confusion.tp), dtype=bool)
         if self.flagged_at_most is not None:
             kept &= confusion.flagged / confusion.total <= self.flagged_at_most + _SLACK
@@ -65,4 +76,7 @@ class Constraints:
             kept &= confusion.recall >= self.recall_at_least - _SLACK
         if self.precision_at_least is not None:
             kept &= confusion.precision >= self.precision_at_least - _SLACK
+        errors: dict[Harm, Amount] = {"miss": confusion.fn, "false_alarm": confusion.fp}
+        for harm, cap in self.harms_at_most:
+            kept &= errors.get(harm, 0) / confusion.total <= cap + _SLACK
         return kept[()]

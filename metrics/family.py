@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from metrics.confusion import Amount, Confusion, share
 from metrics.labels import checked_weights, is_positive, positive_and_flagged
-from metrics.metric import Metric, checked_chances, checked_classes, named_classes
+from metrics.metric import Metric, chances_and_weighted, checked_classes, named_classes
 from metrics.weights import ONE, Weights
 
 
@@ -177,7 +177,7 @@ class RatioMetric(Metric):
         positive = is_positive(labels, pos_label, self.classes)
         if positive.all() or not positive.any():
             raise ValueError("To decide takes a positive label and a negative one.")
-        chances, expected = checked_chances(probabilities, len(labels), sample_weight)
+        chances, expected = chances_and_weighted(probabilities, len(labels), sample_weight)
         chance = chances[:, positive].sum(axis=1)
         positives, negatives = (expected[:, side].sum(axis=1) for side in (positive, ~positive))
         delta, reverse = self._expected_threshold(chance, positives, negatives)

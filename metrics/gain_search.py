@@ -8,11 +8,24 @@ from collections.abc import Callable
 import numpy as np
 
 from metrics.confusion import share
+from metrics.costs import TIE
 
 ConfusionOf = Callable[[np.ndarray], np.ndarray]
 """The confusion matrix of the rule with a given gain matrix."""
 
 STEPS = 300
+
+
+def decide(probabilities: np.ndarray, gain: np.ndarray) -> np.ndarray:
+    """The class with the highest expected gain, and the first of those that tie.
+
+    >>> costs = np.array([[0, 1, 1], [1, 0, 1], [10, 10, 0]])
+    >>> int(decide(np.array([0.5, 0.3, 0.2]), -costs))
+    2
+    """
+    expected = probabilities @ gain
+    as_good_as_best = expected.max(axis=-1, keepdims=True) - TIE * np.abs(gain).max()
+    return np.argmax(expected >= as_good_as_best, axis=-1)
 
 
 def bisect_ratio(above: np.ndarray, below: np.ndarray, confusion_of: ConfusionOf) -> np.ndarray:

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from metrics.confusion import Amount, confusion_matrix
-from metrics.gain_search import ConfusionOf
+from metrics.gain_search import ConfusionOf, decide
 from metrics.labels import checked_pair, checked_weights, class_indexes, sorted_labels, text_of
-from metrics.metric import Metric, checked_chances
+from metrics.metric import Metric, chances_and_weighted
 
 
 class MetricOfMatrix(Metric):
@@ -74,17 +74,14 @@ class MetricOfMatrix(Metric):
             Matters only to a metric that is not linear, whose rule depends on all the rows.
         """
         labels = np.asarray(labels)
-        chances, expected = checked_chances(probabilities, len(labels), sample_weight)
+        chances, expected = chances_and_weighted(probabilities, len(labels), sample_weight)
         named = self if self.classes else self.for_classes(sorted_labels(labels))
 
-        def chosen(gain: np.ndarray) -> np.ndarray:
-            return np.argmax(chances @ gain, axis=1)
-
         def expected_confusion(gain: np.ndarray) -> np.ndarray:
-            return expected.T @ np.eye(len(gain))[chosen(gain)]
+            return expected.T @ np.eye(len(gain))[decide(chances, gain)]
 
         gain = named.for_classes(labels.tolist()).best_gain(expected_confusion, len(labels))
-        return labels[chosen(gain)]
+        return labels[decide(chances, gain)]
 
     def for_classes(self, names: Sequence[Any]) -> Self:
         """The same metric for these classes, in this order. Other classes are refused.

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.metrics import make_scorer
 
+from metrics.harms import checked_chances
 from metrics.labels import checked_weights, text_of
 from metrics.scorer import CutScorer
 
@@ -102,7 +103,7 @@ def named_classes(classes: tuple[str, ...] | None) -> dict[str, Any]:
     return {"classes": list(classes)} if classes else {}
 
 
-def checked_chances(
+def chances_and_weighted(
     probabilities: ArrayLike, classes: int, sample_weight: ArrayLike | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """The chances by `[row, class]`, and how much of each class each row is expected to hold."""
@@ -113,7 +114,6 @@ def checked_chances(
         raise ValueError(
             f"The chances have shape {chances.shape}. Give a column for each of {classes} labels."
         )
-    if not ((chances >= 0) & (chances <= 1)).all():
-        raise ValueError("Some chances are missing, or not between 0 and 1. Use predict_proba.")
+    chances = checked_chances(chances, "probabilities", chances.shape)
     weights = checked_weights(sample_weight, len(chances))
     return chances, chances if weights is None else chances * weights[:, None]

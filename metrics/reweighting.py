@@ -7,21 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from metrics.confusion import confusion_matrix
-from metrics.costs import TIE
-from metrics.gain_search import STEPS, frank_wolfe
+from metrics.gain_search import STEPS, decide, frank_wolfe
 from metrics.multiclass import MatrixMetric, MeanOfRecalls
-
-
-def decide(probabilities: np.ndarray, gain: np.ndarray) -> np.ndarray:
-    """The class with the highest expected gain, and the first of those that tie.
-
-    >>> costs = np.array([[0, 1, 1], [1, 0, 1], [10, 10, 0]])
-    >>> int(decide(np.array([0.5, 0.3, 0.2]), -costs))
-    2
-    """
-    expected = probabilities @ gain
-    as_good_as_best = expected.max(axis=-1, keepdims=True) - TIE * np.abs(gain).max()
-    return np.argmax(expected >= as_good_as_best, axis=-1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,6 +3,7 @@
 import io
 import json
 import sys
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -263,6 +264,11 @@ def test_output_that_cannot_hold_a_letter(tmp_path, monkeypatch):
     with pytest.raises(SystemExit, match="0"):
         main(["fit", str(tmp_path / "data.csv"), *flags])
     assert "“\\u03b4”" in pipe.buffer.getvalue().decode("cp1252")
+
+
+def test_an_interrupted_check_is_not_taken_for_one_that_failed(run, monkeypatch):
+    monkeypatch.setattr("elicitation.cli.load", Mock(side_effect=KeyboardInterrupt))
+    run("check . data.csv", status=130, data=patients())
 
 
 def test_check_tells_a_scheduler_by_its_status(run, tmp_path):

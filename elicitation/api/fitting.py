@@ -20,11 +20,11 @@ from elicitation.study.models.scoring import score_table
 from elicitation.study.results.findings import compute_findings
 from elicitation.study.results.record import Scenario, Study
 from elicitation.study.tasks import task_for
+from elicitation.study.tasks.classes import for_many
 from elicitation.study.wording import Wording
 from elicitation.tables import Table, folded, listed, quoted
-from metrics import Constraints, CostMetric, RatioMetric
+from metrics import Constraints, CostMetric, GainMetric, LinearMetric, RatioMetric
 from metrics.constraints import Harm
-from metrics.multiclass import as_matrix_metric
 from metrics.regret import Metric
 
 log = logging.getLogger("whichmetric")
@@ -93,7 +93,8 @@ def fit(
     settings = _with_its_positive(settings, stated, table)
     _, classes, _ = classes_in(table, settings)
     _require_same_side(stated.outcomes, classes)
-    chosen = _suited(stated.for_classes(len(classes)), classes)
+    in_order = labels(table, settings.target).cat.categories.tolist()
+    chosen = _suited(stated.for_classes(len(classes)), classes, in_order)
     said.check_against(table, len(classes))
     limits = _fitting(stated.constraints & (constraints or Constraints()), settings, classes)
     scenario = Scenario("As given", chosen, limits, form=stated.form)
@@ -141,21 +142,25 @@ def _require_same_side(made_for: tuple[str, ...], classes: tuple[str, ...]) -> N
         )
 
 
-def _suited(metric: Metric, classes: tuple[str, ...]) -> Metric:
-    for_two = isinstance(metric, RatioMetric | CostMetric)
-    if for_two and len(classes) > 2:
-        raise InputError(
-            f"This metric is for two classes, but the outcome has {len(classes)}.",
-            "Use a metric such as g_mean, or choose which values count as positive.",
-            "positive",
-        )
-    if not for_two and len(classes) == 2:
-        cause = "This metric is for many classes, but the outcome has two."
-        raise InputError(cause, "Use another.", "metric")
-    if for_two:
+def _suited(metric: Metric, classes: tuple[str, ...], in_order: list[str]) -> Metric:
+    """`in_order` is the outcome's values, sorted."""
+    if len(classes) > 2:
+        return for_many(metric, classes)
+    if isinstance(metric, RatioMetric | CostMetric):
         return metric
+    if isinstance(metric, GainMetric) and metric.is_linear and len(metric.gain) == 2:
+        return _as_linear(metric, classes, in_order)
+    cause = "This metric is for many classes, but the outcome has two."
+    raise InputError(cause, "Use another.", "metric")
+
+
+def _as_linear(matrix: GainMetric, classes: tuple[str, ...], in_order: list[str]) -> LinearMetric:
+    """Rows with no names are the sorted values or, where those are pooled, negative first."""
     with refusals("metric"):
-        return as_matrix_metric(metric, len(classes)).for_classes(classes)
+        if not matrix.classes and len(in_order) == 2:
+            matrix = matrix.for_classes(in_order)
+        (cleared, false_alarm), (miss, found) = matrix.for_classes(classes).gain.tolist()
+        return LinearMetric.from_costs(miss=found - miss, false_alarm=cleared - false_alarm)
 
 
 def _fitting(limits: Constraints, settings: Settings, classes: tuple[str, ...]) -> Constraints:

@@ -128,10 +128,11 @@ class DataOptions:
             raise InputError(cause, "Do without it.", "current_cut")
         if not math.isfinite(cut):
             raise InputError(f"Today's cut is {cut}.", "Give a number.", "current_cut")
-        if not (_texts(self.score) or _texts(self.reverse) or 0 <= cut <= 1):
+        on_chances = self.probabilities or not (_texts(self.score) or _texts(self.reverse))
+        if on_chances and not 0 <= cut <= 1:
             raise InputError(
-                f"Today's cut is {cut:g}, but a fitted model gives chances from 0 to 1.",
-                "Give a chance such as 0.3, or name the column of scores that it cuts.",
+                f"Today's cut is {cut:g}, but the rule goes by chances from 0 to 1.",
+                "Give a chance such as 0.3, or name a column of other scores that it cuts.",
                 "current_cut",
             )
 

@@ -15,9 +15,9 @@ from elicitation.api.options import DataOptions
 from elicitation.api.sources import read_file
 from elicitation.errors import InputError, refusals
 from elicitation.study.storage.formats.metric_file import load_deployment, read_metric
+from elicitation.study.tasks.classes import as_gains
 from elicitation.study.tasks.task import NO_LIMITS, Form
 from metrics import Constraints, CostMetric, GainMetric, LinearMetric, RatioMetric, named_metric
-from metrics.costs import cost_matrix
 from metrics.multiclass import MeanOfRecalls, as_matrix_metric
 from metrics.regret import Metric
 
@@ -57,6 +57,8 @@ class Stated:
     @property
     def outcomes(self) -> tuple[str, ...]:
         """The negative and the positive class that it was made for, if it names two."""
+        if isinstance(self.metric, GainMetric):  # Its rows say which class each cost is for.
+            return ()
         names = getattr(self.metric, "outcomes", None) or getattr(self.metric, "classes", None)
         return names if names and len(names) == 2 else ()
 
@@ -125,11 +127,8 @@ def _of_metric(metric: Any) -> Stated:
     if isinstance(metric, str | os.PathLike):
         return _of_file(_metric_file(metric))
     if isinstance(metric, CostMetric) and metric.classes:
-        costs = cost_matrix(metric.costs, metric.classes)
-        metric = GainMetric.from_costs(costs, list(map(str, metric.classes)))
-    if isinstance(metric, GainMetric):
-        return Stated(read_metric(metric.to_json().encode()))  # Two classes make it linear.
-    if isinstance(metric, RatioMetric | CostMetric | MeanOfRecalls):
+        metric = as_gains(metric)
+    if isinstance(metric, RatioMetric | CostMetric | GainMetric | MeanOfRecalls):
         return Stated(metric, needs={"review": getattr(metric, "has_reviews", False)})
     if isinstance(metric, dict):
         return _of_file(json.dumps(metric).encode())

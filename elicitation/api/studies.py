@@ -9,6 +9,7 @@ import os
 import time
 import warnings
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qs, urlsplit
 
@@ -205,6 +206,8 @@ def load_study(link: str, db: str | os.PathLike | None = None) -> StudyLink:
     ...     load_study(str(link), db=f"{folder}/studies.db").owner_link == link.owner_link
     True
     """
+    if db and "://" not in os.fspath(db) and not Path(db).expanduser().exists():
+        raise InputError(f"There is no database at {db}.", "Check the path.", "db")
     store, parts = _store(db), urlsplit(link)
     query = {kind: tokens[0] for kind, tokens in parse_qs(parts.query).items()}
     # An owner's link may be that of any page, so it does not show where the app's address ends.

@@ -120,11 +120,6 @@ class CostSearch:
         asked = tuple(self.problem.harms[place] for place in places)
         return CostEstimate(costs, intervals, self.problem.harms[reference], asked, belief)
 
-    def is_settled(self, answers: Sequence[Answer]) -> bool:
-        """Whether regret is within `stop_within`, as against the questions having run out."""
-        belief = self._stakes.prior.after(self._evidence(answers))
-        return self._is_settled(belief, self._outlook(belief))
-
     def practice(self, turn: int) -> CostQuestion | None:
         """A pair in which one system is better on both harms, if the constraints leave one."""
         prior = self._stakes.prior
@@ -153,16 +148,6 @@ class CostSearch:
             if question and side * (math.log(question.slope) - mean) > Z_90 * spread:
                 return question
         return None
-
-    def at_ratio(
-        self, harm: Harm, against: Harm, ratio: float, answers: Sequence[Answer]
-    ) -> CostQuestion | None:
-        """A new trade-off in which one of `harm` weighs about `ratio` of `against`."""
-        one, other, log_slope = self._place[harm], self._place[against], math.log(ratio)
-        if one > other:
-            one, other, log_slope = other, one, -log_slope
-        outlook = self._outlook(self._stakes.prior.after(self._evidence(answers)))
-        return self._trade_off(outlook, one, other, log_slope, 0.05, answers)
 
     def system(self, costs: Mapping[Any, float]) -> dict[Harm, float]:
         """What the rule for these costs does within the constraints, out of `total`, rounded."""

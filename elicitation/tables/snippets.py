@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import PurePath
 
 from elicitation.tables.amounts import PAST_LIMIT, YES_NO
 from elicitation.tables.model import Column, Layout
@@ -26,9 +27,10 @@ def reading_code(layout: Layout, columns: Sequence[Column], file_name: str) -> s
     names = [column.name for column in columns]
     numbered = [name for name in names if re.fullmatch(r"column_\d+", name)]
     nameless = layout.header_row == 0 and numbered == names
-    # The first release kept no form. There, only Parquet has names and yet no header's line.
+    # A frame has no form, nor has a file from 0.1. Of those, Parquet has names but no header line.
     parquet = layout.form is None and layout.header_row == 0 and not nameless
     if call := _TYPED.get(".parquet" if parquet else layout.suffix):
+        file_name = str(PurePath(file_name).with_suffix(".parquet")) if parquet else file_name
         return f'cases = {call.format(repr(file_name))}.astype("str")\n'
 
     reader = "read_excel" if layout.suffix == ".xlsx" else "read_csv"

@@ -103,7 +103,9 @@ def _highest_gain(rule: GainRule, summary: DataSummary) -> Iterator[str]:
     else:
         yield "chances = np.column_stack(scores)"
     yield f"gains = np.array({[list(row) for row in rule.matrix]})  # [true, predicted]"
-    yield f"best = np.array({list(summary.classes)})[(chances @ gains).argmax(axis=1)]"
+    yield f"expected, tie = chances @ gains, {TIE} * np.abs(gains).max()  # ties go to the first"
+    yield "among_best = expected >= expected.max(axis=1, keepdims=True) - tie"
+    yield f"best = np.array({list(summary.classes)})[among_best.argmax(axis=1)]"
     yield 'cases["predicted"] = pd.Series(best, cases.index).mask(np.isnan(chances).any(axis=1))'
 
 

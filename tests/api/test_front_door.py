@@ -123,6 +123,47 @@ def test_one_ratio_however_it_is_stated(metric):
     assert said["threshold"] == pytest.approx(1 / 6, abs=0.005)
 
 
+@pytest.mark.parametrize(
+    "metric",
+    [
+        GainMetric.from_costs([[0, 5], [1, 0]], ["cancer", "healthy"]),
+        GainMetric.from_costs([[0, 1], [5, 0]], ["healthy", "cancer"]),
+        CostMetric({("cancer", "healthy"): 5, ("healthy", "cancer"): 1}),
+        [[0, -5], [-1, 0]],
+    ],
+)
+@pytest.mark.parametrize(("positive", "ratio"), [("cancer", 5), (None, 5), ("healthy", 0.2)])
+def test_a_matrix_keeps_its_classes_whichever_is_positive(metric, positive, ratio):
+    cases = CASES.replace({"ill": {"yes": "cancer", "no": "healthy"}})
+    cases["risk"] = 1 - cases.risk if positive == "healthy" else cases.risk
+    said = whichmetric.fit(cases, **RISK | {"positive": positive}, metric=metric).summary
+    assert said["cost_ratio"] == pytest.approx(ratio)
+
+
+@pytest.mark.parametrize(("harm", "outcome"), [("miss", "yes"), ("false_alarm", "no")])
+def test_a_plain_cut_keeps_to_a_cap_on_either_mistake(harm, outcome):
+    cap = Constraints(harms_at_most={harm: 0.02})
+    result = whichmetric.fit(CASES, **RISK, cost_ratio=1, constraints=cap)
+    tuned_on = result.predict(CASES.head(450))
+    wrong = (tuned_on.ill == outcome) & (tuned_on.flagged == (outcome == "no"))
+    assert wrong.sum() in (8, 9)
+
+
+@pytest.mark.parametrize(
+    "limit",
+    [{"recall_at_least": 95}, {"flagged_at_most": np.nan}, {"harms_at_most": {"miss": -1}}],
+)
+def test_a_limit_that_is_no_share_is_refused(limit):
+    with pytest.raises(ValueError, match="Give"):
+        Constraints(**limit)
+
+
+def test_a_study_is_not_looked_for_in_a_new_database(tmp_path):
+    with pytest.raises(InputError, match="no database"):
+        whichmetric.load_study("http://127.0.0.1:8501/?study=a", db=tmp_path / "typo.db")
+    assert not (tmp_path / "typo.db").exists()
+
+
 def test_a_metric_brings_its_positive_class_its_amounts_and_its_limits(tmp_path):
     costs = {"miss_cost": "age", "false_alarm_cost": 20, "review_cost": 2, "review_at_most": 0.1}
     floor, healthy = Constraints(recall_at_least=0.97), {"time": "visit", "reverse": "risk"}
@@ -223,6 +264,9 @@ def test_a_study_with_nothing_to_ask_is_not_stored():
     ("options", "words"),
     [
         ({"cost_ratio": "5"}, "must be a number"),
+        ({"cost_ratio": None, "metric": {"miss": 5, "false_alarm": 1}}, "holds no metric"),
+        ({"current_cut": 30, "probabilities": True}, "from 0 to 1"),
+        ({"constraints": Constraints(harms_at_most={"miss": 0, "false_alarm": 0})}, "No rule can"),
         ({"constraints": Constraints(harms_at_most=(("review", 0.1),))}, "no harm 'review'"),
         ({"constraints": Constraints(harms_at_most=(("mis", 0.1),))}, "'miss', 'false_alarm'"),
     ],

@@ -83,7 +83,7 @@ def test_it_stops_when_settled_and_is_pure():
     search = CostSearch(PROBLEMS["loans"])
     answers = SimulatedExpert(LENDER).take(search)
     assert 5 <= len(answers) < 30
-    assert search.is_settled(answers) and not search.is_settled(answers[:-1])
+    assert search.ask(answers) is None and search.ask(answers[:-1])
     assert CostSearch(loans()).ask(answers[:6]) == answers[6].question
     assert CostSearch(loans(), stop_within=None).ask(answers) is not None
     estimate = search.estimate(answers)
@@ -93,7 +93,9 @@ def test_it_stops_when_settled_and_is_pure():
 
 def test_later_answers_outvote_a_first_slip():
     search, expert = CostSearch(PROBLEMS["loans"], stop_within=None), SimulatedExpert(LENDER)
-    question = search.at_ratio("review", "false_alarm", 2, [])
+    rest = {"miss": 10, "missed_amount": 1000}
+    sides = {"false_alarm": 60, "review": 40}, {"false_alarm": 20, "review": 60}
+    question = CostQuestion(rest | sides[0], rest | sides[1], 1000)
     slip = Answer(question, SimulatedExpert(LENDER, slip=1).choose(question))
     estimate = search.estimate(expert.take(search, [slip]))
     assert estimate.costs["review"] == pytest.approx(0.37, rel=0.15)

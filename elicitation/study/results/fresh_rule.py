@@ -10,6 +10,7 @@ from elicitation.study.results.evaluation import Interval, evaluate_together, in
 from elicitation.study.tasks.rows import KnownRows, Rows
 from elicitation.study.tasks.rules import CostRule, GainRule, Rule, ThresholdRule
 from metrics import FLAG_NOBODY, ChanceCurve, Constraints, CostMetric, DecisionProblem, RatioMetric
+from metrics.calibration import FARTHEST_SCORE
 from metrics.confusion import share
 from metrics.costs import AMOUNT_ARGUMENTS
 from metrics.regret import Metric, shortfall
@@ -84,7 +85,7 @@ def _cut(
 ) -> Rule:
     """The best cut by the calibrated chances, among those that keep to the limits."""
     reverse = rule.flag_when == "<="
-    scores = rows.rising_scores(rule.score, reverse).clip(-1e300, 1e300)
+    scores = rows.rising_scores(rule.score, reverse).clip(-FARTHEST_SCORE, FARTHEST_SCORE)
     chances = ChanceCurve.fit(rows.y, scores, rows.weights)(scores)
     as_each_class = np.concatenate([rows.weights * chances, rows.weights * (1 - chances)])
     expected = Sweep.from_scores(np.repeat([1, 0], len(scores)), np.tile(scores, 2), as_each_class)

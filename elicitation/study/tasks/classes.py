@@ -24,6 +24,27 @@ from metrics.reweighting import reweight
 from metrics.sweep import Sweep
 
 
+def for_many(metric: Metric, classes: tuple[str, ...]) -> MatrixMetric:
+    """The metric with its rows and columns in the order of these classes."""
+    if isinstance(metric, CostMetric) and metric.classes:
+        metric = as_gains(metric)
+    if isinstance(metric, RatioMetric | CostMetric):
+        raise InputError(
+            f"This metric is for two classes, but the outcome has {len(classes)}.",
+            "Use a metric such as g_mean, or choose which values count as positive.",
+            "positive",
+        )
+    with refusals("metric"):
+        return as_matrix_metric(metric, len(classes)).for_classes(classes)
+
+
+def as_gains(metric: CostMetric) -> GainMetric:
+    """Costs of one class taken for another, as a matrix with those classes' names."""
+    assert metric.classes
+    costs = cost_matrix(metric.costs, metric.classes)
+    return GainMetric.from_costs(costs, list(map(str, metric.classes)))
+
+
 class ClassesTask(CostedTask):
     name = "classes"
     forms = ("matrix", "named")
@@ -79,18 +100,7 @@ class ClassesTask(CostedTask):
         return GainMetric.from_costs(cost_matrix(costs, self._indexes))
 
     def suited(self, metric: Metric) -> MatrixMetric:
-        classes = self.summary.classes
-        if isinstance(metric, CostMetric) and metric.classes:
-            named = GainMetric.from_costs(cost_matrix(metric.costs, metric.classes))
-            metric = replace(named, classes=tuple(map(str, metric.classes)))
-        if isinstance(metric, RatioMetric | CostMetric):
-            raise InputError(
-                f"This metric is for two classes, but the outcome has {len(classes)}.",
-                "Use a metric such as g_mean, or choose which values count as positive.",
-                "positive",
-            )
-        with refusals("metric"):
-            return as_matrix_metric(metric.for_classes(classes), len(classes))
+        return for_many(metric, self.summary.classes)
 
     def best_rule(self, metric: Metric, constraints: Constraints = NO_LIMITS) -> GainRule:
         """One fixed rule, never a random mixture, so that a case always gets the same decision."""

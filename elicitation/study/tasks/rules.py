@@ -17,7 +17,7 @@ from elicitation.study.tasks.rows import Rows
 from metrics import FLAG_NOBODY
 from metrics.calibration import ChanceCurve
 from metrics.costs import FLAG, FLAG_ACTIONS, FLAG_CELLS, PASS, REVIEW, least_cost_actions
-from metrics.reweighting import decide
+from metrics.gain_search import decide
 from metrics.weighted_erm import Loss
 
 UNDECIDED = -1
@@ -25,7 +25,7 @@ UNDECIDED = -1
 
 
 class Rule:
-    """FairLock rows into actions: pass (0), flag (1) and review (2), or the classes' indexes."""
+    """Turns rows into actions: pass (0), flag (1) and review (2), or the classes' indexes."""
 
     kind: ClassVar[str]
 

@@ -8,7 +8,7 @@ from elicitation.views.lessons.lesson import Knob, Lesson
 from elicitation.views.markup import Block, note
 from elicitation.views.words import percent
 from metrics import GainMetric
-from metrics.reweighting import decide
+from metrics.gain_search import decide
 
 _NAMES, _SHARES = ("Routine", "Soon", "Urgent"), np.array([0.55, 0.33, 0.12])
 _CENTRES, _REACH = np.array([[-1.1, -0.6], [1.1, -0.6], [0, 1.2]]), 4.0

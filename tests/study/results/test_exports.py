@@ -149,6 +149,20 @@ def test_the_snippet_decides_every_row_as_predict_does(case, monkeypatch):
     assert made["cases"][case.column].tolist() == case.decisions
 
 
+def test_a_frames_snippet_and_its_metric_break_ties_as_predict_does(tmp_path, monkeypatch):
+    """At (0.5, 0.4, 0.1), the first two classes are each expected to cost 0.6."""
+    chances = [(0.5, 0.4, 0.1), (0.1, 0.8, 0.1), (0.1, 0.1, 0.8)] * 20
+    frame = pd.DataFrame(chances, columns=["p_a", "p_b", "p_c"]).assign(y=list("abc") * 20)
+    metric = whichmetric.GainMetric.from_costs([[0, 1, 2], [1, 0, 1], [2, 1, 0]])
+    result = whichmetric.fit(frame, "y", score=list(frame)[:3], probabilities=True, metric=metric)
+    monkeypatch.chdir(tmp_path)
+    frame.to_parquet("new_cases.parquet")
+    exec(snippet(result.findings, result.task), made := {})
+    for decided in made["cases"], result.predict(frame):
+        assert decided.predicted.tolist() == frame.y.tolist()
+    assert metric.decide(chances, list("abc")).tolist() == frame.y.tolist()
+
+
 def test_metric_json_decides_every_row_as_predict_does(case):
     rule = json.loads((case.folder / "metric.json").read_bytes())["rule"]
     if rule["kind"] == "weighted_fit":

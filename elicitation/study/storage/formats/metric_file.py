@@ -24,7 +24,7 @@ from elicitation.study.storage.formats.decisions import (
     StoredRule,
 )
 from elicitation.study.storage.formats.study import StoredGrouping, StoredWording
-from metrics import CostMetric, GainMetric, LinearMetric, RatioMetric
+from metrics import CostMetric, GainMetric, RatioMetric
 from metrics.metric import metric_fields
 from metrics.multiclass import MeanOfRecalls
 from metrics.regret import Metric
@@ -121,13 +121,8 @@ def read_metric(content: bytes) -> Metric:
     with refusals("metric"):
         fields = metric_fields(data if isinstance(data, dict) else {"gain": data})
         kinds = {"numerator": RatioMetric, "gain": GainMetric, "costs": CostMetric}
-        kind = next((kind for key, kind in kinds.items() if key in fields), MeanOfRecalls)
-        return _for_two_classes(kind.from_dict(fields))  # type: ignore[attr-defined]
-
-
-def _for_two_classes(metric: Metric) -> Metric:
-    """A 2 × 2 gain matrix is a linear metric, with the positive class second."""
-    if not (isinstance(metric, GainMetric) and metric.is_linear and len(metric.gain) == 2):
-        return metric
-    (cleared, false_alarm), (miss, found) = metric.gain.tolist()
-    return LinearMetric.from_costs(miss=found - miss, false_alarm=cleared - false_alarm)
+        for key, kind in (kinds | {"name": MeanOfRecalls}).items():
+            if key in fields:
+                return kind.from_dict(fields)  # type: ignore[union-attr]
+    remedy = "Use a metric.json, the result of a metric's to_json, or a gain matrix."
+    raise InputError("The file holds no metric.", remedy, "metric")

@@ -9,12 +9,11 @@ from elicitation.study.models.scored import ScoredTable
 from elicitation.study.tasks.cuts.rounding import gap_around, shortest
 from elicitation.study.tasks.rules import ThresholdRule
 from metrics import Confusion
-from metrics.calibration import ChanceCurve
+from metrics.calibration import FARTHEST_SCORE, ChanceCurve
 from metrics.sweep import Sweep
 
 _MOST_CUTS = 5000
 _DIGITS_OF_A_CHANCE = 3
-_ENDLESS = 1e300
 
 
 class Cuts:
@@ -77,7 +76,7 @@ class Cuts:
     def range(self) -> tuple[float, float]:
         """The lowest and the highest finite score, on their own scale."""
         scores = self.tuning_rows[1]
-        finite = scores[np.abs(scores) < _ENDLESS]
+        finite = scores[np.abs(scores) < FARTHEST_SCORE]
         ends = [self._own(end) for end in (finite.min(), finite.max())] if len(finite) else [0, 0]
         return min(ends), max(ends)
 
@@ -93,7 +92,7 @@ class Cuts:
         if math.isinf(rising):
             return self._rule(rising)
         gap = gap_around(rising, self.every_score)
-        ends = [end for end in gap if abs(end) < _ENDLESS] or [0.0]
+        ends = [end for end in gap if abs(end) < FARTHEST_SCORE] or [0.0]
         return self._rule(shortest(gap, sum(ends) / len(ends)))
 
     def _rule(self, rising: float, rounded: float | None = None) -> ThresholdRule:

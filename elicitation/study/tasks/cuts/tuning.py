@@ -149,7 +149,9 @@ class Tuning:
         recall, most = constraints.recall_at_least, constraints.flagged_at_most
         rules = every[(every.flagged > 0) & Constraints(recall_at_least=recall).allow(every)]
         finding = f" that finds {100 * recall:.10g}%" if recall else ""
-        if most is not None and rules.flagged.min() > most:
+        if constraints.harms_at_most:
+            why = "Fewer of one mistake always means more of the other."
+        elif most is not None and rules.flagged.min() > most:
             fewest = f"{1000 * rules.flagged.min():,.1f} cases in 1,000"
             why = f"The most sparing rule{finding or ' that finds anything'} flags {fewest}."
         else:
