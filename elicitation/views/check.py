@@ -50,7 +50,12 @@ def sentence(check: Check) -> str:
     if check.too_few:
         return f"The rule holds as far as {rows} can tell, but there are too few cases to be sure."
     within_luck = when(check.rise > ALLOWED_RISE, ", which luck could explain")
-    return f"The rule holds: on {rows}, {_cost_clause(check)}{within_luck}."
+    near_miss = when(_misses_a_limit(check), " It missed a signed limit, but that may be luck.")
+    return f"The rule holds: on {rows}, {_cost_clause(check)}{within_luck}.{near_miss}"
+
+
+def _misses_a_limit(check: Check) -> bool:
+    return any(limit.breach for limit in check.limits)
 
 
 def _cost_clause(check: Check) -> str:
@@ -69,7 +74,9 @@ def _more_or_less(rise: float) -> str:
 def tone(check: Check) -> Tone:
     if check.holds is None:
         return "info"
-    return "warning" if check.too_few else "good" if check.holds else "error"
+    if not check.holds:
+        return "error"
+    return "warning" if check.too_few or _misses_a_limit(check) else "good"
 
 
 def reasons(check: Check) -> list[str]:

@@ -143,7 +143,7 @@ def how_judged(findings: Findings) -> str:
     said = ["These rows played no part in fitting the model or choosing the rule."]
     if judgement.repeats:
         rounds = when(
-            judgement.repeats > 1, f" The counts are means of {judgement.repeats} rounds."
+            judgement.repeats > 1, f" The counts are averages of {judgement.repeats} rounds."
         )
         said = [f"To use every row, each was decided by a rule made without it.{rounds}"]
     if settings.weight:

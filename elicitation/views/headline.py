@@ -93,6 +93,8 @@ def comparison(findings: Findings) -> tuple[str, Tone]:
     passed_over = findings.today or findings.baselines[0]
     if passed_over is not usual:
         said += f" {sentence_case(in_a_sentence(findings, passed_over))} would break the limits."
+        if passed_over.standing == "worse":
+            said += f" To keep to them, this rule {_margin(findings, passed_over, 'that')}."
     if usual.standing != "better":
         return said, tone
     for other in findings.baselines:

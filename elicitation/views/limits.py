@@ -51,17 +51,18 @@ def read(typed: str, question: LimitQuestion, option: LimitOption) -> Limit:
 
     >>> misses, flagged = LimitOption("miss", 30, 0, 370), LimitOption("flagged", 400, 0, 1000)
     >>> read("95%", LimitQuestion((misses, flagged)), misses)
-    Limit(harm='miss', at_most=18)
+    Limit(harm='miss', at_most=18.5)
     """
     floor, out_of = _is_floor(question, option), words.amount(option.out_of)
     if not (match := _NUMBER.fullmatch(typed.strip())):
         example = words.about(option.out_of - option.shown if floor else option.shown)
         raise InputError(f"Type a whole number, such as {example}, or a percentage.")
     if match[1]:
-        number = int(re.sub(r"\D", "", match[1]))
-    else:
-        exact = round(float(match[2].replace(",", ".")) / 100 * option.out_of, 6)
-        number = math.ceil(exact) if floor else math.floor(exact)
+        number: float = int(re.sub(r"\D", "", match[1]))
+        if floor:
+            _require_no_percentage(number, option)
+    else:  # It stays exact, so that the result speaks of 95% and not of 95.3%.
+        number = round(float(match[2].replace(",", ".")) / 100 * option.out_of, 6)
     if number > option.out_of:
         raise InputError(f"There are only {out_of} in all.", "Type a smaller number.")
     limit = Limit(option.harm, option.out_of - number if floor else number)
@@ -74,17 +75,28 @@ def read(typed: str, question: LimitQuestion, option: LimitOption) -> Limit:
     return limit
 
 
+def _require_no_percentage(floor: float, option: LimitOption) -> None:
+    """A count such as 95 that asks for less than was turned down may well lack its sign."""
+    if 50 <= floor <= min(100, option.out_of - option.shown) and option.out_of > 100:
+        share = words.percent(floor / option.out_of)
+        raise InputError(
+            f"{floor} of the {words.amount(option.out_of)} is only {share}.",
+            f"If you mean that, type {share}. Otherwise type {floor}%.",
+        )
+
+
 def stated(question: LimitQuestion, limit: Limit, terms: Terms) -> str:
     """A limit, the way round in which it was asked for."""
     option = question.option(limit.harm)
     if option is None:
         return "No limit"
     if _is_floor(question, option):
-        found = words.amount(option.out_of - limit.at_most)
+        found = words.amount(math.ceil(round(option.out_of - limit.at_most, 6)))
         return f"At least {found} of the {words.amount(option.out_of)} found"
-    if limit.at_most == 0 and not is_amount(option.harm):
+    most = limit.at_most if is_amount(option.harm) else math.floor(limit.at_most)
+    if most == 0 and not is_amount(option.harm):
         return f"No {terms.noun(option.harm).many}"
-    return f"At most {terms.count(option.harm, limit.at_most)}"
+    return f"At most {terms.count(option.harm, most)}"
 
 
 def _so_much(option: LimitOption, terms: Terms) -> str:

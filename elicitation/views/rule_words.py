@@ -18,7 +18,7 @@ from elicitation.views.words import joined
 
 ColumnOf = Callable[[str], Column] | None
 
-REVIEWS_ARE_RIGHT = "A review is taken to get the case right."
+REVIEWS_ARE_RIGHT = "This assumes that every review gets its case right."
 _CHANCE = Column("chance", Kind.NUMBER, percent=True)
 
 

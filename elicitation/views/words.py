@@ -165,7 +165,9 @@ def worth(found: Worth, harms: Harms, shifts: bool = False) -> str:
     else:
         times = f"about {counted(_estimate(found), milder)}{_range(found)}"
     moving = ", at the best rule. That shifts as the mistakes become more or less common"
-    return f"One {worse.one} is as bad as {times}{when(shifts, moving)}."
+    counted_twice = {COUNTED_BY[harm] for harm in harms if harm in COUNTED_BY}
+    apart = when(counted_twice & {found.harm, found.against}, ", not counting the amount at stake")
+    return f"One {worse.one} is as bad as {times}{apart}{when(shifts, moving)}."
 
 
 def worth_figure(found: Worth) -> str:

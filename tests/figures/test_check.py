@@ -107,6 +107,7 @@ def test_two_limits_share_the_risk_of_a_false_alarm():
         alarms = round(2000 * flagged) - 516
         said = rule.check(later(516, 48, alarms, 1436 - alarms)).summary
         assert [limit["broken"] for limit in said["limits"]] == [broken, False]
+        assert ("missed a signed limit, but that may be luck" in said["sentence"]) != broken
 
 
 def test_a_broken_limit_fails_however_little_it_costs():

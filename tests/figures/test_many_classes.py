@@ -70,6 +70,7 @@ def test_the_report(fitted):
     assert report.says("# held-out") == [500]
     assert report.row("This rule", ["Cost per 1,000", *FOUND]) == [2 * OUR_COST, 172, 104, 76]
     assert report.row("Likeliest", ["Cost per 1,000", *FOUND]) == [2 * USUAL_COST, 228, 104, 46]
+    assert report.row("This rule", ["Mistakes in all"]) == [148]
     assert matrix(report, "This rule") == CHEAPEST
     assert matrix(report, "Likeliest class") == LIKELIEST
     assert matrix(report, "Cost of an error") == COSTS

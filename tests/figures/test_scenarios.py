@@ -53,6 +53,7 @@ def test_a_cap_is_compared_with_rules_that_keep_to_it():
     assert page.says("costs # less than “flag nobody”") == [1 - (7 * 89 + 8) / (7 * 141)]
     assert page.cell("Cut at 0.5", "Beside") == "It breaks the limits"
     assert "This rule is worse" not in page.text
+    assert page.says("To keep to them, this rule costs # more") == [(7 * 89 + 8) / 389 - 1]
     assert page.says("broke a limit…at most 110 in 1,000 cases, but the figure is #") == [120]
     assert "may be chance" in page.text
 

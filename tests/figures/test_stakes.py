@@ -34,7 +34,7 @@ def test_the_costs_and_the_rule(reviewed):
     ]
     assert reviewed.says("Review each case with “risk” from # to #") == [0.1, 0.75]
     assert reviewed.says("Pass it at # or less, and flag it at # or more") == [0.1, 0.75]
-    assert "A review is taken to get the case right" in reviewed.text
+    assert "every review gets its case right" in reviewed.text
 
 
 def test_beside_the_best_single_cut(reviewed):

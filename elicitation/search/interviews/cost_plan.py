@@ -138,7 +138,7 @@ class _CostFlow(Flow):
     def consequence(self) -> Consequence:
         costs = self._estimate.costs
         rule = self._outcome(costs)
-        harm = max(costs, key=lambda each: costs[each] * rule[each])
+        harm = _at_issue(costs, rule)
         stricter, looser = (self._neighbour(rule, harm, side) for side in (1, -1))
         return Consequence(harm, stricter, rule, looser, self._unlimited.total)
 
@@ -193,3 +193,10 @@ class _CostFlow(Flow):
             if less[harm] > 0 and min(less.values()) < 0:
                 return other
         return None
+
+
+def _at_issue(costs: Mapping[Harm, float], rule: ByHarm) -> Harm:
+    """What a stricter rule has less of: what is missed or, among classes, the worst mistake."""
+    if missed := [harm for harm in ("miss", "missed_amount") if harm in costs]:
+        return max(missed, key=lambda harm: costs[harm] * rule[harm])
+    return max(costs, key=lambda harm: (rule[harm] > 0, costs[harm]))

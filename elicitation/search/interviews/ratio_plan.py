@@ -166,9 +166,10 @@ class _RatioFlow(Flow):
             rule = best_within(self.plan.boundary, metric, self._constraints)
         found = round(rule.recall * self._pairs.positives)
         false_alarms = round(rule.false_alarm_rate * self._pairs.negatives)
-        if self._constraints.allow(rule):  # Then rounding must not seem to break a cap.
-            most_flagged = int(self._pairs.window_of(self._constraints).flagged)
-            found = min(found, most_flagged)
+        if self._constraints.allow(rule):  # Then rounding must not seem to break a limit.
+            window = self._pairs.window_of(self._constraints)
+            most_flagged = int(window.flagged)
+            found = min(max(found, self._pairs.positives - int(window.misses)), most_flagged)
             false_alarms = min(false_alarms, most_flagged - found)
         return self._pairs.system(self._pairs.positives - found, false_alarms)
 

@@ -22,6 +22,9 @@ from elicitation.study.tasks.rows import KnownRows
 from elicitation.study.tasks.rules import Rule
 from elicitation.study.tasks.task import Task
 
+_MOST_STANDARD_ERRORS = 4
+"""The held-out quarter's own noise is two of them."""
+
 Procedure = Callable[[Task], Mapping[str, Rule]]
 """Makes named rules from a task's tuning rows, the study's own first, and always in one order.
 
@@ -161,16 +164,29 @@ def _cross_validated(
         return None
     repeats = len(folds) // outer.PARTS
     pooled = _pooled(task, folds, list(map(_on_held_out_rows, tasks, remade)), repeats)
-    if twin := _twin_of_the_first(task, rules):
-        pooled.decisions[0] = pooled.decisions[twin]
-    return pooled, repeats
-
-
-def _twin_of_the_first(task: Task, rules: Sequence[Rule]) -> int | None:
-    """Which other rule decides every row as the first does. One rule must not get two figures."""
     every_row = np.ones(len(task.table.scored.y))
     ours, *others = (rule.decide(task.rows(every_row, rule)) for rule in rules)
-    return next((at for at, theirs in enumerate(others, 1) if np.array_equal(ours, theirs)), None)
+    # One rule must not get two figures.
+    twins = [at for at, theirs in enumerate(others, 1) if np.array_equal(ours, theirs)]
+    if twins:
+        pooled.decisions[0] = pooled.decisions[twins[0]]
+    return (pooled, repeats) if _stands_for(pooled, ours, task) else None
+
+
+def _stands_for(pooled: _Decided, decisions: np.ndarray, task: Task) -> bool:
+    """Whether the folds' first rules take each action about as often as the study's own does.
+
+    They need not: a limit can push some folds' cuts past a long run of tied scores.
+    """
+    weights, actions = pooled.rows.weights, pooled.rows.shape[1]
+    ours, theirs = (
+        np.bincount(each, weights, actions) / weights.sum()
+        for each in (decisions[pooled.places], pooled.decisions[0])
+    )
+    cases = task.table.separate_cases(np.bincount(pooled.places, weights, len(decisions))).sum()
+    mean = (ours + theirs) / 2
+    variance = mean * (1 - mean) / cases
+    return bool(((ours - theirs) ** 2 <= _MOST_STANDARD_ERRORS**2 * variance + 1e-12).all())
 
 
 @per_task(1)

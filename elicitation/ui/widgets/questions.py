@@ -104,7 +104,10 @@ class Questions:
         show(paragraph(tag("b", asked)), aside(turned_down))
         with st.form(f"limit-{position}-{option.harm}", border=False), refusals_shown():
             label = limits.field_label(question, option)
-            typed = st.text_input(label, max_chars=24, autocomplete="off", width=240)
+            hint = "A number, or a percentage with %"
+            typed = st.text_input(
+                label, max_chars=24, autocomplete="off", placeholder=hint, width=300
+            )
             if st.form_submit_button("Set this limit", type="primary"):
                 limit = limits.read(typed, question, option)
                 if not self.screen.interview.accepts(limit):

@@ -126,7 +126,7 @@ class SettingsFields:
             "Can a person review the doubtful ones?",
             {False: "No", True: "Yes"},
             False,
-            help="A review costs time, and is taken to get the case right.",
+            help="A review costs time, and is assumed to get its case right.",
         )
         if chosen["review"]:
             chosen["review_at_most"] = form.number(

@@ -84,7 +84,7 @@ class _Fields:
 
     def _amount(self, now: Noun | None) -> Noun | None:
         hint = "One unit of what is at stake, once it is lost: euro lost."
-        noun = self.noun("the amount", now or Noun("", ""), hint)
+        noun = self.noun("an amount lost", now or Noun("", ""), hint)
         return noun if noun.one else None
 
     def _actions(self, now: Actions, review: bool) -> Actions:

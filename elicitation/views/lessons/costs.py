@@ -142,6 +142,6 @@ question differ in two harms only, so here the line is upright (misses against f
 A person can slip, so the search rules nothing out for good. It keeps a normal distribution over
 $\log c$, and asks about the two harms whose ratio is expected to matter most to the rule. The same
 search finds a whole matrix of costs, where the picture would need a dimension for each cell. A
-review is taken to get the case right.
+review is assumed to get its case right.
 """,
 )

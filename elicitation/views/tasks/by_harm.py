@@ -20,9 +20,10 @@ def outcome(found: Outcome, terms: ScenarioTerms, worth: Tile) -> Iterator[Block
         "false_alarm": when(flagged, f"{percent(caught / (flagged or 1))} of flags are right"),
         "review": cases,
     }
+    sizes = {harm: amount(tally.harm(harm)) for harm in terms.harms}
     done = [
-        (amount(tally.harm(harm)), noun.many, small_print.get(str(harm), ""))
-        for harm, noun in terms.harms.items()
+        (shown, terms.harms[harm].after(shown == "1"), small_print.get(str(harm), ""))
+        for harm, shown in sizes.items()
     ]
     yield tiles([*done, (amount(flagged), "flagged", cases), worth])
     if "review" in terms.harms:

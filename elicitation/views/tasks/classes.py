@@ -98,7 +98,8 @@ def counts(findings: Findings) -> dict[str, Figure]:
     sizes = zip(
         findings.study.class_names, findings.trial.evaluation.tally.class_sizes, strict=True
     )
-    return {f"{quoted(name)} found, of {amount(n)}": found(i) for i, (name, n) in enumerate(sizes)}
+    each = {f"{quoted(name)} found, of {amount(n)}": found(i) for i, (name, n) in enumerate(sizes)}
+    return {"Mistakes in all": errors(findings)["mistakes in all"]} | each
 
 
 def told(findings: Findings) -> list[str]:

@@ -61,6 +61,14 @@ def test_the_owners_cap_holds_in_every_question_and_is_not_the_experts():
     assert not done.elicited.constraints
 
 
+@pytest.mark.parametrize("false_alarm", [0.1, 1, 10])
+def test_a_stricter_lender_always_loses_less(false_alarm):
+    lender = SimulatedExpert(LENDER | {"false_alarm": false_alarm})
+    shown = finish(Interview(CostPlan(LOANS)), lender).log.steps[-1].turn.question
+    lost = [each["missed_amount"] for each in (shown.stricter, shown.rule, shown.looser) if each]
+    assert lost == sorted(set(lost))
+
+
 def test_choosing_a_stricter_rule_lessens_that_harm():
     last = finish(Interview(CostPlan(QUEUE)), SimulatedExpert(MODERATOR)).with_step(Request.UNDO)
     shown = last.turn.question

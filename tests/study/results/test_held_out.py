@@ -252,3 +252,13 @@ def test_own_scores_of_a_rare_class_are_judged_on_every_row():
     scenario = Scenario("", LinearMetric.from_costs(9, 1))
     judged = compute_findings(Study(Wording(), task.summary, adopted=scenario), task).judgement
     assert (judged.row_count, judged.repeats) == (7000, 5)
+
+
+def test_folds_whose_rules_are_unlike_the_studys_do_not_speak_for_it():
+    """The study's rule flags a fifth of the rows, and each fold's a half."""
+    task = task_on(patients(), scores=("risk",))
+    ours, theirs = (ThresholdRule(patients().risk.quantile(q), "risk") for q in (0.8, 0.5))
+    judgement = judge(task, lambda each: {"Ours": ours if each is task else theirs})
+    held_out = task.rows(task.table.scored.held_out)
+    assert (judgement.repeats, judgement.row_count) == (0, 150)
+    assert judgement.trials[0].evaluation.tally.confusion.flagged == ours.decide(held_out).sum()
