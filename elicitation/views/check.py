@@ -47,10 +47,11 @@ def sentence(check: Check) -> str:
         faults.append(f"it breaks {'a signed limit' if broken == 1 else f'{broken} signed limits'}")
     if faults:
         return f"The rule no longer holds: on {rows}, {joined(faults)}."
-    if check.too_few:
-        return f"The rule holds as far as {rows} can tell, but there are too few cases to be sure."
-    within_luck = when(check.rise > ALLOWED_RISE, ", which luck could explain")
     near_miss = when(_misses_a_limit(check), " It missed a signed limit, but that may be luck.")
+    if check.too_few:
+        unsure = "but there are too few cases to be sure"
+        return f"The rule holds as far as {rows} can tell, {unsure}.{near_miss}"
+    within_luck = when(check.rise > ALLOWED_RISE, ", which luck could explain")
     return f"The rule holds: on {rows}, {_cost_clause(check)}{within_luck}.{near_miss}"
 
 

@@ -28,7 +28,8 @@ def test_a_number_or_a_percentage(typed, option, at_most, said):
 
 
 @pytest.mark.parametrize(
-    ("typed", "cause"), [("95", "95 of the 233 is only 41%"), ("234", "only 233"), ("most", "186")]
+    ("typed", "cause"),
+    [("95", "95 of the 233 is only 41%"), ("234", "only 233"), ("most", "whole number")],
 )
 def test_what_cannot_be_meant(typed, cause):
     with pytest.raises(InputError, match=cause):

@@ -196,7 +196,9 @@ class _CostFlow(Flow):
 
 
 def _at_issue(costs: Mapping[Harm, float], rule: ByHarm) -> Harm:
-    """What a stricter rule has less of: what is missed or, among classes, the worst mistake."""
-    if missed := [harm for harm in ("miss", "missed_amount") if harm in costs]:
-        return max(missed, key=lambda harm: costs[harm] * rule[harm])
-    return max(costs, key=lambda harm: (rule[harm] > 0, costs[harm]))
+    """What a stricter rule has less of: the harm that costs most in all, but never false alarms.
+
+    Nobody would call a lender stricter for approving more.
+    """
+    missed = [harm for harm in ("miss", "missed_amount") if harm in costs]
+    return max(missed or costs, key=lambda harm: costs[harm] * rule[harm])

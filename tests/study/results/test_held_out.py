@@ -260,5 +260,5 @@ def test_folds_whose_rules_are_unlike_the_studys_do_not_speak_for_it():
     ours, theirs = (ThresholdRule(patients().risk.quantile(q), "risk") for q in (0.8, 0.5))
     judgement = judge(task, lambda each: {"Ours": ours if each is task else theirs})
     held_out = task.rows(task.table.scored.held_out)
-    assert (judgement.repeats, judgement.row_count) == (0, 150)
+    assert (judgement.repeats, judgement.row_count) == (0, len(held_out.y))
     assert judgement.trials[0].evaluation.tally.confusion.flagged == ours.decide(held_out).sum()
