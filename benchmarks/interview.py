@@ -137,6 +137,23 @@ def interviewed(kind: str) -> dict[str, str]:
     return row
 
 
+def tiring() -> dict[str, str]:
+    """A few wild results make its mean, so it matters whether the owner is told of them."""
+    trials = []
+    for case in cases():
+        expert = Tires(case.metric, seed=case.seed)
+        done = finish(Interview(RatioPlan(case.boundary, seed=case.seed)), expert)
+        warned = bool(done.failed_checks) or not done.confirmed
+        trials.append((case.regret(rule_of(done, case.boundary)), warned))
+    regrets, warnings = np.transpose(trials)
+    return {
+        "Median regret": f"{np.median(regrets):.1%}",
+        "Mean": f"{regrets.mean():.1%}",
+        "Above 10%": f"{np.mean(regrets > 0.1):.0%}",
+        "Of those, the owner is warned of": f"{warnings[regrets > 0.1].mean():.0%}",
+    }
+
+
 def limited(words: str, limits: Constraints, ratio: float, kind: str) -> dict[str, str]:
     trials = []
     for case in cases(EXPERTS_A_BOUNDARY // 3):
@@ -174,6 +191,7 @@ def shifting(kind: str) -> dict[str, str]:
 def main() -> None:
     show("The search", [searched(kind, stop) for kind in KINDS for stop in (None, 0.03)])
     show("Screens, mean / most, and mean regret", [interviewed(kind) for kind in KINDS])
+    show("An expert who tires", [tiring()])
     holders = [
         ("at least 95% recall", Constraints(recall_at_least=0.95), 11),
         ("at most 20% flagged", Constraints(flagged_at_most=0.2), 11),

@@ -101,19 +101,21 @@ class Flow(ABC):
         """The search's evidence.
 
         Choosing a neighbour counts as one more answer, since it too can be a slip. Choosing the
-        same side the second time overrules the answers that led elsewhere. The third time ends the
-        interview, so nothing could replace them.
+        same side the second time overrules the answers that led elsewhere, unless the third choice
+        turns back. The third itself overrules nothing: it ends the interview, so nothing could
+        replace them.
         """
+        verdicts = [reply for reply in self._within_limits if reply.turn.stage is Stage.CONFIRM]
+        one_side = len({reply.choice for reply in verdicts[:3]}) == 1
+        insisting = verdicts[1] if one_side and len(verdicts) > 1 else None
         answers: list[Answer] = []
-        verdicts: list[Response] = []
         for reply in self._within_limits:
             if reply.turn.stage is Stage.CONFIRM:
                 choice = self.as_answer(reply.turn.question, Verdict(str(reply.choice)), answers)
-                if verdicts == [reply.choice]:
+                if reply is insisting:
                     overrules = Comparison.of(choice).overrules
                     answers = [each for each in answers if not overrules(Comparison.of(each))]
                 answers.append(choice)
-                verdicts.append(reply.choice)
             elif reply.turn.stage is not Stage.CHECK or self.progress.shifting:
                 answers.append(reply.answer)
         return answers

@@ -155,6 +155,14 @@ def test_one_slip_on_the_last_screen_is_outvoted_but_insisting_is_not():
     assert ratio_of(say(again, Verdict.LOOSER)) < breaks_even
 
 
+@pytest.mark.parametrize("side", [Verdict.STRICTER, Verdict.LOOSER])
+def test_turning_back_restores_the_answers_that_were_overruled(side):
+    interview, back = START, Verdict.LOOSER if side is Verdict.STRICTER else Verdict.STRICTER
+    for verdict in (side, side, back):
+        interview = say(up_to(Stage.CONFIRM, expert(8.3), interview), verdict)
+    assert interview.finished and 7 <= ratio_of(interview) <= 10
+
+
 def test_someone_who_turns_down_three_rules_ends_unconfirmed():
     interview = START
     for _ in range(3):
