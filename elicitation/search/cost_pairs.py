@@ -83,12 +83,12 @@ class CostPairs:
         allowed &= self._allowed(backdrop, one, other, high, other_low)
         faults[~allowed] = math.inf
 
-        seen = {earlier.pair for earlier in asked}
+        seen = set(map(_on_the_cards, asked))
         for _ in range(np.count_nonzero(allowed)):
             i, j = np.unravel_index(np.argmin(faults), faults.shape)
             sides = (low[i], other_high[j]), (high[i], other_low[j])
             question = self._question(backdrop, [one, other], sides, turn)
-            if question.pair not in seen:
+            if _on_the_cards(question) not in seen:
                 return question
             faults[i, j] = math.inf
         return None
@@ -170,6 +170,13 @@ class CostPairs:
             harm: int(units) * 10**power if power >= 0 else int(units) / 10**-power
             for harm, units, power in zip(self.harms, system, self._powers.tolist(), strict=True)
         }
+
+
+def _on_the_cards(question: CostQuestion) -> frozenset[tuple[tuple[Harm, float], ...]]:
+    """What differs. With that the same, a question looks like a repeat, whatever the rest is."""
+    return frozenset(
+        tuple((harm, system[harm]) for harm in question.differing) for system in question.pair
+    )
 
 
 def _round(values: Any, direction: np.ufunc) -> Any:

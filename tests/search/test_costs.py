@@ -67,6 +67,17 @@ def test_questions_are_new_round_and_possible(name):
             assert np.all(errors <= sizes + 1e-6)
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_the_same_figures_never_come_back_on_another_backdrop(seed):
+    search = CostSearch(PROBLEMS["loans"], 45, seed, stop_within=None)
+    questions = [a.question for a in SimulatedExpert(LENDER, waver=0.3, seed=seed).take(search)]
+    shown = {
+        (q.differing, *sorted(tuple(system[h] for h in q.differing) for system in q.pair))
+        for q in questions
+    }
+    assert len(shown) == 45
+
+
 @pytest.mark.parametrize(("name", "most"), [("loans", 0.02), ("classes", 0.05)])
 def test_an_exact_expert_gets_nearly_the_best_rule(name, most):
     problem, regrets = PROBLEMS[name], []
