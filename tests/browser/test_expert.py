@@ -13,6 +13,7 @@ from elicitation.study.results.findings import compute_findings
 from elicitation.study.storage.store import Store
 from elicitation.study.wording import Noun, Wording
 from elicitation.views.cards import CHOICES
+from elicitation.views.words import worth_figure
 from tests import studies
 from tests.simulation import expert
 from tests.studies import fitted, patients, scored
@@ -48,9 +49,16 @@ def test_from_an_invitation_on_a_phone_to_the_panel(new_page, server, owner):
     phone.get_by_label("Anything to add? (optional)").fill("It depends on age.")
     expect(phone.get_by_text("Your comment is saved.")).to_be_visible()  # It was never sent.
 
+    # Each invitation draws its own first question, so the estimate differs from run to run.
+    (worth,) = compute_findings(owner.study(), owner.task()).panel.counted[0].elicited.worths
+    assert 2.5 < worth.interval[0] < 4 < worth.interval[1] < 5
+    assert worth.ratio == pytest.approx(4, rel=0.1)
+    figure = worth_figure(worth)
+
     press(laptop, "Look for new answers")
     press(laptop, "Experts", "tab")
-    expect(laptop.get_by_role("row", name="A simulated expert")).to_contain_text("commented4 (")
+    row = laptop.get_by_role("row", name="A simulated expert")
+    expect(row).to_contain_text(f"commented{figure}")
     laptop.get_by_text("Their answers", exact=True).click()
     expect(laptop.get_by_text("It depends on age.")).to_be_visible()
     laptop.get_by_role("button", name="Revoke this link").click()
@@ -60,7 +68,7 @@ def test_from_an_invitation_on_a_phone_to_the_panel(new_page, server, owner):
 
     press(laptop, "Make a new link")
     visit(phone, laptop.locator("code").first.inner_text())
-    expect(phone.get_by_text("about 4 false alarms")).to_be_visible()
+    expect(phone.get_by_text(f"about {figure.split()[0]} false alarms")).to_be_visible()
 
 
 def test_visitors_who_share_a_tab_get_their_own_interviews_and_can_return(page, server, owner):
