@@ -25,7 +25,8 @@ LAPTOP: Any = {"viewport": {"width": 1366, "height": 700}}
 PHONE: Any = {"viewport": {"width": 375, "height": 667}, "is_mobile": True, "has_touch": True}
 _IDLE = """() => document.querySelector('[data-test-script-state=notRunning]')
     && document.querySelector('.stHtml, .stButton')
-    && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')"""
+    && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')
+    && !document.querySelector('details[style*=overflow]')"""
 _STAYS_IDLE = f"""async () => {{
     for (let looks = 0; looks < 10; looks++) {{
         await new Promise(resolve => setTimeout(resolve, 20))
@@ -97,6 +98,12 @@ def visit(page: Page, address: str) -> None:
 
 def press(page: Page, name: str, role: Any = "button") -> None:
     page.get_by_role(role, name=name, exact=True).click()
+    settle(page)
+
+
+def unfold(page: Page, label: str) -> None:
+    """Open a closed section. While it slides, a click inside it can land on something else."""
+    page.locator("summary").get_by_text(label).click()
     settle(page)
 
 

@@ -7,7 +7,17 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.driving import PHONE, Server, answer, fill, press, question_on, settle, visit
+from benchmarks.driving import (
+    PHONE,
+    Server,
+    answer,
+    fill,
+    press,
+    question_on,
+    settle,
+    unfold,
+    visit,
+)
 from elicitation import SimulatedExpert
 from elicitation.study.results.findings import compute_findings
 from elicitation.study.storage.store import Store
@@ -59,7 +69,7 @@ def test_from_an_invitation_on_a_phone_to_the_panel(new_page, server, owner):
     press(laptop, "Experts", "tab")
     row = laptop.get_by_role("row", name="A simulated expert")
     expect(row).to_contain_text(f"commented{figure}")
-    laptop.get_by_text("Their answers", exact=True).click()
+    unfold(laptop, "Their answers")
     expect(laptop.get_by_text("It depends on age.")).to_be_visible()
     laptop.get_by_role("button", name="Revoke this link").click()
     press(laptop, "Revoke it")

@@ -8,7 +8,17 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.driving import Server, answer, fill, press, question_on, select, settle, visit
+from benchmarks.driving import (
+    Server,
+    answer,
+    fill,
+    press,
+    question_on,
+    select,
+    settle,
+    unfold,
+    visit,
+)
 from elicitation.study.results.record import Options, Scenario
 from elicitation.study.storage.store import Store
 from elicitation.study.wording import Wording
@@ -53,7 +63,7 @@ def test_from_a_file_through_a_restart_to_a_model(page, tmp_path):
         shown = page.locator("[aria-label='What each rule does'] .wm-marked td")
         misses, false_alarms, *_ = (text.split()[0] for text in shown.all_inner_texts())
 
-        page.get_by_text("Score a new file").click()
+        unfold(page, "Score a new file")
         upload(page, csv(frame.drop(columns="ill")))
         decisions = pd.read_csv(downloaded(page, "Download the decisions"))
 
@@ -145,8 +155,8 @@ def test_reword_export_delete_and_import(page, server, store):
     studies.answer(owner.own_interview(), expert(3))
     visit(page, f"{server.url}/study?study={owner.token}")
     export = downloaded(page, "Export the study").read_bytes()
-    page.get_by_text("Change the words").click()
-    page.get_by_text("More words").click()
+    unfold(page, "Change the words")
+    unfold(page, "More words")
     fill(page, "The study's title", "After")
     press(page, "Make a new study with these words")
     expect(page.locator(".wm-study")).to_have_text("After")
@@ -161,7 +171,7 @@ def test_reword_export_delete_and_import(page, server, store):
 
     visit(page, server.url)
     expect(page.get_by_text("After", exact=True)).to_have_count(0)
-    page.get_by_text("Import a study").click()
+    unfold(page, "Import a study")
     upload(page, export, "study.zip")
     press(page, "Import")
     expect(page.locator(".wm-lead")).to_contain_text(re.compile(r"about 3 false alarms"))
@@ -238,7 +248,7 @@ def test_set_up_survives_a_reload_and_says_what_is_wrong_with_a_number(page, ser
     fill(page, "Your word for a miss", "missed illness")
     visit(page, page.url)
     expect(page.get_by_label("Your word for a miss", exact=True)).to_have_value("missed illness")
-    page.get_by_text("More settings").click()
+    unfold(page, "More settings")
     fill(page, "Real prevalence, %", "150")
     expect(page.get_by_role("alert")).to_contain_text("it must be under 100%")
     expect(page.get_by_role("button", name="Start the interview")).to_be_disabled()
@@ -264,7 +274,7 @@ def test_a_double_click_makes_one_link_one_scenario_and_one_copy(page, server, s
     expect(page.get_by_label("One miss costs")).to_have_value("12,5")
 
     visit(page, server.url)
-    page.get_by_text("Import a study").click()
+    unfold(page, "Import a study")
     upload(page, owner.export(), "study.zip")
     page.get_by_role("button", name="Import", exact=True).dblclick()
     expect(page.locator(".wm-study")).to_have_text("Twice")
