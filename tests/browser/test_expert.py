@@ -23,7 +23,6 @@ from elicitation.study.results.findings import compute_findings
 from elicitation.study.storage.store import Store
 from elicitation.study.wording import Noun, Wording
 from elicitation.views.cards import CHOICES
-from elicitation.views.words import worth_figure
 from tests import studies
 from tests.simulation import expert
 from tests.studies import fitted, patients, scored
@@ -63,12 +62,16 @@ def test_from_an_invitation_on_a_phone_to_the_panel(new_page, server, owner):
     (worth,) = compute_findings(owner.study(), owner.task()).panel.counted[0].elicited.worths
     assert 2.5 < worth.interval[0] < 4 < worth.interval[1] < 5
     assert worth.ratio == pytest.approx(4, rel=0.1)
-    figure = worth_figure(worth)
+    figure, span = {
+        (2.7, 4.5): ("4", "2.7 to 5"),
+        (3.0, 4.6): ("4", "3 to 5"),
+        (3.0, 4.4): ("3.8", "3 to 4.4"),
+    }[tuple(round(end, 1) for end in worth.interval)]
 
     press(laptop, "Look for new answers")
     press(laptop, "Experts", "tab")
     row = laptop.get_by_role("row", name="A simulated expert")
-    expect(row).to_contain_text(f"commented{figure}")
+    expect(row).to_contain_text(f"commented{figure} ({span})")
     unfold(laptop, "Their answers")
     expect(laptop.get_by_text("It depends on age.")).to_be_visible()
     laptop.get_by_role("button", name="Revoke this link").click()
@@ -78,7 +81,7 @@ def test_from_an_invitation_on_a_phone_to_the_panel(new_page, server, owner):
 
     press(laptop, "Make a new link")
     visit(phone, laptop.locator("code").first.inner_text())
-    expect(phone.get_by_text(f"about {figure.split()[0]} false alarms")).to_be_visible()
+    expect(phone.get_by_text(f"about {figure} false alarms")).to_be_visible()
 
 
 def test_visitors_who_share_a_tab_get_their_own_interviews_and_can_return(page, server, owner):
