@@ -23,6 +23,7 @@ from metrics.constraints import Harm
 
 LAPTOP: Any = {"viewport": {"width": 1366, "height": 700}}
 PHONE: Any = {"viewport": {"width": 375, "height": 667}, "is_mobile": True, "has_touch": True}
+# A section hides its overflow while it slides open, and a click in it can then miss.
 _IDLE = """() => document.querySelector('[data-test-script-state=notRunning]')
     && document.querySelector('.stHtml, .stButton')
     && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')
@@ -102,7 +103,6 @@ def press(page: Page, name: str, role: Any = "button") -> None:
 
 
 def unfold(page: Page, label: str) -> None:
-    """Open a closed section. While it slides, a click inside it can land on something else."""
     page.locator("summary").get_by_text(label).click()
     settle(page)
 
