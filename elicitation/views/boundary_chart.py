@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 
 from elicitation.study.wording import Wording
 from elicitation.views import charts
-from elicitation.views.words import amount
+from elicitation.views.numerals import amount
 from metrics import Boundary, Confusion, LinearMetric, RatioMetric
 
 COORDINATES = {"counts": "Counts (TP, TN)", "roc": "ROC", "pr": "Precision and recall"}

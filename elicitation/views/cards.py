@@ -10,7 +10,7 @@ from elicitation.search.interviews.comparisons import amounts, better_system
 from elicitation.search.interviews.prompts import System
 from elicitation.search.questions import Choice, Question
 from elicitation.study.wording import Wording
-from elicitation.views import limits, words
+from elicitation.views import limits, numerals
 from elicitation.views.markup import aside, note, paragraph, table, tag, when
 from elicitation.views.pictures import Scale, looks
 from elicitation.views.terms import Terms
@@ -69,7 +69,7 @@ def difference(question: Pair, terms: Terms) -> str:
 def figure(harm: Harm, size: float) -> Markup:
     """A number that says which harm it measures."""
     name = "-".join(map(str, harm)) if isinstance(harm, tuple) else harm
-    return tag("b", words.amount(size), data_harm=name)
+    return tag("b", numerals.amount(size), data_harm=name)
 
 
 def listing(summary: str, system: Mapping[Harm, float], terms: Terms) -> Markup:

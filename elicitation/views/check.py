@@ -23,8 +23,9 @@ from elicitation.views.markup import (
     tag,
     when,
 )
+from elicitation.views.numerals import amount, percent
 from elicitation.views.rule_words import rule_in_full
-from elicitation.views.words import amount, joined, percent
+from elicitation.views.words import joined
 
 METHOD = (
     f"The rule holds unless its errors cost over {ALLOWED_RISE:.0%} more for each case than was "

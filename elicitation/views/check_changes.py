@@ -10,7 +10,8 @@ from elicitation.study.results.check import Check
 from elicitation.study.wording import Wording
 from elicitation.tables import quoted
 from elicitation.views.markup import table, tag
-from elicitation.views.words import about, joined, percent
+from elicitation.views.numerals import about, percent
+from elicitation.views.words import joined
 from metrics.confusion import share
 from metrics.costs import COUNTED_BY
 from metrics.tally import Tally

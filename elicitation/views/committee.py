@@ -10,7 +10,7 @@ from elicitation.study.results.findings import Findings
 from elicitation.tables import quoted
 from elicitation.views.evidence import counted_in
 from elicitation.views.markup import Block, aside, heading, paragraph, ranged, table, tag, when
-from elicitation.views.words import about, amount, percent
+from elicitation.views.numerals import about, amount, percent
 
 _MOST_COLUMNS_SHOWN = 10
 

@@ -7,7 +7,7 @@ from markupsafe import Markup
 from elicitation.search.interviews import Consequence, Verdict
 from elicitation.search.interviews.comparisons import amounts
 from elicitation.search.interviews.prompts import System
-from elicitation.views import cards, words
+from elicitation.views import cards, numerals
 from elicitation.views.markup import aside, paragraph, tag, when
 from elicitation.views.pictures import Scale, looks
 from elicitation.views.terms import Terms
@@ -62,7 +62,7 @@ def comparison(shown: Consequence, terms: Terms, scale: Scale) -> Markup:
     if rest:
         sums = {verdict: sum(sizes[harm] for harm in rest) for verdict, sizes in rules.items()}
         body.append(
-            row("All other mistakes", {v: tag("b", words.amount(s)) for v, s in sums.items()})
+            row("All other mistakes", {v: tag("b", numerals.amount(s)) for v, s in sums.items()})
         )
     heads = (tag("th", _HEADS[verdict], scope="col", kind=_column(verdict)) for verdict in rules)
     whole = tag("table", tag("thead", tag("tr", *heads)), *body, kind="rules")

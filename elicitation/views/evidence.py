@@ -10,12 +10,12 @@ from elicitation.study.results.findings import Findings
 from elicitation.study.results.held_out import Trial
 from elicitation.study.wording import Noun
 from elicitation.tables import quoted
-from elicitation.views import charts, words
+from elicitation.views import charts, numerals, words
 from elicitation.views.headline import in_a_sentence, name_of
 from elicitation.views.markup import Block, aside, heading, paragraph, ranged, table, tiles, when
+from elicitation.views.numerals import amount, percent
 from elicitation.views.rule_words import rule_in_brief
 from elicitation.views.tasks import view_of
-from elicitation.views.words import amount, percent
 from metrics.regret import value
 
 _STANDINGS = {
@@ -63,11 +63,11 @@ def yearly(findings: Findings) -> Iterator[str]:
         return
     if words.is_costs(scenario.metric):
         year = Ranged.of(findings.trial.evaluation, cost).times(scenario.volume)
-        ours, low, high = (words.about(each, 3) for each in year)
+        ours, low, high = (numerals.about(each, 3) for each in year)
         cases = findings.study.wording.case.count(scenario.volume)
         said = f"For {cases} a year it costs about {ours} ({low} to {high})"
         if usual:
-            theirs = words.about(scenario.volume * cost(usual.rival.evaluation.tally), 3)
+            theirs = numerals.about(scenario.volume * cost(usual.rival.evaluation.tally), 3)
             said += f", against {theirs} for {in_a_sentence(findings, usual)}"
         yield f"{said}."
 
@@ -78,8 +78,8 @@ def changes(findings: Findings, before: Comparison) -> Block:
     def row(name: str, figure: Figure) -> list[str]:
         both = (amount(figure(t.evaluation.tally)) for t in (before.rival, findings.trial))
         change = difference(findings.trial, before.rival, figure)
-        ends = f"{words.signed(change.low)} to {words.signed(change.high)}"
-        return [words.heading_of(name), *both, ranged(words.signed(change.value), ends)]
+        ends = f"{numerals.signed(change.low)} to {numerals.signed(change.high)}"
+        return [words.heading_of(name), *both, ranged(numerals.signed(change.value), ends)]
 
     corner = f"In {counted_in(findings).count(1000)}"
     head = [corner, name_of(findings, before.rival), "This rule", "Change"]
@@ -92,7 +92,7 @@ def costs_table(findings: Findings) -> Iterator[Block]:
     def figure(trial: Trial) -> str:
         if is_costs:
             return with_range(Ranged.of(trial.evaluation, findings.adopted.cost).times(1000))
-        score, low, high = map(words.score, Ranged.of(trial.evaluation, partial(value, metric)))
+        score, low, high = map(numerals.score, Ranged.of(trial.evaluation, partial(value, metric)))
         return score if low == high else ranged(score, f"{low} to {high}")
 
     def row(each: Comparison) -> list[str]:

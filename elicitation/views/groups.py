@@ -6,7 +6,7 @@ from elicitation.study.results.fairness import SMALL, Comparison, Gap, Group, Ra
 from elicitation.study.wording import Wording
 from elicitation.tables import quoted
 from elicitation.views.markup import Block, aside, paragraph, ranged, table, tag, when
-from elicitation.views.words import amount, percent
+from elicitation.views.numerals import amount, percent
 from metrics.costs import FLAG, PASS, REVIEW
 
 FOUR_FIFTHS = 0.8

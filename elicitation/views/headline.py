@@ -6,11 +6,11 @@ from elicitation.study.results.findings import Findings
 from elicitation.study.results.held_out import Trial
 from elicitation.study.tasks.rules import ThresholdRule
 from elicitation.tables import quoted
-from elicitation.views import panel, words
+from elicitation.views import numerals, panel, words
 from elicitation.views.markup import Tone, sentence_case, when
+from elicitation.views.numerals import amount, percent
 from elicitation.views.rule_words import cut_spelled, rule_in_brief, rule_in_full
 from elicitation.views.tasks import view_of
-from elicitation.views.words import amount, percent
 from metrics.multiclass import MeanOfRecalls
 from metrics.regret import value
 
@@ -131,14 +131,14 @@ def _margin(findings: Findings, rival: Comparison, other: str) -> str:
     metric, saving, share = findings.adopted.metric, rival.saving.value, rival.share
     if not words.is_costs(metric):
         ours, theirs = (value(metric, t.evaluation.tally) for t in (findings.trial, rival.rival))
-        return f"scores {words.score(ours)}, against {words.score(theirs)} for {other}"
+        return f"scores {numerals.score(ours)}, against {numerals.score(theirs)} for {other}"
     if not saving or (share is not None and abs(share) < _NEXT_TO_NOTHING):
         return f"costs nearly the same as {other}"
     if share is None or share > 1 + 1e-9:  # One of the two makes a profit, or no error.
         per = f"{amount(1000 * abs(saving))} {'less' if saving > 0 else 'more'}"
         return f"costs {per} than {other} for every {findings.study.wording.case.count(1000)}"
     if share < 0:
-        return f"costs {words.extra(-share)} {other}"
+        return f"costs {numerals.extra(-share)} {other}"
     size = "over 99.9%" if _NEARLY_ALL < share < 1 else percent(share)
     return f"costs {size} less than {other}"
 

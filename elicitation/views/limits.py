@@ -9,7 +9,7 @@ import re
 
 from elicitation.errors import InputError
 from elicitation.search.interviews import Limit, LimitOption, LimitQuestion
-from elicitation.views import words
+from elicitation.views import numerals
 from elicitation.views.terms import Terms, is_amount
 
 _NUMBER = re.compile(r"(\d{1,3}(?:[, ]\d{3})+|\d{1,15})|(\d{1,3}(?:[.,]\d{1,2})?) ?%")
@@ -22,14 +22,14 @@ def trouble(option: LimitOption, terms: Terms) -> str:
 
 def ask(question: LimitQuestion, option: LimitOption, terms: Terms) -> tuple[str, str]:
     """The question, and what the systems that were turned down did."""
-    out_of, wording = words.amount(option.out_of), terms.wording
+    out_of, wording = numerals.amount(option.out_of), terms.wording
     if _is_floor(question, option):
-        found = words.amount(option.out_of - option.shown)
+        found = numerals.amount(option.out_of - option.shown)
         return (
             f"How many of the {out_of} who {wording.condition} must be found, at least?",
             f"What you turned down found {found} at best.",
         )
-    shown = words.amount(option.shown)
+    shown = numerals.amount(option.shown)
     if option.harm == "flagged":
         return (
             f"Out of {wording.case.count(option.out_of)}, how many can be followed up, at most?",
@@ -53,9 +53,9 @@ def read(typed: str, question: LimitQuestion, option: LimitOption) -> Limit:
     >>> read("95%", LimitQuestion((misses, flagged)), misses)
     Limit(harm='miss', at_most=18.5)
     """
-    floor, out_of = _is_floor(question, option), words.amount(option.out_of)
+    floor, out_of = _is_floor(question, option), numerals.amount(option.out_of)
     if not (match := _NUMBER.fullmatch(typed.strip())):
-        example = words.about(option.out_of - option.shown if floor else option.shown)
+        example = numerals.about(option.out_of - option.shown if floor else option.shown)
         raise InputError(f"Type a whole number, such as {example}, or a percentage.")
     if match[1]:
         number: float = int(re.sub(r"\D", "", match[1]))
@@ -70,7 +70,7 @@ def read(typed: str, question: LimitQuestion, option: LimitOption) -> Limit:
         best = option.out_of - option.lowest if floor else option.lowest
         raise InputError(
             "No system can do that and also keep to your other limit.",
-            f"Type {words.amount(best)} or {'fewer' if floor else 'more'}.",
+            f"Type {numerals.amount(best)} or {'fewer' if floor else 'more'}.",
         )
     return limit
 
@@ -78,9 +78,9 @@ def read(typed: str, question: LimitQuestion, option: LimitOption) -> Limit:
 def _require_no_percentage(floor: float, option: LimitOption) -> None:
     """A count such as 95 that asks for less than was turned down may well lack its sign."""
     if 50 <= floor <= min(100, option.out_of - option.shown) and option.out_of > 100:
-        share = words.percent(floor / option.out_of)
+        share = numerals.percent(floor / option.out_of)
         raise InputError(
-            f"{floor} of the {words.amount(option.out_of)} is only {share}.",
+            f"{floor} of the {numerals.amount(option.out_of)} is only {share}.",
             f"If you mean that, type {share}. Otherwise type {floor}%.",
         )
 
@@ -91,8 +91,8 @@ def stated(question: LimitQuestion, limit: Limit, terms: Terms) -> str:
     if option is None:
         return "No limit"
     if _is_floor(question, option):
-        found = words.amount(math.ceil(round(option.out_of - limit.at_most, 6)))
-        return f"At least {found} of the {words.amount(option.out_of)} found"
+        found = numerals.amount(math.ceil(round(option.out_of - limit.at_most, 6)))
+        return f"At least {found} of the {numerals.amount(option.out_of)} found"
     most = limit.at_most if is_amount(option.harm) else math.floor(limit.at_most)
     if most == 0 and not is_amount(option.harm):
         return f"No {terms.noun(option.harm).many}"

@@ -8,7 +8,7 @@ from markupsafe import Markup
 from elicitation.search.interviews import Stage
 from elicitation.study.results.panel import Member, Panel
 from elicitation.study.results.rounds import Answers, by_round
-from elicitation.views import cards, roster, settlements, spread, strips, words
+from elicitation.views import cards, numerals, roster, settlements, spread, strips, words
 from elicitation.views.markup import aside, heading, note, paragraph, tag, when
 from elicitation.views.spread import Cost
 from elicitation.views.terms import Terms
@@ -102,7 +102,9 @@ def rounds(panel: Panel) -> Iterator[Markup]:
 def agreement(panel: Panel) -> Iterator[Markup]:
     if len(panel.counted) < 2:
         return
-    cases = f"{words.amount(1000 * panel.changed)} of every {panel.study.wording.case.count(1000)}"
+    cases = (
+        f"{numerals.amount(1000 * panel.changed)} of every {panel.study.wording.case.count(1000)}"
+    )
     said = (
         "They disagree, by more than their own uncertainty explains."
         if panel.disagree

@@ -11,7 +11,8 @@ from elicitation.study.tasks.cuts.review import NEAR_BEST, Robustness
 from elicitation.study.wording import Wording
 from elicitation.views import charts
 from elicitation.views.markup import Block, aside, paragraph, sentence_case, table, when
-from elicitation.views.words import Harms, about, percent, typed
+from elicitation.views.numerals import about, percent, typed
+from elicitation.views.words import Harms
 from metrics.costs import COUNTED_BY
 
 _WORST_SHOWN, _MOST_MARGINS = 0.6, 12

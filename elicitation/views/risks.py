@@ -7,8 +7,8 @@ from elicitation.study.results.fairness import SMALL
 from elicitation.study.results.findings import Findings
 from elicitation.tables import listed, quoted
 from elicitation.views import groups, words
+from elicitation.views.numerals import amount, percent
 from elicitation.views.tasks import view_of
-from elicitation.views.words import amount, percent
 
 
 def breaches(findings: Findings) -> Iterator[str]:

@@ -6,7 +6,7 @@ import numpy as np
 from markupsafe import Markup
 
 from elicitation.study.results.panel import Member, Panel, Settlement
-from elicitation.views import charts, roster, rule_words, words
+from elicitation.views import charts, numerals, roster, rule_words, words
 from elicitation.views.markup import Block, aside, table, when
 from elicitation.views.spread import COSTS_SHOWN, Cost
 from metrics.constraints import Harm
@@ -28,8 +28,8 @@ def compared(panel: Panel, costs: Sequence[Cost]) -> Iterator[Markup]:
     if len(costs) == 1 or rules[0] != rules[1]:
         rows.append(["Rule", *rules])
     marked = len(rows)
-    rows.append(["Worst regret", *map(words.percent, regrets.max(axis=0))])
-    rows.append(["Mean regret", *map(words.percent, regrets.mean(axis=0))])
+    rows.append(["Worst regret", *map(numerals.percent, regrets.max(axis=0))])
+    rows.append(["Mean regret", *map(numerals.percent, regrets.mean(axis=0))])
 
     def answer(expert: int) -> float:
         return costs[0].told(panel.counted[expert].elicited.worths[costs[0].place]).known
@@ -37,7 +37,9 @@ def compared(panel: Panel, costs: Sequence[Cost]) -> Iterator[Markup]:
     everyone = range(len(regrets))
     named = everyone if len(regrets) <= _NAMED else set(regrets.argmax(axis=0).tolist())
     for expert in sorted(named, key=answer):
-        rows.append([f"{panel.counted[expert].name}: regret", *map(words.percent, regrets[expert])])
+        rows.append(
+            [f"{panel.counted[expert].name}: regret", *map(numerals.percent, regrets[expert])]
+        )
     head = ["Two ways to settle it", *SETTLEMENTS.values()]
     yield table(head[0], head, rows, marked=marked)
     yield aside(
@@ -56,7 +58,7 @@ def trade_off(panel: Panel, cost: Cost) -> Block:
         return tuple(float(settlement.tally.per(1000).harm(harm)) for harm in harms)
 
     def hover(who: str, place: tuple[float, ...]) -> str:
-        sizes = zip(map(words.amount, place), (cost.milder, cost.worse), strict=True)
+        sizes = zip(map(numerals.amount, place), (cost.milder, cost.worse), strict=True)
         return f"{who}: {words.joined([words.counted(*size) for size in sizes])}"
 
     sharing: dict[tuple[float, ...], list[Member]] = {}

@@ -16,7 +16,7 @@ from elicitation.study.results.sign_off import (
 )
 from elicitation.study.tasks.task import Task
 from elicitation.study.wording import Wording, checked
-from elicitation.views import result, words
+from elicitation.views import numerals, result, words
 from elicitation.views.downloads import downloads
 from elicitation.views.markup import aside, bullets, note, table, tag
 from elicitation.views.report import Signature
@@ -54,7 +54,7 @@ def standing(latest: SignOff, moved: Drift, wording: Wording) -> Markup:
     changes = ["the costs have changed"] * moved.other_metric
     changes += ["the limits have changed"] * moved.other_limits
     if moved.changed:
-        cases = f"{words.amount(1000 * moved.changed)} of every {wording.case.count(1000)}"
+        cases = f"{numerals.amount(1000 * moved.changed)} of every {wording.case.count(1000)}"
         changes.append(f"the rule on this page decides {cases} differently")
     else:
         changes[-1] += ", though the rule still decides the same"

@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from elicitation.search.interviews import Worth
 from elicitation.views.markup import tag, when
-from elicitation.views.words import about
+from elicitation.views.numerals import about
 
 _MARGIN, _LEAST_SPAN, _MOST_TICKS, _COLUMNS = 1.35, 6, 7, 36
 _DOTS_HIGH = 9

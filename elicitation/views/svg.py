@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from markupsafe import Markup
 
 from elicitation.views.markup import tag
-from elicitation.views.words import about
+from elicitation.views.numerals import about
 
 _WIDTH, _HEIGHT, _LEFT, _BOTTOM, _EDGE = 640, 280, 70, 44, 8
 _GLYPHS = {"circle": "●", "diamond": "◆", "square": "■", "triangle-up": "▲", "x": "✖"}

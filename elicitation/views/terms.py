@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from elicitation.search.interviews import FixedPlan, Interview
 from elicitation.study.tasks.task import Task
 from elicitation.study.wording import Noun, Wording
-from elicitation.views import words
+from elicitation.views import numerals, words
 from metrics.constraints import Harm
 from metrics.costs import COUNTED_BY
 
@@ -56,10 +56,10 @@ class Terms:
         return self.noun(harm).many.startswith("of ")
 
     def count(self, harm: Harm, size: float) -> str:
-        return f"{words.amount(size)} {self.noun(harm).after(size)}"
+        return f"{numerals.amount(size)} {self.noun(harm).after(size)}"
 
     def change(self, harm: Harm, by: float) -> str:
         noun = self.noun(harm)
         if by < 0 and self.is_unnamed(harm):
-            return f"{words.amount(-by)} less {noun.many}"
+            return f"{numerals.amount(-by)} less {noun.many}"
         return words.change(by, noun)

@@ -11,7 +11,7 @@ from elicitation.study.results.what_if import EXPERTS, THIS, Entry, Lineup
 from elicitation.study.tasks.cuts.review import Rival
 from elicitation.study.tasks.cuts.tuning import Tuning
 from elicitation.tables import quoted
-from elicitation.views import words
+from elicitation.views import numerals, words
 from elicitation.views.boundary_chart import BoundaryChart
 from elicitation.views.markup import (
     Block,
@@ -25,10 +25,10 @@ from elicitation.views.markup import (
     tag,
     when,
 )
+from elicitation.views.numerals import about, amount, percent
 from elicitation.views.rule_words import rule_in_brief, rule_in_full
 from elicitation.views.scenario_terms import ScenarioTerms
 from elicitation.views.tasks import view_for
-from elicitation.views.words import about, amount, percent
 from metrics import RatioMetric
 from metrics.regret import value
 from metrics.tally import Tally
@@ -68,7 +68,7 @@ def _worth(scenario: Scenario, tally: Tally) -> str:
 def _spelled(scenario: Scenario, mean: float) -> str:
     if words.is_costs(scenario.metric):
         return amount(0 - mean * scenario.cases)
-    return words.score(mean)
+    return numerals.score(mean)
 
 
 def _worth_name(scenario: Scenario) -> str:

@@ -10,7 +10,7 @@ from elicitation.tables import quoted
 from elicitation.ui.widgets.kept_fields import Number
 from elicitation.ui.widgets.metric_forms import MetricForm, Values, spelled
 from elicitation.ui.widgets.page import show
-from elicitation.views import words
+from elicitation.views import numerals, words
 from elicitation.views.markup import aside, tag
 from metrics import GainMetric
 from metrics.regret import Metric
@@ -82,7 +82,7 @@ class Matrix(MetricForm):
         costs = np.reshape([self.fields.required(n) for n in self._numbers], (len(classes), -1))
         beyond_right = costs - np.diag(costs)[:, None]
         for true, taken in np.argwhere(beyond_right < 0)[:1]:
-            right, wrong = words.typed(costs[true, true]), words.typed(costs[true, taken])
+            right, wrong = numerals.typed(costs[true, true]), numerals.typed(costs[true, taken])
             raise InputError(
                 f"Getting {quoted(classes[true])} right costs {right}, but taking it for "
                 f"{quoted(classes[taken])} only {wrong}.",

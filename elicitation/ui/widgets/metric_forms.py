@@ -14,7 +14,7 @@ from elicitation.study.wording import Wording
 from elicitation.tables import quoted
 from elicitation.ui.widgets.kept_fields import KeptFields, Number
 from elicitation.ui.widgets.page import show
-from elicitation.views import words
+from elicitation.views import numerals, words
 from elicitation.views.markup import aside, sentence_case
 from metrics import CostMetric, LinearMetric, RatioMetric, Weights, named_metric
 from metrics.costs import COUNTED_BY
@@ -81,7 +81,7 @@ class Ratio(MetricForm):
 
     def draw(self) -> None:
         """The slider has a stop at the ratio that it was given, however odd."""
-        stops = {words.about(ratio, 3): ratio for ratio in (*_RATIOS, self.fields["odd-ratio"])}
+        stops = {numerals.about(ratio, 3): ratio for ratio in (*_RATIOS, self.fields["odd-ratio"])}
         names = {ratio: name for name, ratio in sorted(stops.items(), key=lambda stop: stop[1])}
         ratio = self.fields.choice(st.select_slider, "ratio", "Cost ratio", names)
         show(aside(f"{sentence_case(words.trade_off(ratio, self.wording))}."))

@@ -19,7 +19,7 @@ from elicitation.ui.widgets.kept_fields import KeptFields, Number
 from elicitation.ui.widgets.matrix_form import Matrix
 from elicitation.ui.widgets.metric_forms import MetricForm, Values
 from elicitation.ui.widgets.page import show
-from elicitation.views import words
+from elicitation.views import numerals, words
 from elicitation.views.markup import aside
 from elicitation.views.rule_words import cut_spelled
 from metrics import Constraints
@@ -115,7 +115,7 @@ class ScenarioForm:
         self._draw_rule()
         numbers = [_VOLUME]
         if "prevalence" in self._assumes:
-            own = words.about(100 * self._tuning.prevalence, 3)
+            own = numerals.about(100 * self._tuning.prevalence, 3)
             numbers.insert(0, replace(_PREVALENCE, blank=own))
         if self._reviews:
             cap = _scaled(dict(self._task.constraints.harms_at_most).get("review"), 1000)
@@ -178,7 +178,7 @@ class ScenarioForm:
         score = cut.score if cut else fields["score"]
         volume = fields.optional(_VOLUME)
         if volume and volume % 1:
-            cause = f"{quoted(_VOLUME.label)} is {words.typed(volume)}."
+            cause = f"{quoted(_VOLUME.label)} is {numerals.typed(volume)}."
             raise InputError(cause, "Give a whole number, such as 12000.")
         return Scenario(
             "",
@@ -206,8 +206,9 @@ class ScenarioForm:
         cuts, threshold = self._tuning.cuts[score], self._fields.required(field)
         lowest, highest = cuts.range
         if lowest >= 0 and highest <= 1 and not 0 <= threshold <= 1:
+            shown = numerals.typed(threshold)
             raise InputError(
-                f"The cut is {words.typed(threshold)}, but the scores run {self._range_in_words}.",
+                f"The cut is {shown}, but the scores run {self._range_in_words}.",
                 "Write a chance of 35% as 35% or as 0.35.",
             )
         return ThresholdRule(threshold, score, "<=" if cuts.reversed else ">=")

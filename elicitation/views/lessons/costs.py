@@ -10,7 +10,7 @@ from elicitation.views import charts
 from elicitation.views.lessons import population
 from elicitation.views.lessons.lesson import Knob, Lesson
 from elicitation.views.markup import Block, aside, note
-from elicitation.views.words import about
+from elicitation.views.numerals import about
 from metrics import DecisionProblem
 from metrics.constraints import Harm
 

@@ -7,7 +7,7 @@ from elicitation.views.boundary_chart import BoundaryChart
 from elicitation.views.lessons import population
 from elicitation.views.lessons.lesson import Knob, Lesson
 from elicitation.views.markup import Block, note
-from elicitation.views.words import amount
+from elicitation.views.numerals import amount
 from metrics import Confusion, LinearMetric, named_metric
 
 

@@ -6,7 +6,7 @@ from scipy.special import softmax
 from elicitation.views import charts
 from elicitation.views.lessons.lesson import Knob, Lesson
 from elicitation.views.markup import Block, note
-from elicitation.views.words import percent
+from elicitation.views.numerals import percent
 from metrics import GainMetric
 from metrics.gain_search import decide
 

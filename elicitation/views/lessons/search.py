@@ -11,7 +11,7 @@ from elicitation.views import cards, charts, words
 from elicitation.views.lessons import population
 from elicitation.views.lessons.lesson import Knob, Lesson
 from elicitation.views.markup import Block, aside, note, when
-from elicitation.views.words import about
+from elicitation.views.numerals import about
 from metrics import LinearMetric
 
 STEPS = 20

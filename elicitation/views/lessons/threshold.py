@@ -6,7 +6,7 @@ from elicitation.study.tasks.cuts.review import NAMED
 from elicitation.views import charts
 from elicitation.views.lessons.lesson import Knob, Lesson
 from elicitation.views.markup import Block, note
-from elicitation.views.words import percent
+from elicitation.views.numerals import percent
 from metrics import Confusion, named_metric
 
 CHANCES = np.array([0.27, 0.04, 0.58, 0.13, 0.86, 0.37, 0.08, 0.46, 0.2, 0.33])

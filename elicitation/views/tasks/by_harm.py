@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 
 from elicitation.study.results.scenarios import Outcome
 from elicitation.views.markup import Block, Tile, aside, tiles, when
+from elicitation.views.numerals import amount, percent
 from elicitation.views.rule_words import REVIEWS_ARE_RIGHT
 from elicitation.views.scenario_terms import ScenarioTerms
-from elicitation.views.words import amount, heading_of, percent
+from elicitation.views.words import heading_of
 from metrics.constraints import Harm
 from metrics.tally import Tally
 

@@ -11,8 +11,8 @@ from elicitation.study.results.scenarios import Outcome
 from elicitation.tables import quoted
 from elicitation.views import words
 from elicitation.views.markup import Block, Tile, aside, heading, ranged, table, tag, tiles
+from elicitation.views.numerals import about, amount, percent, typed
 from elicitation.views.scenario_terms import ScenarioTerms
-from elicitation.views.words import about, amount, percent, typed
 from metrics import GainMetric
 from metrics.constraints import Harm
 from metrics.tally import Tally

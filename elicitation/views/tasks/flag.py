@@ -7,12 +7,12 @@ from elicitation.study.results.evaluation import Figure
 from elicitation.study.results.findings import Findings
 from elicitation.study.tasks.cuts.firmness import Placement
 from elicitation.tables import quoted
-from elicitation.views import words
+from elicitation.views import numerals, words
 from elicitation.views.boundary_chart import BoundaryChart
 from elicitation.views.markup import Block, aside, heading, paragraph, sentence_case, table, when
+from elicitation.views.numerals import about, amount
 from elicitation.views.rule_words import cut_spelled, rule_in_brief
 from elicitation.views.tasks import by_harm
-from elicitation.views.words import about, amount
 from metrics import LinearMetric, RatioMetric
 
 LESSON = "threshold"
@@ -50,7 +50,7 @@ def _cut_range(findings: Findings) -> Iterator[str]:
     is_a_test = place.score and column_of(place.score).yes_no
     if place.cut_range and place.cut_range[0] < place.cut_range[1] and not is_a_test:
         low, high = (
-            cut_spelled(x, place.score, column_of) for x in words.outwards(*place.cut_range)
+            cut_spelled(x, place.score, column_of) for x in numerals.outwards(*place.cut_range)
         )
         yield f"Other rows like these could put the cut anywhere from {low} to {high}."
 
@@ -90,12 +90,12 @@ def firmness(findings: Findings) -> Iterator[str]:
     if to_answers and to_answers >= _NOT_WORTH_IT:
         yield (
             "If the true trade-off lies at one end of its range, the errors could cost up to "
-            f"{words.extra(to_answers)} they need to."
+            f"{numerals.extra(to_answers)} they need to."
         )
     if to_data >= _NOT_WORTH_IT:
         yield (
             "A cut that is chosen on this many rows can be a little off, and cost up to "
-            f"{words.extra(to_data)} the best one."
+            f"{numerals.extra(to_data)} the best one."
         )
     if place.smooth_cut:
         cut = rule_in_brief(place.smooth_cut, findings.study.wording, findings.study.summary.column)

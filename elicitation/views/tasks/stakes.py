@@ -14,9 +14,9 @@ from elicitation.study.wording import Wording
 from elicitation.tables import quoted
 from elicitation.views import charts, words
 from elicitation.views.markup import Block, aside, heading, paragraph, sentence_case, table
+from elicitation.views.numerals import about, amount, typed
 from elicitation.views.rule_words import REVIEWS_ARE_RIGHT, band
 from elicitation.views.tasks import by_harm
-from elicitation.views.words import about, amount, typed
 from metrics import FLAG_EVERYBODY, FLAG_NOBODY, CostMetric
 from metrics.costs import COUNTED_BY
 
