@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 
 import numpy as np
 import psutil
@@ -11,12 +12,12 @@ import pytest
 
 from elicitation.errors import InputError
 from elicitation.study.data.settings import Settings
-from elicitation.study.models import fits
-from elicitation.study.models.worker import score_apart
+from elicitation.study.models import fits, worker
 from elicitation.tables import read_table
 from tests.studies import csv, fitted, patients
 
 SETTINGS = Settings("ill", ignore=("risk",), model="logistic")
+FIRST_REPORT = 0, "Checking the columns"
 
 
 class Held:
@@ -32,6 +33,13 @@ class Held:
         return self
 
 
+class EndlessTable:
+    """A fit of it never gets past the first look at the columns, so only a stop can end it."""
+
+    def column(self, name):
+        threading.Event().wait()
+
+
 def until(condition):
     deadline = time.monotonic() + 60
     while not (found := condition()):
@@ -41,8 +49,12 @@ def until(condition):
 
 
 def workers(parent=None):
-    children = psutil.Process(parent).children()
-    return [c for c in children if is_alive(c) and "models.worker" in " ".join(c.cmdline())]
+    found = []
+    for child in psutil.Process(parent).children():
+        with suppress(psutil.NoSuchProcess):  # It may end while it is looked at.
+            if worker.__name__ in child.cmdline():
+                found.append(child)
+    return found
 
 
 def is_alive(process):
@@ -94,49 +106,70 @@ def test_a_refusal_reaches_the_owner_and_frees_the_turn():
             fit.result()
 
 
+def endless(progress):
+    return worker.score_apart(EndlessTable(), SETTINGS, "", progress)
+
+
 def test_cancelling_one_large_fit_leaves_another_to_give_the_usual_scores():
     table, line = read_table(csv(patients())), fits.Line(at_a_time=2)
-    one, other = (line.join(lambda p: score_apart(table, SETTINGS, "", p), 1) for _ in range(2))
-    until(lambda: len(workers()) == 2)
-    one.cancel()
+    one = line.join(endless, cells=1)
+    until(lambda: one.progress == FIRST_REPORT)
+
+    def cancel_the_first(*_):  # It is called only while its own worker is there.
+        one.cancel()
+        one.wait()
+
+    other = line.join(lambda _: worker.score_apart(table, SETTINGS, "", cancel_the_first), cells=1)
     assert np.array_equal(other.result().scored.values, fitted().table.scored.values)
     with pytest.raises(fits.Cancelled):
         one.result()
     assert workers() == []
 
 
-def test_a_worker_that_is_killed_is_told_of(monkeypatch):
-    monkeypatch.setattr(fits, "LARGE_CELLS", 0)
-    fit = fits.start_fit(read_table(csv(patients())), SETTINGS)
-    until(workers)[0].kill()
+def test_a_table_of_many_cells_is_fitted_by_a_worker(monkeypatch):
+    table = read_table(csv(patients()))
+    monkeypatch.setattr(fits, "score_apart", lambda *_: "apart")
+    monkeypatch.setattr(fits, "score_table", lambda *_: "here")
+    for large, where in [(table.cells.size, "apart"), (table.cells.size + 1, "here")]:
+        monkeypatch.setattr(fits, "LARGE_CELLS", large)
+        assert fits.start_fit(table, SETTINGS).result() == where
+
+
+def test_a_refusal_in_a_worker_reaches_the_owner():
+    with pytest.raises(InputError, match="too few rows"):
+        worker.score_apart(read_table(csv(patients(10))), SETTINGS, "", lambda *_: None)
+    assert workers() == []
+
+
+def test_a_worker_that_is_killed_is_told_of():
+    fit = fits.Line(at_a_time=1).join(endless, cells=1)
+    until(lambda: fit.progress == FIRST_REPORT)
+    (process,) = workers()
+    process.kill()
     with pytest.raises(InputError, match="ran out of memory"):
         fit.result()
 
 
 SERVER = """
-from elicitation.study.data.settings import Settings
-from elicitation.study.models.worker import score_apart
-from elicitation.tables import read_table
-from tests.studies import csv, patients
+from tests.study.models.test_fits import FIRST_REPORT, endless
 
-table = read_table(csv(patients(5000).assign(ill=lambda rows: rows.index % 20)))
-score_apart(table, Settings("ill", model="boosting"), "", lambda share, _: print(share, flush=True))
+endless(lambda *report: report == FIRST_REPORT and print("fitting", flush=True))
 """
 
 
-def test_a_worker_ends_when_its_server_is_killed(tmp_path):
-    """It does so from within a fit, and not by failing to report the end of one."""
-    with (
-        (tmp_path / "errors").open("w+") as errors,
-        subprocess.Popen(
-            [sys.executable, "-c", SERVER], stdout=subprocess.PIPE, stderr=errors
-        ) as server,
-    ):
-        until(lambda: server.stdout.readline() == b"0\n")  # the worker's own first report
-        (worker,) = workers(server.pid)
-        server.kill()
-        until(lambda: not is_alive(worker))
-    assert (tmp_path / "errors").read_text() == ""
+def test_a_worker_ends_when_its_server_is_killed(capfd):
+    with subprocess.Popen([sys.executable, "-c", SERVER], stdout=subprocess.PIPE) as server:
+        try:
+            assert server.stdout.readline() == b"fitting\n"
+            (orphan,) = workers(server.pid)
+        finally:
+            server.kill()
+    try:
+        until(lambda: not is_alive(orphan))
+    finally:
+        with suppress(psutil.NoSuchProcess):
+            orphan.kill()
+    assert capfd.readouterr().err == ""
 
 
 THREADS = """
