@@ -51,11 +51,6 @@ def percent(share: float, digits: int = 2) -> str:
     return f"{about(100 * round(share, 9), max(digits, 3 * (share >= 1)))}%"
 
 
-def span(low: float, high: float) -> str:
-    """A range, rounded outwards."""
-    return f"{about(low, 2, math.floor)} to {about(high, 2, math.ceil)}"
-
-
 def outwards(low: float, high: float) -> tuple[float, float]:
     """The ends of a range on any scale, rounded outwards to the digits that its width allows.
 
