@@ -18,7 +18,6 @@ from elicitation import (
     RatioSearch,
     SimulatedExpert,
 )
-from elicitation import __version__ as __version__
 from elicitation.api.fitting import fit
 from elicitation.api.results import Decider, Result, load
 from elicitation.api.stated import load_metric

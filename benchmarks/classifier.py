@@ -9,8 +9,8 @@ from sklearn.model_selection import TunedThresholdClassifierCV
 
 from benchmarks.common import show, verdict
 from benchmarks.real_data import SOURCES, scored
+from elicitation.study.kinds import task_for
 from elicitation.study.models import candidates, tidying
-from elicitation.study.tasks import task_for
 from metrics import Confusion, LinearMetric
 
 RATIOS, SEEDS = (0.2, 1, 5, 20), range(3)

@@ -12,9 +12,9 @@ import psutil
 from benchmarks.common import show, verdict
 from benchmarks.crowd import Person, Tab
 from benchmarks.driving import Server
+from elicitation.storage.expert import DOUBLE_CLICK_SECONDS
+from elicitation.storage.store import Store
 from elicitation.study import examples
-from elicitation.study.storage.expert import DOUBLE_CLICK_SECONDS
-from elicitation.study.storage.store import Store
 
 EXPERTS, ROUNDS, MOST_TIMES = 40, 7, 1.5
 EXAMPLES = {"One ratio": "breast_cancer", "Many costs": "moderation"}

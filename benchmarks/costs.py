@@ -15,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 from benchmarks.common import data_folder, show, verdict
 from elicitation import CostSearch, SimulatedExpert
 from metrics import Constraints, DecisionProblem
-from metrics.constraints import Harm
+from metrics.decisions.limits import Harm
 
 EXPERTS = 60
 FAULTS: dict[str, dict[str, Any]] = {"never errs": {}, "errs": {"slip": 0.1, "waver": 0.3}}

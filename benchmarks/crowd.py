@@ -12,10 +12,10 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import connect
 from websockets.exceptions import WebSocketException
 
-from elicitation.search.interviews import Response, Verdict
+from elicitation.search.interview import Response, Verdict
 from elicitation.search.questions import Choice
-from elicitation.views.cards import CHOICES
-from elicitation.views.consequence import VERDICTS
+from elicitation.views.interview.cards import CHOICES
+from elicitation.views.interview.consequence import VERDICTS
 
 LABELS: dict[Response, str] = {**CHOICES, **VERDICTS}  # type: ignore[dict-item]
 PATIENCE_SECONDS = 120

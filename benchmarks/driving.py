@@ -15,11 +15,11 @@ from playwright.sync_api import Browser, Locator, Page, sync_playwright
 
 from elicitation import Question, SimulatedExpert
 from elicitation.search.cost_questions import CostQuestion
-from elicitation.search.interviews import Verdict
-from elicitation.views.cards import CHOICES
-from elicitation.views.consequence import VERDICTS
+from elicitation.search.interview import Verdict
+from elicitation.views.interview.cards import CHOICES
+from elicitation.views.interview.consequence import VERDICTS
 from metrics import Confusion
-from metrics.constraints import Harm
+from metrics.decisions.limits import Harm
 
 LAPTOP: Any = {"viewport": {"width": 1366, "height": 700}}
 PHONE: Any = {"viewport": {"width": 375, "height": 667}, "is_mobile": True, "has_touch": True}

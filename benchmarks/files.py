@@ -13,9 +13,9 @@ import psutil
 from scipy.special import expit
 
 from benchmarks.common import show, verdict
+from elicitation.storage.store import Store
 from elicitation.study.data.settings import Settings
 from elicitation.study.models.fits import start_fit
-from elicitation.study.storage.store import Store
 from elicitation.study.wording import Wording
 from elicitation.tables import read_table, write_csv
 

@@ -12,8 +12,8 @@ from benchmarks.common import show, verdict
 from benchmarks.real_data import boundary_of
 from benchmarks.searches import COVERAGE, log_uniform
 from elicitation import BisectionSearch, Choice, SimulatedExpert
-from elicitation.search.interviews import FixedPlan, Interview, Plan, RatioPlan, Request
-from elicitation.search.interviews.simulated import Interviewee, finish
+from elicitation.search.interview import FixedPlan, Interview, Plan, RatioPlan, Request
+from elicitation.search.interview.simulated import Interviewee, finish
 from elicitation.search.rules import best_within
 from metrics import Boundary, Confusion, Constraints, LinearMetric, named_metric
 

@@ -17,9 +17,9 @@ from benchmarks.crowd import Person
 from benchmarks.driving import LAPTOP, Server, chromium, free_port, visit, wait_for_port
 from benchmarks.files import wide_table
 from benchmarks.postgres import Postgres
-from elicitation.search.interviews import Reply
+from elicitation.search.interview import Reply
+from elicitation.storage.store import MAX_VISITORS, Store
 from elicitation.study import examples
-from elicitation.study.storage.store import MAX_VISITORS, Store
 
 SECONDS, INTERVIEWS_EACH, MOST_WAIT = 90, 3, 0.5
 HOSTING = Path(__file__).parents[1] / "docs" / "hosting.md"

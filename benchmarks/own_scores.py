@@ -15,7 +15,7 @@ from scipy import special
 
 from benchmarks.common import show, verdict
 from metrics import Boundary, LinearMetric
-from metrics.calibration import ChanceCurve, cut_interval
+from metrics.binary.calibration import ChanceCurve, cut_interval
 
 RATIOS, TUNING_SHARE, SAMPLES, INTERVALS = (1, 3, 10), 0.75, 200, 42
 TARGETS = {400: 0.02, 4000: 0.006}

@@ -14,13 +14,13 @@ from benchmarks.driving import LAPTOP, Server, chromium, press, question_on, set
 from benchmarks.files import own_scores
 from benchmarks.panels import answered
 from elicitation import SimulatedExpert
+from elicitation.storage.store import MAX_VISITORS, Store
 from elicitation.study import examples
 from elicitation.study.data.settings import Settings
 from elicitation.study.models.scoring import score_table
-from elicitation.study.storage.store import MAX_VISITORS, Store
 from elicitation.study.wording import Wording
 from elicitation.tables import read_table
-from elicitation.views.cards import CHOICES
+from elicitation.views.interview.cards import CHOICES
 from elicitation.views.lessons import LESSONS
 from metrics import LinearMetric
 

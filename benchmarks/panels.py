@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 
 from elicitation import SimulatedExpert
-from elicitation.search.interviews import InterviewLog
-from elicitation.search.interviews.simulated import finish
+from elicitation.search.interview import InterviewLog
+from elicitation.search.interview.simulated import finish
+from elicitation.storage.archive import Whole, pack
+from elicitation.storage.owner import Owner
+from elicitation.storage.store import OWNER_NAME, Store
 from elicitation.study import examples
-from elicitation.study.results.record import Expert, Study
-from elicitation.study.storage.archive import Whole, pack
-from elicitation.study.storage.owner import Owner
-from elicitation.study.storage.store import OWNER_NAME, Store
+from elicitation.study.record import Expert, Study
 
 _SECONDS_A_STEP = 8.0
 

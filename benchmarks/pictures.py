@@ -13,13 +13,13 @@ from benchmarks.common import ASSETS
 from benchmarks.driving import PHONE, Server, answer, chromium, fill, press, settle, visit
 from benchmarks.panels import answered
 from elicitation import SimulatedExpert
-from elicitation.search.interviews.simulated import reply_of
+from elicitation.search.interview.simulated import reply_of
+from elicitation.storage import expert as access
+from elicitation.storage.owner import Owner
+from elicitation.storage.store import Store
 from elicitation.study.data.settings import Settings
 from elicitation.study.models.scoring import score_table
-from elicitation.study.results.record import Scenario
-from elicitation.study.storage import expert as access
-from elicitation.study.storage.owner import Owner
-from elicitation.study.storage.store import Store
+from elicitation.study.record import Scenario
 from elicitation.study.wording import Noun, Wording
 from elicitation.tables import table_from_frame, write_csv
 from metrics import LinearMetric

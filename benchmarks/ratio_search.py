@@ -9,8 +9,8 @@ from benchmarks.common import show, verdict
 from benchmarks.real_data import boundary_of
 from benchmarks.searches import BOUNDARIES, FAULTS, log_uniform
 from elicitation import RatioSearch, SimulatedExpert
-from elicitation.search.interviews import Interview, RatioPlan
-from elicitation.search.interviews.simulated import finish
+from elicitation.search.interview import Interview, RatioPlan
+from elicitation.search.interview.simulated import finish
 from metrics import Boundary, LinearMetric, RatioMetric, Weights, named_metric
 
 AGREEMENT, REGRET, CALLED_SHIFTING = 0.97, 0.005, 0.1

@@ -92,7 +92,7 @@ def command(
     """
     _set(db=db, url=base_url, private="1" * private)
     if click.get_current_context().invoked_subcommand is None:
-        from elicitation.serve import serve  # Only the app needs the database's library.
+        from elicitation.serve import serve
 
         serve(host, port, browser=not no_browser)
 
@@ -182,7 +182,7 @@ def check(folder: Path, data: Path, out: Path | None, as_json: bool, **file: Any
 @_database
 def studies(db: str | None) -> None:
     """List the stored studies, with their links."""
-    from elicitation.study.storage.store import Store
+    from elicitation.storage.store import Store
 
     _set(db=db)
     store = Store.from_environment()

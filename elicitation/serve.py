@@ -12,7 +12,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from elicitation.errors import InputError
-from elicitation.study.storage.store import Store
+from elicitation.storage.store import Store
 
 _SCRIPT = Path(__file__).parent / "ui" / "launcher" / "app.py"
 _PORTS, _EVERYWHERE = range(8501, 8601), ("0.0.0.0", "::")

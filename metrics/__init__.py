@@ -1,19 +1,19 @@
 """Given a metric, the best classifier for it."""
 
-from metrics.boundary import FLAG_EVERYBODY, FLAG_NOBODY, Boundary, Point
-from metrics.calibration import ChanceCurve, cut_interval
-from metrics.confusion import Confusion
-from metrics.constraints import Constraints
-from metrics.costs import CostMetric
-from metrics.family import LinearMetric, RatioMetric
-from metrics.gains import GainMetric
-from metrics.multioutput import MultiOutputRule, multioutput_score
-from metrics.named import named_metric
-from metrics.plugin import PluginClassifier
-from metrics.problem import DecisionProblem
-from metrics.reweighted import ReweightedClassifier
-from metrics.weighted_erm import WeightedERMClassifier
-from metrics.weights import Weights
+from metrics.binary.boundary import FLAG_EVERYBODY, FLAG_NOBODY, Boundary, Point
+from metrics.binary.calibration import ChanceCurve, cut_interval
+from metrics.binary.confusion import Confusion
+from metrics.binary.family import LinearMetric, RatioMetric
+from metrics.binary.named import named_metric
+from metrics.binary.weights import Weights
+from metrics.decisions.costs import CostMetric
+from metrics.decisions.limits import Constraints
+from metrics.decisions.problem import DecisionProblem
+from metrics.estimators.plugin import PluginClassifier
+from metrics.estimators.reweighted import ReweightedClassifier
+from metrics.estimators.weighted_erm import WeightedERMClassifier
+from metrics.multiclass.gains import GainMetric
+from metrics.multiclass.multioutput import MultiOutputRule, multioutput_score
 
 __all__ = [
     "FLAG_EVERYBODY",

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.metrics import make_scorer
 
-from metrics.harms import checked_chances
+from metrics.decisions.harms import checked_chances
+from metrics.estimators.scorer import CutScorer
 from metrics.labels import checked_weights, text_of
-from metrics.scorer import CutScorer
 
-FILE_VERSIONS = (1, 2)
+FILE_VERSIONS = (1, 2, 3)
 """The versions of `metric.json` whose metric can be read."""
 
 

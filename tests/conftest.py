@@ -7,8 +7,8 @@ import pytest
 from hypothesis import settings
 
 from benchmarks.postgres import Postgres
-from elicitation.study.storage import expert as access
-from elicitation.study.storage.store import Store
+from elicitation.storage import expert as access
+from elicitation.storage.store import Store
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -14,17 +14,17 @@ from scipy.special import softmax
 
 import whichmetric
 from elicitation import SimulatedExpert, __version__
-from elicitation.search.interviews.simulated import Interviewee
-from elicitation.study.results.check import check, read_outcomes
-from elicitation.study.results.findings import compute_findings
-from elicitation.study.results.record import Grouping, Options, Scenario
-from elicitation.study.results.sign_off import signed_model
-from elicitation.study.storage import expert as access
-from elicitation.study.storage.rounds import NextRound
-from elicitation.study.storage.store import Store
+from elicitation.deploy.check.verdict import check, read_outcomes
+from elicitation.deploy.sign_off import signed_model
+from elicitation.search.interview.simulated import Interviewee
+from elicitation.storage import expert as access
+from elicitation.storage.rounds import NextRound
+from elicitation.storage.store import Store
+from elicitation.study.findings.findings import compute_findings
+from elicitation.study.record import Grouping, Options, Scenario
 from elicitation.study.wording import Actions, Noun, Wording
-from elicitation.views.check_history import to_keep
-from elicitation.views.sign_off import freeze
+from elicitation.views.check.check_history import to_keep
+from elicitation.views.result.sign_off import freeze
 from metrics import Constraints, LinearMetric
 from tests.simulation import expert
 from tests.studies import answer, csv, grades, patients, scored

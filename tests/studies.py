@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from elicitation.search.interviews import InterviewLog
-from elicitation.search.interviews.simulated import finish, reply_of
+from elicitation.search.interview import InterviewLog
+from elicitation.search.interview.simulated import finish, reply_of
 from elicitation.study.data.settings import Settings
+from elicitation.study.kinds import task_for
 from elicitation.study.models.scoring import score_table
-from elicitation.study.results.record import Expert, Study
-from elicitation.study.tasks import task_for
+from elicitation.study.record import Expert, Study
 from elicitation.study.wording import Wording
 from elicitation.tables import read_table
 

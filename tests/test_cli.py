@@ -11,8 +11,8 @@ import pytest
 
 from benchmarks.driving import free_port
 from elicitation.cli import main
+from elicitation.storage.store import Store
 from elicitation.study.models import cluster
-from elicitation.study.storage.store import Store
 from elicitation.study.wording import Wording
 from tests.studies import csv, fitted, grades, patients
 

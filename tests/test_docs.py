@@ -11,7 +11,7 @@ import pytest
 import whichmetric
 from elicitation.api import studies
 from elicitation.cli import command
-from elicitation.study.storage.store import Store
+from elicitation.storage.store import Store
 from tests.simulation import expert
 from tests.studies import answer
 

@@ -27,13 +27,13 @@ import sklearn
 
 from elicitation import SimulatedExpert
 from elicitation.cli import main
+from elicitation.deploy.deployment import deployment_of, exported_model
+from elicitation.deploy.predictions import own_predictions
 from elicitation.errors import AccessError
-from elicitation.study.results.deployment import deployment_of, exported_model
-from elicitation.study.results.findings import compute_findings
-from elicitation.study.results.predictions import own_predictions
-from elicitation.study.results.scenarios import run_scenario
-from elicitation.study.storage.formats.metric_file import load_deployment
-from elicitation.study.storage.store import Store
+from elicitation.storage.formats.metric_file import load_deployment
+from elicitation.storage.store import Store
+from elicitation.study.findings.findings import compute_findings
+from elicitation.study.findings.scenarios import run_scenario
 from tests.simulation import expert
 from tests.studies import answer
 

@@ -9,7 +9,7 @@ from joblib import Parallel, delayed
 from benchmarks.common import data_folder, show
 from benchmarks.reproductions.ordrec import LEVELS, OrdRec, Penalty
 from metrics import GainMetric, MultiOutputRule, multioutput_score
-from metrics.multioutput import Average
+from metrics.multiclass.multioutput import Average
 
 SEEDS, TEST_SHARE = range(5), 0.2
 PENALTIES = list(starmap(Penalty, product((3, 10, 30), (6, 9, 12))))

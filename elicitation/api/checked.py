@@ -7,10 +7,10 @@ from typing import Any
 
 from elicitation.api.files import write_file
 from elicitation.api.sources import Data, name_of, path_of
+from elicitation.deploy.check.verdict import Check
 from elicitation.flags import with_flag
-from elicitation.study.results.check import Check
-from elicitation.views import check as view
-from elicitation.views.notebook import in_a_cell
+from elicitation.views.check import check as view
+from elicitation.views.kit.notebook import in_a_cell
 
 log = logging.getLogger("whichmetric")
 

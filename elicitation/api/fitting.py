@@ -14,18 +14,18 @@ from elicitation.api.stated import Cost, Stated, state
 from elicitation.errors import InputError, refusals
 from elicitation.study.data.settings import Settings
 from elicitation.study.data.target import classes_in, labels
+from elicitation.study.findings.findings import compute_findings
+from elicitation.study.kinds import task_for
+from elicitation.study.kinds.classes import for_many
 from elicitation.study.models.cluster import on_cluster
 from elicitation.study.models.scored import ScoredTable
 from elicitation.study.models.scoring import score_table
-from elicitation.study.results.findings import compute_findings
-from elicitation.study.results.record import Scenario, Study
-from elicitation.study.tasks import task_for
-from elicitation.study.tasks.classes import for_many
+from elicitation.study.record import Scenario, Study
 from elicitation.study.wording import Wording
 from elicitation.tables import Table, folded, listed, quoted
 from metrics import Constraints, CostMetric, GainMetric, LinearMetric, RatioMetric
-from metrics.constraints import Harm
-from metrics.regret import Metric
+from metrics.decisions.limits import Harm
+from metrics.decisions.regret import Metric
 
 log = logging.getLogger("whichmetric")
 

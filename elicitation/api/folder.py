@@ -11,9 +11,9 @@ import joblib
 
 from elicitation.api.files import require_spared, write_together
 from elicitation.api.sources import read_file
+from elicitation.deploy.deployment import Deployment
 from elicitation.errors import InputError
-from elicitation.study.results.deployment import Deployment
-from elicitation.study.storage.formats.metric_file import load_deployment
+from elicitation.storage.formats.metric_file import load_deployment
 
 METRIC, MODEL = "metric.json", "model.joblib"
 _ALWAYS = (METRIC, "report.html", "predictions.csv")

@@ -10,9 +10,9 @@ from typing import Any, Literal, cast, get_args
 from elicitation.api.sources import Data, FileOptions, content_of, layout_of
 from elicitation.errors import InputError
 from elicitation.study.data.settings import Method, ModelName, Settings
+from elicitation.study.findings.fairness import read_grouping
 from elicitation.study.models.scored import DataSummary
-from elicitation.study.results.fairness import read_grouping
-from elicitation.study.results.record import Options
+from elicitation.study.record import Options
 from elicitation.tables import Kind, Table, quoted, read_table, table_from_frame
 from elicitation.tables.model import find_name
 

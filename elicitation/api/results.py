@@ -18,19 +18,19 @@ from pydantic import TypeAdapter
 
 from elicitation.api.folder import our_files, read_deployment, read_model, write_folder
 from elicitation.api.sources import Data, FileOptions, content_of, layout_of, path_of
+from elicitation.deploy import predictions
+from elicitation.deploy.deployment import Deployment, deployment_of, exported_model
+from elicitation.deploy.predictions import Predictions
 from elicitation.errors import InputError
 from elicitation.flags import with_flag
 from elicitation.lazy import lazy
-from elicitation.study.results import predictions
-from elicitation.study.results.deployment import Deployment, deployment_of, exported_model
-from elicitation.study.results.findings import Findings
-from elicitation.study.results.predictions import Predictions
-from elicitation.study.results.summary import summary
-from elicitation.study.storage.formats.decisions import StoredMetric, StoredRule
-from elicitation.study.storage.formats.metric_file import dump_deployment
-from elicitation.study.tasks.task import Task
+from elicitation.storage.formats.decisions import StoredMetric, StoredRule
+from elicitation.storage.formats.metric_file import dump_deployment
+from elicitation.study.findings.findings import Findings
+from elicitation.study.findings.summary import summary
+from elicitation.study.kinds.task import Task
 from metrics import Constraints
-from metrics.regret import Metric
+from metrics.decisions.regret import Metric
 
 if TYPE_CHECKING:
     from elicitation.api.checked import Checked
@@ -111,7 +111,7 @@ class Decider(ABC):
             With `holds`, `counts`, `summary` and `save`.
         """
         from elicitation.api.checked import Checked
-        from elicitation.study.results.check import check, read_outcomes
+        from elicitation.deploy.check.verdict import check, read_outcomes
 
         table = read_outcomes(self.deployment, content_of(data), layout_of(file))
         return Checked(check(self.deployment, self.model, table), data)
@@ -154,13 +154,13 @@ class Result(Decider):
         return exported_model(self.task, self.findings.rule)
 
     def _files(self) -> dict[str, bytes]:
-        from elicitation.views.downloads import downloads
+        from elicitation.views.result.downloads import downloads
 
         return {name: make() for name, make in downloads(self.findings, self.task).items()}
 
     def __repr__(self) -> str:
-        from elicitation.views.data import class_sizes, left_out
-        from elicitation.views.result import lines
+        from elicitation.views.result.result import lines
+        from elicitation.views.set_up.data import class_sizes, left_out
 
         data = self.task.summary
         sizes = class_sizes(data.classes, data.class_rows)
@@ -174,8 +174,8 @@ class Result(Decider):
         return "\n".join(said)
 
     def _repr_html_(self) -> str:
-        from elicitation.views import result
-        from elicitation.views.notebook import in_a_cell
+        from elicitation.views.kit.notebook import in_a_cell
+        from elicitation.views.result import result
 
         return in_a_cell(result.summary(self.findings))
 
@@ -191,7 +191,7 @@ class _Saved(Decider):
         return {name: (self._folder / name).read_bytes() for name in our_files(self._folder)}
 
     def __repr__(self) -> str:
-        from elicitation.views.rule_words import rule_in_full
+        from elicitation.views.result.rule_words import rule_in_full
 
         saved = self.deployment
         return rule_in_full(saved.rule, saved.words, saved.column)

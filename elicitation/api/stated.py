@@ -14,12 +14,13 @@ from elicitation.api.folder import METRIC
 from elicitation.api.options import DataOptions
 from elicitation.api.sources import read_file
 from elicitation.errors import InputError, refusals
-from elicitation.study.storage.formats.metric_file import load_deployment, read_metric
-from elicitation.study.tasks.classes import as_gains
-from elicitation.study.tasks.task import NO_LIMITS, Form
+from elicitation.storage.formats.metric_file import load_deployment, read_metric
+from elicitation.study.kinds.classes import as_gains
+from elicitation.study.kinds.task import Form
 from metrics import Constraints, CostMetric, GainMetric, LinearMetric, RatioMetric, named_metric
-from metrics.multiclass import MeanOfRecalls, as_matrix_metric
-from metrics.regret import Metric
+from metrics.decisions.limits import NO_LIMITS
+from metrics.decisions.regret import Metric
+from metrics.multiclass.named import MeanOfRecalls, as_matrix_metric
 
 Cost = float | str
 """A number, or the name of the column that holds each case's."""

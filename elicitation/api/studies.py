@@ -21,15 +21,15 @@ from elicitation.api.results import Result, with_classes
 from elicitation.api.sources import Data
 from elicitation.errors import AccessError, InputError
 from elicitation.study.data.target import classes_in
-from elicitation.study.results.findings import adopted_metric, compute_findings
-from elicitation.study.results.panel import panel_of
-from elicitation.study.tasks import task_for
+from elicitation.study.findings.findings import adopted_metric, compute_findings
+from elicitation.study.kinds import task_for
+from elicitation.study.panel.panel import panel_of
 from elicitation.study.wording import Noun, Wording
-from metrics.regret import Metric
+from metrics.decisions.regret import Metric
 
 if TYPE_CHECKING:
-    from elicitation.study.storage.owner import Owner
-    from elicitation.study.storage.store import Store
+    from elicitation.storage.owner import Owner
+    from elicitation.storage.store import Store
 
 _NOUNS = ("case", "miss", "false_alarm", "review", "missed_amount")
 _TEXTS = ("title", "condition", "introduction")
@@ -222,7 +222,7 @@ def load_study(link: str, db: str | os.PathLike | None = None) -> StudyLink:
 
 
 def _store(db: str | os.PathLike | None) -> Store:
-    from elicitation.study.storage.store import Store
+    from elicitation.storage.store import Store
 
     return Store(os.fspath(db)) if db else Store.from_environment()
 

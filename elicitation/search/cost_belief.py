@@ -19,7 +19,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from metrics import DecisionProblem
-from metrics.costs import COUNTED_BY
+from metrics.decisions.costs import COUNTED_BY
 
 # Each value with its prior probability.
 _BLUR = {0.04: 0.4, 0.7: 0.6}

@@ -10,8 +10,8 @@ import numpy as np
 
 from elicitation.search.cost_questions import CostQuestion
 from metrics import Constraints, DecisionProblem
-from metrics.constraints import Harm
-from metrics.costs import COUNTED_BY
+from metrics.decisions.costs import COUNTED_BY
+from metrics.decisions.limits import Harm
 
 _TOTALS = (1_000, 10_000, 100_000, 1_000_000)
 _RAREST = 100

@@ -13,9 +13,9 @@ from elicitation.lazy import lazy
 from elicitation.search.cost_belief import Belief
 from elicitation.search.questions import Answer, Choice
 from metrics import CostMetric, GainMetric
-from metrics.constraints import Harm
-from metrics.costs import FLAG_CELLS
-from metrics.harms import ByHarm
+from metrics.decisions.costs import FLAG_CELLS
+from metrics.decisions.harms import ByHarm
+from metrics.decisions.limits import Harm
 
 Z_90 = 1.645
 """Half the width of a normal distribution's middle 90%, in standard deviations."""

@@ -15,8 +15,8 @@ from elicitation.search.cost_questions import Z_90, CostEstimate, CostQuestion
 from elicitation.search.cost_stakes import Stakes, likely_regret, worth_of_pairs
 from elicitation.search.questions import Answer
 from metrics import Constraints, DecisionProblem
-from metrics.constraints import Harm
-from metrics.prices import limits_of
+from metrics.decisions.limits import Harm
+from metrics.decisions.solver import limits_of
 
 _FEWEST = 5
 _SURE = 0.95

@@ -15,7 +15,7 @@ from elicitation.search.questions import Answer, Bound, Estimate, Question
 from elicitation.search.round_pairs import RUNGS, RoundPairs
 from elicitation.search.rules import rules_within
 from metrics import Boundary, Confusion, LinearMetric
-from metrics.constraints import Constraints
+from metrics.decisions.limits import Constraints
 
 FEWEST_QUESTIONS = 5
 _DOUBT = 0.05

@@ -9,8 +9,8 @@ import numpy as np
 from elicitation.lazy import lazy
 from elicitation.search.questions import Answer, Question
 from metrics import Boundary, Confusion
-from metrics.confusion import Amount
-from metrics.constraints import Constraints
+from metrics.binary.confusion import Amount
+from metrics.decisions.limits import Constraints
 
 Shown = TypeVar("Shown")
 

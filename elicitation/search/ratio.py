@@ -19,7 +19,7 @@ from elicitation.search.belief import prior_centre, summarise
 from elicitation.search.pairs import Pairs
 from elicitation.search.questions import Answer, Estimate, Question
 from metrics import Boundary, Confusion, RatioMetric, Weights
-from metrics.constraints import Constraints
+from metrics.decisions.limits import Constraints
 
 SHIFTS = 0.5
 """One cost ratio is taken to be enough unless a shift is at least this probable."""

@@ -9,7 +9,7 @@ from elicitation.lazy import lazy
 from elicitation.search.pairs import Pairs, Window, shuffled
 from elicitation.search.questions import Answer, Question
 from metrics import Boundary, Confusion
-from metrics.constraints import Constraints
+from metrics.decisions.limits import Constraints
 
 _STEEP = [1.5, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 70, 100, 150, 200, 300, 500, 700]
 _STEEP += [1000, 1500, 2000, 3000, 5000]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from metrics import Boundary, Confusion, RatioMetric
-from metrics.constraints import Constraints
+from metrics.decisions.limits import Constraints
 
 
 def rules_within(boundary: Boundary, constraints: Constraints) -> Confusion:

@@ -9,7 +9,7 @@ from itertools import permutations
 
 from elicitation.errors import InputError
 from elicitation.tables import quoted
-from metrics.constraints import Harm
+from metrics.decisions.limits import Harm
 
 LONGEST_NAME, LONGEST_TEXT = 200, 2000
 

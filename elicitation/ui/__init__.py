@@ -9,7 +9,7 @@ from elicitation.study.models.outer import prepare
 from elicitation.ui import routes, session
 from elicitation.ui.widgets.actions import finish_page
 from elicitation.ui.widgets.page import refusals_shown, script
-from elicitation.views.markup import STYLE
+from elicitation.views.kit.markup import STYLE
 
 _STYLE = STYLE + files(__package__).joinpath("app.css").read_text("utf-8")
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from elicitation.study.storage.store import Store
+from elicitation.storage.store import Store
 
 
 @st.cache_resource(show_spinner=False)

@@ -17,7 +17,7 @@ import elicitation
 import metrics
 import whichmetric
 from elicitation.cli import command
-from elicitation.study.storage.store import Store
+from elicitation.storage.store import Store
 from tests.simulation import expert
 from tests.studies import answer, grades, patients
 from whichmetric import Constraints, CostMetric, GainMetric, InputError, SimulatedExpert

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.driving import LAPTOP, Server, chromium
-from elicitation.study.storage.store import Store
+from elicitation.storage.store import Store
 from tests.conftest import require
 
 expect.set_options(timeout=30_000)  # A busy machine is slow, and speed is not what is tested.

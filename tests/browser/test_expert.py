@@ -19,10 +19,10 @@ from benchmarks.driving import (
     visit,
 )
 from elicitation import SimulatedExpert
-from elicitation.study.results.findings import compute_findings
-from elicitation.study.storage.store import Store
+from elicitation.storage.store import Store
+from elicitation.study.findings.findings import compute_findings
 from elicitation.study.wording import Noun, Wording
-from elicitation.views.cards import CHOICES
+from elicitation.views.interview.cards import CHOICES
 from tests import studies
 from tests.simulation import expert
 from tests.studies import fitted, patients, scored

@@ -19,8 +19,8 @@ from benchmarks.driving import (
     unfold,
     visit,
 )
-from elicitation.study.results.record import Options, Scenario
-from elicitation.study.storage.store import Store
+from elicitation.storage.store import Store
+from elicitation.study.record import Scenario
 from elicitation.study.wording import Wording
 from metrics import LinearMetric
 from tests import studies
@@ -107,7 +107,7 @@ def test_scores_without_signal_start_no_interview(page, server):
 
 
 def test_what_if_shows_the_numbers_of_a_direct_count(page, server, store):
-    owner = store.create(Wording(), own_scores().table, options=Options(cut="corner"))
+    owner = store.create(Wording(), own_scores().table)
     rows = patients(4000)[own_scores().table.scored.tuning > 0]
     ill, risk = (rows.ill == "yes").to_numpy(), rows.risk.to_numpy()
     errors = {

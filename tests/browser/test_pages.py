@@ -7,10 +7,10 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from benchmarks.driving import LAPTOP, PHONE, press, settle, visit
-from elicitation.study.results.findings import compute_findings
+from elicitation.study.findings.findings import compute_findings
 from elicitation.study.wording import Wording
 from elicitation.views.lessons import LESSONS
-from elicitation.views.sign_off import freeze
+from elicitation.views.result.sign_off import freeze
 from tests.simulation import expert
 from tests.studies import answer, fitted
 

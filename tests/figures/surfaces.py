@@ -12,7 +12,7 @@ from streamlit.testing.v1 import AppTest
 from streamlit.util import calc_hash
 
 from elicitation.cli import main
-from elicitation.study.storage.store import Store
+from elicitation.storage.store import Store
 from elicitation.study.wording import Wording
 from tests.figures.reading import Page
 from tests.studies import scored

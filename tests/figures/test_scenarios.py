@@ -3,10 +3,10 @@
 from dataclasses import replace
 from functools import cache
 
-from elicitation.study.results.findings import compute_findings
-from elicitation.study.results.record import Scenario, Study
+from elicitation.study.findings.findings import compute_findings
+from elicitation.study.record import Scenario, Study
 from elicitation.study.wording import Wording
-from elicitation.views.report import report
+from elicitation.views.report.report import report
 from metrics import Constraints, LinearMetric
 from tests.figures import patients
 from tests.figures.reading import Page

@@ -7,9 +7,9 @@ flagging it 4(1 − p). So a review is cheapest from 0.1 to 0.75, which holds tw
 import pandas as pd
 import pytest
 
-from elicitation.study.results.margins import margins
+from elicitation.study.findings.margins import margins
 from elicitation.study.wording import Wording
-from elicitation.views import review
+from elicitation.views.what_if import review
 from metrics import Constraints, CostMetric
 from tests.figures import intervals, patients, surfaces
 from tests.figures.reading import Page, cuts_within, figures

@@ -9,12 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from metrics import (
-    LinearMetric,
-    PluginClassifier,
-    ReweightedClassifier,
-    WeightedERMClassifier,
-)
+from metrics import LinearMetric, PluginClassifier, ReweightedClassifier, WeightedERMClassifier
 
 COSTS = LinearMetric.from_costs(miss=4, false_alarm=1)
 

@@ -15,7 +15,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, KFold, TunedThresholdClassifierCV, cross_validate
 
 from metrics import Confusion, GainMetric, LinearMetric, RatioMetric, named_metric
-from metrics.multiclass import MeanOfRecalls, as_matrix_metric
+from metrics.multiclass.named import MeanOfRecalls, as_matrix_metric
 
 RELEASES = Path(__file__).parent.parent / "releases"
 COSTS = LinearMetric.from_costs(miss=9, false_alarm=1)

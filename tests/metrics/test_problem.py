@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from metrics import Constraints, DecisionProblem
-from metrics.costs import least_cost_actions
+from metrics.decisions.costs import least_cost_actions
 
 LOANS = {"miss": 1, "missed_amount": 0.004, "false_alarm": 1, "review": 0.4}
 

@@ -7,9 +7,9 @@ from scipy.stats import gmean, hmean
 from sklearn.metrics import confusion_matrix, f1_score, recall_score
 
 from metrics import GainMetric, MultiOutputRule, ReweightedClassifier, multioutput_score
-from metrics.gain_search import decide
-from metrics.multiclass import as_matrix_metric
-from metrics.reweighting import reweight
+from metrics.multiclass.gain_search import decide
+from metrics.multiclass.named import as_matrix_metric
+from metrics.multiclass.reweighting import reweight
 
 
 def small_population(seed):

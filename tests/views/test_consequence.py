@@ -1,10 +1,10 @@
 """The last screen of an interview."""
 
-from elicitation.search.interviews import Consequence
+from elicitation.search.interview import Consequence
 from elicitation.study.wording import Noun, Wording
-from elicitation.views.consequence import comparison
-from elicitation.views.pictures import Scale
-from elicitation.views.terms import Terms
+from elicitation.views.interview.consequence import comparison
+from elicitation.views.interview.pictures import Scale
+from elicitation.views.interview.terms import Terms
 from tests.figures.reading import Page
 
 

@@ -3,10 +3,10 @@
 import pytest
 
 from elicitation.errors import InputError
-from elicitation.search.interviews import LimitOption, LimitQuestion
+from elicitation.search.interview import LimitOption, LimitQuestion
 from elicitation.study.wording import Wording
-from elicitation.views import limits
-from elicitation.views.terms import Terms
+from elicitation.views.interview import limits
+from elicitation.views.interview.terms import Terms
 
 MISSES, FLAGGED = LimitOption("miss", 47, 0, 233), LimitOption("flagged", 900, 0, 10_000)
 QUESTION = LimitQuestion((MISSES, FLAGGED))

@@ -4,9 +4,9 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from elicitation.search.interviews import Request
-from elicitation.study.results.panel import panel_of
-from elicitation.views.records import answers_csv, experts_csv
+from elicitation.search.interview import Request
+from elicitation.study.panel.panel import panel_of
+from elicitation.views.report.records import answers_csv, experts_csv
 from tests.simulation import expert
 from tests.studies import answered, own_scores
 

@@ -6,16 +6,15 @@ from dataclasses import replace
 
 import pytest
 
-from elicitation.search.interviews import Worth
-from elicitation.study.results.findings import compute_findings
-from elicitation.study.results.record import Options, Scenario, Study
-from elicitation.study.tasks import task_for
+from elicitation.search.interview import Worth
+from elicitation.study.findings.findings import compute_findings
+from elicitation.study.record import Options, Scenario, Study
 from elicitation.study.wording import Noun, Wording
-from elicitation.views import result
-from elicitation.views.report import report
-from elicitation.views.tasks import classes
+from elicitation.views.kinds import classes
+from elicitation.views.report.report import report
+from elicitation.views.result import result
 from metrics import Constraints, CostMetric, GainMetric, LinearMetric, named_metric
-from metrics.multiclass import as_matrix_metric
+from metrics.multiclass.named import as_matrix_metric
 from tests.figures.reading import Page
 from tests.simulation import expert
 from tests.studies import answered, fitted, grades, own_scores, patients, task_on
@@ -78,15 +77,6 @@ def test_a_small_table_is_judged_on_every_row():
     text = text_of(adopting(fitted(), Scenario("", named_metric("accuracy"))), fitted())
     assert "What it does on all 600 cases" in text
     assert "they tie" in text
-
-
-def test_an_old_study_keeps_its_cut_and_is_told_of_the_new_one():
-    old, five = task_for(own_scores().table, "corner"), LinearMetric.from_costs(5, 1)
-    findings = compute_findings(adopting(old, Scenario("Five", five), cut="corner"), old)
-    assert findings.rule.threshold == old.summary.sources[0].boundary.best(five).threshold
-    assert findings.details.cut_range is None
-    assert findings.details.smooth_cut == own_scores().best_rule(five) != findings.rule
-    assert "steadier" in "".join(result.firmness(findings))
 
 
 def test_amounts_with_a_model():

@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from elicitation.study.tasks import task_for
-from elicitation.study.tasks.cuts.bands import chance_edges
-from elicitation.study.tasks.rows import Rows
-from elicitation.study.tasks.rules import CostRule, GainRule, ThresholdRule
+from elicitation.study.kinds import task_for
+from elicitation.study.rules.bands import chance_edges
+from elicitation.study.rules.rows import Rows
+from elicitation.study.rules.rules import CostRule, GainRule, ThresholdRule
 from elicitation.study.wording import Actions, Noun, Wording
 from elicitation.tables import quantities
-from elicitation.views.rule_words import rule_in_brief, rule_in_full
+from elicitation.views.result.rule_words import rule_in_brief, rule_in_full
 from metrics import FLAG_EVERYBODY, FLAG_NOBODY, CostMetric, LinearMetric, named_metric
-from metrics.costs import FLAG, PASS, REVIEW
+from metrics.decisions.costs import FLAG, PASS, REVIEW
 from tests.studies import fitted, patients, scored
 
 LENDING = Wording(case=Noun("loan", "loans"), actions=Actions("approve", "refer", "decline"))
@@ -57,9 +57,8 @@ def decisions(task, rule):
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
-@pytest.mark.parametrize("method", ["smooth", "corner"])
-def test_a_cut(spelling, method):
-    task = task_for(table_of(spelling), method)
+def test_a_cut(spelling):
+    task = task_for(table_of(spelling))
     ratios = [LinearMetric.from_costs(ratio, 1) for ratio in (0.3, 1, 2, 4, 7, 9, 30)]
     for rule in map(task.best_rule, [*ratios, named_metric("f1")]):
         text = rule_in_full(rule, Wording(), task.summary.column)

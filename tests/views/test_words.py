@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from elicitation.search.interviews import Worth
+from elicitation.search.interview import Worth
 from elicitation.study.wording import Noun, Wording
-from elicitation.views import charts, words
-from elicitation.views.boundary_chart import BoundaryChart
-from elicitation.views.svg import to_svg
+from elicitation.views.geometry.boundary_chart import BoundaryChart
+from elicitation.views.kit import charts, words
+from elicitation.views.kit.svg import to_svg
 from metrics import Boundary, Confusion
-from metrics.tally import Breach
+from metrics.decisions.tally import Breach
 
 HARMS = {"miss": Wording.miss, "false_alarm": Wording.false_alarm}
 

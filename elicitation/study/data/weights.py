@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from metrics.confusion import share
+from metrics.binary.confusion import share
 
 
 def at_prevalence(y: np.ndarray, weights: np.ndarray, prevalence: float | None) -> np.ndarray:

@@ -15,7 +15,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 
 from elicitation.study.models import features
 from elicitation.study.models.threads import one_thread
-from metrics.weighted_erm import Loss, fit_with_weights, linear_model
+from metrics.estimators.weighted_erm import Loss, fit_with_weights, linear_model
 
 MODEL_NAMES = {
     "logistic": "logistic regression",

@@ -17,7 +17,7 @@ from sklearn.svm import LinearSVC
 from sklearn.utils import check_array
 
 from elicitation.study.models.refits import Refits
-from metrics.costs import TIE
+from metrics.decisions.costs import TIE
 
 
 def after_tidying(refits: Refits, classifier: Any) -> Pipeline:

@@ -15,7 +15,7 @@ from elicitation.lazy import lazy
 from elicitation.study.models import candidates, tidying
 from elicitation.study.models.scored import ScoredTable
 from metrics import RatioMetric
-from metrics.weighted_erm import Loss, choose_delta, fit_at
+from metrics.estimators.weighted_erm import Loss, choose_delta, fit_at
 
 
 class Refits:

@@ -22,7 +22,7 @@ from elicitation.study.models.scored import (
 )
 from elicitation.tables import Table, quoted
 from metrics import Boundary
-from metrics.sweep import Sweep
+from metrics.binary.sweep import Sweep
 
 _LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas")
 

@@ -4,19 +4,19 @@ import time
 
 import streamlit as st
 
-from elicitation.study.results.check import Check, check, read_outcomes
-from elicitation.study.results.sign_off import Signed, signed_model
-from elicitation.study.storage.owner import Owner
+from elicitation.deploy.check.verdict import Check, check, read_outcomes
+from elicitation.deploy.sign_off import Signed, signed_model
+from elicitation.storage.owner import Owner
 from elicitation.tables import quoted
 from elicitation.ui import routes
 from elicitation.ui.widgets.actions import confirmed
 from elicitation.ui.widgets.page import choose, download, open_study, refusals_shown, show
 from elicitation.ui.widgets.reading import read_upload_with, remembered
 from elicitation.ui.widgets.sign_off import which_one
-from elicitation.views import check as views
-from elicitation.views import check_history
-from elicitation.views.markup import aside, heading, lead, paragraph, title
-from elicitation.views.rule_words import rule_in_full
+from elicitation.views.check import check as views
+from elicitation.views.check import check_history
+from elicitation.views.kit.markup import aside, heading, lead, paragraph, title
+from elicitation.views.result.rule_words import rule_in_full
 
 
 def page() -> None:

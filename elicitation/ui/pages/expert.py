@@ -6,16 +6,17 @@ from contextlib import ExitStack, contextmanager, suppress
 import streamlit as st
 
 from elicitation.errors import InputError
-from elicitation.study.storage.expert import ExpertAccess, Screen
-from elicitation.study.storage.fair_lock import FairLock
-from elicitation.study.storage.rounds import NextRound
+from elicitation.storage.expert import ExpertAccess, Screen
+from elicitation.storage.fair_lock import FairLock
+from elicitation.storage.rounds import NextRound
 from elicitation.study.wording import LONGEST_NAME, LONGEST_TEXT
 from elicitation.ui import routes, session
 from elicitation.ui.widgets import device
 from elicitation.ui.widgets.page import refusals_shown, show
 from elicitation.ui.widgets.questions import Questions, prepare_browser
-from elicitation.views import cards, interview, spread
-from elicitation.views.markup import aside, note, when
+from elicitation.views.interview import cards, interview
+from elicitation.views.kit.markup import aside, note, when
+from elicitation.views.panel import spread
 
 _DRAWING, _PATIENCE = FairLock(), 3.0
 

@@ -5,8 +5,8 @@ import streamlit as st
 from elicitation.ui import routes
 from elicitation.ui.widgets.page import open_study, show
 from elicitation.ui.widgets.questions import Questions, prepare_browser
-from elicitation.views import cards, searching
-from elicitation.views.markup import note, title
+from elicitation.views.interview import cards, searching
+from elicitation.views.kit.markup import note, title
 
 
 def page() -> None:

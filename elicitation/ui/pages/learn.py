@@ -10,10 +10,10 @@ import streamlit as st
 from elicitation.study.wording import Wording
 from elicitation.ui import routes
 from elicitation.ui.widgets.page import choose, menu, show
-from elicitation.views import cards
+from elicitation.views.interview import cards
+from elicitation.views.kit.markup import note, paragraph, title
 from elicitation.views.lessons import LESSONS, search
 from elicitation.views.lessons.lesson import Knob
-from elicitation.views.markup import note, paragraph, title
 
 _TITLES = {name: f"{i}. {lesson.title}" for i, (name, lesson) in enumerate(LESSONS.items(), 1)}
 _LESSON = Knob("lesson", "Lesson", _TITLES, "accuracy")

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from elicitation.study.results.panel import Panel, panel_of
-from elicitation.study.storage.owner import Owner
+from elicitation.storage.owner import Owner
+from elicitation.study.panel.panel import Panel, panel_of
 from elicitation.ui.widgets.experts import experts
 from elicitation.ui.widgets.invitations import invitations
 from elicitation.ui.widgets.page import choose, open_study, show
 from elicitation.ui.widgets.rounds import next_round
-from elicitation.views import panel as views
-from elicitation.views import settlements
-from elicitation.views.markup import lead, paragraph, title, when
-from elicitation.views.spread import Cost
+from elicitation.views.kit.markup import lead, paragraph, title, when
+from elicitation.views.panel import panel as views
+from elicitation.views.panel import settlements
+from elicitation.views.panel.spread import Cost
 
 _EXPERTS, _SETTLE, _INVITE, _ROUNDS = "Experts", "Settle it", "Invite", "Rounds"
 _COLUMNS = 3

@@ -4,22 +4,22 @@ from collections.abc import Iterator, Sequence
 
 import streamlit as st
 
-from elicitation.study.results.findings import Findings, compute_findings
-from elicitation.study.results.panel import panel_of
-from elicitation.study.results.record import Study
-from elicitation.study.results.sign_off import Signed, drift
-from elicitation.study.storage.owner import Owner
-from elicitation.study.tasks.task import Task
+from elicitation.deploy.sign_off import Signed, drift
+from elicitation.storage.owner import Owner
+from elicitation.study.findings.findings import Findings, compute_findings
+from elicitation.study.kinds.task import Task
+from elicitation.study.panel.panel import panel_of
+from elicitation.study.record import Study
 from elicitation.ui import routes
-from elicitation.ui.widgets.actions import confirmed
 from elicitation.ui.widgets.new_cases import decide_new_cases
 from elicitation.ui.widgets.page import download, how_it_works, open_study, show
 from elicitation.ui.widgets.sign_off import offer_to_sign, what_was_signed
-from elicitation.views import evidence, panel, result, sign_off
-from elicitation.views.downloads import REPORT, downloads
-from elicitation.views.markup import Block, aside, heading, paragraph, title
-from elicitation.views.snippet import snippet
-from elicitation.views.tasks import view_of
+from elicitation.views.kinds import view_of
+from elicitation.views.kit.markup import Block, aside, heading, paragraph, title
+from elicitation.views.panel import panel
+from elicitation.views.result import evidence, result, sign_off
+from elicitation.views.result.downloads import REPORT, downloads
+from elicitation.views.result.snippet import snippet
 
 
 def page() -> None:
@@ -64,16 +64,6 @@ def _firmness(owner: Owner, findings: Findings, task: Task) -> None:
         routes.link("panel", "→ See where the experts differ", study=owner.token)
     if task.can_ask:
         routes.link("interview", "→ Answer more questions", study=owner.token)
-    if findings.study.options.cut == "corner":
-        show(aside("This study is from an earlier version, and keeps the rule that it had."))
-        confirmed(
-            "Use the newer method",
-            "It cuts your own scores more steadily, and tries the rule on every row of a small "
-            "table. The cut and the figures may change. What is signed off stays as it is.",
-            "Yes, use it",
-            lambda: owner.set_options(cut="smooth"),
-            "The study now uses the newer method.",
-        )
 
 
 def _take_away(findings: Findings, task: Task, is_signed: bool) -> None:

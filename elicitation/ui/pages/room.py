@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from elicitation.study.storage.room import room_of
+from elicitation.storage.room import room_of
 from elicitation.ui import session
 from elicitation.ui.widgets.actions import finish_page
 from elicitation.ui.widgets.page import refusals_shown, show
 from elicitation.ui.widgets.rounds import next_round, reveal
-from elicitation.views.room import wall
+from elicitation.views.panel.room import wall
 
 _REFRESH_SECONDS = 2
 

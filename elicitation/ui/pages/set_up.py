@@ -10,9 +10,9 @@ import streamlit as st
 from elicitation.errors import InputError, Notice
 from elicitation.study.data.cases import Cases, examine
 from elicitation.study.data.settings import Settings
+from elicitation.study.kinds import task_for
 from elicitation.study.models.fits import Fit, start_fit
-from elicitation.study.results.record import Options
-from elicitation.study.tasks import task_for
+from elicitation.study.record import Options
 from elicitation.study.wording import Wording
 from elicitation.tables import Table, quoted, read_table
 from elicitation.ui import routes, session
@@ -23,8 +23,8 @@ from elicitation.ui.widgets.page import menu, refusals_shown, show
 from elicitation.ui.widgets.reading import FILE_TYPES, Reading, Upload, remembered
 from elicitation.ui.widgets.settings_form import SettingsFields, ask_current_cut, ask_thorough
 from elicitation.ui.widgets.wording_form import ask_wording
-from elicitation.views import data
-from elicitation.views.markup import Tone, aside, heading, note, title
+from elicitation.views.kit.markup import Tone, aside, heading, note, title
+from elicitation.views.set_up import data
 
 _NEXT = {
     "interview": "Start the interview",

@@ -4,17 +4,17 @@ from typing import NoReturn
 
 import streamlit as st
 
+from elicitation.storage import archive
+from elicitation.storage.owner import Owner
 from elicitation.study.examples import EXAMPLES, scored
-from elicitation.study.results.findings import adopted_metric
-from elicitation.study.storage import archive
-from elicitation.study.storage.owner import Owner
+from elicitation.study.findings.findings import adopted_metric
 from elicitation.ui import routes, session
 from elicitation.ui.pages import expert
 from elicitation.ui.widgets.actions import action
 from elicitation.ui.widgets.page import menu, open_study, refusals_shown, show
 from elicitation.ui.widgets.reading import remembered
-from elicitation.views import data, front
-from elicitation.views.markup import aside, heading, note, paragraph, tag
+from elicitation.views.kit.markup import aside, heading, note, paragraph, tag
+from elicitation.views.set_up import data, front
 
 _ONE_OF_EACH_KIND = "breast_cancer", "loans", "moderation"
 

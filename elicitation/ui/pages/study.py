@@ -2,16 +2,16 @@
 
 import streamlit as st
 
-from elicitation.study.results.record import Study
-from elicitation.study.storage.owner import Owner
+from elicitation.storage.owner import Owner
+from elicitation.study.record import Study
 from elicitation.ui import routes, session
 from elicitation.ui.widgets.actions import action, confirmed
 from elicitation.ui.widgets.form import Form, Typed
 from elicitation.ui.widgets.page import download, open_study, show
 from elicitation.ui.widgets.settings_form import ask_current_cut, ask_thorough
 from elicitation.ui.widgets.wording_form import ask_wording
-from elicitation.views import data
-from elicitation.views.markup import aside, heading, lead, note, paragraph, title
+from elicitation.views.kit.markup import aside, heading, lead, note, paragraph, title
+from elicitation.views.set_up import data
 
 
 def page() -> None:

@@ -3,19 +3,19 @@
 import streamlit as st
 
 from elicitation.errors import InputError
-from elicitation.study.results import what_if
-from elicitation.study.results.record import Scenario, Study
-from elicitation.study.results.scenarios import Outcome, run_scenario
-from elicitation.study.tasks.task import Task
+from elicitation.study.findings import what_if
+from elicitation.study.findings.scenarios import Outcome, run_scenario
+from elicitation.study.kinds.task import Task
+from elicitation.study.record import Scenario, Study
 from elicitation.ui.widgets.actions import action
 from elicitation.ui.widgets.kept_fields import KeptFields
 from elicitation.ui.widgets.page import open_study, refusals_shown, show
 from elicitation.ui.widgets.review_questions import ReviewQuestions
 from elicitation.ui.widgets.saved_scenarios import manage, offer_to_save
 from elicitation.ui.widgets.scenario_form import ScenarioForm
-from elicitation.views import what_if as views
-from elicitation.views.markup import aside, heading, note, title
-from elicitation.views.scenario_terms import ScenarioTerms
+from elicitation.views.kit.markup import aside, heading, note, title
+from elicitation.views.what_if import what_if as views
+from elicitation.views.what_if.scenario_terms import ScenarioTerms
 
 _CLASSES_BESIDE_RESULTS = 5
 

@@ -9,7 +9,7 @@ from typing import Any
 import streamlit as st
 
 from elicitation.ui.widgets.page import refusals_shown, show
-from elicitation.views.markup import paragraph, tag
+from elicitation.views.kit.markup import paragraph, tag
 
 _SAME_CLICK_SECONDS, _NOTICE_SECONDS = 1, 6
 

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from elicitation.study.results.panel import Member, Panel
-from elicitation.study.storage.links import Links
-from elicitation.study.storage.owner import Owner
+from elicitation.storage.links import Links
+from elicitation.storage.owner import Owner
+from elicitation.study.panel.panel import Member, Panel
 from elicitation.ui.widgets.actions import action, confirmed
 from elicitation.ui.widgets.invitations import link
 from elicitation.ui.widgets.page import choose, show
-from elicitation.views import panel as views
-from elicitation.views import roster
-from elicitation.views.markup import aside, heading, tag, when
-from elicitation.views.spread import Cost
+from elicitation.views.kit.markup import aside, heading, tag, when
+from elicitation.views.panel import panel as views
+from elicitation.views.panel import roster
+from elicitation.views.panel.spread import Cost
 
 _SEARCHED_FROM = 6
 

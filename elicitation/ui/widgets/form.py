@@ -17,7 +17,7 @@ import streamlit as st
 from elicitation.errors import InputError
 from elicitation.ui.widgets.numbers import Allowed
 from elicitation.ui.widgets.page import show
-from elicitation.views.markup import note
+from elicitation.views.kit.markup import note
 
 
 @dataclass

@@ -2,16 +2,16 @@
 
 import streamlit as st
 
-from elicitation.study.results.record import Study
-from elicitation.study.storage.links import Links
-from elicitation.study.storage.owner import Owner
+from elicitation.storage.links import Links
+from elicitation.storage.owner import Owner
+from elicitation.study.record import Study
 from elicitation.study.wording import LONGEST_NAME, LONGEST_TEXT
 from elicitation.ui import routes, session
 from elicitation.ui.widgets.actions import action, confirmed
 from elicitation.ui.widgets.page import download, show
 from elicitation.ui.widgets.rounds import reveal
-from elicitation.views.markup import aside, heading, note, paragraph
-from elicitation.views.room import qr_code, qr_file
+from elicitation.views.kit.markup import aside, heading, note, paragraph
+from elicitation.views.panel.room import qr_code, qr_file
 
 
 def invitations(owner: Owner, study: Study, links: Links) -> None:

@@ -10,7 +10,7 @@ from elicitation.errors import InputError
 from elicitation.tables import quoted
 from elicitation.tables.entered import as_entered, entered_number
 from elicitation.ui.widgets.page import choose, show
-from elicitation.views.markup import tag
+from elicitation.views.kit.markup import tag
 
 
 @dataclass(frozen=True)

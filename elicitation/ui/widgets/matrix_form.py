@@ -10,10 +10,10 @@ from elicitation.tables import quoted
 from elicitation.ui.widgets.kept_fields import Number
 from elicitation.ui.widgets.metric_forms import MetricForm, Values, spelled
 from elicitation.ui.widgets.page import show
-from elicitation.views import numerals, words
-from elicitation.views.markup import aside, tag
+from elicitation.views.kit import numerals, words
+from elicitation.views.kit.markup import aside, tag
 from metrics import GainMetric
-from metrics.regret import Metric
+from metrics.decisions.regret import Metric
 
 _STARTS = {"alike": "Every error costs 1", "distance": "Distance between ordered classes"}
 

@@ -8,18 +8,18 @@ import numpy as np
 import streamlit as st
 
 from elicitation.errors import InputError
-from elicitation.study.tasks.cuts.review import NAMED
-from elicitation.study.tasks.task import Task
+from elicitation.study.kinds.task import Task
+from elicitation.study.rules.sensitivity import NAMED
 from elicitation.study.wording import Wording
 from elicitation.tables import quoted
 from elicitation.ui.widgets.kept_fields import KeptFields, Number
 from elicitation.ui.widgets.page import show
-from elicitation.views import numerals, words
-from elicitation.views.markup import aside, sentence_case
+from elicitation.views.kit import numerals, words
+from elicitation.views.kit.markup import aside, sentence_case
 from metrics import CostMetric, LinearMetric, RatioMetric, Weights, named_metric
-from metrics.costs import COUNTED_BY
-from metrics.multiclass import MEANS, as_matrix_metric
-from metrics.regret import Metric
+from metrics.decisions.costs import COUNTED_BY
+from metrics.decisions.regret import Metric
+from metrics.multiclass.named import MEANS, as_matrix_metric
 
 Values = dict[str, Any]
 

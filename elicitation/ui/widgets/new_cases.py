@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from elicitation.study.results.deployment import deployment_of, exported_model
-from elicitation.study.results.findings import Findings
-from elicitation.study.results.predictions import predict, read_new
-from elicitation.study.tasks.task import Task
+from elicitation.deploy.deployment import deployment_of, exported_model
+from elicitation.deploy.predictions import predict, read_new
+from elicitation.study.findings.findings import Findings
+from elicitation.study.kinds.task import Task
 from elicitation.ui.widgets.page import download, refusals_shown, show
 from elicitation.ui.widgets.reading import read_upload_with, remembered
-from elicitation.views.markup import aside, note
+from elicitation.views.kit.markup import aside, note
 
 
 def decide_new_cases(findings: Findings, task: Task) -> None:

@@ -17,10 +17,10 @@ import streamlit as st
 from markupsafe import Markup
 
 from elicitation.errors import InputError
-from elicitation.study.results.record import Study
-from elicitation.study.storage.owner import Owner
+from elicitation.storage.owner import Owner
+from elicitation.study.record import Study
 from elicitation.ui import routes, session
-from elicitation.views.markup import Block, note, tag
+from elicitation.views.kit.markup import Block, note, tag
 
 _STUDY_PAGES = ("interview", "result", "what-if", "panel", "check", "study")
 _CLICK_WHEN_DRAWN = """(function click(tries) {

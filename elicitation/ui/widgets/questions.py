@@ -7,7 +7,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from elicitation.errors import InputError
-from elicitation.search.interviews import (
+from elicitation.search.interview import (
     NO_LIMIT,
     LimitQuestion,
     Request,
@@ -17,11 +17,11 @@ from elicitation.search.interviews import (
     Verdict,
 )
 from elicitation.search.questions import Choice
-from elicitation.study.storage.expert import ExpertAccess, Screen
+from elicitation.storage.expert import ExpertAccess, Screen
 from elicitation.ui.widgets.page import refusals_shown, script, show
-from elicitation.views import cards, consequence, interview, limits
-from elicitation.views.markup import aside, note, paragraph, tag
-from elicitation.views.terms import Terms
+from elicitation.views.interview import cards, consequence, interview, limits
+from elicitation.views.interview.terms import Terms
+from elicitation.views.kit.markup import aside, note, paragraph, tag
 
 _MOST_RADIOS = 6
 _SCRIPT = files(__package__).joinpath("questions.js").read_text("utf-8")

@@ -13,8 +13,8 @@ from elicitation.ui import session
 from elicitation.ui.widgets.form import Form, Typed
 from elicitation.ui.widgets.numbers import Allowed
 from elicitation.ui.widgets.page import show
-from elicitation.views import data
-from elicitation.views.markup import Tone, note
+from elicitation.views.kit.markup import Tone, note
+from elicitation.views.set_up import data
 
 FILE_TYPES = "CSV, Excel, Parquet, JSON Lines, SPSS, Stata or SAS, zipped or not"
 _GUESS = "Work it out"

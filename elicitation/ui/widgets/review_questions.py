@@ -6,27 +6,29 @@ from typing import cast
 
 import streamlit as st
 
-from elicitation.study.results import fairness, what_if
-from elicitation.study.results.margins import margins
-from elicitation.study.results.record import Grouping, Study
-from elicitation.study.results.scenarios import Outcome, task_under
-from elicitation.study.storage.owner import Owner
-from elicitation.study.tasks.costed import CostedTask
-from elicitation.study.tasks.cuts.review import rivals, robustness
-from elicitation.study.tasks.cuts.tuning import Tuning
-from elicitation.study.tasks.rules import ThresholdRule
-from elicitation.study.tasks.task import Task
+from elicitation.storage.owner import Owner
+from elicitation.study.findings import fairness, what_if
+from elicitation.study.findings.margins import margins
+from elicitation.study.findings.scenarios import Outcome, task_under
+from elicitation.study.kinds.costed import CostedTask
+from elicitation.study.kinds.task import Task
+from elicitation.study.record import Grouping, Study
+from elicitation.study.rules.choose_threshold import Tuning
+from elicitation.study.rules.rules import ThresholdRule
+from elicitation.study.rules.sensitivity import rivals, robustness
 from elicitation.tables import Kind, quoted
 from elicitation.tables.entered import as_entered
 from elicitation.ui import routes
 from elicitation.ui.widgets.kept_fields import KeptFields
 from elicitation.ui.widgets.page import chart, refusals_shown, show
 from elicitation.ui.widgets.scenario_form import ScenarioForm
-from elicitation.views import groups, review, words
-from elicitation.views import what_if as views
-from elicitation.views.boundary_chart import COORDINATES
-from elicitation.views.markup import aside, paragraph
-from elicitation.views.scenario_terms import ScenarioTerms
+from elicitation.views.geometry.boundary_chart import COORDINATES
+from elicitation.views.kit import words
+from elicitation.views.kit.markup import aside, paragraph
+from elicitation.views.report import groups
+from elicitation.views.what_if import review
+from elicitation.views.what_if import what_if as views
+from elicitation.views.what_if.scenario_terms import ScenarioTerms
 from metrics import RatioMetric
 
 

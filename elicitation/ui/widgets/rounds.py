@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from elicitation.study.storage.owner import Owner
+from elicitation.storage.owner import Owner
 from elicitation.ui.widgets.actions import action, confirmed
 
 _NEXT_ROUND = (

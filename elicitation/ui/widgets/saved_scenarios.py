@@ -7,8 +7,8 @@ from itertools import count
 import streamlit as st
 
 from elicitation.errors import InputError
-from elicitation.study.results.record import Scenario, Study
-from elicitation.study.storage.owner import Owner
+from elicitation.storage.owner import Owner
+from elicitation.study.record import Scenario, Study
 from elicitation.study.wording import LONGEST_NAME, checked
 from elicitation.tables import quoted
 from elicitation.ui import routes
@@ -16,7 +16,7 @@ from elicitation.ui.widgets.actions import confirmed, notify
 from elicitation.ui.widgets.kept_fields import KeptFields
 from elicitation.ui.widgets.page import script, show
 from elicitation.ui.widgets.scenario_form import ScenarioForm
-from elicitation.views.markup import note, when
+from elicitation.views.kit.markup import note, when
 
 
 def offer_to_save(owner: Owner, study: Study, fields: KeptFields, typed: Scenario | None) -> bool:

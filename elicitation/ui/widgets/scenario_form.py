@@ -7,11 +7,11 @@ from typing import Any
 import streamlit as st
 
 from elicitation.errors import InputError, refusals
-from elicitation.study.results.record import Scenario
-from elicitation.study.results.what_if import tuning_under
-from elicitation.study.tasks.cuts.tuning import Tuning
-from elicitation.study.tasks.rules import ThresholdRule
-from elicitation.study.tasks.task import NO_LIMITS, Form, Task
+from elicitation.study.findings.what_if import tuning_under
+from elicitation.study.kinds.task import Form, Task
+from elicitation.study.record import Scenario
+from elicitation.study.rules.choose_threshold import Tuning
+from elicitation.study.rules.rules import ThresholdRule
 from elicitation.study.wording import Wording
 from elicitation.tables import quoted
 from elicitation.ui.widgets import metric_forms
@@ -19,10 +19,11 @@ from elicitation.ui.widgets.kept_fields import KeptFields, Number
 from elicitation.ui.widgets.matrix_form import Matrix
 from elicitation.ui.widgets.metric_forms import MetricForm, Values
 from elicitation.ui.widgets.page import show
-from elicitation.views import numerals, words
-from elicitation.views.markup import aside
-from elicitation.views.rule_words import cut_spelled
+from elicitation.views.kit import numerals, words
+from elicitation.views.kit.markup import aside
+from elicitation.views.result.rule_words import cut_spelled
 from metrics import Constraints
+from metrics.decisions.limits import NO_LIMITS
 
 _FORMS: dict[Form, type[MetricForm]] = {
     "ratio": metric_forms.Ratio,

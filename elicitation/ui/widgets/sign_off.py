@@ -5,19 +5,19 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from elicitation.deploy.sign_off import Signed, signed_file
 from elicitation.errors import InputError
-from elicitation.study.results.findings import Findings
-from elicitation.study.results.sign_off import Signed, signed_file
-from elicitation.study.storage.owner import Owner
-from elicitation.study.tasks.task import Task
+from elicitation.storage.owner import Owner
+from elicitation.study.findings.findings import Findings
+from elicitation.study.kinds.task import Task
 from elicitation.study.wording import LONGEST_NAME
 from elicitation.ui import routes, session
 from elicitation.ui.widgets.actions import action
 from elicitation.ui.widgets.page import choose, download, show
-from elicitation.views import result
-from elicitation.views import sign_off as views
-from elicitation.views.downloads import REPORT
-from elicitation.views.markup import aside, tag
+from elicitation.views.kit.markup import aside, tag
+from elicitation.views.result import result
+from elicitation.views.result import sign_off as views
+from elicitation.views.result.downloads import REPORT
 
 
 def offer_to_sign(owner: Owner, findings: Findings, task: Task) -> None:

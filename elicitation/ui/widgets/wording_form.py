@@ -9,7 +9,7 @@ from elicitation.study.data.settings import Settings
 from elicitation.study.wording import LONGEST_NAME, LONGEST_TEXT, Actions, Noun, Wording
 from elicitation.ui.widgets.form import Form
 from elicitation.ui.widgets.page import show
-from elicitation.views import data
+from elicitation.views.set_up import data
 
 
 def ask_wording(

@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
-from elicitation.views import charts
+from elicitation.views.kit import charts
+from elicitation.views.kit.markup import Block, note
+from elicitation.views.kit.numerals import percent
 from elicitation.views.lessons.lesson import Knob, Lesson
-from elicitation.views.markup import Block, note
-from elicitation.views.numerals import percent
 from metrics import Confusion, LinearMetric, named_metric
 
 # Three made-up filters, on 1,000 e-mails of which 900 are spam.

@@ -6,10 +6,10 @@ import numpy as np
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from elicitation.views import charts
+from elicitation.views.kit import charts
+from elicitation.views.kit.markup import Block, note
 from elicitation.views.lessons import population
 from elicitation.views.lessons.lesson import Knob, Lesson
-from elicitation.views.markup import Block, note
 from metrics import Confusion, PluginClassifier, WeightedERMClassifier, named_metric
 
 SIZES, _SAMPLES, _METRIC = (30, 100, 300, 1000, 3000), 8, named_metric("f2")

@@ -6,13 +6,13 @@ import numpy as np
 from scipy.spatial import ConvexHull, HalfspaceIntersection
 
 from elicitation import Answer, Choice, CostQuestion, CostSearch, SimulatedExpert
-from elicitation.views import charts
+from elicitation.views.kit import charts
+from elicitation.views.kit.markup import Block, aside, note
+from elicitation.views.kit.numerals import about
 from elicitation.views.lessons import population
 from elicitation.views.lessons.lesson import Knob, Lesson
-from elicitation.views.markup import Block, aside, note
-from elicitation.views.numerals import about
 from metrics import DecisionProblem
-from metrics.constraints import Harm
+from metrics.decisions.limits import Harm
 
 STEPS = 20
 _MISS, _REVIEW = (0.3, 100), (0.02, 5)

@@ -3,11 +3,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from elicitation.study.wording import Wording
-from elicitation.views.boundary_chart import BoundaryChart
+from elicitation.views.geometry.boundary_chart import BoundaryChart
+from elicitation.views.kit.markup import Block, note
+from elicitation.views.kit.numerals import amount
 from elicitation.views.lessons import population
 from elicitation.views.lessons.lesson import Knob, Lesson
-from elicitation.views.markup import Block, note
-from elicitation.views.numerals import amount
 from metrics import Confusion, LinearMetric, named_metric
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from elicitation.views.markup import Block
+from elicitation.views.kit.markup import Block
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,12 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import softmax
 
-from elicitation.views import charts
+from elicitation.views.kit import charts
+from elicitation.views.kit.markup import Block, note
+from elicitation.views.kit.numerals import percent
 from elicitation.views.lessons.lesson import Knob, Lesson
-from elicitation.views.markup import Block, note
-from elicitation.views.numerals import percent
 from metrics import GainMetric
-from metrics.gain_search import decide
+from metrics.multiclass.gain_search import decide
 
 _NAMES, _SHARES = ("Routine", "Soon", "Urgent"), np.array([0.55, 0.33, 0.12])
 _CENTRES, _REACH = np.array([[-1.1, -0.6], [1.1, -0.6], [0, 1.2]]), 4.0

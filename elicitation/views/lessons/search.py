@@ -4,14 +4,15 @@ from functools import lru_cache
 import numpy as np
 
 from elicitation import BisectionSearch, IntervalSearch, SimulatedExpert
-from elicitation.search.interviews.ratio_plan import MOST_QUESTIONS, STOP_WITHIN
+from elicitation.search.interview.ratio_plan import MOST_QUESTIONS, STOP_WITHIN
 from elicitation.search.questions import Answer, Choice, Estimate, Question, Search
 from elicitation.study.wording import Wording
-from elicitation.views import cards, charts, words
+from elicitation.views.interview import cards
+from elicitation.views.kit import charts, words
+from elicitation.views.kit.markup import Block, aside, note, when
+from elicitation.views.kit.numerals import about
 from elicitation.views.lessons import population
 from elicitation.views.lessons.lesson import Knob, Lesson
-from elicitation.views.markup import Block, aside, note, when
-from elicitation.views.numerals import about
 from metrics import LinearMetric
 
 STEPS = 20

@@ -2,11 +2,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from elicitation.study.tasks.cuts.review import NAMED
-from elicitation.views import charts
+from elicitation.study.rules.sensitivity import NAMED
+from elicitation.views.kit import charts
+from elicitation.views.kit.markup import Block, note
+from elicitation.views.kit.numerals import percent
 from elicitation.views.lessons.lesson import Knob, Lesson
-from elicitation.views.markup import Block, note
-from elicitation.views.numerals import percent
 from metrics import Confusion, named_metric
 
 CHANCES = np.array([0.27, 0.04, 0.58, 0.13, 0.86, 0.37, 0.08, 0.46, 0.2, 0.33])

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from elicitation.errors import InputError
+from elicitation.storage.formats.scores import dump_scored, load_scored
 from elicitation.study.data.cases import examine
 from elicitation.study.data.quantities import read_amounts
 from elicitation.study.data.settings import Settings
-from elicitation.study.storage.formats.scores import dump_scored, load_scored
 from elicitation.tables import read_table
 from tests.studies import csv, grades, patients, scored
 

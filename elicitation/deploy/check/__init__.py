@@ -1,0 +1,1 @@
+"""Whether a signed rule still holds on new cases."""

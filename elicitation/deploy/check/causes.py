@@ -1,0 +1,90 @@
+"""What made a rule's cost change between two samples."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from metrics.binary.confusion import share
+from metrics.decisions.costs import REVIEW
+from metrics.decisions.regret import Metric, shortfall
+from metrics.decisions.tally import Tally
+
+What = Literal["prevalence", "errors", "reviews", "amounts"]
+
+
+@dataclass(frozen=True)
+class Cause:
+    """What one thing added to the cost of a case. "errors" are those on the class `label`."""
+
+    what: What
+    added: float
+    label: int | None = None
+
+
+def causes(metric: Metric, before: Tally, after: Tally) -> tuple[Cause, ...]:
+    """The change in cost, split into parts that add up to it.
+
+    The causes are switched from `before` to `after` one at a time. Each gets the mean of what it
+    adds in that order and in the reverse one.
+
+    >>> from metrics import LinearMetric
+    >>> before, after = Tally.of_counts([[81, 9], [2, 8]]), Tally.of_counts([[81, 9], [6, 4]])
+    >>> [(c.what, round(c.added, 9)) for c in causes(LinearMetric.from_costs(5, 1), before, after)]
+    [('prevalence', 0.0), ('errors', 0.2), ('errors', 0.0)]
+    """
+    classes, actions = before.counts.shape
+    labels = [1, 0] if classes == 2 else range(classes)
+    parts: list[tuple[What, int | None]] = [("prevalence", None)]
+    parts += [("errors", label) for label in labels]
+    if actions > classes:
+        parts.append(("reviews", None))
+    if before.amounts:
+        parts.append(("amounts", None))
+
+    def added_in_turn(order: list[tuple[What, int | None]]) -> np.ndarray:
+        stages = [_blend(before, after, order[:switched]) for switched in range(len(order) + 1)]
+        return np.diff(shortfall(metric, Tally.stack(stages)))
+
+    added = (added_in_turn(parts) + added_in_turn(parts[::-1])[::-1]) / 2
+    if not np.isfinite(added).all():
+        return ()
+    return tuple(
+        Cause(what, float(part), label) for (what, label), part in zip(parts, added, strict=True)
+    )
+
+
+def _blend(before: Tally, after: Tally, switched: list[tuple[What, int | None]]) -> Tally:
+    """A tally of one case that is like `after` in the things switched, and else like `before`."""
+    mix, rates, sizes = _factors(before, after)
+    new_mix, new_rates, new_sizes = _factors(after, before)
+    classes = len(mix)
+    for what, label in switched:
+        if what == "prevalence":
+            mix = new_mix
+        elif what == "errors":
+            rates[label, :classes] = new_rates[label, :classes]
+        elif what == "reviews":
+            rates[:, REVIEW] = new_rates[:, REVIEW]
+        else:
+            sizes = new_sizes
+    right = np.diag_indices(classes)
+    rates[right] += 1 - rates.sum(axis=1)
+    return Tally(sizes * mix[:, None] * rates, before.amounts)
+
+
+def _factors(tally: Tally, other: Tally) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each class's share, each action's share of a class, and each cell's mean amounts.
+
+    What a tally has no case of is taken from the other, and so counts as unchanged.
+    """
+
+    def either(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+        ours, theirs = np.asarray(share(part, whole))
+        return np.nan_to_num(np.where(np.isnan(ours), theirs, ours))
+
+    both = Tally.stack([tally, other])
+    rates = either(both.counts, both.class_sizes[..., None])
+    sizes = either(both.sums, both.counts[:, None])
+    sizes[0] = 1
+    return tally.class_sizes / tally.total, rates, sizes

@@ -1,0 +1,254 @@
+"""A rule with all that it takes to apply it elsewhere: what `metric.json` holds."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import joblib
+import numpy as np
+import pandas as pd
+
+from elicitation.deploy.figures import Figures
+from elicitation.errors import InputError
+from elicitation.study.data.settings import Settings
+from elicitation.study.findings import fairness
+from elicitation.study.findings.findings import Findings
+from elicitation.study.kinds.task import Task
+from elicitation.study.models.scored import DataSummary
+from elicitation.study.record import Grouping
+from elicitation.study.remembered import per_task
+from elicitation.study.rules.rules import CostRule, GainRule, Rule, ThresholdRule
+from elicitation.study.wording import Noun, Wording
+from elicitation.tables import Column, Kind, Layout, Profile, parse, profile_of, quantities, quoted
+from metrics import Constraints
+from metrics.decisions.costs import FLAG_ACTIONS
+from metrics.decisions.limits import NO_LIMITS, Harm
+from metrics.decisions.regret import Metric, shortfall
+from metrics.decisions.tally import Tally
+
+_ROWS_PROFILED = 100_000
+IntervalIs = Literal["90% range", "left by the search", "lowest to highest expert"]
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """Where a metric came from: a scenario, one interview, or one of a panel's two settlements.
+
+    `interval_is` says what the interval beside the cost ratio means, and `bound` whether that
+    ratio is only a bound.
+    """
+
+    source: Literal["scenario", "interview", "median", "least_regret"]
+    scenario: str | None = None
+    counted: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
+    interval_is: IntervalIs | None = None
+    bound: Literal["at least", "at most"] | None = None
+
+    @classmethod
+    def of(cls, findings: Findings) -> Provenance:
+        if scenario := findings.adopted.scenario:
+            return cls("scenario", scenario.name)
+        panel, worths = findings.panel, findings.adopted.worths
+        counted = tuple(member.expert.name for member in panel.counted)
+        left_out = tuple(member.expert.name for member in panel.left_out)
+        bound = worths[0].bound if len(worths) == 1 else None
+        own: IntervalIs = "90% range"
+        if (
+            findings.study.summary.settings.search == "interval"
+            and findings.adopted.metric.is_linear
+        ):
+            own = "left by the search"
+        if len(counted) == 1:
+            return cls("interview", None, counted, left_out, own, bound)
+        settling = "least_regret" if findings.study.adopted == "least_regret" else "median"
+        interval_is = own if bound else "lowest to highest expert"
+        return cls(settling, None, counted, left_out, interval_is, bound)  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True, eq=False)
+class Deployment:
+    """`inputs` are the columns that a file to be decided needs, and `profiles` what they were like.
+
+    `figures` are what a later check is held against, and `compare` the groups that it looks at.
+    A file from version 0.1 has nothing from `constraints` on.
+    """
+
+    metric: Metric
+    cost_ratio: float | None
+    interval: tuple[float, float] | None
+    rule: Rule
+    target: str
+    classes: tuple[str, ...]
+    inputs: tuple[Column, ...]
+    layout: Layout
+    constraints: Constraints = NO_LIMITS
+    provenance: Provenance | None = None
+    model_sha256: str | None = None
+    settings: Settings | None = None
+    wording: Wording | None = None
+    profiles: dict[str, Profile] = field(default_factory=dict)
+    figures: Figures | None = None
+    compare: tuple[Grouping, ...] = ()
+
+    def __post_init__(self) -> None:
+        if fault := next(self._faults(), None):
+            raise InputError(f"This metric.json {fault}.", "Fit or download it again.")
+
+    def _faults(self) -> Iterator[str]:
+        """Each is looked for only if there is none before it."""
+        rule, names = self.rule, {column.name for column in self.inputs}
+        if not names:
+            yield "names no input"
+        read = {*rule.score_columns, *rule.amount_columns.values(), *self.amounts.values()}
+        for name in sorted((read | set(self.profiles)) - names):
+            yield f"has a rule that reads {quoted(name)}, which is not among its inputs"
+        classes = len(rule.matrix) if isinstance(rule, GainRule) else 2
+        if not classes == len(self.classes) == len(set(self.classes)):
+            yield f"has a rule for {classes} classes, but names {len(set(self.classes))}"
+        numeric = (column for column in self.inputs if column.name in read)
+        for column in (each for each in numeric if each.kind is Kind.DATE):
+            yield f"has a rule that reads {quoted(column.name)}, which it says holds no numbers"
+        if isinstance(rule, ThresholdRule) and self.needs_model and rule.flag_when == "<=":
+            yield "has a rule that flags its model's lowest chances"
+        if isinstance(rule, ThresholdRule) and math.isfinite(rule.threshold):
+            if self._cuts_chances and not 0 <= rule.threshold <= 1:
+                yield "has a threshold outside 0 to 1, where all its scores lie"
+        elif isinstance(rule, CostRule):
+            reviews = len(self.actions) > 2
+            if rule.amount_columns != self.amounts or rule.reviews != reviews:
+                yield "has a rule with other amounts or reviews than its settings"
+        if not self._figures_fit:
+            yield "has a metric, limits or figures that do not fit its rule"
+
+    @property
+    def _figures_fit(self) -> bool:
+        shape = (1 + len(self.amounts), len(self.classes), len(self.actions))
+        tally = Tally(np.ones(shape), tuple(self.amounts))
+        try:
+            shortfall(self.metric, tally)
+            limits = len(tally.shares(self.constraints))
+        except (ValueError, IndexError):
+            return False
+        if self.figures is None:
+            return True
+        signed = self.figures.tally
+        return (signed.sums.shape, signed.amounts, len(self.figures.limit_noise)) == (
+            (shape, tally.amounts, limits)
+        )
+
+    @property
+    def _cuts_chances(self) -> bool:
+        if self.needs_model:
+            return True
+        ends = self.profiles.get(self.rule.score_columns[0], Profile()).quantiles
+        return bool(ends) and ends[0] >= 0 and ends[-1] <= 1
+
+    @property
+    def needs_model(self) -> bool:
+        """It does unless the rule reads the owner's own scores."""
+        return not self.rule.score_columns
+
+    @property
+    def actions(self) -> tuple[str, ...]:
+        if len(self.classes) > 2:
+            return self.classes
+        return FLAG_ACTIONS if self.settings and self.settings.review else FLAG_ACTIONS[:2]
+
+    @property
+    def amounts(self) -> dict[str, str]:
+        """The column behind each harm that differs from case to case."""
+        return self.settings.amounts if self.settings else {}
+
+    @property
+    def words(self) -> Wording:
+        """A file from version 0.1 has none of its own."""
+        positive = self.classes[1:] if len(self.classes) == 2 else ()
+        return self.wording or Wording.guess(self.target, self.target, positive)
+
+    @property
+    def harms(self) -> dict[Harm, Noun]:
+        if len(self.classes) > 2:
+            return self.words.harms_of_classes(self.classes)
+        return self.words.harms_of_flags(self.amounts, review="review" in self.actions)
+
+    def column(self, name: str) -> Column:
+        return next(column for column in self.inputs if column.name == name)
+
+    def values_of(self, name: str, cells: pd.Series, column: Column) -> pd.Series | np.ndarray:
+        """An input's values, from cells that are spelled as `column` says."""
+        as_numbers = name in (*self.rule.score_columns, *self.amounts.values())
+        return quantities(cells, column) if as_numbers else parse(cells, column)
+
+    def require_model(self, content: bytes) -> None:
+        """Refuse a model's file unless it is the one that this rule was exported with."""
+        if self.model_sha256 not in (None, hashlib.sha256(content).hexdigest()):
+            raise InputError(
+                "model.joblib is from another fit than metric.json, so it would decide wrongly.",
+                "Use the two files of one fit, or download both again.",
+            )
+
+
+@per_task(2)
+def deployment_of(findings: Findings, task: Task) -> Deployment:
+    summary, rule, adopted = task.summary, findings.rule, findings.adopted
+    model = None if rule.score_columns else model_bytes(task, rule)
+    cost_ratio = task.cost_ratio(adopted.metric, findings.details)
+    deployment = Deployment(
+        metric=adopted.metric,
+        cost_ratio=cost_ratio,
+        interval=adopted.worths[0].interval if cost_ratio and adopted.worths else None,
+        rule=rule,
+        target=summary.settings.target,
+        classes=summary.classes,
+        inputs=inputs_of(rule, summary),
+        layout=summary.layout,
+        constraints=adopted.constraints,
+        provenance=Provenance.of(findings),
+        model_sha256=model and hashlib.sha256(model).hexdigest(),  # type: ignore[arg-type]
+        settings=summary.settings,
+        wording=findings.study.wording,
+        figures=figures_of(findings, task),
+        compare=tuple(fairness.pinned(task, each) for each in findings.study.options.compare),
+    )
+    return replace(deployment, profiles=_profiles(deployment, task))
+
+
+def inputs_of(rule: Rule, summary: DataSummary) -> tuple[Column, ...]:
+    """The columns that a file must have for the rule to decide it."""
+    scores = [summary.column(name) for name in rule.score_columns]
+    amounts = [summary.column(name) for name in summary.settings.amounts.values()]
+    return tuple(dict.fromkeys([*(scores or summary.features), *amounts]))
+
+
+def figures_of(findings: Findings, task: Task) -> Figures:
+    adopted, judgement = findings.adopted, findings.judgement
+    rows, cases = judgement.row_count, judgement.cases_by_class
+    return Figures.of(findings.trial.evaluation, adopted.metric, adopted.constraints, rows, cases)
+
+
+@per_task(2)
+def exported_model(task: Task, rule: Rule) -> object:
+    """A plain scikit-learn classifier that follows the rule, or None for the owner's scores."""
+    return None if rule.score_columns else rule.export(task.refits, task.summary.classes)
+
+
+@per_task(2)
+def model_bytes(task: Task, rule: Rule) -> bytes:
+    buffer = io.BytesIO()
+    joblib.dump(exported_model(task, rule), buffer, compress=3)
+    return buffer.getvalue()
+
+
+def _profiles(deployment: Deployment, task: Task) -> dict[str, Profile]:
+    rows = task.table.scored.rows
+    cells = task.table.cells().iloc[rows[:: math.ceil(len(rows) / _ROWS_PROFILED)]]
+    return {
+        c.name: profile_of(deployment.values_of(c.name, cells[c.name], c), c)
+        for c in deployment.inputs
+    }

@@ -1,0 +1,109 @@
+"""A simulated expert's reply to every kind of turn, for tests and benchmarks."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from elicitation.search.experts import SimulatedExpert
+from elicitation.search.interview.interview import Interview
+from elicitation.search.interview.log import Reply, Response, Stage
+from elicitation.search.interview.prompts import (
+    NO_LIMIT,
+    Consequence,
+    Limit,
+    LimitQuestion,
+    System,
+    Verdict,
+)
+from elicitation.search.questions import Choice, Question
+from metrics import Confusion, Constraints
+from metrics.decisions.limits import Harm
+
+_SEEDS_APART = 2**32
+_WORTH_A_CHANGE = 0.05
+"""Among many harms, a neighbour is chosen if it costs this much less than the rule."""
+
+
+@dataclass(frozen=True)
+class Interviewee:
+    """Puts its limits first: a system that breaks one is never chosen. Then it asks `expert`."""
+
+    expert: SimulatedExpert
+    constraints: Constraints = field(default_factory=Constraints)
+
+    def respond(self, interview: Interview) -> Response:
+        if interview.turn is None:
+            raise ValueError("This interview is over.")
+        stage, question = interview.turn.stage, interview.turn.question
+        if stage is Stage.LIMIT:
+            refused = interview.log.replies(*Stage)[-1].turn.question
+            limits = self._limits(question, _total(refused))
+            return next(filter(interview.accepts, limits), NO_LIMIT)
+        if stage is Stage.CONFIRM:
+            # Its faults follow from the numbers shown, but a screen seen again is judged afresh.
+            seen = len(interview.log.replies(Stage.CONFIRM))
+            afresh = replace(self.expert, seed=self.expert.seed + seen * _SEEDS_APART)
+            return replace(self, expert=afresh)._verdict(question)
+        if stage is not Stage.PRACTICE:
+            first = self._allows(question.first, _total(question))
+            second = self._allows(question.second, _total(question))
+            if first != second:
+                return Choice.FIRST if first else Choice.SECOND
+            if not first and interview.accepts(Choice.NEITHER):
+                return Choice.NEITHER
+        return self.expert.choose(question)
+
+    def _allows(self, system: System, total: int) -> bool:
+        if isinstance(system, Confusion):
+            return bool(self.constraints.allow(system))
+        caps = self.constraints.harms_at_most
+        return all(system[harm] <= cap * total * (1 + 1e-9) for harm, cap in caps)
+
+    def _limits(self, question: LimitQuestion, total: int) -> list[Limit]:
+        """Its limits in counts, the one that the refused systems broke the most first."""
+        most: dict[Harm, float] = {h: cap * total for h, cap in self.constraints.harms_at_most}
+        floor, cap = self.constraints.recall_at_least, self.constraints.flagged_at_most
+        if floor is not None and (misses := question.option("miss")):
+            most["miss"] = math.floor((1 - floor) * misses.out_of + 1e-9)
+        if cap is not None:
+            most["flagged"] = math.floor(cap * total + 1e-9)
+        options = [option for option in question.options if option.harm in most]
+        options.sort(key=lambda option: most[option.harm] - option.shown)
+        return [Limit(option.harm, most[option.harm]) for option in options]
+
+    def _verdict(self, shown: Consequence) -> Response:
+        if not self._allows(shown.rule, shown.total):
+            return Choice.NEITHER
+        for verdict in (Verdict.STRICTER, Verdict.LOOSER):
+            other = shown.system(verdict)
+            if other and self._allows(other, shown.total) and self._prefers(other, shown.rule):
+                return verdict
+        return Verdict.SIGN
+
+    def _prefers(self, other: Any, rule: Any) -> bool:
+        if isinstance(rule, Confusion):
+            return self.expert.choose(Question(other, rule)) is Choice.FIRST
+        metric = self.expert.metric
+        costs = metric if isinstance(metric, Mapping) else metric.costs
+        theirs, ours = (sum(cost * s[harm] for harm, cost in costs.items()) for s in (other, rule))
+        return theirs < ours * (1 - _WORTH_A_CHANGE)
+
+
+def _total(question: Any) -> int:
+    return question.first.total if isinstance(question, Question) else question.total
+
+
+def reply_of(interview: Interview, expert: SimulatedExpert | Interviewee) -> Reply:
+    """What this expert says to the present turn."""
+    person = expert if isinstance(expert, Interviewee) else Interviewee(expert)
+    choice = person.respond(interview)
+    assert interview.turn is not None
+    return Reply(interview.turn, choice)
+
+
+def finish(interview: Interview, *experts: SimulatedExpert | Interviewee) -> Interview:
+    """Answer to the end, with one expert or, for a `FixedPlan`, one for each boundary."""
+    while turn := interview.turn:
+        interview = interview.with_step(reply_of(interview, experts[turn.leg % len(experts)]))
+    return interview

@@ -1,0 +1,120 @@
+"""A whole study as one file: a zip of its record, its table and scores, and its signed files."""
+
+import io
+import zipfile
+import zlib
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet
+
+from elicitation.deploy.sign_off import Signed, hashes_in, signed_file
+from elicitation.errors import InputError
+from elicitation.storage.formats.export import STUDY_EXPORT, StudyExport
+from elicitation.storage.formats.metric_file import dump_deployment, load_deployment
+from elicitation.storage.formats.scores import load_cells, load_scored
+from elicitation.study.findings.scenarios import run_scenario
+from elicitation.study.kinds import task_for
+from elicitation.study.kinds.task import Task
+from elicitation.study.models.scored import ScoredTable
+from elicitation.study.panel.panel import members_of
+from elicitation.study.record import Study
+from elicitation.tables import limits
+
+TABLE, SCORES, _RECORD = "table.parquet", "scores.parquet", "study.json"
+_WAYS_TO_FAIL = (
+    zipfile.BadZipFile,
+    zlib.error,
+    pa.ArrowException,
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    RuntimeError,
+    OSError,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Whole:
+    """A study with its table and scores, and each sign-off with its bundle of files."""
+
+    study: Study
+    files: dict[str, bytes]
+    bundles: dict[Signed, bytes] = field(default_factory=dict)
+
+
+def pack(whole: Whole) -> bytes:
+    """Links are left behind: they are keys to the server that the study came from."""
+    record = StudyExport.of({"study": whole.study, "signed": tuple(whole.bundles)})
+    bundles = {_bundle_name(signed): bundle for signed, bundle in whole.bundles.items()}
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.writestr(_RECORD, record.model_dump_json(), zipfile.ZIP_DEFLATED)
+        for name, content in (whole.files | bundles).items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def unpack(data: bytes) -> Whole:
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            limits.check_unpacked(sum(entry.file_size for entry in archive.infolist()))
+            study, signed = STUDY_EXPORT.load(archive.read(_RECORD))
+            files = {name: archive.read(name) for name in (TABLE, SCORES)}
+            bundles = {each: archive.read(_bundle_name(each)) for each in signed}
+        task = _try_out(study, files)
+        for number, (each, bundle) in enumerate(bundles.items(), 1):
+            _require_as_signed(number, each, bundle, task)
+    except InputError:
+        raise
+    except _WAYS_TO_FAIL as error:
+        raise InputError(
+            "This is not a study export from whichmetric, or it is damaged.", "Export it again."
+        ) from error
+    return Whole(study, files, bundles)
+
+
+def _bundle_name(signed: Signed) -> str:
+    return f"signed-{signed.number}.zip"
+
+
+def _require_as_signed(number: int, signed: Signed, bundle: bytes, task: Task) -> None:
+    deployment = signed.sign_off.deployment
+    as_signed = (
+        signed.number == number
+        and hashes_in(bundle) == signed.sign_off.hashes
+        and dump_deployment(load_deployment(signed_file(bundle, "metric.json")))
+        == dump_deployment(deployment)
+        and deployment.figures is not None
+        and deployment.classes == task.summary.classes
+    )
+    if not as_signed:
+        cause = f"The files of sign-off {number} in this export are not those that were signed."
+        raise InputError(cause, "Export it again.")
+    task.changed(deployment.rule, deployment.rule)
+
+
+def _try_out(study: Study, files: dict[str, bytes]) -> Task:
+    """Use every part once, so that a bad file is refused now and not on some page later."""
+    for content in files.values():
+        described = pa.parquet.read_metadata(io.BytesIO(content))
+        limits.check_shape(described.num_rows, described.num_columns)
+    summary, cells, scored = study.summary, load_cells(files[TABLE]), load_scored(files[SCORES])
+    parts_fit = (
+        list(cells.columns) == [each.column.name for each in summary.roles]
+        and 0 <= scored.rows.min() <= scored.rows.max() < len(cells)
+        and tuple(np.bincount(scored.y)) == summary.class_rows
+        and scored.values.shape[1] == (len(summary.sources) or len(summary.classes))
+        and set(scored.amounts) == set(summary.settings.amounts.values())
+        and sum(expert.own for expert in study.experts) == 1
+    )
+    if not parts_fit:
+        raise ValueError("The parts do not fit each other.")
+    task = task_for(ScoredTable(summary, lambda: scored, lambda: cells))
+    for member in members_of(study, task):
+        _ = member.elicited
+    for scenario in filter(None, (*study.scenarios, study.adopted_scenario)):
+        run_scenario(task, scenario)
+    return task

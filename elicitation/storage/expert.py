@@ -1,0 +1,175 @@
+"""What one person's link reaches: their own interview, and no more. Answers are stored here."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import sqlalchemy as sa
+
+from elicitation.errors import AccessError, InputError
+from elicitation.search.interview import Interview, InterviewLog, Reply, Request, Response, Step
+from elicitation.storage.database import Database, count
+from elicitation.storage.formats.documents import OPTIONS, WORDING
+from elicitation.storage.formats.steps import dump_step, load_step
+from elicitation.storage.formats.study import MAX_EXPERTS, MAX_STEPS
+from elicitation.storage.loaded import NO_SUCH_LINK, Loaded
+from elicitation.storage.schema import experts, new_token, steps, studies
+from elicitation.study.record import Expert, Options
+from elicitation.study.wording import LONGEST_TEXT, Noun, Wording, checked
+from metrics.decisions.limits import Harm
+
+DOUBLE_CLICK_SECONDS = 0.4
+"""A step that follows the last one this closely is the second half of a double click."""
+
+_COLUMNS = (
+    *("name", "seed", "plan", "comment", "own", "left_out", "revoked"),
+    *("round", "follows", "consent", "consented"),
+)
+_step_of = lru_cache(16_384)(load_step)
+
+# These run on every click, and building a statement takes longer than running it.
+_TOKEN: sa.BindParameter[str] = sa.bindparam("token")
+_ROW = (
+    sa.select(experts, studies.c.wording, studies.c.options)
+    .join_from(experts, studies)
+    .where(experts.c.token == _TOKEN, ~experts.c.revoked)
+)
+_LOCKED_ROW = _ROW.with_for_update(of=experts)
+_LOG = sa.select(steps).filter_by(sitting=_TOKEN).order_by(steps.c.position)
+_STEP_AT = sa.select(steps.c.position).filter_by(sitting=_TOKEN, position=sa.bindparam("at"))
+_ADD_STEP = steps.insert()
+
+
+@dataclass(frozen=True)
+class Screen:
+    """All that an expert is shown. `kind` is the task's name."""
+
+    kind: str
+    wording: Wording
+    classes: tuple[str, ...]
+    harms: dict[Harm, Noun]
+    options: Options
+    expert: Expert
+    interview: Interview
+
+    @property
+    def position(self) -> int:
+        return len(self.expert.log.steps)
+
+    @property
+    def consent(self) -> str:
+        """The text that this person must still agree to before they answer, if there is one."""
+        return _consent_due(self.expert, self.options)
+
+
+class ExpertAccess:
+    """Every read and write checks the link again, so a withdrawn one stops at once."""
+
+    def __init__(self, database: Database, loaded: Loaded, token: str) -> None:
+        self._database, self._loaded, self._token = database, loaded, token
+        self.last_seen: Screen | None = None
+        """As of the last read, or the last step that was saved."""
+
+    def screen(self) -> Screen:
+        with self._database.reading() as connection:
+            row = self._row(connection, lock=False)
+            log = connection.execute(_LOG, {"token": self._token}).all()
+        return self._see(row, expert_of(row, log))
+
+    def take(self, position: int, said: Response | Request) -> bool:
+        """Save a step for the screen at `position`, and say whether it was saved.
+
+        It is not if the interview has moved on since, as it has after an answer in another tab.
+        """
+        # A log only grows, so the screen that was shown at a position holds for as long as it is
+        # the last. Working out a question need not hold the database's lock.
+        screen = self.last_seen
+        if screen is None or screen.position != position:
+            screen = self.screen()
+        log, times, step = screen.expert.log, screen.expert.times, _step_for(screen.interview, said)
+        too_soon = bool(times) and 0 <= time.time() - times[-1] < DOUBLE_CLICK_SECONDS
+        if position != screen.position or too_soon or step is None:
+            return False
+        if position >= MAX_STEPS:
+            raise InputError(
+                f"An interview holds at most {MAX_STEPS} steps.", "Ask for a new link."
+            )
+        entry = {"sitting": self._token, "position": position, "step": dump_step(step)}
+        with self._database.writing() as connection:
+            row, now = self._row(connection, lock=True), time.time()
+            if isinstance(step, Reply) and _consent_due(row, OPTIONS.load(row.options)):
+                raise InputError("This study asks for your consent first.")
+            if connection.execute(_STEP_AT, {"token": self._token, "at": position}).first():
+                return False
+            connection.execute(_ADD_STEP, entry | {"time": now})
+        self._see(row, _expert(row, log.then(step), (*times, now)))
+        return True
+
+    def agree(self, text: str) -> None:
+        """Record that this text was read and agreed to. A first agreement is never replaced."""
+        self._change(
+            self._update().filter_by(consented=None).values(consent=text, consented=time.time())
+        )
+
+    def comment(self, text: str) -> None:
+        self._change(self._update().values(comment=checked(text, "The comment", LONGEST_TEXT)))
+
+    def _update(self) -> sa.Update:
+        return experts.update().filter_by(token=self._token)
+
+    def _change(self, update: sa.Update) -> None:
+        with self._database.writing() as connection:
+            self._row(connection, lock=True)
+            connection.execute(update)
+
+    def _row(self, connection: sa.Connection, lock: bool) -> sa.Row:
+        row = connection.execute(_LOCKED_ROW if lock else _ROW, {"token": self._token}).first()
+        if row is None:
+            raise AccessError(NO_SUCH_LINK)
+        return row
+
+    def _see(self, row: sa.Row, expert: Expert) -> Screen:
+        wording, options = WORDING.load(row.wording), OPTIONS.load(row.options)
+        task = self._loaded.task(row.study)
+        classes, harms = wording.class_names(task.summary.classes), task.harms(wording)
+        interview = expert.interview(task)
+        self.last_seen = Screen(task.name, wording, classes, harms, options, expert, interview)
+        return self.last_seen
+
+
+def _step_for(interview: Interview, said: Response | Request) -> Step | None:
+    if isinstance(said, Request):
+        return said if interview.allows(said) else None
+    return Reply(interview.turn, said) if interview.turn and interview.accepts(said) else None
+
+
+def _consent_due(expert: Expert | sa.Row, options: Options) -> str:
+    return "" if expert.own or expert.consented is not None else options.consent
+
+
+def expert_of(row: sa.Row, log: Sequence[sa.Row]) -> Expert:
+    taken = InterviewLog(tuple(_step_of(entry.step) for entry in log))
+    return _expert(row, taken, tuple(entry.time for entry in log))
+
+
+def _expert(row: sa.Row, log: InterviewLog, times: tuple[float, ...]) -> Expert:
+    return Expert(log=log, times=times, **{name: getattr(row, name) for name in _COLUMNS})
+
+
+def add_expert(
+    connection: sa.Connection, study: str, expert: Expert, open_link: str | None = None
+) -> str:
+    """Add an expert with their steps, and give their token. The caller holds the study's lock."""
+    token, place = new_token(), count(connection, experts, study=study)
+    if place >= MAX_EXPERTS:
+        raise InputError(f"A study holds at most {MAX_EXPERTS:,} interviews.", "Make a new study.")
+    row = {"token": token, "study": study, "open_link": open_link, "place": place}
+    connection.execute(experts.insert().values(row | {c: getattr(expert, c) for c in _COLUMNS}))
+    taken = enumerate(zip(expert.log.steps, expert.times, strict=True))
+    if log := [
+        {"sitting": token, "position": position, "step": dump_step(step), "time": when}
+        for position, (step, when) in taken
+    ]:
+        connection.execute(steps.insert(), log)
+    return token

@@ -1,0 +1,123 @@
+"""How the owner's settings and a table's scoring are stored."""
+
+from typing import Any, Literal, Self
+
+from pydantic import Field, NonNegativeInt, model_validator
+
+from elicitation.errors import Notice
+from elicitation.storage.formats.base import Stored
+from elicitation.storage.formats.table import StoredColumn, StoredLayout
+from elicitation.study.data.roles import ColumnRole
+from elicitation.study.data.settings import Settings
+from elicitation.study.models.candidates import Calibration
+from elicitation.study.models.scored import DataSummary, ModelChoice, ScoreSource, TradeOff
+from metrics import Boundary
+
+Trivial = Literal["flag nobody", "flag everybody"]
+"""Strict JSON has no infinity, so these two thresholds go by their names."""
+Candidate = Literal["logistic", "splines", "boosting"]
+
+
+class StoredNotice(Stored):
+    working = Notice
+    text: str
+    setting: str | None
+
+
+class StoredSettings(Stored):
+    working = Settings
+    target: str
+    positive: tuple[str, ...]
+    scores: tuple[str, ...]
+    reverse: tuple[str, ...]
+    split_by: str | None
+    time: str | None
+    weight: str | None
+    counts: bool | None
+    ignore: tuple[str, ...]
+    prevalence: float | None
+    model: str
+    method: Literal["plugin", "logistic_erm", "hinge_erm"]
+    search: Literal["bisection", "interval", "ratio"]
+    seed: int
+    probabilities: bool = False
+    amount: str | None = None
+    false_alarm_amount: str | None = None
+    review_amount: str | None = None
+    review: bool = False
+    review_at_most: float | None = None
+
+
+class StoredRole(Stored):
+    working = ColumnRole
+    column: StoredColumn
+    role: str
+    reason: str
+
+
+class StoredBoundary(Stored):
+    thresholds: tuple[float | Trivial, ...] = Field(min_length=2)
+    tp: tuple[float, ...]
+    fp: tuple[float, ...]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_working(cls, given: Any) -> Any:
+        return given.to_dict() if isinstance(given, Boundary) else given
+
+    @model_validator(mode="after")
+    def _one_of_each_for_a_corner(self) -> Self:
+        if not len(self.thresholds) == len(self.tp) == len(self.fp):
+            raise ValueError("each corner needs a threshold and two counts")
+        return self
+
+    def value(self) -> Boundary:
+        return Boundary.from_dict(dict(self))
+
+
+class StoredSource(Stored):
+    working = ScoreSource
+    name: str | None
+    boundary: StoredBoundary
+    auc: float
+    signal: Literal[-1, 0, 1]
+
+
+class StoredTradeOff(Stored):
+    working = TradeOff
+    label: NonNegativeInt
+    reference: NonNegativeInt
+    boundary: StoredBoundary
+
+
+class StoredCalibration(Stored):
+    working = Calibration
+    slope: float
+    intercepts: tuple[float, ...]
+
+
+class StoredModelChoice(Stored):
+    working = ModelChoice
+    name: Candidate
+    calibration: StoredCalibration
+    log_losses: dict[Candidate, float]
+    shares: dict[Candidate, float] = Field(min_length=1)
+
+
+class StoredSummary(Stored):
+    working = DataSummary
+    settings: StoredSettings
+    file_name: str
+    fingerprint: str
+    layout: StoredLayout
+    roles: tuple[StoredRole, ...]
+    classes: tuple[str, ...] = Field(min_length=2)
+    class_rows: tuple[NonNegativeInt, ...]
+    rows_dropped: NonNegativeInt
+    split: str
+    model: StoredModelChoice | None
+    sources: tuple[StoredSource, ...]
+    trade_offs: tuple[StoredTradeOff, ...]
+    notes: tuple[StoredNotice, ...]
+    warnings: tuple[StoredNotice, ...]
+    versions: dict[str, str]

@@ -1,0 +1,126 @@
+"""`metric.json`, and the other files that can hold a metric."""
+
+import json
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
+
+from elicitation.deploy.deployment import Deployment, Provenance
+from elicitation.deploy.figures import Figures
+from elicitation.errors import InputError, refusals
+from elicitation.storage.formats.base import FileFormat, Stored
+from elicitation.storage.formats.data import StoredSettings
+from elicitation.storage.formats.decisions import (
+    FlagHarm,
+    StoredConstraints,
+    StoredMetric,
+    StoredRule,
+)
+from elicitation.storage.formats.study import StoredGrouping, StoredWording
+from elicitation.storage.formats.table import StoredColumn, StoredLayout, StoredProfile
+from elicitation.storage.migrations import to_2, to_3
+from metrics import CostMetric, GainMetric, RatioMetric
+from metrics.decisions.regret import Metric
+from metrics.decisions.tally import Tally
+from metrics.metric import metric_fields
+from metrics.multiclass.named import MeanOfRecalls
+
+
+class StoredProvenance(Stored):
+    working = Provenance
+    source: Literal["scenario", "interview", "median", "least_regret"]
+    scenario: str | None
+    counted: tuple[str, ...]
+    left_out: tuple[str, ...]
+    interval_is: Literal["90% range", "left by the search", "lowest to highest expert"] | None
+    bound: Literal["at least", "at most"] | None
+
+
+Counts = tuple[tuple[NonNegativeFloat, ...], ...]
+
+
+class StoredTally(Stored):
+    """`counts` is `[true class, action]`, and so is the sum of each harm's amounts."""
+
+    counts: Counts
+    amounts: dict[FlagHarm, Counts]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_working(cls, given: Any) -> Any:
+        if not isinstance(given, Tally):
+            return given
+        counts, *sums = given.sums.tolist()
+        return {"counts": counts, "amounts": dict(zip(given.amounts, sums, strict=True))}
+
+    def value(self) -> Tally:
+        sums = np.array([self.counts, *self.amounts.values()])
+        if not sums[0].any():
+            raise ValueError("The figures rest on no case.")
+        return Tally(sums, tuple(self.amounts))
+
+
+class StoredFigures(Stored):
+    working = Figures
+    rows: PositiveInt
+    tally: StoredTally
+    cost: NonNegativeFloat | None
+    cost_interval: tuple[NonNegativeFloat, NonNegativeFloat] | None
+    limit_noise: tuple[NonNegativeFloat, ...]
+    prevalence: Annotated[float, Field(gt=0, lt=1)] | None
+
+
+class MetricFile(Stored):
+    working = Deployment
+    format: Literal["whichmetric metric"] = "whichmetric metric"
+    version: Literal[3] = 3
+    metric: StoredMetric
+    cost_ratio: float | None
+    interval: tuple[float, float] | None
+    rule: StoredRule
+    target: str
+    classes: tuple[str, ...]
+    constraints: StoredConstraints
+    provenance: StoredProvenance | None
+    model_sha256: str | None
+    figures: StoredFigures | None
+    compare: tuple[StoredGrouping, ...]
+    inputs: tuple[StoredColumn, ...]
+    layout: StoredLayout
+    settings: StoredSettings | None
+    wording: StoredWording | None
+    profiles: dict[str, StoredProfile]
+
+
+METRIC_FILE = FileFormat(
+    "a metric.json", MetricFile, [to_2.metric_file_to_2, to_3.metric_file_to_3]
+)
+
+
+def dump_deployment(deployment: Deployment) -> bytes:
+    return json.dumps(MetricFile.of(deployment).model_dump(mode="json"), indent=2).encode()
+
+
+def load_deployment(content: bytes) -> Deployment:
+    return METRIC_FILE.load(content)
+
+
+def read_metric(content: bytes) -> Metric:
+    """The metric in a `metric.json`, in the result of a metric's `to_json`, or in a gain matrix."""
+    try:
+        data = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            "The metric's file is not JSON.", "Use a metric.json, or a name.", "metric"
+        ) from error
+    if isinstance(data, dict) and "format" in data:
+        load_deployment(content)  # A damaged or newer one is refused whole.
+    with refusals("metric"):
+        fields = metric_fields(data if isinstance(data, dict) else {"gain": data})
+        kinds = {"numerator": RatioMetric, "gain": GainMetric, "costs": CostMetric}
+        for key, kind in (kinds | {"name": MeanOfRecalls}).items():
+            if key in fields:
+                return kind.from_dict(fields)  # type: ignore[union-attr]
+    remedy = "Use a metric.json, the result of a metric's to_json, or a gain matrix."
+    raise InputError("The file holds no metric.", remedy, "metric")

@@ -1,0 +1,288 @@
+"""Whether a rule treats groups alike, on a study's rows or on new ones."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from elicitation.errors import InputError
+from elicitation.study.findings.binning import MOST_GROUPS, MOST_VALUES, automatic_edges, grouped
+from elicitation.study.findings.evaluation import evaluate_together
+from elicitation.study.kinds.task import Task
+from elicitation.study.models.scored import DataSummary
+from elicitation.study.record import Grouping
+from elicitation.study.remembered import per_task
+from elicitation.study.rules.rows import KnownRows
+from elicitation.study.rules.rules import Rule
+from elicitation.tables import Column, Kind, listed, parse, quoted
+from elicitation.tables.entered import entered_number
+from elicitation.tables.model import find_name
+from metrics.binary.confusion import share
+from metrics.decisions.costs import PASS
+from metrics.decisions.tally import Tally
+
+SMALL = 30
+"""A rate on fewer cases than this says little."""
+
+
+@dataclass(frozen=True)
+class Rate:
+    """A share or a ratio with its interval, and how many separate cases it rests on."""
+
+    value: float
+    low: float
+    high: float
+    cases: float
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """`tally` is weighted, while `cases` counts, by `[true class, action]`.
+
+    `given` is the share that got each action, and `mistaken` the share of each true class that was
+    taken for another. `impact` is its share of favourable decisions over the most favoured group's.
+    """
+
+    name: str
+    tally: Tally
+    cases: np.ndarray
+    given: tuple[Rate, ...]
+    mistaken: tuple[Rate | None, ...]
+    impact: Rate | None = None
+
+    @property
+    def small(self) -> bool:
+        return any(rate is None or rate.cases < SMALL for rate in self.mistaken)
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Two groups in which a true class is mistaken at rates that luck does not explain."""
+
+    true_class: int
+    better: Group
+    worse: Group
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """`favourable` is the action that the impact ratios are of, if there are any.
+
+    `weighted` is whether the shares follow weights that are not numbers of cases.
+    """
+
+    grouping: Grouping
+    groups: tuple[Group, ...]
+    favourable: int | None
+    level: float
+    weighted: bool
+
+    @property
+    def least_favoured(self) -> Group | None:
+        """Of the groups that are large enough to judge, if there are two."""
+        judged = {g: g.impact.value for g in self.groups if g.impact and g.impact.cases >= SMALL}
+        return min(judged, key=judged.__getitem__) if len(judged) > 1 else None
+
+    @property
+    def clear_gaps(self) -> list[Gap]:
+        """The widest for each true class, and the widest of all first.
+
+        Among many groups and classes some would differ by luck, so the intervals that must not
+        overlap are widened for their number.
+        """
+        classes, gaps = len(self.groups[0].mistaken), {}
+        level = 1 - (1 - self.level) / max(classes * (len(self.groups) - 1) / 2, 1)
+        for true in range(classes):
+            known = ((group, group.mistaken[true]) for group in self.groups)
+            rates = {group: wilson(r.value, r.cases, level) for group, r in known if r}
+            better = min(rates, key=lambda group: rates[group].high, default=None)
+            worse = max(rates, key=lambda group: rates[group].low, default=None)
+            if better and worse and (width := rates[worse].low - rates[better].high) > 0:
+                gaps[Gap(true, better, worse)] = width
+        return sorted(gaps, key=gaps.__getitem__, reverse=True)
+
+
+def compare(
+    grouping: Grouping,
+    column: Column,
+    cells: pd.Series,
+    actions: np.ndarray,
+    rows: KnownRows,
+    level: float = 0.9,
+) -> Comparison:
+    """Compare the groups of any table. `cells` and `actions` have an entry for each of `rows`.
+
+    Entries that share an index in `cells` are one row, judged several times.
+    """
+    labels = grouped(cells, column, grouping.edges)
+    codes = labels.codes.astype(int)
+    (evaluation,) = evaluate_together([actions], replace(rows, groups=codes, amounts={}))
+
+    def tallied(weights: np.ndarray | None) -> np.ndarray:
+        return Tally.of(rows.y, actions, rows.shape, weights, by=codes).counts
+
+    if rows.counts:
+        cases = squares = tallied(rows.weights)
+    else:
+        row = pd.factorize(cells.index)[0]
+        times = np.bincount(row)[row]
+        cases, squares = tallied(1 / times), tallied(times * rows.weights**2)
+    groups = []
+    for place, name in enumerate(labels.categories):
+        tally = evaluation.by_group[place]
+        resamples = None if rows.units is None else evaluation.resamples[:, place]
+        given, mistaken = _rates(tally, squares[place].sum(axis=1), resamples, level)
+        groups.append(Group(name, tally, cases[place], given, mistaken))
+    favourable = grouping.favourable
+    if favourable is None and rows.shape[0] == 2:
+        favourable = PASS
+    if favourable is not None:
+        groups = _with_impact(groups, favourable)
+    return Comparison(grouping, tuple(groups), favourable, level, weighted=not rows.counts)
+
+
+def compare_in_study(
+    task: Task, rule: Rule, grouping: Grouping, weights: np.ndarray, level: float = 0.9
+) -> Comparison:
+    """On the study's rows that have some of these weights."""
+    rows, name = task.rows(weights, rule), grouping.column
+    cells, column = study_cells(task, name, weights > 0), task.summary.column(name)
+    found = compare(pinned(task, grouping), column, cells, rule.decide(rows), rows, level)
+    return replace(found, grouping=grouping)
+
+
+def study_cells(task: Task, name: str, places: np.ndarray) -> pd.Series:
+    """A column's cells at some of the study's usable rows, given by a mask or by their indexes."""
+    return _usable_cells(task, name).iloc[places]
+
+
+@per_task(2)
+def _usable_cells(task: Task, name: str) -> pd.Series:
+    return task.table.cells()[name].iloc[task.table.scored.rows]
+
+
+def pinned(task: Task, grouping: Grouping) -> Grouping:
+    """With the bins that all the study's rows give a number, so that any rows are binned alike."""
+    return replace(grouping, edges=grouping.edges or _edges_of(task, grouping.column))
+
+
+@per_task(2)
+def _edges_of(task: Task, name: str) -> tuple[float, ...]:
+    column = task.summary.column(name)
+    if column.kind is not Kind.NUMBER:
+        return ()
+    return automatic_edges(parse(_usable_cells(task, name), column).to_numpy())
+
+
+def grouping_columns(summary: DataSummary) -> list[str]:
+    """The columns that groups can be made of. Those with a few values come first."""
+    columns = [
+        each.column
+        for each in summary.roles
+        if each.column.kind in (Kind.CATEGORY, Kind.NUMBER) and not each.column.doubt
+        if each.role not in ("outcome", "score", "weight")
+        if each.column.distinct + (each.column.missing > 0) > 1
+    ]
+    return [c.name for c in sorted(columns, key=lambda column: column.distinct > MOST_VALUES)]
+
+
+def read_grouping(summary: DataSummary, text: str) -> Grouping:
+    """From a column's name, perhaps with the edges of its bins, as in "age=30,50"."""
+    names = grouping_columns(summary)
+    name, edges = text, ""
+    if find_name(text, names) is None and "=" in text:
+        name, _, edges = text.rpartition("=")
+    place = find_name(name, names)
+    if place is None:
+        others = f"Choose from {listed([quoted(each) for each in names], 8)}." if names else ""
+        cause = f"{quoted(name)} is no column of categories or numbers that makes groups."
+        raise InputError(cause, others, "compare")
+    column = summary.column(names[place])
+    return Grouping(column.name, read_edges(edges.replace(",", " "), column))
+
+
+def read_edges(text: str, column: Column) -> tuple[float, ...]:
+    """Numbers with a space or a semicolon between them.
+
+    >>> read_edges("50, 12,5; 1,000", Column("age", Kind.NUMBER))
+    (12.5, 50.0, 1000.0)
+    """
+    parts = [part for part in re.split(r",?[;\s]+|,$", text) if part]
+    if parts and column.kind is not Kind.NUMBER:
+        cause = f"{quoted(column.name)} does not hold numbers, so it has no bins."
+        raise InputError(cause, "Give its name alone.", "compare")
+    if len(parts) >= MOST_GROUPS:
+        cause = f"These edges make {len(parts) + 1:,} bins."
+        raise InputError(cause, f"Make at most {MOST_GROUPS}.", "compare")
+    try:
+        edges = {entered_number(part, "An edge", percent=column.percent) for part in parts}
+    except InputError as error:
+        remedy = "Give numbers with spaces between them, such as 30 50."
+        raise InputError(error.cause, remedy, "compare") from error
+    return tuple(sorted(edge for edge in edges if edge is not None))
+
+
+def wilson(value: float, cases: float, level: float) -> Rate:
+    """A share with Wilson's interval. Weights can make the number of cases fractional."""
+    z = ndtri((1 + level) / 2)
+    centre, scale = value + z**2 / (2 * cases), 1 + z**2 / cases
+    half = z * np.sqrt(max(value * (1 - value), 0) / cases + (z / (2 * cases)) ** 2)
+    low, high = np.clip(np.round([(centre - half) / scale, (centre + half) / scale], 12), 0, 1)
+    return Rate(float(value), float(low), float(high), float(cases))
+
+
+def _rates(
+    tally: Tally, squares: np.ndarray, resamples: Tally | None, level: float
+) -> tuple[tuple[Rate, ...], tuple[Rate | None, ...]]:
+    """`squares` is each class's sum of squared weights, which gives Kish's effective size.
+
+    Rows that are not independent are worth as many cases as their resamples' spread implies.
+    """
+    values, actions = _shares(tally), tally.counts.shape[-1]
+    of_all = np.full(actions, tally.total**2 / squares.sum())
+    cases = np.append(of_all, share(tally.class_sizes**2, squares))
+    if resamples is not None:
+        spread = np.ma.masked_invalid(_shares(resamples)).var(axis=0).filled(0)
+        cases = np.where(
+            spread > 1e-12, np.fmin(cases, share(values * (1 - values), spread)), cases
+        )
+    rates = [wilson(v, n, level) if n > 0 else None for v, n in zip(values, cases, strict=True)]
+    return tuple(filter(None, rates[:actions])), tuple(rates[actions:])
+
+
+def _shares(tally: Tally) -> np.ndarray:
+    """That given each action, then that of each class which is mistaken. A review is no mistake."""
+    counts, classes = tally.counts, tally.counts.shape[-2]
+    mistakes = (counts[..., :classes] * (1 - np.eye(classes))).sum(axis=-1)
+    given = share(counts.sum(axis=-2), np.expand_dims(tally.total, -1))
+    return np.concatenate([given, share(mistakes, tally.class_sizes)], axis=-1)
+
+
+def _with_impact(groups: list[Group], favourable: int) -> list[Group]:
+    """A tiny group is often the most favoured by luck, so it is not the one to measure by."""
+    shares = [group.given[favourable] for group in groups]
+    large = [rate for rate in shares if rate.cases >= SMALL]
+    most = max(large or shares, key=lambda rate: rate.value)
+    if not most.value:
+        return groups
+    return [replace(g, impact=_ratio(r, most)) for g, r in zip(groups, shares, strict=True)]
+
+
+def _ratio(above: Rate, below: Rate) -> Rate:
+    """Its interval is recovered from those of the two shares (Donner and Zou's MOVER)."""
+    if above is below:
+        return Rate(1.0, 1.0, 1.0, above.cases)
+    product = above.value * below.value
+
+    def end(upper: float, lower: float, sign: int) -> float:
+        constant, leading = upper * (2 * above.value - upper), lower * (2 * below.value - lower)
+        return (product + sign * np.sqrt(max(product**2 - constant * leading, 0))) / leading
+
+    low = end(above.low, below.high, -1) if above.value else 0.0
+    return Rate(
+        above.value / below.value, float(low), float(end(above.high, below.low, 1)), above.cases
+    )

@@ -1,0 +1,164 @@
+"""Flag or not: two classes, one cost ratio, and a cut. The default kind of decision."""
+
+from __future__ import annotations
+
+import copy
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from elicitation.errors import InputError
+from elicitation.lazy import lazy
+from elicitation.search.interview import Plan, RatioPlan, Worth
+from elicitation.study.kinds.task import PlanName, Task
+from elicitation.study.models.scored import DataSummary
+from elicitation.study.rules.choose_threshold import Tuning
+from elicitation.study.rules.placement import Placement, place
+from elicitation.study.rules.rows import KnownRows
+from elicitation.study.rules.rules import Rule, ThresholdRule, WeightedFitRule
+from elicitation.study.wording import Noun, Wording
+from elicitation.tables import quoted
+from metrics import Confusion, Constraints, CostMetric, LinearMetric, RatioMetric
+from metrics.decisions.costs import FLAG_ACTIONS
+from metrics.decisions.limits import NO_LIMITS, Harm
+from metrics.decisions.regret import Metric
+from metrics.decisions.tally import Tally
+from metrics.estimators.weighted_erm import Loss
+
+_LOSSES: dict[str, Loss] = {"logistic_erm": "logistic", "hinge_erm": "hinge"}
+
+
+class FlagTask(Task):
+    name = "flag"
+    forms = ("ratio", "money", "named", "custom")
+    assumptions = ("prevalence", "score", "cut", "limits")
+
+    @classmethod
+    def suits(cls, summary: DataSummary) -> bool:
+        settings = summary.settings
+        return len(summary.classes) == 2 and not (settings.amounts or settings.review)
+
+    @lazy
+    def tuning(self) -> Tuning:
+        return Tuning.of(self.table)
+
+    @property
+    def actions(self) -> tuple[str, ...]:
+        return FLAG_ACTIONS[:2]
+
+    def harms(self, wording: Wording) -> dict[Harm, Noun]:
+        return wording.harms_of_flags({}, review=False)
+
+    @property
+    def can_ask(self) -> bool:
+        return bool(self.summary.trade_offs)
+
+    def plan(self, name: PlanName, seed: int) -> Plan:
+        boundary, search = self.summary.trade_offs[0].boundary, self.summary.settings.search
+        return RatioPlan(boundary, self._consequence, search, seed, thorough=name == "thorough")
+
+    def _consequence(self, metric: RatioMetric, constraints: Constraints) -> Confusion:
+        """What an expert is asked to sign is what the rule that would be exported does."""
+        return self.tuning.confusion(self.tuning.best(metric, constraints))
+
+    def metric_of(self, ratios: Mapping[Harm, float]) -> Metric:
+        return LinearMetric.from_costs(ratios["miss"], 1)
+
+    def suited(self, metric: Metric) -> RatioMetric:
+        if isinstance(metric, RatioMetric):
+            return metric
+        if isinstance(metric, CostMetric) and not metric.classes:
+            if set(metric.costs) != {"miss", "false_alarm"}:
+                raise InputError(
+                    "This metric puts a cost on amounts or reviews, but the study has none.",
+                    "Say which column holds the amounts, or allow reviews.",
+                    "metric",
+                )
+            return LinearMetric.from_costs(metric.costs["miss"], metric.costs["false_alarm"])
+        raise InputError(
+            "This metric is for many classes, but the outcome has two.", "Use another.", "metric"
+        )
+
+    def best_rule(self, metric: Metric, constraints: Constraints = NO_LIMITS) -> ThresholdRule:
+        return self.tuning.best(self.suited(metric), constraints)
+
+    def final_rule(self, metric: Metric, constraints: Constraints = NO_LIMITS) -> Rule:
+        """A weighted fit, where the owner chose that method and no limit calls for a cut."""
+        cut, loss = self.best_rule(metric, constraints), _LOSSES.get(self.summary.settings.method)
+        if loss is None or constraints:
+            return cut
+        delta = self.refits.best_delta(self.suited(metric), loss)
+        return WeightedFitRule(delta, loss) if 0 < delta < 1 else cut
+
+    def baselines(self, rule: Rule, metric: Metric) -> dict[str, Rule]:
+        score = next(iter(rule.score_columns), None)
+        default, (nobody, everybody) = self.tuning.default(score), self.tuning.trivial(score)
+        name = "Cut at 0.5" if default.threshold == 0.5 else "Cut at even odds"
+        return {name: default, "Flag nobody": nobody, "Flag everybody": everybody}
+
+    def alternatives(self, rule: Rule, metric: Metric, constraints: Constraints) -> dict[str, Rule]:
+        others = [score for score in self.tuning.cuts if score and score not in rule.score_columns]
+        found: dict[str, Rule] = {}
+        for score in others:
+            try:
+                best = self.tuning.only(score).best(self.suited(metric), constraints)
+            except InputError:  # No cut on these scores keeps to the limits.
+                continue
+            found[f"Best cut on {quoted(score)}"] = best
+        return found
+
+    def assuming(self, prevalence: float | None = None, score: str | None = None) -> FlagTask:
+        if prevalence is None and score is None:
+            return self
+        task = copy.copy(self)
+        task.tuning = self.tuning.at(prevalence).only(score)
+        return task
+
+    def tally(self, rule: Rule) -> Tally:
+        return Tally.of_confusion(self.tuning.confusion(_a_cut(rule)))
+
+    def expected(self, rule: Rule) -> Tally:
+        return Tally.of_confusion(self.tuning.expected(_a_cut(rule)))
+
+    def changed(self, one: Rule, other: Rule) -> float:
+        """On two different score columns, it is at least this."""
+        ours, theirs = (self.tally(rule).confusion.per(1) for rule in (one, other))
+        return float(abs(ours.flagged - theirs.flagged))
+
+    def rows(self, weights: np.ndarray, rule: Rule | None = None) -> KnownRows:
+        rows = super().rows(weights)
+        if not isinstance(rule, WeightedFitRule):
+            return rows
+        model = self.refits.weighted(rule.delta, rule.loss)
+        return replace(rows, chances=rule.consult(model, self.refits.tidy[weights > 0]))
+
+    def confidence(self, rule: Rule, rows: KnownRows) -> tuple[np.ndarray, np.ndarray]:
+        """Scores that look like chances are taken as they are, unless a prevalence is stated."""
+        if rows.chances is not None:
+            return rows.chances[:, 1], rows.y
+        (score,) = rule.score_columns
+        rising = rows.rising_scores(score, self.tuning.cuts[score].reversed)
+        as_they_are = rising.min() >= 0 and rising.max() <= 1 and not rows.prevalence
+        return (rising if as_they_are else self.tuning.chance(score, rising)), rows.y
+
+    def details(
+        self, metric: Metric, rule: Rule, worths: tuple[Worth, ...], constraints: Constraints
+    ) -> Placement:
+        cut = rule if isinstance(rule, ThresholdRule) else self.best_rule(metric)
+        interval = worths[0].interval if worths else None
+        cases = self.table.separate_cases(self.table.scored.tuning)
+        return place(self.tuning, self.suited(metric), cut, interval, cases, constraints)
+
+    def cost_ratio(self, metric: Metric, details: Placement) -> float | None:
+        return details.cost_ratio if math.isfinite(details.cost_ratio) else None
+
+
+def _a_cut(rule: Any) -> ThresholdRule:
+    assert isinstance(rule, ThresholdRule), "Only a cut is judged on the tuning rows."
+    return rule
+
+
+TASK = FlagTask

@@ -1,0 +1,164 @@
+"""What differs between kinds of decision. Everything above this layer asks a `Task`."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any, ClassVar, Literal, Protocol
+
+import numpy as np
+
+from elicitation.search.interview import Interview, InterviewLog, Plan, Worth
+from elicitation.study.models.refits import Refits
+from elicitation.study.models.scored import DataSummary, ScoredTable
+from elicitation.study.rules.rows import KnownRows
+from elicitation.study.rules.rules import Rule
+from elicitation.study.wording import Noun, Wording
+from metrics.decisions.limits import NO_LIMITS, Constraints, Harm
+from metrics.decisions.regret import Metric
+from metrics.decisions.tally import Tally
+
+PlanName = Literal["short", "thorough"]
+"""Whether an interview settles the rule roughly or closely."""
+
+Form = Literal["ratio", "money", "named", "custom", "harms", "matrix"]
+"""A way in which an owner can state a metric."""
+
+Assumption = Literal["prevalence", "score", "cut", "limits", "reviews"]
+"""What else a scenario can change: "limits" are on flags and recall, and "reviews" on reviews."""
+
+
+class Task(Protocol):
+    """One kind of decision on one study's data. A new kind subclasses this in a file of its own.
+
+    Rules are chosen on the tuning rows alone. The held-out rows serve only to judge them.
+    """
+
+    name: ClassVar[str]
+    """That of the file in `views/tasks/` which draws it."""
+    forms: ClassVar[tuple[Form, ...]]
+    assumptions: ClassVar[tuple[Assumption, ...]]
+
+    table: ScoredTable
+    refits: Refits
+    caches: dict[Any, Any]
+    """For what the layers above work out from it."""
+    _interviews: Any
+    _plans: Any
+
+    def __init__(self, table: ScoredTable) -> None:
+        self.table, self.refits = table, Refits(table)
+        self.caches = {}
+        self._interviews, self._plans = lru_cache(2048)(self._interview), lru_cache(1024)(self.plan)
+
+    def __hash__(self) -> int:
+        return id(self)
+
+    @classmethod
+    @abstractmethod
+    def suits(cls, summary: DataSummary) -> bool:
+        """Whether a study of this data is of this kind. Exactly one kind says so."""
+
+    @property
+    def summary(self) -> DataSummary:
+        return self.table.summary
+
+    # Its actions, harms and words
+
+    @property
+    @abstractmethod
+    def actions(self) -> tuple[str, ...]: ...
+
+    @property
+    def favourable(self) -> int | None:
+        """The action that people want for themselves, where that goes without saying."""
+        return self.actions.index("pass") if self.summary.sources else None
+
+    @abstractmethod
+    def harms(self, wording: Wording) -> dict[Harm, Noun]:
+        """Each harm that a cost can be put on, with its name in the domain's words."""
+
+    @property
+    def constraints(self) -> Constraints:
+        """What the owner's settings hold every rule to."""
+        return NO_LIMITS
+
+    # Its search
+
+    @property
+    @abstractmethod
+    def can_ask(self) -> bool:
+        """Whether the scores carry enough signal for there to be a trade-off."""
+
+    @abstractmethod
+    def plan(self, name: PlanName, seed: int) -> Plan: ...
+
+    def interview(self, plan: PlanName, seed: int, log: InterviewLog) -> Interview:
+        """Kept for a while, with all that it has worked out, since every rerun asks again."""
+        return self._interviews(plan, seed, log)
+
+    def _interview(self, plan: PlanName, seed: int, log: InterviewLog) -> Interview:
+        return Interview(self._plans(plan, seed), log)
+
+    @abstractmethod
+    def metric_of(self, ratios: Mapping[Harm, float]) -> Metric:
+        """The metric in which each harm costs so many of the one that it was weighed against."""
+
+    # Its best rule
+
+    @abstractmethod
+    def suited(self, metric: Metric) -> Metric:
+        """The metric as this task takes it, or an `InputError` if it is for another kind."""
+
+    @abstractmethod
+    def best_rule(self, metric: Metric, constraints: Constraints = NO_LIMITS) -> Rule:
+        """Raises `InputError` if no rule keeps to the constraints. Nothing is fitted."""
+
+    def final_rule(self, metric: Metric, constraints: Constraints = NO_LIMITS) -> Rule:
+        """The rule to export, which may take a fit of its own."""
+        return self.best_rule(metric, constraints)
+
+    @abstractmethod
+    def baselines(self, rule: Rule, metric: Metric) -> dict[str, Rule]:
+        """The rules to compare one with, by name. The first is what would be done by default."""
+
+    def alternatives(self, rule: Rule, metric: Metric, constraints: Constraints) -> dict[str, Rule]:
+        """The rules that lost to this one on the tuning rows, such as those on other scores."""
+        return {}
+
+    def assuming(self, prevalence: float | None = None, score: str | None = None) -> Task:
+        """The same task at another prevalence, or on only one of the owner's score columns."""
+        return self
+
+    # What rules do
+
+    @abstractmethod
+    def tally(self, rule: Rule) -> Tally:
+        """What a rule does on the tuning rows."""
+
+    def expected(self, rule: Rule) -> Tally:
+        """What it is expected to do there by the chances, free of the luck of the outcomes."""
+        return self.tally(rule)
+
+    @abstractmethod
+    def changed(self, one: Rule, other: Rule) -> float:
+        """The share of cases that two rules decide differently."""
+
+    def rows(self, weights: np.ndarray, rule: Rule | None = None) -> KnownRows:
+        """The study's rows that have some of these weights, as `rule` sees them."""
+        return KnownRows.of(self.table, weights, len(self.actions))
+
+    @abstractmethod
+    def confidence(self, rule: Rule, rows: KnownRows) -> tuple[np.ndarray, np.ndarray]:
+        """The chance that the rule goes by on each row, and whether that thing came true."""
+
+    def details(
+        self, metric: Metric, rule: Rule, worths: tuple[Worth, ...], constraints: Constraints
+    ) -> Any:
+        """Findings that only this kind has, for its own view to draw."""
+        return None
+
+    def cost_ratio(self, metric: Metric, details: Any) -> float | None:
+        """The metric as one number, where the kind has such a thing."""
+        return None

@@ -1,0 +1,1 @@
+"""Several experts: their interviews, where they differ, and how that is settled."""

@@ -1,0 +1,220 @@
+"""What several experts said: where they differ, and two ways to settle it."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from functools import reduce
+from itertools import combinations
+
+import numpy as np
+
+from elicitation.errors import InputError
+from elicitation.lazy import lazy
+from elicitation.search.interview import Elicited, Worth
+from elicitation.study.kinds.task import Task
+from elicitation.study.panel import settling
+from elicitation.study.panel.members import Member, members_of
+from elicitation.study.panel.spread import Spread, disagree, most_disputed, spreads_of
+from elicitation.study.record import Settling, Study
+from elicitation.study.remembered import per_task
+from elicitation.study.rules.rules import Rule
+from elicitation.study.wording import Noun
+from metrics.decisions.limits import NO_LIMITS, Constraints, Harm
+from metrics.decisions.regret import Metric, regret, shortfall
+from metrics.decisions.tally import Tally
+
+__all__ = ["Member", "Panel", "Settlement", "members_of", "panel_of"]
+
+_ALL_PAIRS_UP_TO, _ENDS_COMPARED, _MOST_KEPT = 12, 4, 2048
+
+
+@dataclass(frozen=True, eq=False)
+class Settlement:
+    """Some costs and their rule: a panel's, or one expert's alone.
+
+    For several experts, a worth's interval runs from the lowest of them to the highest.
+    """
+
+    worths: tuple[Worth, ...]
+    metric: Metric
+    rule: Rule
+    tally: Tally
+    """What the rule does on the tuning rows."""
+    expected: Tally
+    """What it is expected to do there. Regrets are by this, so that luck has no part in them."""
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """Each figure is worked out when it is first asked for, since few pages need them all."""
+
+    study: Study
+    task: Task
+    members: tuple[Member, ...]
+
+    @lazy
+    def harms(self) -> dict[Harm, Noun]:
+        return self.task.harms(self.study.wording)
+
+    # Who is on it
+
+    @lazy
+    def counted(self) -> list[Member]:
+        return [member for member in self.members if member.counts]
+
+    @lazy
+    def people(self) -> dict[int, list[Member]]:
+        """Each person's interviews, from their first round to their last."""
+        people: dict[int, list[Member]] = {}
+        for member in self.members:
+            people.setdefault(member.person, []).append(member)
+        return people
+
+    @property
+    def left_out(self) -> list[Member]:
+        """One interview for each person."""
+        return [first for first, *_ in self.people.values() if first.expert.left_out]
+
+    @lazy
+    def rounds(self) -> dict[int, list[Member]]:
+        """The interviews that were finished in each round, but for those left out."""
+        finished = [each for each in self.members if each.finished and not each.expert.left_out]
+        numbers = sorted({member.expert.round for member in finished})
+        return {n: [member for member in finished if member.expert.round == n] for n in numbers}
+
+    # Where they differ
+
+    @lazy
+    def spreads(self) -> tuple[Spread, ...]:
+        return spreads_of([member.elicited for member in self.counted])
+
+    @lazy
+    def disagree(self) -> bool:
+        """Whether they differ by more than their own ranges explain."""
+        return disagree(self.spreads)
+
+    @lazy
+    def changed(self) -> float:
+        """The share of cases that the two who are farthest apart would decide differently."""
+        rules = dict.fromkeys(self.alone(member).rule for member in self._far_apart())
+        return max((self.task.changed(*pair) for pair in combinations(rules, 2)), default=0.0)
+
+    def alone(self, member: Member) -> Settlement:
+        """What one expert would choose, within their own limits if any rule keeps to those."""
+        return _alone(self.task, member.elicited)
+
+    def _far_apart(self) -> list[Member]:
+        """Of a large panel, those at the ends of the most disputed costs and of the limits."""
+        if len(self.counted) <= _ALL_PAIRS_UP_TO:
+            return self.counted
+        ratios = self._ratios[:, most_disputed(self.spreads)[:_ENDS_COMPARED]]
+        ends = [self.counted[end] for end in (*ratios.argmin(axis=0), *ratios.argmax(axis=0))]
+        return ends + [holders[0] for holders in self.strictest.values()]
+
+    # Their limits
+
+    @lazy
+    def limits(self) -> Constraints:
+        """Every counted expert's limits together."""
+        return reduce(operator.and_, (m.elicited.constraints for m in self.counted), NO_LIMITS)
+
+    @lazy
+    def strictest(self) -> dict[Constraints, list[Member]]:
+        """Each of those limits by itself, with the experts who set it."""
+        return {
+            limit: [m for m in self.counted if limit in _one_by_one(m.elicited.constraints)]
+            for limit in _one_by_one(self.limits)
+        }
+
+    @property
+    def conflict(self) -> bool:
+        """Whether no rule keeps to them all. The settlements then go by the costs alone."""
+        return bool(self.counted) and not self._by_median[1]
+
+    @property
+    def constraints(self) -> Constraints:
+        """What a settlement keeps to: the owner's limits and, but for a conflict, the experts'."""
+        return self.task.constraints & (NO_LIMITS if self.conflict else self.limits)
+
+    # How it is settled
+
+    @property
+    def how(self) -> Settling:
+        return "least_regret" if self.study.adopted == "least_regret" else "median"
+
+    def settled(self, how: Settling) -> Settlement | None:
+        return self.least_regret if how == "least_regret" else self.median
+
+    @property
+    def median(self) -> Settlement | None:
+        return self._by_median[0] if self.counted else None
+
+    @lazy
+    def least_regret(self) -> Settlement | None:
+        if len(self.counted) < 2:
+            return self.median
+        median = np.array([spread.median.ratio for spread in self.spreads])
+        if len(median) == 1:
+            best = settling.by_steps(median, self._ratios, self._regrets_at)
+        else:
+            own = map(self.alone, self.counted)
+            least = np.maximum([shortfall(each.metric, each.expected) for each in own], 1e-12)
+            best = settling.by_mixtures(median, self._ratios, least, self._regrets_at)
+        return _within(self.task, self._worths_at(best), self.constraints)[0]
+
+    def regrets(self, settlement: Settlement) -> np.ndarray:
+        """For each counted expert, how much more its errors cost than their own rule's would."""
+        own = [self.alone(member) for member in self.counted]
+        by_view = {each: regret(each.metric, settlement.expected, each.expected) for each in {*own}}
+        return np.array([by_view[each] for each in own])
+
+    @lazy
+    def _ratios(self) -> np.ndarray:
+        """Indexed by [counted expert, cost]."""
+        return np.array([[worth.ratio for worth in m.elicited.worths] for m in self.counted])
+
+    @lazy
+    def _by_median(self) -> tuple[Settlement, bool]:
+        if len(self.counted) == 1:
+            held = self.counted[0].elicited
+            return _within(self.task, held.worths, held.constraints, held.metric)
+        return _within(self.task, tuple(spread.median for spread in self.spreads), self.limits)
+
+    def _worths_at(self, ratios: np.ndarray) -> tuple[Worth, ...]:
+        return tuple(map(Spread.at, self.spreads, ratios.tolist()))
+
+    def _regrets_at(self, ratios: np.ndarray) -> np.ndarray:
+        worths = [replace(s.median, ratio=r) for s, r in zip(self.spreads, ratios, strict=True)]
+        settlement, kept = _within(self.task, worths, self.constraints)
+        regrets = np.nan_to_num(self.regrets(settlement), nan=np.inf, posinf=np.inf)
+        return regrets if kept else regrets + np.inf
+
+
+@per_task(2)
+def panel_of(study: Study, task: Task) -> Panel:
+    return Panel(study, task, members_of(study, task))
+
+
+@per_task(_MOST_KEPT)
+def _alone(task: Task, held: Elicited) -> Settlement:
+    return _within(task, held.worths, held.constraints, held.metric)[0]
+
+
+def _within(
+    task: Task, worths: Sequence[Worth], limits: Constraints, metric: Metric | None = None
+) -> tuple[Settlement, bool]:
+    """With the best rule within the limits or, if there is none, without; and which it is."""
+    metric = metric or task.metric_of({worth.harm: worth.ratio for worth in worths})
+    try:
+        rule, kept = task.best_rule(metric, task.constraints & limits), True
+    except InputError:
+        rule, kept = task.best_rule(metric, task.constraints), False
+    return Settlement(tuple(worths), metric, rule, task.tally(rule), task.expected(rule)), kept
+
+
+def _one_by_one(limits: Constraints) -> list[Constraints]:
+    shares = (field.name for field in fields(limits) if field.name != "harms_at_most")
+    each = [Constraints(**{name: getattr(limits, name)}) for name in shares]
+    return [*filter(None, each), *(Constraints(harms_at_most=(c,)) for c in limits.harms_at_most)]

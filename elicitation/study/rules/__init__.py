@@ -1,0 +1,1 @@
+"""The rules that a study can end in, and how a threshold is chosen."""

@@ -1,0 +1,150 @@
+"""Where a cut lies on the boundary, which named metrics are like it, and what could move it."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from elicitation.study.rules.choose_threshold import Tuning, rebased
+from elicitation.study.rules.rules import ThresholdRule
+from elicitation.study.rules.sensitivity import Rival, rivals
+from metrics import Boundary, Confusion, Constraints, LinearMetric, RatioMetric
+from metrics.binary.calibration import cut_interval
+from metrics.decisions.regret import regret
+from metrics.decisions.tally import Tally
+
+_RESAMPLES, _CUTS_TRIED = 200, 300
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """`winners` holds each score column that is best over some run of cost ratios, with its ends.
+
+    `touching` is where the metric's line touches the boundary, at the slope `slope`.
+    `lost_to_answers` and `lost_to_data` are the regret that the doubt in each may cause.
+    `cut_range` is a 90% interval on the score's own scale, for a cut that rests on a calibration.
+    """
+
+    boundaries: dict[str | None, Boundary]
+    score: str | None
+    point: Confusion
+    touching: Confusion
+    slope: float
+    cost_ratio: float
+    nearest: tuple[Rival, ...]
+    winners: tuple[tuple[str | None, float, float], ...]
+    lost_to_answers: float | None
+    lost_to_data: float
+    cut_range: tuple[float, float] | None
+
+
+def place(
+    tuning: Tuning,
+    metric: RatioMetric,
+    cut: ThresholdRule,
+    interval: tuple[float, float] | None,
+    cases: np.ndarray,
+    constraints: Constraints,
+) -> Placement:
+    """`interval` is that of the cost ratio, and `cases` how many of each class tuned the cut."""
+    best = tuning.best(metric)
+    ratio = max(metric.cost_ratio_at(tuning.confusion(best)), 0)
+    touching = tuning.boundary(cut.score).best(metric).confusion
+    is_best = cut == tuning.only(cut.score).best(metric)  # A limit or the owner may have moved it.
+    return Placement(
+        boundaries={score: tuning.boundary(score) for score in tuning.cuts},
+        score=cut.score,
+        point=tuning.confusion(cut),
+        touching=touching,
+        slope=metric.cost_ratio_at(touching),
+        cost_ratio=ratio,
+        nearest=_nearest_named(tuning, cut, metric, ratio)[:2],
+        winners=tuple(winners(tuning)) if len(tuning.cuts) > 1 else (),
+        lost_to_answers=interval and _lost_to_answers(tuning, cut, interval, constraints),
+        lost_to_data=_lost_to_data(tuning, cut, metric, cases),
+        cut_range=_cut_range(tuning, cut, metric) if is_best else None,
+    )
+
+
+def _cut_range(
+    tuning: Tuning, cut: ThresholdRule, metric: RatioMetric
+) -> tuple[float, float] | None:
+    cuts = tuning.cuts[cut.score]
+    if cuts.are_chances or not metric.is_linear:
+        return None
+    delta, _ = metric.threshold(tuning.prevalence)
+    if not 0 < delta < 1 or math.isinf(cut.threshold):
+        return None
+    y, scores, weights = cuts.tuning_rows
+    chance = float(rebased(delta, tuning.prevalence, cuts.curve_prevalence))
+    ends = np.array(cut_interval(y, scores, chance, weights, cuts.counts))
+    low, high = np.sort(-ends if cuts.reversed else ends).clip(*cuts.range).tolist()
+    return min(low, cut.shown), max(high, cut.shown)
+
+
+def winners(tuning: Tuning) -> list[tuple[str | None, float, float]]:
+    ratios, names = np.geomspace(1e-3, 1e3, 601), list(tuning.cuts)
+    each = [tuning.only(score).best_for_ratios(ratios) for score in names]
+    costs = np.array([ratios * best.fn + best.fp for best in each])
+    sharing_the_lead = (costs <= costs.min(axis=0) * (1 + 1e-9)).sum(axis=0)
+    leader = np.where(sharing_the_lead == 1, costs.argmin(axis=0), -1)
+    runs = np.split(np.arange(len(ratios)), np.flatnonzero(np.diff(leader)) + 1)
+    won = [run for run in runs if leader[run[0]] >= 0]
+    return [(names[leader[run[0]]], ratios[run[0]], ratios[run[-1]]) for run in won]
+
+
+def _nearest_named(
+    tuning: Tuning, cut: ThresholdRule, metric: RatioMetric, ratio: float
+) -> tuple[Rival, ...]:
+    """By how unlike each is: at its best rule or, if the trade-off shifts, all along."""
+    corners = tuning.boundary(cut.score).upper
+    recalls = np.array([0.2, 0.4, 0.6, 0.8, 0.95])
+    alarms = np.interp(recalls, corners.recall, corners.false_alarm_rate) + 0.01
+    places = Confusion(recalls, alarms, 1 - recalls, 1 - alarms).at_prevalence(tuning.prevalence)
+
+    def all_along(of: RatioMetric) -> list[float]:
+        return [of.cost_ratio_at(places[i]) for i in range(len(recalls))]
+
+    def distance(rival: Rival) -> float:
+        pair: list = [ratio, rival.acts_like]
+        if not metric.is_linear:
+            pair = [all_along(metric), all_along(rival.metric)]
+        ours, theirs = np.log(np.clip(pair, 1e-4, 1e4))
+        return round(float(np.mean(np.abs(ours - theirs))), 6)
+
+    return tuple(sorted(rivals(tuning, metric), key=distance))
+
+
+def _lost_to_answers(
+    tuning: Tuning, cut: ThresholdRule, interval: tuple[float, float], constraints: Constraints
+) -> float:
+    """The cut's regret among those within the limits, at the worse end of the ratio's interval."""
+
+    def regret_at(ratio: float) -> float:
+        metric = LinearMetric.from_costs(ratio, 1)
+        ours, best = (tuning.expected(rule) for rule in (cut, tuning.best(metric, constraints)))
+        return float(regret(metric, Tally.of_confusion(ours), Tally.of_confusion(best)))
+
+    return max(map(regret_at, interval))
+
+
+def _lost_to_data(
+    tuning: Tuning, cut: ThresholdRule, metric: RatioMetric, cases: np.ndarray
+) -> float:
+    """The regret, at worst in nine of ten resamples, of tuning a cut on only this many cases."""
+    every, rng = tuning.cuts[cut.score].confusions, np.random.default_rng(0)
+    every = every[np.unique(np.linspace(0, len(every.tp) - 1, _CUTS_TRIED).astype(int))]
+
+    def resampled(rates: np.ndarray, size: float) -> np.ndarray:
+        draws, between_cuts = max(round(size), 1), np.diff(rates, prepend=0).clip(0)
+        return rng.multinomial(draws, between_cuts, _RESAMPLES).cumsum(axis=1) / draws
+
+    def best_of(confusions: Confusion) -> np.ndarray:
+        return np.nan_to_num(metric(confusions), nan=-np.inf).argmax(axis=-1)
+
+    recall = resampled(every.recall, cases[1])
+    alarms = resampled(every.false_alarm_rate, cases[0])
+    seen = Confusion(recall, alarms, 1 - recall, 1 - alarms).at_prevalence(tuning.prevalence)
+    truth = every.at_prevalence(tuning.prevalence)
+    chosen, best = (Tally.of_confusion(truth[best_of(each)]) for each in (seen, truth))
+    return float(np.quantile(np.nan_to_num(regret(metric, chosen, best)), 0.9))

@@ -1,0 +1,83 @@
+"""The cases that a rule is applied to, be they a study's own or new ones."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from elicitation.study.models.scored import ScoredTable
+from metrics.decisions.limits import Harm
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """All that a rule looks at.
+
+    `scores` holds the owner's columns by name, on their own scale. `chances` is the model's, with a
+    column for each class. `amounts` holds each row's amount by the harm that it belongs to.
+    """
+
+    scores: Mapping[str, np.ndarray] = field(default_factory=dict)
+    chances: np.ndarray | None = None
+    amounts: Mapping[Harm, np.ndarray] = field(default_factory=dict)
+
+    def rising_scores(self, name: str | None, reverse: bool = False) -> np.ndarray:
+        """The owner's column, or for None the model's chance, such that high means positive."""
+        if name is not None:
+            return -self.scores[name] if reverse else self.scores[name]
+        assert self.chances is not None
+        return self.chances[:, 1]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class KnownRows(Rows):
+    """Rows whose outcome is known, so that a rule can be judged on them.
+
+    `shape` is the number of classes and of actions. With `counts`, a weight is a number of
+    separate cases. Rows that share a number in `units` are not independent, and those that share
+    one in `groups` are tallied together. Tallies are scaled to `prevalence`, if there is one.
+    """
+
+    y: np.ndarray
+    weights: np.ndarray
+    shape: tuple[int, int]
+    counts: bool = True
+    units: np.ndarray | None = None
+    groups: np.ndarray | None = None
+    prevalence: float | None = None
+
+    @classmethod
+    def of(cls, table: ScoredTable, weights: np.ndarray, actions: int) -> KnownRows:
+        """The study's rows that have some of these weights, such as its held-out ones."""
+        scored, settings, used = table.scored, table.summary.settings, weights > 0
+        values, scores, chances = scored.values[used], {}, None
+        if settings.scores:
+            signs = [-1 if name in settings.reverse else 1 for name in settings.scores]
+            scores = dict(zip(settings.scores, (values * signs).T, strict=True))
+        else:
+            chances = values if values.shape[1] > 1 else np.hstack([1 - values, values])
+        return cls(
+            scores,
+            chances,
+            {harm: scored.amounts[name][used] for harm, name in settings.amounts.items()},
+            y=scored.y[used].astype(int),
+            weights=weights[used],
+            shape=(len(table.summary.classes), actions),
+            counts=bool(settings.counts),
+            units=scored.units[used] if settings.split_by else None,
+            prevalence=settings.prevalence,
+        )
+
+    def subset(self, kept: np.ndarray) -> KnownRows:
+        """Some of the rows, by a mask or by their places."""
+        by_row = {
+            name: getattr(self, name) for name in ("chances", "y", "weights", "units", "groups")
+        }
+        return replace(
+            self,
+            scores={name: values[kept] for name, values in self.scores.items()},
+            amounts={harm: values[kept] for harm, values in self.amounts.items()},
+            **{name: values[kept] for name, values in by_row.items() if values is not None},
+        )

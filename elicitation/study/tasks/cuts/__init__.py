@@ -1,1 +1,0 @@
-"""Thresholds on one score: choosing one, and asking how firm it is."""

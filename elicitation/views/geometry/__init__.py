@@ -1,0 +1,1 @@
+"""Pictures of the feasible set, the angle and the threshold."""

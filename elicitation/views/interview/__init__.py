@@ -1,0 +1,1 @@
+"""What an expert sees: the questions, the limits and the last screen."""

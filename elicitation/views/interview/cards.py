@@ -1,0 +1,173 @@
+"""A question as two cards, and the answers that were given to such questions."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from markupsafe import Markup
+
+from elicitation.search.cost_questions import CostQuestion
+from elicitation.search.interview import Interview, Limit, Reply, Stage, Verdict
+from elicitation.search.interview.comparisons import amounts, better_system
+from elicitation.search.interview.prompts import System
+from elicitation.search.questions import Choice, Question
+from elicitation.study.wording import Wording
+from elicitation.views.interview import limits
+from elicitation.views.interview.pictures import Scale, looks
+from elicitation.views.interview.terms import Terms
+from elicitation.views.kit import numerals
+from elicitation.views.kit.markup import aside, note, paragraph, table, tag, when
+from metrics import Confusion
+from metrics.decisions.limits import Harm
+
+Pair = Question | CostQuestion
+
+CHOICES = {Choice.FIRST: "I prefer A", Choice.EQUAL: "About the same", Choice.SECOND: "I prefer B"}
+NEITHER = "Neither is acceptable"
+_CHOSEN = {
+    Choice.FIRST: "A",
+    Choice.SECOND: "B",
+    Choice.EQUAL: "About the same",
+    Choice.NEITHER: "Not acceptable",
+    Verdict.SIGN: "Would sign",
+    Verdict.STRICTER: "The stricter rule",
+    Verdict.LOOSER: "The looser rule",
+}
+_SAME_SPELLED_OUT = 2
+
+
+def cards(question: Pair, terms: Terms | Wording, scale: Scale | None = None) -> Markup:
+    """What differs between two systems, large. With no `scale`, they are drawn on their own."""
+    terms = terms if isinstance(terms, Terms) else Terms(terms)
+    scale = scale or Scale.for_systems(question.first, question.second)
+    harms = differing(question)
+    both = (
+        _card(name, system, harms, terms, scale)
+        for name, system in (("A", question.first), ("B", question.second))
+    )
+    key = tag("small", scale.key(harms, terms), aria_hidden="true")
+    return (
+        paragraph(_setting(question, terms.wording), " ", key)
+        + tag("div", *both, kind="cards")
+        + tag("p", difference(question, terms), kind="difference")
+        + _the_same(question, terms)
+    )
+
+
+def differing(question: Pair) -> tuple[Harm, ...]:
+    return ("miss", "false_alarm") if isinstance(question, Question) else question.differing
+
+
+def difference(question: Pair, terms: Terms) -> str:
+    """How system A differs from system B.
+
+    >>> difference(Question(Confusion(9, 40, 1, 50), Confusion(8, 14, 2, 76)), Terms(Wording()))
+    'A has 1 fewer miss, but 26 more false alarms.'
+    """
+    a, b = amounts(question.first), amounts(question.second)
+    parts = (terms.change(harm, a[harm] - b[harm]) for harm in differing(question))
+    return f"A has {(', but ' if question.is_trade_off else ' and ').join(parts)}."
+
+
+def figure(harm: Harm, size: float) -> Markup:
+    """A number that says which harm it measures."""
+    name = "-".join(map(str, harm)) if isinstance(harm, tuple) else harm
+    return tag("b", numerals.amount(size), data_harm=name)
+
+
+def listing(summary: str, system: Mapping[Harm, float], terms: Terms) -> Markup:
+    """Some harms of a system, largest first, shown on request."""
+    harms = sorted(system, key=lambda harm: -system[harm])
+    items = (tag("li", _counted(harm, system[harm], terms)) for harm in harms)
+    return tag("details", tag("summary", summary), tag("ul", *items), kind="same")
+
+
+def reviews_are_right(system: Mapping[Harm, float], terms: Terms) -> str:
+    """What is assumed wherever reviews show, as a sentence to append."""
+    return when("review" in system, f" Assume that every {terms.wording.review.one} ends rightly.")
+
+
+def _counted(harm: Harm, size: float, terms: Terms) -> Markup:
+    return figure(harm, size) + f" {terms.noun(harm).after(size)}"
+
+
+def _setting(question: Pair, wording: Wording) -> str:
+    if isinstance(question, CostQuestion):
+        return f"Both systems decide on the same {wording.case.count(question.total)}."
+    system = question.first
+    return f"Out of {wording.case.count(system.total)}, {system.positives:,} {wording.condition}."
+
+
+def _card(name: str, system: System, harms: Sequence[Harm], terms: Terms, scale: Scale) -> Markup:
+    sizes, rows = amounts(system), []
+    for harm, look in looks(harms).items():
+        rows.append(tag("p", _counted(harm, sizes[harm], terms), kind=look))
+        rows.append(scale.picture(harm, sizes[harm], look))
+    if isinstance(system, Confusion):
+        rows.append(aside(f"{system.tp:,} found · {system.tn:,} rightly cleared"))
+    label = f"System {name}"
+    return tag("section", tag("h2", label), *rows, kind="card", aria_label=label)
+
+
+def _the_same(question: Pair, terms: Terms) -> Markup:
+    if isinstance(question, Question):
+        return Markup()
+    rest = {harm: size for harm, size in question.first.items() if harm not in question.differing}
+    reviews = reviews_are_right(question.first, terms)
+    if len(rest) > _SAME_SPELLED_OUT:
+        present = {harm: size for harm, size in rest.items() if size}
+        if present:
+            return listing(f"All else is the same in both.{reviews}", present, terms)
+        return tag("p", f"Neither makes any other mistake.{reviews}", kind="same")
+    counts = Markup(" and ").join(_counted(harm, size, terms) for harm, size in rest.items())
+    return tag("p", when(rest, "The same in both: " + counts + "."), reviews, kind="same")
+
+
+def specimen(wording: Wording) -> Markup:
+    """How the words will read, on made-up counts."""
+    question = Question(Confusion(47, 40, 3, 910), Confusion(46, 14, 4, 936))
+    reads = f"{_setting(question, wording)} {difference(question, Terms(wording))}"
+    return note(f"With made-up numbers, it will read: “{reads}”", "info")
+
+
+def practice_lesson(reply: Reply) -> str:
+    """Why a practice answer was not the expected one."""
+    better = _CHOSEN[better_system(reply.turn)]
+    return (
+        f"In the last pair, {better} had less of both things, so it was the better system for "
+        "anyone. Both numbers count something unwanted: lower is better."
+    )
+
+
+def answers(interview: Interview, terms: Terms, replies: Sequence[Reply] | None = None) -> Markup:
+    """Each question and its answer, or only those of `replies`."""
+    numbers = {id(reply): str(number) for number, reply in enumerate(interview.log.replies(), 1)}
+
+    def row(reply: Reply) -> list[str]:
+        stage, question = reply.turn.stage, reply.turn.question
+        here = terms.on_leg(interview, reply.turn.leg)
+        if isinstance(reply.choice, Limit):
+            return ["Limit", "", "", limits.stated(question, reply.choice, here)]
+        if stage is Stage.CONFIRM:
+            return ["The rule", in_brief(question.rule, here), "", _CHOSEN[reply.choice]]
+        systems = (
+            _in_words(s, differing(question), here) for s in (question.first, question.second)
+        )
+        name = numbers.get(id(reply), "Practice") + when(stage is Stage.CHECK, " (check)")
+        return [name, *systems, _CHOSEN[reply.choice]]
+
+    shown = interview.log.replies(*Stage) if replies is None else replies
+    head = "Question", "System A", "System B", "Answer"
+    return table("Questions and answers", head, map(row, shown), kind="words")
+
+
+def in_brief(system: System, terms: Terms) -> str:
+    """All that a system does. The confusions of many classes are added up."""
+    sizes = amounts(system)
+    if all(isinstance(harm, tuple) for harm in sizes):
+        return f"{terms.wording.case.count(sum(sizes.values()))} put in the wrong class"
+    return _in_words(system, sizes, terms)
+
+
+def _in_words(system: System, harms: Iterable[Harm], terms: Terms) -> str:
+    sizes = amounts(system)
+    *others, last = (terms.count(harm, sizes[harm]) for harm in harms)
+    return f"{', '.join(others)} and {last}"

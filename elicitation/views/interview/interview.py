@@ -1,0 +1,143 @@
+"""What stands around the questions: the welcome, the progress, and what the answers come to."""
+
+from collections.abc import Mapping
+
+from markupsafe import Markup
+
+from elicitation.search.interview import Interview, Limit, Stage, Turn
+from elicitation.study.wording import Wording
+from elicitation.views.interview import cards, consequence, limits
+from elicitation.views.interview.pictures import Scale
+from elicitation.views.interview.terms import Terms
+from elicitation.views.kit import words
+from elicitation.views.kit.markup import aside, heading, lead, note, paragraph, tag, title, when
+
+_TITLES = {Stage.LIMIT: "What would be acceptable?", Stage.CONFIRM: "Would you sign that?"}
+_PLACES = {
+    Stage.PRACTICE: "A practice question",
+    Stage.LIMIT: "A follow-up question",
+    Stage.CONFIRM: "The last step, if you agree",
+}
+
+
+def welcome(wording: Wording, consent: str, expected: tuple[int, int] | None = None) -> Markup:
+    how_many = _between(*expected) if expected else "a short series of"
+    blocks = [title(wording.title)]
+    if wording.introduction:
+        blocks.append(paragraph(wording.introduction))
+    blocks += [
+        paragraph(
+            f"You will see {how_many} pairs of systems. Neither is perfect: pick the one that you "
+            "would rather use. There is no right answer. It is your judgement that is wanted."
+        ),
+        aside(
+            "Each answer is saved at once, and the person who invited you can see it. You can stop "
+            "at any time, and go on later by the same link."
+        ),
+    ]
+    if consent:
+        blocks += [heading("Before you start"), tag("p", consent, kind="text consent")]
+        blocks.append(aside("If you do not agree, just close this page."))
+    return Markup().join(blocks)
+
+
+def been_here(names: Mapping[str, str]) -> Markup:
+    """Links to the interviews that were begun on this device, from their names by token."""
+    links = (
+        tag("li", tag("a", f"Go on as {name}", href=f"?expert={token}&started=1", target="_self"))
+        for token, name in names.items()
+    )
+    said = "Have you been here before? If not, start below: you will get questions of your own."
+    return tag("div", paragraph(said), tag("ul", *links), kind="note info returning")
+
+
+def progress(interview: Interview, turn: Turn) -> str:
+    """Where the expert stands. The end is a range, since the questions stop once they can."""
+    if turn.stage in _PLACES:
+        return _PLACES[turn.stage]
+    number = interview.answered + 1
+    fewest, most = (max(end, number) for end in interview.expected)
+    if fewest == most:
+        return f"Question {number} of {most}"
+    return f"Question {number} of at most {most}. It may end {_soonest(number, fewest)}."
+
+
+def _soonest(number: int, fewest: int) -> str:
+    return "any time now" if fewest == number else f"after {fewest}"
+
+
+def _between(fewest: int, most: int) -> str:
+    return f"{most}" if fewest == most else f"{fewest} to {most}"
+
+
+def question(interview: Interview, turn: Turn, terms: Terms, introduce: bool = False) -> Markup:
+    """All of a turn but its controls. `introduce` is for someone who has seen no welcome."""
+    terms = terms.on_leg(interview, turn.leg)
+    top = _banner(interview, turn) + _remark(interview, turn, terms, introduce)
+    if turn.stage is Stage.LIMIT:
+        return top + paragraph(
+            "Say where your limit is, and the systems that follow will keep to it."
+        )
+    if turn.stage is Stage.CONFIRM:
+        scale = Scale.of(interview, *consequence.on_show(turn.question).values())
+        return top + consequence.comparison(turn.question, terms, scale)
+    return top + cards.cards(turn.question, terms, Scale.of(interview))
+
+
+def _banner(interview: Interview, turn: Turn) -> Markup:
+    """The bar's dark part is what is done, and its pale part where the end may come."""
+    fewest, most = interview.expected
+    steps = most + 1
+    shares = f"--done:{interview.answered / steps:.0%};--may-end:{(fewest + 1) / steps:.0%}"
+    name = title(_TITLES.get(turn.stage, "Which system would you rather use?"))
+    top = tag("div", name, tag("span", progress(interview, turn)), kind="banner")
+    return top + tag("div", kind="progress", style=shares)
+
+
+def _remark(interview: Interview, turn: Turn, terms: Terms, introduce: bool) -> Markup:
+    """What the last answer calls for, if anything."""
+    replies = interview.log.replies(*Stage)
+    if not replies:
+        introduction = terms.wording.introduction
+        return aside(introduction) if introduce and introduction else Markup()
+    last = replies[-1]
+    if last.turn.stage is Stage.PRACTICE and last in interview.missed_practice:
+        return note(cards.practice_lesson(last), "info")
+    if isinstance(last.choice, Limit) and last.choice.harm is not None:
+        limit = limits.stated(last.turn.question, last.choice, terms)
+        return note(f"Your limit is saved: {limit[0].lower()}{limit[1:]}.", "good")
+    if interview.log.standing_steps[-1] is not last:
+        return Markup()
+    if last.turn.stage is Stage.CONFIRM and turn.stage is not Stage.LIMIT:
+        return note("Then we go on, to find the rule that suits you.", "info")
+    return Markup()
+
+
+def closing(interview: Interview, terms: Terms) -> Markup:
+    """What the answers come to."""
+    elicited = interview.elicited
+    said = words.worths(elicited.worths, terms.harms, shifts=elicited.metric is not None)
+    blocks = [title("That's all. Thank you."), paragraph("Your answers are saved. They say:")]
+    blocks += map(lead if len(said) == 1 else paragraph, said)
+    if any("(" in sentence for sentence in said):
+        blocks.append(
+            aside("Anything between the numbers in brackets would also fit your answers.")
+        )
+    if held := _limits(interview, terms):
+        blocks.append(paragraph(f"Your limit{when(len(held) > 1, 's')}: {'; '.join(held)}."))
+    if interview.confirmed:
+        signed = interview.log.replies(Stage.CONFIRM)[-1].turn.question
+        blocks.append(paragraph(consequence.sentence(signed, terms), " You would sign that."))
+    elif interview.confirmed is False:
+        blocks.append(note("You would not sign the rule that they lead to. That is saved too."))
+    return Markup().join(blocks)
+
+
+def _limits(interview: Interview, terms: Terms) -> list[str]:
+    """Those that stand: a later limit on a harm replaces an earlier one."""
+    stated = {
+        reply.choice.harm: limits.stated(reply.turn.question, reply.choice, terms)
+        for reply in interview.log.replies(Stage.LIMIT)
+        if isinstance(reply.choice, Limit) and reply.choice.harm is not None
+    }
+    return [said[0].lower() + said[1:] for said in stated.values()]

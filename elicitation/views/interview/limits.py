@@ -1,0 +1,107 @@
+"""The follow-up to "neither is acceptable": what is there too much of, and how much would do?
+
+A limit is always stored as "at most so much of a harm". Misses in a yes-or-no decision are asked
+about the other way round, as people hold them: how many must be found?
+"""
+
+import math
+import re
+
+from elicitation.errors import InputError
+from elicitation.search.interview import Limit, LimitOption, LimitQuestion
+from elicitation.views.interview.terms import Terms, is_amount
+from elicitation.views.kit import numerals
+
+_NUMBER = re.compile(r"(\d{1,3}(?:[, ]\d{3})+|\d{1,15})|(\d{1,3}(?:[.,]\d{1,2})?) ?%")
+
+
+def trouble(option: LimitOption, terms: Terms) -> str:
+    """What the expert may be objecting to."""
+    return f"Too {_so_much(option, terms)}"
+
+
+def ask(question: LimitQuestion, option: LimitOption, terms: Terms) -> tuple[str, str]:
+    """The question, and what the systems that were turned down did."""
+    out_of, wording = numerals.amount(option.out_of), terms.wording
+    if _is_floor(question, option):
+        found = numerals.amount(option.out_of - option.shown)
+        return (
+            f"How many of the {out_of} who {wording.condition} must be found, at least?",
+            f"What you turned down found {found} at best.",
+        )
+    shown = numerals.amount(option.shown)
+    if option.harm == "flagged":
+        return (
+            f"Out of {wording.case.count(option.out_of)}, how many can be followed up, at most?",
+            f"That counts all whom the system picks out, rightly or not. What you turned down "
+            f"picked out {shown} or more.",
+        )
+    return (
+        f"How {_so_much(option, terms)} could you accept, at most?",
+        f"What you turned down had {shown} or more, of a possible {out_of}.",
+    )
+
+
+def field_label(question: LimitQuestion, option: LimitOption) -> str:
+    return "At least" if _is_floor(question, option) else "At most"
+
+
+def read(typed: str, question: LimitQuestion, option: LimitOption) -> Limit:
+    """The limit that was typed, as a whole number or a percentage.
+
+    >>> misses, flagged = LimitOption("miss", 30, 0, 370), LimitOption("flagged", 400, 0, 1000)
+    >>> read("95%", LimitQuestion((misses, flagged)), misses)
+    Limit(harm='miss', at_most=18.5)
+    """
+    floor, out_of = _is_floor(question, option), numerals.amount(option.out_of)
+    if not (match := _NUMBER.fullmatch(typed.strip())):
+        example = numerals.about(option.out_of - option.shown if floor else option.shown)
+        raise InputError(f"Type a whole number, such as {example}, or a percentage.")
+    if match[1]:
+        number: float = int(re.sub(r"\D", "", match[1]))
+        if floor:
+            _require_no_percentage(number, option)
+    else:  # It stays exact, so that the result speaks of 95% and not of 95.3%.
+        number = round(float(match[2].replace(",", ".")) / 100 * option.out_of, 6)
+    if number > option.out_of:
+        raise InputError(f"There are only {out_of} in all.", "Type a smaller number.")
+    limit = Limit(option.harm, option.out_of - number if floor else number)
+    if not question.accepts(limit):
+        best = option.out_of - option.lowest if floor else option.lowest
+        raise InputError(
+            "No system can do that and also keep to your other limit.",
+            f"Type {numerals.amount(best)} or {'fewer' if floor else 'more'}.",
+        )
+    return limit
+
+
+def _require_no_percentage(floor: float, option: LimitOption) -> None:
+    """A count such as 95 that asks for less than was turned down may well lack its sign."""
+    if 50 <= floor <= min(100, option.out_of - option.shown) and option.out_of > 100:
+        share = numerals.percent(floor / option.out_of)
+        raise InputError(
+            f"{floor} of the {numerals.amount(option.out_of)} is only {share}.",
+            f"If you mean that, type {share}. Otherwise type {floor}%.",
+        )
+
+
+def stated(question: LimitQuestion, limit: Limit, terms: Terms) -> str:
+    """A limit, the way round in which it was asked for."""
+    option = question.option(limit.harm)
+    if option is None:
+        return "No limit"
+    if _is_floor(question, option):
+        found = numerals.amount(math.ceil(round(option.out_of - limit.at_most, 6)))
+        return f"At least {found} of the {numerals.amount(option.out_of)} found"
+    most = limit.at_most if is_amount(option.harm) else math.floor(limit.at_most)
+    if most == 0 and not is_amount(option.harm):
+        return f"No {terms.noun(option.harm).many}"
+    return f"At most {terms.count(option.harm, most)}"
+
+
+def _so_much(option: LimitOption, terms: Terms) -> str:
+    return f"{'much' if terms.is_unnamed(option.harm) else 'many'} {terms.noun(option.harm).many}"
+
+
+def _is_floor(question: LimitQuestion, option: LimitOption) -> bool:
+    return option.harm == "miss" and question.option("flagged") is not None

@@ -1,0 +1,1 @@
+"""What all views are made of: escaped HTML, charts, numbers and words."""

@@ -1,0 +1,100 @@
+"""Ratios as dots along a line. It is plain HTML, so it fits a phone, prints, and loads at once."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from markupsafe import Markup
+
+from elicitation.search.interview import Worth
+from elicitation.views.kit.markup import tag, when
+from elicitation.views.kit.numerals import about
+
+_MARGIN, _LEAST_SPAN, _MOST_TICKS, _COLUMNS = 1.35, 6, 7, 36
+_DOTS_HIGH = 9
+"""A taller pile of dots is squeezed to this height."""
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A logarithmic scale: twice as much is the same step anywhere on it."""
+
+    low: float
+    high: float
+
+    @classmethod
+    def around(cls, values: Sequence[float], span: float = 1) -> Axis:
+        """One that holds these values, and whose ends differ by at least the factor `span`."""
+        low, high = min(values) / _MARGIN, max(values) * _MARGIN
+        spare = math.sqrt(max(max(span, _LEAST_SPAN) * low / high, 1))
+        return cls(low / spare, high * spare)
+
+    @property
+    def span(self) -> float:
+        return self.high / self.low
+
+    def place(self, value: float) -> float:
+        """From 0 at the left end to 1 at the right."""
+        return min(max(math.log(value / self.low) / math.log(self.span), 0), 1)
+
+    def at(self, value: float) -> str:
+        return f"left:{self.place(value):.1%}"
+
+    def ticks(self) -> Markup:
+        powers = range(math.floor(math.log10(self.low)), math.ceil(math.log10(self.high)))
+        for steps in ((1, 2, 5), (1, 3), (1,)):
+            rounds = (step * 10.0**power for power in powers for step in steps)
+            values = [value for value in rounds if 0.02 < self.place(value) < 0.98]
+            if len(values) <= _MOST_TICKS:
+                break
+        values = values[:: math.ceil(len(values) / _MOST_TICKS)]
+        labels = (tag("span", about(value), style=self.at(value)) for value in values)
+        return tag("div", *labels, kind="ticks", aria_hidden="true")
+
+
+def piles(
+    axis: Axis, worths: Sequence[Worth], median: Worth, alt: str, own: Worth | None = None
+) -> Markup:
+    """A dot for each worth. Those that would overlap are piled up."""
+    columns: dict[int, list[Worth]] = defaultdict(list)
+    for worth in worths:
+        columns[round(axis.place(worth.known) * _COLUMNS)].append(worth)
+    tallest = max(map(len, columns.values()))
+    rise = min(1, (_DOTS_HIGH - 1) / max(tallest - 1, 1))
+    dots = []
+    for pile in columns.values():
+        middle = sorted(worth.known for worth in pile)[len(pile) // 2]
+        dots += [_dot(axis.at(middle), worth, row * rise) for row, worth in enumerate(pile)]
+    height = f"--high:{1 + (tallest - 1) * rise:.2f}"
+    line = tag("div", _middle(axis, median), *dots, kind="strip", style=height)
+    yours = [tag("div", tag("span", "you", style=axis.at(own.known)), kind="you")] if own else []
+    return tag("div", line, axis.ticks(), *yours, kind="piles", role="img", aria_label=alt)
+
+
+def ranges(axis: Axis, named: Iterable[tuple[str, Worth]], median: Worth, alt: str) -> Markup:
+    """A line for each name, with its worth and its range."""
+    cells = []
+    for name, worth in named:
+        low, high = map(axis.place, worth.interval)
+        low, high = (
+            (0 if worth.bound == "at most" else low),
+            (1 if worth.bound == "at least" else high),
+        )
+        bar = tag("u", style=f"left:{low:.1%};width:{high - low:.1%}")
+        marks = _middle(axis, median), bar, _dot(axis.at(worth.known), worth, 0)
+        cells += [tag("span", name, title=name), tag("div", *marks, kind="strip")]
+    return tag("div", *cells, tag("span"), axis.ticks(), kind="ranges", role="img", aria_label=alt)
+
+
+def _middle(axis: Axis, median: Worth) -> Markup:
+    return tag("b", style=axis.at(median.known))
+
+
+def _dot(left: str, worth: Worth, row: float) -> Markup:
+    """A bound is an arrow, which points the way that is open."""
+    arrow = when(worth.bound, f' class="wm-{worth.bound}"'.replace("at ", "at-"))
+    # A large panel has thousands of dots, and no text of a user's is in them.
+    return Markup(f'<i{arrow} style="{left};--row:{row:.2f}"></i>')

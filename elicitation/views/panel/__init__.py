@@ -1,0 +1,1 @@
+"""The Panel page and the projector."""

@@ -1,0 +1,207 @@
+"""The experts by name: what they said, where they differ, and how that is settled."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+
+from markupsafe import Markup
+
+from elicitation.search.interview import Stage
+from elicitation.study.panel.panel import Member, Panel
+from elicitation.study.panel.rounds import Answers, by_round
+from elicitation.views.interview import cards
+from elicitation.views.interview.terms import Terms
+from elicitation.views.kit import numerals, strips, words
+from elicitation.views.kit.markup import aside, heading, note, paragraph, tag, when
+from elicitation.views.panel import roster, settlements, spread
+from elicitation.views.panel.spread import Cost
+from metrics import Constraints
+
+FEW = 12
+"""A panel of up to so many is drawn name by name."""
+_NAMES_SAID, _TRANSCRIPTS, _COLUMNS = 3, 30, 3
+
+
+def costs(panel: Panel) -> list[Cost]:
+    """Those that were asked about, the most disputed first."""
+    return spread.costs_of(panel.spreads, panel.harms) if panel.counted else []
+
+
+def named(members: Sequence[Member]) -> str:
+    names = [member.name for member in members]
+    if len(names) > _NAMES_SAID + 1:
+        names = [*names[:_NAMES_SAID], f"{len(names) - _NAMES_SAID} others"]
+    return words.joined(names)
+
+
+def basis(panel: Panel) -> str:
+    """Whose answers the result rests on, and whose it does not."""
+    counted = panel.counted
+    if not counted:
+        return why_empty(panel)
+    if len(counted) == 1:
+        (only,) = counted
+        by = when(not only.expert.own, f" by {only.name}")
+        said = f"From {spread.ANSWER.count(only.standing.answered)}{by}."
+    elif panel.how == "median":
+        said = f"The median of {len(counted)} experts."
+    else:
+        said = f"The compromise with the least worst regret among {len(counted)} experts."
+    latest = max(panel.rounds)
+    if len(counted) > 1 and latest > 1:
+        said += f" {len(panel.rounds[latest])} of the {len(counted)} answered in round {latest}."
+    refused = [member for member in counted if member.confirmed is False]
+    said += when(refused, f" {named(refused)} would not sign what their own answers led to.")
+    return said + when(panel.left_out, f" Left out by the owner: {named(panel.left_out)}.")
+
+
+def why_empty(panel: Panel) -> str:
+    if any(member.finished for member in panel.members):
+        return "Every finished interview has been left out. Count one again on the Panel page."
+    return "Nobody has finished an interview yet."
+
+
+def headline(panel: Panel) -> str:
+    """The spread in one sentence."""
+    cost, *others = costs(panel)
+    disputed, experts = panel.spreads[cost.place], len(panel.counted)
+    if experts == 1:
+        return words.worths(panel.counted[0].elicited.worths, panel.harms, most=1)[0]
+    low, high = map(cost.number, cost.ends(disputed))
+    between = words.counted(high if low == high else f"{low} to {high}", cost.milder)
+    said = f"one {cost.worse.one} is as bad as {between}"
+    if others:
+        return f"The {experts} experts differ most on this: {said}."
+    return f"To the {experts} experts, {said}. The middle answer is {cost.number(disputed.median)}."
+
+
+def picture(panel: Panel) -> Iterator[Markup]:
+    """The spread of the answers that count."""
+    cost, *others = costs(panel)
+    if others or len(panel.counted) > FEW:
+        yield from spread.pictures(Answers(panel.harms, {0: panel.spreads}))
+    else:
+        yield by_name(panel, cost)
+
+
+def by_name(panel: Panel, cost: Cost) -> Markup:
+    """Each counted expert who was asked about one cost, from the lowest to the highest."""
+    whole = panel.spreads[cost.place]
+    theirs = ((m.name, cost.told(m.elicited.worths[cost.place])) for m in panel.counted)
+    heard = sorted((e for e in theirs if e[1].asked or not whole.asked), key=lambda e: e[1].known)
+    ends = [end for _, worth in heard for end in ([worth.known] if worth.bound else worth.interval)]
+    alt = f"{cost.in_brief(whole)}. The table of experts has each figure."
+    drawn = strips.ranges(strips.Axis.around(ends), heard, cost.told(whole.median), alt)
+    key = "A dot is an answer, its bar how far off that may be, and the green line the middle."
+    key += when(any(worth.bound for _, worth in heard), " An arrow is open on one side.")
+    return tag("section", tag("h3", cost.question), drawn, kind="cost") + aside(key)
+
+
+def rounds(panel: Panel) -> Iterator[Markup]:
+    if len(panel.rounds) > 1:
+        yield from spread.pictures(by_round(panel, panel.members))
+
+
+def agreement(panel: Panel) -> Iterator[Markup]:
+    if len(panel.counted) < 2:
+        return
+    cases = (
+        f"{numerals.amount(1000 * panel.changed)} of every {panel.study.wording.case.count(1000)}"
+    )
+    said = (
+        "They disagree, by more than their own uncertainty explains."
+        if panel.disagree
+        else "They agree, as far as their own uncertainty lets one tell."
+    )
+    said += f" The two who are farthest apart would decide {cases} differently."
+    asked = [member.confirmed for member in panel.counted if member.confirmed is not None]
+    said += when(asked, f" {sum(asked)} of {len(asked)} signed what their own answers lead to.")
+    yield note(said, "warning" if panel.disagree else "good")
+
+
+def limits(panel: Panel) -> Iterator[Markup]:
+    """The strictest of the experts' limits, and whether the result keeps to them."""
+    wording, harms = panel.study.wording, panel.harms
+
+    def said(limit: Constraints) -> str:
+        return words.joined(words.limits(limit, wording, harms))
+
+    each = words.joined([f"{said(limit)} ({named(who)})" for limit, who in panel.strictest.items()])
+    if panel.conflict:
+        own = when(panel.task.constraints, f", and also {said(panel.task.constraints)} (Set up)")
+        yield note(
+            f"The experts' limits conflict: no rule can {each}{own}. So the result goes by their "
+            "costs alone. Ask them to loosen a limit, or get a better model.",
+            "error",
+        )
+    elif each:
+        yield note(f"The result keeps to every expert's limits. It must {each}.", "info")
+
+
+def who_said_what(panel: Panel) -> Iterator[Markup]:
+    """Short enough for a report's first page, however large the panel."""
+    yield paragraph(headline(panel))
+    if len(costs(panel)) == 1:
+        yield from picture(panel)
+    yield from agreement(panel)
+    yield from limits(panel)
+
+
+def record(panel: Panel) -> Iterator[Markup]:
+    """All that the experts said. Of a large panel, the single answers are left to a file."""
+    if not panel.members:
+        return
+    shown = costs(panel)
+    yield heading("The experts")
+    columns = shown[: max(_COLUMNS // max(len(panel.rounds), 1), 1)]
+    yield roster.roster(panel, columns, roster.rows_of(panel, columns))
+    if len(panel.counted) > 1:
+        if len(shown) > 1:
+            yield from picture(panel)
+        yield from rounds(panel)
+        yield from settlements.compared(panel, shown)
+    answered = [member for member in panel.members if member.expert.log.steps]
+    if len(answered) > _TRANSCRIPTS:
+        yield aside(f"Each answer of these {len(answered)} interviews is in the file answers.csv.")
+        commented = (member for member in answered if member.expert.comment)
+        yield from (paragraph(tag("b", f"{m.name}: "), m.expert.comment) for m in commented)
+        return
+    for member in answered:
+        number = when(len(panel.people[member.person]) > 1, f", round {member.expert.round}")
+        yield heading(f"The answers of {member.name}{number}")
+        if member.finished:
+            yield from consistency(panel, member)
+        yield from transcript(panel, member)
+
+
+def consistency(panel: Panel, member: Member) -> Iterator[Markup]:
+    interview = member.standing
+    checks, conflicts = len(interview.log.replies(Stage.CHECK)), interview.conflicts
+    passed = (
+        f"{checks - len(interview.failed_checks)} of {checks} unannounced checks agree with it."
+    )
+    passed = passed if checks else "The interview had no checks."
+    if not conflicts:
+        yield note(f"The answers hang together: none goes against the result. {passed}", "good")
+        return
+    yield note(
+        f"{len(conflicts)} of {interview.answered} answers "
+        f"{'goes' if len(conflicts) == 1 else 'go'} against the result. {passed} "
+        + ("One slip does little harm." if len(conflicts) == 1 else "Treat the result with care.")
+    )
+    yield cards.answers(interview, Terms.of(panel.task, panel.study.wording), conflicts)
+
+
+def transcript(panel: Panel, member: Member) -> Iterator[Markup]:
+    expert = member.expert
+    if member.finished:
+        held = member.elicited
+        said = words.worths(held.worths, panel.harms, shifts=held.metric is not None)
+        own_limits = roster.limits_of(panel, member)
+        yield paragraph(" ".join(said), when(own_limits, f" A rule must {own_limits}."))
+    if expert.consented is not None:
+        day = datetime.fromtimestamp(expert.consented, UTC).strftime("%Y-%m-%d at %H:%M UTC")
+        yield paragraph(tag("b", f"Agreed on {day}: "), expert.consent)
+    if expert.comment:
+        yield paragraph(tag("b", "Comment: "), expert.comment)
+    if expert.log.steps:
+        yield cards.answers(member.interview, Terms.of(panel.task, panel.study.wording))

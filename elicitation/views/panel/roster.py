@@ -1,0 +1,105 @@
+"""The table of experts: one row for each person, which can be searched and sorted."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from markupsafe import Markup
+
+from elicitation.study.panel.panel import Member, Panel
+from elicitation.views.kit import words
+from elicitation.views.kit.markup import table, when
+from elicitation.views.panel.spread import Cost
+
+_SIGNED = {True: "yes", False: "no", None: "not asked"}
+
+
+class Row(NamedTuple):
+    """`speaks` is the person's interview that counts or, until one is finished, their latest."""
+
+    cells: list[str]
+    speaks: Member
+    ratio: float | None
+
+
+ORDERS: dict[str, Callable[[Row], Any]] = {
+    "Order of arrival": lambda row: row.speaks.person,
+    "Name": lambda row: row.speaks.name.casefold(),
+    "Highest answer first": lambda row: -(row.ratio or 0),
+    "Lowest answer first": lambda row: (row.ratio is None, row.ratio),
+    "Most warnings first": lambda row: -len(row.speaks.flags),
+    "Unfinished first": lambda row: row.cells[1].startswith("finished"),
+}
+
+
+def rows_of(panel: Panel, costs: Sequence[Cost]) -> list[Row]:
+    """With a column for each of these costs in each round. The first is what rows sort by."""
+    rounds, has_limits = _rounds(panel), _has_limits(panel)
+
+    def row(theirs: list[Member]) -> Row:
+        finished = {member.expert.round: member for member in theirs if member.finished}
+        speaks = finished[max(finished)] if finished else theirs[-1]
+        figures = [
+            cost.figure(finished[n].elicited.worths[cost.place]) if n in finished else "–"
+            for cost in costs
+            for n in rounds
+        ]
+        cells = [speaks.name, state(theirs), *figures]
+        if has_limits:
+            cells.append(limits_of(panel, speaks) or ("none" if finished else "–"))
+        cells += [_SIGNED[speaks.confirmed] if finished else "–", "; ".join(speaks.flags) or "none"]
+        worth = speaks.elicited.worths[costs[0].place] if finished and costs else None
+        return Row(cells, speaks, costs[0].told(worth).known if worth and worth.asked else None)
+
+    return [row(theirs) for theirs in panel.people.values()]
+
+
+def found(rows: Sequence[Row], sought: str, order: str) -> list[Row]:
+    """The rows that hold every word that is sought, in a cell or in the comment."""
+
+    def matches(row: Row) -> bool:
+        text = " ".join([*row.cells, row.speaks.expert.comment]).casefold()
+        return all(word in text for word in sought.casefold().split())
+
+    return sorted(filter(matches, rows), key=ORDERS[order])
+
+
+def roster(panel: Panel, costs: Sequence[Cost], rows: Sequence[Row]) -> Markup:
+    rounds = _rounds(panel)
+    figures = [
+        column_name(panel, cost) + when(len(rounds) > 1, f", round {number}")
+        for cost in costs
+        for number in rounds
+    ]
+    head = ["Expert", "State", *figures, *["Limits"] * _has_limits(panel), "Signed", "Warnings"]
+    return table("The experts", head, (row.cells for row in rows), kind="words")
+
+
+def column_name(panel: Panel, cost: Cost) -> str:
+    return "Cost ratio" if len(panel.harms) == 2 and not cost.is_turned else cost.label
+
+
+def state(theirs: Sequence[Member]) -> str:
+    """How far a person has come, by their interviews from the first to the latest."""
+    latest = theirs[-1]
+    expert, interview = latest.expert, latest.interview
+    if latest.finished:
+        said = "finished" + when(not interview.finished, ", and answering more")
+    else:
+        said = f"{interview.answered} answered so far" if expert.log.steps else "not started"
+    said += when(len(theirs) > 1, f" in round {expert.round}")
+    said += when(any(member.expert.comment for member in theirs), ", commented")
+    return said + when(expert.revoked, ", link revoked") + when(expert.left_out, ", left out")
+
+
+def limits_of(panel: Panel, member: Member) -> str:
+    if not member.finished:
+        return ""
+    return "; ".join(words.limits(member.elicited.constraints, panel.study.wording, panel.harms))
+
+
+def _rounds(panel: Panel) -> list[int]:
+    return sorted({member.expert.round for member in panel.members if member.finished})
+
+
+def _has_limits(panel: Panel) -> bool:
+    return any(member.finished and member.elicited.constraints for member in panel.members)

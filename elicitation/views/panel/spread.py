@@ -1,0 +1,127 @@
+"""The spread of a panel's answers, in a sentence and a picture for each cost."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from markupsafe import Markup
+
+from elicitation.search.interview import Worth
+from elicitation.study.panel.rounds import Answers
+from elicitation.study.panel.spread import Spread, most_disputed
+from elicitation.study.wording import Noun
+from elicitation.views.kit import strips, words
+from elicitation.views.kit.markup import aside, paragraph, tag, title, when
+
+ANSWER = Noun("answer", "answers")
+COSTS_SHOWN = 4
+
+
+@dataclass(frozen=True)
+class Cost:
+    """One of the costs, at `place` among the worths. It is told of the worse of its two harms."""
+
+    place: int
+    worse: Noun
+    milder: Noun
+    is_turned: bool
+
+    @classmethod
+    def of(cls, place: int, spreads: Sequence[Spread], harms: words.Harms) -> Cost:
+        median = spreads[place].median
+        harm, against = harms[median.harm], harms[median.against]
+        return (
+            cls(place, against, harm, True)
+            if median.known < 1
+            else cls(place, harm, against, False)
+        )
+
+    @property
+    def question(self) -> str:
+        return f"How many {self.milder.many} is one {self.worse.one} as bad as?"
+
+    @property
+    def label(self) -> str:
+        return f"{words.heading_of(self.milder.many)} for one {self.worse.one}"
+
+    def told(self, worth: Worth) -> Worth:
+        return worth.turned() if self.is_turned else worth
+
+    def figure(self, worth: Worth) -> str:
+        """With its range, or as a bound."""
+        return words.worth_figure(self.told(worth)) if worth.asked else "not asked"
+
+    def number(self, worth: Worth) -> str:
+        """The figure without its range."""
+        return self.figure(replace(worth, asked=True)).partition(" (")[0]
+
+    def ends(self, spread: Spread) -> tuple[Worth, Worth]:
+        """The lowest and the highest, as they are told."""
+        lowest, highest = spread.heard[0], spread.heard[-1]
+        return (highest, lowest) if self.is_turned else (lowest, highest)
+
+    def in_brief(self, spread: Spread) -> str:
+        """Such as "7 in the middle, from 2 to at least 690"."""
+        low, high = map(self.number, self.ends(spread))
+        if low == high:
+            return low + when(len(spread.heard) > 1, " for all")
+        return f"{self.number(spread.median)} in the middle, from {low} to {high}"
+
+    def axis(self, spreads: Sequence[Spread], span: float = 1) -> strips.Axis:
+        values = [self.told(worth).known for spread in spreads for worth in spread.heard]
+        return strips.Axis.around(values, span)
+
+
+def costs_of(spreads: Sequence[Spread], harms: words.Harms) -> list[Cost]:
+    """Those that someone was asked about, the most disputed first."""
+    return [Cost.of(place, spreads, harms) for place in most_disputed(spreads)]
+
+
+def pictures(answers: Answers) -> Iterator[Markup]:
+    """Each cost, with its rounds side by side. All scales are equally long, so spreads compare."""
+    rounds = answers.rounds
+    costs = costs_of(next(iter(rounds.values())), answers.harms)
+    by_cost = {cost: {n: spreads[cost.place] for n, spreads in rounds.items()} for cost in costs}
+    span = max(cost.axis(list(each.values())).span for cost, each in by_cost.items())
+
+    def picture(cost: Cost) -> Markup:
+        axis, sides = cost.axis(list(by_cost[cost].values()), span), []
+        own = answers.own[cost.place] if answers.own else None
+        own = cost.told(own) if own and own.asked else None
+        for number, spread in by_cost[cost].items():
+            said = f"{ANSWER.count(len(spread.heard))}: {cost.in_brief(spread)}."
+            said = when(len(rounds) > 1, f"Round {number}, ") + said
+            dots = [cost.told(worth) for worth in spread.heard]
+            drawn = strips.piles(axis, dots, cost.told(spread.median), said, own)
+            sides.append(tag("div", tag("p", said, kind="caption", aria_hidden="true"), drawn))
+        return tag(
+            "section", tag("h3", cost.question), tag("div", *sides, kind="sides"), kind="cost"
+        )
+
+    kind = "costs" + when(len(rounds) == 1 and len(costs) > 1, " paired")
+    yield tag("div", *map(picture, costs[:COSTS_SHOWN]), kind=kind)
+    if rest := costs[COSTS_SHOWN:]:
+        opener = tag(
+            "summary", f"The other {len(rest)} of {len(costs)} costs that were asked about"
+        )
+        yield tag("details", opener, tag("div", *map(picture, rest), kind=kind), kind="more")
+    heard = (worth for each in by_cost.values() for s in each.values() for worth in s.heard)
+    yield aside(
+        "Each dot is one person, and the green line is the middle answer."
+        + when(len(costs) > 1, " The costs on which people differ most come first.")
+        + when(
+            any(worth.bound for worth in heard), " An arrow is an answer that may lie further on."
+        )
+    )
+
+
+def for_expert(answers: Answers) -> Iterator[Markup]:
+    """What an expert is shown before they answer again."""
+    yield title("A new round has begun")
+    yield paragraph(
+        "Here is what the whole panel said, without names. Now that you have seen it, please "
+        "answer once more. You are free to keep your view or to change it."
+    )
+    if answers.rounds:
+        yield from pictures(answers)

@@ -1,0 +1,1 @@
+"""The report for a committee, and the records of a panel."""

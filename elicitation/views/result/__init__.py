@@ -1,0 +1,1 @@
+"""The Result page, and the files that it offers."""

@@ -1,0 +1,1 @@
+"""The front page, and what Set up shows of a table."""

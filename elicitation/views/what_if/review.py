@@ -1,0 +1,126 @@
+"""The questions that a review meeting asks about a rule."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from elicitation.study.findings.decision_curve import DecisionCurve
+from elicitation.study.findings.margins import REACH, Margin
+from elicitation.study.rules.sensitivity import NEAR_BEST, Robustness
+from elicitation.study.wording import Wording
+from elicitation.views.kit import charts
+from elicitation.views.kit.markup import Block, aside, paragraph, sentence_case, table, when
+from elicitation.views.kit.numerals import about, percent, typed
+from elicitation.views.kit.words import Harms
+from metrics.decisions.costs import COUNTED_BY
+
+_WORST_SHOWN, _MOST_MARGINS = 0.6, 12
+_NEAR = percent(NEAR_BEST)
+_AMONG_ALLOWED = " It is compared only with rules that keep to the same limits."
+
+
+def robustness(found: Robustness, limited: bool, wording: Wording) -> Iterator[Block]:
+    """How a cut fares at other cost ratios and prevalences."""
+    ends = found.ratios[0], found.ratios[-1]
+    said = f"This rule is more than {_NEAR} from the best cost at every ratio shown."
+    if found.near_best:
+        low, high = found.near_best
+        said = (
+            f"This rule stays within {_NEAR} of the best cost at {about(low)} to {about(high)} "
+            f"{wording.false_alarm.many} for one {wording.miss.one}"
+            f"{when(low == ends[0] or high == ends[1], ', and perhaps beyond')}."
+        )
+    traces = [charts.area([*ends, *ends[::-1]], [0, 0, NEAR_BEST, NEAR_BEST], "", charts.GREEN)]
+    styles = {4: (charts.GREEN, "solid"), 2: (charts.BLUE, "dot"), 6: (charts.ORANGE, "dash")}
+    for row, style in styles.items():
+        name = f"Prevalence {percent(found.prevalences[row])}" + when(row == 4, " (as now)")
+        traces.append(charts.line(found.ratios, found.regrets[row], name, *style))
+    yield paragraph(said + when(limited, _AMONG_ALLOWED))
+    yield charts.chart(
+        f"Regret by true cost ratio and prevalence. {said}",
+        traces,
+        charts.axis("The true cost ratio", ends, type="log"),
+        charts.axis("Extra cost over the best rule", (-0.01, _WORST_SHOWN), tickformat=".0%"),
+    )
+    yield aside("Each line keeps this rule while the truth turns out otherwise. Low is good.")
+
+
+def margins(found: Sequence[Margin], limited: bool, harms: Harms) -> Iterator[Block]:
+    """How far each of several costs may be off."""
+
+    def name(margin: Margin) -> str:
+        return f"{'each' if margin.harm in COUNTED_BY else 'one'} {harms[margin.harm].one}"
+
+    tight = [margin for margin in found if margin.matters]
+    anywhere = f"anything from nothing to {REACH} times as much"
+    if not tight:
+        said = f"This rule stays within {_NEAR} of the best if any one cost is {anywhere}."
+        yield paragraph(said + when(limited, _AMONG_ALLOWED))
+        return
+    yield paragraph(
+        f"Be surest of what {name(tight[0])} costs. You gave {typed(tight[0].cost)}, and this rule "
+        f"stays within {_NEAR} of the best cost while the truth is {_allowed(tight[0])}."
+    )
+    shown = found if len(found) <= _MOST_MARGINS else tight[:_MOST_MARGINS]
+    rows = ([sentence_case(name(each)), typed(each.cost), _allowed(each)] for each in shown)
+    yield table("Margins", ["The cost of", "You gave", "It may truly be"], rows, marked=0)
+    wider, free = min(len(tight), len(found)) - len(shown), len(found) - len(tight)
+    yield aside(
+        f"Each cost is moved alone, up to {REACH} times what you gave."
+        + when(wider > 0, f" Another {wider} of the {len(found)} costs have more room than these.")
+        + when(free and shown is not found, f" {free} of the {len(found)} could be {anywhere}.")
+        + when(limited, _AMONG_ALLOWED)
+    )
+
+
+def _allowed(margin: Margin) -> str:
+    """Rounded inwards, but never past the cost itself."""
+    low = min(about(margin.low, 2, math.ceil), typed(margin.cost), key=_number)
+    if margin.high is None:
+        return f"{low} or more" if margin.low else "anything"
+    high = max(about(margin.high, 2, math.floor), typed(margin.cost), key=_number)
+    return f"{low} to {high}"
+
+
+def _number(shown: str) -> float:
+    return float(shown.replace(",", ""))
+
+
+def decision_curve(
+    curve: DecisionCurve, wording: Wording, mark: float | None = None
+) -> Iterator[Block]:
+    """`mark` is the threshold probability that the rule's costs come to."""
+    said = "At no threshold does the model do better than flagging everybody or nobody."
+    last = curve.thresholds[-1]
+    if curve.useful:
+        low, high = curve.useful
+        said = (
+            "The model beats both flagging everybody and flagging nobody, for anyone who would act "
+            f"on a chance from {percent(low)} to {percent(high)}."
+        )
+        last = min(last, 1.25 * max(high, mark or 0, curve.prevalence))
+    if mark is not None:
+        said += f" These costs say to act from {percent(mark)}."
+    top, shown = 1000 * curve.prevalence, curve.thresholds <= last
+    heights, at = (-0.15 * top, 1.05 * top), curve.thresholds[shown]
+    everybody = 1000 * curve.everybody[shown]
+    traces = [
+        charts.line(at, 1000 * curve.model[shown], "The model"),
+        charts.line(at, everybody, "Flag everybody", charts.ORANGE, "dash"),
+        charts.line([0, last], [0, 0], "Flag nobody", charts.GREY, "dot"),
+    ]
+    if mark is not None:
+        place = [np.clip(mark, 0, last)] * 2
+        traces.append(charts.line(place, heights, "These costs", charts.GREEN, width=1.5))
+    yield paragraph(said)
+    yield charts.chart(
+        f"Decision curve. {said}",
+        traces,
+        charts.axis("Threshold probability", (0, last), tickformat=".0%" if last > 0.1 else ".2~%"),
+        charts.axis(f"Net benefit per {wording.case.count(1000)}", heights),
+    )
+    yield aside(
+        f"Higher is better. Net benefit is the number found, less the {wording.false_alarm.many} "
+        "weighed by the threshold's odds: at 20%, four of them cancel one that is found."
+    )

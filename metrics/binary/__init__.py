@@ -1,0 +1,1 @@
+"""Two classes: the ratio family of metrics, the feasible set's boundary, and calibration."""

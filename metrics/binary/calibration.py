@@ -1,0 +1,204 @@
+"""From a score on any scale to the chance of a positive, and back to a cut."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit
+
+from metrics.binary.boundary import FLAG_EVERYBODY, FLAG_NOBODY
+from metrics.binary.smoothing import Bins
+from metrics.binary.sweep import checked_rows
+
+MOST_KNOTS, RESAMPLES = 40, 200
+FARTHEST_SCORE = 1e300
+"""A score beyond this, or an infinite one, counts as this, so that no difference overflows."""
+
+
+@dataclass(frozen=True)
+class ChanceCurve:
+    """The chance of a positive at each score: straight between knots, and level beyond them.
+
+    Parameters
+    ----------
+    scores : tuple of float
+        The knots, each above the last.
+    chances : tuple of float
+        The chance at each knot, from 0 to 1, and never falling.
+
+    Examples
+    --------
+    >>> curve = ChanceCurve(scores=(0, 10, 20), chances=(0, 0.25, 0.75))
+    >>> curve([-5, 5, 15, 99]).tolist()
+    [0.0, 0.125, 0.5, 0.75]
+    >>> curve.cut_for(1 / (1 + 3))  # a miss costs 3 false alarms
+    10.0
+    """
+
+    scores: tuple[float, ...]
+    chances: tuple[float, ...]
+
+    def __post_init__(self) -> None:
+        for name in ("scores", "chances"):
+            object.__setattr__(self, name, tuple(map(float, getattr(self, name))))
+        scores, chances = np.array(self.scores), np.array(self.chances)
+        if not 0 < len(scores) == len(chances):
+            raise ValueError("A chance curve needs at least one score, and a chance for each.")
+        if not (np.all(np.abs(scores) <= FARTHEST_SCORE) and np.all(np.diff(scores) > 0)):
+            raise ValueError(f"A chance curve's scores must rise, within ±{FARTHEST_SCORE:g}.")
+        if not np.all(np.diff(chances, prepend=0, append=1) >= 0):
+            raise ValueError("A chance curve's chances must lie from 0 to 1, and never fall.")
+
+    @classmethod
+    def fit(
+        cls,
+        y: ArrayLike,
+        scores: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        counts: bool = False,
+    ) -> ChanceCurve:
+        """Calibrate smoothly. Leave-one-out cross-validation chooses how smoothly.
+
+        Parameters
+        ----------
+        y : array of shape (n_samples,)
+            1 or True for a positive case.
+        scores : array of shape (n_samples,)
+            Higher means likelier. Scores that point the other way give a level curve.
+        sample_weight : array of shape (n_samples,), default=None
+        counts : bool, default=False
+            Whether the weights are numbers of cases. If not, only their proportions matter.
+
+        Examples
+        --------
+        >>> curve = ChanceCurve.fit([0, 1, 0, 1], [1, 1, 2, 2], [90, 10, 40, 60], counts=True)
+        >>> curve([1, 2]).round(2).tolist()
+        [0.1, 0.6]
+        """
+        return cls._of_bins(_binned(y, scores, sample_weight, counts))
+
+    @classmethod
+    def _of_bins(cls, bins: Bins) -> ChanceCurve:
+        (chances,) = bins.chances(bins.weights[None])
+        return cls._through(bins.scores, chances)
+
+    @classmethod
+    def _through(cls, scores: np.ndarray, chances: np.ndarray) -> ChanceCurve:
+        """A curve of few knots near these points: each new knot is the point missed most."""
+        kept = np.unique([0, len(scores) - 1])
+        scale = chances * (1 - chances) + 1e-4  # Errors count in log odds, except at the very ends.
+        while len(kept) < MOST_KNOTS:
+            errors = np.abs(_between(scores, scores[kept], chances[kept]) - chances) / scale
+            if errors.max() < 1e-3:
+                break
+            kept = np.union1d(kept, [errors.argmax()])
+        return cls(tuple(scores[kept]), tuple(chances[kept]))
+
+    def __call__(self, scores: ArrayLike) -> np.ndarray:
+        """The chance at each score, and NaN where the score is."""
+        knots, chances = np.array(self.scores), np.array(self.chances)
+        return _between(np.asarray(scores, dtype=float), knots, chances)
+
+    def cut_for(self, chance: float) -> float:
+        """The lowest score whose chance reaches `chance`, or FLAG_NOBODY or FLAG_EVERYBODY.
+
+        So `scores >= cut` and `curve(scores) >= chance` agree on every score, to the last digit.
+        """
+        if np.isnan(chance):
+            raise ValueError("The chance at which to cut is not a number.")
+        reached = int(np.searchsorted(self.chances, chance))
+        if reached == 0:
+            return FLAG_EVERYBODY
+        if reached == len(self.chances):
+            return FLAG_NOBODY
+        too_low, enough = self.scores[reached - 1], self.scores[reached]
+        while too_low < (middle := (too_low + enough) / 2) < enough:
+            if self(middle) >= chance:
+                enough = middle
+            else:
+                too_low = middle
+        return enough
+
+    def at_prevalence(self, old: float, new: float) -> ChanceCurve:
+        """The curve for a population in which the share of positives is `new` in place of `old`.
+
+        >>> curve = ChanceCurve((0, 1), (0, 1)).at_prevalence(old=0.5, new=0.1)
+        >>> curve([0.5, 0.9]).round(2).tolist()
+        [0.1, 0.5]
+        """
+        if not (0 < old < 1 and 0 < new < 1):
+            raise ValueError(f"A prevalence lies between 0 and 1, but these are {old} and {new}.")
+        if old == new:
+            return self
+        # All odds are multiplied alike, which bends a straight piece: so add points along each.
+        knots, along = np.array(self.scores), expit(np.linspace(-16, 16, 129))
+        inside = knots[:-1, None] + np.diff(knots)[:, None] * along
+        scores = np.union1d(knots, inside)
+        before = self(scores)
+        positives, negatives = before * new / old, (1 - before) * (1 - new) / (1 - old)
+        return self._through(scores, np.maximum.accumulate(positives / (positives + negatives)))
+
+
+def cut_interval(
+    y: ArrayLike,
+    scores: ArrayLike,
+    chance: float,
+    sample_weight: ArrayLike | None = None,
+    counts: bool = False,
+    level: float = 0.9,
+) -> tuple[float, float]:
+    """A bootstrap interval around `ChanceCurve.fit(...).cut_for(chance)`.
+
+    An end is FLAG_EVERYBODY or FLAG_NOBODY where the data cannot rule that out.
+
+    Parameters
+    ----------
+    y, scores, sample_weight, counts
+        As in `ChanceCurve.fit`.
+    chance : float
+        For a cost ratio r, it is 1 / (1 + r).
+    level : float, default=0.9
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> risk = rng.random(2000)
+    >>> low, high = cut_interval(rng.random(2000) < risk, risk, chance=0.25)
+    >>> round(low, 2), round(high, 2)
+    (0.23, 0.3)
+    """
+    if not 0 < level < 1:
+        raise ValueError(f"The level is {level}. Give a share between 0 and 1, such as 0.9.")
+    bins = _binned(y, scores, sample_weight, counts)
+    cut = ChanceCurve._of_bins(bins).cut_for(chance)
+    # The curves rise, so a quantile of their cuts is where that quantile of the curves is cut.
+    curves = bins.chances(bins.resampled(RESAMPLES))
+    edges = np.quantile(curves, [(1 + level) / 2, (1 - level) / 2], axis=0, method="nearest")
+    low, high = (ChanceCurve(tuple(bins.scores), tuple(edge)).cut_for(chance) for edge in edges)
+    return min(low, cut), max(high, cut)
+
+
+def _binned(y: ArrayLike, scores: ArrayLike, sample_weight: ArrayLike | None, counts: bool) -> Bins:
+    positive, values, weights = checked_rows(y, scores, sample_weight)
+    weights = np.ones(len(values)) if weights is None else weights
+    used = weights > 0
+    positive, values, weights = positive[used], values[used], weights[used]
+    if np.isnan(values).any():
+        raise ValueError("Some scores are missing. Leave those rows out.")
+    if positive.all() or not positive.any():
+        raise ValueError("The outcomes hold only one class. A chance curve needs cases of both.")
+    if not counts:
+        weights = weights / weights.max()
+    return Bins.of(positive, values.clip(-FARTHEST_SCORE, FARTHEST_SCORE), weights, counts)
+
+
+def _between(scores: np.ndarray, knots: np.ndarray, chances: np.ndarray) -> np.ndarray:
+    """`np.interp`, but with no slope to overflow, and never falling through rounding."""
+    within = scores.clip(knots[0], knots[-1])
+    left = np.searchsorted(knots, within, side="right") - 1
+    right = np.minimum(left + 1, len(knots) - 1)
+    widths = np.where(right > left, knots[right] - knots[left], 1)
+    along = (within - knots[left]) / widths
+    return np.minimum(chances[left] + along * (chances[right] - chances[left]), chances[right])

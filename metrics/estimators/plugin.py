@@ -1,0 +1,152 @@
+"""Algorithm 1: estimate the probability, then threshold it."""
+
+import warnings
+from numbers import Integral
+from typing import Any, Literal, Self
+
+import numpy as np
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.frozen import FrozenEstimator
+
+from metrics.binary.boundary import Boundary
+from metrics.binary.family import RatioMetric, Threshold
+from metrics.binary.named import as_metric
+from metrics.estimators.binary_base import TwoClassWrapper, margin
+from metrics.estimators.training import Rows, frozen_classifier, out_of_fold, scores_of
+
+
+class PluginClassifier(TwoClassWrapper):
+    """Any classifier, with the threshold that is best for a metric.
+
+    Parameters
+    ----------
+    estimator : classifier, default=None
+        Needs `predict_proba` or `decision_function`. The default is logistic regression.
+        A `FrozenEstimator` is cut on all the rows, so give rows that it has not learnt from.
+    metric : str or RatioMetric, default="f1"
+    random_state : int, RandomState or None, default=None
+        Decides the split or the folds.
+    method : {"cross_fit", "split", "direct"}, default="cross_fit"
+        "split" is Algorithm 1 as published: fit on some rows, choose the threshold on the rest.
+        "cross_fit" chooses it on out-of-fold scores and refits on all rows, which wastes none.
+        "direct", for linear metrics, calibrates and takes the threshold from Remark 5.
+    cv : int, splitter or iterable of splits, default=5
+        A splitter need not test each row once. "split" takes a splitter's last split.
+    tuning_share : float, default=1/3
+        The share of the rows on which "split" chooses the threshold, unless `cv` is a splitter.
+    pos_label : label, default=None
+        The positive class. The default is the metric's, or else the last in sorted order.
+    n_jobs : int, default=None
+
+    Attributes
+    ----------
+    estimator_ : classifier
+        Fitted with 1 for the positive class and 0 for the other, unless it is frozen.
+    threshold_ : float
+        Scores from here up are flagged or, if `reversed_`, those below. It is infinite when the
+        best rule flags nobody or everybody.
+
+    Examples
+    --------
+    >>> X, y = [[i] for i in range(20)], [0] * 15 + [1] * 5
+    >>> PluginClassifier(metric="f1", random_state=0).fit(X, y).predict([[3], [19]]).tolist()
+    [0, 1]
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        metric: str | RatioMetric = "f1",
+        random_state: Any = None,
+        *,
+        method: Literal["cross_fit", "split", "direct"] = "cross_fit",
+        cv: Any = 5,
+        tuning_share: float = 1 / 3,
+        pos_label: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.metric = metric
+        self.random_state = random_state
+        self.method = method
+        self.cv = cv
+        self.tuning_share = tuning_share
+        self.pos_label = pos_label
+        self.n_jobs = n_jobs
+
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, **params: Any
+    ) -> Self:
+        """Fit the estimator, and choose the rule.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+        y : array of shape (n_samples,)
+        sample_weight : array of shape (n_samples,), default=None
+            Weighs the rows in the fit and in the metric.
+        groups : array of shape (n_samples,), default=None
+            Passed to a splitter. Without one, no group both fits and tunes.
+        **params
+            Passed to the estimator's `fit`, or routed to it under metadata routing.
+        """
+        ways = {"cross_fit": self._cross_fit, "split": self._fit_split, "direct": self._fit_direct}
+        if self.method not in ways:
+            raise ValueError(f"method is {self.method!r}. Use one of {list(ways)}.")
+        metric, rows = as_metric(self.metric), self._start_fit(X, y, sample_weight, params)
+        if isinstance(self.estimator, FrozenEstimator) and self.method != "direct":
+            self.estimator_ = self.estimator
+            threshold = _best_cut(metric, rows, self._scores(rows.X))
+        else:
+            threshold = ways[self.method](metric, rows, groups)
+        self.threshold_, self.reversed_ = threshold
+        return self
+
+    def _fit_split(self, metric: RatioMetric, rows: Rows, groups: Any) -> Threshold:
+        if self.cv is None or isinstance(self.cv, Integral):
+            fitting, tuning = self._split(rows, groups, self.tuning_share)
+        else:
+            fitting, tuning = self._folds(rows, groups)[-1]
+        self.estimator_ = rows[fitting].teach(self._new_estimator(), self._labels)
+        return _best_cut(metric, rows[tuning], self._scores(rows[tuning].X))
+
+    def _cross_fit(self, metric: RatioMetric, rows: Rows, groups: Any) -> Threshold:
+        estimator, folds = self._new_estimator(), self._folds(rows, groups)
+        self.estimator_ = rows.teach(estimator, self._labels)
+        tuning, scores = out_of_fold(estimator, rows, self._labels, folds, scores_of, self.n_jobs)
+        return _best_cut(metric, rows[tuning], scores)
+
+    def _fit_direct(self, metric: RatioMetric, rows: Rows, groups: Any) -> Threshold:
+        if not metric.is_linear:
+            raise ValueError('Only a linear metric has a direct threshold. Use "cross_fit".')
+        folds = self._folds(rows, groups)
+        tested = np.sort(np.concatenate([tuning for _, tuning in folds]))
+        each_once = np.array_equal(tested, np.arange(len(rows.y)))
+        estimator = self._new_estimator()
+        holds_frozen = frozen_classifier(estimator) not in (None, estimator)
+        # One calibration for all folds needs each row tested once, and it renumbers the classes,
+        # which a frozen part cannot follow. Otherwise each fold has a calibration of its own.
+        calibrated = CalibratedClassifierCV(
+            estimator, cv=folds, ensemble=holds_frozen or not each_once, n_jobs=self.n_jobs
+        )
+        weighted = {} if np.all(rows.weights == 1) else {"sample_weight": rows.weights}
+        with warnings.catch_warnings():  # It cannot see that `params` weighs a pipeline.
+            warnings.filterwarnings("ignore", "Since .* does not appear to accept sample_weight")
+            self.estimator_ = calibrated.fit(rows.X, self._labels[rows.y], **rows.params | weighted)
+        return metric.threshold(prevalence=float(np.average(rows.y, weights=rows.weights)))
+
+    def _scores(self, X: Any) -> np.ndarray:
+        return scores_of(self.estimator_, X, self._labels)
+
+    def _margin(self, X: Any) -> np.ndarray:
+        return margin(self._scores(X), self.threshold_, self.reversed_)
+
+
+def _best_cut(metric: RatioMetric, rows: Rows, scores: np.ndarray) -> Threshold:
+    best = Boundary.from_scores(rows.y, scores, rows.weights).best(metric)
+    if best.name:
+        return Threshold(best.threshold, best.reversed)
+    # Every cut down to the next score is as good on these rows. The middle is safest on new ones.
+    below = scores[(scores < best.threshold) & (rows.weights > 0)].max()
+    middle = max((below + best.threshold) / 2, np.nextafter(below, np.inf))
+    return Threshold(float(middle), best.reversed)

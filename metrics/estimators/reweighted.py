@@ -1,0 +1,113 @@
+"""Any probabilistic classifier, post-processed for a metric of many classes."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.frozen import FrozenEstimator
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from metrics.estimators.base import WrappingClassifier
+from metrics.estimators.training import Rows, chances_of, out_of_fold
+from metrics.multiclass.named import GainMetric, as_matrix_metric
+from metrics.multiclass.reweighting import Reweighting, reweight
+
+
+class ReweightedClassifier(WrappingClassifier):
+    """Predicts the class with the highest expected gain, instead of the likeliest one.
+
+    Parameters
+    ----------
+    estimator : classifier, default=None
+        Needs `predict_proba`, and is better calibrated. The default is logistic regression.
+        A `FrozenEstimator` is tuned on all the rows, so give rows that it has not learnt from.
+    metric : array of shape (n_classes, n_classes), str or GainMetric, default="accuracy"
+        A gain matrix is indexed `[true, predicted]`, in the order of `classes_`, unless it is a
+        `GainMetric` that names its classes. A ratio such as "micro_f1" is found by bisection.
+        "g_mean", "h_mean" and "q_mean" are found by Frank-Wolfe, which gives a random mixture.
+    random_state : int, RandomState or None, default=None
+        Decides the folds and a mixture's draws.
+    cv : int, splitter or iterable of splits, default=5
+        Every metric but a gain matrix is tuned on out-of-fold probabilities.
+    steps : int, default=300
+        Of Frank-Wolfe.
+    n_jobs : int, default=None
+
+    Attributes
+    ----------
+    estimator_ : classifier
+        Fitted with each class's index in `classes_` as its label, unless it is frozen.
+    reweighting_ : Reweighting
+        The gain matrices, and the chance that each decides a case.
+
+    Examples
+    --------
+    >>> X, y = [[0]] * 10, list("aaaaabbbcc")
+    >>> gain = -np.array([[0, 1, 1], [1, 0, 1], [10, 10, 0]])
+    >>> ReweightedClassifier(metric=gain).fit(X, y).predict([[0]]).tolist()
+    ['c']
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        metric: Any = "accuracy",
+        random_state: Any = None,
+        *,
+        cv: Any = 5,
+        steps: int = 300,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.metric = metric
+        self.random_state = random_state
+        self.cv = cv
+        self.steps = steps
+        self.n_jobs = n_jobs
+
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, **params: Any
+    ) -> Self:
+        """Fit the estimator, and choose the rule.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+        y : array of shape (n_samples,)
+        sample_weight : array of shape (n_samples,), default=None
+            Weighs the rows in the fit and in the metric.
+        groups : array of shape (n_samples,), default=None
+            Passed to a splitter. Without one, no group both fits and tunes.
+        **params
+            Passed to the estimator's `fit`, or routed to it under metadata routing.
+        """
+        rows = self._start_fit(X, y, sample_weight, params)
+        metric = as_matrix_metric(self.metric, len(self.classes_))
+        if metric.classes:
+            metric = metric.for_classes(self.classes_.tolist())
+        if not hasattr(self._new_estimator(), "predict_proba"):
+            raise ValueError(
+                "The estimator has no predict_proba. Use CalibratedClassifierCV on it."
+            )
+        self.estimator_ = rows.teach(self._new_estimator(), self._labels)
+        if isinstance(metric, GainMetric) and metric.is_linear:
+            self.reweighting_ = Reweighting.single(metric.gain)
+        else:
+            tuning, chances = self._unseen_chances(rows, groups)
+            y, weights = rows.y[tuning], rows.weights[tuning]
+            self.reweighting_ = reweight(metric, chances, y, weights, steps=self.steps)
+        self.seed_ = int(check_random_state(self.random_state).randint(2**31))
+        return self
+
+    def _unseen_chances(self, rows: Rows, groups: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The rows that tune, and their chances from a model that did not learn from them."""
+        if isinstance(self.estimator, FrozenEstimator):
+            return np.arange(len(rows.y)), chances_of(self.estimator, rows.X, self._labels)
+        estimator, folds = self._new_estimator(), self._folds(rows, groups)
+        return out_of_fold(estimator, rows, self._labels, folds, chances_of, self.n_jobs)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The class of each row of X."""
+        check_is_fitted(self, "reweighting_")
+        chances = chances_of(self.estimator_, X, self._labels)
+        return self.classes_[self.reweighting_.predict(chances, self.seed_)]

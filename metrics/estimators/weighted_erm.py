@@ -1,0 +1,230 @@
+"""Algorithm 2: put the threshold into the loss, as weights on the two classes."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, Self
+
+import numpy as np
+from scipy.special import expit, logit
+from sklearn import clone, config_context
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import LinearSVC
+from sklearn.utils.metadata_routing import get_routing_for_object
+from sklearn.utils.parallel import Parallel, delayed
+
+from metrics.binary.confusion import Confusion
+from metrics.binary.family import RatioMetric, Threshold
+from metrics.binary.named import as_metric
+from metrics.estimators.binary_base import TwoClassWrapper, margin
+from metrics.estimators.training import Folds, Rows, frozen_classifier, last_step, routing_enabled
+
+Loss = Literal["logistic", "hinge"]
+
+
+def linear_model(loss: Loss) -> Any:
+    """The L2-regularised linear model with this loss."""
+    if loss == "logistic":
+        return LogisticRegression(max_iter=1000)
+    if loss == "hinge":
+        return LinearSVC(loss="hinge", tol=1e-2, max_iter=20_000, random_state=0)
+    raise ValueError(f'loss is {loss!r}. Use "logistic" or "hinge".')
+
+
+def fit_with_weights(
+    estimator: Any, X: Any, y: np.ndarray, weights: np.ndarray, **params: Any
+) -> Any:
+    """A fitted copy of `estimator`. The weights go to the steps that ask, or else to the last."""
+    if routing_enabled() and get_routing_for_object(estimator).consumes("fit", ["sample_weight"]):
+        return clone(estimator).fit(X, y, sample_weight=weights, **params)
+    prefix, _ = last_step(estimator)
+    with config_context(enable_metadata_routing=False):
+        return clone(estimator).fit(X, y, **params, **{f"{prefix}sample_weight": weights})
+
+
+def fit_at(
+    estimator: Any, X: Any, y: np.ndarray, weights: np.ndarray, delta: float, **params: Any
+) -> Any:
+    """Equation 7, with both weights doubled so that δ = 1/2 is the unweighted fit."""
+    delta = float(np.clip(delta, 1e-6, 1 - 1e-6))
+    class_weights = 2 * np.where(y == 1, 1 - delta, delta)
+    return fit_with_weights(estimator, X, y, weights * class_weights, **params)
+
+
+def choose_delta(
+    estimator: Any,
+    metric: RatioMetric,
+    X: Any,
+    y: np.ndarray,
+    weights: np.ndarray,
+    split: Sequence[np.ndarray],
+) -> Threshold:
+    """The δ whose fit on the first part of `split` is best on the second."""
+    return _best_delta(estimator, metric, Rows(X, y, weights), [split])
+
+
+def _best_delta(
+    estimator: Any,
+    metric: RatioMetric,
+    rows: Rows,
+    folds: Folds,
+    grid: int | Sequence[float] = 25,
+    n_jobs: int | None = None,
+) -> Threshold:
+    prevalence = float(np.average(rows.y, weights=rows.weights))
+    if metric.is_linear:  # Remark 5: no search is needed.
+        return metric.threshold(prevalence)
+    deltas = _deltas(grid, prevalence)
+    parts = [(rows[fitting], rows[tuning]) for fitting, tuning in folds]
+    tried = Parallel(n_jobs)(delayed(_try)(estimator, parts, delta) for delta in deltas)
+    confusions = Confusion(*np.transpose(tried))
+    values = np.array([metric(confusions), metric(confusions.reversed())])
+    if np.isnan(values).all():
+        raise ValueError("The metric is undefined for every fit. Check its denominator.")
+    # Of equally good fits, take a plain one before a reversed one, and the middle δ.
+    plain, opposite = values == np.nanmax(values)
+    best = deltas[plain if plain.any() else opposite]
+    return Threshold(float(best[len(best) // 2]), reversed=not plain.any())
+
+
+def _deltas(grid: int | Sequence[float], prevalence: float) -> np.ndarray:
+    if isinstance(grid, int):
+        # Even steps in log odds are dense near 0, where a rare class needs it.
+        low, high = min(prevalence / 2, 0.05), max((1 + prevalence) / 2, 0.95)
+        grid = expit(np.linspace(logit(low), logit(high), grid)).tolist()
+    deltas = np.asarray(grid, dtype=float)
+    if deltas.ndim != 1 or not deltas.size or not ((deltas > 0) & (deltas < 1)).all():
+        raise ValueError("grid must be a number of steps, or values between 0 and 1.")
+    return deltas
+
+
+def _try(estimator: Any, parts: list[tuple[Rows, Rows]], delta: float) -> np.ndarray:
+    """TP, FP, FN and TN, added up over the folds."""
+    counts = np.zeros(4)
+    for fitting, tuning in parts:
+        fitted = fit_at(estimator, fitting.X, fitting.y, fitting.weights, delta, **fitting.params)
+        flagged = _signed_scores(fitted, tuning.X) >= 0
+        counts += list(Confusion.from_predictions(tuning.y, flagged, tuning.weights))
+    return counts
+
+
+def _signed_scores(estimator: Any, X: Any) -> np.ndarray:
+    if hasattr(estimator, "decision_function"):
+        return estimator.decision_function(X).astype(float)
+    return estimator.predict_proba(X)[:, 1] - 0.5
+
+
+class WeightedERMClassifier(TwoClassWrapper):
+    """A classifier fitted with weights (1 − δ, δ) on the classes, at the best δ for a metric.
+
+    Parameters
+    ----------
+    estimator : classifier, default=None
+        Its `fit` must take `sample_weight`, and it cannot be frozen. The default is the linear
+        model with `loss`.
+    metric : str or RatioMetric, default="f1"
+        A linear metric takes one fit, and any other takes one for each δ of the grid.
+    random_state : int, RandomState or None, default=None
+        Decides the split.
+    loss : {"logistic", "hinge"}, default="logistic"
+    grid : int or sequence of float, default=25
+        How many values of δ to try, or the values.
+    cv : int, splitter or iterable of splits, default=None
+        Choose δ on the pooled folds of this, in place of one split.
+    tuning_share : float, default=1/3
+        The share of the rows on which δ is chosen, without `cv`.
+    refit : bool, default=True
+        Fit on all rows once δ is chosen. The algorithm as published does not: it keeps the
+        fit of the (last) split.
+    pos_label : label, default=None
+        The positive class. The default is the metric's, or else the last in sorted order.
+    n_jobs : int, default=None
+        How many values of δ are fitted at once.
+
+    Attributes
+    ----------
+    estimator_ : classifier
+        Fitted with 1 for the positive class and 0 for the other.
+    delta_ : float
+    reversed_ : bool
+        Whether the metric is best served by the opposite of `estimator_`'s decisions.
+
+    Examples
+    --------
+    >>> from metrics import LinearMetric
+    >>> X, y = [[i] for i in range(20)], [0] * 15 + [1] * 5
+    >>> WeightedERMClassifier(metric=LinearMetric.from_costs(4, 1)).fit(X, y).delta_
+    0.2
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        metric: str | RatioMetric = "f1",
+        random_state: Any = None,
+        *,
+        loss: Loss = "logistic",
+        grid: int | Sequence[float] = 25,
+        cv: Any = None,
+        tuning_share: float = 1 / 3,
+        refit: bool = True,
+        pos_label: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.metric = metric
+        self.random_state = random_state
+        self.loss = loss
+        self.grid = grid
+        self.cv = cv
+        self.tuning_share = tuning_share
+        self.refit = refit
+        self.pos_label = pos_label
+        self.n_jobs = n_jobs
+
+    def _default_estimator(self) -> Any:
+        return linear_model(self.loss)
+
+    def _fit_params(self, weights: np.ndarray | None, params: dict[str, Any]) -> dict[str, Any]:
+        """The rows' weights are left out here, since each fit multiplies them by its own."""
+        return super()._fit_params(None, params)
+
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, **params: Any
+    ) -> Self:
+        """Fit the estimator, and choose the rule.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+        y : array of shape (n_samples,)
+        sample_weight : array of shape (n_samples,), default=None
+            Weighs the rows in the fit and in the metric.
+        groups : array of shape (n_samples,), default=None
+            Passed to a splitter. Without one, no group both fits and tunes.
+        **params
+            Passed to the estimator's `fit`, or routed to it under metadata routing.
+        """
+        metric, estimator = as_metric(self.metric), self._new_estimator()
+        if frozen_classifier(estimator) is not None:
+            raise ValueError(
+                "A frozen classifier cannot be fitted again with weights. Give it unfrozen, or "
+                "use PluginClassifier, which only moves its threshold."
+            )
+        rows = self._start_fit(X, y, sample_weight, params)
+        folds = [] if metric.is_linear else self._tuning_folds(rows, groups)
+        self.delta_, self.reversed_ = _best_delta(
+            estimator, metric, rows, folds, self.grid, self.n_jobs
+        )
+        if folds and not self.refit:
+            rows = rows[folds[-1][0]]
+        self.estimator_ = fit_at(
+            estimator, rows.X, rows.y, rows.weights, self.delta_, **rows.params
+        )
+        return self
+
+    def _tuning_folds(self, rows: Rows, groups: Any) -> Folds:
+        if self.cv is None:
+            return [self._split(rows, groups, self.tuning_share)]
+        return self._folds(rows, groups)
+
+    def _margin(self, X: Any) -> np.ndarray:
+        return margin(_signed_scores(self.estimator_, X), 0.0, self.reversed_)

@@ -1,0 +1,1 @@
+"""Many classes and many outputs: metrics of a confusion matrix, and their plug-in rules."""

@@ -1,0 +1,160 @@
+"""Metrics that put a gain on each cell of a confusion matrix, indexed `[true, predicted]`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from metrics.binary.confusion import Amount, share
+from metrics.metric import checked_classes, named_classes
+from metrics.multiclass.gain_search import ConfusionOf, bisect_ratio
+from metrics.multiclass.matrix_metric import MetricOfMatrix
+
+
+def _square(values: ArrayLike, what: str) -> np.ndarray:
+    try:
+        matrix = np.array(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"The {what} must be a square matrix of numbers.") from error
+    if matrix.ndim != 2 or len(matrix) != matrix.shape[1] or len(matrix) < 2:
+        raise ValueError(
+            f"The {what} has shape {matrix.shape}. Give it a row and a column for each class."
+        )
+    if not np.isfinite(matrix).all():
+        raise ValueError(f"The {what} has an empty or infinite cell. Put a number in each.")
+    return matrix
+
+
+@dataclass(frozen=True, eq=False)
+class GainMetric(MetricOfMatrix):
+    """⟨gain, C⟩ / ⟨denominator, C⟩. Without a denominator it is the mean gain of a case.
+
+    Parameters
+    ----------
+    gain : array of shape (n_classes, n_classes)
+        `gain[i][j]` is what it is worth to take a case of class i for class j.
+    denominator : array of shape (n_classes, n_classes), default=None
+        Has no negative cell.
+    name : str, default=""
+    classes : sequence of labels, default=None
+        The class of each row and column, kept as text. The default is the labels in sorted order.
+
+    Examples
+    --------
+    >>> float(GainMetric(np.eye(2))([[6, 2], [0, 2]]))
+    0.8
+    >>> costs = GainMetric.from_costs([[0, 9], [1, 0]], classes=["urgent", "routine"])
+    >>> costs.score(["urgent", "routine"], ["routine", "routine"])
+    -4.5
+    >>> costs.for_classes(["routine", "urgent"]).gain.tolist()
+    [[0.0, -1.0], [-9.0, 0.0]]
+    """
+
+    gain: np.ndarray
+    denominator: np.ndarray | None = None
+    name: str = ""
+    classes: tuple[str, ...] | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "gain", _square(self.gain, "gain matrix"))
+        object.__setattr__(self, "classes", checked_classes(self.classes))
+        if self.classes is not None:
+            self.require_size(len(self.classes))
+        if self.denominator is None:
+            return
+        below = _square(self.denominator, "denominator")
+        if below.shape != self.gain.shape:
+            raise ValueError(
+                f"The denominator has shape {below.shape}, and the gain matrix {self.gain.shape}. "
+                "Give both a row and a column for each class."
+            )
+        if (below < 0).any() or not below.any():
+            raise ValueError(
+                "This metric is undefined everywhere, or has no best rule: its denominator needs "
+                "at least one positive cell and no negative ones."
+            )
+        object.__setattr__(self, "denominator", below)
+
+    @classmethod
+    def from_costs(cls, costs: ArrayLike, classes: Sequence[Any] | None = None) -> GainMetric:
+        """Minus the mean cost, where `costs[i][j]` is that of taking class i for class j."""
+        return cls(0 - _square(costs, "cost matrix"), classes=checked_classes(classes))
+
+    @classmethod
+    def from_miss_costs(cls, costs: ArrayLike, classes: Sequence[Any] | None = None) -> GainMetric:
+        """Missing class i costs `costs[i]`, whatever it is taken for."""
+        miss = np.asarray(costs, dtype=float)
+        is_error = 1 - np.eye(len(miss))
+        return cls.from_costs(miss[:, None] * is_error, classes)
+
+    @classmethod
+    def from_distance(cls, classes: int) -> GainMetric:
+        """For ordered classes: an error costs the number of steps that it is off."""
+        steps = np.subtract.outer(range(classes), range(classes))
+        return cls.from_costs(np.abs(steps))
+
+    @property
+    def is_linear(self) -> bool:
+        return self.denominator is None
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, GainMetric) and self.to_dict() == other.to_dict()
+
+    def __hash__(self) -> int:
+        return hash(tuple(self.gain.flat))
+
+    def _value(self, counts: np.ndarray) -> Amount:
+        if counts.shape[-2:] != self.gain.shape:
+            raise ValueError(
+                f"The confusion matrix has shape {counts.shape}, and the gain matrix "
+                f"{self.gain.shape}. Give a matrix of that shape, or y_true and y_pred."
+            )
+        above = counts * self.gain
+        below = counts if self.denominator is None else counts * self.denominator
+        return share(above.sum((-2, -1)), below.sum((-2, -1)))
+
+    def best_gain(self, confusion_of: ConfusionOf, classes: int) -> np.ndarray:
+        if self.denominator is None:
+            return self.gain
+        return bisect_ratio(self.gain, self.denominator, confusion_of)
+
+    def require_size(self, classes: int) -> None:
+        """Refuse another number of classes than the matrix has."""
+        if len(self.gain) != classes:
+            raise ValueError(
+                f"The matrix has shape {self.gain.shape}, but there are {classes} classes. "
+                "Give it a row and a column for each class."
+            )
+
+    def _arranged(self, order: np.ndarray, classes: tuple[str, ...]) -> GainMetric:
+        self.require_size(len(order))
+        cells = np.ix_(order, order)
+        below = None if self.denominator is None else self.denominator[cells]
+        return GainMetric(self.gain[cells], below, self.name, classes)
+
+    def _unnamed_classes(self, seen: list) -> list:
+        codes = list(range(len(self.gain)))
+        if len(seen) == len(codes):
+            return seen
+        if 0 in seen and set(seen) <= set(codes):
+            return codes
+        raise ValueError(
+            f"The matrix is for {len(codes)} classes, but the labels hold {len(seen)}. "
+            "Name its classes with for_classes."
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        below = None if self.denominator is None else self.denominator.tolist()
+        fields = {"name": self.name, "gain": self.gain.tolist(), "denominator": below}
+        return fields | named_classes(self.classes)
+
+    @classmethod
+    def _from_fields(cls, fields: dict[str, Any]) -> GainMetric:
+        if "gain" not in fields:
+            raise ValueError("This is not a gain matrix's metric: it has no key named gain.")
+        name = str(fields.get("name", ""))
+        return cls(fields["gain"], fields.get("denominator"), name, fields.get("classes"))

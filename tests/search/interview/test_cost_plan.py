@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+
+from elicitation import SimulatedExpert
+from elicitation.search.interview import CostPlan, Interview, Reply, Request, Stage, Verdict
+from elicitation.search.interview.simulated import Interviewee, finish
+from elicitation.storage.formats.steps import dump_step, load_step
+from metrics import Constraints, DecisionProblem
+
+RNG = np.random.default_rng(0)
+CHANCE, AMOUNT = RNG.beta(1, 3, 3000), RNG.lognormal(7, 0.8, 3000)
+LOANS = DecisionProblem.of_flags(RNG.random(3000) < CHANCE, CHANCE, AMOUNT, review=True)
+LENDER = {"miss": 100, "missed_amount": 0.6, "false_alarm": 250, "review": 40}
+CHANCES = RNG.dirichlet([0.6] * 3, 3000)
+QUEUE = DecisionProblem.of_classes([RNG.choice(3, p=row) for row in CHANCES], CHANCES)
+MODERATOR = {(0, 1): 1, (0, 2): 2, (1, 0): 3, (1, 2): 1, (2, 0): 20, (2, 1): 8}
+
+
+def costs_of(interview):
+    worths = interview.elicited.worths
+    return {worths[0].against: 1.0} | {worth.harm: worth.ratio for worth in worths}
+
+
+def loans_regret(costs):
+    def by_action(c):
+        passing = CHANCE * (c["miss"] + c["missed_amount"] * AMOUNT)
+        return np.array([passing, (1 - CHANCE) * c["false_alarm"], 0 * CHANCE + c["review"]])
+
+    true = by_action(LENDER)
+    return true[by_action(costs).argmin(axis=0), range(3000)].sum() / true.min(axis=0).sum() - 1
+
+
+def test_a_lenders_interview_ends_in_nearly_their_own_rule():
+    done = finish(Interview(CostPlan(LOANS)), SimulatedExpert(LENDER))
+    assert done.confirmed and not done.failed_checks
+    assert loans_regret(costs_of(done)) < 0.025
+
+
+@pytest.mark.parametrize(("problem", "costs"), [(LOANS, LENDER), (QUEUE, MODERATOR)])
+def test_every_step_is_stored_whole_and_can_be_undone(problem, costs):
+    done = finish(Interview(CostPlan(problem)), SimulatedExpert(costs))
+    stages = {step.turn.stage for step in done.log.steps}
+    assert stages == {Stage.PRACTICE, Stage.SEARCH, Stage.CHECK, Stage.CONFIRM}
+    assert [load_step(dump_step(step)) for step in done.log.steps] == list(done.log.steps)
+    assert done.with_step(Request.UNDO).turn == done.log.steps[-1].turn
+
+
+def test_an_experts_cap_on_reviews_is_asked_for_and_kept_to():
+    cap = Constraints(harms_at_most=(("review", 0.05),))
+    done = finish(Interview(CostPlan(LOANS)), Interviewee(SimulatedExpert(LENDER), cap))
+    assert done.elicited.constraints == cap
+    shown = done.log.steps[-1].turn.question
+    assert shown.rule["review"] <= 0.05 * shown.total
+
+
+def test_the_owners_cap_holds_in_every_question_and_is_not_the_experts():
+    cap = Constraints(harms_at_most=(("review", 0.1),))
+    done = finish(Interview(CostPlan(LOANS, constraints=cap)), SimulatedExpert(LENDER))
+    for question in (reply.turn.question for reply in done.log.replies()):
+        assert max(question.first["review"], question.second["review"]) <= 0.1 * question.total
+    assert not done.elicited.constraints
+
+
+@pytest.mark.parametrize("false_alarm", [0.1, 1, 10])
+def test_a_stricter_lender_always_loses_less(false_alarm):
+    lender = SimulatedExpert(LENDER | {"false_alarm": false_alarm})
+    shown = finish(Interview(CostPlan(LOANS)), lender).log.steps[-1].turn.question
+    lost = [each["missed_amount"] for each in (shown.stricter, shown.rule, shown.looser) if each]
+    assert lost == sorted(set(lost))
+
+
+def test_choosing_a_stricter_rule_lessens_that_harm():
+    last = finish(Interview(CostPlan(QUEUE)), SimulatedExpert(MODERATOR)).with_step(Request.UNDO)
+    shown = last.turn.question
+    moved = last.with_step(Reply(last.turn, Verdict.STRICTER))
+    assert moved.turn.stage is Stage.SEARCH
+    before, after = (QUEUE.harms_of(QUEUE.decide(costs_of(each))) for each in (last, moved))
+    assert after[shown.harm] < before[shown.harm]

@@ -1,0 +1,115 @@
+"""No acknowledged answer is lost or doubled, whatever happens to the process or the database."""
+
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
+
+import pytest
+import sqlalchemy as sa
+
+from elicitation import Choice
+from elicitation.errors import StoreError
+from elicitation.search.interview import Request
+from elicitation.storage import database, schema
+from elicitation.storage.store import Store
+from elicitation.study.wording import Wording
+from tests.simulation import expert
+from tests.studies import answer, fitted
+
+# It answers and undoes by turns, and prints the position of each step that it is told is saved.
+WRITER = """
+import sys
+from elicitation import Choice
+from elicitation.search.interview import Request
+from elicitation.storage import expert as access
+from elicitation.storage import store
+access.DOUBLE_CLICK_SECONDS = 0
+place = store.Store(sys.argv[1]).expert(sys.argv[2])
+print("ready", flush=True)
+input()
+while (position := place.screen().position) < 150:
+    if place.take(position, Request.UNDO if position % 2 else Choice.FIRST):
+        print(position, flush=True)
+"""
+
+
+@pytest.fixture
+def token(store):
+    return store.create(Wording(), fitted().table).invite("A simulated expert")
+
+
+def test_two_processes_write_and_one_is_killed(store, location, token):
+    command = [sys.executable, "-c", WRITER, location, token]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, **pipes) as victim, subprocess.Popen(command, **pipes) as other:
+        assert victim.stdout.readline() == other.stdout.readline() == "ready\n"
+        print(file=victim.stdin, flush=True)
+        told = [victim.stdout.readline() for _ in range(3)]
+        print(file=other.stdin, flush=True)
+        told += [victim.stdout.readline() for _ in range(10)]
+        victim.kill()
+        told += [*victim.stdout, *other.stdout]
+    acknowledged = [int(line) for line in told if line]
+    assert other.returncode == 0
+    assert store.expert(token).screen().position == 150
+    assert len(acknowledged) == len(set(acknowledged))
+    assert len(acknowledged) >= 149  # The kill may fall between a commit and its acknowledgement.
+
+
+def test_of_many_tabs_at_one_question_one_is_counted(store, token):
+    together = Barrier(8)
+
+    def click(position):
+        together.wait()
+        return store.expert(token).take(position, Choice.FIRST)
+
+    with ThreadPoolExecutor(8) as tabs:
+        assert [sum(tabs.map(click, [position] * 8)) for position in range(6)] == [1] * 6
+    assert store.expert(token).screen().position == 6
+
+
+def test_processes_that_start_together_share_one_key(location):
+    with ThreadPoolExecutor(4) as pool:
+        assert len({store.database.key for store in pool.map(Store, [location] * 4)}) == 1
+
+
+def test_a_locked_database(store, location, token, monkeypatch):
+    monkeypatch.setattr(database, "PATIENCE_SECONDS", 0.1)
+    link = Store(location).expert(token)
+    with store.database.writing() as connection:
+        connection.execute(sa.select(schema.experts).with_for_update())
+        with pytest.raises(StoreError, match="is locked"):
+            link.take(0, Choice.FIRST)
+    assert link.take(0, Choice.FIRST)
+
+
+def test_a_full_database(store, location, token):
+    with store.database.writing() as connection:
+        if "://" in location:  # The error that PostgreSQL raises for a full disk.
+            connection.exec_driver_sql(
+                "CREATE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE "
+                "'could not extend file: No space left on device' USING ERRCODE = 'disk_full'; "
+                "END $$; CREATE TRIGGER no_room BEFORE INSERT ON steps FOR EACH ROW "
+                "WHEN (NEW.position = 4) EXECUTE FUNCTION no_room()"
+            )
+        else:  # The file may not grow. One connection serves this whole test.
+            connection.exec_driver_sql("PRAGMA max_page_count = 1")
+    link, saved = store.expert(token), 0
+    with pytest.raises(StoreError, match="is full"):
+        while saved < 100:
+            saved += link.take(saved, Request.UNDO if saved % 2 else Choice.FIRST)
+    assert link.screen().position == saved > 0
+
+
+def test_a_database_that_goes_down_and_comes_back(postgres, quick_clicks):
+    store = Store(postgres.new_database())
+    link = store.create(Wording(), fitted().table).own_interview()
+    answer(link, expert(7), 3)
+    postgres.crash()
+    try:
+        with pytest.raises(StoreError, match="cannot be reached"):
+            link.take(3, Choice.FIRST)
+    finally:
+        postgres.start()
+    assert link.take(3, Choice.FIRST)

@@ -1,0 +1,154 @@
+"""What was signed stays as it was: through later answers, an export, and a new sign-off."""
+
+import hashlib
+import io
+import json
+import zipfile
+from dataclasses import replace
+
+import joblib
+import pytest
+
+import whichmetric
+from elicitation.deploy.check.verdict import check, read_outcomes
+from elicitation.deploy.sign_off import bundle_of, drift, signed_model
+from elicitation.errors import InputError
+from elicitation.study.findings.findings import compute_findings
+from elicitation.study.record import Scenario
+from elicitation.study.wording import Wording
+from elicitation.views.check.check_history import to_keep
+from elicitation.views.result.sign_off import freeze
+from metrics import Constraints, CostMetric, LinearMetric
+from tests.simulation import expert
+from tests.studies import answer, csv, fitted, grades, patients, scored
+
+NOON = 1_767_268_800.0  # 2026-01-01, 12:00 UTC
+
+
+def findings_of(owner):
+    return compute_findings(owner.study(), owner.task())
+
+
+def sign(owner, name="The head of screening"):
+    return owner.sign(*freeze(findings_of(owner), owner.task(), name, NOON))
+
+
+def moved(owner):
+    return drift(owner.signed()[-1].sign_off.deployment, findings_of(owner), owner.task())
+
+
+def files_in(bundle):
+    with zipfile.ZipFile(io.BytesIO(bundle)) as opened:
+        return {name: opened.read(name) for name in opened.namelist()}
+
+
+def checked(owner, frame, time=NOON):
+    sign_off = owner.signed()[0].sign_off
+    table = read_outcomes(sign_off.deployment, csv(frame))
+    found = check(sign_off.deployment, signed_model(sign_off, owner.task()), table)
+    owner.keep_check(1, to_keep(found, "new.csv", table.fingerprint, time))
+    return found
+
+
+@pytest.fixture
+def owner(store):
+    owner = store.create(Wording("Screening"), fitted().table)
+    answer(owner.own_interview(), expert(3))
+    sign(owner)
+    return owner
+
+
+def test_the_files_are_frozen_with_their_hashes(owner):
+    files, sign_off = files_in(owner.bundle(1)), owner.signed()[0].sign_off
+    sums = files.pop("SHA256SUMS").decode()
+    assert set(files) == {
+        *("report.html", "metric.json", "model.joblib"),
+        *("predictions.csv", "answers.csv", "experts.csv"),
+    }
+    assert sign_off.hashes == {name: hashlib.sha256(b).hexdigest() for name, b in files.items()}
+    assert sums.splitlines() == [f"{digest}  {name}" for name, digest in sign_off.hashes.items()]
+    assert json.loads(files["metric.json"])["model_sha256"] == sign_off.hashes["model.joblib"]
+    assert b"Signed off by The head of screening on 2026-01-01" in files["report.html"]
+
+
+def test_the_result_moves_and_what_was_signed_does_not(owner):
+    bundle, (first,) = owner.bundle(1), owner.signed()
+    assert not moved(owner)
+    owner.adopt(Scenario("Dearer", LinearMetric.from_costs(20, 1)))
+    scores = fitted().table.scored
+    chances = scores.values[scores.tuning > 0, 0]
+    between = (chances >= 1 / 21) & (chances < first.sign_off.deployment.rule.threshold)
+    assert (moved(owner).changed, moved(owner).other_metric) == (
+        pytest.approx(between.mean()),
+        True,
+    )
+
+    assert sign(owner, "The board") == 2
+    assert not moved(owner)
+    assert [each.sign_off.name for each in owner.signed()] == ["The head of screening", "The board"]
+    assert (owner.bundle(1), owner.signed()[0].sign_off.said) == (bundle, first.sign_off.said)
+
+
+def test_it_travels_with_its_checks_and_is_never_unpickled(owner, store, monkeypatch, tmp_path):
+    new = patients(900, seed=5)
+    for name, content in files_in(owner.bundle(1)).items():
+        (tmp_path / name).write_bytes(content)
+    by_the_files = whichmetric.load(tmp_path).check(new)
+    assert checked(owner, new).counts == by_the_files.counts
+
+    monkeypatch.setattr(joblib, "load", pytest.fail)
+    copy = store.restore(owner.export())
+    assert copy.bundle(1) == owner.bundle(1)
+    assert copy.signed()[0].checks == owner.signed()[0].checks
+    assert not moved(copy)
+    assert checked(copy, new).counts == by_the_files.counts
+
+
+def test_an_export_whose_signed_files_were_changed_is_refused(owner, store):
+    parts = files_in(owner.export())
+    signed = files_in(parts["signed-1.zip"])
+    del signed["SHA256SUMS"]
+    parts["signed-1.zip"] = bundle_of(signed | {"report.html": b"All is well."})
+    with pytest.raises(InputError, match="not those that were signed"):
+        store.restore(bundle_of(parts))
+
+
+def test_a_model_that_is_no_longer_the_signed_one_is_not_checked(owner):
+    sign_off = replace(owner.signed()[0].sign_off, decisions="0" * 64)
+    with pytest.raises(InputError, match="run whichmetric check"):
+        signed_model(sign_off, owner.task())
+
+
+def test_a_file_is_in_the_history_once(owner):
+    first, second = patients(500, seed=1), patients(700, seed=2)
+    for day, frame in enumerate((first, second, first)):
+        checked(owner, frame, NOON + 86_400 * day)
+    kept = owner.signed()[0].checks
+    assert [(each.rows, each.time) for each in kept] == [(500, NOON), (700, NOON + 86_400)]
+    owner.drop_check(1, kept[0].fingerprint)
+    assert owner.signed()[0].checks == kept[1:]
+
+
+def test_a_sign_off_needs_a_name(owner):
+    with pytest.raises(InputError, match="The name is empty"):
+        sign(owner, "  ")
+
+
+@pytest.mark.parametrize("kind", ["stakes", "classes"])
+def test_every_kind_of_decision_is_signed_and_checked(store, kind):
+    if kind == "stakes":
+        frame = patients()
+        table = scored(frame, scores=("risk",), amount="age", review=True)
+        costs = CostMetric({"miss": 0, "missed_amount": 1, "false_alarm": 20, "review": 3})
+        scenario = Scenario("Known", costs, Constraints(harms_at_most=(("review", 0.2),)))
+    else:
+        table = scored(frame := grades(), "grade", model="logistic")
+        scenario = Scenario(
+            "Known", whichmetric.GainMetric([[0, -1, -4], [-1, 0, -1], [-9, -3, 0]])
+        )
+    owner = store.create(Wording(), table)
+    owner.adopt(scenario)
+    sign(owner)
+    copy = store.restore(owner.export())
+    assert not moved(copy)
+    assert checked(copy, frame).holds
