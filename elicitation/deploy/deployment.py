@@ -35,6 +35,10 @@ _ROWS_PROFILED = 100_000
 IntervalIs = Literal["90% range", "left by the search", "lowest to highest expert"]
 
 
+class ModelError(InputError):
+    """The signed model cannot be loaded or run here, as after an upgrade of scikit-learn."""
+
+
 @dataclass(frozen=True)
 class Provenance:
     """Where a metric came from: a scenario, one interview, or one of a panel's two settlements.
@@ -132,15 +136,13 @@ class Deployment:
         tally = Tally(np.ones(shape), tuple(self.amounts))
         try:
             shortfall(self.metric, tally)
-            limits = len(tally.shares(self.constraints))
+            tally.shares(self.constraints)
         except (ValueError, IndexError):
             return False
         if self.figures is None:
             return True
         signed = self.figures.tally
-        return (signed.sums.shape, signed.amounts, len(self.figures.limit_noise)) == (
-            (shape, tally.amounts, limits)
-        )
+        return (signed.sums.shape, signed.amounts) == (shape, tally.amounts)
 
     @property
     def _cuts_chances(self) -> bool:

@@ -144,7 +144,7 @@ def check(deployment: Deployment, model: Any, table: Table) -> Check:
     table : Table
         As `read_outcomes` gives it.
     """
-    later = later_rows(deployment, model, table)
+    later = later_rows(deployment, model() if callable(model) else model, table)
     rule, metric, constraints = deployment.rule, deployment.metric, deployment.constraints
     rows, classes = later.rows, len(deployment.classes)
     evaluation = evaluate(rule, rows)

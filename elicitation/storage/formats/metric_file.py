@@ -67,7 +67,7 @@ class StoredFigures(Stored):
     tally: StoredTally
     cost: NonNegativeFloat | None
     cost_interval: tuple[NonNegativeFloat, NonNegativeFloat] | None
-    limit_noise: tuple[NonNegativeFloat, ...]
+    limit_noise: tuple[NonNegativeFloat, ...] = ()
     prevalence: Annotated[float, Field(gt=0, lt=1)] | None
 
 
