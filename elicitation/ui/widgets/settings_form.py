@@ -7,9 +7,9 @@ import numpy as np
 from elicitation.study.data import target as outcome
 from elicitation.study.data.score_columns import guess_scores
 from elicitation.study.data.settings import Settings
+from elicitation.study.data.typed_numbers import Number, Threshold
 from elicitation.tables import Column, Kind, Table
 from elicitation.ui.widgets.form import Form
-from elicitation.ui.widgets.numbers import Allowed
 from elicitation.ui.widgets.reading import remembered
 
 _MOST_VALUES = 1000
@@ -130,10 +130,13 @@ class SettingsFields:
         )
         if chosen["review"]:
             chosen["review_at_most"] = form.number(
-                "review_at_most",
-                "At most how many, in % of all cases?",
-                Allowed(above=0, most=1, percent=True),
-                placeholder="No limit",
+                Number(
+                    "review_at_most",
+                    "At most how many, in % of all cases?",
+                    most=1,
+                    out_of=100,
+                    blank="No limit",
+                )
             )
 
     def _ask_splits(self) -> None:
@@ -151,15 +154,21 @@ class SettingsFields:
             chosen["counts"] = form.select(
                 "counts", label, _WEIGHTS, None, about, placeholder=guess
             )
-        chosen["seed"] = form.number("seed", "Seed", Allowed(0, 2**31 - 1, whole=True), 0) or 0
+        chosen["seed"] = (
+            form.number(Number("seed", "Seed", 0, 2**31 - 1, whole=True), default=0) or 0
+        )
 
     def _ask_methods(self) -> None:
         form, chosen = self._form, self.chosen
         chosen["prevalence"] = form.number(
-            "prevalence",
-            "Real prevalence, %",
-            Allowed(1e-6, below=1, percent=True),
-            placeholder="As in the file",
+            Number(
+                "prevalence",
+                "Real prevalence, %",
+                1e-6,
+                1 - 1e-6,
+                out_of=100,
+                blank="As in the file",
+            ),
             help="The share of positives in real life, if the file is a balanced or case-control "
             "sample.",
         )
@@ -182,14 +191,12 @@ def ask_current_cut(
 ) -> float | None:
     """`values` are those of the owner's score columns. A fitted model has no `score`."""
     percent = bool(score and score.percent)
-    are_shares = score is None or (values.size > 0 and np.nanmax(np.abs(values)) <= 1)
-    least = 0 if score is None else -1
+    label, out_of = ("Today's cut, %", 100) if percent else ("Today's cut", None)
     return form.number(
-        "current_cut",
-        "Today's cut, %" if percent else "Today's cut",
-        Allowed(least, 1, percent=percent) if are_shares else Allowed(percent=percent),
-        now,
-        placeholder="None",
+        Threshold(
+            "current_cut", label, out_of=out_of, blank="None", scores=values, percent=percent
+        ),
+        default=now,
         help=f"The {'score' if score else 'chance'} from which cases are flagged today. The result "
         "then says what would change.",
     )
