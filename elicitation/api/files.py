@@ -1,4 +1,8 @@
-"""Write files so that a failure leaves all the old ones, and a success all the new."""
+"""Write files so that a failure leaves all the old ones, and a success all the new.
+
+A write holds a lock, and prepares its files in a hidden staging folder. If its process is killed,
+the next one to take the lock finishes or undoes the write, and removes the staging folder.
+"""
 
 import itertools
 import os
@@ -7,40 +11,65 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from filelock import FileLock
+
 from elicitation.errors import InputError
+
+STAGING = ".whichmetric-saving"
+# Within the staging folder. NEW is renamed READY once all the earlier files are in OLD.
+_NEW, _READY, _OLD = "new", "ready", "old"
 
 
 def write_file(path: Path, content: bytes, sparing: Path | None = None) -> None:
-    """`sparing` is the data that was read, which is never written over."""
+    """Replace one file. `sparing` is the data that was read, which is never written over."""
     require_spared([path], sparing)
     if path.exists() and not path.is_file():  # A pipe or a device, such as standard output.
         path.write_bytes(content)
         return
-    with _staged(path := _followed(path), content) as new, _named(path):
-        new.replace(path)
+    path = path.resolve() if path.is_symlink() else path
+    with locked(path.with_name(f".{path.name[-100:]}{STAGING}"), path) as staging, _naming(path):
+        _stage(staging, path, content).replace(path)
 
 
 def write_together(
-    contents: Mapping[Path, bytes], stale: Collection[Path] = (), foreign: Collection[Path] = ()
+    staging: Path, contents: Mapping[Path, bytes], ours: Collection[Path]
 ) -> dict[Path, Path]:
-    """Write `contents` and remove `stale`. The first file arrives last, when the rest are there.
+    """Replace the files `ours` by `contents`, whose first file arrives last.
 
-    A `foreign` file that is in the way gets another name. Returns the new name of each.
+    Any other file that is in the way is renamed. Returns the new name of each such file.
     """
-    kept = {path: _free_name(path) for path in foreign}
-    with ExitStack() as staging:
-        new = {path: staging.enter_context(_staged(path, data)) for path, data in contents.items()}
-        present = [path for path in (*contents, *stale) if os.path.lexists(path)]
-        old = {path: kept.get(path) or _beside(path, "old") for path in present}
-        with ExitStack() as undo:
-            for source, target in [*old.items(), *((new[path], path) for path in reversed(new))]:
-                undo.callback(_move_back, source, target)
-                with _named(source if source in old else target):
-                    source.replace(target)
-            undo.pop_all()
-    for path in old.keys() - kept.keys():
-        old[path].unlink()
+    for path, content in contents.items():
+        with _naming(path):
+            _stage(staging, path, content)
+    kept = {p: _free_name(p) for p in contents if os.path.lexists(p) and p not in ours}
+    moves = [
+        *((path, staging / _OLD / path.name) for path in ours),
+        *kept.items(),
+        (staging / _NEW, staging / _READY),
+        *((staging / _READY / path.name, path) for path in reversed(list(contents))),
+    ]
+    with ExitStack() as undo:
+        for source, target in moves:
+            undo.callback(_move_if_absent, target, source)
+            with _naming(staging.parent / source.name):
+                target.parent.mkdir(exist_ok=True)
+                source.replace(target)
+        undo.pop_all()
     return kept
+
+
+@contextmanager
+def locked(staging: Path, destination: Path) -> Iterator[Path]:
+    """Wait until no other process uses this staging folder. An error names `destination`."""
+    lock = staging.with_name(f"{staging.name}.lock")
+    with _naming(destination), FileLock(lock):
+        try:
+            _clear(staging)
+            yield staging
+        finally:
+            _clear(staging)
+            with suppress(OSError):  # Windows cannot remove a file that is open.
+                lock.unlink()
 
 
 def require_spared(paths: Collection[Path], data: Path | None) -> None:
@@ -48,28 +77,32 @@ def require_spared(paths: Collection[Path], data: Path | None) -> None:
         raise InputError(f"That would overwrite {data}.", "Write somewhere else.", "out")
 
 
-@contextmanager
-def _staged(path: Path, content: bytes) -> Iterator[Path]:
-    """The whole content on the disk, in a hidden file beside its place."""
-    new = _beside(path, "new")
-    try:
-        with _named(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with new.open("wb") as file:
-                if path.is_file():
-                    shutil.copymode(path, new)
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-        yield new
-    finally:
-        with suppress(OSError):
-            new.unlink()
+def _clear(staging: Path) -> None:
+    """Finish an interrupted write whose files were ready, and undo any other."""
+    wanted = staging / (_READY if (staging / _READY).exists() else _OLD)
+    for path in list(wanted.glob("*")):
+        _move_if_absent(path, staging.parent / path.name)
+    for folder in (staging / _OLD, staging):  # In this order, a kill cannot revive an old file.
+        with suppress(FileNotFoundError):
+            shutil.rmtree(folder)
+
+
+def _stage(staging: Path, path: Path, content: bytes) -> Path:
+    """Put the content on the disk, with the permissions of the file that it will replace."""
+    new = staging / _NEW / path.name
+    new.parent.mkdir(parents=True, exist_ok=True)
+    with new.open("wb") as file:
+        if path.is_file():
+            shutil.copymode(path, new)
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    return new
 
 
 @contextmanager
-def _named(path: Path) -> Iterator[None]:
-    """A full disk names no file by itself."""
+def _naming(path: Path) -> Iterator[None]:
+    """Name the file in the message, which the system's error for a full disk does not."""
     try:
         yield
     except OSError as error:
@@ -80,17 +113,9 @@ def _named(path: Path) -> Iterator[None]:
         ) from error
 
 
-def _move_back(source: Path, target: Path) -> None:
-    if not os.path.lexists(source):
-        target.replace(source)
-
-
-def _followed(path: Path) -> Path:
-    return path.resolve() if path.is_symlink() else path
-
-
-def _beside(path: Path, stage: str) -> Path:
-    return path.with_name(f".{path.name[-100:]}.whichmetric-{stage}")
+def _move_if_absent(source: Path, target: Path) -> None:
+    if not os.path.lexists(target):
+        source.replace(target)
 
 
 def _free_name(path: Path) -> Path:

@@ -4,14 +4,15 @@ import hashlib
 import io
 from codecs import BOM_UTF8
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import joblib
 
-from elicitation.api.files import require_spared, write_together
+from elicitation.api.files import STAGING, locked, require_spared, write_together
 from elicitation.api.sources import read_file
-from elicitation.deploy.deployment import Deployment
+from elicitation.deploy.deployment import Deployment, ModelError
 from elicitation.errors import InputError
 from elicitation.storage.formats.metric_file import load_deployment
 
@@ -26,6 +27,10 @@ _OPENINGS = {
 
 
 def read_deployment(folder: Path) -> Deployment:
+    """Read `metric.json`, once any save that is running or was killed has been seen to its end."""
+    if any(folder.glob(f"{STAGING}*")):
+        with suppress(InputError), locked(folder / STAGING, folder):  # It may be read-only.
+            pass
     if not (folder / METRIC).is_file():
         cause = f"There is no {METRIC} in {folder}."
         raise InputError(cause, "Name the folder that a fit wrote, or that holds your downloads.")
@@ -33,7 +38,7 @@ def read_deployment(folder: Path) -> Deployment:
 
 
 def read_model(folder: Path, deployment: Deployment) -> Any:
-    """It is unpickled only if it is the very file that `metric.json` names."""
+    """Load the model, but only if it is the very file that `metric.json` names."""
     content = (folder / MODEL).read_bytes()
     deployment.require_model(content)
     try:
@@ -41,14 +46,14 @@ def read_model(folder: Path, deployment: Deployment) -> Any:
     except Exception as error:  # A damaged pickle can fail in any way at all.
         cause = f"{folder / MODEL} cannot be loaded."
         remedy = "Install the scikit-learn that the report names, or fit or download it again."
-        raise InputError(cause, remedy) from error
+        raise ModelError(cause, remedy) from error
 
 
 def our_files(folder: Path) -> list[str]:
-    """The names of those that belong to the folder's `metric.json`, if it has a sound one."""
+    """The names of the files of the folder's result, or none if it has no valid `metric.json`."""
     try:
-        deployment = read_deployment(folder)
-    except InputError:
+        deployment = load_deployment(read_file(folder / METRIC))
+    except (InputError, OSError):
         return []
     names = list(_ALWAYS)
     if deployment.needs_model and (folder / MODEL).is_file():
@@ -63,13 +68,13 @@ def our_files(folder: Path) -> list[str]:
 
 def write_folder(folder: Path, files: Mapping[str, bytes], data: Path | None) -> list[str]:
     """Put a result in the place of any earlier one. Returns what was done, a line for each file."""
-    ours = [folder / name for name in our_files(folder)]
     # Without metric.json nothing decides, so it is the last to arrive.
     contents = {folder / name: files[name] for name in (METRIC, *files)}
+    with locked(folder / STAGING, folder) as staging:
+        ours = [folder / name for name in our_files(folder)]
+        require_spared([*contents, *ours], data)
+        kept = write_together(staging, contents, ours)
     stale = [path for path in ours if path not in contents]
-    require_spared([*contents, *stale], data)
-    foreign = [path for path in contents if path.exists() and path not in ours]
-    kept = write_together(contents, stale, foreign)
     return [
         *(f"Kept the {old.name} that was there as {new}" for old, new in kept.items()),
         *(f"Removed {path}, which belonged to the earlier result" for path in stale),

@@ -3,6 +3,7 @@
 import errno
 import itertools
 import json
+import multiprocessing
 import os
 import resource
 import shutil
@@ -13,6 +14,7 @@ import pytest
 
 import whichmetric
 from elicitation.api.files import write_file
+from elicitation.api.folder import write_folder
 from tests.studies import patients
 
 RELEASES = Path(__file__).parents[1] / "releases"
@@ -107,6 +109,48 @@ def test_a_failure_at_any_step_leaves_the_old_result(
             break
     assert step >= 4
     assert contents(tmp_path) == contents(saved["scores"]) | {"rule-kept-1.sql": b"my own"}
+
+
+def forked(work, *arguments):
+    process = multiprocessing.get_context("fork").Process(target=work, args=arguments)
+    process.start()
+    return process
+
+
+def test_processes_that_save_at_once_leave_one_whole_result(saved, tmp_path):
+    results = [contents(folder) for folder in saved.values()]
+
+    def save_often(files):
+        for _ in range(8):
+            write_folder(tmp_path / "rule", files, None)
+            write_file(tmp_path / "one.html", files["report.html"])
+
+    for process in [forked(save_often, files) for files in results]:
+        process.join()
+        assert process.exitcode == 0
+    assert contents(tmp_path / "rule") in results
+    assert (tmp_path / "one.html").read_bytes() in [files["report.html"] for files in results]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["one.html", "rule"]
+
+
+@pytest.mark.parametrize("call", ["fsync", "replace", "unlink"])
+def test_after_a_kill_at_any_step_the_next_load_finds_one_whole_result(saved, tmp_path, call):
+    old, new = contents(saved["model"]), contents(saved["scores"])
+
+    def save_until(step):
+        calls, works = itertools.count(), getattr(os, call)
+        setattr(os, call, lambda *a, **k: os._exit(9) if next(calls) == step else works(*a, **k))
+        write_folder(tmp_path, new, None)
+
+    for step in itertools.count():
+        write_folder(tmp_path, old, None)
+        (process := forked(save_until, step)).join()
+        whichmetric.load(tmp_path)
+        assert contents(tmp_path) in (old, new)
+        if process.exitcode != 9:
+            break
+    assert step >= 4
+    assert contents(tmp_path) == new
 
 
 @pytest.fixture
