@@ -20,6 +20,7 @@ from elicitation.errors import InputError
 from elicitation.storage.owner import Owner
 from elicitation.study.record import Study
 from elicitation.ui import routes, session
+from elicitation.views.geometry.picture import SCRIPT
 from elicitation.views.kit.markup import Block, note, tag
 
 _STUDY_PAGES = ("interview", "result", "what-if", "panel", "check", "study")
@@ -31,6 +32,11 @@ _CLICK_WHEN_DRAWN = """(function click(tries) {
 _KEEP_KEY = (
     "document.cookie = '%s=%s; SameSite=Strict' + (location.protocol == 'https:' ? '; Secure' : '')"
 )
+_PASS_THRESHOLD_ON = """export default function ({ setTriggerValue }) {
+    const pass = event => setTriggerValue('threshold', event.detail)
+    document.addEventListener('wm-threshold', pass)
+    return () => document.removeEventListener('wm-threshold', pass)
+}"""
 
 
 def show(*blocks: Block) -> None:
@@ -51,6 +57,19 @@ def script(code: str, again_for: object, key: str) -> None:
     """Run our own JavaScript now, and again whenever `again_for` changes."""
     with st.container(key=f"script-{key}"):
         st.html(f"<script>{code} // {again_for}</script>", unsafe_allow_javascript=True)
+
+
+def on_threshold(take: Callable[[float], object]) -> None:
+    """Call `take` before the next run, when a linked picture's "Use this threshold" is pressed."""
+
+    def pressed() -> None:
+        threshold = st.session_state.picture.threshold
+        if isinstance(threshold, int | float):
+            take(float(threshold))
+
+    listener = st.components.v2.component("threshold_listener", js=_PASS_THRESHOLD_ON)
+    with st.container(key="script-threshold"):
+        listener(key="picture", on_threshold_change=pressed)
 
 
 @contextmanager
@@ -93,6 +112,7 @@ def menu(here: str, title: str = "") -> None:
                 routes.link(name, **query)
         if title:
             show(tag("p", title, kind="study"))
+        script(SCRIPT, again_for="", key="pictures")
         if (key := st.query_params.get("key")) and session.store().is_key(key):
             script(_KEEP_KEY % (session.cookie_name(), key), again_for="", key="key")
 

@@ -1,0 +1,171 @@
+// An SVG plot that is painted afresh at each change, at the size that the page gives it.
+
+/** A function from values to pixels, with its `inverse`. */
+function scale([low, high], [start, end], log) {
+  const [there, back] = log ? [Math.log, Math.exp] : [value => value, value => value]
+  const toPixel = value => mix(start, end, (there(value) - there(low)) / (there(high) - there(low)))
+  toPixel.inverse = pixel => back(mix(there(low), there(high), (pixel - start) / (end - start)))
+  return toPixel
+}
+
+/** At most `most` round values between two ends, each with its label. */
+function roundTicks({ ends: [low, high], log, spell = value => about(value, 6) }, most) {
+  const within = values => values.filter(value => value >= low && high >= value)
+  const multiples = steps => upTo(19).flatMap(power => steps.map(step => step * 10 ** (power - 9)))
+  let values
+  if (log) {
+    const choices = [[1, 2, 5], [1, 3], [1]].map(steps => within(multiples(steps)))
+    values = choices.find(each => most >= each.length) ?? choices[2]
+    values = values.filter((_, index) => index % Math.ceil(values.length / most) === 0)
+  } else {
+    const step = multiples([1, 2, 5]).find(each => most > (high - low) / each)
+    values = within(upTo(most + 1).map(index => (Math.ceil(low / step) + index) * step || 0))
+  }
+  return values.map(value => [value, spell(value)])
+}
+
+class Plot {
+  /** `paint` is given this plot. It calls `axes`, and then adds shapes in the axes' units. */
+  constructor(kind, label, paint) {
+    this.paint = paint
+    this.canvas = svg('svg', { role: 'img', 'aria-label': label })
+    this.surface = html('div', { kind: 'surface' }, this.canvas)
+    this.above = html('div', { kind: 'axis-title' })
+    this.below = html('div', { kind: 'axis-title across' })
+    this.node = html('div', { kind: `plot ${kind}` }, this.above, this.surface, this.below)
+    new ResizeObserver(() => this.redraw()).observe(this.surface)
+  }
+
+  redraw() {
+    this.width = this.surface.clientWidth
+    this.height = this.surface.clientHeight
+    if (!this.width) return // It is not on the page yet, or lies in a closed section.
+    this.em = parseFloat(getComputedStyle(this.canvas).fontSize)
+    this.canvas.setAttribute('viewBox', `0 0 ${this.width} ${this.height}`)
+    this.paint(this)
+  }
+
+  /** Each axis has `ends`, and may have a `title`, `log`, and either `ticks` or `spell`. */
+  axes(across, up) {
+    const { width, height, em } = this
+    const upTicks = up.ticks ?? roundTicks(up, Math.max(3, Math.floor(height / em / 3.2)))
+    const acrossTicks = across.ticks ?? roundTicks(across, Math.max(3, Math.floor(width / em / 4)))
+    const widest = Math.max(0, ...upTicks.map(([, label]) => label.length))
+    const box = { left: (0.9 + 0.55 * widest) * em, right: width - em, top: 0.7 * em, bottom: height - 1.5 * em }
+    this.box = box
+    this.x = scale(across.ends, [box.left, box.right], across.log)
+    this.y = scale(up.ends, [box.bottom, box.top], up.log)
+    this.above.textContent = up.title ?? ''
+    this.below.textContent = across.title ?? ''
+
+    // An inner svg element clips what falls outside the axes.
+    const window = { x: box.left, y: box.top, width: box.right - box.left, height: box.bottom - box.top }
+    this.clipped = svg('svg', { ...window, viewBox: Object.values(window).join(' ') })
+    this.canvas.replaceChildren(this.clipped)
+    for (const [value, label] of acrossTicks) {
+      if (!across.bare) this.line([[value, up.ends[0]], [value, up.ends[1]]], 'grid')
+      this.write([this.x(value), box.bottom + 0.9 * em], label, 'tick')
+    }
+    for (const [value, label] of upTicks) {
+      if (!up.bare) this.line([[across.ends[0], value], [across.ends[1], value]], 'grid')
+      this.write([box.left - 0.4 * em, this.y(value)], label, 'tick end')
+    }
+  }
+
+  pixel([x, y]) {
+    return [this.x(x), this.y(y)]
+  }
+
+  /** A polyline or a polygon through pixels. */
+  shape(name, pixels, kind, layer = this.clipped) {
+    const known = pixels.filter(pixel => pixel.every(Number.isFinite))
+    const points = known.map(pixel => pixel.map(value => value.toFixed(1))).join(' ')
+    return layer.appendChild(svg(name, { kind: `${name} ${kind}`, points }))
+  }
+
+  line(points, kind) {
+    return this.shape('polyline', points.map(point => this.pixel(point)), kind)
+  }
+
+  area(points, kind) {
+    return this.shape('polygon', points.map(point => this.pixel(point)), kind)
+  }
+
+  rectangle([left, right], [bottom, top], kind) {
+    return this.area([[left, bottom], [right, bottom], [right, top], [left, top]], kind)
+  }
+
+  shows(point) {
+    const [[x, y], { left, right, top, bottom }] = [this.pixel(point), this.box]
+    return x >= left - 1 && right + 1 >= x && y >= top - 1 && bottom + 1 >= y
+  }
+
+  /** A circle at a pixel. Its radius is in em. */
+  circle([cx, cy], kind, radius) {
+    return this.canvas.appendChild(svg('circle', { kind, cx, cy, r: radius * this.em }))
+  }
+
+  dot(point, kind, radius = 0.4) {
+    if (this.shows(point)) this.circle(this.pixel(point), `dot ${kind}`, radius)
+  }
+
+  /** Text at a pixel. */
+  write([x, y], text, kind = '') {
+    return this.canvas.appendChild(svg('text', { kind, x, y, dy: '0.35em' }, text))
+  }
+
+  /** Text beside a point, so many em right of it and above it, but never off the plot's sides. */
+  label(point, text, kind = '', [right, up] = [0, 0]) {
+    if (!this.shows(point)) return
+    const [x, y] = this.pixel(point)
+    const side = right > 0 ? 'start' : right === 0 ? '' : 'end'
+    const node = this.write([x + right * this.em, y - up * this.em], text, `label ${side} ${kind}`)
+    const { x: from, width } = node.getBBox()
+    node.setAttribute('dx', Math.max(Math.min(from, this.width - width), this.box.left + 2) - from)
+  }
+
+  /**
+   * Follow the pointer while it is down on `target`. `begin` is called at the press, and returns
+   * the function that is then given each pixel.
+   */
+  onDrag(begin, target = this.surface) {
+    let follow
+    const move = event => {
+      const { left, top } = this.surface.getBoundingClientRect()
+      if (target.hasPointerCapture(event.pointerId)) follow?.([event.clientX - left, event.clientY - top])
+    }
+    target.classList.add('wm-draggable')
+    target.addEventListener('pointerdown', event => {
+      event.stopPropagation()
+      target.setPointerCapture(event.pointerId)
+      follow = begin()
+      if (event.pointerType !== 'touch') move(event) // A finger may only be about to scroll.
+    })
+    target.addEventListener('pointermove', move)
+    target.addEventListener('pointerup', move)
+  }
+
+  /** A handle for fingers and keys. `step` is given the number of steps that a key asks for. */
+  knob(label, begin, step) {
+    const steps = {
+      ArrowRight: 1, ArrowUp: 1, ArrowLeft: -1, ArrowDown: -1,
+      PageUp: 10, PageDown: -10, End: Infinity, Home: -Infinity,
+    }
+    function onkeydown(event) {
+      if (!(event.key in steps)) return
+      event.preventDefault()
+      step(steps[event.key])
+    }
+    const range = { 'aria-valuemin': 0, 'aria-valuemax': 100, 'aria-valuenow': 0 }
+    const node = html('div', { kind: 'knob', role: 'slider', tabindex: 0, 'aria-label': label, ...range, onkeydown })
+    this.surface.append(node)
+    this.onDrag(begin, node)
+    return (pixel, share, text) => {
+      this.circle(pixel, 'handle', 0.62)
+      this.circle(pixel, 'handle-eye', 0.2)
+      Object.assign(node.style, { left: `${pixel[0]}px`, top: `${pixel[1]}px` })
+      node.setAttribute('aria-valuenow', Math.round(100 * share))
+      node.setAttribute('aria-valuetext', text)
+    }
+  }
+}
