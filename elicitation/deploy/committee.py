@@ -7,13 +7,13 @@ import pandas as pd
 from sklearn.inspection import permutation_importance
 
 from elicitation.deploy.deployment import exported_model, inputs_of
-from elicitation.study.findings import fairness
-from elicitation.study.findings.accuracy import LEVEL, Accuracy, accuracies, net_benefit
-from elicitation.study.findings.comparisons import Ranged
+from elicitation.study.findings import accuracy
 from elicitation.study.findings.decision_curve import DecisionCurve, decision_curve
+from elicitation.study.findings.fairness import GroupComparison, compare_in_study
 from elicitation.study.findings.findings import Findings
+from elicitation.study.findings.held_out import judged_weights
+from elicitation.study.findings.intervals import Ranged
 from elicitation.study.kinds.task import Task
-from elicitation.study.record import Grouping
 from elicitation.study.remembered import per_task
 from elicitation.study.rules.rules import Rule
 from elicitation.tables import parse
@@ -23,48 +23,55 @@ _ROWS_SHUFFLED, _SHUFFLES_IN_ALL, _MOST_SHUFFLES = 1000, 30, 5
 
 
 @dataclass(frozen=True, eq=False)
-class Dossier:
-    """`threshold` is the chance at which the costs say to act, where they come to one.
+class CommitteeFigures:
+    """`accuracies` and `aucs` are of the positive class or, if there are many classes, of each.
 
-    `reliance` is for a fitted model: the share of decisions that change when a column is shuffled,
-    from the largest down.
+    Where some action names no class, as a review does not, there is no right or wrong decision to
+    count. Each action's rates are then given in `by_action`, in place of `accuracies`.
+    `threshold` is the probability from which the costs say to act, if they come to one number.
     """
 
-    accuracies: tuple[Accuracy, ...]
+    accuracies: tuple[accuracy.Accuracy, ...]
+    by_action: tuple[accuracy.ActionRates, ...]
+    aucs: tuple[Ranged, ...]
     threshold: float | None
     net_benefit: Ranged | None
     curve: DecisionCurve | None
-    groups: tuple[fairness.Comparison, ...]
+    groups: tuple[GroupComparison, ...]
     reliance: dict[str, float]
 
 
 @per_task(2)
-def dossier_of(findings: Findings, task: Task) -> Dossier:
-    judgement, found = findings.judgement, accuracies(findings)
+def committee_figures(findings: Findings, task: Task) -> CommitteeFigures:
+    judgement, rule = findings.judgement, findings.rule
+    classes, actions = judgement.rows.shape
+    labels = range(classes) if classes > 2 else [1]
     ratio = task.cost_ratio(findings.adopted.metric, findings.details)
     curve = None
-    if len(found) == 1:
+    if classes == 2:
         curve = decision_curve(judgement.given, judgement.came_true, judgement.weights)
-    return Dossier(
-        accuracies=found,
+    return CommitteeFigures(
+        accuracies=tuple(accuracy.accuracy_of(findings, c) for c in labels if actions == classes),
+        by_action=tuple(
+            accuracy.rates_of(findings, a) for a in range(actions) if actions > classes
+        ),
+        aucs=tuple(accuracy.auc_of(findings, label) for label in labels),
         threshold=1 / (1 + ratio) if ratio else None,
-        net_benefit=net_benefit(findings, ratio) if ratio else None,
+        net_benefit=accuracy.net_benefit(findings, ratio) if ratio else None,
         curve=curve,
-        groups=tuple(_groups(findings, task, each) for each in findings.study.options.compare),
-        reliance=reliance(task, findings.rule),
+        groups=tuple(
+            compare_in_study(task, rule, grouping, judged_weights(task))
+            for grouping in findings.study.options.compare
+        ),
+        reliance=reliance(task, rule),
     )
 
 
-def _groups(findings: Findings, task: Task, grouping: Grouping) -> fairness.Comparison:
-    """On the same rows as every other figure of the report."""
-    judgement, name = findings.judgement, grouping.column
-    cells = fairness.study_cells(task, name, judgement.places)
-    pinned, column = fairness.pinned(task, grouping), task.summary.column(name)
-    return fairness.compare(pinned, column, cells, findings.trial.decisions, judgement.rows, LEVEL)
-
-
 def reliance(task: Task, rule: Rule) -> dict[str, float]:
-    """No outcome is looked at, so any rows will do."""
+    """Return the share of a fitted model's decisions that change when each column is shuffled.
+
+    The largest share is first. No outcome is used, so training rows will do.
+    """
     summary, scored = task.summary, task.table.scored
     columns = inputs_of(rule, summary)
     if rule.score_columns or len(columns) > MOST_COLUMNS_SHUFFLED:

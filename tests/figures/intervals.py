@@ -3,34 +3,47 @@
 import math
 
 from pytest import approx
-from scipy.stats import binom, binomtest, norm
+from scipy.stats import binomtest, norm
 
-LEVEL = 0.9
-_TAILS = (1 - LEVEL) / 2, (1 + LEVEL) / 2
-# A quantile of 1,000 resamples is off by about 0.07 standard deviations, and this allows three
-# times that. A 95% interval in place of a 90% one would move each end by 0.32.
-_SLACK = 0.2
-
-
-def of_count(count, cases):
-    """Resampled, a count is binomial. Its quantiles are whole, so they may be off by one more."""
-    resampled = binom(cases, count / cases)
-    return [approx(end, abs=_SLACK * resampled.std() + 1) for end in resampled.ppf(_TAILS)]
+LEVEL = 0.95
+# A quantile of 1,000 resamples is off by about 0.085 standard deviations, and this allows three
+# times that. A 90% interval in place of a 95% one would move each end by 0.32.
+_SLACK = 0.25
 
 
-def of_cost(errors, cases, level=LEVEL):
-    """For the cost of 1,000 cases, where `errors` are pairs of a cost and how many cases had it.
+def of_count(count, cases, out_of=1000):
+    """Clopper and Pearson's interval. What is printed may be rounded by half a case."""
+    exact = binomtest(count, cases).proportion_ci(LEVEL, "exact")
+    error = (exact.high - exact.low) / (2 * norm.interval(LEVEL)[1])
+    return [approx(out_of * end, abs=out_of * (_SLACK * error + 0.0005)) for end in exact]
 
-    The mean is nearly normal. Cornish and Fisher's first term allows for its skew.
+
+def of_cost(costs, cases, extremes=None):
+    """For the cost of 1,000 cases, where `costs` are pairs of a cost and how many cases had it.
+
+    Each end allows for one more case, the cheapest or the dearest. Under the Bayesian bootstrap the
+    mean is nearly normal, with twice the usual skew, which Cornish and Fisher's first term covers.
     """
-    spread = [*errors, (0, cases - sum(count for _, count in errors))]
-    mean = sum(cost * count for cost, count in spread) / cases
-    second, third = (sum((c - mean) ** k * count for c, count in spread) / cases for k in (2, 3))
-    error, skew = math.sqrt(second / cases), third / second**1.5 / math.sqrt(cases)
-    ends = [mean + error * (z + skew * (z**2 - 1) / 6) for z in norm.interval(level)]
-    return [approx(1000 * end, abs=1000 * _SLACK * error) for end in ends]
+    spread = [*costs, (0, cases - sum(count for _, count in costs))]
+    extremes = extremes or (min(spread)[0], max(spread)[0])
+
+    def end(extra, z):
+        every, n = [*spread, (extra, 1)], cases + 1
+        mean = sum(cost * count for cost, count in every) / n
+        second, third = (sum((c - mean) ** k * count for c, count in every) / n for k in (2, 3))
+        error, skew = math.sqrt(second / n), 2 * third / second**1.5 / math.sqrt(n)
+        return approx(
+            1000 * (mean + error * (z + skew * (z**2 - 1) / 6)), abs=1000 * _SLACK * error
+        )
+
+    return list(map(end, extremes, norm.interval(LEVEL)))
 
 
-def of_share(count, cases, level=LEVEL):
+def of_share(count, cases):
     """Wilson's interval."""
-    return [float(end) for end in binomtest(count, cases).proportion_ci(level, "wilson")]
+    return [float(end) for end in binomtest(count, cases).proportion_ci(LEVEL, "wilson")]
+
+
+def doubled(counts):
+    """From the 500 held-out cases to the 1,000 that a page counts out of."""
+    return [2 * count for count in counts]

@@ -26,7 +26,7 @@ def report(tmp_path_factory):
 def test_what_to_expect(report):
     expected = report.says("Out of every # cases, expect about: # missed cases likely # to #")
     assert expected[:2] == [1000, 24]
-    assert [float(end) / 2 for end in expected[2:]] == intervals.of_count(12, 500)
+    assert expected[2:] == intervals.of_count(12, 500)
     assert report.says("# false alarms likely") == [262]
 
 
@@ -36,7 +36,7 @@ def test_what_changes_from_today(report):
     assert report.row("False alarms", columns, corner) == [16, 262, 246]
     # The two rules differ on 123 well patients, so the change is twice a binomial count.
     ends = figures(report.cell("False alarms", "Change"))[1:]
-    assert [float(end) / 2 for end in ends] == intervals.of_count(123, 500)
+    assert ends == intervals.of_count(123, 500)
     assert report.says("costs # less than today's rule") == [1 - 215 / (7 * 89 + 8)]
     assert report.says("Today's rule (risk ≥ #)") == [0.8]
 
@@ -46,20 +46,20 @@ def test_what_changes_from_today(report):
     [("Sensitivity", 129, 141), ("Specificity", 228, 359), ("PPV", 129, 260), ("NPV", 228, 240)],
 )
 def test_shares(report, figure, count, cases):
-    expected = [count / cases, *intervals.of_share(count, cases, 0.95)]
+    expected = [count / cases, *intervals.of_share(count, cases)]
     assert figures(report.cell(figure, "Value")) == expected
     assert report.says("In brackets are # intervals") == [0.95]
 
 
 def test_the_number_needed_to_flag(report):
-    low, high = intervals.of_share(129, 260, 0.95)
+    low, high = intervals.of_share(129, 260)
     assert figures(report.cell("Number needed", "Value")) == [260 / 129, 1 / high, 1 / low]
 
 
 def test_net_benefit(report):
     value, *ends = figures(report.cell("Net benefit", "Value"))
     assert value == 2 * (129 - 131 / 7)
-    assert ends == intervals.of_cost([(1, 129), (-1 / 7, 131)], 500, 0.95)
+    assert ends == intervals.of_cost([(1, 129), (-1 / 7, 131)], 500)
     assert report.says("threshold probability is #") == [1 / 8]
     # At the top risk 52 are ill and 8 well, which is worth flagging up to a chance of 52/60.
     assert report.says("act on a chance from # to #")[1] == 0.86
@@ -91,7 +91,7 @@ def test_groups(tmp_path):
     report = surfaces.fit(frame, tmp_path, *options).report
     assert report.row("day", ["Share found", "Impact ratio"]) == [52 / 64, 1]
     assert report.row("night", ["Share found", "Impact ratio"]) == [39 / 77, (130 / 200) / 0.8]
-    assert report.interval("night", "Share found") == intervals.of_share(39, 77, 0.95)
+    assert report.interval("night", "Share found") == intervals.of_share(39, 77)
     # The shares passed are 130 of 200 and 240 of 300. Katz's interval is within 0.005 of Zou's.
     reach = 1.96 * (1 / 130 - 1 / 200 + 1 / 240 - 1 / 300) ** 0.5
     ends = [approx(0.65 / 0.8 * math.exp(side * reach), abs=0.01) for side in (-1, 1)]

@@ -70,7 +70,7 @@ def test_the_report(fitted):
     assert report.says("# held-out") == [500]
     assert report.row("This rule", ["Cost per 1,000", *FOUND]) == [2 * OUR_COST, 172, 104, 76]
     assert report.row("Likeliest", ["Cost per 1,000", *FOUND]) == [2 * USUAL_COST, 228, 104, 46]
-    assert report.row("This rule", ["Mistakes in all"]) == [148]
+    assert report.row("This rule", ["Mistakes in all"]) == [2 * 148]
     assert matrix(report, "This rule") == CHEAPEST
     assert matrix(report, "Likeliest class") == LIKELIEST
     assert matrix(report, "Cost of an error") == COSTS
@@ -93,7 +93,7 @@ def test_each_class_against_the_rest(fitted):
         "NPV": (322, 340),
     }
     for column, (count, cases) in shares.items():
-        expected = [count / cases, *intervals.of_share(count, cases, 0.95)]
+        expected = [count / cases, *intervals.of_share(count, cases)]
         assert figures(fitted.report.cell("“urgent”", column)) == expected
     late = tickets().query("day > '2024-05-18'")
     chances = late.sign.map({sign: sizes[2] / sum(sizes) for sign, sizes in EARLY.items()})
@@ -105,7 +105,7 @@ def test_each_class_against_the_rest(fitted):
 def test_the_column_that_it_leans_on(fitted):
     """Shuffled, a ticket keeps its class if it draws a sign that gets the same one."""
     kept = sum((size / 250) ** 2 for size in (100, 70, 50 + 30))
-    assert fitted.report.row("sign", ["Decisions changed"]) == [approx(1000 * (1 - kept), abs=30)]
+    assert fitted.report.row("sign", ["Decisions changed"]) == [approx(1 - kept, abs=0.03)]
 
 
 def test_the_intervals(fitted):

@@ -50,11 +50,11 @@ def test_a_cap_is_compared_with_rules_that_keep_to_it():
     """The top risk is 10% of the 1,500, but 12% of the 500. The cut at 0.5 flags 23%."""
     page = report_of(Scenario("Few", SEVEN, Constraints(flagged_at_most=0.11), form="ratio"))
     assert page.says("must flag at most # in #") == [110, 1000]
-    assert page.says("costs # less than “flag nobody”") == [1 - (7 * 89 + 8) / (7 * 141)]
+    assert page.cell("Flag nobody", "Beside") == "This rule is better"
     assert page.cell("Cut at 0.5", "Beside") == "It breaks the limits"
     assert "This rule is worse" not in page.text
     assert page.says("To keep to them, this rule costs # more") == [(7 * 89 + 8) / 389 - 1]
-    assert page.says("broke a limit…at most 110 in 1,000 cases, but the figure is #") == [120]
+    assert page.says("breaks a limit…at most 110 in 1,000 cases, but the figure is #") == [120]
     assert "may be chance" in page.text
 
 
@@ -63,7 +63,8 @@ def test_a_floor():
     floor = Scenario("Safe", LinearMetric.from_costs(2, 1), Constraints(recall_at_least=0.9))
     page = report_of(floor)
     assert page.says("must catch at least #") == [0.9]
-    assert page.says("costs # less than “flag everybody”") == [1 - (2 * 12 + 131) / 359]
+    assert "The cut at 0.5 would break the limits." in page.text
+    assert "“flag everybody”" not in page.text
     assert "kept to its limits" in page.text
     page = report_of(replace(floor, constraints=Constraints(recall_at_least=0.925)))
     assert page.says("at least # of those…but the figure is #") == [0.925, 129 / 141]

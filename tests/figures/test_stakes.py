@@ -40,8 +40,8 @@ def test_the_costs_and_the_rule(reviewed):
 def test_beside_the_best_single_cut(reviewed):
     # With no reviews the ratio is 2.5, so the best cut flags the top three risks.
     ours, single = 10 * 12 + 4 * 8 + 200, 10 * 12 + 4 * 131
-    assert reviewed.row("This rule", [*COLUMNS, "Cost per 1,000"]) == [12, 8, 200, 2 * ours]
-    assert reviewed.row("Best single", [*COLUMNS, "Cost per 1,000"]) == [12, 131, 0, 2 * single]
+    assert reviewed.row("This rule", [*COLUMNS, "Cost per 1,000"]) == [24, 16, 400, 2 * ours]
+    assert reviewed.row("Best single", [*COLUMNS, "Cost per 1,000"]) == [24, 262, 0, 2 * single]
     assert cuts_within(*reviewed.says("Best single cut (risk ≥ #)"), patients.TOP_THREE)
     assert reviewed.says("costs # less than the best single cut") == [1 - ours / single]
     errors = [(10, 12), (4, 8), (1, 200)]
@@ -49,9 +49,14 @@ def test_beside_the_best_single_cut(reviewed):
     assert reviewed.interval("This rule", "Reviews") == intervals.of_count(200, 500)
 
 
-def test_a_review_counts_as_right(reviewed):
-    assert reviewed.row("Sensitivity", ["Value"]) == [129 / 141]
-    assert reviewed.row("Specificity", ["Value"]) == [351 / 359]
+def test_each_action_has_its_share_of_cases_and_its_event_rate(reviewed):
+    for action, (ill, cases) in {"Pass": (12, 240), "Review": (77, 200), "Flag": (52, 60)}.items():
+        shares = {"Share of cases": (cases, 500), "Event rate": (ill, cases), "of all": (ill, 141)}
+        for column, (count, of) in shares.items():
+            expected = [count / of, *intervals.of_share(count, of)]
+            assert figures(reviewed.cell(action, column)) == expected
+    assert "Specificity" not in reviewed.text
+    assert "PPV" not in reviewed.text
 
 
 def test_how_far_each_cost_may_be_off():
@@ -81,7 +86,7 @@ def test_a_cap_on_reviews(tmp_path):
     options = *CHANCES, *REVIEWS, "--review-at-most", 0.3
     report = surfaces.fit(patients.one_by_one(), tmp_path, *options).report
     assert report.says("must lead to at most # reviews in # cases") == [300, 1000]
-    assert report.row("This rule", COLUMNS) == [12, 39, 130]
+    assert report.row("This rule", COLUMNS) == [24, 78, 260]
     low, high = map(float, report.says("“risk” from # to #"))
     assert 0.04 <= low < 0.3 < high <= 0.6
     assert "kept to its limits" in report.text
@@ -94,7 +99,7 @@ def test_scores_that_are_no_chances_and_run_backwards(tmp_path):
     passing, flagging = map(float, report.says("Pass it at # or more, and flag it at # or less"))
     assert 500 <= flagging < 600 < 700 < passing <= 800
     assert report.says("“risk” from # to #") == [flagging, passing]
-    assert report.row("This rule", COLUMNS) == [12, 8, 200]
+    assert report.row("This rule", COLUMNS) == [24, 16, 400]
 
 
 @pytest.fixture(scope="module")

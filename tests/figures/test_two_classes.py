@@ -10,6 +10,7 @@ import pytest
 from pytest import approx
 
 from tests.figures import intervals, patients, surfaces
+from tests.figures.intervals import doubled
 from tests.figures.patients import TOP_ONE, TOP_THREE, TOP_TWO
 from tests.figures.reading import Page, cuts_within, figures
 
@@ -75,7 +76,7 @@ def test_rows_are_counted(in_the_app, fitted, counted):
     for page in (in_the_app[0], fitted.report):
         assert page.says("# held-out cases") == [500]
     assert counted.report.says("# held-out rows") == [8]
-    assert counted.report.says("sums of that column, out of #") == [500]
+    assert counted.report.says("which sums to #") == [500]
 
 
 def test_the_cuts_range_holds_it(page):
@@ -85,7 +86,7 @@ def test_the_cuts_range_holds_it(page):
 
 def test_each_rule_on_the_held_out_rows(page):
     for rule, counts in HELD_OUT.items():
-        assert page.row(rule, COUNTS) == counts
+        assert page.row(rule, COUNTS) == doubled(counts)
         assert page.row(rule, ["Cost per 1,000"]) == [2 * COST_OF_500[rule]]
     assert page.says("counts # for each miss… and # for each false alarm") == [7, 1]
 
@@ -205,7 +206,7 @@ def test_two_score_columns(tmp_path):
     options = "--score", "other", "--score", "rough", "--cost-ratio", 7
     report = surfaces.fit(frame, tmp_path, *OWN_SCORES, *options).report
     assert "Too close to tell: the best cut on “other”" in report.text
-    assert report.row("Best cut on “other”", COUNTS) == [129, 12, 132, 227]
+    assert report.row("Best cut on “other”", COUNTS) == doubled([129, 12, 132, 227])
     assert report.says("costs # less than the best cut on “rough”") == [1 - 215 / 359]
 
 

@@ -33,20 +33,22 @@ def test_importance(weighted):
     assert weighted.json["held_out"] == dict(zip(("tp", "fn", "fp", "tn"), ours, strict=True))
     assert weighted.json["held_out_value"]["This rule"] == approx(-(72 + 143) / whole)
     assert (weighted.json["rows_used"], weighted.json["positives"]) == (2000, 546)
-    assert weighted.report.row("This rule", COLUMNS) == [*ours, 1000 * (72 + 143) / whole]
-    assert weighted.report.row("Cut at 0.5", COLUMNS) == [*usual, 1000 * (300 + 51) / whole]
+    assert weighted.report.row("This rule", COLUMNS) == [
+        1000 * n / whole for n in (*ours, 72 + 143)
+    ]
+    assert weighted.report.row("Cut at 0.5", COLUMNS) == [1000 * n / whole for n in (*usual, 351)]
     assert weighted.report.says("costs # less") == [1 - 215 / 351]
 
 
 def test_rows_are_resampled_with_their_weights(weighted):
-    # The 12 missed rows become 7 to 18 in nine resamples of ten (binomial), and each weighs 6.
+    # 12 missed rows have an exact interval of 6.2 to 21 (Poisson), and each weighs 6 of 1,217.
     ends = weighted.report.interval("This rule", "Miss")
-    assert ends == [approx(6 * 7, abs=6), approx(6 * 18, abs=6)]
+    assert ends == [approx(1000 * 6 * rows / 1217, rel=0.08) for rows in (6.2, 21)]
 
 
 def test_weights_are_not_called_cases(weighted):
     assert weighted.report.says("# held-out rows") == [500]
-    assert weighted.report.says("sums of that column, out of #") == [6 * 141 + 359 + 12]
+    assert weighted.report.says("which sums to #") == [6 * 141 + 359 + 12]
     assert "Cost per 1,000 units of “stake”" in weighted.report.text
 
 
@@ -67,10 +69,14 @@ def test_a_stated_prevalence(tmp_path):
     assert found.json["cost_ratio"] == approx(50)
     assert found.json["held_out"] == approx(dict(zip(("tp", "fn", "fp", "tn"), ours, strict=True)))
     assert found.json["held_out_value"]["This rule"] == approx(-our_cost / 500)
-    assert found.report.row("This rule", COLUMNS) == [*ours, 2 * our_cost]
-    assert found.report.row("Cut at 0.5", COLUMNS) == [*usual, 2 * usual_cost]
-    assert found.report.row("Flag nobody", COLUMNS) == [0, 25, 0, 475, 2 * 50 * 25]
-    assert found.report.row("Flag everybody", COLUMNS) == [25, 0, 475, 0, 2 * 475]
+    columns = *COLUMNS[:-1], "Cost per 10,000"  # So rare an illness is counted out of more cases.
+    for rule, of_500 in {
+        "This rule": [*ours, our_cost],
+        "Cut at 0.5": [*usual, usual_cost],
+        "Flag nobody": [0, 25, 0, 475, 50 * 25],
+        "Flag everybody": [25, 0, 475, 0, 475],
+    }.items():
+        assert found.report.row(rule, columns) == [20 * each for each in of_500]
     assert found.report.says("costs # less") == [1 - our_cost / usual_cost]
     assert found.report.says("scaled as if #") == [0.05]
     # A risk of 0.04 among these rows is a far smaller chance among all.

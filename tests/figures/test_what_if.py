@@ -146,7 +146,7 @@ def test_an_adopted_limit(tab, study):
     # The top risk is 100 in 1,000, and 120 when held out. The cut at 0.5 would flag 260.
     tab.fill({"Cost ratio": 7} | LIMITS | {"Flag at most, of 1,000": 150}).click("Save and adopt")
     page = Tab("result", study).page
-    assert page.row("This rule", ["Found", "Miss", "False alarm", "cleared"]) == [52, 89, 8, 351]
+    assert page.row("This rule", ["Found", "Miss", "False alarm", "cleared"]) == [104, 178, 16, 702]
     assert "does worse" not in page.text
 
 

@@ -75,7 +75,7 @@ def test_hasty_answers_are_pointed_out_beside_the_result():
 
 def test_a_small_table_is_judged_on_every_row():
     text = text_of(adopting(fitted(), Scenario("", named_metric("accuracy"))), fitted())
-    assert "What it does on all 600 cases" in text
+    assert "Measured on all 600 cases" in text
     assert "they tie" in text
 
 

@@ -1,13 +1,15 @@
 """What a rule does on rows whose outcome is known. Every figure about a rule comes from here."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
+from elicitation.lazy import lazy
 from elicitation.study.rules.rows import KnownRows
 from elicitation.study.rules.rules import Rule
-from metrics.binary.confusion import Amount
+from metrics.binary.confusion import Amount, share
 from metrics.decisions.tally import Tally
 
 RESAMPLES = 1000
@@ -18,32 +20,67 @@ Figure = Callable[[Tally], Amount]
 """Any number that follows from a tally, or an array of them for a stack of tallies."""
 
 
+@dataclass(frozen=True)
+class Share:
+    """Marks a figure that is a share, and so is shown as a percentage and not as a count."""
+
+    figure: Figure
+
+    def __call__(self, tally: Tally) -> Amount:
+        return self.figure(tally)
+
+
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """One rule's tallies by group, true class and action, and bootstrap resamples of them.
+    """One rule's tallies by group, true class and action, and resamples of them.
 
-    `resamples` is a stack `[sample, group]`. `tally` and `samples` have the groups pooled, at the
-    rows' stated prevalence if they have one.
+    `resamples` is a stack `[sample, group]` from the Bayesian bootstrap. `extra_cases` has the
+    tally of one case of each possible kind. `tally` and `samples` pool the groups, add the
+    `correction` for optimism, and are scaled to the `prevalence` if there is one.
     """
 
     by_group: Tally
     resamples: Tally
+    extra_cases: Tally
     prevalence: float | None = None
+    correction: np.ndarray | float = 0.0
 
-    @property
+    @lazy
     def tally(self) -> Tally:
-        return self.by_group.summed(0).at_prevalence(self.prevalence)
+        return self._scaled(self._sums)
 
-    @property
+    @lazy
     def samples(self) -> Tally:
-        return self.resamples.summed(1).at_prevalence(self.prevalence)
+        return self._scaled(self._resampled_sums)
 
-    def interval(self, figure: Figure, level: float = 0.9) -> Interval:
-        return interval_of(figure(self.samples), level)
+    @lazy
+    def with_each_extra_case(self) -> Tally:
+        return self._scaled(self._sums + self.extra_cases.sums)
+
+    def samples_with_extra_case(self, case: int, times: np.ndarray) -> Tally:
+        """Return the resamples, each with this one of the extra cases so many `times`."""
+        extra = np.multiply.outer(times, self.extra_cases.sums[case])
+        return self._scaled(self._resampled_sums + extra)
+
+    @lazy
+    def _sums(self) -> np.ndarray:
+        return self.by_group.summed(0).sums + self.correction
+
+    @lazy
+    def _resampled_sums(self) -> np.ndarray:
+        """The correction is an estimate too, so it varies from nothing to twice its size."""
+        sizes = np.random.default_rng(2).uniform(0, 2, (RESAMPLES, 1, 1, 1))
+        return np.maximum(self.resamples.summed(1).sums + sizes * self.correction, 0)
+
+    def _scaled(self, sums: np.ndarray) -> Tally:
+        tally = replace(self.by_group, sums=sums)
+        if sums.ndim > 3:
+            tally = tally.per(self.by_group.total.sum())
+        return tally.at_prevalence(self.prevalence)
 
 
 def interval_of(samples: np.ndarray, level: float = 0.9) -> Interval:
-    """The central share of the samples in which a figure is defined."""
+    """Return the central interval of the samples, leaving out those that are undefined."""
     known = samples[~np.isnan(samples)]
     if not len(known):
         return np.nan, np.nan
@@ -56,47 +93,88 @@ def evaluate(rule: Rule, rows: KnownRows) -> Evaluation:
 
 
 def evaluate_together(decisions: Sequence[np.ndarray], rows: KnownRows) -> list[Evaluation]:
-    """Several rules' decisions on the same rows. Each resample holds the same cases for all."""
+    """Evaluate several rules' decisions on the same rows, with the same resamples for all."""
     rng = np.random.default_rng(0)
     groups = np.zeros(len(rows.y), dtype=int) if rows.groups is None else rows.groups
+    patterns = _kinds(decisions)
     if rows.counts and rows.units is None:
-        unit, times = _draw_cases(rows, [groups, rows.y, *decisions], rng)
+        unit, times = _draw_cases(rows, [groups, rows.y, patterns], rng)
     else:
         unit, times = _draw_blocks(rows, rng)
     stack = (times.shape[1], int(groups.max()) + 1)
+    place = np.ravel_multi_index((unit, groups), stack)
+    _, examples = np.unique(patterns, return_index=True)
 
     def evaluation(actions: np.ndarray) -> Evaluation:
-        place = np.ravel_multi_index((unit, groups), stack)
-        flat = Tally.of(rows.y, actions, rows.shape, rows.weights, rows.amounts, place)
+        flat = tally_of(rows, actions, place)
         sums = np.zeros((stack[0] * stack[1], *flat.sums.shape[1:]))
         sums[: len(flat.sums)] = flat.sums
         by_unit = sums.reshape(*stack, *sums.shape[1:])
-        resamples = Tally(np.tensordot(times, by_unit, axes=1), flat.amounts)
-        return Evaluation(Tally(by_unit.sum(axis=0), flat.amounts), resamples, rows.prevalence)
+        return Evaluation(
+            by_group=replace(flat, sums=by_unit.sum(axis=0)),
+            resamples=replace(flat, sums=np.tensordot(times, by_unit, axes=1)),
+            extra_cases=_extra_cases(rows, actions[examples]),
+            prevalence=rows.prevalence,
+        )
 
     return [evaluation(actions) for actions in decisions]
+
+
+def tally_of(rows: KnownRows, actions: np.ndarray, by: np.ndarray | None = None) -> Tally:
+    return Tally.of(rows.y, actions, rows.shape, rows.weights, rows.amounts, by)
+
+
+def _extra_cases(rows: KnownRows, actions: np.ndarray) -> Tally:
+    """Tally one case of each class with each of these actions.
+
+    Its weight and amounts are its class's size-weighted means, since large cases matter most.
+    """
+    classes = rows.shape[0]
+    y = np.repeat(np.arange(classes), len(actions))
+
+    def typical(values: np.ndarray, weights: np.ndarray | float) -> np.ndarray:
+        squares, sums = (np.bincount(rows.y, weights * values**n, classes) for n in (2, 1))
+        return np.nan_to_num(share(squares, sums))[y]
+
+    extra = replace(
+        rows,
+        y=y,
+        weights=np.ones(len(y)) if rows.counts else typical(rows.weights, 1.0),
+        amounts={harm: typical(values, rows.weights) for harm, values in rows.amounts.items()},
+    )
+    return tally_of(extra, np.tile(actions, classes), by=np.arange(len(y)))
+
+
+def _kinds(traits: Iterable[np.ndarray]) -> np.ndarray:
+    """Number the rows from 0, so that rows share a number if they are alike in every trait."""
+    kinds = np.zeros(1, dtype=np.int64)
+    for trait in traits:
+        kinds, _ = pd.factorize(kinds * (int(trait.max()) + 1) + trait)
+    return kinds
 
 
 def _draw_cases(
     rows: KnownRows, traits: list[np.ndarray], rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's unit, and how many times each unit counts in each resample.
+    """Return each row's unit, and each unit's multiplier in each resample.
 
-    Cases that are alike in all that is tallied are interchangeable, so each such kind is one unit.
+    Cases that are alike in everything that is tallied are interchangeable, so they form one unit.
     """
     for amounts in rows.amounts.values():
         edges = np.quantile(amounts, np.linspace(0, 1, _SIZES_OF_AMOUNT + 1))
         traits = [*traits, np.searchsorted(edges, amounts)]
-    kinds = np.ravel_multi_index(traits, [trait.max() + 1 for trait in traits])
-    _, unit = np.unique(kinds, return_inverse=True)
+    unit = _kinds(traits)
     sizes = np.bincount(unit, rows.weights)
-    return unit, rng.multinomial(round(sizes.sum()), sizes / sizes.sum(), RESAMPLES) / sizes
+    return unit, rng.dirichlet(sizes, RESAMPLES) * sizes.sum() / sizes
 
 
 def _draw_blocks(rows: KnownRows, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Rows, or those that share a unit, are drawn whole. Pooling many at random changes nothing."""
+    """The same for rows that are weighted or not independent, which are drawn whole.
+
+    Many units are pooled into blocks at random, which leaves the variance as it is.
+    """
     units = np.arange(len(rows.y)) if rows.units is None else rows.units
     _, unit = np.unique(units, return_inverse=True)
     unit = rng.permutation(unit.max() + 1)[unit] % _MOST_BLOCKS
     blocks = unit.max() + 1
-    return unit, rng.multinomial(blocks, np.full(blocks, 1 / blocks), RESAMPLES).astype(float)
+    return unit, rng.dirichlet(np.ones(blocks), RESAMPLES) * blocks

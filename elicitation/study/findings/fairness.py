@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
 from elicitation.errors import InputError
 from elicitation.study.findings.binning import MOST_GROUPS, MOST_VALUES, automatic_edges, grouped
-from elicitation.study.findings.evaluation import evaluate_together
+from elicitation.study.findings.evaluation import evaluate_together, tally_of
+from elicitation.study.findings.intervals import LEVEL, Ranged, ratio, wilson
 from elicitation.study.kinds.task import Task
 from elicitation.study.models.scored import DataSummary
 from elicitation.study.record import Grouping
@@ -31,12 +31,13 @@ SMALL = 30
 
 @dataclass(frozen=True)
 class Rate:
-    """A share or a ratio with its interval, and how many separate cases it rests on."""
+    """A share, and the effective number of cases that it rests on."""
 
     value: float
-    low: float
-    high: float
     cases: float
+
+    def ranged(self, level: float = LEVEL) -> Ranged:
+        return wilson(self.value, self.cases, level)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +53,7 @@ class Group:
     cases: np.ndarray
     given: tuple[Rate, ...]
     mistaken: tuple[Rate | None, ...]
-    impact: Rate | None = None
+    impact: Ranged | None = None
 
     @property
     def small(self) -> bool:
@@ -69,7 +70,7 @@ class Gap:
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class GroupComparison:
     """`favourable` is the action that the impact ratios are of, if there are any.
 
     `weighted` is whether the shares follow weights that are not numbers of cases.
@@ -78,27 +79,26 @@ class Comparison:
     grouping: Grouping
     groups: tuple[Group, ...]
     favourable: int | None
-    level: float
     weighted: bool
 
     @property
     def least_favoured(self) -> Group | None:
-        """Of the groups that are large enough to judge, if there are two."""
-        judged = {g: g.impact.value for g in self.groups if g.impact and g.impact.cases >= SMALL}
+        """The group with the lowest impact ratio, if at least two are large enough to judge."""
+        judged = {g: g.impact.value for g in self.groups if g.impact and g.given[0].cases >= SMALL}
         return min(judged, key=judged.__getitem__) if len(judged) > 1 else None
 
     @property
     def clear_gaps(self) -> list[Gap]:
-        """The widest for each true class, and the widest of all first.
+        """The widest gap for each true class, from the widest down.
 
         Among many groups and classes some would differ by luck, so the intervals that must not
         overlap are widened for their number.
         """
         classes, gaps = len(self.groups[0].mistaken), {}
-        level = 1 - (1 - self.level) / max(classes * (len(self.groups) - 1) / 2, 1)
+        level = 1 - (1 - LEVEL) / max(classes * (len(self.groups) - 1) / 2, 1)
         for true in range(classes):
             known = ((group, group.mistaken[true]) for group in self.groups)
-            rates = {group: wilson(r.value, r.cases, level) for group, r in known if r}
+            rates = {group: rate.ranged(level) for group, rate in known if rate}
             better = min(rates, key=lambda group: rates[group].high, default=None)
             worse = max(rates, key=lambda group: rates[group].low, default=None)
             if better and worse and (width := rates[worse].low - rates[better].high) > 0:
@@ -107,57 +107,39 @@ class Comparison:
 
 
 def compare(
-    grouping: Grouping,
-    column: Column,
-    cells: pd.Series,
-    actions: np.ndarray,
-    rows: KnownRows,
-    level: float = 0.9,
-) -> Comparison:
-    """Compare the groups of any table. `cells` and `actions` have an entry for each of `rows`.
-
-    Entries that share an index in `cells` are one row, judged several times.
-    """
+    grouping: Grouping, column: Column, cells: pd.Series, actions: np.ndarray, rows: KnownRows
+) -> GroupComparison:
+    """Compare the groups of any table. `cells` and `actions` have an entry for each of `rows`."""
     labels = grouped(cells, column, grouping.edges)
     codes = labels.codes.astype(int)
     (evaluation,) = evaluate_together([actions], replace(rows, groups=codes, amounts={}))
 
-    def tallied(weights: np.ndarray | None) -> np.ndarray:
-        return Tally.of(rows.y, actions, rows.shape, weights, by=codes).counts
+    def tallied(weights: np.ndarray) -> np.ndarray:
+        return tally_of(replace(rows, weights=weights), actions, by=codes).counts
 
-    if rows.counts:
-        cases = squares = tallied(rows.weights)
-    else:
-        row = pd.factorize(cells.index)[0]
-        times = np.bincount(row)[row]
-        cases, squares = tallied(1 / times), tallied(times * rows.weights**2)
+    cases = tallied(rows.weights if rows.counts else np.ones(len(codes)))
+    squares = cases if rows.counts else tallied(rows.weights**2)
     groups = []
     for place, name in enumerate(labels.categories):
         tally = evaluation.by_group[place]
         resamples = None if rows.units is None else evaluation.resamples[:, place]
-        given, mistaken = _rates(tally, squares[place].sum(axis=1), resamples, level)
+        given, mistaken = _rates(tally, squares[place].sum(axis=1), resamples)
         groups.append(Group(name, tally, cases[place], given, mistaken))
     favourable = grouping.favourable
     if favourable is None and rows.shape[0] == 2:
         favourable = PASS
     if favourable is not None:
         groups = _with_impact(groups, favourable)
-    return Comparison(grouping, tuple(groups), favourable, level, weighted=not rows.counts)
+    return GroupComparison(grouping, tuple(groups), favourable, weighted=not rows.counts)
 
 
 def compare_in_study(
-    task: Task, rule: Rule, grouping: Grouping, weights: np.ndarray, level: float = 0.9
-) -> Comparison:
-    """On the study's rows that have some of these weights."""
-    rows, name = task.rows(weights, rule), grouping.column
-    cells, column = study_cells(task, name, weights > 0), task.summary.column(name)
-    found = compare(pinned(task, grouping), column, cells, rule.decide(rows), rows, level)
-    return replace(found, grouping=grouping)
-
-
-def study_cells(task: Task, name: str, places: np.ndarray) -> pd.Series:
-    """A column's cells at some of the study's usable rows, given by a mask or by their indexes."""
-    return _usable_cells(task, name).iloc[places]
+    task: Task, rule: Rule, grouping: Grouping, weights: np.ndarray
+) -> GroupComparison:
+    """Compare the groups among those of the study's rows that have some of these weights."""
+    rows, cells = task.rows(weights, rule), _usable_cells(task, grouping.column).iloc[weights > 0]
+    column = task.summary.column(grouping.column)
+    return compare(pinned(task, grouping), column, cells, rule.decide(rows), rows)
 
 
 @per_task(2)
@@ -166,7 +148,7 @@ def _usable_cells(task: Task, name: str) -> pd.Series:
 
 
 def pinned(task: Task, grouping: Grouping) -> Grouping:
-    """With the bins that all the study's rows give a number, so that any rows are binned alike."""
+    """Fix a number's bins by all the study's rows, so that any other rows are binned alike."""
     return replace(grouping, edges=grouping.edges or _edges_of(task, grouping.column))
 
 
@@ -179,7 +161,7 @@ def _edges_of(task: Task, name: str) -> tuple[float, ...]:
 
 
 def grouping_columns(summary: DataSummary) -> list[str]:
-    """The columns that groups can be made of. Those with a few values come first."""
+    """Return the columns that groups can be made of. Those with a few values come first."""
     columns = [
         each.column
         for each in summary.roles
@@ -191,7 +173,7 @@ def grouping_columns(summary: DataSummary) -> list[str]:
 
 
 def read_grouping(summary: DataSummary, text: str) -> Grouping:
-    """From a column's name, perhaps with the edges of its bins, as in "age=30,50"."""
+    """Read a column's name, perhaps with the edges of its bins, as in "age=30,50"."""
     names = grouping_columns(summary)
     name, edges = text, ""
     if find_name(text, names) is None and "=" in text:
@@ -206,7 +188,7 @@ def read_grouping(summary: DataSummary, text: str) -> Grouping:
 
 
 def read_edges(text: str, column: Column) -> tuple[float, ...]:
-    """Numbers with a space or a semicolon between them.
+    """Read numbers that have a space or a semicolon between them.
 
     >>> read_edges("50, 12,5; 1,000", Column("age", Kind.NUMBER))
     (12.5, 50.0, 1000.0)
@@ -226,21 +208,13 @@ def read_edges(text: str, column: Column) -> tuple[float, ...]:
     return tuple(sorted(edge for edge in edges if edge is not None))
 
 
-def wilson(value: float, cases: float, level: float) -> Rate:
-    """A share with Wilson's interval. Weights can make the number of cases fractional."""
-    z = ndtri((1 + level) / 2)
-    centre, scale = value + z**2 / (2 * cases), 1 + z**2 / cases
-    half = z * np.sqrt(max(value * (1 - value), 0) / cases + (z / (2 * cases)) ** 2)
-    low, high = np.clip(np.round([(centre - half) / scale, (centre + half) / scale], 12), 0, 1)
-    return Rate(float(value), float(low), float(high), float(cases))
-
-
 def _rates(
-    tally: Tally, squares: np.ndarray, resamples: Tally | None, level: float
+    tally: Tally, squares: np.ndarray, resamples: Tally | None
 ) -> tuple[tuple[Rate, ...], tuple[Rate | None, ...]]:
-    """`squares` is each class's sum of squared weights, which gives Kish's effective size.
+    """Return the share that got each action, and the share of each class that was mistaken.
 
-    Rows that are not independent are worth as many cases as their resamples' spread implies.
+    `squares` is each class's sum of squared weights, which gives Kish's effective size. Rows that
+    are not independent count as no more cases than the spread of their resamples implies.
     """
     values, actions = _shares(tally), tally.counts.shape[-1]
     of_all = np.full(actions, tally.total**2 / squares.sum())
@@ -250,12 +224,14 @@ def _rates(
         cases = np.where(
             spread > 1e-12, np.fmin(cases, share(values * (1 - values), spread)), cases
         )
-    rates = [wilson(v, n, level) if n > 0 else None for v, n in zip(values, cases, strict=True)]
+    rates = [
+        Rate(float(v), float(n)) if n > 0 else None for v, n in zip(values, cases, strict=True)
+    ]
     return tuple(filter(None, rates[:actions])), tuple(rates[actions:])
 
 
 def _shares(tally: Tally) -> np.ndarray:
-    """That given each action, then that of each class which is mistaken. A review is no mistake."""
+    """Return those shares in one array. Only an action that names a class can be a mistake."""
     counts, classes = tally.counts, tally.counts.shape[-2]
     mistakes = (counts[..., :classes] * (1 - np.eye(classes))).sum(axis=-1)
     given = share(counts.sum(axis=-2), np.expand_dims(tally.total, -1))
@@ -263,26 +239,18 @@ def _shares(tally: Tally) -> np.ndarray:
 
 
 def _with_impact(groups: list[Group], favourable: int) -> list[Group]:
-    """A tiny group is often the most favoured by luck, so it is not the one to measure by."""
+    """Add the impact ratios. A tiny group may lead by luck, so it is not the reference."""
     shares = [group.given[favourable] for group in groups]
     large = [rate for rate in shares if rate.cases >= SMALL]
     most = max(large or shares, key=lambda rate: rate.value)
     if not most.value:
         return groups
-    return [replace(g, impact=_ratio(r, most)) for g, r in zip(groups, shares, strict=True)]
+    return [
+        replace(
+            group, impact=Ranged(1, 1, 1) if own is most else ratio(own.ranged(), most.ranged())
+        )
+        for group, own in zip(groups, shares, strict=True)
+    ]
 
 
-def _ratio(above: Rate, below: Rate) -> Rate:
-    """Its interval is recovered from those of the two shares (Donner and Zou's MOVER)."""
-    if above is below:
-        return Rate(1.0, 1.0, 1.0, above.cases)
-    product = above.value * below.value
-
-    def end(upper: float, lower: float, sign: int) -> float:
-        constant, leading = upper * (2 * above.value - upper), lower * (2 * below.value - lower)
-        return (product + sign * np.sqrt(max(product**2 - constant * leading, 0))) / leading
-
-    low = end(above.low, below.high, -1) if above.value else 0.0
-    return Rate(
-        above.value / below.value, float(low), float(end(above.high, below.low, 1)), above.cases
-    )
+Comparison = GroupComparison

@@ -1,12 +1,16 @@
 """Everything that a page, the report or the command says about a study's result."""
 
+import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
+
+import numpy as np
 
 from elicitation.search.interview import Worth
 from elicitation.study.findings import scenarios
-from elicitation.study.findings.comparisons import Comparison, compare
-from elicitation.study.findings.held_out import Judgement, Trial, judge
+from elicitation.study.findings.evaluation import Figure
+from elicitation.study.findings.held_out import Judgement, Trial, estimate, judge
+from elicitation.study.findings.intervals import Ranged, bootstrap
 from elicitation.study.kinds.task import Task
 from elicitation.study.panel.panel import Panel, panel_of
 from elicitation.study.record import Scenario, Study
@@ -19,11 +23,14 @@ from metrics.decisions.regret import Metric, shortfall, value
 from metrics.decisions.tally import Breach, Tally, excess
 
 THIS_RULE, TODAY = "This rule", "Today's rule"
+_ROUNDING = 1e-12
+
+Standing = Literal["better", "worse", "tied", "cannot tell"]
 
 
 @dataclass(frozen=True)
 class AdoptedMetric:
-    """The metric and the limits that the study stands by: a scenario's, or else the panel's.
+    """The metric and the limits that the study has adopted: a scenario's, or else the panel's.
 
     `worths` are the panel's costs with their ranges, so a scenario has none.
     """
@@ -38,21 +45,44 @@ class AdoptedMetric:
         return self.scenario is not None and self.scenario.form == "money"
 
     def cost(self, tally: Tally) -> Amount:
-        """What the mean case costs: in money all that is spent, and otherwise only the errors."""
+        """Return the mean cost of a case: in money all that is spent, and otherwise the errors'."""
         return 0 - value(self.metric, tally) if self.in_money else shortfall(self.metric, tally)
 
 
 @dataclass(frozen=True, eq=False)
-class Findings:
-    """`kind` is the task's name, and `details` what only that kind finds.
+class Comparison:
+    """The study's rule against a `rival`, on the same rows and the same resamples of them.
 
-    The study's rule is compared with the one in use `today`, with `baselines`, which open with
-    what would be done by default, and with `alternatives`, which lost on the tuning rows.
+    `saving` is the mean for a case. `share` is that as a part of the rival's cost, or None if the
+    rival costs nothing. A rival that `breaks_limits` could not have been chosen.
+    """
+
+    rival: Trial
+    saving: Ranged
+    share: float | None
+    standing: Standing
+    breaks_limits: bool
+
+    @property
+    def single_action(self) -> int | None:
+        """The action that the rival takes for every case, if it is a rule of that kind."""
+        actions = self.rival.decisions
+        return int(actions[0]) if actions.min() == actions.max() else None
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """A study's result. Every count is shown out of `total` cases.
+
+    The study's rule is compared with the one in use `today`, with `baselines`, of which the first
+    is the default, and with `alternatives`, which lost on the tuning rows. `kind` is the task's
+    name, and `details` is what only that kind of task finds.
     """
 
     study: Study
     kind: str
     harms: dict[Harm, Noun]
+    total: int
     panel: Panel
     adopted: AdoptedMetric
     judgement: Judgement
@@ -63,12 +93,16 @@ class Findings:
 
     @property
     def trial(self) -> Trial:
-        """The study's rule, on rows that had no part in making it."""
         return self.judgement.trials[0]
 
     @property
     def rule(self) -> Rule:
         return self.trial.rule
+
+    @property
+    def expected(self) -> Tally:
+        """What the rule is expected to do on `total` new cases."""
+        return self.trial.evaluation.tally.per(self.total)
 
     @property
     def comparisons(self) -> tuple[Comparison, ...]:
@@ -79,26 +113,39 @@ class Findings:
         return self.trial, *(each.rival for each in self.comparisons)
 
     @property
-    def usual(self) -> Comparison | None:
-        """Today's rule or else the default, but only among rules that keep to the limits."""
-        rivals = (self.today, *self.baselines)
-        return next((each for each in rivals if each and not each.breaks_limits), None)
+    def usual(self) -> Comparison:
+        """What the rule replaces: today's rule, or else the default."""
+        return self.today or self.baselines[0]
 
-    def breaches(self, trial: Trial) -> list[Breach]:
-        """The limits that a rule does not keep to on unseen rows."""
-        return trial.evaluation.tally.breaches(self.adopted.constraints)
+    def breaches(self, trial: Trial | None = None) -> list[Breach]:
+        """Return the limits that the rule is expected to break on new cases."""
+        return self.expected.breaches(self.adopted.constraints)
 
     def is_clear(self, broken: Breach) -> bool:
-        """Whether the study's rule breaks a limit by more than chance would."""
+        """Return whether the rule breaks this limit by more than chance explains."""
 
         def overshoot(tally: Tally) -> Amount:
             return excess(broken.what, *tally.shares(self.adopted.constraints)[broken.what])
 
-        return self.trial.evaluation.interval(overshoot)[0] > 0
+        return bootstrap(overshoot, self.trial.evaluation).low > 0
+
+
+@per_task(64)
+def expected_tally(task: Task, metric: Metric, constraints: Constraints) -> Tally:
+    """Return what `Findings.expected` will be if this metric and these limits are adopted.
+
+    Nothing is resampled, so it is quick enough for an expert's click. Raises `InputError` if no
+    rule keeps to the limits.
+    """
+
+    def choose(each: Task) -> Rule:
+        return each.final_rule(metric, constraints)
+
+    return estimate(task, choose(task), choose).per(scenarios.total_of(task))
 
 
 def elicited_metric(study: Study, task: Task) -> AdoptedMetric | None:
-    """What the experts' answers come to, or None if no interview counts yet."""
+    """Return the metric that the experts' answers give, or None if no interview counts yet."""
     panel = panel_of(study, task)
     settlement = panel.settled("least_regret" if study.adopted == "least_regret" else "median")
     if settlement is None:
@@ -121,7 +168,7 @@ def chosen_rule(task: Task, adopted: AdoptedMetric) -> Rule:
 
 
 def todays_rule(study: Study) -> ThresholdRule | None:
-    """The owner's present cut, on their first column of scores or else on the model's chance."""
+    """Return today's threshold, on the owner's first column of scores or else on the model's."""
     cut, summary = study.options.current_cut, study.summary
     if cut is None or not summary.sources:
         return None
@@ -131,7 +178,7 @@ def todays_rule(study: Study) -> ThresholdRule | None:
 
 @per_task(2)
 def compute_findings(study: Study, task: Task) -> Findings | None:
-    """The findings, or None until an interview is finished or a scenario adopted."""
+    """Return the findings, or None until an interview is finished or a scenario is adopted."""
     adopted = adopted_metric(study, task)
     if adopted is None:
         return None
@@ -145,16 +192,17 @@ def compute_findings(study: Study, task: Task) -> Findings | None:
         rivals = each.baselines(rule, metric) | each.alternatives(rule, metric, limits)
         return own | ({TODAY: today} if today else {}) | rivals
 
-    judgement = judge(task, rules_of, prevalence)
+    judgement = judge(task, rules_of(task), rules_of, prevalence)
     ours, *rivals = judgement.trials
     against = {}
     for rival in rivals:
         breaks_limits = bool(assumed.tally(rival.rule).breaches(limits))
-        against[rival.name] = compare(ours, rival, adopted.cost, breaks_limits)
+        against[rival.name] = _compare(ours, rival, adopted.cost, breaks_limits)
     return Findings(
         study=study,
         kind=task.name,
         harms=task.harms(study.wording),
+        total=scenarios.total_of(task),
         panel=panel_of(study, task),
         adopted=adopted,
         judgement=judgement,
@@ -163,3 +211,22 @@ def compute_findings(study: Study, task: Task) -> Findings | None:
         alternatives=tuple(against.values()),
         details=assumed.details(metric, rule, adopted.worths, limits),
     )
+
+
+def difference(one: Trial, other: Trial, figure: Figure) -> Ranged:
+    """Return how much larger a figure is under one rule than under the other."""
+    return bootstrap(lambda a, b: figure(a) - figure(b), one.evaluation, other.evaluation)
+
+
+def _compare(ours: Trial, rival: Trial, cost: Figure, breaks_limits: bool) -> Comparison:
+    saving = difference(rival, ours, cost)
+    theirs = float(cost(rival.evaluation.tally))
+    share = saving.value / theirs if theirs > 0 and math.isfinite(saving.value) else None
+    standing: Standing = "cannot tell"
+    if np.array_equal(ours.decisions, rival.decisions):
+        standing = "tied"
+    elif saving.low > _ROUNDING:
+        standing = "better"
+    elif saving.high < -_ROUNDING:
+        standing = "worse"
+    return Comparison(rival, saving, share, standing, breaks_limits)

@@ -1,68 +1,65 @@
-"""Rules side by side, on rows that had no part in making them.
+"""The one estimate of what a rule will do on new cases.
 
-Of a large table those are the held-out quarter. On a small one a case or two of that quarter would
-settle the verdict, so the rules are made again in each outer fold, and every row is judged.
+On a large table, it is what the rule does on the held-out quarter. A quarter of a small table is
+too noisy, so there the rule is applied to every row, with out-of-fold scores if a model was fitted.
+Most of those rows helped to choose the rule, which flatters it. That optimism is measured by
+choosing the rule again in folds, and taken off, as in Burman's corrected cross-validation.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from elicitation.errors import InputError
 from elicitation.lazy import lazy
+from elicitation.study.data import splits
 from elicitation.study.data.weights import at_prevalence
-from elicitation.study.findings.evaluation import Evaluation, evaluate_together
+from elicitation.study.findings.evaluation import Evaluation, evaluate_together, tally_of
 from elicitation.study.kinds import task_for
 from elicitation.study.kinds.task import Task
-from elicitation.study.models import outer
+from elicitation.study.models.scored import ScoredTable
+from elicitation.study.models.scoring import sources_of
 from elicitation.study.remembered import per_task
 from elicitation.study.rules.choose_threshold import rebased
 from elicitation.study.rules.rows import KnownRows
 from elicitation.study.rules.rules import Rule
+from metrics.binary.confusion import share
+from metrics.decisions.tally import Tally
 
-_MOST_STANDARD_ERRORS = 4
-"""The held-out quarter's own noise is two of them."""
+MOST_CASES = 3000
+"""Above this, the held-out quarter is large enough to judge by."""
+MOST_CASES_IF_RARE, RARE = 30_000, 500
+"""The same, for a table in which some class has few cases."""
+PARTS, ROUNDS = splits.HELD_OUT_PARTS, 2
 
 Procedure = Callable[[Task], Mapping[str, Rule]]
-"""Makes named rules from a task's tuning rows, the study's own first, and always in one order.
-
-A rule that owes nothing to the rows, such as the cut in use today, is simply given each time.
-"""
+"""Chooses named rules on a task's tuning rows. A fixed rule is simply returned each time."""
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """One named rule. `evaluation` is what to expect of it, and `held_out` what it did there.
+    """One named rule. `evaluation` is the estimate for new cases.
 
-    The two differ only on a small table, where `evaluation` is that of the way the rule was made,
-    over all the rows, as a mean of the repeats. `decisions` follow `Judgement.rows`.
+    `held_out` is its tally on the held-out quarter, and `decisions` its action for each of the
+    judgement's rows.
     """
 
     name: str
     rule: Rule
     evaluation: Evaluation
-    held_out: Evaluation
+    held_out: Tally
     decisions: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
-class CalibrationCurve:
-    """The mean chance that was given, and the share that came true, in bands of cases."""
-
-    given: np.ndarray
-    observed: np.ndarray
-
-
-@dataclass(frozen=True, eq=False)
 class Judgement:
-    """Trials on the same rows. `repeats` counts rounds of cross-validation, and may be 0.
+    """Rules that were tried on the same `rows`, which are at these `places` among the study's.
 
-    `rows` has a case once for each repeat, at that part of its weight and with the same unit, since
-    repeats are not new cases. `places` are their indexes in the study's scored rows. `given` is the
-    chance that the first rule went by, and `came_true` whether that thing did. `cases_by_class` is
-    how many separate cases the rows are worth.
+    `repeats` counts the rounds of folds, and is 0 if only the held-out quarter was used. `given`
+    is the probability that the first rule went by, and `came_true` the matching outcome.
+    `cases_by_class` is the effective sample size of each class.
     """
 
     trials: tuple[Trial, ...]
@@ -73,9 +70,9 @@ class Judgement:
     came_true: np.ndarray
     cases_by_class: np.ndarray
 
-    @lazy
+    @property
     def row_count(self) -> int:
-        return len(np.unique(self.places))
+        return len(self.places)
 
     @lazy
     def weights(self) -> np.ndarray:
@@ -83,144 +80,156 @@ class Judgement:
         return at_prevalence(self.rows.y, self.rows.weights, self.rows.prevalence)
 
     @lazy
-    def calibration(self) -> CalibrationCurve:
-        """In up to ten equal bands of the cases."""
+    def calibration(self) -> tuple[np.ndarray, np.ndarray]:
+        """The mean probability and the observed share, in up to ten equal bands of the cases."""
         given, weights = self.given, self.weights
         bands = int(np.clip(self.cases_by_class.sum() // 25, 3, 10))
         levels = np.arange(1, bands) / bands
         edges = np.quantile(given, levels, weights=weights, method="inverted_cdf")
         _, band = np.unique(np.searchsorted(edges, given), return_inverse=True)
         sizes = np.bincount(band, weights)
-        means = (np.bincount(band, weights * each) / sizes for each in (given, self.came_true))
-        return CalibrationCurve(*means)
-
-    def by_group(self, groups: np.ndarray) -> Evaluation:
-        """The first rule's tallies, given a number from 0 for each of the study's scored rows."""
-        rows = replace(self.rows, groups=groups[self.places])
-        return evaluate_together([self.trials[0].decisions], rows)[0]
+        predicted, observed = (np.bincount(band, weights * x) for x in (given, self.came_true))
+        return predicted / sizes, observed / sizes
 
 
 @dataclass(frozen=True, eq=False)
-class _Decided:
-    """Rows, with each rule's decisions and the first rule's confidence."""
+class _Fold:
+    """The study with another quarter held out. `held_out` has a weight for each judged row."""
 
-    rows: KnownRows
-    places: np.ndarray
-    decisions: np.ndarray  # [rule, row]
-    given: np.ndarray
-    came_true: np.ndarray
+    task: Task
+    held_out: np.ndarray
 
 
-def judge(task: Task, procedure: Procedure, prevalence: float | None = None) -> Judgement:
-    """Make the rules, and see what they do on unseen rows, at `prevalence` if it is given."""
-    rules = procedure(task)
-    held_out = _on_held_out_rows(task, list(rules.values()))
-    judged, repeats = _cross_validated(task, procedure, list(rules.values())) or (held_out, 0)
+_Remade = Mapping[_Fold, Mapping[str, Rule]]
 
-    def rows_of(decided: _Decided) -> KnownRows:
-        return replace(decided.rows, prevalence=prevalence or decided.rows.prevalence)
 
-    plain = evaluate_together(list(held_out.decisions), rows_of(held_out))
-    honest = evaluate_together(list(judged.decisions), rows_of(judged)) if repeats else plain
-    trials = map(Trial, rules, rules.values(), honest, plain, judged.decisions)
-    weights = np.bincount(judged.places, judged.rows.weights, len(task.table.scored.y))
+def estimate(task: Task, rule: Rule, choose: Callable[[Task], Rule]) -> Tally:
+    """Return the tally that `judge` gives a rule that was chosen so, but without resampling."""
+    rows = task.rows(judged_weights(task), rule)
+    decisions = rule.decide(rows)
+    seen, remade = tally_of(rows, decisions), _remade(task, lambda each: {"": choose(each)})
+    corrected = seen.sums + _correction(rows, decisions, remade, "")
+    return replace(seen, sums=corrected).at_prevalence(rows.prevalence)
+
+
+def judge(
+    task: Task, rules: Mapping[str, Rule], procedure: Procedure, prevalence: float | None = None
+) -> Judgement:
+    """Estimate what rules do on new cases. The study's own is first. `procedure` chose them."""
+    weights, held_out = judged_weights(task), task.table.scored.held_out
+    rows, remade = task.rows(weights), _remade(task, procedure)
+    given, came_true = _probabilities(task, *next(iter(rules.items())), rows, remade)
+    if prevalence:
+        given = np.asarray(rebased(given, task.summary.sources[0].boundary.prevalence, prevalence))
+        rows = replace(rows, prevalence=prevalence)
+    decisions = [rule.decide(task.rows(weights, rule)) for rule in rules.values()]
+    evaluations = evaluate_together(decisions, rows)
+    trials: list[Trial] = []
+    for name, actions, evaluation in zip(rules, decisions, evaluations, strict=True):
+        corrected = replace(evaluation, correction=_correction(rows, actions, remade, name))
+        if trials and np.array_equal(actions, trials[0].decisions):  # One rule gets one figure.
+            corrected = trials[0].evaluation
+        unseen = tally_of(replace(rows, weights=held_out[weights > 0]), actions)
+        unseen = unseen.at_prevalence(rows.prevalence)
+        trials.append(Trial(name, rules[name], corrected, unseen, actions))
     return Judgement(
         trials=tuple(trials),
-        repeats=repeats,
-        rows=rows_of(judged),
-        places=judged.places,
-        given=_carried_to(prevalence, judged.given, task),
-        came_true=judged.came_true,
+        repeats=len(_folds(task)) // PARTS,
+        rows=rows,
+        places=np.flatnonzero(weights),
+        given=given,
+        came_true=came_true,
         cases_by_class=task.table.separate_cases(weights).round(6),
     )
 
 
-def _carried_to(prevalence: float | None, chances: np.ndarray, task: Task) -> np.ndarray:
-    if prevalence is None:
-        return chances
-    return np.asarray(rebased(chances, task.summary.sources[0].boundary.prevalence, prevalence))
+def _remade(task: Task, procedure: Procedure) -> _Remade:
+    remade = {}
+    for fold in _folds(task):
+        with suppress(InputError):  # No rule keeps to the limits on this fold's rows.
+            remade[fold] = procedure(fold.task)
+    return remade
 
 
-def _on_held_out_rows(task: Task, rules: Sequence[Rule]) -> _Decided:
-    weights = task.table.scored.held_out
-    rows = task.rows(weights)
-    decisions = np.array([rule.decide(task.rows(weights, rule)) for rule in rules])
-    return _Decided(rows, np.flatnonzero(weights), decisions, *task.confidence(rules[0], rows))
+def _correction(
+    rows: KnownRows, decisions: np.ndarray, remade: _Remade, name: str
+) -> np.ndarray | float:
+    """Return what must be added to a rule's tally on all the rows to take off its optimism.
 
-
-def _cross_validated(
-    task: Task, procedure: Procedure, rules: Sequence[Rule]
-) -> tuple[_Decided, int] | None:
-    """All cases in all repeats, and the number of those. None if the held-out quarter must do."""
-    folds = outer.outer_folds(task.table)
-    tasks = _fold_tasks(task)
-    try:
-        remade = [list(procedure(each).values()) for each in tasks]
-    except InputError:  # No rule keeps to the limits on some fold's rows.
-        return None
-    if {len(each) for each in remade} != {len(rules)}:
-        return None
-    repeats = len(folds) // outer.PARTS
-    pooled = _pooled(task, folds, list(map(_on_held_out_rows, tasks, remade)), repeats)
-    every_row = np.ones(len(task.table.scored.y))
-    ours, *others = (rule.decide(task.rows(every_row, rule)) for rule in rules)
-    # One rule must not get two figures.
-    twins = [at for at, theirs in enumerate(others, 1) if np.array_equal(ours, theirs)]
-    if twins:
-        pooled.decisions[0] = pooled.decisions[twins[0]]
-    return (pooled, repeats) if _stands_for(pooled, ours, task) else None
-
-
-def _stands_for(pooled: _Decided, decisions: np.ndarray, task: Task) -> bool:
-    """Whether the folds' first rules take each action about as often as the study's own does.
-
-    They need not: a limit can push some folds' cuts past a long run of tied scores.
+    That is the mean, over the folds, of their rule's tally on their held-out rows less its tally
+    on all the rows. A rule that owes nothing to the rows gets no correction.
     """
-    weights, actions = pooled.rows.weights, pooled.rows.shape[1]
-    ours, theirs = (
-        np.bincount(each, weights, actions) / weights.sum()
-        for each in (decisions[pooled.places], pooled.decisions[0])
-    )
-    cases = task.table.separate_cases(np.bincount(pooled.places, weights, len(decisions))).sum()
-    mean = (ours + theirs) / 2
-    variance = mean * (1 - mean) / cases
-    return bool(((ours - theirs) ** 2 <= _MOST_STANDARD_ERRORS**2 * variance + 1e-12).all())
+    shifts = []
+    for fold, rules in remade.items():
+        if name in rules:
+            contrast = replace(rows, weights=PARTS * fold.held_out - rows.weights)
+            theirs, ours = (tally_of(contrast, d) for d in (rules[name].decide(rows), decisions))
+            shifts.append(theirs.sums - ours.sums)
+    if not np.any(shifts):
+        return 0.0
+    # No count may fall below zero, no unused action may gain cases, and classes keep their size.
+    seen = tally_of(rows, decisions).sums
+    taken = np.isin(np.arange(seen.shape[-1]), decisions)
+    corrected = np.maximum(seen + np.mean(shifts, axis=0), 0) * taken
+    scale = share(seen.sum(axis=-1, keepdims=True), corrected.sum(axis=-1, keepdims=True))
+    return np.where(np.isfinite(scale), corrected * np.nan_to_num(scale) - seen, 0)
+
+
+def _probabilities(
+    task: Task, name: str, rule: Rule, rows: KnownRows, remade: _Remade
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each row's probability, from a calibration that has not seen it, and its outcome."""
+    given, came_true = map(np.array, task.confidence(rule, rows))
+    for fold, rules in list(remade.items())[:PARTS]:
+        held = fold.held_out > 0
+        theirs, outcomes = fold.task.confidence(rules[name], rows)
+        given[held], came_true[held] = theirs[held], outcomes[held]
+    return given, came_true
+
+
+def judged_weights(task: Task) -> np.ndarray:
+    """Return each row's weight in the estimate."""
+    scored = task.table.scored
+    return scored.tuning + scored.held_out if _folds(task) else scored.held_out
 
 
 @per_task(1)
-def _fold_tasks(task: Task) -> list[Task]:
-    """Each keeps its sorted scores and its calibration for the next metric."""
-    return [task_for(fold.table) for fold in outer.outer_folds(task.table)]
+def _folds(task: Task) -> tuple[_Fold, ...]:
+    """Return `PARTS` folds for each round, or none if the held-out quarter must do.
+
+    It must for a large table, for one that is split by time, for a rule that is a fit of its own,
+    and where a fold would have no case of some class to learn from.
+    """
+    table, settings = task.table, task.summary.settings
+    scored, whole = table.scored, table.scored.tuning + table.scored.held_out
+    sizes = np.bincount(scored.y, whole if settings.counts else whole > 0)
+    is_large = sizes.sum() > (MOST_CASES_IF_RARE if sizes.min() <= RARE else MOST_CASES)
+    if is_large or settings.time or settings.method != "plugin":
+        return ()
+    parts = list(_parts(table, whole))
+    if not all(part.any() and np.bincount(scored.y, whole - part).all() for part in parts):
+        return ()
+    return tuple(_Fold(_holding_out(table, whole, part), part[whole > 0]) for part in parts)
 
 
-def _pooled(
-    task: Task, folds: Sequence[outer.OuterFold], parts: Sequence[_Decided], repeats: int
-) -> _Decided:
-    """The folds' held-out rows one after another, with an entry for each separate case."""
-    row_of, weight_of = outer.rows_of_cases(task.table)
-    cases = np.concatenate([fold.held_out for fold in folds])
-    picks = [
-        np.searchsorted(part.places, row_of[fold.held_out])
-        for fold, part in zip(folds, parts, strict=True)
-    ]
+def _parts(table: ScoredTable, whole: np.ndarray) -> Iterator[np.ndarray]:
+    """Yield the rows' weights in each part. Classes are spread evenly, and groups kept whole."""
+    scored, settings = table.scored, table.summary.settings
+    rows = np.flatnonzero(whole)
+    weights, units, order = whole[rows], scored.units[rows], np.arange(len(rows))
+    if splits.splits_cases(settings):  # A table of counts is dealt as its expanded rows would be.
+        rows = np.repeat(rows, weights.astype(int))
+        weights, units = np.ones(len(rows)), np.arange(len(rows))
+        order = np.lexsort([*scored.values[rows].T, scored.y[rows]])
+    for number in range(ROUNDS):
+        rng = np.random.default_rng([settings.seed, 2, number])
+        for _, held in splits.at_random(scored.y[rows], units, order, PARTS, rng):
+            yield np.bincount(rows[held], weights[held], len(whole))
 
-    def joined(arrays: Iterable[Any]) -> np.ndarray:
-        return np.concatenate([array[pick] for array, pick in zip(arrays, picks, strict=True)])
 
-    each, first = [part.rows for part in parts], parts[0].rows
-    rows = replace(
-        first,
-        scores={name: joined(rows.scores[name] for rows in each) for name in first.scores},
-        chances=None if first.chances is None else joined(rows.chances for rows in each),
-        amounts={harm: joined(rows.amounts[harm] for rows in each) for harm in first.amounts},
-        y=joined(rows.y for rows in each),
-        weights=weight_of[cases] / repeats,
-        units=cases if first.units is None else joined(rows.units for rows in each),
-    )
-    return _Decided(
-        rows,
-        row_of[cases],
-        joined(part.decisions.T for part in parts).T,
-        joined(part.given for part in parts),
-        joined(part.came_true for part in parts),
+def _holding_out(table: ScoredTable, whole: np.ndarray, part: np.ndarray) -> Task:
+    scored = replace(table.scored, training=whole - part, tuning=whole - part, held_out=part)
+    sources = sources_of(scored, table.summary.settings) if table.summary.sources else ()
+    return task_for(
+        ScoredTable(replace(table.summary, sources=sources), lambda: scored, table.cells)
     )

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from elicitation.search.pairs import total_for
 from elicitation.study.kinds.task import Task
 from elicitation.study.record import Scenario
 from elicitation.study.remembered import per_task
@@ -13,13 +14,14 @@ from metrics.decisions.tally import Tally
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """A scenario's rule and what it does, out of the scenario's cases.
+    """A scenario's rule and its tally, out of so many `cases`.
 
-    `unlimited` is what the best rule for its metric would do, with no limit and no given cut.
-    `price` is the regret against that. `constraints` are the scenario's and the study's.
+    `unlimited` is the tally of the best rule for its metric, with no limit and no given threshold.
+    `price` is the regret against that rule. `constraints` are the scenario's and the study's.
     """
 
     scenario: Scenario
+    cases: int
     rule: Rule
     tally: Tally
     unlimited: Tally
@@ -27,12 +29,25 @@ class Outcome:
     constraints: Constraints
 
 
+def total_of(task: Task) -> int:
+    """Return the number of cases that the study's counts are shown out of, on every page.
+
+    It is 1,000 or, where one of two classes is rare, a higher power of ten.
+    """
+    best = max(task.summary.sources, key=lambda source: source.auc, default=None)
+    return max(1000, total_for(best.boundary)) if best else 1000
+
+
+def cases_of(task: Task, scenario: Scenario) -> int:
+    return scenario.volume or total_of(task)
+
+
 def task_under(task: Task, scenario: Scenario) -> Task:
     return task.assuming(scenario.prevalence, scenario.score)
 
 
 def constraints_of(task: Task, scenario: Scenario) -> Constraints:
-    """A scenario's own limits and the study's, of which it can replace the cap on a harm."""
+    """Return the scenario's limits with the study's. Its cap on a harm replaces the study's."""
     replaced = dict(scenario.constraints.harms_at_most)
     kept = tuple(cap for cap in task.constraints.harms_at_most if cap[0] not in replaced)
     return scenario.constraints & Constraints(harms_at_most=kept)
@@ -46,6 +61,7 @@ def run_scenario(task: Task, scenario: Scenario) -> Outcome:
     rule = scenario.cut or (
         assumed.best_rule(scenario.metric, constraints) if constraints else best
     )
-    tally, unlimited = (assumed.tally(each).per(scenario.cases) for each in (rule, best))
+    cases = cases_of(task, scenario)
+    tally, unlimited = (assumed.tally(each).per(cases) for each in (rule, best))
     price = float(regret(assumed.suited(scenario.metric), tally, unlimited))
-    return Outcome(scenario, rule, tally, unlimited, price, constraints)
+    return Outcome(scenario, cases, rule, tally, unlimited, price, constraints)

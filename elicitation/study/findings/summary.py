@@ -15,7 +15,7 @@ from metrics.decisions.tally import Tally
 def summary(findings: Findings, stored: dict[str, Any]) -> dict[str, Any]:
     """`stored` has the "metric", "cost_ratio" and "rule" as `metric.json` spells them."""
     data, metric = findings.study.summary, findings.adopted.metric
-    held_out = {trial.name: trial.held_out.tally for trial in findings.trials}
+    held_out = {trial.name: trial.held_out for trial in findings.trials}
     return {
         "rows_used": sum(data.class_rows),
         "rows_dropped": data.rows_dropped,

@@ -9,7 +9,7 @@ import numpy as np
 from elicitation.errors import InputError
 from elicitation.study.findings.decision_curve import DecisionCurve, decision_curve
 from elicitation.study.findings.findings import elicited_metric
-from elicitation.study.findings.scenarios import Outcome, run_scenario, task_under
+from elicitation.study.findings.scenarios import Outcome, cases_of, run_scenario, task_under
 from elicitation.study.kinds.flag import FlagTask
 from elicitation.study.kinds.task import Task
 from elicitation.study.record import Scenario, Study
@@ -44,6 +44,7 @@ class Lineup:
     """Rules side by side, out of the cases of the `yardstick` and by its metric."""
 
     yardstick: Scenario
+    cases: int
     entries: tuple[Entry, ...]
 
 
@@ -60,8 +61,8 @@ def entry(task: Task, outcome: Outcome, name: str, rule: Rule) -> Entry:
     """Another rule, under the outcome's own assumptions."""
     scenario = outcome.scenario
     assumed = task.assuming(scenario.prevalence, *rule.score_columns[:1])
-    tally = assumed.tally(rule).per(scenario.cases)
-    changed = scenario.cases * task.assuming(scenario.prevalence).changed(outcome.rule, rule)
+    tally = assumed.tally(rule).per(outcome.cases)
+    changed = outcome.cases * task.assuming(scenario.prevalence).changed(outcome.rule, rule)
     return Entry(name, rule, tally, _valued(task, scenario, tally), changed)
 
 
@@ -86,7 +87,7 @@ def beside_simpler(task: Task, outcome: Outcome) -> Lineup:
         tally = replace(outcome.tally, sums=sums)
         blind.append(Entry("No model", None, tally, _valued(task, scenario, tally)))
     best = max(blind, key=lambda each: np.nan_to_num(each.value, nan=-np.inf))
-    return Lineup(scenario, (*(entry(task, outcome, *each) for each in named), best))
+    return Lineup(scenario, outcome.cases, (*(entry(task, outcome, *each) for each in named), best))
 
 
 def side_by_side(study: Study, task: Task, yardstick: Scenario | None = None) -> Lineup | None:
@@ -101,11 +102,11 @@ def side_by_side(study: Study, task: Task, yardstick: Scenario | None = None) ->
 
     def saved(scenario: Scenario) -> Entry:
         outcome = run_scenario(task, scenario)
-        tally, exported = outcome.tally.per(judge.cases), scenario == (adopted or experts)
+        tally, exported = outcome.tally.per(cases_of(task, judge)), scenario == (adopted or experts)
         worth = _valued(task, judge, tally)
         return Entry(scenario.name, outcome.rule, tally, worth, scenario=scenario, adopted=exported)
 
-    return Lineup(judge, tuple(map(saved, listed)))
+    return Lineup(judge, cases_of(task, judge), tuple(map(saved, listed)))
 
 
 def _valued(task: Task, scenario: Scenario, tally: Tally) -> float:

@@ -105,7 +105,7 @@ class ReviewQuestions:
     def _rivals(self) -> None:
         scenario = self.outcome.scenario
         found = rivals(self._tuning, cast(RatioMetric, scenario.metric))
-        show(*views.rivals(found, scenario, self.terms))
+        show(*views.rivals(found, self.outcome, self.terms))
 
     def _simpler_rules(self) -> None:
         show(*views.simpler(what_if.beside_simpler(self.task, self.outcome), self.terms))
@@ -117,7 +117,7 @@ class ReviewQuestions:
         ratio = what_if.cost_ratio(self.outcome)
         mark = None if ratio is None else 1 / (1 + ratio)
         curve = what_if.curve_of(self.task, self.outcome)
-        show(*review.decision_curve(curve, self.study.wording, mark))
+        show(*review.decision_curve(curve, self.study.wording, self.outcome.cases, mark))
 
     def _groups(self) -> None:
         task, scored = self.task, self.task.table.scored

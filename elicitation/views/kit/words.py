@@ -14,11 +14,11 @@ from metrics import Constraints, CostMetric, GainMetric, RatioMetric, Weights
 from metrics.decisions.costs import COUNTED_BY
 from metrics.decisions.limits import Harm
 from metrics.decisions.regret import Metric
-from metrics.decisions.tally import Breach
+from metrics.decisions.tally import Breach, Tally
 
 Harms = Mapping[Harm, Noun]
 
-_ENDLESS = 1e8
+_ENDLESS, _MOST_CHANGES = 1e8, 3
 _WIDE = 1.5
 """A range whose ends differ by more than this factor is known to about one digit."""
 _RATES = ("recall", "precision")
@@ -159,6 +159,18 @@ def change(by: float, noun: Noun) -> str:
     if shown == "0":
         return f"as many {noun.many}"
     return f"{shown} {'fewer' if by < 0 else 'more'} {noun.one if shown == '1' else noun.many}"
+
+
+def difference(ours: Tally, theirs: Tally, harms: Harms) -> str:
+    """Return, say, "3 fewer misses and 20 more false alarms". Of many changes, the largest."""
+    changes = {harm: float(ours.harm(harm) - theirs.harm(harm)) for harm in harms}
+    moved = [harm for harm, by in changes.items() if abs(by) > 1e-9 * ours.total]
+    if not moved:
+        return "no difference"
+    if len(moved) <= _MOST_CHANGES + 1:
+        return joined([change(changes[harm], harms[harm]) for harm in moved])
+    largest = sorted(moved, key=lambda harm: -abs(changes[harm]))[:_MOST_CHANGES]
+    return joined([*(change(changes[harm], harms[harm]) for harm in largest), "smaller changes"])
 
 
 def limits(constraints: Constraints, wording: Wording, harms: Harms) -> list[str]:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from elicitation.study.findings.fairness import SMALL, Comparison, Gap, Group, Rate
+from elicitation.study.findings.fairness import SMALL, Gap, Group, GroupComparison, Rate
+from elicitation.study.findings.intervals import LEVEL
 from elicitation.study.wording import Wording
 from elicitation.tables import quoted
 from elicitation.views.kit.markup import Block, aside, paragraph, ranged, table, tag, when
@@ -21,18 +22,20 @@ def action_names(wording: Wording, actions: Sequence[str], classes: int) -> tupl
     return (verbs.passing, verbs.flagging, verbs.reviewing)[: len(actions)]
 
 
-def groups(comparison: Comparison, wording: Wording, actions: Sequence[str]) -> Iterator[Block]:
+def groups(
+    comparison: GroupComparison, wording: Wording, actions: Sequence[str]
+) -> Iterator[Block]:
     """The answer in a sentence, each group's errors, and then who gets the favourable decision."""
     names = action_names(wording, actions, len(comparison.groups[0].mistaken))
     yield paragraph(verdict(comparison, wording, names))
     yield tag("div", _errors(comparison, wording, names), kind="stacked")
     if comparison.groups[0].impact:
-        yield paragraph(_impact_in_words(comparison, names))
-        yield _decisions(comparison, names)
+        yield paragraph(impact_in_words(comparison, names))
+        yield decisions_table(comparison, names)
     yield aside(_small_print(comparison, wording, names))
 
 
-def verdict(comparison: Comparison, wording: Wording, names: Sequence[str]) -> str:
+def verdict(comparison: GroupComparison, wording: Wording, names: Sequence[str]) -> str:
     column, gaps = quoted(comparison.grouping.column), comparison.clear_gaps
     if len(comparison.groups) < 2:
         return f"All these {wording.case.many} fall in one group of {column}."
@@ -53,7 +56,7 @@ def _gap(gap: Gap, wording: Wording, names: Sequence[str]) -> str:
     return f"Of those that should be left alone, it would {names[FLAG]} {ends}."
 
 
-def _errors(comparison: Comparison, wording: Wording, names: Sequence[str]) -> Block:
+def _errors(comparison: GroupComparison, wording: Wording, names: Sequence[str]) -> Block:
     many_classes = len(comparison.groups[0].mistaken) > 2
 
     def row(group: Group) -> list[str]:
@@ -71,7 +74,7 @@ def _errors(comparison: Comparison, wording: Wording, names: Sequence[str]) -> B
     return table("Mistakes by group", head, map(row, comparison.groups))
 
 
-def _impact_in_words(comparison: Comparison, names: Sequence[str]) -> str:
+def impact_in_words(comparison: GroupComparison, names: Sequence[str]) -> str:
     least, decision = comparison.least_favoured, quoted(names[comparison.favourable or 0])
     if least is None or least.impact is None:
         return f"The groups are too small to tell who gets {decision} least often."
@@ -88,7 +91,7 @@ def _impact_in_words(comparison: Comparison, names: Sequence[str]) -> str:
     return said + when(impact.low < FOUR_FIFTHS, doubt)
 
 
-def _decisions(comparison: Comparison, names: Sequence[str]) -> Block:
+def decisions_table(comparison: GroupComparison, names: Sequence[str]) -> Block:
     shown = [comparison.favourable or 0]
     if len(names) > len(comparison.groups[0].mistaken):
         shown = [PASS, REVIEW, FLAG]
@@ -106,11 +109,11 @@ def _decisions(comparison: Comparison, names: Sequence[str]) -> Block:
     return table("Decisions by group", head, map(row, comparison.groups))
 
 
-def _small_print(comparison: Comparison, wording: Wording, names: Sequence[str]) -> str:
+def _small_print(comparison: GroupComparison, wording: Wording, names: Sequence[str]) -> str:
     cases = sum(group.cases.sum() for group in comparison.groups)
     small = f" A small group has fewer than {SMALL} of some outcome, so its shares say little."
     return (
-        f"Of {wording.case.count(cases)}, with {percent(comparison.level)} intervals in brackets."
+        f"Of {wording.case.count(cases)}, with {percent(LEVEL)} intervals in brackets."
         + when(comparison.weighted, " Counts are rows, and shares follow the weights.")
         + when(any(group.small for group in comparison.groups), small)
         + when(len(names) > len(comparison.groups[0].mistaken), " A reviewed case counts as found.")
@@ -124,10 +127,11 @@ def _name(group: Group) -> str:
 def _share(rate: Rate | None) -> str:
     if rate is None:
         return "–"
-    return ranged(percent(rate.value), f"{percent(rate.low)} to {percent(rate.high)}")
+    value, low, high = map(percent, rate.ranged())
+    return ranged(value, f"{low} to {high}")
 
 
 def _found(mistaken: Rate | None) -> str:
     if mistaken is None:
         return "–"
-    return _share(Rate(1 - mistaken.value, 1 - mistaken.high, 1 - mistaken.low, mistaken.cases))
+    return _share(Rate(1 - mistaken.value, mistaken.cases))

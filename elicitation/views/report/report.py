@@ -1,6 +1,5 @@
 """The record for a committee: one HTML file with no script, no link and no row of the data."""
 
-import json
 from collections.abc import Iterable, Iterator
 from datetime import date
 from importlib.resources import files
@@ -9,21 +8,20 @@ from typing import NamedTuple
 import jinja2
 from markupsafe import Markup
 
-from elicitation.deploy.committee import Dossier, dossier_of
-from elicitation.deploy.deployment import deployment_of
-from elicitation.storage.formats.metric_file import dump_deployment
+from elicitation.deploy.committee import CommitteeFigures, committee_figures
+from elicitation.study.findings.fairness import SMALL
 from elicitation.study.findings.findings import Findings
 from elicitation.study.findings.what_if import side_by_side
 from elicitation.study.kinds.task import Task
 from elicitation.tables import quoted
 from elicitation.views.kinds import view_of
-from elicitation.views.kit.markup import STYLE, Block, aside, bullets, code, heading, tag
+from elicitation.views.kit.markup import STYLE, Block, aside, bullets, heading, tag
+from elicitation.views.kit.numerals import amount, percent
 from elicitation.views.kit.svg import to_svg
 from elicitation.views.panel import panel
-from elicitation.views.report import committee
-from elicitation.views.report.groups import groups
-from elicitation.views.result import evidence, result, risks
-from elicitation.views.result.headline import in_a_sentence
+from elicitation.views.report import committee, groups
+from elicitation.views.result import evidence, result
+from elicitation.views.result.headline import alarms, in_a_sentence
 from elicitation.views.set_up import data
 from elicitation.views.what_if import review, what_if
 from elicitation.views.what_if.scenario_terms import ScenarioTerms
@@ -36,13 +34,13 @@ class Signature(NamedTuple):
 
 def report(findings: Findings, task: Task, signed: Signature | None = None) -> bytes:
     """Unless it is `signed`, it has lines to sign on."""
-    dossier = dossier_of(findings, task)
+    figures = committee_figures(findings, task)
     day = signed.day if signed else date.today()
-    first = [block for block in _first_page(findings, task, dossier) if isinstance(block, Markup)]
+    first = [block for block in _first_page(findings, task, figures) if isinstance(block, Markup)]
     blocks = [
         tag("section", *first, _signature(signed), kind="first-page"),
-        *_figures(findings, task, dossier),
-        *_record(findings, task),
+        *_figures(findings, task, figures),
+        *_record(findings),
     ]
     subtitle = f"Decision record, written by whichmetric on {day}"
     return document(findings.study.wording.title, subtitle, blocks)
@@ -56,7 +54,7 @@ def document(title: str, subtitle: str, blocks: Iterable[Block]) -> bytes:
     return template.render(title=title, subtitle=subtitle, style=STYLE, blocks=drawn).encode()
 
 
-def _first_page(findings: Findings, task: Task, dossier: Dossier) -> Iterator[Block]:
+def _first_page(findings: Findings, task: Task, figures: CommitteeFigures) -> Iterator[Block]:
     """It stands alone, and has no room for charts."""
     yield heading("The decision")
     yield from result.the_rule(findings)
@@ -67,13 +65,43 @@ def _first_page(findings: Findings, task: Task, dossier: Dossier) -> Iterator[Bl
         yield from panel.who_said_what(findings.panel)
     yield heading("What changes")
     yield from result.the_verdict(findings)
-    if before := findings.today or findings.usual:
-        yield evidence.changes(findings, before)
-        if not findings.today:
-            instead = in_a_sentence(findings, before)
-            yield aside(f"The rule in use today was not given, so {instead} stands in for it.")
+    yield evidence.changes(findings)
+    if not findings.today:
+        instead = in_a_sentence(findings, findings.usual)
+        yield aside(f"The rule in use today was not given, so {instead} stands in for it.")
     yield heading("What could go wrong")
-    yield bullets([*risks.alarms(findings), *risks.cautions(findings, dossier, task.actions)])
+    yield bullets([*alarms(findings), *_cautions(findings, figures, task.actions)])
+
+
+def _cautions(
+    findings: Findings, figures: CommitteeFigures, actions: tuple[str, ...]
+) -> Iterator[str]:
+    """Yield what a committee should weigh, even where nothing is amiss."""
+    study, judgement = findings.study, findings.judgement
+    names = groups.action_names(study.wording, actions, len(study.summary.classes))
+    for compared in figures.groups:
+        if compared.clear_gaps:
+            yield groups.verdict(compared, study.wording, names)
+        least = compared.least_favoured
+        if least and least.impact and least.impact.value < groups.FOUR_FIFTHS:
+            yield (
+                f"By {quoted(compared.grouping.column)}, the group {quoted(least.name)} gets "
+                f"{quoted(names[compared.favourable or 0])} only {least.impact.value:.2f} times as "
+                "often as the most favoured."
+            )
+    if not figures.groups:
+        yield "No groups were compared, so this report does not show whether it treats them alike."
+    rarest = int(judgement.cases_by_class.argmin())
+    if (cases := judgement.cases_by_class[rarest]) < SMALL:
+        name = quoted(study.class_names[rarest])
+        yield f"The figures rest on only {amount(cases)} cases of {name}, so they are rough."
+    yield from view_of(findings).firmness(findings)
+    tally = findings.trial.evaluation.tally
+    name, part = quoted(study.class_names[rarest]), tally.class_sizes[rarest] / tally.total
+    yield (
+        f"The figures hold while new {study.wording.case.many} are like these, of which "
+        f"{percent(part)} are {name}. Check the rule again when new outcomes are known."
+    )
 
 
 def _signature(signed: Signature | None) -> Markup:
@@ -82,34 +110,31 @@ def _signature(signed: Signature | None) -> Markup:
     return tag("footer", *(tag("span", line) for line in ("Approved by", "Signature", "Date")))
 
 
-def _figures(findings: Findings, task: Task, dossier: Dossier) -> Iterator[Block]:
+def _figures(findings: Findings, task: Task, figures: CommitteeFigures) -> Iterator[Block]:
     wording, view = findings.study.wording, view_of(findings)
-    yield from committee.accuracy(findings, dossier)
+    yield from committee.accuracy(findings, figures, ScenarioTerms.of(task, wording).actions)
     yield from evidence.counts_table(findings)
     yield from evidence.costs_table(findings)
     if pictures := [block for block in view.the_rule(findings) if not isinstance(block, Markup)]:
         yield heading("The rule in a picture")
         yield from pictures
-    if dossier.curve:
+    if figures.curve:
         yield heading("Are the scores worth using?")
-        yield from review.decision_curve(dossier.curve, wording, dossier.threshold)
+        yield from review.decision_curve(figures.curve, wording, findings.total, figures.threshold)
     yield from evidence.calibration(findings)
-    for compared in dossier.groups:
+    for compared in figures.groups:
         yield heading(f"Groups by {quoted(compared.grouping.column)}")
-        yield from groups(compared, wording, task.actions)
+        yield from groups.groups(compared, wording, task.actions)
     if (lineup := side_by_side(findings.study, task)) and len(lineup.entries) > 1:
         yield heading("Saved scenarios")
         yield from what_if.side_by_side(lineup, ScenarioTerms.of(task, wording))
-    yield from committee.reliance(findings, dossier)
+    yield from committee.reliance(findings, figures)
     yield from view.in_depth(findings)
 
 
-def _record(findings: Findings, task: Task) -> Iterator[Block]:
+def _record(findings: Findings) -> Iterator[Block]:
     summary = findings.study.summary
     yield from panel.record(findings.panel)
     yield heading("The data")
     yield from data.facts(summary)
     yield data.columns(summary.roles)
-    stored = json.loads(dump_deployment(deployment_of(findings, task)))
-    yield heading("The exact rule, as it stands in metric.json")
-    yield code(json.dumps(stored["rule"], ensure_ascii=False))

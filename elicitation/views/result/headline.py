@@ -1,11 +1,12 @@
 """The sentences that open Result and the report: the metric, whose it is, and how its rule does."""
 
+from collections.abc import Iterator
+
 from elicitation.deploy.deployment import Provenance
-from elicitation.study.findings.comparisons import Comparison
-from elicitation.study.findings.findings import Findings
+from elicitation.study.findings.findings import Comparison, Findings
 from elicitation.study.findings.held_out import Trial
 from elicitation.study.rules.rules import ThresholdRule
-from elicitation.tables import quoted
+from elicitation.tables import listed, quoted
 from elicitation.views.kinds import view_of
 from elicitation.views.kit import numerals, words
 from elicitation.views.kit.markup import Tone, sentence_case, when
@@ -19,7 +20,7 @@ _NEXT_TO_NOTHING, _NEARLY_ALL = 0.005, 0.999
 
 
 def headline(findings: Findings) -> list[str]:
-    """The metric in a sentence or a few, and then any limits."""
+    """State the metric in a sentence or a few, and then any limits."""
     adopted = findings.adopted
     if adopted.worths or words.is_costs(adopted.metric):
         said = view_of(findings).costs(findings)
@@ -31,7 +32,7 @@ def headline(findings: Findings) -> list[str]:
 
 
 def provenance(findings: Findings) -> str:
-    """Who the metric comes from, and what its range means."""
+    """Say who the metric comes from, and what its range means."""
     study, adopted = findings.study, findings.adopted
     if scenario := adopted.scenario:
         assumed = [
@@ -41,7 +42,10 @@ def provenance(findings: Findings) -> str:
                 scenario.prevalence,
                 f"{percent(scenario.prevalence or 0, 4)} {study.wording.condition}",
             ),
-            when(scenario.volume, f"there are {study.wording.case.count(scenario.cases)} a year"),
+            when(
+                scenario.volume,
+                f"there are {study.wording.case.count(scenario.volume or 0)} a year",
+            ),
         ]
         given = words.joined([each for each in assumed if each])
         return f"The owner adopted the scenario {quoted(scenario.name)}{when(given, ': ')}{given}."
@@ -64,7 +68,7 @@ def rule_sentence(findings: Findings) -> str:
 
 
 def name_of(findings: Findings, trial: Trial) -> str:
-    """A rule's name, in the study's verbs and in its column's spelling."""
+    """Return a rule's name, in the study's verbs and in its column's spelling."""
     rule, study = trial.rule, findings.study
     if not isinstance(rule, ThresholdRule):
         return trial.name
@@ -85,18 +89,46 @@ def in_a_sentence(findings: Findings, against: Comparison) -> str:
     return lowered if against is findings.today else f"the {lowered}"
 
 
+def plain_change(findings: Findings) -> str:
+    """Say what today's rule is, or else the default, and how the counts change from it."""
+    usual, study = findings.usual, findings.study
+    theirs = usual.rival.evaluation.tally.per(findings.total)
+    change = words.difference(findings.expected, theirs, findings.harms)
+    other = in_a_sentence(findings, usual)
+    if findings.today:
+        other += f" ({rule_in_brief(usual.rival.rule, study.wording, study.summary.column)})"
+    return f"Beside {other}, expect {change} in {out_of(findings)}."
+
+
+def out_of(findings: Findings) -> str:
+    """Return what counts are out of: so many cases or, with weights of importance, their units."""
+    settings = findings.study.summary.settings
+    if settings.weight and not settings.counts:
+        return f"{findings.total:,} units of {quoted(settings.weight)}"
+    return findings.study.wording.case.count(findings.total)
+
+
+def on_new_cases(findings: Findings) -> str:
+    """Return the words that open a claim about the rule, and say what it rests on."""
+    if findings.judgement.repeats:
+        return "By the estimate for new cases"
+    return "On rows that it had not seen"
+
+
 def comparison(findings: Findings) -> tuple[str, Tone]:
-    """Whether the rule beats what would be done otherwise, on rows that it has not seen."""
+    """Say whether the rule beats the usual one, and whether a simpler rule may do as well."""
     usual = findings.usual
-    if usual is None:
-        return "No usual rule keeps to the limits, so there is none to compare this with.", "info"
-    said, tone = against(findings, usual)
-    passed_over = findings.today or findings.baselines[0]
-    if passed_over is not usual:
-        said += f" {sentence_case(in_a_sentence(findings, passed_over))} would break the limits."
-        if passed_over.standing == "worse":
-            said += f" To keep to them, this rule {_margin(findings, passed_over, 'that')}."
-    if usual.standing != "better":
+    said, tone = _against(findings, usual)
+    if usual.breaks_limits:
+        said, tone = (
+            f"{sentence_case(in_a_sentence(findings, usual))} would break the limits.",
+            "info",
+        )
+        if usual.standing == "worse":
+            said += f" To keep to them, this rule {_margin(findings, usual, 'that')}."
+        elif usual.standing == "better":
+            said, tone = f"{_against(findings, usual)[0]} That rule would break the limits.", "good"
+    elif usual.standing != "better":
         return said, tone
     for other in findings.baselines:
         if not other.breaks_limits and other.standing in ("cannot tell", "worse"):
@@ -105,9 +137,9 @@ def comparison(findings: Findings) -> tuple[str, Tone]:
     return said, tone
 
 
-def against(findings: Findings, rival: Comparison) -> tuple[str, Tone]:
+def _against(findings: Findings, rival: Comparison) -> tuple[str, Tone]:
     other, metric = in_a_sentence(findings, rival), findings.adopted.metric
-    where = "On rows that it had not seen"
+    where = on_new_cases(findings)
     if rival.standing == "tied":
         return f"{where}, this rule decides every case as {other} does: they tie.", "info"
     ours, theirs = (each.evaluation.tally for each in (findings.trial, rival.rival))
@@ -128,7 +160,7 @@ def against(findings: Findings, rival: Comparison) -> tuple[str, Tone]:
 
 
 def _margin(findings: Findings, rival: Comparison, other: str) -> str:
-    """A clause such as "costs 20% less than the cut at 0.5"."""
+    """Return a clause such as "costs 20% less than the cut at 0.5"."""
     metric, saving, share = findings.adopted.metric, rival.saving.value, rival.share
     if not words.is_costs(metric):
         ours, theirs = (value(metric, t.evaluation.tally) for t in (findings.trial, rival.rival))
@@ -136,8 +168,8 @@ def _margin(findings: Findings, rival: Comparison, other: str) -> str:
     if not saving or (share is not None and abs(share) < _NEXT_TO_NOTHING):
         return f"costs nearly the same as {other}"
     if share is None or share > 1 + 1e-9:  # One of the two makes a profit, or no error.
-        per = f"{amount(1000 * abs(saving))} {'less' if saving > 0 else 'more'}"
-        return f"costs {per} than {other} for every {findings.study.wording.case.count(1000)}"
+        per = f"{amount(findings.total * abs(saving))} {'less' if saving > 0 else 'more'}"
+        return f"costs {per} than {other} for every {out_of(findings)}"
     if share < 0:
         return f"costs {numerals.extra(-share)} {other}"
     size = "over 99.9%" if _NEARLY_ALL < share < 1 else percent(share)
@@ -145,7 +177,7 @@ def _margin(findings: Findings, rival: Comparison, other: str) -> str:
 
 
 def close_calls(findings: Findings) -> list[str]:
-    """How the rule stands against those that lost to it, such as cuts on other scores."""
+    """Say how the rule stands against those that lost to it, such as cuts on other scores."""
     said = []
     for rival in findings.alternatives:
         other = in_a_sentence(findings, rival)
@@ -154,3 +186,23 @@ def close_calls(findings: Findings) -> list[str]:
         else:
             said.append(f"It {_margin(findings, rival, other)}.")
     return said
+
+
+def breaches(findings: Findings) -> Iterator[str]:
+    """Yield each limit that the estimate does not keep to, and whether that may be chance."""
+    for broken in findings.breaches():
+        said = words.breach(broken, findings.study.wording, findings.harms)
+        margin = "That is more than chance explains."
+        if not findings.is_clear(broken):
+            margin = "A gap that small may be chance. For more safety, tighten the limit."
+        yield f"{on_new_cases(findings)}, the rule breaks a limit. {said} {margin}"
+
+
+def alarms(findings: Findings) -> Iterator[str]:
+    """Yield what is amiss in this study, and must be read before the rule is used."""
+    yield from breaches(findings)
+    flagged = [member for member in findings.panel.counted if member.flags]
+    if flagged and not findings.adopted.scenario:
+        who = listed([f"{member.name} ({', '.join(member.flags)})" for member in flagged], 3)
+        yield f"The result counts answers that deserve a second look: {who}."
+    yield from map(str, findings.study.summary.warnings)

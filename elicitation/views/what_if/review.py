@@ -88,7 +88,7 @@ def _number(shown: str) -> float:
 
 
 def decision_curve(
-    curve: DecisionCurve, wording: Wording, mark: float | None = None
+    curve: DecisionCurve, wording: Wording, total: int, mark: float | None = None
 ) -> Iterator[Block]:
     """`mark` is the threshold probability that the rule's costs come to."""
     said = "At no threshold does the model do better than flagging everybody or nobody."
@@ -102,11 +102,11 @@ def decision_curve(
         last = min(last, 1.25 * max(high, mark or 0, curve.prevalence))
     if mark is not None:
         said += f" These costs say to act from {percent(mark)}."
-    top, shown = 1000 * curve.prevalence, curve.thresholds <= last
+    top, shown = total * curve.prevalence, curve.thresholds <= last
     heights, at = (-0.15 * top, 1.05 * top), curve.thresholds[shown]
-    everybody = 1000 * curve.everybody[shown]
+    everybody = total * curve.everybody[shown]
     traces = [
-        charts.line(at, 1000 * curve.model[shown], "The model"),
+        charts.line(at, total * curve.model[shown], "The model"),
         charts.line(at, everybody, "Flag everybody", charts.ORANGE, "dash"),
         charts.line([0, last], [0, 0], "Flag nobody", charts.GREY, "dot"),
     ]
@@ -118,7 +118,7 @@ def decision_curve(
         f"Decision curve. {said}",
         traces,
         charts.axis("Threshold probability", (0, last), tickformat=".0%" if last > 0.1 else ".2~%"),
-        charts.axis(f"Net benefit per {wording.case.count(1000)}", heights),
+        charts.axis(f"Net benefit per {wording.case.count(total)}", heights),
     )
     yield aside(
         f"Higher is better. Net benefit is the number found, less the {wording.false_alarm.many} "

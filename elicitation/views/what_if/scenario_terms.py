@@ -12,8 +12,6 @@ from elicitation.views.report.groups import action_names
 from elicitation.views.result.rule_words import ColumnOf
 from metrics.decisions.tally import Tally
 
-_MOST_CHANGES = 3
-
 
 @dataclass(frozen=True, eq=False)
 class ScenarioTerms:
@@ -38,13 +36,4 @@ class ScenarioTerms:
         return units.get(scenario.form or "", "in the unit of the costs")
 
     def difference(self, ours: Tally, theirs: Tally) -> str:
-        """Such as "3 fewer misses and 20 more false alarms". Of many, the largest changes."""
-        changes = {harm: ours.harm(harm) - theirs.harm(harm) for harm in self.harms}
-        moved = [harm for harm, by in changes.items() if abs(by) > 1e-9 * ours.total]
-        if not moved:
-            return "no difference"
-        if len(moved) <= _MOST_CHANGES + 1:
-            return words.joined([words.change(changes[harm], self.harms[harm]) for harm in moved])
-        largest = sorted(moved, key=lambda harm: -abs(changes[harm]))[:_MOST_CHANGES]
-        parts = [words.change(changes[harm], self.harms[harm]) for harm in largest]
-        return words.joined([*parts, "smaller changes"])
+        return words.difference(ours, theirs, self.harms)

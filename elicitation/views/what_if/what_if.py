@@ -62,12 +62,12 @@ def _worth_tile(outcome: Outcome, terms: ScenarioTerms) -> Tile:
 
 def _worth(scenario: Scenario, tally: Tally) -> str:
     """What these cases cost or, where the metric is no cost, its value."""
-    return _spelled(scenario, float(value(scenario.metric, tally)))
+    return _spelled(scenario, float(value(scenario.metric, tally)), tally)
 
 
-def _spelled(scenario: Scenario, mean: float) -> str:
+def _spelled(scenario: Scenario, mean: float, tally: Tally) -> str:
     if words.is_costs(scenario.metric):
-        return amount(0 - mean * scenario.cases)
+        return amount(0 - mean * tally.total)
     return numerals.score(mean)
 
 
@@ -109,7 +109,7 @@ def boundary(
     """The boundary, whose points give `[inner threshold, index of the score]` when clicked."""
     scenario, point, wording = outcome.scenario, outcome.tally.confusion, terms.wording
     boundaries = {score: tuning.boundary(score) for score in tuning.cuts}
-    picture = BoundaryChart(boundaries, wording, scenario.cases, coordinates).mark(THIS, point)
+    picture = BoundaryChart(boundaries, wording, outcome.cases, coordinates).mark(THIS, point)
     if experts:
         picture.mark(EXPERTS, experts.tally.confusion)
     assert isinstance(scenario.metric, RatioMetric)
@@ -123,11 +123,12 @@ def boundary(
     return picture.draw(height=380)
 
 
-def rivals(found: Sequence[Rival], scenario: Scenario, terms: ScenarioTerms) -> Iterator[Block]:
+def rivals(found: Sequence[Rival], outcome: Outcome, terms: ScenarioTerms) -> Iterator[Block]:
     """Each named metric's rule, judged by the scenario's own metric and in its unit."""
+    scenario = outcome.scenario
 
     def row(rival: Rival) -> list[str]:
-        tally = Tally.of_confusion(rival.confusion).per(scenario.cases)
+        tally = Tally.of_confusion(rival.confusion).per(outcome.cases)
         judged = ranged(_worth(scenario, tally), f"+{percent(rival.regret)}")
         rule = rule_in_brief(rival.rule, terms.wording, terms.column_of)
         return [rival.name, rule, about(rival.acts_like), *_figures(terms, tally), judged]
@@ -139,7 +140,7 @@ def rivals(found: Sequence[Rival], scenario: Scenario, terms: ScenarioTerms) -> 
         "Named metrics", [*head, _worth_heading(scenario, terms)], map(row, ranked), marked=0
     )
     yield aside(
-        f"Out of {terms.wording.case.count(scenario.cases)}, with no limits. In brackets is how "
+        f"Out of {terms.wording.case.count(outcome.cases)}, with no limits. In brackets is how "
         "much more the errors weigh than under the best rule for your metric. A rule that beats "
         "that one here is likely to have been lucky on these rows."
     )
@@ -150,13 +151,13 @@ def simpler(lineup: Lineup, terms: ScenarioTerms) -> Iterator[Block]:
     scenario, (ours, default, blind) = lineup.yardstick, lineup.entries
     action = terms.actions[int(blind.tally.counts.sum(axis=0).argmax())]
     names = ours.name, default.name, f"No model: {quoted(action)} for all"
-    worths = [_spelled(scenario, each.value) for each in lineup.entries]
+    worths = [_spelled(scenario, each.value, each.tally) for each in lineup.entries]
     measure = "This rule costs" if words.is_costs(scenario.metric) else "This rule scores"
     said = (
         f"{measure} {worths[0]}, against {worths[1]} for the {default.name.lower()} and "
         f"{worths[2]} with no model."
     )
-    cases = terms.wording.case.count(scenario.cases)
+    cases = terms.wording.case.count(lineup.cases)
     said += f" It differs from the {default.name.lower()} on {amount(default.changed)} of {cases}."
     rows = (
         [name, *_figures(terms, each.tally), worth]
@@ -166,7 +167,7 @@ def simpler(lineup: Lineup, terms: ScenarioTerms) -> Iterator[Block]:
     yield table(
         "Rules", ["Rule", *_columns(terms), _worth_heading(scenario, terms)], rows, marked=0
     )
-    yield aside(f"Out of {terms.wording.case.count(scenario.cases)}.")
+    yield aside(f"Out of {terms.wording.case.count(lineup.cases)}.")
 
 
 def side_by_side(lineup: Lineup, terms: ScenarioTerms) -> Iterator[Block]:
@@ -178,7 +179,7 @@ def side_by_side(lineup: Lineup, terms: ScenarioTerms) -> Iterator[Block]:
         assumes = words.scenario_in_brief(each.scenario, wording, terms.harms)
         name = tag("b", each.name, when(each.adopted, " (adopted)")) + " " + tag("small", assumes)
         rule = rule_in_brief(each.rule, wording, terms.column_of)
-        return [name, rule, *_figures(terms, each.tally), _spelled(judge, each.value)]
+        return [name, rule, *_figures(terms, each.tally), _spelled(judge, each.value, each.tally)]
 
     head = ["Scenario", "Rule", *_columns(terms), _worth_heading(judge, terms)]
     marked = next((i for i, each in enumerate(lineup.entries) if each.adopted), None)
@@ -186,5 +187,6 @@ def side_by_side(lineup: Lineup, terms: ScenarioTerms) -> Iterator[Block]:
     whose = f"that of {quoted(judge.name)}" if judge.name else "the one in the form"
     yield tag("div", whole, kind="scenarios")
     yield aside(
-        f"Every row is out of {wording.case.count(judge.cases)}, and judged by one metric: {whose}."
+        f"Every row is out of {wording.case.count(lineup.cases)}, and judged by one "
+        f"metric: {whose}."
     )

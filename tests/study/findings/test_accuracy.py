@@ -10,7 +10,7 @@ from scipy.stats import bootstrap
 from sklearn import metrics
 
 from elicitation.deploy.committee import reliance
-from elicitation.study.findings.accuracy import accuracies, auc
+from elicitation.study.findings.accuracy import accuracy_of, auc, auc_of
 from elicitation.study.findings.findings import compute_findings
 from elicitation.study.record import Scenario, Study
 from elicitation.study.rules.rows import KnownRows
@@ -36,7 +36,7 @@ def weighted(**settings):
 @pytest.mark.parametrize("task", [fitted, weighted, lambda: weighted(prevalence=0.02)])
 def test_the_figures(task):
     findings = findings_on(task())
-    (found,), judgement = accuracies(findings), findings.judgement
+    found, judgement = accuracy_of(findings, 1), findings.judgement
     y, decided, by = (
         judgement.rows.y,
         findings.trial.decisions,
@@ -45,15 +45,15 @@ def test_the_figures(task):
     (npv, ppv), (specificity, sensitivity), *_ = metrics.precision_recall_fscore_support(
         y, decided, **by
     )
-    ours = found.sensitivity, found.specificity, found.ppv, found.npv, found.auc
+    ours = found.sensitivity, found.specificity, found.ppv, found.npv, auc_of(findings, 1)
     area = metrics.roc_auc_score(y, judgement.rows.scores.get("risk", judgement.given), **by)
     assert [each.value for each in ours] == approx([sensitivity, specificity, ppv, npv, area])
 
 
 def test_the_intervals_of_weighted_rows():
     findings = findings_on(weighted())
-    (found,), rows, decided = (
-        accuracies(findings),
+    found, rows, decided = (
+        accuracy_of(findings, 1),
         findings.judgement.rows,
         findings.trial.decisions,
     )
@@ -78,7 +78,7 @@ def test_the_auc_has_delongs_interval_by_every_pair_of_tied_scores():
     assert tuple(found) == approx((area, expit(logit(area) - reach), expit(logit(area) + reach)))
 
 
-def test_repeats_are_not_new_cases():
+def test_rows_of_one_unit_are_not_new_cases():
     rng = np.random.default_rng(0)
     y = rng.integers(2, size=300)
     scores = rng.normal(y)
@@ -104,8 +104,8 @@ def test_the_columns_are_ranked_as_the_outcome_was_made():
 
 
 def test_the_report_counts_the_columns_that_it_does_not_show():
-    shares = {f"x{n}": 0.5 / n for n in range(1, 14)}
+    shares = {f"x{n}": 0.48 / n for n in range(1, 14)}
     blocks = committee.reliance(findings_on(fitted()), SimpleNamespace(reliance=shares))
     page = Page("".join(blocks))
-    assert page.row("x4", ["Decisions changed"]) == [125]
+    assert page.row("x4", ["Decisions changed"]) == [0.12]
     assert page.says("The other # of # matter less") == [3, 13]

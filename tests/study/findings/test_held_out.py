@@ -1,24 +1,21 @@
-"""What a rule is said to do on unseen rows, against plain scikit-learn and closed forms."""
+"""What a rule is said to do on new cases, against closed forms and plain loops."""
 
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.calibration import CalibratedClassifierCV
-from sklearn.linear_model import LogisticRegression
+from pytest import approx
+from scipy.stats import binomtest
 from sklearn.metrics import confusion_matrix, roc_auc_score
-from sklearn.model_selection import PredefinedSplit
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from elicitation.errors import InputError
-from elicitation.study.findings.findings import compute_findings
-from elicitation.study.findings.held_out import judge
-from elicitation.study.models import outer
+from elicitation.study.findings import held_out
+from elicitation.study.findings.findings import compute_findings, expected_tally
+from elicitation.study.findings.intervals import bootstrap
 from elicitation.study.record import Scenario, Study
 from elicitation.study.rules.rules import ThresholdRule
 from elicitation.study.wording import Wording
-from metrics import CostMetric, GainMetric, LinearMetric, named_metric
-from tests.studies import fitted, grades, own_scores, patients, scored, task_on
+from metrics import Constraints, CostMetric, GainMetric, LinearMetric, named_metric
+from tests.studies import fitted, grades, own_scores, patients, task_on
 
 FIVE_TO_ONE = LinearMetric.from_costs(5, 1)
 AT_HALF = ThresholdRule(0.5, "risk")
@@ -36,49 +33,44 @@ def accuracy(tally):
     return named_metric("accuracy")(tally.confusion)
 
 
-def rounds_of(table):
-    """For each round, the part that each row is in."""
-    held_out = np.array([fold.table.scored.held_out for fold in outer.outer_folds(table)])
-    return held_out.reshape(-1, outer.PARTS, held_out.shape[1]).argmax(axis=1)
+def judge(task, procedure):
+    return held_out.judge(task, procedure(task), procedure)
 
 
-def test_a_small_table_is_judged_as_a_plain_scikit_learn_loop_judges_it():
-    frame = patients(400)[["age", "marker", "ill"]].dropna()
-    task = task_on(frame, model="logistic")
-    X, y = frame[["age", "marker"]].to_numpy(), (frame.ill == "yes").to_numpy(int)
-    truth, chances = [], []
-    for part in rounds_of(task.table):
-        for seen, unseen in PredefinedSplit(part).split():
-            model = make_pipeline(StandardScaler(), LogisticRegression())
-            model = CalibratedClassifierCV(model, cv=PredefinedSplit(part[seen]), ensemble=False)
-            chances.extend(model.fit(X[seen], y[seen]).predict_proba(X[unseen])[:, 1])
-            truth.extend(y[unseen])
-
-    found = judge(task, best_for(FIVE_TO_ONE))
-    assert (found.repeats, found.row_count) == (3, len(frame))
-    assert found.came_true.tolist() == truth
-    assert found.given == pytest.approx(chances, abs=1e-3)
-    mean_counts = confusion_matrix(truth, np.array(chances) >= 1 / 6) / 3
-    assert found.trials[0].evaluation.tally.counts == pytest.approx(mean_counts)
+def width(evaluation):
+    return np.ptp(bootstrap(accuracy, evaluation)[1:])
 
 
-def test_a_cut_on_own_scores_is_chosen_without_the_rows_that_judge_it():
-    frame = patients(300)
-    task, risk = task_on(frame, scores=("risk",)), frame.risk.to_numpy()
-    cuts = []
+def test_a_fixed_rule_is_simply_counted_on_every_row_of_a_small_table():
+    frame = patients(400)
+    (trial,) = judge(task_on(frame, scores=("risk",)), at_half).trials
+    ill, flagged = frame.ill == "yes", frame.risk >= 0.5
+    assert trial.evaluation.tally.counts.tolist() == confusion_matrix(ill, flagged).tolist()
+    exact = binomtest(int((ill == flagged).sum()), 400).proportion_ci()
+    assert bootstrap(accuracy, trial.evaluation)[1:] == approx(tuple(exact), abs=0.005)
 
-    def flag_a_fifth(each):
-        cuts.append(np.quantile(risk[each.table.scored.tuning > 0], 0.8))
-        return {"": ThresholdRule(cuts[-1], "risk")}
 
-    flagged = [
-        risk[part == i] >= np.quantile(risk[part != i], 0.8)
-        for part in rounds_of(task.table)
-        for i in range(4)
-    ]
-    (trial,) = judge(task, flag_a_fifth).trials
-    assert trial.decisions.tolist() == np.concatenate(flagged).tolist()
-    assert trial.rule.threshold == cuts[0]
+def test_the_luck_of_choosing_a_rule_is_taken_off():
+    """A cut at the lowest of 15 positives misses none of them, and 1 in 16 of all positives."""
+
+    def miss_none(task):
+        rows = task.rows(task.table.scored.tuning)
+        return {"": ThresholdRule(rows.scores["s"][rows.y == 1].min(), "s")}
+
+    y, missed = np.arange(60) < 20, []
+    for seed in range(40):
+        frame = pd.DataFrame({"s": np.random.default_rng(seed).normal(y), "ill": y})
+        task = task_on(frame, scores=("s",))
+        tally = held_out.estimate(task, miss_none(task)[""], lambda each: miss_none(each)[""])
+        missed.append(1 - tally.confusion.recall)
+    assert np.mean(missed) == approx(1 / 16, abs=0.015)  # Uncorrected, it would be 1 in 64.
+
+
+def test_an_error_that_did_not_occur_is_not_called_impossible():
+    frame = pd.DataFrame({"risk": np.repeat([0.1, 0.9], 50), "ill": np.repeat([0, 1], 50)})
+    (trial,) = judge(task_on(frame, scores=("risk",)), at_half).trials
+    misses = bootstrap(lambda tally: tally.confusion.fn, trial.evaluation)
+    assert misses == (0, 0, approx(100 * (1 - 0.025 ** (1 / 100)), rel=0.15))
 
 
 def test_no_outcome_reaches_the_rule_that_decides_its_row():
@@ -86,7 +78,7 @@ def test_no_outcome_reaches_the_rule_that_decides_its_row():
     rng = np.random.default_rng(0)
     noise = pd.DataFrame(rng.normal(size=(200, 40))).assign(ill=rng.integers(2, size=200))
     found = judge(task_on(noise), best_for(LinearMetric.from_costs(1, 1)))
-    assert roc_auc_score(found.came_true, found.given) == pytest.approx(0.5, abs=0.12)
+    assert roc_auc_score(found.came_true, found.given) == approx(0.5, abs=0.12)
 
 
 KINDS = {
@@ -106,32 +98,23 @@ KINDS = {
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_every_row_is_judged_once_a_round_and_the_held_out_tally_is_kept(kind):
+def test_what_an_expert_is_shown_is_what_result_gives(kind):
     make, metric = KINDS[kind]
     task = make()
-    rows, found = task.table.scored, judge(task, best_for(metric))
-    (trial,), weights = found.trials, rows.training + rows.held_out
-    assert found.repeats > 1
-    assert np.bincount(found.places).tolist() == [found.repeats] * len(rows.y)
-    assert found.rows.y.tolist() == rows.y[found.places].tolist()
-    assert trial.evaluation.tally.class_sizes == pytest.approx(np.bincount(rows.y, weights))
-    for amounts in found.rows.amounts.values():
-        assert amounts.tolist() == rows.amounts["age"][found.places].tolist()
+    findings = compute_findings(Study(Wording(), task.summary, adopted=Scenario("", metric)), task)
+    assert expected_tally(task, metric, Constraints()).sums == approx(findings.expected.sums)
+    assert findings.expected.total == approx(1000)
+
+    rows, trial = task.table.scored, findings.trial
+    judged = rows.held_out if kind == "weighted fit" else rows.training + rows.held_out
+    assert trial.evaluation.tally.class_sizes == approx(np.bincount(rows.y, judged))
+    assert trial.evaluation.tally.sums.min() >= 0
 
     held = rows.held_out > 0
-    actions, labels = trial.rule.decide(task.rows(rows.held_out, trial.rule)), range(3)
-    counts = confusion_matrix(rows.y[held], actions, labels=labels, sample_weight=weights[held])
-    classes, choices = found.rows.shape
-    assert trial.held_out.tally.counts == pytest.approx(counts[:classes, :choices])
-
-
-def test_repeats_are_not_new_cases():
-    frame = patients(400)
-    (trial,) = judge(task_on(frame, scores=("risk",)), at_half).trials
-    right = ((frame.risk >= 0.5) == (frame.ill == "yes")).mean()
-    assert accuracy(trial.evaluation.tally) == pytest.approx(right)
-    width = np.ptp(trial.evaluation.interval(accuracy))
-    assert width == pytest.approx(2 * 1.645 * np.sqrt(right * (1 - right) / 400), rel=0.1)
+    actions, weights = trial.rule.decide(task.rows(rows.held_out, trial.rule)), rows.held_out[held]
+    counts = confusion_matrix(rows.y[held], actions, labels=range(3), sample_weight=weights)
+    classes, choices = findings.judgement.rows.shape
+    assert trial.held_out.counts == approx(counts[:classes, :choices])
 
 
 @pytest.mark.parametrize(("copies", "people_judged"), [(5, 400), (9, 100)])
@@ -139,15 +122,16 @@ def test_a_group_is_resampled_whole(copies, people_judged):
     frame = pd.concat([patients(400)] * copies)
     (trial,) = judge(task_on(frame, scores=("risk",), split_by="patient_id"), at_half).trials
     right = accuracy(trial.evaluation.tally)
-    expected = 2 * 1.645 * np.sqrt(right * (1 - right) / people_judged)
-    assert np.ptp(trial.evaluation.interval(accuracy)) == pytest.approx(expected, rel=0.15)
+    expected = 2 * 1.96 * np.sqrt(right * (1 - right) / people_judged)
+    assert width(trial.evaluation) == approx(expected, rel=0.15)
 
 
-def test_a_group_stays_in_one_part():
-    person = np.random.default_rng(0).integers(80, size=300)
-    table = scored(patients(300).assign(person=person), split_by="person", model="logistic")
-    for part in rounds_of(table):
-        assert (pd.Series(part).groupby(person).nunique() == 1).all()
+def test_a_group_is_held_out_whole():
+    person, held = np.random.default_rng(0).integers(80, size=300), []
+    task = task_on(patients(300).assign(person=person), split_by="person", scores=("risk",))
+    judge(task, lambda each: held.append(each.table.scored.held_out) or at_half(each))
+    assert len(held) == 9
+    assert all((pd.Series(part).groupby(person).nunique() == 1).all() for part in held)
 
 
 def test_a_table_of_counts_is_judged_as_its_expanded_rows():
@@ -157,75 +141,50 @@ def test_a_table_of_counts_is_judged_as_its_expanded_rows():
         judge(task, best_for(FIVE_TO_ONE)) for task in (task_on(rows, scores=("risk",)), counted)
     )
     ours, theirs = one.trials[0].evaluation, other.trials[0].evaluation
-    assert ours.tally.counts == pytest.approx(theirs.tally.counts)
-    assert ours.interval(accuracy) == pytest.approx(theirs.interval(accuracy), abs=0.006)
+    assert ours.tally.counts == approx(theirs.tally.counts)
+    assert width(ours) == approx(width(theirs), rel=0.1)
     assert other.cases_by_class.tolist() == np.bincount(rows.ill == "yes").tolist()
 
 
-def only_on(task):
-    def procedure(each):
+def test_folds_in_which_no_rule_keeps_to_the_limits_are_passed_over():
+    task = task_on(patients(300), scores=("risk",))
+
+    def only_on_the_study(each):
         if each is not task:
             raise InputError("No rule can keep to this.")
         return at_half(each)
 
-    return procedure
+    one, other = (judge(task, each).trials[0].evaluation for each in (only_on_the_study, at_half))
+    assert one.tally.counts == approx(other.tally.counts)
 
 
-def default(task):
-    equal = (
-        GainMetric.from_miss_costs([1, 1, 1])
-        if len(task.actions) == 3
-        else LinearMetric.from_costs(1, 1)
-    )
-    return task.best_rule(equal)
-
-
-def in_two_wards():
-    frame = grades(300).assign(ward=np.arange(300) % 8)
-    frame.loc[(frame.ward > 1) & (frame.grade == "11"), "grade"] = "10"
-    return task_on(frame, "grade", split_by="ward", model="logistic")
-
-
-@pytest.mark.parametrize("why", ["large", "many cases", "time", "limits", "a class in few groups"])
+@pytest.mark.parametrize("why", ["large", "many cases", "time"])
 def test_where_the_held_out_quarter_must_do(why):
     small, own = patients(300).assign(day=range(300), n=11), {"scores": ("risk",)}
     task = {
         "large": own_scores,
         "many cases": lambda: task_on(small, weight="n", counts=True, **own),
         "time": lambda: task_on(small, time="day", **own),
-        "limits": lambda: task_on(small, **own),
-        "a class in few groups": in_two_wards,
     }[why]()
-    found = judge(task, only_on(task) if why == "limits" else lambda each: {"": default(each)})
+    found = judge(task, best_for(FIVE_TO_ONE))
     assert found.repeats == 0
     assert found.places.tolist() == np.flatnonzero(task.table.scored.held_out).tolist()
-    assert found.trials[0].evaluation is found.trials[0].held_out
+    assert found.trials[0].evaluation.tally.counts == approx(found.trials[0].held_out.counts)
 
 
-def test_groups_and_a_stated_prevalence():
+def test_a_stated_prevalence():
     frame = patients(400)
     found = judge(task_on(frame, scores=("risk",), prevalence=0.1), at_half)
-    older, ill, flagged = (frame.age > 50).to_numpy(), frame.ill == "yes", frame.risk >= 0.5
-    tallies = found.by_group(older.astype(int)).by_group
-    assert tallies[1].counts == pytest.approx(confusion_matrix(ill[older], flagged[older]))
-    assert found.trials[0].evaluation.tally.class_sizes == pytest.approx([360, 40])
-    assert np.bincount(found.rows.y, found.weights) == pytest.approx([360, 40])
+    assert found.trials[0].evaluation.tally.class_sizes == approx([360, 40])
+    assert np.bincount(found.rows.y, found.weights) == approx([360, 40])
 
 
 def test_the_calibration_curve_counts_each_case_once():
     frame = pd.DataFrame({"risk": np.repeat([0.2, 0.5, 0.9], [24, 20, 16])})
     frame["ill"] = np.repeat([1, 0, 1, 0, 1, 0], [3, 21, 11, 9, 12, 4])
-    curve = judge(task_on(frame, scores=("risk",)), at_half).calibration
-    assert curve.given == pytest.approx([0.2, 0.5, 0.9])
-    assert curve.observed == pytest.approx([3 / 24, 11 / 20, 12 / 16])
-
-
-def test_folds_made_in_the_background_are_those_made_on_demand():
-    frame = patients(200)[["age", "ill"]]
-    early, late = (scored(frame, model="logistic") for _ in range(2))
-    outer.prepare(early)
-    for one, other in zip(outer.outer_folds(early), outer.outer_folds(late), strict=True):
-        assert np.array_equal(one.table.scored.values, other.table.scored.values)
+    given, observed = judge(task_on(frame, scores=("risk",)), at_half).calibration
+    assert given == approx([0.2, 0.5, 0.9])
+    assert observed == approx([3 / 24, 11 / 20, 12 / 16])
 
 
 @pytest.mark.parametrize("stated_by", ["study", "scenario"])
@@ -237,8 +196,8 @@ def test_the_chances_are_carried_to_a_stated_prevalence(stated_by, scores):
     task = task_on(patients(4000), scores=scores, model="logistic", **in_study)
     scenario = Scenario("", LinearMetric.from_costs(9, 1), **in_scenario)
     judged = compute_findings(Study(Wording(), task.summary, adopted=scenario), task).judgement
-    assert np.average(judged.came_true, weights=judged.weights) == pytest.approx(0.02)
-    assert np.average(judged.given, weights=judged.weights) == pytest.approx(0.02, abs=0.004)
+    assert np.average(judged.came_true, weights=judged.weights) == approx(0.02)
+    assert np.average(judged.given, weights=judged.weights) == approx(0.02, abs=0.004)
 
 
 def test_own_scores_of_a_rare_class_are_judged_on_every_row():
@@ -247,14 +206,4 @@ def test_own_scores_of_a_rare_class_are_judged_on_every_row():
     task = task_on(pd.DataFrame({"s": rng.normal(2.0 * y), "ill": y}), scores=("s",))
     scenario = Scenario("", LinearMetric.from_costs(9, 1))
     judged = compute_findings(Study(Wording(), task.summary, adopted=scenario), task).judgement
-    assert (judged.row_count, judged.repeats) == (7000, 5)
-
-
-def test_folds_whose_rules_are_unlike_the_studys_do_not_speak_for_it():
-    """The study's rule flags a fifth of the rows, and each fold's a half."""
-    task = task_on(patients(), scores=("risk",))
-    ours, theirs = (ThresholdRule(patients().risk.quantile(q), "risk") for q in (0.8, 0.5))
-    judgement = judge(task, lambda each: {"Ours": ours if each is task else theirs})
-    held_out = task.rows(task.table.scored.held_out)
-    assert (judgement.repeats, judgement.row_count) == (0, len(held_out.y))
-    assert judgement.trials[0].evaluation.tally.confusion.flagged == ours.decide(held_out).sum()
+    assert (judged.row_count, judged.repeats) == (7000, 2)

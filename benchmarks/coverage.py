@@ -1,0 +1,201 @@
+"""How often does each interval of the report contain the exported rule's true value?
+
+Each study is drawn, with replacement, from a generated population of 20,000 cases. The truth is
+what the exported rule, with its own fitted model if it has one, does on that whole population.
+Fitted models are logistic regressions, which keeps a run to a few minutes.
+
+Run `python -m benchmarks.coverage [STUDIES] [SETTING...]`. Settings are numbered from 0.
+"""
+
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import roc_auc_score
+
+from benchmarks.common import show, verdict
+from elicitation.deploy.deployment import exported_model
+from elicitation.study.data.settings import Settings
+from elicitation.study.findings import accuracy
+from elicitation.study.findings.evaluation import tally_of
+from elicitation.study.findings.fairness import compare_in_study
+from elicitation.study.findings.findings import Findings, compute_findings, difference
+from elicitation.study.findings.held_out import judged_weights
+from elicitation.study.findings.intervals import Ranged, bootstrap
+from elicitation.study.kinds import task_for
+from elicitation.study.kinds.task import Task
+from elicitation.study.models.scoring import score_table
+from elicitation.study.record import Grouping, Scenario, Study
+from elicitation.study.rules.rows import KnownRows
+from elicitation.study.wording import Wording
+from elicitation.tables import read_table
+from elicitation.views.kinds import view_of
+from metrics import Constraints, CostMetric, LinearMetric, named_metric
+
+STUDIES, POPULATION, TARGET, RATIO = 200, 20_000, 0.92, 5
+FEATURES = {"a": 1.2, "b": 0.8, "c": 0.4, "d": 0.0, "e": 0.0}
+"""How far each feature's mean is shifted in positive cases, in standard deviations."""
+PREVALENCES = {"north": 0.35, "south": 0.15}
+
+Covering = Iterator[tuple[str, Ranged, float]]
+"""The name of a figure, its interval, and its true value."""
+
+
+@dataclass(frozen=True)
+class Setting:
+    name: str
+    rows: int
+    settings: dict[str, Any]
+    metric: Any = field(default_factory=lambda: LinearMetric.from_costs(RATIO, 1))
+    limits: Constraints = field(default_factory=Constraints)
+
+
+OWN, FITTED = {"scores": ("score",)}, {"model": "logistic", "ignore": ("score", "loan", "ward")}
+FLOOR = Constraints(recall_at_least=0.95)
+LOANS = CostMetric({"missed_amount": 1, "false_alarm": 300, "review": 100})
+SETTINGS = (
+    Setting("Own, 600", 600, OWN),
+    Setting("Own, 8,000", 8000, OWN),
+    Setting("Model, 600", 600, FITTED),
+    Setting("Model, 8,000", 8000, FITTED),
+    Setting("Own, floor, 1,000", 1000, OWN, limits=FLOOR),
+    Setting("Model, floor, 1,000", 1000, FITTED, limits=FLOOR),
+    Setting("Own, F1, 600", 600, OWN, named_metric("f1")),
+    Setting("Loans, 600", 600, OWN | {"amount": "loan", "review": True}, LOANS),
+)
+
+
+@cache
+def population() -> pd.DataFrame:
+    rng, rows = np.random.default_rng(0), POPULATION
+    ward = pd.Series(rng.choice(list(PREVALENCES), rows))
+    y = (rng.random(rows) < ward.map(PREVALENCES)).astype(int)
+    frame = pd.DataFrame({name: rng.normal(shift * y) for name, shift in FEATURES.items()})
+    score = 50 + 10 * sum(shift * frame[name] for name, shift in FEATURES.items())
+    return frame.assign(score=score, loan=rng.lognormal(7, 1, rows), ward=ward, y=y).round(4)
+
+
+def study_of(setting: Setting, seed: int) -> tuple[Findings, Task]:
+    cases = population().sample(setting.rows, replace=True, random_state=seed)
+    table = read_table(cases.to_csv(index=False).encode())
+    task = task_for(score_table(table, Settings("y", seed=seed, **setting.settings)))
+    task.details = lambda *_: None  # The picture is slow to make, and holds no such interval.
+    scenario = Scenario("", setting.metric, setting.limits)
+    findings = compute_findings(Study(Wording(), task.summary, adopted=scenario), task)
+    assert findings
+    return findings, task
+
+
+def fresh_rows(findings: Findings, task: Task) -> KnownRows:
+    """Return the population as the exported rule sees it."""
+    cases, like = population(), findings.judgement.rows
+    chances = None
+    if task.summary.model:
+        model = exported_model(task, findings.rule)
+        chances = findings.rule.consult(model, cases[list(FEATURES)])
+    return KnownRows(
+        {"score": cases.score.to_numpy()},
+        chances,
+        dict.fromkeys(like.amounts, cases.loan.to_numpy()),
+        y=cases.y.to_numpy(),
+        weights=np.ones(len(cases)),
+        shape=like.shape,
+    )
+
+
+def of_counts(findings: Findings, rows: KnownRows) -> Covering:
+    """The tiles, and the tables of counts, of costs and of what changes."""
+    view, ours, usual = view_of(findings), findings.trial, findings.usual.rival
+    truths = {trial: tally_of(rows, trial.rule.decide(rows)).per(1) for trial in findings.trials}
+    columns = view.counts(findings) | {"Cost": findings.adopted.cost}
+    for trial, truth in truths.items():
+        for name, figure in columns.items():
+            found = bootstrap(lambda tally, f=figure: f(tally.per(1)), trial.evaluation)
+            if found.low < found.high or figure(truth):  # Otherwise the rule cannot do this harm.
+                label = name if trial is ours else f"{name}, of {trial.name.lower()}"
+                yield label, found, float(figure(truth))
+    for name, figure in (view.errors(findings) | {"cost": findings.adopted.cost}).items():
+        found = difference(ours, usual, lambda tally, f=figure: f(tally.per(1)))
+        yield f"Change in {name}", found, float(figure(truths[ours]) - figure(truths[usual]))
+
+
+def of_accuracy(findings: Findings, rows: KnownRows) -> Covering:
+    actions, positive = findings.rule.decide(rows), rows.y == 1
+    scores = rows.rising_scores(next(iter(findings.rule.score_columns), None))
+    yield "AUC", accuracy.auc_of(findings, 1), roc_auc_score(positive, scores)
+    if rows.shape[1] > 2:
+        for action in np.unique(actions):
+            rates, given = accuracy.rates_of(findings, action), actions == action
+            yield "An action's share", rates.of_cases, given.mean()
+            yield "An action's share of positives", rates.of_positives, given[positive].mean()
+            yield "An action's event rate", rates.event_rate, positive[given].mean()
+        return
+    found, flagged = accuracy.accuracy_of(findings, 1), actions == 1
+    benefit = np.mean(flagged * np.where(positive, 1, -1 / RATIO))
+    yield "Sensitivity", found.sensitivity, flagged[positive].mean()
+    yield "Specificity", found.specificity, (~flagged[~positive]).mean()
+    yield "PPV, and number needed", found.ppv, positive[flagged].mean()
+    yield "NPV", found.npv, (~positive[~flagged]).mean()
+    yield "Net benefit", accuracy.net_benefit(findings, RATIO), benefit
+
+
+def of_groups(findings: Findings, task: Task, rows: KnownRows) -> Covering:
+    compared = compare_in_study(task, findings.rule, Grouping("ward"), judged_weights(task))
+    actions, north = findings.rule.decide(rows), (population().ward == "north").to_numpy()
+    members = {"north": north, "south": ~north}
+    favoured = {name: np.mean(actions[member] == 0) for name, member in members.items()}
+    for group in compared.groups:
+        yield "A group's share of an action", group.given[0].ranged(), favoured[group.name]
+        for true, rate in enumerate(group.mistaken):
+            if rate:
+                truth = np.mean(actions[members[group.name] & (rows.y == true)] == 1 - true)
+                yield f"A group's {('false alarm rate', 'recall')[true]}", rate.ranged(), truth
+        if group.impact and group.impact.value != 1:
+            (other,) = set(members) - {group.name}
+            yield "Impact ratio", group.impact, favoured[group.name] / favoured[other]
+
+
+def measure(setting: Setting, studies: int) -> tuple[dict[str, float], float]:
+    """Return each interval's coverage, and the rule's estimated cost over its true cost."""
+    covered, costs = defaultdict(list), []
+    for seed in range(1, studies + 1):
+        findings, task = study_of(setting, seed)
+        rows = fresh_rows(findings, task)
+        figures = *of_counts(findings, rows), *of_accuracy(findings, rows)
+        for name, found, truth in (*figures, *of_groups(findings, task, rows)):
+            covered[name].append(found.low - 1e-9 <= truth <= found.high + 1e-9)
+            costs += [(found.value, truth)] * (name == "Cost")
+    estimated, true = np.mean(costs, axis=0)
+    return {name: float(np.mean(each)) for name, each in covered.items()}, estimated / true
+
+
+def main(studies: int = STUDIES, *chosen: int) -> None:
+    settings = [SETTINGS[number] for number in chosen] or SETTINGS
+    results = {setting.name: measure(setting, studies) for setting in settings}
+    coverages = {name: coverage for name, (coverage, _) in results.items()}
+    table = [
+        {"Interval": figure}
+        | {name: f"{of[figure]:.1%}" if figure in of else "" for name, of in coverages.items()}
+        for figure in dict.fromkeys(figure for of in coverages.values() for figure in of)
+    ]
+    show(f"Coverage of 95% intervals, in {studies} studies", table)
+    summary = [
+        {
+            "Setting": name,
+            "Mean": f"{np.mean(list(coverage.values())):.1%}",
+            "Lowest": f"{min(coverage.values()):.1%}",
+            f"At least {TARGET:.0%}": verdict(min(coverage.values()) >= TARGET),
+            "Estimated cost over true": f"{bias:.3f}",
+        }
+        for name, (coverage, bias) in results.items()
+    ]
+    show("Over all the intervals", summary)
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

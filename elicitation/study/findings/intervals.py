@@ -1,0 +1,99 @@
+"""Every interval that is shown: Wilson's for a share, the bootstrap's, and that of a ratio."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from elicitation.study.findings.evaluation import RESAMPLES, Evaluation, interval_of
+from metrics.binary.confusion import Amount
+
+LEVEL = 0.95
+
+
+class Ranged(NamedTuple):
+    """A figure and the ends of its interval. All three are NaN where the figure is undefined."""
+
+    value: float
+    low: float
+    high: float
+
+    @classmethod
+    def around(cls, value: float, low: float, high: float) -> Ranged:
+        """Widen the interval, if need be, so that it contains the value."""
+        value = float(value)
+        return cls(value, min(value, float(low)), max(value, float(high)))
+
+    def times(self, factor: float) -> Ranged:
+        return Ranged(*(factor * each for each in self))
+
+
+UNDEFINED = Ranged(math.nan, math.nan, math.nan)
+
+
+def wilson(share: float, cases: float, level: float = LEVEL) -> Ranged:
+    """Return a share with Wilson's interval. Weights can make the number of cases fractional.
+
+    >>> [round(each, 3) for each in wilson(0.5, 100)]
+    [0.5, 0.404, 0.596]
+    """
+    z = ndtri((1 + level) / 2)
+    centre, scale = share + z**2 / (2 * cases), 1 + z**2 / cases
+    half = z * np.sqrt(max(share * (1 - share), 0) / cases + (z / (2 * cases)) ** 2)
+    ends = np.round([(centre - half) / scale, (centre + half) / scale], 12)
+    return Ranged.around(share, *ends.clip(0, 1))
+
+
+def bootstrap(
+    figure: Callable[..., Amount], *evaluations: Evaluation, level: float = LEVEL
+) -> Ranged:
+    """Return a figure of one rule's tally, or of several rules' tallies, with its interval.
+
+    Resamples alone treat an error that did not occur as impossible. So each end is found with one
+    extra case, of the kind that moves the figure furthest that way. For a count or a share, this
+    gives the exact interval of Clopper and Pearson. Several rules must come from one call of
+    `evaluate_together`.
+    """
+    value = figure(*(each.tally for each in evaluations))
+    moved = np.asarray(figure(*(each.with_each_extra_case for each in evaluations)))
+    if np.isnan(value) or np.isnan(moved).all():
+        return Ranged(float(value), float(value), float(value))
+    times = np.random.default_rng(1).exponential(size=RESAMPLES)
+
+    def ends_with(case: np.intp) -> tuple[float, float]:
+        samples = (each.samples_with_extra_case(int(case), times) for each in evaluations)
+        return interval_of(np.asarray(figure(*samples)), level)
+
+    return Ranged.around(
+        value, ends_with(np.nanargmin(moved))[0], ends_with(np.nanargmax(moved))[1]
+    )
+
+
+def ratio(above: Ranged, below: Ranged) -> Ranged:
+    """Return the ratio of two independent figures, neither of them negative, with its interval.
+
+    The interval is recovered from those of the two figures, by Donner and Zou's method (MOVER). It
+    has no upper end if the denominator's interval reaches zero.
+
+    >>> ratio(Ranged(6, 3, 9), Ranged(2, 2, 2)), ratio(Ranged(0, 0, 3), Ranged(2, 0, 5))
+    (Ranged(value=3.0, low=1.5, high=4.5), Ranged(value=0.0, low=0.0, high=inf))
+    """
+    low, inverse = _lowest_ratio(above, below), _lowest_ratio(below, above)
+    value = above.value / below.value if below.value else math.inf if above.value else math.nan
+    return Ranged(value, low, 1 / inverse if inverse else math.inf)
+
+
+def _lowest_ratio(above: Ranged, below: Ranged) -> float:
+    """Return the smaller r at which `above − r × below` equals its own margin of error."""
+    # The equation is a·r² − 2b·r + c = 0.
+    a = below.value**2 - (below.high - below.value) ** 2
+    b = above.value * below.value
+    c = above.value**2 - (above.value - above.low) ** 2
+    if c <= 0:
+        return 0.0
+    divisor = b + math.sqrt(max(b**2 - a * c, 0))
+    return c / divisor if divisor else math.inf
