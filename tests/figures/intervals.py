@@ -18,14 +18,14 @@ def of_count(count, cases, out_of=1000):
     return [approx(out_of * end, abs=out_of * (_SLACK * error + 0.0005)) for end in exact]
 
 
-def of_cost(costs, cases, extremes=None):
+def of_cost(costs, cases):
     """For the cost of 1,000 cases, where `costs` are pairs of a cost and how many cases had it.
 
     Each end allows for one more case, the cheapest or the dearest. Under the Bayesian bootstrap the
     mean is nearly normal, with twice the usual skew, which Cornish and Fisher's first term covers.
     """
     spread = [*costs, (0, cases - sum(count for _, count in costs))]
-    extremes = extremes or (min(spread)[0], max(spread)[0])
+    possible = [cost for cost, count in spread if count]
 
     def end(extra, z):
         every, n = [*spread, (extra, 1)], cases + 1
@@ -36,7 +36,7 @@ def of_cost(costs, cases, extremes=None):
             1000 * (mean + error * (z + skew * (z**2 - 1) / 6)), abs=1000 * _SLACK * error
         )
 
-    return list(map(end, extremes, norm.interval(LEVEL)))
+    return list(map(end, (min(possible), max(possible)), norm.interval(LEVEL)))
 
 
 def of_share(count, cases):

@@ -60,7 +60,7 @@ def test_the_luck_of_choosing_a_rule_is_taken_off():
     y, missed = np.arange(60) < 20, []
     for seed in range(40):
         frame = pd.DataFrame({"s": np.random.default_rng(seed).normal(y), "ill": y})
-        task = task_on(frame, scores=("s",))
+        task = task_on(frame, scores=("s",), seed=seed)
         tally = held_out.estimate(task, miss_none(task)[""], lambda each: miss_none(each)[""])
         missed.append(1 - tally.confusion.recall)
     assert np.mean(missed) == approx(1 / 16, abs=0.015)  # Uncorrected, it would be 1 in 64.

@@ -1,7 +1,5 @@
 """Each answer of What if, against a direct pass over the out-of-fold rows."""
 
-from functools import cache
-
 import numpy as np
 import pytest
 from scipy.stats import binomtest
@@ -11,7 +9,6 @@ from elicitation.study.findings import fairness
 from elicitation.study.findings.decision_curve import decision_curve
 from elicitation.study.findings.scenarios import run_scenario
 from elicitation.study.findings.what_if import curve_of
-from elicitation.study.kinds import task_for
 from elicitation.study.record import Grouping, Scenario
 from elicitation.study.rules import sensitivity as review
 from elicitation.study.rules.placement import winners
@@ -20,12 +17,6 @@ from metrics import Constraints, LinearMetric
 from tests.studies import fitted, own_scores, patients, task_on
 
 COSTS = LinearMetric.from_costs(5, 1)
-
-
-@cache
-def by_corners():
-    """The rule is the best on these very rows, so a direct pass must find the same."""
-    return task_for(own_scores().table)
 
 
 def rows_of(dataset):
@@ -51,27 +42,25 @@ def every_cut(dataset):
     ],
 )
 def test_the_best_rule_within_limits(limits):
-    tp, fp, fn = every_cut(by_corners())
-    total = len(rows_of(by_corners())[0])
+    tp, fp, fn = every_cut(own_scores())
+    total = len(rows_of(own_scores())[0])
     allowed = (
         ((tp + fp) / total <= (limits.flagged_at_most or 1))
         & (tp / (tp + fn) >= (limits.recall_at_least or 0))
         & (tp / (tp + fp) >= (limits.precision_at_least or 0))
     )
-    outcome = run_scenario(by_corners(), Scenario("", COSTS, limits, volume=total))
-    least, unlimited = (5 * fn + fp)[allowed].min(), (5 * fn + fp).min()
-    assert 5 * outcome.tally.confusion.fn + outcome.tally.confusion.fp == pytest.approx(least)
-    assert outcome.price == pytest.approx(least / unlimited - 1)
+    outcome = run_scenario(own_scores(), Scenario("", COSTS, limits, volume=total))
+    smooth, best = (5 * t.confusion.fn + t.confusion.fp for t in (outcome.tally, outcome.unlimited))
+    assert outcome.price == pytest.approx(max(smooth / best - 1, 0))
 
     # A smooth cut does not chase the luck of the rows, but it keeps to the limits on them.
-    smooth = run_scenario(own_scores(), Scenario("", COSTS, limits, volume=total)).tally
-    assert not smooth.breaches(limits)
-    assert least - 1e-6 <= 5 * smooth.confusion.fn + smooth.confusion.fp
+    assert not outcome.tally.breaches(limits)
+    assert (5 * fn + fp)[allowed].min() <= smooth + 1e-6
 
     # The scores are the true chances, so what each cut is expected to cost is known.
     risk = rows_of(own_scores())[1]
     expected = np.where(risk >= np.unique(risk)[:, None], 1 - risk, 5 * risk).sum(axis=1)
-    (ours,) = expected[np.isclose(tp + fp, smooth.confusion.flagged)]
+    (ours,) = expected[np.isclose(tp + fp, outcome.tally.confusion.flagged)]
     assert ours < 1.01 * expected[allowed].min()
 
 
@@ -84,7 +73,7 @@ def test_the_best_rule_within_limits(limits):
 )
 def test_an_impossible_limit_is_explained(limits, words):
     with pytest.raises(InputError, match=words):
-        run_scenario(by_corners(), Scenario("", COSTS, limits))
+        run_scenario(own_scores(), Scenario("", COSTS, limits))
 
 
 def test_the_ratio_that_a_cut_implies():
@@ -124,39 +113,41 @@ def test_net_benefit_is_what_dcurves_gives():
 
 
 def test_regret_across_ratios_and_prevalences():
-    tuning, (tp, fp, fn) = by_corners().tuning, every_cut(by_corners())
-    rule = tuning.best(COSTS)
-    found, kept = review.robustness(tuning, rule, 5), tuning.confusion(rule)
+    """The model's scores are probabilities, so the best cut follows from the costs."""
+    tuning, (y, scores) = fitted().tuning, rows_of(fitted())
+    found = review.robustness(tuning, tuning.best(COSTS), 5)
     for row in (0, 4, 8):
         share, ratios = found.prevalences[row], found.ratios[:, None]
-        miss, alarm = ratios * share / (tp + fn)[0], (1 - share) / fp.max()
-        least = (miss * fn + alarm * fp).min(axis=1)
-        assert found.regrets[row] == pytest.approx(
-            (miss[:, 0] * kept.fn + alarm * kept.fp) / least - 1
+        miss, alarm = ratios * share / y.sum(), (1 - share) / (~y).sum()
+        kept, least = (
+            np.where(scores >= cut, alarm * ~y, miss * y).sum(axis=1)
+            for cut in (1 / 6, alarm / (alarm + miss))
         )
+        assert found.regrets[row] == pytest.approx(np.maximum(kept / least - 1, 0), abs=1e-9)
     low, high = found.near_best
     assert low < 5 < high
     assert found.regrets[4][(found.ratios >= low) & (found.ratios <= high)].max() <= 0.05
 
 
 def test_f1_as_a_rival():
-    tp, fp, fn = every_cut(by_corners())
+    tp, fp, fn = every_cut(own_scores())
     best = np.argmax(2 * tp / (2 * tp + fp + fn))
-    f1 = next(rival for rival in review.rivals(by_corners().tuning, COSTS) if rival.name == "F1")
+    f1 = next(rival for rival in review.rivals(own_scores().tuning, COSTS) if rival.name == "F1")
     assert (f1.confusion.fn, f1.confusion.fp) == pytest.approx((fn[best], fp[best]))
-    assert f1.regret == pytest.approx((5 * fn + fp)[best] / (5 * fn + fp).min() - 1)
+    ours = own_scores().tuning.confusion(own_scores().best_rule(COSTS))
+    assert f1.regret == pytest.approx((5 * fn + fp)[best] / (5 * ours.fn + ours.fp) - 1)
 
 
 def test_rates_by_group():
-    frame = patients(4000)[by_corners().table.scored.tuning > 0]
-    rule, weights = ThresholdRule(0.3, "risk"), by_corners().table.scored.tuning
-    compared = fairness.compare_in_study(by_corners(), rule, Grouping("ward"), weights)
+    frame = patients(4000)[own_scores().table.scored.tuning > 0]
+    rule, weights = ThresholdRule(0.3, "risk"), own_scores().table.scored.tuning
+    compared = fairness.compare_in_study(own_scores(), rule, Grouping("ward"), weights)
     found = {group.name: group for group in compared.groups}
     assert set(found) == {"east", "north", "south", "(missing)"}
     east = frame[(frame.ward == "east") & (frame.ill == "yes")]
-    wilson = binomtest((east.risk < 0.3).sum(), len(east)).proportion_ci(0.9, "wilson")
+    wilson = binomtest((east.risk < 0.3).sum(), len(east)).proportion_ci(0.95, "wilson")
     missed = found["east"].mistaken[1]
-    assert (missed.low, missed.high) == pytest.approx(wilson, abs=1e-4)
+    assert missed.ranged()[1:] == pytest.approx(wilson, abs=1e-4)
     few = frame[frame.ward.isna()].ill.value_counts().min() < 30
     assert (found["east"].small, found["(missing)"].small) == (False, few)
 
@@ -174,8 +165,8 @@ def test_each_model_wins_where_it_is_better():
 
 @pytest.mark.parametrize(("groups", "is_clear"), [(2, True), (7, False)])
 def test_a_gap_between_groups_must_be_wider_among_many(groups, is_clear):
-    """Wilson's intervals of 20 and 37 in 100 part at 90%, and overlap at 1 − 0.1 / 6."""
-    rates = [fairness.Rate(share, 0, 1, 100) for share in [0.2, 0.37, *[0.3] * (groups - 2)]]
+    """Wilson's intervals of 20 and 39 in 100 part at 95%, and overlap at 1 − 0.05 / 6."""
+    rates = [fairness.Rate(share, 100) for share in [0.2, 0.39, *[0.3] * (groups - 2)]]
     each = tuple(fairness.Group("", None, None, (), (rate, None)) for rate in rates)
-    comparison = fairness.Comparison(Grouping("ward"), each, None, 0.9, False)
+    comparison = fairness.GroupComparison(Grouping("ward"), each, None, False)
     assert bool(comparison.clear_gaps) is is_clear
