@@ -10,7 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.metrics import make_scorer
 
+from metrics.binary.confusion import Amount
+from metrics.decisions.decision import Harm
 from metrics.decisions.harms import checked_chances
+from metrics.decisions.tally import Tally
 from metrics.estimators.scorer import CutScorer
 from metrics.labels import checked_weights, text_of
 
@@ -32,6 +35,14 @@ class Metric(ABC):
         self, probabilities: ArrayLike, labels: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> np.ndarray:
         """The best decision for each row, if its chances are right. `labels` names the columns."""
+
+    @abstractmethod
+    def of_tally(self, tally: Tally) -> Amount:
+        """The metric of what a rule did, or of each of a stack of tallies."""
+
+    def harm_costs(self) -> dict[Harm, float]:
+        """What each harm costs beyond the right decision. Only a linear metric has such costs."""
+        raise ValueError("This metric is not a sum of costs.")
 
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
-from itertools import permutations
+from typing import Any
 
 from elicitation.errors import InputError
-from elicitation.tables import quoted
-from metrics.decisions.limits import Harm
+from elicitation.tables import Column, quoted
+from metrics.decisions.decision import PASS_OR_FLAG, Decision, Harm
 
 LONGEST_NAME, LONGEST_TEXT = 200, 2000
 
@@ -91,8 +91,9 @@ class Wording:
             nouns["the amount"] = self.missed_amount
         for word in (*astuple(self.actions), *self.classes):
             checked(word, "The word for an action or a class", required=True)
-        if len(set(self.classes)) < len(self.classes):
-            raise InputError("Two classes have the same name.", "Give each its own.")
+        for what, names in {"classes": self.classes, "actions": astuple(self.actions)}.items():
+            if len(set(names)) < len(names):
+                raise InputError(f"Two {what} have the same name.", "Give each its own.")
         for what, noun in nouns.items():
             checked(noun.one, f"The word for {what}", required=True)
             checked(noun.many, f"The plural for {what}", required=True)
@@ -106,30 +107,13 @@ class Wording:
         condition = f"have {target[:60]} {values}" if positive else cls.condition
         return cls(title[:LONGEST_NAME], condition=condition, miss=Noun.guess("missed case"))
 
-    def harms_of_flags(self, amounts: Mapping[str, str], review: bool) -> dict[Harm, Noun]:
-        """Each harm with its name. `amounts` holds the column of each that is an amount."""
+    def harms_of_flags(self, amounts: Mapping[Any, str], review: bool) -> dict[Harm, Noun]:  # SHIM
+        return Vocabulary.of(
+            self, Decision.of_flags(["review"] * review, amounts), (), amounts
+        ).harms
 
-        def amount(harm: str, counted: Noun) -> Noun | None:
-            if harm not in amounts:
-                return None
-            column = quoted(amounts[harm])
-            return Noun(f"unit of {column} in {counted.many}", f"of {column} in {counted.many}")
-
-        missed = amount("missed_amount", self.miss)
-        nouns = {
-            "miss": self.miss,
-            "missed_amount": missed and (self.missed_amount or missed),
-            "false_alarm": self.false_alarm,
-            "false_alarm_amount": amount("false_alarm_amount", self.false_alarm),
-            "review": self.review if review else None,
-            "review_amount": amount("review_amount", self.review),
-        }
-        return {harm: noun for harm, noun in nouns.items() if noun}
-
-    def harms_of_classes(self, classes: tuple[str, ...]) -> dict[Harm, Noun]:
-        """Each class taken for each other, by their indexes."""
-        pairs = permutations(enumerate(self.class_names(classes)), 2)
-        return {(true, taken): self.mistake(a, b) for (true, a), (taken, b) in pairs}
+    def harms_of_classes(self, classes: tuple[str, ...]) -> dict[Harm, Noun]:  # SHIM
+        return Vocabulary.of(self, Decision.of_classes(range(len(classes))), classes).harms
 
     def class_names(self, labels: Sequence[str]) -> tuple[str, ...]:
         """What the classes with these labels in the table are called."""
@@ -147,4 +131,59 @@ class Wording:
             condition=f"are “{label}” and the rest are “{reference}”",
             miss=self.mistake(label, reference),
             false_alarm=self.mistake(reference, label),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """What the owner calls each class, action and harm of one decision. Every view reads this.
+
+    `column_of` gives a column by its name, so that a threshold is spelled as its cells are.
+
+    >>> words = Vocabulary.of(Wording(actions=Actions("approve", "refer", "decline")))
+    >>> words.actions, words.harms["miss"].many
+    (('approve', 'decline'), 'misses')
+    """
+
+    wording: Wording
+    decision: Decision
+    classes: tuple[str, ...]
+    actions: tuple[str, ...]
+    harms: dict[Harm, Noun]
+    column_of: Callable[[str], Column] | None = None
+
+    @classmethod
+    def of(
+        cls,
+        wording: Wording,
+        decision: Decision = PASS_OR_FLAG,
+        labels: Sequence[str] = (),
+        amount_columns: Mapping[Any, str] | None = None,
+        column_of: Callable[[str], Column] | None = None,
+    ) -> Vocabulary:
+        """`labels` are the classes as the table spells them."""
+        classes = wording.class_names(labels)
+        verbs = dict(zip(("pass", "review", "flag"), astuple(wording.actions), strict=True))
+        named = {"miss": wording.miss, "false_alarm": wording.false_alarm, "review": wording.review}
+
+        def noun(harm: Harm) -> Noun:
+            if isinstance(harm, tuple):
+                return wording.mistake(classes[harm[0]], classes[harm[1]])
+            if harm not in decision.amounts:
+                return named.get(harm) or Noun.guess(harm.replace("_", " "))
+            if harm == "missed_amount" and wording.missed_amount:
+                return wording.missed_amount
+            column = quoted((amount_columns or {}).get(harm, "amount"))
+            cases = noun(decision.amounts[harm]).many
+            return Noun(f"unit of {column} in {cases}", f"of {column} in {cases}")
+
+        actions = tuple(verbs.get(action, action) for action in decision.actions)
+        harms = {harm: noun(harm) for harm in decision.harms}
+        return cls(
+            wording,
+            decision,
+            classes,
+            classes if decision.classes > 2 else actions,
+            harms,
+            column_of,
         )

@@ -14,6 +14,8 @@ from numpy.typing import ArrayLike
 
 from metrics.binary.confusion import Amount, Confusion, share
 from metrics.binary.weights import ONE, Weights
+from metrics.decisions.decision import Harm
+from metrics.decisions.tally import Tally
 from metrics.labels import checked_weights, is_positive, positive_and_flagged
 from metrics.metric import Metric, chances_and_weighted, checked_classes, named_classes
 
@@ -85,6 +87,15 @@ class RatioMetric(Metric):
             confusion = confusion.at_prevalence(0.5)
         rates = confusion.per(1)
         return share(self.numerator.of(rates), self.denominator.of(rates))
+
+    def of_tally(self, tally: Tally) -> Amount:
+        return self(tally.confusion)
+
+    def harm_costs(self) -> dict[Harm, float]:
+        if self.denominator != ONE or self.balanced:
+            return super().harm_costs()
+        w = self.numerator
+        return {"miss": w.tp - w.fn, "false_alarm": w.tn - w.fp}
 
     @property
     def is_linear(self) -> bool:

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import ArrayLike
 
-from metrics.decisions.limits import Harm
+from metrics.decisions.decision import Harm
 
 
 class ByHarm(dict[Harm, float]):

@@ -1,17 +1,59 @@
 """Floors and caps that a rule must keep to, whatever its errors cost."""
 
+from __future__ import annotations
+
 import math
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
-from metrics.binary.confusion import Amount, Confusion
+from metrics.binary.confusion import Amount, Confusion, share
+from metrics.decisions.decision import FLAG, PASS_OR_FLAG, Decision, Harm
+from metrics.decisions.harms import listed
+from metrics.decisions.tally import Tally
 
-Harm = str | tuple[Any, Any]
-"""A name such as "miss" or, among many classes, a (true, chosen) pair."""
+_ROUNDING = 1e-12
 
-_SLACK = 1e-12
+_RATES = {
+    "flagged": "flagged_at_most",
+    "recall": "recall_at_least",
+    "precision": "precision_at_least",
+}
+"""The limits that are not caps on a harm, each with its argument of `Constraints`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Limit:
+    """A bound on the ratio of two sums over cases, which are given as tables of a decision.
+
+    `name` is "flagged", "recall", "precision" or a harm. Raising the price of `harm` moves a rule
+    towards the limit.
+    """
+
+    name: Harm
+    bound: float
+    is_floor: bool
+    numerator: np.ndarray
+    denominator: np.ndarray
+    harm: Harm
+
+    def __str__(self) -> str:
+        if self.name in _RATES:
+            return f"{_RATES[str(self.name)]}={self.bound:g}"
+        return f"at most {self.bound:g} of {self.name!r} for each case"
+
+    def share(self, tally: Tally) -> Amount:
+        """The ratio that is bounded. It is NaN where the denominator is zero."""
+        return share(tally.weighted(self.numerator), tally.weighted(self.denominator))
+
+    def excess(self, tally: Tally) -> Amount:
+        """How far the ratio is on the wrong side of the bound."""
+        return (self.share(tally) - self.bound) * (-1 if self.is_floor else 1)
+
+    def kept_by(self, tally: Tally) -> Amount:
+        """Whether a rule keeps to the limit. A ratio with no cases under it breaks no bound."""
+        return ~np.greater(self.excess(tally), _ROUNDING * max(self.bound, 1))
 
 
 @dataclass(frozen=True)
@@ -23,6 +65,7 @@ class Constraints:
     flagged_at_most : float, default=None
         The share of all cases.
     recall_at_least, precision_at_least : float, default=None
+        A reviewed case counts as found, and not as flagged.
     harms_at_most : mapping or pairs of (harm, float), default=()
         How much of a harm there may be for each case, such as `{"review": 0.1}`.
 
@@ -38,48 +81,80 @@ class Constraints:
     harms_at_most: tuple[tuple[Harm, float], ...] = ()
 
     def __post_init__(self) -> None:
-        for name in ("flagged_at_most", "recall_at_least", "precision_at_least"):
-            if (share := getattr(self, name)) is not None and not 0 <= share <= 1:
-                raise ValueError(f"{name} is {share}. Give a share from 0 to 1, such as 0.95.")
+        for name in _RATES.values():
+            if (rate := getattr(self, name)) is not None and not 0 <= rate <= 1:
+                raise ValueError(f"{name} is {rate}. Give a share from 0 to 1, such as 0.95.")
         caps = dict(self.harms_at_most)
         for harm, cap in caps.items():
             if not 0 <= cap < math.inf:
                 raise ValueError(f"The cap on {harm!r} is {cap}. Give 0 or more for each case.")
         object.__setattr__(self, "harms_at_most", tuple(caps.items()))
 
+    @property
+    def bounds(self) -> dict[Harm, float]:
+        """Each bound that is set, by the name of its `Limit`."""
+        rates: dict[Harm, float] = {name: getattr(self, field) for name, field in _RATES.items()}
+        return {name: x for name, x in rates.items() if x is not None} | dict(self.harms_at_most)
+
+    def with_bounds(self, bounds: dict[Harm, float]) -> Constraints:
+        """Return constraints that have exactly these bounds."""
+        rates = {field: bounds.get(name) for name, field in _RATES.items()}
+        caps = tuple((name, cap) for name, cap in bounds.items() if name not in _RATES)
+        return replace(self, harms_at_most=caps, **rates)  # type: ignore[arg-type]
+
     def __bool__(self) -> bool:
-        return self != Constraints()
+        return bool(self.bounds)
 
-    def __and__(self, other: "Constraints") -> "Constraints":
-        """Both sets of constraints: of two on the same thing, the stricter."""
+    def __and__(self, other: Constraints) -> Constraints:
+        """Both sets of constraints. Of two bounds on the same thing, the stricter is kept."""
+        bounds = self.bounds
+        for name, bound in other.bounds.items():
+            stricter = max if _RATES.get(str(name), "").endswith("at_least") else min
+            bounds[name] = stricter(bound, bounds.get(name, bound))
+        return self.with_bounds(bounds)
 
-        def given(name: str) -> list[float]:
-            values = getattr(self, name), getattr(other, name)
-            return [value for value in values if value is not None]
+    def limits(self, decision: Decision) -> tuple[Limit, ...]:
+        """The constraints one by one. Raises ValueError for one that does not fit the decision."""
+        return tuple(_limit(name, bound, decision) for name, bound in self.bounds.items())
 
-        caps = dict(self.harms_at_most)
-        for harm, cap in other.harms_at_most:
-            caps[harm] = min(cap, caps.get(harm, cap))
-        return Constraints(
-            min(given("flagged_at_most"), default=None),
-            max(given("recall_at_least"), default=None),
-            max(given("precision_at_least"), default=None),
-            tuple(caps.items()),
-        )
+    def broken_by(self, tally: Tally) -> list[Limit]:
+        return [limit for limit in self.limits(tally.decision) if not limit.kept_by(tally)]
+
+    def kept_by(self, tally: Tally) -> Amount:
+        """Whether a rule, or each of a stack of them, keeps to every limit."""
+        kept = np.ones(np.shape(tally.total), dtype=bool)
+        for limit in self.limits(tally.decision):
+            kept &= limit.kept_by(tally)
+        return kept[()]
 
     def allow(self, confusion: Confusion) -> Amount:
         """Whether a yes-or-no rule, or each of an array of them, keeps to all that it can break."""
-        kept = np.ones(np.shape(confusion.tp), dtype=bool)
-        if self.flagged_at_most is not None:
-            kept &= confusion.flagged / confusion.total <= self.flagged_at_most + _SLACK
-        if self.recall_at_least is not None:
-            kept &= confusion.recall >= self.recall_at_least - _SLACK
-        if self.precision_at_least is not None:
-            kept &= confusion.precision >= self.precision_at_least - _SLACK
-        errors: dict[Harm, Amount] = {"miss": confusion.fn, "false_alarm": confusion.fp}
-        for harm, cap in self.harms_at_most:
-            kept &= errors.get(harm, 0) / confusion.total <= cap + _SLACK
-        return kept[()]
+        breakable = (*_RATES, *PASS_OR_FLAG.harms)
+        bounds = {name: bound for name, bound in self.bounds.items() if name in breakable}
+        if not bounds:
+            return np.ones(np.shape(confusion.tp), dtype=bool)[()]
+        return self.with_bounds(bounds).kept_by(Tally.of_confusion(confusion))
 
 
 NO_LIMITS = Constraints()
+
+
+@lru_cache(256)
+def _limit(name: Harm, bound: float, decision: Decision) -> Limit:
+    def cases(true: int | slice = slice(None), action: int | slice = slice(None)) -> np.ndarray:
+        table = np.zeros_like(decision.tables[0])
+        table[0, true, action] = 1
+        return table
+
+    if name in decision.harms:
+        return Limit(name, bound, False, decision.table(name), cases(), name)
+    if name not in _RATES:
+        raise ValueError(f"There is no harm {name!r} to cap. The harms: {listed(decision.harms)}.")
+    if "miss" not in decision.harms:
+        field = _RATES[str(name)]
+        raise ValueError(f"{field} is for cases that are flagged. Among classes, cap a harm.")
+    if name == "recall":
+        return Limit(name, bound, True, cases(1) - decision.table("miss"), cases(1), "miss")
+    if name == "precision":
+        return Limit(name, bound, True, cases(1, FLAG), cases(action=FLAG), "false_alarm")
+    return Limit(name, bound, False, cases(action=FLAG), cases(), "false_alarm")

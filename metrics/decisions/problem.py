@@ -1,44 +1,38 @@
-"""Cases with their chances, the actions that can be taken, and the harms that those do."""
+"""A decision on some cases, whose probabilities and outcomes are known."""
 
 from __future__ import annotations
 
-import math
-from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from metrics.decisions.costs import (
-    COUNTED_BY,
-    FLAG_ACTIONS,
-    FLAG_CELLS,
-    class_harms,
-    cost_matrix,
-    given_amounts,
-    least_cost_actions,
-    least_cost_classes,
-)
+from metrics.decisions.costs import CostMetric, given_amounts
+from metrics.decisions.decision import Decision, Harm
 from metrics.decisions.harms import checked_amounts, checked_chances, checked_costs, plain
-from metrics.decisions.limits import Constraints, Harm
+from metrics.decisions.limits import Constraints
+from metrics.decisions.regret import Metric, regret
 from metrics.decisions.solver import prices_within
+from metrics.decisions.tally import Tally
 from metrics.labels import is_positive
+from metrics.multiclass.gains import GainMetric
+from metrics.multiclass.named import MatrixMetric
+from metrics.multiclass.reweighting import reweight
 
 Costs = Mapping[Any, float]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class DecisionProblem(ABC):
+class DecisionProblem:
     """Each case gets the action of least expected cost. Make one by `of_flags` or `of_classes`.
 
     Parameters
     ----------
-    harms : tuple
-        Names such as "miss", or (true, chosen) pairs of classes.
-    actions : tuple
-        "pass", "flag" and perhaps "review", or the classes.
+    decision : Decision
+        The actions, and the harms that they do.
     outcomes : ndarray of shape (cases,)
         Each case's true class, as a column of `chances`.
     chances : ndarray of shape (cases, classes)
@@ -57,8 +51,7 @@ class DecisionProblem(ABC):
     {'miss': 0.25, 'missed_amount': 12.5, 'false_alarm': 0.25}
     """
 
-    harms: tuple[Harm, ...]
-    actions: tuple[Any, ...]
+    decision: Decision
     outcomes: np.ndarray
     chances: np.ndarray
     weights: np.ndarray
@@ -89,7 +82,7 @@ class DecisionProblem(ABC):
         actions, outcomes = _sorted_classes(labels, classes)
         chances = checked_chances(probabilities, "probabilities", (len(labels), len(actions)))
         weights = _shares(sample_weight, len(labels))
-        return ClassProblem(class_harms(actions), actions, outcomes, chances, weights, {})
+        return DecisionProblem(Decision.of_classes(actions), outcomes, chances, weights, {})
 
     @staticmethod
     def of_flags(
@@ -126,11 +119,19 @@ class DecisionProblem(ABC):
         if review_amount is not None and not review:
             raise ValueError("review_amount is given, but there are no reviews. Set review=True.")
         amounts = given_amounts(rows, amount, false_alarm_amount, review_amount)
-        applies = {"miss", "false_alarm", *amounts, *(["review"] if review else [])}
-        harms = tuple(harm for harm in FLAG_CELLS if harm in applies)
-        actions = FLAG_ACTIONS if review else FLAG_ACTIONS[:2]
+        decision = Decision.of_flags(["review"] if review else [], amounts)
         chances = np.column_stack([1 - positive, positive])
-        return FlagProblem(harms, actions, outcomes, chances, _shares(sample_weight, rows), amounts)
+        return DecisionProblem(decision, outcomes, chances, _shares(sample_weight, rows), amounts)
+
+    @property
+    def harms(self) -> tuple[Harm, ...]:
+        """Names such as "miss", or (true, chosen) pairs of classes."""
+        return self.decision.harms
+
+    @property
+    def actions(self) -> tuple[Any, ...]:
+        """The names "pass", "flag" and perhaps "review", or the classes."""
+        return self.decision.actions
 
     def __repr__(self) -> str:
         return f"<DecisionProblem of {len(self.outcomes):,} cases, with actions {self.actions}>"
@@ -149,18 +150,10 @@ class DecisionProblem(ABC):
     def regret(self, costs: Costs, true_costs: Costs, *, expected: bool = True) -> float:
         """How much more, as a share, the rule for `costs` truly costs than the best rule.
 
-        By the chances it is never negative. By the outcomes (`expected=False`), luck has a part.
+        That is by the probabilities or, with `expected=False`, by the outcomes.
         """
-        truth = checked_costs(true_costs, self.harms)
-
-        def true_cost(rule: Costs) -> float:
-            totals = self.totals(rule, expected=expected)
-            return sum(truth[harm] * totals[harm] for harm in self.harms)
-
-        chosen, best = true_cost(costs), true_cost(truth)
-        if best == 0:
-            return math.inf if chosen else 0.0
-        return chosen / best - 1
+        chosen, best = (self.tally(self.action_codes(c), expected) for c in (costs, true_costs))
+        return float(regret(CostMetric(true_costs), chosen, best))
 
     def within(self, costs: Costs, constraints: Constraints) -> dict[Harm, float]:
         """These costs, with prices raised just so far that the rule keeps to the constraints.
@@ -169,41 +162,54 @@ class DecisionProblem(ABC):
         share flagged or on precision that of a false alarm. A reviewed case counts as caught, and
         not as flagged. Raises ValueError if no prices will do.
         """
-        return prices_within(self, checked_costs(costs, self.harms), constraints)
+        costs = dict(checked_costs(costs, self.harms))
+        if not constraints:
+            return costs
 
-    def tally(self, codes: np.ndarray) -> np.ndarray:
-        """The share of the cases in each `[true class, action]` cell, given their actions."""
-        return self._table(codes, self.weights, expected=False)
+        def tally_of(prices: Costs) -> Tally:
+            return self.tally(self.decision.choose(prices, self.chances, self.amounts))
+
+        sizes = {harm: self.typical_size(harm) for harm in self.harms}
+        return prices_within(tally_of, costs, sizes, constraints)
+
+    def action_codes(self, costs: Costs) -> np.ndarray:
+        """Each case's action, as its index in `actions`."""
+        return self.decision.choose(checked_costs(costs, self.harms), self.chances, self.amounts)
+
+    def tally(self, codes: np.ndarray, expected: bool = False) -> Tally:
+        """What these actions do, by the true outcomes or, if `expected`, by the probabilities."""
+        if not expected:
+            return Tally.of(
+                self.outcomes, codes, self.decision, self._relative_weights, self.amounts
+            )
+        at_stake = [1.0, *(self.amounts[harm] for harm in self.decision.amounts)]
+        as_each_class = self.chances.T * self._relative_weights
+        sums = [
+            [np.bincount(codes, weights * size, len(self.actions)) for weights in as_each_class]
+            for size in at_stake
+        ]
+        return Tally(np.array(sums), self.decision)
+
+    @cached_property
+    def _relative_weights(self) -> np.ndarray:
+        """Equal weights become ones, so that 200 of 2,000 cases is 0.1 to the last bit."""
+        return self.weights / self.weights.max()
 
     def harms_of(self, codes: np.ndarray, *, expected: bool = False) -> dict[Harm, float]:
         """How much of each harm these actions do for each case."""
-        # Equal weights become ones, so that 200 of 2,000 cases is 0.1 to the last bit.
-        weights = self.weights / self.weights.max()
-        counts, cases = self._table(codes, weights, expected), weights.sum()
-        tables = {h: self._table(codes, weights * a, expected) for h, a in self.amounts.items()}
-        return {
-            harm: float(sum(tables.get(harm, counts)[cell] for cell in cells) / cases)
-            for harm, cells in self.cells.items()
-        }
+        totals = np.tensordot(self.decision.tables, self.tally(codes, expected).sums, 3)
+        return dict(zip(self.harms, (totals / self._relative_weights.sum()).tolist(), strict=True))
 
-    def _table(self, codes: np.ndarray, weights: np.ndarray, expected: bool) -> np.ndarray:
-        classes, actions = self.chances.shape[1], len(self.actions)
-        if expected:
-            return np.array([np.bincount(codes, weights * p, actions) for p in self.chances.T])
-        cells = self.outcomes * actions + codes
-        return np.bincount(cells, weights, classes * actions).reshape(classes, actions)
-
-    def exposure(self) -> np.ndarray:
-        """How much of each harm to expect if a case gets that harm's action, by `[case, harm]`."""
-        columns = [
-            sum(self.chances[:, true] for true, _ in cells) * self.amounts.get(harm, 1.0)
-            for harm, cells in self.cells.items()
-        ]
-        return np.column_stack(columns)
+    def expected_harms(self, action: int) -> np.ndarray:
+        """How much of each harm an action is expected to do to each case, by `[case, harm]`."""
+        harms = self.chances @ self.decision.tables[..., action].sum(axis=1).T
+        for harm, amounts in self.amounts.items():
+            harms[:, self.harms.index(harm)] *= amounts
+        return harms
 
     def typical_size(self, harm: Harm) -> float:
         """How much of a harm one case does: 1 or, for an amount, the mean amount."""
-        if harm not in COUNTED_BY:
+        if harm not in self.amounts:
             return 1.0
         return float(self.weights @ self.amounts[harm]) or 1.0
 
@@ -217,35 +223,26 @@ class DecisionProblem(ABC):
             amounts={harm: amount[rows] for harm, amount in self.amounts.items()},
         )
 
-    @property
-    @abstractmethod
-    def cells(self) -> dict[Harm, tuple[tuple[int, int], ...]]:
-        """The (true class, action) cells in which each harm is done. They share one action."""
-
-    @abstractmethod
-    def action_codes(self, costs: Costs) -> np.ndarray:
-        """Each case's action, as its place in `actions`."""
-
-
-class FlagProblem(DecisionProblem):
+    # SHIM
     @property
     def cells(self) -> dict[Harm, tuple[tuple[int, int], ...]]:
-        return {harm: FLAG_CELLS[harm] for harm in self.harms}
+        return {s.name: tuple(c[:2] for c in s.cells) for s in self.decision.specs}
 
-    def action_codes(self, costs: Costs) -> np.ndarray:
-        prices = checked_costs(costs, self.harms)
-        return least_cost_actions(self.chances[:, 1], prices, self.amounts, "review" in prices)
+    def exposure(self) -> np.ndarray:
+        return sum(map(self.expected_harms, range(len(self.actions))))  # type: ignore[return-value]
+
+    # END SHIM
 
 
-class ClassProblem(DecisionProblem):
-    @property
-    def cells(self) -> dict[Harm, tuple[tuple[int, int], ...]]:
-        code = {label: place for place, label in enumerate(self.actions)}
-        return {pair: ((code[pair[0]], code[pair[1]]),) for pair in self.harms}
+def plug_in_costs(metric: Metric, problem: DecisionProblem) -> dict[Harm, float]:
+    """The costs whose rule is best for a metric. One that is not linear comes down to some too.
 
-    def action_codes(self, costs: Costs) -> np.ndarray:
-        matrix = cost_matrix(checked_costs(costs, self.harms), self.actions)
-        return least_cost_classes(self.chances, matrix)
+    The rule is never a random mixture, so that a case always gets the same decision.
+    """
+    if isinstance(metric, MatrixMetric) and not metric.is_linear:
+        rows = problem.chances, problem.outcomes, problem.weights
+        metric = GainMetric(reweight(metric, *rows, steps=100, mixture=False).gains[0])
+    return dict.fromkeys(problem.harms, 0.0) | metric.harm_costs()
 
 
 def _sorted_classes(

@@ -1,8 +1,8 @@
-"""What a tally is worth by any metric, and how much worse it is than the best."""
+"""How far a rule falls short of a flawless one, and how much worse it is than the best."""
 
 import numpy as np
 
-from metrics.binary.confusion import Amount, share
+from metrics.binary.confusion import Amount
 from metrics.binary.family import RatioMetric
 from metrics.decisions.costs import CostMetric
 from metrics.decisions.tally import Tally
@@ -10,17 +10,12 @@ from metrics.multiclass.named import MatrixMetric
 
 Metric = RatioMetric | MatrixMetric | CostMetric
 
-_ALL_BUT_FLAWLESS = 1e-4
+_LEAST_ERROR_RATE = 1e-4
 
 
 def value(metric: Metric, tally: Tally) -> Amount:
     """Larger is better. For costs it is minus the mean cost of a case."""
-    if isinstance(metric, CostMetric):
-        spent = sum(cost * tally.harm(harm) for harm, cost in metric.costs.items())
-        return -share(spent, tally.total)
-    if isinstance(metric, RatioMetric):
-        return metric(tally.confusion)
-    return metric(tally.counts)
+    return metric.of_tally(tally)
 
 
 def shortfall(metric: Metric, tally: Tally) -> Amount:
@@ -32,6 +27,7 @@ def regret(metric: Metric, tally: Tally, best: Tally) -> Amount:
     """The extra shortfall of `tally` over `best`, as a share of that of `best`.
 
     A flawless best counts as one error in ten thousand, and doing better by luck as no regret.
+    Either tally may be a stack.
 
     >>> from metrics import LinearMetric
     >>> ours, best = Tally.of_counts([[80, 10], [4, 6]]), Tally.of_counts([[75, 15], [1, 9]])
@@ -39,5 +35,5 @@ def regret(metric: Metric, tally: Tally, best: Tally) -> Amount:
     0.5
     """
     least = shortfall(metric, best)
-    floor = shortfall(metric, best.flawless(_ALL_BUT_FLAWLESS))
-    return np.maximum(shortfall(metric, tally) - least, 0) / max(least, floor, 1e-12)
+    floor = np.maximum(shortfall(metric, best.flawless(_LEAST_ERROR_RATE)), 1e-12)
+    return np.maximum(shortfall(metric, tally) - least, 0) / np.maximum(least, floor)

@@ -1,139 +1,134 @@
-"""A limit is a higher price: raise what a harm costs until the rule keeps to its cap."""
+"""Where limits are enforced: the best rule among those that keep to them.
 
-from __future__ import annotations
+A limit is a higher price. Thresholds on one score are few enough that the rule of every price can
+be listed, and `best_within` picks from the list. Otherwise `prices_within` searches for the prices.
+"""
 
 import math
-from collections.abc import Callable, Mapping
-from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from metrics.decisions.costs import FLAG, PASS
-from metrics.decisions.harms import listed
-from metrics.decisions.limits import Constraints, Harm
+from metrics.decisions.decision import FLAG, Harm
+from metrics.decisions.limits import Constraints, Limit
+from metrics.decisions.tally import Tally
 
-if TYPE_CHECKING:
-    from metrics.decisions.problem import DecisionProblem
+Prices = dict[Harm, float]
 
-_SLACK = 1e-12
 _REACH = 1e14
-"""So many times the dearest other harm, a price outweighs any chance."""
+"""A price of this many times the dearest other harm outweighs any probability."""
+
 _PRECISION = 1e-6
-_MARGINS = (0.0,) * 10 + tuple(np.geomspace(0.001, 1, 30).tolist())
+_OVERSHOOTS = (0.0,) * 10 + tuple(np.geomspace(0.001, 1, 30).tolist())
 """How far each round raises a price beyond its need, so that limits at odds part ways sooner."""
 
 
 class OutOfReach(ValueError):
     """No rule was found that keeps to the limits."""
 
+    def __init__(self, limits: Sequence[Limit]) -> None:
+        named = " and ".join(map(str, limits))
+        if len(limits) > 1:
+            super().__init__(f"No rule was found that keeps to {named}. Loosen one of them.")
+        else:
+            super().__init__(f"No rule on these probabilities keeps to {named}. Loosen it.")
 
-class Limit(NamedTuple):
-    """A constraint in words, the harm whose price serves it, and its test of a rule's actions."""
 
-    words: str
-    harm: Harm
-    kept_by: Callable[[np.ndarray], bool]
+def best_within(rules: Tally, values: np.ndarray, constraints: Constraints) -> int:
+    """Return the index of the rule of highest value that keeps to the limits, in a stack of rules.
+
+    Raises `OutOfReach` if there is none.
+    """
+    values = np.nan_to_num(values, nan=-np.inf)
+    allowed = constraints.kept_by(rules) & ~_gives_up(rules, rules[values.argmax()], constraints)
+    if not allowed.any():
+        raise OutOfReach(constraints.limits(rules.decision))
+    return int(np.flatnonzero(allowed)[values[allowed].argmax()])
+
+
+def _gives_up(rules: Tally, unlimited: Tally, constraints: Constraints) -> np.ndarray:
+    """Whether a rule meets a precision floor only by no longer flagging anybody."""
+    flags_nobody = rules.counts[..., FLAG].sum(axis=-1) == 0
+    has_floor = constraints.precision_at_least is not None
+    return flags_nobody & has_floor & unlimited.counts[..., FLAG].any()
 
 
 def prices_within(
-    problem: DecisionProblem, costs: Mapping[Harm, float], constraints: Constraints
-) -> dict[Harm, float]:
-    """One price is raised at a time. That can break another limit, so it goes round again."""
-    limits = limits_of(problem, constraints)
+    tally_of: Callable[[Prices], Tally],
+    costs: Mapping[Harm, float],
+    sizes: Mapping[Harm, float],
+    constraints: Constraints,
+) -> Prices:
+    """Return the costs, raised just so far that their rule keeps to the limits.
 
-    def keeps(prices: Mapping[Harm, float], some: list[Limit]) -> bool:
-        codes = problem.action_codes(prices)
-        return all(limit.kept_by(codes) for limit in some)
+    `tally_of` gives what the rule for some prices does, and `sizes` how much of each harm one
+    typical case does. Raises `OutOfReach` if no prices are found.
+    """
+    unlimited = tally_of(dict(costs))
+    decision = unlimited.decision
+    limits = constraints.limits(decision)
 
-    def least_price(harm: Harm, some: list[Limit], low: float, high: float) -> float:
-        """Bisect the logarithm. The upper end always keeps to the limits, even among ties."""
-        low = max(low, high / _REACH**2)
-        while high > low * (1 + _PRECISION):
-            middle = math.sqrt(low) * math.sqrt(high)
-            low, high = (low, middle) if keeps(prices | {harm: middle}, some) else (middle, high)
-        return high
+    # A price that only just stops an action on these cases would not stop it on others.
+    barred = [x.harm for x in limits if x.bound == 0 and decision.is_fee(x.harm)]
+    prohibitive = {harm: _ceiling(costs, sizes, harm) for harm in barred}
 
-    prices = dict(costs)
-    for margin in _MARGINS:
-        for limit in limits:
-            if keeps(prices, [limit]):
-                continue
-            ceiling = _ceiling(problem, prices, limit.harm)
-            if ceiling > _REACH**2 * _ceiling(problem, costs, limit.harm):
-                raise _impossible(limits)
-            if not keeps(prices | {limit.harm: ceiling}, [limit]):
-                raise _impossible([limit])
-            price = least_price(limit.harm, [limit], prices[limit.harm], ceiling)
-            prices[limit.harm] = price * (1 + margin)
-        if keeps(prices, limits):
-            break
-    else:
-        raise _impossible(limits)
+    def keeps(prices: Prices, some: Sequence[Limit]) -> bool:
+        tally = tally_of(prices | prohibitive)
+        return all(limit.kept_by(tally) for limit in some)
 
-    raised = [harm for harm in prices if prices[harm] > costs[harm]]
+    prices = _raised(keeps, dict(costs), sizes, limits)
     if len(limits) > 1:  # A later price may have done the work of an earlier one.
-        for harm in raised * 2:
-            if keeps(prices | {harm: costs[harm]}, limits):
-                prices[harm] = costs[harm]
-            else:
-                prices[harm] = least_price(harm, limits, costs[harm], prices[harm])
+        for harm in [harm for harm in prices if prices[harm] > costs[harm]] * 2:
+            prices[harm] = _least_price(keeps, prices, limits, harm, costs[harm])
+    prices |= prohibitive
+    if prices != costs and _gives_up(tally_of(prices), unlimited, constraints):
+        raise OutOfReach(limits)
     return prices
 
 
-def limits_of(problem: DecisionProblem, constraints: Constraints) -> list[Limit]:
-    """The constraints one by one. Refuses those that the problem has no harm for."""
-    limits = [_cap(problem, harm, cap) for harm, cap in constraints.harms_at_most]
-    for name, (harm, test) in _SHARES.items():
-        if (share := getattr(constraints, name)) is None:
-            continue
-        if harm not in problem.harms:
-            raise ValueError(f"{name} is for cases that are flagged. Among classes, cap a harm.")
-        limits.append(Limit(f"{name}={share:g}", harm, partial(test, problem, share)))
-    return limits
+_Keeps = Callable[[Prices, Sequence[Limit]], bool]
 
 
-def _flags_few(problem: DecisionProblem, most: float, codes: np.ndarray) -> bool:
-    return problem.tally(codes)[:, FLAG].sum() <= most + _SLACK
+def _raised(
+    keeps: _Keeps, costs: Prices, sizes: Mapping[Harm, float], limits: Sequence[Limit]
+) -> Prices:
+    """Raise one price at a time. That can break another limit, so go round until all are kept."""
+    prices = dict(costs)
+    for overshoot in _OVERSHOOTS:
+        for limit in limits:
+            harm = limit.harm
+            if keeps(prices, [limit]):
+                continue
+            highest = prices | {harm: _ceiling(prices, sizes, harm)}
+            if highest[harm] > _REACH**2 * _ceiling(costs, sizes, harm):
+                raise OutOfReach(limits)
+            if not keeps(highest, [limit]):
+                raise OutOfReach([limit])
+            least = _least_price(keeps, highest, [limit], harm, prices[harm])
+            prices[harm] = least * (1 + overshoot)
+        if keeps(prices, limits):
+            return prices
+    raise OutOfReach(limits)
 
 
-def _catches_enough(problem: DecisionProblem, least: float, codes: np.ndarray) -> bool:
-    positives = problem.tally(codes)[1]
-    return positives.sum() - positives[PASS] >= (least - _SLACK) * positives.sum()
+def _least_price(
+    keeps: _Keeps, prices: Prices, limits: Sequence[Limit], harm: Harm, low: float
+) -> float:
+    """Bisect a price's logarithm, between `low` and its value in `prices`, which is enough."""
+    if keeps(prices | {harm: low}, limits):
+        return low
+    high = prices[harm]
+    low = max(low, high / _REACH**2)
+    while high > low * (1 + _PRECISION):
+        middle = math.sqrt(low) * math.sqrt(high)
+        low, high = (low, middle) if keeps(prices | {harm: middle}, limits) else (middle, high)
+    return high
 
 
-def _is_precise(problem: DecisionProblem, least: float, codes: np.ndarray) -> bool:
-    """Flagging nobody passes, as it raises no false alarm."""
-    flags = problem.tally(codes)[:, FLAG]
-    return flags[1] >= (least - _SLACK) * flags.sum()
+def _ceiling(prices: Mapping[Harm, float], sizes: Mapping[Harm, float], harm: Harm) -> float:
+    dearest = max(price * sizes[other] for other, price in prices.items())
+    return _REACH * (dearest or 1.0) / sizes[harm]
 
 
-_SHARES: dict[str, tuple[Harm, Callable[..., bool]]] = {
-    "flagged_at_most": ("false_alarm", _flags_few),
-    "recall_at_least": ("miss", _catches_enough),
-    "precision_at_least": ("false_alarm", _is_precise),
-}
-
-
-def _cap(problem: DecisionProblem, harm: Harm, cap: float) -> Limit:
-    if harm not in problem.harms:
-        raise ValueError(f"There is no harm {harm!r} to cap. The harms: {listed(problem.harms)}.")
-    cells = problem.cells[harm]
-    _, action = cells[0]
-    exposed = np.isin(problem.outcomes, [true for true, _ in cells])
-    at_stake = problem.weights * problem.amounts.get(harm, 1.0) * exposed
-    most = cap + _SLACK * problem.typical_size(harm)
-    words = f"at most {cap:g} of {harm!r} for each case"
-    return Limit(words, harm, lambda codes: at_stake @ (codes == action) <= most)
-
-
-def _ceiling(problem: DecisionProblem, prices: Mapping[Harm, float], harm: Harm) -> float:
-    dearest = max(price * problem.typical_size(other) for other, price in prices.items())
-    return _REACH * (dearest or 1.0) / problem.typical_size(harm)
-
-
-def _impossible(limits: list[Limit]) -> OutOfReach:
-    named = " and ".join(limit.words for limit in limits)
-    if len(limits) > 1:
-        return OutOfReach(f"No rule was found that keeps to {named}. Loosen one of them.")
-    return OutOfReach(f"No rule on these chances keeps to {named}. Loosen it.")
+def limits_of(problem, constraints):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN201  # SHIM
+    return constraints.limits(problem.decision)

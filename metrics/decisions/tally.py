@@ -2,79 +2,81 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from metrics.binary.confusion import Amount, Confusion, share
-from metrics.decisions.costs import FLAG, FLAG_CELLS, PASS
-from metrics.decisions.limits import Constraints, Harm
-
-
-class Breach(NamedTuple):
-    """A constraint that is not kept: "flagged", "recall", "precision" or a harm, as shares."""
-
-    what: Harm
-    limit: float
-    found: float
+from metrics.decisions.decision import ACTIONS, PASS_OR_FLAG, Decision, Harm
 
 
 @dataclass(frozen=True, eq=False)
 class Tally:
-    """`sums` is indexed `[..., measure, true, action]`, so it can hold a stack of tallies.
+    """`sums` is one of the decision's tables, or a stack of them: `[..., measure, true, action]`.
 
-    Measure 0 counts cases. Each further one adds up the amounts behind a harm in `amounts`.
-
-    >>> tally = Tally.of([0, 1, 1], [1, 0, 1], (2, 2), amounts={"missed_amount": [5, 70, 20]})
+    >>> decision = Decision.of_flags(amounts=["missed_amount"])
+    >>> tally = Tally.of([0, 1, 1], [1, 0, 1], decision, amounts={"missed_amount": [5, 70, 20]})
     >>> tally.counts.tolist(), float(tally.harm("missed_amount"))
     ([[0.0, 1.0], [1.0, 1.0]], 70.0)
     """
 
     sums: np.ndarray
-    amounts: tuple[Harm, ...] = ()
+    decision: Any = ()  # SHIM
+
+    def __post_init__(self) -> None:  # SHIM
+        if not isinstance(self.decision, Decision):
+            object.__setattr__(
+                self, "decision", usual_decision(self.sums.shape[-2:], self.decision)
+            )
 
     @classmethod
     def of(
         cls,
         y: Any,
         actions: Any,
-        shape: tuple[int, int],
+        decision: Any,  # SHIM
         weights: Any = None,
         amounts: Mapping[Harm, Any] | None = None,
         by: np.ndarray | None = None,
     ) -> Tally:
-        """Count rows. With `by`, a number from 0 for each row, there is a tally for each number."""
-        amounts = amounts or {}
+        """Count rows. With `by`, a number from 0 for each row, there is a tally for each number.
+
+        An amount that is not given counts as 0.
+        """
+        if not isinstance(decision, Decision):  # SHIM
+            decision = usual_decision(decision, tuple(amounts or ()))
         weights = np.ones(len(y)) if weights is None else weights
-        stack = np.zeros(len(y), dtype=int) if by is None else by
-        size = (int(stack.max(initial=0)) + 1, *shape)
+        stack = 0 if by is None else by
+        size = (int(np.max(stack, initial=0)) + 1, *decision.shape)
         cells = np.ravel_multi_index((stack, y, actions), size)
-        measures = [weights, *(weights * np.asarray(amount) for amount in amounts.values())]
+        at_stake = (np.asarray((amounts or {}).get(harm, 0)) for harm in decision.amounts)
+        measures = [weights, *(weights * amount for amount in at_stake)]
         sums = [np.bincount(cells, measure, np.prod(size)).reshape(size) for measure in measures]
-        stacked = cls(np.stack(sums, axis=1), tuple(amounts))
+        stacked = cls(np.stack(sums, axis=1), decision)
         return stacked[0] if by is None else stacked
 
     @classmethod
-    def of_counts(cls, counts: Any) -> Tally:
-        return cls(np.asarray(counts, dtype=float)[..., None, :, :])
+    def of_counts(cls, counts: Any, decision: Any = ()) -> Tally:  # SHIM
+        """From cases by `[..., true class, action]`, for a decision that has no amounts."""
+        return cls(np.asarray(counts, dtype=float)[..., None, :, :], decision)
 
     @classmethod
     def of_confusion(cls, c: Confusion) -> Tally:
         cells = np.array([[c.tn, c.fp], [c.fn, c.tp]], dtype=float)
-        return cls.of_counts(np.moveaxis(cells, (0, 1), (-2, -1)))
+        return cls.of_counts(np.moveaxis(cells, (0, 1), (-2, -1)), PASS_OR_FLAG)
 
     @classmethod
-    def stack(cls, tallies: list[Tally]) -> Tally:
-        return cls(np.stack([tally.sums for tally in tallies]), tallies[0].amounts)
+    def stack(cls, tallies: Sequence[Tally]) -> Tally:
+        return cls(np.stack([tally.sums for tally in tallies]), tallies[0].decision)
 
     def __getitem__(self, index: Any) -> Tally:
-        return Tally(self.sums[index], self.amounts)
+        return replace(self, sums=self.sums[index])
 
     def summed(self, axis: int) -> Tally:
         """The tallies along one axis of the stack, added up."""
-        return Tally(self.sums.sum(axis), self.amounts)
+        return replace(self, sums=self.sums.sum(axis))
 
     @property
     def counts(self) -> np.ndarray:
@@ -90,16 +92,19 @@ class Tally:
 
     @property
     def confusion(self) -> Confusion:
-        """For two classes. A review is taken to get the case right."""
-        misses, false_alarms = self.counts[..., 1, PASS], self.counts[..., 0, FLAG]
+        """For two classes. Each case that is neither a miss nor a false alarm counts as right."""
+        misses, false_alarms = self.harm("miss"), self.harm("false_alarm")
         negatives, positives = np.moveaxis(self.class_sizes, -1, 0)
         return Confusion(positives - misses, false_alarms, misses, negatives - false_alarms)[()]
 
+    def weighted(self, table: np.ndarray) -> Amount:
+        """The sum of the cells, each times its entry in one of the decision's tables."""
+        cells = np.nonzero(table)
+        return self.sums[(..., *cells)] @ table[cells]
+
     def harm(self, harm: Harm) -> Amount:
-        """How much of a harm was done. A pair holds the indexes of two classes."""
-        measure = 1 + self.amounts.index(harm) if harm in self.amounts else 0
-        cells = FLAG_CELLS[harm] if isinstance(harm, str) else [harm]
-        return sum(self.sums[..., measure, true, action] for true, action in cells)
+        """How much of a harm was done."""
+        return self.weighted(self.decision.table(harm))
 
     def per(self, total: float) -> Tally:
         """The same proportions out of `total` cases."""
@@ -114,36 +119,42 @@ class Tally:
 
     def flawless(self, error_rate: float = 0.0) -> Tally:
         """The same cases, each given its own class but for a share that is spread evenly."""
-        classes, actions = self.sums.shape[-2:]
-        right = np.eye(classes, actions)
-        spread = (1 - error_rate) * right + error_rate / actions
-        return Tally(self.sums.sum(axis=-1, keepdims=True) * spread, self.amounts)
+        classes, actions = self.decision.shape
+        return self._given((1 - error_rate) * np.eye(classes, actions) + error_rate / actions)
 
-    def shares(self, constraints: Constraints) -> dict[Harm, tuple[float, Amount]]:
-        """For each thing that is constrained, its limit and its share here."""
-        found: dict[Harm, tuple[float, Amount]] = {}
-        if constraints.flagged_at_most is not None:
-            flagged = self.counts[..., FLAG].sum(axis=-1)
-            found["flagged"] = constraints.flagged_at_most, share(flagged, self.total)
-        if constraints.recall_at_least is not None:
-            found["recall"] = constraints.recall_at_least, self.confusion.recall
-        if constraints.precision_at_least is not None:
-            found["precision"] = constraints.precision_at_least, self.confusion.precision
-        for harm, cap in constraints.harms_at_most:
-            found[harm] = cap, share(self.harm(harm), self.total)
-        return found
+    def all_given(self, action: int) -> Tally:
+        """The same cases, each given this action."""
+        return self._given(np.eye(len(self.decision.actions))[action])
 
-    def breaches(self, constraints: Constraints) -> list[Breach]:
-        return [
-            Breach(what, limit, float(found))
-            for what, (limit, found) in self.shares(constraints).items()
-            if excess(what, limit, found) > 1e-9
-        ]
+    def _given(self, shares: np.ndarray) -> Tally:
+        return replace(self, sums=self.sums.sum(axis=-1, keepdims=True) * shares)
 
     def _scaled(self, by_class: np.ndarray) -> Tally:
-        return Tally(self.sums * by_class[..., None, :, None], self.amounts)
+        return replace(self, sums=self.sums * by_class[..., None, :, None])
+
+    # SHIM from here on
+    @property
+    def amounts(self) -> tuple[Harm, ...]:
+        return tuple(self.decision.amounts)
+
+    def shares(self, constraints: Any) -> dict[Harm, tuple[float, Amount]]:
+        return {x.name: (x.bound, x.share(self)) for x in constraints.limits(self.decision)}
+
+    def breaches(self, constraints: Any) -> list[Breach]:
+        return [Breach(x.name, x.bound, float(x.share(self))) for x in constraints.broken_by(self)]
+
+
+class Breach(NamedTuple):
+    what: Harm
+    limit: float
+    found: float
 
 
 def excess(what: Harm, limit: float, found: Amount) -> Amount:
-    """How far a share is on the wrong side of its limit. Recall and precision have floors."""
     return limit - found if what in ("recall", "precision") else found - limit
+
+
+def usual_decision(shape: Any, amounts: Any) -> Decision:
+    if shape[0] > 2:
+        return Decision.of_classes(range(shape[0]))
+    return Decision.of_flags([each.name for each in ACTIONS[2 : shape[1]]], amounts)

@@ -8,7 +8,6 @@ from collections.abc import Callable
 import numpy as np
 
 from metrics.binary.confusion import share
-from metrics.decisions.costs import TIE
 
 ConfusionOf = Callable[[np.ndarray], np.ndarray]
 """The confusion matrix of the rule with a given gain matrix."""
@@ -24,7 +23,7 @@ def decide(probabilities: np.ndarray, gain: np.ndarray) -> np.ndarray:
     2
     """
     expected = probabilities @ gain
-    as_good_as_best = expected.max(axis=-1, keepdims=True) - TIE * np.abs(gain).max()
+    as_good_as_best = expected.max(axis=-1, keepdims=True) - 1e-12 * np.abs(gain).max()
     return np.argmax(expected >= as_good_as_best, axis=-1)
 
 

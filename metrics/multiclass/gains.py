@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import permutations
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from metrics.binary.confusion import Amount, share
+from metrics.decisions.decision import Harm
 from metrics.metric import checked_classes, named_classes
 from metrics.multiclass.gain_search import ConfusionOf, bisect_ratio
 from metrics.multiclass.matrix_metric import MetricOfMatrix
@@ -100,6 +102,13 @@ class GainMetric(MetricOfMatrix):
     @property
     def is_linear(self) -> bool:
         return self.denominator is None
+
+    def harm_costs(self) -> dict[Harm, float]:
+        """The harms are pairs of the classes' indexes."""
+        if not self.is_linear:
+            return super().harm_costs()
+        pairs = permutations(range(len(self.gain)), 2)
+        return {(i, j): float(self.gain[i, i] - self.gain[i, j]) for i, j in pairs}
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, GainMetric) and self.to_dict() == other.to_dict()

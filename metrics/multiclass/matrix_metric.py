@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from metrics.binary.confusion import Amount, confusion_matrix
+from metrics.decisions.tally import Tally
 from metrics.labels import checked_pair, checked_weights, class_indexes, sorted_labels, text_of
 from metrics.metric import Metric, chances_and_weighted
 from metrics.multiclass.gain_search import ConfusionOf, decide
@@ -42,6 +43,9 @@ class MetricOfMatrix(Metric):
         if y_pred is not None:
             return self.score(confusion, y_pred, sample_weight)
         return self._value(np.asarray(confusion, dtype=float))
+
+    def of_tally(self, tally: Tally) -> Amount:
+        return self._value(tally.counts)
 
     def score(
         self, y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike | None = None

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from metrics import Constraints, DecisionProblem
-from metrics.decisions.costs import least_cost_actions
 
 LOANS = {"miss": 1, "missed_amount": 0.004, "false_alarm": 1, "review": 0.4}
 
@@ -76,12 +75,16 @@ def test_harms_and_actions_are_plain_values_in_order():
 @pytest.mark.parametrize("ratio", [1 / 3, 0.5, 1, 2, 4, 7, 9, 19, 999])
 def test_a_chance_at_the_threshold_is_flagged(ratio):
     cut, costs = 1 / (1 + ratio), {"miss": ratio, "false_alarm": 1}
-    assert least_cost_actions([cut - 1e-9, cut], costs, {}, False).tolist() == [0, 1]
+    assert DecisionProblem.of_flags([0, 1], [cut - 1e-9, cut]).action_codes(costs).tolist() == [
+        0,
+        1,
+    ]
 
 
 def test_a_review_must_be_strictly_better():
     costs = {"miss": 3, "false_alarm": 1, "review": 0.3}
-    assert least_cost_actions([0.1, 0.11, 0.69, 0.7], costs, {}, True).tolist() == [0, 2, 2, 1]
+    problem = DecisionProblem.of_flags([0, 0, 1, 1], [0.1, 0.11, 0.69, 0.7], review=True)
+    assert problem.action_codes(costs).tolist() == [0, 2, 2, 1]
 
 
 def test_totals_and_regret_by_hand():

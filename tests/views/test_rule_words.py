@@ -8,14 +8,14 @@ import pandas as pd
 import pytest
 
 from elicitation.study.kinds import task_for
-from elicitation.study.rules.bands import chance_edges
+from elicitation.study.rules.bands import probability_bands
 from elicitation.study.rules.rows import Rows
-from elicitation.study.rules.rules import CostRule, GainRule, ThresholdRule
+from elicitation.study.rules.rules import LeastCostRule, ThresholdRule
 from elicitation.study.wording import Actions, Noun, Wording
 from elicitation.tables import quantities
 from elicitation.views.result.rule_words import rule_in_brief, rule_in_full
 from metrics import FLAG_EVERYBODY, FLAG_NOBODY, CostMetric, LinearMetric, named_metric
-from metrics.decisions.costs import FLAG, PASS, REVIEW
+from metrics.decisions.decision import FLAG, PASS, Decision
 from tests.studies import fitted, patients, scored
 
 LENDING = Wording(case=Noun("loan", "loans"), actions=Actions("approve", "refer", "decline"))
@@ -75,7 +75,7 @@ def test_a_band_of_reviews(spelling):
         if text.startswith("Review"):
             assert np.array_equal(as_printed(task, text, "pass"), real == PASS), text
         else:
-            assert REVIEW not in real
+            assert set(real) <= {PASS, FLAG}
 
 
 def test_a_models_chance():
@@ -89,18 +89,24 @@ def test_a_models_chance():
 
 def test_the_edges_at_each_amount_are_where_the_rule_changes_its_mind():
     rng = np.random.default_rng(0)
-    chance, loan = rng.random(5000), rng.lognormal(3, 2, 5000)
+    chance, loan = rng.random(500), rng.lognormal(3, 2, 500)
     costs = ("miss", 2), ("missed_amount", 0.4), ("false_alarm", 9), ("review", 1.5)
-    rule = CostRule(costs, (("missed_amount", "loan"),))
     rows = Rows(chances=np.column_stack([1 - chance, chance]), amounts={"missed_amount": loan})
-    for each in (rule, replace(rule, costs=costs[:3])):
-        low, high = chance_edges(each, {"loan": loan})
-        drawn = np.select([chance >= high, chance > low], [FLAG, REVIEW], PASS)
-        assert np.array_equal(drawn, each.decide(rows))
+    for priced in (costs, costs[:3]):
+        rule = LeastCostRule(
+            Decision.with_harms(dict(priced)), priced, (("missed_amount", "loan"),)
+        )
+        drawn = [
+            next(band.action for band in probability_bands(rule, {"loan": size}) if p <= band.high)
+            for p, size in zip(chance, loan, strict=True)
+        ]
+        assert np.array_equal(drawn, rule.decide(rows))
 
 
 def test_the_studys_own_verbs():
-    band = CostRule((("miss", 10), ("false_alarm", 4), ("review", 1)))
+    band = LeastCostRule(
+        Decision.of_flags(["review"]), (("miss", 10), ("false_alarm", 4), ("review", 1))
+    )
     assert rule_in_brief(band, LENDING) == "refer from 10% to 75%"
     assert rule_in_brief(ThresholdRule(FLAG_NOBODY), LENDING) == "decline nobody"
     assert rule_in_full(ThresholdRule(FLAG_EVERYBODY), LENDING).startswith("Decline everybody")
@@ -121,11 +127,8 @@ def test_a_test_that_says_yes_or_no():
 
 
 def test_equal_costs_give_the_likeliest_class():
-    assert (
-        rule_in_brief(GainRule(((0, -2, -2), (-2, 0, -2), (-2, -2, 0))), Wording())
-        == "the likeliest class"
-    )
-    assert (
-        rule_in_brief(GainRule(((0, -2, -2), (-2, 0, -2), (-9, -2, 0))), Wording())
-        == "the cheapest class"
-    )
+    decision = Decision.of_classes(range(3))
+    equal = dict.fromkeys(decision.harms, 2)
+    for costs, said in [(equal, "likeliest"), (equal | {(2, 0): 9}, "cheapest")]:
+        rule = LeastCostRule(decision, tuple(costs.items()))
+        assert rule_in_brief(rule, Wording()) == f"the {said} class"

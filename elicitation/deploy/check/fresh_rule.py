@@ -7,15 +7,16 @@ import numpy as np
 from elicitation.study.data.weights import at_prevalence, thinned
 from elicitation.study.findings.evaluation import Interval, evaluate_together, interval_of
 from elicitation.study.models.candidates import calibrate
-from elicitation.study.rules.rows import KnownRows, Rows
-from elicitation.study.rules.rules import CostRule, GainRule, Rule, ThresholdRule
-from metrics import FLAG_NOBODY, ChanceCurve, Constraints, CostMetric, DecisionProblem, RatioMetric
+from elicitation.study.rules.rows import KnownRows
+from elicitation.study.rules.rules import LeastCostRule, Probabilities, Rule, ThresholdRule
+from metrics import FLAG_NOBODY, ChanceCurve, Constraints, RatioMetric
 from metrics.binary.calibration import FARTHEST_SCORE
 from metrics.binary.confusion import share
 from metrics.binary.sweep import Sweep
-from metrics.decisions.costs import AMOUNT_ARGUMENTS
+from metrics.decisions.problem import plug_in_costs
 from metrics.decisions.regret import Metric, shortfall
-from metrics.multiclass.reweighting import reweight
+from metrics.decisions.solver import best_within
+from metrics.decisions.tally import Tally
 
 _FOLDS, _FEWEST_A_CLASS, _MOST_ROWS_A_CLASS, _MOST_CUTS = 5, 10, 10_000, 2000
 
@@ -36,8 +37,8 @@ def fresh_saving(
     It is None if a class has too few rows, the rule has no cut, or no rule keeps to the limits.
     """
     folds = _folds(rows)
-    sizes = np.bincount(rows.y, minlength=rows.shape[0])
-    if sizes.min() < _FEWEST_A_CLASS or not isinstance(rule, ThresholdRule | CostRule | GainRule):
+    sizes = np.bincount(rows.y, minlength=rows.decision.classes)
+    if sizes.min() < _FEWEST_A_CLASS or not isinstance(rule, ThresholdRule | LeastCostRule):
         return None
     fresh = np.empty(len(rows.y), dtype=int)
     for fold in range(_FOLDS):
@@ -60,7 +61,7 @@ def _folds(rows: KnownRows) -> np.ndarray:
 def _sample(rows: KnownRows, among: np.ndarray) -> KnownRows:
     """As many rows of each class as a choice needs, weighted to the classes' true shares."""
     weights = thinned(rows.y, rows.weights * among, _MOST_ROWS_A_CLASS)
-    if not np.bincount(rows.y, weights, rows.shape[0]).all():
+    if not np.bincount(rows.y, weights, rows.decision.classes).all():
         raise ValueError("A class is missing.")
     weights = at_prevalence(rows.y, weights, rows.prevalence)
     return replace(rows, weights=weights).subset(weights > 0)
@@ -69,14 +70,8 @@ def _sample(rows: KnownRows, among: np.ndarray) -> KnownRows:
 def _chosen_again(rule: Rule, metric: Metric, constraints: Constraints, rows: KnownRows) -> Rule:
     if isinstance(rule, ThresholdRule) and isinstance(metric, RatioMetric):
         return _cut(rule, metric, constraints, rows)
-    if isinstance(rule, CostRule) and isinstance(metric, CostMetric):
-        return _costs(rule, metric, constraints, rows)
-    if isinstance(rule, GainRule) and not isinstance(metric, RatioMetric | CostMetric):
-        logits = _logits(rule, rows)
-        calibration = calibrate(logits, rows.y, rows.weights)[0]
-        gains = reweight(metric, calibration(logits), rows.y, rows.weights, mixture=False).gains[0]
-        matrix = rule.matrix if constraints else tuple(map(tuple, gains.tolist()))
-        return _Recalibrated(rule, GainRule(matrix, calibration=calibration))
+    if isinstance(rule, LeastCostRule):
+        return _least_cost(rule, metric, constraints, rows)
     raise ValueError("The metric does not suit the rule.")
 
 
@@ -93,33 +88,26 @@ def _cut(
     cuts = np.append(distinct[:: len(distinct) // _MOST_CUTS + 1], FLAG_NOBODY)
     found = Sweep.from_scores(rows.y, scores, rows.weights).at(cuts)
     if constraints:  # As in a study, flagging nobody is no way to keep to them.
-        cuts = cuts[constraints.allow(found) & (found.flagged > 0)]
-    best = float(cuts[np.nanargmax(metric(expected.at(cuts)))])
+        cuts, found = cuts[:-1], found[:-1]
+    best = float(
+        cuts[best_within(Tally.of_confusion(found), metric(expected.at(cuts)), constraints)]
+    )
     return replace(rule, threshold=-best if reverse and best != FLAG_NOBODY else best)
 
 
-def _costs(rule: CostRule, metric: CostMetric, constraints: Constraints, rows: KnownRows) -> Rule:
-    scores = rows.rising_scores(rule.score, rule.reversed)
-    curve = ChanceCurve.fit(rows.y, scores, rows.weights)
-    amounts = {AMOUNT_ARGUMENTS[harm]: values for harm, values in rows.amounts.items()}
-    problem = DecisionProblem.of_flags(
-        rows.y, curve(scores), review=rule.reviews, sample_weight=rows.weights, **amounts
-    )
-    prices = problem.within(dict.fromkeys(problem.harms, 0.0) | dict(metric.costs), constraints)
-    return replace(rule, curve=curve, costs=tuple((str(h), cost) for h, cost in prices.items()))
-
-
-def _logits(rule: GainRule, rows: Rows) -> np.ndarray:
-    return np.log(np.maximum(rule.chances(rows), GainRule.LEAST_SCORE))
-
-
-@dataclass(frozen=True)
-class _Recalibrated(Rule):
-    """New gains, on the old rule's chances once they are calibrated again."""
-
-    old: GainRule
-    new: GainRule
-
-    def decide(self, rows: Rows) -> np.ndarray:
-        assert self.new.calibration
-        return self.new.decide(Rows(chances=self.new.calibration(_logits(self.old, rows))))
+def _least_cost(
+    rule: LeastCostRule, metric: Metric, constraints: Constraints, rows: KnownRows
+) -> Rule:
+    """The scores are calibrated again, and the limits priced again."""
+    source = rule.probabilities
+    if rule.decision.classes == 2:
+        scores = rows.rising_scores(source.score, source.reversed)
+        source = replace(source, curve=ChanceCurve.fit(rows.y, scores, rows.weights))
+    else:
+        source = source if source.calibration else Probabilities(source.scores, logarithm=True)
+        calibration, _ = calibrate(source.logits(rows), rows.y, rows.weights)
+        source = replace(source, calibration=calibration)
+    problem = rows.problem(source(rows))
+    costs = plug_in_costs(metric, problem)
+    prices = problem.within(costs, constraints) if constraints else costs
+    return replace(rule, probabilities=source, costs=tuple(prices.items()))

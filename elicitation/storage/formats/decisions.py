@@ -2,20 +2,26 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, field_validator, model_validator
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, field_validator, model_validator
 
 from elicitation.storage.formats.base import Stored
 from elicitation.storage.formats.data import StoredCalibration, Trivial
-from elicitation.study.rules.rules import CostRule, GainRule, ThresholdRule, WeightedFitRule
+from elicitation.study.rules.rules import (
+    Probabilities,
+    ThresholdRule,
+    WeightedFitRule,
+    least_cost_rule,
+)
 from metrics import ChanceCurve, Constraints, CostMetric, GainMetric, RatioMetric
 from metrics.binary.boundary import threshold_from_json, threshold_to_json
+from metrics.decisions.decision import Decision, HarmSpec
 from metrics.multiclass.named import MeanOfRecalls
 
 Matrix = tuple[tuple[float, ...], ...]
 Share = Annotated[float, Field(ge=0, le=1)]
-FlagHarm = Literal[
-    "miss", "missed_amount", "false_alarm", "false_alarm_amount", "review", "review_amount"
-]
+FlagHarm = str  # SHIM
+StoredHarm = str | tuple[NonNegativeInt, NonNegativeInt]
+"""A name, or a (true, chosen) pair of the classes' indexes."""
 
 
 class _StoredMetric(Stored):
@@ -58,7 +64,7 @@ class StoredGainMetric(_StoredMetric):
 
 class StoredCostMetric(_StoredMetric):
     working = CostMetric.from_dict
-    costs: dict[FlagHarm, NonNegativeFloat]
+    costs: dict[str, NonNegativeFloat]
 
 
 class StoredMean(_StoredMetric):
@@ -73,13 +79,14 @@ class StoredConstraints(Stored):
     flagged_at_most: Share | None = None
     recall_at_least: Share | None = None
     precision_at_least: Share | None = None
-    harms_at_most: tuple[tuple[FlagHarm | tuple[int, int], NonNegativeFloat], ...] = ()
+    harms_at_most: tuple[tuple[StoredHarm, NonNegativeFloat], ...] = ()
 
 
 class StoredThresholdRule(Stored):
     threshold: float | Trivial
     score: str | None
     flag_when: Literal[">=", "<="]
+    rounded: float | None = None
     kind: Literal["cut"]
 
     @field_validator("threshold", mode="before")
@@ -88,7 +95,9 @@ class StoredThresholdRule(Stored):
         return threshold_to_json(given) if isinstance(given, float) else given
 
     def value(self) -> ThresholdRule:
-        return ThresholdRule(threshold_from_json(self.threshold), self.score, self.flag_when)
+        return ThresholdRule(
+            threshold_from_json(self.threshold), self.score, self.flag_when, self.rounded
+        )
 
 
 class StoredWeightedFitRule(Stored):
@@ -104,40 +113,69 @@ class StoredCurve(Stored):
     chances: tuple[Share, ...]
 
 
-class StoredCostRule(Stored):
-    working = CostRule
-    costs: tuple[tuple[FlagHarm, NonNegativeFloat], ...]
-    amounts: tuple[tuple[FlagHarm, str], ...]
-    score: str | None
-    reversed: bool
-    curve: StoredCurve | None
-    kind: Literal["costs"]
+class StoredHarmSpec(Stored):
+    working = HarmSpec
+
+    name: StoredHarm
+    cells: tuple[tuple[NonNegativeInt, NonNegativeInt, NonNegativeFloat], ...]
+    counted_by: str | None = None
+
+
+class StoredDecision(Stored):
+    working = Decision
+
+    classes: int = Field(ge=2, le=100)
+    actions: tuple[str | int, ...] = Field(min_length=2, max_length=100)
+    specs: tuple[StoredHarmSpec, ...] = Field(min_length=1, max_length=200)
+    preference: tuple[int, ...]
 
     @model_validator(mode="after")
-    def _each_amount_has_its_column(self) -> Self:
-        if any(h.endswith("_amount") and h not in dict(self.amounts) for h, _ in self.costs):
-            raise ValueError("a cost on an amount needs that amount's column")
+    def _within_its_table(self) -> Self:
+        cells = [cell for spec in self.specs for cell in spec.cells]
+        if any(true >= self.classes or action >= len(self.actions) for true, action, _ in cells):
+            raise ValueError("a harm is done to a class or by an action that is not there")
+        if sorted(self.preference) != list(range(len(self.actions))):
+            raise ValueError("the order of preference must hold each action once")
         return self
 
 
-class StoredGainRule(Stored):
-    working = GainRule
-    matrix: Matrix
+class StoredProbabilities(Stored):
+    working = Probabilities
+
     scores: tuple[str, ...] = ()
+    reversed: bool = False
+    curve: StoredCurve | None = None
     calibration: StoredCalibration | None = None
     logarithm: bool = False
-    kind: Literal["gains"]
+
+
+class StoredLeastCostRule(Stored):
+    working = least_cost_rule
+
+    decision: StoredDecision
+    costs: tuple[tuple[StoredHarm, float], ...]
+    amounts: tuple[tuple[str, str], ...]
+    probabilities: StoredProbabilities
+    rounded: tuple[float, ...] | None = None
+    kind: Literal["least_cost"]
 
     @model_validator(mode="after")
-    def _square(self) -> Self:
-        intercepts = self.calibration.intercepts if self.calibration else ()
-        by_class = [*self.matrix, *filter(None, (self.scores, intercepts))]
-        if any(len(each) != len(self.matrix) for each in by_class):
-            raise ValueError("each row needs one entry for each class")
+    def _fits_its_decision(self) -> Self:
+        decision, source = self.decision.value(), self.probabilities
+        if not set(dict(self.costs)) <= set(decision.harms):
+            raise ValueError("a cost is on a harm that no action does")
+        if set(dict(self.amounts)) != set(decision.amounts):
+            raise ValueError("each amount needs its column")
+        if decision.classes == 2 and any(cost < 0 for _, cost in self.costs):
+            raise ValueError("a cost is negative")
+        if len(source.scores) not in (0, decision.classes if decision.classes > 2 else 1) or (
+            source.calibration and len(source.calibration.intercepts) != decision.classes
+        ):
+            raise ValueError("each class needs one score and one intercept")
         return self
 
 
 StoredRule = Annotated[
-    StoredThresholdRule | StoredWeightedFitRule | StoredCostRule | StoredGainRule,
+    StoredThresholdRule | StoredWeightedFitRule | StoredLeastCostRule,
     Field(discriminator="kind"),
 ]

@@ -7,12 +7,14 @@ import numpy as np
 from scipy.optimize import brentq
 
 from elicitation.study.data.weights import thinned
-from elicitation.study.kinds.costed import CostedTask
+from elicitation.study.kinds.least_cost import LeastCostTask
 from elicitation.study.remembered import per_task
 from elicitation.study.rules.sensitivity import NEAR_BEST
 from metrics import Constraints, CostMetric, DecisionProblem, GainMetric
 from metrics.decisions.limits import Harm
-from metrics.decisions.regret import Metric
+from metrics.decisions.problem import plug_in_costs
+from metrics.decisions.regret import Metric, regret
+from metrics.decisions.tally import Tally
 
 REACH = 10
 """A cost is tried from nothing up to so many times itself."""
@@ -45,31 +47,31 @@ class Margin:
 
 
 @per_task(8)
-def margins(task: CostedTask, metric: Metric, constraints: Constraints) -> tuple[Margin, ...]:
-    """The tightest first. Regret is by the chances, against rules that keep to the constraints."""
+def margins(task: LeastCostTask, metric: Metric, constraints: Constraints) -> tuple[Margin, ...]:
+    """The tightest first. Regret is by the probabilities, within the constraints."""
     problem = _thinned(task.problem)
-    costs, if_right = _costs_of(task.suited(metric), problem.harms)
+    metric = task.suited(metric)
+    costs = {harm: max(cost, 0) for harm, cost in plug_in_costs(metric, problem).items()}
     dearest = max(cost * problem.typical_size(harm) for harm, cost in costs.items())
 
-    def harms_done(prices: Mapping[Harm, float]) -> dict[Harm, float]:
-        kept = problem.within(prices, constraints) if constraints else prices
-        return problem.totals(kept, expected=True)
+    def expected(prices: Mapping[Harm, float]) -> Tally:
+        return problem.tally(
+            problem.action_codes(problem.within(prices, constraints)), expected=True
+        )
 
-    ours = harms_done(costs)
-    least_that_counts = 1e-4 * sum(costs[harm] * ours[harm] for harm in costs) or 1e-12
+    ours = expected(costs)
 
-    def regret(harm: Harm, true_cost: float) -> float:
+    def regret_if(harm: Harm, true_cost: float) -> float:
         truth = costs | {harm: true_cost}
-        paid, least = (sum(truth[h] * done[h] for h in truth) for done in (ours, harms_done(truth)))
-        return (paid - least) / max(least, least_that_counts)
+        return float(regret(CostMetric(truth), ours, expected(truth)))
 
     def edge(harm: Harm, far: float) -> float:
-        return brentq(lambda cost: regret(harm, cost) - NEAR_BEST, costs[harm], far, rtol=0.005)
+        return brentq(lambda cost: regret_if(harm, cost) - NEAR_BEST, costs[harm], far, rtol=0.005)
 
     def margin(harm: Harm) -> Margin:
-        cost, base = costs[harm], if_right.get(harm, 0.0)
+        cost, base = costs[harm], _cost_if_right(metric, harm)
         nothing, far = cost / 1000, REACH * (cost or dearest / problem.typical_size(harm))
-        below, above = regret(harm, nothing), regret(harm, far)
+        below, above = regret_if(harm, nothing), regret_if(harm, far)
         low = edge(harm, nothing) if below > NEAR_BEST else 0.0
         high = base + edge(harm, far) if above > NEAR_BEST else None
         return Margin(harm, base + cost, base + low, high, max(below, above))
@@ -78,16 +80,9 @@ def margins(task: CostedTask, metric: Metric, constraints: Constraints) -> tuple
     return tuple(sorted(found, key=lambda each: (not each.matters, each.leeway)))
 
 
-def _costs_of(
-    metric: Metric, harms: tuple[Harm, ...]
-) -> tuple[dict[Harm, float], dict[Harm, float]]:
-    """What each harm costs beyond the right decision, and what that decision costs."""
-    if isinstance(metric, CostMetric):
-        return {harm: metric.costs.get(harm, 0.0) for harm in harms}, {}
-    assert isinstance(metric, GainMetric), "Only a metric of costs has margins."
-    right = np.broadcast_to(np.diag(metric.gain)[:, None], metric.gain.shape)
-    beyond = np.maximum(right - metric.gain, 0)
-    return {h: float(beyond[h]) for h in harms}, {h: float(0 - right[h]) for h in harms}
+def _cost_if_right(metric: Metric, harm: Harm) -> float:
+    """A matrix can put a cost on the right decision too, and a harm's own cost is on top of it."""
+    return float(0 - np.diag(metric.gain)[harm[0]]) if isinstance(metric, GainMetric) else 0.0
 
 
 def _thinned(problem: DecisionProblem) -> DecisionProblem:

@@ -1,17 +1,15 @@
-"""One file for each kind of decision, behind the `Task` protocol.
+"""The kinds of decision. Each builds a `Decision` on a study's data, and finds its best rule."""
 
-A file here that defines `TASK` is a kind. The others hold what kinds share.
-"""
-
-import pkgutil
-from importlib import import_module
-
+from elicitation.study.kinds.classes import ClassesTask
+from elicitation.study.kinds.flag import FlagTask
+from elicitation.study.kinds.stakes import StakesTask, decision_of
 from elicitation.study.kinds.task import Task
 from elicitation.study.models.scored import ScoredTable
+from metrics.decisions.decision import PASS_OR_FLAG
 
 
 def task_for(table: ScoredTable) -> Task:
-    modules = (import_module(f"{__name__}.{each.name}") for each in pkgutil.iter_modules(__path__))
-    kinds = (module.TASK for module in modules if hasattr(module, "TASK"))
-    (kind,) = (kind for kind in kinds if kind.suits(table.summary))
-    return kind(table)
+    if len(table.summary.classes) > 2:
+        return ClassesTask(table)
+    is_plain = decision_of(table.summary.settings) == PASS_OR_FLAG
+    return FlagTask(table) if is_plain else StakesTask(table)

@@ -14,15 +14,13 @@ from elicitation.errors import InputError
 from elicitation.lazy import lazy
 from elicitation.search.interview import Plan, RatioPlan, Worth
 from elicitation.study.kinds.task import PlanName, Task
-from elicitation.study.models.scored import DataSummary
 from elicitation.study.rules.choose_threshold import Tuning
 from elicitation.study.rules.placement import Placement, place
 from elicitation.study.rules.rows import KnownRows
 from elicitation.study.rules.rules import Rule, ThresholdRule, WeightedFitRule
-from elicitation.study.wording import Noun, Wording
 from elicitation.tables import quoted
 from metrics import Confusion, Constraints, CostMetric, LinearMetric, RatioMetric
-from metrics.decisions.costs import FLAG_ACTIONS
+from metrics.decisions.decision import PASS_OR_FLAG
 from metrics.decisions.limits import NO_LIMITS, Harm
 from metrics.decisions.regret import Metric
 from metrics.decisions.tally import Tally
@@ -35,29 +33,14 @@ class FlagTask(Task):
     name = "flag"
     forms = ("ratio", "money", "named", "custom")
     assumptions = ("prevalence", "score", "cut", "limits")
-
-    @classmethod
-    def suits(cls, summary: DataSummary) -> bool:
-        settings = summary.settings
-        return len(summary.classes) == 2 and not (settings.amounts or settings.review)
+    decision = PASS_OR_FLAG
 
     @lazy
     def tuning(self) -> Tuning:
         return Tuning.of(self.table)
 
-    @property
-    def actions(self) -> tuple[str, ...]:
-        return FLAG_ACTIONS[:2]
-
-    def harms(self, wording: Wording) -> dict[Harm, Noun]:
-        return wording.harms_of_flags({}, review=False)
-
-    @property
-    def can_ask(self) -> bool:
-        return bool(self.summary.trade_offs)
-
     def plan(self, name: PlanName, seed: int) -> Plan:
-        boundary, search = self.summary.trade_offs[0].boundary, self.summary.settings.search
+        boundary, search = self.summary.trade_offs[0].boundary, self.summary.settings.search  # type: ignore[union-attr]
         return RatioPlan(boundary, self._consequence, search, seed, thorough=name == "thorough")
 
     def _consequence(self, metric: RatioMetric, constraints: Constraints) -> Confusion:
@@ -71,7 +54,7 @@ class FlagTask(Task):
         if isinstance(metric, RatioMetric):
             return metric
         if isinstance(metric, CostMetric) and not metric.classes:
-            if set(metric.costs) != {"miss", "false_alarm"}:
+            if tuple(metric.costs) != self.decision.harms:
                 raise InputError(
                     "This metric puts a cost on amounts or reviews, but the study has none.",
                     "Say which column holds the amounts, or allow reviews.",
@@ -159,6 +142,3 @@ class FlagTask(Task):
 def _a_cut(rule: Any) -> ThresholdRule:
     assert isinstance(rule, ThresholdRule), "Only a cut is judged on the tuning rows."
     return rule
-
-
-TASK = FlagTask

@@ -1,4 +1,4 @@
-"""Pass, flag or refer: two classes, with amounts at stake or a person to review the doubtful."""
+"""Two classes, with amounts at stake or with more actions than to pass and to flag."""
 
 from __future__ import annotations
 
@@ -10,23 +10,33 @@ import numpy as np
 
 from elicitation.errors import InputError
 from elicitation.lazy import lazy
-from elicitation.search.interview import Worth
-from elicitation.study.kinds.costed import CostedTask
-from elicitation.study.models.scored import DataSummary, ScoredTable
-from elicitation.study.rules.bands import Bands, bands_of, shown_edges
+from elicitation.study.data.settings import Settings
+from elicitation.study.kinds.least_cost import LeastCostTask
+from elicitation.study.models.scored import ScoredTable
+from elicitation.study.rules.bands import MovingBands, moving_bands, short_edges
 from elicitation.study.rules.choose_threshold import Tuning
 from elicitation.study.rules.rows import KnownRows
-from elicitation.study.rules.rules import CostRule, Rule, ThresholdRule
+from elicitation.study.rules.rules import (
+    LeastCostRule,
+    Probabilities,
+    Rule,
+    SameForAll,
+    ThresholdRule,
+)
 from elicitation.study.rules.thresholds import Cuts
-from elicitation.study.wording import Noun, Wording
 from elicitation.tables import quoted
-from metrics import Boundary, Constraints, CostMetric, DecisionProblem, LinearMetric
-from metrics.decisions.costs import AMOUNT_ARGUMENTS, FLAG, FLAG_ACTIONS, PASS, action_prices
-from metrics.decisions.limits import NO_LIMITS, Harm
+from metrics import Boundary, Constraints, CostMetric
+from metrics.decisions.decision import FLAG, PASS, Decision, Harm
+from metrics.decisions.limits import NO_LIMITS
 from metrics.decisions.regret import Metric
 
 
-class StakesTask(CostedTask):
+def decision_of(settings: Settings) -> Decision:
+    """The actions and the amounts that the owner chose, for an outcome of two classes."""
+    return Decision.of_flags(["review"] if settings.review else [], settings.amounts)
+
+
+class StakesTask(LeastCostTask):
     """Of several score columns it takes `score`, or else the one that ranks the cases best."""
 
     name = "stakes"
@@ -39,25 +49,14 @@ class StakesTask(CostedTask):
         self.score = score or max(self.summary.sources, key=lambda source: source.auc).name
         self._on_score = {self.score: self}
 
-    @classmethod
-    def suits(cls, summary: DataSummary) -> bool:
-        return bool(summary.settings.amounts or summary.settings.review)
-
-    @property
-    def actions(self) -> tuple[str, ...]:
-        return FLAG_ACTIONS if self.summary.settings.review else FLAG_ACTIONS[:2]
-
-    def harms(self, wording: Wording) -> dict[Harm, Noun]:
-        return wording.harms_of_flags(self.summary.settings.amounts, self.summary.settings.review)
+    @lazy
+    def decision(self) -> Decision:
+        return decision_of(self.summary.settings)
 
     @property
     def constraints(self) -> Constraints:
         cap = self.summary.settings.review_at_most
         return NO_LIMITS if cap is None else Constraints(harms_at_most=(("review", cap),))
-
-    @property
-    def can_ask(self) -> bool:
-        return bool(self.summary.trade_offs)
 
     @lazy
     def _tuning(self) -> Tuning:
@@ -68,58 +67,47 @@ class StakesTask(CostedTask):
         return self._tuning.cuts[self.score]
 
     @lazy
-    def _unpriced(self) -> CostRule:
-        """All of a rule but its costs: where it finds each case's chance and amounts."""
+    def probabilities(self) -> Probabilities:
         cuts, curve = self.cuts, None
         if cuts.reversed or not cuts.are_chances:
             curve, stated = cuts.curve, self.summary.settings.prevalence
             if stated and not cuts.are_chances:
                 curve = curve.at_prevalence(cuts.curve_prevalence, stated)
-        amounts = tuple(self.summary.settings.amounts.items())
-        return CostRule((), amounts, self.score, cuts.reversed, curve)
-
-    def _problem(self) -> DecisionProblem:
-        rows = self.sample
-        return DecisionProblem.of_flags(
-            rows.y,
-            self._unpriced.chance(rows),
-            review=self.summary.settings.review,
-            sample_weight=rows.weights,
-            **{AMOUNT_ARGUMENTS[harm]: amounts for harm, amounts in rows.amounts.items()},
-        )
+        return Probabilities((self.score,) if self.score else (), cuts.reversed, curve)
 
     def metric_of(self, ratios: Mapping[Harm, float]) -> Metric:
-        return CostMetric({harm: ratios.get(harm, 1.0) for harm in self.problem.harms})
+        return CostMetric({harm: ratios.get(harm, 1.0) for harm in self.decision.harms})
 
     def suited(self, metric: Metric) -> CostMetric:
-        harms = self.harms(Wording())
-        if isinstance(metric, LinearMetric) and not metric.balanced:
-            weights = metric.numerator
-            prices = {"miss": weights.tp - weights.fn, "false_alarm": weights.tn - weights.fp}
-            metric = CostMetric(dict(prices.items()))
-        if not isinstance(metric, CostMetric) or not set(metric.costs) <= set(harms):
+        try:
+            costs = metric if isinstance(metric, CostMetric) else CostMetric(metric.harm_costs())
+        except ValueError:
+            costs = None
+        if costs is None or not set(costs.costs) <= set(self.decision.harms):
             raise InputError(
                 "This metric does not fit a decision with these amounts and reviews.",
                 "Give a cost for a miss, a false alarm and any review.",
                 "metric",
             )
-        if self.summary.settings.review and not metric.has_reviews:
-            raise InputError("Nothing says what a review costs.", "Give its cost.", "review")
-        return metric
+        for action in set(self.decision.actions) - set(costs.decision.actions):
+            raise InputError(f"Nothing says what a {action} costs.", "Give its cost.", action)
+        return costs
 
-    def best_rule(self, metric: Metric, constraints: Constraints = NO_LIMITS) -> CostRule:
-        costs = dict.fromkeys(self.problem.harms, 0.0) | dict(self.suited(metric).costs)
-        prices = self.prices(costs, constraints)
-        rule = replace(self._unpriced, costs=tuple((str(h), c) for h, c in prices.items()))
-        return replace(rule, rounded=shown_edges(rule, self.cuts.every_score))
+    def best_rule(self, metric: Metric, constraints: Constraints = NO_LIMITS) -> LeastCostRule:
+        rule = self.rule_for(self.suited(metric).costs, constraints)
+        return replace(rule, rounded=short_edges(rule, self.cuts.every_score))
 
     def baselines(self, rule: Rule, metric: Metric) -> dict[str, Rule]:
         nobody, everybody = self._tuning.trivial(self.score)
-        return {
+        baselines: dict[str, Rule] = {
             "Best single cut": self.best_single_cut(metric),
             "Flag nobody": nobody,
             "Flag everybody": everybody,
         }
+        for action, name in enumerate(self.decision.actions):
+            if action not in (PASS, FLAG):
+                baselines[f"{name.capitalize()} everybody"] = SameForAll(self.decision, action)
+        return baselines
 
     def alternatives(self, rule: Rule, metric: Metric, constraints: Constraints) -> dict[str, Rule]:
         found: dict[str, Rule] = {}
@@ -133,8 +121,11 @@ class StakesTask(CostedTask):
     def best_single_cut(self, metric: Metric) -> ThresholdRule:
         """The one threshold for all cases, with no reviews, that costs least on the tuning rows."""
         rows = self.sample
-        prices = action_prices(self.suited(metric).costs, rows.amounts)
-        at_stake = rows.weights * np.where(rows.y == 1, prices[PASS], prices[FLAG])
+        of_a_case, *of_a_unit = self.decision.prices(self.suited(metric).costs)
+        errors = rows.y, np.where(rows.y == 1, PASS, FLAG)
+        amounts = zip(of_a_unit, self.decision.amounts, strict=True)
+        at_stake = of_a_case[errors] + sum(p[errors] * rows.amounts[harm] for p, harm in amounts)
+        at_stake *= rows.weights
         nobody, everybody = self._tuning.trivial(self.score)
         if not at_stake[rows.y == 1].any():
             return nobody
@@ -150,12 +141,11 @@ class StakesTask(CostedTask):
         return self._on_score[score or self.score]
 
     def confidence(self, rule: Rule, rows: KnownRows) -> tuple[np.ndarray, np.ndarray]:
-        return (rule if isinstance(rule, CostRule) else self._unpriced).chance(rows), rows.y
+        source = rule.probabilities if isinstance(rule, LeastCostRule) else self.probabilities
+        return source(rows)[:, 1], rows.y
 
-    def details(
-        self, metric: Metric, rule: Rule, worths: tuple[Worth, ...], constraints: Constraints
-    ) -> Bands | None:
-        return bands_of(rule, self.sample) if isinstance(rule, CostRule) else None
+    def details(self, metric: Metric, rule: Rule, *_: object) -> MovingBands | None:
+        return self.moving_bands(rule)
 
-
-TASK = StakesTask
+    def moving_bands(self, rule: Rule) -> MovingBands | None:
+        return moving_bands(rule, self.sample) if isinstance(rule, LeastCostRule) else None

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any, ClassVar, Literal, Protocol
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 from elicitation.search.interview import Interview, InterviewLog, Plan, Worth
 from elicitation.study.models.refits import Refits
 from elicitation.study.models.scored import DataSummary, ScoredTable
+from elicitation.study.rules.bands import MovingBands
 from elicitation.study.rules.rows import KnownRows
 from elicitation.study.rules.rules import Rule
-from elicitation.study.wording import Noun, Wording
+from elicitation.study.wording import Noun, Vocabulary, Wording
+from metrics.decisions.decision import PASS, Decision
 from metrics.decisions.limits import NO_LIMITS, Constraints, Harm
 from metrics.decisions.regret import Metric
 from metrics.decisions.tally import Tally
@@ -29,36 +31,23 @@ Assumption = Literal["prevalence", "score", "cut", "limits", "reviews"]
 """What else a scenario can change: "limits" are on flags and recall, and "reviews" on reviews."""
 
 
-class Task(Protocol):
+class Task(ABC):
     """One kind of decision on one study's data. A new kind subclasses this in a file of its own.
 
     Rules are chosen on the tuning rows alone. The held-out rows serve only to judge them.
     """
 
     name: ClassVar[str]
-    """That of the file in `views/tasks/` which draws it."""
+    """That of the file in `views/kinds/` which draws it."""
     forms: ClassVar[tuple[Form, ...]]
     assumptions: ClassVar[tuple[Assumption, ...]]
 
-    table: ScoredTable
-    refits: Refits
-    caches: dict[Any, Any]
-    """For what the layers above work out from it."""
-    _interviews: Any
-    _plans: Any
-
     def __init__(self, table: ScoredTable) -> None:
         self.table, self.refits = table, Refits(table)
-        self.caches = {}
+        self.caches: dict[Any, Any] = {}
+        """For what the layers above work out from it."""
+        self._vocabularies = lru_cache(8)(self._vocabulary)
         self._interviews, self._plans = lru_cache(2048)(self._interview), lru_cache(1024)(self.plan)
-
-    def __hash__(self) -> int:
-        return id(self)
-
-    @classmethod
-    @abstractmethod
-    def suits(cls, summary: DataSummary) -> bool:
-        """Whether a study of this data is of this kind. Exactly one kind says so."""
 
     @property
     def summary(self) -> DataSummary:
@@ -68,16 +57,27 @@ class Task(Protocol):
 
     @property
     @abstractmethod
-    def actions(self) -> tuple[str, ...]: ...
+    def decision(self) -> Decision: ...
+
+    @property
+    def actions(self) -> tuple[str, ...]:  # SHIM
+        return self.summary.classes if self.decision.classes > 2 else self.decision.actions
 
     @property
     def favourable(self) -> int | None:
         """The action that people want for themselves, where that goes without saying."""
-        return self.actions.index("pass") if self.summary.sources else None
+        return PASS if self.decision.classes == 2 else None
 
-    @abstractmethod
-    def harms(self, wording: Wording) -> dict[Harm, Noun]:
-        """Each harm that a cost can be put on, with its name in the domain's words."""
+    def vocabulary(self, wording: Wording) -> Vocabulary:
+        return self._vocabularies(wording)
+
+    def _vocabulary(self, wording: Wording) -> Vocabulary:
+        summary = self.summary
+        amounts = summary.settings.amounts
+        return Vocabulary.of(wording, self.decision, summary.classes, amounts, summary.column)
+
+    def harms(self, wording: Wording) -> dict[Harm, Noun]:  # SHIM
+        return self.vocabulary(wording).harms
 
     @property
     def constraints(self) -> Constraints:
@@ -87,9 +87,9 @@ class Task(Protocol):
     # Its search
 
     @property
-    @abstractmethod
     def can_ask(self) -> bool:
         """Whether the scores carry enough signal for there to be a trade-off."""
+        return bool(self.summary.trade_offs)
 
     @abstractmethod
     def plan(self, name: PlanName, seed: int) -> Plan: ...
@@ -147,11 +147,15 @@ class Task(Protocol):
 
     def rows(self, weights: np.ndarray, rule: Rule | None = None) -> KnownRows:
         """The study's rows that have some of these weights, as `rule` sees them."""
-        return KnownRows.of(self.table, weights, len(self.actions))
+        return KnownRows.of(self.table, weights, self.decision)
 
     @abstractmethod
     def confidence(self, rule: Rule, rows: KnownRows) -> tuple[np.ndarray, np.ndarray]:
         """The chance that the rule goes by on each row, and whether that thing came true."""
+
+    def moving_bands(self, rule: Rule) -> MovingBands | None:
+        """The rule's thresholds at each amount, where amounts move them."""
+        return None
 
     def details(
         self, metric: Metric, rule: Rule, worths: tuple[Worth, ...], constraints: Constraints

@@ -3,21 +3,22 @@
 Nothing of ours goes into one, so that it loads where whichmetric is not installed.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.ensemble import StackingClassifier
 from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, PolynomialFeatures
-from sklearn.svm import LinearSVC
 from sklearn.utils import check_array
 
 from elicitation.study.models.refits import Refits
-from metrics.decisions.costs import TIE
+from metrics.decisions.decision import LEAST_PROBABILITY
 
 
 def after_tidying(refits: Refits, classifier: Any) -> Pipeline:
@@ -25,7 +26,7 @@ def after_tidying(refits: Refits, classifier: Any) -> Pipeline:
 
 
 def with_threshold(refits: Refits, threshold: float) -> Pipeline:
-    """Predicts 1 from this chance up. `predict_proba` gives the chances."""
+    """Predicts 1 from this probability up. `predict_proba` gives the probabilities."""
     classifier = FixedThresholdClassifier(
         FrozenEstimator(refits.calibrated),
         threshold=float(np.clip(threshold, -1, 2)),
@@ -34,51 +35,66 @@ def with_threshold(refits: Refits, threshold: float) -> Pipeline:
     return after_tidying(refits, classifier.fit(refits.tidy.iloc[[0, 0]], [0, 1]))
 
 
-def with_gains(refits: Refits, gains: np.ndarray, classes: Sequence[str]) -> Pipeline:
-    """Predicts the class with the highest expected gain. `transform` gives the chances."""
-    names = np.array(classes, dtype=object)
-    order = np.argsort(names)  # as scikit-learn keeps classes
-    head = _highest_of(gains.T[order], np.arange(len(names)))
-    head.intercept_ = -order * TIE * np.abs(gains).max() / len(names)  # The first wins a tie.
-    stack = StackingClassifier(
-        [("model", refits.calibrated)],
-        FrozenEstimator(head),
-        cv="prefit",
-        stack_method="predict_proba",
-    )
-    return after_tidying(refits, stack.fit(refits.tidy.iloc[[0] * len(names)], names))
-
-
-def with_costs(
-    refits: Refits, costs: np.ndarray, amounts: Sequence[str], actions: Sequence[Any]
+def with_prices(
+    refits: Refits, prices: np.ndarray, amounts: Sequence[str], labels: Sequence[Any]
 ) -> Pipeline:
-    """Predicts the action of least expected cost, and the first of equals.
+    """Predicts the label of the first action of least expected cost.
 
-    `costs` is indexed `[measure, true, action]`, where measure 0 is for a case and each further
-    one for a unit of a column in `amounts`. The step "inputs" gives the two chances first.
+    `prices` is indexed `[measure, true class, action]`, where measure 0 is for a case and each
+    further one for a unit of a column in `amounts`.
     """
-    chances = make_pipeline(refits.tidier, FunctionTransformer(refits.calibrated.predict_proba))
+    if prices.shape[1] > 2:
+        return _among_classes(refits, prices[0], labels)
+    possible = _step(np.clip, a_min=LEAST_PROBABILITY, a_max=None)
+    probabilities = make_pipeline(refits.tidier, _step(refits.calibrated.predict_proba), possible)
     usable = partial(check_array, ensure_non_negative=True, input_name="the amounts")
     readers = [
-        (f"amount_{place}", make_pipeline(refits.tidier_of(name), FunctionTransformer(usable)))
+        (f"amount_{place}", make_pipeline(refits.tidier_of(name), _step(usable)))
         for place, name in enumerate(amounts)
     ]
-    inputs = FeatureUnion([("chances", chances), *readers])
+    inputs = FeatureUnion([("chances", probabilities), *readers])
 
-    # An expected cost is linear in the products of a chance and an amount.
-    width = 2 + len(amounts)
-    products = PolynomialFeatures(interaction_only=True).fit(np.zeros((1, width)))
-    terms = [tuple(np.flatnonzero(powers)) for powers in products.powers_]
-    gains = np.zeros((len(actions), len(terms)))
-    for measure, true in np.ndindex(costs.shape[:2]):
+    # An expected cost is linear in the products of a probability and an amount.
+    products = PolynomialFeatures(interaction_only=True).set_output(transform="default")
+    powers = products.fit(np.zeros((1, 2 + len(amounts)))).powers_
+    terms = [tuple(np.flatnonzero(each)) for each in powers]
+    by_term = np.zeros((len(terms), len(labels)))
+    for measure, true in np.ndindex(prices.shape[:2]):
         term = (true,) if measure == 0 else (true, 1 + measure)
-        gains[:, terms.index(term)] = -costs[measure, true]
-    head = _highest_of(gains, np.array(actions))
+        by_term[terms.index(term)] = prices[measure, true]
+    head = _cheapest(by_term, np.array(labels))
     return Pipeline([("inputs", inputs), ("products", products), ("classify", head)])
 
 
-def _highest_of(weights: np.ndarray, labels: np.ndarray) -> LinearSVC:
-    """Names the row of weights with the highest product. It claims to give no chances."""
-    head = LinearSVC()
-    head.classes_, head.coef_, head.intercept_ = labels, weights, np.zeros(len(labels))
-    return head
+def probabilities_behind(model: Pipeline, frame: pd.DataFrame, classes: int) -> np.ndarray:
+    """Each class's probability in a model that `with_prices` made."""
+    first_steps = model if classes > 2 else model["inputs"]
+    return np.asarray(first_steps.transform(frame))[:, :classes]
+
+
+def _among_classes(refits: Refits, prices: np.ndarray, labels: Sequence[str]) -> Pipeline:
+    """A stack, so that `transform` gives the probabilities."""
+    names = np.array(labels, dtype=object)
+    in_sorted_order = np.argsort(np.argsort(names))  # A stack numbers its classes so.
+    stack = StackingClassifier(
+        [("model", refits.calibrated)],
+        FrozenEstimator(_cheapest(prices, in_sorted_order)),
+        cv="prefit",
+        stack_method="predict_proba",
+    ).set_output(transform="default")
+    return after_tidying(refits, stack.fit(refits.tidy.iloc[[0] * len(names)], names))
+
+
+def _cheapest(prices: np.ndarray, labels: np.ndarray) -> Pipeline:
+    """Names the first column of `prices` whose product with a row is least."""
+    one_hot = np.eye(len(labels))
+    return make_pipeline(
+        _step(np.dot, b=prices),
+        _step(np.argmin, axis=1),
+        _step(partial(np.take, one_hot, axis=0)),
+        RidgeClassifier().fit(one_hot, labels),  # It has no `predict_proba` to mislead with.
+    )
+
+
+def _step(function: Callable[..., Any], **arguments: Any) -> FunctionTransformer:
+    return FunctionTransformer(function, kw_args=arguments).set_output(transform="default")

@@ -15,6 +15,8 @@ from elicitation.study.rules.thresholds import Cuts
 from metrics import FLAG_EVERYBODY, FLAG_NOBODY, Boundary, Confusion, Constraints, RatioMetric
 from metrics.binary.confusion import Amount
 from metrics.decisions.limits import NO_LIMITS
+from metrics.decisions.solver import OutOfReach, best_within
+from metrics.decisions.tally import Tally
 
 
 @dataclass(frozen=True)
@@ -83,11 +85,13 @@ class Tuning:
         self, cuts: Cuts, metric: RatioMetric, constraints: Constraints
     ) -> ThresholdRule | None:
         confusions = cuts.confusions.at_prevalence(self.prevalence)
-        allowed = np.flatnonzero(constraints.allow(confusions) & (confusions.flagged > 0))
-        if not len(allowed):
+        finds_something = np.flatnonzero(confusions.flagged > 0)
+        rules = confusions[finds_something]
+        try:
+            best = best_within(Tally.of_confusion(rules), metric(rules), constraints)
+        except OutOfReach:
             return None
-        values = np.nan_to_num(metric(confusions[allowed]), nan=-np.inf)
-        return cuts.near(cuts.thresholds[allowed[values.argmax()]])
+        return cuts.near(cuts.thresholds[finds_something[best]])
 
     def cut_for(self, cuts: Cuts, chance: float) -> float:
         """The inner threshold at which a case has this chance."""

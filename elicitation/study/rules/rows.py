@@ -8,7 +8,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from elicitation.study.models.scored import ScoredTable
-from metrics.decisions.limits import Harm
+from metrics import DecisionProblem
+from metrics.decisions.decision import Decision, Harm
+from metrics.decisions.tally import usual_decision
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +25,9 @@ class Rows:
     chances: np.ndarray | None = None
     amounts: Mapping[Harm, np.ndarray] = field(default_factory=dict)
 
+    def __len__(self) -> int:
+        return len(next(iter(self.scores.values())) if self.chances is None else self.chances)
+
     def rising_scores(self, name: str | None, reverse: bool = False) -> np.ndarray:
         """The owner's column, or for None the model's chance, such that high means positive."""
         if name is not None:
@@ -35,21 +40,28 @@ class Rows:
 class KnownRows(Rows):
     """Rows whose outcome is known, so that a rule can be judged on them.
 
-    `shape` is the number of classes and of actions. With `counts`, a weight is a number of
+    With `counts`, a weight is a number of
     separate cases. Rows that share a number in `units` are not independent, and those that share
     one in `groups` are tallied together. Tallies are scaled to `prevalence`, if there is one.
     """
 
     y: np.ndarray
     weights: np.ndarray
-    shape: tuple[int, int]
+    decision: Decision = None  # type: ignore[assignment]  # SHIM
+    shape: tuple[int, int] = (0, 0)  # SHIM
     counts: bool = True
     units: np.ndarray | None = None
     groups: np.ndarray | None = None
     prevalence: float | None = None
 
+    def __post_init__(self) -> None:  # SHIM
+        object.__setattr__(
+            self, "decision", self.decision or usual_decision(self.shape, self.amounts)
+        )
+        object.__setattr__(self, "shape", self.decision.shape)
+
     @classmethod
-    def of(cls, table: ScoredTable, weights: np.ndarray, actions: int) -> KnownRows:
+    def of(cls, table: ScoredTable, weights: np.ndarray, decision: Decision) -> KnownRows:
         """The study's rows that have some of these weights, such as its held-out ones."""
         scored, settings, used = table.scored, table.summary.settings, weights > 0
         values, scores, chances = scored.values[used], {}, None
@@ -64,11 +76,17 @@ class KnownRows(Rows):
             {harm: scored.amounts[name][used] for harm, name in settings.amounts.items()},
             y=scored.y[used].astype(int),
             weights=weights[used],
-            shape=(len(table.summary.classes), actions),
+            decision=decision,
             counts=bool(settings.counts),
             units=scored.units[used] if settings.split_by else None,
             prevalence=settings.prevalence,
         )
+
+    def problem(self, probabilities: np.ndarray) -> DecisionProblem:
+        """The decision on these rows. The owner's probabilities may have been rounded."""
+        probabilities = probabilities / probabilities.sum(axis=1, keepdims=True)
+        shares = self.weights / self.weights.sum()
+        return DecisionProblem(self.decision, self.y, probabilities, shares, self.amounts)
 
     def subset(self, kept: np.ndarray) -> KnownRows:
         """Some of the rows, by a mask or by their places."""

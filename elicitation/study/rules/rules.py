@@ -14,63 +14,70 @@ from elicitation.study.models import exported
 from elicitation.study.models.candidates import Calibration
 from elicitation.study.models.refits import Refits
 from elicitation.study.rules.rows import Rows
-from metrics import FLAG_NOBODY
-from metrics.binary.calibration import ChanceCurve
-from metrics.decisions.costs import FLAG, FLAG_ACTIONS, FLAG_CELLS, PASS, REVIEW, least_cost_actions
+from metrics import FLAG_NOBODY, ChanceCurve
+from metrics.decisions.decision import FLAG, PASS_OR_FLAG, Decision, Harm
 from metrics.estimators.weighted_erm import Loss
-from metrics.multiclass.gain_search import decide
 
 UNDECIDED = -1
-"""The action of a row that has no score."""
+"""The action of a row that lacks a score or an amount."""
 
 
 class Rule:
-    """Turns rows into actions: pass (0), flag (1) and review (2), or the classes' indexes."""
+    """Turns rows into the indexes of its decision's actions."""
 
     kind: ClassVar[str]
+    decision: Decision
 
     @property
     def score_columns(self) -> tuple[str, ...]:
-        """The owner's columns that it reads. Without any, it reads a model's chances."""
+        """The owner's columns that it reads. Without any, it reads a model's probabilities."""
         return ()
 
     @property
-    def amount_columns(self) -> dict[str, str]:
+    def amount_columns(self) -> dict[Harm, str]:
         """The column that it reads for each harm that differs from case to case."""
         return {}
 
     @property
     def decision_column(self) -> str:
         """The one among its `columns` that says all that was decided."""
-        return "flagged"
+        classes, actions = self.decision.shape
+        return "predicted" if classes > 2 else "action" if actions > 2 else "flagged"
 
     def decide(self, rows: Rows) -> np.ndarray:
         raise NotImplementedError
 
-    def export(self, refits: Refits, classes: Sequence[str]) -> Any:
+    def export(self, refits: Refits, names: Sequence[str]) -> Any:
         """The study's model with this rule, as a plain scikit-learn classifier."""
         raise NotImplementedError
 
     def consult(self, model: Any, frame: pd.DataFrame) -> np.ndarray:
-        """The chances behind an exported model's decisions, with a column for each class."""
+        """The probabilities behind an exported model's decisions, with a column for each class."""
         return model.predict_proba(frame)
 
-    def columns(self, rows: Rows, classes: Sequence[str]) -> dict[str, Any]:
-        """The decisions, as the columns that a file of predictions gains."""
+    def columns(self, rows: Rows, names: Sequence[str]) -> dict[str, Any]:
+        """The columns that a file of predictions gains. `names` are what it calls the actions."""
+        if self.decision.classes == 2 and len(names) != len(self.decision.actions):  # SHIM
+            names = self.decision.actions
         actions = self.decide(rows)
+        named = pd.array(pd.Categorical.from_codes(actions, list(names)), dtype="str")
+        if self.decision.classes > 2:
+            return {"predicted": named}
         flagged = pd.array(actions == FLAG, dtype="Int8")
         flagged[actions == UNDECIDED] = pd.NA
-        if rows.chances is None:
-            return {"flagged": flagged}
-        return {"probability": rows.chances[:, 1], "flagged": flagged}
+        columns = {} if rows.chances is None else {"probability": rows.chances[:, 1]}
+        columns["flagged"] = flagged
+        if tuple(names) != PASS_OR_FLAG.actions and len(names) > 2:  # SHIM
+            columns["action"] = named
+        return columns
 
 
 @dataclass(frozen=True)
 class ThresholdRule(Rule):
     """Flag the cases whose score is at least `threshold` or, with "<=", at most.
 
-    `score` is the owner's column, or None for the model's chance. The threshold is on that score's
-    own scale, unless it is one of the two trivial rules. `rounded` is a shorter number that
+    `score` is the owner's column, or None for the model's probability. The threshold is on that
+    score's own scale, unless it is one of the two trivial rules. `rounded` is a shorter number that
     decides every row of the study alike, for where the threshold is shown.
     """
 
@@ -78,7 +85,9 @@ class ThresholdRule(Rule):
     score: str | None = None
     flag_when: Literal[">=", "<="] = ">="
     rounded: float | None = field(default=None, compare=False)
-    kind: ClassVar[str] = "cut"
+
+    kind = "cut"
+    decision = PASS_OR_FLAG
 
     @property
     def score_columns(self) -> tuple[str, ...]:
@@ -90,7 +99,7 @@ class ThresholdRule(Rule):
 
     @property
     def rising(self) -> float:
-        """The threshold on the study's inner scale, where a reversed score has been negated."""
+        """The threshold on the rising scale, where a reversed score has been negated."""
         negated = self.flag_when == "<=" and math.isfinite(self.threshold)
         return -self.threshold if negated else self.threshold
 
@@ -99,7 +108,7 @@ class ThresholdRule(Rule):
         flagged = (scores >= self.rising) & (self.threshold != FLAG_NOBODY)
         return np.where(np.isnan(scores), UNDECIDED, flagged)
 
-    def export(self, refits: Refits, classes: Sequence[str]) -> Any:
+    def export(self, refits: Refits, names: Sequence[str]) -> Any:
         return exported.with_threshold(refits, self.threshold)
 
 
@@ -107,50 +116,101 @@ class ThresholdRule(Rule):
 class WeightedFitRule(Rule):
     """Flag as the linear model does that is fitted with class weights (1 − δ, δ).
 
-    That model gives no chances, so its own decision stands in for them, as 0 or 1.
+    That model gives no probabilities, so its own decision stands in for them, as 0 or 1.
     """
 
     delta: float
     loss: Loss
-    kind: ClassVar[str] = "weighted_fit"
+
+    kind = "weighted_fit"
+    decision = PASS_OR_FLAG
 
     def decide(self, rows: Rows) -> np.ndarray:
         return rows.rising_scores(None).astype(int)
 
-    def export(self, refits: Refits, classes: Sequence[str]) -> Any:
+    def export(self, refits: Refits, names: Sequence[str]) -> Any:
         return exported.after_tidying(refits, refits.weighted(self.delta, self.loss))
 
     def consult(self, model: Any, frame: pd.DataFrame) -> np.ndarray:
         return np.eye(2)[model.predict(frame)]
 
-    def columns(self, rows: Rows, classes: Sequence[str]) -> dict[str, Any]:
-        return {"flagged": self.decide(rows)}
+    def columns(self, rows: Rows, names: Sequence[str]) -> dict[str, Any]:
+        columns = super().columns(rows, names)
+        del columns["probability"]
+        return columns
 
 
 @dataclass(frozen=True)
-class CostRule(Rule):
-    """Pass, review or flag each case: whichever is expected to cost least.
+class Probabilities:
+    """How a rule finds each class's probability: from the model, or from the owner's `scores`.
 
-    `costs` prices each harm, and `amounts` names the column of each that has one. The owner's
-    `score`, negated if `reversed`, becomes a chance by `curve`. Where no amount moves the rule,
-    `rounded` holds short numbers for where passing ends and flagging begins, on the inner scale.
+    One column of scores is for the positive class. It is negated if `reversed`, and then read
+    through `curve` if there is one. Several columns are one for each class. A `calibration` takes
+    them as logits or, with `logarithm`, takes their logarithms as logits.
     """
 
-    costs: tuple[tuple[str, float], ...]
-    amounts: tuple[tuple[str, str], ...] = ()
-    score: str | None = None
+    scores: tuple[str, ...] = ()
     reversed: bool = False
     curve: ChanceCurve | None = None
-    rounded: tuple[float, float] | None = field(default=None, compare=False)
-    kind: ClassVar[str] = "costs"
+    calibration: Calibration | None = None
+    logarithm: bool = False
+
+    LEAST_SCORE: ClassVar[float] = 1e-6
+    """Where logarithms are taken, a lower score counts as this one."""
+    LARGEST_LOGIT: ClassVar[float] = 1e6
+
+    def __call__(self, rows: Rows) -> np.ndarray:
+        """Indexed `[row, class]`."""
+        if self.calibration:
+            return self.calibration(self.logits(rows))
+        if len(self.scores) > 1 or not (self.scores or self.curve):
+            return self.inputs(rows)
+        positive = rows.rising_scores(self.score, self.reversed)
+        positive = self.curve(positive) if self.curve else positive
+        return np.column_stack([1 - positive, positive])
+
+    @property
+    def score(self) -> str | None:
+        """For two classes, the owner's column, or None for the model."""
+        return next(iter(self.scores), None)
+
+    def inputs(self, rows: Rows) -> np.ndarray:
+        if not self.scores:
+            assert rows.chances is not None
+            return rows.chances
+        return np.column_stack([rows.scores[name] for name in self.scores])
+
+    def logits(self, rows: Rows) -> np.ndarray:
+        inputs = self.inputs(rows)
+        logits = np.log(np.maximum(inputs, self.LEAST_SCORE)) if self.logarithm else inputs
+        return logits.clip(-self.LARGEST_LOGIT, self.LARGEST_LOGIT)
+
+
+@dataclass(frozen=True)
+class LeastCostRule(Rule):
+    """Give each case the action of least expected cost.
+
+    `costs` prices each harm, and `amounts` names the column of each harm that is an amount. Where
+    the rule comes down to thresholds on one score, `rounded` holds short numbers for them, on the
+    rising scale.
+    """
+
+    decision: Decision
+    costs: tuple[tuple[Harm, float], ...]
+    amounts: tuple[tuple[Harm, str], ...] = ()
+    probabilities: Probabilities = Probabilities()
+    rounded: tuple[float, ...] | None = field(default=None, compare=False)
+
+    kind = "least_cost"
 
     @property
     def score_columns(self) -> tuple[str, ...]:
-        return () if self.score is None else (self.score,)
+        return self.probabilities.scores
 
     @property
-    def amount_columns(self) -> dict[str, str]:
-        return dict(self.amounts)
+    def amount_columns(self) -> dict[Harm, str]:
+        columns = dict(self.amounts)
+        return {harm: columns[harm] for harm in self.decision.amounts}
 
     @property
     def moved_by(self) -> list[str]:
@@ -159,94 +219,57 @@ class CostRule(Rule):
         return list(dict.fromkeys(column for harm, column in self.amounts if costs.get(harm)))
 
     @property
-    def reviews(self) -> bool:
-        return "review" in dict(self.costs)
-
-    @property
-    def decision_column(self) -> str:
-        return "action" if self.reviews else "flagged"
-
-    def chance(self, rows: Rows) -> np.ndarray:
-        scores = rows.rising_scores(self.score, self.reversed)
-        return self.curve(scores) if self.curve else scores
+    def ranked_prices(self) -> np.ndarray:
+        """What every export is made from: see `Decision.ranked_prices`."""
+        return self.decision.ranked_prices(dict(self.costs))
 
     def decide(self, rows: Rows) -> np.ndarray:
-        chance = self.chance(rows)
-        known = np.nan_to_num(chance)
-        actions = least_cost_actions(known, dict(self.costs), rows.amounts, self.reviews)
-        return np.where(np.isnan(chance), UNDECIDED, actions)
+        probabilities = self.probabilities(rows)
+        amounts = {harm: rows.amounts[harm] for harm in self.decision.amounts}
+        unknown = np.isnan(sum(amounts.values(), start=probabilities.sum(axis=1)))
+        actions = self.decision.choose(dict(self.costs), probabilities, amounts)
+        return np.where(unknown, UNDECIDED, actions)
 
-    def export(self, refits: Refits, classes: Sequence[str]) -> Any:
-        measures = {harm: place for place, harm in enumerate(self.amount_columns, 1)}
-        prices = np.zeros((1 + len(measures), 2, len(FLAG_ACTIONS)))
-        for harm, cost in self.costs:
-            for true, action in FLAG_CELLS[harm]:
-                prices[measures.get(harm, 0), true, action] += cost
-        order = [FLAG, PASS, REVIEW] if self.reviews else [FLAG, PASS]  # as ties are settled
-        labels: list[Any] = [FLAG_ACTIONS[action] if self.reviews else action for action in order]
-        columns = list(self.amount_columns.values())
-        return exported.with_costs(refits, prices[..., order], columns, labels)
+    def export(self, refits: Refits, names: Sequence[str]) -> Any:
+        if self.decision.classes == 2 and len(names) != len(self.decision.actions):  # SHIM
+            names = self.decision.actions
+        flags_only = self.decision_column == "flagged"
+        labels = [action if flags_only else names[action] for action in self.decision.preference]
+        amounts = list(self.amount_columns.values())
+        return exported.with_prices(refits, self.ranked_prices, amounts, labels)
 
     def consult(self, model: Any, frame: pd.DataFrame) -> np.ndarray:
-        return np.asarray(model["inputs"].transform(frame))[:, :2]
-
-    def columns(self, rows: Rows, classes: Sequence[str]) -> dict[str, Any]:
-        columns = super().columns(rows, classes)
-        if self.reviews:
-            columns["action"] = _named(self.decide(rows), FLAG_ACTIONS)
-        return columns
+        return exported.probabilities_behind(model, frame, self.decision.classes)
 
 
 @dataclass(frozen=True)
-class GainRule(Rule):
-    """Give each case the class with the highest expected gain. `matrix` is `[true, predicted]`.
+class SameForAll(Rule):
+    """Give every case one action. It needs no model, so it is a baseline for every other rule."""
 
-    The owner's `scores`, one column for each class, are chances unless there is a `calibration`.
-    That takes them as logits or, with `logarithm`, takes their logarithms as logits.
-    """
+    decision: Decision
+    action: int
 
-    matrix: tuple[tuple[float, ...], ...]
-    scores: tuple[str, ...] = ()
-    calibration: Calibration | None = None
-    logarithm: bool = False
-    kind: ClassVar[str] = "gains"
-
-    LEAST_SCORE: ClassVar[float] = 1e-6
-    """Where logarithms are taken, a lower score counts as this one."""
-    LARGEST_LOGIT: ClassVar[float] = 1e6
-
-    @property
-    def score_columns(self) -> tuple[str, ...]:
-        return self.scores
-
-    @property
-    def decision_column(self) -> str:
-        return "predicted"
-
-    def logits(self, rows: Rows) -> np.ndarray:
-        scores = np.column_stack([rows.scores[name] for name in self.scores])
-        logits = np.log(np.maximum(scores, self.LEAST_SCORE)) if self.logarithm else scores
-        return logits.clip(-self.LARGEST_LOGIT, self.LARGEST_LOGIT)
-
-    def chances(self, rows: Rows) -> np.ndarray:
-        if rows.chances is not None:
-            return rows.chances
-        return self.calibration(self.logits(rows)) if self.calibration else self.logits(rows)
+    kind = "same_for_all"
 
     def decide(self, rows: Rows) -> np.ndarray:
-        chances = self.chances(rows)
-        best = decide(chances, np.array(self.matrix))
-        return np.where(np.isnan(chances).any(axis=1), UNDECIDED, best)
-
-    def export(self, refits: Refits, classes: Sequence[str]) -> Any:
-        return exported.with_gains(refits, np.array(self.matrix), classes)
-
-    def consult(self, model: Any, frame: pd.DataFrame) -> np.ndarray:
-        return model.transform(frame)
-
-    def columns(self, rows: Rows, classes: Sequence[str]) -> dict[str, Any]:
-        return {"predicted": _named(self.decide(rows), classes)}
+        return np.full(len(rows), self.action)
 
 
-def _named(actions: np.ndarray, names: Sequence[str]) -> Any:
-    return pd.array(pd.Categorical.from_codes(actions, list(names)), dtype="str")
+# SHIM from here on
+class CostRule(LeastCostRule):
+    score = property(lambda self: self.probabilities.score)
+    reversed = property(lambda self: self.probabilities.reversed)
+    curve = property(lambda self: self.probabilities.curve)
+    reviews = property(lambda self: len(self.decision.actions) > 2)
+
+
+class GainRule(LeastCostRule):
+    LEAST_SCORE, LARGEST_LOGIT = 1e-6, 1e6
+    scores = property(lambda self: self.probabilities.scores)
+    calibration = property(lambda self: self.probabilities.calibration)
+    logarithm = property(lambda self: self.probabilities.logarithm)
+    matrix = property(lambda self: (0 - self.decision.prices(dict(self.costs))[0]).tolist())
+
+
+def least_cost_rule(decision: Decision, *args: Any, **kwargs: Any) -> LeastCostRule:
+    return (GainRule if decision.classes > 2 else CostRule)(decision, *args, **kwargs)

@@ -52,14 +52,22 @@ def robustness(
     # Only the product of ratio and odds matters, so all prevalences share one range of ratios.
     effective = np.outer(odds / odds[4], ratios)
     kept, best = tuning.confusion(rule), tuning.chosen_for_ratios(rule.score, effective)
-    cost, least = effective * kept.fn + kept.fp, effective * best.fn + best.fp
     if constraints:
         every = tuning.cuts[rule.score].confusions.at_prevalence(tuning.prevalence)
         allowed = every[constraints.allow(every) & (every.flagged > 0)]
-        within = (effective[..., None] * allowed.fn + allowed.fp).min(axis=-1, initial=np.inf)
-        least = np.where(constraints.allow(best), least, np.minimum(within, cost))
-    floor = 5e-5 * (effective * kept.positives + kept.negatives)
-    regrets = np.maximum(cost - least, 0) / np.maximum(least, floor)
+        allowed = Confusion(*map(np.append, allowed, kept))
+        within = allowed[np.argmin(effective[..., None] * allowed.fn + allowed.fp, axis=-1)]
+        best = Confusion(
+            *(np.where(constraints.allow(best), *two) for two in zip(best, within, strict=True))
+        )
+
+    def weighed(c: Confusion) -> Tally:
+        """A cost ratio weighs on the errors just as so many times the positives would."""
+        cells = np.broadcast_arrays(effective * c.tp, c.fp, effective * c.fn, c.tn)
+        return Tally.of_confusion(Confusion(*cells))
+
+    regrets = regret(named_metric("accuracy"), weighed(kept), weighed(best))
+
     near, centre, run = regrets[4] <= NEAR_BEST, len(ratios) // 2, None
     centre = centre if near[centre] else int(regrets[4].argmin())
     if near[centre]:

@@ -13,7 +13,6 @@ from elicitation.views.kit import words
 from elicitation.views.kit.markup import Block, Tile, aside, heading, ranged, table, tag, tiles
 from elicitation.views.kit.numerals import about, amount, percent, typed
 from elicitation.views.what_if.scenario_terms import ScenarioTerms
-from metrics import GainMetric
 from metrics.decisions.limits import Harm
 from metrics.decisions.tally import Tally
 
@@ -75,10 +74,7 @@ def the_rule(findings: Findings) -> Iterator[Block]:
 
 def _prices(findings: Findings) -> dict[Harm, float]:
     """What each mistake costs beyond the right answer."""
-    metric = findings.adopted.metric
-    assert isinstance(metric, GainMetric)
-    matrix = np.diag(metric.gain)[:, None] - metric.gain
-    return {harm: float(matrix[harm]) for harm in findings.harms}
+    return findings.adopted.metric.harm_costs()
 
 
 def errors(findings: Findings) -> dict[str, Figure]:

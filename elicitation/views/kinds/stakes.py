@@ -1,4 +1,4 @@
-"""Pass, flag or refer: several costs, and cuts that move with the amount at stake."""
+"""Several costs for two classes, and thresholds that move with the amount at stake."""
 
 import math
 from collections.abc import Iterator
@@ -8,19 +8,19 @@ import numpy as np
 
 from elicitation.study.findings.evaluation import Figure
 from elicitation.study.findings.findings import Findings
-from elicitation.study.rules.bands import Bands
-from elicitation.study.rules.rules import CostRule
-from elicitation.study.wording import Wording
+from elicitation.study.rules.bands import Band, MovingBands
+from elicitation.study.rules.rules import LeastCostRule
+from elicitation.study.wording import Vocabulary
 from elicitation.tables import quoted
 from elicitation.views.kinds import by_harm
 from elicitation.views.kit import charts, words
 from elicitation.views.kit.markup import Block, aside, heading, paragraph, sentence_case, table
 from elicitation.views.kit.numerals import about, amount, typed
-from elicitation.views.result.rule_words import REVIEWS_ARE_RIGHT, band
-from metrics import FLAG_EVERYBODY, FLAG_NOBODY, CostMetric
-from metrics.decisions.costs import COUNTED_BY
+from elicitation.views.result.rule_words import assumptions, band
+from metrics.decisions.decision import FLAG
 
 LESSON = "costs"
+_COLOURS = charts.BLUE, charts.ORANGE, charts.GREY, charts.GREEN
 outcome, scenario_columns = by_harm.outcome, by_harm.scenario_columns
 
 
@@ -39,47 +39,52 @@ def cost_unit(findings: Findings) -> str:
 
 
 def the_rule(findings: Findings) -> Iterator[Block]:
-    rule, wording, bands = _rule(findings), findings.study.wording, findings.details
-    if bands:
-        yield _chart(rule, bands, wording)
-        score = quoted(rule.score) if rule.score else "the chance"
-        head = [f"If {quoted(bands.column)} is", *map(sentence_case, _verbs(rule, wording))]
-        yield table("The cuts at some amounts", head, _examples(findings), kind="words")
-        others = "".join(
-            f" Here {quoted(name)} is taken as {amount(usual)}, its middle value."
-            for name, usual in bands.others.items()
-        )
-        yield aside(f"The table goes by {score}, and its cuts are rounded.{others}")
-    if rule.reviews:
-        yield aside(REVIEWS_ARE_RIGHT)
+    rule, vocabulary = _rule(findings), _vocabulary(findings)
+    if findings.details:
+        yield from thresholds_by_amount(rule, findings.details, vocabulary)
+    yield from map(aside, assumptions(vocabulary))
 
 
-def _verbs(rule: CostRule, wording: Wording) -> list[str]:
-    actions = wording.actions
-    return [actions.passing, *[actions.reviewing] * rule.reviews, actions.flagging]
-
-
-def _examples(findings: Findings) -> Iterator[list[str]]:
-    """For each amount, the scores that get each action."""
-    rule, column_of = _rule(findings), findings.study.summary.column
-    for size, (low, high) in findings.details.examples.items():
-        runs = [(FLAG_EVERYBODY, low), *[(low, high)] * rule.reviews, (high, FLAG_NOBODY)]
-        yield [typed(size), *(band(rule, a, b, column_of) if a < b else "never" for a, b in runs)]
-
-
-def _chart(rule: CostRule, bands: Bands, wording: Wording) -> Block:
-    x, (low, high) = bands.amounts, bands.chances
-    actions = wording.actions
-    regions = [(actions.passing, 0 * x, low, charts.BLUE)]
-    if rule.reviews:
-        regions.append((actions.reviewing, low, high, charts.GREY))
-    regions.append((actions.flagging, high, 0 * x + 1, charts.ORANGE))
-    around = np.append(x, x[::-1])
-    traces = [
-        charts.area(around, np.append(bottom, top[::-1]), sentence_case(verb), colour, 0.3)
-        for verb, bottom, top, colour in regions
+def thresholds_by_amount(
+    rule: LeastCostRule, bands: MovingBands, vocabulary: Vocabulary
+) -> Iterator[Block]:
+    """A chart and a table of what is done at each score, for a rule that amounts move."""
+    yield _chart(rule, bands, vocabulary)
+    head = [
+        f"{'If' if not place else 'and'} {quoted(name)} is"
+        for place, name in enumerate(rule.moved_by)
     ]
-    traces += [charts.line(x, low, colour=charts.BLUE), charts.line(x, high, colour=charts.ORANGE)]
+    head += [sentence_case(vocabulary.actions[each]) for each in rule.decision.by_probability]
+    rows = ([*sizes, *runs] for sizes, runs in _examples(rule, bands, vocabulary))
+    yield table("The cuts at some amounts", head, rows, kind="words")
+    score = rule.probabilities.score
+    yield aside(
+        f"The table goes by {quoted(score) if score else 'the chance'}, and its cuts are rounded."
+    )
+
+
+def _examples(
+    rule: LeastCostRule, bands: MovingBands, vocabulary: Vocabulary
+) -> Iterator[tuple[list[str], list[str]]]:
+    """Some cases' amounts, and at those the scores that get each action."""
+    for amounts, found in bands.examples:
+        rounded = [Band(each.action, *(float(f"{end:.3g}") for end in each[1:])) for each in found]
+        runs = {each.action: band(rule, each, vocabulary.column_of) for each in rounded}
+        sizes = [typed(amounts[name]) for name in rule.moved_by]
+        yield sizes, [runs.get(action, "never") for action in rule.decision.by_probability]
+
+
+def _chart(rule: LeastCostRule, bands: MovingBands, vocabulary: Vocabulary) -> Block:
+    x, traces = bands.sizes, []
+    around, bottom = np.append(x, x[::-1]), np.zeros(len(x))
+    for action in rule.decision.by_probability:
+        widths = [sum(b.high - b.low for b in each if b.action == action) for each in bands.along]
+        top, verb = bottom + widths, sentence_case(vocabulary.actions[action])
+        colour = _COLOURS[action % len(_COLOURS)]
+        traces.append(charts.area(around, np.append(bottom, top[::-1]), verb, colour, 0.3))
+        if action != FLAG:
+            traces.append(charts.line(x, top, colour=colour))
+        bottom = top
     return charts.chart(
         f"What is done at each chance and each {quoted(bands.column)}. The table has examples.",
         traces,
@@ -100,13 +105,17 @@ def counts(findings: Findings) -> dict[str, Figure]:
 
 def told(findings: Findings) -> list[str]:
     rule, bands, tally = _rule(findings), findings.details, findings.trial.evaluation.tally
-    verbs, lines = _verbs(rule, findings.study.wording), []
-    for size, *runs in _examples(findings) if bands else ():
+    vocabulary, lines = _vocabulary(findings), []
+    verbs = [vocabulary.actions[action] for action in rule.decision.by_probability]
+    for sizes, runs in _examples(rule, bands, vocabulary) if bands else ():
+        given = [
+            f"{quoted(name)} is {size}" for name, size in zip(rule.moved_by, sizes, strict=True)
+        ]
         done = [f"{verb} {run}" for verb, run in zip(verbs, runs, strict=True) if run != "never"]
-        lines.append(f"If {quoted(bands.column)} is {size}: {words.joined(done)}.")
+        lines.append(f"If {words.joined(given)}: {words.joined(done)}.")
     harms = [words.counted(amount(tally.harm(h)), noun) for h, noun in findings.harms.items()]
     where = "Over all the rows" if findings.judgement.repeats else "Held out"
-    return [*lines, f"{where}: {words.joined(harms)}.", *[REVIEWS_ARE_RIGHT] * rule.reviews]
+    return [*lines, f"{where}: {words.joined(harms)}.", *assumptions(vocabulary)]
 
 
 def firmness(findings: Findings) -> Iterator[str]:
@@ -121,31 +130,58 @@ def firmness(findings: Findings) -> Iterator[str]:
 def in_depth(findings: Findings) -> Iterator[Block]:
     """The prices that the rule goes by, from which anyone can work it out."""
     rule, metric = _rule(findings), findings.adopted.metric
-    assert isinstance(metric, CostMetric)
-    price = dict(rule.costs)
+    vocabulary, prices = _vocabulary(findings), dict(rule.costs)
+    tables = rule.decision.prices(prices)
+    units = ["", *(f" × {quoted(column)}" for column in rule.amount_columns.values())]
 
-    def of(counted: str) -> str:
-        parts = [about(price[counted], 4)] if price.get(counted) else []
-        for harm, column in rule.amounts:
-            if COUNTED_BY[harm] == counted and price.get(harm):
-                parts.append(f"{about(price[harm], 4)} × {quoted(column)}")
-        return f"({' + '.join(parts)})" if len(parts) > 1 else "".join(parts) or "0"
+    def expected_cost(action: int) -> str:
+        if_negative, if_positive = tables[:, :, action].T
+        always = np.minimum(if_negative, if_positive)
+        parts = {
+            "": always,
+            "chance × ": if_positive - always,
+            "(1 − chance) × ": if_negative - always,
+        }
+        return (
+            " + ".join(
+                f"{factor}{_sum(part, units)}" for factor, part in parts.items() if part.any()
+            )
+            or "0"
+        )
 
-    sums = [f"chance × {of('miss')}", *[of("review")] * rule.reviews]
-    sums.append(f"(1 − chance) × {of('false_alarm')}")
-    verbs = map(sentence_case, _verbs(rule, findings.study.wording))
     yield heading("How the rule weighs a case")
     yield paragraph(f"Each {findings.study.wording.case.one} gets the action that costs least.")
     head = ["Action", "Its expected cost"]
-    yield table(head[1], head, zip(verbs, sums, strict=True), kind="words")
-    if rule.curve:
-        yield aside(f"The chance is read from {quoted(str(rule.score))}, by a smooth calibration.")
-    if not all(math.isclose(price[str(harm)], cost) for harm, cost in metric.costs.items()):
+    rows = (
+        (sentence_case(vocabulary.actions[a]), expected_cost(a))
+        for a in rule.decision.by_probability
+    )
+    yield table(head[1], head, rows, kind="words")
+    if rule.probabilities.curve:
+        score = quoted(rule.score_columns[0])
+        yield aside(f"The chance is read from {score}, by a smooth calibration.")
+    if not all(math.isclose(prices[harm], cost) for harm, cost in metric.harm_costs().items()):
         yield aside(
             "Some of these prices are raised, just so far that the rule keeps to its limits."
         )
 
 
-def _rule(findings: Findings) -> CostRule:
-    assert isinstance(findings.rule, CostRule)
+def _sum(prices: np.ndarray, units: list[str]) -> str:
+    terms = [f"{about(price, 4)}{unit}" for price, unit in zip(prices, units, strict=True) if price]
+    return f"({' + '.join(terms)})" if len(terms) > 1 else terms[0]
+
+
+def _rule(findings: Findings) -> LeastCostRule:
+    assert isinstance(findings.rule, LeastCostRule)
     return findings.rule
+
+
+def _vocabulary(findings: Findings) -> Vocabulary:  # SHIM
+    summary = findings.study.summary
+    return Vocabulary.of(
+        findings.study.wording,
+        findings.rule.decision,
+        summary.classes,
+        summary.settings.amounts,
+        summary.column,
+    )

@@ -9,17 +9,30 @@ from functools import singledispatch
 
 import numpy as np
 
-from elicitation.study.rules.bands import edges
-from elicitation.study.rules.rules import CostRule, GainRule, Rule, ThresholdRule, WeightedFitRule
-from elicitation.study.wording import Wording
+from elicitation.study.rules.bands import Band, shown_bands
+from elicitation.study.rules.rules import (
+    LeastCostRule,
+    Rule,
+    SameForAll,
+    ThresholdRule,
+    WeightedFitRule,
+)
+from elicitation.study.wording import Vocabulary, Wording
 from elicitation.tables import Column, Kind, quoted, spelled
 from elicitation.views.kit.markup import sentence_case, when
 from elicitation.views.kit.words import joined
+from metrics import FLAG_NOBODY
+from metrics.decisions.decision import FLAG, PASS
 
 ColumnOf = Callable[[str], Column] | None
 
 REVIEWS_ARE_RIGHT = "This assumes that every review gets its case right."
 _CHANCE = Column("chance", Kind.NUMBER, percent=True)
+
+
+def assumptions(vocabulary: Vocabulary) -> list[str]:
+    """What the figures take for granted about the decision's actions."""
+    return [REVIEWS_ARE_RIGHT] if "review" in vocabulary.harms else []
 
 
 def cut_spelled(value: float, score: str | None, column_of: ColumnOf = None) -> str:
@@ -95,91 +108,108 @@ def _fit_in_full(rule: WeightedFitRule, wording: Wording, column_of: ColumnOf = 
 
 
 @rule_in_brief.register
-def _gains_in_brief(rule: GainRule, wording: Wording, column_of: ColumnOf = None) -> str:
-    return "the likeliest class" if _is_likeliest(rule) else "the cheapest class"
-
-
-@rule_in_full.register
-def _gains_in_full(rule: GainRule, wording: Wording, column_of: ColumnOf = None) -> str:
-    if _is_likeliest(rule):
-        return f"Give each {wording.case.one} its likeliest class."
-    return (
-        f"Give each {wording.case.one} the class that is expected to cost least. "
-        "That is not always the likeliest one."
-    )
-
-
-def _is_likeliest(rule: GainRule) -> bool:
-    gains = np.array(rule.matrix)
-    costs = (np.diag(gains)[:, None] - gains)[~np.eye(len(gains), dtype=bool)]
-    return bool(costs[0] > 0 and np.allclose(costs, costs[0], atol=0))
+def _same_in_brief(rule: SameForAll, wording: Wording, column_of: ColumnOf = None) -> str:
+    return f"{_verbs(rule, wording)[rule.action]} everybody"
 
 
 @rule_in_brief.register
-def _costs_in_brief(rule: CostRule, wording: Wording, column_of: ColumnOf = None) -> str:
+def _costs_in_brief(rule: LeastCostRule, wording: Wording, column_of: ColumnOf = None) -> str:
+    if rule.decision.classes > 2:
+        return "the likeliest class" if _costs_are_equal(rule) else "the cheapest class"
     if columns := rule.moved_by:
-        return f"by {rule.score or 'chance'} and {joined(columns)}"
-    low, high = _edges(rule)
-    if low >= high:
-        return rule_in_brief(_as_cut(rule, high), wording, column_of)
-    return f"{wording.actions.reviewing} {band(rule, low, high, column_of)}"
+        return f"by {rule.probabilities.score or 'chance'} and {joined(columns)}"
+    bands, verbs = shown_bands(rule), _verbs(rule, wording)
+    optional = [each for each in bands if each.action not in (PASS, FLAG)]
+    if not optional:
+        return rule_in_brief(_as_threshold(rule, bands), wording, column_of)
+    return joined([f"{verbs[each.action]} {band(rule, each, column_of)}" for each in optional])
 
 
 @rule_in_full.register
-def _costs_in_full(rule: CostRule, wording: Wording, column_of: ColumnOf = None) -> str:
-    """
-    >>> print(rule_in_full(CostRule((("miss", 10), ("false_alarm", 4), ("review", 1))), Wording()))
-    Review each case with a chance from 10% to 75%. Pass it at 10% or less, and flag it at 75% or more.
-    """  # noqa: E501
-    actions, case = wording.actions, wording.case.one
-    score = quoted(rule.score) if rule.score else "chance"
-    if columns := rule.moved_by:
-        verbs = [actions.passing, *[actions.reviewing] * rule.reviews, actions.flagging]
+def _costs_in_full(rule: LeastCostRule, wording: Wording, column_of: ColumnOf = None) -> str:
+    case = wording.case.one
+    if rule.decision.classes > 2:
+        if _costs_are_equal(rule):
+            return f"Give each {case} its likeliest class."
         return (
-            f"{sentence_case(joined(verbs, 'or'))} each {case} by its {score} and its "
-            f"{joined([quoted(name) for name in columns])}: whichever is expected to cost least."
+            f"Give each {case} the class that is expected to cost least. "
+            "That is not always the likeliest one."
         )
-    low, high = _edges(rule)
-    if low >= high:
-        alone = when(rule.reviews, f" No {wording.review.one} is worth what it costs.")
-        return rule_in_full(_as_cut(rule, high), wording, column_of) + alone
-    if math.isinf(low) and math.isinf(high):
-        return f"{sentence_case(actions.reviewing)} every {case}, whatever the score."
-    sides = ("more", "less") if rule.reversed else ("less", "more")
-    outside = [
-        f"{verb} it at {edge_spelled(rule, edge, column_of)} or {side}"
-        for verb, edge, side in zip(
-            (actions.passing, actions.flagging), (low, high), sides, strict=True
+    if columns := rule.moved_by:
+        verbs, score = _verbs(rule, wording), rule.probabilities.score
+        choices = joined([verbs[action] for action in rule.decision.by_probability], "or")
+        return (
+            f"{sentence_case(choices)} each {case} by its {quoted(score) if score else 'chance'} "
+            f"and its {joined([quoted(name) for name in columns])}: whichever is expected to cost "
+            "least."
         )
-        if math.isfinite(edge)
+    bands = shown_bands(rule)
+    fees = Vocabulary.of(wording, rule.decision).harms
+    never = [
+        f" No {fees[spec.name].one} is worth what it costs."
+        for spec in rule.decision.specs
+        if rule.decision.is_fee(spec.name) and not spec.counted_by
+        if spec.cells[0][1] not in (each.action for each in bands)
     ]
-    return (
-        f"{sentence_case(actions.reviewing)} each {case} with {when(not rule.score, 'a ')}{score} "
-        f"{band(rule, low, high, column_of)}. {sentence_case(', and '.join(outside))}."
-    )
+    return _bands_in_full(rule, bands, wording, column_of) + "".join(never)
 
 
-def band(rule: CostRule, low: float, high: float, column_of: ColumnOf = None) -> str:
-    """The scores between two edges on the inner scale, such as "from 10% to 75%"."""
-    ends = [edge_spelled(rule, edge, column_of) for edge in (low, high) if math.isfinite(edge)]
+def _bands_in_full(
+    rule: LeastCostRule, bands: list[Band], wording: Wording, column_of: ColumnOf
+) -> str:
+    """First the bands of the optional actions, and then what is left to pass and to flag."""
+    optional = [each for each in bands if each.action not in (PASS, FLAG)]
+    verbs, case, source = _verbs(rule, wording), wording.case.one, rule.probabilities
+    if not optional:
+        return rule_in_full(_as_threshold(rule, bands), wording, column_of)
+    if len(bands) == 1:
+        return f"{sentence_case(verbs[bands[0].action])} every {case}, whatever the score."
+
+    score = quoted(source.score) if source.score else "a chance"
+    sentences = [
+        f"{verbs[each.action]} each {case} with {score} {band(rule, each, column_of)}"
+        for each in optional
+    ]
+    lower, higher = ("more", "less") if source.reversed else ("less", "more")
+    ends = (bands[0].action, bands[0].high, lower), (bands[-1].action, bands[-1].low, higher)
+    rest = [
+        f"{verbs[action]} it at {_edge_spelled(rule, edge, column_of)} or {side}"
+        for action, edge, side in ends
+        if action in (PASS, FLAG)
+    ]
+    return " ".join(f"{sentence_case(each)}." for each in (*sentences, ", and ".join(rest)) if each)
+
+
+def band(rule: LeastCostRule, scores: Band, column_of: ColumnOf = None) -> str:
+    """A band of rising scores on their own scale, such as "from 10% to 75%"."""
+    _, low, high = scores
+    reverse = rule.probabilities.reversed
+    ends = [_edge_spelled(rule, edge, column_of) for edge in (low, high) if math.isfinite(edge)]
     if len(ends) == 2:
-        return "from {} to {}".format(*(ends[::-1] if rule.reversed else ends))
+        return "from {} to {}".format(*(ends[::-1] if reverse else ends))
     if not ends:
         return "at any score"
-    return f"{'above' if math.isfinite(low) != rule.reversed else 'below'} {ends[0]}"
+    return f"{'above' if math.isfinite(low) != reverse else 'below'} {ends[0]}"
 
 
-def edge_spelled(rule: CostRule, edge: float, column_of: ColumnOf = None) -> str:
-    return cut_spelled(0 - edge if rule.reversed else edge, rule.score, column_of)
+def _edge_spelled(rule: LeastCostRule, edge: float, column_of: ColumnOf) -> str:
+    source = rule.probabilities
+    return cut_spelled(0 - edge if source.reversed else edge, source.score, column_of)
 
 
-def _edges(rule: CostRule) -> tuple[float, float]:
-    """A rule that was read from a file has no rows to be rounded by, so it keeps its digits."""
-    low, high = rule.rounded or (float(f"{edge:.12g}") for edge in edges(rule, {}))
-    return low, high
+def _as_threshold(rule: LeastCostRule, bands: list[Band]) -> ThresholdRule:
+    """For a rule that only passes and flags."""
+    source = rule.probabilities
+    edge = bands[-1].low if bands[-1].action == FLAG else FLAG_NOBODY
+    if not source.reversed:
+        return ThresholdRule(edge, source.score)
+    return ThresholdRule(edge if math.isinf(edge) else 0 - edge, source.score, "<=")
 
 
-def _as_cut(rule: CostRule, edge: float) -> ThresholdRule:
-    if not rule.reversed:
-        return ThresholdRule(edge, rule.score)
-    return ThresholdRule(edge if math.isinf(edge) else 0 - edge, rule.score, "<=")
+def _verbs(rule: Rule, wording: Wording) -> tuple[str, ...]:
+    return Vocabulary.of(wording, rule.decision).actions
+
+
+def _costs_are_equal(rule: LeastCostRule) -> bool:
+    costs = [cost for _, cost in rule.costs]
+    return bool(costs[0] > 0 and np.allclose(costs, costs[0], atol=0))

@@ -1,0 +1,192 @@
+"""A decision: the actions that a case can get, and the harms that each action does."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import permutations
+from typing import Any, NamedTuple
+
+import numpy as np
+
+Harm = str | tuple[Any, Any]
+"""A harm's name, such as "miss" or, among many classes, a (true, chosen) pair."""
+
+TIE = 1e-11
+"""Expected costs that differ by less than this share are equal, but for floating point."""
+
+LEAST_PROBABILITY = 2e-12
+"""Neither of two classes is taken to be impossible, so a high enough price moves every case."""
+
+
+class ActionSpec(NamedTuple):
+    """An action on a case of two classes, which `stops` a share of a positive case's harm.
+
+    `fee` names the harm that it does every time, and `needless` the one that it does to a negative.
+    """
+
+    name: str
+    stops: float = 0.0
+    fee: str | None = None
+    needless: str | None = None
+
+
+ACTIONS = (
+    ActionSpec("pass"),
+    ActionSpec("flag", stops=1, needless="false_alarm"),
+    ActionSpec("review", stops=1, fee="review"),
+)
+"""Every decision of two classes has the first two. The others are optional."""
+
+PASS, FLAG = 0, 1
+
+
+class HarmSpec(NamedTuple):
+    """Each of `cells` is a true class, an action, and how much of the harm is then done.
+
+    A harm that is `counted_by` another is an amount: it is done to the same cases as that one, in
+    proportion to what each has at stake.
+    """
+
+    name: Harm
+    cells: tuple[tuple[int, int, float], ...]
+    counted_by: Harm | None = None
+
+
+@dataclass(frozen=True)
+class Decision:
+    """`preference` holds the actions' indexes in the order in which they win a tie.
+
+    Tables are indexed `[measure, true class, action]`. Measure 0 is one case, and each further
+    measure is one unit of a harm in `amounts`.
+
+    >>> decision = Decision.of_flags(["review"])
+    >>> costs = {"miss": 4, "false_alarm": 1, "review": 0.5}
+    >>> chosen = decision.choose(costs, np.array([[0.9, 0.1], [0.7, 0.3], [0.5, 0.5]]))
+    >>> [decision.actions[each] for each in chosen]
+    ['pass', 'review', 'flag']
+    """
+
+    classes: int
+    actions: tuple[Any, ...]
+    specs: tuple[HarmSpec, ...]
+    preference: tuple[int, ...]
+
+    @classmethod
+    def of_flags(cls, optional: Collection[str] = (), amounts: Collection[Harm] = ()) -> Decision:
+        """Two classes, with these `optional` actions, and these harms that are amounts."""
+        actions = [*ACTIONS[:2], *(each for each in ACTIONS[2:] if each.name in optional)]
+        missed = [(1, place, 1.0 - each.stops) for place, each in enumerate(actions)]
+        counts = [HarmSpec("miss", tuple(cell for cell in missed if cell[2]))]
+        for place, action in enumerate(actions):
+            if action.needless:
+                counts.append(HarmSpec(action.needless, ((0, place, 1.0),)))
+            if action.fee:
+                counts.append(HarmSpec(action.fee, ((0, place, 1.0), (1, place, 1.0))))
+
+        specs = []
+        for count in counts:
+            specs.append(count)
+            if amount_of(count.name) in amounts:
+                specs.append(HarmSpec(amount_of(count.name), count.cells, count.name))
+        preference = (FLAG, PASS, *range(2, len(actions)))
+        return cls(2, tuple(action.name for action in actions), tuple(specs), preference)
+
+    @classmethod
+    def of_classes(cls, labels: Sequence[Any]) -> Decision:
+        """The actions are the classes, and each class taken for each other is a harm."""
+        specs = tuple(
+            HarmSpec((true, chosen), ((row, column, 1.0),))
+            for (row, true), (column, chosen) in permutations(enumerate(labels), 2)
+        )
+        return cls(len(labels), tuple(labels), specs, tuple(range(len(labels))))
+
+    @classmethod
+    def with_harms(cls, harms: Collection[Harm]) -> Decision:
+        """The smallest decision of two classes that does those of these harms that are known."""
+        counts = {COUNTED_BY.get(harm, harm) for harm in harms}
+        return cls.of_flags(
+            [each.name for each in ACTIONS if {each.fee, each.needless} & counts], harms
+        )
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.classes, len(self.actions)
+
+    @cached_property
+    def harms(self) -> tuple[Harm, ...]:
+        return tuple(spec.name for spec in self.specs)
+
+    @cached_property
+    def amounts(self) -> dict[Harm, Harm]:
+        """The harms that are amounts, each with the harm that counts the same cases."""
+        return {spec.name: spec.counted_by for spec in self.specs if spec.counted_by}
+
+    @cached_property
+    def tables(self) -> np.ndarray:
+        """How much of each harm is done, as a stack of tables in the order of `harms`."""
+        measures = {harm: place for place, harm in enumerate(self.amounts, 1)}
+        tables = np.zeros((len(self.specs), 1 + len(measures), *self.shape))
+        for table, spec in zip(tables, self.specs, strict=True):
+            for true, action, size in spec.cells:
+                table[measures.get(spec.name, 0), true, action] = size
+        return tables
+
+    def table(self, harm: Harm) -> np.ndarray:
+        return self.tables[self.harms.index(harm)]
+
+    def is_fee(self, harm: Harm) -> bool:
+        """Whether an action does this harm to every case that gets it, as a review does."""
+        return bool(self.table(harm).sum(axis=0).all(axis=0).any())
+
+    @cached_property
+    def by_probability(self) -> tuple[int, ...]:
+        """The actions in the order in which they suit a rising probability of the last class."""
+        done = self.tables[:, 0].sum(axis=0)
+        if self.classes > 2:
+            return tuple(range(len(self.actions)))
+        return tuple(np.argsort(done[0] - done[1], kind="stable").tolist())
+
+    def prices(self, costs: Mapping[Harm, float]) -> np.ndarray:
+        """The table of what each action costs. A harm with no cost given is free."""
+        return np.tensordot([costs.get(harm, 0.0) for harm in self.harms], self.tables, 1)
+
+    def ranked_prices(self, costs: Mapping[Harm, float]) -> np.ndarray:
+        """The prices of the actions in `preference`, each a little dearer than the one before.
+
+        The first action of least expected cost by this table wins, however the sums are rounded.
+        So the library, the exported model and SQL all settle a tie alike.
+        """
+        prices = self.prices(costs)[..., list(self.preference)]
+        return prices + np.abs(prices) * TIE * np.arange(len(self.actions))
+
+    def choose(
+        self,
+        costs: Mapping[Harm, float],
+        probabilities: np.ndarray,
+        amounts: Mapping[Harm, np.ndarray] | None = None,
+    ) -> np.ndarray:
+        """Return the index of each case's action of least expected cost: the plug-in rule."""
+        if self.classes == 2:
+            probabilities = np.maximum(probabilities, LEAST_PROBABILITY)
+        of_a_case, *of_a_unit = self.ranked_prices(costs)
+        expected = of_a_case.T @ probabilities.T
+        for harm, prices in zip(self.amounts, of_a_unit, strict=True):
+            if prices.any():
+                expected += prices.T @ probabilities.T * (amounts or {})[harm]
+        return np.array(self.preference)[expected.argmin(axis=0)]
+
+
+def amount_of(harm: Harm) -> str:
+    """The name of the amount at stake in the cases that `harm` counts."""
+    return "missed_amount" if harm == "miss" else f"{harm}_amount"
+
+
+_EVERY_ACTION = [action.name for action in ACTIONS]
+
+COUNTED_BY: dict[Harm, Harm] = {amount_of(h): h for h in Decision.of_flags(_EVERY_ACTION).harms}
+"""Every harm that can be an amount, with the harm that counts the same cases."""
+
+PASS_OR_FLAG = Decision.of_flags()
+"""The decision of the plain study, whose harms are a miss and a false alarm."""
