@@ -1,17 +1,57 @@
-"""A study's row in the database, reached by the study's own link."""
+"""How a token reaches a study: its row in the database, and its data in memory."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import sqlalchemy as sa
+from cachetools import LRUCache, cached
 
 from elicitation.errors import AccessError
 from elicitation.storage.database import Database
-from elicitation.storage.formats.documents import Document
-from elicitation.storage.loaded import NO_SUCH_LINK, Loaded
-from elicitation.storage.schema import experts, studies
+from elicitation.storage.formats.documents import SUMMARY, Document
+from elicitation.storage.formats.scores import scored_table
+from elicitation.storage.schema import files, studies
+from elicitation.study.kinds import task_for
 from elicitation.study.kinds.task import Task
+
+NO_SUCH_LINK = (
+    "This link does not work. It may have been cut short or withdrawn. Ask for a new one."
+)
+_STUDIES_IN_MEMORY = 6
+
+
+def linked_row(connection: sa.Connection, query: sa.Select) -> sa.Row:
+    """Return the row that a query by token finds, or refuse the link."""
+    row = connection.execute(query).first()
+    if row is None:
+        raise AccessError(NO_SUCH_LINK)
+    return row
+
+
+class Loaded:
+    """The tasks of the studies that were used last. Its callers have checked their tokens."""
+
+    def __init__(self, database: Database) -> None:
+        self._database, self._lock = database, threading.Lock()
+        self._tasks: LRUCache[str, Task] = LRUCache(_STUDIES_IN_MEMORY)
+        self.task = cached(self._tasks, key=str, lock=self._lock)(self._load)
+
+    def forget(self, study: str) -> None:
+        with self._lock:
+            self._tasks.pop(study, None)
+
+    def file(self, study: str, name: str) -> bytes:
+        return self._fetch(sa.select(files.c.content).filter_by(study=study, name=name))
+
+    def _load(self, study: str) -> Task:
+        summary = SUMMARY.load(self._fetch(sa.select(studies.c.summary).filter_by(token=study)))
+        return task_for(scored_table(summary, lambda name: self.file(study, name)))
+
+    def _fetch(self, query: sa.Select) -> Any:
+        with self._database.reading() as connection:
+            return linked_row(connection, query)[0]
 
 
 class StudyAccess:
@@ -40,27 +80,15 @@ class StudyAccess:
             self._row(connection, lock=True)
             yield connection
 
-    def _update(self, document: Document, value: Any) -> sa.Update:
-        return (
-            studies.update()
-            .filter_by(token=self.token)
-            .values({document.kind: document.dump(value)})
-        )
-
-    def _change(self, *statements: sa.Executable) -> None:
-        with self.writing() as connection:
-            for statement in statements:
-                connection.execute(statement)
-
     def _row(self, connection: sa.Connection, lock: bool = False) -> sa.Row:
-        """All of the study's row but its summary, which is large and never changes."""
+        """The study's row without its summary, which is large and never changes."""
         columns = (column for column in studies.c if column is not studies.c.summary)
         query = sa.select(*columns).filter_by(token=self.token)
-        row = connection.execute(query.with_for_update() if lock else query).first()
-        if row is None:
-            raise AccessError(NO_SUCH_LINK)
-        return row
+        return linked_row(connection, query.with_for_update() if lock else query)
 
-    def _experts(self, connection: sa.Connection) -> list[sa.Row]:
-        query = sa.select(experts).filter_by(study=self.token).order_by(experts.c.place)
-        return list(connection.execute(query))
+    def _read(self, connection: sa.Connection, document: Document) -> Any:
+        return document.load(getattr(self._row(connection), document.kind))
+
+    def _write(self, connection: sa.Connection, document: Document, value: Any) -> None:
+        update = studies.update().filter_by(token=self.token)
+        connection.execute(update.values({document.kind: document.dump(value)}))

@@ -13,16 +13,15 @@ from elicitation.deploy.sign_off import Signed, hashes_in, signed_file
 from elicitation.errors import InputError
 from elicitation.storage.formats.export import STUDY_EXPORT, StudyExport
 from elicitation.storage.formats.metric_file import dump_deployment, load_deployment
-from elicitation.storage.formats.scores import load_cells, load_scored
+from elicitation.storage.formats.scores import FILES, scored_table
 from elicitation.study.findings.scenarios import run_scenario
 from elicitation.study.kinds import task_for
 from elicitation.study.kinds.task import Task
-from elicitation.study.models.scored import ScoredTable
 from elicitation.study.panel.panel import members_of
 from elicitation.study.record import Study
 from elicitation.tables import limits
 
-TABLE, SCORES, _RECORD = "table.parquet", "scores.parquet", "study.json"
+_RECORD = "study.json"
 _WAYS_TO_FAIL = (
     zipfile.BadZipFile,
     zlib.error,
@@ -46,7 +45,7 @@ class Whole:
 
 
 def pack(whole: Whole) -> bytes:
-    """Links are left behind: they are keys to the server that the study came from."""
+    """Tokens are left behind: they are keys to the server that the study came from."""
     record = StudyExport.of({"study": whole.study, "signed": tuple(whole.bundles)})
     bundles = {_bundle_name(signed): bundle for signed, bundle in whole.bundles.items()}
     buffer = io.BytesIO()
@@ -61,8 +60,8 @@ def unpack(data: bytes) -> Whole:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             limits.check_unpacked(sum(entry.file_size for entry in archive.infolist()))
-            study, signed = STUDY_EXPORT.load(archive.read(_RECORD))
-            files = {name: archive.read(name) for name in (TABLE, SCORES)}
+            files = {name: _within_limits(archive.read(name)) for name in FILES}
+            study, signed = STUDY_EXPORT.load(archive.read(_RECORD), files)
             bundles = {each: archive.read(_bundle_name(each)) for each in signed}
         task = _try_out(study, files)
         for number, (each, bundle) in enumerate(bundles.items(), 1):
@@ -78,6 +77,12 @@ def unpack(data: bytes) -> Whole:
 
 def _bundle_name(signed: Signed) -> str:
     return f"signed-{signed.number}.zip"
+
+
+def _within_limits(parquet: bytes) -> bytes:
+    described = pa.parquet.read_metadata(io.BytesIO(parquet))
+    limits.check_shape(described.num_rows, described.num_columns)
+    return parquet
 
 
 def _require_as_signed(number: int, signed: Signed, bundle: bytes, task: Task) -> None:
@@ -98,10 +103,8 @@ def _require_as_signed(number: int, signed: Signed, bundle: bytes, task: Task) -
 
 def _try_out(study: Study, files: dict[str, bytes]) -> Task:
     """Use every part once, so that a bad file is refused now and not on some page later."""
-    for content in files.values():
-        described = pa.parquet.read_metadata(io.BytesIO(content))
-        limits.check_shape(described.num_rows, described.num_columns)
-    summary, cells, scored = study.summary, load_cells(files[TABLE]), load_scored(files[SCORES])
+    table = scored_table(study.summary, files.__getitem__)
+    summary, cells, scored = study.summary, table.cells(), table.scored
     parts_fit = (
         list(cells.columns) == [each.column.name for each in summary.roles]
         and 0 <= scored.rows.min() <= scored.rows.max() < len(cells)
@@ -112,7 +115,7 @@ def _try_out(study: Study, files: dict[str, bytes]) -> Task:
     )
     if not parts_fit:
         raise ValueError("The parts do not fit each other.")
-    task = task_for(ScoredTable(summary, lambda: scored, lambda: cells))
+    task = task_for(table)
     for member in members_of(study, task):
         _ = member.elicited
     for scenario in filter(None, (*study.scenarios, study.adopted_scenario)):

@@ -3,7 +3,7 @@
 import re
 import sqlite3
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,6 @@ import sqlalchemy as sa
 
 from elicitation.errors import StoreError
 from elicitation.storage.failures import Failure, plain_failures
-from elicitation.storage.fair_lock import FairLock
 from elicitation.storage.schema import prepare
 
 PATIENCE_SECONDS = 5
@@ -20,12 +19,12 @@ PATIENCE_SECONDS = 5
 QUEUE_SECONDS = 30
 """How long to wait behind this process's own work."""
 
-_POOL = {"pool_size": 10, "max_overflow": 30, "hide_parameters": True}
+_POOL = {"pool_size": 10, "max_overflow": 30}
 _START_LOCK = 0x77686963  # "whic"
 
 
-def count(connection: sa.Connection, table: sa.Table, **where: Any) -> int:
-    query = sa.select(sa.func.count()).select_from(table).filter_by(**where)
+def count(connection: sa.Connection, table: sa.Table, *where: Any, **equal: Any) -> int:
+    query = sa.select(sa.func.count()).select_from(table).where(*where).filter_by(**equal)
     return connection.execute(query).scalar_one()
 
 
@@ -50,7 +49,7 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
-        with plain_failures(), self._backend.engine.connect() as connection:
+        with plain_failures(), self._backend.readers.connect() as connection:
             self._backend.begin(connection, writing=False)
             yield connection
 
@@ -58,11 +57,10 @@ class Database:
     def writing(self) -> Iterator[sa.Connection]:
         """A transaction, on disk once the block ends.
 
-        SQLite lets in one writer at a time, in the order in which they came, so a long job that is
-        cut into several transactions lets others in between. On PostgreSQL, lock the row that a
-        change depends on by selecting it `with_for_update`.
+        SQLite lets in one writer at a time. On PostgreSQL, lock the row that a change depends on by
+        selecting it `with_for_update`.
         """
-        with plain_failures(), self._backend.turn(), self._backend.engine.begin() as connection:
+        with plain_failures(), self._backend.writers.begin() as connection:
             self._backend.begin(connection, writing=True)
             yield connection
 
@@ -72,25 +70,30 @@ class Database:
             self._backend.scrub()
 
     def close(self) -> None:
-        self._backend.engine.dispose()
+        self._backend.readers.dispose()
+        self._backend.writers.dispose()
 
 
 class _SQLite:
     def __init__(self, location: str) -> None:
         self._path = _file_at(location)
-        url = sa.URL.create("sqlite", database=str(self._path))
-        self.engine = sa.create_engine(url, connect_args={"timeout": PATIENCE_SECONDS}, **_POOL)
-        sa.event.listen(self.engine, "connect", self._configure)
-        # SQLite's own waiting is to sleep and try again, which lets a busy writer starve the rest.
-        self.writers = FairLock()
+        self.readers = self._engine(**_POOL)
+        # Writers queue for one connection. SQLite's own waiting is to sleep and try again, which
+        # lets a busy writer starve the rest.
+        self.writers = self._engine(pool_size=1, max_overflow=0, pool_timeout=QUEUE_SECONDS)
+
+    def _engine(self, **pool: float) -> sa.Engine:
+        url, patience = sa.URL.create("sqlite", database=str(self._path)), PATIENCE_SECONDS
+        engine = sa.create_engine(
+            url, connect_args={"timeout": patience}, hide_parameters=True, **pool
+        )
+        sa.event.listen(engine, "connect", self._configure)
+        return engine
 
     @staticmethod
     def _configure(connection: sqlite3.Connection, _: Any) -> None:
         for setting in ("foreign_keys=ON", "synchronous=FULL", "secure_delete=ON"):
             connection.execute(f"PRAGMA {setting}")
-
-    def turn(self) -> AbstractContextManager[None]:
-        return self.writers.take(QUEUE_SECONDS)
 
     def begin(self, connection: sa.Connection, writing: bool) -> None:
         if writing:
@@ -107,11 +110,11 @@ class _SQLite:
     def once_accepted(self) -> None:
         """Let readers work beside the writer. This changes the file, so it comes last."""
         # It fails while another process is starting on the file, and then that one sets the mode.
-        with suppress(sa.exc.OperationalError), self.engine.connect() as connection:
+        with suppress(sa.exc.OperationalError), self.writers.connect() as connection:
             connection.exec_driver_sql("PRAGMA journal_mode=WAL")
 
     def scrub(self) -> None:
-        with self.turn(), self.engine.connect() as connection:
+        with self.writers.connect() as connection:
             connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
@@ -144,9 +147,10 @@ class _PostgreSQL:
         try:
             url = sa.make_url(location).set(drivername="postgresql+psycopg")
             patience = {"connect_timeout": str(PATIENCE_SECONDS)}
-            self.engine = sa.create_engine(
+            self.readers = self.writers = sa.create_engine(
                 url.set(query={**patience, **url.query}),
                 pool_pre_ping=True,
+                hide_parameters=True,
                 connect_args={"prepare_threshold": None},
                 **_POOL,
             )
@@ -156,9 +160,6 @@ class _PostgreSQL:
         except (ValueError, sa.exc.ArgumentError) as error:
             remedy = "Write it as postgresql://user@host:port/name."
             raise StoreError("The database's address cannot be read.", remedy, "db") from error
-
-    def turn(self) -> AbstractContextManager[None]:
-        return nullcontext()
 
     def begin(self, connection: sa.Connection, writing: bool) -> None:
         """Limit the wait for a lock, unless the address or the server has set a limit."""

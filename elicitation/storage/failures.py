@@ -143,7 +143,7 @@ def plain_failures() -> Iterator[None]:
     """Turn the failures of either database into a `StoreError`."""
     try:
         yield
-    except (TimeoutError, sa.exc.TimeoutError) as error:  # No turn, or no connection, came free.
+    except sa.exc.TimeoutError as error:  # No connection came free.
         raise Failure.BUSY.error() from error
     except sa.exc.DBAPIError as error:
         explain = _of_sqlite if isinstance(error.orig, sqlite3.Error) else _of_postgresql

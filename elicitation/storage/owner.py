@@ -9,13 +9,21 @@ import sqlalchemy as sa
 from elicitation.errors import InputError
 from elicitation.storage import archive
 from elicitation.storage.expert import ExpertAccess, expert_of
-from elicitation.storage.formats.documents import ADOPTED, OPTIONS, SCENARIOS, WORDING
+from elicitation.storage.formats.documents import (
+    ADOPTED,
+    ADOPTED_RULE,
+    OPTIONS,
+    SCENARIOS,
+    WORDING,
+)
+from elicitation.storage.formats.scores import FILES
 from elicitation.storage.formats.study import MAX_SCENARIOS
 from elicitation.storage.links import Inviter
 from elicitation.storage.schema import experts, steps, studies
 from elicitation.storage.sign_offs import Signer
+from elicitation.study.findings.findings import adopted_metric, chosen_rule
 from elicitation.study.findings.scenarios import run_scenario
-from elicitation.study.record import Adopted, Scenario, Study
+from elicitation.study.record import Adopted, AdoptedRule, OpenLink, Scenario, Study
 from elicitation.study.wording import LONGEST_TEXT, Wording, checked
 
 
@@ -25,46 +33,49 @@ class Owner(Inviter, Signer):
     def study(self) -> Study:
         log = sa.select(steps).join(experts).filter_by(study=self.token).order_by(steps.c.position)
         with self._database.reading() as connection:
-            row, invited, logs = self._row(connection), self._experts(connection), defaultdict(list)
+            row, logs = self._row(connection), defaultdict(list)
+            invited, links = self._experts(connection), self._open_links(connection)
             for entry in connection.execute(log):
                 logs[entry.sitting].append(entry)
-        options = OPTIONS.load(row.options)
         return Study(
             WORDING.load(row.wording),
             self._loaded.task(self.token).summary,
             tuple(expert_of(expert, logs[expert.token]) for expert in invited),
             SCENARIOS.load(row.scenarios),
             ADOPTED.load(row.adopted),
-            options,
+            OPTIONS.load(row.options),
+            tuple(_open_link_of(link, invited) for link in links),
+            ADOPTED_RULE.load(row.adopted_rule),
         )
 
     def files(self) -> dict[str, bytes]:
         """The table and its scores, as they are stored."""
-        return {
-            name: self._loaded.file(self.token, name) for name in (archive.TABLE, archive.SCORES)
-        }
+        return {name: self._loaded.file(self.token, name) for name in FILES}
 
     def export(self) -> bytes:
         bundles = {each: self.bundle(each.number) for each in self.signed()}
         return archive.pack(archive.Whole(self.study(), self.files(), bundles))
 
     def own_interview(self) -> ExpertAccess:
-        query = sa.select(experts.c.token).filter_by(study=self.token, own=True)
-        with self._database.reading() as connection:
-            self._row(connection)
-            token = connection.execute(query).scalar_one()
-        return ExpertAccess(self._database, self._loaded, token)
+        with self.reading() as connection:
+            (own,) = self._experts(connection, experts.c.own)
+        return ExpertAccess(self._database, self._loaded, own.token)
 
     def reword(self, wording: Wording) -> bool:
-        """Change the wording, unless someone has answered. Says whether it was changed."""
+        """Change the wording unless someone has answered, and return whether it was changed."""
         wording.check()
         answered = sa.select(steps.c.position).join(experts).filter_by(study=self.token).limit(1)
-        with self._database.writing() as connection:
-            self._row(connection, lock=True)
+        with self.writing() as connection:
             if connection.execute(answered).first():
                 return False
-            connection.execute(self._update(WORDING, wording))
+            self._write(connection, WORDING, wording)
         return True
+
+    def correct_words(self, wording: Wording) -> None:
+        """Mend a slip in the wording, even after someone has answered."""
+        wording.check()
+        with self.writing() as connection:
+            self._write(connection, WORDING, wording)
 
     def set_options(self, **changes: Any) -> None:
         """Change some of the `Options`. An interview that has begun keeps its length."""
@@ -72,40 +83,63 @@ class Owner(Inviter, Signer):
             changes["consent"] = checked(changes["consent"], "The consent text", LONGEST_TEXT)
         not_begun = ~sa.exists().where(steps.c.sitting == experts.c.token)
         waiting = experts.update().filter_by(study=self.token).where(not_begun)
-        with self._database.writing() as connection:
-            options = replace(OPTIONS.load(self._row(connection, lock=True).options), **changes)
-            connection.execute(self._update(OPTIONS, options))
+        with self.writing() as connection:
+            options = replace(self._read(connection, OPTIONS), **changes)
+            self._write(connection, OPTIONS, options)
             connection.execute(waiting.values(plan=options.plan))
 
     def save_scenario(self, scenario: Scenario) -> None:
-        """Keep a scenario, in place of any other of its name."""
-        checked(scenario.name, "The scenario's name", required=True)
-        run_scenario(self.task(), scenario)
-        self._edit_scenarios(scenario.name, scenario)
+        """Keep a scenario in place of any other of its name. If that was adopted, so is this."""
+        self._try_out(scenario)
+        with self.writing() as connection:
+            if not self._is_adopted(connection, scenario.name):
+                return self._put_scenario(connection, scenario.name, scenario)
+        return self.adopt(scenario)
 
     def drop_scenario(self, name: str) -> None:
-        self._edit_scenarios(name, None)
+        """If it was the adopted one, the study goes back to the experts' median."""
+        with self.writing() as connection:
+            self._put_scenario(connection, name, None)
+            if self._is_adopted(connection, name):
+                self._write(connection, ADOPTED, "median")
+                self._write(connection, ADOPTED_RULE, None)
 
     def adopt(self, adopted: Adopted) -> None:
-        """Choose what is exported."""
+        """Choose what is exported, and store the rule that it leads to."""
         if isinstance(adopted, Scenario):
-            self.save_scenario(adopted)
-        self._change(self._update(ADOPTED, adopted))
+            self._try_out(adopted)
+        task, rule = self.task(), None
+        if held := adopted_metric(replace(self.study(), adopted=adopted), task):
+            rule = AdoptedRule(held.metric, held.constraints, chosen_rule(task, held))
+        with self.writing() as connection:
+            if isinstance(adopted, Scenario):
+                self._put_scenario(connection, adopted.name, adopted)
+            self._write(connection, ADOPTED, adopted)
+            self._write(connection, ADOPTED_RULE, rule)
 
     def delete(self) -> None:
         """Remove the study with its table, scores, links, answers and sign-offs."""
-        self._change(studies.delete().filter_by(token=self.token))
+        with self.writing() as connection:
+            connection.execute(studies.delete().filter_by(token=self.token))
         self._loaded.forget(self.token)
         self._database.scrub()
 
-    def _edit_scenarios(self, name: str, instead: Scenario | None) -> None:
-        """If the scenario of this name is the adopted one, what is exported follows it."""
-        with self._database.writing() as connection:
-            row = self._row(connection, lock=True)
-            by_name = {each.name: each for each in SCENARIOS.load(row.scenarios)} | {name: instead}
-            saved = tuple(filter(None, by_name.values()))
-            if len(saved) > MAX_SCENARIOS:
-                raise InputError(f"A study keeps at most {MAX_SCENARIOS} scenarios.", "Remove one.")
-            connection.execute(self._update(SCENARIOS, saved))
-            if getattr(ADOPTED.load(row.adopted), "name", None) == name:
-                connection.execute(self._update(ADOPTED, instead or "median"))
+    def _try_out(self, scenario: Scenario) -> None:
+        checked(scenario.name, "The scenario's name", required=True)
+        run_scenario(self.task(), scenario)
+
+    def _is_adopted(self, connection: sa.Connection, name: str) -> bool:
+        adopted = self._read(connection, ADOPTED)
+        return isinstance(adopted, Scenario) and adopted.name == name
+
+    def _put_scenario(self, connection: sa.Connection, name: str, new: Scenario | None) -> None:
+        by_name = {each.name: each for each in self._read(connection, SCENARIOS)} | {name: new}
+        saved = tuple(filter(None, by_name.values()))
+        if len(saved) > MAX_SCENARIOS:
+            raise InputError(f"A study keeps at most {MAX_SCENARIOS} scenarios.", "Remove one.")
+        self._write(connection, SCENARIOS, saved)
+
+
+def _open_link_of(link: sa.Row, invited: list[sa.Row]) -> OpenLink:
+    places = tuple(expert.place for expert in invited if expert.open_link == link.token)
+    return OpenLink(places, link.round, link.revealed, link.revoked)

@@ -41,6 +41,7 @@ studies = sa.Table(
     _required("scenarios", sa.Text),
     _required("adopted", sa.Text),
     _required("options", sa.Text),
+    _required("adopted_rule", sa.Text),
 )
 files = sa.Table(
     "files",
@@ -56,6 +57,8 @@ open_links = sa.Table(
     _belongs_to("studies", "study", nullable=False, index=True),
     _required("created", sa.Double),
     _required("revoked", sa.Boolean),
+    _required("round", sa.Integer),
+    _required("revealed", sa.Boolean),
 )
 experts = sa.Table(
     "sittings",

@@ -15,10 +15,10 @@ from elicitation.storage import archive
 from elicitation.storage.database import Database, count, default_location
 from elicitation.storage.expert import ExpertAccess, add_expert
 from elicitation.storage.formats.documents import DOCUMENTS, OPTIONS, WORDING
-from elicitation.storage.formats.scores import dump_cells, dump_scored
+from elicitation.storage.formats.scores import dump_files
 from elicitation.storage.formats.steps import load_step
-from elicitation.storage.links import new_expert
-from elicitation.storage.loaded import NO_SUCH_LINK, Loaded
+from elicitation.storage.links import add_open_link, new_expert
+from elicitation.storage.access import NO_SUCH_LINK, Loaded, linked_row
 from elicitation.storage.owner import Owner
 from elicitation.storage.schema import about, experts, files, new_token, open_links, steps, studies
 from elicitation.storage.sign_offs import add_signed
@@ -81,19 +81,15 @@ class Store:
         key: str | None = None,
         options: Options | None = None,
     ) -> Owner:
-        contents = {
-            archive.TABLE: dump_cells(table.cells()),
-            archive.SCORES: dump_scored(table.scored),
-        }
         study = _fresh(wording, table.summary, options or Options())
-        return self._add(archive.Whole(study, contents), key)
+        return self._add(archive.Whole(study, dump_files(table)), key)
 
     def reword(self, owner: Owner, wording: Wording, key: str | None = None) -> Owner:
-        """The study in other words: itself if nobody has answered yet, and otherwise a new one."""
+        """Change a study's wording. If someone has answered already, make a new study with it."""
         if owner.reword(wording):
             return owner
         study = owner.study()
-        options = replace(study.options, round=1, revealed=False)
+        options = replace(study.options, round=1)
         return self._add(archive.Whole(_fresh(wording, study.summary, options), owner.files()), key)
 
     def restore(self, export: bytes, key: str | None = None) -> Owner:
@@ -106,25 +102,41 @@ class Store:
         with self.database.reading() as connection:
             self._require_room(connection, key)
 
+    def link_row(self, token: str | None) -> sa.Row:
+        """An open link's row, with its study's wording and options."""
+        with self.database.reading() as connection:
+            return _open_link(connection, token)
+
     def invitation(self, token: str | None) -> tuple[Wording, Options]:
         """What the visitor of an open link may see before they start."""
-        with self.database.reading() as connection:
-            link = _open_link(connection, token)
+        link = self.link_row(token)
         return WORDING.load(link.wording), OPTIONS.load(link.options)
 
     def join(self, token: str | None, name: str = "") -> str:
         """Start an interview through an open link, and return that interview's own token."""
         name = checked(name, "Your name")
-        with self.database.writing() as connection:
-            link = _open_link(connection, token, lock=True)
-            if count(connection, experts, open_link=token) >= MAX_VISITORS:
-                raise InputError(
-                    f"This link has had its {MAX_VISITORS} visitors.", "Ask for a new one."
-                )
-            everyone = count(connection, experts, study=link.study)
-            visitors = everyone - count(connection, experts, study=link.study, open_link=None)
-            expert = new_expert(name or f"Visitor {visitors + 1}", OPTIONS.load(link.options))
+        with self.owner(self.link_row(token).study).writing() as connection:
+            link, first = _open_link(connection, token), experts.c.follows.is_(None)
+            if count(connection, experts, first, open_link=token) >= MAX_VISITORS:
+                cause = f"This link has had its {MAX_VISITORS} visitors."
+                raise InputError(cause, "Ask for a new one.")
+            is_visitor = experts.c.open_link.is_not(None)
+            number = count(connection, experts, first, is_visitor, study=link.study) + 1
+            expert = new_expert(name or f"Visitor {number}", OPTIONS.load(link.options), link.round)
             return add_expert(connection, link.study, expert, token)
+
+    def came_through(self, token: str) -> str | None:
+        """The open link through which this interview's expert came, if they came through one."""
+        return self._expert_row(token).open_link
+
+    def hand_over(self, token: str) -> None:
+        """Close an expert's addresses for good. Only the study's owner sees their new link."""
+        self.owner(self._expert_row(token).study).change_tokens(token)
+
+    def _expert_row(self, token: str) -> sa.Row:
+        query = sa.select(experts).filter_by(token=_well_formed(token), revoked=False)
+        with self.database.reading() as connection:
+            return linked_row(connection, query)
 
     def _require_room(self, connection: sa.Connection, key: str | None) -> None:
         if not self.may_create(key):
@@ -147,8 +159,11 @@ class Store:
             connection.execute(studies.insert().values(token=token, created=time.time(), **row))
             for name, content in whole.files.items():
                 connection.execute(files.insert().values(study=token, name=name, content=content))
-            for expert in study.experts:
-                add_expert(connection, token, expert)
+            through: dict[int, str] = {}
+            for link in study.open_links:
+                through |= dict.fromkeys(link.places, add_open_link(connection, token, link))
+            for place, expert in enumerate(study.experts):
+                add_expert(connection, token, expert, through.get(place))
             for signed, bundle in whole.bundles.items():
                 add_signed(connection, token, signed, bundle)
         return self.owner(token)
@@ -177,13 +192,10 @@ def _well_formed(token: str | None) -> str:
     return token
 
 
-def _open_link(connection: sa.Connection, token: str | None, lock: bool = False) -> sa.Row:
+def _open_link(connection: sa.Connection, token: str | None) -> sa.Row:
     query = (
-        sa.select(open_links.c.study, studies.c.wording, studies.c.options)
+        sa.select(open_links, studies.c.wording, studies.c.options)
         .join_from(open_links, studies)
         .where(open_links.c.token == _well_formed(token), ~open_links.c.revoked)
     )
-    row = connection.execute(query.with_for_update() if lock else query).first()
-    if row is None:
-        raise AccessError(NO_SUCH_LINK)
-    return row
+    return linked_row(connection, query)

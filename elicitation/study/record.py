@@ -11,7 +11,7 @@ from elicitation.errors import InputError
 from elicitation.search.interview import Interview, InterviewLog, Reply, Stage
 from elicitation.study.kinds.task import Form, PlanName, Task
 from elicitation.study.models.scored import DataSummary
-from elicitation.study.rules.rules import ThresholdRule
+from elicitation.study.rules.rules import Rule, ThresholdRule
 from elicitation.study.wording import Wording
 from metrics import Constraints
 from metrics.decisions.limits import NO_LIMITS
@@ -52,6 +52,15 @@ Adopted = Settling | Scenario
 
 
 @dataclass(frozen=True)
+class AdoptedRule:
+    """The rule that an adoption led to, with the metric and the limits that it was chosen for."""
+
+    metric: Metric
+    constraints: Constraints
+    rule: Rule
+
+
+@dataclass(frozen=True)
 class Grouping:
     """A column whose groups are compared. `edges` are the owner's own bins for a number.
 
@@ -68,8 +77,8 @@ class Options:
     """What the owner can change after the table has been scored.
 
     `thorough` gives new experts a longer interview. `current_cut` is the rule in use today.
-    `consent` is what an expert must agree to first. `round` is the one that is being answered, and
-    `revealed` whether its spread is on the projector.
+    `consent` is what an expert must agree to first. `round` is that of the experts who were invited
+    by name, since each open link has its own.
     """
 
     thorough: bool = False
@@ -77,7 +86,6 @@ class Options:
     compare: tuple[Grouping, ...] = ()
     consent: str = ""
     round: int = 1
-    revealed: bool = False
 
     @property
     def plan(self) -> PlanName:
@@ -125,8 +133,23 @@ class Expert:
         return statistics.median(gaps) if gaps else None
 
 
+@dataclass(frozen=True)
+class OpenLink:
+    """A link that anyone may join by. `places` are its interviews among the study's experts.
+
+    `revealed` is whether the answers of its present `round` are on the projector.
+    """
+
+    places: tuple[int, ...] = ()
+    round: int = 1
+    revealed: bool = False
+    revoked: bool = False
+
+
 def persons(follows: Sequence[int | None]) -> list[int]:
-    """For each interview, given which it follows, the place of the same person's first.
+    """For each interview, return the place of the same person's first one.
+
+    `follows` holds the place of the interview that each follows, or None.
 
     >>> persons([None, None, 0, None, 2])
     [0, 1, 0, 3, 0]
@@ -145,6 +168,18 @@ class Study:
     scenarios: tuple[Scenario, ...] = ()
     adopted: Adopted = "median"
     options: Options = Options()
+    open_links: tuple[OpenLink, ...] = ()
+    adopted_rule: AdoptedRule | None = None
+
+    def rule_for(self, metric: Metric, constraints: Constraints) -> Rule | None:
+        """Return the stored rule, if it was adopted for this metric and these limits.
+
+        A scenario's rule always is. A settlement's is until new answers change what it settles on.
+        """
+        stored = self.adopted_rule
+        if stored and (stored.metric, stored.constraints) == (metric, constraints):
+            return stored.rule
+        return None
 
     @property
     def frozen(self) -> bool:

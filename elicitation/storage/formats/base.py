@@ -59,17 +59,17 @@ class FileFormat(Generic[Schema]):
 
     what: str
     schema: type[Schema]
-    migrations: Sequence[Callable[[Json], Json]]
+    migrations: Sequence[Callable[..., Json]]
 
     @property
     def version(self) -> int:
         return len(self.migrations) + 1
 
-    def load(self, content: bytes) -> Any:
-        """The working value, or an `InputError`."""
+    def load(self, content: bytes, *context: Any) -> Any:
+        """Return the working value, or raise `InputError`. Migrations are given the `context`."""
         damaged = f"This is not {self.what} from whichmetric, or it is damaged"
         try:
-            return self.schema.model_validate_json(self._upgraded(content)).value()
+            return self.schema.model_validate_json(self._upgraded(content, context)).value()
         except InputError:
             raise
         except ValidationError as error:
@@ -79,7 +79,7 @@ class FileFormat(Generic[Schema]):
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             raise InputError(f"{damaged}.", "Export it again.") from error
 
-    def _upgraded(self, content: bytes) -> str:
+    def _upgraded(self, content: bytes, context: tuple) -> str:
         document = json.loads(content)
         found = document["version"]
         if found > self.version:
@@ -89,5 +89,5 @@ class FileFormat(Generic[Schema]):
                 "Upgrade it.",
             )
         for version in range(max(found, 1), self.version):
-            document = self.migrations[version - 1](document) | {"version": version + 1}
+            document = self.migrations[version - 1](document, *context) | {"version": version + 1}
         return json.dumps(document)

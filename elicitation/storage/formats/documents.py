@@ -8,6 +8,7 @@ from elicitation.storage.formats.base import Stored, working
 from elicitation.storage.formats.data import StoredSummary
 from elicitation.storage.formats.study import (
     StoredAdopted,
+    StoredAdoptedRule,
     StoredOptions,
     StoredScenarios,
     StoredWording,
@@ -39,7 +40,7 @@ class Document:
 
 @lru_cache(64)
 def _load(document: Document, text: str) -> Any:
-    """The same text gives the same object, so that what was worked out from it is found again."""
+    """The same text gives the same object, so caches that are keyed on it still find it."""
     return working(document.schema.model_validate_json(text).content)
 
 
@@ -47,5 +48,6 @@ WORDING = Document("wording", Envelope[StoredWording])
 SUMMARY = Document("summary", Envelope[StoredSummary])
 SCENARIOS = Document("scenarios", Envelope[StoredScenarios])
 ADOPTED = Document("adopted", Envelope[StoredAdopted])
+ADOPTED_RULE = Document("adopted_rule", Envelope[StoredAdoptedRule | None])
 OPTIONS = Document("options", Envelope[StoredOptions])
-DOCUMENTS = WORDING, SUMMARY, SCENARIOS, ADOPTED, OPTIONS
+DOCUMENTS = WORDING, SUMMARY, SCENARIOS, ADOPTED, ADOPTED_RULE, OPTIONS

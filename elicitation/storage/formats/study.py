@@ -10,10 +10,11 @@ from elicitation.storage.formats.data import StoredSummary
 from elicitation.storage.formats.decisions import (
     StoredConstraints,
     StoredMetric,
+    StoredRule,
     StoredThresholdRule,
 )
 from elicitation.storage.formats.steps import StoredStep, step_from, stored_step
-from elicitation.study.record import Expert, Grouping, Options, Scenario, Study
+from elicitation.study.record import AdoptedRule, Expert, Grouping, OpenLink, Options, Scenario, Study
 from elicitation.study.wording import LONGEST_NAME, LONGEST_TEXT, Actions, Noun, Wording
 
 MAX_EXPERTS, MAX_STEPS, MAX_SCENARIOS = 1000, 400, 50
@@ -76,7 +77,21 @@ class StoredOptions(Stored):
     compare: tuple[StoredGrouping, ...] = ()
     consent: Text = ""
     round: PositiveInt = 1
-    revealed: bool = False
+
+
+class StoredOpenLink(Stored):
+    working = OpenLink
+    places: tuple[NonNegativeInt, ...]
+    round: PositiveInt
+    revealed: bool
+    revoked: bool
+
+
+class StoredAdoptedRule(Stored):
+    working = AdoptedRule
+    metric: StoredMetric
+    constraints: StoredConstraints
+    rule: StoredRule
 
 
 class StoredExpert(Stored):
@@ -117,3 +132,5 @@ class StoredStudy(Stored):
     scenarios: StoredScenarios
     adopted: StoredAdopted
     options: StoredOptions
+    open_links: tuple[StoredOpenLink, ...] = Field((), max_length=MAX_EXPERTS)
+    adopted_rule: StoredAdoptedRule | None = None

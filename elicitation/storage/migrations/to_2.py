@@ -12,7 +12,7 @@ def metric_file_to_2(old: Json) -> Json:
     return old | unknown | {"inputs": inputs, "constraints": {}, "profiles": {}, "compare": []}
 
 
-def export_to_2(old: Json) -> Json:
+def export_to_2(old: Json, files: object) -> Json:
     study = dict(old["study"])
     experts = [_expert_to_2(sitting) for sitting in study.pop("sittings")]
     return old | {"study": study_to_2(study) | {"experts": experts}, "signed": []}

@@ -1,27 +1,87 @@
-"""From version 2 of each document to version 3. These see plain JSON."""
+"""From version 2 of each document to version 3.
 
+Version 2 stored no conclusions, so they are worked out here, once, from the answers and scores.
+"""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import asdict
 from typing import Any
+
+from elicitation.errors import InputError
+from elicitation.storage.formats.data import StoredSummary
+from elicitation.storage.formats.scores import scored_table
+from elicitation.storage.formats.study import StoredAdoptedRule, StoredStudy
+from elicitation.study.findings.findings import adopted_metric, chosen_rule
+from elicitation.study.kinds import task_for
+from elicitation.study.record import AdoptedRule
+from elicitation.study.wording import Wording
 
 Json = dict[str, Any]
 
 
 def metric_file_to_3(old: Json) -> Json:
-    return old | {"version": 3}
-
-
-def export_to_3(old: Json) -> Json:
-    signed = [each | {"sign_off": sign_off_to_3(each["sign_off"])} for each in old["signed"]]
-    return old | {"study": study_to_3(old["study"]), "signed": signed}
-
-
-def study_to_3(old: Json) -> Json:
-    options = {key: value for key, value in old["options"].items() if key != "cut"}
-    return old | {"options": options, "experts": list(map(_expert_to_3, old["experts"]))}
+    target, classes = old["target"], old["classes"]
+    positive = classes[1:] if len(classes) == 2 else []
+    return old | {
+        "version": 3,
+        "inputs": list(map(_column_to_3, old["inputs"])),
+        "figures": old["figures"] and _without(old["figures"], "limit_noise"),
+        "settings": old["settings"] or _least_settings(target, positive),
+        "wording": old["wording"] or asdict(Wording.guess(target, target, positive)),
+    }
 
 
 def sign_off_to_3(old: Json) -> Json:
     return old | {"deployment": metric_file_to_3(old["deployment"])}
 
 
+def export_to_3(old: Json, files: Mapping[str, bytes]) -> Json:
+    signed = [each | {"sign_off": sign_off_to_3(each["sign_off"])} for each in old["signed"]]
+    return old | {"study": study_to_3(old["study"], files), "signed": signed}
+
+
+def study_to_3(old: Json, files: Mapping[str, bytes]) -> Json:
+    """`files` hold the study's table and scores."""
+    summary = _summary_to_3(old["summary"])
+    task = task_for(scored_table(StoredSummary.of(summary).value(), files.__getitem__))
+    new = old | {
+        "summary": summary,
+        "options": _without(old["options"], "cut", "revealed"),
+        "experts": [_expert_to_3(expert) for expert in old["experts"]],
+        "adopted_rule": None,
+    }
+    study = StoredStudy.of(new).value()
+    with suppress(InputError):  # Result explains a scenario that no rule can meet.
+        if study.adopted_scenario and (held := adopted_metric(study, task)):
+            rule = AdoptedRule(held.metric, held.constraints, chosen_rule(task, held))
+            new["adopted_rule"] = StoredAdoptedRule.of(rule).model_dump()
+    return new
+
+
 def _expert_to_3(old: Json) -> Json:
     return old | {"plan": "thorough" if old["plan"] == "thorough" else "short"}
+
+
+def _summary_to_3(old: Json) -> Json:
+    roles = [role | {"column": _column_to_3(role["column"])} for role in old["roles"]]
+    return old | {"roles": roles}
+
+
+def _column_to_3(old: Json) -> Json:
+    return old
+
+
+def _least_settings(target: str, positive: list[str]) -> Json:
+    """All that a `metric.json` of version 1 tells of how its study was set up."""
+    return {
+        "target": target,
+        "positive": [value for values in positive for value in values.split(" or ")],
+        **dict.fromkeys(("scores", "reverse", "ignore"), ()),
+        **dict.fromkeys(("split_by", "time", "weight", "counts", "prevalence")),
+        **{"model": "auto", "method": "plugin", "search": "bisection", "seed": 0},
+    }
+
+
+def _without(old: Json, *keys: str) -> Json:
+    return {key: value for key, value in old.items() if key not in keys}

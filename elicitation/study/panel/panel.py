@@ -16,8 +16,8 @@ from elicitation.search.interview import Elicited, Worth
 from elicitation.study.kinds.task import Task
 from elicitation.study.panel import settling
 from elicitation.study.panel.members import Member, members_of
-from elicitation.study.panel.spread import Spread, disagree, most_disputed, spreads_of
-from elicitation.study.record import Settling, Study
+from elicitation.study.panel.spread import Spread, disagree, finished_by_round, most_disputed, spreads_of
+from elicitation.study.record import OpenLink, Settling, Study
 from elicitation.study.remembered import per_task
 from elicitation.study.rules.rules import Rule
 from elicitation.study.wording import Noun
@@ -80,9 +80,15 @@ class Panel:
     @lazy
     def rounds(self) -> dict[int, list[Member]]:
         """The interviews that were finished in each round, but for those left out."""
-        finished = [each for each in self.members if each.finished and not each.expert.left_out]
-        numbers = sorted({member.expert.round for member in finished})
-        return {n: [member for member in finished if member.expert.round == n] for n in numbers}
+        return finished_by_round(each for each in self.members if not each.expert.left_out)
+
+    def cohort(self, link: OpenLink | None) -> list[Member]:
+        """The interviews that go through rounds together, but for those left out.
+
+        They are an open link's or, with no link, the owner's and those of the named experts.
+        """
+        link_at = {place: each for each in self.study.open_links for place in each.places}
+        return [m for m in self.members if link_at.get(m.place) == link and not m.expert.left_out]
 
     # Where they differ
 

@@ -1,26 +1,43 @@
-"""How a panel's answers spread, one cost at a time. Nothing here knows a name."""
+"""How a panel's answers spread, one cost at a time. No value here holds a name."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.special import chdtrc
 
 from elicitation.lazy import lazy
 from elicitation.search.interview import Elicited, Worth
+from elicitation.study.panel.members import Member
+from elicitation.study.wording import Noun
+from metrics.decisions.limits import Harm
 
 _Z_90 = 1.645
 
 
 @dataclass(frozen=True)
+class PanelCost(Worth):
+    """A cost that a panel settles on, with the costs of its lowest and highest experts."""
+
+    lowest: Worth = field(kw_only=True)
+    highest: Worth = field(kw_only=True)
+
+    def turned(self) -> PanelCost:
+        ends = {"lowest": self.highest.turned(), "highest": self.lowest.turned()}
+        return PanelCost(**vars(super().turned()), **ends)
+
+
+@dataclass(frozen=True)
 class Spread:
-    """What each of some experts holds one harm to be worth."""
+    """The cost that each of some experts puts on one harm."""
 
     worths: tuple[Worth, ...]
 
     @lazy
     def heard(self) -> tuple[Worth, ...]:
-        """From the lowest up. Guesses have no say beside the worths that were asked about."""
+        """The costs from the lowest up. Guesses count only if no expert was asked."""
         asked = [worth for worth in self.worths if worth.asked]
         return tuple(sorted(asked or self.worths, key=lambda worth: worth.ratio))
 
@@ -30,7 +47,7 @@ class Spread:
 
     @lazy
     def median(self) -> Worth:
-        """Of an even number, it lies halfway between the middle two, as ratios go."""
+        """For an even number of experts, it is the geometric mean of the middle two."""
         heard = self.heard
         low, high = heard[(len(heard) - 1) // 2].ratio, heard[len(heard) // 2].ratio
         return self.at(low if low == high else (low * high) ** 0.5)
@@ -42,7 +59,8 @@ class Spread:
         if nearest.bound and low <= ratio <= high:  # What rests on a bound is a bound itself.
             return replace(nearest, ratio=ratio)
         each = [ratio, *(worth.known for worth in self.heard)]
-        return replace(nearest, ratio=ratio, interval=(min(each), max(each)), bound=None)
+        settled = replace(nearest, ratio=ratio, interval=(min(each), max(each)), bound=None)
+        return PanelCost(**vars(settled), lowest=self.heard[0], highest=self.heard[-1])
 
     @lazy
     def width(self) -> float:
@@ -61,8 +79,37 @@ class Spread:
 
 
 def spreads_of(held: Sequence[Elicited]) -> tuple[Spread, ...]:
-    """One for each cost, in the order of an interview's worths."""
+    """One spread for each cost, in the order in which an interview lists its costs."""
     return tuple(map(Spread, zip(*(each.worths for each in held), strict=True)))
+
+
+@dataclass(frozen=True)
+class Answers:
+    """Each round's spreads, one for each cost. `own` are the costs of the expert who is looking."""
+
+    harms: dict[Harm, Noun]
+    rounds: dict[int, tuple[Spread, ...]]
+    own: tuple[Worth, ...] = ()
+
+    @classmethod
+    def by_round(cls, harms: dict[Harm, Noun], members: Iterable[Member]) -> Answers:
+        rounds = finished_by_round(members).items()
+        return cls(harms, {n: spreads_of([each.elicited for each in said]) for n, said in rounds})
+
+    @classmethod
+    def before_round(
+        cls, harms: dict[Harm, Noun], members: Iterable[Member], number: int, viewer: Member
+    ) -> Answers:
+        """Each person's last answers before a round, so that those given in it sway nobody."""
+        last = {m.person: m.elicited for m in members if m.finished and m.expert.round < number}
+        rounds = {number - 1: spreads_of(list(last.values()))} if last else {}
+        return cls(harms, rounds, viewer.elicited.worths)
+
+
+def finished_by_round(members: Iterable[Member]) -> dict[int, list[Member]]:
+    finished = [member for member in members if member.finished]
+    numbers = sorted({member.expert.round for member in finished})
+    return {n: [member for member in finished if member.expert.round == n] for n in numbers}
 
 
 def most_disputed(spreads: Sequence[Spread]) -> list[int]:

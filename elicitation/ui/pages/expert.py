@@ -1,31 +1,31 @@
 """What an invited expert sees: a welcome, the questions, and their own answers."""
 
+import json
+import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 
 import streamlit as st
 
-from elicitation.errors import InputError
+from elicitation.errors import AccessError, InputError
 from elicitation.storage.expert import ExpertAccess, Screen
-from elicitation.storage.fair_lock import FairLock
 from elicitation.storage.rounds import NextRound
 from elicitation.study.wording import LONGEST_NAME, LONGEST_TEXT
 from elicitation.ui import routes, session
 from elicitation.ui.widgets import device
-from elicitation.ui.widgets.page import refusals_shown, show
+from elicitation.ui.widgets.page import refusals_shown, script, show
 from elicitation.ui.widgets.questions import Questions, prepare_browser
 from elicitation.views.interview import cards, interview
-from elicitation.views.kit.markup import aside, note, when
+from elicitation.views.kit.markup import aside, note, paragraph, when
 from elicitation.views.panel import spread
 
-_DRAWING, _PATIENCE = FairLock(), 3.0
+_DRAWING, _PATIENCE_SECONDS = threading.Lock(), 3
 
 
 def page() -> None:
     token = st.query_params["expert"]
     prepare_browser()
     _interview(token, session.store().expert(token), "started" in st.query_params)
-    device.write_cookies()
 
 
 @st.fragment  # A click redraws this alone, which a full lecture hall needs.
@@ -35,25 +35,27 @@ def _interview(token: str, access: ExpertAccess, started: bool) -> None:
         screen = questions.screen
         with _one_at_a_time():
             turn = screen.interview.turn
-            if turn and not screen.consent and (screen.position or started):
+            if asking := turn and not screen.consent and (screen.position or started):
                 questions.ask(turn)
-                return
-        if turn:
-            _welcome(token, access, screen)
-        else:
+        if not turn:
             _closing(token, access, questions)
+        elif not asking:
+            _welcome(token, access, screen)
+    device.write_cookies()
 
 
 @contextmanager
 def _one_at_a_time() -> Iterator[None]:
-    """Threads that work out questions together spend their time handing Python to each other.
+    """Threads that work out questions together lose time in switching, so they take turns.
 
-    The order is only for speed, so nobody waits long behind a slow one.
+    That is only for speed, so nobody waits long behind a slow one.
     """
-    with ExitStack() as stack:
-        with suppress(TimeoutError):
-            stack.enter_context(_DRAWING.take(_PATIENCE))
+    has_turn = _DRAWING.acquire(timeout=_PATIENCE_SECONDS)
+    try:
         yield
+    finally:
+        if has_turn:
+            _DRAWING.release()
 
 
 def _welcome(token: str, access: ExpertAccess, screen: Screen) -> None:
@@ -66,20 +68,27 @@ def _welcome(token: str, access: ExpertAccess, screen: Screen) -> None:
 
 
 def _closing(token: str, access: ExpertAccess, questions: Questions) -> None:
-    screen = questions.screen
-    if screen.options.round > screen.expert.round and not screen.expert.own:
-        _next_round(token)
-        return
-    questions.close()
-    _comment(token, access, screen.expert.comment)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        questions.afterthoughts()
-    with st.expander("Your answers"):
-        show(cards.answers(screen.interview, questions.terms))
+    screen, coming = questions.screen, NextRound(session.store(), token)
+    device.forget_interview(token)
+    # The comment keeps its place on both screens, so that it stays put when a round begins.
+    top, comment, rest = st.container(), st.container(key="comment"), st.container()
+    with comment:
+        _comment(token, access, screen.expert.comment)
+    if coming.number(screen):
+        with top:
+            _next_round(coming)
+    else:
+        with top:
+            questions.close()
+        with rest.container(horizontal=True, vertical_alignment="center"):
+            questions.afterthoughts()
+        with rest.expander("Your answers"):
+            show(cards.answers(screen.interview, questions.terms))
+    if link := session.store().came_through(token):
+        _hand_over(token, link)
 
 
-def _next_round(token: str) -> None:
-    coming = NextRound(session.store(), token)
+def _next_round(coming: NextRound) -> None:
     if not (following := coming.begun()):
         show(*spread.for_expert(coming.offer()))
         following = coming.begin() if st.button("Answer again", type="primary") else None
@@ -87,20 +96,42 @@ def _next_round(token: str) -> None:
         routes.go("start", expert=following, started="1")
 
 
-def _comment(token: str, access: ExpertAccess, saved: str) -> None:
-    """Saved as it is typed. A tab in which nothing was typed leaves another tab's text alone."""
+def _comment(token: str, access: ExpertAccess, stored: str) -> None:
+    """It is saved as it is typed. A tab in which nothing was typed leaves another's text alone."""
     key = f"comment-{token}"
+
+    def save() -> None:
+        if (text := st.session_state[key]) != st.session_state.get("comment_saved"):
+            access.comment(text)
+            st.session_state.comment_saved = text
+
+    def save_early() -> None:
+        """Another tab may have moved the interview on, and then the box is not drawn again."""
+        with suppress(InputError):
+            save()
+
     if key not in st.session_state:
-        st.session_state.comment_saved = saved
-    with st.container(key="comment"):
-        text = st.text_area("Anything to add? (optional)", saved, max_chars=LONGEST_TEXT, key=key)
-        try:
-            if text is not None and text != st.session_state.get("comment_saved"):
-                access.comment(text)
-                st.session_state.comment_saved = text
-            show(aside(when(text, "Your comment is saved. ") + "You can close this page."))
-        except InputError as error:
-            show(note(f"Your comment was not saved. {error}", "error"))
+        st.session_state.comment_saved = stored
+    label = "Anything to add? (optional)"
+    text = st.text_area(label, stored, max_chars=LONGEST_TEXT, key=key, on_change=save_early)
+    try:
+        save()
+        show(aside(when(text, "Your comment is saved. ") + "You can close this page."))
+    except InputError as error:
+        show(note(f"Your comment was not saved. {error}", "error"))
+
+
+def _hand_over(token: str, link: str) -> None:
+    """A browser's history holds the interview's address, so that address must stop working."""
+    with st.expander("Is someone else going to use this device?"):
+        said = (
+            "Then close your interview. Your answers are kept, but this page's address stops "
+            "working, so that nobody can go back to it. Neither can you."
+        )
+        show(paragraph(said))
+        if st.button("Close it, and start the next person"):
+            session.store().hand_over(token)
+            script(f"location.replace({json.dumps(f'?join={link}')})", token, key="hand-over")
 
 
 def welcome_visitor() -> None:
@@ -108,24 +139,35 @@ def welcome_visitor() -> None:
     link, store = st.query_params["join"], session.store()
     wording, options = store.invitation(link)
     show(interview.welcome(wording, options.consent))
-    if names := device.begun_here(link):
-        show(interview.been_here(names))
+    with st.container():
+        _offer_unfinished(device.recall("interview", link))
     with st.form(f"join-{options.consent}", clear_on_submit=True, border=False), refusals_shown():
         name = st.text_input("Your name (optional)", max_chars=LONGEST_NAME, autocomplete="off")
+        remember = st.checkbox("This is my own device: remember my place until I finish")
         if not st.form_submit_button(_start_label(options.consent), type="primary"):
             # The next visitor is shown the page first. The second half of a double click is not.
             st.session_state.pop("joined", None)
         else:
             if "joined" not in st.session_state:
                 st.session_state.joined = store.join(link, name)
-                device.remember(link, st.session_state.joined)
+            if remember:
+                device.remember_interview(link, st.session_state.joined)
             if options.consent:
                 store.expert(st.session_state.joined).agree(options.consent)
             routes.go("start", expert=st.session_state.joined, started="1")
-    if names:
-        forget = "Take these names off this device"
-        st.button(forget, on_click=device.forget, args=(link,), type="tertiary")
     device.write_cookies()
+
+
+def _offer_unfinished(token: str) -> None:
+    with suppress(AccessError):  # None is remembered, or its link no longer works.
+        if session.store().expert(token).screen().interview.last_finished:
+            return
+        with st.container(border=True):
+            show(paragraph("This device was asked to remember an unfinished interview."))
+            row = st.container(horizontal=True, vertical_alignment="center")
+            if row.button("It is mine: go on"):
+                routes.go("start", expert=token, started="1")
+            row.button("Forget it", on_click=device.forget_interview, args=(token,))
 
 
 def _start_label(consent: str) -> str:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from elicitation.storage.links import Links
 from elicitation.storage.owner import Owner
 from elicitation.study.panel.panel import Panel, panel_of
 from elicitation.ui.widgets.experts import experts
-from elicitation.ui.widgets.invitations import invitations
+from elicitation.ui.widgets.invitations import invitations, next_round
 from elicitation.ui.widgets.page import choose, open_study, show
-from elicitation.ui.widgets.rounds import next_round
-from elicitation.views.kit.markup import lead, paragraph, title, when
+from elicitation.views.kit.markup import heading, lead, paragraph, title, when
 from elicitation.views.panel import panel as views
 from elicitation.views.panel import settlements
 from elicitation.views.panel.spread import Cost
@@ -44,7 +44,7 @@ def page() -> None:
         if invited.open:
             invitations(owner, study, links)
         elif rounds.open:
-            _rounds(owner, panel)
+            _rounds(owner, panel, links)
         elif settled.open:
             _settle(owner, panel, costs)
         elif panel.members:
@@ -95,17 +95,21 @@ def _settle(owner: Owner, panel: Panel, costs: Sequence[Cost]) -> None:
         show(settlements.trade_off(panel, _one_of(costs)))
 
 
-def _rounds(owner: Owner, panel: Panel) -> None:
-    now = panel.study.options.round
-    if now == 1:
-        said = (
-            "In a second round, experts see the panel's answers without names and answer again, "
-            "on the links that they already have. Both rounds are kept, and the later one counts."
-        )
-    else:
-        done, everyone = len(panel.rounds.get(now, ())), len(panel.counted)
-        said = f"{done} of {everyone} have finished round {now}."
+def _rounds(owner: Owner, panel: Panel, links: Links) -> None:
+    said = (
+        "In a further round, experts see each other's answers without names and answer again, on "
+        "the links that they already have. Every round is kept, and each person's latest counts."
+    )
+    show(paragraph(said))
+    tokens = dict(zip(panel.study.open_links, links.open, strict=False))
+    cohorts = views.cohorts(panel)
+    for name, link in cohorts.items():
+        members, now = panel.cohort(link), (link or panel.study.options).round
+        finished = [member for member in members if member.finished]
+        done = sum(member.expert.round == now for member in finished)
+        everyone = len({member.person for member in finished})
+        said = f"{done} of {len({member.person for member in members})} have finished round {now}."
         said += when(done < everyone, " Until the others do, their earlier answers count.")
-    show(paragraph(said), *views.rounds(panel))
-    if now in panel.rounds and len(panel.counted) > 1:
-        next_round(owner, now)
+        show(*[heading(name)] * (len(cohorts) > 1), paragraph(said), *views.rounds(panel, link))
+        if done and everyone > 1:
+            next_round(owner, tokens.get(link) if link else None, now)

@@ -1,57 +1,60 @@
-"""The interviews that this browser began through an open link, so that their people can return.
+"""What a browser is asked to remember: an unfinished interview, or the projector's key.
 
-They are kept in a cookie, and only ever offered: whoever opens the link next may be someone else.
+Whoever uses the device next may be someone else, so these cookies are set only on request.
 """
 
 import hashlib
 import json
-import re
 
 import streamlit as st
 
-from elicitation.errors import AccessError
-from elicitation.ui import session
 from elicitation.ui.widgets.page import script
 
-_MOST_KEPT, _KEPT_FOR_SECONDS = 3, 30 * 24 * 3600
+_INTERVIEW_SECONDS = 7 * 24 * 3600
 
 
-def remember(open_link: str, token: str) -> None:
-    _keep(open_link, [token, *_tokens(open_link)][:_MOST_KEPT])
+def recall(what: str, link: str) -> str:
+    return _cookies().get(_name(what, link), "")
 
 
-def forget(open_link: str) -> None:
-    _keep(open_link, [])
+def remember_interview(link: str, token: str) -> None:
+    _change(_name("interview", link), token)
 
 
-def begun_here(open_link: str) -> dict[str, str]:
-    """The name of each interview whose link still works, by its token, the latest first."""
-    names = {}
-    for token in _tokens(open_link):
-        try:
-            names[token] = session.store().expert(token).screen().expert.name
-        except AccessError:
-            continue
-    return names
+def forget_interview(token: str) -> None:
+    for name, value in _cookies().items():
+        if value == token:
+            _change(name, "")
 
 
 def write_cookies() -> None:
     """Hand the browser what has changed since the page was loaded."""
-    for name, tokens in st.session_state.get("cookies", {}).items():
-        age = _KEPT_FOR_SECONDS if tokens else 0
-        cookie = f"{name}={'.'.join(tokens)}; path=/; max-age={age}; samesite=lax"
-        script(f"document.cookie = {json.dumps(cookie)}", again_for="", key=name)
+    for name, value in st.session_state.get("cookies", {}).items():
+        age = _INTERVIEW_SECONDS if value else 0
+        script(_set_cookie(f"{name}={value}; max-age={age}"), again_for="", key=name)
 
 
-def _tokens(open_link: str) -> list[str]:
-    name = _cookie_name(open_link)
-    on_arrival = re.findall(r"[\w-]+", str(st.context.cookies.get(name, "")), re.ASCII)
-    return st.session_state.get("cookies", {}).get(name, on_arrival[:_MOST_KEPT])
+def open_projector(link: str, key: str) -> None:
+    """Load the projector as a page of its own, with its key kept until the browser closes.
+
+    Streamlit's change of page would take the study out of the address that Back returns to.
+    """
+    cookie = _set_cookie(f"{_name('projector', link)}={key}")
+    go = f"location.assign({json.dumps(f'room?open={link}')})"
+    script(f"{cookie}; {go}", again_for=st.session_state.run_began, key="projector")
 
 
-def _keep(open_link: str, tokens: list[str]) -> None:
-    st.session_state.setdefault("cookies", {})[_cookie_name(open_link)] = tokens
+def _set_cookie(cookie: str) -> str:
+    return f"document.cookie = {json.dumps(f'{cookie}; path=/; samesite=lax')}"
 
 
-def _cookie_name(open_link: str) -> str:
-    return f"whichmetric-{hashlib.sha256(open_link.encode()).hexdigest()[:12]}"
+def _cookies() -> dict[str, str]:
+    return dict(st.context.cookies) | st.session_state.get("cookies", {})
+
+
+def _change(name: str, value: str) -> None:
+    st.session_state.setdefault("cookies", {})[name] = value
+
+
+def _name(what: str, link: str) -> str:
+    return f"whichmetric-{what}-{hashlib.sha256(link.encode()).hexdigest()[:12]}"

@@ -1,16 +1,20 @@
-"""Links for experts: making them, showing them with their QR codes, and withdrawing them."""
+"""Links for experts: making, showing and withdrawing them, and running their rounds."""
+
+from functools import partial
+from typing import Any
 
 import streamlit as st
 
 from elicitation.storage.links import Links
 from elicitation.storage.owner import Owner
+from elicitation.storage.rounds import room_key
 from elicitation.study.record import Study
 from elicitation.study.wording import LONGEST_NAME, LONGEST_TEXT
-from elicitation.ui import routes, session
+from elicitation.ui import session
+from elicitation.ui.widgets import device
 from elicitation.ui.widgets.actions import action, confirmed
 from elicitation.ui.widgets.page import download, show
-from elicitation.ui.widgets.rounds import reveal
-from elicitation.views.kit.markup import aside, heading, note, paragraph
+from elicitation.views.kit.markup import aside, heading, note, paragraph, tag
 from elicitation.views.panel.room import qr_code, qr_file
 
 
@@ -38,6 +42,26 @@ def link(kind: str, token: str, place: str) -> st.delta_generator.DeltaGenerator
     return buttons
 
 
+def reveal(owner: Owner, link: str, revealed: bool, **options: Any) -> None:
+    label = "Hide the answers" if revealed else "Reveal the answers"
+    key = f"reveal-{link}-{revealed}"
+    action(label, lambda: owner.reveal(link, not revealed), key=key, **options)
+
+
+def next_round(owner: Owner, link: str | None, present: int) -> None:
+    """`link` is an open link, or None for the experts who were invited by name."""
+    who = "this link's visitors" if link else "the experts whom you invited by name"
+    confirmed(
+        f"Start round {present + 1}",
+        f"Each of {who} who has finished will see the others' answers, without names, and be "
+        "asked to answer again. That cannot be taken back.",
+        "Start it",
+        lambda: owner.open_round(present + 1, link),
+        f"Round {present + 1} has begun. Experts find it on the links that they already have.",
+        key=f"round-{link}-{present}",
+    )
+
+
 def _for_one(owner: Owner, study: Study, links: Links) -> None:
     with st.form("invite", clear_on_submit=True, border=False):
         row = st.container(horizontal=True, vertical_alignment="bottom")
@@ -60,26 +84,27 @@ def _for_one(owner: Owner, study: Study, links: Links) -> None:
 def _for_a_room(owner: Owner, study: Study, links: Links) -> None:
     show(
         heading("A class or a workshop"),
-        paragraph("An open link gives each of its visitors an interview of their own."),
+        paragraph("An open link gives each of its visitors an interview. Make one for each class."),
     )
-    for token in links.open:
+    for number, (token, state) in enumerate(zip(links.open, study.open_links, strict=False), 1):
+        if state.revoked:
+            continue
+        if len(links.open) > 1:
+            show(paragraph(tag("b", f"Open link {number}")))
         with link("join", token, token):
             if st.button("Show on the projector", f"room-{token}", type="primary"):
-                st.session_state.setdefault("rooms", {})[token] = owner.token
-                routes.go("room", open=token)
+                device.open_projector(token, room_key(owner, token))
+            reveal(owner, token, state.revealed, help="On the projector, without names.")
             confirmed(
                 "Revoke",
                 "Nobody else can join by it, and its visitors cannot go on. Their answers stay.",
                 "Revoke it for all its visitors",
-                lambda token=token: owner.revoke(token),  # type: ignore[misc]
+                partial(owner.revoke, token),
                 "The open link is revoked.",
                 key=f"revoke-{token}",
             )
-    with st.container(horizontal=True):
-        label = "Make another open link" if links.open else "Make an open link"
-        action(label, owner.open_link, "The open link is ready.", key="open-link")
-        if links.open:
-            reveal(owner, study.options.revealed, help="On the projector, without names.")
+    label = "Make another open link" if links.open else "Make an open link"
+    action(label, owner.open_link, "The open link is ready.", key="open-link")
 
 
 def _consent(owner: Owner, study: Study) -> None:

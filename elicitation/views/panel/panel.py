@@ -7,7 +7,8 @@ from markupsafe import Markup
 
 from elicitation.search.interview import Stage
 from elicitation.study.panel.panel import Member, Panel
-from elicitation.study.panel.rounds import Answers, by_round
+from elicitation.study.panel.spread import Answers
+from elicitation.study.record import OpenLink
 from elicitation.views.interview import cards
 from elicitation.views.interview.terms import Terms
 from elicitation.views.kit import numerals, strips, words
@@ -78,7 +79,7 @@ def picture(panel: Panel) -> Iterator[Markup]:
     """The spread of the answers that count."""
     cost, *others = costs(panel)
     if others or len(panel.counted) > FEW:
-        yield from spread.pictures(Answers(panel.harms, {0: panel.spreads}))
+        yield from spread.pictures(Answers(panel.harms, {1: panel.spreads}))
     else:
         yield by_name(panel, cost)
 
@@ -96,9 +97,17 @@ def by_name(panel: Panel, cost: Cost) -> Markup:
     return tag("section", tag("h3", cost.question), drawn, kind="cost") + aside(key)
 
 
-def rounds(panel: Panel) -> Iterator[Markup]:
-    if len(panel.rounds) > 1:
-        yield from spread.pictures(by_round(panel, panel.members))
+def cohorts(panel: Panel) -> dict[str, OpenLink | None]:
+    """By name, the links whose experts go through rounds together. None is the named links."""
+    links = {f"Open link {n}": link for n, link in enumerate(panel.study.open_links, 1)}
+    everyone = {"Invited by name": None, **links}
+    return {name: link for name, link in everyone.items() if panel.cohort(link)}
+
+
+def rounds(panel: Panel, link: OpenLink | None) -> list[Markup]:
+    """One cohort's rounds side by side, if it has had several."""
+    answers = Answers.by_round(panel.harms, panel.cohort(link))
+    return list(spread.pictures(answers)) if len(answers.rounds) > 1 else []
 
 
 def agreement(panel: Panel) -> Iterator[Markup]:
@@ -157,7 +166,9 @@ def record(panel: Panel) -> Iterator[Markup]:
     if len(panel.counted) > 1:
         if len(shown) > 1:
             yield from picture(panel)
-        yield from rounds(panel)
+        for name, link in (named_links := cohorts(panel)).items():
+            if drawn := rounds(panel, link):
+                yield from [aside(f"{name}:")] * (len(named_links) > 1) + drawn
         yield from settlements.compared(panel, shown)
     answered = [member for member in panel.members if member.expert.log.steps]
     if len(answered) > _TRANSCRIPTS:

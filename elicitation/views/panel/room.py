@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import segno
 from markupsafe import Markup
 
-from elicitation.storage.room import Room
+from elicitation.storage.rounds import Room
 from elicitation.views.kit.markup import paragraph, tag, when
 from elicitation.views.panel import spread
 
@@ -40,7 +40,7 @@ def _state(room: Room) -> Iterator[Markup]:
     else:
         yield tag("p", "Nobody has joined yet", kind="count", role="status")
     if room.answers.rounds:
-        yield from spread.pictures(room.answers)
+        yield from spread.pictures(room.answers, room.round)
     if not room.revealed:
         yield paragraph(
             "Reload the page on which you answered, and press “Answer again”."

@@ -45,7 +45,7 @@ def rows_of(panel: Panel, costs: Sequence[Cost]) -> list[Row]:
         ]
         cells = [speaks.name, state(theirs), *figures]
         if has_limits:
-            cells.append(limits_of(panel, speaks) or ("none" if finished else "–"))
+            cells += [limits_of(panel, finished[n]) or "none" if n in finished else "–" for n in rounds]
         cells += [_SIGNED[speaks.confirmed] if finished else "–", "; ".join(speaks.flags) or "none"]
         worth = speaks.elicited.worths[costs[0].place] if finished and costs else None
         return Row(cells, speaks, costs[0].told(worth).known if worth and worth.asked else None)
@@ -65,12 +65,9 @@ def found(rows: Sequence[Row], sought: str, order: str) -> list[Row]:
 
 def roster(panel: Panel, costs: Sequence[Cost], rows: Sequence[Row]) -> Markup:
     rounds = _rounds(panel)
-    figures = [
-        column_name(panel, cost) + when(len(rounds) > 1, f", round {number}")
-        for cost in costs
-        for number in rounds
-    ]
-    head = ["Expert", "State", *figures, *["Limits"] * _has_limits(panel), "Signed", "Warnings"]
+    names = [column_name(panel, cost) for cost in costs] + ["Limits"] * _has_limits(panel)
+    by_round = [name + when(len(rounds) > 1, f", round {n}") for name in names for n in rounds]
+    head = ["Expert", "State", *by_round, "Signed", "Warnings"]
     return table("The experts", head, (row.cells for row in rows), kind="words")
 
 

@@ -8,8 +8,7 @@ from dataclasses import dataclass, replace
 from markupsafe import Markup
 
 from elicitation.search.interview import Worth
-from elicitation.study.panel.rounds import Answers
-from elicitation.study.panel.spread import Spread, most_disputed
+from elicitation.study.panel.spread import Answers, Spread, most_disputed
 from elicitation.study.wording import Noun
 from elicitation.views.kit import strips, words
 from elicitation.views.kit.markup import aside, paragraph, tag, title, when
@@ -78,8 +77,11 @@ def costs_of(spreads: Sequence[Spread], harms: words.Harms) -> list[Cost]:
     return [Cost.of(place, spreads, harms) for place in most_disputed(spreads)]
 
 
-def pictures(answers: Answers) -> Iterator[Markup]:
-    """Each cost, with its rounds side by side. All scales are equally long, so spreads compare."""
+def pictures(answers: Answers, present: int = 1) -> Iterator[Markup]:
+    """Each cost, with its rounds side by side. All scales are equally long, so spreads compare.
+
+    The rounds are labelled if there are several, or if the `present` one is not the first.
+    """
     rounds = answers.rounds
     costs = costs_of(next(iter(rounds.values())), answers.harms)
     by_cost = {cost: {n: spreads[cost.place] for n, spreads in rounds.items()} for cost in costs}
@@ -91,7 +93,7 @@ def pictures(answers: Answers) -> Iterator[Markup]:
         own = cost.told(own) if own and own.asked else None
         for number, spread in by_cost[cost].items():
             said = f"{ANSWER.count(len(spread.heard))}: {cost.in_brief(spread)}."
-            said = when(len(rounds) > 1, f"Round {number}, ") + said
+            said = when(len(rounds) > 1 or present > 1, f"Round {number}, ") + said
             dots = [cost.told(worth) for worth in spread.heard]
             drawn = strips.piles(axis, dots, cost.told(spread.median), said, own)
             sides.append(tag("div", tag("p", said, kind="caption", aria_hidden="true"), drawn))
@@ -120,8 +122,8 @@ def for_expert(answers: Answers) -> Iterator[Markup]:
     """What an expert is shown before they answer again."""
     yield title("A new round has begun")
     yield paragraph(
-        "Here is what the whole panel said, without names. Now that you have seen it, please "
+        "Here is what you and the others said, without names. Now that you have seen it, please "
         "answer once more. You are free to keep your view or to change it."
     )
     if answers.rounds:
-        yield from pictures(answers)
+        yield from pictures(answers, present=max(answers.rounds) + 1)
