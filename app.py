@@ -1,5 +1,10 @@
 """`streamlit run app.py` starts the app from a checkout."""
 
-from elicitation.ui import main
+import streamlit as st
 
-main(announce=True)
+from elicitation.ui import GUARDS, announcing, main
+
+if __name__ == "__main__":  # As a plain script, which is how Streamlit's AppTest runs it.
+    main()
+else:
+    app = st.App(main, middleware=GUARDS, lifespan=announcing)

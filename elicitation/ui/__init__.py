@@ -1,11 +1,14 @@
 """The Streamlit pages. They hold no mathematics and no SQL."""
 
 import gc
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from importlib.resources import files
 
 import streamlit as st
+from starlette.middleware import Middleware
 
-from elicitation.study.models.outer import prepare
+from elicitation import serve
 from elicitation.ui import routes, session
 from elicitation.ui.widgets.actions import finish_page
 from elicitation.ui.widgets.page import refusals_shown, script
@@ -19,17 +22,25 @@ gc.freeze()
 gc.set_threshold(20_000)
 
 
-def main(announce: bool = False) -> None:
-    """Draw the page that the address asks for. `announce` prints the key, as the command does."""
+GUARDS = [Middleware(lambda app: serve.OriginGuard(app, st.get_option("server.address") or "::"))]
+
+
+@asynccontextmanager
+async def announcing(_: st.App) -> AsyncIterator[None]:
+    """Print the server's key as it starts, as the command does."""
+    names = "address", "port", "baseUrlPath", "headless"
+    host, port, path, headless = (st.get_option(f"server.{name}") for name in names)
+    serve.announce(host or "::", port, path.strip("/"), browser=not headless)
+    yield
+
+
+def main() -> None:
+    """Draw the page that the address asks for."""
     st.set_page_config(page_icon="⚖️", layout="wide")
     st.html(f"<style>{_STYLE}</style>")
     page = routes.current()
     session.begin_run(page.title)
     script("document.querySelector('.stMain').scrollTo(0, 0)", again_for=page.title, key="top")
     with refusals_shown():
-        if announce:
-            session.announce_key()
         page.run()
     finish_page()
-    if table := st.session_state.pop("to_prepare", None):  # Last, so that the page need not wait.
-        prepare(table)

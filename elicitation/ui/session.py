@@ -1,24 +1,18 @@
 """Who is looking, and at which store."""
 
 import hashlib
-import os
 import time
 from typing import Any
 
 import streamlit as st
 
+from elicitation.serve import public_address
 from elicitation.storage.store import Store
 
 
 @st.cache_resource(show_spinner=False)
 def store() -> Store:
     return Store.from_environment()
-
-
-@st.cache_resource(show_spinner=False)
-def announce_key() -> None:
-    listing = address("key", store().database.key)
-    print(f"This address lists all studies, so keep it to yourself: {listing}", flush=True)
 
 
 def begin_run(page: str) -> None:
@@ -60,6 +54,5 @@ def address(kind: str, token: str) -> str:
 
 def base_address() -> str:
     """What links begin with: the public address, or else the one that this visitor used."""
-    public, here = os.environ.get("WHICHMETRIC_URL"), st.context.url or "http://127.0.0.1:8501"
-    origin = "/".join(here.split("/")[:3])
-    return (public or f"{origin}/{st.get_option('server.baseUrlPath')}").rstrip("/")
+    origin = "/".join((st.context.url or "http://127.0.0.1:8501").split("/")[:3])
+    return public_address() or f"{origin}/{st.get_option('server.baseUrlPath')}".rstrip("/")

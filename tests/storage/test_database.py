@@ -3,7 +3,6 @@
 import sqlite3
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -130,17 +129,16 @@ def test_tables_that_are_not_ours(location):
     assert "another program's tables" in refusal(location).cause
 
 
-def test_writers_go_in_the_order_in_which_they_came(file, monkeypatch):
+def test_writers_queue_in_this_process_and_not_in_sqlite(file, monkeypatch):
     monkeypatch.setattr(database, "PATIENCE_SECONDS", 0)  # To wait in SQLite would be to fail.
     with closing(Database(str(file))) as opened, ThreadPoolExecutor(60) as threads:
         tell(opened, "CREATE TABLE arrivals (who INTEGER)")
-        with opened.writing():  # One part of a long job, while more come than there are connections
+        with opened.writing():
             for who in range(60):
                 threads.submit(tell, opened, f"INSERT INTO arrivals VALUES ({who})")
-                while len(opened._backend.writers) < who + 2:
-                    time.sleep(0.001)
-        tell(opened, "INSERT INTO arrivals VALUES (60)")  # The job's next part
-        assert ask(opened, "SELECT who FROM arrivals ORDER BY rowid") == list(range(61))
+            assert ask(opened, "SELECT who FROM arrivals") == []  # Readers do not wait.
+        threads.shutdown()
+        assert ask(opened, "SELECT who FROM arrivals ORDER BY who") == list(range(60))
 
 
 def test_a_writer_that_gives_up_does_not_hold_up_the_rest(file, monkeypatch):

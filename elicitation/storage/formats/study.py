@@ -14,7 +14,15 @@ from elicitation.storage.formats.decisions import (
     StoredThresholdRule,
 )
 from elicitation.storage.formats.steps import StoredStep, step_from, stored_step
-from elicitation.study.record import AdoptedRule, Expert, Grouping, OpenLink, Options, Scenario, Study
+from elicitation.study.record import (
+    AdoptedRule,
+    Expert,
+    Grouping,
+    OpenLink,
+    Options,
+    Scenario,
+    Study,
+)
 from elicitation.study.wording import LONGEST_NAME, LONGEST_TEXT, Actions, Noun, Wording
 
 MAX_EXPERTS, MAX_STEPS, MAX_SCENARIOS = 1000, 400, 50

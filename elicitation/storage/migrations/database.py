@@ -87,8 +87,9 @@ def _study_to_3(connection: sa.Connection, tables: dict[str, sa.Table], study: s
     update("open_links", state, study=study)
 
     for signed in rows("sign_offs", study=study):
-        sign_off, checks = (json.loads(text)["content"] for text in (signed.sign_off, signed.checks))
-        documents = _documents({"sign_off": sign_off_to_3(sign_off), "checks": checks}, version=3)
+        sign_off = sign_off_to_3(json.loads(signed.sign_off)["content"])
+        checks = json.loads(signed.checks)["content"]
+        documents = _documents({"sign_off": sign_off, "checks": checks}, version=3)
         update("sign_offs", documents, study=study, number=signed.number)
 
 

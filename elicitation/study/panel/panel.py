@@ -16,7 +16,13 @@ from elicitation.search.interview import Elicited, Worth
 from elicitation.study.kinds.task import Task
 from elicitation.study.panel import settling
 from elicitation.study.panel.members import Member, members_of
-from elicitation.study.panel.spread import Spread, disagree, finished_by_round, most_disputed, spreads_of
+from elicitation.study.panel.spread import (
+    Spread,
+    disagree,
+    finished_by_round,
+    most_disputed,
+    spreads_of,
+)
 from elicitation.study.record import OpenLink, Settling, Study
 from elicitation.study.remembered import per_task
 from elicitation.study.rules.rules import Rule

@@ -1,4 +1,5 @@
-from elicitation.ui import main
+import streamlit as st
 
-if __name__ == "__main__":
-    main()
+from elicitation.ui import GUARDS, main
+
+app = st.App(main, middleware=GUARDS)

@@ -45,7 +45,8 @@ def rows_of(panel: Panel, costs: Sequence[Cost]) -> list[Row]:
         ]
         cells = [speaks.name, state(theirs), *figures]
         if has_limits:
-            cells += [limits_of(panel, finished[n]) or "none" if n in finished else "–" for n in rounds]
+            limits = {n: limits_of(panel, member) or "none" for n, member in finished.items()}
+            cells += [limits.get(n, "–") for n in rounds]
         cells += [_SIGNED[speaks.confirmed] if finished else "–", "; ".join(speaks.flags) or "none"]
         worth = speaks.elicited.worths[costs[0].place] if finished and costs else None
         return Row(cells, speaks, costs[0].told(worth).known if worth and worth.asked else None)
