@@ -1,13 +1,12 @@
 """Read the tables that people have, and write tables that are safe to open.
 
-Bytes become a grid of text (`formats`), the grid loses all that is not data (`header`, `body`),
-and only then is each column given a kind (`kinds`). So a wrong guess never destroys a value.
+Bytes become a grid of text (`formats`), the grid loses all that is not data (`body`), and only then
+is each column given a kind (`kinds`) and a spelling (`spelling`). So a wrong guess never destroys a
+value: `parse` and `quantities` read the cells when they are needed.
 """
 
-from elicitation.tables.amounts import at_limits, quantities, spelled, unreadable
 from elicitation.tables.cases import read_cases
-from elicitation.tables.identifiers import named_as_identifier
-from elicitation.tables.missing import MISSING
+from elicitation.tables.kinds import named_as_identifier
 from elicitation.tables.model import (
     ENDINGS,
     Column,
@@ -19,17 +18,28 @@ from elicitation.tables.model import (
     listed,
     quoted,
 )
-from elicitation.tables.numbers import CURRENCY
 from elicitation.tables.profiles import Profile, profile_of, shift
 from elicitation.tables.reader import read_table, table_from_frame
 from elicitation.tables.snippets import quantity_code, reading_code
-from elicitation.tables.values import parse
+from elicitation.tables.values import (
+    INFINITE,
+    MISSING,
+    PAST_LIMIT,
+    YES_NO,
+    at_limits,
+    parse,
+    quantities,
+    spelled,
+    unreadable,
+)
 from elicitation.tables.writer import write_csv
 
 __all__ = [
-    "CURRENCY",
     "ENDINGS",
+    "INFINITE",
     "MISSING",
+    "PAST_LIMIT",
+    "YES_NO",
     "Column",
     "Kind",
     "Layout",

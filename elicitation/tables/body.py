@@ -1,6 +1,5 @@
 """Cut a grid down to its named columns and its rows of data, and say what was left out."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,23 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from elicitation.errors import InputError, Notice
-from elicitation.tables.footer import find_footer, find_totals
 from elicitation.tables.formats import no_table
-from elicitation.tables.grid import Grid, Row
-from elicitation.tables.header import find_header, is_prose
-from elicitation.tables.model import CHOOSE_HEADER, lines_named, listed, quoted
+from elicitation.tables.grid import Grid, Row, matches
+from elicitation.tables.header_footer import find_footer, find_header, find_totals, is_prose
+from elicitation.tables.model import CHOOSE_HEADER, Expected, lines_named, listed, quoted
 
 _HEAD_ROWS = 100
-
-
-@dataclass(frozen=True)
-class Expected:
-    """What is known of a file before it is read."""
-
-    names: Sequence[str] = ()  # a row that holds them is the header
-    headerless: bool = False  # if no row does
-    cases: bool = False  # whether it is to be scored, so that every row that could be a case stays
-    categories: Sequence[str] = ()  # words that are known to be values, even if one is "Total"
 
 
 @dataclass(frozen=True)
@@ -99,14 +87,14 @@ def _trim(
     if not keep.any():
         return header
     totals = find_totals(grid, keep, expected.categories)
-    if (footer := find_footer(grid, keep, totals, expected.cases)) is not None:
+    if (footer := find_footer(grid, keep, totals, bool(expected.study))) is not None:
         leave_out(keep & (grid.lines >= footer), "totals or remarks under the table")
     leave_out(keep & totals, "totals, which are no cases")
     if keep.any():
         _check_widths(grid, keep, header, notes)
         first, last = np.flatnonzero(keep)[[0, -1]]
         blank = first + np.flatnonzero(~occupied[first:last])
-        if expected.cases and len(grid.columns) == 1:
+        if expected.study and len(grid.columns) == 1:
             keep[blank] = True  # each is a case whose only cell is empty
         elif len(blank):
             notes.append(Notice(f"Left out {_count(len(blank), 'blank row')}."))
@@ -166,17 +154,23 @@ def _too_long(row: Row, width: int) -> InputError:
     return InputError(
         f"Line {row.line:,} has {row.fields} cells where the table has {width}, and ends in "
         f"{quoted(row.filled[-1])}.",
-        "Put quotes around any value that holds the separator, or choose the header's line or "
-        "another separator.",
+        "Put quotes around any value that holds the separator, give every column a name, or "
+        "choose the header's line or another separator.",
         "separator",
     )
 
 
 def _has_row_names(header: Row, grid: Grid, keep: np.ndarray) -> bool:
     """Whether each row starts with a name that the header has no cell for, as R writes them."""
-    if grid.separator == "," or (grid.fields[keep] != header.fields + 1).any():
+    if (grid.fields[keep] != header.fields + 1).any():
         return False
     first, last = (grid.columns[i].filter(keep) for i in (0, header.fields))
+    if grid.separator == ",":
+        # A comma inside a value also adds a cell. But R quotes its row names, which are numbers
+        # unless they were set, and a file with decimal points has no decimal commas.
+        points = (matches(column[:_HEAD_ROWS], r"^-?\d*\.\d+$").any() for column in grid.columns)
+        if not (grid.rows_start_quoted and (matches(first, r"^\d+$").all() or any(points))):
+            return False
     return last.null_count < len(last) and len(first.unique()) == len(first)
 
 

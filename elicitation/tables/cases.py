@@ -1,5 +1,6 @@
-"""Read a file that is to be scored, and hold it against the one that the rule was made on."""
+"""Read a file that is to be scored, and compare it with the one that the rule was made on."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -8,15 +9,25 @@ import numpy as np
 import pandas as pd
 
 from elicitation.errors import InputError, Notice
-from elicitation.tables.amounts import quantities, unreadable
-from elicitation.tables.body import Expected
-from elicitation.tables.kinds import Hints
-from elicitation.tables.model import Column, Kind, Layout, Table, lines_named, listed, quoted
+from elicitation.tables.dates import is_serial
+from elicitation.tables.grid import as_text
+from elicitation.tables.model import (
+    Column,
+    Expected,
+    Kind,
+    Layout,
+    Table,
+    lines_named,
+    listed,
+    quoted,
+)
 from elicitation.tables.profiles import Profile, comparable
 from elicitation.tables.reader import read_source
-from elicitation.tables.values import parse
+from elicitation.tables.values import NO_QUANTITY, is_missing, parse, quantities, unreadable
 
 _OTHER_SCALE, _ENOUGH_ROWS = 8, 10
+_FAR_SECONDS = 20 * 365 * 86_400
+_SIGNS = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹", "kr.": "kr"}
 
 
 def read_cases(
@@ -37,68 +48,103 @@ def read_cases(
     [0.5, nan]
     """
     names = [column.name for column in columns]
-    numbered = all(name.removeprefix("column_").isdigit() for name in names)
     expected = Expected(
         names,
-        headerless=learned.header_row == 0 and numbered,
-        cases=True,
+        kinds={column.name: column.kind for column in columns},
         categories=[label for profile in profiles.values() for label in profile.categories],
+        study=_conventions(learned, columns),
     )
-    hints = Hints({c.name: c.kind for c in columns}, earlier=_conventions(learned, columns))
-    table = read_source(source, given, expected, hints)
+    table = read_source(source, given, expected)
 
     pairs = list(zip(columns, table.columns_named(names), strict=True))
     needed = {now.name: _as_before(now, before) for before, now in pairs}
     notes = [
         Notice(f"Column {quoted(now.name)} {warning}")
         for before, now in pairs
-        for warning in _warnings(table, needed[now.name], before, profiles.get(before.name))
+        for warning in _compared(table, needed[now.name], before, profiles.get(before.name))
     ]
     all_columns = tuple(needed.get(column.name, column) for column in table.columns)
     return replace(table, columns=all_columns, notes=(*table.notes, *notes))
 
 
 def _conventions(learned: Layout, columns: Sequence[Column]) -> Layout:
-    """The layout, with the date order that its columns were read in even if none was proven."""
-    starts = {(column.date_format or "")[:5] for column in columns}
-    orders = {"dmy" if s.startswith("%d") else "mdy" for s in starts if "%d" in s and "%m" in s}
+    """Add the date order that the study's columns were read in, even if none was proven."""
+    parts = ("".join(re.findall("%([dmyY])", c.date_format or "")).lower() for c in columns)
+    orders = set(parts) & {"dmy", "mdy"}
     order = orders.pop() if len(orders) == 1 else None
     return replace(learned, date_order=learned.date_order or order)
 
 
 def _as_before(now: Column, before: Column) -> Column:
-    """The column as this file spells it, meaning what it meant in the study."""
+    """Return the column as this file spells it, with the meaning that it had in the study."""
     now.require_clear()
-    if before.unit and now.unit not in ("", before.unit):
-        raise InputError(
-            f"Column {quoted(now.name)} is in {now.unit}, but the rule was made for {before.unit}.",
-            "Convert it.",
-        )
-    unit = now.unit or before.unit
-    return replace(now, unit=unit, yes_no=before.yes_no, first_release=before.first_release)
+    for unit, earlier in ((now.unit, before.unit), (now.currency, before.currency)):
+        if unit and earlier and _SIGNS.get(unit, unit) != _SIGNS.get(earlier, earlier):
+            cause = f"Column {quoted(now.name)} is in {unit}, but the rule was made for {earlier}."
+            raise InputError(cause, "Convert it.")
+    return replace(
+        now,
+        unit=now.unit or before.unit,
+        yes_no=before.yes_no,
+        limits_are_gaps=before.limits_are_gaps,
+        divides_percent=before.divides_percent,
+    )
 
 
-def _warnings(table: Table, now: Column, before: Column, profile: Profile | None) -> Iterator[str]:
+def _compared(table: Table, now: Column, before: Column, profile: Profile | None) -> Iterator[str]:
+    """Yield a warning for each difference that may be real, and refuse one that is a misreading."""
     cells = table.cells[now.name]
+    if now.kind == Kind.DATE:
+        _require_dates(table, now, profile)
     if now.missing == len(cells) and (now.kind != Kind.NUMBER or _no_quantities(cells, now)):
+        if now.kind == Kind.NUMBER and (unread := unreadable(cells, now)).sum() >= _ENOUGH_ROWS:
+            raise _misread(table, now, unread, "numbers", "Write them as plain numbers.")
         yield "is empty, or holds nothing that can be read." if cells.count() else "is empty."
-        return
-    if before.currency and now.currency not in ("", before.currency):
-        yield f"is in {now.currency}, but the rule was made for {before.currency}."
-    if now.yes_no and (profile is None or profile.quantiles):
+    elif now.yes_no and (profile is None or profile.quantiles):
         if (unread := unreadable(cells, now)).any():
             yield f"holds neither yes nor no on {lines_named(table.lines[unread])}."
     elif profile and profile.quantiles and now.kind == Kind.NUMBER:
-        yield from _other_scale(quantities(cells, now), profile)
+        yield from _other_scale(quantities(cells, now), now, before, profile)
     elif profile and profile.categories:
-        yield from _unseen(parse(cells, now), profile)
+        yield from _unseen(table, now, profile)
 
 
 def _no_quantities(cells: pd.Series, column: Column) -> bool:
     return bool(np.isnan(quantities(cells, column)).all())
 
 
-def _other_scale(values: np.ndarray, profile: Profile) -> Iterator[str]:
+def _misread(table: Table, column: Column, rows: np.ndarray, held: str, remedy: str) -> InputError:
+    first = int(rows.argmax())
+    return InputError(
+        f"Column {quoted(column.name)} held {held} in the study, but here {rows.sum():,} of "
+        f"{len(rows):,} cells are like {quoted(table.cells[column.name].iloc[first])} on line "
+        f"{table.lines[first]:,}.",
+        remedy,
+    )
+
+
+def _require_dates(table: Table, column: Column, profile: Profile | None) -> None:
+    """Refuse dates that mostly cannot be read, or that seem to count from another year."""
+    cells, remedy = table.cells[column.name], "Write the dates in full, as in 2025-12-31."
+    if column.missing:
+        filled = ~np.asarray(is_missing(as_text(cells).fill_null(""), NO_QUANTITY))
+        unread = filled & parse(cells, column).isna().to_numpy()
+        if 2 * unread.sum() > filled.sum():
+            raise _misread(table, column, unread, "dates", remedy)
+    # A serial number does not say from which day it counts, nor a short year in which century.
+    unsure = is_serial(as_text(cells)) | ("%y" in (column.date_format or ""))
+    if profile and profile.quantiles and unsure.any():
+        seconds = (parse(cells, column) - pd.Timestamp(0)).dt.total_seconds().to_numpy()
+        first, *_, last = profile.quantiles
+        far = unsure & ((seconds < first - _FAR_SECONDS) | (seconds > last + _FAR_SECONDS))
+        if far.any():
+            years = pd.to_datetime([first, last], unit="s").year
+            raise _misread(table, column, far, f"dates from {years[0]} to {years[1]}", remedy)
+
+
+def _other_scale(
+    values: np.ndarray, now: Column, before: Column, profile: Profile
+) -> Iterator[str]:
     values = values[np.isfinite(values)]
     if not len(values):
         return
@@ -109,21 +155,34 @@ def _other_scale(values: np.ndarray, profile: Profile) -> Iterator[str]:
     mostly_outside = 2 * outside.sum() > np.count_nonzero(outside | (values != 0))
     sizes, usual_size = np.abs(values[values != 0]), max(abs(low), abs(high))
     shrunk = len(sizes) >= _ENOUGH_ROWS and sizes.max() * _OTHER_SCALE < usual_size
-    if mostly_outside or shrunk:
-        yield (
-            f"may be on another scale: it runs from {_rounded(values.min())} to "
-            f"{_rounded(values.max())}, but from {_rounded(least)} to {_rounded(most)} in the "
-            "study. Check its unit."
-        )
+    if not (mostly_outside or shrunk):
+        return
+    ranges = (
+        f"it runs from {_rounded(values.min())} to {_rounded(values.max())}, but from "
+        f"{_rounded(least)} to {_rounded(most)} in the study."
+    )
+    were_shares = least >= 0 and most <= 1 and len(set(profile.quantiles)) > 2
+    if now.percent != before.percent or (were_shares and np.median(sizes) > 1 and not now.percent):
+        as_before = "with % signs" if before.percent else "in the study's unit, without % signs"
+        cause = f"Column {quoted(now.name)} seems to be in another unit: {ranges}"
+        raise InputError(cause, f"Are these percentages or fractions? Write them {as_before}.")
+    yield f"may be on another scale: {ranges} Check its unit."
 
 
 def _rounded(number: float) -> str:
     return f"{number:,.0f}" if 100 <= abs(number) < 1e15 else f"{number:.3g}"
 
 
-def _unseen(values: pd.Series, profile: Profile) -> Iterator[str]:
+def _unseen(table: Table, column: Column, profile: Profile) -> Iterator[str]:
+    values = parse(table.cells[column.name], column)
     keys = comparable(values)
     unseen = values[keys.index[~keys.isin(profile.categories)]]
+    if len(unseen) == len(keys) >= _ENOUGH_ROWS:
+        were_codes = all(map(str.isdigit, profile.categories))
+        if were_codes != keys.str.isdigit().all() and not profile.more:
+            held = f"values such as {quoted(profile.categories[0])}"
+            remedy = "Use labels, or their codes, as the study's file did."
+            raise _misread(table, column, values.notna().to_numpy(), held, remedy)
     examples = listed([quoted(value) for value in unseen.value_counts().index], 3)
     if not profile.more and len(unseen):
         count = f"{len(unseen):,} of {len(values):,} rows"

@@ -7,22 +7,25 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from elicitation.tables.grid import Rewrite, only, rewritten
+from elicitation.tables.grid import Rewrite, matches, only, rewritten
+
+# A spreadsheet stores a date as its number of days since this origin. These run from 1927 to 2119.
+SERIAL, SERIAL_ORIGIN = r"[1-7][0-9]{4}(?:[.,][0-9]+)?", "1899-12-30"
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
 _TIME = r"(?:(?:T|,? +)\d\d?:\d\d.{0,24})?"
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S.%f", " %H:%M:%S%z")
 
-# Each spelling, with its day-first format and then, if it has one, its month-first format.
+# Each spelling, with its only format or else its formats in the order of DATE_ORDERS.
 _SPELLINGS = {
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|(?:19|20)\d\d-(?:0[1-9]|1[0-2])": ("ISO8601",),
     r"\d\d?/\d\d?/\d{4}": ("%d/%m/%Y", "%m/%d/%Y"),
-    r"\d\d?/\d\d?/\d\d": ("%d/%m/%y", "%m/%d/%y"),
+    r"\d\d?/\d\d?/\d\d": ("%d/%m/%y", "%m/%d/%y", "%y/%m/%d"),
     r"\d\d?-\d\d?-\d{4}": ("%d-%m-%Y", "%m-%d-%Y"),
-    r"\d\d-\d\d-\d\d": ("%d-%m-%y", "%m-%d-%y"),
+    r"\d\d-\d\d-\d\d": ("%d-%m-%y", "%m-%d-%y", "%y-%m-%d"),
     r"\d\d?\.\d\d?\.\d{4}": ("%d.%m.%Y", "%m.%d.%Y"),
-    r"\d\d\.\d\d\.\d\d": ("%d.%m.%y", "%m.%d.%y"),
+    r"\d\d\.\d\d\.\d\d": ("%d.%m.%y", "%m.%d.%y", "%y.%m.%d"),
     r"\d\d?/(?:19|20)\d\d": ("%m/%Y",),
     rf"\d\d?-{_MONTH}-\d\d": ("%d-%b-%y",),
     rf"(?:[a-z]{{3,9}},? )?(?:{_DAY}[- ]?{_MONTH}|{_MONTH}(?: {_DAY})?),?[- ]?\d{{4}}": ("mixed",),
@@ -50,14 +53,14 @@ def date_formats(sample: list[str]) -> tuple[str, ...]:
 
 
 def date_rewrites(date_format: str) -> list[Rewrite]:
-    """From a trimmed cell to one that pandas may try to read, or to nothing."""
+    """Return the rewrites that prepare a trimmed cell for pandas, or empty it if it is no date."""
     # pandas would also take "today" or "7" for a date.
     shape = r"\d{8}" if date_format == "%Y%m%d" else PATTERN
     return [only(shape.replace(r"\d", "[0-9]")), (" ?(?:UTC|GMT)$", "Z"), (", ", " ")]
 
 
 def date_attempts(date_format: str) -> list[str]:
-    """The formats to try: with any time or none, and ISO, which means the same in any company."""
+    """Return the formats to try in turn: this one, its day with any time or none, and ISO 8601."""
     day = date_format.partition(" ")[0]
     others = [day + time for time in _TIMES] if "%" in day else []
     return list(dict.fromkeys([date_format, *others, "ISO8601"]))
@@ -78,7 +81,14 @@ def to_dates(cells: pa.Array, date_format: str) -> np.ndarray:
         found = _convert(left, attempt)
         dates[left.index] = found.to_numpy()
         left = left[found.isna()]
+    if (serial := is_serial(cells)).any():
+        days = cells.filter(serial).to_pandas().str.replace(",", ".").astype(float)
+        dates[serial] = pd.to_datetime(days, unit="D", origin=SERIAL_ORIGIN).dt.round("s")
     return dates
+
+
+def is_serial(cells: pa.Array) -> np.ndarray:
+    return matches(cells, f"^{SERIAL}$")
 
 
 def _convert(cells: pd.Series, date_format: str) -> pd.Series:

@@ -1,12 +1,8 @@
-"""Cut delimited text into a grid.
+"""Cut delimited text into a grid, with Arrow's CSV reader, and work out its separator."""
 
-Arrow is fast, but reads only rectangles and does not number lines. The csv module reads the rest.
-"""
-
-import csv
-import io
-from collections.abc import Iterator
-from contextlib import suppress
+import re
+from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -15,143 +11,197 @@ import pyarrow.csv
 
 from elicitation.errors import InputError, Notice
 from elicitation.tables import limits
-from elicitation.tables.grid import TEXT, Grid, unquoted
-from elicitation.tables.separator import ONE_COLUMN
+from elicitation.tables.grid import TEXT, Grid, Rewrite, matches, rewritten, unquoted
+from elicitation.tables.header_footer import is_value
+from elicitation.tables.model import folded
 
-_BLOCK_BYTES = 1 << 22
-_BATCH_CELLS = 200_000
-_LONGEST_LINE = 10_000_000
-csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_LINE))
+_ONE_COLUMN = "\x1f"  # a separator that no text holds
+_SAMPLE_BYTES, _SAMPLE_ROWS = 1 << 20, 200
+_EXCEL_HINT = re.compile(rb'"?sep=([^\n"])"?[,;\t]*(?=\n)', re.IGNORECASE)
+_QUOTED_CELL = re.compile(r'(?<![^\t;|, \n])"((?:[^"]++|"")*+)"')
+_SINGLE_SPACES: list[Rewrite] = [("\t", " "), (r"(?m)^ +| +$", ""), (r'("[^"\n]*")|( ) +', r"\1\2")]
 
 
-def read_delimited(text: bytes, separator: str) -> Grid:
-    if separator == " ":
-        text = _single_spaced(text)
-    line_end = b"\n" if b"\n" in text else b"\r"
-    height = text.count(line_end) + (not text.endswith(line_end))
-    if b'"' not in text:  # then every line is a row, and a refusal need not wait for the reading
-        limits.check_shape(height - 1, text.count(separator.encode()) // height + 1)
-    try:
-        grid = _read_rectangle(text, separator, height) or _read_ragged(text, separator)
-    except _OpenQuote:
-        # Exports that never quote may still hold quotation marks, as in a message or in 5".
-        plain = separator != "," and _read_rectangle(text, separator, height, quote=False)
-        if not plain:
-            raise
-        grid = plain
-        note = "Quotation marks do not pair up, so they were read as ordinary text."
-        grid.notes.append(Notice(note))
-    grid.separator = None if separator == ONE_COLUMN else separator
+def read_delimited(text: bytes, separator: str | None, names: Sequence[str]) -> Grid:
+    """Read UTF-8 text. `names` are the columns that it is expected to have."""
+    text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if hint := _EXCEL_HINT.match(text):
+        separator = separator or hint[1].decode()
+        text = text[hint.end() :]  # Its line stays, so that the others keep their numbers.
+    separator = separator or _find_separator(text, names)
+    grid = _read_rows(_without_padding(text, separator), separator)
+    grid.rewrite_cells(unquoted)
+    grid.form, grid.separator = "text", None if separator == _ONE_COLUMN else separator
+    grid.rows_start_quoted = 2 * text.count(b'\n"') >= len(grid.lines)
     return grid
 
 
-class _OpenQuote(InputError):
-    """A quotation mark would swallow the lines after it."""
+def _without_padding(text: bytes, separator: str) -> bytes:
+    """Remove the spaces that would make empty cells, or hide the quotation mark that opens one."""
+    cells, start = pa.array([text], pa.large_binary()), f"(^|[\n{re.escape(separator)}])"
+    if separator == " ":
+        return rewritten(cells, _SINGLE_SPACES)[0].as_py()
+    if b' "' in text and matches(cells, f'{start} +"')[0]:
+        return rewritten(cells, [(f'{start} *("(?:[^"]|"")*")', r"\1\2")])[0].as_py()
+    return text
 
 
-def _single_spaced(text: bytes) -> bytes:
-    spaced = pa.array([text.replace(b"\t", b" ")], pa.large_binary())
-    for pattern, kept in [
-        (r"\r\n?", "\n"),
-        (r"(?m)^ +| +$", ""),
-        (r'("[^"\n]*")|( ) +', r"\1\2"),
-    ]:
-        spaced = pc.replace_substring_regex(spaced, pattern, kept)
-    return spaced[0].as_py()
+def _read_rows(text: bytes, separator: str) -> Grid:
+    """Split the text, and make sure that no stray quotation mark has swallowed a line."""
+    line_count = text.count(b"\n") + (not text.endswith(b"\n"))
+    widths = Counter(line.count(separator) + 1 for line in _sample_lines(text))
+    if not widths and not text.strip():
+        return Grid.of([])
+    width = max(widths, key=widths.__getitem__, default=1)
+    limits.check_shape(0 if b'"' in text else line_count - 1, width)
+
+    grid = split_cells(text, separator, width)
+    if grid and len(grid.lines) == line_count:
+        return grid
+    if line := _unclosed_quote(text, separator):
+        # Exports that never quote may still hold quotation marks, as in a message or in 5".
+        grid = None if separator == "," else split_cells(text, separator, width, quote=False)
+        if not grid or np.ptp(grid.fields):
+            cause = f"A quotation mark on line {line:,} is not closed where its cell ends."
+            raise InputError(cause, "Close it or remove it.")
+        note = "Quotation marks do not pair up, so they were read as ordinary text."
+        grid.notes.append(Notice(note))
+        return grid
+    if not grid:
+        raise limits.row_too_long()
+    breaks = sum(np.asarray(pc.count_substring(cells, "\n").fill_null(0)) for cells in grid.columns)
+    grid.lines += np.cumsum(breaks) - breaks
+    return grid
 
 
-def _read_rectangle(text: bytes, separator: str, height: int, quote: bool = True) -> Grid | None:
-    """The grid, if each line is one row and all are equally wide."""
-    _, first = next(_records(text, separator, quote), (0, []))
-    limits.check_shape(0, len(first))
-    names = [str(i) for i in range(len(first) or 1)]
-    chunks: list[list[pa.Array]] = [[] for _ in names]
-    rows = 0
-    with suppress(pa.ArrowInvalid):
-        for batch in pyarrow.csv.open_csv(
+def split_cells(text: bytes, separator: str, width: int, quote: bool = True) -> Grid | None:
+    """Return the untrimmed cells, or None if some row does not end.
+
+    Arrow reads only the rows that have `width` cells. Any others are padded to one width, read in
+    a second pass, and put back in their places.
+    """
+    columns, others = _parse(text, separator, width, quote)
+    if not columns or not others:
+        return Grid.of(columns) if columns else None
+    height = len(columns[0]) + len(others)
+    widest = max(width, *(row.actual_columns for row in others))
+    limits.check_shape(height - 1, widest)
+    padded = "\n".join(row.text + separator * (widest - row.actual_columns) for row in others)
+    mended, unended = _parse(padded.encode(), separator, widest, quote)
+    if not mended or unended:
+        return None
+
+    fields = np.full(height, width, np.int32)
+    fields[[row.number - 1 for row in others]] = [row.actual_columns for row in others]
+    order = np.argsort(np.argsort(fields != width, kind="stable"), kind="stable")
+    columns += [pa.chunked_array([pa.nulls(height - len(others), TEXT)])] * (widest - width)
+    for place, more in enumerate(mended):
+        columns[place] = pa.chunked_array(columns[place].chunks + more.chunks, TEXT).take(order)
+    return Grid(columns, np.arange(1, height + 1), fields)
+
+
+def _parse(
+    text: bytes, separator: str, width: int, quote: bool
+) -> tuple[list[pa.ChunkedArray], list[pyarrow.csv.InvalidRow]]:
+    """Return the columns of the rows of this width, or none on failure, and the other rows."""
+    names = [str(place) for place in range(width)]
+    batches, height, others = [], 0, list[pyarrow.csv.InvalidRow]()
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        others.append(row)
+        return "skip" if len(others) <= limits.MAX_ROWS + 1 else "error"
+
+    try:
+        reader = pyarrow.csv.open_csv(
             pa.BufferReader(text),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES, use_threads=False),
+            # Rows are numbered only on one thread, and a row must fit into a block.
+            pyarrow.csv.ReadOptions(
+                use_threads=False, block_size=limits.MAX_ROW_BYTES, column_names=names
+            ),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,
                 quote_char=quote and '"',
                 newlines_in_values=True,
                 ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT), check_utf8=False),
-        ):
-            rows += len(batch)
-            limits.check_shape(rows - 1, len(names))
-            for column, cells in zip(chunks, batch.columns, strict=True):
-                column.append(unquoted(cells))
-        if rows == height:
-            return Grid.of([pa.chunked_array(column, TEXT) for column in chunks])
-    return None
+        )
+        for batch in reader:
+            batches.append(batch)
+            height += len(batch)
+            limits.check_shape(height + len(others) - 1, width)
+    except pa.ArrowInvalid:
+        limits.check_shape(len(others) - 1, 1)
+        return [], others
+    return pa.Table.from_batches(batches, reader.schema).columns, others
 
 
-def _read_ragged(text: bytes, separator: str) -> Grid:
-    """The grid, with the shorter rows padded."""
-    lines, fields, tables = [], [], []
-    height = width = 0
-    for numbers, rows in _batches(_records(text, separator)):
-        sizes = np.fromiter(map(len, rows), np.int32)
-        height, width = height + len(rows), max(width, int(sizes.max()))
-        limits.check_shape(height - 1, width)
-        cells = unquoted(pa.array(rows, pa.list_(TEXT)).flatten())
-        starts = sizes.cumsum() - sizes
-        padded = {
-            str(i): cells.take(pa.array(starts + i, mask=sizes <= i)) for i in range(width or 1)
-        }
-        tables.append(pa.table(padded))
-        lines.append(numbers)
-        fields.append(sizes)
-    if not tables:
-        return Grid.of([])
-    columns = pa.concat_tables(tables, promote_options="default").columns
-    return Grid(columns, np.concatenate(lines), np.concatenate(fields))
+def _unclosed_quote(text: bytes, separator: str) -> int | None:
+    """Return the first line with a quotation mark that joins lines and is not properly closed."""
+    ends = f"\n{re.escape(separator)}"
+    cell = "|".join(
+        [
+            f'(?!")[^{ends}]*+',
+            f'"(?:[^"\n]++|"")*+"[^{ends}]*+',  # Within one line, text may follow the quotes.
+            '"(?:[^"]++|"")*+" *',
+        ]
+    )
+    sound = re.match(rf"(?:(?:{cell})(?:[{ends}]|\Z))*+".encode(), text)
+    assert sound
+    return text.count(b"\n", 0, sound.end()) + 1 if sound.end() < len(text) else None
 
 
-def _batches(
-    records: Iterator[tuple[int, list[str]]],
-) -> Iterator[tuple[np.ndarray, list[tuple[str, ...]]]]:
-    lines, rows, size = [], [], 0
-    for line, row in records:
-        lines.append(line)
-        rows.append(tuple(row))  # the garbage collector soon stops tracking a tuple of text
-        size += len(row) + 1
-        if size > _BATCH_CELLS:
-            yield np.array(lines), rows
-            lines, rows, size = [], [], 0
-    if rows:
-        yield np.array(lines), rows
+def _sample_lines(text: bytes) -> list[str]:
+    """Return the first rows that are not blank, with no separator left inside a quoted cell."""
+    sample = text[: max(text.find(b"\n", _SAMPLE_BYTES), _SAMPLE_BYTES)].decode(errors="ignore")
+    sample = "\n".join(sample.strip("\n").split("\n")[: 10 * _SAMPLE_ROWS])
+    masked = _QUOTED_CELL.sub(lambda cell: re.sub(r"[\t;|, \n]", "", cell[1]), sample)
+    return [line for line in masked.split("\n") if line.strip()][:_SAMPLE_ROWS]
 
 
-def _records(text: bytes, separator: str, quote: bool = True) -> Iterator[tuple[int, list[str]]]:
-    """Each row with the number of its first line."""
-    stream = io.TextIOWrapper(io.BytesIO(text), "utf-8")
-    number = 1
-    taken: list[str] = []
+def _find_separator(text: bytes, names: Sequence[str] = ()) -> str:
+    r"""Return the separator that cuts the first rows most evenly.
 
-    def lines() -> Iterator[str]:
-        while line := stream.readline(_LONGEST_LINE):
-            if len(line) == _LONGEST_LINE:
-                raise InputError(
-                    f"Line {number:,} is over the limit of {_LONGEST_LINE:,} characters. "
-                    "Use a table with one case on each line."
-                )
-            taken.append(line)
-            yield line
+    A tie goes to the one that is rarer inside values, and a space is the last resort.
 
-    mark = '"' if quote else None
-    reader = csv.reader(lines(), delimiter=separator, quotechar=mark, skipinitialspace=True)
-    try:
-        for row in reader:
-            if len(taken) > 1:  # only flawless quoting may join lines
-                list(csv.reader(taken, reader.dialect, strict=True))
-            yield number, row
-            number += len(taken)
-            taken.clear()
-    except csv.Error as error:
-        raise _OpenQuote(
-            f"A quotation mark on line {number:,} is not closed where its cell ends. "
-            "Close it or remove it."
-        ) from error
+    >>> _find_separator(b"1,5;2,5\n3,5;4,5"), _find_separator(b"score\n0,5\n0,25") == _ONE_COLUMN
+    (';', True)
+    """
+    lines = _sample_lines(text)
+    if not lines or _is_one_column(lines, names):
+        return _ONE_COLUMN
+    evenness = {mark: _evenness([line.split(mark) for line in lines]) for mark in "\t;|,"}
+    best = max(evenness, key=evenness.__getitem__)
+    if evenness[best] >= 0.5:
+        return best
+    spaced = [line.split() for line in lines]
+    has_values = any(is_value(cell) for row in spaced[-2:] for cell in row)
+    # Under a lone word, these are more likely messages than a table, unless they hold many values.
+    tabular = len(spaced[0]) > 1 or all(map(is_value, spaced[-1]))
+    needed = 0.6 if has_values else 1
+    if tabular and (has_values or len(spaced) > 4) and _evenness(spaced) >= needed:
+        return " "
+    return best if evenness[best] else _ONE_COLUMN
+
+
+def _is_one_column(lines: list[str], names: Sequence[str]) -> bool:
+    """Whether the first line is one expected name, or each line below it is one number or date."""
+    first, *rest = lines
+    if "".join(folded(first).split()) in ("".join(folded(name).split()) for name in names):
+        return True
+    if re.search("[\t;|,]", first) or not all(is_value(line) and "\t" not in line for line in rest):
+        return False
+    return " " not in first or not any(" " in line for line in rest)
+
+
+def _evenness(rows: list[list[str]]) -> float:
+    """Return the share of rows of the commonest width, or 0 if many rows are left uncut."""
+    rows = [row for row in rows if "".join(row).strip()]
+    cut = [i for i, row in enumerate(rows) if len(row) > 1]
+    # Titles above the table and remarks below it are uncut too, and do not count against it.
+    if not cut or len(cut) < max(len(rows) / 5, 0.75 * (cut[-1] - cut[0] + 1)):
+        return 0
+    if len(cut) == 1 < len(rows) and not any(map(is_value, rows[cut[0]])):
+        return 0
+    return max(Counter(len(rows[i]) for i in cut).values()) / len(rows)

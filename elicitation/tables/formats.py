@@ -1,20 +1,20 @@
 """Tell a file's format from its content, and bring it into a grid."""
 
+import codecs
+import json
 import re
-from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
-from elicitation.errors import InputError
+from elicitation.errors import InputError, Notice
 from elicitation.tables import limits
 from elicitation.tables.delimited import read_delimited
-from elicitation.tables.encoding import as_utf8
 from elicitation.tables.grid import Grid
-from elicitation.tables.json_lines import read_json_lines
-from elicitation.tables.model import Layout
+from elicitation.tables.json_records import read_json
+from elicitation.tables.model import CHOOSE_ENCODING, Expected, Layout, encoding_name
 from elicitation.tables.native import read_statistics, read_workbook
-from elicitation.tables.packed import Archive, gunzip
-from elicitation.tables.parquet import read_parquet
-from elicitation.tables.separator import find_separator
+from elicitation.tables.packed import Archive, decompressed
+from elicitation.tables.typed import read_parquet
 
 _STATISTICS = {
     "spss": rb"\$FL[23]@\(#\)",
@@ -28,84 +28,85 @@ _OTHER_FORMATS = {
     "a Python pickle": rb"\x80[\x02-\x05]|\([dl]p\d+\n",
     "an archive": rb"BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|\x1f\x8b",
     "a SAS catalog of labels": rb"\0{12}\xc2\xea\x81\x63",
-    "JSON": rb'\s*(\[\s*)+\{\s*["}]|\s*\[\s*(\[|"|-?\d[^\]]*,|\]\s*$)',
+    "JSON without records": rb'\s*\[\s*(\[|"|-?\d[^\]]*,|\]\s*$)',
     "HTML or XML": rb"(?i)\s*<(\?xml|!doctype|!--|(html|head|body|table|div|meta|svg)[\s>])",
     "an RTF document": rb"\{\\rtf",
 }
 _ARFF = re.compile(rb"(?im)^[ \t]*@relation\s.*\s+(?:%.*\s+)*+@attribute\s")
-# An object at the start, or one that fills a line below a title.
-_JSON_LINES = re.compile(rb'\s*\{\s*["}]|(?:.*\n){1,3}\{"[^"\n]+" ?:.*\}\r?\n')
-_SEPARATOR_HINT = re.compile(rb'"?sep=([^\r\n"])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
+# A record at the start, in an array or not, or one that fills a line below a title.
+_JSON = re.compile(rb'\s*(?:\[\s*)?\{\s*["}]|(?:.*\n){1,3}\{"[^"\n]+" ?:.*\}\r?\n')
 
 
-def read_grid(data: bytes, layout: Layout, names: Sequence[str], legacy: str | None) -> Grid:
-    """`legacy` is the encoding that is expected if the text is not Unicode."""
+def read_grid(data: bytes, layout: Layout, expected: Expected) -> Grid:
     limits.check_bytes(len(data))
-    if (
-        not data.startswith((b"PK\x03\x04", b"PK\x05\x06"))
-        or (archive := Archive(data)).is_document
-    ):
-        return _read_file(data, layout, names, legacy)
+    archive = Archive(data) if data.startswith((b"PK\x03\x04", b"PK\x05\x06")) else None
+    if archive is None or archive.is_document:
+        return _read_file(data, layout, expected)
     name, several = archive.choose(layout.sheet), len(archive.tables) > 1
     # Among several files, `sheet` names one. Otherwise it is left for a workbook.
     inner = replace(layout, sheet=None) if several else layout
-    grid = _read_file(archive.read(name), inner, names, legacy, archive.sas_catalog())
+    grid = _read_file(archive.read(name), inner, expected, archive.sas_catalog())
     if several:
-        grid.take_from(name, archive.tables, layout.sheet, "file")
+        grid.take_from(name, archive.tables, archive.alike(name), layout.sheet, "file")
     return grid
 
 
 def _read_file(
-    data: bytes,
-    layout: Layout,
-    names: Sequence[str],
-    legacy: str | None,
-    catalog: bytes | None = None,
+    data: bytes, layout: Layout, expected: Expected, catalog: bytes | None = None
 ) -> Grid:
-    if data.startswith(b"\x1f\x8b"):
-        data = gunzip(data)
+    data = decompressed(data)
     if data.startswith(b"PAR1") and b"\0" in data[-4096:]:
         return read_parquet(data)
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return read_workbook(data, layout.sheet)
-    for form, start in _STATISTICS.items():
-        if re.match(start, data[:1024]):
-            return read_statistics(form, data, catalog if form == "sas" else None)
-    return _read_text(data, layout, names, legacy)
+    form = next((form for form, start in _STATISTICS.items() if re.match(start, data[:1024])), None)
+    if form:
+        grid = read_statistics(form, data, catalog, layout.encoding, expected)
+    else:
+        grid = _read_text(data, layout, expected)
+    if grid.encoding and not grid.encoding.startswith("utf") and not layout.encoding:
+        note = f"The text was read as {encoding_name(grid.encoding)}. {CHOOSE_ENCODING}"
+        grid.notes.append(Notice(note, "encoding"))
+    return grid
 
 
-def _read_text(data: bytes, layout: Layout, names: Sequence[str], legacy: str | None) -> Grid:
+def _read_text(data: bytes, layout: Layout, expected: Expected) -> Grid:
     _refuse_other_formats(data)
-    text, encoding, notes = as_utf8(data, layout.encoding, legacy)
+    text, encoding = _as_utf8(data, layout.encoding, expected.legacy_encoding)
     _refuse_other_formats(text)
     if len(re.findall(rb"[\x02-\x08\x0e-\x19]", text[:4096])) > 8:
         raise no_table("binary data")
-    if _JSON_LINES.match(text, 0, 100_000):
-        grid = read_json_lines(text)
-    else:
-        grid = _read_separated(text, layout.separator, names)
-    grid.encoding = encoding
-    grid.notes += notes
-    return grid
-
-
-def _read_separated(text: bytes, separator: str | None, names: Sequence[str]) -> Grid:
     if _ARFF.search(text, 0, 100_000):
         remedy = "Save it as CSV, with Weka's viewer or with scipy.io.arff."
         raise InputError("The file is in Weka's ARFF format, which is not read.", remedy)
-    if hint := _SEPARATOR_HINT.match(text):
-        separator = separator or hint[1].decode()
-        text = text[hint.end() :]  # its line stays, so that the others keep their numbers
-    grid = read_delimited(text, separator or find_separator(text, names))
-    grid.form = "text"
+    is_json = _JSON.match(text, 0, 100_000)
+    grid = read_json(text) if is_json else read_delimited(text, layout.separator, expected.names)
+    grid.encoding = codecs.lookup(encoding).name.removesuffix("-sig")
+    if (place := text.find("\ufffd".encode())) >= 0:
+        line, name = text.count(b"\n", 0, place) + 1, encoding_name(grid.encoding)
+        lost = f"Some letters, first on line {line:,}, cannot be read as {name} and show as \ufffd."
+        grid.notes.append(Notice(f"{lost} {CHOOSE_ENCODING}", "encoding"))
     return grid
 
 
-def no_table(what: str) -> InputError:
-    return InputError(
-        f"The file is {what}, not a table.",
-        "Use CSV, Excel, Parquet, JSON Lines, SPSS, Stata or SAS.",
+def _as_utf8(data: bytes, given: str | None, legacy: str) -> tuple[bytes, str]:
+    """Return the text in UTF-8, which Arrow reads, and the encoding that it was in."""
+    # No statistical detector is used, since those take Western tables for Thai, Polish or Chinese.
+    for encoding in [given] if given else [json.detect_encoding(data), legacy]:
+        with suppress(UnicodeDecodeError):
+            text = data.decode(encoding, "replace" if given else "strict")
+            clean = text.removeprefix("\ufeff").replace("\0", "")  # Some exports pad with NUL.
+            return clean.encode(errors="replace"), encoding
+    raise InputError(
+        f"The file is not a table, or its text is not in Unicode or {encoding_name(legacy)}.",
+        "Save it as CSV in UTF-8, or choose its encoding.",
+        "encoding",
     )
+
+
+def no_table(what: str) -> InputError:
+    remedy = "Use CSV, Excel, Parquet, JSON records, SPSS, Stata or SAS."
+    return InputError(f"The file is {what}, not a table.", remedy)
 
 
 def _refuse_other_formats(data: bytes) -> None:

@@ -1,6 +1,6 @@
 """The form that every file format is brought into: a rectangle of trimmed text."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,8 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from elicitation.errors import InputError, Notice
-from elicitation.tables.model import folded, listed, quoted
+from elicitation.errors import Notice
+from elicitation.tables.model import SheetError, folded, listed, quoted
 
 TEXT = pa.large_string()  # the type behind pandas' "str", so that handing over copies nothing
 NOTHING = pa.scalar(None, TEXT)
@@ -39,6 +39,7 @@ class Grid:
     fields: np.ndarray  # how many cells each row had before it was padded
     names: list[str] | None = None  # if the format keeps them apart from the rows
     separator: str | None = None
+    rows_start_quoted: bool = False
     sheet: str | None = None
     sheets: tuple[str, ...] = ()
     form: str | None = None
@@ -51,11 +52,23 @@ class Grid:
         height = len(columns[0]) if columns else 0
         return cls(columns, np.arange(1, height + 1), np.full(height, len(columns), np.int32))
 
-    def take_from(self, name: str, among: Sequence[str], wanted: str | None, what: str) -> None:
-        """Record which sheet or file this is, or refuse it if another one was wanted."""
+    def rewrite_cells(self, rewrite: Callable[[pa.Array], pa.Array]) -> None:
+        """Replace the columns one at a time, so that the table is never in memory twice."""
+        for place, column in enumerate(self.columns):
+            self.columns[place] = pa.chunked_array(map(rewrite, column.chunks), TEXT)
+
+    def take_from(
+        self, name: str, among: Sequence[str], alike: Sequence[str], wanted: str | None, what: str
+    ) -> None:
+        """Record which sheet or file this is, or refuse it if it may not be the one that is meant.
+
+        `alike` are those that have the same header as this one, itself included.
+        """
         if wanted and folded(wanted) not in (folded(name), folded(name.rpartition("/")[2])):
-            remedy = f"Choose one of {listed([quoted(each) for each in among], 20)}."
-            raise InputError(f"There is no {what} {quoted(wanted)}.", remedy, "sheet")
+            raise SheetError(f"There is no {what} {quoted(wanted)}.", among)
+        if not wanted and len(alike) > 1:
+            names = listed([quoted(each) for each in alike], 5)
+            raise SheetError(f"The {what}s {names} have the same columns.", among)
         self.sheet, self.sheets = name, tuple(among)
         if others := [quoted(other) for other in among if other != name]:
             read = f"The {what} {quoted(name)} was read, and not {listed(others, 5)}."

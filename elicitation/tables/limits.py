@@ -5,6 +5,7 @@ from elicitation.errors import InputError
 MAX_BYTES = 500_000_000
 MAX_UNPACKED_BYTES = 500_000_000
 MAX_ROWS = 5_000_000
+MAX_ROW_BYTES = 10_000_000
 MAX_COLUMNS = 5_000
 MAX_CELLS = 50_000_000
 MAX_SHEET_CELLS = 10_000_000  # a workbook's cell takes several times the memory of a CSV file's
@@ -19,9 +20,7 @@ def check_bytes(size: int) -> None:
 
 def check_unpacked(size: int) -> None:
     if size > MAX_UNPACKED_BYTES:
-        raise InputError(
-            f"The file unpacks to over the limit of {MAX_UNPACKED_BYTES / 1e6:g} MB. {_FEWER_ROWS}"
-        )
+        raise too_large()
 
 
 def check_shape(rows: int, columns: int) -> None:
@@ -37,6 +36,22 @@ def check_shape(rows: int, columns: int) -> None:
             f"With {columns:,} columns, the table is over the limit of {MAX_CELLS:,} cells. "
             + _FEWER_ROWS
         )
+
+
+def row_too_long() -> InputError:
+    cause = f"A row is over the limit of {MAX_ROW_BYTES / 1e6:g} MB."
+    return InputError(cause, "Use a table with one case on each line.")
+
+
+def too_large(is_sheet: bool = False) -> InputError:
+    """The refusal of a file that took more memory to read than one within the limits would."""
+    cause = f"The file unpacks to over the limit of {MAX_UNPACKED_BYTES / 1e6:g} MB"
+    if not is_sheet:
+        return InputError(f"{cause}.", _FEWER_ROWS)
+    return InputError(
+        f"{cause}, or a sheet is over the limit of {MAX_SHEET_CELLS:,} cells, empty ones included.",
+        f"Clear any stray cells far from the table. {_FEWER_ROWS}",
+    )
 
 
 def check_sheet(rows: int, columns: int) -> None:

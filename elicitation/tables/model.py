@@ -1,9 +1,9 @@
-"""What the reader is told, and what it returns."""
+"""The values that the reader takes and returns, and how messages quote names and cells."""
 
 import codecs
 import difflib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
 import numpy as np
@@ -30,6 +30,7 @@ FORMS = {
     "workbook": ".xlsx",
     "parquet": ".parquet",
     "json lines": ".jsonl",
+    "json": ".json",
     "spss": ".sav",
     "stata": ".dta",
     "sas": ".sas7bdat",
@@ -38,20 +39,31 @@ FORMS = {
 ENDINGS = (
     *FORMS.values(),
     *(".tsv", ".tab", ".txt", ".dat", ".data", ".xls", ".xlsm", ".xlsb", ".ods", ".pq"),
-    *(".ndjson", ".json", ".zsav", ".gz", ".zip"),
+    *(".ndjson", ".zsav", ".gz", ".bz2", ".xz", ".zip"),
 )
 """How the names of tables end. The form itself is always told from the content."""
+DATE_ORDERS = {"dmy": "the day first", "mdy": "the month first", "ymd": "the year first"}
+
+
+class SheetError(InputError):
+    """The owner must choose among a workbook's sheets, or an archive's files."""
+
+    def __init__(self, cause: str, sheets: Sequence[str]) -> None:
+        remedy = f"Choose one of {listed([quoted(sheet) for sheet in sheets], 20)}."
+        super().__init__(cause, remedy, "sheet")
+        self.sheets = tuple(sheets)
+        self.args = cause, self.sheets  # Pickle makes a copy by calling the class with these.
 
 
 @dataclass(frozen=True)
 class Layout:
-    """The owner's corrections. What is None is worked out from the file."""
+    """How a file is laid out. In the owner's corrections, None means to work it out."""
 
     sheet: str | None = None  # of a workbook, or the file in a zip archive
     separator: str | None = None  # " " stands for runs of white space
     header_row: int | None = None  # the 1-based line of the file, or 0 for no header
     decimal: str | None = None  # "." or ","
-    date_order: str | None = None  # "dmy" or "mdy"
+    date_order: str | None = None  # one of DATE_ORDERS
     encoding: str | None = None  # any name that Python knows
     form: str | None = None  # one of FORMS. No correction: it is always told from the content.
 
@@ -65,8 +77,8 @@ class Layout:
         if self.decimal not in (None, ".", ","):
             remedy = "Choose a point or a comma."
             raise InputError(f"{self.decimal!r} is no decimal mark.", remedy, "decimal")
-        if self.date_order not in (None, "dmy", "mdy"):
-            remedy = "Choose dmy or mdy."
+        if self.date_order not in (None, *DATE_ORDERS):
+            remedy = "Choose dmy, mdy or ymd."
             raise InputError(f"{self.date_order!r} is no date order.", remedy, "date_order")
         if self.encoding is not None:
             try:
@@ -80,6 +92,34 @@ class Layout:
     def suffix(self) -> str:
         """The usual ending of such a file's name."""
         return FORMS[self.form or ("workbook" if self.sheet else "text")]
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What is known of a file before it is read."""
+
+    names: Sequence[str] = ()  # A row that holds them is the header.
+    kinds: Mapping[str, Kind] = field(default_factory=dict)  # These are not guessed.
+    codes: Sequence[str] = ()  # columns whose digits are known to be labels
+    categories: Sequence[str] = ()  # words that are known to be values, even if one is "Total"
+    study: Layout | None = None  # the layout of the study's file, if this one is to be scored
+
+    @property
+    def headerless(self) -> bool:
+        """Whether the study's file had no header, so that this one may have none either."""
+        numbered = all(name.removeprefix("column_").isdigit() for name in self.names)
+        return self.study is not None and self.study.header_row == 0 and numbered
+
+    @property
+    def legacy_encoding(self) -> str:
+        """The encoding to assume for text that is not Unicode."""
+        known = self.study and self.study.encoding
+        return known if known and not known.startswith("utf") else "cp1252"
+
+    def kinds_among(self, names: Sequence[str]) -> dict[str, Kind]:
+        """Return the given kinds under the file's own spelling of each name."""
+        places = ((find_name(name, names), kind) for name, kind in self.kinds.items())
+        return {names[place]: Kind(kind) for place, kind in places if place is not None}
 
 
 @dataclass(frozen=True)
@@ -98,9 +138,12 @@ class Column:
     percent: bool = False  # whether 0.314 is written 31.4%
     currency: str = ""
     yes_no: bool = False  # a category that can also serve as 1 and 0
-    # A rule from the first release must see the numbers that it was made on. There, a feature's
-    # "<0.01" is a gap, and 31.4% is 31.4 / 100, which can differ from 0.314 in the last bit.
-    first_release: bool = False
+    limits_are_gaps: bool = False  # whether a feature's "<0.01" is a gap rather than 0.01
+    divides_percent: bool = False  # whether 31.4% is 31.4 / 100, one bit off from 0.314
+
+    @property
+    def first_release(self) -> bool:
+        return self.limits_are_gaps
 
     def require_clear(self) -> None:
         """Raise the doubt, if there is one."""
@@ -144,7 +187,7 @@ class Table:
         return InputError(cause)
 
     def misread(self, cause: str) -> InputError:
-        """A refusal that another encoding may mend."""
+        """Return a refusal that suggests another encoding, since the text may be garbled."""
         assumed = f"The text was read as {encoding_name(self.layout.encoding or 'utf-8')}."
         return InputError(cause, f"{assumed} {CHOOSE_ENCODING}", "encoding")
 
@@ -159,7 +202,7 @@ def encoding_name(encoding: str) -> str:
 
 
 def find_name(name: str, names: Sequence[str]) -> int | None:
-    """Where the name is, or else its only match that ignores case and padding.
+    """Return the index of the name or, failing that, of its only match in any case or padding.
 
     >>> find_name(" AGE", ["id", "Age"]), find_name("x", ["X", "x"]), find_name("y", ["x"])
     (1, 1, None)

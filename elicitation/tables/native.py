@@ -4,104 +4,128 @@ Their readers are written in Rust and C. A damaged file, or one stray cell far f
 them end the process that they run in. So each runs in one of its own, with bounded memory.
 """
 
+import codecs
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.csv
+import pyarrow.compute as pc
 
-from elicitation.errors import InputError
-from elicitation.tables import limits
+from elicitation.errors import InputError, Notice
+from elicitation.tables import limits, native_reader
+from elicitation.tables.delimited import split_cells
 from elicitation.tables.grid import TEXT, Grid, tidy
+from elicitation.tables.model import Expected, Kind, folded, quoted
+from elicitation.tables.packed import Archive, read_within_limit
 
-_READER = Path(__file__).with_name("native_reader.py")
-_BLOCK_BYTES = 1 << 24
-_TOO_LARGE = re.compile(rb"MemoryError|memory allocation|allocate memory|[Cc]ell limit")
+# Rust aborts when it is refused memory.
+_OUT_OF_MEMORY = (native_reader.OUT_OF_MEMORY, -signal.SIGABRT)
+_WITHOUT_AN_ENCODING = re.compile(rb"HEADER RECORD|[\x68-\x73]|<stata_dta><header><release>117")
+
+
+class _UnreadableError(Exception):
+    """The library refused the file, and gave this reason."""
 
 
 def read_workbook(data: bytes, sheet: str | None) -> Grid:
-    """The sheet that was asked for, or else the visible one with the most cells."""
-    # Unless it is told that a file is OpenDocument, calamine keeps to itself why it failed.
-    name = "book.ods" if b"mimetype" in data[:64] else "book"
-    about, grid = _read_apart("workbook", {name: data}, sheet or "")
-    grid.take_from(about["sheet"], about["sheets"], sheet, "sheet")
-    return grid
-
-
-def read_statistics(form: str, data: bytes, catalog: bytes | None = None) -> Grid:
-    """SAS keeps its value labels in a `catalog` apart from the table."""
-    files = {"table": data} | ({"catalog": catalog} if catalog else {})
-    about, grid = _read_apart(form, files)
-    grid.names = about["names"]
-    return grid
-
-
-def _read_apart(form: str, files: dict[str, bytes], *arguments: str) -> tuple[dict, Grid]:
+    """Read the sheet that was asked for, or else the visible one with the most cells."""
     with TemporaryDirectory() as folder:
-        paths = [Path(folder, name) for name in files]
-        for path, content in zip(paths, files.values(), strict=True):
-            path.write_bytes(content)
-        command = [sys.executable, "-P", _READER, form, *paths, *arguments]
-        log = Path(folder, "log")
-        with log.open("wb") as errors:
-            about, cells = _output_of(command, errors, is_sheet=form == "workbook")
-        if about is None:
-            raise _failure(form, too_large=bool(_TOO_LARGE.search(log.read_bytes())))
-    grid = Grid.of(_columns(cells, about["columns"]))
-    limits.check_shape(len(grid.lines) - 1, len(grid.columns))  # Not every file says beforehand.
-    grid.form = form
-    return about, grid
+        # Unless it is told that a file is OpenDocument, calamine keeps to itself why it failed.
+        path = Path(folder, "book.ods" if b"mimetype" in data[:64] else "book")
+        if data.startswith(b"PK"):
+            Archive(data).save_uncompressed(path)
+        else:
+            path.write_bytes(data)
+        try:
+            about, grid = _read_apart("workbook", path, sheet or "")
+        except _UnreadableError as reason:
+            raise InputError(
+                f"The file is not a table that can be read as a workbook ({reason}).",
+                "Remove any password, and any stray cells that take a sheet over the limit of "
+                f"{limits.MAX_SHEET_CELLS:,} cells, or save the table as CSV.",
+            ) from None
+    grid.take_from(about["sheet"], about["sheets"], about["alike"], sheet, "sheet")
+    return grid
 
 
-def _output_of(command: list, errors: Any, is_sheet: bool) -> tuple[dict[str, Any] | None, bytes]:
-    """What the reader printed, or None if it failed. It is stopped once a limit is passed."""
+def read_statistics(
+    form: str, data: bytes, catalog: bytes | None, encoding: str | None, expected: Expected
+) -> Grid:
+    """Read a statistics program's file. SAS keeps its value labels apart, in a `catalog`."""
+    first = "utf-8" if _WITHOUT_AN_ENCODING.match(data) else ""
+    with TemporaryDirectory() as folder:
+        (path := Path(folder, "table")).write_bytes(data)
+        if catalog and form == "sas":
+            path.with_name("catalog").write_bytes(catalog)
+        for attempt in [encoding] if encoding else [first, expected.legacy_encoding]:
+            name = attempt and codecs.lookup(attempt).name
+            try:
+                about, grid = _read_apart(form, path, name)
+            except _UnreadableError as error:
+                reason = str(error)
+                continue
+            grid.names, grid.encoding = about["names"], name or None
+            _apply_labels(grid, about["labels"], expected)
+            return grid
+    program = "Stata" if form == "stata" else form.split()[0].upper()
+    cause = f"The {program} file is damaged, or its text is in another encoding ({reason})."
+    raise InputError(cause, "Save it again as CSV, or choose its encoding.", "encoding")
+
+
+def _apply_labels(grid: Grid, labels: Mapping[str, Mapping[str, str]], expected: Expected) -> None:
+    """Replace codes by their labels where all have one, or where the study's file had labels."""
+    names = grid.names or []
+    kinds, known = expected.kinds_among(names), set(expected.categories)
+    for place, (name, cells) in enumerate(zip(names, grid.columns, strict=False)):
+        codes = cells.drop_null().unique().to_pylist() if labels.get(name) else []
+        used = {code: labels[name][code] for code in codes if code in labels[name]}
+        if not used or kinds.get(name) in (Kind.NUMBER, Kind.DATE):
+            continue
+        if len(used) == len(codes) or not known.isdisjoint(map(folded, used.values())):
+            places = pc.index_in(cells, pa.array(used, TEXT))
+            grid.columns[place] = pc.coalesce(tidy(pa.array(used.values())).take(places), cells)
+        else:
+            code, label = next(iter(used.items()))
+            some = f"In column {quoted(name)}, only some values have labels"
+            grid.notes.append(Notice(f"{some}, so {code} stays {code}, not {quoted(label)}."))
+
+
+def _read_apart(form: str, path: Path, argument: str) -> tuple[dict[str, Any], Grid]:
+    """Run `native_reader`, and stop it as soon as its output passes a limit."""
+    command = [sys.executable, "-P", native_reader.__file__, form, str(path), argument]
     environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}  # Each thread would reserve memory.
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, env=environment) as child:
+    log = path.with_name("log")
+    with (
+        log.open("wb") as errors,
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, env=environment) as child,
+    ):
         assert child.stdout is not None
         try:
-            about = json.loads(child.stdout.readline() or "null")
-            if about and is_sheet:
+            about = json.loads(child.stdout.readline() or '{"rows": 0, "columns": 0}')
+            if form == "workbook":
                 limits.check_sheet(about["rows"], about["columns"])
-            if about:
-                limits.check_shape(about["rows"], about["columns"])
-            cells = child.stdout.read(limits.MAX_UNPACKED_BYTES + 1)
-            limits.check_unpacked(len(cells))
-            return about if child.wait() == 0 else None, cells
+            limits.check_shape(about["rows"], about["columns"])
+            cells = read_within_limit(child.stdout)
+            status = child.wait()
         finally:
             child.kill()
+    if status in _OUT_OF_MEMORY:
+        raise limits.too_large(is_sheet=form == "workbook")
+    if status:
+        last_line = log.read_text(errors="replace").strip().rpartition("\n")[2]
+        raise _UnreadableError(last_line[:200] or "the reader crashed")
 
-
-def _columns(cells: bytes, width: int) -> list[pa.ChunkedArray]:
-    if not cells:
-        return []
-    names = [str(place) for place in range(width)]
-    table = pyarrow.csv.read_csv(
-        pa.BufferReader(cells),
-        pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES),
-        pyarrow.csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT)),
-    )
-    return [pa.chunked_array(map(tidy, column.chunks), TEXT) for column in table.columns]
-
-
-def _failure(form: str, too_large: bool) -> InputError:
-    if form != "workbook":
-        why = "damaged, or too large to read" if too_large else "damaged or cut short"
-        program = "Stata" if form == "stata" else form.split()[0].upper()
-        return InputError(f"The {program} file is {why}.", "Save it again, or as CSV.")
-    if too_large:
-        return InputError(
-            f"A sheet is over the limit of {limits.MAX_SHEET_CELLS:,} cells, empty ones included.",
-            "Clear any stray cells far from the table, or save it as CSV.",
-        )
-    return InputError(
-        "The file is not a table: it is a damaged or password-protected workbook, or another kind "
-        "of document.",
-        "Save the table again as xlsx or CSV.",
-    )
+    grid = split_cells(cells, ",", about["columns"]) if cells else Grid.of([])
+    if grid is None:
+        raise limits.row_too_long()
+    grid.rewrite_cells(tidy)
+    grid.form = form
+    return about, grid

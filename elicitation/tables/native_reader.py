@@ -1,4 +1,4 @@
-"""The program that `native.py` starts: `native_reader.py FORM FILE [SHEET_OR_CATALOG]`.
+"""The program that `native.py` starts: `native_reader.py FORM FILE SHEET_OR_ENCODING`.
 
 It prints one line of JSON that describes the table, and then the cells as CSV. It imports nothing
 of whichmetric, so that it starts at once.
@@ -9,13 +9,21 @@ import datetime
 import json
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
-_MOST_MEMORY = {"workbook": 2 << 30, "other": 4 << 30}
+OUT_OF_MEMORY = 3  # an exit status
+_LEAST_MEMORY = 800 << 20  # enough for the interpreter, and for as much text as the limits allow
 _STATISTICS = {"spss": "sav", "stata": "dta", "sas": "sas7bdat", "sas transport": "xport"}
 _ISO_DURATION = re.compile(r"PT(\d+)H(\d\d)M(\d\d)S")  # as OpenDocument stores 24 hours or more
+# The display formats of Stata, SAS and SPSS that make a number a date, or a date with a time.
+_DATETIME_FORMAT = re.compile(r"%-?t[cC]|DATETIME|DATEAMPM|MDYAMPM|NLDATM|DT[DMWY]|\w+8601D[NTXZ]")
+_DATE_FORMAT = re.compile(
+    r"%-?t?d|[AEJS]?DATE|DDMMYY|MMDDYY|MMYY|YYMM|YYMON|YYQ|MONYY|MOYR|QYR|WKYR|JULIAN|WEEKDAT"
+    r"|WORDDAT|NLDATE|EURDFD[DE]|\w+8601DA"
+)
 
 
 def text_of(value: Any) -> str:
@@ -40,61 +48,88 @@ def _announce(**about: Any) -> None:
     print(json.dumps(about), flush=True)
 
 
-def _workbook(path: str, wanted: str = "") -> Iterable[Sequence[Any]]:
-    """The sheet of this name, or else the visible one with the most cells."""
+def _limit_memory(most: int) -> None:
+    if sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        with suppress(ValueError):  # A lower limit is set already.
+            resource.setrlimit(resource.RLIMIT_AS, (most, most))
+
+
+def _workbook(path: Path, wanted: str) -> Iterable[Sequence[Any]]:
+    """Read the sheet of this name, or else the visible one with the most cells."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+    _limit_memory(min(_LEAST_MEMORY + 12 * path.stat().st_size, 2 << 30))
     book = CalamineWorkbook.from_path(path)
     described = {s.name: s for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet}
+    headers: dict[str, set[tuple]] = {}
 
     def rank(name: str) -> tuple[bool, int]:
         sheet = book.get_sheet_by_name(name)
         size = sheet.height * sheet.width
-        return size > 0 and described[name].visible == SheetVisibleEnum.Visible, size
+        if visible := size > 0 and described[name].visible == SheetVisibleEnum.Visible:
+            headers[name] = set(filter(_may_be_header, map(tuple, sheet.to_python(nrows=10))))
+        return visible, size
 
     names = list(described)
-    alike = [name for name in names if name.casefold().split() == wanted.casefold().split()]
-    name = alike[0] if alike else max(names, key=rank) if len(names) > 1 else names[0]
+    named = [name for name in names if name.casefold().split() == wanted.casefold().split()]
+    name = named[0] if named else max(names, key=rank) if len(names) > 1 else names[0]
+    alike = [other for other in headers if headers[other] & headers[name]]
     sheet = book.get_sheet_by_name(name)
-    _announce(rows=sheet.total_height, columns=sheet.width, sheet=name, sheets=names)
+    _announce(rows=sheet.total_height, columns=sheet.width, sheet=name, sheets=names, alike=alike)
     return sheet.iter_rows() if sheet.width else ()
 
 
-def _statistics(form: str, path: str, catalog: str = "") -> Iterable[Sequence[Any]]:
-    """A value that has a label gives its label, and one that is declared missing a gap."""
+def _may_be_header(row: tuple) -> bool:
+    return all(isinstance(cell, str) for cell in row) and 2 * row.count("") < len(row)
+
+
+def _statistics(form: str, path: Path, encoding: str) -> Iterable[Sequence[Any]]:
+    """Read the codes, and announce their labels. A value that is declared missing is a gap."""
+    _limit_memory(4 << 30)
     import numpy as np
     import pyreadstat
 
     read = getattr(pyreadstat, f"read_{_STATISTICS[form]}")
-    _, about = read(path, metadataonly=True, output_format="dict")
-    names = about.column_names
-    _announce(rows=about.number_rows or 0, columns=len(names), names=names)
-    columns, about = read(path, output_format="dict")
-    labels = about.variable_value_labels
-    if catalog:
-        formats = pyreadstat.read_sas7bcat(catalog, output_format="dict")[1].value_labels
+    iconv_name = encoding.replace("_", "-").replace("mac-roman", "macintosh").removesuffix("-sig")
+    options: dict[str, Any] = {"encoding": iconv_name or None, "output_format": "dict"}
+    _, about = read(path, metadataonly=True, **options)
+    names, labels = about.column_names, about.variable_value_labels
+    if (catalog := path.with_name("catalog")).exists():
+        formats = pyreadstat.read_sas7bcat(catalog, **options)[1].value_labels
         labels = {name: formats.get(used, {}) for name, used in about.variable_to_label.items()}
+    labels = {name: {text_of(code): its[code] for code in its} for name, its in labels.items()}
+    rows = about.number_rows or 0
+    _announce(rows=rows, columns=len(names), names=names, labels=labels)
 
-    def labelled(name: str) -> Iterator[Any]:
-        values, label_of = columns[name], labels.get(name, {})
-        if about.readstat_variable_types[name] == "float":  # Widened, 0.1 is 0.10000000149.
-            values = np.array(values, np.float32).astype(str).astype(float).tolist()
-        return (label_of.get(value, value) for value in values)
+    if rows:
+        _limit_memory(_LEAST_MEMORY + 100 * rows * len(names) + 2 * path.stat().st_size)
+    shown = set(filter(None, about.original_variable_types.values()))
+    moments = set(filter(_DATETIME_FORMAT.match, shown))
+    days = list(filter(_DATE_FORMAT.match, shown - moments))
+    columns, _ = read(path, extra_date_formats=days, extra_datetime_formats=[*moments], **options)
+    for name in names:
+        is_number = about.original_variable_types[name] not in (*days, *moments)
+        if is_number and about.readstat_variable_types[name] == "float":
+            # Widened bit by bit, 0.1 would be 0.10000000149.
+            columns[name] = np.array(columns[name], np.float32).astype(str).astype(float).tolist()
+    return zip(*(columns[name] for name in names), strict=True)
 
-    return zip(*map(labelled, names), strict=True)
 
-
-def main(form: str, *arguments: str) -> None:
-    if sys.platform != "win32":
-        import resource
-
-        most = _MOST_MEMORY.get(form, _MOST_MEMORY["other"])
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        with suppress(ValueError):  # A lower limit is set already.
-            resource.setrlimit(resource.RLIMIT_AS, (most, most))
+def main(form: str, file: str, argument: str) -> None:
     sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")  # type: ignore[union-attr]
-    rows = _workbook(*arguments) if form == "workbook" else _statistics(form, *arguments)
-    csv.writer(sys.stdout).writerows(map(text_of, row) for row in rows)
+    path = Path(file)
+    try:
+        rows = (
+            _workbook(path, argument) if form == "workbook" else _statistics(form, path, argument)
+        )
+        csv.writer(sys.stdout).writerows(map(text_of, row) for row in rows)
+    except MemoryError:
+        sys.exit(OUT_OF_MEMORY)
+    except Exception as error:
+        sys.exit(str(error))
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ CURRENCY = r"(?:(?:US|R|A|C)?[$€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|JPY|INR|C
 LIMIT = r"(?:[<>]=?|[≤≥]) ?"
 _SPACE = "[ \u00a0\u2009\u202f]"
 _MINUS = "[-−–]"
+PERCENT = f"{_SPACE}?%"
 
 
 def _pattern(decimal: str, thousands: str) -> str:
@@ -28,10 +29,10 @@ def _pattern(decimal: str, thousands: str) -> str:
     digits = rf"(?:(?:{'|'.join(wholes)})(?:[{decimal}]\d*)?|[{decimal}]\d+)"
     before, exponent = f"(?:{CURRENCY}{_SPACE}?)?", r"(?:[eE][-+]?\d+)?"
     after = f"(?:{_SPACE}?{CURRENCY})?"
-    size = f"{digits}(?:{_SPACE}?%|{exponent}{after})"
+    size = f"{digits}(?:{PERCENT}|{exponent}{after})"
     sign = rf"(?:{_MINUS}|\+)"
     signed = f"(?:{sign}?{before}|{before}{sign}){size}"
-    bracketed = rf"{before}\({before}(?:{size}\){after}|{digits}\){_SPACE}?%)"
+    bracketed = rf"{before}\({before}(?:{size}\){after}|{digits}\){PERCENT})"
     trailing_minus = f"{before}{digits}{exponent}-"
     return f"(?:{signed}|{bracketed}|{trailing_minus})".replace(r"\d", "[0-9]")
 
@@ -45,10 +46,10 @@ _MEASURED = re.compile(
 
 
 def number_rewrites(decimal: str, unit: str = "", limits: bool = True) -> list[Rewrite]:
-    """From a trimmed cell to a plain number, or to nothing. A limit is read as its number."""
+    """Return the rewrites that turn a trimmed cell into a plain number, or else empty it."""
     return [
-        *[_without_unit(unit)] * bool(unit),
-        *[(f"^{LIMIT}", "")] * limits,
+        *([_without_unit(unit)] if unit else []),
+        *([(f"^{LIMIT}", "")] if limits else []),
         only(f"(?-i:{PATTERNS[decimal]})"),
         (f"{CURRENCY}|{_SPACE}", ""),
         ("^(.*)-$", r"-\1"),

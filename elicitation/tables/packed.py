@@ -1,29 +1,53 @@
-"""Take a table out of a gzip file or a zip archive, within the limit on its size."""
+"""Unpack compressed files and zip archives, within the limit on their size."""
 
+import bz2
+import copy
 import gzip
 import io
+import lzma
+import re
+import sys
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from lzma import LZMAError
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
+from tempfile import SpooledTemporaryFile
+from typing import Any
 
 from elicitation.errors import InputError
 from elicitation.tables import limits
 from elicitation.tables.model import ENDINGS, find_name
 
+_COMPRESSIONS: dict[bytes, Any] = {rb"\x1f\x8b": gzip, rb"BZh\d1AY": bz2, rb"\xfd7zXZ": lzma}
 _PARTS_OF_A_DOCUMENT = {"[Content_Types].xml", "mimetype", "xl/workbook.xml"}
 _LEFT_BY_THE_SYSTEM = {"__macosx", "thumbs.db", "desktop.ini"}
+_BLOCK_BYTES, _BYTES_IN_MEMORY = 1 << 15, 1 << 25
 
 
-def gunzip(data: bytes) -> bytes:
-    size = 0
-    with _damage_named("gzip file"), gzip.open(io.BytesIO(data)) as stream:
-        while block := stream.read(1 << 22):  # measured first, so a refusal takes no memory
-            limits.check_unpacked(size := size + len(block))
-        stream.seek(0)
-        return stream.read(size)
+def decompressed(data: bytes) -> bytes:
+    """Return the content of a gzip, bzip2 or xz file. Any other file is returned as it is."""
+    for start, library in _COMPRESSIONS.items():
+        if re.match(start, data):
+            with _damage_named("compressed file"), library.open(io.BytesIO(data)) as stream:
+                return read_within_limit(stream)
+    return data
+
+
+def read_within_limit(stream: Any) -> bytes:
+    """Read a stream to its end. A long one waits on disk, so that a refusal takes no memory."""
+    with SpooledTemporaryFile(_BYTES_IN_MEMORY) as spool:
+        _copy(stream, spool)
+        spool.seek(0)
+        return spool.read()
+
+
+def _copy(stream: Any, target: Any, size: int = 0) -> int:
+    """Copy a stream, and return its length plus `size`, which together must be within the limit."""
+    while block := stream.read(_BLOCK_BYTES):
+        limits.check_unpacked(size := size + len(block))
+        target.write(block)
+    return size
 
 
 class Archive:
@@ -43,7 +67,7 @@ class Archive:
         return [name for name in files if name.lower().endswith(ENDINGS)] or files
 
     def choose(self, wanted: str | None) -> str:
-        """The table of that name, with or without its folder, or else the largest."""
+        """Return the table of that name, with or without its folder, or else the largest."""
         if not (tables := self.tables):
             raise InputError("The zip file is empty, so it is not a table.", "Make it again.")
         for names in (tables, [PurePosixPath(name).name for name in tables]):
@@ -51,15 +75,42 @@ class Archive:
                 return tables[place]
         return max(tables, key=self._sizes.__getitem__)
 
+    def alike(self, name: str) -> list[str]:
+        """Return the tables that start as this one does: with its header, or its format's mark."""
+        starts = {}
+        for table in self.tables:
+            with self._open(table) as stream:
+                starts[table] = re.split(rb"[\r\n\0\x15]", stream.read(1024))[0]
+        return [table for table in starts if starts[table] == starts[name]]
+
     def read(self, name: str) -> bytes:
-        if self._zip.getinfo(name).flag_bits & 1:
-            raise InputError("The zip file has a password.", "Unpack it, and use the table itself.")
-        with _damage_named("zip file"):
-            return self._zip.read(name)
+        with self._open(name) as stream:
+            return read_within_limit(stream)
 
     def sas_catalog(self) -> bytes | None:
         names = (name for name in self._sizes if name.lower().endswith(".sas7bcat"))
         return next(map(self.read, filter(_is_the_users, names)), None)
+
+    def save_uncompressed(self, path: Path) -> None:
+        """Write a plain copy. That measures the true size, and mends headers that disagree."""
+        size = 0
+        with zipfile.ZipFile(path, "w") as plain:
+            for name in self._sizes:
+                with self._open(name) as stream, plain.open(name, "w") as target:
+                    size = _copy(stream, target, size)
+
+    @contextmanager
+    def _open(self, name: str) -> Iterator[Any]:
+        """Open a file so that it unpacks a block at a time, whatever size the archive states."""
+        part = copy.copy(self._zip.getinfo(name))
+        if part.flag_bits & 1:
+            raise InputError("The zip file has a password.", "Unpack it, and use the table itself.")
+        part.file_size = sys.maxsize
+        if is_bzip2 := part.compress_type == zipfile.ZIP_BZIP2:
+            # zipfile would unpack gigabytes from one block, so the bz2 module does it instead.
+            part.compress_type, part.CRC = zipfile.ZIP_STORED, None  # type: ignore[assignment]
+        with _damage_named("zip file or workbook"), self._zip.open(part) as stream:
+            yield bz2.BZ2File(stream) if is_bzip2 else stream
 
 
 def _is_the_users(name: str) -> bool:
@@ -75,10 +126,8 @@ def _damage_named(what: str) -> Iterator[None]:
     except InputError:
         raise
     except NotImplementedError as error:
-        raise InputError(
-            f"The {what} is packed by a method that cannot be read.",
-            "Unpack it, and use the table itself.",
-        ) from error
-    except (zipfile.BadZipFile, zlib.error, LZMAError, OSError, EOFError, ValueError) as error:
+        cause = f"The {what} is packed by a method that cannot be read."
+        raise InputError(cause, "Unpack it, and use the table itself.") from error
+    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, OSError, EOFError, ValueError) as error:
         cause = f"The {what} is damaged or cut short, so it is not a table."
         raise InputError(cause, "Make it again.") from error

@@ -10,12 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from elicitation.errors import InputError
-from elicitation.tables.body import Expected, find_body
+from elicitation.tables import limits
+from elicitation.tables.body import find_body
 from elicitation.tables.formats import read_grid
 from elicitation.tables.grid import Grid
-from elicitation.tables.kinds import Hints, describe
-from elicitation.tables.model import Kind, Layout, Table, find_name
-from elicitation.tables.typed import arrow_table, typed_grid
+from elicitation.tables.kinds import describe
+from elicitation.tables.model import Expected, Kind, Layout, Table
+from elicitation.tables.typed import frame_columns, typed_grid
 from elicitation.tables.writer import write_csv
 
 
@@ -36,7 +37,7 @@ def read_table(
     >>> table.lines.tolist(), table.notes[0].text
     ([4, 5], 'Left out line 1: text above the header.')
     """
-    return read_source(data, layout, Expected(names), Hints(kinds or {}))
+    return read_source(data, layout, Expected(names, kinds or {}))
 
 
 def table_from_frame(frame: Any, kinds: Mapping[str, Kind] | None = None) -> Table:
@@ -48,42 +49,41 @@ def table_from_frame(frame: Any, kinds: Mapping[str, Kind] | None = None) -> Tab
     >>> [(column.name, str(column.kind)) for column in table.columns]
     [('shop', 'category'), ('2024', 'number')]
     """
-    return read_source(frame, Layout(), Expected(), Hints(kinds or {}))
+    return read_source(frame, Layout(), Expected(kinds=kinds or {}))
 
 
-def read_source(source: Any, layout: Layout, expected: Expected, hints: Hints) -> Table:
+def read_source(source: Any, layout: Layout, expected: Expected) -> Table:
     try:
         if isinstance(source, bytes):
-            earlier = hints.earlier and hints.earlier.encoding
-            legacy = None if not earlier or earlier.startswith("utf") else earlier
-            grid = read_grid(source, layout, expected.names, legacy)
-            table, content = _table(grid, layout, expected, hints), source
+            table, content = _table(read_grid(source, layout, expected), layout, expected), source
         else:
-            frame = arrow_table(source)
-            table = _table(typed_grid(frame), layout, expected, _with_types(hints, frame))
+            frame, left_out = frame_columns(source)
+            table = _table(typed_grid(frame, left_out), layout, _with_types(expected, frame))
             content = write_csv(table.cells)
     except MemoryError as error:
-        cause = "There is not enough memory for this table."
+        most = f"{limits.MAX_UNPACKED_BYTES / 1e6:g} MB"
+        cause = f"The table does not fit into memory, or unpacks to over the limit of {most}."
         raise InputError(cause, "Use fewer rows or columns.") from error
     return replace(table, fingerprint=hashlib.sha256(content).hexdigest())
 
 
-def _with_types(hints: Hints, frame: pa.Table) -> Hints:
+def _with_types(expected: Expected, frame: pa.Table) -> Expected:
     """Add what a frame's types say. Whole numbers are left open, as they may be identifiers."""
-    kinds, labels = {}, []
+    kinds, codes = {}, []
     for name, values in zip(frame.column_names, frame.columns, strict=True):
         if pa.types.is_dictionary(values.type):
             kinds[name] = Kind.CATEGORY
-        elif pa.types.is_floating(values.type):
+        elif pa.types.is_floating(values.type) or pa.types.is_decimal(values.type):
             if (pc.max(pc.abs(values.cast(pa.float64()))).as_py() or 0) >= 1e16:
                 kinds[name] = Kind.NUMBER
         elif "string" in str(values.type) and not values.type.num_fields:
             digits = pc.match_substring_regex(values.cast(pa.large_string()), r"^\d*$")
-            labels += [name.strip()] * bool(pc.all(digits).as_py())
-    return replace(hints, kinds=kinds | dict(hints.kinds), labels=labels)
+            if pc.all(digits).as_py():
+                codes.append(name.strip())
+    return replace(expected, kinds=kinds | dict(expected.kinds), codes=codes)
 
 
-def _table(grid: Grid, layout: Layout, expected: Expected, hints: Hints) -> Table:
+def _table(grid: Grid, layout: Layout, expected: Expected) -> Table:
     body = find_body(grid, layout.header_row, expected)
     layout = replace(
         layout,
@@ -93,11 +93,7 @@ def _table(grid: Grid, layout: Layout, expected: Expected, hints: Hints) -> Tabl
         encoding=grid.encoding,
         form=grid.form,
     )
-    found = list(body.columns)
-    places = ((find_name(name, found), kind) for name, kind in hints.kinds.items())
-    kinds = {found[place]: Kind(kind) for place, kind in places if place is not None}
-    hints = replace(hints, kinds=kinds, typed=grid.form != "text")
-    columns, layout, notes = describe(body, layout, hints)
+    columns, layout, notes = describe(body, layout, expected)
 
     cells = {name: pd.array(column, dtype="str") for name, column in body.columns.items()}
     all_notes = (*grid.notes, *body.notes, *notes)

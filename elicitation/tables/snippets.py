@@ -4,12 +4,13 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from elicitation.tables.amounts import PAST_LIMIT, YES_NO
 from elicitation.tables.model import Column, Layout
+from elicitation.tables.values import PAST_LIMIT, YES_NO
 
 _TYPED = {
     ".parquet": "pd.read_parquet({})",
     ".jsonl": "pd.read_json({}, lines=True, dtype=False, convert_dates=False, precise_float=True)",
+    ".json": "pd.read_json({}, dtype=False, convert_dates=False, precise_float=True)",
     ".sav": "pd.read_spss({})",
     ".dta": "pd.read_stata({})",
     ".sas7bdat": 'pd.read_sas({}, encoding="infer")',

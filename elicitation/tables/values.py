@@ -1,4 +1,7 @@
-"""Turn a column's text into its values."""
+"""Turn a column's text into its values, and write a value as its column would."""
+
+import math
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -6,10 +9,46 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from elicitation.tables.dates import to_dates
-from elicitation.tables.grid import as_text, tidy, unquoted
-from elicitation.tables.missing import is_missing
+from elicitation.tables.grid import as_text, matches, rewritten, tidy, unquoted
 from elicitation.tables.model import Column, Kind
-from elicitation.tables.numbers import to_numbers
+from elicitation.tables.numbers import LIMIT, PERCENT, to_numbers
+
+# Among categories, only what programs write for a gap is one: "None", "unknown" and "-" are
+# answers that people give. A spelling means the same in the study's file and in one to be scored.
+MISSING = frozenset(
+    {"", "?", "na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "(null)", "<null>", "\\n"}
+    | {"(blank)", "#n/a", "#na", "#null!", "#div/0!", "#value!", "#ref!", "#name?", "#num!"}
+    | {"#spill!", "#calc!", "#field!", "#blocked!", "#connect!", "#busy!", "#unknown!"}
+    | {"#getting_data", "#python!", "#external!", "#timeout!", "#error!"}
+)
+
+INFINITE = frozenset(
+    sign + word for sign in ("", "+", "-", "−") for word in ("inf", "infinity", "∞")
+)
+
+# Among numbers or dates, these cannot be values either.
+NO_QUANTITY = (
+    MISSING
+    | {"none", "nil", "missing", "unknown", "not available", "undefined", "n.a", "n.d.", "#nv"}
+    | {"-", "--", "---", "–", "—", ".", "..", "...", "0000-00-00", "0000-00-00 00:00:00"}
+    | INFINITE
+)
+
+_SETS = {spellings: pa.array(sorted(spellings)) for spellings in (MISSING, NO_QUANTITY, INFINITE)}
+
+_YES = ("yes", "y", "true", "t", "positive", "pos", "1")
+_NO = ("no", "n", "false", "f", "negative", "neg", "0")
+YES_NO = dict.fromkeys(_YES, 1.0) | dict.fromkeys(_NO, 0.0)
+PAST_LIMIT = 1e-9  # how far "<5" lies below 5, as a share of 5
+
+
+def is_missing(cells: pa.Array, spellings: frozenset[str] = MISSING) -> pa.Array:
+    """Whether each cell is one of the spellings, in any case.
+
+    >>> is_missing(pa.array(["N/A", "None"])).to_pylist()
+    [True, False]
+    """
+    return pc.is_in(pc.ascii_lower(cells), _SETS[spellings])
 
 
 def parse(cells: pd.Series, column: Column) -> pd.Series:
@@ -23,7 +62,7 @@ def parse(cells: pd.Series, column: Column) -> pd.Series:
     text = as_text(cells)
     values: np.ndarray | pd.api.extensions.ExtensionArray
     if column.kind == Kind.NUMBER:
-        values = finite_numbers(unquoted(text), column, limits=not column.first_release)
+        values = _finite_numbers(unquoted(text), column, limits=not column.limits_are_gaps)
     elif column.kind == Kind.DATE:
         coded = unquoted(text).dictionary_encode(null_encoding="encode")
         values = to_dates(coded.dictionary, column.date_format or "ISO8601")[coded.indices]
@@ -34,19 +73,74 @@ def parse(cells: pd.Series, column: Column) -> pd.Series:
     return pd.Series(values, index=cells.index, name=cells.name)
 
 
-def finite_numbers(text: pa.Array, column: Column, limits: bool) -> np.ndarray:
+def quantities(cells: pd.Series, column: Column) -> np.ndarray:
+    """Return the cells as scores or amounts, with NaN where there is none.
+
+    >>> quantities(pd.Series(["31.4%", "-Inf", ">1", "?"]), Column("risk", Kind.NUMBER)).tolist()
+    [0.314, -inf, 1.000000001, nan]
+    >>> quantities(pd.Series(["POS", "neg"]), Column("test", Kind.CATEGORY, yes_no=True)).tolist()
+    [1.0, 0.0]
+    """
+    text = unquoted(as_text(cells))
+    if column.yes_no:
+        return pc.ascii_lower(text).to_pandas().map(YES_NO).to_numpy(float, copy=True)
+    values = _finite_numbers(text, column, limits=True)
+    for pattern, direction in (("^<[^=]", -1), ("^>[^=]", 1)):
+        limits = values[past := matches(text, pattern)]
+        values[past] += direction * np.where(limits == 0, 1, np.abs(limits)) * PAST_LIMIT
+    gaps = np.flatnonzero(np.isnan(values))
+    infinite = gaps[np.asarray(is_missing(text.take(gaps), INFINITE))]
+    values[infinite] = np.where(matches(text.take(infinite), "^[-−]"), -np.inf, np.inf)
+    return values
+
+
+def unreadable(cells: pd.Series, column: Column) -> np.ndarray:
+    """Whether each cell holds something that is neither a quantity nor a way to write a gap."""
+    text = unquoted(as_text(cells))
+    filled = np.asarray(text.is_valid()) & ~np.asarray(is_missing(text, NO_QUANTITY))
+    return filled & np.isnan(quantities(cells, column))
+
+
+def at_limits(cells: pd.Series, column: Column) -> np.ndarray:
+    """Whether each cell is a limit, such as "<0.01"."""
+    return matches(unquoted(as_text(cells)), f"^{LIMIT}") & ~np.isnan(quantities(cells, column))
+
+
+def spelled(value: float, column: Column) -> str:
+    """The number as the column would hold it, with all the digits that `quantities` needs.
+
+    >>> spelled(0.314, Column("risk", Kind.NUMBER, decimal=",", percent=True))
+    '31,4%'
+    >>> spelled(-1200.0, Column("debt", Kind.NUMBER, currency="$"))
+    '-$1200'
+    """
+    value = float(value)
+    if not math.isfinite(value):
+        return "" if math.isnan(value) else f"{'-' * (value < 0)}Inf"
+    if column.yes_no and value in (0, 1):
+        return "yes" if value else "no"
+    size = Decimal(repr(abs(value))).scaleb(2 * column.percent).normalize()
+    positional = column.percent or -7 < size.adjusted() < 16
+    digits = format(size, "f" if positional else "e").replace(".", column.decimal)
+    sign = "-" if value < 0 else ""
+    if column.percent:
+        return f"{sign}{digits}%"
+    if column.currency and column.decimal == "." and not column.currency[-1].isalpha():
+        return f"{sign}{column.currency}{digits}"
+    return f"{sign}{digits} {column.unit or column.currency}".rstrip()
+
+
+def _finite_numbers(text: pa.Array, column: Column, limits: bool) -> np.ndarray:
     values = to_numbers(text, column.decimal, column.unit, limits)
-    if column.first_release and (percent := pc.match_substring(text, "%")).true_count:
-        hundredths = to_numbers(
-            pc.replace_substring_regex(text, "[ \u00a0\u2009\u202f]?%", ""), column.decimal
-        )
-        divided = np.asarray(percent.fill_null(False)) & ~np.isnan(values)
-        return np.where(divided, hundredths / 100, values)
+    if column.divides_percent:
+        percent = matches(text, "%") & ~np.isnan(values)
+        hundredths = rewritten(text.filter(percent), [(PERCENT, "")])
+        values[percent] = to_numbers(hundredths, column.decimal) / 100
     return values
 
 
 def category_keys(spellings: pa.Array) -> pa.Array:
-    """What is left of each spelling without its case and padding.
+    """Return each spelling without its differences of case and padding.
 
     >>> category_keys(pa.array(["New  York"])).to_pylist()
     ['new york']

@@ -8,6 +8,7 @@ from elicitation.tables import (
     Column,
     Kind,
     at_limits,
+    parse,
     quantities,
     quantity_code,
     read_table,
@@ -111,7 +112,13 @@ def test_only_a_column_of_yes_and_no_is_read_as_one_and_zero():
     assert unreadable(cells, column).all()
 
 
-def test_a_column_of_the_first_release_gives_the_numbers_that_its_rule_was_made_on():
+def test_a_column_may_say_that_its_percents_are_divided():
     cells = pd.Series(["57.7%", "0.5"])
-    assert quantities(cells, number(first_release=True)).tolist() == [57.7 / 100, 0.5]
+    assert quantities(cells, number(divides_percent=True)).tolist() == [57.7 / 100, 0.5]
     assert 57.7 / 100 != 0.577
+
+
+def test_a_column_may_say_that_its_limits_are_gaps():
+    cells = pd.Series(["<0.01", "0.5"])
+    np.testing.assert_array_equal(parse(cells, number(limits_are_gaps=True)), [NAN, 0.5])
+    np.testing.assert_array_equal(parse(cells, number()), [0.01, 0.5])

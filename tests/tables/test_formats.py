@@ -72,7 +72,7 @@ def test_parquet_keeps_its_names_and_values():
         b" \n\n",
         b"%PDF-1.7\n1 0 obj",
         b"\x89PNG\r\n\x1a\n",
-        b'[{"a": 1, "b": 2},\n{"a": 3, "b": 4}]',
+        b"[[1, 2],\n[3, 4]]",
         b"<!DOCTYPE html>\n<p>a,b</p>",
         pickle.dumps([1, 2]),
         bytes(range(256)) * 4,
@@ -123,7 +123,7 @@ def test_a_stray_cell_in_a_far_corner_is_refused_and_ends_nothing():
     book = openpyxl.Workbook()
     book.active["A1"] = book.active["XFD1048576"] = 1
     book.save(file := io.BytesIO())
-    with pytest.raises(InputError, match=r"over the limit of 10,000,000 cells.*stray"):
+    with pytest.raises(InputError, match=r"stray.*over the limit of 10,000,000 cells"):
         read_table(file.getvalue())
 
 

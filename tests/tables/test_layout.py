@@ -4,7 +4,7 @@ import pytest
 
 from elicitation.errors import InputError
 from elicitation.flags import with_flag
-from elicitation.tables import Layout, read_table
+from elicitation.tables import Layout, limits, read_table
 
 HEADER = "age,city,ill\n"
 BODY = "31,Oslo,no\n45,Rome,yes\n52,Oslo,no\n"
@@ -64,6 +64,8 @@ def test_what_is_not_data_is_left_out_with_a_note(text, lines, note):
         ("0,1,2\n0.5,7,1\n0.1,9,0\n", ["0", "1", "2"], 2),
         ("shop,2023,2024\n7,5,1\n8,9,0\n", ["shop", "2023", "2024"], 2),
         ('"x" "y"\n"1" 5 6\n"2" 5 7\n', ["column_1", "x", "y"], 2),
+        ('"x","y"\n"1",5,0\n"2",5,1\n', ["column_1", "x", "y"], 2),
+        ('"x","y"\n"Fiat",5.5,0\n"Audi",5,1\n', ["column_1", "x", "y"], 2),
         ("  x   y\n 1.5\t2\n10.5  3 \n", ["x", "y"], 2),
         ("sep=:\na:b\n1:2\n", ["a", "b"], 1),
         ("score\n0.5\n0.7\n", ["score"], 2),
@@ -129,12 +131,13 @@ def test_a_short_row_is_kept_and_reported():
         (HEADER + BODY + "60,Bern, CH,no\n" + BODY, {}, "Line 5 has 4 cells"),
         ("id,score\n1,0,5\n2,0,7\n3,0,9\n", {}, "Line 2 has 3 cells"),
         (HEADER + '60,"Bern,no\n' + BODY, {}, "quotation mark on line 2"),
+        ('"id","score"\n"a",0,5\n"b",0,7\n', {}, "Line 2 has 3 cells"),
         (HEADER, {}, "no rows"),
         (HEADER + BODY, {"header_row": 9}, "Line 9"),
         (HEADER + BODY, {"header_row": -1}, "--header-row"),
         (HEADER + BODY, {"separator": "ab"}, "--separator"),
         (HEADER + BODY, {"decimal": ";"}, "--decimal"),
-        (HEADER + BODY, {"date_order": "ymd"}, "--date-order"),
+        (HEADER + BODY, {"date_order": "ydm"}, "--date-order"),
     ],
 )
 def test_refusals_name_the_cause(text, layout, message):
@@ -148,3 +151,18 @@ def test_columns_are_found_by_loose_names():
     assert table.column(" CITY").name == "city"
     with pytest.raises(InputError, match="closest names are “city”"):
         table.column("citty")
+
+
+def test_rows_of_other_widths_keep_their_places_among_joined_lines():
+    table = read('Title\n\nnote,n,m\n"a\nb",1\nc,2,3\n"d\n\ne",4,5,\nf,6\ng,7,8\nh,9,9\n')
+    assert table.cells["n"].tolist() == ["1", "2", "4", "6", "7", "9"]
+    assert table.lines.tolist() == [4, 6, 7, 10, 11, 12]
+
+
+def test_a_row_may_not_be_endless(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_ROW_BYTES", 100)
+    with pytest.raises(InputError, match="A row is over the limit"):
+        read(HEADER + BODY + "1," + "x" * 400 + ",no\n" + BODY)
+    with pytest.raises(InputError, match="quotation mark on line 5"):
+        read(HEADER + BODY + '1,"x,no\n' + BODY * 20)
+    assert len(read("Title\n" + HEADER + BODY * 20 + "60,Bern\n" + BODY).cells) == 64

@@ -1,4 +1,4 @@
-"""Find the row that names the columns, and the row where the data start."""
+"""Find the rows that are not data: titles, the header, totals, and remarks under the table."""
 
 import re
 from collections import Counter
@@ -7,16 +7,23 @@ from dataclasses import dataclass
 from itertools import compress
 from statistics import mean
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from elicitation.tables import dates, numbers
-from elicitation.tables.grid import Row
-from elicitation.tables.missing import NO_QUANTITY
+from elicitation.tables.grid import Grid, Row, matches
 from elicitation.tables.model import folded
+from elicitation.tables.values import NO_QUANTITY
 
 _VALUE = re.compile("|".join([*numbers.PATTERNS.values(), f"(?i:{dates.PATTERN})"]))
 _USUAL_NAME = re.compile(r"(?i)id|name|text|message|label|class|target|outcome|score|category")
 _UNIT = re.compile(
     r"[(\[].*[)\]]|[%$€£]|[-+:]+|[kmc]?[gml]|years?|days?|USD|EUR|int(eger)?|float|str(ing)?"
 )
+_SAMPLE_ROWS, _FOOTER_ROWS, _LABEL_COLUMNS = 100, 10, 3
+_TOTAL = r"(?:grand |sub[- ]?)?totals?|(?:zwischen|gesamt)?summe|gesamt"
+_SUMMARY = rf"(?i)^(?:(?:.{{1,40}} )?(?:{_TOTAL})(?:[ :].{{0,40}})?|(?:sum|average|mean):?)$"
 
 
 def is_value(cell: str) -> bool:
@@ -28,19 +35,19 @@ def is_value(cell: str) -> bool:
     return len(cell) < 60 and bool(_VALUE.fullmatch(cell.strip()))
 
 
-def is_word(cell: str) -> bool:
+def _is_word(cell: str) -> bool:
     return cell.lower() not in NO_QUANTITY and not is_value(cell)
 
 
 @dataclass(frozen=True)
-class Sample:
-    """What some rows of data look like, to hold another row against."""
+class _Sample:
+    """What some rows of data hold, so that another row can be compared with them."""
 
     seen: list[Counter[str]]  # each column's cells
     numeric: list[bool]  # whether it holds numbers or dates
 
     @classmethod
-    def of(cls, rows: Sequence[Row], width: int) -> "Sample":
+    def of(cls, rows: Sequence[Row], width: int) -> "_Sample":
         seen = [Counter(row.cells[i] for row in rows if row.cells[i]) for i in range(width)]
         return cls(seen, [_mostly_values(cells) for cells in seen])
 
@@ -51,13 +58,13 @@ class Sample:
     def misfits(self, row: Row) -> int:
         """How many cells are new words where numbers or dates belong."""
         return sum(
-            numeric and cell not in seen and is_word(cell)
+            numeric and cell not in seen and _is_word(cell)
             for cell, seen, numeric in zip(row.cells, self.seen, self.numeric, strict=True)
         )
 
 
 def find_header(head: list[Row], names: Sequence[str], headerless: bool) -> tuple[Row | None, int]:
-    """The header among a file's first non-blank rows, and the line from which data follow."""
+    """Return the header among the first non-blank rows, and the line on which the data start."""
     header = _holding(names, head)
     if header is None and headerless:
         return None, 1
@@ -113,13 +120,13 @@ def _is_title(row: Row, head: list[Row]) -> bool:
 
 
 def _stacked(rows: list[Row]) -> list[Row]:
-    """The first row, and those under it that are names, units or remarks rather than data."""
+    """Return the first row, and those under it that hold names, units or remarks, not data."""
     width = len(rows[0].cells)
     last = 0
     for i, row in enumerate(rows[1:-1][:10], 1):
         if len(row.filled) >= len(rows[-1].filled) and any(map(is_value, row.filled)):
             break
-        below = Sample.of([other for other in rows[i + 1 :] if other.cells != row.cells], width)
+        below = _Sample.of([other for other in rows[i + 1 :] if other.cells != row.cells], width)
         apart = row.line > rows[i - 1].line + 1
         if below.knows(row):
             if not apart and len(rows[0].filled) == width:
@@ -135,7 +142,7 @@ def _stacked(rows: list[Row]) -> list[Row]:
 
 
 def _merit(row: Row) -> tuple[bool, int]:
-    """Names are not units, and tell the columns apart."""
+    """Rank a candidate header: best is one that holds no units and many different names."""
     return not _holds_units(row), len(set(row.filled))
 
 
@@ -147,7 +154,7 @@ def _names_columns(row: Row, rows: list[Row]) -> bool:
     """Whether a row is unlike those below it."""
     # A header may come again further down, but only a case comes again and again.
     others = [other for other in rows if other.cells != row.cells]
-    below = Sample.of(others if len(others) > 0.7 * len(rows) else rows, len(row.cells))
+    below = _Sample.of(others if len(others) > 0.7 * len(rows) else rows, len(row.cells))
     values = [cell for cell in row.filled if is_value(cell)]
     if below.misfits(row) or _counts_up(values):
         return True
@@ -155,7 +162,7 @@ def _names_columns(row: Row, rows: list[Row]) -> bool:
     for cell, seen in zip(row.cells, below.seen, strict=True):
         if cell in seen:
             votes -= not is_value(cell)
-        elif is_word(cell):
+        elif _is_word(cell):
             votes += 2 * bool(_USUAL_NAME.fullmatch(cell)) + (seen.total() > 5 * len(seen) > 0)
             votes -= len(cell.split()) > 5
     return votes > 0 or (votes == 0 and not values)
@@ -169,6 +176,86 @@ def _counts_up(values: list[str]) -> bool:
 
 
 def _is_sparse_case(row: Row, rows: list[Row]) -> bool:
-    below = Sample.of(rows, len(row.cells))
+    below = _Sample.of(rows, len(row.cells))
     has_company = any(len(other.filled) <= len(row.filled) for other in rows[:-1])
     return not below.misfits(row) and (below.knows(row) or has_company)
+
+
+def find_totals(grid: Grid, keep: np.ndarray, categories: Sequence[str]) -> np.ndarray:
+    """Mark the rows of totals. The word "total" is not enough, as it may be a category."""
+    totals = np.zeros(len(keep), bool)
+    known = pa.array([folded(category) for category in categories], pa.large_string())
+    filled = [i for i, column in enumerate(grid.columns) if column.null_count < len(column)]
+    for place in filled[:_LABEL_COLUMNS]:
+        column = grid.columns[place]
+        labelled = keep & matches(column, _SUMMARY)
+        if labelled.any():
+            labelled &= ~np.asarray(pc.is_in(pc.utf8_lower(column), known))
+        if labelled.any() and (cases := keep & ~labelled).any():
+            totals |= _proven(grid, place, labelled, cases)
+    return totals
+
+
+def _proven(grid: Grid, place: int, labelled: np.ndarray, cases: np.ndarray) -> np.ndarray:
+    """Mark the labelled rows that add up others, or whose label stands where no case's could."""
+    rows = grid.rows(np.flatnonzero(cases)[-_SAMPLE_ROWS:])
+    sample = _Sample.of(rows, len(grid.columns))
+    adds_up, lacks_words = np.zeros(len(cases), bool), np.zeros(len(cases), bool)
+    has_words = np.zeros(len(cases), bool)
+    for i, column in enumerate(grid.columns):
+        if sample.numeric[i]:
+            adds_up[labelled] |= _adds_up(column.combine_chunks(), labelled, cases)
+        elif i != place and sample.seen[i].total() == len(rows):
+            lacks_words |= np.asarray(column.is_null())
+            has_words |= matches(column, r"\pL")
+    bare_total = lacks_words & matches(grid.columns[place], f"(?i){_TOTAL}")
+    return labelled & ~has_words & (sample.numeric[place] | adds_up | bare_total)
+
+
+def _adds_up(cells: pa.Array, labelled: np.ndarray, cases: np.ndarray) -> np.ndarray:
+    """Whether each labelled cell is the sum or the mean of all above it, or of its own block."""
+    readings = (numbers.to_numbers(cells, mark) for mark in ".,")
+    values = max(readings, key=lambda read: np.isfinite(read).sum())
+    counted = cases & np.isfinite(values)
+    sums, counts = np.where(counted, values, 0).cumsum()[labelled], counted.cumsum()[labelled]
+    block_sums, block_counts = np.diff(sums, prepend=0), np.diff(counts, prepend=0)
+    stated = values[labelled]
+    agrees = np.zeros(len(stated), bool)
+    for total, count in ((sums, counts), (block_sums, block_counts)):
+        agrees |= (count > 1) & (stated != 0) & np.isclose(stated, total, rtol=1e-6)
+    # A case may well have the mean of a few others, but hardly a value that no other has as well.
+    is_mean = np.isclose(stated, sums / np.maximum(counts, 1), rtol=1e-6)
+    agrees |= is_mean & (counts > 2) & ~np.isin(stated, values[counted])
+    # Where most rows with such labels do not add up, the few that do are a coincidence.
+    return agrees & (2 * agrees.sum() >= len(agrees))
+
+
+def find_footer(grid: Grid, keep: np.ndarray, totals: np.ndarray, cautious: bool) -> int | None:
+    """Return the line where totals and remarks start. If `cautious`, keep every possible case."""
+    rows = grid.rows(np.flatnonzero(keep)[-_SAMPLE_ROWS:])
+    start = None
+    for i in reversed(range(1, len(rows))[-_FOOTER_ROWS:]):
+        # The rows just above may be remarks too, so the comparison is with earlier ones.
+        above = rows[: max(len(rows) - _FOOTER_ROWS, (i + 1) // 2)]
+        apart = rows[i].position - above[-1].position > i + 1 - len(above)
+        if not (totals[rows[i].position] or _is_remark(rows[i], above, apart, cautious)):
+            break
+        start = rows[i].line
+    return start
+
+
+def _is_remark(row: Row, above: list[Row], apart: bool, cautious: bool) -> bool:
+    label = row.filled[0]
+    place = row.cells.index(label)
+    sample = _Sample.of(above, len(row.cells))
+    if label in sample.seen[place] or not _is_word(label):
+        return False
+    short = row.fields < min(other.fields for other in above)
+    sparse = 2 * len(row.filled) <= min(len(other.filled) for other in above)
+    out_of_place = sample.numeric[place] or not re.search(r"\w", label)
+    wordier = all(len(label.split()) > len(cell.split()) for cell in sample.seen[place])
+    if cautious:
+        return sparse and len(row.filled) == 1 and (out_of_place or (apart and wordier))
+    # A long message that lacks its label is wordy and sparse too, but is a case.
+    sentence = wordier and (short or len(row.cells) > 2)
+    return (short or sparse) and (apart or out_of_place or sentence)
