@@ -16,10 +16,12 @@ from elicitation.storage import database, schema
 from elicitation.storage import expert as access
 from elicitation.storage import store as store_module
 from elicitation.storage.store import Store
+from elicitation.study.findings import findings
 from elicitation.study.findings.findings import compute_findings
 from elicitation.study.record import Scenario
+from elicitation.study.rules.rules import ThresholdRule
 from elicitation.study.wording import Wording
-from metrics import Constraints, named_metric
+from metrics import Constraints, LinearMetric, named_metric
 from tests.simulation import expert
 from tests.studies import answer, fitted
 
@@ -82,6 +84,10 @@ def test_an_expert_link_opens_nothing_else(owner, store):
             lambda who: who.invite("Third"),
             lambda who: who.open_link(),
             lambda who: who.revoke(invited),
+            lambda who: who.reveal(open_link),
+            lambda who: who.open_round(2, open_link),
+            lambda who: who.change_tokens(invited),
+            lambda who: who.correct_words(Wording()),
             lambda who: who.leave_out(invited),
             lambda who: who.reword(Wording()),
             lambda who: who.adopt("median"),
@@ -155,6 +161,28 @@ def test_an_export_imports_whole_and_gives_the_same_rule(owner, store, tmp_path)
     ours, theirs = (compute_findings(each.study(), each.task()) for each in (owner, copy))
     assert (ours.adopted.metric, ours.rule) == (theirs.adopted.metric, theirs.rule)
     assert invited.encode() not in zipfile.ZipFile(io.BytesIO(export)).read("study.json")
+
+
+def test_an_adopted_rule_outlasts_a_change_in_how_rules_are_chosen(owner, location, monkeypatch):
+    def rule_under_another_method():
+        with monkeypatch.context() as patch:
+            patch.setattr(findings, "chosen_rule", lambda *_: ThresholdRule(0.999))
+            again = Store(location).owner(owner.token)
+            return compute_findings(again.study(), again.task()).rule
+
+    def best(metric):
+        return owner.task().best_rule(metric)
+
+    owner.adopt(Scenario("Known", four := LinearMetric.from_costs(4, 1)))
+    assert rule_under_another_method() == best(four)
+    owner.save_scenario(Scenario("Known", nine := LinearMetric.from_costs(9, 1)))
+    assert rule_under_another_method() == best(nine) != best(four)
+
+    answer(owner.own_interview(), expert(2))
+    owner.adopt("least_regret")
+    assert rule_under_another_method() == compute_findings(owner.study(), owner.task()).rule
+    answer(Store(location).expert(owner.invite("Later")), expert(20))
+    assert rule_under_another_method().threshold == 0.999  # New answers are settled afresh.
 
 
 def changed(export, name, change):
