@@ -6,6 +6,7 @@ Version 2 stored no conclusions, so they are worked out here, once, from the ans
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict
+from itertools import permutations
 from typing import Any
 
 from elicitation.errors import InputError
@@ -19,12 +20,20 @@ from elicitation.study.wording import Wording
 
 Json = dict[str, Any]
 
+_ACTIONS = ["pass", "flag", "review"]
+_HARMS = [  # The harm of each action, its amount, and its cells as [true class, action, share].
+    ("miss", "missed_amount", [[1, 0, 1]]),
+    ("false_alarm", "false_alarm_amount", [[0, 1, 1]]),
+    ("review", "review_amount", [[0, 2, 1], [1, 2, 1]]),
+]
+
 
 def metric_file_to_3(old: Json) -> Json:
     target, classes = old["target"], old["classes"]
     positive = classes[1:] if len(classes) == 2 else []
     return old | {
         "version": 3,
+        "rule": _rule_to_3(old["rule"]),
         "inputs": list(map(_column_to_3, old["inputs"])),
         "figures": old["figures"] and _without(old["figures"], "limit_noise"),
         "settings": old["settings"] or _least_settings(target, positive),
@@ -70,6 +79,50 @@ def _summary_to_3(old: Json) -> Json:
 
 def _column_to_3(old: Json) -> Json:
     return old
+
+
+def _rule_to_3(old: Json) -> Json:
+    if old["kind"] == "gains":
+        return _gain_rule_to_3(old)
+    if old["kind"] == "costs":
+        return _cost_rule_to_3(old)
+    threshold = old.get("threshold")
+    is_long = isinstance(threshold, float) and 0 < threshold < 1 and len(repr(threshold)) > 14
+    return old | {"rounded": float(f"{threshold:.4g}")} if is_long else old
+
+
+def _gain_rule_to_3(old: Json) -> Json:
+    gains, classes = old["matrix"], list(range(len(old["matrix"])))
+    pairs = list(permutations(classes, 2))
+    specs = [{"name": pair, "cells": [[*pair, 1]]} for pair in pairs]
+    decision = {"classes": len(gains), "actions": classes, "specs": specs, "preference": classes}
+    return {
+        "kind": "least_cost",
+        "decision": decision,
+        "costs": [[(i, j), gains[i][i] - gains[i][j]] for i, j in pairs],
+        "amounts": [],
+        "probabilities": _without(old, "kind", "matrix"),
+    }
+
+
+def _cost_rule_to_3(old: Json) -> Json:
+    costs, amounts, specs = dict(old["costs"]), dict(old["amounts"]), []
+    size = 3 if "review" in costs else 2
+    for harm, amount, cells in _HARMS[:size]:
+        specs.append({"name": harm, "cells": cells})
+        if amount in amounts:
+            specs.append({"name": amount, "cells": cells, "counted_by": harm})
+    if costs.get("review") == 0 == costs.get("review_amount", 0):
+        costs["review"] = 4e-12 * max(costs.values())  # A free review never took a certain case.
+    decision = {"classes": 2, "actions": _ACTIONS[:size], "preference": [1, 0, 2][:size]}
+    scores = [old["score"]] if old["score"] else []
+    return {
+        "kind": "least_cost",
+        "decision": decision | {"specs": specs},
+        "costs": list(costs.items()),
+        "amounts": old["amounts"],
+        "probabilities": {"scores": scores, "reversed": old["reversed"], "curve": old["curve"]},
+    }
 
 
 def _least_settings(target: str, positive: list[str]) -> Json:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import combinations
 
@@ -27,7 +27,8 @@ from elicitation.study.record import OpenLink, Settling, Study
 from elicitation.study.remembered import per_task
 from elicitation.study.rules.rules import Rule
 from elicitation.study.wording import Noun
-from metrics.decisions.limits import NO_LIMITS, Constraints, Harm
+from metrics.decisions.decision import Harm
+from metrics.decisions.limits import NO_LIMITS, Constraints
 from metrics.decisions.regret import Metric, regret, shortfall
 from metrics.decisions.tally import Tally
 
@@ -62,7 +63,7 @@ class Panel:
 
     @lazy
     def harms(self) -> dict[Harm, Noun]:
-        return self.task.harms(self.study.wording)
+        return self.task.vocabulary(self.study.wording).harms
 
     # Who is on it
 
@@ -136,8 +137,10 @@ class Panel:
     def strictest(self) -> dict[Constraints, list[Member]]:
         """Each of those limits by itself, with the experts who set it."""
         return {
-            limit: [m for m in self.counted if limit in _one_by_one(m.elicited.constraints)]
-            for limit in _one_by_one(self.limits)
+            self.limits.with_bounds({name: bound}): [
+                m for m in self.counted if m.elicited.constraints.bounds.get(name) == bound
+            ]
+            for name, bound in self.limits.bounds.items()
         }
 
     @property
@@ -224,9 +227,3 @@ def _within(
     except InputError:
         rule, kept = task.best_rule(metric, task.constraints), False
     return Settlement(tuple(worths), metric, rule, task.tally(rule), task.expected(rule)), kept
-
-
-def _one_by_one(limits: Constraints) -> list[Constraints]:
-    shares = (field.name for field in fields(limits) if field.name != "harms_at_most")
-    each = [Constraints(**{name: getattr(limits, name)}) for name in shares]
-    return [*filter(None, each), *(Constraints(harms_at_most=(c,)) for c in limits.harms_at_most)]

@@ -12,7 +12,7 @@ from elicitation.lazy import lazy
 from elicitation.search.interview import Elicited, Worth
 from elicitation.study.panel.members import Member
 from elicitation.study.wording import Noun
-from metrics.decisions.limits import Harm
+from metrics.decisions.decision import Harm
 
 _Z_90 = 1.645
 

@@ -11,7 +11,7 @@ from elicitation.views.kit.markup import Block, aside, table, when
 from elicitation.views.panel import roster
 from elicitation.views.panel.spread import COSTS_SHOWN, Cost
 from elicitation.views.result import rule_words
-from metrics.decisions.limits import Harm
+from metrics.decisions.decision import Harm
 
 SETTLEMENTS = {"median": "The median", "least_regret": "The least worst regret"}
 _NAMED = 12
