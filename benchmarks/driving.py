@@ -14,7 +14,6 @@ from typing import Any, Self
 from playwright.sync_api import Browser, Locator, Page, sync_playwright
 
 from elicitation import Question, SimulatedExpert
-from elicitation.search.cost_questions import CostQuestion
 from elicitation.search.interview import Verdict
 from elicitation.views.interview.cards import CHOICES
 from elicitation.views.interview.consequence import VERDICTS
@@ -122,7 +121,7 @@ def fill(page: Page, label: str, text: str) -> None:
     settle(page)
 
 
-def question_on(page: Page) -> Question | CostQuestion:
+def question_on(page: Page) -> Question:
     """The two systems, read off their cards. Harms that neither system does are left out."""
     cards = [page.get_by_role("region", name=f"System {name}") for name in "AB"]
     first, second = map(_harms_in, cards)
@@ -130,7 +129,7 @@ def question_on(page: Page) -> Question | CostQuestion:
         same = _harms_in(page.locator(".wm-same"))
         total = re.search(r"the same ([\d,]+)", page.locator("p:has(+ .wm-cards)").inner_text())
         assert total
-        return CostQuestion(same | first, same | second, int(_number(total[1])))
+        return Question(same | first, same | second, int(_number(total[1])))
 
     def system(card: Locator, harms: dict[Harm, float]) -> Confusion:
         found, cleared = re.findall(r"\d[\d,]*", card.locator(".wm-aside").inner_text())

@@ -1,4 +1,4 @@
-"""How long an interview is, and how good a rule it leads to, beside that of version 0.1."""
+"""How long an interview is, and how good a rule it leads to."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -12,7 +12,7 @@ from benchmarks.common import show, verdict
 from benchmarks.real_data import boundary_of
 from benchmarks.searches import COVERAGE, log_uniform
 from elicitation import BisectionSearch, Choice, SimulatedExpert
-from elicitation.search.interview import FixedPlan, Interview, Plan, RatioPlan, Request
+from elicitation.search.interview import Interview, Plan, Request
 from elicitation.search.interview.simulated import Interviewee, finish
 from elicitation.search.rules import best_within
 from metrics import Boundary, Confusion, Constraints, LinearMetric, named_metric
@@ -59,9 +59,8 @@ TARGETS = {"never errs": (8, 0.006), "flips 10%, wavers by 0.3": (10.5, 0.03)}
 """The most that the mean number of questions and the mean regret may be."""
 JUDGED = (*TARGETS, "“about the same” within 1.5")
 PLANS: dict[str, Callable[[Boundary, int], Plan]] = {
-    "0.1": lambda boundary, seed: FixedPlan((boundary,), seed=seed),
-    "plain": lambda boundary, seed: RatioPlan(boundary, seed=seed),
-    "thorough": lambda boundary, seed: RatioPlan(boundary, seed=seed, thorough=True),
+    "plain": lambda boundary, seed: Plan(boundary, seed=seed),
+    "thorough": lambda boundary, seed: Plan(boundary, seed=seed, thorough=True),
 }
 
 
@@ -142,8 +141,8 @@ def tiring() -> dict[str, str]:
     trials = []
     for case in cases():
         expert = Tires(case.metric, seed=case.seed)
-        done = finish(Interview(RatioPlan(case.boundary, seed=case.seed)), expert)
-        warned = bool(done.failed_checks) or not done.confirmed
+        done = finish(Interview(Plan(case.boundary, seed=case.seed)), expert)
+        warned = bool(done.log.failed_checks) or not done.log.confirmed
         trials.append((case.regret(rule_of(done, case.boundary)), warned))
     regrets, warnings = np.transpose(trials)
     return {
@@ -159,7 +158,7 @@ def limited(words: str, limits: Constraints, ratio: float, kind: str) -> dict[st
     for case in cases(EXPERTS_A_BOUNDARY // 3):
         case = case._replace(ratio=ratio)
         expert = Interviewee(KINDS[kind](case.metric, seed=case.seed), limits)
-        done = finish(Interview(RatioPlan(case.boundary, seed=case.seed)), expert)
+        done = finish(Interview(Plan(case.boundary, seed=case.seed)), expert)
         rule = rule_of(done, case.boundary)
         named = bool(done.elicited.constraints)
         trials.append((len(done.log.steps), named, limits.allow(rule), case.regret(rule, limits)))
@@ -179,8 +178,8 @@ def shifting(kind: str) -> dict[str, str]:
     trials = []
     for case in cases(15):
         expert = KINDS[kind](named_metric("f1"), seed=case.seed)
-        done = finish(Interview(RatioPlan(case.boundary, seed=case.seed)), expert)
-        offered = done.suggests_shift
+        done = finish(Interview(Plan(case.boundary, seed=case.seed)), expert)
+        offered = done.log.suggests_shift
         if offered:
             done = finish(done.with_step(Request.SHIFT), expert)
         trials.append((offered, done.elicited.metric is not None))

@@ -22,7 +22,7 @@ from benchmarks.searches import (
     log_uniform,
 )
 from elicitation import BisectionSearch
-from elicitation.search.questions import Search
+from elicitation.search.base import Search
 
 MOST_QUESTIONS, WITHIN, LOW, HIGH = 40, 1.05, 1 / 20, 50
 SEARCHES: dict[str, MakeSearch] = {

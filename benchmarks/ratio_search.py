@@ -9,7 +9,7 @@ from benchmarks.common import show, verdict
 from benchmarks.real_data import boundary_of
 from benchmarks.searches import BOUNDARIES, FAULTS, log_uniform
 from elicitation import RatioSearch, SimulatedExpert
-from elicitation.search.interview import Interview, RatioPlan
+from elicitation.search.interview import Interview, Plan
 from elicitation.search.interview.simulated import finish
 from metrics import Boundary, LinearMetric, RatioMetric, Weights, named_metric
 
@@ -62,7 +62,7 @@ def measure(family: str, kind: str) -> dict[str, str]:
 
 def offered(boundary: Boundary, metric: RatioMetric, kind: str, seed: int) -> bool:
     expert = SimulatedExpert(metric, *FAULTS[kind], seed=seed)
-    return finish(Interview(RatioPlan(boundary, seed=seed)), expert).suggests_shift
+    return finish(Interview(Plan(boundary, seed=seed)), expert).suggests_shift
 
 
 def offers(family: str) -> dict[str, str]:

@@ -11,7 +11,7 @@ from joblib import Parallel, delayed
 from benchmarks.common import show, verdict
 from benchmarks.real_data import boundary_of
 from elicitation import Answer, BisectionSearch, Choice, IntervalSearch, Question, SimulatedExpert
-from elicitation.search.questions import Search
+from elicitation.search.base import Search
 from metrics import LinearMetric
 
 BOUNDARIES = ("wdbc", "bank", "telco", "mammography")

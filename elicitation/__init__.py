@@ -1,16 +1,14 @@
 """Which metric does an expert hold? Ask them to choose between systems."""
 
-from elicitation.search.bisection import BisectionSearch
-from elicitation.search.cost_questions import CostEstimate, CostQuestion
-from elicitation.search.costs import CostSearch
-from elicitation.search.experts import SimulatedExpert
-from elicitation.search.interval import IntervalSearch
-from elicitation.search.questions import Answer, Choice, Estimate, Question
-from elicitation.search.ratio import RatioSearch
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from elicitation.search import *  # noqa: F403
 
 __version__ = "0.2.0"
 
-__all__ = [
+__all__ = [  # noqa: F405
     "Answer",
     "BisectionSearch",
     "Choice",
@@ -23,3 +21,10 @@ __all__ = [
     "RatioSearch",
     "SimulatedExpert",
 ]
+
+
+def __getattr__(name: str) -> object:
+    """The searches are imported on first use, so that `whichmetric --help` is quick."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module("elicitation.search"), name)

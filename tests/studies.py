@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from elicitation.search.interview import InterviewLog
+from elicitation.search.interview import Interview
 from elicitation.search.interview.simulated import finish, reply_of
 from elicitation.study.data.settings import Settings
+from elicitation.study.interviews import plan_of
 from elicitation.study.kinds import task_for
 from elicitation.study.models.scoring import score_table
 from elicitation.study.record import Expert, Study
@@ -68,7 +69,7 @@ def answered(task, *experts, seconds=8.0):
     """A study in which each simulated expert has finished."""
     finished = []
     for seed, expert in enumerate(experts):
-        log = finish(task.interview("short", seed, InterviewLog()), expert).log
+        log = finish(Interview(plan_of(task, seed)), expert).log
         times = tuple(seconds * i for i in range(len(log.steps)))
         name = f"Simulated expert {seed + 1}"
         finished.append(Expert(name, seed, log=log, times=times, own=not seed))

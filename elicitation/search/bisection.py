@@ -1,23 +1,84 @@
-"""The default search: one question a halving, and a wrong answer can be outvoted."""
+"""The search of the plain study: each answer halves the range, and a wrong one can be outvoted."""
 
 import math
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
+from typing import Any, Literal
 
 import numpy as np
+from scipy.special import expit
 
-from elicitation.search.answer_model import STEP, AnswerModel, representatives
-from elicitation.search.belief import agreed_range, log_ratio_grid, prior, summarise
-from elicitation.search.ladder import LadderSearch
-from elicitation.search.pairs import Pairs
-from elicitation.search.questions import Answer, Choice, Estimate, Question
-from metrics import Boundary
+from elicitation.search.base import Bound, Estimate, Search
+from elicitation.search.checks import check_on_boundary
+from elicitation.search.grid_belief import (
+    STEP,
+    AnswerModel,
+    GridBelief,
+    bound_of,
+    prior_centre,
+    quantiles,
+    representatives,
+    summarise,
+)
+from elicitation.search.pairs import ROUND_RATIOS, STEEPEST, Pairs, RoundPairs
+from elicitation.search.questions import Answer, Choice, Question, harms_of
+from elicitation.search.rules import best_within, rules_within
+from metrics import Boundary, Confusion, LinearMetric, RatioMetric
+from metrics.decisions.limits import NO_LIMITS, Constraints, Harm
 
-_LOG_RATIOS = log_ratio_grid(STEP)
-_MODEL = AnswerModel.as_sharp_as(STEP / 2)
+FEWEST_QUESTIONS, MOST_QUESTIONS, STOP_WITHIN = 5, 11, 0.03
+"""What the app's plain interview uses."""
+_DOUBT = 0.05
+"""A search is settled when the probability of too high a regret is below this."""
+_FIRST_QUESTION = (0.38, 0.62)
+"""The quantiles of the prior between which the seed picks the first round ratio to test."""
+_FLAWLESS = 1e-4
 
 
-class BisectionSearch:
+class _Grid:
+    """Candidates for the log cost ratio, `step` apart. They reach a little past what can be asked.
+
+    The prior is level from 1:1 to the classes' odds and for `beyond` more, and then fades. A peak
+    would spare a question near the centre, but cost several far from it.
+    """
+
+    def __init__(self, step: float, beyond: float, fade: float, model: AnswerModel) -> None:
+        end = math.log(STEEPEST) + 0.7
+        self.log_ratios = np.arange(-end, end, step)
+        self.ratios = np.exp(self.log_ratios)
+        self._beyond, self._fade, self._model = beyond, fade, model
+        self.belief = lru_cache(64)(self._belief)  # One screen needs it several times.
+
+    def _belief(self, centre: float, leanings: tuple[tuple[float, int], ...]) -> GridBelief:
+        level_within = abs(centre) + self._beyond
+        prior = expit((level_within - np.abs(self.log_ratios - centre)) / self._fade)
+        evidence = ((self.log_ratios - math.log(slope), side) for slope, side in leanings)
+        return self._model.believe(prior, evidence)
+
+
+_FINE = _Grid(STEP, beyond=3.5, fade=0.8, model=AnswerModel.as_sharp_as(STEP / 2))
+_PEOPLE = AnswerModel(
+    blur={0.02: 0.45, 0.15: 0.35, 0.35: 0.2},
+    slip={0.01: 0.45, 0.12: 0.55},
+    band={0.0: 0.55, 0.15: 0.15, 0.4: 0.2, 0.8: 0.1},
+)
+# A wider prior lets one early slip send the questions off to absurd ratios.
+_ROUND = _Grid(0.02, beyond=2, fade=0.6, model=_PEOPLE)
+
+_round_pairs = lru_cache(128)(RoundPairs)
+
+
+@lru_cache(128)
+def _regrets(boundary: Boundary, constraints: Constraints) -> tuple[Confusion, np.ndarray]:
+    """The rules within the constraints, and their regrets, indexed by [rule, candidate ratio]."""
+    rules = rules_within(boundary, constraints).per(1)
+    costs = np.outer(rules.fn, _ROUND.ratios) + rules.fp[:, None]
+    least = costs.min(axis=0)
+    regrets = (costs - least) / np.maximum(least, _FLAWLESS * np.minimum(_ROUND.ratios, 1))
+    return rules, regrets.astype(np.float32)
+
+
+class BisectionSearch(Search[Estimate]):
     """Binary search over the boundary's angle, for an expert with one cost ratio.
 
     A question is a pair of systems that are equally good at the ratio to be tested.
@@ -38,6 +99,8 @@ class BisectionSearch:
     aim : {"median", "information"}, default=None
         Without `stop_within`: ask at the median of the belief, or where the answer should tell
         most. By default the median, until an "about the same" leaves the median where it was.
+    constraints : Constraints, default=None
+        A floor on recall or a cap on the share flagged, which every system shown keeps to.
 
     Examples
     --------
@@ -60,49 +123,164 @@ class BisectionSearch:
         *,
         total: int | None = None,
         aim: Literal["median", "information"] | None = None,
+        constraints: Constraints | None = None,
     ) -> None:
         if stop_within is not None and not 0 <= stop_within < 1:
             raise ValueError(
                 f"stop_within is a share of the best rule's cost, but this one is {stop_within}. "
                 "For 3%, give 0.03."
             )
-        self.max_questions, self.stop_within, self.aim = max_questions, stop_within, aim
-        self.pairs = Pairs(boundary, total, seed)
-        self._ladder = LadderSearch(boundary, seed, total)
+        super().__init__(max_questions, stop_within)
+        self.boundary, self.seed, self.aim = boundary, seed, aim
+        self.constraints = constraints or NO_LIMITS
+        self.pairs = Pairs(boundary, total, seed, self.constraints)
+        self.total = self.pairs.total
+        self._round_pairs = _round_pairs(boundary, total, self.constraints)
+        self._grid = _FINE if stop_within is None else _ROUND
 
-    def ask(self, answers: Sequence[Answer]) -> Question | None:
-        """The next question, or None when the search is over."""
-        if len(answers) >= self.max_questions:
-            return None
-        if self.stop_within is None:
-            return self._halve(answers)
-        if self._ladder.settled(answers, self.stop_within):
-            return None
-        return self._ladder.ask(answers)
+    def next_question(self, answers: Sequence[Answer]) -> Question | None:
+        return self._halve(answers) if self._grid is _FINE else self._test_a_round_ratio(answers)
 
     def estimate(self, answers: Sequence[Answer]) -> Estimate:
         """What the answers so far say."""
-        if self.stop_within is not None:
-            return self._ladder.estimate(answers)
-        mass = self._belief(answers).sum(axis=1)
-        return summarise(_LOG_RATIOS, mass, self.pairs, within=agreed_range(answers))
+        mass, agreed = self._belief(answers).mass, _agreed_range(answers)
+        if self._grid is _FINE:
+            return summarise(_FINE.log_ratios, mass, self.pairs.slopes, within=agreed)
+        median = quantiles(_ROUND.log_ratios, mass, [0.5])[0]
+        ratio = _two_digits(math.exp(np.clip(median, *agreed)))
+        low, high = quantiles(_ROUND.ratios, mass, [0.05, 0.95]).tolist()
+        at_least, at_most = _unresolved(ratio, answers, ROUND_RATIOS)
+        interval = min(_two_digits(low), at_least), max(_two_digits(high), at_most)
+        askable = self._round_pairs.ratios or ROUND_RATIOS
+        bound = _one_sided(answers) or bound_of(ratio, interval, (askable[0], askable[-1]))
+        return Estimate(LinearMetric.from_costs(ratio, 1), ratio, interval, bound)
+
+    def is_settled(self, answers: Sequence[Answer], within: float) -> bool:
+        if self._grid is _FINE or len(_leanings(answers)) < FEWEST_QUESTIONS:
+            return False
+        ratio = self.estimate(answers).cost_ratio
+        _, regrets = self._best_rule(ratio)
+        # No question can tell apart the candidates between two ratios that may still be asked.
+        low, high = _unresolved(ratio, answers, set(ROUND_RATIOS) - _called_same(answers))
+        resolvable = (low > _ROUND.ratios) | (high < _ROUND.ratios)
+        return bool(self._belief(answers).mass[(regrets > within) & resolvable].sum() < _DOUBT)
+
+    # What an interview needs besides. `CostSearch` has the same.
+
+    def practice(self, turn: int) -> Question:
+        """A pair in which one system is better on both errors."""
+        return self.pairs.practice(turn)
+
+    def check(self, answers: Sequence[Answer], number: int, estimate: Any) -> Question | None:
+        """A new trade-off just outside an estimate's range: check 0 above it, and 1 below."""
+        rule = best_within(self.boundary, estimate.metric, self.constraints).per(self.total)
+        return check_on_boundary(self._round_pairs, rule, estimate, answers, number, self.seed)
+
+    def system(self, costs: Mapping[Harm, float] | RatioMetric) -> Confusion:
+        """What the best rule within the constraints does, in whole counts."""
+        if not isinstance(costs, RatioMetric):
+            costs = LinearMetric.from_costs(costs["miss"], costs["false_alarm"])
+        return self.pairs.rounded(best_within(self.boundary, costs, self.constraints))
+
+    def scale(self) -> Mapping[Harm, float]:
+        """The most of each harm that a pair at a round ratio, or the practice, can show."""
+        window = self._round_pairs.window
+        worst = max(self.practice(1).pair, key=lambda system: system.fn)
+        misses, false_alarms = max(window.misses, worst.fn), max(window.false_alarms, worst.fp)
+        return harms_of(self.pairs.system(misses, false_alarms))
+
+    def _belief(self, answers: Sequence[Answer]) -> GridBelief:
+        leanings = _leanings(answers)
+        if self._grid is _ROUND:  # "About the same" gives a band. Saying it again adds nothing.
+            choices = [(slope, side) for slope, side in leanings if side]
+            leanings = choices + [(slope, 0) for slope in sorted(_called_same(answers))]
+        return self._grid.belief(prior_centre(self.boundary), tuple(leanings))
 
     def _halve(self, answers: Sequence[Answer]) -> Question | None:
         belief = self._belief(answers)
-        rows = representatives(belief, 125)
-        likely = _LOG_RATIOS[rows]
+        rows = representatives(belief.mass, 125)
+        likely = _FINE.log_ratios[rows]
         target = likely[62]
         undecided = any(answer.choice is Choice.EQUAL for answer in answers)
         if self.aim == "information" or (self.aim is None and undecided):
             candidates = np.clip(likely[2::5], *np.log(self.pairs.slopes))
-            told = _MODEL.information(belief[rows], likely - candidates[:, None])
-            target = candidates[np.argmax(told)]
+            target = candidates[np.argmax(belief.information(rows, likely - candidates[:, None]))]
         middle_fifth = likely[75] - likely[50]
         tolerance = np.clip(middle_fifth / 4, STEP / 2, 0.05)
         return self.pairs.at_slope(math.exp(target), answers, tolerance)
 
-    def _belief(self, answers: Sequence[Answer]) -> np.ndarray:
-        telling = (answer for answer in answers if answer.is_evidence)
-        evidence = ((_LOG_RATIOS - math.log(a.question.slope), a.leaning) for a in telling)
-        at_first = prior(self.pairs.boundary, _LOG_RATIOS, beyond=3.5, fade=0.8)
-        return _MODEL.believe(at_first, evidence)
+    def _test_a_round_ratio(self, answers: Sequence[Answer]) -> Question | None:
+        belief, pairs, called_same = self._belief(answers), self._round_pairs, _called_same(answers)
+        rows = representatives(belief.mass, 60)
+        likely = _ROUND.log_ratios[rows]
+        ratios = np.array([ratio for ratio in pairs.ratios if ratio not in called_same])
+        if not len(ratios):
+            return None
+        if answers:
+            merit = belief.information(rows, likely - np.log(ratios)[:, None])
+        else:  # People anchor on the first question, so a panel's should differ.
+            level = np.random.default_rng(self.seed).uniform(*_FIRST_QUESTION)
+            merit = -np.abs(np.log(ratios) - np.quantile(likely, level))
+        # The systems lie beside the least extreme rule that the expert may well want.
+        modest = np.clip(prior_centre(self.boundary), likely[15], likely[-16])
+        near = pairs.sensible(self._best_rule(math.exp(modest))[0])
+        for ratio in ratios[np.argsort(-merit, kind="stable")]:
+            if question := pairs.at_ratio(ratio, near, answers, self.seed):
+                return question
+        return None
+
+    def _best_rule(self, ratio: float) -> tuple[Confusion, np.ndarray]:
+        """The rule for a ratio, and its regret under each candidate."""
+        rules, regrets = _regrets(self.boundary, self.constraints)
+        best = int(np.argmin(ratio * rules.fn + rules.fp))
+        return rules[best], regrets[best]
+
+
+def _leanings(answers: Sequence[Answer]) -> list[tuple[float, int]]:
+    """Each slope that was tested, and on which side of it the answer puts the cost ratio."""
+    return [(answer.question.slope, answer.leaning) for answer in answers if answer.is_evidence]
+
+
+def _called_same(answers: Sequence[Answer]) -> set[float]:
+    return {slope for slope, side in _leanings(answers) if not side}
+
+
+def _agreed_range(answers: Sequence[Answer]) -> tuple[float, float]:
+    """The middle half of the log ratios that every answer agrees with, or any if there are none.
+
+    A ratio right beside an early question's slope leaves so narrow a range that the belief prefers
+    a slip at that question. But someone who never contradicted themselves should not be overruled.
+    """
+    leanings = _leanings(answers)
+    low = max((math.log(slope) for slope, side in leanings if side >= 0), default=math.inf)
+    high = min((math.log(slope) for slope, side in leanings if side <= 0), default=-math.inf)
+    return ((3 * low + high) / 4, (low + 3 * high) / 4) if low < high else (-math.inf, math.inf)
+
+
+def _unresolved(
+    ratio: float, answers: Sequence[Answer], askable: Collection[float]
+) -> tuple[float, float]:
+    """The range around a ratio that no question could narrow.
+
+    It reaches the askable ratio on each side, and any "about the same" that no choice contradicts.
+    """
+    leanings = _leanings(answers)
+    above = max((slope for slope, side in leanings if side > 0), default=0)
+    below = min((slope for slope, side in leanings if side < 0), default=math.inf)
+    same = [slope for slope in _called_same(answers) if above < slope < below]
+    lower = max((each for each in askable if each <= ratio), default=ratio)
+    higher = min((each for each in askable if each >= ratio), default=ratio)
+    return min([lower, *same]), max([higher, *same])
+
+
+def _one_sided(answers: Sequence[Answer]) -> Bound | None:
+    """The bound that is all we know, if a whole search's answers point one way."""
+    sides = [side for _, side in _leanings(answers)]
+    if len(sides) < FEWEST_QUESTIONS or abs(sum(sides)) < len(sides):
+        return None
+    return "at least" if sides[0] > 0 else "at most"
+
+
+def _two_digits(ratio: float) -> float:
+    """A ratio as it would be said: "6.3 to 1", or "1 to 6.3"."""
+    return float(f"{ratio:.2g}") if ratio >= 1 else 1 / float(f"{1 / ratio:.2g}")

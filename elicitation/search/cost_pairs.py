@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from elicitation.search.cost_questions import CostQuestion
+from elicitation.search.questions import Answer, Question
 from metrics import Constraints, DecisionProblem
 from metrics.decisions.costs import COUNTED_BY
 from metrics.decisions.limits import Harm
@@ -23,6 +23,13 @@ _ROUNDEST = np.array([10.0 ** (len(s) - len(s.rstrip("0"))) for s in map(str, _S
 """The largest power of ten that divides each step."""
 
 
+def total_for(problem: DecisionProblem) -> int:
+    """The smallest power of ten, from 1,000, that holds enough of the rarest class."""
+    shares = np.bincount(problem.outcomes, problem.weights)
+    rarest = shares[shares > 0].min()
+    return next((n for n in _TOTALS if n * rarest >= _RAREST - 1e-6), _TOTALS[-1])
+
+
 class CostPairs:
     """Makes the questions of one problem.
 
@@ -33,8 +40,7 @@ class CostPairs:
     def __init__(self, problem: DecisionProblem, constraints: Constraints, seed: int) -> None:
         self.harms, self.seed = problem.harms, seed
         shares = np.bincount(problem.outcomes, problem.weights, problem.chances.shape[1])
-        rarest = shares[shares > 0].min()
-        self.total = next((n for n in _TOTALS if n * rarest >= _RAREST - 1e-6), _TOTALS[-1])
+        self.total = total_for(problem)
         sizes = np.array([problem.typical_size(harm) for harm in self.harms])
         self._powers = np.floor(np.log10(sizes) + 1e-9).astype(int)
         self._units = 10.0**self._powers
@@ -51,7 +57,7 @@ class CostPairs:
         """A rule's harms out of `total` cases, in round numbers."""
         return self._shown(self._fitted(self._in_units(totals), self._bounds))
 
-    def backdrop(self, totals: Mapping[Harm, float]) -> np.ndarray:
+    def typical_system(self, totals: Mapping[Harm, float]) -> np.ndarray:
         """The system that a question varies: a rule's harms, with room left in every class."""
         bounds = self._bounds.copy()
         bounds[: self._natural] *= 0.9
@@ -59,63 +65,61 @@ class CostPairs:
 
     def at_slope(
         self,
-        backdrop: np.ndarray,
+        typical: np.ndarray,
         one: int,
         other: int,
         log_slope: float,
         tolerance: float,
-        asked: Collection[CostQuestion],
-        turn: int,
-    ) -> CostQuestion | None:
+        answers: Sequence[Answer],
+    ) -> Question | None:
         """A new trade-off of two harms, `one` before `other`, as near the log slope as can be."""
-        (low, high, fault), (other_low, other_high, other_fault) = (
-            self._options(backdrop, harm) for harm in (one, other)
+        (low, high, penalty), (other_low, other_high, other_penalty) = (
+            self._options(typical, harm) for harm in (one, other)
         )
         steps = np.log((high - low) * self._units[one])
         other_steps = np.log((other_high - other_low) * self._units[other])
         slopes = other_steps - steps[:, None]
-        faults = fault[:, None] + other_fault + ((slopes - log_slope) / tolerance) ** 2
+        penalties = penalty[:, None] + other_penalty + ((slopes - log_slope) / tolerance) ** 2
+        asked = [answer.question for answer in answers]
         for earlier in asked:
             if earlier.differing == (self.harms[one], self.harms[other]) and earlier.is_trade_off:
                 # Nobody can tell such slopes apart.
-                faults += 4 * (np.abs(slopes - math.log(earlier.slope)) < 0.08)
-        allowed = self._allowed(backdrop, one, other, low, other_high)
-        allowed &= self._allowed(backdrop, one, other, high, other_low)
-        faults[~allowed] = math.inf
+                penalties += 4 * (np.abs(slopes - math.log(earlier.slope)) < 0.08)
+        allowed = self._allowed(typical, one, other, low, other_high)
+        allowed &= self._allowed(typical, one, other, high, other_low)
+        penalties[~allowed] = math.inf
 
         seen = set(map(_on_the_cards, asked))
         for _ in range(np.count_nonzero(allowed)):
-            i, j = np.unravel_index(np.argmin(faults), faults.shape)
+            i, j = np.unravel_index(np.argmin(penalties), penalties.shape)
             sides = (low[i], other_high[j]), (high[i], other_low[j])
-            question = self._question(backdrop, [one, other], sides, turn)
+            question = self._question(typical, [one, other], sides, turn=len(answers))
             if _on_the_cards(question) not in seen:
                 return question
-            faults[i, j] = math.inf
+            penalties[i, j] = math.inf
         return None
 
-    def one_sided(
-        self, backdrop: np.ndarray, one: int, other: int, turn: int
-    ) -> CostQuestion | None:
+    def one_sided(self, typical: np.ndarray, one: int, other: int, turn: int) -> Question | None:
         """A pair in which one system does less of both harms. Each turn has its own."""
-        (low, high, fault), (other_low, other_high, other_fault) = (
-            self._options(backdrop, harm) for harm in (one, other)
+        (low, high, penalty), (other_low, other_high, other_penalty) = (
+            self._options(typical, harm) for harm in (one, other)
         )
-        allowed = self._allowed(backdrop, one, other, low, other_low)
-        allowed &= self._allowed(backdrop, one, other, high, other_high)
+        allowed = self._allowed(typical, one, other, low, other_low)
+        allowed &= self._allowed(typical, one, other, high, other_high)
         if not allowed.any():
             return None
         # A half as much of each is plain to see.
-        faults = np.add.outer(
-            fault + 8 * (low / high - 0.5) ** 2,
-            other_fault + 8 * (other_low / other_high - 0.5) ** 2,
+        penalties = np.add.outer(
+            penalty + 8 * (low / high - 0.5) ** 2,
+            other_penalty + 8 * (other_low / other_high - 0.5) ** 2,
         )
-        i, j = np.argwhere(allowed)[np.argsort(faults[allowed])[turn % allowed.sum()]]
+        i, j = np.argwhere(allowed)[np.argsort(penalties[allowed])[turn % allowed.sum()]]
         sides = (low[i], other_low[j]), (high[i], other_high[j])
-        return self._question(backdrop, [one, other], sides, turn + 1000)
+        return self._question(typical, [one, other], sides, turn + 1000)
 
-    def _options(self, backdrop: np.ndarray, harm: int) -> np.ndarray:
-        """Round (low, high) values of a harm, each with a penalty for being unlike the backdrop."""
-        usual, least = backdrop[harm], self._paired[harm]
+    def _options(self, typical: np.ndarray, harm: int) -> np.ndarray:
+        """Round (low, high) values of a harm, each with a penalty for being far from typical."""
+        usual, least = typical[harm], self._paired[harm]
         rising = self._limits[:, harm] > 0
         room = _round(np.min(self._bounds[rising] / self._limits[rising, harm]), np.floor)
         # A step lies below, around or above the usual value. Both its ends have two digits.
@@ -123,8 +127,7 @@ class CostPairs:
         high = np.maximum(high, _round(_STEPS + least, np.ceil))
         high = np.minimum(high, np.minimum(100 * _ROUNDEST, room))
         low = high - _STEPS
-        ends = np.unique((low + 1j * high)[low >= least])
-        low, high = ends.real, ends.imag
+        low, high = np.unique(np.stack([low, high], axis=-1)[low >= least], axis=0).T
 
         cushion = 3 + usual / 4
         unusual = sum(np.log((end + cushion) / (usual + cushion)) ** 2 for end in (low, high))
@@ -133,24 +136,22 @@ class CostPairs:
         return np.array([low, high, unusual + faint + 0.3 * unround])
 
     def _allowed(
-        self, backdrop: np.ndarray, one: int, other: int, ones: np.ndarray, others: np.ndarray
+        self, typical: np.ndarray, one: int, other: int, ones: np.ndarray, others: np.ndarray
     ) -> np.ndarray:
-        """Whether the backdrop keeps to the limits with each two values in place of its own."""
+        """Whether the typical system keeps to the limits with each two values for these harms."""
         allowed = np.ones((len(ones), len(others)), dtype=bool)
-        spare = self._bounds - self._limits @ backdrop
+        spare = self._bounds - self._limits @ typical
         for (a, b), left in zip(self._limits[:, [one, other]], spare, strict=True):
             if a or b:
-                used = np.add.outer(a * (ones - backdrop[one]), b * (others - backdrop[other]))
+                used = np.add.outer(a * (ones - typical[one]), b * (others - typical[other]))
                 allowed &= used <= left
         return allowed
 
-    def _question(
-        self, backdrop: np.ndarray, varied: list[int], sides: Any, turn: int
-    ) -> CostQuestion:
-        systems = np.array([backdrop, backdrop])
+    def _question(self, typical: np.ndarray, varied: list[int], sides: Any, turn: int) -> Question:
+        systems = np.array([typical, typical])
         systems[:, varied] = sides
         first, second = np.random.default_rng([self.seed, turn]).permutation(systems)
-        return CostQuestion(self._shown(first), self._shown(second), self.total)
+        return Question(self._shown(first), self._shown(second), self.total)
 
     def _in_units(self, totals: Mapping[Harm, float]) -> np.ndarray:
         return np.array([totals[harm] for harm in self.harms]) * self.total / self._units
@@ -172,7 +173,7 @@ class CostPairs:
         }
 
 
-def _on_the_cards(question: CostQuestion) -> frozenset[tuple[tuple[Harm, float], ...]]:
+def _on_the_cards(question: Question) -> frozenset[tuple[tuple[Harm, float], ...]]:
     """What differs. With that the same, a question looks like a repeat, whatever the rest is."""
     return frozenset(
         tuple((harm, system[harm]) for harm in question.differing) for system in question.pair

@@ -5,15 +5,17 @@ from __future__ import annotations
 import contextlib
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from elicitation.search.cost_belief import Belief, Evidence
+from elicitation.search.base import CostEstimate, Search
 from elicitation.search.cost_pairs import CostPairs
-from elicitation.search.cost_questions import Z_90, CostEstimate, CostQuestion
-from elicitation.search.cost_stakes import Stakes, likely_regret, worth_of_pairs
-from elicitation.search.questions import Answer
+from elicitation.search.curvature import Curvature, likely_regret, value_of_asking
+from elicitation.search.gaussian_belief import Z_90, Evidence, GaussianBelief
+from elicitation.search.questions import Answer, Question
 from metrics import Constraints, DecisionProblem
 from metrics.decisions.limits import Harm
 from metrics.decisions.solver import limits_of
@@ -22,15 +24,18 @@ _FEWEST = 5
 _SURE = 0.95
 _PAIRS_TRIED = 8
 
+_WORST: WeakKeyDictionary[DecisionProblem, dict[Harm, float]] = WeakKeyDictionary()
 
-class _Outlook(NamedTuple):
-    """The rule that a belief leads to: what it does, and how a wrong cost would matter."""
 
-    backdrop: np.ndarray
+class _CurrentRule(NamedTuple):
+    """The rule that a belief leads to: what it does, and how much a wrong cost would matter."""
+
+    belief: GaussianBelief
+    system: np.ndarray
     curvature: np.ndarray
 
 
-class CostSearch:
+class CostSearch(Search[CostEstimate]):
     """Finds a cost for each harm, by asking about the two whose ratio matters most to the rule.
 
     Parameters
@@ -68,49 +73,42 @@ class CostSearch:
     ) -> None:
         if stop_within is not None and not stop_within >= 0:
             raise ValueError(f"stop_within is {stop_within}. Give a share such as 0.03, or None.")
-        self.problem, self.max_questions, self.seed = problem, max_questions, seed
-        self.stop_within, self.constraints = stop_within, constraints or Constraints()
+        super().__init__(max_questions, stop_within)
+        self.problem, self.seed, self.constraints = problem, seed, constraints or Constraints()
         limits_of(problem, self.constraints)  # Refuses those that do not fit the problem.
-        self._stakes = Stakes.of(problem)
+        self._curvature = Curvature.of(problem)
         self._pairs = CostPairs(problem, self.constraints, seed)
+        self.total = self._pairs.total
         self._place = {harm: place for place, harm in enumerate(problem.harms)}
+        # One screen needs each of these several times.
+        self._belief = lru_cache(2)(self._curvature.prior.after)
+        self._rule = lru_cache(2)(self._rule_after)
 
-    @property
-    def total(self) -> int:
-        """Out of how many cases the systems are shown."""
-        return self._pairs.total
-
-    def ask(self, answers: Sequence[Answer]) -> CostQuestion | None:
-        """The next question, or None when the search is over."""
-        if len(answers) >= self.max_questions:
-            return None
+    def next_question(self, answers: Sequence[Answer]) -> Question | None:
         evidence = self._evidence(answers)
-        belief = self._stakes.prior.after(evidence)
-        outlook = self._outlook(belief)
-        if len(evidence) >= _FEWEST and self._is_settled(belief, outlook):
-            return None
-
-        best, best_worth = None, -1.0
-        for tried, (one, other, worth) in enumerate(_ranked_pairs(belief, outlook)):
-            if best and (worth <= best_worth or tried >= _PAIRS_TRIED):
+        rule = self._rule(evidence)
+        best, best_value = None, -1.0
+        for tried, (one, other, value) in enumerate(_ranked_pairs(rule)):
+            if best and (value <= best_value or tried >= _PAIRS_TRIED):
                 break
-            mean, spread = belief.log_ratio(one, other)
+            mean, spread = rule.belief.log_ratio(one, other)
             if not evidence:  # People anchor on the first question, so it varies.
                 mean += spread * np.random.default_rng(self.seed).uniform(-0.3, 0.3)
-            question = self._trade_off(outlook, one, other, mean, spread / 5, answers)
+            tolerance = min(max(spread / 5, 0.03), 0.2)
+            question = self._pairs.at_slope(rule.system, one, other, mean, tolerance, answers)
             if question is None:
                 continue
             # The data may have no room for the slope, and a foregone answer teaches nothing.
-            off = abs(math.log(question.slope) - mean) / math.hypot(spread, belief.blur)
-            worth *= math.exp(-(max(off - 0.25, 0) ** 2))
-            if worth > best_worth:
-                best, best_worth = question, worth
+            off = abs(math.log(question.slope) - mean) / math.hypot(spread, rule.belief.blur)
+            value *= math.exp(-(max(off - 0.25, 0) ** 2))
+            if value > best_value:
+                best, best_value = question, value
         return best
 
     def estimate(self, answers: Sequence[Answer]) -> CostEstimate:
         """What the answers so far say."""
         evidence = self._evidence(answers)
-        belief, reference = self._stakes.prior.after(evidence), self._stakes.reference
+        belief, reference = self._belief(evidence), self._curvature.reference
         costs, intervals = {}, {}
         for harm, place in self._place.items():
             mean, spread = belief.log_ratio(place, reference)
@@ -120,89 +118,94 @@ class CostSearch:
         asked = tuple(self.problem.harms[place] for place in places)
         return CostEstimate(costs, intervals, self.problem.harms[reference], asked, belief)
 
-    def practice(self, turn: int) -> CostQuestion | None:
+    def is_settled(self, answers: Sequence[Answer], within: float) -> bool:
+        if len(evidence := self._evidence(answers)) < _FEWEST:
+            return False
+        rule = self._rule(evidence)
+        return likely_regret(rule.curvature, rule.belief, _SURE) < within
+
+    # What an interview needs besides. `BisectionSearch` has the same.
+
+    def practice(self, turn: int) -> Question | None:
         """A pair in which one system is better on both harms, if the constraints leave one."""
-        prior = self._stakes.prior
-        outlook = self._outlook(prior)
+        rule = self._rule(())
         questions = (
-            self._pairs.one_sided(outlook.backdrop, one, other, turn)
-            for one, other, _ in _ranked_pairs(prior, outlook)
+            self._pairs.one_sided(rule.system, one, other, turn)
+            for one, other, _ in _ranked_pairs(rule)
         )
         return next(filter(None, questions), None)
 
-    def check(self, answers: Sequence[Answer], number: int) -> CostQuestion | None:
-        """A trade-off well outside the estimate's range: even numbers above it, odd ones below.
+    def check(
+        self, answers: Sequence[Answer], number: int, estimate: Any = None
+    ) -> Question | None:
+        """A new trade-off well outside an estimate's range: even numbers above it, odd ones below.
 
         It is about two harms that were asked about, so that its answer can be foretold.
         """
-        evidence = self._evidence(answers)
-        belief = self._stakes.prior.after(evidence)
-        outlook = self._outlook(belief)
-        pairs = list(dict.fromkeys((answer.one, answer.other) for answer in evidence))
+        belief = (estimate or self.estimate(answers)).belief
+        system = self._rule_for(belief).system
+        pairs = list(dict.fromkeys((each.one, each.other) for each in self._evidence(answers)))
         pairs.sort(key=lambda pair: belief.log_ratio(*pair)[1])
         side = -1 if number % 2 else 1
         for one, other in pairs[number // 2 :] + pairs[: number // 2]:
             mean, spread = belief.log_ratio(one, other)
             target = mean + side * max(math.log(2), Z_90 * spread + 0.3)
-            question = self._trade_off(outlook, one, other, target, 0.1, answers)
+            question = self._pairs.at_slope(system, one, other, target, 0.1, answers)
             if question and side * (math.log(question.slope) - mean) > Z_90 * spread:
                 return question
         return None
 
-    def system(self, costs: Mapping[Any, float]) -> dict[Harm, float]:
+    def system(self, costs: Any) -> dict[Harm, float]:
         """What the rule for these costs does within the constraints, out of `total`, rounded."""
         prices = self.problem.within(costs, self.constraints)
         return self._pairs.system(self.problem.totals(prices))
 
-    def _is_settled(self, belief: Belief, outlook: _Outlook) -> bool:
-        if self.stop_within is None:
-            return False
-        return likely_regret(outlook.curvature, belief, _SURE) < self.stop_within
+    def scale(self) -> Mapping[Harm, float]:
+        """The most of each harm that a pair can show."""
+        caps = dict(self.constraints.harms_at_most)
+        return {
+            harm: math.ceil(self.total * min(worst, caps.get(harm, worst)) - 1e-6)
+            for harm, worst in _worst(self.problem).items()
+        }
 
-    def _evidence(self, answers: Sequence[Answer]) -> list[Evidence]:
+    def _evidence(self, answers: Sequence[Answer]) -> tuple[Evidence, ...]:
         evidence = []
         for answer in answers:
-            question: Any = answer.question
-            if (
-                not isinstance(question, CostQuestion)
-                or question.first.keys() != self._place.keys()
-            ):
+            question = answer.question
+            if not isinstance(question.first, Mapping) or set(question.first) != set(self._place):
                 raise ValueError("An answer is about other harms than this problem's.")
             if answer.is_evidence:
                 one, other = (self._place[harm] for harm in question.differing)
-                log_slope, leaning = math.log(question.slope), question.leaning(answer.choice)
-                evidence.append(Evidence(one, other, log_slope, leaning))
-        return evidence
+                evidence.append(Evidence(one, other, math.log(question.slope), answer.leaning))
+        return tuple(evidence)
 
-    def _outlook(self, belief: Belief) -> _Outlook:
-        sample = self._stakes.sample
+    def _rule_after(self, evidence: tuple[Evidence, ...]) -> _CurrentRule:
+        return self._rule_for(self._belief(evidence))
+
+    def _rule_for(self, belief: GaussianBelief) -> _CurrentRule:
+        sample = self._curvature.sample
         prices = dict(zip(sample.harms, np.exp(belief.mean).tolist(), strict=True))
         if self.constraints:
             # If no rule keeps to them, the questions still can, and `system` says so.
             with contextlib.suppress(ValueError):
                 prices = sample.within(prices, self.constraints)
-        backdrop = self._pairs.backdrop(self.problem.totals(prices))
-        return _Outlook(backdrop, self._stakes.curvature(belief, np.log(list(prices.values()))))
-
-    def _trade_off(
-        self,
-        outlook: _Outlook,
-        one: int,
-        other: int,
-        log_slope: float,
-        tolerance: float,
-        answers: Sequence[Answer],
-    ) -> CostQuestion | None:
-        asked: list[Any] = [answer.question for answer in answers]
-        tolerance = min(max(tolerance, 0.03), 0.2)
-        return self._pairs.at_slope(
-            outlook.backdrop, one, other, log_slope, tolerance, asked, turn=len(answers)
-        )
+        system = self._pairs.typical_system(self.problem.totals(prices))
+        curvature = self._curvature.at(belief, np.log(list(prices.values())))
+        return _CurrentRule(belief, system, curvature)
 
 
-def _ranked_pairs(belief: Belief, outlook: _Outlook) -> Iterator[tuple[int, int, float]]:
-    """Every two harms, with the worth of asking about them, from the greatest down."""
-    ones, others = np.triu_indices(len(belief.mean), 1)
-    worths = np.maximum(worth_of_pairs(outlook.curvature, belief)[ones, others], 0)
-    for pair in np.argsort(-worths, kind="stable"):
-        yield int(ones[pair]), int(others[pair]), float(worths[pair])
+def _ranked_pairs(rule: _CurrentRule) -> Iterator[tuple[int, int, float]]:
+    """Every two harms, with the value of asking about them, from the greatest down."""
+    ones, others = np.triu_indices(len(rule.belief.mean), 1)
+    values = np.maximum(value_of_asking(rule.curvature, rule.belief)[ones, others], 0)
+    for pair in np.argsort(-values, kind="stable"):
+        yield int(ones[pair]), int(others[pair]), float(values[pair])
+
+
+def _worst(problem: DecisionProblem) -> dict[Harm, float]:
+    """The most that there can be of each harm for each case: what one action for all would do."""
+    if problem not in _WORST:
+        actions = range(len(problem.actions))
+        rules = [problem.harms_of(np.full(len(problem.outcomes), action)) for action in actions]
+        _WORST[problem] = {harm: max(rule[harm] for rule in rules) for harm in problem.harms}
+    return _WORST[problem]

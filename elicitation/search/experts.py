@@ -1,15 +1,15 @@
 """Simulated experts, for tests, benchmarks and lessons."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from elicitation.search.cost_questions import CostQuestion
-from elicitation.search.costs import CostSearch
-from elicitation.search.questions import Answer, Choice, Question, Search
+from elicitation.search.base import Search
+from elicitation.search.questions import Answer, Choice, Question
+from metrics import Confusion, RatioMetric
 
 _OTHER = {Choice.FIRST: Choice.SECOND, Choice.SECOND: Choice.FIRST, Choice.EQUAL: Choice.EQUAL}
 _TINY = 1e-300
@@ -35,7 +35,7 @@ class SimulatedExpert:
 
     Examples
     --------
-    >>> question = CostQuestion({"miss": 1, "review": 90}, {"miss": 3, "review": 10}, total=1000)
+    >>> question = Question({"miss": 1, "review": 90}, {"miss": 3, "review": 10}, total=1000)
     >>> SimulatedExpert({"miss": 50, "review": 1}).choose(question).value
     'first'
     >>> SimulatedExpert({"miss": 50, "review": 1}, indifference=0.3).choose(question).value
@@ -48,36 +48,34 @@ class SimulatedExpert:
     indifference: float = 0.0
     seed: int = 0
 
-    def choose(self, question: Question | CostQuestion) -> Choice:
+    def choose(self, question: Question) -> Choice:
         rng = np.random.default_rng([self.seed, *_fingerprint(question)])
         slips, error = rng.random() < self.slip, rng.normal(0, self.waver)
         choice = question.choice_of(self.metric)
         if (self.waver or self.indifference) and question.is_trade_off:
-            gap, if_above = self._gap(question)
+            gap, if_above = self._gap(question), question.with_less(question.differing[0])
             choice = if_above if gap + error > 0 else _OTHER[if_above]
             choice = Choice.EQUAL if abs(gap + error) < self.indifference else choice
         return _OTHER[choice] if slips else choice
 
-    def take(self, search: Search | CostSearch, earlier: Sequence[Answer] = ()) -> list[Answer]:
+    def take(self, search: Search[Any], earlier: Sequence[Answer] = ()) -> list[Answer]:
         """Answer a search to its end."""
         answers = list(earlier)
-        ask: Callable[[Sequence[Answer]], Any] = search.ask
-        while (question := ask(answers)) is not None:
+        while (question := search.ask(answers)) is not None:
             answers.append(Answer(question, self.choose(question)))
         return answers
 
-    def _gap(self, question: Question | CostQuestion) -> tuple[float, Choice]:
-        """The log of its own ratio over a trade-off's slope, and its choice if that is above 0."""
-        if isinstance(question, CostQuestion):
-            one, other = (max(abs(stake), _TINY) for stake in question.stakes(self.metric))
-            return math.log(one) - math.log(other), question.with_less(question.differing[0])
-        ratio = max(self.metric.cost_ratio_at(question.middle), _TINY)
-        return math.log(ratio / question.slope), question.fewer_misses
+    def _gap(self, question: Question) -> float:
+        """The log of its own cost ratio over a trade-off's slope."""
+        if isinstance(self.metric, RatioMetric):
+            return math.log(max(self.metric.cost_ratio_at(question.middle), _TINY) / question.slope)
+        one, other = (max(abs(stake), _TINY) for stake in question.stakes(self.metric))
+        return math.log(one) - math.log(other)
 
 
-def _fingerprint(question: Question | CostQuestion) -> list[int]:
+def _fingerprint(question: Question) -> list[int]:
     """Whole numbers that tell a question from any other, in any unit of money."""
-    if not isinstance(question, CostQuestion):
+    if isinstance(question.first, Confusion):
         return [int(count) for count in (*question.first, *question.second)]
     harms = sorted(question.first, key=str)
     sizes = [system[harm] for system in (question.first, question.second) for harm in harms]

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from elicitation.search.pairs import STEEPEST, Pairs
-from elicitation.search.questions import Answer, Choice, Estimate, Question
+from elicitation.search.base import Estimate, Search
+from elicitation.search.pairs import STEEPEST, Pairs, shuffled
+from elicitation.search.questions import Answer, Choice, Question
 from metrics import Boundary, Confusion, LinearMetric
 
 
-class IntervalSearch:
+class IntervalSearch(Search[Estimate]):
     """Compares the boundary's points at five angles, and keeps the half around the best.
 
     A pair that is one system twice, is no trade-off, or has been answered is not asked. The first
@@ -49,11 +50,12 @@ class IntervalSearch:
         epsilon: float = 0.02,
         increasing: bool = False,
     ) -> None:
-        self.max_questions, self.epsilon, self.increasing = max_questions, epsilon, increasing
+        super().__init__(max_questions)
+        self.seed, self.epsilon, self.increasing = seed, epsilon, increasing
         self.pairs = Pairs(boundary, total, seed)
 
-    def ask(self, answers: Sequence[Answer]) -> Question | None:
-        return self._replay(answers)[2] if len(answers) < self.max_questions else None
+    def next_question(self, answers: Sequence[Answer]) -> Question | None:
+        return self._replay(answers)[2]
 
     def estimate(self, answers: Sequence[Answer]) -> Estimate:
         a, b, _ = self._replay(answers)
@@ -80,7 +82,7 @@ class IntervalSearch:
             for i in range(1, 5):
                 rise = _rise(systems[i - 1], systems[i], known, decreasing=start > 0)
                 if rise is None:
-                    return a, b, self.pairs.shuffled(systems[i - 1], systems[i], len(answers))
+                    return a, b, shuffled(systems[i - 1], systems[i], self.seed, len(answers))
                 if rise < 0:  # The metric is unimodal, so it only falls from here.
                     break
                 first, last = (i if rise > 0 else first), i

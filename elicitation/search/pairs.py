@@ -1,8 +1,8 @@
-"""The systems that can be shown: feasible on the data, and in whole counts."""
+"""The pairs of systems that can be shown on a boundary: feasible, and in whole counts."""
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,13 +10,21 @@ from elicitation.lazy import lazy
 from elicitation.search.questions import Answer, Question
 from metrics import Boundary, Confusion
 from metrics.binary.confusion import Amount
-from metrics.decisions.limits import Constraints
-
-Shown = TypeVar("Shown")
+from metrics.decisions.limits import NO_LIMITS, Constraints
 
 STEEPEST = 5000
 """No question tests a cost ratio above this, or below its inverse."""
 LEAST_SEPARATION = 1e-3
+
+_STEEP = [1.5, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 70, 100, 150, 200, 300, 500, 700]
+_STEEP += [1000, 1500, 2000, 3000, 5000]
+ROUND_RATIOS = (*(1 / ratio for ratio in reversed(_STEEP)), 1.0, *map(float, _STEEP))
+"""The cost ratios that are tested. Neighbours differ by a quarter or more."""
+
+_ROUND = (1, 2, 3, 4, 5, 10, 20, 30, 40, 50, 100)
+_MOST_MISSED, _MOST_FALSE_ALARMS = 0.8, 0.7
+"""No system shown misses more than this share of positives, or flags more of the negatives."""
+_USUAL_RECALL = (0.35, 0.97)
 
 
 def total_for(boundary: Boundary) -> int:
@@ -26,10 +34,10 @@ def total_for(boundary: Boundary) -> int:
     return 10 ** math.ceil(math.log10(cases / rarer))
 
 
-def shuffled(one: Shown, other: Shown, seed: int, turn: int) -> tuple[Shown, Shown]:
-    """Two systems in the order in which to show them, so that a habit of side tells nothing."""
+def shuffled(one: Confusion, other: Confusion, seed: int, turn: int) -> Question:
+    """Two systems in a random order, so that a habit of picking one side tells nothing."""
     swap = np.random.default_rng([seed, turn]).random() < 0.5
-    return (other, one) if swap else (one, other)
+    return Question(other, one) if swap else Question(one, other)
 
 
 class Window(NamedTuple):
@@ -41,18 +49,18 @@ class Window(NamedTuple):
 
 
 class Pairs:
-    """Builds questions on one boundary, all out of the same total."""
+    """Builds questions on one boundary, all out of the same total and within the constraints."""
 
     def __init__(
         self,
         boundary: Boundary,
         total: int | None = None,
         seed: int = 0,
-        window: Window | None = None,
+        constraints: Constraints = NO_LIMITS,
     ) -> None:
         if boundary.separation < LEAST_SEPARATION:
             raise ValueError("These scores carry no signal, so there is no trade-off to ask about.")
-        self.boundary, self.seed, self.window = boundary, seed, window or Window()
+        self.boundary, self.seed = boundary, seed
         self.total = total or total_for(boundary)
         self.positives = round(self.total * boundary.prevalence)
         self.negatives = self.total - self.positives
@@ -60,19 +68,18 @@ class Pairs:
             raise ValueError(f"A total of {self.total} leaves too few of one class. Raise it.")
         self._curve = boundary.upper.recall, boundary.upper.false_alarm_rate
         self.typical_difference = min(max(0.03 * min(self.positives, self.negatives), 8), 30)
+        most_missed = 1 - (constraints.recall_at_least or 0)
+        most_flagged = 1 if constraints.flagged_at_most is None else constraints.flagged_at_most
+        self.window = Window(
+            misses=math.floor(most_missed * self.positives + 1e-6),
+            flagged=math.floor(most_flagged * self.total + 1e-6),
+        )
 
     @lazy
     def _misses(self) -> np.ndarray:
         """Every count of misses up to a few thousand, and a spread of them beyond that."""
         steps = np.append(np.linspace(0, 1, 2000), np.geomspace(1e-7, 1, 1000))
         return np.unique(np.round(self.positives * steps).astype(int))
-
-    def window_of(self, constraints: Constraints) -> Window:
-        """A floor on recall and a cap on the share flagged, in whole counts."""
-        misses = (1 - (constraints.recall_at_least or 0)) * self.positives
-        cap = constraints.flagged_at_most
-        flagged = self.total if cap is None else cap * self.total
-        return Window(math.floor(misses + 1e-6), flagged=math.floor(flagged + 1e-6))
 
     def system(self, misses: Amount, false_alarms: Amount) -> Confusion:
         return Confusion(
@@ -104,6 +111,14 @@ class Pairs:
         off = np.abs(near - exact) + np.abs(false_alarms - wanted) + self.total * (low > high)
         return self.system(near, false_alarms)[int(np.argmin(off))]
 
+    def rounded(self, rule: Confusion) -> Confusion:
+        """A rule in whole counts. Rounding does not take it over a limit."""
+        most_flagged = int(self.window.flagged)
+        fewest_found = self.positives - int(self.window.misses)
+        found = min(max(round(rule.recall * self.positives), fewest_found), most_flagged)
+        false_alarms = min(round(rule.false_alarm_rate * self.negatives), most_flagged - found)
+        return self.system(self.positives - found, false_alarms)
+
     @lazy
     def slopes(self) -> tuple[float, float]:
         """The lowest and the highest cost ratio that a question can test."""
@@ -133,7 +148,7 @@ class Pairs:
                 if chord is None:
                     too_long = min(too_long, (m, k))
                 elif frozenset(chord) not in seen:
-                    return self.shuffled(*chord, turn=len(answers))
+                    return shuffled(*chord, self.seed, turn=len(answers))
         return None
 
     def practice(self, turn: int) -> Question:
@@ -148,10 +163,7 @@ class Pairs:
             )
             for extra in min(self.boundary.separation, 0.2) * np.array([0.05, 0.3 + 0.1 * turn])
         )
-        return self.shuffled(better, worse, turn + 1000)
-
-    def shuffled(self, one: Confusion, other: Confusion, turn: int) -> Question:
-        return Question(*shuffled(one, other, self.seed, turn))
+        return shuffled(better, worse, self.seed, turn + 1000)
 
     def _sizes(self, slope: float, tolerance: float) -> Iterator[tuple[int, int]]:
         """Differences in misses and false alarms, by how true to the slope and easy they are."""
@@ -193,3 +205,56 @@ class Pairs:
             )
         misses, false_alarms = int(x[np.argmin(off)]), int(f[np.argmin(off)])
         return self.system(misses, false_alarms + k), self.system(misses + m, false_alarms)
+
+
+class RoundPairs(Pairs):
+    """Pairs that a person can weigh: round differences, between systems that someone might run."""
+
+    def __init__(self, boundary: Boundary, total: int | None, constraints: Constraints) -> None:
+        super().__init__(boundary, total, constraints=constraints)
+        if not constraints:
+            self.window = self._sensible_window()
+
+    @lazy
+    def ratios(self) -> tuple[float, ...]:
+        """The round ratios for which a pair fits."""
+        smallest = {ratio: min(self._differences(ratio)) for ratio in ROUND_RATIOS}
+        return tuple(ratio for ratio in ROUND_RATIOS if self.chord(*smallest[ratio], least=0))
+
+    def sensible(self, rule: Confusion) -> Confusion:
+        """Where on the boundary to ask about a rule: beside it, unless it is extreme."""
+        return self.place(1 - np.clip(rule.recall, *_USUAL_RECALL))
+
+    def at_ratio(
+        self, ratio: float, near: Confusion, answers: Sequence[Answer], seed: int
+    ) -> Question | None:
+        """A new pair that tests this ratio, as close as it fits to the system `near`."""
+        seen = {answer.question.pair for answer in answers}
+        for least in (1, 0):  # A system with an empty cell does not look real, so it comes last.
+            for misses, false_alarms in self._differences(ratio):
+                chord = self.chord(misses, false_alarms, least, near)
+                if chord and frozenset(chord) not in seen:
+                    return shuffled(*chord, seed, turn=len(answers))
+        return None
+
+    def _differences(self, ratio: float) -> list[tuple[int, int]]:
+        """Round differences in misses and false alarms with this ratio, the easiest first."""
+        steepness = round(max(ratio, 1 / ratio), 1)
+        easiest = max(self.typical_difference / math.sqrt(steepness), 1.5)
+        whole = [small for small in _ROUND if small * steepness % 1 == 0]
+        # Five and ten are easier to reckon with than three and four.
+        whole.sort(key=lambda small: abs(math.log(small / easiest)) + (small in (3, 4, 30, 40)))
+        sizes = [(small, round(small * steepness)) for small in whole]
+        return sizes if ratio >= 1 else [(large, small) for small, large in sizes]
+
+    def _sensible_window(self) -> Window:
+        """Leaves out systems that find almost nothing, or flag far more than is usual."""
+        upper = self.boundary.upper
+        balanced = int(np.argmax(upper.recall - upper.false_alarm_rate))
+        usual = max(
+            5 * self.positives,
+            2 * upper.false_alarm_rate[balanced] * self.negatives,
+            self.fewest_false_alarms(self.positives // 2),
+        )
+        false_alarms = min(usual, _MOST_FALSE_ALARMS * self.negatives)
+        return Window(math.floor(_MOST_MISSED * self.positives), math.floor(false_alarms))

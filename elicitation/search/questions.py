@@ -1,17 +1,34 @@
-"""What is asked, what is answered, and what follows from the answers."""
+"""What is asked, and what is answered."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Literal, Protocol
+from typing import Any, Literal
 
-from metrics import Confusion, RatioMetric
+import numpy as np
 
-Bound = Literal["at least", "at most"]
+from elicitation.lazy import lazy
+from metrics import Confusion, CostMetric, GainMetric, RatioMetric
+from metrics.decisions.costs import FLAG_CELLS
+from metrics.decisions.harms import ByHarm
+from metrics.decisions.limits import Harm
+
 SearchName = Literal["bisection", "interval", "ratio"]
+
+System = Confusion | Mapping[Harm, float]
+"""What a rule does: the four counts of a yes-or-no decision, or the total of each harm."""
+
+AnyCosts = CostMetric | GainMetric | Mapping[Any, float]
+
+
+def harms_of(system: System) -> Mapping[Harm, float]:
+    """The total of each harm."""
+    if isinstance(system, Confusion):
+        return {"miss": system.fn, "false_alarm": system.fp}
+    return system
 
 
 class Choice(StrEnum):
@@ -38,51 +55,121 @@ class Choice(StrEnum):
 
 @dataclass(frozen=True)
 class Question:
-    """Two systems to choose between, in whole counts.
+    """Two systems to choose between, which differ in two harms.
 
     Parameters
     ----------
-    first, second : Confusion
+    first, second : Confusion, or mapping of harm to float
         What each system does on the same cases.
+    total : int, default=0
+        The number of those cases. Confusions give their own.
 
     Examples
     --------
     >>> Question(Confusion(367, 40, 6, 587), Confusion(361, 10, 12, 617)).slope
     5.0
+    >>> question = Question(
+    ...     {"miss": 10, "false_alarm": 80, "review": 50},
+    ...     {"miss": 20, "false_alarm": 80, "review": 20},
+    ...     total=1000,
+    ... )
+    >>> question.differing, question.slope
+    (('miss', 'review'), 3.0)
     """
 
-    first: Confusion
-    second: Confusion
+    first: Any
+    second: Any
+    total: int = 0
+
+    def __post_init__(self) -> None:
+        if isinstance(self.first, Confusion):
+            object.__setattr__(self, "total", self.first.total)
+            return
+        object.__setattr__(self, "first", ByHarm(self.first))
+        object.__setattr__(self, "second", ByHarm(self.second))
+        if self.first.keys() != self.second.keys() or len(self.differing) != 2:
+            raise ValueError("The two systems must have the same harms, and differ in just two.")
+
+    @lazy
+    def differing(self) -> tuple[Harm, ...]:
+        """The two harms in which the systems differ, in the order that a problem has them."""
+        if isinstance(self.first, Confusion):
+            return tuple(harms_of(self.first))
+        harms = [harm for harm, size in self.first.items() if size != self.second[harm]]
+        named = [harm for harm in FLAG_CELLS if harm in harms]
+        return (*named, *sorted(harm for harm in harms if harm not in named))
+
+    @lazy
+    def excess(self) -> dict[Harm, float]:
+        """How much more of each differing harm the first system does."""
+        first, second = harms_of(self.first), harms_of(self.second)
+        return {harm: first[harm] - second[harm] for harm in self.differing}
 
     @property
     def is_trade_off(self) -> bool:
-        """Whether each system is the better one on one kind of error."""
-        return (self.first.fn - self.second.fn) * (self.first.fp - self.second.fp) < 0
+        """Whether each system is the better one on one harm."""
+        one, other = self.excess.values()
+        return one * other < 0
 
     @property
     def slope(self) -> float:
-        """The cost ratio at which the two systems of a trade-off are equally good."""
-        return (self.first.fp - self.second.fp) / (self.second.fn - self.first.fn)
+        """The cost of `differing[0]` over that of `differing[1]` at which the two are as good."""
+        one, other = self.excess.values()
+        return -other / one
 
     @property
-    def fewer_misses(self) -> Choice:
-        return Choice.FIRST if self.first.fn < self.second.fn else Choice.SECOND
-
-    @property
-    def middle(self) -> Confusion:
-        return Confusion(*((a + b) / 2 for a, b in zip(self.first, self.second, strict=True)))
-
-    @property
-    def pair(self) -> frozenset[Confusion]:
+    def pair(self) -> frozenset[Any]:
         """The two systems, whichever side each is on."""
         return frozenset((self.first, self.second))
 
-    def choice_of(self, metric: RatioMetric) -> Choice:
-        """What someone who holds this metric would answer. Undefined never wins."""
-        first, second = (float(metric(system)) for system in (self.first, self.second))
+    @property
+    def middle(self) -> Confusion:
+        """The point halfway between two confusions."""
+        return Confusion(*((a + b) / 2 for a, b in zip(self.first, self.second, strict=True)))
+
+    @property
+    def fewer_misses(self) -> Choice:
+        return self.with_less("miss")
+
+    def with_less(self, harm: Harm) -> Choice:
+        """The system that does less of a differing harm."""
+        return Choice.FIRST if self.excess[harm] < 0 else Choice.SECOND
+
+    def leaning(self, choice: Choice) -> int:
+        """1 if a choice puts the cost ratio above the slope, −1 if below, and 0 otherwise."""
+        if choice in (Choice.EQUAL, Choice.NEITHER):
+            return 0
+        return 1 if choice is self.with_less(self.differing[0]) else -1
+
+    def choice_of(self, metric: RatioMetric | AnyCosts) -> Choice:
+        """What someone who holds this metric would answer. An undefined value never wins."""
+        if isinstance(metric, RatioMetric):
+            first, second = (float(metric(system)) for system in (self.first, self.second))
+        else:
+            one, other = self.stakes(metric)
+            first, second = -one, other
         if math.isclose(first, second, rel_tol=1e-12) or (math.isnan(first) and math.isnan(second)):
             return Choice.EQUAL
         return Choice.FIRST if first > second or math.isnan(second) else Choice.SECOND
+
+    def stakes(self, costs: AnyCosts) -> list[float]:
+        """How much more the first system costs than the second, in each differing harm."""
+        prices = self._prices(costs)
+        return [prices[harm] * more for harm, more in self.excess.items()]
+
+    def _prices(self, costs: AnyCosts) -> Mapping[Any, float]:
+        if isinstance(costs, CostMetric):
+            return dict.fromkeys(self.differing, 0.0) | dict(costs.costs)
+        if not isinstance(costs, GainMetric):
+            return costs
+        classes = sorted({harm[0] for harm in self.first if isinstance(harm, tuple)})
+        if not costs.is_linear or len(classes) != len(costs.gain):
+            raise ValueError("A gain matrix needs a row for each class asked about, and no ratio.")
+        lost = np.diag(costs.gain)[:, None] - costs.gain
+        return {(classes[i], classes[j]): float(cost) for (i, j), cost in np.ndenumerate(lost)}
+
+
+CostQuestion = Question
 
 
 @dataclass(frozen=True)
@@ -91,7 +178,7 @@ class Answer:
 
     Parameters
     ----------
-    question : Question or CostQuestion
+    question : Question
     choice : Choice or str
 
     Examples
@@ -110,48 +197,24 @@ class Answer:
     @property
     def leaning(self) -> int:
         """1 if the cost ratio is above the question's slope, −1 if below, and 0 otherwise."""
-        if self.choice in (Choice.EQUAL, Choice.NEITHER):
-            return 0
-        return 1 if self.choice is self.question.fewer_misses else -1
+        return self.question.leaning(self.choice)
 
     @property
     def is_evidence(self) -> bool:
         """Whether it says anything about costs."""
         return self.choice is not Choice.NEITHER and self.question.is_trade_off
 
-
-@dataclass(frozen=True)
-class Estimate:
-    """The elicited metric, and its cost ratio with a 90% interval.
-
-    Parameters
-    ----------
-    metric : RatioMetric
-    cost_ratio : float
-        One miss over one false alarm. Where the trade-off shifts, it is that at the best rule.
-    interval : (float, float)
-    bound : {"at least", "at most"}, default=None
-        Set when the answers leave the ratio open on one side.
-    shift : float, default=None
-        The probability that the trade-off shifts, where the search looked for that.
-
-    Examples
-    --------
-    >>> from metrics import LinearMetric
-    >>> Estimate(LinearMetric.from_costs(6, 1), 6.0, (5.0, 7.0)).interval
-    (5.0, 7.0)
-    """
-
-    metric: RatioMetric
-    cost_ratio: float
-    interval: tuple[float, float]
-    bound: Bound | None = None
-    shift: float | None = None
+    def overrules(self, earlier: Answer) -> bool:
+        """Whether this choice leaves no cost ratio that an earlier answer agrees with."""
+        if self.question.differing != earlier.question.differing:
+            return False
+        goes_past = self.leaning * (self.question.slope - earlier.question.slope) >= 0
+        return earlier.leaning != self.leaning and goes_past
 
 
-class Search(Protocol):
-    def ask(self, answers: Sequence[Answer]) -> Question | None:
-        """The next question, or None when the search is over."""
+def __getattr__(name: str) -> Any:  # SHIM
+    if name not in ("Estimate", "Search"):
+        raise AttributeError(name)
+    from elicitation.search import base
 
-    def estimate(self, answers: Sequence[Answer]) -> Estimate:
-        """What the answers so far say."""
+    return getattr(base, name)

@@ -14,10 +14,16 @@ from functools import cache
 import numpy as np
 from scipy.special import logit
 
-from elicitation.search.answer_model import STEP, AnswerModel, representatives
-from elicitation.search.belief import prior_centre, summarise
+from elicitation.search.base import Estimate, Search
+from elicitation.search.grid_belief import (
+    STEP,
+    AnswerModel,
+    prior_centre,
+    representatives,
+    summarise,
+)
 from elicitation.search.pairs import Pairs
-from elicitation.search.questions import Answer, Estimate, Question
+from elicitation.search.questions import Answer, Question
 from metrics import Boundary, Confusion, RatioMetric, Weights
 from metrics.decisions.limits import Constraints
 
@@ -48,7 +54,7 @@ def _candidates() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return near_perfect, near_worst, prior
 
 
-class RatioSearch:
+class RatioSearch(Search[Estimate]):
     """Finds any increasing metric of the family, and says whether one cost ratio is enough.
 
     It uses all the answers that it is given, so it can carry on from another search's.
@@ -83,20 +89,16 @@ class RatioSearch:
         total: int | None = None,
         constraints: Constraints | None = None,
     ) -> None:
-        self.max_questions = max_questions
-        self.pairs = Pairs(boundary, total, seed)
-        if constraints:
-            self.pairs = Pairs(boundary, total, seed, self.pairs.window_of(constraints))
+        super().__init__(max_questions)
+        self.pairs = Pairs(boundary, total, seed, constraints or Constraints())
         *log_ratios, self._prior = _candidates()
         self._r0, self._r1 = np.exp(np.array(log_ratios) + prior_centre(boundary))
         along, depth = np.meshgrid([0.03, 0.1, 0.25, 0.45, 0.65, 0.85], [0, 0.1, 0.4])
         self.places = self.pairs.place(along.ravel(), depth.ravel())
 
-    def ask(self, answers: Sequence[Answer]) -> Question | None:
-        if len(answers) >= self.max_questions:
-            return None
+    def next_question(self, answers: Sequence[Answer]) -> Question | None:
         belief = _MODEL.believe(self._prior, self._evidence(answers))
-        rows = representatives(belief, 150)
+        rows = representatives(belief.mass, 150)
 
         def best_three(aims: list[tuple[Confusion, float]]) -> list[Question]:
             """Of the questions at these places and quantiles of the belief, the most telling."""
@@ -108,7 +110,7 @@ class RatioSearch:
                 if question := self.pairs.at_slope(math.exp(target), answers, tolerance, place):
                     pool.append(question)
             gaps = np.reshape([self._gaps(question, rows) for question in pool], (-1, len(rows)))
-            told = _MODEL.information(belief[rows], gaps)
+            told = belief.information(rows, gaps)
             return [pool[i] for i in np.argsort(-told, kind="stable")[:3]]
 
         # A long chord does not fit where it was aimed, so aim again from where it landed.
@@ -118,26 +120,24 @@ class RatioSearch:
 
     def estimate(self, answers: Sequence[Answer]) -> Estimate:
         evidence = self._evidence(answers)
-        belief = _MODEL.believe(self._prior, evidence)
-        mass = belief.sum(axis=1)
+        mass, askable = _MODEL.believe(self._prior, evidence).mass, self.pairs.slopes
         shift = float(mass[_ON_A_LINE:].sum())
         if shift < SHIFTS:
-            linear = summarise(np.log(self._r0[:_ON_A_LINE]), mass[:_ON_A_LINE], self.pairs)
+            linear = summarise(np.log(self._r0[:_ON_A_LINE]), mass[:_ON_A_LINE], askable)
             return replace(linear, shift=shift)
         # Where some metrics fit every answer, the expert is not overruled in favour of a blur.
         fits = np.ones(len(mass), dtype=bool)
         for gaps, leaning in evidence:
             fits &= leaning * gaps >= -2 * _SHARPEST
-        if mass[_ON_A_LINE:] @ fits[_ON_A_LINE:] > 0:
-            belief = belief * fits[:, None]
+        shifting, fitting = mass[_ON_A_LINE:], (mass * fits)[_ON_A_LINE:]
         # Of the likely metrics, take the one whose trade-offs are nearest to all the others'.
-        rows = _ON_A_LINE + representatives(belief[_ON_A_LINE:], 150)
+        rows = _ON_A_LINE + representatives(fitting if fitting.any() else shifting, 150)
         local = self._log_ratios(self.places[:, None], rows)
         off_centre = np.abs(local - np.median(local, axis=1)[:, None])
         central = rows[np.argmin(off_centre.sum(axis=0))]
         metric = _metric(self._r0[central], self._r1[central])
         best = self.pairs.boundary.best(metric).confusion
-        return replace(summarise(self._log_ratios(best), mass, self.pairs, metric), shift=shift)
+        return replace(summarise(self._log_ratios(best), mass, askable, metric), shift=shift)
 
     def _log_ratios(self, at: Confusion, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         r0, r1 = self._r0[rows], self._r1[rows]

@@ -15,6 +15,7 @@ from elicitation.storage.formats.steps import dump_step, load_step
 from elicitation.storage.formats.study import MAX_EXPERTS, MAX_STEPS
 from elicitation.storage.loaded import NO_SUCH_LINK, Loaded
 from elicitation.storage.schema import experts, new_token, steps, studies
+from elicitation.study.interviews import interview_of
 from elicitation.study.record import Expert, Options
 from elicitation.study.wording import LONGEST_TEXT, Noun, Wording, checked
 from metrics.decisions.limits import Harm
@@ -37,6 +38,12 @@ _ROW = (
 )
 _LOCKED_ROW = _ROW.with_for_update(of=experts)
 _LOG = sa.select(steps).filter_by(sitting=_TOKEN).order_by(steps.c.position)
+_EARLIER_LOG = (
+    sa.select(steps)
+    .join(experts)
+    .filter_by(study=sa.bindparam("study"), place=sa.bindparam("place"))
+    .order_by(steps.c.position)
+)
 _STEP_AT = sa.select(steps.c.position).filter_by(sitting=_TOKEN, position=sa.bindparam("at"))
 _ADD_STEP = steps.insert()
 
@@ -47,7 +54,6 @@ class Screen:
 
     kind: str
     wording: Wording
-    classes: tuple[str, ...]
     harms: dict[Harm, Noun]
     options: Options
     expert: Expert
@@ -70,11 +76,16 @@ class ExpertAccess:
         self._database, self._loaded, self._token = database, loaded, token
         self.last_seen: Screen | None = None
         """As of the last read, or the last step that was saved."""
+        self._earlier: InterviewLog | None = None
+        """The same person's log of the round before, if there was one."""
 
     def screen(self) -> Screen:
         with self._database.reading() as connection:
             row = self._row(connection, lock=False)
             log = connection.execute(_LOG, {"token": self._token}).all()
+            if row.follows is not None:
+                before = {"study": row.study, "place": row.follows}
+                self._earlier = _log_of(connection.execute(_EARLIER_LOG, before).all())
         return self._see(row, expert_of(row, log))
 
     def take(self, position: int, said: Response | Request) -> bool:
@@ -87,7 +98,7 @@ class ExpertAccess:
         screen = self.last_seen
         if screen is None or screen.position != position:
             screen = self.screen()
-        log, times, step = screen.expert.log, screen.expert.times, _step_for(screen.interview, said)
+        times, step = screen.expert.times, _step_for(screen.interview, said)
         too_soon = bool(times) and 0 <= time.time() - times[-1] < DOUBLE_CLICK_SECONDS
         if position != screen.position or too_soon or step is None:
             return False
@@ -95,7 +106,8 @@ class ExpertAccess:
             raise InputError(
                 f"An interview holds at most {MAX_STEPS} steps.", "Ask for a new link."
             )
-        entry = {"sitting": self._token, "position": position, "step": dump_step(step)}
+        log = screen.interview.with_step(step).log  # With the conclusion, if this is the end.
+        entry = {"sitting": self._token, "position": position, "step": dump_step(log.steps[-1])}
         with self._database.writing() as connection:
             row, now = self._row(connection, lock=True), time.time()
             if isinstance(step, Reply) and _consent_due(row, OPTIONS.load(row.options)):
@@ -103,7 +115,7 @@ class ExpertAccess:
             if connection.execute(_STEP_AT, {"token": self._token, "at": position}).first():
                 return False
             connection.execute(_ADD_STEP, entry | {"time": now})
-        self._see(row, _expert(row, log.then(step), (*times, now)))
+        self._see(row, _expert(row, log, (*times, now)))
         return True
 
     def agree(self, text: str) -> None:
@@ -132,9 +144,9 @@ class ExpertAccess:
     def _see(self, row: sa.Row, expert: Expert) -> Screen:
         wording, options = WORDING.load(row.wording), OPTIONS.load(row.options)
         task = self._loaded.task(row.study)
-        classes, harms = wording.class_names(task.summary.classes), task.harms(wording)
-        interview = expert.interview(task)
-        self.last_seen = Screen(task.name, wording, classes, harms, options, expert, interview)
+        harms = task.harms(wording)
+        interview = interview_of(task, expert, self._earlier)
+        self.last_seen = Screen(task.name, wording, harms, options, expert, interview)
         return self.last_seen
 
 
@@ -149,8 +161,11 @@ def _consent_due(expert: Expert | sa.Row, options: Options) -> str:
 
 
 def expert_of(row: sa.Row, log: Sequence[sa.Row]) -> Expert:
-    taken = InterviewLog(tuple(_step_of(entry.step) for entry in log))
-    return _expert(row, taken, tuple(entry.time for entry in log))
+    return _expert(row, _log_of(log), tuple(entry.time for entry in log))
+
+
+def _log_of(entries: Sequence[sa.Row]) -> InterviewLog:
+    return InterviewLog(tuple(_step_of(entry.step) for entry in entries))
 
 
 def _expert(row: sa.Row, log: InterviewLog, times: tuple[float, ...]) -> Expert:

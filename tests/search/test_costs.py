@@ -6,8 +6,15 @@ from scipy.special import expit, softmax
 from scipy.stats import norm
 
 from elicitation import Answer, Choice, CostQuestion, CostSearch, SimulatedExpert
-from elicitation.search.cost_belief import BANDS, BLURS, SLIPS, TEMPERAMENTS, Belief, Evidence
-from elicitation.search.cost_stakes import Stakes
+from elicitation.search.curvature import Curvature
+from elicitation.search.gaussian_belief import (
+    BANDS,
+    BLURS,
+    SLIPS,
+    TEMPERAMENTS,
+    Evidence,
+    GaussianBelief,
+)
 from metrics import Constraints, CostMetric, DecisionProblem, GainMetric
 
 LENDER = {"miss": 0.7, "missed_amount": 0.0031, "false_alarm": 1, "review": 0.37}
@@ -240,15 +247,15 @@ def test_one_answer_moves_the_belief_as_bayes_rule_on_a_grid(leaning):
         mass += prior * chance * norm.pdf(gap, 0.4, math.sqrt(2))
     mean = np.average(gap, weights=mass)
     spread = math.sqrt(np.average((gap - mean) ** 2, weights=mass))
-    belief = Belief(np.array([0.4, 0]), np.eye(2)).after([Evidence(0, 1, 0.0, leaning)])
+    belief = GaussianBelief(np.array([0.4, 0]), np.eye(2)).after([Evidence(0, 1, 0.0, leaning)])
     assert belief.log_ratio(0, 1) == pytest.approx((mean, spread), abs=0.01)
 
 
 @pytest.mark.parametrize("problem", [loans(rows=20_000), classes(rows=20_000)])
 def test_the_curvature_foretells_regret(problem):
-    stakes, count = Stakes.of(problem), len(problem.harms)
-    centre = stakes.prior.mean
-    curvature = stakes.curvature(Belief(centre, 0.01 * np.eye(count)), centre)
+    prepared, count = Curvature.of(problem), len(problem.harms)
+    centre = prepared.prior.mean
+    curvature = prepared.at(GaussianBelief(centre, 0.01 * np.eye(count)), centre)
     errors = np.random.default_rng(0).normal(0, 0.15, (10, count))
 
     def costs(logs):

@@ -25,7 +25,7 @@ def test_each_answer_has_the_systems_that_were_shown(panel):
     answers = pd.read_csv(io.BytesIO(answers_csv(panel)))
     theirs = answers[(answers.expert == "'=1+1") & answers.stage.isin(["search", "check"])]
     a, b = (12 * theirs[f"{side}_1"] + theirs[f"{side}_2"] for side in "ab")
-    assert len(theirs) == panel.members[1].interview.answered
+    assert len(theirs) == panel.members[1].expert.log.answered
     assert set(zip(theirs.harm_1, theirs.harm_2, strict=True)) == {("misses", "false alarms")}
     assert ((theirs.answer == "a") == (a < b)).all()
     assert (theirs.seconds == 8).all()

@@ -1,9 +1,9 @@
 """A whole interview: a plan of what to ask, and a log of what was shown and answered."""
 
-from elicitation.search.interview.cost_plan import CostPlan
-from elicitation.search.interview.elicited import Elicited, Worth
-from elicitation.search.interview.fixed_plan import FixedPlan
-from elicitation.search.interview.interview import Interview, Plan
+from elicitation.search.interview.conclusion import Conclusion, Elicited, Worth
+from elicitation.search.interview.interview import Interview, Narrowing
+from elicitation.search.interview.last_screen import Consequence, Verdict
+from elicitation.search.interview.limits import NO_LIMIT, LimitOption, LimitQuestion, StatedLimit
 from elicitation.search.interview.log import (
     InterviewLog,
     Reply,
@@ -13,35 +13,27 @@ from elicitation.search.interview.log import (
     Step,
     Turn,
 )
-from elicitation.search.interview.prompts import (
-    NO_LIMIT,
-    Consequence,
-    Limit,
-    LimitOption,
-    LimitQuestion,
-    Verdict,
-)
-from elicitation.search.interview.ratio_plan import RatioPlan
+from elicitation.search.interview.plan import Plan
 
 __all__ = [
     "NO_LIMIT",
+    "Conclusion",
     "Consequence",
-    "CostPlan",
     "Elicited",
-    "FixedPlan",
     "Interview",
     "InterviewLog",
-    "Limit",
     "LimitOption",
     "LimitQuestion",
+    "Narrowing",
     "Plan",
-    "RatioPlan",
     "Reply",
     "Request",
     "Response",
     "Stage",
+    "StatedLimit",
     "Step",
     "Turn",
     "Verdict",
     "Worth",
 ]
+CostPlan = RatioPlan = FixedPlan = Plan  # SHIM

@@ -1,14 +1,26 @@
-"""An interview is a plan and a log. All else is worked out from those two."""
+"""The course of an interview: practice, search, checks, and the consequence to confirm.
+
+At any pair the expert may say that neither system is acceptable, and is then asked for a limit.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Protocol
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 from elicitation.lazy import lazy
-from elicitation.search.interview.comparisons import amounts, missed_practice
-from elicitation.search.interview.elicited import Elicited
+from elicitation.search.base import CostEstimate, Estimate, Search
+from elicitation.search.bisection import STOP_WITHIN, BisectionSearch
+from elicitation.search.costs import CostSearch
+from elicitation.search.interview.conclusion import Conclusion, Elicited
+from elicitation.search.interview.last_screen import Consequence, Verdict
+from elicitation.search.interview.limits import (
+    LimitQuestion,
+    StatedLimit,
+    as_constraints,
+    limit_question,
+)
 from elicitation.search.interview.log import (
     InterviewLog,
     Reply,
@@ -18,46 +30,37 @@ from elicitation.search.interview.log import (
     Step,
     Turn,
 )
-from elicitation.search.interview.prompts import System, Verdict
-from metrics.decisions.limits import Harm
+from elicitation.search.interview.plan import Length, Plan, Preference
+from elicitation.search.interview.progress import Progress
+from elicitation.search.questions import Answer, Choice, Question, System, harms_of
+from elicitation.search.ratio import RatioSearch
+from metrics import Confusion
+from metrics.decisions.limits import NO_LIMITS, Constraints, Harm
+
+_CHECKS, _MOST_REFUSALS = 2, 4
 
 
-class Course(Protocol):
-    """Where a log stands in a plan. `Interview` says what each member means."""
+class Narrowing(NamedTuple):
+    """An answer on a boundary, with the 90% range of the cost ratio before and after it."""
+
+    first: Confusion
+    second: Confusion
+    choice: Choice
+    stage: Stage
+    before: tuple[float, float]
+    after: tuple[float, float]
 
     @property
-    def turn(self) -> Turn | None: ...
-    @property
-    def finished(self) -> bool: ...
-    @property
-    def expected(self) -> tuple[int, int]: ...
-    @property
-    def elicited(self) -> Elicited: ...
-    @property
-    def conflicts(self) -> list[Reply]: ...
-    @property
-    def suggests_shift(self) -> bool: ...
-    def allows(self, request: Request) -> bool: ...
-    def accepts(self, choice: Response) -> bool: ...
-
-
-class Plan(Protocol):
-    """What to ask next, and what to make of the answers."""
-
-    @property
-    def scale(self) -> Mapping[Harm, float]:
-        """The most of each harm that a pair shows, unless a limit or a shift leads elsewhere."""
-
-    def follow(self, log: InterviewLog) -> Course: ...
+    def slope(self) -> float:
+        return Question(self.first, self.second).slope
 
 
 @dataclass(frozen=True)
 class Interview:
-    """One expert's interview, as it stands.
+    """One expert's interview, as it stands. All of it follows from a plan and a log.
 
-    >>> from elicitation.search.interview import RatioPlan
     >>> from metrics import Boundary
-    >>> interview = Interview(RatioPlan(Boundary.from_scores([0, 0, 0, 1, 0, 1, 1], range(7))))
+    >>> interview = Interview(Plan(Boundary.from_scores([0, 0, 0, 1, 0, 1, 1], range(7))))
     >>> interview.turn.stage.value, interview.answered, interview.finished
     ('practice', 0, False)
     """
@@ -65,27 +68,35 @@ class Interview:
     plan: Plan
     log: InterviewLog = field(default_factory=InterviewLog)
 
-    def with_step(self, step: Step) -> Interview:
-        return Interview(self.plan, self.log.then(step))
-
-    @property
-    def turn(self) -> Turn | None:
-        """What to show, or None when the interview is over."""
-        return self._course.turn
-
     @property
     def finished(self) -> bool:
-        return self._course.finished
-
-    @property
-    def last_finished(self) -> Interview | None:
-        """The interview as it stood when it was last over, whatever was begun since."""
-        return self if self.finished else self._finished_earlier
+        return self.log.finished
 
     @property
     def answered(self) -> int:
-        """How many pairs have been answered. The practice and undone answers do not count."""
-        return len(self.log.replies())
+        return self.log.answered
+
+    # What to show
+
+    @lazy
+    def turn(self) -> Turn | None:
+        """The present question, or None when the interview is over."""
+        if self.finished:
+            return None
+        if refused := self._progress.to_follow_up:
+            costs, scale = self._estimate.costs, self.plan.scale
+            return Turn(Stage.LIMIT, limit_question(self._default, refused.systems, costs, scale))
+        if question := self._practice_pair():
+            return Turn(Stage.PRACTICE, question)
+        if earlier := self._earlier_limit():
+            return Turn(Stage.LIMIT, earlier)
+        if question := self._search_pair():
+            return Turn(Stage.SHIFT if self._progress.shifting else Stage.SEARCH, question)
+        if question := self._check_pair():
+            return Turn(Stage.CHECK, question)
+        rule = self._rule_for(self.elicited.metric or self._estimate.costs)
+        shown = Consequence.around(rule, self._estimate.costs, self._rule_for, self.plan.total)
+        return Turn(Stage.CONFIRM, shown)
 
     @property
     def expected(self) -> tuple[int, int]:
@@ -93,69 +104,204 @@ class Interview:
 
         Setting a limit, turning down the consequence or asking for more can raise it.
         """
-        return self._course.expected
+        answered, checks = self.answered, self._checks_left
+        if self.turn is None or self.turn.stage is Stage.CONFIRM:
+            return answered, answered
+        # Only on a whole boundary is there sure to be a pair for each check.
+        sure_checks = checks if self.plan.boundary is not None and not self.log.limits else 0
+        if self.turn.stage is Stage.CHECK:
+            return answered + max(sure_checks, 1), answered + checks
+        at_least = max(self._progress.owed, self.turn.stage is not Stage.LIMIT)
+        fewest = max(self._length.fewest - len(self._answers), at_least)
+        most = max(self._length.most - len(self._answers), at_least)
+        return answered + fewest + sure_checks, answered + most + checks
+
+    @lazy
+    def scale(self) -> Mapping[Harm, float]:
+        """The plan's scale, or more where a system shown so far has gone beyond it."""
+        turns = [self.turn, *(reply.turn for reply in self.log.replies())]
+        shown = [harms_of(system) for turn in turns if turn for system in turn.systems]
+        return {h: max([most, *(s[h] for s in shown)]) for h, most in self.plan.scale.items()}
+
+    # What can be said to it
 
     def allows(self, request: Request) -> bool:
         if request is Request.UNDO:
             return bool(self.log.standing)
-        return self._course.allows(request)
+        if request is Request.MORE:
+            return self.finished
+        if isinstance(self._search, RatioSearch):  # It cannot be cut short, and tests for a shift.
+            return False
+        if request is Request.SHIFT:
+            return self.finished and self.plan.boundary is not None
+        if self.turn is None or self.turn.stage is not Stage.SEARCH:
+            return False
+        has_enough = len(self._answers) >= self._length.enough
+        return has_enough or self._default.is_settled(self._answers, STOP_WITHIN)
 
     def accepts(self, choice: Response) -> bool:
         """Whether this is a valid reply to the present turn."""
-        return self._course.accepts(choice)
+        if self.turn is None or not self.turn.accepts(choice):
+            return False
+        if isinstance(choice, StatedLimit):
+            return self._can_keep_to([*self.log.limits, choice])
+        if choice is Choice.NEITHER and self.turn.stage is not Stage.CONFIRM:
+            refused = [turn.question for turn in self._progress.refused]
+            may_refuse = self.turn.question not in refused and len(refused) < _MOST_REFUSALS
+            return may_refuse and self.turn.stage is not Stage.PRACTICE
+        return True
 
-    @property
+    def with_step(self, step: Step) -> Interview:
+        """The interview after a step. A reply that ends it is given the conclusion."""
+        after = Interview(self.plan, self.log.then(step))
+        if isinstance(step, Reply) and after._progress.has_ended:
+            return Interview(self.plan, self.log.then(replace(step, conclusion=after.conclude())))
+        return after
+
+    # What it finds
+
+    @lazy
     def elicited(self) -> Elicited:
-        """What the answers so far say. The checks do not feed it, unless a shift is looked for."""
-        return self._course.elicited
+        """The stored conclusion or, until there is one, what the answers so far say."""
+        return self.log.elicited if self.finished else self._elicited
+
+    def conclude(self) -> Conclusion:
+        """What the present search makes of the answers."""
+        pairs = (reply for reply in self._within_limits if reply.turn.stage is not Stage.CONFIRM)
+        conflicts = [reply for reply in pairs if self._estimate.conflicts_with(reply.answer)]
+        places = tuple(place for place in self.log.standing if self.log.steps[place] in conflicts)
+        # The first check looks for a shift. Other conflicts point to carelessness instead.
+        may_shift = self.plan.boundary is not None and not isinstance(self._search, RatioSearch)
+        only_first_check = bool(conflicts) and conflicts == self._progress.checks[:1]
+        attentive = len(self.log.missed_practice) <= 1
+        return Conclusion(self._elicited, places, may_shift and only_first_check and attentive)
+
+    def replay(self) -> list[Narrowing]:
+        """Each answer on a boundary, up to where the interview was last finished."""
+        log = self.log.last_finished or self.log
+
+        def range_after(steps: int) -> tuple[float, float]:
+            so_far = Interview(self.plan, InterviewLog(log.standing_steps[:steps]))
+            return so_far.elicited.worths[0].interval
+
+        pairs = log.replies()
+        starts = [place for place, step in enumerate(log.standing_steps) if step in pairs]
+        ranges = [range_after(steps) for steps in (*starts, len(log.standing_steps))]
+        return [
+            Narrowing(*reply.turn.systems, reply.answer.choice, reply.turn.stage, before, after)
+            for reply, before, after in zip(pairs, ranges, ranges[1:], strict=False)
+        ]
+
+    @lazy
+    def _progress(self) -> Progress:
+        return Progress.of(self.log)
+
+    @lazy
+    def _constraints(self) -> Constraints:
+        return as_constraints(self.plan.unlimited, self.log.limits)
+
+    @lazy
+    def _default(self) -> BisectionSearch | CostSearch:
+        return self.plan.search(self._constraints)
+
+    @lazy
+    def _search(self) -> Search[Any]:
+        return self.plan.other_search(self._constraints, self._progress) or self._default
 
     @property
-    def conflicts(self) -> list[Reply]:
-        """The answers that go against the estimate by more than its range allows."""
-        return self._course.conflicts
+    def _length(self) -> Length:
+        return self.plan.length(self._search, self._progress)
 
-    @property
-    def failed_checks(self) -> list[Reply]:
-        return [reply for reply in self.conflicts if reply.turn.stage is Stage.CHECK]
+    @lazy
+    def _estimate(self) -> Estimate | CostEstimate:
+        return self._search.estimate(self._answers)
 
-    @property
-    def missed_practice(self) -> list[Reply]:
-        """The practice answers that did not pick the system that is better in every way."""
-        return missed_practice(self.log)
+    @lazy
+    def _elicited(self) -> Elicited:
+        asked = {harm for answer in self._answers for harm in answer.question.differing}
+        return Elicited.of(self._estimate, asked, self._constraints)
 
-    @property
-    def suggests_shift(self) -> bool:
-        """Whether checks failed in a way that a trade-off that shifts would explain."""
-        return self._course.suggests_shift
+    @lazy
+    def _answers(self) -> list[Answer]:
+        """The search's evidence. The checks are no part of it, unless a shift is looked for.
 
-    @property
-    def confirmed(self) -> bool | None:
-        """Whether the expert signed what `elicited` leads to, or None if they were never asked."""
-        verdicts = self.log.replies(Stage.CONFIRM)
-        if not verdicts:
+        Choosing a neighbour counts as one more answer, since it too can be a slip. Choosing the
+        same side the second time overrules the answers that led elsewhere, unless the third choice
+        turns back. The third itself overrules nothing: it ends the interview, so nothing could
+        replace them.
+        """
+        verdicts = [reply for reply in self._within_limits if reply.turn.stage is Stage.CONFIRM]
+        one_side = len({reply.choice for reply in verdicts[:3]}) == 1
+        insisting = verdicts[1] if one_side and len(verdicts) > 1 else None
+        answers: list[Answer] = []
+
+        def believed() -> Mapping[Harm, float]:
+            return self._default.estimate(answers).costs
+
+        for reply in self._within_limits:
+            if isinstance(reply.choice, Verdict):
+                choice = reply.turn.question.as_answer(reply.choice, believed)
+                if reply is insisting:
+                    answers = [each for each in answers if not choice.overrules(each)]
+                answers.append(choice)
+            elif reply.turn.stage is not Stage.CHECK or self._progress.shifting:
+                answers.append(reply.answer)
+        return answers
+
+    @lazy
+    def _within_limits(self) -> list[Reply]:
+        """The preferences, but for those that a limit named later may have forced."""
+        return [
+            reply
+            for reply in self._progress.preferences
+            if all(limit.allows(each) for limit in self.log.limits for each in reply.turn.systems)
+        ]
+
+    def _practice_pair(self) -> Question | None:
+        """Everyone gets one practice pair, and whoever misses it gets one more."""
+        tries = len(self.log.replies(Stage.PRACTICE))
+        is_due = tries == 0 or (tries == 1 and self.log.missed_practice)
+        return self._default.practice(tries) if is_due and not self.answered else None
+
+    def _earlier_limit(self) -> LimitQuestion | None:
+        asked = [reply.turn.question for reply in self.log.replies(Stage.LIMIT)]
+        return next((each for each in self.plan.earlier_limits if each not in asked), None)
+
+    def _search_pair(self) -> Question | None:
+        length, answers = self._length, self._answers
+        if self._progress.skipping:
             return None
-        return self.finished and verdicts[-1].choice is Verdict.SIGN
+        may_stop = not self._progress.owed and len(answers) >= length.fewest
+        if may_stop and (
+            len(answers) >= length.most or self._search.is_settled(answers, length.within)
+        ):
+            return None
+        return self._search.next_question(answers)
 
-    @lazy
-    def scale(self) -> Mapping[Harm, float]:
-        """The plan's scale, or more where a pair shown so far has gone beyond it."""
-        turns = [reply.turn for reply in self.log.replies()]
-        if self.turn and self.turn.stage not in (Stage.LIMIT, Stage.CONFIRM):
-            turns.append(self.turn)
-        systems: list[System] = [self.plan.scale]
-        for turn in turns:
-            systems += [turn.question.first, turn.question.second]
-        shown = [amounts(system) for system in systems]
-        return {harm: max(each.get(harm, 0) for each in shown) for harm in self.plan.scale}
+    @property
+    def _checks_left(self) -> int:
+        return 0 if self._progress.skipping else max(_CHECKS - len(self._progress.checks), 0)
 
-    @lazy
-    def _course(self) -> Course:
-        return self.plan.follow(self.log)
+    def _check_pair(self) -> Question | None:
+        if not self._checks_left:
+            return None
+        shown = [each.answer for each in self.log.replies() if each.choice is not Choice.NEITHER]
+        return self._default.check(shown, _CHECKS - self._checks_left, self._estimate)
 
-    @lazy
-    def _finished_earlier(self) -> Interview | None:
-        steps = self.log.steps
-        # Only a request can follow the end of an interview.
-        requests = [place for place, step in enumerate(steps) if isinstance(step, Request)]
-        earlier = (Interview(self.plan, InterviewLog(steps[:place])) for place in requests[::-1])
-        return next((interview for interview in earlier if interview.finished), None)
+    def _rule_for(self, preference: Preference) -> System:
+        try:
+            return self.plan.rule(preference, self._constraints)
+        except ValueError:  # The limits were met under other costs. Show what is possible.
+            return self.plan.rule(preference, NO_LIMITS)
+
+    def _can_keep_to(self, limits: Iterable[StatedLimit]) -> bool:
+        constraints = as_constraints(self.plan.unlimited, limits)
+        try:
+            self.plan.search(constraints).system(self._estimate.costs)
+        except ValueError:
+            return False
+        return True
+
+    @property
+    def last_finished(self) -> InterviewLog | None:  # SHIM
+        return self.log.last_finished

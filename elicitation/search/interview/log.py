@@ -1,4 +1,4 @@
-"""What was shown and answered. An undo is one more step, so a log only ever grows."""
+"""What was shown, answered and concluded. An undo is one more step, so a log only ever grows."""
 
 from __future__ import annotations
 
@@ -7,8 +7,11 @@ from enum import StrEnum
 from typing import Any
 
 from elicitation.lazy import lazy
-from elicitation.search.interview.prompts import Limit, Verdict
-from elicitation.search.questions import Answer, Choice
+from elicitation.search.interview.conclusion import Conclusion, Elicited
+from elicitation.search.interview.last_screen import Verdict
+from elicitation.search.interview.limits import StatedLimit
+from elicitation.search.questions import Answer, Choice, System
+from metrics.decisions.limits import Harm
 
 
 class Stage(StrEnum):
@@ -27,27 +30,49 @@ class Request(StrEnum):
     SHIFT = "shift"
 
 
-Response = Choice | Verdict | Limit
+Response = Choice | Verdict | StatedLimit
 """What can be said to a turn."""
 
 
 @dataclass(frozen=True)
 class Turn:
-    """A question, and its place in the interview. `leg` is the index of its boundary.
+    """A question, and its place in the interview.
 
     The stage gives the question's type: a `LimitQuestion` for a limit, a `Consequence` to confirm,
-    and otherwise a pair of systems, as a `Question` or a `CostQuestion`.
+    and otherwise a `Question`.
     """
 
     stage: Stage
-    leg: int
     question: Any
+
+    def accepts(self, choice: Response) -> bool:
+        """Whether this is one of the replies that the question has."""
+        if self.stage is Stage.LIMIT:
+            return isinstance(choice, StatedLimit) and self.question.accepts(choice)
+        if self.stage is Stage.CONFIRM:
+            return choice is Choice.NEITHER or choice in self.question.systems
+        return isinstance(choice, Choice)
+
+    @property
+    def systems(self) -> list[System]:
+        """The systems that the expert judges: a pair, or the rule to sign."""
+        if self.stage is Stage.CONFIRM:
+            return [self.question.rule]
+        return [] if self.stage is Stage.LIMIT else [self.question.first, self.question.second]
+
+    @property
+    def better_system(self) -> Choice:
+        """The right answer to a practice pair, in which one system does less of both harms."""
+        return self.question.with_less(self.question.differing[0])
 
 
 @dataclass(frozen=True)
 class Reply:
+    """The reply that ends an interview holds its conclusion, so the two are stored as one."""
+
     turn: Turn
     choice: Response
+    conclusion: Conclusion | None = None
 
     @property
     def answer(self) -> Answer:
@@ -60,6 +85,8 @@ Step = Reply | Request
 
 @dataclass(frozen=True)
 class InterviewLog:
+    """All that can be said of an interview without running a search is said here."""
+
     steps: tuple[Step, ...] = ()
 
     @lazy
@@ -85,3 +112,82 @@ class InterviewLog:
 
     def then(self, step: Step) -> InterviewLog:
         return InterviewLog((*self.steps, step))
+
+    @property
+    def answered(self) -> int:
+        """How many pairs have been answered. The practice and undone answers do not count."""
+        return len(self.replies())
+
+    @property
+    def missed_practice(self) -> list[Reply]:
+        practice = self.replies(Stage.PRACTICE)
+        return [reply for reply in practice if reply.choice is not reply.turn.better_system]
+
+    @lazy
+    def limits(self) -> dict[StatedLimit, Turn]:
+        """Each limit, with the turn that asked for it. It replaces any earlier one on its harm."""
+        latest: dict[Harm, tuple[StatedLimit, Turn]] = {}
+        for reply in self.replies(Stage.LIMIT):
+            if isinstance(reply.choice, StatedLimit) and reply.choice.harm is not None:
+                latest[reply.choice.harm] = reply.choice, reply.turn
+        return dict(latest.values())
+
+    # Its end
+
+    @lazy
+    def conclusion(self) -> Conclusion | None:
+        """That of the last reply, unless more questions have been asked for since."""
+        for step in reversed(self.standing_steps):
+            if isinstance(step, Reply):
+                return step.conclusion
+            if step in (Request.MORE, Request.SHIFT):
+                break
+        return None
+
+    @property
+    def finished(self) -> bool:
+        return self.conclusion is not None
+
+    @property
+    def last_finished(self) -> InterviewLog | None:
+        """The log as it stood when it was last finished, whatever was begun since."""
+        return self if self.finished else self._finished_earlier
+
+    @property
+    def elicited(self) -> Elicited:
+        if self.conclusion is None:
+            raise ValueError("This interview is not finished.")
+        return self.conclusion.elicited
+
+    @property
+    def conflicts(self) -> list[Reply]:
+        """The answers that go against the conclusion by more than its range allows."""
+        places = self.conclusion.conflicts if self.conclusion else ()
+        return [step for place in places if isinstance(step := self.steps[place], Reply)]
+
+    @property
+    def failed_checks(self) -> list[Reply]:
+        return [reply for reply in self.conflicts if reply.turn.stage is Stage.CHECK]
+
+    @property
+    def suggests_shift(self) -> bool:
+        return self.conclusion is not None and self.conclusion.suggests_shift
+
+    @property
+    def confirmed(self) -> bool | None:
+        """Whether the expert signed what their answers lead to, or None if they were not asked."""
+        verdicts = self.replies(Stage.CONFIRM)
+        if not verdicts:
+            return None
+        return self.finished and verdicts[-1].choice is Verdict.SIGN
+
+    @lazy
+    def _finished_earlier(self) -> InterviewLog | None:
+        # Only a request can follow the end of an interview.
+        requests = [place for place, step in enumerate(self.steps) if isinstance(step, Request)]
+        earlier = (InterviewLog(self.steps[:place]) for place in reversed(requests))
+        return next((log for log in earlier if log.finished), None)
+
+    @property
+    def log(self) -> InterviewLog:  # SHIM
+        return self

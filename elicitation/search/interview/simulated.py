@@ -7,21 +7,15 @@ from typing import Any
 
 from elicitation.search.experts import SimulatedExpert
 from elicitation.search.interview.interview import Interview
+from elicitation.search.interview.last_screen import Consequence, Verdict
+from elicitation.search.interview.limits import FLAGGED, NO_LIMIT, LimitQuestion, StatedLimit
 from elicitation.search.interview.log import Reply, Response, Stage
-from elicitation.search.interview.prompts import (
-    NO_LIMIT,
-    Consequence,
-    Limit,
-    LimitQuestion,
-    System,
-    Verdict,
-)
-from elicitation.search.questions import Choice, Question
+from elicitation.search.questions import Choice, Question, System
 from metrics import Confusion, Constraints
 from metrics.decisions.limits import Harm
 
 _SEEDS_APART = 2**32
-_WORTH_A_CHANGE = 0.05
+_CLEARLY_LESS = 0.05
 """Among many harms, a neighbour is chosen if it costs this much less than the rule."""
 
 
@@ -37,8 +31,7 @@ class Interviewee:
             raise ValueError("This interview is over.")
         stage, question = interview.turn.stage, interview.turn.question
         if stage is Stage.LIMIT:
-            refused = interview.log.replies(*Stage)[-1].turn.question
-            limits = self._limits(question, _total(refused))
+            limits = self._limits(question, interview.plan.total)
             return next(filter(interview.accepts, limits), NO_LIMIT)
         if stage is Stage.CONFIRM:
             # Its faults follow from the numbers shown, but a screen seen again is judged afresh.
@@ -46,8 +39,8 @@ class Interviewee:
             afresh = replace(self.expert, seed=self.expert.seed + seen * _SEEDS_APART)
             return replace(self, expert=afresh)._verdict(question)
         if stage is not Stage.PRACTICE:
-            first = self._allows(question.first, _total(question))
-            second = self._allows(question.second, _total(question))
+            first = self._allows(question.first, question.total)
+            second = self._allows(question.second, question.total)
             if first != second:
                 return Choice.FIRST if first else Choice.SECOND
             if not first and interview.accepts(Choice.NEITHER):
@@ -60,24 +53,24 @@ class Interviewee:
         caps = self.constraints.harms_at_most
         return all(system[harm] <= cap * total * (1 + 1e-9) for harm, cap in caps)
 
-    def _limits(self, question: LimitQuestion, total: int) -> list[Limit]:
+    def _limits(self, question: LimitQuestion, total: int) -> list[StatedLimit]:
         """Its limits in counts, the one that the refused systems broke the most first."""
         most: dict[Harm, float] = {h: cap * total for h, cap in self.constraints.harms_at_most}
         floor, cap = self.constraints.recall_at_least, self.constraints.flagged_at_most
         if floor is not None and (misses := question.option("miss")):
             most["miss"] = math.floor((1 - floor) * misses.out_of + 1e-9)
         if cap is not None:
-            most["flagged"] = math.floor(cap * total + 1e-9)
+            most[FLAGGED] = math.floor(cap * total + 1e-9)
         options = [option for option in question.options if option.harm in most]
         options.sort(key=lambda option: most[option.harm] - option.shown)
-        return [Limit(option.harm, most[option.harm]) for option in options]
+        return [StatedLimit(option.harm, most[option.harm]) for option in options]
 
     def _verdict(self, shown: Consequence) -> Response:
         if not self._allows(shown.rule, shown.total):
             return Choice.NEITHER
-        for verdict in (Verdict.STRICTER, Verdict.LOOSER):
-            other = shown.system(verdict)
-            if other and self._allows(other, shown.total) and self._prefers(other, shown.rule):
+        for verdict, other in shown.systems.items():
+            is_open = verdict is not Verdict.SIGN and self._allows(other, shown.total)
+            if is_open and self._prefers(other, shown.rule):
                 return verdict
         return Verdict.SIGN
 
@@ -87,11 +80,7 @@ class Interviewee:
         metric = self.expert.metric
         costs = metric if isinstance(metric, Mapping) else metric.costs
         theirs, ours = (sum(cost * s[harm] for harm, cost in costs.items()) for s in (other, rule))
-        return theirs < ours * (1 - _WORTH_A_CHANGE)
-
-
-def _total(question: Any) -> int:
-    return question.first.total if isinstance(question, Question) else question.total
+        return theirs < ours * (1 - _CLEARLY_LESS)
 
 
 def reply_of(interview: Interview, expert: SimulatedExpert | Interviewee) -> Reply:
@@ -102,8 +91,8 @@ def reply_of(interview: Interview, expert: SimulatedExpert | Interviewee) -> Rep
     return Reply(interview.turn, choice)
 
 
-def finish(interview: Interview, *experts: SimulatedExpert | Interviewee) -> Interview:
-    """Answer to the end, with one expert or, for a `FixedPlan`, one for each boundary."""
-    while turn := interview.turn:
-        interview = interview.with_step(reply_of(interview, experts[turn.leg % len(experts)]))
+def finish(interview: Interview, expert: SimulatedExpert | Interviewee) -> Interview:
+    """Answer to the end."""
+    while interview.turn:
+        interview = interview.with_step(reply_of(interview, expert))
     return interview

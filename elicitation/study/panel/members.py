@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from elicitation.lazy import lazy
-from elicitation.search.interview import Elicited, Interview, Stage
+from elicitation.search.interview import Elicited, InterviewLog
 from elicitation.search.questions import Choice
-from elicitation.study.kinds.task import Task
 from elicitation.study.record import Expert, Study, persons
 
 _TOO_FAST_SECONDS, _ONE_SIDED_AFTER = 2.0, 8
@@ -25,21 +24,25 @@ class Member:
     person: int
     name: str
     expert: Expert
-    interview: Interview
     superseded: bool = False
 
     @property
-    def finished(self) -> Interview | None:
-        """Their interview as it stood when they last finished it, even if they have gone on."""
-        return self.interview.last_finished
+    def finished(self) -> InterviewLog | None:
+        """Their log as it stood when they last finished it, even if they have gone on."""
+        return self.expert.log.last_finished
 
     @property
-    def standing(self) -> Interview:
+    def standing(self) -> InterviewLog:
         """The answers that speak for them: the finished ones, if there are any."""
-        return self.finished or self.interview
+        return self.finished or self.expert.log
+
+    @property
+    def interview(self) -> InterviewLog:  # SHIM
+        return self.expert.log
 
     @property
     def elicited(self) -> Elicited:
+        """Their stored conclusion. Only someone who has finished has one."""
         return self.standing.elicited
 
     @property
@@ -54,12 +57,11 @@ class Member:
     @lazy
     def flags(self) -> tuple[str, ...]:
         """Reasons to look twice at these answers."""
-        interview, pace = self.standing, self.expert.pace
-        pairs = interview.log.replies(Stage.SEARCH, Stage.CHECK, Stage.SHIFT)
+        log, pace = self.standing, self.expert.pace
+        pairs, failed = log.replies(), len(log.failed_checks)
         choices = {reply.choice for reply in pairs} if len(pairs) >= _ONE_SIDED_AFTER else set()
-        failed = len(interview.failed_checks) if interview.log.replies(Stage.CHECK) else 0
         signs = {
-            "missed the practice question": interview.missed_practice,
+            "missed the practice question": log.missed_practice,
             f"failed {failed} check{'s' * (failed > 1)}": failed,
             "always picked one side": len(choices & {Choice.FIRST, Choice.SECOND}) == 1,
             "always said “about the same”": choices == {Choice.EQUAL},
@@ -69,13 +71,12 @@ class Member:
         return tuple(sign for sign, seen in signs.items() if seen)
 
 
-def members_of(study: Study, task: Task) -> tuple[Member, ...]:
+def members_of(study: Study, shim: object = None) -> tuple[Member, ...]:
     """Everyone who was invited, and the owner if they have answered."""
     experts = study.experts
     whose = persons([expert.follows for expert in experts])
     present = [place for place, each in enumerate(experts) if each.log.steps or not each.own]
-    interviews = {place: experts[place].interview(task) for place in present}
-    last_finished = {whose[place]: place for place in present if interviews[place].last_finished}
+    last_finished = {whose[place]: place for place in present if experts[place].log.last_finished}
     people = list(dict.fromkeys(whose[place] for place in present))
     names = dict(zip(people, told_apart([experts[person].name for person in people]), strict=True))
     return tuple(
@@ -84,7 +85,6 @@ def members_of(study: Study, task: Task) -> tuple[Member, ...]:
             whose[place],
             names[whose[place]],
             experts[place],
-            interviews[place],
             superseded=place < last_finished.get(whose[place], place),
         )
         for place in present

@@ -26,9 +26,9 @@ window.whichmetricInterview ??= (() => {
   notice.textContent = 'The connection is lost. Your earlier answers are saved. ' +
     'Keep this page open: it goes on by itself when the connection is back.'
 
+  // An interview never disables its buttons. Streamlit does, for as long as it has no connection.
   function followConnection() {
-    const connected = document.querySelector('[data-test-connection-state=CONNECTED]')
-    if (connected || !position) {
+    if (!document.querySelector('[class*="st-key-step-"] button:disabled')) {
       outage = clearTimeout(outage)
       notice.remove()
     } else {
@@ -41,7 +41,7 @@ window.whichmetricInterview ??= (() => {
     followConnection()
   }
 
-  const changes = { subtree: true, childList: true, attributeFilter: ['data-test-connection-state'] }
+  const changes = { subtree: true, childList: true, attributeFilter: ['disabled'] }
   new MutationObserver(look).observe(document.body, changes)
   document.addEventListener('visibilitychange', sendComment)
   document.addEventListener('input', () => {

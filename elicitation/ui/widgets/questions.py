@@ -9,6 +9,7 @@ from markupsafe import Markup
 from elicitation.errors import InputError
 from elicitation.search.interview import (
     NO_LIMIT,
+    LimitOption,
     LimitQuestion,
     Request,
     Response,
@@ -46,7 +47,7 @@ class Questions:
             if trouble:
                 st.stop()
             raise
-        self.terms = Terms(self.screen.wording, self.screen.harms, self.screen.classes)
+        self.terms = Terms(self.screen.wording, self.screen.harms)
 
     def begin_screen(self, top: Markup) -> None:
         """The browser moves the focus to its title whenever the position is a new one."""
@@ -68,7 +69,7 @@ class Questions:
     def close(self) -> None:
         """What the answers come to. Follow it with `afterthoughts`."""
         self.begin_screen(interview.closing(self.screen.interview, self.terms))
-        if self.screen.interview.suggests_shift:
+        if self.screen.interview.log.suggests_shift:
             said = (
                 "Your last answers suggest that you weigh these mistakes differently when there "
                 "are many of them. A few more questions would settle that."
@@ -78,28 +79,36 @@ class Questions:
 
     def afterthoughts(self, owner: bool = False) -> None:
         self._button(Request.MORE, "Ask me more")
-        if owner and not self.screen.interview.suggests_shift:
+        if owner and not self.screen.interview.log.suggests_shift:
             self._button(Request.SHIFT, "Test whether one ratio is enough")
         self._button(Request.UNDO, "Undo", type="tertiary")
 
     def _offer(self, labels: dict[Any, str]) -> None:
         with st.container(horizontal=True, wrap=False, key="choices"):
             for choice, label in labels.items():
-                plain = choice in (Choice.EQUAL, Verdict.STRICTER, Verdict.LOOSER)
+                plain = choice in (Choice.EQUAL, Verdict.LESS_HARM, Verdict.MORE_HARM)
                 self._button(
                     choice, label, type="secondary" if plain else "primary", width="stretch"
                 )
 
     def _ask_for_limit(self, question: LimitQuestion) -> None:
+        if question.earlier and (option := question.option(question.earlier.harm)):
+            with st.container(horizontal=True, key="choices"):
+                self._button(question.earlier, "Yes, it stands", type="primary")
+            with st.expander("Set another"):
+                self._limit_form(question, option)
+            return
         position = self.screen.position
         troubles = {limits.trouble(option, self.terms): option for option in question.options}
         # A radio button's label is read as Markdown, which would alter some of the owner's words.
         plain = len(troubles) <= _MOST_RADIOS and all(map(_is_plain, troubles))
         picker: Any = st.radio if plain else st.selectbox
         chosen = picker("What was the trouble?", troubles, index=None, key=f"trouble-{position}")
-        if chosen is None:
-            return
-        option = troubles[chosen]
+        if chosen is not None:
+            self._limit_form(question, troubles[chosen])
+
+    def _limit_form(self, question: LimitQuestion, option: LimitOption) -> None:
+        position = self.screen.position
         asked, turned_down = limits.ask(question, option, self.terms)
         show(paragraph(tag("b", asked)), aside(turned_down))
         with st.form(f"limit-{position}-{option.harm}", border=False), refusals_shown():

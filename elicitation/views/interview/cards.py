@@ -4,11 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from markupsafe import Markup
 
-from elicitation.search.cost_questions import CostQuestion
-from elicitation.search.interview import Interview, Limit, Reply, Stage, Verdict
-from elicitation.search.interview.comparisons import amounts, better_system
-from elicitation.search.interview.prompts import System
-from elicitation.search.questions import Choice, Question
+from elicitation.search.interview import InterviewLog, Reply, Stage, StatedLimit, Verdict
+from elicitation.search.questions import Choice, Question, System, harms_of
 from elicitation.study.wording import Wording
 from elicitation.views.interview import limits
 from elicitation.views.interview.pictures import Scale, looks
@@ -18,27 +15,23 @@ from elicitation.views.kit.markup import aside, note, paragraph, table, tag, whe
 from metrics import Confusion
 from metrics.decisions.limits import Harm
 
-Pair = Question | CostQuestion
-
 CHOICES = {Choice.FIRST: "I prefer A", Choice.EQUAL: "About the same", Choice.SECOND: "I prefer B"}
 NEITHER = "Neither is acceptable"
-_CHOSEN = {
+_CHOSEN: dict[object, str] = {
     Choice.FIRST: "A",
     Choice.SECOND: "B",
     Choice.EQUAL: "About the same",
     Choice.NEITHER: "Not acceptable",
     Verdict.SIGN: "Would sign",
-    Verdict.STRICTER: "The stricter rule",
-    Verdict.LOOSER: "The looser rule",
 }
 _SAME_SPELLED_OUT = 2
 
 
-def cards(question: Pair, terms: Terms | Wording, scale: Scale | None = None) -> Markup:
+def cards(question: Question, terms: Terms | Wording, scale: Scale | None = None) -> Markup:
     """What differs between two systems, large. With no `scale`, they are drawn on their own."""
     terms = terms if isinstance(terms, Terms) else Terms(terms)
     scale = scale or Scale.for_systems(question.first, question.second)
-    harms = differing(question)
+    harms = question.differing
     both = (
         _card(name, system, harms, terms, scale)
         for name, system in (("A", question.first), ("B", question.second))
@@ -52,18 +45,13 @@ def cards(question: Pair, terms: Terms | Wording, scale: Scale | None = None) ->
     )
 
 
-def differing(question: Pair) -> tuple[Harm, ...]:
-    return ("miss", "false_alarm") if isinstance(question, Question) else question.differing
-
-
-def difference(question: Pair, terms: Terms) -> str:
+def difference(question: Question, terms: Terms) -> str:
     """How system A differs from system B.
 
     >>> difference(Question(Confusion(9, 40, 1, 50), Confusion(8, 14, 2, 76)), Terms(Wording()))
     'A has 1 fewer miss, but 26 more false alarms.'
     """
-    a, b = amounts(question.first), amounts(question.second)
-    parts = (terms.change(harm, a[harm] - b[harm]) for harm in differing(question))
+    parts = (terms.change(harm, more) for harm, more in question.excess.items())
     return f"A has {(', but ' if question.is_trade_off else ' and ').join(parts)}."
 
 
@@ -89,15 +77,15 @@ def _counted(harm: Harm, size: float, terms: Terms) -> Markup:
     return figure(harm, size) + f" {terms.noun(harm).after(size)}"
 
 
-def _setting(question: Pair, wording: Wording) -> str:
-    if isinstance(question, CostQuestion):
+def _setting(question: Question, wording: Wording) -> str:
+    if not isinstance(question.first, Confusion):
         return f"Both systems decide on the same {wording.case.count(question.total)}."
     system = question.first
     return f"Out of {wording.case.count(system.total)}, {system.positives:,} {wording.condition}."
 
 
 def _card(name: str, system: System, harms: Sequence[Harm], terms: Terms, scale: Scale) -> Markup:
-    sizes, rows = amounts(system), []
+    sizes, rows = harms_of(system), []
     for harm, look in looks(harms).items():
         rows.append(tag("p", _counted(harm, sizes[harm], terms), kind=look))
         rows.append(scale.picture(harm, sizes[harm], look))
@@ -107,8 +95,8 @@ def _card(name: str, system: System, harms: Sequence[Harm], terms: Terms, scale:
     return tag("section", tag("h2", label), *rows, kind="card", aria_label=label)
 
 
-def _the_same(question: Pair, terms: Terms) -> Markup:
-    if isinstance(question, Question):
+def _the_same(question: Question, terms: Terms) -> Markup:
+    if isinstance(question.first, Confusion):
         return Markup()
     rest = {harm: size for harm, size in question.first.items() if harm not in question.differing}
     reviews = reviews_are_right(question.first, terms)
@@ -130,44 +118,52 @@ def specimen(wording: Wording) -> Markup:
 
 def practice_lesson(reply: Reply) -> str:
     """Why a practice answer was not the expected one."""
-    better = _CHOSEN[better_system(reply.turn)]
+    better = _CHOSEN[reply.turn.better_system]
     return (
         f"In the last pair, {better} had less of both things, so it was the better system for "
         "anyone. Both numbers count something unwanted: lower is better."
     )
 
 
-def answers(interview: Interview, terms: Terms, replies: Sequence[Reply] | None = None) -> Markup:
+def answers(log: InterviewLog, terms: Terms, replies: Sequence[Reply] | None = None) -> Markup:
     """Each question and its answer, or only those of `replies`."""
-    numbers = {id(reply): str(number) for number, reply in enumerate(interview.log.replies(), 1)}
+    log = log.log  # SHIM
+    numbers = {id(reply): str(number) for number, reply in enumerate(log.replies(), 1)}
 
     def row(reply: Reply) -> list[str]:
-        stage, question = reply.turn.stage, reply.turn.question
-        here = terms.on_leg(interview, reply.turn.leg)
-        if isinstance(reply.choice, Limit):
-            return ["Limit", "", "", limits.stated(question, reply.choice, here)]
+        stage, question, choice = reply.turn.stage, reply.turn.question, reply.choice
+        if isinstance(choice, StatedLimit):
+            return ["Limit", "", "", limits.stated(question, choice, terms)]
         if stage is Stage.CONFIRM:
-            return ["The rule", in_brief(question.rule, here), "", _CHOSEN[reply.choice]]
-        systems = (
-            _in_words(s, differing(question), here) for s in (question.first, question.second)
-        )
+            return ["The rule", in_brief(question.rule, terms), "", verdict(reply, terms)]
+        systems = (_in_words(each, question.differing, terms) for each in reply.turn.systems)
         name = numbers.get(id(reply), "Practice") + when(stage is Stage.CHECK, " (check)")
-        return [name, *systems, _CHOSEN[reply.choice]]
+        return [name, *systems, _CHOSEN[choice]]
 
-    shown = interview.log.replies(*Stage) if replies is None else replies
+    shown = log.replies(*Stage) if replies is None else replies
     head = "Question", "System A", "System B", "Answer"
     return table("Questions and answers", head, map(row, shown), kind="words")
 
 
+def verdict(reply: Reply, terms: Terms) -> str:
+    """What was said on the last screen."""
+    harm = reply.turn.question.harm
+    neighbours = {
+        Verdict.LESS_HARM: f"A rule with {terms.less(harm)}",
+        Verdict.MORE_HARM: f"A rule with more {terms.noun(harm).many}",
+    }
+    return (_CHOSEN | neighbours)[reply.choice]
+
+
 def in_brief(system: System, terms: Terms) -> str:
     """All that a system does. The confusions of many classes are added up."""
-    sizes = amounts(system)
+    sizes = harms_of(system)
     if all(isinstance(harm, tuple) for harm in sizes):
         return f"{terms.wording.case.count(sum(sizes.values()))} put in the wrong class"
     return _in_words(system, sizes, terms)
 
 
 def _in_words(system: System, harms: Iterable[Harm], terms: Terms) -> str:
-    sizes = amounts(system)
+    sizes = harms_of(system)
     *others, last = (terms.count(harm, sizes[harm]) for harm in harms)
     return f"{', '.join(others)} and {last}"

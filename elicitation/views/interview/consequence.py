@@ -1,12 +1,11 @@
-"""The last question: what the expert's answers lead to, between a stricter and a looser rule."""
+"""The last question: what the expert's answers lead to, between two neighbouring rules."""
 
 from collections.abc import Mapping, Sequence
 
 from markupsafe import Markup
 
 from elicitation.search.interview import Consequence, Verdict
-from elicitation.search.interview.comparisons import amounts
-from elicitation.search.interview.prompts import System
+from elicitation.search.questions import harms_of
 from elicitation.views.interview import cards
 from elicitation.views.interview.pictures import Scale, looks
 from elicitation.views.interview.terms import Terms
@@ -16,20 +15,14 @@ from metrics import Confusion
 from metrics.decisions.limits import Harm
 
 VERDICTS = {
-    Verdict.STRICTER: "I prefer the stricter",
+    Verdict.LESS_HARM: "I prefer A",
     Verdict.SIGN: "Yes, I would sign",
-    Verdict.LOOSER: "I prefer the looser",
+    Verdict.MORE_HARM: "I prefer B",
 }
 NOT_ACCEPTABLE = "No, that is not acceptable"
-_HEADS = {Verdict.STRICTER: "Stricter", Verdict.SIGN: "Your rule", Verdict.LOOSER: "Looser"}
 _MOST_CONFUSIONS = 3
 
 Rules = Mapping[Verdict, Mapping[Harm, float]]
-
-
-def on_show(shown: Consequence) -> dict[Verdict, System]:
-    systems = {verdict: shown.system(verdict) for verdict in VERDICTS}
-    return {verdict: system for verdict, system in systems.items() if system is not None}
 
 
 def sentence(shown: Consequence, terms: Terms) -> str:
@@ -43,7 +36,7 @@ def sentence(shown: Consequence, terms: Terms) -> str:
 
 
 def comparison(shown: Consequence, terms: Terms, scale: Scale) -> Markup:
-    rules = {verdict: amounts(system) for verdict, system in on_show(shown).items()}
+    rules = {verdict: harms_of(system) for verdict, system in shown.systems.items()}
     large = _most_telling(shown, rules)
     rest = [harm for harm in rules[Verdict.SIGN] if harm not in large]
 
@@ -65,7 +58,8 @@ def comparison(shown: Consequence, terms: Terms, scale: Scale) -> Markup:
         body.append(
             row("All other mistakes", {v: tag("b", numerals.amount(s)) for v, s in sums.items()})
         )
-    heads = (tag("th", _HEADS[verdict], scope="col", kind=_column(verdict)) for verdict in rules)
+    names = {verdict: _name(verdict, rules, large, terms, scale) for verdict in rules}
+    heads = (tag("th", name, scope="col", kind=_column(v)) for v, name in names.items())
     whole = tag("table", tag("thead", tag("tr", *heads)), *body, kind="rules")
     return (
         paragraph(tag("b", sentence(shown, terms)))
@@ -73,6 +67,16 @@ def comparison(shown: Consequence, terms: Terms, scale: Scale) -> Markup:
         + aside(_small_print(shown, terms, scale.key(large, terms)))
         + _the_rest(rules[Verdict.SIGN], rest, terms)
     )
+
+
+def _name(verdict: Verdict, rules: Rules, large: Sequence[Harm], terms: Terms, scale: Scale) -> str:
+    """A neighbour is named after the harm of which it spares most, as the pictures show it."""
+    if verdict is Verdict.SIGN:
+        return "Your rule"
+    letter = "A" if verdict is Verdict.LESS_HARM else "B"
+    spared = {h: (rules[Verdict.SIGN][h] - rules[verdict][h]) / scale.full_bar(h) for h in large}
+    harm = max(spared, key=spared.__getitem__)
+    return f"{letter}: {terms.less(harm) if spared[harm] > 0 else 'fewer other mistakes'}"
 
 
 def _column(verdict: Verdict) -> str:
@@ -93,12 +97,11 @@ def _most_telling(shown: Consequence, rules: Rules) -> list[Harm]:
 
 
 def _small_print(shown: Consequence, terms: Terms, key: str) -> str:
+    said = f"These are estimates for new {terms.wording.case.many}. "
     if isinstance(shown.rule, Confusion):
         condition = terms.wording.condition
-        return f"{shown.rule.positives:,} of the {shown.total:,} {condition}. {key}"
-    many, fewer = terms.noun(shown.harm).many, "less" if terms.is_unnamed(shown.harm) else "fewer"
-    stricter = when(shown.stricter or shown.looser, f"Stricter means {fewer} {many}. ")
-    return stricter + key + cards.reviews_are_right(shown.rule, terms)
+        return f"{said}{shown.rule.positives:,} of the {shown.total:,} {condition}. {key}"
+    return said + key + cards.reviews_are_right(shown.rule, terms)
 
 
 def _the_rest(rule: Mapping[Harm, float], rest: Sequence[Harm], terms: Terms) -> Markup:

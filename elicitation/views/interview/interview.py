@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from markupsafe import Markup
 
-from elicitation.search.interview import Interview, Limit, Stage, Turn
+from elicitation.search.interview import Interview, InterviewLog, Stage, StatedLimit, Turn
 from elicitation.study.wording import Wording
 from elicitation.views.interview import cards, consequence, limits
 from elicitation.views.interview.pictures import Scale
@@ -32,7 +32,7 @@ def welcome(wording: Wording, consent: str, expected: tuple[int, int] | None = N
         ),
         aside(
             "Each answer is saved at once, and the person who invited you can see it. You can stop "
-            "at any time, and go on later by the same link."
+            "at any time, and go on later at the address that this page then has."
         ),
     ]
     if consent:
@@ -72,15 +72,18 @@ def _between(fewest: int, most: int) -> str:
 
 def question(interview: Interview, turn: Turn, terms: Terms, introduce: bool = False) -> Markup:
     """All of a turn but its controls. `introduce` is for someone who has seen no welcome."""
-    terms = terms.on_leg(interview, turn.leg)
     top = _banner(interview, turn) + _remark(interview, turn, terms, introduce)
+    if turn.stage is Stage.LIMIT and turn.question.earlier:
+        limit = limits.stated(turn.question, turn.question.earlier, terms)
+        return top + paragraph("In the last round you set this limit:") + lead(f"{limit}.")
     if turn.stage is Stage.LIMIT:
         return top + paragraph(
             "Say where your limit is, and the systems that follow will keep to it."
         )
     if turn.stage is Stage.CONFIRM:
-        scale = Scale.of(interview, *consequence.on_show(turn.question).values())
-        return top + consequence.comparison(turn.question, terms, scale)
+        scale = Scale.of(interview, *turn.question.systems.values())
+        rules = consequence.comparison(turn.question, terms, scale)
+        return top + rules + _over_the_limit(interview.log, turn, terms)
     return top + cards.cards(turn.question, terms, Scale.of(interview))
 
 
@@ -89,8 +92,10 @@ def _banner(interview: Interview, turn: Turn) -> Markup:
     fewest, most = interview.expected
     steps = most + 1
     shares = f"--done:{interview.answered / steps:.0%};--may-end:{(fewest + 1) / steps:.0%}"
-    name = title(_TITLES.get(turn.stage, "Which system would you rather use?"))
-    top = tag("div", name, tag("span", progress(interview, turn)), kind="banner")
+    name = _TITLES.get(turn.stage, "Which system would you rather use?")
+    if turn.stage is Stage.LIMIT and turn.question.earlier:
+        name = "Does your limit still stand?"
+    top = tag("div", title(name), tag("span", progress(interview, turn)), kind="banner")
     return top + tag("div", kind="progress", style=shares)
 
 
@@ -101,11 +106,10 @@ def _remark(interview: Interview, turn: Turn, terms: Terms, introduce: bool) -> 
         introduction = terms.wording.introduction
         return aside(introduction) if introduce and introduction else Markup()
     last = replies[-1]
-    if last.turn.stage is Stage.PRACTICE and last in interview.missed_practice:
+    if last.turn.stage is Stage.PRACTICE and last in interview.log.missed_practice:
         return note(cards.practice_lesson(last), "info")
-    if isinstance(last.choice, Limit) and last.choice.harm is not None:
-        limit = limits.stated(last.turn.question, last.choice, terms)
-        return note(f"Your limit is saved: {limit[0].lower()}{limit[1:]}.", "good")
+    if isinstance(last.choice, StatedLimit) and last.choice.harm is not None:
+        return note(f"Your limit is saved: {_limit(last.choice, last.turn, terms)}.", "good")
     if interview.log.standing_steps[-1] is not last:
         return Markup()
     if last.turn.stage is Stage.CONFIRM and turn.stage is not Stage.LIMIT:
@@ -113,9 +117,20 @@ def _remark(interview: Interview, turn: Turn, terms: Terms, introduce: bool) -> 
     return Markup()
 
 
+def _over_the_limit(log: InterviewLog, turn: Turn, terms: Terms) -> Markup:
+    """A rule is chosen to keep to a limit on past cases, so its estimate for new ones may not."""
+    broken = [
+        _limit(limit, asked, terms)
+        for limit, asked in log.limits.items()
+        if not limit.allows(turn.question.rule)
+    ]
+    said = f"On new {terms.wording.case.many} your rule is expected to miss your limit"
+    return note(f"{said} ({'; '.join(broken)}).") if broken else Markup()
+
+
 def closing(interview: Interview, terms: Terms) -> Markup:
     """What the answers come to."""
-    elicited = interview.elicited
+    log, elicited = interview.log, interview.elicited
     said = words.worths(elicited.worths, terms.harms, shifts=elicited.metric is not None)
     blocks = [title("That's all. Thank you."), paragraph("Your answers are saved. They say:")]
     blocks += map(lead if len(said) == 1 else paragraph, said)
@@ -123,21 +138,17 @@ def closing(interview: Interview, terms: Terms) -> Markup:
         blocks.append(
             aside("Anything between the numbers in brackets would also fit your answers.")
         )
-    if held := _limits(interview, terms):
+    if held := [_limit(limit, turn, terms) for limit, turn in log.limits.items()]:
         blocks.append(paragraph(f"Your limit{when(len(held) > 1, 's')}: {'; '.join(held)}."))
-    if interview.confirmed:
-        signed = interview.log.replies(Stage.CONFIRM)[-1].turn.question
+    if log.confirmed:
+        signed = log.replies(Stage.CONFIRM)[-1].turn.question
         blocks.append(paragraph(consequence.sentence(signed, terms), " You would sign that."))
-    elif interview.confirmed is False:
+    elif log.confirmed is False:
         blocks.append(note("You would not sign the rule that they lead to. That is saved too."))
     return Markup().join(blocks)
 
 
-def _limits(interview: Interview, terms: Terms) -> list[str]:
-    """Those that stand: a later limit on a harm replaces an earlier one."""
-    stated = {
-        reply.choice.harm: limits.stated(reply.turn.question, reply.choice, terms)
-        for reply in interview.log.replies(Stage.LIMIT)
-        if isinstance(reply.choice, Limit) and reply.choice.harm is not None
-    }
-    return [said[0].lower() + said[1:] for said in stated.values()]
+def _limit(limit: StatedLimit, turn: Turn, terms: Terms) -> str:
+    """A limit, as part of a sentence."""
+    said = limits.stated(turn.question, limit, terms)
+    return said[0].lower() + said[1:]

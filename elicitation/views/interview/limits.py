@@ -8,7 +8,8 @@ import math
 import re
 
 from elicitation.errors import InputError
-from elicitation.search.interview import Limit, LimitOption, LimitQuestion
+from elicitation.search.interview import LimitOption, LimitQuestion, StatedLimit
+from elicitation.search.interview.limits import FLAGGED
 from elicitation.views.interview.terms import Terms, is_amount
 from elicitation.views.kit import numerals
 
@@ -30,7 +31,7 @@ def ask(question: LimitQuestion, option: LimitOption, terms: Terms) -> tuple[str
             f"What you turned down found {found} at best.",
         )
     shown = numerals.amount(option.shown)
-    if option.harm == "flagged":
+    if option.harm == FLAGGED:
         return (
             f"Out of {wording.case.count(option.out_of)}, how many can be followed up, at most?",
             f"That counts all whom the system picks out, rightly or not. What you turned down "
@@ -46,12 +47,12 @@ def field_label(question: LimitQuestion, option: LimitOption) -> str:
     return "At least" if _is_floor(question, option) else "At most"
 
 
-def read(typed: str, question: LimitQuestion, option: LimitOption) -> Limit:
+def read(typed: str, question: LimitQuestion, option: LimitOption) -> StatedLimit:
     """The limit that was typed, as a whole number or a percentage.
 
     >>> misses, flagged = LimitOption("miss", 30, 0, 370), LimitOption("flagged", 400, 0, 1000)
     >>> read("95%", LimitQuestion((misses, flagged)), misses)
-    Limit(harm='miss', at_most=18.5)
+    StatedLimit(harm='miss', at_most=18.5)
     """
     floor, out_of = _is_floor(question, option), numerals.amount(option.out_of)
     if not (match := _NUMBER.fullmatch(typed.strip())):
@@ -65,7 +66,7 @@ def read(typed: str, question: LimitQuestion, option: LimitOption) -> Limit:
         number = round(float(match[2].replace(",", ".")) / 100 * option.out_of, 6)
     if number > option.out_of:
         raise InputError(f"There are only {out_of} in all.", "Type a smaller number.")
-    limit = Limit(option.harm, option.out_of - number if floor else number)
+    limit = StatedLimit(option.harm, option.out_of - number if floor else number)
     if not question.accepts(limit):
         best = option.out_of - option.lowest if floor else option.lowest
         raise InputError(
@@ -85,7 +86,7 @@ def _require_no_percentage(floor: float, option: LimitOption) -> None:
         )
 
 
-def stated(question: LimitQuestion, limit: Limit, terms: Terms) -> str:
+def stated(question: LimitQuestion, limit: StatedLimit, terms: Terms) -> str:
     """A limit, the way round in which it was asked for."""
     option = question.option(limit.harm)
     if option is None:
@@ -104,4 +105,4 @@ def _so_much(option: LimitOption, terms: Terms) -> str:
 
 
 def _is_floor(question: LimitQuestion, option: LimitOption) -> bool:
-    return option.harm == "miss" and question.option("flagged") is not None
+    return option.harm == "miss" and question.option(FLAGGED) is not None

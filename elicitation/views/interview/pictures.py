@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 from elicitation.search.interview import Interview
-from elicitation.search.interview.comparisons import amounts
-from elicitation.search.interview.prompts import System
+from elicitation.search.questions import System, harms_of
 from elicitation.views.interview.terms import Terms, is_amount
+from elicitation.views.kit import numerals
 from elicitation.views.kit.markup import tag
 from metrics.decisions.limits import Harm
 
@@ -20,9 +20,9 @@ _ICONS_A_ROW, _PLANNED_ROWS, _MOST_ROWS = 25, 10, 16
 
 @dataclass(frozen=True)
 class Scale:
-    """One icon is `unit` cases, of whichever harm. A full bar is the `most` of its harm.
+    """One icon is `unit` cases, of whichever harm. `most` holds the largest size of each harm.
 
-    Amounts are always bars. So are counts, all on one scale, if there are too many for icons.
+    Amounts are bars, all on one scale. Counts get bars of their own if icons would be too many.
     """
 
     unit: int | None
@@ -50,7 +50,7 @@ class Scale:
     def picture(self, harm: Harm, size: float, look: str) -> Markup:
         """`look` picks the colour and the shape."""
         if self.unit is None or is_amount(harm):
-            filled = f"--filled:{size / (self._full_bar(harm) or 1):.2%}"
+            filled = f"--filled:{size / self.full_bar(harm):.2%}"
             bar = tag("i", style=filled) if size else ""
             return tag("div", bar, kind=f"gauge {look}", aria_hidden="true")
         icons = size / self.unit
@@ -60,18 +60,23 @@ class Scale:
 
     def key(self, harms: Iterable[Harm], terms: Terms) -> str:
         """What the pictures of these harms stand for."""
-        said = []
-        for harm in harms:
-            if is_amount(harm):
-                said.append(f"A full bar is {terms.count(harm, self._full_bar(harm))}.")
-            elif self.unit is None:
-                said.append(f"A full bar is {terms.wording.case.count(self._full_bar(harm))}.")
-            else:
-                said.append(f"Each mark is {terms.wording.case.count(self.unit)}.")
-        return " ".join(dict.fromkeys(said))
+        harms, cases, said = list(harms), terms.wording.case, []
+        amounts = list(filter(is_amount, harms))
+        if len(amounts) < len(harms) and self.unit is None:
+            said.append(f"A full bar is {cases.count(_most_cases(self.most))}.")
+        elif len(amounts) < len(harms):
+            said.append(f"Each mark is {cases.count(self.unit or 1)}.")
+        if len(amounts) == 1:
+            said.append(f"A full bar is {terms.count(amounts[0], self.full_bar(amounts[0]))}.")
+        elif amounts:
+            full = numerals.amount(self.full_bar(amounts[0]))
+            said.append(f"The sums share one scale, on which a full bar is {full}.")
+        return " ".join(said)
 
-    def _full_bar(self, harm: Harm) -> float:
-        return self.most[harm] if is_amount(harm) else _most_cases(self.most)
+    def full_bar(self, harm: Harm) -> float:
+        """The largest amount or, for a harm that counts cases, the largest count."""
+        alike = (size for each, size in self.most.items() if is_amount(each) == is_amount(harm))
+        return max(alike) or 1
 
 
 def looks(harms: Iterable[Harm]) -> dict[Harm, str]:
@@ -87,7 +92,7 @@ def looks(harms: Iterable[Harm]) -> dict[Harm, str]:
 def _most(systems: Iterable[System]) -> dict[Harm, float]:
     most: dict[Harm, float] = {}
     for system in systems:
-        for harm, size in amounts(system).items():
+        for harm, size in harms_of(system).items():
             most[harm] = max(most.get(harm, 0), size)
     return most
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from elicitation.search.interview import FixedPlan, Interview
+from elicitation.search.interview.limits import FLAGGED
 from elicitation.study.kinds.task import Task
 from elicitation.study.wording import Noun, Wording
 from elicitation.views.kit import numerals, words
@@ -20,7 +20,7 @@ def is_amount(harm: Harm) -> bool:
 
 @dataclass(frozen=True)
 class Terms:
-    """A study's wording, with the names of its harms and classes.
+    """A study's wording, with the names of its harms.
 
     The wording alone is enough for a yes-or-no decision.
 
@@ -30,23 +30,15 @@ class Terms:
 
     wording: Wording
     harms: Mapping[Harm, Noun] = field(default_factory=dict)
-    classes: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, task: Task, wording: Wording) -> Terms:
-        return cls(wording, task.harms(wording), wording.class_names(task.summary.classes))
-
-    def on_leg(self, interview: Interview, leg: int) -> Terms:
-        """Where classes are weighed two at a time, the words for this pair of them."""
-        plan = interview.plan
-        if not (isinstance(plan, FixedPlan) and isinstance(mistake := plan.harms[leg][0], tuple)):
-            return self
-        return Terms(self.wording.between(*(self.classes[label] for label in mistake)))
+        return cls(wording, task.harms(wording))
 
     def noun(self, harm: Harm) -> Noun:
         if harm in self.harms:
             return self.harms[harm]
-        if harm == "flagged":
+        if harm == FLAGGED:
             case = self.wording.case
             return Noun(f"{case.one} to follow up", f"{case.many} to follow up")
         return self.wording.miss if harm == "miss" else self.wording.false_alarm
@@ -57,6 +49,9 @@ class Terms:
 
     def count(self, harm: Harm, size: float) -> str:
         return f"{numerals.amount(size)} {self.noun(harm).after(size)}"
+
+    def less(self, harm: Harm) -> str:
+        return f"{'less' if self.is_unnamed(harm) else 'fewer'} {self.noun(harm).many}"
 
     def change(self, harm: Harm, by: float) -> str:
         noun = self.noun(harm)

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from elicitation.search.interview import Limit, Reply, Stage
-from elicitation.search.interview.comparisons import amounts
+from elicitation.search.interview import Reply, Stage, StatedLimit
+from elicitation.search.questions import harms_of
 from elicitation.study.panel.panel import Member, Panel
 from elicitation.tables import write_csv
 from elicitation.views.interview import cards, limits
@@ -40,19 +40,19 @@ def _answers(member: Member, terms: Terms) -> Iterator[_Row]:
                 "seconds": round(times[place] - times[place - 1], 1) if place else None,
                 "stage": str(step.turn.stage),
                 "undone": _yes_or_no(place not in log.standing),
-                **_exchange(step, terms.on_leg(member.interview, step.turn.leg)),
+                **_exchange(step, terms),
             }
 
 
 def _exchange(reply: Reply, terms: Terms) -> _Row:
     question, choice = reply.turn.question, reply.choice
-    if isinstance(choice, Limit):
+    if isinstance(choice, StatedLimit):
         return {"answer": "limit", "detail": limits.stated(question, choice, terms)}
     answer: _Row = {"answer": {"first": "a", "second": "b"}.get(choice, str(choice))}
     if reply.turn.stage is Stage.CONFIRM:
         return answer | {"detail": cards.in_brief(question.rule, terms)}
-    a, b = amounts(question.first), amounts(question.second)
-    for number, harm in enumerate(cards.differing(question), 1):
+    a, b = harms_of(question.first), harms_of(question.second)
+    for number, harm in enumerate(question.differing, 1):
         name = terms.noun(harm).many
         answer |= {f"harm_{number}": name, f"a_{number}": a[harm], f"b_{number}": b[harm]}
     return answer

@@ -8,11 +8,11 @@ from elicitation import BisectionSearch, Choice, Question, SimulatedExpert
 from elicitation.search.interview import (
     NO_LIMIT,
     Interview,
-    Limit,
-    RatioPlan,
+    Plan,
     Reply,
     Request,
     Stage,
+    StatedLimit,
     Verdict,
 )
 from elicitation.search.interview.simulated import Interviewee, finish, reply_of
@@ -21,7 +21,7 @@ from metrics import Constraints, named_metric
 from tests.simulation import boundary_of, expert
 
 BOUNDARY = boundary_of(0.3, 1.8)
-START = Interview(RatioPlan(BOUNDARY))
+START = Interview(Plan(BOUNDARY))
 ROUND = {1, 1.5, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 70, 100, 150, 200, 300}
 
 
@@ -99,13 +99,15 @@ def test_practice_search_checks_and_the_consequence_with_honest_progress():
     stages = [stage for stage, _ in itertools.groupby(s.turn.stage for s in interview.log.steps)]
     assert stages == ["practice", "search", "check", "confirm"]
     assert all(fewest <= interview.answered <= most for fewest, most in promised)
-    assert interview.confirmed and not interview.conflicts and not interview.suggests_shift
+    assert (
+        interview.log.confirmed and not interview.log.conflicts and not interview.log.suggests_shift
+    )
 
 
 @pytest.mark.parametrize("distance", [0.15, 1, 6])
 def test_one_practice_system_is_better_on_both_errors(distance):
     boundary = boundary_of(0.1, distance)
-    pair = Interview(RatioPlan(boundary)).turn.question.pair
+    pair = Interview(Plan(boundary)).turn.question.pair
     better, worse = sorted(pair, key=lambda system: system.fn)
     assert 0 < better.fn < worse.fn and 0 < better.fp < worse.fp
     assert boundary.contains(better) and boundary.contains(worse)
@@ -127,37 +129,37 @@ def test_checks_do_not_feed_the_estimate_and_failures_are_reported():
     searched = up_to(Stage.CHECK, expert(7))
     checked = up_to(Stage.CONFIRM, expert(0.01), searched)
     assert checked.elicited == searched.elicited
-    assert [reply.answer.leaning for reply in checked.failed_checks] == [-1]
+    assert [reply.answer.leaning for reply in say(checked, Verdict.SIGN).log.failed_checks] == [-1]
 
 
-def test_the_consequence_lies_between_a_stricter_and_a_looser_rule():
+def test_the_consequence_lies_between_rules_with_fewer_and_more_misses():
     last = up_to(Stage.CONFIRM, expert(7))
     shown, best = last.turn.question, BOUNDARY.best(expert(ratio_of(last)).metric).confusion
     assert tuple(shown.rule) == pytest.approx(tuple(best.per(shown.total)), abs=1)
-    assert shown.stricter.fn < shown.rule.fn < shown.looser.fn
-    assert shown.stricter.fp > shown.rule.fp > shown.looser.fp
+    assert shown.with_less.fn < shown.rule.fn < shown.with_more.fn
+    assert shown.with_less.fp > shown.rule.fp > shown.with_more.fp
 
 
 def test_choosing_a_neighbour_moves_the_ratio_and_the_interview_goes_on():
     last = up_to(Stage.CONFIRM, expert(7))
-    moved = say(last, Verdict.STRICTER)
-    assert moved.turn.stage is Stage.SEARCH and moved.confirmed is False
+    moved = say(last, Verdict.LESS_HARM)
+    assert moved.turn.stage is Stage.SEARCH and moved.log.confirmed is False
     assert ratio_of(moved) > ratio_of(last)
-    assert finish(moved, expert(9)).confirmed
+    assert finish(moved, expert(9)).log.confirmed
 
 
 def test_one_slip_on_the_last_screen_is_outvoted_but_insisting_is_not():
     last = up_to(Stage.CONFIRM, expert(8.3))
-    again = up_to(Stage.CONFIRM, expert(8.3), say(last, Verdict.LOOSER))
+    again = up_to(Stage.CONFIRM, expert(8.3), say(last, Verdict.MORE_HARM))
     assert 7 <= ratio_of(again) <= 10
     shown = again.turn.question
-    breaks_even = Question(shown.looser, shown.rule).slope
-    assert ratio_of(say(again, Verdict.LOOSER)) < breaks_even
+    breaks_even = Question(shown.with_more, shown.rule).slope
+    assert ratio_of(say(again, Verdict.MORE_HARM)) < breaks_even
 
 
-@pytest.mark.parametrize("side", [Verdict.STRICTER, Verdict.LOOSER])
+@pytest.mark.parametrize("side", [Verdict.LESS_HARM, Verdict.MORE_HARM])
 def test_turning_back_restores_the_answers_that_were_overruled(side):
-    interview, back = START, Verdict.LOOSER if side is Verdict.STRICTER else Verdict.STRICTER
+    interview, back = START, Verdict.MORE_HARM if side is Verdict.LESS_HARM else Verdict.LESS_HARM
     for verdict in (side, side, back):
         interview = say(up_to(Stage.CONFIRM, expert(8.3), interview), verdict)
     assert interview.finished and 7 <= ratio_of(interview) <= 10
@@ -166,14 +168,14 @@ def test_turning_back_restores_the_answers_that_were_overruled(side):
 def test_someone_who_turns_down_three_rules_ends_unconfirmed():
     interview = START
     for _ in range(3):
-        interview = say(up_to(Stage.CONFIRM, expert(7), interview), Verdict.STRICTER)
-    assert interview.finished and interview.confirmed is False
+        interview = say(up_to(Stage.CONFIRM, expert(7), interview), Verdict.LESS_HARM)
+    assert interview.finished and interview.log.confirmed is False
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_floor_is_asked_for_and_kept_to(seed):
     boundary, floor = BOUNDARY, Constraints(recall_at_least=0.95)
-    done = finish(Interview(RatioPlan(boundary, seed=seed)), Interviewee(expert(11), floor))
+    done = finish(Interview(Plan(boundary, seed=seed)), Interviewee(expert(11), floor))
     assert done.elicited.constraints.recall_at_least == pytest.approx(0.95, abs=0.005)
     stages = [step.turn.stage for step in done.log.steps]
     for reply in done.log.steps[stages.index(Stage.LIMIT) + 1 : -1]:
@@ -187,7 +189,7 @@ def test_a_floor_is_asked_for_and_kept_to(seed):
 @pytest.mark.parametrize("prevalence", [0.3, 0.1])
 @pytest.mark.parametrize("seed", range(3))
 def test_a_cap_is_asked_for_and_kept_to(prevalence, seed):
-    start = Interview(RatioPlan(boundary_of(prevalence, 1.8), seed=seed))
+    start = Interview(Plan(boundary_of(prevalence, 1.8), seed=seed))
     done = finish(start, Interviewee(expert(11), Constraints(flagged_at_most=0.2)))
     assert done.elicited.constraints == Constraints(flagged_at_most=0.2)
     assert done.log.steps[-1].turn.question.rule.per(1).flagged <= 0.2
@@ -195,14 +197,14 @@ def test_a_cap_is_asked_for_and_kept_to(prevalence, seed):
 
 def test_an_expert_with_no_limit_is_given_none():
     asked = say(up_to(Stage.SEARCH, expert(7)), Choice.NEITHER)
-    assert asked.turn.stage is Stage.LIMIT and not asked.accepts(Limit("miss", -1))
+    assert asked.turn.stage is Stage.LIMIT and not asked.accepts(StatedLimit("miss", -1))
     assert not finish(say(asked, NO_LIMIT), expert(7)).elicited.constraints
 
 
 def test_asking_for_more_keeps_the_finished_result_until_it_ends():
     done = finish(START, expert(7))
     more = done.with_step(Request.MORE)
-    assert not more.finished and more.last_finished == done
+    assert not more.finished and more.log.last_finished == done.log
     assert finish(more, expert(7)).answered == done.answered + 4
 
 
@@ -210,7 +212,7 @@ def test_asking_for_more_keeps_the_finished_result_until_it_ends():
 def test_an_f_measure_fails_a_check_and_is_then_found(name):
     holder = SimulatedExpert(named_metric(name))
     linear = finish(START, holder)
-    assert linear.suggests_shift
+    assert linear.log.suggests_shift
     found = finish(linear.with_step(Request.SHIFT), holder).elicited.metric
     assert not found.is_linear
     best, ours = (BOUNDARY.best(metric).confusion for metric in (holder.metric, found))

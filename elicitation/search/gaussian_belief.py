@@ -1,7 +1,7 @@
 """What answers say about many costs: a Gaussian belief over their logarithms.
 
 An answer is about one difference of two log costs. Its *gap* is that difference less the log of
-the question's slope. As in `answer_model`, the person sees the gap through noise, calls it "about
+the question's slope. As in `grid_belief`, the person sees the gap through noise, calls it "about
 the same" inside a band, and now and then slips, by a temperament that is inferred as well.
 
 Expectation propagation (Minka, 2001) fits the Gaussian. Each answer is weighed again in the light
@@ -20,6 +20,9 @@ from scipy.special import ndtr
 
 from metrics import DecisionProblem
 from metrics.decisions.costs import COUNTED_BY
+
+Z_90 = 1.645
+"""Half the width of a normal distribution's middle 90%, in standard deviations."""
 
 # Each value with its prior probability.
 _BLUR = {0.04: 0.4, 0.7: 0.6}
@@ -42,7 +45,7 @@ class Evidence(NamedTuple):
     leaning: int
 
 
-class Belief(NamedTuple):
+class GaussianBelief(NamedTuple):
     """The log costs, in the order of the harms. Only their differences mean anything.
 
     `blur` is the standard deviation with which the person is thought to see a gap.
@@ -58,7 +61,7 @@ class Belief(NamedTuple):
         variance = c[one, one] + c[other, other] - 2 * c[one, other]
         return float(self.mean[one] - self.mean[other]), math.sqrt(max(variance, 0))
 
-    def after(self, evidence: Sequence[Evidence]) -> Belief:
+    def after(self, evidence: Sequence[Evidence]) -> GaussianBelief:
         if not evidence:
             return self
         one, other, log_slopes, leanings = map(np.array, zip(*evidence, strict=True))
@@ -90,7 +93,7 @@ class Belief(NamedTuple):
 
         gain = links @ np.linalg.inv(gap_covariance + np.diag(1 / precision))
         blur = math.sqrt(_normalised(fits.sum(axis=0)) @ (BLURS**2 + BANDS**2))
-        return Belief(
+        return GaussianBelief(
             self.mean + gain @ (pull / precision - prior_gaps),
             self.covariance - gain @ links.T,
             blur,
@@ -118,12 +121,12 @@ def _chances(mean: np.ndarray, variance: np.ndarray, leanings: np.ndarray) -> np
     return chances
 
 
-def prior_belief(problem: DecisionProblem) -> Belief:
+def prior_belief(problem: DecisionProblem) -> GaussianBelief:
     """Before any answer. Harms that are alike share a part, so one answer teaches about many."""
     return _flag_prior(problem) if "miss" in problem.harms else _class_prior(problem)
 
 
-def _flag_prior(problem: DecisionProblem) -> Belief:
+def _flag_prior(problem: DecisionProblem) -> GaussianBelief:
     """A miss lies halfway between counting every error alike and every class alike."""
     prevalence = np.clip(problem.weights @ problem.outcomes, 1e-4, 1 - 1e-4)
     centres = {"miss": math.log(1 / prevalence - 1) / 2 + 0.5, "false_alarm": 0, "review": -1.0}
@@ -134,10 +137,10 @@ def _flag_prior(problem: DecisionProblem) -> Belief:
         centres[str(kind)] - math.log(kinds.count(kind) * size)
         for kind, size in zip(kinds, sizes, strict=True)
     ]
-    return Belief(np.array(mean), 0.9**2 * _alike(kinds) + 1.2**2 * np.eye(len(kinds)))
+    return GaussianBelief(np.array(mean), 0.9**2 * _alike(kinds) + 1.2**2 * np.eye(len(kinds)))
 
 
-def _class_prior(problem: DecisionProblem) -> Belief:
+def _class_prior(problem: DecisionProblem) -> GaussianBelief:
     """Parts for the true class, the chosen one, the pair, its direction, distance, and the cell."""
     true, chosen = np.array([cells[0] for cells in problem.cells.values()]).T
     distance = np.log(np.abs(true - chosen))
@@ -150,7 +153,7 @@ def _class_prior(problem: DecisionProblem) -> Belief:
         + 0.4**2 * np.outer(distance, distance)
         + 0.7**2 * np.eye(len(true))
     )
-    return Belief(np.zeros(len(true)), covariance)
+    return GaussianBelief(np.zeros(len(true)), covariance)
 
 
 def _alike(values: Sequence[object] | np.ndarray) -> np.ndarray:

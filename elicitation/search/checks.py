@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from elicitation.search.ladder import LadderSearch
-from elicitation.search.questions import Answer, Estimate, Question
-from elicitation.search.rules import best_within
+from elicitation.search.base import Estimate
+from elicitation.search.pairs import RoundPairs
+from elicitation.search.questions import Answer, Question
 from metrics import Confusion
 
 _MARGIN = 1.3
@@ -19,39 +19,41 @@ _SHARE_FOUND = (0.2, 0.6)
 _MORE_FLAGGED = 1.8
 
 
-def ratio_check(
-    number: int, ladder: LadderSearch, estimate: Estimate, shown: Sequence[Answer]
+def check_on_boundary(
+    pairs: RoundPairs,
+    rule: Confusion,
+    estimate: Estimate,
+    shown: Sequence[Answer],
+    number: int,
+    seed: int,
 ) -> Question | None:
     """Check 0 or 1. Where no ratio can be tested on its own side, it takes the other, or an end."""
     ratio, (low, high) = estimate.cost_ratio, estimate.interval
-    rungs = ladder.pairs.rungs
-    above = [rung for rung in rungs if rung > max(high, ratio * _MARGIN)]
-    below = [rung for rung in rungs[::-1] if rung < min(low, ratio / _MARGIN)]
-    rule = best_within(ladder.boundary, estimate.metric, ladder.constraints)
-    rule = rule.per(ladder.pairs.feasible.total)
-    farthest = sorted(rungs, key=lambda rung: -abs(np.log(rung / ratio)))
-    for rung in (below + above if number else above + below) + farthest:
-        near = ladder.pairs.sensible(rule)
-        if number == 0 and rung > ratio and _could_be_f_measure(estimate, rule):
-            near = _where_it_would_show(rung, math.sqrt(low * ratio), rule)
+    above = [slope for slope in pairs.ratios if slope > max(high, ratio * _MARGIN)]
+    below = [slope for slope in pairs.ratios[::-1] if slope < min(low, ratio / _MARGIN)]
+    farthest = sorted(pairs.ratios, key=lambda slope: -abs(np.log(slope / ratio)))
+    for slope in (below + above if number else above + below) + farthest:
+        near = pairs.sensible(rule)
+        if number == 0 and slope > ratio and _could_be_f_measure(estimate, rule):
+            near = _where_it_would_show(slope, math.sqrt(low * ratio), rule)
         elif number == 1:
-            near = _where_a_cap_would_show(ladder, rule)
-        if question := ladder.pairs.at_rung(rung, near, shown, ladder.seed):
+            near = _where_a_cap_would_show(pairs, rule)
+        if question := pairs.at_ratio(slope, near, shown, seed):
             return question
     return None
 
 
-def _where_a_cap_would_show(ladder: LadderSearch, rule: Confusion) -> Confusion:
+def _where_a_cap_would_show(pairs: RoundPairs, rule: Confusion) -> Confusion:
     """A system that flags more than the rule.
 
     Someone with a cap picks the one system of a pair that keeps to it, which looks like a low
     ratio. Only where both break it can they say that neither will do.
     """
-    corners = ladder.boundary.upper.per(rule.total)
+    corners = pairs.boundary.upper.per(rule.total)
     found = np.interp(_MORE_FLAGGED * rule.flagged, corners.flagged, corners.tp)
     false_alarms = _MORE_FLAGGED * rule.flagged - found
     beyond = Confusion(found, false_alarms, rule.positives - found, rule.negatives - false_alarms)
-    return ladder.pairs.sensible(beyond)
+    return pairs.sensible(beyond)
 
 
 def _could_be_f_measure(estimate: Estimate, rule: Confusion) -> bool:
@@ -60,10 +62,10 @@ def _could_be_f_measure(estimate: Estimate, rule: Confusion) -> bool:
     return estimate.metric.is_linear and _BETA_SQUARED[0] <= beta_squared <= _BETA_SQUARED[1]
 
 
-def _where_it_would_show(rung: float, ratio: float, rule: Confusion) -> Confusion:
-    """A system at which an F-measure's ratio is clearly above the rung, unlike a fixed ratio.
+def _where_it_would_show(slope: float, ratio: float, rule: Confusion) -> Confusion:
+    """A system at which an F-measure's ratio is clearly above the slope, unlike a fixed ratio.
 
     With the same false alarms and half as many found, every F-measure's ratio is twice as high.
     """
-    found = rule.tp * np.clip(ratio / rung / _MARGIN, *_SHARE_FOUND)
+    found = rule.tp * np.clip(ratio / slope / _MARGIN, *_SHARE_FOUND)
     return Confusion(found, rule.fp, rule.positives - found, rule.tn)

@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from scipy.special import gammaincinv, ndtr
 
-from elicitation.search.cost_belief import Belief, prior_belief
+from elicitation.search.gaussian_belief import GaussianBelief, prior_belief
 from metrics import DecisionProblem
 
 _ROWS = 1500
@@ -21,10 +21,10 @@ _RIVALS = 2
 _NARROWEST = 0.1
 """The least doubt in a case's log cost, which smooths over the gaps between cases."""
 
-_PREPARED: WeakKeyDictionary[DecisionProblem, Stakes] = WeakKeyDictionary()
+_PREPARED: WeakKeyDictionary[DecisionProblem, Curvature] = WeakKeyDictionary()
 
 
-class Stakes:
+class Curvature:
     """What all searches on one problem share: the prior, a sample of cases, the reference harm."""
 
     def __init__(self, problem: DecisionProblem) -> None:
@@ -36,16 +36,16 @@ class Stakes:
         self.reference = (
             problem.harms.index("false_alarm")
             if "false_alarm" in problem.harms
-            else int(np.argmax(self.curvature(self.prior, self.prior.mean).diagonal()))
+            else int(np.argmax(self.at(self.prior, self.prior.mean).diagonal()))
         )
 
     @staticmethod
-    def of(problem: DecisionProblem) -> Stakes:
+    def of(problem: DecisionProblem) -> Curvature:
         if problem not in _PREPARED:
-            _PREPARED[problem] = Stakes(problem)
+            _PREPARED[problem] = Curvature(problem)
         return _PREPARED[problem]
 
-    def curvature(self, belief: Belief, log_prices: np.ndarray) -> np.ndarray:
+    def at(self, belief: GaussianBelief, log_prices: np.ndarray) -> np.ndarray:
         """H, for regret as a share, around the rule for these prices.
 
         A price above the believed cost was raised to keep to a limit.
@@ -72,7 +72,7 @@ class Stakes:
         return _pinned(curvature / (weights @ costs[:, 0]), belief, log_prices)
 
 
-def likely_regret(curvature: np.ndarray, belief: Belief, level: float) -> float:
+def likely_regret(curvature: np.ndarray, belief: GaussianBelief, level: float) -> float:
     """A quantile of regret: that of the gamma distribution with the same mean and variance."""
     product = curvature @ belief.covariance
     mean, variance = np.trace(product) / 2, np.sum(product * product.T) / 2
@@ -81,7 +81,7 @@ def likely_regret(curvature: np.ndarray, belief: Belief, level: float) -> float:
     return float(gammaincinv(mean**2 / variance, level) * variance / mean)
 
 
-def worth_of_pairs(curvature: np.ndarray, belief: Belief) -> np.ndarray:
+def value_of_asking(curvature: np.ndarray, belief: GaussianBelief) -> np.ndarray:
     """How much a question about each two harms is expected to cut regret, up to one factor."""
 
     def of_differences(matrix: np.ndarray) -> np.ndarray:
@@ -91,7 +91,7 @@ def worth_of_pairs(curvature: np.ndarray, belief: Belief) -> np.ndarray:
     return taught / (of_differences(belief.covariance) + belief.blur**2)
 
 
-def _pinned(curvature: np.ndarray, belief: Belief, log_prices: np.ndarray) -> np.ndarray:
+def _pinned(curvature: np.ndarray, belief: GaussianBelief, log_prices: np.ndarray) -> np.ndarray:
     """Where a limit sets a price, the cost is of no account, and the price follows the others."""
     for harm in np.flatnonzero(log_prices > belief.mean + 1e-9):
         along = curvature[harm]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from elicitation import SimulatedExpert
-from elicitation.search.interview import CostPlan, Interview, Reply, Request, Stage, Verdict
+from elicitation.search.interview import Interview, Plan, Reply, Request, Stage, Verdict
 from elicitation.search.interview.simulated import Interviewee, finish
 from elicitation.storage.formats.steps import dump_step, load_step
 from metrics import Constraints, DecisionProblem
@@ -31,14 +31,14 @@ def loans_regret(costs):
 
 
 def test_a_lenders_interview_ends_in_nearly_their_own_rule():
-    done = finish(Interview(CostPlan(LOANS)), SimulatedExpert(LENDER))
-    assert done.confirmed and not done.failed_checks
+    done = finish(Interview(Plan(LOANS)), SimulatedExpert(LENDER))
+    assert done.log.confirmed and not done.log.failed_checks
     assert loans_regret(costs_of(done)) < 0.025
 
 
 @pytest.mark.parametrize(("problem", "costs"), [(LOANS, LENDER), (QUEUE, MODERATOR)])
 def test_every_step_is_stored_whole_and_can_be_undone(problem, costs):
-    done = finish(Interview(CostPlan(problem)), SimulatedExpert(costs))
+    done = finish(Interview(Plan(problem)), SimulatedExpert(costs))
     stages = {step.turn.stage for step in done.log.steps}
     assert stages == {Stage.PRACTICE, Stage.SEARCH, Stage.CHECK, Stage.CONFIRM}
     assert [load_step(dump_step(step)) for step in done.log.steps] == list(done.log.steps)
@@ -47,7 +47,7 @@ def test_every_step_is_stored_whole_and_can_be_undone(problem, costs):
 
 def test_an_experts_cap_on_reviews_is_asked_for_and_kept_to():
     cap = Constraints(harms_at_most=(("review", 0.05),))
-    done = finish(Interview(CostPlan(LOANS)), Interviewee(SimulatedExpert(LENDER), cap))
+    done = finish(Interview(Plan(LOANS)), Interviewee(SimulatedExpert(LENDER), cap))
     assert done.elicited.constraints == cap
     shown = done.log.steps[-1].turn.question
     assert shown.rule["review"] <= 0.05 * shown.total
@@ -55,24 +55,26 @@ def test_an_experts_cap_on_reviews_is_asked_for_and_kept_to():
 
 def test_the_owners_cap_holds_in_every_question_and_is_not_the_experts():
     cap = Constraints(harms_at_most=(("review", 0.1),))
-    done = finish(Interview(CostPlan(LOANS, constraints=cap)), SimulatedExpert(LENDER))
+    done = finish(Interview(Plan(LOANS, constraints=cap)), SimulatedExpert(LENDER))
     for question in (reply.turn.question for reply in done.log.replies()):
         assert max(question.first["review"], question.second["review"]) <= 0.1 * question.total
     assert not done.elicited.constraints
 
 
 @pytest.mark.parametrize("false_alarm", [0.1, 1, 10])
-def test_a_stricter_lender_always_loses_less(false_alarm):
-    lender = SimulatedExpert(LENDER | {"false_alarm": false_alarm})
-    shown = finish(Interview(CostPlan(LOANS)), lender).log.steps[-1].turn.question
-    lost = [each["missed_amount"] for each in (shown.stricter, shown.rule, shown.looser) if each]
-    assert lost == sorted(set(lost))
+def test_each_neighbour_trades_one_harm_for_others_and_costs_the_expert_more(false_alarm):
+    done = finish(Interview(Plan(LOANS)), SimulatedExpert(LENDER | {"false_alarm": false_alarm}))
+    shown, costs = done.log.steps[-1].turn.question, costs_of(done)
+    sizes = [system[shown.harm] for system in shown.systems.values()]
+    assert len(sizes) > 1 and sizes == sorted(set(sizes))
+    spent = {v: sum(costs[h] * system[h] for h in costs) for v, system in shown.systems.items()}
+    assert min(spent, key=spent.get) is Verdict.SIGN
 
 
-def test_choosing_a_stricter_rule_lessens_that_harm():
-    last = finish(Interview(CostPlan(QUEUE)), SimulatedExpert(MODERATOR)).with_step(Request.UNDO)
+def test_choosing_the_first_neighbour_lessens_that_harm():
+    last = finish(Interview(Plan(QUEUE)), SimulatedExpert(MODERATOR)).with_step(Request.UNDO)
     shown = last.turn.question
-    moved = last.with_step(Reply(last.turn, Verdict.STRICTER))
+    moved = last.with_step(Reply(last.turn, Verdict.LESS_HARM))
     assert moved.turn.stage is Stage.SEARCH
     before, after = (QUEUE.harms_of(QUEUE.decide(costs_of(each))) for each in (last, moved))
     assert after[shown.harm] < before[shown.harm]

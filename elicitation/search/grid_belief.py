@@ -1,0 +1,145 @@
+"""What answers say about one trade-off: an exact posterior over a grid of candidate metrics.
+
+The *gap* of a question is the log of the person's cost ratio over the question's slope. They see
+it through logistic noise, call it "about the same" inside a band, and now and then slip. How much
+of each is their *temperament*, which is not known and is inferred along with their metric.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import entr, expit
+
+from elicitation.lazy import lazy
+from elicitation.search.base import Bound, Estimate
+from metrics import Boundary, LinearMetric, RatioMetric
+
+Trait = dict[float, float]
+
+STEP = 0.004
+"""The resolution of a gap."""
+_REACH = 3000
+
+
+class AnswerModel:
+    """Each argument gives the values that a trait may have, with their prior probabilities."""
+
+    def __init__(self, blur: Trait, slip: Trait, band: Trait) -> None:
+        self._temperaments = np.array(list(itertools.product(blur, slip, band)))
+        chances = itertools.product(blur.values(), slip.values(), band.values())
+        self._prior = np.prod(list(chances), axis=1)
+
+    @classmethod
+    def as_sharp_as(cls, sharpest: float) -> AnswerModel:
+        """Allows for an expert who tells apart candidates that lie `sharpest` apart."""
+        return cls(
+            blur={sharpest: 0.25, 0.15: 0.25, 0.5: 0.5},
+            slip={0.01: 0.5, 0.12: 0.5},
+            band={sharpest: 0.7, 0.15: 0.18, 0.5: 0.12},
+        )
+
+    @lazy
+    def likelihood(self) -> np.ndarray:
+        """The probability of each answer, indexed by [leaning + 1, gap, temperament]."""
+        blur, slip, band = self._temperaments.T
+        gap = np.arange(-_REACH, _REACH + 1)[:, None] * STEP
+        below, above = expit((-gap - band) / blur), expit((gap - band) / blur)
+        same = np.maximum(1 - below - above, 0)
+        slipped = [above + same / 2, np.full_like(same, 0.2), below + same / 2]
+        chances = (1 - slip) * np.array([below, same, above]) + slip * np.array(slipped)
+        return (chances / chances.sum(axis=0)).astype(np.float32)
+
+    def believe(self, prior: np.ndarray, evidence: Iterable[tuple[np.ndarray, int]]) -> GridBelief:
+        """The belief after some answers, each given as its gap for every candidate, and leaning."""
+        joint = np.outer(prior, self._prior).astype(np.float32)
+        for count, (gaps, leaning) in enumerate(evidence):
+            joint *= self.likelihood[leaning + 1].take(_index(gaps), axis=0)
+            if count % 4 == 3:  # Keeps single precision from running out.
+                joint /= joint.max()
+        return GridBelief(self, joint / joint.sum(dtype=float))
+
+
+@dataclass(frozen=True, eq=False)
+class GridBelief:
+    """`joint` holds probabilities, indexed by [candidate metric, temperament]."""
+
+    model: AnswerModel
+    joint: np.ndarray
+
+    @lazy
+    def mass(self) -> np.ndarray:
+        """The probability of each candidate."""
+        return self.joint.sum(axis=1)
+
+    def information(self, rows: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+        """What each question is expected to tell about the metric, in nats.
+
+        `rows` are the belief's representatives, and `gaps` has shape (questions, rows).
+        """
+        temperament = (self.joint[rows] / self.mass[rows, None]).astype(np.float32)
+        likelihood = self.model.likelihood.take(_index(gaps), axis=1)
+        answers = np.einsum("aqrt,rt->aqr", likelihood, temperament)
+        entropy_now = entr(answers.mean(axis=2)).sum(axis=0)
+        entropy_given_the_metric = entr(answers).sum(axis=0).mean(axis=1)
+        return entropy_now - entropy_given_the_metric
+
+
+def _index(gaps: np.ndarray) -> np.ndarray:
+    return np.clip(np.rint(gaps / STEP), -_REACH, _REACH).astype(np.intp) + _REACH
+
+
+def prior_centre(boundary: Boundary) -> float:
+    """A log cost ratio halfway between counting every error alike and every class alike."""
+    return math.log(1 / boundary.prevalence - 1) / 2
+
+
+def quantiles(values: np.ndarray, mass: np.ndarray, levels: np.ndarray | list[float]) -> np.ndarray:
+    order = np.argsort(values, kind="stable")
+    cumulative = np.cumsum(mass[order])
+    return values[order][np.searchsorted(cumulative, np.multiply(levels, cumulative[-1]))]
+
+
+def representatives(mass: np.ndarray, count: int) -> np.ndarray:
+    """The rows of `count` candidates that stand for equal shares of a belief."""
+    return quantiles(np.arange(len(mass)), mass, (np.arange(count) + 0.5) / count)
+
+
+def bound_of(
+    ratio: float, interval: tuple[float, float], askable: tuple[float, float]
+) -> Bound | None:
+    """On which side, if any, an estimate runs into the end of the ratios that can be asked."""
+    (low, high), (lowest, highest) = interval, askable
+    if high > highest and ratio > highest / 2:
+        return "at least"
+    if low < lowest and ratio < lowest * 2:
+        return "at most"
+    return None
+
+
+def summarise(
+    log_ratios: np.ndarray,
+    mass: np.ndarray,
+    askable: tuple[float, float],
+    metric: RatioMetric | None = None,
+    within: tuple[float, float] = (-math.inf, math.inf),
+) -> Estimate:
+    """The best guess and the 90% interval of a belief about the cost ratio.
+
+    When answers agree, the belief has a spike on a wide base. The median can slide off the spike,
+    so the guess is the value with the least expected logarithm of its error, `within` a range.
+    """
+    likely = quantiles(log_ratios, mass, (np.arange(110) + 0.5) / 110)
+    central = likely[5:-5]
+    errors = np.abs(central[:, None] - likely)
+    guess = central[np.argmin(np.log(errors + 0.01).sum(axis=1))]
+    guess = np.clip(guess, *within)
+    # A cell of the grid is the finest that is known, so the interval covers its end cells whole.
+    ends = min(central[0], guess) - STEP, max(central[-1], guess) + STEP
+    ratio, low, high = np.exp([guess, *ends]).tolist()
+    bound = bound_of(ratio, (low, high), askable)
+    return Estimate(metric or LinearMetric.from_costs(ratio, 1), ratio, (low, high), bound)

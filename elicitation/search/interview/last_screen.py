@@ -1,0 +1,98 @@
+"""The last question: would the expert sign what their rule does, or take a neighbour of it?"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from elicitation.search.questions import Answer, Choice, Question, System, harms_of
+from metrics import Confusion
+from metrics.decisions.harms import ByHarm
+from metrics.decisions.limits import Harm
+
+_FACTORS = (2, 3, 5, 10, 30, 100)
+"""By how much a cost is moved, in turn, until it gives another rule."""
+_LEAST_MOVE = 1.5
+"""Among many harms, choosing a neighbour says that a cost is off by at least this factor."""
+
+Costs = Mapping[Harm, float]
+
+
+class Verdict(StrEnum):
+    SIGN = "sign"
+    LESS_HARM = "less_harm"
+    MORE_HARM = "more_harm"
+
+
+@dataclass(frozen=True)
+class Consequence:
+    """What the expert's rule does to `total` cases, between rules with less and more of `harm`.
+
+    A neighbour is None if there is no such rule within the expert's limits.
+    """
+
+    harm: Harm
+    with_less: Any
+    rule: Any
+    with_more: Any
+    total: int
+
+    def __post_init__(self) -> None:
+        for name in ("with_less", "rule", "with_more"):
+            if not isinstance(system := getattr(self, name), Confusion | None):
+                object.__setattr__(self, name, ByHarm(system))
+
+    @classmethod
+    def around(
+        cls, rule: System, costs: Costs, rule_for: Callable[[Costs], System], total: int
+    ) -> Consequence:
+        """Of more than two harms, the neighbours vary the one that costs most in all."""
+        sizes = harms_of(rule)
+        costliest = max(costs, key=lambda harm: costs[harm] * sizes[harm])
+        harm = costliest if len(costs) > 2 else next(iter(costs))
+        with_less, with_more = (_neighbour(sizes, costs, harm, side, rule_for) for side in (1, -1))
+        return cls(harm, with_less, rule, with_more, total)
+
+    @property
+    def systems(self) -> dict[Verdict, Any]:
+        """Those on show, from left to right, by the verdict that chooses each."""
+        verdicts = Verdict.LESS_HARM, Verdict.SIGN, Verdict.MORE_HARM
+        shown = zip(verdicts, (self.with_less, self.rule, self.with_more), strict=True)
+        return {verdict: system for verdict, system in shown if system is not None}
+
+    def as_answer(self, verdict: Verdict, believed: Callable[[], Costs]) -> Answer:
+        """The choice of a neighbour, as an answer to a trade-off between two harms.
+
+        Where more differ, their changes are priced as `believed`, and put on the largest of them.
+        """
+        chosen, rule, harm = self.systems[verdict], self.rule, self.harm
+        if isinstance(rule, Confusion):
+            return Answer(Question(chosen, rule), Choice.FIRST)
+        costs, side = believed(), 1 if verdict is Verdict.LESS_HARM else -1
+        spared = side * (rule[harm] - chosen[harm])
+        paid = {h: side * costs[h] * (chosen[h] - rule[h]) for h in costs if h != harm}
+        against = max(paid, key=paid.__getitem__)
+        breaks_even = sum(paid.values()) / spared / costs[against]
+        moved = costs[harm] / costs[against] * _LEAST_MOVE**side
+        slope = breaks_even if breaks_even > 0 and side * (breaks_even - moved) > 0 else moved
+        nothing = dict.fromkeys(costs, 0.0)
+        question = Question(nothing | {against: slope}, nothing | {harm: 1.0}, self.total)
+        return Answer(question, Choice.FIRST if side > 0 else Choice.SECOND)
+
+
+def _neighbour(
+    rule: Costs, costs: Costs, harm: Harm, side: int, rule_for: Callable[[Costs], System]
+) -> System | None:
+    """The nearest rule that only someone with a higher (1) or lower (−1) cost of `harm` prefers.
+
+    One that looks better by the expert's own costs does so by luck, and is not offered.
+    """
+    for factor in _FACTORS:
+        other = rule_for({**costs, harm: costs[harm] * factor**side})
+        more = {each: size - rule[each] for each, size in harms_of(other).items()}
+        is_trade_off = side * more[harm] < 0 < max(side * extra for extra in more.values())
+        if is_trade_off and sum(costs[each] * extra for each, extra in more.items()) > 0:
+            return other
+    return None

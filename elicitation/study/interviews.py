@@ -1,0 +1,65 @@
+"""A study's interviews: the plan that each follows, and the figures of its last screen."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import partial
+
+from elicitation.search.interview import Interview, InterviewLog, LimitQuestion, Plan
+from elicitation.search.interview.plan import Preference
+from elicitation.search.questions import System
+from elicitation.study.kinds.costed import CostedTask
+from elicitation.study.kinds.task import Task
+from elicitation.study.record import Expert
+from elicitation.study.remembered import per_task
+from metrics import Confusion, Constraints
+
+
+def interview_of(task: Task, expert: Expert, earlier: InterviewLog | None = None) -> Interview:
+    """`earlier` is the same person's log of the round before. Its limits are put to them again."""
+    stated = (earlier.last_finished or earlier).limits if earlier else {}
+    limits = tuple(replace(turn.question, earlier=limit) for limit, turn in stated.items())
+    plan = plan_of(task, expert.seed, expert.plan == "thorough", limits)
+    return _interview(task, plan, expert.log)
+
+
+@per_task(2048)
+def _interview(task: Task, plan: Plan, log: InterviewLog) -> Interview:
+    """Kept for a while, with all that it has worked out, since every rerun of a page asks again."""
+    return Interview(plan, log)
+
+
+@per_task(1024)
+def plan_of(
+    task: Task, seed: int, thorough: bool = False, earlier_limits: tuple[LimitQuestion, ...] = ()
+) -> Plan:
+    if isinstance(task, CostedTask):
+        plan = Plan(task.problem, seed, thorough, constraints=task.constraints)
+    else:
+        best = max(task.summary.sources, key=lambda source: source.auc)
+        plan = Plan(best.boundary, seed, thorough, task.summary.settings.search)
+    estimate = partial(_rule_estimate, task, plan)
+    return replace(plan, rule_estimate=estimate, earlier_limits=earlier_limits)
+
+
+def _rule_estimate(
+    task: Task, plan: Plan, preference: Preference, constraints: Constraints
+) -> System:
+    """What an expert is asked to sign: the estimate that Result gives for the same rule."""
+    metric = task.metric_of(preference) if isinstance(preference, Mapping) else preference
+    tally = task.tally(task.best_rule(metric, constraints)).per(plan.total)
+    if plan.boundary is not None:
+        return Confusion(*map(round, tally.confusion))
+    return {harm: round(tally.harm(harm)) for harm in plan.scale}
+
+
+def verify(task: Task, experts: Iterable[Expert]) -> None:
+    """Raise `ValueError` or `LookupError` if some interview cannot be one of this study's."""
+    for expert in experts:
+        if not expert.log.steps:
+            continue
+        interview = interview_of(task, expert)
+        weighed = [(each.harm, each.against) for each in interview.conclude().elicited.worths]
+        if finished := expert.log.last_finished:
+            if [(each.harm, each.against) for each in finished.elicited.worths] != weighed:
+                raise ValueError("A conclusion is about other harms than this study's.")
+            _ = finished.conflicts
