@@ -7,6 +7,7 @@ from functools import partial
 from elicitation.search.interview import Interview, InterviewLog, LimitQuestion, Plan
 from elicitation.search.interview.plan import Preference
 from elicitation.search.questions import System
+from elicitation.study.findings.findings import expected_tally
 from elicitation.study.kinds.costed import CostedTask
 from elicitation.study.kinds.task import Task
 from elicitation.study.record import Expert
@@ -46,10 +47,10 @@ def _rule_estimate(
 ) -> System:
     """What an expert is asked to sign: the estimate that Result gives for the same rule."""
     metric = task.metric_of(preference) if isinstance(preference, Mapping) else preference
-    tally = task.tally(task.best_rule(metric, constraints)).per(plan.total)
+    tally = expected_tally(task, metric, constraints).per(plan.total)
     if plan.boundary is not None:
-        return Confusion(*map(round, tally.confusion))
-    return {harm: round(tally.harm(harm)) for harm in plan.scale}
+        return Confusion(*map(float, tally.confusion))
+    return {harm: float(tally.harm(harm)) for harm in plan.scale}
 
 
 def verify(task: Task, experts: Iterable[Expert]) -> None:

@@ -251,10 +251,15 @@ class Interview:
     @lazy
     def _within_limits(self) -> list[Reply]:
         """The preferences, but for those that a limit named later may have forced."""
+        limits, steps = self.log.limits, self.log.standing_steps
+        if not limits:
+            return self._progress.preferences
+        since_the_last = steps[steps.index(self.log.replies(Stage.LIMIT)[-1]) :]
         return [
             reply
             for reply in self._progress.preferences
-            if all(limit.allows(each) for limit in self.log.limits for each in reply.turn.systems)
+            if reply in since_the_last
+            or all(limit.allows(system) for limit in limits for system in reply.turn.systems)
         ]
 
     def _practice_pair(self) -> Question | None:

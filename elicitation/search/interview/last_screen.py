@@ -91,8 +91,13 @@ def _neighbour(
     """
     for factor in _FACTORS:
         other = rule_for({**costs, harm: costs[harm] * factor**side})
-        more = {each: size - rule[each] for each, size in harms_of(other).items()}
+        more = {each: _visible(size, rule[each]) for each, size in harms_of(other).items()}
         is_trade_off = side * more[harm] < 0 < max(side * extra for extra in more.values())
         if is_trade_off and sum(costs[each] * extra for each, extra in more.items()) > 0:
             return other
     return None
+
+
+def _visible(size: float, other: float) -> float:
+    """The difference of two figures, or 0 if rounding may show them as the same."""
+    return size - other if abs(size - other) >= min(1, 0.1 * max(size, other)) else 0

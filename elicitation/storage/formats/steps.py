@@ -49,10 +49,10 @@ _Amount = NonNegativeInt | NonNegativeFloat
 
 class StoredCounts(Stored):
     working = Confusion
-    tp: NonNegativeInt
-    fp: NonNegativeInt
-    fn: NonNegativeInt
-    tn: NonNegativeInt
+    tp: _Amount
+    fp: _Amount
+    fn: _Amount
+    tn: _Amount
 
 
 _Harms = Annotated[tuple[tuple[_Harm, _Amount], ...], BeforeValidator(_as_pairs)]

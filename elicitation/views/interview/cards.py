@@ -159,7 +159,8 @@ def in_brief(system: System, terms: Terms) -> str:
     """All that a system does. The confusions of many classes are added up."""
     sizes = harms_of(system)
     if all(isinstance(harm, tuple) for harm in sizes):
-        return f"{terms.wording.case.count(sum(sizes.values()))} put in the wrong class"
+        wrong = sum(sizes.values())
+        return f"{numerals.amount(wrong)} {terms.wording.case.after(wrong)} put in the wrong class"
     return _in_words(system, sizes, terms)
 
 

@@ -99,8 +99,8 @@ def _most_telling(shown: Consequence, rules: Rules) -> list[Harm]:
 def _small_print(shown: Consequence, terms: Terms, key: str) -> str:
     said = f"These are estimates for new {terms.wording.case.many}. "
     if isinstance(shown.rule, Confusion):
-        condition = terms.wording.condition
-        return f"{said}{shown.rule.positives:,} of the {shown.total:,} {condition}. {key}"
+        positives, condition = numerals.amount(shown.rule.positives), terms.wording.condition
+        return f"{said}{positives} of the {shown.total:,} {condition}. {key}"
     return said + key + cards.reviews_are_right(shown.rule, terms)
 
 

@@ -1,6 +1,7 @@
 """What stands around the questions: the welcome, the progress, and what the answers come to."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from markupsafe import Markup
 
@@ -122,10 +123,11 @@ def _over_the_limit(log: InterviewLog, turn: Turn, terms: Terms) -> Markup:
     broken = [
         _limit(limit, asked, terms)
         for limit, asked in log.limits.items()
-        if not limit.allows(turn.question.rule)
+        if not replace(limit, at_most=limit.at_most + 0.5).allows(turn.question.rule)  # As shown.
     ]
     said = f"On new {terms.wording.case.many} your rule is expected to miss your limit"
-    return note(f"{said} ({'; '.join(broken)}).") if broken else Markup()
+    remedy = "If that is too far, say that it is not acceptable, and set a tighter limit."
+    return note(f"{said} ({'; '.join(broken)}). {remedy}") if broken else Markup()
 
 
 def closing(interview: Interview, terms: Terms) -> Markup:
