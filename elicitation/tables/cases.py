@@ -27,7 +27,6 @@ from elicitation.tables.values import NO_QUANTITY, is_missing, parse, quantities
 
 _OTHER_SCALE, _ENOUGH_ROWS = 8, 10
 _FAR_SECONDS = 20 * 365 * 86_400
-_SIGNS = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹", "kr.": "kr"}
 
 
 def read_cases(
@@ -61,7 +60,7 @@ def read_cases(
     notes = [
         Notice(f"Column {quoted(now.name)} {warning}")
         for before, now in pairs
-        for warning in _compared(table, needed[now.name], before, profiles.get(before.name))
+        for warning in _compared(table, needed[now.name], profiles.get(before.name))
     ]
     all_columns = tuple(needed.get(column.name, column) for column in table.columns)
     return replace(table, columns=all_columns, notes=(*table.notes, *notes))
@@ -78,10 +77,9 @@ def _conventions(learned: Layout, columns: Sequence[Column]) -> Layout:
 def _as_before(now: Column, before: Column) -> Column:
     """Return the column as this file spells it, with the meaning that it had in the study."""
     now.require_clear()
-    for unit, earlier in ((now.unit, before.unit), (now.currency, before.currency)):
-        if unit and earlier and _SIGNS.get(unit, unit) != _SIGNS.get(earlier, earlier):
-            cause = f"Column {quoted(now.name)} is in {unit}, but the rule was made for {earlier}."
-            raise InputError(cause, "Convert it.")
+    if before.unit and now.unit not in ("", before.unit):
+        cause = f"Column {quoted(now.name)} is in {now.unit}, but the rule needs {before.unit}."
+        raise InputError(cause, "Convert it.")
     return replace(
         now,
         unit=now.unit or before.unit,
@@ -91,7 +89,7 @@ def _as_before(now: Column, before: Column) -> Column:
     )
 
 
-def _compared(table: Table, now: Column, before: Column, profile: Profile | None) -> Iterator[str]:
+def _compared(table: Table, now: Column, profile: Profile | None) -> Iterator[str]:
     """Yield a warning for each difference that may be real, and refuse one that is a misreading."""
     cells = table.cells[now.name]
     if now.kind == Kind.DATE:
@@ -104,7 +102,7 @@ def _compared(table: Table, now: Column, before: Column, profile: Profile | None
         if (unread := unreadable(cells, now)).any():
             yield f"holds neither yes nor no on {lines_named(table.lines[unread])}."
     elif profile and profile.quantiles and now.kind == Kind.NUMBER:
-        yield from _other_scale(quantities(cells, now), now, before, profile)
+        yield from _other_scale(quantities(cells, now), profile)
     elif profile and profile.categories:
         yield from _unseen(table, now, profile)
 
@@ -142,9 +140,7 @@ def _require_dates(table: Table, column: Column, profile: Profile | None) -> Non
             raise _misread(table, column, far, f"dates from {years[0]} to {years[1]}", remedy)
 
 
-def _other_scale(
-    values: np.ndarray, now: Column, before: Column, profile: Profile
-) -> Iterator[str]:
+def _other_scale(values: np.ndarray, profile: Profile) -> Iterator[str]:
     values = values[np.isfinite(values)]
     if not len(values):
         return
@@ -155,18 +151,12 @@ def _other_scale(
     mostly_outside = 2 * outside.sum() > np.count_nonzero(outside | (values != 0))
     sizes, usual_size = np.abs(values[values != 0]), max(abs(low), abs(high))
     shrunk = len(sizes) >= _ENOUGH_ROWS and sizes.max() * _OTHER_SCALE < usual_size
-    if not (mostly_outside or shrunk):
-        return
-    ranges = (
-        f"it runs from {_rounded(values.min())} to {_rounded(values.max())}, but from "
-        f"{_rounded(least)} to {_rounded(most)} in the study."
-    )
-    were_shares = least >= 0 and most <= 1 and len(set(profile.quantiles)) > 2
-    if now.percent != before.percent or (were_shares and np.median(sizes) > 1 and not now.percent):
-        as_before = "with % signs" if before.percent else "in the study's unit, without % signs"
-        cause = f"Column {quoted(now.name)} seems to be in another unit: {ranges}"
-        raise InputError(cause, f"Are these percentages or fractions? Write them {as_before}.")
-    yield f"may be on another scale: {ranges} Check its unit."
+    if mostly_outside or shrunk:
+        yield (
+            f"may be on another scale: it runs from {_rounded(values.min())} to "
+            f"{_rounded(values.max())}, but from {_rounded(least)} to {_rounded(most)} in the "
+            "study. Check its unit."
+        )
 
 
 def _rounded(number: float) -> str:

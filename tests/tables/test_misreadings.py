@@ -8,7 +8,6 @@ import pickle
 import struct
 import zipfile
 
-import numpy as np
 import openpyxl
 import pandas as pd
 import polars as pl
@@ -183,30 +182,6 @@ def test_numbers_with_a_mark_never_count_as_missing(kinds, starred_from):
     column = read_table(column_file(cells), kinds=kinds).column("x")
     assert f"“*{starred_from}” on line {starred_from * 80 + 2:.0f}" in column.doubt
     assert column.doubt_setting is None
-
-
-SHARES = np.linspace(0.02, 0.9, 20).round(2)
-PERCENTS = [f"{100 * share:.0f}" for share in SHARES]
-
-
-@pytest.mark.parametrize(
-    ("study", "later"),
-    [
-        ([f"{each}%" for each in PERCENTS], PERCENTS),
-        (SHARES, PERCENTS),
-        (PERCENTS, [f"{each}%" for each in PERCENTS]),
-    ],
-)
-def test_percentages_are_not_taken_for_fractions(study, later):
-    with pytest.raises(InputError, match="another unit"):
-        scored(column_file(study), column_file(later))
-
-
-def test_another_currency_is_refused_but_not_another_sign_for_the_same():
-    euros = column_file(["€5", "€7"])
-    assert values(scored(euros, column_file(["6 EUR"]))) == [6]
-    with pytest.raises(InputError, match="is in £"):
-        scored(euros, column_file(["£6"]))
 
 
 def test_wide_integers_are_numbers_and_objects_are_left_out():

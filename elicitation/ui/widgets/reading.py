@@ -7,20 +7,24 @@ from typing import Any
 import streamlit as st
 
 from elicitation.errors import InputError, Notice
+from elicitation.study.data.typed_numbers import Number
 from elicitation.tables import Kind, Layout, Table, quoted
-from elicitation.tables.model import encoding_name
+from elicitation.tables.model import SheetError, encoding_name
 from elicitation.ui import session
 from elicitation.ui.widgets.form import Form, Typed
-from elicitation.ui.widgets.numbers import Allowed
 from elicitation.ui.widgets.page import show
 from elicitation.views.kit.markup import Tone, note
 from elicitation.views.set_up import data
 
-FILE_TYPES = "CSV, Excel, Parquet, JSON Lines, SPSS, Stata or SAS, zipped or not"
+FILE_TYPES = "CSV, Excel, Parquet, JSON, SPSS, Stata or SAS, zipped or not"
 _GUESS = "Work it out"
 _SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Spaces"}
 _DECIMALS = {".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
-_DATE_ORDERS = {"dmy": "Day first: 31/12/2025", "mdy": "Month first: 12/31/2025"}
+_DATE_ORDERS = {
+    "dmy": "Day first: 31/12/2025",
+    "mdy": "Month first: 12/31/2025",
+    "ymd": "Year first: 25/12/31",
+}
 _KINDS = {
     Kind.NUMBER: "numbers",
     Kind.CATEGORY: "categories",
@@ -67,7 +71,7 @@ class Upload:
 
 
 def remembered(name: str, inputs: object, make: Callable[[], Any]) -> Any:
-    """What `make` gave last time, unless the inputs have changed. Only one value is kept."""
+    """Return what `make` gave last time, unless the inputs have changed. One value is kept."""
     kept = session.of_this_page()
     if name not in kept or kept[name][0] != inputs:
         kept.pop(name, None)
@@ -97,13 +101,16 @@ class Reading:
                 self.table = table = remembered("table", inputs, lambda: read(*self.corrections))
         except InputError as error:
             self.refusal = error.notice
+            if isinstance(error, SheetError):
+                upload.sheets = error.sheets
+                self._layout()
             return
         upload.sheets, upload.layout = table.sheets, table.layout
         upload.columns = tuple(column.name for column in table.columns)
         self._layout(), self._kinds()  # Now they can offer what the file holds.
 
     def draw(self, types: bool = True, tone: Tone = "info") -> None:
-        """The first rows or the refusal. `types` lets the owner change a column's type."""
+        """Show the first rows or the refusal. `types` lets the owner change a column's type."""
         form = self._form
         if self.table:
             show(*data.what_was_read(self._upload.name, self.table, tone))
@@ -120,16 +127,16 @@ class Reading:
             self.remedy(self.refusal, "refusal")
 
     def remedy(self, notice: Notice, place: str) -> None:
-        """The field that a message names, if it is one of these."""
+        """Draw the field for the setting that a message names, if this form has it."""
         names = [notice.setting or ""]
         if notice.setting == "kinds":
             names = [f"kind:{c}" for c in self._upload.columns if quoted(c) in notice.text][:3]
         self._form.draw(*names, across=2, place=place)
 
     def _encoding_matters(self) -> bool:
-        """It does for text with any letter beyond the English ones, and for what was refused."""
+        """Whether to offer encodings: for text with non-English letters, or a refused file."""
         if self.corrections[0].encoding or not self.table:
-            return True
+            return not (self.refusal and self.refusal.setting == "sheet")
         content = self._upload.content
         return bool(self.table.layout.encoding) and (not content.isascii() or b"\0" in content)
 
@@ -142,16 +149,16 @@ class Reading:
             return f"{found} (worked out)" if is_guess else _GUESS
 
         if len(upload.sheets) > 1:
-            label = "Sheet" if upload.layout.form == "workbook" else "File in the archive"
-            found = guess("sheet", guessed.sheet)
+            label = "File in the archive" if upload.name.lower().endswith(".zip") else "Sheet"
+            found = guess("sheet", guessed.sheet) if self.table else "Choose one"
             sheet = form.select("sheet", label, upload.sheets, placeholder=found, width=300)
         found = guess("encoding", guessed.encoding and encoding_name(guessed.encoding))
-        line = "Line with the names (0: none)"
+        line = Number("header_row", "Line with the names (0: none)", whole=True, blank=_GUESS)
         return Layout(
             sheet=sheet,
             encoding=form.select("encoding", "Encoding", _ENCODINGS, placeholder=found, width=300),
             separator=form.select("separator", "Separator", _SEPARATORS, placeholder=_GUESS),
-            header_row=form.number("header_row", line, Allowed(0, whole=True), placeholder=_GUESS),
+            header_row=form.number(line),
             decimal=form.select("decimal", "Decimal mark", _DECIMALS, placeholder=_GUESS),
             date_order=form.select("date_order", "Dates", _DATE_ORDERS, placeholder=_GUESS),
         )
