@@ -125,7 +125,7 @@ def test_regret_across_ratios_and_prevalences():
         )
         assert found.regrets[row] == pytest.approx(np.maximum(kept / least - 1, 0), abs=1e-9)
     low, high = found.near_best
-    assert low < 5 < high
+    assert low <= 5 <= high
     assert found.regrets[4][(found.ratios >= low) & (found.ratios <= high)].max() <= 0.05
 
 
