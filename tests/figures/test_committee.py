@@ -38,7 +38,8 @@ def test_what_changes_from_today(report):
     ends = figures(report.cell("False alarms", "Change"))[1:]
     assert ends == intervals.of_count(123, 500)
     assert report.says("costs # less than today's rule") == [1 - 215 / (7 * 89 + 8)]
-    assert report.says("Today's rule (risk ≥ #)") == [0.8]
+    change = "today's rule (risk ≥ #), expect # fewer missed cases and # more false alarms in #"
+    assert report.says(change) == [0.8, 154, 246, 1000]
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ def test_a_cost_ratio_and_the_questions_about_it(tab):
     assert page.says("# false alarms # of flags are right") == [4 * 375, 375 / 750]
     assert page.says("# flagged of # cases") == [4 * 750, 6000]
     assert page.says("# Cost counted in false alarms") == [4 * (7 * 30 + 375)]
-    assert page.says("This scenario: # misses, # false alarms") == [4 * 30, 4 * 375]  # The picture
+    assert page.says("FN #, FP #") == [4 * 30, 4 * 375]  # The picture
 
     # At a ratio r it costs 30r + 375. The top two cost 150r + 95, and everybody 1,095.
     low, high = (375 - 1.05 * 95) / (1.05 * 150 - 30), (1.05 * 1095 - 375) / 30
@@ -111,6 +111,7 @@ def test_saved_scenarios(tab):
     ("ratio", "limit", "neighbours", "missed", "alarms"),
     [
         (7, {"Flag at most, of 1,000": 250}, TOP_TWO, 150, 95),  # They are 233 in 1,000.
+        (7, {"Flag at most, of 1,000": "25%"}, TOP_TWO, 150, 95),
         (7, {"Precision at least, %": 80}, TOP_ONE, 270, 15),  # 90%; the top two have 73%.
         (1, {"Find at least, %": 90}, TOP_THREE, 30, 375),  # 93%; the top two find 63%.
     ],
@@ -148,6 +149,34 @@ def test_an_adopted_limit(tab, study):
     page = Tab("result", study).page
     assert page.row("This rule", ["Found", "Miss", "False alarm", "cleared"]) == [104, 178, 16, 702]
     assert "does worse" not in page.text
+
+
+def test_it_says_how_result_differs(tab, study):
+    assert "Adopt the scenario, and Result estimates" in tab.fill({"Cost ratio": 7}).page.text
+    tab.click("Save and adopt")
+    # In 1,000, the rule makes 20 misses and 250 false alarms here, and 24 and 262 when held out.
+    said = Tab("what-if", study).page.says("Result expects # more misses and # more false alarms")
+    assert said == [4, 12]
+
+
+def test_a_reload_keeps_what_was_typed(tab, study):
+    tab.fill(SEVEN_TO_ONE | LIMITS | {"Flag at most, of 1,000": 250})
+    assert Tab("what-if", study).page.says("# misses # are found") == [4 * 150, 255 / 405]
+
+
+def test_every_single_action_is_a_baseline():
+    """Of 1,000, 270 are ill. A miss costs 10, a false alarm 4 and a review 1."""
+    chances = {"scores": ("risk",), "time": "seen", "probabilities": True, "review": True}
+    tab = Tab("what-if", surfaces.new_study(patients.one_by_one(), "ill", **chances))
+    page = tab.fill({"One miss costs": 10, "One false alarm costs": 4, "One review costs": 1}).page
+    for rule, cost in {"Flag nobody": 2700, "Flag every": 4 * 730, "Review every": 1000}.items():
+        assert page.row(rule, ["Cost"]) == [cost]
+    assert page.says("and # with no model") == [1000]
+
+    page = tab.fill({"Review at most, of 1,000": "30%"}).page
+    assert "Review everybody (breaks the limits)" in page.text
+    assert page.says("and # with no model") == [2700]
+    assert page.row("This scenario", ["Reviews"]) == [400 / 1.5]
 
 
 def test_limits_that_no_rule_keeps(tab):

@@ -45,7 +45,9 @@ def test_it_holds_the_record_and_no_row():
     for part in ("The decision", "Who said what", "What changes", "What could go wrong"):
         assert part in first_page
     assert fitted().summary.fingerprint in text
-    assert not re.search(r"<script|<link|<img|href=|src=|@import", page)
+    assert page.count("<script") == 1  # That of the picture
+    assert not re.search(r"<link|<img|href=|src=|@import", page)
+    assert '{"' not in Page(page).text
     assert not any(identifier in text for identifier in patients().patient_id)
 
 

@@ -1,6 +1,5 @@
-"""Costs and limits in sentences, and users' text in charts."""
+"""Costs and limits in sentences."""
 
-import html
 import re
 
 import pytest
@@ -8,11 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from elicitation.search.interview import Worth
-from elicitation.study.wording import Noun, Wording
-from elicitation.views.geometry.boundary_chart import BoundaryChart
-from elicitation.views.kit import charts, words
-from elicitation.views.kit.svg import to_svg
-from metrics import Boundary, Confusion
+from elicitation.study.record import Scenario
+from elicitation.study.wording import Wording
+from elicitation.views.kit import words
+from metrics import CostMetric, GainMetric
 from metrics.decisions.tally import Breach
 
 HARMS = {"miss": Wording.miss, "false_alarm": Wording.false_alarm}
@@ -53,16 +51,15 @@ def test_a_narrow_breach_gets_the_digits_that_show_it():
     assert numbers(words.breach(Breach("recall", 0.95, 0.9497), Wording(), {})) == [95, 94.97]
 
 
-@pytest.mark.parametrize("typed", ["R&D <b>", "%{x}", "$5 to $9", "Radiology (--night) lead"])
-def test_users_text_is_never_altered_in_a_chart(typed):
-    boundary = Boundary.from_scores([0, 1, 0, 1], [1, 2, 3, 4])
-    picture = BoundaryChart({None: boundary}, Wording(miss=Noun(typed, typed)))
-    figure = picture.mark(typed, Confusion(1, 1, 1, 1)).draw()
-    assert f"{typed}: 250 {typed}" in figure.layout.meta
-    assert html.unescape(figure.data[-1].name) == typed
-    assert not re.search(r"<|%\{|\$", figure.data[-1].name + figure.data[-1].hovertext[0])
-    assert html.unescape(str(to_svg(figure))).count(typed) == 3  # The legend, and the alt twice
+def test_an_estimated_cost_is_rounded_and_a_typed_one_is_not():
+    metric = CostMetric({"miss": 0.11310265512345, "false_alarm": 1234.56})
+    assert numbers(words.scenario_in_brief(Scenario("", metric), Wording(), HARMS)) == [
+        0.113,
+        1234.56,
+    ]
 
 
-def test_a_long_name_ends_in_an_ellipsis():
-    assert charts.literal("x" * 30, 24) == "x" * 23 + "…"
+def test_a_saved_matrix_is_described_by_its_costs():
+    costs = [[0, 1, 2], [3, 0, 1], [12.5, 5, 0]]
+    said = words.scenario_in_brief(Scenario("", GainMetric.from_costs(costs)), Wording(), {})
+    assert said.endswith("0, 1, 2 / 3, 0, 1 / 12.5, 5, 0")

@@ -44,6 +44,10 @@ class AdoptedMetric:
     def in_money(self) -> bool:
         return self.scenario is not None and self.scenario.form == "money"
 
+    @property
+    def prevalence(self) -> float | None:
+        return self.scenario.prevalence if self.scenario else None
+
     def cost(self, tally: Tally) -> Amount:
         """Return the mean cost of a case: in money all that is spent, and otherwise the errors'."""
         return 0 - value(self.metric, tally) if self.in_money else shortfall(self.metric, tally)
@@ -130,18 +134,19 @@ class Findings:
         return bootstrap(overshoot, self.trial.evaluation).low > 0
 
 
-@per_task(64)
 def expected_tally(task: Task, metric: Metric, constraints: Constraints) -> Tally:
     """Return what `Findings.expected` will be if this metric and these limits are adopted.
 
     Nothing is resampled, so it is quick enough for an expert's click. Raises `InputError` if no
     rule keeps to the limits.
     """
+    return expected_of(task, AdoptedMetric(metric, constraints))
 
-    def choose(each: Task) -> Rule:
-        return each.final_rule(metric, constraints)
 
-    return estimate(task, choose(task), choose).per(scenarios.total_of(task))
+@per_task(64)
+def expected_of(task: Task, adopted: AdoptedMetric) -> Tally:
+    tally = estimate(task, chosen_rule(task, adopted), lambda each: chosen_rule(each, adopted))
+    return tally.at_prevalence(adopted.prevalence).per(scenarios.total_of(task))
 
 
 def elicited_metric(study: Study, task: Task) -> AdoptedMetric | None:
@@ -183,7 +188,7 @@ def compute_findings(study: Study, task: Task) -> Findings | None:
     if adopted is None:
         return None
     metric, limits, rule = adopted.metric, adopted.constraints, chosen_rule(task, adopted)
-    prevalence = adopted.scenario.prevalence if adopted.scenario else None
+    prevalence = adopted.prevalence
     assumed, today = task.assuming(prevalence), todays_rule(study)
 
     def rules_of(each: Task) -> dict[str, Rule]:

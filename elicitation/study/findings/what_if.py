@@ -1,6 +1,5 @@
 """What the What if page finds about a scenario, on the tuning rows."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
@@ -8,7 +7,12 @@ import numpy as np
 
 from elicitation.errors import InputError
 from elicitation.study.findings.decision_curve import DecisionCurve, decision_curve
-from elicitation.study.findings.findings import elicited_metric
+from elicitation.study.findings.findings import (
+    adopted_metric,
+    chosen_rule,
+    elicited_metric,
+    expected_of,
+)
 from elicitation.study.findings.scenarios import Outcome, cases_of, run_scenario, task_under
 from elicitation.study.kinds.flag import FlagTask
 from elicitation.study.kinds.task import Task
@@ -17,7 +21,6 @@ from elicitation.study.remembered import per_task
 from elicitation.study.rules.choose_threshold import Tuning, rebased
 from elicitation.study.rules.rules import Rule, ThresholdRule
 from metrics import RatioMetric
-from metrics.decisions.regret import value
 from metrics.decisions.tally import Tally
 
 EXPERTS, THIS = "The experts' rule", "This scenario"
@@ -25,31 +28,26 @@ EXPERTS, THIS = "The experts' rule", "This scenario"
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """A named rule, counted and valued as some one scenario has it, so that a table has one unit.
-
-    `changed` is how many of the cases it decides otherwise than that scenario does.
-    """
+    """A named rule and its tally. `changed` counts the cases that the scenario decides otherwise."""
 
     name: str
-    rule: Rule | None
+    rule: Rule
     tally: Tally
-    value: float
     changed: float = 0.0
-    scenario: Scenario | None = None
-    adopted: bool = False
 
 
 @dataclass(frozen=True, eq=False)
-class Lineup:
-    """Rules side by side, out of the cases of the `yardstick` and by its metric."""
+class SavedScenarios:
+    """Scenarios to judge by the metric of the `yardstick`, out of its number of `cases`."""
 
+    outcomes: tuple[Outcome, ...]
+    adopted: Scenario | None
     yardstick: Scenario
     cases: int
-    entries: tuple[Entry, ...]
 
 
 def experts_scenario(study: Study, task: Task) -> Scenario | None:
-    """What the interviews come to, as a scenario to start from."""
+    """Return the interviews' result as a scenario to start from."""
     found = elicited_metric(study, task)
     if found is None:
         return None
@@ -57,69 +55,68 @@ def experts_scenario(study: Study, task: Task) -> Scenario | None:
     return Scenario(EXPERTS, found.metric, found.constraints, form=form)
 
 
-def entry(task: Task, outcome: Outcome, name: str, rule: Rule) -> Entry:
-    """Another rule, under the outcome's own assumptions."""
+def expected_if_adopted(study: Study, task: Task, outcome: Outcome) -> Tally | None:
+    """Return Result's estimate, out of the outcome's cases, if Result is about the same rule.
+
+    Other rules get none, since choosing among them by it would spoil it.
+    """
+    adopted = adopted_metric(study, task)
+    if adopted is None or adopted.prevalence != outcome.scenario.prevalence:
+        return None
+    rule = chosen_rule(task, adopted)
+    if rule.score_columns != outcome.rule.score_columns or task.changed(rule, outcome.rule):
+        return None
+    return expected_of(task, adopted).per(outcome.cases)
+
+
+def _entry(task: Task, outcome: Outcome, name: str, rule: Rule) -> Entry:
+    """Count another rule under the outcome's assumptions."""
     scenario = outcome.scenario
     assumed = task.assuming(scenario.prevalence, *rule.score_columns[:1])
     tally = assumed.tally(rule).per(outcome.cases)
     changed = outcome.cases * task.assuming(scenario.prevalence).changed(outcome.rule, rule)
-    return Entry(name, rule, tally, _valued(task, scenario, tally), changed)
+    return Entry(name, rule, tally, changed)
 
 
 def experts_entry(task: Task, outcome: Outcome, experts: Scenario) -> Entry | None:
-    """Their rule at the outcome's prevalence, if their limits can be kept there."""
+    """Return the experts' rule at the outcome's prevalence, if their limits can be kept there."""
     try:
         theirs = run_scenario(task, replace(experts, prevalence=outcome.scenario.prevalence))
     except InputError:
         return None
-    return entry(task, outcome, EXPERTS, theirs.rule)
+    return _entry(task, outcome, EXPERTS, theirs.rule)
 
 
-def beside_simpler(task: Task, outcome: Outcome) -> Lineup:
-    """The scenario, what would be done by default, and the best that needs no model at all."""
-    scenario = outcome.scenario
-    baselines = task_under(task, scenario).baselines(outcome.rule, scenario.metric)
-    named = (THIS, outcome.rule), next(iter(baselines.items()))
-    blind = []
-    for action in range(len(task.summary.classes)):
-        sums = np.zeros_like(outcome.tally.sums)
-        sums[..., action] = outcome.tally.sums.sum(axis=-1)
-        tally = replace(outcome.tally, sums=sums)
-        blind.append(Entry("No model", None, tally, _valued(task, scenario, tally)))
-    best = max(blind, key=lambda each: np.nan_to_num(each.value, nan=-np.inf))
-    return Lineup(scenario, outcome.cases, (*(entry(task, outcome, *each) for each in named), best))
+def baselines_of(task: Task, outcome: Outcome) -> list[Entry]:
+    """Return the default rule, and then each single action for all cases."""
+    rules = task_under(task, outcome.scenario).baselines(outcome.rule, outcome.scenario.metric)
+    return [_entry(task, outcome, name, rule) for name, rule in rules.items()]
 
 
-def side_by_side(study: Study, task: Task, yardstick: Scenario | None = None) -> Lineup | None:
-    """The saved scenarios and the experts' rule. By default they are judged as the result is."""
+def saved_scenarios(
+    study: Study, task: Task, yardstick: Scenario | None = None
+) -> SavedScenarios | None:
+    """Return the saved scenarios with the experts' own. By default the adopted one judges them."""
     if not study.scenarios and not study.adopted_scenario:
         return None
     experts, adopted = experts_scenario(study, task), study.adopted_scenario
-    listed: Sequence[Scenario] = list(
-        dict.fromkeys(filter(None, (experts, *study.scenarios, adopted)))
+    listed = list(dict.fromkeys(filter(None, (experts, *study.scenarios, adopted))))
+    yardstick = yardstick or adopted or listed[0]
+    return SavedScenarios(
+        outcomes=tuple(run_scenario(task, scenario) for scenario in listed),
+        adopted=adopted or experts,
+        yardstick=replace(yardstick, metric=task.suited(yardstick.metric)),
+        cases=cases_of(task, yardstick),
     )
-    judge = yardstick or adopted or listed[0]
-
-    def saved(scenario: Scenario) -> Entry:
-        outcome = run_scenario(task, scenario)
-        tally, exported = outcome.tally.per(cases_of(task, judge)), scenario == (adopted or experts)
-        worth = _valued(task, judge, tally)
-        return Entry(scenario.name, outcome.rule, tally, worth, scenario=scenario, adopted=exported)
-
-    return Lineup(judge, cases_of(task, judge), tuple(map(saved, listed)))
-
-
-def _valued(task: Task, scenario: Scenario, tally: Tally) -> float:
-    return float(value(task.suited(scenario.metric), tally))
 
 
 def tuning_under(task: Task, scenario: Scenario) -> Tuning:
-    """The cuts of a task whose assumptions include "cut"."""
+    """Return the thresholds of a task whose assumptions include "cut"."""
     return cast(FlagTask, task_under(task, scenario)).tuning
 
 
 def cost_ratio(outcome: Outcome) -> float | None:
-    """The scenario's metric as one number, at its best rule, if it is one of a single cut."""
+    """Return the metric's cost ratio at its best rule, if the rule is a single threshold."""
     metric = outcome.scenario.metric
     if not isinstance(metric, RatioMetric) or not isinstance(outcome.rule, ThresholdRule):
         return None
@@ -127,7 +124,7 @@ def cost_ratio(outcome: Outcome) -> float | None:
 
 
 def curve_of(task: Task, outcome: Outcome) -> DecisionCurve:
-    """For two classes, on the scores that the scenario's rule goes by."""
+    """Return the decision curve of the scores that a rule for two classes reads."""
     return _curve(task, outcome.rule.score_columns, outcome.scenario.prevalence)
 
 

@@ -4,11 +4,10 @@ import streamlit as st
 
 from elicitation.errors import InputError
 from elicitation.study.findings import what_if
-from elicitation.study.findings.scenarios import Outcome, run_scenario
-from elicitation.study.kinds.task import Task
+from elicitation.study.findings.scenarios import run_scenario
 from elicitation.study.record import Scenario, Study
 from elicitation.ui.widgets.actions import action
-from elicitation.ui.widgets.kept_fields import KeptFields
+from elicitation.ui.widgets.form import Form
 from elicitation.ui.widgets.page import open_study, refusals_shown, show
 from elicitation.ui.widgets.review_questions import ReviewQuestions
 from elicitation.ui.widgets.saved_scenarios import manage, offer_to_save
@@ -22,7 +21,7 @@ _CLASSES_BESIDE_RESULTS = 5
 
 def page() -> None:
     owner, study = open_study("what-if")
-    task, fields = owner.task(), KeptFields(owner.token)
+    task, fields = owner.task(), Form.kept(f"what-if-{owner.token}", at_once=True)
     terms, form = ScenarioTerms.of(task, study.wording), ScenarioForm(task, study.wording, fields)
     experts = what_if.experts_scenario(study, task)
     _begin(form, fields, study, experts)
@@ -53,21 +52,20 @@ def page() -> None:
             show(note(refusal, "error"))
         else:
             theirs = what_if.experts_entry(task, outcome, experts) if experts else None
-            _summary(task, outcome, theirs, terms)
+            show(*views.summary(study, task, outcome, theirs, terms))
             ReviewQuestions(owner, study, task, terms, fields, form, outcome, theirs).draw()
     with refusals_shown():
-        if lineup := what_if.side_by_side(study, task, outcome.scenario if outcome else None):
-            show(heading("Scenarios"), *views.side_by_side(lineup, terms))
+        if saved := what_if.saved_scenarios(study, task, outcome.scenario if outcome else None):
+            show(heading("Scenarios"), *views.saved_scenarios(saved, terms))
         if study.scenarios:
             manage(owner, study, fields, form, experts is not None)
         if experts and study.adopted_scenario:
             notice = "The result follows the experts' metric again."
             action("Go back to the experts' metric", lambda: owner.adopt("median"), notice)
-    show(aside("This page uses the rows that rules are chosen on. Result tests a rule on others."))
 
 
-def _begin(form: ScenarioForm, fields: KeptFields, study: Study, experts: Scenario | None) -> None:
-    """The form opens on what the study stands by, and follows that until the owner changes it."""
+def _begin(form: ScenarioForm, fields: Form, study: Study, experts: Scenario | None) -> None:
+    """Open the form on the adopted metric, and follow that until the owner changes a field."""
     start = study.adopted_scenario or experts or form.blank
     if fields["began-at"] == start:
         return
@@ -82,18 +80,3 @@ def _typed(form: ScenarioForm) -> Scenario | None:
         return form.read()
     except InputError:
         return None
-
-
-def _summary(
-    task: Task, outcome: Outcome, experts: what_if.Entry | None, terms: ScenarioTerms
-) -> None:
-    scenario, blocks = outcome.scenario, list(views.summary(outcome, experts, terms))
-    if scenario.cut or outcome.constraints:
-        cut = scenario.cut
-        implied = what_if.tuning_under(task, scenario).implied_ratio(cut) if cut else None
-        blocks.append(views.price(outcome, implied, terms))
-    if task.summary.settings.method != "plugin":
-        blocks.append(
-            aside("This page tries cuts on a chance. The study's rule is a weighted fit.")
-        )
-    show(*blocks)

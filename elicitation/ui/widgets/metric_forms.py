@@ -2,21 +2,23 @@
 
 import math
 from abc import ABC, abstractmethod
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 import streamlit as st
 
 from elicitation.errors import InputError
+from elicitation.study.data.typed_numbers import Number
 from elicitation.study.kinds.task import Task
 from elicitation.study.rules.sensitivity import NAMED
 from elicitation.study.wording import Wording
 from elicitation.tables import quoted
-from elicitation.ui.widgets.kept_fields import KeptFields, Number
+from elicitation.ui.widgets.form import Form
 from elicitation.ui.widgets.page import show
 from elicitation.views.kit import numerals, words
-from elicitation.views.kit.markup import aside, sentence_case
-from metrics import CostMetric, LinearMetric, RatioMetric, Weights, named_metric
+from elicitation.views.kit.markup import aside, sentence_case, tag
+from metrics import CostMetric, GainMetric, LinearMetric, RatioMetric, Weights, named_metric
 from metrics.decisions.costs import COUNTED_BY
 from metrics.decisions.regret import Metric
 from metrics.multiclass.named import MEANS, as_matrix_metric
@@ -25,23 +27,24 @@ Values = dict[str, Any]
 
 _STEPS = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 9)
 _RATIOS = [*(round(step * 10.0**power, 3) for power in range(-2, 3) for step in _STEPS), 1000.0]
+_PATTERNS = {"alike": "Every error costs 1", "distance": "Distance between ordered classes"}
 
 
 class MetricForm(ABC):
     title: ClassVar[str]
 
-    def __init__(self, task: Task, wording: Wording, fields: KeptFields) -> None:
+    def __init__(self, task: Task, wording: Wording, fields: Form) -> None:
         self.task, self.wording, self.fields = task, wording, fields
 
     @abstractmethod
     def start(self) -> Metric:
-        """What it shows before anyone has said anything."""
+        """Return the metric that the empty form starts from."""
 
     @abstractmethod
     def values(self, metric: Metric, exact: bool = True) -> Values | None:
-        """What its fields hold for a metric, or None if they cannot state it.
+        """Return the fields' values for a metric, or None if this form cannot state it.
 
-        Unless it is to be `exact`, costs are put in a handy unit and rounded.
+        Unless they must be `exact`, costs are put in a handy unit and rounded.
         """
 
     @abstractmethod
@@ -49,16 +52,16 @@ class MetricForm(ABC):
 
     @abstractmethod
     def read(self) -> Metric:
-        """The metric in its fields. Raises `ValueError` if they make none."""
+        """Return the metric in the fields. Raises `ValueError` if they make none."""
 
 
-def spelled(numbers: list[Number], values: Any, exact: bool) -> Values:
+def _spelled(numbers: list[Number], values: Any, exact: bool) -> Values:
     pairs = zip(numbers, values, strict=True)
     return {n.name: n.spelled(value if exact else float(f"{value:.3g}")) for n, value in pairs}
 
 
 def _costs_of(metric: Metric) -> tuple[float, float, float, float] | None:
-    """Of a miss, a false alarm, a case found and a case cleared."""
+    """Return the costs of a miss, a false alarm, a true positive and a true negative."""
     if not isinstance(metric, RatioMetric) or not words.is_costs(metric) or metric.balanced:
         return None
     w = metric.numerator
@@ -83,7 +86,7 @@ class Ratio(MetricForm):
         """The slider has a stop at the ratio that it was given, however odd."""
         stops = {numerals.about(ratio, 3): ratio for ratio in (*_RATIOS, self.fields["odd-ratio"])}
         names = {ratio: name for name, ratio in sorted(stops.items(), key=lambda stop: stop[1])}
-        ratio = self.fields.choice(st.select_slider, "ratio", "Cost ratio", names)
+        ratio = self.fields.select("ratio", "Cost ratio", names, 1.0, widget=st.select_slider)
         show(aside(f"{sentence_case(words.trade_off(ratio, self.wording))}."))
 
     def read(self) -> Metric:
@@ -106,7 +109,7 @@ class Money(MetricForm):
         if not (costs := _costs_of(metric)):
             return None
         scale = 1 if exact or not costs[1] else 100 / costs[1]
-        return spelled(self._numbers, [scale * cost for cost in costs], exact)
+        return _spelled(self._numbers, [scale * cost for cost in costs], exact)
 
     def draw(self) -> None:
         self.fields.numbers(*self._numbers)
@@ -135,7 +138,7 @@ class Named(MetricForm):
 
     def draw(self) -> None:
         names = {name: words.NAMES[name] for name in sorted(self._metrics)}
-        self.fields.choice(st.selectbox, "named", "Metric", names)
+        self.fields.select("named", "Metric", names)
 
     def read(self) -> Metric:
         return self._metrics[self.fields["named"]]
@@ -156,7 +159,7 @@ class Custom(MetricForm):
     def values(self, metric: Metric, exact: bool = True) -> Values | None:
         if not isinstance(metric, RatioMetric) or metric.name != self._NAME:
             return None
-        return spelled(self._NUMBERS, [*metric.numerator[:4], *metric.denominator[:4]], exact)
+        return _spelled(self._NUMBERS, [*metric.numerator[:4], *metric.denominator[:4]], exact)
 
     def draw(self) -> None:
         show(aside("Weigh each count, above and below the line of a fraction. Larger is better."))
@@ -179,9 +182,7 @@ class Harms(MetricForm):
         def number(harm: Any) -> Number:
             if harm not in COUNTED_BY:
                 return Number(f"harm-{harm}", f"One {harms[harm].one} costs")
-            return Number(
-                f"harm-{harm}", f"Plus this % of its {quoted(columns[harm])}", percent=True
-            )
+            return Number(f"harm-{harm}", f"Plus this % of its {quoted(columns[harm])}", out_of=100)
 
         return {harm: number(harm) for harm in harms}
 
@@ -201,7 +202,7 @@ class Harms(MetricForm):
             return None
         unit = 1 if exact else metric.costs.get("missed_amount") or 1
         costs = [metric.costs.get(harm, 0) / unit for harm in self._numbers]
-        return spelled(list(self._numbers.values()), costs, exact)
+        return _spelled(list(self._numbers.values()), costs, exact)
 
     def draw(self) -> None:
         self.fields.numbers(*self._numbers.values())
@@ -211,3 +212,88 @@ class Harms(MetricForm):
         if not any(costs.values()):
             raise InputError("Nothing costs anything.", "Give at least one cost above 0.")
         return CostMetric(costs)
+
+
+class Matrix(MetricForm):
+    title = "A cost for each mistake"
+
+    @property
+    def _classes(self) -> tuple[str, ...]:
+        return self.wording.class_names(self.task.summary.classes)
+
+    @property
+    def _numbers(self) -> list[Number]:
+        """The fields, row by row."""
+        return [
+            Number(f"cell-{i}-{j}", f"{true} taken for {taken}", least=-1e15)
+            for i, true in enumerate(self._classes)
+            for j, taken in enumerate(self._classes)
+        ]
+
+    def start(self) -> Metric:
+        return GainMetric.from_costs(1 - np.eye(len(self._classes)))
+
+    def values(self, metric: Metric, exact: bool = True) -> Values | None:
+        if not isinstance(metric, GainMetric) or not words.is_costs(metric):
+            return None
+        return _spelled(self._numbers, 0 - metric.gain.ravel(), exact) | {"pattern": None}
+
+    def draw(self) -> None:
+        show(aside("Each row is a true class, and each column what it is taken for."))
+        self._draw_grid()
+        own = {"placeholder": "The costs above", "on_change": self._fill}
+        if self.fields.select("pattern", "Start from", _PATTERNS, **own) == "distance":
+            names = dict(enumerate(self._classes))
+            self.fields.several(
+                "order", "The classes, in order", names, range(len(names)), on_change=self._fill
+            )
+
+    def _draw_grid(self) -> None:
+        numbers = iter(self._numbers)
+        line = partial(st.container, horizontal=True, wrap=False, gap="xsmall")
+        with st.container(key="cost-matrix", gap="xsmall"):
+            with line(vertical_alignment="bottom"):
+                for name in ("", *self._classes):
+                    show(tag("p", name, kind="label", title=name))
+            for true in self._classes:
+                with line(vertical_alignment="center"):
+                    show(tag("p", true, kind="label", title=true))
+                    for _ in self._classes:
+                        self.fields.bare(next(numbers), on_change=self._edited)
+
+    def _edited(self) -> None:
+        self.fields.update({"pattern": None})
+
+    def _fill(self) -> None:
+        pattern, classes = self.fields["pattern"], range(len(self._classes))
+        order = list(dict.fromkeys([*(self.fields["order"] or ()), *classes]))
+        places = np.argsort(order)
+        steps = np.abs(np.subtract.outer(places, places))
+        if pattern:
+            costs = steps if pattern == "distance" else steps > 0
+            self.fields.update(_spelled(self._numbers, costs.ravel().astype(float), exact=True))
+
+    def read(self) -> Metric:
+        classes = self._classes
+        costs = np.reshape([self.fields.required(n) for n in self._numbers], (len(classes), -1))
+        beyond_right = costs - np.diag(costs)[:, None]
+        for true, taken in np.argwhere(beyond_right < 0)[:1]:
+            right, wrong = numerals.typed(costs[true, true]), numerals.typed(costs[true, taken])
+            raise InputError(
+                f"Getting {quoted(classes[true])} right costs {right}, but taking it for "
+                f"{quoted(classes[taken])} only {wrong}.",
+                "An error must not cost less than the right decision on the same case.",
+            )
+        if not beyond_right.any():
+            raise InputError("No mistake costs anything.", "Raise the cost of at least one.")
+        return GainMetric.from_costs(costs)
+
+
+FORMS: dict[str, type[MetricForm]] = {
+    "ratio": Ratio,
+    "money": Money,
+    "named": Named,
+    "custom": Custom,
+    "harms": Harms,
+    "matrix": Matrix,
+}

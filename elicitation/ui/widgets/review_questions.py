@@ -19,10 +19,9 @@ from elicitation.study.rules.sensitivity import rivals, robustness
 from elicitation.tables import Kind, quoted
 from elicitation.tables.entered import as_entered
 from elicitation.ui import routes
-from elicitation.ui.widgets.kept_fields import KeptFields
-from elicitation.ui.widgets.page import chart, refusals_shown, show
+from elicitation.ui.widgets.form import Form
+from elicitation.ui.widgets.page import on_threshold, refusals_shown, show
 from elicitation.ui.widgets.scenario_form import ScenarioForm
-from elicitation.views.geometry.boundary_chart import COORDINATES
 from elicitation.views.kit import words
 from elicitation.views.kit.markup import aside, paragraph
 from elicitation.views.report import groups
@@ -38,14 +37,14 @@ class ReviewQuestions:
     study: Study
     task: Task
     terms: ScenarioTerms
-    fields: KeptFields
+    fields: Form
     form: ScenarioForm
     outcome: Outcome
     experts: what_if.Entry | None
 
     def draw(self) -> None:
         questions: dict[str, Callable[[], None]] = {
-            "Worth using?": self._simpler_rules,
+            "Worth using?": self._baselines,
             "How wrong can we be?": self._margins,
         }
         if "cut" in self.task.assumptions:
@@ -53,7 +52,7 @@ class ReviewQuestions:
                 "Boundary": self._boundary,
                 "How wrong can we be?": self._robustness,
                 "Other metrics": self._rivals,
-                "Worth using?": self._decision_curve,
+                "Worth using?": self._baselines,
             }
         questions["Groups alike?"] = self._groups
         last = self.fields["question"] if self.fields["question"] in questions else None
@@ -72,18 +71,9 @@ class ReviewQuestions:
 
     def _boundary(self) -> None:
         every = what_if.tuning_under(self.task, replace(self.outcome.scenario, score=None))
-
-        def clicked() -> None:
-            for point in st.session_state.boundary.selection.points:
-                if values := point.get("customdata"):
-                    threshold, index = values
-                    self.form.take_cut(list(every.cuts.values())[index].near(threshold))
-
-        quiet = {"horizontal": True, "label_visibility": "collapsed"}
-        coordinates = self.fields.choice(st.radio, "axes", "Axes", COORDINATES, **quiet)
-        figure = views.boundary(every, self.outcome, self.experts, self.terms, coordinates)
-        chart(figure, key="boundary", on_select=clicked, selection_mode="points")
-        show(aside("Click a dot on the boundary to try its cut."))
+        cuts = every.cuts[cast(ThresholdRule, self.outcome.rule).score]
+        show(views.picture(every, self.outcome, self.experts, self.terms))
+        on_threshold(lambda rising: self.form.take_cut(cuts.near(rising)))
         routes.link("learn", "How this works", lesson="feasible")
 
     def _robustness(self) -> None:
@@ -107,17 +97,19 @@ class ReviewQuestions:
         found = rivals(self._tuning, cast(RatioMetric, scenario.metric))
         show(*views.rivals(found, self.outcome, self.terms))
 
-    def _simpler_rules(self) -> None:
-        show(*views.simpler(what_if.beside_simpler(self.task, self.outcome), self.terms))
-        if self.task.summary.sources:
-            with st.expander("The decision curve, which leaves amounts and reviews aside"):
-                self._decision_curve()
-
-    def _decision_curve(self) -> None:
-        ratio = what_if.cost_ratio(self.outcome)
+    def _baselines(self) -> None:
+        show(
+            *views.baselines(
+                self.outcome, what_if.baselines_of(self.task, self.outcome), self.terms
+            )
+        )
+        if not self.task.summary.sources:
+            return
+        ratio, curve = what_if.cost_ratio(self.outcome), what_if.curve_of(self.task, self.outcome)
         mark = None if ratio is None else 1 / (1 + ratio)
-        curve = what_if.curve_of(self.task, self.outcome)
-        show(*review.decision_curve(curve, self.study.wording, self.outcome.cases, mark))
+        leaves_out = "The decision curve, which leaves amounts and reviews aside"
+        with st.expander(leaves_out) if mark is None else st.container():
+            show(*review.decision_curve(curve, self.study.wording, self.outcome.cases, mark))
 
     def _groups(self) -> None:
         task, scored = self.task, self.task.table.scored
@@ -136,21 +128,25 @@ class ReviewQuestions:
 
     def _ask_grouping(self, columns: list[str]) -> Grouping:
         fields, kept = self.fields, {each.column: each for each in self.study.options.compare}
-        fields.start_at("group-by", next((name for name in kept if name in columns), columns[0]))
+        first = next((name for name in kept if name in columns), columns[0])
         with st.container(horizontal=True):
-            name = fields.field(st.selectbox, "group-by", "Group by", columns)
-            column, start = self.task.summary.column(name), kept.get(name, Grouping(name))
-            edges, wanted = f"edges-{columns.index(name)}", f"favourable-{columns.index(name)}"
-            fields.start_at(edges, " ".join(as_entered(e, column.percent) for e in start.edges))
+            name = fields.select("group-by", "Group by", columns, first)
+            column, start, edges = (
+                self.task.summary.column(name),
+                kept.get(name, Grouping(name)),
+                "",
+            )
             if column.kind is Kind.NUMBER:
-                fields.field(st.text_input, edges, "Split at", placeholder="Such as 30 50 65")
-            default = self.task.favourable
-            fields.start_at(wanted, default if start.favourable is None else start.favourable)
-            actions = dict(enumerate(self.terms.actions))
-            label = "The decision that people want"
-            favourable = fields.choice(st.selectbox, wanted, label, actions, index=default)
-        favourable = None if favourable == default else favourable
-        return Grouping(name, fairness.read_edges(fields[edges], column), favourable)
+                edges = " ".join(as_entered(edge, column.percent) for edge in start.edges)
+                edges = fields.text(
+                    "edges", "Split at", edges, name, placeholder="Such as 30 50 65"
+                )
+            usual, actions = self.task.favourable, dict(enumerate(self.terms.actions))
+            wanted = usual if start.favourable is None else start.favourable
+            wanted = fields.select("wanted", "The decision that people want", actions, wanted, name)
+        return Grouping(
+            name, fairness.read_edges(edges, column), None if wanted == usual else wanted
+        )
 
     def _offer_to_report(self, grouping: Grouping) -> None:
         """Each label is a button of its own, so a double click cannot undo the first."""
@@ -159,12 +155,8 @@ class ReviewQuestions:
         with st.container(horizontal=True, vertical_alignment="center"):
             add = st.button("Put this in the report", disabled=grouping in kept)
             drop = kept != others and st.button("Take it out")
-            if kept:
-                show(
-                    aside(
-                        f"The report compares by {words.joined([quoted(g.column) for g in kept])}."
-                    )
-                )
+            if columns := words.joined([quoted(each.column) for each in kept]):
+                show(aside(f"The report compares by {columns}."))
         if add or drop:
             self.owner.set_options(compare=(*others, grouping) if add else others)
             st.rerun()

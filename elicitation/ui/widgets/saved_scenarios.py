@@ -13,20 +13,19 @@ from elicitation.study.wording import LONGEST_NAME, checked
 from elicitation.tables import quoted
 from elicitation.ui import routes
 from elicitation.ui.widgets.actions import confirmed, notify
-from elicitation.ui.widgets.kept_fields import KeptFields
+from elicitation.ui.widgets.form import Form
 from elicitation.ui.widgets.page import script, show
 from elicitation.ui.widgets.scenario_form import ScenarioForm
 from elicitation.views.kit.markup import note, when
 
 
-def offer_to_save(owner: Owner, study: Study, fields: KeptFields, typed: Scenario | None) -> bool:
-    """Says whether anything was saved. `typed` is None while the form holds a mistake.
+def offer_to_save(owner: Owner, study: Study, fields: Form, typed: Scenario | None) -> bool:
+    """Return whether anything was saved. `typed` is None while the form holds a mistake.
 
     The buttons are never disabled, since a click may be what sends the mended number.
     """
-    label = "A name for this scenario"
-    name = fields.field(
-        st.text_input, "name", label, max_chars=LONGEST_NAME, placeholder="Optional"
+    name = fields.text(
+        "name", "A name for this scenario", max_chars=LONGEST_NAME, placeholder="Optional"
     )
     with st.container(horizontal=True):
         save, adopt = st.button("Save"), st.button("Save and adopt", type="primary")
@@ -41,7 +40,7 @@ def offer_to_save(owner: Owner, study: Study, fields: KeptFields, typed: Scenari
     settled = _settled(scenario, study) if asked_for == scenario else None
     if settled is None:
         return False
-    fields.pop("saving")
+    fields.update({"saving": None})
     if not settled.name:
         st.rerun()
     fields.update({"chosen": settled.name})
@@ -53,7 +52,7 @@ def offer_to_save(owner: Owner, study: Study, fields: KeptFields, typed: Scenari
 
 
 def _name_for(typed: Scenario, study: Study, stem: str = "Scenario", first: int = 1) -> str:
-    """That of a scenario just like it, so that a double click saves one. Or else a free one."""
+    """Return an identical scenario's name, so that a double click saves one, or a free name."""
     saved = {each.name: each for each in study.scenarios}
     twins = (name for name, each in saved.items() if each == replace(typed, name=name))
     free = (name for n in count(first) if (name := f"{stem} {n}") not in saved)
@@ -61,7 +60,10 @@ def _name_for(typed: Scenario, study: Study, stem: str = "Scenario", first: int 
 
 
 def _settled(scenario: Scenario, study: Study) -> Scenario | None:
-    """Under the name to save it by: none to cancel. None itself while the owner is being asked."""
+    """Return the scenario under the name to save it by, which is empty if the owner cancels.
+
+    If its name is taken, the owner is asked what to do, and the result is None until they answer.
+    """
     others = filter(None, (*study.scenarios, study.adopted_scenario))
     replaced = [each for each in others if each.name == scenario.name and each != scenario]
     if not replaced:
@@ -87,22 +89,17 @@ def _adopt(owner: Owner, scenario: Scenario) -> None:
     routes.go("result", study=owner.token)
 
 
-def manage(
-    owner: Owner, study: Study, fields: KeptFields, form: ScenarioForm, has_experts: bool
-) -> None:
-    """What can be done with a saved scenario."""
+def manage(owner: Owner, study: Study, fields: Form, form: ScenarioForm, has_experts: bool) -> None:
+    """Offer to open, adopt or remove a saved scenario."""
     saved = {scenario.name: scenario for scenario in study.scenarios}
 
-    def open_chosen() -> None:
-        if scenario := saved.get(fields["chosen"]):
-            form.load(scenario)
-            fields.update({"name": scenario.name, "opened": (fields["opened"] or 0) + 1})
+    def open_it(scenario: Scenario) -> None:
+        form.load(scenario)
+        fields.update({"name": scenario.name, "opened": (fields["opened"] or 0) + 1})
 
-    if fields["chosen"] not in saved:
-        fields.update({"chosen": next(iter(saved))})
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = fields.field(st.selectbox, "chosen", "Saved scenario", list(saved), width=320)
-        st.button("Open it", on_click=open_chosen)
+        name = fields.select("chosen", "Saved scenario", list(saved), next(iter(saved)), width=320)
+        st.button("Open it", on_click=lambda: open_it(saved.get(fields["chosen"], saved[name])))
         if st.button("Adopt it"):
             _adopt(owner, saved[name])
         _offer_to_remove(owner, study, name, has_experts)

@@ -28,6 +28,16 @@ def typed(value: float) -> str:
     return about(value, 9)
 
 
+def price(value: float) -> str:
+    """A cost with the digits that a person gave it or, if it was estimated, with three.
+
+    >>> price(1234.56), price(0.113102655231)
+    ('1,234.56', '0.113')
+    """
+    is_typed = math.isclose(value, float(f"{value:.9g}"), rel_tol=1e-14)
+    return typed(value) if is_typed else about(value, 3)
+
+
 def amount(value: float) -> str:
     """A count, which weights or scaling may have made fractional.
 

@@ -9,7 +9,7 @@ from elicitation.study.record import Scenario
 from elicitation.study.rules.sensitivity import NAMED
 from elicitation.study.wording import Noun, Wording
 from elicitation.views.kit.markup import sentence_case, when
-from elicitation.views.kit.numerals import about, amount, typed
+from elicitation.views.kit.numerals import about, amount, price, typed
 from metrics import Constraints, CostMetric, GainMetric, RatioMetric, Weights
 from metrics.decisions.costs import COUNTED_BY
 from metrics.decisions.limits import Harm
@@ -269,7 +269,7 @@ def costs(metric: Metric, wording: Wording, harms: Harms) -> list[str]:
         priced = [(f"one {wording.miss.one}", -w.fn), (f"one {wording.false_alarm.one}", -w.fp)]
         right = (f"one {case} found", -w.tp), (f"one {case} rightly cleared", -w.tn)
         priced += [each for each in right if each[1]]
-    return [f"{what} {when(not i, 'costs ')}{typed(c)}" for i, (what, c) in enumerate(priced)]
+    return [f"{what} {when(not i, 'costs ')}{price(c)}" for i, (what, c) in enumerate(priced)]
 
 
 def scenario_in_brief(scenario: Scenario, wording: Wording, harms: Harms) -> str:
@@ -279,6 +279,9 @@ def scenario_in_brief(scenario: Scenario, wording: Wording, harms: Harms) -> str
     if isinstance(metric, RatioMetric) and is_costs(metric) and scenario.form != "money":
         w = metric.numerator
         parts = [trade_off((w.tp - w.fn) * _inverse(w.tn - w.fp), wording)]
+    if isinstance(metric, GainMetric) and is_costs(metric):
+        rows = (", ".join(price(0 - gain) for gain in row) for row in metric.gain)
+        parts = [f"costs for each true class: {' / '.join(rows)}"]
     parts += ["a chosen cut"] if scenario.cut else limits(scenario.constraints, wording, harms)
     if scenario.prevalence:
         parts.append(f"{typed(100 * scenario.prevalence)}% {wording.condition}")

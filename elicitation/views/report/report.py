@@ -1,4 +1,4 @@
-"""The record for a committee: one HTML file with no script, no link and no row of the data."""
+"""The record for a committee: one HTML file that works offline and holds no row of the data."""
 
 from collections.abc import Iterable, Iterator
 from datetime import date
@@ -11,9 +11,10 @@ from markupsafe import Markup
 from elicitation.deploy.committee import CommitteeFigures, committee_figures
 from elicitation.study.findings.fairness import SMALL
 from elicitation.study.findings.findings import Findings
-from elicitation.study.findings.what_if import side_by_side
+from elicitation.study.findings.what_if import saved_scenarios
 from elicitation.study.kinds.task import Task
 from elicitation.tables import quoted
+from elicitation.views.geometry.picture import SCRIPT
 from elicitation.views.kinds import view_of
 from elicitation.views.kit.markup import STYLE, Block, aside, bullets, heading, tag
 from elicitation.views.kit.numerals import amount, percent
@@ -51,7 +52,9 @@ def document(title: str, subtitle: str, blocks: Iterable[Block]) -> bytes:
     source = files(__package__).joinpath("report.html").read_text("utf-8")
     drawn = [block if isinstance(block, Markup) else to_svg(block) for block in blocks]
     template = jinja2.Template(source, autoescape=True)
-    return template.render(title=title, subtitle=subtitle, style=STYLE, blocks=drawn).encode()
+    return template.render(
+        title=title, subtitle=subtitle, style=STYLE, script=SCRIPT, blocks=drawn
+    ).encode()
 
 
 def _first_page(findings: Findings, task: Task, figures: CommitteeFigures) -> Iterator[Block]:
@@ -125,9 +128,9 @@ def _figures(findings: Findings, task: Task, figures: CommitteeFigures) -> Itera
     for compared in figures.groups:
         yield heading(f"Groups by {quoted(compared.grouping.column)}")
         yield from groups.groups(compared, wording, task.actions)
-    if (lineup := side_by_side(findings.study, task)) and len(lineup.entries) > 1:
+    if (saved := saved_scenarios(findings.study, task)) and len(saved.outcomes) > 1:
         yield heading("Saved scenarios")
-        yield from what_if.side_by_side(lineup, ScenarioTerms.of(task, wording))
+        yield from what_if.saved_scenarios(saved, ScenarioTerms.of(task, wording))
     yield from committee.reliance(findings, figures)
     yield from view.in_depth(findings)
 

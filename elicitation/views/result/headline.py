@@ -26,9 +26,13 @@ def headline(findings: Findings) -> list[str]:
         said = view_of(findings).costs(findings)
     else:
         said = [f"The rule is tuned for this metric: {words.metric_name(adopted.metric)}."]
-    if limits := words.limits(adopted.constraints, findings.study.wording, findings.harms):
-        said.append(f"The rule must {words.joined(limits)}.")
-    return said
+    return said + limits(findings)
+
+
+def limits(findings: Findings) -> list[str]:
+    """State the limits in one sentence, if there are any."""
+    clauses = words.limits(findings.adopted.constraints, findings.study.wording, findings.harms)
+    return [f"The rule must {words.joined(clauses)}."] if clauses else []
 
 
 def provenance(findings: Findings) -> str:
