@@ -73,6 +73,7 @@ class Page(HTMLParser):
         """The text under a heading, in the row that begins so, of a table with that `corner`."""
         for head, *body in self._tables:
             places = [i for i, name in enumerate(head) if i and column.lower() in name.lower()]
+            places.sort(key=lambda i: not head[i].lower().startswith(column.lower()))
             rows = [cells for cells in body if cells[0].startswith(row)]
             if places and rows and head[0].startswith(corner):
                 return rows[0][places[0]]

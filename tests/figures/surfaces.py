@@ -8,6 +8,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import streamlit as st
+from streamlit.runtime.state.common import TESTING_KEY
 from streamlit.testing.v1 import AppTest
 from streamlit.util import calc_hash
 
@@ -95,6 +96,8 @@ class Tab:
         """Set each field, found by its label, to a number or to the option that reads so."""
         for label, value in fields.items():
             widget = self._labelled(label)
+            if value in getattr(widget, "options", ()):  # AppTest would take it for a raw value.
+                self._app.session_state[TESTING_KEY][widget.id] = str
             widget.set_value(str(value) if widget.type == "text_input" else value)
             self._run()
         return self

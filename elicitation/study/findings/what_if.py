@@ -28,7 +28,7 @@ EXPERTS, THIS = "The experts' rule", "This scenario"
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """A named rule and its tally. `changed` counts the cases that the scenario decides otherwise."""
+    """A named rule and its tally. The scenario decides `changed` of the cases otherwise."""
 
     name: str
     rule: Rule
