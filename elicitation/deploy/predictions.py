@@ -1,22 +1,24 @@
 """Decide the rows of a table: new ones, or a study's own."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from elicitation.deploy.deployment import Deployment
-from elicitation.errors import InputError, Notice
+from elicitation.deploy.deployment import Deployment, ModelError
+from elicitation.deploy.units import require_same_unit
+from elicitation.errors import Notice
 from elicitation.study.data.quantities import read_amounts, require_chances
 from elicitation.study.kinds.task import Task
 from elicitation.study.rules.rows import Rows
-from elicitation.study.rules.rules import UNDECIDED
 from elicitation.tables import (
     Column,
+    Kind,
     Layout,
     Table,
+    at_limits,
     listed,
     parse,
     quantities,
@@ -24,6 +26,9 @@ from elicitation.tables import (
     read_cases,
     write_csv,
 )
+from metrics.decisions.decision import Harm
+
+ROUNDING, LARGEST_AMOUNT = 0.001, 1e15
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +45,7 @@ class Predictions:
     warnings: tuple[Notice, ...] = ()
 
     def beside(self, taken: Iterable[Any]) -> dict[str, Any]:
-        """The added columns, under names that replace none of those `taken`."""
+        """The added columns, renamed where a name is already `taken`."""
         columns, taken = {}, set(taken)
         for name, values in self.added.items():
             while name in taken:
@@ -56,83 +61,117 @@ class Predictions:
 
 
 def read_new(deployment: Deployment, source: Any, layout: Layout | None = None) -> Table:
-    """A file's bytes, or a frame, read as the study's table was."""
-    given = layout or Layout()
-    return read_cases(source, deployment.inputs, deployment.layout, given, deployment.profiles)
+    """Read a file's bytes, or a frame, as the study's table was read. Refuse another unit."""
+    profiles = deployment.profiles
+    table = read_cases(source, deployment.inputs, deployment.layout, layout or Layout(), profiles)
+    numbers = (*deployment.rule.score_columns, *deployment.amounts.values())
+    for before in deployment.inputs:
+        if before.kind is Kind.NUMBER and before.name in profiles:
+            now = table.column(before.name)
+            values = quantities(table.cells[now.name], now)
+            is_feature = before.name not in numbers
+            require_same_unit(values, now, before, profiles[before.name], is_feature)
+    return table
+
+
+def amounts_of(deployment: Deployment, table: Table) -> dict[Harm, np.ndarray]:
+    """Each row's amount for each harm that has one, with NaN for a blank."""
+    return {harm: read_amounts(table, name) for harm, name in deployment.amounts.items()}
 
 
 def rows_of(deployment: Deployment, model: Any, table: Table) -> Rows:
-    """All that the rule looks at in a table that `read_new` gave."""
-    rule, settings = deployment.rule, deployment.settings
+    """All that the rule looks at in a table that `read_new` gave. Invalid values are refused."""
     columns = {known.name: table.column(known.name) for known in deployment.inputs}
-    by_harm = settings.amounts if settings else {}
-    amounts = {harm: read_amounts(table, name) for harm, name in by_harm.items()}
-    rows = _rows(deployment, model, table.cells, columns, amounts)
-    if settings and settings.probabilities:
-        require_chances(
-            np.column_stack(list(rows.scores.values())), rule.score_columns, table.lines
-        )
-    return rows
+    amounts_of(deployment, table)
+    if deployment.settings and deployment.settings.probabilities:
+        names = deployment.rule.score_columns
+        given = [quantities(table.cells[columns[name].name], columns[name]) for name in names]
+        require_chances(np.column_stack(given), names, table.lines)
+    return rows_from_cells(deployment, model, table.cells, columns)
 
 
 def predict(deployment: Deployment, model: Any, table: Table) -> Predictions:
     rows, rule = rows_of(deployment, model, table), deployment.rule
-    added, notes = rule.columns(rows, deployment.classes), list(table.notes)
+    added, notes = rule.columns(rows, deployment.actions), list(table.notes)
     inputs = [table.column(known.name).name for known in deployment.inputs]
     about_inputs = tuple(f"Column {quoted(name)} " for name in inputs)
     warnings = [note for note in notes if note.text.startswith(about_inputs)]
-    of_all = f"of {len(table.cells):,} rows"
-    if "flagged" in added:
-        notes.append(Notice(f"{added['flagged'].sum():,} {of_all} are flagged."))
-    if "action" in added:
-        notes.append(Notice(f"{(added['action'] == 'review').sum():,} {of_all} are for review."))
-    if blank := int((rule.decide(rows) == UNDECIDED).sum()):
-        where = listed([quoted(name) for name in rule.score_columns], 3)
-        warnings.append(Notice(f"{blank:,} {of_all} have no score in {where}, so no decision."))
-        notes.append(warnings[-1])
-    return Predictions(table.cells, added, table.layout, tuple(notes), tuple(warnings))
+    notes += _counts(deployment, added, len(table.cells))
+    amounts = {deployment.amounts[harm]: values for harm, values in rows.amounts.items()}
+    blanks = [*_blanks(rows.scores, "score"), *_blanks(amounts, "amount")]
+    return Predictions(table.cells, added, table.layout, (*notes, *blanks), (*warnings, *blanks))
+
+
+def _counts(deployment: Deployment, added: Mapping[str, Any], rows: int) -> list[Notice]:
+    """How many rows are flagged, and how many get each further action of two classes."""
+    if "flagged" not in added:
+        return []
+    counts = {"are flagged": added["flagged"].sum()}
+    for name in deployment.actions[2:]:
+        counts[f"get the action {quoted(name)}"] = (added["action"] == name).sum()
+    return [Notice(f"{count:,} of {rows:,} rows {what}.") for what, count in counts.items()]
+
+
+def _blanks(columns: Mapping[str, np.ndarray], role: str) -> list[Notice]:
+    """A warning about the rows that lack a value in any of these columns, if there are some."""
+    gaps = {name: gap for name, values in columns.items() if (gap := np.isnan(values)).any()}
+    if not gaps:
+        return []
+    blank, where = np.any(list(gaps.values()), axis=0), listed(list(map(quoted, gaps)), 3)
+    return [
+        Notice(f"{blank.sum():,} of {len(blank):,} rows have no {role} in {where}, so no decision.")
+    ]
 
 
 def own_predictions(deployment: Deployment, model: Any, task: Task) -> Predictions:
     """The study's table, with each row's decision and the part that the row played."""
     cells, scored = task.table.cells(), task.table.scored
-    columns = {column.name: column for column in deployment.inputs}
-    # A row that the study left out may have no amount, and then gets no decision.
-    decidable, amounts = np.ones(len(cells), dtype=bool), {}
-    for harm, name in deployment.rule.amount_columns.items():
-        amounts[harm] = quantities(cells[name], columns[name])
-        decidable &= np.isfinite(amounts[harm]) & (amounts[harm] >= 0)
-    amounts = {harm: values[decidable] for harm, values in amounts.items()}
-    rows = _rows(deployment, model, cells[decidable], columns, amounts)
-    decided = pd.DataFrame(
-        deployment.rule.columns(rows, deployment.classes), cells.index[decidable]
-    )
-
+    rows = rows_from_cells(deployment, model, cells, {c.name: c for c in deployment.inputs})
     parts = np.array(["left out", "training", "held out", "both"])
     part = np.zeros(len(cells), dtype=int)
     part[scored.rows] = (scored.training > 0) + 2 * (scored.held_out > 0)
-    added = dict(decided.reindex(cells.index).items()) | {"part": parts[part]}
+    added = deployment.rule.columns(rows, deployment.actions) | {"part": parts[part]}
     return Predictions(cells, added, deployment.layout)
 
 
-def _rows(
-    deployment: Deployment,
-    model: Any,
-    cells: pd.DataFrame,
-    columns: dict[str, Column],
-    amounts: Any,
+def usable_amounts(cells: pd.Series, column: Column) -> np.ndarray:
+    """The amounts, with NaN for each cell that `predict` would refuse."""
+    values = quantities(cells, column)
+    usable = (values >= 0) & (values <= LARGEST_AMOUNT) & ~at_limits(cells, column)
+    return np.where(usable, values, np.nan)
+
+
+def rows_from_cells(
+    deployment: Deployment, model: Any, cells: pd.DataFrame, columns: Mapping[str, Column]
 ) -> Rows:
-    """`columns` holds how each input is spelled in these cells, by the rule's name for it."""
-    rule = deployment.rule
+    """As `rows_of`, but an invalid value counts as a blank.
+
+    `columns` says how each input is spelled in these cells, by the rule's name for it.
+    """
+    amounts = {
+        harm: usable_amounts(cells[columns[name].name], columns[name])
+        for harm, name in deployment.amounts.items()
+    }
     if not deployment.needs_model:
-        read = {name: columns[name] for name in rule.score_columns}
+        read = {name: columns[name] for name in deployment.rule.score_columns}
         scores = {name: quantities(cells[column.name], column) for name, column in read.items()}
+        if deployment.settings and deployment.settings.probabilities:
+            scores = {name: _probabilities(values) for name, values in scores.items()}
         return Rows(scores, amounts=amounts)
     frame = pd.DataFrame({name: parse(cells[c.name], c) for name, c in columns.items()})
+    # An exported model refuses a row without an amount. The rule leaves such a row undecided.
+    for harm, name in deployment.amounts.items():
+        frame.loc[np.isnan(amounts[harm]), name] = 0
     try:
-        return Rows(chances=rule.consult(model, frame), amounts=amounts)
+        return Rows(chances=deployment.rule.consult(model, frame), amounts=amounts)
     except (ValueError, KeyError, AttributeError) as error:
-        raise InputError(
+        raise ModelError(
             "The model does not fit the rule and the inputs in metric.json.",
             "Use the two files of one fit, as they were written.",
         ) from error
+
+
+def _probabilities(values: np.ndarray) -> np.ndarray:
+    """Values that rounding put just past 0 or 1 are clipped, and any further out become NaN."""
+    usable = (values >= -ROUNDING) & (values <= 1 + ROUNDING)
+    return np.where(usable, values.clip(0, 1), np.nan)

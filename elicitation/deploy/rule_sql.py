@@ -1,232 +1,174 @@
-"""A rule on the owner's own scores as one SELECT, which SQLite and PostgreSQL both run.
+"""A rule on the owner's own scores as one SELECT, which SQLite, PostgreSQL and DuckDB all run.
 
 Each step mirrors a line of the rule's `decide`, down to how ties are settled. A cell that cannot
 be used makes its step NULL, and with it the decision.
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from functools import singledispatch
-from textwrap import wrap
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import zip_longest
 
 import numpy as np
-import sqlalchemy as sa
-from sqlalchemy.dialects import sqlite
+import pandas as pd
 
 from elicitation.deploy.deployment import Deployment
+from elicitation.deploy.predictions import LARGEST_AMOUNT, ROUNDING, usable_amounts
+from elicitation.deploy.sql_cells import CellReading
+from elicitation.deploy.sql_text import Step, case, clipped, number, select, text
 from elicitation.study.data.quantities import BEYOND_ALL
-from elicitation.study.rules.rules import CostRule, GainRule, Rule, ThresholdRule
-from elicitation.tables import Column
-from elicitation.tables.amounts import YES_NO
+from elicitation.study.rules.rules import LeastCostRule, Probabilities, ThresholdRule
+from elicitation.tables import quantities
 from metrics import FLAG_NOBODY, ChanceCurve
-from metrics.decisions.costs import FLAG, FLAG_CELLS, PASS, REVIEW, TIE
+from metrics.decisions.decision import FLAG, LEAST_PROBABILITY, PASS
 
-OPENING = "-- whichmetric"
-_DIALECT = sqlite.dialect()  # It quotes names and text as the standard does.
-_LINE_BREAK = "\0"
-_LEAST_EXPONENT = -200  # PostgreSQL refuses a result that is too small to hold.
-_INFINITE = dict.fromkeys(("inf", "infinity"), BEYOND_ALL)
-_INFINITE |= {f"-{word}": -BEYOND_ALL for word in _INFINITE}
-
-Step = dict[str, str]
-"""Named expressions, which may use the names of the step before."""
+_LEAST_EXPONENT, _NEGLIGIBLE = -200, 1e-200  # PostgreSQL aborts on a result too small to hold.
+_ROUNDED_TO_TENTHS = 0.05  # the most by which `predict` lets each of many probabilities be off
 
 
-class _Query(NamedTuple):
-    steps: list[Step]
-    decision: str
-
-
-def rule_sql(deployment: Deployment, in_words: str) -> bytes:
-    """The query reads a table named `cases`, and gives it back with the decision added."""
-    query = _query(deployment.rule, deployment)
+def rule_sql(deployment: Deployment, cells: pd.DataFrame, in_words: str) -> bytes:
+    """The query that adds the decisions to a table named `cases`. `cells` are the study's."""
+    rule, names = deployment.rule, deployment.actions
     remarks = [
         in_words,
-        "A case whose inputs are missing, or are not plain numbers, gets NULL.",
-        *(f"{c.name} is read as a share: 0.25, not 25." for c in deployment.inputs if c.percent),
+        "The first steps read each input, which is stored as a number, or as text that is spelled "
+        "as in the study. A case with a missing input, or with any other text, gets NULL.",
+        *(
+            f"{column.name} may be 25% or 0.25. If it is 25, the case gets NULL."
+            for column in deployment.inputs
+            if column.percent
+        ),
     ]
-    lines = (line for remark in remarks for line in wrap(" ".join(remark.split()), 97))
-    comment = "".join(f"-- {line}\n" for line in lines).replace("\0", "")
-    body = f"WITH\n{_chained(query.steps)}\nSELECT {query.decision}\nFROM step_{len(query.steps)}"
-    column = deployment.rule.decision_column
-    select = f"SELECT cases.*, (\n{_indented(body)}\n) AS {column}\nFROM cases\n"
-    return f"{OPENING}\n{comment}{select}".replace(_LINE_BREAK, "\n").encode()
+    labels = list(map(text, names))
+    if rule.decision_column == "flagged":
+        labels = [str(action) for action in range(len(names))]
+        remarks.append(f"In flagged, {FLAG} means {names[FLAG]} and {PASS} means {names[PASS]}.")
+
+    steps = [*_read_cells(deployment, cells), _usable_inputs(deployment)]
+    if isinstance(rule, ThresholdRule):
+        decision = _by_threshold(rule)
+    else:
+        assert isinstance(rule, LeastCostRule)
+        steps += [*_probabilities(rule.probabilities), _expected_costs(rule)]
+        decision = _cheapest(rule, labels)
+    sources = [column.name for column in deployment.inputs]
+    query = select(remarks, steps, decision, rule.decision_column, sources)
+    return f"-- whichmetric\n{query}".encode()
 
 
-@singledispatch
-def _query(rule: Rule, deployment: Deployment) -> _Query:
-    raise TypeError(f"A rule of the kind {rule.kind} needs its model.")
+def _read_cells(deployment: Deployment, cells: pd.DataFrame) -> Iterator[Step]:
+    """Steps that end in `number_1`, `number_2` and so on: the scores, and then the amounts."""
+    readers = [(name, quantities) for name in deployment.rule.score_columns]
+    readers += [(name, usable_amounts) for name in deployment.rule.amount_columns.values()]
+    readings = []
+    for n, (name, read) in enumerate(readers, 1):
+        column = deployment.column(name)
+        readings.append(CellReading(column, cells[name], partial(read, column=column), n).steps())
+    for side_by_side in zip_longest(*readings, fillvalue=Step()):
+        yield {name: value for step in side_by_side for name, value in step.items()}
 
 
-@_query.register
-def _(rule: ThresholdRule, deployment: Deployment) -> _Query:
-    score = _score(deployment, rule.score_columns[0])
+def _usable_inputs(deployment: Deployment) -> Step:
+    """`score_1`, `score_2` and so on, and each amount under the name of its harm."""
+    scores, step = _numbered("number", len(deployment.rule.score_columns)), {}
+    for n, value in enumerate(scores, 1):
+        step[f"score_{n}"] = value
+        if deployment.settings and deployment.settings.probabilities:
+            usable = f"{value} BETWEEN {number(-ROUNDING)} AND {number(1 + ROUNDING)}"
+            step[f"score_{n}"] = case({usable: clipped(value, 0, 1)})
+    for n, harm in enumerate(deployment.rule.amount_columns, len(scores) + 1):
+        usable = f"number_{n} BETWEEN 0 AND {number(LARGEST_AMOUNT)}"
+        step[str(harm)] = case({usable: _or_zero(f"number_{n}")})
+    return step
+
+
+def _by_threshold(rule: ThresholdRule) -> str:
     if math.isinf(rule.threshold):
         flagged = "1 = 0" if rule.threshold == FLAG_NOBODY else "1 = 1"
     else:
-        flagged = f"score {rule.flag_when} {_number(rule.threshold)}"
-    return _Query([{"score": score}], _case({"score IS NULL": "NULL", flagged: "1"}, "0"))
+        flagged = f"score_1 {rule.flag_when} {number(rule.threshold)}"
+    return case({"score_1 IS NULL": "NULL", flagged: str(FLAG)}, str(PASS))
 
 
-@_query.register
-def _(rule: CostRule, deployment: Deployment) -> _Query:
-    score = _score(deployment, rule.score_columns[0])
-    given = {"score": f"-({score})" if rule.reversed else score}
-    given |= {harm: _cell(deployment.column(name)) for harm, name in rule.amounts}
-
-    def price(action: int) -> str:
-        """What a wrong pass, a wrong flag or a review costs."""
-        costs = {harm: cost for harm, cost in rule.costs if FLAG_CELLS[harm][0][1] == action}
-        return _sum((cost, harm if harm in given else "") for harm, cost in costs.items())
-
-    usable = (f"{harm} >= 0 AND {harm} < {_number(BEYOND_ALL)}" for harm, _ in rule.amounts)
-    unusable = {f"({' AND '.join(usable)}) IS NOT TRUE": "NULL"} if rule.amounts else {}
-    prices = {"of_miss": price(PASS), "of_false_alarm": price(FLAG), "of_review": price(REVIEW)}
-    priced = {"chance": _chance(rule.curve, unusable)} | prices
-    expected = {"passing": "chance * of_miss", "flagging": "(1 - chance) * of_false_alarm"}
-    flags = (
-        f"flagging - passing <= {TIE} * (of_miss + of_false_alarm)"
-        f" AND of_miss >= {TIE} * of_false_alarm"
-    )
-    steps = [given, priced, expected | {name: name for name in prices}]
-    if not rule.reviews:
-        return _Query(steps, _case({"passing IS NULL": "NULL", flags: "1"}, "0"))
-
-    def unless_reviewed(action: str, cost: str) -> str:
-        return f"CASE WHEN of_review < {cost} * (1 - {TIE}) THEN 'review' ELSE '{action}' END"
-
-    whens = {"passing IS NULL": "NULL", flags: unless_reviewed("flag", "flagging")}
-    return _Query(steps, _case(whens, unless_reviewed("pass", "passing")))
-
-
-@_query.register
-def _(rule: GainRule, deployment: Deployment) -> _Query:
-    def named(stem: str) -> list[str]:
-        return [f"{stem}_{number}" for number in range(1, len(rule.scores) + 1)]
-
-    chances, gains = named("chance"), named("gain")
-    scores = [_score(deployment, name) for name in rule.scores]
-    if rule.calibration:
-        steps = [dict(zip(named("score"), scores, strict=True))]
-        steps += _calibration(rule, named("score"), named("logit"), named("odds"), chances)
+def _probabilities(source: Probabilities) -> Iterator[Step]:
+    """Steps that end in `p_1`, `p_2` and so on: the probability of each class."""
+    scores = _numbered("score", len(source.scores))
+    if len(scores) == 1:
+        yield {"score": "-score_1" if source.reversed else "score_1"}
+        yield {"positive": _on_curve(source.curve) if source.curve else "score"}
+        both = ("1 - positive", "positive")
+        yield _step("p", (clipped(each, LEAST_PROBABILITY, 1) for each in both))
+    elif source.calibration:
+        slope, intercepts = source.calibration.slope, source.calibration.intercepts
+        terms = zip((_logit(source, score) for score in scores), intercepts, strict=True)
+        yield (logits := _step("logit", (f"{number(slope)} * {x} + {number(b)}" for x, b in terms)))
+        yield {"top": _largest(list(logits))}
+        exponents = (clipped(f"{logit} - top", _LEAST_EXPONENT, 0) for logit in logits)
+        yield (odds := _step("odds", (f"EXP({exponent})" for exponent in exponents)))
+        yield _step("p", (f"{each} / ({' + '.join(odds)})" for each in odds))
     else:
-        steps = [dict(zip(chances, scores, strict=True))]
-
-    matrix = np.array(rule.matrix)
-    expected = (_sum(zip(column, chances, strict=True)) for column in matrix.T)
-    steps.append(dict(zip(gains, expected, strict=True)))
-    as_good_as_best = f"{_largest(gains)} - {_number(TIE * np.abs(matrix).max())}"
-    steps.append({gain: gain for gain in gains} | {"best": as_good_as_best})
-    whens = {f"{g} >= best": _text(name) for g, name in zip(gains, deployment.classes, strict=True)}
-    return _Query(steps, _case(whens))
+        off_by = number(len(scores) * _ROUNDED_TO_TENTHS + 1e-9)
+        yield {"add_up": f"ABS({' + '.join(scores)} - 1) <= {off_by}"}
+        yield _step("p", (case({"add_up": _or_zero(score)}) for score in scores))
 
 
-def _calibration(
-    rule: GainRule, scores: list[str], logits: list[str], odds: list[str], chances: list[str]
-) -> list[Step]:
-    """A softmax of the scores, or of their logarithms."""
-    assert rule.calibration
-    slope, intercepts = rule.calibration.slope, rule.calibration.intercepts
-
-    def logit(score: str, intercept: float) -> str:
-        if rule.logarithm:
-            raw = f"LN({_clipped(score, rule.LEAST_SCORE, BEYOND_ALL)})"
-        else:
-            raw = _clipped(score, -rule.LARGEST_LOGIT, rule.LARGEST_LOGIT)
-        return _sum([(slope, raw), (intercept, "")])
-
-    exponentials = (f"EXP({_clipped(f'{each} - top', _LEAST_EXPONENT, 0)})" for each in logits)
-    shares = (f"{each} / ({' + '.join(odds)})" for each in odds)
-    return [
-        dict(zip(logits, map(logit, scores, intercepts), strict=True)),
-        {each: each for each in logits} | {"top": _largest(logits)},
-        dict(zip(odds, exponentials, strict=True)),
-        dict(zip(chances, shares, strict=True)),
-    ]
+def _logit(source: Probabilities, score: str) -> str:
+    if source.logarithm:
+        return f"LN({clipped(score, source.LEAST_SCORE, BEYOND_ALL)})"
+    return clipped(_or_zero(score), -source.LARGEST_LOGIT, source.LARGEST_LOGIT)
 
 
-def _chance(curve: ChanceCurve | None, first: Mapping[str, str]) -> str:
-    """Straight between the curve's knots, and level beyond them."""
-    if curve is None:
-        return _case(first, "score") if first else "score"
-    knots, chances = list(map(_number, curve.scores)), list(map(_number, curve.chances))
-    whens = {**first, f"score <= {knots[0]}": chances[0]}
+def _expected_costs(rule: LeastCostRule) -> Step:
+    """`cost_1`, `cost_2` and so on, for the actions in the order in which they win a tie."""
+    amounts = ["", *(f" * {harm}" for harm in rule.amount_columns)]
+
+    def cost(prices: np.ndarray) -> str:
+        terms = (
+            f"{number(price)} * p_{true + 1}{amounts[measure]}"
+            for (measure, true), price in np.ndenumerate(prices)
+            if price
+        )
+        return " + ".join(terms) or "0"
+
+    return _step("cost", map(cost, np.moveaxis(rule.ranked_prices, -1, 0)))
+
+
+def _cheapest(rule: LeastCostRule, labels: Sequence[str]) -> str:
+    inputs = [*_numbered("p", rule.decision.classes), *map(str, rule.amount_columns)]
+    whens, costs = {f"{' + '.join(inputs)} IS NULL": "NULL"}, _numbered("cost", len(labels))
+    *earlier, last = (labels[action] for action in rule.decision.preference)
+    for place, label in enumerate(earlier):
+        whens[" AND ".join(f"{costs[place]} <= {other}" for other in costs[place + 1 :])] = label
+    return case(whens, last)
+
+
+def _on_curve(curve: ChanceCurve) -> str:
+    """Interpolate between the curve's knots. Beyond them it is level."""
+    knots, chances = list(map(number, curve.scores)), list(map(number, curve.chances))
+    whens = {f"score <= {knots[0]}": chances[0]}
     widths, rises = np.diff(curve.scores), np.diff(curve.chances)
     for left, (width, rise) in enumerate(zip(widths, rises, strict=True)):
-        along = f"(score - {knots[left]}) / {_number(width)}"
-        whens[f"score < {knots[left + 1]}"] = f"{chances[left]} + {along} * {_number(rise)}"
-    return _case(whens | {f"score >= {knots[-1]}": chances[-1]})
+        if (hardly_past := curve.scores[left] + width * _NEGLIGIBLE) > curve.scores[left]:
+            whens[f"score < {number(hardly_past)}"] = chances[left]
+        along = f"(score - {knots[left]}) / {number(width)}"
+        whens[f"score < {knots[left + 1]}"] = f"{chances[left]} + {along} * {number(rise)}"
+    return case(whens | {f"score >= {knots[-1]}": chances[-1]})
 
 
-def _score(deployment: Deployment, name: str) -> str:
-    are_chances = bool(deployment.settings and deployment.settings.probabilities)
-    return _cell(deployment.column(name), are_chances)
+def _or_zero(value: str) -> str:
+    """The value, or zero if it is so small that a product with it might not be held."""
+    return f"CASE WHEN ABS({value}) < {number(_NEGLIGIBLE)} THEN 0 ELSE {value} END"
 
 
-def _cell(column: Column, is_chance: bool = False) -> str:
-    """A column's value as a number, be it stored as one or as text. SQLite casts any text to 0."""
-    name = _unbroken(f"cases.{_DIALECT.identifier_preparer.quote_identifier(column.name)}")
-    text, number = f"LOWER(TRIM(CAST({name} AS TEXT)))", f"CAST({name} AS DOUBLE PRECISION)"
-    if is_chance:
-        number = f"CASE WHEN {number} BETWEEN 0 AND 1 THEN {number} END"
-    words = YES_NO if column.yes_no else {} if is_chance else _INFINITE
-
-    whens = {}
-    for value in dict.fromkeys(words.values()):
-        spellings = (_text(word) for word, meaning in words.items() if meaning == value)
-        whens[f"{text} IN ({', '.join(spellings)})"] = _number(value)
-    is_plain = f"LTRIM({text}, '0123456789.+-e') = ''\n    AND LTRIM({text}, '.+-e') <> ''"
-    return _case(whens | {is_plain: number})
+def _numbered(stem: str, count: int) -> list[str]:
+    return [f"{stem}_{n}" for n in range(1, count + 1)]
 
 
-def _chained(steps: Sequence[Step]) -> str:
-    """LIMIT keeps a planner from copying each step into every place where it is used."""
-
-    def one(number: int, step: Step) -> str:
-        columns = (name if value == name else f"{value} AS {name}" for name, value in step.items())
-        source = f"FROM step_{number - 1} " * (number > 1)
-        select = "SELECT\n" + _indented(",\n".join(columns)) + f"\n{source}LIMIT 1"
-        return f"step_{number} AS (\n{_indented(select)}\n)"
-
-    return ",\n".join(one(number, step) for number, step in enumerate(steps, 1))
-
-
-def _case(whens: Mapping[str, str], otherwise: str = "") -> str:
-    lines = [f"WHEN {condition} THEN {value}" for condition, value in whens.items()]
-    lines += [f"ELSE {otherwise}"] * bool(otherwise)
-    return "CASE\n" + _indented("\n".join(lines)) + "\nEND"
-
-
-def _sum(terms: Iterable[tuple[float, str]]) -> str:
-    """Of each factor times its name, or by itself where it has none."""
-    return " + ".join(_number(factor) + f" * {name}" * bool(name) for factor, name in terms) or "0"
-
-
-def _clipped(value: str, low: float, high: float) -> str:
-    least, most = _number(low), _number(high)
-    return _case({f"{value} < {least}": least, f"{value} > {most}": most}, value)
+def _step(stem: str, values: Iterable[str]) -> Step:
+    return {f"{stem}_{n}": value for n, value in enumerate(values, 1)}
 
 
 def _largest(names: Sequence[str]) -> str:
-    """The two databases have no function for it in common."""
+    """The databases have no function for it in common."""
     rows = " UNION ALL ".join(f"SELECT {name} AS one" for name in names)
     return f"(SELECT MAX(one) FROM ({rows}) AS candidates)"
-
-
-def _number(value: float) -> str:
-    return repr(float(value))
-
-
-def _text(value: str) -> str:
-    literal = sa.literal(value).compile(dialect=_DIALECT, compile_kwargs={"literal_binds": True})
-    return _unbroken(str(literal))
-
-
-def _unbroken(quoted: str) -> str:
-    """A line break within a name must not be indented, so a NUL stands in for it until the end."""
-    return quoted.replace("\n", _LINE_BREAK)
-
-
-def _indented(text: str) -> str:
-    return "  " + text.replace("\n", "\n  ")

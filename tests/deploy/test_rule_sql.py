@@ -1,8 +1,13 @@
-"""rule.sql against `predict`, row by row, on SQLite and on PostgreSQL."""
+"""rule.sql against `predict`, row by row, on SQLite, PostgreSQL and DuckDB."""
 
 import sqlite3
 from contextlib import closing
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
+import duckdb
 import numpy as np
 import pandas as pd
 import psycopg
@@ -10,12 +15,15 @@ import pytest
 from scipy.special import expit, softmax
 
 import whichmetric
+from elicitation.deploy.predictions import rows_from_cells
+from elicitation.views.result.downloads import downloads
+from elicitation.views.result.snippet import snippet
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
-RISK, LOAN = 'my "risk"; -- 100%', "loan's :size?"
+RISK, LOAN = 'my "risk"; -- */ 100%', "loan's :size?"
 CLASSES = ["it's fine", "spam\nor so", "threat"]
-CHANCES = [f"p_{name}" for name in CLASSES]
+CHANCES, LOGITS = ([f"{stem}_{name}" for name in CLASSES] for stem in "pz")
 GAINS = [[0, -1, -2], [-1, 0, -1], [-12, -6, 0]]
 
 
@@ -25,96 +33,235 @@ def cases(rows, seed):
     chances = softmax(logits, axis=1)
     return pd.DataFrame(
         {
-            RISK: risk.round(2),  # Many lie exactly on a cut.
-            "points": (600 - 100 * np.log(risk / (1 - risk))).round(),
+            RISK: risk.round(2),  # Many lie exactly on a threshold.
+            "Points": (-400 * np.log(risk / (1 - risk))).round(1),
+            "thirds": (risk * 3).round() / 3,
             "test": np.where(risk > 0.4, "Yes", "no"),
-            LOAN: rng.lognormal(2, 1, rows).round(),
+            LOAN: rng.lognormal(8, 2, rows).round(2),
             "bad": (rng.random(rows) < risk).astype(int),
             **dict(zip(CHANCES, chances.T, strict=True)),
-            **dict(zip((f"z_{name}" for name in CLASSES), logits.T, strict=True)),
+            **dict(zip(LOGITS, logits.T, strict=True)),
             "kind": [rng.choice(CLASSES, p=each) for each in chances],
+            "day": range(rows),  # In order of time there is one split, which is quick.
         }
     )
 
 
-TWO, REVIEWS = {"target": "bad"}, {"miss_cost": 10, "false_alarm_cost": 4, "review_cost": 1}
-AS_THEY_ARE, BACKWARDS = {"score": RISK, "probabilities": True}, {"reverse": "points"}
+def in_lakhs(amount):
+    whole, cents = f"{amount:.2f}".split(".")
+    pairs = [whole[max(end - 2, 0) : end] for end in range(len(whole) - 3, 0, -2)]
+    return f"₹{','.join([*pairs[::-1], whole[-3:]])}.{cents}"
+
+
+def with_commas(spell):
+    return lambda value: spell(value).translate(str.maketrans(",.", ".,"))
+
+
+SPELLINGS = {
+    "plain": {},
+    "American": {
+        RISK: lambda x: "<1%" if x < 0.01 else f"{x:.0%}",
+        "Points": lambda x: f"({-x:,.1f})" if x < 0 else f"{x:,.1f}".replace(",", "\u202f"),
+        LOAN: "${:,.2f}".format,
+    },
+    "German": {
+        RISK: with_commas(lambda x: f"{100 * x:.1f} %"),
+        "Points": with_commas(lambda x: f"{-x:,.1f}-" if x < 0 else f"{x:,.1f}"),
+        LOAN: with_commas("{:,.0f}".format),
+        **dict.fromkeys(CHANCES, with_commas("{:.3e}".format)),
+    },
+    "others": {
+        RISK: "{:.2E}".format,
+        "Points": lambda x: f"{x:.1f} pts".replace("-", "−"),
+        LOAN: in_lakhs,
+    },
+}
+ODD_CELLS = [
+    *("1.2.3", "2024-01-05", "5000-", "0.1-0.9", "1.234.567", "0,123", "12 34", "5)", "(5", "--5"),
+    *("0.5\r", " 0.5\t", "0,5", ".5", "1.", ".", "-", "+", "e", "1e", "e5", "1e+", "1e1e1", "#"),
+    *("1e400", "1e-400", "5e-324", "2e-324", "-5e-324", "1e99999999999", "9" * 400, "0x1", "1_0"),
+    *("NaN", "inf", "-Infinity", "true", "n/a", "", "٠.٥", "1,00", "0,500", "1,,000", "1,0000"),
+    *("1.0000001", "-0.0000001", "1.5", "1e-2%", "50%%", "%", "$", "$-5", "<0", "<5e-324", "1.000"),
+]
+
+TWO, MANY = {"target": "bad"}, {"target": "kind", "metric": GAINS}
+REVIEWS = {"miss_cost": 10, "false_alarm_cost": 4, "review_cost": 1}
+BY_AMOUNT = {"miss_cost": LOAN, "false_alarm_cost": 2000}
+AS_THEY_ARE, BACKWARDS = {"score": RISK, "probabilities": True}, {"reverse": "Points"}
 FITS = {
-    "a cut": TWO | AS_THEY_ARE | {"cost_ratio": 3},
-    "a cut from above": TWO | BACKWARDS | {"cost_ratio": 5},
-    "a test": TWO | {"score": "test", "cost_ratio": 1},
-    "everybody": TWO | BACKWARDS | {"cost_ratio": 1e9},
-    "nobody": TWO | {"score": "test", "cost_ratio": 1e-9},
-    "reviews": TWO | AS_THEY_ARE | REVIEWS,
-    "amounts": TWO | AS_THEY_ARE | {"miss_cost": LOAN, "false_alarm_cost": 4},
-    "calibrated": TWO | BACKWARDS | REVIEWS | {"miss_cost": LOAN, "review_at_most": 0.1},
-    "classes": {"target": "kind", "metric": GAINS, "score": CHANCES, "probabilities": True},
-    "calibrated classes": {"target": "kind", "metric": GAINS, "score": CHANCES},
-    "logits": {"target": "kind", "metric": GAINS, "score": [f"z_{name}" for name in CLASSES]},
+    "a threshold": (TWO | AS_THEY_ARE | {"cost_ratio": 3}, "American"),
+    "one from above": (TWO | BACKWARDS | {"cost_ratio": 5}, "others"),
+    "one on thirds": (TWO | {"score": "thirds", "cost_ratio": 1}, "plain"),
+    "a test": (TWO | {"score": "test", "cost_ratio": 1}, "plain"),
+    "everybody": (TWO | BACKWARDS | {"cost_ratio": 1e9}, "American"),
+    "nobody": (TWO | {"score": "test", "cost_ratio": 1e-9}, "plain"),
+    "reviews": (TWO | {"score": RISK} | REVIEWS, "plain"),
+    "amounts": (TWO | AS_THEY_ARE | BY_AMOUNT, "German"),
+    "amounts in lakhs": (TWO | AS_THEY_ARE | BY_AMOUNT, "others"),
+    "calibrated": (TWO | BACKWARDS | BY_AMOUNT | {"review_cost": 400}, "American"),
+    "calibrated with commas": (TWO | BACKWARDS | BY_AMOUNT, "German"),
+    "classes": (MANY | {"score": CHANCES, "probabilities": True}, "plain"),
+    "calibrated classes": (MANY | {"score": CHANCES}, "German"),
+    "logits": (MANY | {"score": LOGITS}, "plain"),
 }
 
 
-def new_cases(options):
-    new = cases(600, seed=1).drop(columns=["bad", "kind"])
-    for place, name in enumerate(new.columns.drop(LOAN)):
-        new.loc[place::40, name] = None
-    new.loc[[20, 21], "points"] = np.inf, -np.inf
-    if options.get("probabilities") is None:
-        new.loc[22, CHANCES] = 0, 0, 1
-    return new
+@dataclass(frozen=True)
+class Exported:
+    """A study of a file whose cells are `spelled`, and which has the numbers `values`."""
+
+    result: whichmetric.Result
+    query: str
+    values: pd.DataFrame
+    spelled: pd.DataFrame
+    separator: str
+
+    def predict(self, frame):
+        """The decisions for a frame, saved as the study's file was. None where there is none."""
+        with TemporaryDirectory() as folder:
+            frame.assign(who="x").to_csv(path := Path(folder, "new.csv"), sep=self.separator)
+            return decisions(self.result.predict(path).iloc[:, -1])
 
 
-def run(connection, mark, frame, query, as_text=False):
-    """The last column's name and values."""
-    names = ['"' + name.replace('"', '""') + '"' for name in frame]
-    numeric = (dtype.kind == "f" and not as_text for dtype in frame.dtypes)
-    kinds = ["DOUBLE PRECISION" if is_number else "TEXT" for is_number in numeric]
-    connection.execute(
-        f"CREATE TABLE cases ({', '.join(map(' '.join, zip(names, kinds, strict=True)))})"
-    )
-    cells = frame.map(str).where(frame.notna(), "") if as_text else frame.astype(object)
-    rows = cells.where(cells.notna(), None).to_numpy().tolist()
-    connection.cursor().executemany(
-        f"INSERT INTO cases VALUES ({', '.join([mark] * len(names))})", rows
-    )
-    answer = connection.execute(query)
-    assert [column[0] for column in answer.description[:-1]] == list(frame)
-    return answer.description[-1][0], [row[-1] for row in answer.fetchall()]
+def decisions(column):
+    return column.astype(object).where(column.notna(), None).tolist()
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
+@cache
+def exported(name):
+    (options, spelling), values = FITS[name], cases(400, seed=0)
+    spell, (separator, decimal) = SPELLINGS[spelling], ";," if spelling == "German" else ",."
+    spelled = values.apply(lambda column: column.map(spell.get(column.name, str)))
+    scores = options.get("score") or options["reverse"]
+    inputs = [scores] if isinstance(scores, str) else list(scores)
+    inputs += [LOAN] * (LOAN in options.values())
+    spelled.loc[[3, 4], inputs[0]] = None
+    with TemporaryDirectory() as folder:
+        used = spelled[[*inputs, options["target"], "day"]]
+        used.to_csv(path := Path(folder, "old.csv"), sep=separator, index=False)
+        result = whichmetric.fit(path, time="day", decimal=decimal, **options)
+    query = downloads(result.findings, result.task)["rule.sql"]().decode()
+    cells = result.task.table.cells()[[column.name for column in result.deployment.inputs]]
+    return Exported(result, query, values[inputs].set_axis(list(cells), axis=1), cells, separator)
+
+
+@pytest.fixture(scope="module", params=["sqlite", "postgresql", "duckdb"])
 def database(request):
-    if request.param == "sqlite":
-        connection, mark = sqlite3.connect(":memory:"), "?"
+    """Runs a query on a frame, and gives the last column."""
+    mark = "%s" if request.param == "postgresql" else "?"
+    if request.param == "postgresql":
+        url = request.getfixturevalue("postgres").new_database()
+        connection = psycopg.connect(url, autocommit=True)
     else:
-        connection, mark = psycopg.connect(request.getfixturevalue("postgres").new_database()), "%s"
+        connection = {"sqlite": sqlite3, "duckdb": duckdb}[request.param].connect(":memory:")
+
+    def run(query, frame, quote=True):
+        types = {"f": "DOUBLE PRECISION", "b": "BOOLEAN", "i": "INTEGER"}
+        columns = [
+            ('"{}"'.format(name.replace('"', '""')) if quote else name)
+            + f" {types.get(dtype.kind, 'TEXT')}"
+            for name, dtype in frame.dtypes.items()
+        ]
+        connection.execute("DROP TABLE IF EXISTS cases")
+        connection.execute(f"CREATE TABLE cases (place INTEGER, {', '.join(columns)})")
+        row = f"({', '.join([mark] * (1 + frame.shape[1]))})"
+        cells = frame.reset_index(drop=True).reset_index().astype(object)
+        values = cells.where(cells.notna(), None).to_numpy().ravel().tolist()
+        connection.execute(f"INSERT INTO cases VALUES {', '.join([row] * len(frame))}", values)
+        answer = connection.execute(query)
+        assert len(answer.description) == frame.shape[1] + 2
+        return [row[-1] for row in sorted(answer.fetchall(), key=lambda row: row[0])]
+
     with closing(connection):
-        yield lambda *given, **options: run(connection, mark, *given, **options)
+        yield run
 
 
-@pytest.fixture(scope="module", params=FITS)
-def fitted(request, tmp_path_factory):
-    folder, options = tmp_path_factory.mktemp("rule"), FITS[request.param]
-    whichmetric.fit(cases(3200, seed=0), **options).save(folder)
-    return options, whichmetric.load(folder), (folder / "rule.sql").read_text("utf-8")
+@cache
+def with_odd_cells(name):
+    """Rows of the study with one cell replaced or mistyped, and what `predict` makes of each.
+
+    Where it refuses the file for a cell, it gives that row no decision.
+    """
+    study, rng = exported(name), np.random.default_rng(0)
+    usual = study.spelled.dropna()
+    odd = usual.sample(len(ODD_CELLS) * usual.shape[1] + 150, random_state=0, replace=True)
+    odd = odd.reset_index(drop=True)
+    for row in odd.index:
+        fixed, column = divmod(row, usual.shape[1])
+        cell = list(odd.iat[row, column])
+        start = rng.integers(len(cell) + 1)
+        cell[start : start + rng.integers(2)] = rng.choice([*"0159.,-+e%$ ()<'", ""])
+        odd.iat[row, column] = ODD_CELLS[fixed] if fixed < len(ODD_CELLS) else "".join(cell)
+    deployment = study.result.deployment
+    rows = rows_from_cells(deployment, None, odd, {each.name: each for each in deployment.inputs})
+    added = deployment.rule.columns(rows, deployment.classes)
+    return odd, decisions(pd.Series(added[deployment.rule.decision_column]))
 
 
-@pytest.mark.parametrize("as_text", [False, True], ids=["numbers", "text"])
-def test_it_decides_every_row_as_predict_does(fitted, database, as_text):
-    options, rule, query = fitted
-    new = new_cases(options)
-    column, decided = database(new, query, as_text=as_text)
-    wanted = (
-        "predicted" if "metric" in options else "action" if "review_cost" in options else "flagged"
-    )
-    expected = rule.predict(new)[wanted].astype(object)
-    assert column == wanted
-    assert decided == expected.where(expected.notna(), None).tolist()
-    assert None in decided
+@pytest.mark.parametrize("name", FITS)
+def test_every_row_is_decided_as_predict_decides_it_or_not_at_all(name, database):
+    study = exported(name)
+    expected = study.predict(study.spelled)
+    assert len(set(expected)) > 2 or name in ("everybody", "nobody")
+    odd, of_odd = with_odd_cells(name)
+    decided = database(study.query, pd.concat([study.spelled, odd]))
+    assert decided[: len(expected)] == expected
+    pairs = zip(odd.to_numpy().tolist(), decided[len(expected) :], of_odd, strict=True)
+    assert [pair for pair in pairs if pair[1] not in (None, pair[2])] == []
+
+    stored = study.values.head(150).copy()
+    if name == "classes":
+        stored.iloc[0] = 5e-324, 1 + 1e-7, -1e-7
+    elif FITS[name][0].get("probabilities"):
+        stored.iloc[:3, 0] = 5e-324, 1 + 1e-7, -1e-7
+    elif "test" not in stored:
+        stored.iloc[:4, 0] = 5e-324, np.inf, -np.inf, 1e-200
+    expected = decisions(study.result.predict(stored).iloc[:, -1])
+    assert None not in expected
+    assert database(study.query, stored) == expected
 
 
-def test_a_cell_that_cannot_be_used_gets_no_decision(database, tmp_path):
-    whichmetric.fit(cases(400, seed=0), **FITS["amounts"]).save(tmp_path)
-    risks, loans = ["0.9", "NaN", "n/a", "90%", "90", "-", "0.9", "0.9"], ["9"] * 6 + ["-9", ""]
-    frame = pd.DataFrame({RISK: risks, LOAN: loans})
-    assert database(frame, (tmp_path / "rule.sql").read_text("utf-8"))[1] == [1] + [None] * 7
+@pytest.mark.parametrize("name", ["amounts", "one from above", "calibrated classes"])
+def test_the_snippet_runs_the_query(name, tmp_path, monkeypatch):
+    study = exported(name)
+    monkeypatch.chdir(tmp_path)
+    study.spelled.assign(who="x").to_csv("new_cases.csv", sep=study.separator, index=False)
+    Path("rule.sql").write_text(study.query, "utf-8")
+    exec(snippet(study.result.findings, study.result.task), made := {})
+    assert decisions(made["cases"].iloc[:, -1]) == study.predict(study.spelled)
+
+
+def test_percentages_that_lost_their_signs_get_no_decision(database):
+    study = exported("a threshold")
+    for cells, decided in [
+        (["90%", "0.5%", "0.9", "0.005"], [1, 0, 1, 0]),
+        (["90%", "0.5%", "90", "0.5"], [1, 0, None, None]),
+    ]:
+        assert database(study.query, pd.DataFrame({RISK: cells})) == decided
+
+
+def test_a_point_among_decimal_commas_is_read_as_predict_reads_it(database):
+    """At a risk of a half, a loan is flagged from 2,000."""
+    study = exported("amounts")
+    for loans, decided in [
+        (["2.345", "900"], [1, 0]),
+        (["2.345", "2345,5", "2345.5"], [1, 1, None]),
+        (["2.345", "2345.5"], [0, 1]),
+        ([2.345], [0]),
+    ]:
+        assert database(study.query, pd.DataFrame({RISK: "50 %", LOAN: loans})) == decided
+
+
+@pytest.mark.parametrize("cells", [[True, False], [1, 0], [1.0, 0.0], ["YES\r", "n"]], ids=str)
+def test_a_test_may_be_stored_in_any_type(database, cells):
+    assert database(exported("a test").query, pd.DataFrame({"test": cells})) == [1, 0]
+
+
+def test_a_score_of_a_type_that_is_no_number_aborts_nothing(database):
+    assert len(database(exported("one on thirds").query, pd.DataFrame({"thirds": [True]}))) == 1
+
+
+@pytest.mark.parametrize("quote", [True, False])
+def test_a_column_may_have_been_created_without_quotes(database, quote):
+    query, frame = exported("one from above").query, pd.DataFrame({"Points": [-900, 2000]})
+    assert database(query, frame, quote) == [1, 0]

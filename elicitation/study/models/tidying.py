@@ -56,13 +56,13 @@ def _recipe(column: Column, values: pd.Series) -> tuple:
     """What a column becomes, the function that makes its step, and that function's arguments."""
     match column.kind:
         case Kind.NUMBER:
-            return "number", _numbers, column.decimal, column.unit, not column.first_release
+            return "number", _numbers, column.decimal, column.unit
         case Kind.DATE:
             return "number", _dates, column.date_format or "ISO8601"
         case Kind.CATEGORY:
             return "category", _categories, _zeros_matter(values)
         case _:
-            return "text", _texts, MISSING if column.first_release else _GAPS
+            return "text", _texts
 
 
 def _zeros_matter(values: pd.Series) -> bool:
@@ -71,9 +71,9 @@ def _zeros_matter(values: pd.Series) -> bool:
     return bool(distinct.str.lstrip("0").duplicated().any())
 
 
-def _numbers(decimal: str, unit: str, limits: bool) -> FunctionTransformer:
+def _numbers(decimal: str, unit: str) -> FunctionTransformer:
     return _transformer(
-        *_rewriting(number_rewrites(decimal, unit, limits)),
+        *_rewriting(number_rewrites(decimal, unit)),
         methodcaller("replace", "", np.nan),
         _FLOATS,  # which is exact, as pandas.to_numeric is not
         methodcaller("replace", [np.inf, -np.inf], np.nan),
@@ -124,8 +124,8 @@ def _categories(zeros_matter: bool) -> FunctionTransformer:
     return _transformer(*_TEXT, *once_each, *_TEXT, methodcaller("replace", sorted(_GAPS), ""))
 
 
-def _texts(gaps: frozenset[str]) -> FunctionTransformer:
-    gap = "|".join(map(re.escape, sorted(gaps)))
+def _texts() -> FunctionTransformer:
+    gap = "|".join(map(re.escape, sorted(_GAPS)))
     return _transformer(*_TEXT, _substitute(rf"(?i)^[{PADDING}]*(?:{gap})[{PADDING}]*$", ""))
 
 

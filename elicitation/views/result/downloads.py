@@ -24,12 +24,15 @@ def downloads(
         deployment, model = deployment_of(findings, task), exported_model(task, rule)
         return own_predictions(deployment, model, task).to_csv()
 
+    def query() -> bytes:
+        return rule_sql(deployment_of(findings, task), task.table.cells(), rule_sentence(findings))
+
     files = {
         REPORT: lambda: report(findings, task, signature),
         "metric.json": lambda: dump_deployment(deployment_of(findings, task)),
     }
     if rule.score_columns:
-        files["rule.sql"] = lambda: rule_sql(deployment_of(findings, task), rule_sentence(findings))
+        files["rule.sql"] = query
     else:
         files["model.joblib"] = lambda: model_bytes(task, rule)
     files["predictions.csv"] = predictions

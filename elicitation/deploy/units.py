@@ -1,0 +1,91 @@
+"""Refuse new cases whose numbers are clearly in another unit than the study's were."""
+
+import numpy as np
+
+from elicitation.errors import InputError
+from elicitation.tables import Column, Profile, quoted
+
+_FAR, _VERY_FAR = 8, 20  # Drift moves values by less than these factors, and a unit by more.
+_FEW_ROWS, _MANY_ROWS = 5, 30
+_SAME_SHAPE = 4  # how much the factors of the deciles may differ
+_CURRENCY_CODES = {"$": "USD", "US$": "USD", "€": "EUR", "£": "GBP", "¥": "JPY", "₹": "INR"}
+
+
+def require_same_unit(
+    values: np.ndarray, now: Column, before: Column, profile: Profile, is_feature: bool
+) -> None:
+    """`before` and `profile` describe the column in the study.
+
+    A model's feature, such as a running number, may leave the study's range in the same unit.
+    """
+    name = quoted(now.name)
+    currencies = {_CURRENCY_CODES.get(each.currency, each.currency) for each in (now, before)}
+    if len(currencies - {""}) > 1:
+        raise InputError(
+            f"Is column {name} in another currency? It is in {now.currency}, but the rule was made "
+            f"for {before.currency}.",
+            f"Convert it to {before.currency}, and write it with that sign or with none.",
+        )
+    values = values[np.isfinite(values)]
+    factors = _factors(values, profile)
+    if not len(factors):
+        return
+    factor = float(np.median(factors))
+    if not _is_rescaled(values, factors, now, before, profile, is_feature):
+        return
+    if before.percent and not now.percent and factor > 1:
+        remedy = "If these are percentages, give them their % signs, or divide them by 100."
+    elif now.percent and not before.percent and factor < 1:
+        remedy = "If the study's numbers were percentages too, remove the % signs."
+    else:
+        power = 10 ** abs(round(np.log10(factor)))
+        remedy = f"If so, {'divide' if factor > 1 else 'multiply'} it to match, by about {power:,}."
+    raise InputError(
+        f"Is column {name} in another unit? It runs from {_range(values, now)}, but ran from "
+        f"{_range(np.array(profile.quantiles), before)} in the study.",
+        f"{remedy} If the cases have truly changed so much, make a new study of them.",
+    )
+
+
+def _factors(values: np.ndarray, profile: Profile) -> np.ndarray:
+    """How many times as large each decile has become. Zero is zero in any unit, so is left out."""
+    if not len(values) or not profile.quantiles:
+        return np.array([])
+    levels = np.linspace(0, 1, len(profile.quantiles))[1:-1]
+    now = np.abs(np.quantile(values, levels, method="inverted_cdf"))
+    before = np.abs(profile.quantiles[1:-1])
+    telling = (now > 1e-100) & (before > 1e-100) & (now < 1e100)
+    return now[telling] / before[telling]
+
+
+def _is_rescaled(
+    values: np.ndarray,
+    factors: np.ndarray,
+    now: Column,
+    before: Column,
+    profile: Profile,
+    is_feature: bool,
+) -> bool:
+    factor, sizes = np.median(factors), np.abs(values[values != 0])
+    least, most = profile.quantiles[0], profile.quantiles[-1]
+    largest = max(abs(least), abs(most))
+    outside = np.mean((sizes > 2 * largest) | (sizes < least / 2))
+    if before.percent and not now.percent and factor > _FAR and outside > 0:
+        return True  # It has lost its percent signs.
+    if now.percent and not before.percent and factor < 1 / _FAR and largest > 1:
+        return True  # It has gained them.
+    if largest <= 1 and sizes.max() <= 1:
+        return False  # Any probability can occur, and a batch may hold only high or low ones.
+    times = max(factor, 1 / factor)
+    same_shape = len(factors) > 1 and factors.max() < _SAME_SHAPE * factors.min()
+    if len(sizes) >= _MANY_ROWS and times > _VERY_FAR and same_shape:
+        return True
+    enough = len(sizes) >= _FEW_ROWS or largest <= 1
+    return bool(enough and times > _FAR and outside > 0.5 and not is_feature)
+
+
+def _range(values: np.ndarray, column: Column) -> str:
+    scale, sign = (100, "%") if column.percent else (1, "")
+    ends = scale * values.min(), scale * values.max()
+    digits = (f"{end:,.0f}" if 100 <= abs(end) < 1e15 else f"{end:.3g}" for end in ends)
+    return " to ".join(each + sign for each in digits)
