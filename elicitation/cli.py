@@ -1,32 +1,30 @@
-"""The `whichmetric` command: its flags, and what it prints. The work is done in `api`."""
+"""The `whichmetric` command: its flags, and what it prints.
+
+The work is done in `api`, which each command imports for itself so that `--help` need not wait.
+"""
 
 import io
 import json
 import logging
 import os
 import sys
+import traceback
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import click
 
 from elicitation import __version__
-from elicitation.api import fitting
-from elicitation.api.files import write_file
-from elicitation.api.options import KINDS, WeightsAre
-from elicitation.api.results import load
-from elicitation.api.studies import address
 from elicitation.errors import InputError
 from elicitation.flags import with_flag
-from elicitation.study.data.settings import Method, ModelName
-from elicitation.tables.model import FORMS
+
+DOES_NOT_HOLD, BAD_INPUT, UNEXPECTED, INTERRUPTED = 1, 2, 70, 130
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 _OUT = click.Path(dir_okay=False, path_type=Path)
-_NOT_CSV = {*FORMS.values(), ".xls", ".xlsb", ".ods", ".json", ".gz", ".zip"} - {".csv"}
 _database = click.option(
     "--db", metavar="PATH_OR_URL", help="A SQLite file or a PostgreSQL URL. [WHICHMETRIC_DB]"
 )
@@ -36,7 +34,7 @@ _json = click.option("--json", "as_json", is_flag=True, help="Print one JSON obj
 def _file_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in (
         click.option("--encoding", metavar="NAME", help="Of the file's text, such as cp1251."),
-        click.option("--date-order", type=click.Choice(["dmy", "mdy"])),
+        click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"])),
         click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
         click.option("--header-row", type=int, help="The line with the names, or 0 for none."),
         click.option("--separator", help="One character, or the word tab or space."),
@@ -54,18 +52,10 @@ def _cost(text: str) -> float | str:
         return text
 
 
-def _cut(text: str) -> float:
-    try:
-        return float(text.strip().replace("%", "e-2"))
-    except ValueError:
-        raise ValueError(f"{text!r} is not a number such as 0.3 or 30%.") from None
-
-
 def _typed(text: str) -> tuple[str, str]:
     name, _, kind = text.rpartition("=")
-    if not name or kind.lower() not in KINDS:
-        cause = f"Write a type as COLUMN=TYPE, with one of {', '.join(KINDS)}."
-        raise InputError(cause, setting="kinds")
+    if not name:
+        raise InputError("Write a type as COLUMN=TYPE, such as zip=category.", setting="kinds")
     return name, kind
 
 
@@ -73,7 +63,36 @@ def _set(**settings: str | None) -> None:
     os.environ.update({f"WHICHMETRIC_{k.upper()}": v for k, v in settings.items() if v})
 
 
-@click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+class _Commands(click.Group):
+    """Python and Click end most failures with status 1, which here says that a rule is broken."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        status = BAD_INPUT
+        try:
+            return super().invoke(ctx)
+        except (click.UsageError, click.exceptions.Exit):
+            raise
+        except KeyboardInterrupt:
+            sys.exit(INTERRUPTED)
+        except InputError as error:
+            message = with_flag(error.notice)
+        except MemoryError:
+            message = "There is not enough memory for this table. Use fewer rows or columns."
+        except OSError as error:
+            cause = f"{error.filename or 'A file'}: {error.strerror or error}"
+            message = f"{cause}. Check the path, and try again."
+        except Exception:
+            traceback.print_exc()
+            status, message = UNEXPECTED, "whichmetric failed unexpectedly. The details are above."
+        click.echo(f"Error: {message}", err=True)
+        sys.exit(status)
+
+
+@click.group(
+    cls=_Commands,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.option("--host", default="127.0.0.1", show_default=True)
 @click.option(
     "--port", type=click.IntRange(1, 65535), help="The default is 8501, or the next free."
@@ -105,23 +124,31 @@ def command(
 @click.option("--miss-cost", type=_cost, metavar="X", help="A number, or a column of costs.")
 @click.option("--false-alarm-cost", type=_cost, metavar="X", help="A number, or a column.")
 @click.option("--review-cost", type=_cost, metavar="X", help="Let a person decide, at this cost.")
-@click.option("--review-at-most", type=float, metavar="SHARE", help="Of all cases, such as 0.1.")
+@click.option("--review-at-most", metavar="SHARE", help="Of all cases, such as 0.1 or 10%.")
 @click.option("--positive", multiple=True, metavar="VALUE", help="An outcome to be flagged.")
+@click.option("--ignore-outcome", multiple=True, metavar="VALUE", help="Leave out its rows.")
+@click.option("--keep-outcome", multiple=True, metavar="VALUE", help="A real outcome, such as NA.")
 @click.option("--score", multiple=True, metavar="COL", help="Your own scores, or one class's.")
 @click.option("--reverse", multiple=True, metavar="COL", help="Scores where low means positive.")
-@click.option("--probabilities", is_flag=True, help="The scores are calibrated chances.")
-@click.option("--current-cut", type=_cut, metavar="X", help="Today's cut, to compare with.")
+@click.option("--probabilities", is_flag=True, help="The scores are calibrated probabilities.")
+@click.option("--current-cut", metavar="X", help="Today's cut, to compare with.")
 @click.option("--compare", multiple=True, metavar="COL[=BINS]", help="Groups, as in age=40,65.")
 @click.option("--group", metavar="COL", help="Rows that share it stay on one side of each split.")
 @click.option("--time", metavar="COL", help="Learn from the past only.")
 @click.option("--weight", metavar="COL", help="Each row's weight, or its number of cases.")
-@click.option("--weights-are", type=click.Choice(get_args(WeightsAre)))
+@click.option("--weights-are", type=click.Choice(["counts", "importance"]))
 @click.option("--ignore", multiple=True, metavar="COL", help="A column to leave out.")
-@click.option("--prevalence", type=float, help="The real share of positives, such as 0.02.")
-@click.option("--model", type=click.Choice(get_args(ModelName)), default="best")
-@click.option("--method", type=click.Choice(get_args(Method)), default="plugin")
+@click.option("--prevalence", metavar="SHARE", help="The real share of positives, such as 2%.")
+@click.option("--model", type=click.Choice(["best", "logistic", "splines", "boosting"]))
+@click.option("--method", type=click.Choice(["plugin", "logistic_erm", "hinge_erm"]))
 @click.option("--seed", default=0)
-@click.option("--type", "kinds", multiple=True, metavar="COL=TYPE", help=", ".join(KINDS) + ".")
+@click.option(
+    "--type",
+    "kinds",
+    multiple=True,
+    metavar="COL=TYPE",
+    help="number, category, date, text or identifier.",
+)
 @_file_options
 @click.option("--scheduler", metavar="ADDRESS", help="Fit on this Dask cluster.")
 @click.option("--out", type=_FOLDER, help="A folder to fill.")
@@ -130,6 +157,8 @@ def fit(
     data: Path, kinds: tuple[str, ...], out: Path | None, as_json: bool, **options: Any
 ) -> None:
     """Fit the best classifier for a metric that you already know."""
+    from elicitation.api import fitting
+
     result = fitting.fit(data, type=dict(map(_typed, kinds)), **options)
     if out:
         result.save(out)
@@ -146,7 +175,11 @@ def predict(folder: Path, data: Path, out: Path, **file: Any) -> None:
 
     A model file can run code when it is loaded, so use only one that you trust.
     """
-    if out.suffix.lower() in _NOT_CSV:
+    from elicitation.api.files import write_file
+    from elicitation.api.results import load
+    from elicitation.tables import ENDINGS
+
+    if out.suffix.lower() in set(ENDINGS) - {".csv", ".tsv", ".tab", ".txt", ".dat", ".data"}:
         raise InputError("The decisions are written as CSV.", "End the name in .csv.", "out")
     decided = load(folder).decisions(data, **file)
     for note in decided.notes:
@@ -165,23 +198,23 @@ def predict(folder: Path, data: Path, out: Path, **file: Any) -> None:
 def check(folder: Path, data: Path, out: Path | None, as_json: bool, **file: Any) -> None:
     """Try the rule in DIR on cases whose outcome is now known.
 
-    The status is 1 if the rule no longer holds, and 2 for bad input.
+    The status is 1 if the rule no longer holds, 2 for bad input, and 70 for any other failure.
     """
-    try:
-        checked = load(folder).check(data, **file)
-    except KeyboardInterrupt:  # Click would end with 1, which says that the rule does not hold.
-        sys.exit(130)
+    from elicitation.api.results import load
+
+    checked = load(folder).check(data, **file)
     if out:
         checked.save(out)
     click.echo(json.dumps(checked.summary, allow_nan=False) if as_json else checked)
     if checked.holds is False:
-        sys.exit(1)
+        sys.exit(DOES_NOT_HOLD)
 
 
 @command.command()
 @_database
 def studies(db: str | None) -> None:
     """List the stored studies, with their links."""
+    from elicitation.api.studies import address
     from elicitation.storage.store import Store
 
     _set(db=db)
@@ -195,26 +228,21 @@ def studies(db: str | None) -> None:
         click.echo("There are no studies yet. Run whichmetric to start one.")
 
 
-class _Progress(logging.Handler):
+class _ToStandardError(logging.Handler):
+    """Progress is shown only on a terminal, so that it does not fill a log."""
+
     def emit(self, record: logging.LogRecord) -> None:
-        click.echo(record.getMessage(), err=True)
+        if record.name != "whichmetric.progress" or sys.stderr.isatty():
+            click.echo(record.getMessage(), err=True)
 
 
 def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows has no "δ".
         sys.stdout.reconfigure(errors="backslashreplace")
-    log, progress = logging.getLogger("whichmetric"), _Progress()
+    log, handler = logging.getLogger("whichmetric"), _ToStandardError()
     log.setLevel(logging.INFO)
-    log.addHandler(progress)
+    log.addHandler(handler)
     try:
-        return command(arguments, "whichmetric")
-    except InputError as error:
-        message = with_flag(error.notice)
-    except OSError as error:
-        message = f"{error.filename or 'A file'}: {error.strerror}. Check the path, and try again."
-    except MemoryError:
-        message = "There is not enough memory for this table. Use fewer rows or columns."
+        command(arguments, "whichmetric")
     finally:
-        log.removeHandler(progress)
-    click.echo(f"Error: {message}", err=True)
-    sys.exit(2)
+        log.removeHandler(handler)

@@ -5,7 +5,6 @@ from elicitation.errors import Notice
 _UNLIKE_THEIR_SETTING = {
     "scores": "score",
     "split_by": "group",
-    "counts": "weights-are",
     "kinds": "type",
     "amount": "miss-cost",
     "false_alarm_amount": "false-alarm-cost",

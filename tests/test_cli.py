@@ -267,7 +267,7 @@ def test_output_that_cannot_hold_a_letter(tmp_path, monkeypatch):
 
 
 def test_an_interrupted_check_is_not_taken_for_one_that_failed(run, monkeypatch):
-    monkeypatch.setattr("elicitation.cli.load", Mock(side_effect=KeyboardInterrupt))
+    monkeypatch.setattr("elicitation.api.results.load", Mock(side_effect=KeyboardInterrupt))
     run("check . data.csv", status=130, data=patients())
 
 

@@ -1,33 +1,27 @@
 """From a table and a known metric to its best rule."""
 
-import logging
 from contextlib import nullcontext
 from dataclasses import replace
 from itertools import permutations
-from pathlib import Path
 from typing import Any
 
-from elicitation.api.options import DataOptions
+from elicitation.api.new_study import NewStudy, Words
 from elicitation.api.results import Result
-from elicitation.api.sources import Data, name_of, path_of
+from elicitation.api.sources import Data, path_of
 from elicitation.api.stated import Cost, Stated, state
 from elicitation.errors import InputError, refusals
 from elicitation.study.data.settings import Settings
-from elicitation.study.data.target import classes_in, labels
+from elicitation.study.data.target import outcome_values, read_outcomes
 from elicitation.study.findings.findings import compute_findings
 from elicitation.study.kinds import task_for
 from elicitation.study.kinds.classes import for_many
 from elicitation.study.models.cluster import on_cluster
-from elicitation.study.models.scored import ScoredTable
-from elicitation.study.models.scoring import score_table
 from elicitation.study.record import Scenario, Study
 from elicitation.study.wording import Wording
 from elicitation.tables import Table, folded, listed, quoted
 from metrics import Constraints, CostMetric, GainMetric, LinearMetric, RatioMetric
 from metrics.decisions.limits import Harm
 from metrics.decisions.regret import Metric
-
-log = logging.getLogger("whichmetric")
 
 
 def fit(
@@ -40,6 +34,7 @@ def fit(
     false_alarm_cost: Cost | None = None,
     review_cost: Cost | None = None,
     constraints: Constraints | None = None,
+    words: Words | None = None,
     scheduler: str | None = None,
     **options: Any,
 ) -> Result:
@@ -62,14 +57,17 @@ def fit(
         to a person.
     constraints : Constraints, default=None
         Floors and caps that the rule must keep to.
+    words : dict, default=None
+        The report's title and your domain's words, as for `create_study`.
     scheduler : str, default=None
         The address of a Dask cluster to fit on.
     **options
-        The command's other options, with underscores: `positive`, `score`, `reverse`,
-        `probabilities`, `group`, `time`, `weight`, `weights_are`, `ignore`, `prevalence`, `model`,
-        `method`, `seed`, `review_at_most`, `current_cut` and, for a file, `sheet`, `separator`,
-        `header_row`, `decimal`, `date_order` and `encoding`. One that can be repeated takes a value
-        or a list. `type` maps columns to types, and `compare` may map columns to their bins.
+        The command's other options, with underscores: `positive`, `ignore_outcome`,
+        `keep_outcome`, `score`, `reverse`, `probabilities`, `group`, `time`, `weight`,
+        `weights_are`, `ignore`, `prevalence`, `model`, `method`, `seed`, `review_at_most`,
+        `current_cut` and, for a file, `sheet`, `separator`, `header_row`, `decimal`, `date_order`
+        and `encoding`. One that can be repeated takes a value or a list. `type` maps columns to
+        types, and `compare` may map columns to their bins.
 
     Returns
     -------
@@ -84,50 +82,36 @@ def fit(
     [0, 0, 1, 1]
     """
     stated = state(metric, cost_ratio, miss_cost, false_alarm_cost, review_cost)
-    said = stated.completed(DataOptions.of(target, options))
-    settings = said.settings()
-    log.info("Reading %s", name_of(data))
-    table = said.read(data)
+    given = {name: value for name, value in options.items() if value is not None}
+    new = NewStudy(data, target, words, stated.options | given)
 
     # All that can be checked is checked first, so that a slip costs no wait.
-    settings = _with_its_positive(settings, stated, table)
-    _, classes, _ = classes_in(table, settings)
+    new.settings = settings = _with_its_positive(new.settings, stated, new.table)
+    outcomes = read_outcomes(new.table, settings)
+    classes = outcomes.classes
     _require_same_side(stated.outcomes, classes)
-    in_order = labels(table, settings.target).cat.categories.tolist()
-    chosen = _suited(stated.for_classes(len(classes)), classes, in_order)
-    said.check_against(table, len(classes))
+    chosen = _suited(stated.for_classes(len(classes)), classes, outcomes.values)
     limits = _fitting(stated.constraints & (constraints or Constraints()), settings, classes)
     scenario = Scenario("As given", chosen, limits, form=stated.form)
 
     with on_cluster(scheduler) if scheduler else nullcontext():
-        task = task_for(scored(table, settings, data))
-        wording, for_report = wording_of(task.table), said.for_report(task.summary)
+        scored, wording, for_report = new.scored()
+        task = task_for(scored)
         study = Study(wording, task.summary, adopted=scenario, options=for_report)
         findings = compute_findings(study, task)
     assert findings is not None
     return Result(findings, task, path_of(data))
 
 
-def scored(table: Table, settings: Settings, data: Data) -> ScoredTable:
-    def progress(share: float, doing: str) -> None:
-        log.info("%s %s", f"{share:4.0%}", doing)
-
-    return score_table(table, settings, name_of(data), progress)
-
-
-def wording_of(table: ScoredTable) -> Wording:
-    settings = table.summary.settings
-    return Wording.guess(Path(table.summary.file_name).stem, settings.target, settings.positive)
-
-
 def _with_its_positive(settings: Settings, stated: Stated, table: Table) -> Settings:
-    """A metric that was made for one positive class is not left to a guess about which that is."""
+    """Unless a positive outcome is given, take the one that the metric was made for."""
     if settings.positive or not stated.outcomes:
         return settings
-    present = {folded(value) for value in labels(table, settings.target).cat.categories}
+    settings = replace(settings, keep_outcome=settings.keep_outcome + stated.outcomes)
+    ordinary, kept, _ = outcome_values(table, settings)
     positive = stated.outcomes[1]
     for values in ([positive], positive.split(" or ")):
-        if present > set(map(folded, values)):
+        if set(map(folded, ordinary + kept)) > set(map(folded, values)):
             return replace(settings, positive=tuple(values))
     return settings
 
@@ -142,8 +126,8 @@ def _require_same_side(made_for: tuple[str, ...], classes: tuple[str, ...]) -> N
         )
 
 
-def _suited(metric: Metric, classes: tuple[str, ...], in_order: list[str]) -> Metric:
-    """`in_order` is the outcome's values, sorted."""
+def _suited(metric: Metric, classes: tuple[str, ...], in_order: tuple[str, ...]) -> Metric:
+    """Return the metric for these classes. `in_order` is the outcome's values, sorted."""
     if len(classes) > 2:
         return for_many(metric, classes)
     if isinstance(metric, RatioMetric | CostMetric):
@@ -154,8 +138,10 @@ def _suited(metric: Metric, classes: tuple[str, ...], in_order: list[str]) -> Me
     raise InputError(cause, "Use another.", "metric")
 
 
-def _as_linear(matrix: GainMetric, classes: tuple[str, ...], in_order: list[str]) -> LinearMetric:
-    """Rows with no names are the sorted values or, where those are pooled, negative first."""
+def _as_linear(
+    matrix: GainMetric, classes: tuple[str, ...], in_order: tuple[str, ...]
+) -> LinearMetric:
+    """A matrix without class names follows the sorted values, or has pooled negatives first."""
     with refusals("metric"):
         if not matrix.classes and len(in_order) == 2:
             matrix = matrix.for_classes(in_order)
@@ -164,7 +150,7 @@ def _as_linear(matrix: GainMetric, classes: tuple[str, ...], in_order: list[str]
 
 
 def _fitting(limits: Constraints, settings: Settings, classes: tuple[str, ...]) -> Constraints:
-    """Limits that this decision can have, with any classes' names turned into their indexes."""
+    """Refuse limits that this decision cannot have, and turn classes' names into indexes."""
     harms: dict[Harm, Harm] = {
         h: h for h in Wording().harms_of_flags(settings.amounts, settings.review)
     }

@@ -10,6 +10,7 @@ import os
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -22,7 +23,6 @@ from elicitation.deploy import predictions
 from elicitation.deploy.deployment import Deployment, deployment_of, exported_model
 from elicitation.deploy.predictions import Predictions
 from elicitation.errors import InputError
-from elicitation.flags import with_flag
 from elicitation.lazy import lazy
 from elicitation.storage.formats.decisions import StoredMetric, StoredRule
 from elicitation.storage.formats.metric_file import dump_deployment
@@ -101,7 +101,7 @@ class Decider(ABC):
         Parameters
         ----------
         data : DataFrame or path
-            It needs the rule's inputs and the outcome. Rows with no outcome yet are left out.
+            It needs the rule's inputs and the outcome. That may be empty where it is not known.
         **file
             As for `predict`.
 
@@ -114,7 +114,7 @@ class Decider(ABC):
         from elicitation.deploy.check.verdict import check, read_outcomes
 
         table = read_outcomes(self.deployment, content_of(data), layout_of(file))
-        return Checked(check(self.deployment, self.model, table), data)
+        return Checked(check(self.deployment, lambda: self.model, table), data)
 
     def save(self, folder: str | os.PathLike) -> None:
         """Write `metric.json` and the other files, as `whichmetric fit --out` does.
@@ -143,6 +143,8 @@ class Result(Decider):
     def __init__(self, findings: Findings, task: Task, source: Path | None = None) -> None:
         self.findings, self.task, self._source = findings, task, source
         self.summary = summary(findings, _as_stored(findings, task))
+        if (cut := findings.study.options.current_cut) is not None:
+            self.summary["notes"].append(task.table.cut_scores.effect_of(cut))
 
     @lazy
     def deployment(self) -> Deployment:
@@ -165,9 +167,9 @@ class Result(Decider):
         data = self.task.summary
         sizes = class_sizes(data.classes, data.class_rows)
         said = [
-            *(f"Note: {with_flag(note)}" for note in data.notes),
+            *(f"Note: {note}" for note in self.summary["notes"]),
             *(f"Note: {note}" for note in left_out(data.roles) if data.model),
-            *(f"Warning: {with_flag(warning)}" for warning in data.warnings),
+            *(f"Warning: {warning}" for warning in self.summary["warnings"]),
             f"Used {sum(data.class_rows):,} rows: {sizes}.",
             *lines(self.findings),
         ]
@@ -183,7 +185,12 @@ class Result(Decider):
 class _Saved(Decider):
     def __init__(self, folder: Path) -> None:
         self._folder, self.deployment = folder.absolute(), read_deployment(folder)
-        self.model = read_model(folder, self.deployment) if self.deployment.needs_model else None
+        with suppress(InputError):  # The rule can still be checked, by the decisions that it made.
+            self.model  # noqa: B018
+
+    @lazy
+    def model(self) -> Any:
+        return read_model(self._folder, self.deployment) if self.deployment.needs_model else None
 
     def _files(self) -> dict[str, bytes]:
         if dump_deployment(read_deployment(self._folder)) != dump_deployment(self.deployment):

@@ -1,11 +1,13 @@
 """What is given as data: a file's path, or a pandas or Polars frame."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypedDict
 
 from elicitation.errors import InputError
-from elicitation.tables import Layout, limits
+from elicitation.study.data.settings import require_among
+from elicitation.tables import Kind, Layout, Table, limits, read_table, table_from_frame
 
 Data = Any
 """A path, or a pandas or Polars frame."""
@@ -22,6 +24,7 @@ class FileOptions(TypedDict, total=False):
     encoding: str | None
 
 
+_KINDS = [str(kind) for kind in Kind if kind is not Kind.EMPTY]
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
@@ -55,3 +58,17 @@ def content_of(data: Data) -> Any:
     if not len(data):
         raise InputError("The frame has no rows.")
     return data
+
+
+def table_of(data: Data, target: str, types: Mapping[Any, str], file: FileOptions) -> Table:
+    """Read a study's table. `types` names the type of each column that is not to be guessed."""
+    for kind in types.values():
+        require_among(kind.lower(), _KINDS, "kinds")
+    kinds = {str(name): Kind(kind.lower()) for name, kind in types.items()}
+    content = content_of(data)
+    if isinstance(content, bytes):
+        table = read_table(content, layout_of(file), kinds, [target])
+    else:
+        table = table_from_frame(content, kinds)
+    table.columns_named(list(kinds))
+    return table

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from elicitation.api.folder import METRIC
-from elicitation.api.options import DataOptions
 from elicitation.api.sources import read_file
 from elicitation.errors import InputError, refusals
 from elicitation.storage.formats.metric_file import load_deployment, read_metric
@@ -38,22 +37,13 @@ _AS_AMOUNT = {
 class Stated:
     """`metric` is a name until the number of classes is known.
 
-    `needs` holds the `DataOptions` that it comes with, such as the column of an amount.
+    `options` are those of `fit` that it brings with it, such as the column of an amount.
     """
 
     metric: Metric | str
     form: Form | None = None
     constraints: Constraints = NO_LIMITS
-    needs: dict[str, Any] = field(default_factory=dict)
-
-    def completed(self, options: DataOptions) -> DataOptions:
-        """What the owner said comes first."""
-        unsaid = {
-            name: need
-            for name, need in self.needs.items()
-            if getattr(options, name) is None or getattr(options, name) is False
-        }
-        return replace(options, **unsaid)
+    options: dict[str, Any] = field(default_factory=dict)
 
     @property
     def outcomes(self) -> tuple[str, ...]:
@@ -107,18 +97,18 @@ def state(
 
 def _of_costs(given: dict[str, Cost]) -> Stated:
     costs: dict[Any, float] = {}
-    needs: dict[str, Any] = {"review": True} if "review" in given else {}
+    options: dict[str, Any] = {"review": True} if "review" in given else {}
     for harm, cost in given.items():
         if isinstance(cost, str):
             as_amount, option = _AS_AMOUNT[harm]
-            costs[as_amount], needs[option] = 1.0, cost
+            costs[as_amount], options[option] = 1.0, cost
         elif 0 < cost <= _LARGEST_COST or (harm == "review" and cost == 0):
             costs[harm] = float(cost)
         else:
             cause = f"A {harm.replace('_', ' ')} is said to cost {cost:g}."
             raise InputError(cause, "Give a number above zero, or a column.", f"{harm}_cost")
-    if needs:
-        return Stated(CostMetric(costs), "harms", needs=needs)
+    if options:
+        return Stated(CostMetric(costs), "harms", options=options)
     return Stated(LinearMetric.from_costs(costs["miss"], costs["false_alarm"]), "money")
 
 
@@ -130,7 +120,7 @@ def _of_metric(metric: Any) -> Stated:
     if isinstance(metric, CostMetric) and metric.classes:
         metric = as_gains(metric)
     if isinstance(metric, RatioMetric | CostMetric | GainMetric | MeanOfRecalls):
-        return Stated(metric, needs={"review": getattr(metric, "has_reviews", False)})
+        return Stated(metric, options={"review": getattr(metric, "has_reviews", False)})
     if isinstance(metric, dict):
         return _of_file(json.dumps(metric).encode())
     if np.ndim(np.asarray(metric, dtype=object)) != 2:
@@ -149,12 +139,12 @@ def _of_file(content: bytes) -> Stated:
         return stated
     deployment = load_deployment(content)
     limits = deployment.constraints
-    needs = {name: getattr(deployment.settings, name, None) for _, name in _AS_AMOUNT.values()}
+    options = {name: getattr(deployment.settings, name, None) for _, name in _AS_AMOUNT.values()}
     # The cap on reviews becomes an option again, so that one which is given takes its place.
     caps = dict(limits.harms_at_most)
-    needs["review_at_most"] = caps.pop("review", None)
+    options["review_at_most"] = caps.pop("review", None)
     constraints = replace(limits, harms_at_most=tuple(caps.items()))
-    return replace(stated, constraints=constraints, needs=stated.needs | needs)
+    return replace(stated, constraints=constraints, options=stated.options | options)
 
 
 def _metric_file(path: str | os.PathLike) -> bytes:

@@ -8,31 +8,25 @@ from __future__ import annotations
 import os
 import time
 import warnings
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qs, urlsplit
 
 from markupsafe import Markup
 
-from elicitation.api.fitting import scored, wording_of
-from elicitation.api.options import DataOptions
-from elicitation.api.results import Result, with_classes
+from elicitation.api.new_study import NewStudy, Words
+from elicitation.api.results import Result, log, with_classes
 from elicitation.api.sources import Data
 from elicitation.errors import AccessError, InputError
-from elicitation.study.data.target import classes_in
 from elicitation.study.findings.findings import adopted_metric, compute_findings
 from elicitation.study.kinds import task_for
 from elicitation.study.panel.panel import panel_of
-from elicitation.study.wording import Noun, Wording
 from metrics.decisions.regret import Metric
 
 if TYPE_CHECKING:
     from elicitation.storage.owner import Owner
     from elicitation.storage.store import Store
 
-_NOUNS = ("case", "miss", "false_alarm", "review", "missed_amount")
-_TEXTS = ("title", "condition", "introduction")
 _SECONDS_BETWEEN_LOOKS = 1.0
 
 
@@ -120,7 +114,7 @@ def create_study(
     target: str,
     *,
     expert: str = "Expert",
-    words: dict[str, str | tuple[str, str]] | None = None,
+    words: Words | None = None,
     db: str | os.PathLike | None = None,
     base_url: str | None = None,
     **options: Any,
@@ -164,21 +158,17 @@ def create_study(
     >>> link.startswith("https://example.org/?expert=")
     True
     """
-    said, own_words = DataOptions.of(target, options), _checked_words(words or {})
-    settings, store = said.settings(), _store(db)
+    store = _store(db)
     store.require_room(store.database.key)
-    table = said.read(data)
-    _, classes, _ = classes_in(table, settings)
-    said.check_against(table, len(classes))
-
-    task = task_for(scored(table, settings, data))
-    if not task.can_ask:
+    scored, wording, for_report = NewStudy(data, target, words, options).scored()
+    if not task_for(scored).can_ask:
         cause = "These scores carry no signal, so there is nothing to ask an expert."
-        raise InputError(cause, " ".join(map(str, task.summary.warnings)))
-    for warning in task.summary.warnings:
+        raise InputError(cause, " ".join(map(str, scored.summary.warnings)))
+    for warning in scored.summary.warnings:
         warnings.warn(warning.text, stacklevel=2)
-    wording = replace(wording_of(task.table), **own_words)
-    owner = store.create(wording, task.table, store.database.key, said.for_report(task.summary))
+    if for_report.current_cut is not None:
+        log.info(scored.cut_scores.effect_of(for_report.current_cut))
+    owner = store.create(wording, scored, store.database.key, for_report)
     return StudyLink._to(owner.invite(expert), owner, base_url)
 
 
@@ -225,18 +215,3 @@ def _store(db: str | os.PathLike | None) -> Store:
     from elicitation.storage.store import Store
 
     return Store(os.fspath(db)) if db else Store.from_environment()
-
-
-def _checked_words(words: dict[str, Any]) -> dict[str, Any]:
-    if unknown := [key for key in words if key not in _NOUNS + _TEXTS]:
-        cause = f"There is no word for {unknown[0]!r}."
-        raise InputError(cause, f"Choose among {', '.join(_TEXTS + _NOUNS)}.")
-
-    def noun(given: Any) -> Noun:
-        return Noun.guess(given) if isinstance(given, str) else Noun(*given)
-
-    fields: dict[str, Any] = {
-        key: noun(given) if key in _NOUNS else given for key, given in words.items()
-    }
-    Wording(**fields).check()
-    return fields

@@ -2,14 +2,15 @@
 
 import secrets
 import threading
-import time
 from dataclasses import dataclass, field
+
+from cachetools import TTLCache
 
 from elicitation.study.models.fits import Fit
 from elicitation.ui.widgets.form import Typed
 from elicitation.ui.widgets.reading import Upload
 
-KEPT_SECONDS, _MOST_BYTES, _MOST_DRAFTS = 3600, 500_000_000, 50
+_KEPT_SECONDS, _MOST_BYTES, _MOST_DRAFTS = 3600, 500_000_000, 50
 
 
 @dataclass(eq=False)
@@ -30,34 +31,26 @@ class Draft:
             fit.cancel()
 
 
-class Drafts:
-    """Those used last, within a limit of time and size. An open page holds on to its own."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._kept: dict[str, tuple[Draft, float]] = {}
-
-    def get(self, token: str | None) -> Draft | None:
-        with self._lock:
-            self._prune()
-            return self._kept[token][0] if token in self._kept else None
-
-    def keep(self, draft: Draft) -> None:
-        with self._lock:
-            self._kept.pop(draft.token, None)
-            self._kept[draft.token] = draft, time.monotonic()
-            self._prune()
-
-    def drop(self, draft: Draft) -> None:
-        with self._lock:
-            self._kept.pop(draft.token, None)
-
-    def _prune(self) -> None:
-        size = 0
-        for count, (draft, used) in enumerate(reversed(list(self._kept.values())), 1):
-            size += len(draft.upload.content)
-            if size > _MOST_BYTES or count > _MOST_DRAFTS or time.monotonic() - used > KEPT_SECONDS:
-                del self._kept[draft.token]
+def _size(draft: Draft) -> int:
+    """A small file counts as its share of the room, which limits the number of drafts too."""
+    return min(max(len(draft.upload.content), _MOST_BYTES // _MOST_DRAFTS), _MOST_BYTES)
 
 
-DRAFTS = Drafts()
+_kept: TTLCache[str, Draft] = TTLCache(_MOST_BYTES, _KEPT_SECONDS, getsizeof=_size)
+_lock = threading.Lock()
+
+
+def find(token: str) -> Draft | None:
+    with _lock:
+        return _kept.get(token)
+
+
+def keep(draft: Draft) -> None:
+    """The drafts used last are kept. An open page also holds on to its own."""
+    with _lock:
+        _kept[draft.token] = draft
+
+
+def drop(draft: Draft) -> None:
+    with _lock:
+        _kept.pop(draft.token, None)

@@ -265,7 +265,7 @@ def test_a_study_with_nothing_to_ask_is_not_stored():
     [
         ({"cost_ratio": "5"}, "must be a number"),
         ({"cost_ratio": None, "metric": {"miss": 5, "false_alarm": 1}}, "holds no metric"),
-        ({"current_cut": 30, "probabilities": True}, "from 0 to 1"),
+        ({"current_cut": 30, "probabilities": True}, "The scores run from 0.0008 to 0.993"),
         ({"constraints": Constraints(harms_at_most={"miss": 0, "false_alarm": 0})}, "No rule can"),
         ({"constraints": Constraints(harms_at_most=(("review", 0.1),))}, "no harm 'review'"),
         ({"constraints": Constraints(harms_at_most=(("mis", 0.1),))}, "'miss', 'false_alarm'"),

@@ -156,8 +156,13 @@ def test_reword_export_delete_and_import(page, server, store):
     visit(page, f"{server.url}/study?study={owner.token}")
     export = downloaded(page, "Export the study").read_bytes()
     unfold(page, "Change the words")
+    fill(page, "The plural for a miss", "slips")
+    press(page, "Save these words")
+    assert owner.study().wording.miss.many == "slips"
+    assert owner.study().frozen
     unfold(page, "More words")
     fill(page, "The study's title", "After")
+    fill(page, "Your word for a case", "patient")
     press(page, "Make a new study with these words")
     expect(page.locator(".wm-study")).to_have_text("After")
     expect(page).not_to_have_url(re.compile(owner.token))
@@ -250,7 +255,7 @@ def test_set_up_survives_a_reload_and_says_what_is_wrong_with_a_number(page, ser
     expect(page.get_by_label("Your word for a miss", exact=True)).to_have_value("missed illness")
     unfold(page, "More settings")
     fill(page, "Real prevalence, %", "150")
-    expect(page.get_by_role("alert")).to_contain_text("it must be under 100%")
+    expect(page.get_by_role("alert")).to_contain_text("It must be at most 99.9999")
     expect(page.get_by_role("button", name="Start the interview")).to_be_disabled()
 
 

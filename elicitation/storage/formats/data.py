@@ -25,7 +25,6 @@ class StoredNotice(Stored):
 
 
 class StoredSettings(Stored):
-    working = Settings
     target: str
     positive: tuple[str, ...]
     scores: tuple[str, ...]
@@ -46,6 +45,12 @@ class StoredSettings(Stored):
     review_amount: str | None = None
     review: bool = False
     review_at_most: float | None = None
+    ignore_outcome: tuple[str, ...] = ()
+    keep_outcome: tuple[str, ...] = ()
+
+    def value(self) -> Settings:
+        fields = dict(self)
+        return Settings(weights_are="counts" if fields.pop("counts") else "importance", **fields)
 
 
 class StoredRole(Stored):

@@ -1,17 +1,20 @@
 """From a table and the owner's settings to the rows and columns that a study uses."""
 
 import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from elicitation.errors import InputError, Notice
-from elicitation.study.data import quantities, target
+from elicitation.study.data import leaks, quantities, target
 from elicitation.study.data.roles import FEATURE, ColumnRole, roles_of, spelled_as_in
 from elicitation.study.data.score_columns import MAX_SCORES, in_class_order
-from elicitation.study.data.settings import Settings
-from elicitation.tables import Column, Table, lines_named, quoted
+from elicitation.study.data.settings import Settings, WeightsAre
+from elicitation.study.data.todays_cut import CutScores
+from elicitation.tables import Column, Kind, Table, lines_named, listed, quoted, unreadable
 
 MIN_CASES, MIN_CASES_A_CLASS = 20, 5
 _NAMED_LIKE_MONEY = re.compile(r"am(oun)?t|price|cost|value|balance|revenue|loss|[$€£]", re.I)
@@ -31,8 +34,7 @@ class Cases:
     times: np.ndarray | None
     scores: np.ndarray  # a column for each of the owner's: high means positive, or its class
     amounts: dict[str, np.ndarray]  # by the name of the column
-    notes: tuple[Notice, ...]  # which rows were left out, and why
-    guesses: tuple[Notice, ...]
+    warnings: tuple[Notice, ...]  # which rows were left out, and what was guessed
 
     @property
     def features(self) -> tuple[Column, ...]:
@@ -50,6 +52,19 @@ class Cases:
         return np.bincount(self.y, weights, minlength=len(self.classes))
 
     @property
+    def cut_scores(self) -> CutScores:
+        """A model that is not fitted yet has none."""
+        if not self.settings.scores:
+            return CutScores()
+        column = next(r.column for r in self.roles if r.column.name == self.settings.scores[0])
+        return CutScores.of(column, self.scores[:, 0], self.weights, self.settings)
+
+    @property
+    def rarest(self) -> int:
+        """The smallest class that has any cases."""
+        return int(np.where(self.sizes > 0, self.sizes, np.inf).argmin())
+
+    @property
     def counted(self) -> str:
         """What `sizes` are numbers of."""
         weight = self.settings.weight
@@ -57,72 +72,106 @@ class Cases:
 
 
 class _Sieve:
-    """The rows that are still usable, and a note on each lot that was left out."""
+    """Keeps track of the rows that are still usable, with a note on each lot that is left out."""
 
-    def __init__(self, table: Table) -> None:
-        self._lines = table.lines
-        self.kept = np.ones(len(table.cells), dtype=bool)
+    def __init__(self, table: Table, y: np.ndarray) -> None:
+        self.table, self.y = table, y
+        self.kept = np.ones(len(y), dtype=bool)
         self.notes: list[Notice] = []
 
-    def leave_out(self, rows: np.ndarray, why: str) -> None:
-        lines = self._lines[rows & self.kept]
-        if len(lines):
-            count = f"{len(lines):,} row{'s' * (len(lines) > 1)}"
-            self.notes.append(Notice(f"Left out {count} with {why} ({lines_named(lines)})."))
-            self.kept &= ~rows
+    def leave_out(self, rows: np.ndarray, what: str, name: str, setting: str | None = None) -> None:
+        """`what` is what the rows have in the column `name`, such as "no score"."""
+        rows = rows & self.kept
+        if not rows.any():
+            return
+        count = f"{rows.sum():,} row{'s' * int(rows.sum() > 1)}"
+        text = f"Left out {count} with {what} in {quoted(name)} ({self._cells(rows, name)})."
+        if self._differ_in_outcome(rows):
+            text += " Their outcomes differ from the rest, so the results do not hold for them."
+        self.notes.append(Notice(text, setting))
+        self.kept &= ~rows
 
-    def without_gaps(self, values: np.ndarray, role: str, name: str) -> np.ndarray:
-        self.leave_out(np.isnan(values), f"no {role} in {quoted(name)}")
+    def read(self, name: str, role: str, read: Callable[[Table, str], np.ndarray]) -> np.ndarray:
+        """Return a column's numbers, and leave out the rows that have none."""
+        column = self.table.column(name)
+        if column.kind is Kind.NUMBER:
+            unread = unreadable(self.table.cells[name], column) & self.kept
+            if self._differ_in_outcome(unread):
+                raise InputError(
+                    f"{unread.sum():,} cells in {quoted(name)} are not numbers "
+                    f"({self._cells(unread, name)}). Their rows differ in outcome from the rest, "
+                    "so they cannot be left out.",
+                    "Correct those cells in the file.",
+                )
+        values = read(self.table, name)
+        self.leave_out(np.isnan(values), f"no {role}", name)
         return values
+
+    def _differ_in_outcome(self, rows: np.ndarray) -> bool:
+        known = self.kept & (self.y >= 0)
+        return leaks.differ_in_outcome(rows[known], self.y[known])
+
+    def _cells(self, rows: np.ndarray, name: str) -> str:
+        """Say what the cells hold, unless they are blank, and on which lines."""
+        written = self.table.cells[name][rows].dropna().str.strip().value_counts().index
+        cells = listed([quoted(cell) for cell in written if cell], 3)
+        lines = lines_named(self.table.lines[rows])
+        return f"{cells}, on {lines}" if cells else lines
 
 
 def examine(table: Table, settings: Settings) -> Cases:
     """Apply the settings, or raise `InputError` if no study can be made with them."""
-    settings, sieve = spelled_as_in(table, settings), _Sieve(table)
+    settings = spelled_as_in(table, settings)
     roles = roles_of(table, settings)
-    y, classes, positive, guesses = _read_outcome(table, settings, sieve)
-    settings = _suited_to(classes, replace(settings, positive=positive))
-    scores = _read_scores(table, settings, sieve, len(classes))
-    amounts = _read_amounts(table, settings, sieve)
-    times = _read_times(table, settings, sieve)
-    weights = _read_weights(table, settings, sieve)
-    counts, weight_guesses = _are_counts(weights[sieve.kept], settings)
-    groups = _read_groups(table, settings, sieve)
+    outcomes = target.read_outcomes(table, settings)
+    sieve, classes = _Sieve(table, outcomes.y), outcomes.classes
+    guesses = list(_about_outcomes(outcomes, settings))
+    settings = replace(settings, positive=outcomes.positive, keep_outcome=outcomes.kept)
+    settings = _suited_to(classes, settings)
+
+    remedy = "keep_outcome" if outcomes.unknown else None
+    sieve.leave_out(outcomes.y < 0, "no outcome", settings.target, remedy)
+    scores = _read_scores(sieve, settings, len(classes))
+    amounts = _read_amounts(sieve, settings, classes)
+    times = sieve.read(settings.time, "time", quantities.read_times) if settings.time else None
+    weights = _read_weights(sieve, settings.weight)
+    weights_are, weight_guesses = _kind_of_weights(weights[sieve.kept], settings)
+    groups = _read_groups(sieve, settings.split_by)
 
     kept = sieve.kept
     cases = Cases(
-        settings=replace(settings, counts=counts),
+        settings=replace(settings, weights_are=weights_are),
         roles=roles,
         classes=classes,
         rows=np.flatnonzero(kept),
-        y=y[kept],
+        y=outcomes.y[kept],
         weights=weights[kept],
         groups=None if groups is None else pd.factorize(groups[kept])[0],
         times=None if times is None else times[kept],
         scores=scores[kept],
         amounts={name: values[kept] for name, values in amounts.items()},
-        notes=tuple(sieve.notes),
-        guesses=(*guesses, *weight_guesses),
+        warnings=(*sieve.notes, *guesses, *weight_guesses),
     )
     for column in cases.features:
         column.require_clear()
-    _require_enough(cases)
+    _require_enough(cases, np.unique(outcomes.y[outcomes.y >= 0]))
     return cases
 
 
-def _read_outcome(
-    table: Table, settings: Settings, sieve: _Sieve
-) -> tuple[np.ndarray, tuple[str, ...], tuple[str, ...], list[Notice]]:
-    y, classes, positive = target.classes_in(table, settings)
-    sieve.leave_out(y < 0, f"no outcome in {quoted(settings.target)}")
-    guessed = positive and not settings.positive and classes != ("0", "1")
-    if not guessed:
-        return y, classes, positive, []
-    return y, classes, positive, [target.guess_positive(target.labels(table, settings.target))[1]]
+def _about_outcomes(outcomes: target.Outcomes, settings: Settings) -> Iterator[Notice]:
+    name, classes = quoted(settings.target), outcomes.classes
+    if outcomes.positive and not settings.positive and classes != ("0", "1"):
+        taken = f"{quoted(classes[1])} in {name} is taken as the positive outcome."
+        yield Notice(f"{taken} If that is wrong, choose the other.", "positive")
+    for label in np.setdiff1d(range(len(classes)), outcomes.y):
+        yield Notice(
+            f"No row has {quoted(classes[label])} in {name}. It is a class since it has a column "
+            "of scores, but nothing shows how well it is found."
+        )
 
 
 def _suited_to(classes: tuple[str, ...], settings: Settings) -> Settings:
-    """The settings, with many classes' scores in class order, if they suit so many classes."""
+    """Refuse settings that do not suit so many classes, and put their scores in class order."""
     if len(settings.scores) > MAX_SCORES:
         cause = f"There are {len(settings.scores)} score columns."
         raise InputError(cause, f"Choose at most {MAX_SCORES}.", "scores")
@@ -148,11 +197,11 @@ def _suited_to(classes: tuple[str, ...], settings: Settings) -> Settings:
     return settings
 
 
-def _read_scores(table: Table, settings: Settings, sieve: _Sieve, classes: int) -> np.ndarray:
-    names = settings.scores
+def _read_scores(sieve: _Sieve, settings: Settings, classes: int) -> np.ndarray:
+    table, names = sieve.table, settings.scores
     scores = np.empty((len(table.cells), len(names)))
     for i, name in enumerate(names):
-        scores[:, i] = sieve.without_gaps(quantities.read_scores(table, name), "score", name)
+        scores[:, i] = sieve.read(name, "score", quantities.read_scores)
         if table.column(name).yes_no:
             said = f"{quoted(name)} says only yes or no, so it is a test with one cut."
             sieve.notes.append(Notice(said))
@@ -160,47 +209,59 @@ def _read_scores(table: Table, settings: Settings, sieve: _Sieve, classes: int) 
         # With two classes each column stands alone: it is a rival of the others.
         sets = [[i] for i in range(len(names))] if classes == 2 else [list(range(classes))]
         for columns in sets:
-            chances, lines = scores[sieve.kept][:, columns], table.lines[sieve.kept]
-            quantities.require_chances(chances, [names[i] for i in columns], lines)
-    signs = [-1 if name in settings.reverse else 1 for name in names]
-    return scores * signs
+            cells, lines = np.ix_(sieve.kept, columns), table.lines[sieve.kept]
+            named = [names[i] for i in columns]
+            scores[cells] = quantities.require_chances(scores[cells], named, lines)
+    return scores * [-1 if name in settings.reverse else 1 for name in names]
 
 
-def _read_amounts(table: Table, settings: Settings, sieve: _Sieve) -> dict[str, np.ndarray]:
+def _read_amounts(
+    sieve: _Sieve, settings: Settings, classes: tuple[str, ...]
+) -> dict[str, np.ndarray]:
     amounts = {}
     for harm, name in settings.amounts.items():
         setting = "amount" if harm == "missed_amount" else harm
-        amounts[name] = quantities.read_amounts(table, name, setting, sieve.kept)
+        values = quantities.read_amounts(sieve.table, name, setting, sieve.kept)
+        if sign := _sign_of_hindsight(values[sieve.kept], sieve.y[sieve.kept], classes):
+            raise InputError(
+                f"The amount in {quoted(name)} gives away {quoted(settings.target)}: {sign}. So it "
+                "is not known when a case is decided, and a rule cannot use it.",
+                "Give a column with what is at stake in every case, such as the size of a loan in "
+                "place of what was written off. Or give one typical cost for all cases.",
+                setting,
+            )
+        sieve.leave_out(np.isnan(values), "no amount", name)
+        amounts[name] = values
     return amounts
 
 
-def _read_times(table: Table, settings: Settings, sieve: _Sieve) -> np.ndarray | None:
-    if not settings.time:
+def _sign_of_hindsight(amounts: np.ndarray, y: np.ndarray, classes: tuple[str, ...]) -> str | None:
+    """Say what shows that an amount was only filled in once the outcome was known."""
+    if len(np.unique(y)) < 2:
         return None
-    return sieve.without_gaps(quantities.read_times(table, settings.time), "time", settings.time)
+    if (label := leaks.class_without_amounts(amounts, y)) is not None:
+        return f"it is 0 or blank nearly wherever that is {quoted(classes[label])}"
+    if leaks.gives_away(pd.Series(amounts), y, ordered=True):
+        return "alone, it tells the two outcomes apart almost without a fault"
+    return None
 
 
-def _read_groups(table: Table, settings: Settings, sieve: _Sieve) -> np.ndarray | None:
-    if not settings.split_by:
+def _read_groups(sieve: _Sieve, name: str | None) -> np.ndarray | None:
+    if not name:
         return None
-    groups = target.labels(table, settings.split_by).cat.codes.to_numpy()
-    sieve.leave_out(groups < 0, f"no group in {quoted(settings.split_by)}")
+    groups = target.labels(sieve.table, name).cat.codes.to_numpy()
+    sieve.leave_out(groups < 0, "no group", name)
     return groups
 
 
-def _read_weights(table: Table, settings: Settings, sieve: _Sieve) -> np.ndarray:
-    name = settings.weight
+def _read_weights(sieve: _Sieve, name: str | None) -> np.ndarray:
     if not name:
-        return np.ones(len(table.cells))
-    weights = quantities.read_numbers(table, name, "weight")
-    sieve.without_gaps(weights, "weight", name)
-    sieve.leave_out(weights == 0, f"a weight of zero in {quoted(name)}")
-    negative = sieve.kept & (weights < 0)
-    if negative.any():
-        first = negative.argmax()
-        cause = (
-            f"On line {table.lines[first]:,}, the weight in {quoted(name)} is {weights[first]:g}."
-        )
+        return np.ones(len(sieve.kept))
+    weights = sieve.read(name, "weight", partial(quantities.read_numbers, role="weight"))
+    sieve.leave_out(weights == 0, "a weight of zero", name)
+    for row in np.flatnonzero(sieve.kept & (weights < 0))[:1]:
+        line = sieve.table.lines[row]
+        cause = f"On line {line:,}, the weight in {quoted(name)} is {weights[row]:g}."
         raise InputError(cause, "None may be negative.", "weight")
     if weights[sieve.kept].sum() > 1e15:
         cause = f"The weights in {quoted(name)} add up to over 10¹⁵."
@@ -208,27 +269,28 @@ def _read_weights(table: Table, settings: Settings, sieve: _Sieve) -> np.ndarray
     return weights
 
 
-def _are_counts(weights: np.ndarray, settings: Settings) -> tuple[bool, list[Notice]]:
-    """Whether the weights are numbers of cases, with a warning if that is a guess."""
+def _kind_of_weights(weights: np.ndarray, settings: Settings) -> tuple[WeightsAre, list[Notice]]:
+    """Return what the weights are, with a warning if that is a guess."""
     if not settings.weight:
-        return True, []
+        return "counts", []
     subject = f"The weights in {quoted(settings.weight)}"
     whole = bool((weights % 1 == 0).all())
-    if settings.counts and not whole:
+    if settings.weights_are == "counts" and not whole:
         cause = f"{subject} are not whole numbers, so they cannot be numbers of cases."
-        raise InputError(cause, "Take them as importance.", "counts")
-    if settings.counts is not None:
-        return settings.counts, []
+        raise InputError(cause, "Take them as importance.", "weights_are")
+    if settings.weights_are:
+        return settings.weights_are, []
     if not whole or settings.weight in settings.amounts.values():
-        return False, []
+        return "importance", []
     if _NAMED_LIKE_MONEY.search(settings.weight):
         guess = "are taken as each row's importance. If they are numbers of cases, say so."
-        return False, [Notice(f"{subject} {guess}", "counts")]
+        return "importance", [Notice(f"{subject} {guess}", "weights_are")]
     guess = "are taken as numbers of cases. If they are amounts or survey weights, say so."
-    return True, [Notice(f"{subject} {guess}", "counts")]
+    return "counts", [Notice(f"{subject} {guess}", "weights_are")]
 
 
-def _require_enough(cases: Cases) -> None:
+def _require_enough(cases: Cases, present: np.ndarray) -> None:
+    """`present` are the classes that the table has rows of, usable or not."""
     settings, sizes, counted = cases.settings, cases.sizes, cases.counted
     if not settings.scores:  # A model learns from rows, however many cases each stands for.
         sizes, counted = np.bincount(cases.y, minlength=len(cases.classes)), "rows"
@@ -237,13 +299,14 @@ def _require_enough(cases: Cases) -> None:
             f"There are too few {counted}: {sizes.sum():.0f} can be used, and a study needs at "
             f"least {MIN_CASES}."
         )
-        raise InputError(" ".join([cause, *map(str, cases.notes)]), "Add rows.")
-    if sizes.min() < MIN_CASES_A_CLASS:
+        raise InputError(" ".join([cause, *map(str, cases.warnings)]), "Add rows.")
+    rarest = present[sizes[present].argmin()]
+    if sizes[rarest] < MIN_CASES_A_CLASS:
         raise InputError(
-            f"The class {quoted(cases.classes[sizes.argmin()])} of {quoted(settings.target)} has "
-            f"too few {counted} to split: {sizes.min():.0f}, where {MIN_CASES_A_CLASS} are needed.",
-            "Add rows, mend its spelling, or choose which values count as positive.",
-            "positive",
+            f"The class {quoted(cases.classes[rarest])} of {quoted(settings.target)} has too few "
+            f"{counted} to split: {sizes[rarest]:.0f}, where {MIN_CASES_A_CLASS} are needed.",
+            "Add rows, mend its spelling, leave it out, or choose which values count as positive.",
+            "ignore_outcome",
         )
     if not settings.scores and not cases.features:
         raise InputError(

@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from elicitation.errors import Notice
+from elicitation.study.data import leaks
 from elicitation.study.data.cases import Cases
 from elicitation.study.data.roles import FEATURE, LEFT_OUT
 from elicitation.study.data.splits import Split
 from elicitation.tables import Column, Kind, Table, named_as_identifier, parse, quoted
-from metrics import Boundary
+from metrics.binary.sweep import Sweep
 
-_SAMPLE_A_CLASS, _GIVES_AWAY, _MANY_COPIES, _FIRM, _FEW_KINDS = 5000, 0.93, 0.1, 100, 20
+_MANY_COPIES, _FIRM, _FEW_KINDS, _NEARLY_PERFECT_AUC = 0.1, 100, 20, 0.998
 _FAIR_SHARE_HELD_OUT, _FEW_GROUPS = (0.125, 0.5), 5
 _CHANCE_BANDS, _BEYOND_NOISE, _FAR_IN_ODDS = 5, 3.5, 1.3
 
@@ -30,31 +31,28 @@ def above_chance(auc: float, positives: float, negatives: float) -> int:
 
 def about_cases(table: Table, cases: Cases, features: pd.DataFrame) -> Iterator[Notice]:
     yield from _about_size(cases)
-    yield from _about_leaks(cases, features)
     if cases.groups is None:
         yield from _about_identifiers(table, cases)
         yield from _about_duplicates(cases, features)
     if cases.settings.probabilities:
-        yield from _about_chances(cases)
+        yield from _about_calibration(cases)
 
 
 def _about_size(cases: Cases) -> Iterator[Notice]:
-    sizes = cases.sizes
-    if sizes.min() < _FIRM:
+    sizes, rarest = cases.sizes, cases.rarest
+    if sizes[rarest] < _FIRM:
         yield Notice(
-            f"Only {sizes.min():.0f} of the {sizes.sum():,.0f} {cases.counted} have "
-            f"{quoted(cases.classes[sizes.argmin()])} in {quoted(cases.settings.target)}, too few "
+            f"Only {sizes[rarest]:.0f} of the {sizes.sum():,.0f} {cases.counted} have "
+            f"{quoted(cases.classes[rarest])} in {quoted(cases.settings.target)}, too few "
             "for a firm answer. Mind the ranges, and add cases if you can."
         )
 
 
-def _about_leaks(cases: Cases, features: pd.DataFrame) -> Iterator[Notice]:
-    rng = np.random.default_rng(0)
-    by_class = (np.flatnonzero(cases.y == label) for label in range(len(cases.classes)))
-    drawn = [rng.permutation(rows)[:_SAMPLE_A_CLASS] for rows in by_class]
-    sample = rng.permutation(np.concatenate(drawn))
+def about_leaky_columns(cases: Cases, features: pd.DataFrame) -> Iterator[Notice]:
     for column in cases.features:
-        if _gives_away(features[column.name].iloc[sample], column, cases.y[sample]):
+        if leaks.gives_away(
+            features[column.name], cases.y, column.kind in (Kind.NUMBER, Kind.DATE)
+        ):
             yield Notice(
                 f"The column {quoted(column.name)} nearly gives away "
                 f"{quoted(cases.settings.target)} on its own. If it is only known afterwards, the "
@@ -63,24 +61,32 @@ def _about_leaks(cases: Cases, features: pd.DataFrame) -> Iterator[Notice]:
             )
 
 
-def _gives_away(values: pd.Series, column: Column, y: np.ndarray) -> bool:
-    """Whether the column tells each class from the rest, by its order or by its values."""
+def about_leaky_scores(cases: Cases, scores: np.ndarray, weights: np.ndarray) -> Iterator[Notice]:
+    """Question a model's scores, or the owner's, if they rank the cases almost without a fault."""
 
-    def by_order(member: np.ndarray) -> float:
-        if column.kind not in (Kind.NUMBER, Kind.DATE):
-            return 0
-        ranks = values.rank().fillna(0).to_numpy()
-        return max(Boundary.from_scores(member, sign * ranks).separation for sign in (1, -1))
+    def nearly_perfect(label: int, column: int) -> bool:
+        used = weights > 0
+        sweep = Sweep.from_scores(cases.y[used] == label, scores[used, column], weights[used])
+        return sweep.auc() >= _NEARLY_PERFECT_AUC
 
-    def by_value(member: np.ndarray) -> float:
-        # Each half is judged by the other, or any column of unique values would pass.
-        codes, half = pd.factorize(values, use_na_sentinel=False)[0], np.arange(len(y)) % 2
-        balanced = np.where(member, 1 / member.sum(), -1 / (~member).sum())
-        votes = np.array([np.bincount(codes, balanced * (half == side)) for side in (1, 0)])
-        return Boundary.from_scores(member, np.sign(votes[half, codes])).separation
-
-    members = (y == label for label in range(1, y.max() + 1))
-    return all(max(by_order(member), by_value(member)) >= _GIVES_AWAY for member in members)
+    if len(cases.classes) == 2:
+        found = any(nearly_perfect(1, column) for column in range(scores.shape[1]))
+    else:
+        found = all(nearly_perfect(label, label) for label in np.unique(cases.y[weights > 0]))
+    target = quoted(cases.settings.target)
+    if found and cases.features:
+        yield Notice(
+            f"The model is nearly perfect, so some columns together give away {target}. If any is "
+            "only known afterwards, the results are too good: leave it out.",
+            "ignore",
+        )
+    elif found:
+        yield Notice(
+            f"The scores nearly give away {target}. If they were made once it was known, or by a "
+            "model that was fitted on these rows, the results are too good: use scores that were "
+            "made beforehand, or out of fold.",
+            "scores",
+        )
 
 
 def _about_identifiers(table: Table, cases: Cases) -> Iterator[Notice]:
@@ -127,8 +133,8 @@ def _about_duplicates(cases: Cases, features: pd.DataFrame) -> Iterator[Notice]:
         )
 
 
-def _about_chances(cases: Cases) -> Iterator[Notice]:
-    """For each column of claimed chances, the band of them that the outcomes contradict most."""
+def _about_calibration(cases: Cases) -> Iterator[Notice]:
+    """Warn of each column of probabilities that is clearly not calibrated, by its worst band."""
     settings, y, weights = cases.settings, cases.y, cases.weights
     variances = weights if settings.counts else weights**2
     if settings.prevalence:
@@ -153,7 +159,7 @@ def _about_chances(cases: Cases) -> Iterator[Notice]:
 def _contradiction(
     chances: np.ndarray, happened: np.ndarray, weights: np.ndarray, variances: np.ndarray
 ) -> tuple[float, float] | None:
-    """The claimed and the true share where they differ beyond noise, and by enough to matter."""
+    """Return the predicted and observed rate of the band where they differ most, if it matters."""
     quantiles = np.arange(1, _CHANCE_BANDS) / _CHANCE_BANDS
     edges = np.quantile(chances, quantiles, weights=weights, method="inverted_cdf")
     band = np.searchsorted(edges, chances)

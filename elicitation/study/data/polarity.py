@@ -3,89 +3,18 @@
 import re
 
 _CONDITIONS = frozenset(
-    [
-        "yes",
-        "true",
-        "positive",
-        "pos",
-        "present",
-        "detected",
-        "abnormal",
-        "anomaly",
-        "anomalous",
-        "malignant",
-        "cancer",
-        "disease",
-        "diseased",
-        "sick",
-        "ill",
-        "dead",
-        "died",
-        "deceased",
-        "fraud",
-        "fraudulent",
-        "spam",
-        "toxic",
-        "bad",
-        "fail",
-        "failed",
-        "failure",
-        "faulty",
-        "defect",
-        "defective",
-        "default",
-        "defaulted",
-        "churn",
-        "churned",
-        "attack",
-        "oui",
-        "ja",
-        "sí",
-        "si",
-        "sim",
-    ]
+    {"yes", "true", "positive", "pos", "present", "detected", "oui", "ja", "sí", "si", "sim"}
+    | {"abnormal", "anomaly", "anomalous", "malignant", "cancer", "disease", "diseased", "sick"}
+    | {"ill", "dead", "died", "deceased", "fraud", "fraudulent", "spam", "toxic", "attack", "bad"}
+    | {"fail", "failed", "failure", "faulty", "defect", "defective"}
+    | {"default", "defaulted", "churn", "churned"}
 )
 _ALL_CLEARS = frozenset(
-    [
-        "no",
-        "false",
-        "negative",
-        "neg",
-        "absent",
-        "none",
-        "normal",
-        "benign",
-        "healthy",
-        "well",
-        "alive",
-        "survived",
-        "ok",
-        "okay",
-        "good",
-        "fine",
-        "pass",
-        "passed",
-        "legit",
-        "legitimate",
-        "genuine",
-        "valid",
-        "ham",
-        "clean",
-        "safe",
-        "control",
-        "paid",
-        "repaid",
-        "compliant",
-        "satisfied",
-        "acceptable",
-        "successful",
-        "correct",
-        "stable",
-        "non",
-        "nein",
-        "não",
-        "nee",
-    ]
+    {"no", "false", "negative", "neg", "absent", "none", "non", "nein", "não", "nee"}
+    | {"normal", "benign", "healthy", "well", "alive", "survived", "stable", "control"}
+    | {"ok", "okay", "good", "fine", "pass", "passed", "acceptable", "successful", "correct"}
+    | {"legit", "legitimate", "genuine", "valid", "ham", "clean", "safe"}
+    | {"paid", "repaid", "compliant", "satisfied"}
 )
 # These tell only beside each other: "f" is also female, and 1 beside 2 is anyone's guess.
 _SHORT_YES, _SHORT_NO = {"1", "y", "t", "+"}, {"0", "-1", "n", "f", "-"}

@@ -25,7 +25,10 @@ from elicitation.tables import (
 BEYOND_ALL = 1e308
 """Stands for an infinite score, since infinite cuts are the rules that flag nobody or everybody."""
 
-_LARGEST_AMOUNT = 1e15
+ROUNDING = 0.001
+"""How far past 0 or 1 a probability may lie. It is then taken as 0 or 1."""
+
+LARGEST_AMOUNT = 1e15
 
 
 def read_scores(table: Table, name: str) -> np.ndarray:
@@ -41,32 +44,31 @@ def read_scores(table: Table, name: str) -> np.ndarray:
 def read_amounts(
     table: Table, name: str, setting: str | None = None, among: np.ndarray | None = None
 ) -> np.ndarray:
-    """A column's amounts. Each row, or each that `among` marks, must have one of zero or more."""
+    """A column's amounts, with NaN for a gap. Refuse any that is negative or no number.
+
+    With `among`, only the rows that it marks are checked.
+    """
     column = table.column(name)
     cells = table.cells[column.name]
-    values = np.where(at_limits(cells, column), np.nan, _as_numbers(table, column))
-    wrong = ~((values >= 0) & (values <= _LARGEST_AMOUNT))
-    if among is not None:
-        wrong &= among
-    if wrong.any():
-        first, count = int(wrong.argmax()), int(wrong.sum())
-        fault = _fault_of_amount(cells.iloc[first], values[first])
-        others = f" In all, {count:,} of {len(wrong):,} rows have no usable amount." * (count > 1)
-        raise InputError(
-            f"On line {table.lines[first]:,}, the amount in {quoted(column.name)} {fault}.{others}",
-            "Give every row an amount of zero or more, or take such rows out.",
-            setting,
-        )
+    as_numbers = replace(column, kind=Kind.NUMBER, yes_no=False)
+    values = quantities(cells, as_numbers)
+    faults = {
+        "not a number": unreadable(cells, as_numbers) | at_limits(cells, as_numbers),
+        "negative": values < 0,
+        "over 10¹⁵": values > LARGEST_AMOUNT,
+    }
+    for fault, wrong in faults.items():
+        rows = np.flatnonzero(wrong if among is None else wrong & among)
+        if len(rows):
+            others = f" So it is in {len(rows):,} of {len(cells):,} rows." * (len(rows) > 1)
+            raise InputError(
+                f"On line {table.lines[rows[0]]:,}, the amount in {quoted(column.name)} is "
+                f"{quoted(str(cells.iloc[rows[0]]))}, which is {fault}.{others}",
+                "Give an amount of zero or more, or leave the cell empty.",
+                setting,
+            )
     column.require_clear()
     return values
-
-
-def _fault_of_amount(cell: object, value: float) -> str:
-    if pd.isna(cell) or not str(cell).strip():
-        return "is missing"
-    if np.isnan(value):
-        return f"is {quoted(str(cell))}, which is not a number"
-    return f"is {quoted(str(cell))}, which is {'negative' if value < 0 else 'over 10¹⁵'}"
 
 
 def read_times(table: Table, name: str) -> np.ndarray:
@@ -101,45 +103,40 @@ def _refuse_unread(table: Table, column: Column, unread: np.ndarray, role: str) 
         raise InputError(
             f"The {role} column {quoted(column.name)} holds {cell} on line "
             f"{table.lines[first]:,}, which is not a number{' or a date' * (role == 'time')}.",
-            "Correct such cells, choose another column, or set its type to numbers so that their "
-            "rows are left out.",
-            "kinds",
+            "Correct such cells, empty them to leave their rows out, or choose another column.",
         )
 
 
-def require_chances(values: np.ndarray, names: Sequence[str], lines: np.ndarray) -> None:
-    """Refuse scores that cannot be chances. A gap is no fault.
+def require_chances(values: np.ndarray, names: Sequence[str], lines: np.ndarray) -> np.ndarray:
+    """Return the probabilities, clipped to 0 and 1. Refuse scores that cannot be probabilities.
 
-    `values` has a column for each of `names`, as it stands in the file, and a row for each of
-    `lines`. Three or more columns are taken as one for each class, and must add up to 1.
+    `values` has a column for each of `names` and a row for each of `lines`, and may have gaps.
+    Three or more columns are taken as one for each class, and must add up to 1.
     """
-    values = np.reshape(values, (len(lines), len(names)))
+    columns = np.reshape(values, (len(lines), len(names)))
     remedy = "Correct the scores, or do not say that they are chances."
-    for name, column in zip(names, values.T, strict=True):
-        outside = (column < 0) | (column > 1)
-        if outside.any():
-            first = int(outside.argmax())
-            value = "infinite" if abs(column[first]) >= BEYOND_ALL else f"{column[first]:.15g}"
-            raise InputError(
-                f"A chance lies between 0 and 1, but on line {lines[first]:,} the score in "
-                f"{quoted(name)} is {value}.",
-                remedy,
-                "probabilities",
-            )
-    if len(names) > 2:
-        totals = values.sum(axis=1)
-        off = abs(totals - 1) > len(names) * _rounding(values) + 1e-9
-        if off.any():
-            first = int(off.argmax())
-            raise InputError(
-                f"The chances of all classes add up to 1, but on line {lines[first]:,} those in "
-                f"{listed([quoted(name) for name in names], 10)} add up to {totals[first]:.3g}.",
-                remedy,
-                "probabilities",
-            )
+    for row, place in np.argwhere((columns < -ROUNDING) | (columns > 1 + ROUNDING))[:1]:
+        value = "infinite" if abs(columns[row, place]) >= BEYOND_ALL else columns[row, place]
+        raise InputError(
+            f"A chance lies between 0 and 1, but on line {lines[row]:,} the score in "
+            f"{quoted(names[place])} is {value}.",
+            remedy,
+            "probabilities",
+        )
+    if len(names) > 2 and not (sound := adds_up(columns)).all():
+        row = int(sound.argmin())
+        raise InputError(
+            f"The chances of all classes add up to 1, but on line {lines[row]:,} those in "
+            f"{listed([quoted(name) for name in names], 10)} add up to {columns[row].sum():.3g}.",
+            remedy,
+            "probabilities",
+        )
+    return np.clip(values, 0, 1)
 
 
-def _rounding(chances: np.ndarray) -> float:
-    """How far rounding may have moved one chance. Two decimals are always allowed for."""
-    in_tenths = np.allclose(chances, chances.round(1), rtol=0, atol=1e-9, equal_nan=True)
-    return 0.05 if in_tenths else 0.005
+def adds_up(probabilities: np.ndarray) -> np.ndarray:
+    """Whether each row has a gap or adds up to 1, allowing for rounding to one or two decimals."""
+    tenths = probabilities.round(1)
+    in_tenths = np.allclose(probabilities, tenths, rtol=0, atol=1e-9, equal_nan=True)
+    allowed = probabilities.shape[1] * (0.05 if in_tenths else 0.005) + 1e-9
+    return ~(abs(probabilities.sum(axis=1) - 1) > allowed)

@@ -27,8 +27,7 @@ class ColumnRole:
 
 
 def roles_of(table: Table, settings: Settings) -> tuple[ColumnRole, ...]:
-    """Each column's role. An amount that has no other use is not left out, but an "amount"."""
-    settings = spelled_as_in(table, settings)
+    """Return each column's role. The settings must spell the names as the table does."""
     named = _named_roles(settings)
 
     def use(column: Column) -> ColumnRole:

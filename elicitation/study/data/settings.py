@@ -1,25 +1,34 @@
 """What the owner decides about a table."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Literal, Self, get_args
 
 from elicitation.errors import InputError
 from elicitation.search.questions import SearchName
+from elicitation.study.data.typed_numbers import Number
+from elicitation.tables import quoted
 
 ModelName = Literal["best", "logistic", "splines", "boosting"]
 Method = Literal["plugin", "logistic_erm", "hinge_erm"]
+WeightsAre = Literal["counts", "importance"]
+
+_CHOICES = {"model": ModelName, "method": Method, "search": SearchName, "weights_are": WeightsAre}
+_SHARES = {"prevalence": "The prevalence", "review_at_most": "The most that can be reviewed"}
+_FIELD_OF = {"score": "scores", "group": "split_by"}
 
 
 @dataclass(frozen=True)
 class Settings:
-    """Columns are given by name.
+    """What is said about a table in Set up, by the command's flags or in Python.
 
-    `positive` holds the outcome values that count as the condition. Left empty, one of two values
-    is suggested, and three or more are separate classes. `scores` are the owner's own, in place of
-    a fitted model, and `reverse` names those in which low means positive. `counts` says whether
-    the weights are numbers of cases; None guesses that whole numbers are. `probabilities` says that
-    the scores are calibrated chances. `amount` is what a miss puts at stake, case by case, and
-    `review` lets a person decide the doubtful cases, up to the share `review_at_most`.
+    Columns are given by name. `positive` holds the outcome values to be found; without it, three
+    or more values are separate classes. Rows with a value in `ignore_outcome` are left out, as are
+    those with a value such as "NA" or "pending" unless it is in `keep_outcome`.
+
+    The owner's own scores take the place of a fitted model. `reverse` names those in which low
+    means positive, and `probabilities` says that they are calibrated. `amount` is what a miss puts
+    at stake in each case. `review` lets a person decide up to `review_at_most` of the cases.
     """
 
     target: str
@@ -29,7 +38,7 @@ class Settings:
     split_by: str | None = None
     time: str | None = None
     weight: str | None = None
-    counts: bool | None = None
+    weights_are: WeightsAre | None = None
     ignore: tuple[str, ...] = ()
     prevalence: float | None = None
     model: ModelName = "best"
@@ -42,6 +51,34 @@ class Settings:
     review_amount: str | None = None
     review: bool = False
     review_at_most: float | None = None
+    ignore_outcome: tuple[str, ...] = ()
+    keep_outcome: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, target: object, options: Mapping[str, Any]) -> Self:
+        """Read the options of `fit`, where one name may stand for a list, and a share be "2%"."""
+        defaults = {each.name: each.default for each in fields(cls)}
+        given = {}
+        for name, value in options.items():
+            if _FIELD_OF.get(name, name) not in defaults or name in _FIELD_OF.values():
+                raise TypeError(f"There is no option {name!r}. help(whichmetric.fit) lists them.")
+            name = _FIELD_OF.get(name, name)
+            if name in _CHOICES:
+                require_among(value, get_args(_CHOICES[name]), name)
+            elif name in _SHARES:
+                share = Number(name, _SHARES[name], out_of=1)
+                value = share.read(value) if isinstance(value, str) else value
+            elif defaults[name] == ():
+                value = texts(value)
+            elif defaults[name] is None:  # A frame's columns may be named by numbers.
+                value = str(value)
+            given[name] = value
+        return cls(str(target), **given)
+
+    @property
+    def counts(self) -> bool:
+        """Whether the weights, if there are any, are numbers of cases."""
+        return self.weights_are != "importance"
 
     @property
     def amounts(self) -> dict[str, str]:
@@ -99,3 +136,15 @@ class Settings:
                 raise InputError(
                     f"Weighted fitting {shortcoming}.", "Choose the plug-in method.", "method"
                 )
+
+
+def require_among(given: Any, allowed: Sequence[str], setting: str) -> None:
+    if given not in allowed:
+        remedy = f"Choose among {', '.join(allowed)}."
+        raise InputError(f"{quoted(str(given))} is not one of the choices.", remedy, setting)
+
+
+def texts(given: Any) -> tuple[str, ...]:
+    """Return one name or value, or several, as text. A frame's may be numbers or truth values."""
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    return tuple(map(str, given)) if several else (str(given),)

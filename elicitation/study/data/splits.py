@@ -166,11 +166,12 @@ def _require_groups(cases: Cases) -> None:
 def _require_classes(cases: Cases, rows: np.ndarray, which: str) -> None:
     """Refuse a split that leaves a class out of these rows, and say what stood in the way."""
     sizes = np.bincount(cases.y[rows], minlength=len(cases.classes))
-    if sizes.min() > 0:
+    lacking = np.flatnonzero((sizes == 0) & (cases.sizes > 0))
+    if not len(lacking):
         return
-    settings, members = cases.settings, cases.y == sizes.argmin()
+    settings, members = cases.settings, cases.y == lacking[0]
     cause = (
-        f"None of the {members.sum():,} rows of {quoted(cases.classes[sizes.argmin()])} "
+        f"None of the {members.sum():,} rows of {quoted(cases.classes[lacking[0]])} "
         f"is among those {which}"
     )
     if settings.time:

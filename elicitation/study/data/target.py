@@ -2,13 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from elicitation.errors import InputError, Notice
+from elicitation.errors import InputError
+from elicitation.study.data import score_columns
 from elicitation.study.data.polarity import told_by_words
 from elicitation.study.data.settings import Settings
 from elicitation.tables import Kind, Table, folded, listed, parse, quoted
@@ -17,21 +18,55 @@ MAX_CLASSES, _MOST_VALUES = 10, 10_000
 ANY_OTHER = "any other"
 """The negative class's name, where it pools several values."""
 _LIKELY_NAME = re.compile(r"target|label|class|outcome|y|diagnosis|churn|(is_?)?(fraud|spam)")
+# These are also written for a negative, as in "+" and "-", or "open" and "closed".
+_PENDING_OR_NEGATIVE = frozenset({"open", "-", "--", "–", "—", "."})
+_PENDING = _PENDING_OR_NEGATIVE.union(
+    {"pending", "unknown", "not known", "not yet", "not yet known", "tbd", "tbc", "tba", "??"}
+    | {"awaiting", "waiting", "awaited", "ongoing", "in progress", "unresolved", "undetermined"}
+    | {"missing", "not available", "unlabelled", "unlabeled"}
+)
 
 
-def labels(table: Table, name: str) -> pd.Series:
-    """The column as categories, in order, with spellings of one value merged."""
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """`y` is each row's index in `classes`, or −1 if its outcome is unknown or left out."""
+
+    y: np.ndarray
+    classes: tuple[str, ...]
+    values: tuple[str, ...]  # those that are used, in sorted order
+    positive: tuple[str, ...]
+    kept: tuple[str, ...]  # values such as "NA" that are outcomes here, though they look unknown
+    unknown: tuple[str, ...]  # such values whose rows are left out
+
+
+def labels(table: Table, name: str, keep: Iterable[str] = ()) -> pd.Series:
+    """Return the column as sorted categories, with the spellings of one value merged.
+
+    A value in `keep`, such as "NA", is a category although it would be read as a gap.
+    """
     column = table.column(name)
-    if column.kind is Kind.NUMBER and not column.doubt:
-        values = parse(table.cells[column.name], column).astype("category")
-        if len(values.cat.categories) <= _MOST_VALUES:  # More are only counted, then refused.
-            return values.cat.rename_categories(lambda v: np.format_float_positional(v, trim="-"))
+    cells, numeric = table.cells[column.name], column.kind is Kind.NUMBER and not column.doubt
+    values = parse(cells, column if numeric else replace(column, kind=Kind.CATEGORY))
+    values = values.astype("category")
+    if numeric and len(values.cat.categories) <= _MOST_VALUES:  # More are counted, then refused.
+        values = values.cat.rename_categories(lambda v: np.format_float_positional(v, trim="-"))
+    by_spelling = {folded(value): value for value in keep}
+    kept = _gaps(cells, values).str.casefold().map(by_spelling).dropna()
+    if kept.empty:
         return values
-    return parse(table.cells[column.name], replace(column, kind=Kind.CATEGORY)).astype("category")
+    values = values.cat.add_categories(kept.unique())
+    values[kept.index] = kept
+    return values if numeric else values.cat.reorder_categories(sorted(values.cat.categories))
+
+
+def _gaps(cells: pd.Series, values: pd.Series) -> pd.Series:
+    """Return the cells that hold text, yet were read as gaps."""
+    written = cells[values.isna()].dropna().str.strip()
+    return written[written != ""]
 
 
 def label_key(label: str) -> str:
-    """What is left of a label without its case, width, padding, quotes, joiners and full stop.
+    """Return a label without its case, width, padding, quotes, joiners and full stop.
 
     >>> [label_key(label) for label in (" Not_Paid", ">50K.", "+01.0", "'ｙｅｓ'", "-1")]
     ['not paid', '>50k', '1', 'yes', '-1']
@@ -42,92 +77,117 @@ def label_key(label: str) -> str:
     return re.sub(r"(?<=\w)\.$", "", text)
 
 
+def is_pending(label: str) -> bool:
+    """Whether the label is a way to say that an outcome is not yet known."""
+    return label_key(label) in _PENDING
+
+
 def guess_target(table: Table) -> str:
-    """The last column with a telling name or, failing that, the last with few values."""
+    """Return the last column with a telling name or, failing that, the last with few values."""
     few = [c for c in table.columns if 2 <= c.distinct <= MAX_CLASSES] or table.columns
     telling = [c for c in few if _LIKELY_NAME.fullmatch(folded(c.name))]
     return (telling or few)[-1].name
 
 
-def suggest_positive(values: pd.Series) -> str | None:
-    """Of two values, the one whose words make it the condition. None means that one must ask."""
-    return told_by_words(*values.cat.categories)
+def outcome_values(table: Table, settings: Settings) -> tuple[list[str], list[str], list[str]]:
+    """Sort the outcome's values into three lists: ordinary ones, kept ones and unknown ones.
+
+    "NA" or "pending" is unknown. It is kept as an outcome if a setting or a score column names it.
+    """
+    values = labels(table, settings.target)
+    if len(values.cat.categories) > _MOST_VALUES:
+        raise _too_many(settings, len(values.cat.categories))
+    ordinary = [value for value in values.cat.categories if not is_pending(value)]
+    gaps = {folded(cell): cell for cell in _gaps(table.cells[values.name], values).unique()}
+    doubtful = [*filter(is_pending, values.cat.categories), *gaps.values()]
+
+    named = set(map(label_key, settings.positive + settings.keep_outcome))
+    if len(ordinary) < 2 or set(map(label_key, ordinary)) <= set(map(label_key, settings.positive)):
+        named |= _PENDING_OR_NEGATIVE
+    if doubtful and len(ordinary) <= MAX_CLASSES:
+        scored = score_columns.classes_named(table, settings.scores, ordinary + doubtful)
+        if len(ordinary) < 2 or scored >= set(ordinary):
+            named |= set(map(label_key, scored))
+    kept = [value for value in doubtful if label_key(value) in named]
+    return ordinary, kept, [value for value in doubtful if value not in kept]
 
 
-def guess_positive(values: pd.Series) -> tuple[str, Notice]:
-    """The positive one of two values where nobody can be asked, and a warning that says which."""
-    positive, why = suggest_positive(values), ""
-    if positive is None:
-        sizes = {value: (values == value).sum() for value in values.cat.categories}
-        other, positive = sorted(sizes, key=lambda value: -sizes[value])
-        why = ", only because it is the rarer" if sizes[positive] < sizes[other] else ""
-    text = (
-        f"{quoted(positive)} in {quoted(str(values.name))} is taken as the positive outcome{why}. "
-        "If that is wrong, choose the other."
-    )
-    return positive, Notice(text, "positive")
+def read_outcomes(table: Table, settings: Settings) -> Outcomes:
+    """Number the classes, or raise `InputError` if the outcome cannot be used."""
+    ordinary, kept, unknown = outcome_values(table, settings)
+    left_out = unknown + _found(table, settings, "ignore_outcome", ordinary + kept + unknown)
+    values = labels(table, settings.target, kept)
+    used = [value for value in values.cat.categories if value not in left_out]
+    _require_two(settings, used, unknown)
+
+    if settings.positive:
+        positive = _found(table, settings, "positive", used)
+    elif len(used) > MAX_CLASSES:
+        raise _too_many(settings, len(used))
+    elif with_empty := score_columns.with_empty_classes(table, settings.scores, used):
+        positive, used = [], with_empty
+    else:
+        positive = [_told_positive(settings, *used)] if len(used) == 2 else []
+
+    y, classes = values.cat.set_categories(used).cat.codes.to_numpy(), tuple(used)
+    if positive:
+        negative = [value for value in used if value not in positive]
+        _require_two(settings, [" or ".join(positive), *negative], unknown)
+        y = np.where(y < 0, -1, values.isin(positive))
+        classes = negative[0] if len(negative) == 1 else ANY_OTHER, " or ".join(positive)
+    kept = [value for value in kept if value in used]
+    return Outcomes(y.astype(np.int16), classes, *map(tuple, (used, positive, kept, unknown)))
 
 
-def classes_in(
-    table: Table, settings: Settings
-) -> tuple[np.ndarray, tuple[str, ...], tuple[str, ...]]:
-    """As `number_classes`. A value that is not found may have been garbled by the encoding."""
-    try:
-        return number_classes(labels(table, settings.target), settings.positive)
-    except InputError as error:
-        guessed = any(note.setting == "encoding" for note in table.notes)
-        if guessed and not "".join(settings.positive).isascii():
-            raise table.misread(error.cause) from error
-        raise
-
-
-def number_classes(
-    values: pd.Series, positive: Sequence[str]
-) -> tuple[np.ndarray, tuple[str, ...], tuple[str, ...]]:
-    """Each row's class (−1 if missing), the classes' names, and the positive values."""
-    present, name = list(values.cat.categories), quoted(str(values.name))
-    if len(present) < 2:
-        holds = f"only one class, {quoted(present[0])}" if present else "no values"
-        raise InputError(
-            f"The outcome {name} holds {holds}.",
-            "Use rows with at least two outcomes, or choose another column.",
-            "target",
-        )
-    if len(present) > (_MOST_VALUES if positive else MAX_CLASSES):
-        raise InputError(
-            f"The outcome {name} has {len(present):,} different values, over the limit of "
-            f"{MAX_CLASSES} classes.",
-            "Choose another column, or the values that count as positive.",
-            "positive",
-        )
-    codes = values.cat.codes.to_numpy().astype(np.int16)
-    if len(present) > 2 and not positive:
-        return codes, tuple(present), ()
-
-    wanted = positive or [guess_positive(values)[0]]
-    chosen = {found for value in wanted for found in _spellings_of(value, present, name)}
-    yes = [value for value in present if value in chosen]
-    no = [value for value in present if value not in chosen]
-    if not no:
-        raise InputError(
-            f"Every value of {name} counts as positive, which leaves only one class.",
-            "Leave at least one value out.",
-            "positive",
-        )
-    y = np.where(codes < 0, -1, values.isin(yes)).astype(np.int16)
-    classes = no[0] if len(no) == 1 else ANY_OTHER, " or ".join(yes)
-    return y, classes, tuple(yes)
-
-
-def _spellings_of(wanted: str, present: list[str], name: str) -> list[str]:
-    """The values that say the same. One left among the others would pass for a negative."""
-    alike = [value for value in present if label_key(value) == label_key(wanted)]
-    if alike == present:  # Nothing else tells the classes apart.
-        alike = [value for value in present if folded(value) == folded(wanted)]
-    if alike:
-        return alike
+def _told_positive(settings: Settings, one: str, other: str) -> str:
+    if positive := told_by_words(one, other):
+        return positive
     raise InputError(
-        f"The outcome {name} has no value {quoted(wanted)}.",
-        f"Choose among {listed([quoted(value) for value in present], 10)}.",
+        f"Which is the value to find in {quoted(settings.target)}: {quoted(one)} or "
+        f"{quoted(other)}? Their words do not tell.",
+        "Choose the one that is to be flagged.",
         "positive",
     )
+
+
+def _found(table: Table, settings: Settings, setting: str, present: list[str]) -> list[str]:
+    """Return every spelling of the values that a setting names, lest one pass for a negative."""
+    found = set()
+    for wanted in getattr(settings, setting):
+        alike = [value for value in present if label_key(value) == label_key(wanted)]
+        if alike == present:  # Nothing but their spelling tells the classes apart.
+            alike = [value for value in present if folded(value) == folded(wanted)]
+        if not alike:
+            cause = f"The outcome {quoted(settings.target)} has no value {quoted(wanted)}."
+            if not wanted.isascii() and any(note.setting == "encoding" for note in table.notes):
+                raise table.misread(cause)
+            raise InputError(cause, f"Choose among {_named(present)}.", setting)
+        found.update(alike)
+    return [value for value in present if value in found]
+
+
+def _require_two(settings: Settings, classes: Sequence[str], unknown: Sequence[str]) -> None:
+    if len(classes) >= 2:
+        return
+    holds = f"only one class, {quoted(classes[0])}" if classes else "no values"
+    cause = f"The outcome {quoted(settings.target)} holds {holds}."
+    if unknown:
+        remedy = f"{_named(unknown)} is read as not known. If it is an outcome, keep it."
+        raise InputError(cause, remedy, "keep_outcome")
+    if settings.positive:
+        raise InputError(cause, "At least one value must not count as positive.", "positive")
+    remedy = "Use rows with at least two outcomes, or choose another column."
+    raise InputError(cause, remedy, "target")
+
+
+def _too_many(settings: Settings, values: int) -> InputError:
+    return InputError(
+        f"The outcome {quoted(settings.target)} has {values:,} different values, over the limit of "
+        f"{MAX_CLASSES} classes.",
+        "Choose another column, or the values that count as positive.",
+        "positive",
+    )
+
+
+def _named(values: Sequence[str]) -> str:
+    return listed([quoted(value) for value in values], 10)

@@ -12,6 +12,7 @@ from elicitation.errors import Notice
 from elicitation.lazy import lazy
 from elicitation.study.data.roles import FEATURE, ColumnRole
 from elicitation.study.data.settings import Settings
+from elicitation.study.data.todays_cut import CutScores
 from elicitation.study.data.weights import at_prevalence, separate_cases
 from elicitation.study.models.candidates import Calibration
 from elicitation.tables import Column, Layout
@@ -74,6 +75,12 @@ class DataSummary:
     def features(self) -> tuple[Column, ...]:
         return tuple(each.column for each in self.roles if each.role == FEATURE)
 
+    @property
+    def best_source(self) -> ScoreSource | None:
+        """The source with the largest AUC, which experts are asked about, if it has any signal."""
+        best = max(self.sources, key=lambda source: source.auc, default=None)
+        return best if best and best.signal > 0 else None
+
     def column(self, name: str) -> Column:
         return next(each.column for each in self.roles if each.column.name == name)
 
@@ -118,6 +125,15 @@ class ScoredTable:
     @lazy
     def scored(self) -> ScoredRows:
         return self._scored()
+
+    @property
+    def cut_scores(self) -> CutScores:
+        """For two classes only. A model's are those of the exported model."""
+        rows, summary = self.scored, self.summary
+        name = summary.sources[0].name
+        column = summary.column(name) if name else None
+        scores = rows.values[:, 0] if rows.final is None else rows.final
+        return CutScores.of(column, scores, rows.training + rows.held_out, summary.settings)
 
     def separate_cases(self, weights: np.ndarray) -> np.ndarray:
         """How many separate cases of each class these weights are worth (Kish's effective size)."""

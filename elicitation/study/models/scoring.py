@@ -1,4 +1,4 @@
-"""The road from a table to its scores and boundaries."""
+"""Split a table, score its rows, and find the feasible set of each source of scores."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,6 +10,7 @@ from elicitation import __version__
 from elicitation.errors import Notice
 from elicitation.study.data import cautions, splits
 from elicitation.study.data.cases import Cases, examine
+from elicitation.study.data.combining import about_combining, one_score_is_used
 from elicitation.study.data.settings import Settings
 from elicitation.study.models import tidying
 from elicitation.study.models.choice import Chosen, Progress, choose_model
@@ -35,10 +36,11 @@ def score_table(
     settings, split = cases.settings, splits.hold_out(cases)
     frame = tidying.typed(table.cells.iloc[cases.rows], cases.features)
     warnings = [
-        *cases.guesses,
+        *cases.warnings,
         *cautions.about_cases(table, cases, frame),
         *cautions.about_split(cases, split),
     ]
+    leaks, notes = list(cautions.about_leaky_columns(cases, frame)), list(table.notes)
     scores, model = _own_scores(cases, split), None
     if cases.features:
         tidy, folds = tidying.tidied(cases.features, frame)[1], splits.folds(cases, split)
@@ -46,10 +48,14 @@ def score_table(
         chosen = choose_model(tidy, cases.y, split.training, folds, settings, progress)
         scores, model = scored_by_model(scores, chosen, folds[-1]), chosen.model
     progress(0.97, "Drawing the boundary")
+    warnings += leaks or cautions.about_leaky_scores(cases, scores.values, scores.tuning)
     sources = sources_of(scores, settings) if len(cases.classes) == 2 else ()
     for source in sources:
         reverse, condition = source.name in settings.reverse, quoted(cases.classes[1])
         warnings += cautions.about_signal(source.name, source.signal, reverse, condition)
+    if len(sources) > 1:
+        notes.append(Notice(one_score_is_used(len(sources))))
+        warnings += about_combining(cases, split)
     summary = DataSummary(
         settings=settings,
         file_name=file_name,
@@ -57,21 +63,17 @@ def score_table(
         layout=table.layout,
         roles=cases.roles,
         classes=cases.classes,
-        class_rows=tuple(np.bincount(cases.y).tolist()),
+        class_rows=tuple(np.bincount(cases.y, minlength=len(cases.classes)).tolist()),
         rows_dropped=len(table.cells) - len(cases.y),
         split=split.description,
         model=model,
         sources=sources,
         trade_offs=_trade_offs(sources),
-        notes=_notices(*table.notes),
-        warnings=(*cases.notes, *warnings),
+        notes=tuple(notes),
+        warnings=tuple(warnings),
         versions={"whichmetric": __version__} | {name: version(name) for name in _LIBRARIES},
     )
     return ScoredTable(summary, lambda: scores, lambda: table.cells)
-
-
-def _notices(*said: Notice | str) -> tuple[Notice, ...]:
-    return tuple(each if isinstance(each, Notice) else Notice(each) for each in said)
 
 
 def _own_scores(cases: Cases, split: splits.Split) -> ScoredRows:

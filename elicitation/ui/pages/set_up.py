@@ -4,7 +4,6 @@ from collections.abc import Callable
 from pathlib import PurePath
 from typing import Any
 
-import numpy as np
 import streamlit as st
 
 from elicitation.errors import InputError, Notice
@@ -14,9 +13,9 @@ from elicitation.study.kinds import task_for
 from elicitation.study.models.fits import Fit, start_fit
 from elicitation.study.record import Options
 from elicitation.study.wording import Wording
-from elicitation.tables import Table, quoted, read_table
-from elicitation.ui import routes, session
-from elicitation.ui.drafts import DRAFTS, Draft
+from elicitation.tables import Table, read_table
+from elicitation.ui import drafts, routes, session
+from elicitation.ui.drafts import Draft
 from elicitation.ui.widgets.actions import action, once
 from elicitation.ui.widgets.form import Form, Typed
 from elicitation.ui.widgets.page import menu, refusals_shown, show
@@ -34,7 +33,16 @@ _NEXT = {
 # The fields around the place where a refusal shows, and those that are shown on request.
 _OUTCOME, _STAKES = ("target", "positive", "scores"), ("amount", "review", "review_at_most")
 _MORE = (
-    *("ignore", "reverse", "split_by", "time", "weight", "counts", "prevalence"),
+    *(
+        "ignore",
+        "ignore_outcome",
+        "reverse",
+        "split_by",
+        "time",
+        "weight",
+        "weights_are",
+        "prevalence",
+    ),
     *("false_alarm_amount", "model", "method", "search", "seed"),
 )
 
@@ -57,7 +65,7 @@ def page() -> None:
 
 
 def _draft() -> Draft | None:
-    """That of the file in the uploader or, after a reload, the one that the address names."""
+    """Return the draft of the uploaded file or, after a reload, the one that the address names."""
     state, here = st.session_state, session.of_this_page()
 
     def change_file() -> None:
@@ -65,7 +73,7 @@ def _draft() -> Draft | None:
         st.query_params.pop("draft", None)
         if earlier:
             earlier.stop_fit()
-            DRAFTS.drop(earlier)
+            drafts.drop(earlier)
             here["typed"] = {earlier.upload.name: earlier.typed}
         if file:  # A file that was mended and uploaded again keeps its settings and words.
             typed = here.get("typed", {}).get(file.name) or Typed()
@@ -73,7 +81,7 @@ def _draft() -> Draft | None:
 
     label = "Your table: one row for each case, and a column for what came true"
     st.file_uploader(label, key="table_file", on_change=change_file)
-    draft = here.get("draft") or DRAFTS.get(st.query_params.get("draft") or state.get("draft"))
+    draft = here.get("draft") or drafts.find(st.query_params.get("draft") or state.get("draft", ""))
     if draft is None:
         if "draft" in st.query_params:
             show(note("The file that you began with is no longer here. Upload it again.", "info"))
@@ -81,7 +89,7 @@ def _draft() -> Draft | None:
         return None
     here["draft"], state.draft = draft, draft.token
     if not draft.study:
-        DRAFTS.keep(draft)
+        drafts.keep(draft)
     if st.query_params.get("draft") != draft.token:
         st.query_params["draft"] = draft.token
     return draft
@@ -108,24 +116,20 @@ class _SetUp:
             self._go_on(wording)
 
     def _examine(self) -> Cases:
-        if self.fields.undecided:
-            one, other = map(quoted, self.fields.values)
-            raise InputError(f"Which is the value to find: {one} or {other}?", setting="positive")
         table, settings = self.table, self.fields.settings()
         return remembered("cases", (table, settings), lambda: examine(table, settings))
 
     def _ask_cut(self) -> float | None:
-        if self.fields.many_classes:
+        if not self.cases or len(self.cases.classes) > 2:
             return None
-        scores = self.fields.chosen["scores"]
-        values = self.cases.scores if self.cases else np.empty(0)
-        return ask_current_cut(self.form, self.table.column(scores[0]) if scores else None, values)
+        return ask_current_cut(self.form, self.cases.cut_scores.threshold)
 
     def _draw_settings(self) -> None:
         form, own_scores = self.form, bool(self.fields.chosen["scores"])
         show(heading("What to decide"))
         form.draw(*_OUTCOME, across=3)
         with st.container():  # Of a changing length, so that the fields below keep their places.
+            form.draw(*["ignore_outcome"] * self.fields.has_unknown, across=3, place="unknown")
             form.draw("probabilities")
             if self.cases:
                 show(*data.what_is_used(self.cases))
@@ -136,6 +140,8 @@ class _SetUp:
                     self._remedy(self.refusal, "refusal")
         with st.container():
             form.draw(*_STAKES, *["current_cut"] * own_scores, across=3)
+            if own_scores and self.cases and (cut := self.options.current_cut) is not None:
+                show(note(self.cases.cut_scores.effect_of(cut), "info"))
         with st.expander("More settings: columns, groups, time, weights, methods", key="more"):
             form.draw(*_MORE, *["current_cut"] * (not own_scores), across=3)
             form.draw("thorough")
@@ -150,7 +156,7 @@ class _SetUp:
         fields, name = self.fields, PurePath(self.draft.upload.name).stem
         guess = Wording.guess(name, fields.target, fields.positive)
         stakes = {key: fields.chosen[key] for key in ("amount", "review") if key in fields.chosen}
-        classes = self.cases.classes if self.cases and fields.many_classes else ()
+        classes = self.cases.classes if self.cases and len(self.cases.classes) > 2 else ()
         return ask_wording(self.form, guess, Settings(fields.target, **stakes), classes)
 
     def _go_on(self, wording: Wording) -> None:
@@ -182,8 +188,7 @@ class _SetUp:
         except Exception:
             self.draft.stop_fit()  # So that the next click tries again.
             raise
-        seen = (*cases.notes, *cases.guesses)
-        news = [warning for warning in scored.summary.warnings if warning not in seen]
+        news = [warning for warning in scored.summary.warnings if warning not in cases.warnings]
         for place, warning in enumerate(news):
             show(note(warning))
             if all(warning.setting != earlier.setting for earlier in news[:place]):
@@ -198,7 +203,7 @@ class _SetUp:
 
         def create() -> None:
             draft.study = draft.study or store.create(wording, scored, key, self.options).token
-            DRAFTS.drop(draft)
+            drafts.drop(draft)
 
         with st.spinner("Saving the study"):
             once("create", create, of=draft.token)

@@ -9,7 +9,7 @@ from elicitation.ui.widgets.actions import action, confirmed
 from elicitation.ui.widgets.form import Form, Typed
 from elicitation.ui.widgets.page import download, open_study, show
 from elicitation.ui.widgets.settings_form import ask_current_cut, ask_thorough
-from elicitation.ui.widgets.wording_form import ask_wording
+from elicitation.ui.widgets.wording_form import ask_wording, only_corrects
 from elicitation.views.kit.markup import aside, heading, lead, note, paragraph, title
 from elicitation.views.set_up import data
 
@@ -38,14 +38,17 @@ def page() -> None:
 
 
 def _change_options(form: Form, owner: Owner, study: Study) -> None:
-    summary, now = study.summary, study.options
-    options: dict = {"thorough": ask_thorough(form, now.thorough)}
-    if len(summary.classes) == 2:
-        scores, values = summary.settings.scores, owner.task().table.scored.values
-        score = summary.column(scores[0]) if scores else None
-        options["current_cut"] = ask_current_cut(form, score, values, now.current_cut)
-    with st.expander("The interview's length" + ", and today's cut" * ("current_cut" in options)):
-        form.draw("current_cut", across=3)
+    options: dict = {"thorough": ask_thorough(form, study.options.thorough)}
+    two_classes = len(study.summary.classes) == 2
+    with st.expander("The interview's length" + ", and today's cut" * two_classes):
+        if two_classes:
+            scores = owner.task().table.cut_scores
+            options["current_cut"] = cut = ask_current_cut(
+                form, scores.threshold, study.options.current_cut
+            )
+            form.draw("current_cut", across=3)
+            if cut is not None:
+                show(note(scores.effect_of(cut), "info"))
         form.draw("thorough")
         show(aside("An interview that has begun keeps its length."))
         action(
@@ -62,25 +65,27 @@ def _change_words(form: Form, owner: Owner, study: Study) -> None:
     wording = ask_wording(
         form, study.wording, study.summary.settings, classes if len(classes) > 2 else ()
     )
-    if study.frozen:
-        show(aside("Someone has answered, so new words make a new study. This one stays."))
-    store, key = session.store(), session.key()
+    if study.frozen and not only_corrects(study.wording, wording):
+        show(aside("Someone has answered, so other words make a new study. This one stays."))
+        store, key = session.store(), session.key()
 
-    def notice(reworded: Owner) -> str:
-        if reworded.token == owner.token:
-            return "The words are saved."
-        return "This is the new study. The first one stays, at its own address."
-
-    def follow(reworded: Owner) -> None:
-        if reworded.token != owner.token:
-            st.session_state.pop(f"typed-{owner.token}", None)
+        def follow(reworded: Owner) -> None:
+            form.clear()
             routes.go("interview", study=reworded.token)
 
-    def reword() -> Owner:
-        return owner if wording == study.wording else store.reword(owner, wording, key)
-
-    label = "Make a new study with these words" if study.frozen else "Save these words"
-    action(label, reword, notice, then=follow, of=wording)
+        action(
+            "Make a new study with these words",
+            lambda: store.reword(owner, wording, key),
+            "This is the new study. The first one stays, at its own address.",
+            then=follow,
+            of=wording,
+        )
+        return
+    if study.frozen:
+        show(aside("You can mend a typo, a plural or the title. The answers so far are kept."))
+    action(
+        "Save these words", lambda: owner.correct_words(wording), "The words are saved.", of=wording
+    )
 
 
 def _export_or_delete(owner: Owner, study: Study) -> None:

@@ -34,7 +34,7 @@ class Typed:
     key: str = field(default_factory=lambda: secrets.token_hex(4))
 
 
-@st.cache_resource(max_entries=1000, ttl="1d", show_spinner=False)
+@st.cache_resource(max_entries=1000, ttl=24 * 3600, show_spinner=False)
 def _last_typed(scope: str) -> Typed:
     return Typed()
 

@@ -1,14 +1,14 @@
 """The fields of Set up that say what is decided. Each is named as the setting that it holds."""
 
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from elicitation.study.data import target as outcome
+from elicitation.study.data.polarity import told_by_words
 from elicitation.study.data.score_columns import guess_scores
 from elicitation.study.data.settings import Settings
+from elicitation.study.data.target import guess_target, outcome_values
 from elicitation.study.data.typed_numbers import Number, Threshold
-from elicitation.tables import Column, Kind, Table
+from elicitation.tables import Kind, Table
 from elicitation.ui.widgets.form import Form
 from elicitation.ui.widgets.reading import remembered
 
@@ -29,7 +29,7 @@ _SEARCHES = {
     "interval": "The published search",
     "ratio": "For a trade-off that shifts",
 }
-_WEIGHTS = {True: "Numbers of cases", False: "Importance, such as an amount"}
+_WEIGHTS = {"counts": "Numbers of cases", "importance": "Importance, such as an amount"}
 
 
 class SettingsFields:
@@ -38,13 +38,13 @@ class SettingsFields:
     def __init__(self, form: Form, table: Table) -> None:
         self._form, self._table = form, table
         names = [column.name for column in table.columns]
-        self.target = form.select("target", "The outcome", names, outcome.guess_target(table))
+        self.target = form.select("target", "The outcome", names, guess_target(table))
         self._others = [name for name in names if name != self.target]
-        self.values, suggested = remembered("values", (table, self.target), self._values)
-        self.positive = self._ask_positive(suggested)
+        self.chosen: dict[str, Any] = {}
+        self.values = self._ask_outcomes()
+        self.positive = self._ask_positive()
         self.undecided = len(self.values) == 2 and not self.positive
         self.many_classes = len(self.values) > 2 and not self.positive
-        self.chosen: dict[str, Any] = {}
         self._ask_scores()
         self._ask_splits()
         if not self.many_classes:
@@ -54,16 +54,34 @@ class SettingsFields:
     def settings(self) -> Settings:
         return Settings(self.target, self.positive, **self.chosen)
 
-    def _values(self) -> tuple[list[str], str | None]:
-        labels = outcome.labels(self._table, self.target)
-        values = list(labels.cat.categories)
-        suggested = outcome.suggest_positive(labels) if len(values) == 2 else None
-        return values if len(values) <= _MOST_VALUES else [], suggested
+    def _ask_outcomes(self) -> list[str]:
+        """Ask which of the outcome's values to leave out, and return the others."""
+        table, target = self._table, self.target
+        ordinary, kept, unknown = remembered("values", (table, target), self._values)
+        self.has_unknown = bool(unknown)
+        self.chosen["ignore_outcome"] = left_out = self._form.several(
+            "ignore_outcome",
+            "Outcomes to leave out",
+            ordinary + kept + unknown,
+            unknown,
+            target,
+            placeholder="None",
+            help="Rows with these values are not used, as when the outcome is not yet known.",
+        )
+        self.chosen["keep_outcome"] = tuple(v for v in kept + unknown if v not in left_out)
+        return [value for value in ordinary + kept + unknown if value not in left_out]
 
-    def _ask_positive(self, suggested: str | None) -> tuple[str, ...]:
+    def _values(self) -> tuple[list[str], list[str], list[str]]:
+        """An outcome with too many values offers none, and is refused when it is examined."""
+        if self._table.column(self.target).distinct > _MOST_VALUES:
+            return [], [], []
+        return outcome_values(self._table, Settings(self.target))
+
+    def _ask_positive(self) -> tuple[str, ...]:
         form, values, target = self._form, self.values, self.target
         if len(values) == 2:
-            value = form.select("positive", "The value to find", values, suggested, (target, 2))
+            told = told_by_words(*values)
+            value = form.select("positive", "The value to find", values, told, (target, 2))
             return (value,) if value else ()
         keep = "None: keep each value as a class"
         return form.several("positive", "The values to find", values, (), target, placeholder=keep)
@@ -82,7 +100,7 @@ class SettingsFields:
             guess,
             self.many_classes,
             placeholder="None: fit a model for me",
-            help="One column for each class, with a name that ends in its class: p_urgent."
+            help="One column for each class, with the class in its name: p_urgent."
             if self.many_classes
             else "A risk, a test result or any number that ranks the cases.",
         )
@@ -151,8 +169,8 @@ class SettingsFields:
         if chosen["weight"]:
             label, about = "The weights are", chosen["weight"]
             guess = "Work it out"
-            chosen["counts"] = form.select(
-                "counts", label, _WEIGHTS, None, about, placeholder=guess
+            chosen["weights_are"] = form.select(
+                "weights_are", label, _WEIGHTS, None, about, placeholder=guess
             )
         chosen["seed"] = (
             form.number(Number("seed", "Seed", 0, 2**31 - 1, whole=True), default=0) or 0
@@ -186,17 +204,8 @@ def ask_thorough(form: Form, now: bool = False) -> bool:
     return form.tick("thorough", "A longer interview", now, help=hint)
 
 
-def ask_current_cut(
-    form: Form, score: Column | None, values: np.ndarray, now: float | None = None
-) -> float | None:
-    """`values` are those of the owner's score columns. A fitted model has no `score`."""
-    percent = bool(score and score.percent)
-    label, out_of = ("Today's cut, %", 100) if percent else ("Today's cut", None)
-    return form.number(
-        Threshold(
-            "current_cut", label, out_of=out_of, blank="None", scores=values, percent=percent
-        ),
-        default=now,
-        help=f"The {'score' if score else 'chance'} from which cases are flagged today. The result "
-        "then says what would change.",
-    )
+def ask_current_cut(form: Form, cut: Threshold, now: float | None = None) -> float | None:
+    """Scores that are written as percentages get a field in percent."""
+    in_percent = replace(cut, label=f"{cut.label}, %", out_of=100)
+    hint = "The score from which cases are flagged today. The result then says what would change."
+    return form.number(in_percent if cut.percent else cut, default=now, help=hint)

@@ -1,6 +1,7 @@
 """The fields in which an owner names things in their domain's words."""
 
-from dataclasses import replace
+from dataclasses import astuple, replace
+from difflib import SequenceMatcher
 from typing import Any
 
 import streamlit as st
@@ -10,6 +11,8 @@ from elicitation.study.wording import LONGEST_NAME, LONGEST_TEXT, Actions, Noun,
 from elicitation.ui.widgets.form import Form
 from elicitation.ui.widgets.page import show
 from elicitation.views.set_up import data
+
+_ALIKE = 0.65
 
 
 def ask_wording(
@@ -29,32 +32,73 @@ def ask_wording(
     label = "An introduction for the experts"
     told = form.text("introduction", label, start.introduction, max_chars=LONGEST_TEXT, height=90)
 
+    for row in fields.nouns:
+        form.draw(*row, across=2)
     form.draw(*fields.first, across=2)
     show(data.how_it_reads(wording, settings, classes))
-    with st.expander("More words: title, plurals, introduction"):
+    with st.expander("More words: title, actions, introduction"):
         form.draw(*fields.more, across=2)
         form.draw("introduction")
     return replace(wording, introduction=told)
 
 
+def only_corrects(old: Wording, new: Wording) -> bool:
+    """Whether the new words differ only in the title, the plurals and the spelling of some words.
+
+    >>> old = Wording(condition="have cancr")
+    >>> [only_corrects(old, Wording(condition=c)) for c in ("have cancer", "have no cancer")]
+    [True, False]
+    """
+
+    def words(wording: Wording) -> list[str]:
+        nouns = (
+            wording.case,
+            wording.miss,
+            wording.false_alarm,
+            wording.review,
+            wording.missed_amount,
+        )
+        texts = wording.condition, wording.introduction, *astuple(wording.actions), *wording.classes
+        return " ".join([*texts, *(noun.one for noun in nouns if noun)]).casefold().split()
+
+    before, after = words(old), words(new)
+    return len(before) == len(after) and all(
+        SequenceMatcher(None, *pair).ratio() >= _ALIKE for pair in zip(before, after, strict=True)
+    )
+
+
 class _Fields:
+    """Names the fields, and sorts them by where they are drawn."""
+
     def __init__(self, form: Form) -> None:
         self._form = form
+        self.nouns: list[tuple[str, str]] = []
         self.first: list[str] = []
         self.more: list[str] = []
 
     def word(self, name: str, label: str, now: str, more: bool = False, **options: Any) -> str:
-        """A word that is wiped out is the one that it began as."""
         (self.more if more else self.first).append(name)
-        typed = self._form.text(
-            name, label, now, max_chars=LONGEST_NAME, placeholder=now, **options
-        )
-        return typed or now
+        return self._text(name, label, now, now, **options)
 
     def noun(self, what: str, now: Noun, hint: str) -> Noun:
-        one = self.word(what, f"Your word for {what}", now.one, help=hint)
-        plural = now.many if one == now.one else Noun.guess(one).many
-        return Noun(one, self.word(f"{what}s", f"The plural for {what}", plural, True, about=one))
+        """A singular beside its plural, which shows a guess for as long as it is left empty."""
+        plural = f"{what}, plural"
+        self.nouns.append((what, plural))
+
+        def forget_plural() -> None:
+            if self._form[plural]:
+                self._form.update({plural: ""})
+
+        label = f"Your word for {what}"
+        one = self._text(what, label, now.one, now.one, help=hint, on_change=forget_plural)
+        guess = now.many if one == now.one else Noun.guess(one).many
+        return Noun(one, self._text(plural, f"The plural for {what}", "", guess))
+
+    def _text(self, name: str, label: str, start: str, blank: str, **options: Any) -> str:
+        typed = self._form.text(
+            name, label, start, max_chars=LONGEST_NAME, placeholder=blank, **options
+        )
+        return typed or blank
 
     def of_classes(self, wording: Wording, classes: tuple[str, ...]) -> Wording:
         """A label cannot hold users' text, so each field is known by its number and first value."""

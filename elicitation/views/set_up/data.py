@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from elicitation.study.data.cases import Cases
+from elicitation.study.data.combining import one_score_is_used
 from elicitation.study.data.roles import ColumnRole
 from elicitation.study.data.settings import Settings
 from elicitation.study.models.candidates import MODEL_NAMES
@@ -44,13 +45,15 @@ def what_was_read(name: str, source: Table, tone: Tone) -> Iterator[Block]:
 
 
 def what_is_used(cases: Cases) -> Iterator[Block]:
-    classes, sizes = cases.classes, np.bincount(cases.y).tolist()
+    classes, sizes = cases.classes, np.bincount(cases.y, minlength=len(cases.classes)).tolist()
     used = f"Of the {len(cases.y):,} rows that will be used, {sizes[1]:,} are {quoted(classes[1])}."
     if len(classes) > 2:
         used = f"{len(cases.y):,} rows will be used: {class_sizes(classes, sizes)}."
     yield note(used, "good")
     yield from map(aside, left_out(cases.roles))
-    yield from map(note, (*cases.notes, *cases.guesses))
+    if len(classes) == 2 and len(cases.settings.scores) > 1:
+        yield aside(one_score_is_used(len(cases.settings.scores)))
+    yield from map(note, cases.warnings)
 
 
 def left_out(uses: Sequence[ColumnRole]) -> list[str]:
@@ -144,7 +147,7 @@ def facts(summary: DataSummary) -> Iterator[Block]:
         if settings.amounts
         else "",
         "Reviews": when(settings.review, reviews),
-        "Scores": source + when(settings.probabilities, ", taken as chances"),
+        "Scores": source + when(settings.probabilities, ", taken as probabilities"),
         "Split": summary.split,
         "Seed": str(settings.seed),
         "Versions": ", ".join(f"{name} {number}" for name, number in summary.versions.items()),

@@ -51,7 +51,6 @@ def test_amounts_follow_the_rows_that_are_kept_into_storage():
     ("cell", "words"),
     [
         ("-5", "is “-5”, which is negative"),
-        (None, "is missing"),
         ("lots", "is “lots”, which is not a number"),
         ("inf", "is “inf”, which is"),
         ("<100", "is “<100”, which is not a number"),
@@ -95,3 +94,34 @@ def test_settings_that_do_not_go_together(frame, settings, words):
 def test_whole_amounts_as_weights_are_not_numbers_of_cases(name, settings, counts):
     frame = patients(200).assign(**{name: np.arange(200) % 7 + 100})
     assert examined(frame, weight=name, **settings).settings.counts is counts
+
+
+def test_a_row_with_a_blank_amount_is_left_out_and_listed():
+    cases = examined(with_bill(None), amount="Bill")
+    assert cases.rows.tolist() == [row for row in range(200) if row != 7]
+    assert cases.warnings[0].text == "Left out 1 row with no amount in “Bill” (line 9)."
+
+
+ILL, SOME = BILLS.ill == "yes", np.arange(200) % 3 > 0
+
+
+@pytest.mark.parametrize("setting", ["amount", "false_alarm_amount"])
+@pytest.mark.parametrize(
+    "bill",
+    [
+        BILLS.Bill.where(ILL, 0),
+        BILLS.Bill.where(ILL & SOME, 0),
+        BILLS.Bill.where(ILL),
+        BILLS.Bill.where(~ILL, 0),
+        (BILLS.Bill + 100).where(ILL, 5),
+    ],
+)
+def test_an_amount_that_is_only_known_afterwards_is_refused(bill, setting):
+    with pytest.raises(InputError, match=r"gives away “ill”.*size of a loan") as refusal:
+        examined(BILLS.assign(Bill=bill), scores=("risk",), **{setting: "Bill"})
+    assert refusal.value.setting == setting
+
+
+@pytest.mark.parametrize("bill", [BILLS.Bill.where(ILL | SOME, 0), BILLS.Bill * (1 + ILL)])
+def test_an_amount_that_is_merely_related_to_the_outcome_is_used(bill):
+    assert len(examined(BILLS.assign(Bill=bill), amount="Bill").y) == 200

@@ -1,0 +1,84 @@
+"""The steps that `fit` and `create_study` share, from their options to a scored table."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, cast
+
+from elicitation.api.sources import Data, FileOptions, name_of, table_of
+from elicitation.errors import InputError
+from elicitation.study.data.cases import examine
+from elicitation.study.data.settings import Settings, texts
+from elicitation.study.findings.fairness import read_grouping
+from elicitation.study.models.scored import ScoredTable
+from elicitation.study.models.scoring import score_table
+from elicitation.study.record import Options
+from elicitation.study.wording import Noun, Wording
+from elicitation.tables import quoted
+from elicitation.tables.entered import as_entered
+from elicitation.tables.model import find_name
+
+Words = Mapping[str, str | tuple[str, str]]
+
+_NOUNS = ("case", "miss", "false_alarm", "review", "missed_amount")
+_TEXTS = ("title", "condition", "introduction")
+progress = logging.getLogger("whichmetric.progress")
+
+
+class NewStudy:
+    """Reads the table at once, and checks all that it can before the slow step of scoring it."""
+
+    def __init__(self, data: Data, target: str, words: Words | None, options: dict) -> None:
+        options = {name: value for name, value in options.items() if value is not None}
+        file = {name: options.pop(name) for name in FileOptions.__annotations__ if name in options}
+        types, self._cut = options.pop("type", {}), options.pop("current_cut", None)
+        self._compared = _compared(options.pop("compare", ()))
+        self._name, self._words = name_of(data), _checked_words(words or {})
+        self.settings = Settings.of(target, options)
+
+        progress.info("Reading %s", self._name)
+        self.table = table_of(data, self.settings.target, types, cast(FileOptions, file))
+        for text in self._compared:
+            if find_name(text, list(self.table.cells)) is None:
+                self.table.column(text.rpartition("=")[0] or text)
+
+    def scored(self) -> tuple[ScoredTable, Wording, Options]:
+        def report(share: float, doing: str) -> None:
+            progress.info("%s %s", f"{share:4.0%}", doing)
+
+        cut = None if self._cut is None else self._read_cut()
+        scored = score_table(self.table, self.settings, self._name, report)
+        summary, settings = scored.summary, scored.summary.settings
+        wording = Wording.guess(Path(self._name).stem, settings.target, settings.positive)
+        groupings = tuple(read_grouping(summary, text) for text in self._compared)
+        return scored, replace(wording, **self._words), Options(current_cut=cut, compare=groupings)
+
+    def _read_cut(self) -> float | None:
+        cases, cut = examine(self.table, self.settings), self._cut
+        if len(cases.classes) > 2:
+            target = quoted(self.settings.target)
+            cause = f"A cut needs two classes, but {target} has {len(cases.classes)}."
+            raise InputError(cause, "Do without it.", "current_cut")
+        return cases.cut_scores.threshold.read(cut if isinstance(cut, str) else as_entered(cut))
+
+
+def _compared(given: Any) -> tuple[str, ...]:
+    """Return each grouping as the command takes it: "ward", or "age=40,65"."""
+    if not isinstance(given, Mapping):
+        return texts(given)
+    bins = {name: ",".join(texts(edges)) for name, edges in given.items()}
+    return tuple(f"{name}={edges}" if edges else str(name) for name, edges in bins.items())
+
+
+def _checked_words(words: Words) -> dict[str, Any]:
+    """Return the words as fields of `Wording`."""
+    fields: dict[str, Any] = dict(words)
+    for key, given in words.items():
+        if key in _NOUNS:
+            fields[key] = Noun.guess(given) if isinstance(given, str) else Noun(*given)
+        elif key not in _TEXTS:
+            choices = ", ".join(_TEXTS + _NOUNS)
+            raise InputError(f"There is no word for {key!r}.", f"Choose among {choices}.")
+    Wording(**fields).check()
+    return fields
