@@ -44,7 +44,7 @@ class CommitteeFigures:
 @per_task(2)
 def committee_figures(findings: Findings, task: Task) -> CommitteeFigures:
     judgement, rule = findings.judgement, findings.rule
-    classes, actions = judgement.rows.shape
+    classes, actions = task.decision.shape
     labels = range(classes) if classes > 2 else [1]
     ratio = task.cost_ratio(findings.adopted.metric, findings.details)
     curve = None

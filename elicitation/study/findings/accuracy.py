@@ -41,7 +41,7 @@ class ActionRates:
 
 def accuracy_of(findings: Findings, label: int) -> Accuracy:
     """Return the accuracy for one class, of a rule whose every action names a class."""
-    member, named = (each == label for each in np.indices(findings.judgement.rows.shape))
+    member, named = (each == label for each in np.indices(findings.rule.decision.shape))
     return Accuracy(
         label,
         sensitivity=_proportion(findings, named, among=member),
@@ -53,7 +53,7 @@ def accuracy_of(findings: Findings, label: int) -> Accuracy:
 
 def rates_of(findings: Findings, action: int) -> ActionRates:
     """Return who gets an action, in a study of two classes."""
-    true, actions = np.indices(findings.judgement.rows.shape)
+    true, actions = np.indices(findings.rule.decision.shape)
     positive, given = true == 1, actions == action
     return ActionRates(
         of_cases=_proportion(findings, given, among=true >= 0),

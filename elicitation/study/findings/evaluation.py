@@ -121,7 +121,7 @@ def evaluate_together(decisions: Sequence[np.ndarray], rows: KnownRows) -> list[
 
 
 def tally_of(rows: KnownRows, actions: np.ndarray, by: np.ndarray | None = None) -> Tally:
-    return Tally.of(rows.y, actions, rows.shape, rows.weights, rows.amounts, by)
+    return Tally.of(rows.y, actions, rows.decision, rows.weights, rows.amounts, by)
 
 
 def _extra_cases(rows: KnownRows, actions: np.ndarray) -> Tally:
@@ -129,7 +129,7 @@ def _extra_cases(rows: KnownRows, actions: np.ndarray) -> Tally:
 
     Its weight and amounts are its class's size-weighted means, since large cases matter most.
     """
-    classes = rows.shape[0]
+    classes = rows.decision.classes
     y = np.repeat(np.arange(classes), len(actions))
 
     def typical(values: np.ndarray, weights: np.ndarray | float) -> np.ndarray:

@@ -22,7 +22,7 @@ from elicitation.tables import Column, Kind, listed, parse, quoted
 from elicitation.tables.entered import entered_number
 from elicitation.tables.model import find_name
 from metrics.binary.confusion import share
-from metrics.decisions.costs import PASS
+from metrics.decisions.decision import PASS
 from metrics.decisions.tally import Tally
 
 SMALL = 30
@@ -126,7 +126,7 @@ def compare(
         given, mistaken = _rates(tally, squares[place].sum(axis=1), resamples)
         groups.append(Group(name, tally, cases[place], given, mistaken))
     favourable = grouping.favourable
-    if favourable is None and rows.shape[0] == 2:
+    if favourable is None and rows.decision.classes == 2:
         favourable = PASS
     if favourable is not None:
         groups = _with_impact(groups, favourable)

@@ -16,11 +16,12 @@ from elicitation.study.panel.panel import Panel, panel_of
 from elicitation.study.record import Scenario, Study
 from elicitation.study.remembered import per_task
 from elicitation.study.rules.rules import Rule, ThresholdRule
-from elicitation.study.wording import Noun
+from elicitation.study.wording import Noun, Vocabulary
 from metrics.binary.confusion import Amount
-from metrics.decisions.limits import Constraints, Harm
+from metrics.decisions.decision import Harm
+from metrics.decisions.limits import Constraints, Limit
 from metrics.decisions.regret import Metric, shortfall, value
-from metrics.decisions.tally import Breach, Tally, excess
+from metrics.decisions.tally import Tally
 
 THIS_RULE, TODAY = "This rule", "Today's rule"
 _ROUNDING = 1e-12
@@ -67,12 +68,6 @@ class Comparison:
     standing: Standing
     breaks_limits: bool
 
-    @property
-    def single_action(self) -> int | None:
-        """The action that the rival takes for every case, if it is a rule of that kind."""
-        actions = self.rival.decisions
-        return int(actions[0]) if actions.min() == actions.max() else None
-
 
 @dataclass(frozen=True, eq=False)
 class Findings:
@@ -85,7 +80,7 @@ class Findings:
 
     study: Study
     kind: str
-    harms: dict[Harm, Noun]
+    vocabulary: Vocabulary
     total: int
     panel: Panel
     adopted: AdoptedMetric
@@ -94,6 +89,10 @@ class Findings:
     baselines: tuple[Comparison, ...]
     alternatives: tuple[Comparison, ...]
     details: Any
+
+    @property
+    def harms(self) -> dict[Harm, Noun]:
+        return self.vocabulary.harms
 
     @property
     def trial(self) -> Trial:
@@ -121,31 +120,25 @@ class Findings:
         """What the rule replaces: today's rule, or else the default."""
         return self.today or self.baselines[0]
 
-    def breaches(self, trial: Trial | None = None) -> list[Breach]:
+    def breaches(self, trial: Trial | None = None) -> list[Limit]:
         """Return the limits that the rule is expected to break on new cases."""
-        return self.expected.breaches(self.adopted.constraints)
-
-    def is_clear(self, broken: Breach) -> bool:
-        """Return whether the rule breaks this limit by more than chance explains."""
-
-        def overshoot(tally: Tally) -> Amount:
-            return excess(broken.what, *tally.shares(self.adopted.constraints)[broken.what])
-
-        return bootstrap(overshoot, self.trial.evaluation).low > 0
+        return self.adopted.constraints.broken_by(self.expected)
 
 
+@per_task(64)
 def expected_tally(task: Task, metric: Metric, constraints: Constraints) -> Tally:
     """Return what `Findings.expected` will be if this metric and these limits are adopted.
 
     Nothing is resampled, so it is quick enough for an expert's click. Raises `InputError` if no
     rule keeps to the limits.
     """
-    return expected_of(task, AdoptedMetric(metric, constraints))
+    adopted = AdoptedMetric(metric, constraints)
+    return expected_of(task, adopted, chosen_rule(task, adopted))
 
 
 @per_task(64)
-def expected_of(task: Task, adopted: AdoptedMetric) -> Tally:
-    tally = estimate(task, chosen_rule(task, adopted), lambda each: chosen_rule(each, adopted))
+def expected_of(task: Task, adopted: AdoptedMetric, rule: Rule) -> Tally:
+    tally = estimate(task, rule, lambda each: chosen_rule(each, adopted))
     return tally.at_prevalence(adopted.prevalence).per(scenarios.total_of(task))
 
 
@@ -172,6 +165,11 @@ def chosen_rule(task: Task, adopted: AdoptedMetric) -> Rule:
     return task.final_rule(adopted.metric, adopted.constraints)
 
 
+def rule_of(study: Study, task: Task, adopted: AdoptedMetric) -> Rule:
+    """Return the study's rule: the one that was stored on adoption, if there is one."""
+    return study.rule_for(adopted.metric, adopted.constraints) or chosen_rule(task, adopted)
+
+
 def todays_rule(study: Study) -> ThresholdRule | None:
     """Return today's threshold, on the owner's first column of scores or else on the model's."""
     cut, summary = study.options.current_cut, study.summary
@@ -187,7 +185,7 @@ def compute_findings(study: Study, task: Task) -> Findings | None:
     adopted = adopted_metric(study, task)
     if adopted is None:
         return None
-    metric, limits, rule = adopted.metric, adopted.constraints, chosen_rule(task, adopted)
+    metric, limits, rule = adopted.metric, adopted.constraints, rule_of(study, task, adopted)
     prevalence = adopted.prevalence
     assumed, today = task.assuming(prevalence), todays_rule(study)
 
@@ -201,12 +199,12 @@ def compute_findings(study: Study, task: Task) -> Findings | None:
     ours, *rivals = judgement.trials
     against = {}
     for rival in rivals:
-        breaks_limits = bool(assumed.tally(rival.rule).breaches(limits))
+        breaks_limits = not limits.kept_by(assumed.tally(rival.rule))
         against[rival.name] = _compare(ours, rival, adopted.cost, breaks_limits)
     return Findings(
         study=study,
         kind=task.name,
-        harms=task.harms(study.wording),
+        vocabulary=task.vocabulary(study.wording),
         total=scenarios.total_of(task),
         panel=panel_of(study, task),
         adopted=adopted,

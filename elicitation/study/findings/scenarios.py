@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from elicitation.search.pairs import total_for
+from elicitation.search import cost_pairs, pairs
+from elicitation.study.kinds.least_cost import LeastCostTask
 from elicitation.study.kinds.task import Task
 from elicitation.study.record import Scenario
 from elicitation.study.remembered import per_task
@@ -14,13 +15,14 @@ from metrics.decisions.tally import Tally
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """A scenario's rule and its tally, out of so many `cases`.
+    """A scenario's rule and its tally, out of so many `cases`. `kind` is the task's name.
 
     `unlimited` is the tally of the best rule for its metric, with no limit and no given threshold.
     `price` is the regret against that rule. `constraints` are the scenario's and the study's.
     """
 
     scenario: Scenario
+    kind: str
     cases: int
     rule: Rule
     tally: Tally
@@ -32,10 +34,11 @@ class Outcome:
 def total_of(task: Task) -> int:
     """Return the number of cases that the study's counts are shown out of, on every page.
 
-    It is 1,000 or, where one of two classes is rare, a higher power of ten.
+    It is that of the interview's questions: 1,000 or, if a class is rare, a higher power of ten.
     """
-    best = max(task.summary.sources, key=lambda source: source.auc, default=None)
-    return max(1000, total_for(best.boundary)) if best else 1000
+    if isinstance(task, LeastCostTask):
+        return cost_pairs.total_for(task.problem)
+    return pairs.total_for(max(task.summary.sources, key=lambda source: source.auc).boundary)
 
 
 def cases_of(task: Task, scenario: Scenario) -> int:
@@ -64,4 +67,4 @@ def run_scenario(task: Task, scenario: Scenario) -> Outcome:
     cases = cases_of(task, scenario)
     tally, unlimited = (assumed.tally(each).per(cases) for each in (rule, best))
     price = float(regret(assumed.suited(scenario.metric), tally, unlimited))
-    return Outcome(scenario, cases, rule, tally, unlimited, price, constraints)
+    return Outcome(scenario, task.name, cases, rule, tally, unlimited, price, constraints)

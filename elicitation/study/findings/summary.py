@@ -7,13 +7,13 @@ from elicitation.flags import with_flag
 from elicitation.study.findings.findings import Findings
 from elicitation.study.rules.rules import Rule
 from metrics.binary.boundary import threshold_to_json
-from metrics.decisions.costs import FLAG, PASS, REVIEW
+from metrics.decisions.decision import FLAG, PASS
 from metrics.decisions.regret import value
 from metrics.decisions.tally import Tally
 
 
 def summary(findings: Findings, stored: dict[str, Any]) -> dict[str, Any]:
-    """`stored` has the "metric", "cost_ratio" and "rule" as `metric.json` spells them."""
+    """`stored` has the "metric", "cost_ratio" and "rule" in the form of `metric.json`."""
     data, metric = findings.study.summary, findings.adopted.metric
     held_out = {trial.name: trial.held_out for trial in findings.trials}
     return {
@@ -34,9 +34,10 @@ def summary(findings: Findings, stored: dict[str, Any]) -> dict[str, Any]:
 
 
 def counts_of(tally: Tally) -> dict[str, Any]:
-    """The cases by true class and action. Each case is under one key only.
+    """Return the cases by true class and action. Each case is under one key only.
 
-    >>> counts_of(Tally.of_counts([[80, 5, 4], [2, 6, 3]]))
+    >>> from metrics.decisions.decision import Decision
+    >>> counts_of(Tally.of_counts([[80, 5, 4], [2, 6, 3]], Decision.of_flags(["review"])))
     {'tp': 6, 'fp': 5, 'fn': 2, 'tn': 80, 'reviewed_positive': 3, 'reviewed_negative': 4}
     """
     cells = [[_whole(cell) for cell in row] for row in tally.counts.tolist()]
@@ -49,8 +50,8 @@ def counts_of(tally: Tally) -> dict[str, Any]:
         "fn": positive[PASS],
         "tn": negative[PASS],
     }
-    if len(positive) > REVIEW:
-        counts |= {"reviewed_positive": positive[REVIEW], "reviewed_negative": negative[REVIEW]}
+    for action, name in enumerate(tally.decision.actions[2:], 2):
+        counts |= {f"{name}ed_positive": positive[action], f"{name}ed_negative": negative[action]}
     return counts
 
 
@@ -59,7 +60,7 @@ def finite(number: Any) -> float | None:
 
 
 def _threshold(rule: Rule) -> float | str | None:
-    """A cut, or the δ of a weighted fit. Other rules have no one number."""
+    """Return a threshold, or the δ of a weighted fit. Other rules have no single number."""
     threshold = getattr(rule, "threshold", getattr(rule, "delta", None))
     return None if threshold is None else threshold_to_json(threshold)
 

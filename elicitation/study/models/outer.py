@@ -1,5 +1,0 @@
-"""Nothing needs to be prepared."""
-
-
-def prepare(table: object) -> None:
-    pass
