@@ -104,7 +104,7 @@ def fresh_rows(findings: Findings, task: Task) -> KnownRows:
         dict.fromkeys(like.amounts, cases.loan.to_numpy()),
         y=cases.y.to_numpy(),
         weights=np.ones(len(cases)),
-        shape=like.shape,
+        decision=like.decision,
     )
 
 
@@ -128,7 +128,7 @@ def of_accuracy(findings: Findings, rows: KnownRows) -> Covering:
     actions, positive = findings.rule.decide(rows), rows.y == 1
     scores = rows.rising_scores(next(iter(findings.rule.score_columns), None))
     yield "AUC", accuracy.auc_of(findings, 1), roc_auc_score(positive, scores)
-    if rows.shape[1] > 2:
+    if len(rows.decision.actions) > 2:
         for action in np.unique(actions):
             rates, given = accuracy.rates_of(findings, action), actions == action
             yield "An action's share", rates.of_cases, given.mean()

@@ -77,7 +77,7 @@ def test_how_far_each_cost_may_be_off():
         ]
     ]
     assert [each.leeway for each in found] == pytest.approx([1.967, 2.055, 2.735], rel=0.01)
-    page = Page("".join(review.margins(found, False, task.harms(Wording()))))
+    page = Page("".join(review.margins(found, False, task.vocabulary(Wording()).harms)))
     assert "while the truth is 0.37 to 1.9." in page.text
 
 

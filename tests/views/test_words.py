@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from elicitation.search.interview import Worth
 from elicitation.study.record import Scenario
-from elicitation.study.wording import Wording
+from elicitation.study.wording import Vocabulary, Wording
 from elicitation.views.kit import words
-from metrics import CostMetric, GainMetric
-from metrics.decisions.tally import Breach
+from metrics import Constraints, CostMetric, GainMetric
+from metrics.decisions.decision import PASS_OR_FLAG
 
 HARMS = {"miss": Wording.miss, "false_alarm": Wording.false_alarm}
 
@@ -48,7 +48,8 @@ def test_no_more_is_said_than_is_known(ratio, interval, bound, sentence, figure)
 
 
 def test_a_narrow_breach_gets_the_digits_that_show_it():
-    assert numbers(words.breach(Breach("recall", 0.95, 0.9497), Wording(), {})) == [95, 94.97]
+    (floor,) = Constraints(recall_at_least=0.95).limits(PASS_OR_FLAG)
+    assert numbers(words.broken_limit(floor, 0.9497, Vocabulary.of(Wording()))) == [95, 94.97]
 
 
 def test_an_estimated_cost_is_rounded_and_a_typed_one_is_not():

@@ -42,15 +42,14 @@ class Rate:
 
 @dataclass(frozen=True, eq=False)
 class Group:
-    """`tally` is weighted, while `cases` counts, by `[true class, action]`.
+    """`cases` tallies the group's rows or, in a table of counts, its cases.
 
     `given` is the share that got each action, and `mistaken` the share of each true class that was
     taken for another. `impact` is its share of favourable decisions over the most favoured group's.
     """
 
     name: str
-    tally: Tally
-    cases: np.ndarray
+    cases: Tally
     given: tuple[Rate, ...]
     mistaken: tuple[Rate | None, ...]
     impact: Ranged | None = None
@@ -114,8 +113,8 @@ def compare(
     codes = labels.codes.astype(int)
     (evaluation,) = evaluate_together([actions], replace(rows, groups=codes, amounts={}))
 
-    def tallied(weights: np.ndarray) -> np.ndarray:
-        return tally_of(replace(rows, weights=weights), actions, by=codes).counts
+    def tallied(weights: np.ndarray) -> Tally:
+        return tally_of(replace(rows, weights=weights), actions, by=codes)
 
     cases = tallied(rows.weights if rows.counts else np.ones(len(codes)))
     squares = cases if rows.counts else tallied(rows.weights**2)
@@ -123,8 +122,8 @@ def compare(
     for place, name in enumerate(labels.categories):
         tally = evaluation.by_group[place]
         resamples = None if rows.units is None else evaluation.resamples[:, place]
-        given, mistaken = _rates(tally, squares[place].sum(axis=1), resamples)
-        groups.append(Group(name, tally, cases[place], given, mistaken))
+        given, mistaken = _rates(tally, squares[place].class_sizes, resamples)
+        groups.append(Group(name, cases[place], given, mistaken))
     favourable = grouping.favourable
     if favourable is None and rows.decision.classes == 2:
         favourable = PASS

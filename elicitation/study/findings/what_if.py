@@ -9,9 +9,9 @@ from elicitation.errors import InputError
 from elicitation.study.findings.decision_curve import DecisionCurve, decision_curve
 from elicitation.study.findings.findings import (
     adopted_metric,
-    chosen_rule,
     elicited_metric,
     expected_of,
+    rule_of,
 )
 from elicitation.study.findings.scenarios import Outcome, cases_of, run_scenario, task_under
 from elicitation.study.kinds.flag import FlagTask
@@ -63,10 +63,10 @@ def expected_if_adopted(study: Study, task: Task, outcome: Outcome) -> Tally | N
     adopted = adopted_metric(study, task)
     if adopted is None or adopted.prevalence != outcome.scenario.prevalence:
         return None
-    rule = chosen_rule(task, adopted)
+    rule = rule_of(study, task, adopted)
     if rule.score_columns != outcome.rule.score_columns or task.changed(rule, outcome.rule):
         return None
-    return expected_of(task, adopted).per(outcome.cases)
+    return expected_of(task, adopted, rule).per(outcome.cases)
 
 
 def _entry(task: Task, outcome: Outcome, name: str, rule: Rule) -> Entry:

@@ -14,7 +14,6 @@ from elicitation.ui.widgets.saved_scenarios import manage, offer_to_save
 from elicitation.ui.widgets.scenario_form import ScenarioForm
 from elicitation.views.kit.markup import aside, heading, note, title
 from elicitation.views.what_if import what_if as views
-from elicitation.views.what_if.scenario_terms import ScenarioTerms
 
 _CLASSES_BESIDE_RESULTS = 5
 
@@ -22,12 +21,12 @@ _CLASSES_BESIDE_RESULTS = 5
 def page() -> None:
     owner, study = open_study("what-if")
     task, fields = owner.task(), Form.kept(f"what-if-{owner.token}", at_once=True)
-    terms, form = ScenarioTerms.of(task, study.wording), ScenarioForm(task, study.wording, fields)
+    vocabulary, form = task.vocabulary(study.wording), ScenarioForm(task, study.wording, fields)
     experts = what_if.experts_scenario(study, task)
     _begin(form, fields, study, experts)
 
     whole = st.container(key="wide")
-    if len(terms.classes) > _CLASSES_BESIDE_RESULTS:
+    if len(vocabulary.classes) > _CLASSES_BESIDE_RESULTS:
         controls, effects = whole.container(), whole.container()
     else:
         controls, effects = whole.columns([1, 1.5 if "matrix" in task.forms else 2.6], gap="large")
@@ -52,11 +51,11 @@ def page() -> None:
             show(note(refusal, "error"))
         else:
             theirs = what_if.experts_entry(task, outcome, experts) if experts else None
-            show(*views.summary(study, task, outcome, theirs, terms))
-            ReviewQuestions(owner, study, task, terms, fields, form, outcome, theirs).draw()
+            show(*views.summary(study, task, outcome, theirs, vocabulary))
+            ReviewQuestions(owner, study, task, vocabulary, fields, form, outcome, theirs).draw()
     with refusals_shown():
         if saved := what_if.saved_scenarios(study, task, outcome.scenario if outcome else None):
-            show(heading("Scenarios"), *views.saved_scenarios(saved, terms))
+            show(heading("Scenarios"), *views.saved_scenarios(saved, vocabulary))
         if study.scenarios:
             manage(owner, study, fields, form, experts is not None)
         if experts and study.adopted_scenario:

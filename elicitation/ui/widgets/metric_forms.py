@@ -19,7 +19,7 @@ from elicitation.ui.widgets.page import show
 from elicitation.views.kit import numerals, words
 from elicitation.views.kit.markup import aside, sentence_case, tag
 from metrics import CostMetric, GainMetric, LinearMetric, RatioMetric, Weights, named_metric
-from metrics.decisions.costs import COUNTED_BY
+from metrics.decisions.decision import COUNTED_BY
 from metrics.decisions.regret import Metric
 from metrics.multiclass.named import MEANS, as_matrix_metric
 
@@ -177,7 +177,10 @@ class Harms(MetricForm):
 
     @property
     def _numbers(self) -> dict[Any, Number]:
-        harms, columns = self.task.harms(self.wording), self.task.summary.settings.amounts
+        harms, columns = (
+            self.task.vocabulary(self.wording).harms,
+            self.task.summary.settings.amounts,
+        )
 
         def number(harm: Any) -> Number:
             if harm not in COUNTED_BY:
@@ -219,7 +222,7 @@ class Matrix(MetricForm):
 
     @property
     def _classes(self) -> tuple[str, ...]:
-        return self.wording.class_names(self.task.summary.classes)
+        return self.task.vocabulary(self.wording).classes
 
     @property
     def _numbers(self) -> list[Number]:

@@ -10,24 +10,27 @@ from elicitation.storage.owner import Owner
 from elicitation.study.findings import fairness, what_if
 from elicitation.study.findings.margins import margins
 from elicitation.study.findings.scenarios import Outcome, task_under
-from elicitation.study.kinds.costed import CostedTask
+from elicitation.study.kinds.least_cost import LeastCostTask
+from elicitation.study.kinds.stakes import StakesTask
 from elicitation.study.kinds.task import Task
 from elicitation.study.record import Grouping, Study
+from elicitation.study.rules.bands import MovingBands
 from elicitation.study.rules.choose_threshold import Tuning
-from elicitation.study.rules.rules import ThresholdRule
+from elicitation.study.rules.rules import LeastCostRule, ThresholdRule
 from elicitation.study.rules.sensitivity import rivals, robustness
+from elicitation.study.wording import Vocabulary
 from elicitation.tables import Kind, quoted
 from elicitation.tables.entered import as_entered
 from elicitation.ui import routes
 from elicitation.ui.widgets.form import Form
 from elicitation.ui.widgets.page import on_threshold, refusals_shown, show
 from elicitation.ui.widgets.scenario_form import ScenarioForm
+from elicitation.views.kinds.stakes import thresholds_by_amount
 from elicitation.views.kit import words
 from elicitation.views.kit.markup import aside, paragraph
-from elicitation.views.report import groups
+from elicitation.views.result import groups
 from elicitation.views.what_if import review
 from elicitation.views.what_if import what_if as views
-from elicitation.views.what_if.scenario_terms import ScenarioTerms
 from metrics import RatioMetric
 
 
@@ -36,7 +39,7 @@ class ReviewQuestions:
     owner: Owner
     study: Study
     task: Task
-    terms: ScenarioTerms
+    vocabulary: Vocabulary
     fields: Form
     form: ScenarioForm
     outcome: Outcome
@@ -44,6 +47,7 @@ class ReviewQuestions:
 
     def draw(self) -> None:
         questions: dict[str, Callable[[], None]] = {
+            **({"Thresholds": self._thresholds} if self._moving_bands else {}),
             "Worth using?": self._baselines,
             "How wrong can we be?": self._margins,
         }
@@ -69,10 +73,25 @@ class ReviewQuestions:
     def _tuning(self) -> Tuning:
         return what_if.tuning_under(self.task, self.outcome.scenario)
 
+    @property
+    def _moving_bands(self) -> MovingBands | None:
+        task, rule = task_under(self.task, self.outcome.scenario), self.outcome.rule
+        return (
+            task.moving_bands(cast(LeastCostRule, rule)) if isinstance(task, StakesTask) else None
+        )
+
+    def _thresholds(self) -> None:
+        if bands := self._moving_bands:
+            show(
+                *thresholds_by_amount(
+                    cast(LeastCostRule, self.outcome.rule), bands, self.vocabulary
+                )
+            )
+
     def _boundary(self) -> None:
         every = what_if.tuning_under(self.task, replace(self.outcome.scenario, score=None))
         cuts = every.cuts[cast(ThresholdRule, self.outcome.rule).score]
-        show(views.picture(every, self.outcome, self.experts, self.terms))
+        show(views.picture(every, self.outcome, self.experts, self.vocabulary))
         on_threshold(lambda rising: self.form.take_cut(cuts.near(rising)))
         routes.link("learn", "How this works", lesson="feasible")
 
@@ -88,19 +107,21 @@ class ReviewQuestions:
                 paragraph("A named metric has no costs to be wrong about. Give costs to see this.")
             )
             return
-        found = margins(cast(CostedTask, task_under(self.task, scenario)), scenario.metric, limits)
-        show(*review.margins(found, bool(limits), self.terms.harms))
+        found = margins(
+            cast(LeastCostTask, task_under(self.task, scenario)), scenario.metric, limits
+        )
+        show(*review.margins(found, bool(limits), self.vocabulary.harms))
         routes.link("learn", "How this works", lesson="costs")
 
     def _rivals(self) -> None:
         scenario = self.outcome.scenario
         found = rivals(self._tuning, cast(RatioMetric, scenario.metric))
-        show(*views.rivals(found, self.outcome, self.terms))
+        show(*views.rivals(found, self.outcome, self.vocabulary))
 
     def _baselines(self) -> None:
         show(
             *views.baselines(
-                self.outcome, what_if.baselines_of(self.task, self.outcome), self.terms
+                self.outcome, what_if.baselines_of(self.task, self.outcome), self.vocabulary
             )
         )
         if not self.task.summary.sources:
@@ -121,7 +142,7 @@ class ReviewQuestions:
         found = fairness.compare_in_study(task, self.outcome.rule, grouping, scored.tuning)
         rows = f"{(scored.tuning > 0).sum():,} of the study's {len(scored.y):,} rows"
         show(
-            *groups.groups(found, self.study.wording, task.actions),
+            *groups.groups(found, self.vocabulary),
             aside(f"These are the {rows} that rules are chosen on, at their own prevalence."),
         )
         self._offer_to_report(grouping)
@@ -141,7 +162,7 @@ class ReviewQuestions:
                 edges = fields.text(
                     "edges", "Split at", edges, name, placeholder="Such as 30 50 65"
                 )
-            usual, actions = self.task.favourable, dict(enumerate(self.terms.actions))
+            usual, actions = self.task.favourable, dict(enumerate(self.vocabulary.actions))
             wanted = usual if start.favourable is None else start.favourable
             wanted = fields.select("wanted", "The decision that people want", actions, wanted, name)
         return Grouping(

@@ -43,7 +43,7 @@ class ScenarioForm:
         self._forms = {name: FORMS[name](task, wording, fields) for name in task.forms}
         self._assumes = task.assumptions
         self._scores = task.summary.settings.scores if "score" in self._assumes else ()
-        self._reviews = "reviews" in self._assumes and "review" in task.harms(wording)
+        self._reviews = "reviews" in self._assumes and "review" in task.decision.harms
 
     @property
     def blank(self) -> Scenario:
@@ -142,7 +142,7 @@ class ScenarioForm:
             show(aside(f"The scores run from {low} to {high}."))
         elif fields["caps"]:
             caps, wording = Constraints(harms_at_most=fields["caps"]), self._wording
-            clauses = words.limits(caps, wording, self._task.harms(wording))
+            clauses = words.limits(caps, wording, self._task.vocabulary(wording).harms)
             fields.tick("keep-caps", "Keep to this")
             show(aside(f"The rule must {words.joined(clauses)}."))
 

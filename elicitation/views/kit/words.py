@@ -3,18 +3,19 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 
+from elicitation.search.base import Estimate
 from elicitation.search.interview import Worth
-from elicitation.search.questions import Estimate
+from elicitation.study.panel.spread import PanelCost
 from elicitation.study.record import Scenario
 from elicitation.study.rules.sensitivity import NAMED
-from elicitation.study.wording import Noun, Wording
+from elicitation.study.wording import Noun, Vocabulary, Wording
 from elicitation.views.kit.markup import sentence_case, when
 from elicitation.views.kit.numerals import about, amount, price, typed
 from metrics import Constraints, CostMetric, GainMetric, RatioMetric, Weights
-from metrics.decisions.costs import COUNTED_BY
-from metrics.decisions.limits import Harm
+from metrics.decisions.decision import COUNTED_BY, Harm
+from metrics.decisions.limits import Limit
 from metrics.decisions.regret import Metric
-from metrics.decisions.tally import Breach, Tally
+from metrics.decisions.tally import Tally
 
 Harms = Mapping[Harm, Noun]
 
@@ -94,9 +95,12 @@ def worth_figure(found: Worth) -> str:
     >>> worth_figure(Worth("miss", "false_alarm", 0.2, (0.125, 0.25)))
     '0.2 (0.12 to 0.25)'
     """
-    if found.bound:
-        return f"{found.bound} {_bound(found)}"
-    return f"{_estimate(found)}{_range(found)}"
+    return figure(found) + when(not found.bound, _range(found))
+
+
+def figure(found: Worth) -> str:
+    """Return a cost without its range."""
+    return f"{found.bound} {_bound(found)}" if found.bound else _estimate(found)
 
 
 def worths(found: Sequence[Worth], harms: Harms, shifts: bool = False, most: int = 3) -> list[str]:
@@ -139,6 +143,9 @@ def _roughly(value: float) -> float:
 
 def _range(found: Worth) -> str:
     """In brackets, rounded outwards, and left out where it would only repeat the figure."""
+    if isinstance(found, PanelCost):  # Each end is an expert's own figure, as Panel gives it.
+        lowest, highest = figure(found.lowest), figure(found.highest)
+        return when(lowest != highest, f" ({lowest} to {highest})")
     low, high = min(*found.interval, found.ratio), max(*found.interval, found.ratio)
     if high <= low * (1 + 1e-9):
         return ""
@@ -179,13 +186,7 @@ def limits(constraints: Constraints, wording: Wording, harms: Harms) -> list[str
     >>> limits(Constraints(0.04, 0.995), Wording(), {})
     ['flag at most 40 in 1,000 cases', 'catch at least 99.5% of those that are positive']
     """
-    shares: dict[Harm, float | None] = {
-        "flagged": constraints.flagged_at_most,
-        "recall": constraints.recall_at_least,
-        "precision": constraints.precision_at_least,
-    }
-    shares |= dict(constraints.harms_at_most)
-    return [_limit(what, s, wording, harms) for what, s in shares.items() if s is not None]
+    return [_limit(what, bound, wording, harms) for what, bound in constraints.bounds.items()]
 
 
 def _limit(what: Harm, share: float, wording: Wording, harms: Harms) -> str:
@@ -207,16 +208,17 @@ def _share(what: Harm, share: float, digits: int | None = None) -> str:
     return about(1000 * share, digits)
 
 
-def breach(broken: Breach, wording: Wording, harms: Harms) -> str:
-    """
-    >>> breach(Breach("flagged", 0.04, 0.0464), Wording(), {})
-    'It should flag at most 40 in 1,000 cases, but the figure is 46.'
-    """
+def broken_limit(limit: Limit, found: float, vocabulary: Vocabulary) -> str:
+    """State a limit and the share that breaks it, with enough digits to tell them apart."""
+    return breach((limit.name, limit.bound, found), vocabulary.wording, vocabulary.harms)
+
+
+def breach(broken: tuple[Harm, float, float], wording: Wording, harms: Harms) -> str:
     what, limit, found = broken
     fewest = 2 if what in _RATES or found < 0.1 else 3
     apart = (n for n in range(fewest, 9) if _share(what, found, n) != _share(what, limit, n))
-    figure = _share(what, found, next(apart, 9))
-    return f"It should {_limit(what, limit, wording, harms)}, but the figure is {figure}."
+    shown = _share(what, found, next(apart, 9))
+    return f"It should {_limit(what, limit, wording, harms)}, but the figure is {shown}."
 
 
 def is_costs(metric: Metric) -> bool:

@@ -1,6 +1,6 @@
 """The figures that a committee asks for, each with what it means."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from elicitation.deploy.committee import MOST_COLUMNS_SHUFFLED, CommitteeFigures
 from elicitation.study.findings.findings import Findings
@@ -31,13 +31,11 @@ def _area(figure: Ranged) -> str:
     return with_range(figure, lambda area: f"{area:.{3 if figure.high > 0.99 else 2}f}")
 
 
-def accuracy(
-    findings: Findings, figures: CommitteeFigures, actions: Sequence[str]
-) -> Iterator[Block]:
+def accuracy(findings: Findings, figures: CommitteeFigures) -> Iterator[Block]:
     yield heading("How accurate is it?")
     head = ["Figure", "Value", "What it means"]
     if figures.by_action:
-        yield _by_action(findings, figures, actions)
+        yield _by_action(findings, figures)
         yield table("Accuracy", head, [("AUC", _area(*figures.aucs), _AUC_MEANS)], kind="words")
     elif len(figures.accuracies) == 1:
         yield table("Accuracy", head, _of_the_positives(findings, figures), kind="words")
@@ -49,7 +47,7 @@ def accuracy(
     )
 
 
-def _by_action(findings: Findings, figures: CommitteeFigures, actions: Sequence[str]) -> Block:
+def _by_action(findings: Findings, figures: CommitteeFigures) -> Block:
     wording = findings.study.wording
     head = [
         "Action",
@@ -57,10 +55,13 @@ def _by_action(findings: Findings, figures: CommitteeFigures, actions: Sequence[
         f"Event rate: of these, the share that {wording.condition}",
         f"Share of all that {wording.condition}",
     ]
-    rows = (
-        [sentence_case(name), *map(_share, (rates.of_cases, rates.event_rate, rates.of_positives))]
-        for name, rates in zip(actions, figures.by_action, strict=True)
-    )
+
+    def row(action: int) -> list[str]:
+        rates = figures.by_action[action]
+        shares = map(_share, (rates.of_cases, rates.event_rate, rates.of_positives))
+        return [sentence_case(findings.vocabulary.actions[action]), *shares]
+
+    rows = map(row, findings.vocabulary.decision.by_probability)
     return table("Who gets each action", head, rows)
 
 

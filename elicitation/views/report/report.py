@@ -20,12 +20,11 @@ from elicitation.views.kit.markup import STYLE, Block, aside, bullets, heading, 
 from elicitation.views.kit.numerals import amount, percent
 from elicitation.views.kit.svg import to_svg
 from elicitation.views.panel import panel
-from elicitation.views.report import committee, groups
-from elicitation.views.result import evidence, result
+from elicitation.views.report import committee
+from elicitation.views.result import evidence, groups, result
 from elicitation.views.result.headline import alarms, in_a_sentence
 from elicitation.views.set_up import data
 from elicitation.views.what_if import review, what_if
-from elicitation.views.what_if.scenario_terms import ScenarioTerms
 
 
 class Signature(NamedTuple):
@@ -37,7 +36,7 @@ def report(findings: Findings, task: Task, signed: Signature | None = None) -> b
     """Unless it is `signed`, it has lines to sign on."""
     figures = committee_figures(findings, task)
     day = signed.day if signed else date.today()
-    first = [block for block in _first_page(findings, task, figures) if isinstance(block, Markup)]
+    first = [block for block in _first_page(findings, figures) if isinstance(block, Markup)]
     blocks = [
         tag("section", *first, _signature(signed), kind="first-page"),
         *_figures(findings, task, figures),
@@ -57,7 +56,7 @@ def document(title: str, subtitle: str, blocks: Iterable[Block]) -> bytes:
     ).encode()
 
 
-def _first_page(findings: Findings, task: Task, figures: CommitteeFigures) -> Iterator[Block]:
+def _first_page(findings: Findings, figures: CommitteeFigures) -> Iterator[Block]:
     """It stands alone, and has no room for charts."""
     yield heading("The decision")
     yield from result.the_rule(findings)
@@ -73,25 +72,14 @@ def _first_page(findings: Findings, task: Task, figures: CommitteeFigures) -> It
         instead = in_a_sentence(findings, findings.usual)
         yield aside(f"The rule in use today was not given, so {instead} stands in for it.")
     yield heading("What could go wrong")
-    yield bullets([*alarms(findings), *_cautions(findings, figures, task.actions)])
+    yield bullets([*alarms(findings), *_cautions(findings, figures)])
 
 
-def _cautions(
-    findings: Findings, figures: CommitteeFigures, actions: tuple[str, ...]
-) -> Iterator[str]:
+def _cautions(findings: Findings, figures: CommitteeFigures) -> Iterator[str]:
     """Yield what a committee should weigh, even where nothing is amiss."""
     study, judgement = findings.study, findings.judgement
-    names = groups.action_names(study.wording, actions, len(study.summary.classes))
     for compared in figures.groups:
-        if compared.clear_gaps:
-            yield groups.verdict(compared, study.wording, names)
-        least = compared.least_favoured
-        if least and least.impact and least.impact.value < groups.FOUR_FIFTHS:
-            yield (
-                f"By {quoted(compared.grouping.column)}, the group {quoted(least.name)} gets "
-                f"{quoted(names[compared.favourable or 0])} only {least.impact.value:.2f} times as "
-                "often as the most favoured."
-            )
+        yield from groups.concerns(compared, findings.vocabulary)
     if not figures.groups:
         yield "No groups were compared, so this report does not show whether it treats them alike."
     rarest = int(judgement.cases_by_class.argmin())
@@ -115,7 +103,7 @@ def _signature(signed: Signature | None) -> Markup:
 
 def _figures(findings: Findings, task: Task, figures: CommitteeFigures) -> Iterator[Block]:
     wording, view = findings.study.wording, view_of(findings)
-    yield from committee.accuracy(findings, figures, ScenarioTerms.of(task, wording).actions)
+    yield from committee.accuracy(findings, figures)
     yield from evidence.counts_table(findings)
     yield from evidence.costs_table(findings)
     if pictures := [block for block in view.the_rule(findings) if not isinstance(block, Markup)]:
@@ -127,10 +115,10 @@ def _figures(findings: Findings, task: Task, figures: CommitteeFigures) -> Itera
     yield from evidence.calibration(findings)
     for compared in figures.groups:
         yield heading(f"Groups by {quoted(compared.grouping.column)}")
-        yield from groups.groups(compared, wording, task.actions)
+        yield from groups.groups(compared, findings.vocabulary)
     if (saved := saved_scenarios(findings.study, task)) and len(saved.outcomes) > 1:
         yield heading("Saved scenarios")
-        yield from what_if.saved_scenarios(saved, ScenarioTerms.of(task, wording))
+        yield from what_if.saved_scenarios(saved, findings.vocabulary)
     yield from committee.reliance(findings, figures)
     yield from view.in_depth(findings)
 

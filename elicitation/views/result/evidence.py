@@ -9,6 +9,7 @@ from elicitation.study.findings.evaluation import Figure, Share
 from elicitation.study.findings.findings import Comparison, Findings, difference
 from elicitation.study.findings.held_out import Trial
 from elicitation.study.findings.intervals import LEVEL, Ranged, bootstrap
+from elicitation.study.rules.rules import SameForAll
 from elicitation.study.wording import Noun
 from elicitation.tables import quoted
 from elicitation.views.kinds import view_of
@@ -24,7 +25,7 @@ from elicitation.views.kit.markup import (
     when,
 )
 from elicitation.views.kit.numerals import amount, percent
-from elicitation.views.result.headline import in_a_sentence, name_of, out_of
+from elicitation.views.result.headline import in_a_sentence, out_of, rule_name
 from elicitation.views.result.rule_words import rule_in_brief
 from metrics.decisions.regret import value
 
@@ -41,6 +42,10 @@ def with_range(figure: Ranged, spell: Callable[[float], str] = amount) -> str:
         return "undefined"
     shown, low, high = map(spell, figure)
     return shown if low == high else ranged(shown, f"{low} to {high}")
+
+
+def _name(findings: Findings, trial: Trial) -> str:
+    return rule_name(trial.name, trial.rule, findings.vocabulary)
 
 
 def _scaled(findings: Findings, count: Figure) -> Figure:
@@ -83,7 +88,7 @@ def changes(findings: Findings) -> Block:
         change = with_range(difference(after, before, figure), numerals.signed)
         return [words.heading_of(name), *both, change]
 
-    head = [f"In {out_of(findings)}", name_of(findings, before), "This rule", "Change"]
+    head = [f"In {out_of(findings)}", _name(findings, before), "This rule", "Change"]
     return table("What changes", head, starmap(row, view_of(findings).errors(findings).items()))
 
 
@@ -111,7 +116,7 @@ def costs_table(findings: Findings) -> Iterator[Block]:
 
 def _label(findings: Findings, trial: Trial) -> str:
     """Return a rule's name, with its threshold if the name does not give it."""
-    name, study = name_of(findings, trial), findings.study
+    name, study = _name(findings, trial), findings.study
     if trial is findings.trial or not trial.name.startswith(("Today", "Best", "Cut at even")):
         return name
     return ranged(name, rule_in_brief(trial.rule, study.wording, study.summary.column))
@@ -124,10 +129,10 @@ def counts_table(findings: Findings) -> Iterator[Block]:
         found = bootstrap(_scaled(findings, figure), trial.evaluation)
         return with_range(found, percent if isinstance(figure, Share) else amount)
 
-    rows = (
-        [name_of(findings, trial), *(cell(trial, figure) for figure in columns.values())]
-        for trial in findings.trials
-    )
+    trials = findings.trials
+    if findings.vocabulary.decision.classes > 2:  # One class for all would only add rows of 0%.
+        trials = tuple(trial for trial in trials if not isinstance(trial.rule, SameForAll))
+    rows = ([_name(findings, t), *(cell(t, figure) for figure in columns.values())] for t in trials)
     yield heading(f"What to expect in {out_of(findings)}")
     yield table("What each rule does", ["Rule", *columns], rows, marked=0)
     yield aside(how_judged(findings))

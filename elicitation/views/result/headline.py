@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from elicitation.deploy.deployment import Provenance
 from elicitation.study.findings.findings import Comparison, Findings
-from elicitation.study.findings.held_out import Trial
-from elicitation.study.rules.rules import ThresholdRule
+from elicitation.study.findings.intervals import bootstrap
+from elicitation.study.rules.rules import Rule, SameForAll, ThresholdRule
+from elicitation.study.wording import Vocabulary
 from elicitation.tables import listed, quoted
 from elicitation.views.kinds import view_of
 from elicitation.views.kit import numerals, words
@@ -71,25 +72,28 @@ def rule_sentence(findings: Findings) -> str:
     return rule_in_full(findings.rule, findings.study.wording, findings.study.summary.column)
 
 
-def name_of(findings: Findings, trial: Trial) -> str:
-    """Return a rule's name, in the study's verbs and in its column's spelling."""
-    rule, study = trial.rule, findings.study
-    if not isinstance(rule, ThresholdRule):
-        return trial.name
-    if trial.name.startswith("Flag "):
-        return sentence_case(rule_in_brief(rule, study.wording))
-    if trial.name == "Cut at 0.5":
-        if rule.score and study.summary.column(rule.score).yes_no:
-            return "Test as it stands"
-        return f"Cut at {cut_spelled(rule.threshold, rule.score, study.summary.column)}"
-    return trial.name
+def rule_name(name: str, rule: Rule, vocabulary: Vocabulary) -> str:
+    """Return the name of a baseline in the study's own words, and its column's spelling."""
+    column_of = vocabulary.column_of
+    if isinstance(rule, SameForAll):
+        action = vocabulary.actions[rule.action]
+        is_a_class = vocabulary.decision.classes > 2
+        return f"{quoted(action)} for all" if is_a_class else f"{sentence_case(action)} everybody"
+    if isinstance(rule, ThresholdRule) and name.startswith("Flag "):
+        return sentence_case(rule_in_brief(rule, vocabulary.wording))
+    if isinstance(rule, ThresholdRule) and name == "Cut at 0.5":
+        is_a_test = rule.score and column_of and column_of(rule.score).yes_no
+        threshold = cut_spelled(rule.threshold, rule.score, column_of)
+        return "Test as it stands" if is_a_test else f"Cut at {threshold}"
+    return name
 
 
 def in_a_sentence(findings: Findings, against: Comparison) -> str:
-    name = name_of(findings, against.rival)
+    """Return a rival's name as it reads in the middle of a sentence."""
+    name = rule_name(against.rival.name, against.rival.rule, findings.vocabulary)
     lowered = name[:1].lower() + name[1:]
-    if against.rival.name.startswith("Flag "):
-        return f"“{lowered}”"
+    if against in findings.baselines[1:]:
+        return lowered if lowered.startswith("“") else f"“{lowered}”"
     return lowered if against is findings.today else f"the {lowered}"
 
 
@@ -194,10 +198,10 @@ def close_calls(findings: Findings) -> list[str]:
 
 def breaches(findings: Findings) -> Iterator[str]:
     """Yield each limit that the estimate does not keep to, and whether that may be chance."""
-    for broken in findings.breaches():
-        said = words.breach(broken, findings.study.wording, findings.harms)
+    for limit in findings.breaches():
+        said = words.broken_limit(limit, float(limit.share(findings.expected)), findings.vocabulary)
         margin = "That is more than chance explains."
-        if not findings.is_clear(broken):
+        if not bootstrap(limit.excess, findings.trial.evaluation).low > 0:
             margin = "A gap that small may be chance. For more safety, tighten the limit."
         yield f"{on_new_cases(findings)}, the rule breaks a limit. {said} {margin}"
 

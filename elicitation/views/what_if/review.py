@@ -13,7 +13,7 @@ from elicitation.views.kit import charts
 from elicitation.views.kit.markup import Block, aside, paragraph, sentence_case, table, when
 from elicitation.views.kit.numerals import about, percent, typed
 from elicitation.views.kit.words import Harms
-from metrics.decisions.costs import COUNTED_BY
+from metrics.decisions.decision import COUNTED_BY
 
 _WORST_SHOWN, _MOST_MARGINS = 0.6, 12
 _NEAR = percent(NEAR_BEST)

@@ -17,6 +17,7 @@ from elicitation.study.rules.rows import KnownRows
 from elicitation.study.wording import Wording
 from elicitation.views.report import committee
 from metrics import LinearMetric
+from metrics.decisions.decision import PASS_OR_FLAG
 from tests.figures.reading import Page
 from tests.studies import fitted, patients, task_on
 
@@ -74,7 +75,7 @@ def test_the_auc_has_delongs_interval_by_every_pair_of_tied_scores():
     area = wins.mean()
     variance = sum(wins.mean(axis).var() / wins.shape[1 - axis] for axis in (0, 1))
     reach = 1.959964 * np.sqrt(variance) / (area * (1 - area))
-    found = auc(scores, y == 1, KnownRows(y=y, weights=np.ones(60), shape=(2, 2)))
+    found = auc(scores, y == 1, KnownRows(y=y, weights=np.ones(60), decision=PASS_OR_FLAG))
     assert tuple(found) == approx((area, expit(logit(area) - reach), expit(logit(area) + reach)))
 
 
@@ -82,16 +83,16 @@ def test_rows_of_one_unit_are_not_new_cases():
     rng = np.random.default_rng(0)
     y = rng.integers(2, size=300)
     scores = rng.normal(y)
-    once = auc(scores, y == 1, KnownRows(y=y, weights=np.ones(300), shape=(2, 2)))
+    once = auc(scores, y == 1, KnownRows(y=y, weights=np.ones(300), decision=PASS_OR_FLAG))
     y, scores, units = (np.tile(each, 3) for each in (y, scores, np.arange(300)))
-    thrice = KnownRows(y=y, weights=np.full(900, 1 / 3), shape=(2, 2), units=units)
+    thrice = KnownRows(y=y, weights=np.full(900, 1 / 3), decision=PASS_OR_FLAG, units=units)
     assert auc(scores, y == 1, thrice) == approx(once)
 
 
 def test_the_aucs_interval_covers_the_truth():
     """Two normal classes one deviation apart have an AUC of Φ(1/√2) = 0.760."""
     rng, y = np.random.default_rng(0), np.repeat([0, 1], [150, 50])
-    rows = KnownRows(y=y, weights=np.ones(200), shape=(2, 2))
+    rows = KnownRows(y=y, weights=np.ones(200), decision=PASS_OR_FLAG)
     found = [auc(rng.normal(y), y == 1, rows) for _ in range(1000)]
     assert np.mean([each.low < 0.7602 < each.high for each in found]) == approx(0.95, abs=0.02)
 

@@ -113,7 +113,7 @@ def test_what_an_expert_is_shown_is_what_result_gives(kind):
     held = rows.held_out > 0
     actions, weights = trial.rule.decide(task.rows(rows.held_out, trial.rule)), rows.held_out[held]
     counts = confusion_matrix(rows.y[held], actions, labels=range(3), sample_weight=weights)
-    classes, choices = findings.judgement.rows.shape
+    classes, choices = task.decision.shape
     assert trial.held_out.counts == approx(counts[:classes, :choices])
 
 
@@ -163,7 +163,7 @@ def test_where_the_held_out_quarter_must_do(why):
     small, own = patients(300).assign(day=range(300), n=11), {"scores": ("risk",)}
     task = {
         "large": own_scores,
-        "many cases": lambda: task_on(small, weight="n", counts=True, **own),
+        "many cases": lambda: task_on(small, weight="n", weights_are="counts", **own),
         "time": lambda: task_on(small, time="day", **own),
     }[why]()
     found = judge(task, best_for(FIVE_TO_ONE))

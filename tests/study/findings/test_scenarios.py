@@ -54,7 +54,7 @@ def test_the_best_rule_within_limits(limits):
     assert outcome.price == pytest.approx(max(smooth / best - 1, 0))
 
     # A smooth cut does not chase the luck of the rows, but it keeps to the limits on them.
-    assert not outcome.tally.breaches(limits)
+    assert limits.kept_by(outcome.tally)
     assert (5 * fn + fp)[allowed].min() <= smooth + 1e-6
 
     # The scores are the true chances, so what each cut is expected to cost is known.
@@ -167,6 +167,6 @@ def test_each_model_wins_where_it_is_better():
 def test_a_gap_between_groups_must_be_wider_among_many(groups, is_clear):
     """Wilson's intervals of 20 and 39 in 100 part at 95%, and overlap at 1 − 0.05 / 6."""
     rates = [fairness.Rate(share, 100) for share in [0.2, 0.39, *[0.3] * (groups - 2)]]
-    each = tuple(fairness.Group("", None, None, (), (rate, None)) for rate in rates)
+    each = tuple(fairness.Group("", None, (), (rate, None)) for rate in rates)
     comparison = fairness.GroupComparison(Grouping("ward"), each, None, False)
     assert bool(comparison.clear_gaps) is is_clear
