@@ -134,14 +134,12 @@ class Form:
         widget = st.text_area if "height" in options else st.text_input
         return self._plain(widget, name, label, default, about, options).strip()
 
-    def number(self, number: Any, *old: Any, default: float | None = None, **options: Any) -> Any:
+    def number(self, number: Number, default: float | None = None, **options: Any) -> Any:
         """None if it is empty or refused. A refusal is kept in `faults`, and shown by `draw`.
 
         It is a text field, since a browser's number field reads "12,5" as 125, and keeps its old
         value in silence when a new one is out of bounds.
         """
-        if old:
-            number = Number(number, old[0], whole=True, blank=options.pop("placeholder"))
         options |= {"placeholder": number.blank, "autocomplete": "off"}
         text = self.text(number.name, number.label, number.spelled(default), **options)
         try:
