@@ -2,6 +2,7 @@
 
 import io
 import json
+import subprocess
 import sys
 from unittest.mock import Mock
 
@@ -269,6 +270,54 @@ def test_output_that_cannot_hold_a_letter(tmp_path, monkeypatch):
 def test_an_interrupted_check_is_not_taken_for_one_that_failed(run, monkeypatch):
     monkeypatch.setattr("elicitation.api.results.load", Mock(side_effect=KeyboardInterrupt))
     run("check . data.csv", status=130, data=patients())
+
+
+@pytest.mark.parametrize("error", [ZeroDivisionError, ValueError, EOFError, ImportError])
+@pytest.mark.parametrize(
+    "line",
+    ["check . data.csv", "predict . data.csv --out a.csv", SCORES + "--cost-ratio 2", "studies"],
+)
+def test_an_unexpected_error_is_not_taken_for_a_verdict(run, monkeypatch, line, error):
+    for step in ("api.results.load", "api.fitting.fit", "storage.store.Store.from_environment"):
+        monkeypatch.setattr(f"elicitation.{step}", Mock(side_effect=error))
+    run(line.replace("--json", ""), status=70, data=repeated([0, 1], [1, 2]))
+    assert error.__name__ in run.err
+
+
+def test_help_loads_no_heavy_library():
+    code = "import sys, elicitation.cli; sys.exit(bool({'numpy', 'pandas'} & sys.modules.keys()))"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_progress_is_shown_on_a_terminal_only(run, monkeypatch):
+    run(SCORES + "--cost-ratio 2", data=repeated([0, 1, 1, 0], [1, 2, 1, 1]))
+    assert run.err == ""
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    run(SCORES + "--cost-ratio 2")
+    assert "Checking the columns" in run.err
+
+
+@pytest.mark.parametrize(
+    ("scores", "flags", "said"),
+    [
+        ([5, 10, 30, 80], "--current-cut 10%", "“s” is 10 or more: 150 of these 200"),
+        ([0.05, 0.1, 0.3, 0.8], "--current-cut 30%", "“s” is 0.3 or more: 100 of these 200"),
+        (["5%", "10%", "30%", "80%"], "--current-cut 0.8", "“s” is 80% or more: 50 of these 200"),
+        ([80, 30, 10, 5], "--reverse s --current-cut 5%", "“s” is 5 or less: 50 of these 200"),
+    ],
+)
+def test_todays_cut_is_read_in_the_unit_of_the_scores_and_shown_back(run, scores, flags, said):
+    result = run(f"{SCORES}--cost-ratio 2 {flags}", data=repeated([0, 1, 0, 1], scores))
+    assert result["notes"][-1] == f"Today's cut flags a case if {said} cases."
+
+
+def test_outcomes_are_left_out_and_shares_are_read_with_their_sign(run):
+    data = repeated(["abn", "nrm", "pending", "moved", "nrm"], [3, 1, 2, 2, 3])
+    line = SCORES + "--cost-ratio 2 --ignore-outcome moved"
+    assert "(--positive)" in run(line, status=2, data=data)
+    result = run(f"{line} --positive abn --prevalence 2%")
+    assert (result["classes"], result["rows_dropped"]) == ({"nrm": 100, "abn": 50}, 100)
+    assert result == run(f"{line} --positive abn --prevalence 0.02")
 
 
 def test_check_tells_a_scheduler_by_its_status(run, tmp_path):

@@ -17,10 +17,9 @@ from elicitation.study.kinds import task_for
 from elicitation.study.kinds.classes import for_many
 from elicitation.study.models.cluster import on_cluster
 from elicitation.study.record import Scenario, Study
-from elicitation.study.wording import Wording
 from elicitation.tables import Table, folded, listed, quoted
 from metrics import Constraints, CostMetric, GainMetric, LinearMetric, RatioMetric
-from metrics.decisions.limits import Harm
+from metrics.decisions.decision import Decision, Harm
 from metrics.decisions.regret import Metric
 
 
@@ -151,9 +150,8 @@ def _as_linear(
 
 def _fitting(limits: Constraints, settings: Settings, classes: tuple[str, ...]) -> Constraints:
     """Refuse limits that this decision cannot have, and turn classes' names into indexes."""
-    harms: dict[Harm, Harm] = {
-        h: h for h in Wording().harms_of_flags(settings.amounts, settings.review)
-    }
+    decision = Decision.of_flags(["review"] * settings.review, settings.amounts)
+    harms: dict[Harm, Harm] = {harm: harm for harm in decision.harms}
     if len(classes) > 2:
         pairs = list(permutations(range(len(classes)), 2))
         harms = {(classes[true], classes[taken]): (true, taken) for true, taken in pairs}

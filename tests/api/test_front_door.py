@@ -321,3 +321,10 @@ def test_a_column_that_the_model_does_not_use_is_named():
     cases = CASES.assign(patient_id=[f"P{n:05}" for n in range(len(CASES))])
     result = whichmetric.fit(cases, **ILL, ignore="risk", model="logistic", cost_ratio=4)
     assert "Note: Left out “patient_id”: it is an identifier." in repr(result)
+
+
+def test_fit_takes_the_owners_words():
+    words = {"title": "Ward 7", "miss": ("missed sepsis", "missed cases of sepsis")}
+    result = whichmetric.fit(patients(), "ill", score="risk", cost_ratio=3, words=words)
+    assert result.findings.study.wording.title == "Ward 7"
+    assert "One missed sepsis is as bad as" in str(result)

@@ -285,3 +285,15 @@ def test_a_double_click_makes_one_link_one_scenario_and_one_copy(page, server, s
     expect(page.locator(".wm-study")).to_have_text("Twice")
     settle(page)
     assert [each.title for each in store.listing(store.database.key)].count("Twice") == 2
+
+
+def test_set_up_shows_back_unknown_outcomes_and_todays_cut(page, server):
+    frame = pd.DataFrame(
+        {"s": [5, 10, 30, 80, 50] * 40, "y": ["no", "no", "yes", "yes", "TBD"] * 40}
+    )
+    visit(page, f"{server.url}/set-up")
+    upload(page, csv(frame))
+    expect(page.get_by_text("Of the 160 rows that will be used, 80 are “yes”")).to_be_visible()
+    select(page, "Scores from a model of your own", "s")
+    fill(page, "Today's cut", "10%")
+    expect(page.get_by_text("“s” is 10 or more: 120 of these 160 cases")).to_be_visible()

@@ -17,6 +17,7 @@ from elicitation.study.data.todays_cut import CutScores
 from elicitation.tables import Column, Kind, Table, lines_named, listed, quoted, unreadable
 
 MIN_CASES, MIN_CASES_A_CLASS = 20, 5
+_NO_REMEDY, _KEEP_IT = Notice(""), Notice("If that is a real outcome, keep it.", "keep_outcome")
 _NAMED_LIKE_MONEY = re.compile(r"am(oun)?t|price|cost|value|balance|revenue|loss|[$€£]", re.I)
 
 
@@ -79,7 +80,9 @@ class _Sieve:
         self.kept = np.ones(len(y), dtype=bool)
         self.notes: list[Notice] = []
 
-    def leave_out(self, rows: np.ndarray, what: str, name: str, setting: str | None = None) -> None:
+    def leave_out(
+        self, rows: np.ndarray, what: str, name: str, remedy: Notice = _NO_REMEDY
+    ) -> None:
         """`what` is what the rows have in the column `name`, such as "no score"."""
         rows = rows & self.kept
         if not rows.any():
@@ -88,7 +91,7 @@ class _Sieve:
         text = f"Left out {count} with {what} in {quoted(name)} ({self._cells(rows, name)})."
         if self._differ_in_outcome(rows):
             text += " Their outcomes differ from the rest, so the results do not hold for them."
-        self.notes.append(Notice(text, setting))
+        self.notes.append(Notice(f"{text} {remedy}".strip(), remedy.setting))
         self.kept &= ~rows
 
     def read(self, name: str, role: str, read: Callable[[Table, str], np.ndarray]) -> np.ndarray:
@@ -129,7 +132,7 @@ def examine(table: Table, settings: Settings) -> Cases:
     settings = replace(settings, positive=outcomes.positive, keep_outcome=outcomes.kept)
     settings = _suited_to(classes, settings)
 
-    remedy = "keep_outcome" if outcomes.unknown else None
+    remedy = _KEEP_IT if outcomes.unknown else _NO_REMEDY
     sieve.leave_out(outcomes.y < 0, "no outcome", settings.target, remedy)
     scores = _read_scores(sieve, settings, len(classes))
     amounts = _read_amounts(sieve, settings, classes)
@@ -240,7 +243,7 @@ def _sign_of_hindsight(amounts: np.ndarray, y: np.ndarray, classes: tuple[str, .
     if len(np.unique(y)) < 2:
         return None
     if (label := leaks.class_without_amounts(amounts, y)) is not None:
-        return f"it is 0 or blank nearly wherever that is {quoted(classes[label])}"
+        return f"it is 0 or blank in nearly every row with {quoted(classes[label])}"
     if leaks.gives_away(pd.Series(amounts), y, ordered=True):
         return "alone, it tells the two outcomes apart almost without a fault"
     return None

@@ -12,9 +12,12 @@ from elicitation.study.data.cases import Cases
 from elicitation.study.data.roles import FEATURE, LEFT_OUT
 from elicitation.study.data.splits import Split
 from elicitation.tables import Column, Kind, Table, named_as_identifier, parse, quoted
+from metrics import Boundary
 from metrics.binary.sweep import Sweep
 
-_MANY_COPIES, _FIRM, _FEW_KINDS, _NEARLY_PERFECT_AUC = 0.1, 100, 20, 0.998
+_MANY_COPIES, _FIRM, _FEW_KINDS = 0.1, 100, 20
+# Stricter than for one column, since sound models of easy problems reach 0.996 and 0.96.
+_NEARLY_PERFECT_AUC, _NEARLY_PERFECT_SEPARATION = 0.998, 0.975
 _FAIR_SHARE_HELD_OUT, _FEW_GROUPS = (0.125, 0.5), 5
 _CHANCE_BANDS, _BEYOND_NOISE, _FAR_IN_ODDS = 5, 3.5, 1.3
 
@@ -67,7 +70,8 @@ def about_leaky_scores(cases: Cases, scores: np.ndarray, weights: np.ndarray) ->
     def nearly_perfect(label: int, column: int) -> bool:
         used = weights > 0
         sweep = Sweep.from_scores(cases.y[used] == label, scores[used, column], weights[used])
-        return sweep.auc() >= _NEARLY_PERFECT_AUC
+        separation = Boundary.from_sweep(sweep).separation
+        return sweep.auc() >= _NEARLY_PERFECT_AUC or separation >= _NEARLY_PERFECT_SEPARATION
 
     if len(cases.classes) == 2:
         found = any(nearly_perfect(1, column) for column in range(scores.shape[1]))
