@@ -13,6 +13,7 @@ from metrics.decisions.decision import FLAG, PASS_OR_FLAG, Decision, Harm
 from metrics.decisions.harms import listed
 from metrics.decisions.tally import Tally
 
+USUAL_CONFIDENCE = 0.95
 _ROUNDING = 1e-12
 
 _RATES = {
@@ -68,6 +69,10 @@ class Constraints:
         A reviewed case counts as found, and not as flagged.
     harms_at_most : mapping or pairs of (harm, float), default=()
         How much of a harm there may be for each case, such as `{"review": 0.1}`.
+    confidence : float or None, default=0.95
+        The probability that each limit holds on new cases. A rule then aims past the limit on the
+        cases that it is chosen on. With None it only just meets it there, so the limit holds on
+        average.
 
     Examples
     --------
@@ -79,8 +84,13 @@ class Constraints:
     recall_at_least: float | None = None
     precision_at_least: float | None = None
     harms_at_most: tuple[tuple[Harm, float], ...] = ()
+    confidence: float | None = USUAL_CONFIDENCE
 
     def __post_init__(self) -> None:
+        if self.confidence is not None and not 0.5 <= self.confidence < 1:
+            raise ValueError(
+                f"The confidence is {self.confidence}. Give a share from 0.5 to under 1, or None."
+            )
         for name in _RATES.values():
             if (rate := getattr(self, name)) is not None and not 0 <= rate <= 1:
                 raise ValueError(f"{name} is {rate}. Give a share from 0 to 1, such as 0.95.")
@@ -89,6 +99,8 @@ class Constraints:
             if not 0 <= cap < math.inf:
                 raise ValueError(f"The cap on {harm!r} is {cap}. Give 0 or more for each case.")
         object.__setattr__(self, "harms_at_most", tuple(caps.items()))
+        if not self.bounds:  # Then there is nothing to be sure of, and all such are equal.
+            object.__setattr__(self, "confidence", USUAL_CONFIDENCE)
 
     @property
     def bounds(self) -> dict[Harm, float]:
@@ -106,12 +118,13 @@ class Constraints:
         return bool(self.bounds)
 
     def __and__(self, other: Constraints) -> Constraints:
-        """Both sets of constraints. Of two bounds on the same thing, the stricter is kept."""
+        """Both sets of constraints. Of two bounds or two confidences, the stricter is kept."""
         bounds = self.bounds
         for name, bound in other.bounds.items():
             stricter = max if _RATES.get(str(name), "").endswith("at_least") else min
             bounds[name] = stricter(bound, bounds.get(name, bound))
-        return self.with_bounds(bounds)
+        surer = max(self, other, key=lambda each: (bool(each), each.confidence or 0))
+        return surer.with_bounds(bounds)
 
     def limits(self, decision: Decision) -> tuple[Limit, ...]:
         """The constraints one by one. Raises ValueError for one that does not fit the decision."""
@@ -121,7 +134,7 @@ class Constraints:
         return [limit for limit in self.limits(tally.decision) if not limit.kept_by(tally)]
 
     def kept_by(self, tally: Tally) -> Amount:
-        """Whether a rule, or each of a stack of them, keeps to every limit."""
+        """Whether a rule, or each of a stack of them, meets every bound, with no margin."""
         kept = np.ones(np.shape(tally.total), dtype=bool)
         for limit in self.limits(tally.decision):
             kept &= limit.kept_by(tally)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from metrics.decisions.confidence import Sample, with_confidence
 from metrics.decisions.costs import CostMetric, given_amounts
 from metrics.decisions.decision import Decision, Harm
 from metrics.decisions.harms import checked_amounts, checked_chances, checked_costs, plain
@@ -158,6 +159,8 @@ class DecisionProblem:
     def within(self, costs: Costs, constraints: Constraints) -> dict[Harm, float]:
         """These costs, with prices raised just so far that the rule keeps to the constraints.
 
+        By default each then holds on new cases with 95% confidence: see `Constraints`.
+
         A cap on a harm raises its own price, a floor on recall that of a miss, and a limit on the
         share flagged or on precision that of a false alarm. A reviewed case counts as caught, and
         not as flagged. Raises ValueError if no prices will do.
@@ -170,7 +173,13 @@ class DecisionProblem:
             return self.tally(self.decision.choose(prices, self.chances, self.amounts))
 
         sizes = {harm: self.typical_size(harm) for harm in self.harms}
-        return prices_within(tally_of, costs, sizes, constraints)
+        solve = partial(prices_within, tally_of, costs, sizes)
+        return with_confidence(solve, tally_of, constraints, self.sample)[0]
+
+    @cached_property
+    def sample(self) -> Sample:
+        """How far these cases can be trusted. Each row is taken to be independent."""
+        return Sample(self.decision, self.outcomes, self.weights, dict(self.amounts))
 
     def action_codes(self, costs: Costs) -> np.ndarray:
         """Each case's action, as its index in `actions`."""

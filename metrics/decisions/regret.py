@@ -34,6 +34,11 @@ def regret(metric: Metric, tally: Tally, best: Tally) -> Amount:
     >>> round(float(regret(LinearMetric.from_costs(5, 1), ours, best)), 9)  # 30 against 20
     0.5
     """
-    least = shortfall(metric, best)
+    extra = shortfall(metric, tally) - shortfall(metric, best)
+    return np.maximum(extra, 0) / regret_unit(metric, best)
+
+
+def regret_unit(metric: Metric, best: Tally) -> Amount:
+    """The shortfall that counts as a regret of 100%."""
     floor = np.maximum(shortfall(metric, best.flawless(_LEAST_ERROR_RATE)), 1e-12)
-    return np.maximum(shortfall(metric, tally) - least, 0) / np.maximum(least, floor)
+    return np.maximum(shortfall(metric, best), floor)

@@ -27,6 +27,7 @@ class OutOfReach(ValueError):
     """No rule was found that keeps to the limits."""
 
     def __init__(self, limits: Sequence[Limit]) -> None:
+        self.limits = limits
         named = " and ".join(map(str, limits))
         if len(limits) > 1:
             super().__init__(f"No rule was found that keeps to {named}. Loosen one of them.")

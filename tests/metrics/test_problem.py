@@ -1,4 +1,5 @@
 import itertools
+from functools import partial
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from metrics import Constraints, DecisionProblem
 
 LOANS = {"miss": 1, "missed_amount": 0.004, "false_alarm": 1, "review": 0.4}
+on_average = partial(Constraints, confidence=None)
 
 
 def loans(rows=600, decimals=6, **options):
@@ -107,13 +109,17 @@ def test_a_cap_on_reviews_keeps_those_that_save_most(cap, decimals):
     chance = rng.random(400).round(decimals)
     problem = DecisionProblem.of_flags(rng.random(400) < chance, chance, review=True)
     costs = {"miss": 3, "false_alarm": 1, "review": 0}
-    priced = problem.within(costs, Constraints(harms_at_most=(("review", cap),)))
+    priced = problem.within(costs, Constraints(harms_at_most=(("review", cap),), confidence=None))
 
     saved = np.minimum(3 * chance, 1 - chance).round(9)
     price = min(price for price in saved if np.mean(saved > price) <= cap)
     assert (problem.decide(priced) == "review").tolist() == (saved > price).tolist()
     assert problem.totals(priced)["review"] == np.mean(saved > price)
-    assert priced == pytest.approx(costs | {"review": price}, rel=1e-5)
+    if cap:
+        assert priced == pytest.approx(costs | {"review": price}, rel=1e-5)
+    else:  # None, also among the cases that this sample lacks
+        every = DecisionProblem.of_flags([0] * 9999, np.linspace(0, 1, 9999), review=True)
+        assert "review" not in every.decide(priced)
 
 
 @pytest.mark.parametrize("decimals", [1, 6])
@@ -128,7 +134,7 @@ def test_several_limits_are_kept_together_and_none_is_overdone(decimals):
     # Some rule keeps to these, since they leave a tenth more than one rule needs.
     most = 1.1 * burdens({"miss": 1, "missed_amount": 0.012, "false_alarm": 2, "review": 1.1})
     caps = (("review", most[1]), ("missed_amount", most[2]))
-    limits = Constraints(flagged_at_most=most[0], harms_at_most=caps)
+    limits = on_average(flagged_at_most=most[0], harms_at_most=caps)
 
     def keeps(costs):
         return all(burdens(costs) <= most)
@@ -140,27 +146,27 @@ def test_several_limits_are_kept_together_and_none_is_overdone(decimals):
 
 
 def test_costs_that_keep_to_the_limits_are_unchanged():
-    assert loans()[0].within(LOANS, Constraints(recall_at_least=0.1, flagged_at_most=0.9)) == LOANS
+    assert loans()[0].within(LOANS, on_average(recall_at_least=0.1, flagged_at_most=0.9)) == LOANS
 
 
 def test_limits_can_overrule_a_model_that_is_certain():
     problem = DecisionProblem.of_flags([1, 0, 0, 1], [0, 0, 1, 1])
     costs = {"miss": 1, "false_alarm": 1}
-    assert set(problem.decide(problem.within(costs, Constraints(recall_at_least=1)))) == {"flag"}
-    assert set(problem.decide(problem.within(costs, Constraints(flagged_at_most=0.3)))) == {"pass"}
+    assert set(problem.decide(problem.within(costs, on_average(recall_at_least=1)))) == {"flag"}
+    assert set(problem.decide(problem.within(costs, on_average(flagged_at_most=0.3)))) == {"pass"}
 
 
 def test_a_floor_on_precision():
     problem, y, _ = loans()
     costs = LOANS | {"review": 9}
-    flagged = problem.decide(problem.within(costs, Constraints(precision_at_least=0.55))) == "flag"
+    flagged = problem.decide(problem.within(costs, on_average(precision_at_least=0.55))) == "flag"
     assert y[problem.decide(costs) == "flag"].mean() < 0.55 <= y[flagged].mean()
 
 
 def test_a_cap_on_one_confusion():
     problem, y, _ = queue()
     costs, harm = dict.fromkeys(problem.harms, 1), ("threat", "spam")
-    priced = problem.within(costs, Constraints(harms_at_most=((harm, 0.01),)))
+    priced = problem.within(costs, on_average(harms_at_most=((harm, 0.01),)))
     assert np.sum((y == "threat") & (problem.decide(priced) == "spam")) == 6
     assert priced | {harm: 1} == costs
 

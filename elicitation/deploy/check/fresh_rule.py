@@ -68,6 +68,7 @@ def _sample(rows: KnownRows, among: np.ndarray) -> KnownRows:
 
 
 def _chosen_again(rule: Rule, metric: Metric, constraints: Constraints, rows: KnownRows) -> Rule:
+    constraints = rows.evidence().aims(constraints)
     if isinstance(rule, ThresholdRule) and isinstance(metric, RatioMetric):
         return _cut(rule, metric, constraints, rows)
     if isinstance(rule, LeastCostRule):

@@ -80,6 +80,7 @@ class StoredConstraints(Stored):
     recall_at_least: Share | None = None
     precision_at_least: Share | None = None
     harms_at_most: tuple[tuple[StoredHarm, NonNegativeFloat], ...] = ()
+    confidence: Share | None = None
 
 
 class StoredThresholdRule(Stored):

@@ -49,7 +49,7 @@ class Margin:
 @per_task(8)
 def margins(task: LeastCostTask, metric: Metric, constraints: Constraints) -> tuple[Margin, ...]:
     """The tightest first. Regret is by the probabilities, within the constraints."""
-    problem = _thinned(task.problem)
+    problem, constraints = _thinned(task.problem), task.aims(constraints)
     metric = task.suited(metric)
     costs = {harm: max(cost, 0) for harm, cost in plug_in_costs(metric, problem).items()}
     dearest = max(cost * problem.typical_size(harm) for harm, cost in costs.items())

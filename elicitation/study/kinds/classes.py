@@ -80,9 +80,9 @@ class ClassesTask(LeastCostTask):
     def suited(self, metric: Metric) -> MatrixMetric:
         return for_many(metric, self.summary.classes)
 
-    def best_rule(self, metric: Metric, constraints: Constraints = NO_LIMITS) -> LeastCostRule:
+    def rule_within(self, metric: Metric, aims: Constraints) -> LeastCostRule:
         with refusals("metric"):
-            return self.rule_for(plug_in_costs(self.suited(metric), self.problem), constraints)
+            return self.rule_for(plug_in_costs(self.suited(metric), self.problem), aims)
 
     def baselines(self, rule: Rule, metric: Metric) -> dict[str, Rule]:
         return {"Likeliest class": self.rule_for(dict.fromkeys(self.decision.harms, 1), NO_LIMITS)}

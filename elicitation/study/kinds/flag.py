@@ -20,6 +20,7 @@ from elicitation.study.rules.rows import KnownRows
 from elicitation.study.rules.rules import Rule, ThresholdRule, WeightedFitRule
 from elicitation.tables import quoted
 from metrics import Confusion, Constraints, CostMetric, LinearMetric, RatioMetric
+from metrics.decisions.confidence import Sample
 from metrics.decisions.decision import PASS_OR_FLAG
 from metrics.decisions.limits import NO_LIMITS, Harm
 from metrics.decisions.regret import Metric
@@ -65,8 +66,15 @@ class FlagTask(Task):
             "This metric is for many classes, but the outcome has two.", "Use another.", "metric"
         )
 
-    def best_rule(self, metric: Metric, constraints: Constraints = NO_LIMITS) -> ThresholdRule:
-        return self.tuning.best(self.suited(metric), constraints)
+    def rule_within(self, metric: Metric, aims: Constraints) -> ThresholdRule:
+        return self.tuning.best(self.suited(metric), aims)
+
+    @property
+    def evidence(self) -> Sample:
+        key = Sample, self.tuning.prevalence, len(self.tuning.cuts)
+        if key not in self.caches:  # They are shared with the same task under other assumptions.
+            self.caches[key] = self._evidence(self.table.scored.tuning, *key[1:])
+        return self.caches[key]
 
     def final_rule(self, metric: Metric, constraints: Constraints = NO_LIMITS) -> Rule:
         """A weighted fit, where the owner chose that method and no limit calls for a cut."""
@@ -87,7 +95,7 @@ class FlagTask(Task):
         found: dict[str, Rule] = {}
         for score in others:
             try:
-                best = self.tuning.only(score).best(self.suited(metric), constraints)
+                best = self.assuming(score=score).best_rule(metric, constraints)
             except InputError:  # No cut on these scores keeps to the limits.
                 continue
             found[f"Best cut on {quoted(score)}"] = best

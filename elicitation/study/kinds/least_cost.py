@@ -17,6 +17,7 @@ from elicitation.study.models.scored import ScoredTable
 from elicitation.study.rules.rows import KnownRows
 from elicitation.study.rules.rules import LeastCostRule, Probabilities, Rule, least_cost_rule
 from metrics import Constraints, DecisionProblem
+from metrics.decisions.confidence import Sample
 from metrics.decisions.decision import Harm
 from metrics.decisions.solver import OutOfReach
 from metrics.decisions.tally import Tally
@@ -39,9 +40,16 @@ class LeastCostTask(Task):
     @lazy
     def sample(self) -> KnownRows:
         """At the stated prevalence, if there is one."""
-        scored = self.table.scored
-        weights = thinned(scored.y, scored.tuning, self.MOST_ROWS_A_CLASS)
-        return self.rows(scored.at_prevalence(weights, self.summary.settings.prevalence))
+        prevalence = self.summary.settings.prevalence
+        return self.rows(self.table.scored.at_prevalence(self._thinned, prevalence))
+
+    @lazy
+    def evidence(self) -> Sample:  # type: ignore[override]
+        return self._evidence(self._thinned, self.summary.settings.prevalence)
+
+    @lazy
+    def _thinned(self) -> np.ndarray:
+        return thinned(self.table.scored.y, self.table.scored.tuning, self.MOST_ROWS_A_CLASS)
 
     @lazy
     def problem(self) -> DecisionProblem:

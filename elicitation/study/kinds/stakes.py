@@ -56,7 +56,12 @@ class StakesTask(LeastCostTask):
     @property
     def constraints(self) -> Constraints:
         cap = self.summary.settings.review_at_most
-        return NO_LIMITS if cap is None else Constraints(harms_at_most=(("review", cap),))
+        confidence = getattr(self.summary.settings, "confidence", 0.95)  # SHIM
+        return (
+            NO_LIMITS
+            if cap is None
+            else Constraints(harms_at_most=(("review", cap),), confidence=confidence)
+        )
 
     @lazy
     def _tuning(self) -> Tuning:
@@ -93,8 +98,8 @@ class StakesTask(LeastCostTask):
             raise InputError(f"Nothing says what a {action} costs.", "Give its cost.", action)
         return costs
 
-    def best_rule(self, metric: Metric, constraints: Constraints = NO_LIMITS) -> LeastCostRule:
-        rule = self.rule_for(self.suited(metric).costs, constraints)
+    def rule_within(self, metric: Metric, aims: Constraints) -> LeastCostRule:
+        rule = self.rule_for(self.suited(metric).costs, aims)
         return replace(rule, rounded=short_edges(rule, self.cuts.every_score))
 
     def baselines(self, rule: Rule, metric: Metric) -> dict[str, Rule]:

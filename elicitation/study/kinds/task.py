@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from functools import lru_cache
+from dataclasses import replace
+from functools import lru_cache, partial
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -15,7 +16,9 @@ from elicitation.study.models.scored import DataSummary, ScoredTable
 from elicitation.study.rules.bands import MovingBands
 from elicitation.study.rules.rows import KnownRows
 from elicitation.study.rules.rules import Rule
+from elicitation.study.rules.safety import SafetyMargin, enough_cases, safety_margin
 from elicitation.study.wording import Noun, Vocabulary, Wording
+from metrics.decisions.confidence import Sample, with_confidence
 from metrics.decisions.decision import PASS, Decision
 from metrics.decisions.limits import NO_LIMITS, Constraints, Harm
 from metrics.decisions.regret import Metric
@@ -112,8 +115,55 @@ class Task(ABC):
         """The metric as this task takes it, or an `InputError` if it is for another kind."""
 
     @abstractmethod
-    def best_rule(self, metric: Metric, constraints: Constraints = NO_LIMITS) -> Rule:
-        """Raises `InputError` if no rule keeps to the constraints. Nothing is fitted."""
+    def rule_within(self, metric: Metric, aims: Constraints) -> Rule:
+        """The best rule that meets these bounds on the tuning rows, with no further margin."""
+
+    def best_rule(self, metric: Metric, constraints: Constraints = NO_LIMITS) -> Any:
+        """The best rule whose limits hold on new cases, at their confidence. Nothing is fitted.
+
+        Raises `InputError` if no rule keeps to them, or the rows are too few to be sure of it.
+        """
+        if not constraints or constraints.confidence is None:
+            return self.rule_within(metric, constraints)
+        solve = partial(self.rule_within, metric)
+        with enough_cases(constraints):
+            try:
+                return with_confidence(solve, self.tally, constraints, self.evidence)[0]
+            except InputError as error:
+                solve(replace(constraints, confidence=None))  # If that fails too, it says why.
+                raise InputError(
+                    "A rule can keep to these limits on average, but none can be "
+                    f"{100 * constraints.confidence:.10g}% sure to.",
+                    "Loosen a limit, add cases, or lower the confidence.",
+                    "confidence",
+                ) from error
+
+    def aims(self, constraints: Constraints) -> Constraints:
+        """The bounds, with their margins, that a rule must meet on the tuning rows."""
+        with enough_cases(constraints):
+            return self.evidence.aims(constraints) if constraints else constraints
+
+    def safety_margin(self, metric: Metric, constraints: Constraints) -> SafetyMargin | None:
+        """What it costs to be sure of these limits, which `best_rule` must have accepted."""
+        solve = partial(self.rule_within, metric)
+        return safety_margin(solve, self.tally, constraints, self.evidence) if constraints else None
+
+    def held_to(self, limits: Constraints) -> Constraints:
+        """The owner's limits and these, at the owner's confidence."""
+        confidence = getattr(self.summary.settings, "confidence", 0.95)  # SHIM
+        return replace(self.constraints & limits, confidence=confidence)
+
+    @property
+    @abstractmethod
+    def evidence(self) -> Sample:
+        """The rows that rules are chosen on, as far as they can be trusted."""
+
+    def _evidence(self, weights: np.ndarray, prevalence: float | None, choices: int = 1) -> Sample:
+        """`weights` are those of the tuning rows, or of a sample of them."""
+        scored, used = self.table.scored, weights > 0
+        rows = self.rows(scored.at_prevalence(weights, prevalence))
+        cases = scored.tuning[used] if rows.counts else 1.0
+        return replace(rows.evidence(), cases=cases, choices=choices)
 
     def final_rule(self, metric: Metric, constraints: Constraints = NO_LIMITS) -> Rule:
         """The rule to export, which may take a fit of its own."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from elicitation.study.models.scored import ScoredTable
 from metrics import DecisionProblem
+from metrics.decisions.confidence import Sample
 from metrics.decisions.decision import Decision, Harm
 from metrics.decisions.tally import usual_decision
 
@@ -87,6 +88,10 @@ class KnownRows(Rows):
         probabilities = probabilities / probabilities.sum(axis=1, keepdims=True)
         shares = self.weights / self.weights.sum()
         return DecisionProblem(self.decision, self.y, probabilities, shares, self.amounts)
+
+    def evidence(self) -> Sample:
+        """How far these rows can be trusted, if each is one case."""
+        return Sample(self.decision, self.y, self.weights, dict(self.amounts), units=self.units)
 
     def subset(self, kept: np.ndarray) -> KnownRows:
         """Some of the rows, by a mask or by their places."""

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from scipy.special import expit
 
 from elicitation import SimulatedExpert
@@ -84,7 +85,8 @@ def test_a_cap_keeps_the_reviews_that_save_most():
     task = lending(review_at_most=0.1)
     actions = decisions(task, task.best_rule(CostMetric(LENDER), task.constraints))
     tuning, saved = task.table.scored.tuning > 0, cheapest_for_loans()[:2].min(axis=0)
-    assert 0.098 <= (actions[tuning] == 2).mean() <= 0.1
+    most = stats.binom.ppf(0.05, tuning.sum(), 0.1) - 1  # To be 95% sure of at most a tenth
+    assert most - 3 <= (actions[tuning] == 2).sum() <= most
     assert saved[actions == 2].min() >= saved[actions != 2].max()
 
 

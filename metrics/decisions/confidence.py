@@ -1,0 +1,156 @@
+"""Limits that hold on new cases: a rule aims past each bound, by as much as its sample may mislead.
+
+The aim for a share of cases comes from the exact binomial bound. For recall on one score, that is
+the order statistic of Tong, Feng and Li (2018). The aim for an amount comes from the Poisson bound.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+import numpy as np
+from scipy.special import bdtrik, pdtrik
+
+from metrics.decisions.decision import Decision, Harm
+from metrics.decisions.limits import Constraints, Limit
+from metrics.decisions.solver import OutOfReach
+from metrics.decisions.tally import Tally
+
+Chosen = TypeVar("Chosen")
+
+_MOST_ROUNDS = 100
+
+
+class TooFewCases(ValueError):
+    """Even a rule that never broke the limit on these `cases` could not be trusted to keep to it.
+
+    That takes `needed` cases, and these support the bound `supported`.
+    """
+
+    def __init__(self, limit: Limit, cases: float, needed: float, supported: float) -> None:
+        self.limit, self.cases, self.needed, self.supported = limit, cases, needed, supported
+        digits = 10.0 ** (math.floor(math.log10(max(supported, 1e-9))) - 2)
+        rounded = (math.floor if limit.is_floor else math.ceil)(supported / digits) * digits
+        enough = f"it takes {needed:,.0f}" if math.isfinite(needed) else "no number is enough"
+        super().__init__(
+            f"The limit {limit} rests on {cases:,.0f} cases, but at this confidence {enough}. "
+            f"Loosen it to {rounded:.3g}, or set confidence=None to keep to it on average."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The cases that a rule is chosen on.
+
+    Each row stands for so many separate `cases`, and has its weight in all. Rows that share a
+    number in `units` are not independent. `choices` is how many scores compete on these rows.
+    With `times`, it stands for a like sample of so many times the cases.
+    """
+
+    decision: Decision
+    y: np.ndarray
+    weights: np.ndarray
+    amounts: dict[Harm, np.ndarray] = field(default_factory=dict)
+    cases: np.ndarray | float = 1.0
+    units: np.ndarray | None = None
+    choices: int = 1
+    times: float = 1.0
+    _sizes: dict[Harm, float] = field(default_factory=dict, init=False)
+
+    def aims(self, constraints: Constraints, tally: Tally | None = None) -> Constraints:
+        """Return the bounds to meet on this sample, so that `constraints` hold on new cases.
+
+        The aim for precision depends on how many a rule flags, which its `tally` tells. Without
+        one, the aim is the least that any rule needs.
+        """
+        if constraints.confidence is None or not constraints:
+            return constraints
+        risk = (1 - constraints.confidence) / self.choices
+        limits = constraints.limits(self.decision)
+        aims = {limit.name: self._aim(limit, risk, tally) for limit in limits}
+        return replace(constraints.with_bounds(aims), confidence=None)
+
+    def separate_cases(self, limit: Limit, tally: Tally | None = None) -> float:
+        """How many independent cases the limit's ratio rests on: its effective sample size."""
+        return self.times * self._weight_under(limit, tally) / self._size_of_one(limit)
+
+    def _aim(self, limit: Limit, risk: float, tally: Tally | None) -> float:
+        rate = 1 - limit.bound if limit.is_floor else limit.bound
+        is_amount = limit.name in self.decision.amounts
+        is_barred = rate == 0 and self.decision.is_fee(limit.harm)
+        cases = self.separate_cases(limit, tally)
+        if is_barred or not cases or (rate >= 1 and not is_amount):
+            return limit.bound
+
+        # The least count of failures is 0, and the probability of that decides if any aim will do.
+        log_of_none = -rate if is_amount else math.log1p(-rate)
+        if cases * log_of_none > math.log(risk):
+            needed = math.ceil(math.log(risk) / log_of_none) if rate else math.inf
+            least = -math.log(risk) / cases if is_amount else 1 - risk ** (1 / cases)
+            supported = 1 - least if limit.is_floor else least
+            scale = self._size_of_one(limit) / self._size_of_a_case() if is_amount else 1
+            raise TooFewCases(limit, cases * scale, needed * scale, supported)
+        most = pdtrik(risk, rate * cases) if is_amount else bdtrik(risk, cases, rate)
+        aim = float(np.nan_to_num(most)) / cases
+        return 1 - aim if limit.is_floor else aim
+
+    def _weight_under(self, limit: Limit, tally: Tally | None) -> float:
+        if tally is not None:
+            return float(tally.weighted(limit.denominator) / tally.total * self.weights.sum())
+        return float(self.weights @ limit.denominator[0].max(axis=1)[self.y])
+
+    def _size_of_one(self, limit: Limit) -> float:
+        """How much one independent case adds to the limit's sums, by Kish's formula.
+
+        Where the classes differ in that, the larger counts, since either may decide the ratio.
+        """
+        if limit.name not in self._sizes:
+            table = limit.denominator if limit.is_floor else limit.numerator
+            exposed = np.flatnonzero(table.any(axis=(0, 2)))
+            sizes = self.weights * self.amounts.get(limit.name, 1.0)
+            each = [self._kish(sizes * (self.y == label)) for label in exposed]
+            self._sizes[limit.name] = max(self._kish(sizes * np.isin(self.y, exposed)), *each)
+        return self._sizes[limit.name] or self._size_of_a_case()
+
+    def _size_of_a_case(self) -> float:
+        return self._kish(self.weights)
+
+    def _kish(self, sizes: np.ndarray) -> float:
+        if self.units is None:
+            squares = np.sum(sizes**2 / self.cases)
+        else:
+            squares = np.sum(np.bincount(self.units, sizes) ** 2)
+        return float(squares / sizes.sum()) if squares else 0.0
+
+
+def with_confidence(
+    solve: Callable[[Constraints], Chosen],
+    tally_of: Callable[[Chosen], Tally],
+    constraints: Constraints,
+    sample: Sample,
+) -> tuple[Chosen, Constraints]:
+    """Return what `solve` chooses once the bounds have their margins, and those aims.
+
+    A stricter rule flags fewer, so that its precision needs a wider margin. The aims are therefore
+    tightened until the rule that they lead to meets its own.
+    """
+    aims = sample.aims(constraints)
+    for _ in range(_MOST_ROUNDS):
+        try:
+            chosen = solve(aims)
+        except OutOfReach as error:  # Name the bounds that were asked for, and not the aims.
+            names = [limit.name for limit in error.limits]
+            raise OutOfReach(
+                [x for x in constraints.limits(sample.decision) if x.name in names]
+            ) from error
+        if constraints.confidence is None or constraints.precision_at_least is None:
+            break
+        tally = tally_of(chosen)
+        needed = sample.aims(constraints, tally)
+        if needed.kept_by(tally):
+            break
+        aims &= needed
+    return chosen, aims
