@@ -62,7 +62,7 @@ class ClassesTask(LeastCostTask):
             cases = np.bincount(member, rows.weights if rows.counts else None)
             return above_chance(auc, *cases.tolist()) > 0
 
-        return any(map(has_signal, self.decision.actions))
+        return any(map(has_signal, np.unique(rows.y).tolist()))
 
     @lazy
     def probabilities(self) -> Probabilities:

@@ -12,14 +12,14 @@ import numpy as np
 
 from elicitation.errors import InputError
 from elicitation.lazy import lazy
-from elicitation.search.interview import Plan, RatioPlan, Worth
-from elicitation.study.kinds.task import PlanName, Task
+from elicitation.search.interview import Worth
+from elicitation.study.kinds.task import Task
 from elicitation.study.rules.choose_threshold import Tuning
 from elicitation.study.rules.placement import Placement, place
 from elicitation.study.rules.rows import KnownRows
 from elicitation.study.rules.rules import Rule, ThresholdRule, WeightedFitRule
 from elicitation.tables import quoted
-from metrics import Confusion, Constraints, CostMetric, LinearMetric, RatioMetric
+from metrics import Constraints, CostMetric, LinearMetric, RatioMetric
 from metrics.decisions.confidence import Sample
 from metrics.decisions.decision import PASS_OR_FLAG
 from metrics.decisions.limits import NO_LIMITS, Harm
@@ -39,14 +39,6 @@ class FlagTask(Task):
     @lazy
     def tuning(self) -> Tuning:
         return Tuning.of(self.table)
-
-    def plan(self, name: PlanName, seed: int) -> Plan:
-        boundary, search = self.summary.trade_offs[0].boundary, self.summary.settings.search  # type: ignore[union-attr]
-        return RatioPlan(boundary, self._consequence, search, seed, thorough=name == "thorough")
-
-    def _consequence(self, metric: RatioMetric, constraints: Constraints) -> Confusion:
-        """What an expert is asked to sign is what the rule that would be exported does."""
-        return self.tuning.confusion(self.tuning.best(metric, constraints))
 
     def metric_of(self, ratios: Mapping[Harm, float]) -> Metric:
         return LinearMetric.from_costs(ratios["miss"], 1)

@@ -10,9 +10,8 @@ import numpy as np
 
 from elicitation.errors import InputError
 from elicitation.lazy import lazy
-from elicitation.search.interview import CostPlan, Plan
 from elicitation.study.data.weights import thinned
-from elicitation.study.kinds.task import PlanName, Task
+from elicitation.study.kinds.task import Task
 from elicitation.study.models.scored import ScoredTable
 from elicitation.study.rules.rows import KnownRows
 from elicitation.study.rules.rules import LeastCostRule, Probabilities, Rule, least_cost_rule
@@ -55,9 +54,6 @@ class LeastCostTask(Task):
     def problem(self) -> DecisionProblem:
         """The decision on the sample, with the classes numbered from 0."""
         return self.sample.problem(self.probabilities(self.sample))
-
-    def plan(self, name: PlanName, seed: int) -> Plan:
-        return CostPlan(self.problem, seed, name == "thorough", self.constraints)
 
     def rule_for(self, costs: Mapping[Harm, float], constraints: Constraints) -> LeastCostRule:
         """The rule for these costs, once they are raised so far that it keeps to the limits."""

@@ -10,7 +10,8 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from elicitation.search.interview import Interview, InterviewLog, Plan, Worth
+from elicitation.errors import InputError
+from elicitation.search.interview import Worth
 from elicitation.study.models.refits import Refits
 from elicitation.study.models.scored import DataSummary, ScoredTable
 from elicitation.study.rules.bands import MovingBands
@@ -50,7 +51,6 @@ class Task(ABC):
         self.caches: dict[Any, Any] = {}
         """For what the layers above work out from it."""
         self._vocabularies = lru_cache(8)(self._vocabulary)
-        self._interviews, self._plans = lru_cache(2048)(self._interview), lru_cache(1024)(self.plan)
 
     @property
     def summary(self) -> DataSummary:
@@ -92,17 +92,7 @@ class Task(ABC):
     @property
     def can_ask(self) -> bool:
         """Whether the scores carry enough signal for there to be a trade-off."""
-        return bool(self.summary.trade_offs)
-
-    @abstractmethod
-    def plan(self, name: PlanName, seed: int) -> Plan: ...
-
-    def interview(self, plan: PlanName, seed: int, log: InterviewLog) -> Interview:
-        """Kept for a while, with all that it has worked out, since every rerun asks again."""
-        return self._interviews(plan, seed, log)
-
-    def _interview(self, plan: PlanName, seed: int, log: InterviewLog) -> Interview:
-        return Interview(self._plans(plan, seed), log)
+        return self.summary.best_source is not None
 
     @abstractmethod
     def metric_of(self, ratios: Mapping[Harm, float]) -> Metric:

@@ -14,7 +14,7 @@ from metrics.decisions.tally import Tally
 
 def outcome(found: Outcome, terms: ScenarioTerms, worth: Tile) -> Iterator[Block]:
     tally, wording = found.tally, terms.wording
-    cases = f"of {wording.case.count(found.scenario.cases)}"
+    cases = f"of {wording.case.count(found.cases)}"
     caught, flagged = tally.counts[1, 1], tally.counts[:, 1].sum()
     small_print = {
         "miss": f"{percent(tally.confusion.recall)} are found",

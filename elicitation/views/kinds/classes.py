@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from elicitation.study.findings.evaluation import Figure
+from elicitation.study.findings.evaluation import Figure, Share
 from elicitation.study.findings.findings import Findings
 from elicitation.study.findings.scenarios import Outcome
 from elicitation.tables import quoted
@@ -89,12 +89,9 @@ def errors(findings: Findings) -> dict[str, Figure]:
 
 def counts(findings: Findings) -> dict[str, Figure]:
     def found(label: int) -> Figure:
-        return lambda tally: tally.counts[..., label, label]
+        return Share(lambda tally: tally.counts[..., label, label] / tally.class_sizes[..., label])
 
-    sizes = zip(
-        findings.study.class_names, findings.trial.evaluation.tally.class_sizes, strict=True
-    )
-    each = {f"{quoted(name)} found, of {amount(n)}": found(i) for i, (name, n) in enumerate(sizes)}
+    each = {f"{quoted(name)} found": found(i) for i, name in enumerate(findings.study.class_names)}
     return {"Mistakes in all": errors(findings)["mistakes in all"]} | each
 
 
@@ -118,12 +115,16 @@ def firmness(findings: Findings) -> Iterator[str]:
 def in_depth(findings: Findings) -> Iterator[Block]:
     yield heading("What is taken for what")
     for trial in findings.trials:
-        yield matrix_table(trial.name, findings.study.class_names, trial.evaluation.tally.counts)
-    yield aside(f"Each table is out of {amount(findings.trial.evaluation.tally.total)}.")
+        yield matrix_table(
+            trial.name,
+            findings.study.class_names,
+            trial.evaluation.tally.per(findings.total).counts,
+        )
+    yield aside(f"Each table is out of {findings.total:,}.")
 
 
 def outcome(found: Outcome, terms: ScenarioTerms, worth: Tile) -> Iterator[Block]:
-    counts, cases = found.tally.counts, terms.wording.case.count(found.scenario.cases)
+    counts, cases = found.tally.counts, terms.wording.case.count(found.cases)
     mistakes = amount(counts.sum() - counts.trace()), "mistakes", f"in {cases}"
     yield tiles([mistakes, worth])
     head = [f"Out of {cases}", *(f"Taken for {quoted(name)}" for name in terms.classes)]
