@@ -12,10 +12,11 @@ _SLACK = 0.25
 
 
 def of_count(count, cases, out_of=1000):
-    """Clopper and Pearson's interval. What is printed may be rounded by half a case."""
+    """Clopper and Pearson's interval. What is printed may be rounded."""
     exact = binomtest(count, cases).proportion_ci(LEVEL, "exact")
     error = (exact.high - exact.low) / (2 * norm.interval(LEVEL)[1])
-    return [approx(out_of * end, abs=out_of * (_SLACK * error + 0.0005)) for end in exact]
+    rounding = 0.005 if out_of == 1 else 0.5 / out_of
+    return [approx(out_of * end, abs=out_of * (_SLACK * error + rounding)) for end in exact]
 
 
 def of_cost(costs, cases):

@@ -61,6 +61,10 @@ def matrix(page, corner):
     return [page.row(f"Truly “{name}”", columns, corner) for name in CLASSES]
 
 
+def doubled(rows):
+    return list(map(intervals.doubled, rows))
+
+
 FOUND = [f"“{name}” found" for name in CLASSES]
 
 
@@ -68,11 +72,21 @@ def test_the_report(fitted):
     report = fitted.report
     assert report.says("costs # less than the likeliest class") == [1 - OUR_COST / USUAL_COST]
     assert report.says("# held-out") == [500]
-    assert report.row("This rule", ["Cost per 1,000", *FOUND]) == [2 * OUR_COST, 172, 104, 76]
-    assert report.row("Likeliest", ["Cost per 1,000", *FOUND]) == [2 * USUAL_COST, 228, 104, 46]
+    assert report.row("This rule", ["Cost per 1,000", *FOUND]) == [
+        2 * OUR_COST,
+        172 / 256,
+        104 / 150,
+        76 / 94,
+    ]
+    assert report.row("Likeliest", ["Cost per 1,000", *FOUND]) == [
+        2 * USUAL_COST,
+        228 / 256,
+        104 / 150,
+        46 / 94,
+    ]
     assert report.row("This rule", ["Mistakes in all"]) == [2 * 148]
-    assert matrix(report, "This rule") == CHEAPEST
-    assert matrix(report, "Likeliest class") == LIKELIEST
+    assert matrix(report, "This rule") == doubled(CHEAPEST)
+    assert matrix(report, "Likeliest class") == doubled(LIKELIEST)
     assert matrix(report, "Cost of an error") == COSTS
     worst = "worse than one “urgent” case taken for “minor”. It costs #, and the mildest costs #"
     assert report.says(worst) == [12, 1]
@@ -110,8 +124,10 @@ def test_the_column_that_it_leans_on(fitted):
 
 def test_the_intervals(fitted):
     assert fitted.report.interval("This rule", "Cost") == intervals.of_cost(OUR_ERRORS, 500)
-    for column, count in zip(FOUND, (172, 104, 76), strict=True):
-        assert fitted.report.interval("This rule", column) == intervals.of_count(count, 500)
+    for column, count, size in zip(FOUND, (172, 104, 76), (256, 150, 94), strict=True):
+        assert fitted.report.interval("This rule", column) == intervals.of_count(
+            count, size, out_of=1
+        )
 
 
 def test_calibration(fitted):
@@ -155,8 +171,10 @@ def test_what_if_and_result():
 
     tab.click("Save and adopt")
     page = Tab("result", study).page
-    assert matrix(page, "This rule") == [[172, 24 + 56, 4], [22, 104 + 14, 10], [6, 12 + 30, 46]]
-    assert matrix(page, "Likeliest class") == LIKELIEST
+    assert matrix(page, "This rule") == doubled(
+        [[172, 24 + 56, 4], [22, 104 + 14, 10], [6, 12 + 30, 46]]
+    )
+    assert matrix(page, "Likeliest class") == doubled(LIKELIEST)
     ours, usual = 80 + 2 * 4 + 22 + 10 + 2 * 6 + 42, 24 + 2 * 4 + 36 + 10 + 2 * 36 + 12
     assert page.row("This rule", ["Cost per 1,000"]) == [2 * ours]
     assert page.row("Likeliest class", ["Cost per 1,000"]) == [2 * usual]

@@ -4,7 +4,10 @@ import html
 import re
 from dataclasses import replace
 
+import numpy as np
+import pandas as pd
 import pytest
+from scipy.stats import binomtest
 
 from elicitation.search.interview import Worth
 from elicitation.study.findings.findings import compute_findings
@@ -15,7 +18,7 @@ from elicitation.views.report.report import report
 from elicitation.views.result import result
 from metrics import Constraints, CostMetric, GainMetric, LinearMetric, named_metric
 from metrics.multiclass.named import as_matrix_metric
-from tests.figures.reading import Page
+from tests.figures.reading import Page, figures
 from tests.simulation import expert
 from tests.studies import answered, fitted, grades, own_scores, patients, task_on
 
@@ -108,3 +111,20 @@ def test_many_classes():
         ["3 (not asked)", "0", "1 (not asked)"],
         ["7 (3 to 14)", "5 (2.5 to 10)", "0"],
     ]
+
+
+def test_a_class_with_two_held_out_cases_and_one_with_none():
+    truth = np.repeat(["cat", "dog", "elk"], [100, 100, 8])
+    chances = np.random.default_rng(0).dirichlet(np.ones(4), len(truth))
+    chances = (chances + (truth[:, None] == ["cat", "dog", "elk", "owl"]) / 3) * 3 / 4
+    frame = pd.DataFrame(chances, columns=["p_cat", "p_dog", "p_elk", "p_owl"])
+    scores = tuple(frame)
+    frame = frame.assign(truth=truth, day=np.arange(len(truth)) % 4)
+    task = task_on(frame, "truth", scores=scores, probabilities=True, time="day")
+    scenario = Scenario("", GainMetric.from_costs(1 - np.eye(4)))
+    page = Page(report(compute_findings(adopting(task, scenario), task), task).decode())
+    found, low, high = map(float, figures(page.cell("This rule", "“elk” found")))
+    exact = binomtest(round(2 * found), 2).proportion_ci()
+    assert [low, high] == pytest.approx(list(exact), abs=0.05)
+    assert page.cell("This rule", "“owl” found") == "undefined"
+    assert page.row("“cat” for all", ["Cost"]) == [1000 * 27 / 52]

@@ -203,11 +203,12 @@ def _folds(task: Task) -> tuple[_Fold, ...]:
     table, settings = task.table, task.summary.settings
     scored, whole = table.scored, table.scored.tuning + table.scored.held_out
     sizes = np.bincount(scored.y, whole if settings.counts else whole > 0)
-    is_large = sizes.sum() > (MOST_CASES_IF_RARE if sizes.min() <= RARE else MOST_CASES)
+    present = sizes > 0
+    is_large = sizes.sum() > (MOST_CASES_IF_RARE if sizes[present].min() <= RARE else MOST_CASES)
     if is_large or settings.time or settings.method != "plugin":
         return ()
     parts = list(_parts(table, whole))
-    if not all(part.any() and np.bincount(scored.y, whole - part).all() for part in parts):
+    if not all(part.any() and np.bincount(scored.y, whole - part)[present].all() for part in parts):
         return ()
     return tuple(_Fold(_holding_out(table, whole, part), part[whole > 0]) for part in parts)
 
