@@ -158,6 +158,7 @@ def adopted_metric(study: Study, task: Task) -> AdoptedMetric | None:
     return elicited_metric(study, task)
 
 
+@per_task(16)
 def chosen_rule(task: Task, adopted: AdoptedMetric) -> Rule:
     scenario = adopted.scenario
     if scenario and (scenario.cut or scenario.score or scenario.prevalence):
