@@ -14,7 +14,7 @@ from benchmarks.searches import COVERAGE, log_uniform
 from elicitation import BisectionSearch, Choice, SimulatedExpert
 from elicitation.search.interview import Interview, Plan, Request
 from elicitation.search.interview.simulated import Interviewee, finish
-from elicitation.search.rules import best_within
+from elicitation.search.limits import best_within
 from metrics import Boundary, Confusion, Constraints, LinearMetric, named_metric
 
 BOUNDARIES = ("wdbc", "bank", "telco")

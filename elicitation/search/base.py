@@ -11,7 +11,7 @@ from typing import ClassVar, Generic, Literal, TypeVar
 from elicitation.search.gaussian_belief import Z_90, GaussianBelief
 from elicitation.search.questions import Answer, Choice, Question
 from metrics import CostMetric, RatioMetric
-from metrics.decisions.limits import Harm
+from metrics.decisions.decision import Harm
 
 Bound = Literal["at least", "at most"]
 

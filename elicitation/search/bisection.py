@@ -20,11 +20,14 @@ from elicitation.search.grid_belief import (
     representatives,
     summarise,
 )
+from elicitation.search.limits import best_within, rules_within
 from elicitation.search.pairs import ROUND_RATIOS, STEEPEST, Pairs, RoundPairs
-from elicitation.search.questions import Answer, Choice, Question, harms_of
-from elicitation.search.rules import best_within, rules_within
+from elicitation.search.questions import Answer, Choice, Question
 from metrics import Boundary, Confusion, LinearMetric, RatioMetric
-from metrics.decisions.limits import NO_LIMITS, Constraints, Harm
+from metrics.decisions.decision import Harm
+from metrics.decisions.limits import NO_LIMITS, Constraints
+from metrics.decisions.regret import regret
+from metrics.decisions.tally import Tally
 
 FEWEST_QUESTIONS, MOST_QUESTIONS, STOP_WITHIN = 5, 11, 0.03
 """What the app's plain interview uses."""
@@ -32,7 +35,6 @@ _DOUBT = 0.05
 """A search is settled when the probability of too high a regret is below this."""
 _FIRST_QUESTION = (0.38, 0.62)
 """The quantiles of the prior between which the seed picks the first round ratio to test."""
-_FLAWLESS = 1e-4
 
 
 class _Grid:
@@ -69,13 +71,18 @@ _round_pairs = lru_cache(128)(RoundPairs)
 
 
 @lru_cache(128)
-def _regrets(boundary: Boundary, constraints: Constraints) -> tuple[Confusion, np.ndarray]:
-    """The rules within the constraints, and their regrets, indexed by [rule, candidate ratio]."""
+def _rules(boundary: Boundary, constraints: Constraints) -> tuple[Confusion, Tally]:
+    """The rules within the constraints, and the best of them under each candidate ratio."""
     rules = rules_within(boundary, constraints).per(1)
     costs = np.outer(rules.fn, _ROUND.ratios) + rules.fp[:, None]
-    least = costs.min(axis=0)
-    regrets = (costs - least) / np.maximum(least, _FLAWLESS * np.minimum(_ROUND.ratios, 1))
-    return rules, regrets.astype(np.float32)
+    return rules, _under_each_ratio(rules[costs.argmin(axis=0)])
+
+
+def _under_each_ratio(rule: Confusion) -> Tally:
+    """Weighting the positives by a cost ratio makes every error cost the same."""
+    ratios, ones = _ROUND.ratios, np.ones_like(_ROUND.ratios)
+    weighted = Confusion(rule.tp * ratios, rule.fp * ones, rule.fn * ratios, rule.tn * ones)
+    return Tally.of_confusion(weighted)
 
 
 class BisectionSearch(Search[Estimate]):
@@ -159,7 +166,9 @@ class BisectionSearch(Search[Estimate]):
         if self._grid is _FINE or len(_leanings(answers)) < FEWEST_QUESTIONS:
             return False
         ratio = self.estimate(answers).cost_ratio
-        _, regrets = self._best_rule(ratio)
+        _, best = _rules(self.boundary, self.constraints)
+        ours = _under_each_ratio(self._best_rule(ratio))
+        regrets = regret(LinearMetric.from_costs(1, 1), ours, best)
         # No question can tell apart the candidates between two ratios that may still be asked.
         low, high = _unresolved(ratio, answers, set(ROUND_RATIOS) - _called_same(answers))
         resolvable = (low > _ROUND.ratios) | (high < _ROUND.ratios)
@@ -184,10 +193,9 @@ class BisectionSearch(Search[Estimate]):
 
     def scale(self) -> Mapping[Harm, float]:
         """The most of each harm that a pair at a round ratio, or the practice, can show."""
-        window = self._round_pairs.window
+        misses, false_alarms = self._round_pairs.most_sensible()
         worst = max(self.practice(1).pair, key=lambda system: system.fn)
-        misses, false_alarms = max(window.misses, worst.fn), max(window.false_alarms, worst.fp)
-        return harms_of(self.pairs.system(misses, false_alarms))
+        return {"miss": max(misses, worst.fn), "false_alarm": max(false_alarms, worst.fp)}
 
     def _belief(self, answers: Sequence[Answer]) -> GridBelief:
         leanings = _leanings(answers)
@@ -223,17 +231,15 @@ class BisectionSearch(Search[Estimate]):
             merit = -np.abs(np.log(ratios) - np.quantile(likely, level))
         # The systems lie beside the least extreme rule that the expert may well want.
         modest = np.clip(prior_centre(self.boundary), likely[15], likely[-16])
-        near = pairs.sensible(self._best_rule(math.exp(modest))[0])
+        near = pairs.sensible(self._best_rule(math.exp(modest)))
         for ratio in ratios[np.argsort(-merit, kind="stable")]:
             if question := pairs.at_ratio(ratio, near, answers, self.seed):
                 return question
         return None
 
-    def _best_rule(self, ratio: float) -> tuple[Confusion, np.ndarray]:
-        """The rule for a ratio, and its regret under each candidate."""
-        rules, regrets = _regrets(self.boundary, self.constraints)
-        best = int(np.argmin(ratio * rules.fn + rules.fp))
-        return rules[best], regrets[best]
+    def _best_rule(self, ratio: float) -> Confusion:
+        rules, _ = _rules(self.boundary, self.constraints)
+        return rules[int(np.argmin(ratio * rules.fn + rules.fp))]
 
 
 def _leanings(answers: Sequence[Answer]) -> list[tuple[float, int]]:

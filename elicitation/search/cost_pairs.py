@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from elicitation.search.limits import Inequality, inequalities
 from elicitation.search.questions import Answer, Question
 from metrics import Constraints, DecisionProblem
-from metrics.decisions.costs import COUNTED_BY
-from metrics.decisions.limits import Harm
+from metrics.decisions.decision import Harm
 
 _TOTALS = (1_000, 10_000, 100_000, 1_000_000)
 _RAREST = 100
@@ -38,20 +38,20 @@ class CostPairs:
     """
 
     def __init__(self, problem: DecisionProblem, constraints: Constraints, seed: int) -> None:
-        self.harms, self.seed = problem.harms, seed
-        shares = np.bincount(problem.outcomes, problem.weights, problem.chances.shape[1])
+        self.harms, self.seed, decision = problem.harms, seed, problem.decision
+        shares = np.bincount(problem.outcomes, problem.weights, decision.classes)
         self.total = total_for(problem)
         sizes = np.array([problem.typical_size(harm) for harm in self.harms])
         self._powers = np.floor(np.log10(sizes) + 1e-9).astype(int)
         self._units = 10.0**self._powers
         # An amount needs a case to be lost on, so neither is shown as nothing beside the other.
-        paired = {*problem.amounts, *(COUNTED_BY[harm] for harm in problem.amounts)}
+        paired = {*decision.amounts, *decision.amounts.values()}
         self._paired = np.array([harm in paired for harm in self.harms], dtype=float)
 
-        rows = _natural_limits(problem, shares) + _constraint_limits(constraints, shares)
-        self._limits = self._units * [[row.get(h, 0.0) for h in self.harms] for row, _ in rows]
-        self._bounds = np.array([bound for _, bound in rows]) * self.total * (1 + 1e-9)
-        self._natural = len(rows) - len(_constraint_limits(constraints, shares))
+        natural = _natural_limits(problem, shares)
+        weights, bounds = zip(*natural, *inequalities(constraints, decision, shares), strict=True)
+        self._limits, self._natural = self._units * weights, len(natural)
+        self._bounds = np.array(bounds) * self.total * (1 + 1e-9)
 
     def system(self, totals: Mapping[Harm, float]) -> dict[Harm, float]:
         """A rule's harms out of `total` cases, in round numbers."""
@@ -186,32 +186,16 @@ def _round(values: Any, direction: np.ufunc) -> Any:
     return direction(np.round(values / unit, 6)) * unit
 
 
-Limits = list[tuple[dict[Harm, float], float]]
-"""For each limit, a weight on some harms, and the most that they may come to for each case."""
-
-
-def _natural_limits(problem: DecisionProblem, shares: np.ndarray) -> Limits:
+def _natural_limits(problem: DecisionProblem, shares: np.ndarray) -> list[Inequality]:
     """No more errors than a class has cases, and no more lost than is at stake."""
-    classes = {harm: [true for true, _ in cells] for harm, cells in problem.cells.items()}
-    counts = [harm for harm in problem.harms if harm not in problem.amounts]
-    limits: Limits = [(dict.fromkeys(counts, 1.0), 1.0)]
+    decision = problem.decision
+    is_count = np.array([harm not in decision.amounts for harm in decision.harms])
+    done_to = decision.tables.any(axis=(1, 3))  # Indexed by [harm, true class].
+    of_one_class = is_count & (done_to.sum(axis=1) == 1)
+    limits = [Inequality(1.0 * is_count, 1.0)]
     for true, share in enumerate(shares):
-        limits.append(({harm: 1.0 for harm in counts if classes[harm] == [true]}, share))
-    for harm, amount in problem.amounts.items():
-        exposed = np.isin(problem.outcomes, classes[harm])
-        limits.append(({harm: 1.0}, problem.weights @ (amount * exposed)))
-    return limits
-
-
-def _constraint_limits(constraints: Constraints, shares: np.ndarray) -> Limits:
-    """A system does not say how many of its reviews are of positives, so any number may be."""
-    limits: Limits = [({harm: 1.0}, cap) for harm, cap in constraints.harms_at_most]
-    positives = shares[1]
-    if (recall := constraints.recall_at_least) is not None:
-        limits.append(({"miss": 1.0}, (1 - recall) * positives))
-    if (flagged := constraints.flagged_at_most) is not None:
-        limits.append(({"false_alarm": 1.0, "miss": -1.0, "review": -1.0}, flagged - positives))
-    if (precision := constraints.precision_at_least) is not None:
-        wrong = 1 - precision
-        limits.append(({"false_alarm": precision, "miss": wrong}, wrong * positives))
+        limits.append(Inequality(1.0 * (of_one_class & done_to[:, true]), share))
+    for place in np.flatnonzero(~is_count):
+        at_stake = problem.amounts[decision.harms[place]] * done_to[place, problem.outcomes]
+        limits.append(Inequality(np.eye(len(is_count))[place], problem.weights @ at_stake))
     return limits

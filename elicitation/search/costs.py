@@ -7,7 +7,6 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -17,14 +16,11 @@ from elicitation.search.curvature import Curvature, likely_regret, value_of_aski
 from elicitation.search.gaussian_belief import Z_90, Evidence, GaussianBelief
 from elicitation.search.questions import Answer, Question
 from metrics import Constraints, DecisionProblem
-from metrics.decisions.limits import Harm
-from metrics.decisions.solver import limits_of
+from metrics.decisions.decision import Harm
 
 _FEWEST = 5
 _SURE = 0.95
 _PAIRS_TRIED = 8
-
-_WORST: WeakKeyDictionary[DecisionProblem, dict[Harm, float]] = WeakKeyDictionary()
 
 
 class _CurrentRule(NamedTuple):
@@ -75,7 +71,6 @@ class CostSearch(Search[CostEstimate]):
             raise ValueError(f"stop_within is {stop_within}. Give a share such as 0.03, or None.")
         super().__init__(max_questions, stop_within)
         self.problem, self.seed, self.constraints = problem, seed, constraints or Constraints()
-        limits_of(problem, self.constraints)  # Refuses those that do not fit the problem.
         self._curvature = Curvature.of(problem)
         self._pairs = CostPairs(problem, self.constraints, seed)
         self.total = self._pairs.total
@@ -162,10 +157,12 @@ class CostSearch(Search[CostEstimate]):
 
     def scale(self) -> Mapping[Harm, float]:
         """The most of each harm that a pair can show."""
-        caps = dict(self.constraints.harms_at_most)
+        decision, caps = self.problem.decision, self.constraints.bounds
+        at_stake = self.problem.tally(np.zeros_like(self.problem.outcomes)).per(1).sums.sum(axis=-1)
+        one_action_for_all = np.einsum("hmta,mt->ha", decision.tables, at_stake)
         return {
             harm: math.ceil(self.total * min(worst, caps.get(harm, worst)) - 1e-6)
-            for harm, worst in _worst(self.problem).items()
+            for harm, worst in zip(decision.harms, one_action_for_all.max(axis=1), strict=True)
         }
 
     def _evidence(self, answers: Sequence[Answer]) -> tuple[Evidence, ...]:
@@ -200,12 +197,3 @@ def _ranked_pairs(rule: _CurrentRule) -> Iterator[tuple[int, int, float]]:
     values = np.maximum(value_of_asking(rule.curvature, rule.belief)[ones, others], 0)
     for pair in np.argsort(-values, kind="stable"):
         yield int(ones[pair]), int(others[pair]), float(values[pair])
-
-
-def _worst(problem: DecisionProblem) -> dict[Harm, float]:
-    """The most that there can be of each harm for each case: what one action for all would do."""
-    if problem not in _WORST:
-        actions = range(len(problem.actions))
-        rules = [problem.harms_of(np.full(len(problem.outcomes), action)) for action in actions]
-        _WORST[problem] = {harm: max(rule[harm] for rule in rules) for harm in problem.harms}
-    return _WORST[problem]

@@ -30,9 +30,9 @@ class Curvature:
     def __init__(self, problem: DecisionProblem) -> None:
         self.prior = prior_belief(problem)
         self.sample = _sample(problem)
-        self._exposure = self.sample.exposure()
-        self._action_of = np.array([cells[0][1] for cells in problem.cells.values()])
-        self._belongs = self._action_of[:, None] == np.arange(len(problem.actions))
+        actions = range(len(problem.actions))
+        self._expected = np.array([self.sample.expected_harms(action) for action in actions])
+        """How much of each harm to expect, by `[action, case, harm]`."""
         self.reference = (
             problem.harms.index("false_alarm")
             if "false_alarm" in problem.harms
@@ -50,15 +50,15 @@ class Curvature:
 
         A price above the believed cost was raised to keep to a limit.
         """
-        parts = self._exposure * np.exp(log_prices)
-        by_action = parts @ self._belongs
+        prices, cases = np.exp(log_prices), np.arange(len(self.sample.outcomes))
+        by_action = (self._expected @ prices).T
         by_action += 1e-12 * (by_action.mean() or 1.0)
         ranked = np.argsort(by_action, axis=1)[:, : _RIVALS + 1]
         costs = np.take_along_axis(by_action, ranked, axis=1)
 
         def shares(rank: int) -> np.ndarray:
             """The gradient of an action's log cost: each harm's share in it."""
-            return parts * self._belongs.T[ranked[:, rank]] / costs[:, [rank]]
+            return self._expected[ranked[:, rank], cases] * prices / costs[:, [rank]]
 
         best, weights = shares(0), self.sample.weights
         curvature = np.zeros_like(belief.covariance)

@@ -19,7 +19,6 @@ import numpy as np
 from scipy.special import ndtr
 
 from metrics import DecisionProblem
-from metrics.decisions.costs import COUNTED_BY
 
 Z_90 = 1.645
 """Half the width of a normal distribution's middle 90%, in standard deviations."""
@@ -123,18 +122,24 @@ def _chances(mean: np.ndarray, variance: np.ndarray, leanings: np.ndarray) -> np
 
 def prior_belief(problem: DecisionProblem) -> GaussianBelief:
     """Before any answer. Harms that are alike share a part, so one answer teaches about many."""
-    return _flag_prior(problem) if "miss" in problem.harms else _class_prior(problem)
+    of_classes = isinstance(problem.harms[0], tuple)
+    return _class_prior(problem) if of_classes else _flag_prior(problem)
 
 
 def _flag_prior(problem: DecisionProblem) -> GaussianBelief:
-    """A miss lies halfway between counting every error alike and every class alike."""
+    """A miss lies halfway between counting every error alike and every class alike.
+
+    A fee, which an action costs every time, is taken to be smaller than a false alarm.
+    """
+    decision = problem.decision
     prevalence = np.clip(problem.weights @ problem.outcomes, 1e-4, 1 - 1e-4)
-    centres = {"miss": math.log(1 / prevalence - 1) / 2 + 0.5, "false_alarm": 0, "review": -1.0}
-    kinds = [COUNTED_BY.get(harm, harm) for harm in problem.harms]
+    centres = {harm: -1.0 if decision.is_fee(harm) else 0.0 for harm in decision.harms}
+    centres["miss"] = math.log(1 / prevalence - 1) / 2 + 0.5
+    kinds = [decision.amounts.get(harm, harm) for harm in decision.harms]
     # A harm and its amount share the centre between them, for a case of the typical amount.
     sizes = [problem.typical_size(harm) for harm in problem.harms]
     mean = [
-        centres[str(kind)] - math.log(kinds.count(kind) * size)
+        centres[kind] - math.log(kinds.count(kind) * size)
         for kind, size in zip(kinds, sizes, strict=True)
     ]
     return GaussianBelief(np.array(mean), 0.9**2 * _alike(kinds) + 1.2**2 * np.eye(len(kinds)))
@@ -142,7 +147,7 @@ def _flag_prior(problem: DecisionProblem) -> GaussianBelief:
 
 def _class_prior(problem: DecisionProblem) -> GaussianBelief:
     """Parts for the true class, the chosen one, the pair, its direction, distance, and the cell."""
-    true, chosen = np.array([cells[0] for cells in problem.cells.values()]).T
+    true, chosen = np.array([harm.cells[0][:2] for harm in problem.decision.specs]).T
     distance = np.log(np.abs(true - chosen))
     pairs = np.minimum(true, chosen) * len(problem.actions) + np.maximum(true, chosen)
     covariance = (

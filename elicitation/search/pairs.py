@@ -1,20 +1,22 @@
 """The pairs of systems that can be shown on a boundary: feasible, and in whole counts."""
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from elicitation.lazy import lazy
+from elicitation.search.limits import Inequality, inequalities
 from elicitation.search.questions import Answer, Question
 from metrics import Boundary, Confusion
 from metrics.binary.confusion import Amount
+from metrics.decisions.decision import PASS_OR_FLAG
 from metrics.decisions.limits import NO_LIMITS, Constraints
 
 STEEPEST = 5000
 """No question tests a cost ratio above this, or below its inverse."""
-LEAST_SEPARATION = 1e-3
+LEAST_SEPARATION, _ROUNDING = 1e-3, 1e-6
 
 _STEEP = [1.5, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 70, 100, 150, 200, 300, 500, 700]
 _STEEP += [1000, 1500, 2000, 3000, 5000]
@@ -40,14 +42,6 @@ def shuffled(one: Confusion, other: Confusion, seed: int, turn: int) -> Question
     return Question(other, one) if swap else Question(one, other)
 
 
-class Window(NamedTuple):
-    """The most of each count that a system may have, if it is to be shown."""
-
-    misses: float = math.inf
-    false_alarms: float = math.inf
-    flagged: float = math.inf
-
-
 class Pairs:
     """Builds questions on one boundary, all out of the same total and within the constraints."""
 
@@ -68,12 +62,8 @@ class Pairs:
             raise ValueError(f"A total of {self.total} leaves too few of one class. Raise it.")
         self._curve = boundary.upper.recall, boundary.upper.false_alarm_rate
         self.typical_difference = min(max(0.03 * min(self.positives, self.negatives), 8), 30)
-        most_missed = 1 - (constraints.recall_at_least or 0)
-        most_flagged = 1 if constraints.flagged_at_most is None else constraints.flagged_at_most
-        self.window = Window(
-            misses=math.floor(most_missed * self.positives + 1e-6),
-            flagged=math.floor(most_flagged * self.total + 1e-6),
-        )
+        sizes = np.array([self.negatives, self.positives])
+        self._limits = inequalities(constraints, PASS_OR_FLAG, sizes)
 
     @lazy
     def _misses(self) -> np.ndarray:
@@ -113,11 +103,13 @@ class Pairs:
 
     def rounded(self, rule: Confusion) -> Confusion:
         """A rule in whole counts. Rounding does not take it over a limit."""
-        most_flagged = int(self.window.flagged)
-        fewest_found = self.positives - int(self.window.misses)
-        found = min(max(round(rule.recall * self.positives), fewest_found), most_flagged)
-        false_alarms = min(round(rule.false_alarm_rate * self.negatives), most_flagged - found)
-        return self.system(self.positives - found, false_alarms)
+        found, false_alarms = rule.recall * self.positives, rule.false_alarm_rate * self.negatives
+        misses = self.positives - np.array([round(found), math.ceil(found), math.floor(found)])
+        around = np.array(list(itertools.product(misses, [round(false_alarms), int(false_alarms)])))
+        broken = np.zeros(len(around))
+        for weights, bound in self._limits:
+            broken += around @ weights > bound + _ROUNDING
+        return self.system(*around[np.argmin(broken)].tolist())
 
     @lazy
     def slopes(self) -> tuple[float, float]:
@@ -185,14 +177,14 @@ class Pairs:
         One end has x misses and f + k false alarms, and the other x + m and f. Every cell of both
         holds at least `least`.
         """
-        most_misses = min(self.positives - least, self.window.misses)
-        x = self._misses[(self._misses >= least) & (self._misses + m <= most_misses)]
+        x = self._misses[(self._misses >= least) & (self._misses + m <= self.positives - least)]
         low = np.maximum(self.fewest_false_alarms(x + m), self.fewest_false_alarms(x) - k)
         high = np.minimum(self.most_false_alarms(x + m), self.most_false_alarms(x) - k)
-        most_false_alarms = min(self.negatives - least, self.window.false_alarms)
-        room_to_flag = self.window.flagged - (self.positives - x)
-        low = np.maximum(low, least)
-        high = np.minimum(high, np.minimum(most_false_alarms, room_to_flag) - k)
+        low, high = np.maximum(low, least), np.minimum(high, self.negatives - least - k)
+        for (a_miss, a_false_alarm), bound in self._limits:
+            room = bound + _ROUNDING - a_miss * x - max(a_miss * m, a_false_alarm * k)
+            most = room // a_false_alarm if a_false_alarm else np.where(room < 0, -1, high)
+            high = np.minimum(high, most)
         if not (fits := low <= high).any():
             return None
         x, low, high = x[fits], low[fits], high[fits]
@@ -213,7 +205,7 @@ class RoundPairs(Pairs):
     def __init__(self, boundary: Boundary, total: int | None, constraints: Constraints) -> None:
         super().__init__(boundary, total, constraints=constraints)
         if not constraints:
-            self.window = self._sensible_window()
+            self._limits = list(map(Inequality, np.eye(2), self.most_sensible()))
 
     @lazy
     def ratios(self) -> tuple[float, ...]:
@@ -247,8 +239,8 @@ class RoundPairs(Pairs):
         sizes = [(small, round(small * steepness)) for small in whole]
         return sizes if ratio >= 1 else [(large, small) for small, large in sizes]
 
-    def _sensible_window(self) -> Window:
-        """Leaves out systems that find almost nothing, or flag far more than is usual."""
+    def most_sensible(self) -> tuple[int, int]:
+        """The most misses and false alarms of a system that someone might run."""
         upper = self.boundary.upper
         balanced = int(np.argmax(upper.recall - upper.false_alarm_rate))
         usual = max(
@@ -257,4 +249,4 @@ class RoundPairs(Pairs):
             self.fewest_false_alarms(self.positives // 2),
         )
         false_alarms = min(usual, _MOST_FALSE_ALARMS * self.negatives)
-        return Window(math.floor(_MOST_MISSED * self.positives), math.floor(false_alarms))
+        return math.floor(_MOST_MISSED * self.positives), math.floor(false_alarms)

@@ -12,9 +12,8 @@ import numpy as np
 
 from elicitation.lazy import lazy
 from metrics import Confusion, CostMetric, GainMetric, RatioMetric
-from metrics.decisions.costs import FLAG_CELLS
+from metrics.decisions.decision import Decision, Harm
 from metrics.decisions.harms import ByHarm
-from metrics.decisions.limits import Harm
 
 SearchName = Literal["bisection", "interval", "ratio"]
 
@@ -96,7 +95,7 @@ class Question:
         if isinstance(self.first, Confusion):
             return tuple(harms_of(self.first))
         harms = [harm for harm, size in self.first.items() if size != self.second[harm]]
-        named = [harm for harm in FLAG_CELLS if harm in harms]
+        named = [harm for harm in Decision.with_harms(harms).harms if harm in harms]
         return (*named, *sorted(harm for harm in harms if harm not in named))
 
     @lazy

@@ -9,16 +9,15 @@ import sqlalchemy as sa
 
 from elicitation.errors import AccessError, InputError
 from elicitation.search.interview import Interview, InterviewLog, Reply, Request, Response, Step
+from elicitation.storage.access import NO_SUCH_LINK, Loaded
 from elicitation.storage.database import Database, count
 from elicitation.storage.formats.documents import OPTIONS, WORDING
 from elicitation.storage.formats.steps import dump_step, load_step
 from elicitation.storage.formats.study import MAX_EXPERTS, MAX_STEPS
-from elicitation.storage.loaded import NO_SUCH_LINK, Loaded
 from elicitation.storage.schema import experts, new_token, steps, studies
 from elicitation.study.interviews import interview_of
 from elicitation.study.record import Expert, Options
-from elicitation.study.wording import LONGEST_TEXT, Noun, Wording, checked
-from metrics.decisions.limits import Harm
+from elicitation.study.wording import LONGEST_TEXT, Vocabulary, Wording, checked
 
 DOUBLE_CLICK_SECONDS = 0.4
 """A step that follows the last one this closely is the second half of a double click."""
@@ -50,14 +49,16 @@ _ADD_STEP = steps.insert()
 
 @dataclass(frozen=True)
 class Screen:
-    """All that an expert is shown. `kind` is the task's name."""
+    """All that an expert is shown."""
 
-    kind: str
-    wording: Wording
-    harms: dict[Harm, Noun]
+    vocabulary: Vocabulary
     options: Options
     expert: Expert
     interview: Interview
+
+    @property
+    def wording(self) -> Wording:
+        return self.vocabulary.wording
 
     @property
     def position(self) -> int:
@@ -136,17 +137,16 @@ class ExpertAccess:
             connection.execute(update)
 
     def _row(self, connection: sa.Connection, lock: bool) -> sa.Row:
-        row = connection.execute(_LOCKED_ROW if lock else _ROW, {"token": self._token}).first()
-        if row is None:
+        query = _LOCKED_ROW if lock else _ROW
+        if (row := connection.execute(query, {"token": self._token}).first()) is None:
             raise AccessError(NO_SUCH_LINK)
         return row
 
     def _see(self, row: sa.Row, expert: Expert) -> Screen:
         wording, options = WORDING.load(row.wording), OPTIONS.load(row.options)
         task = self._loaded.task(row.study)
-        harms = task.harms(wording)
         interview = interview_of(task, expert, self._earlier)
-        self.last_seen = Screen(task.name, wording, harms, options, expert, interview)
+        self.last_seen = Screen(task.vocabulary(wording), options, expert, interview)
         return self.last_seen
 
 

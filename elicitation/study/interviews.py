@@ -4,11 +4,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 
+from elicitation.errors import InputError
 from elicitation.search.interview import Interview, InterviewLog, LimitQuestion, Plan
 from elicitation.search.interview.plan import Preference
 from elicitation.search.questions import System
 from elicitation.study.findings.findings import expected_tally
-from elicitation.study.kinds.costed import CostedTask
+from elicitation.study.kinds.least_cost import LeastCostTask
 from elicitation.study.kinds.task import Task
 from elicitation.study.record import Expert
 from elicitation.study.remembered import per_task
@@ -33,11 +34,12 @@ def _interview(task: Task, plan: Plan, log: InterviewLog) -> Interview:
 def plan_of(
     task: Task, seed: int, thorough: bool = False, earlier_limits: tuple[LimitQuestion, ...] = ()
 ) -> Plan:
-    if isinstance(task, CostedTask):
+    if isinstance(task, LeastCostTask):
         plan = Plan(task.problem, seed, thorough, constraints=task.constraints)
+    elif source := task.summary.best_source:
+        plan = Plan(source.boundary, seed, thorough, task.summary.settings.search)
     else:
-        best = max(task.summary.sources, key=lambda source: source.auc)
-        plan = Plan(best.boundary, seed, thorough, task.summary.settings.search)
+        raise InputError("These scores carry no signal, so there is no trade-off to ask about.")
     estimate = partial(_rule_estimate, task, plan)
     return replace(plan, rule_estimate=estimate, earlier_limits=earlier_limits)
 

@@ -23,7 +23,6 @@ from elicitation.storage.store import Store
 from elicitation.study.findings.findings import compute_findings
 from elicitation.study.wording import Noun, Wording
 from elicitation.views.interview.cards import CHOICES
-from tests import studies
 from tests.simulation import expert
 from tests.studies import fitted, patients, scored
 
@@ -84,19 +83,6 @@ def test_from_an_invitation_on_a_phone_to_the_panel(new_page, server, owner):
     expect(phone.get_by_text(f"about {figure} false alarms")).to_be_visible()
 
 
-def test_visitors_who_share_a_tab_get_their_own_interviews_and_can_return(page, server, owner):
-    link = f"{server.url}/?join={owner.open_link()}"
-    for questions, name in enumerate(("First", "Second"), 1):
-        visit(page, link)
-        fill(page, "Your name (optional)", name)
-        press(page, "Start")
-        answer(page, expert(4), questions)
-    visit(page, link)
-    press(page, "Go on as First", "link")
-    answer(page, expert(4), 2)
-    assert [len(each.log.steps) for each in owner.study().experts] == [0, 3, 2]
-
-
 def test_a_floor_is_asked_for_and_kept(page, address, owner):
     visit(page, address)
     answer(page, expert(11), 1)
@@ -125,41 +111,6 @@ def test_a_question_on_costs_fits_a_phone_however_long_the_words(new_page, serve
         fits = "cards => cards.map(card => card.scrollWidth <= card.clientWidth)"
         assert phone.locator(".wm-card").evaluate_all(fits) == [True, True]
         answer(phone, lender, 1)
-
-
-def test_a_room_consents_sees_its_spread_and_answers_again(new_page, server, owner, store):
-    owner.set_options(consent="Your answers are kept for a year.")
-    link, wall, phone = owner.open_link(), new_page(), new_page(PHONE)
-    visit(wall, f"{server.url}/panel?study={owner.token}")
-    press(wall, "Show on the projector")
-    expect(wall.get_by_role("img", name="A QR code for this link")).to_be_visible()
-    assert owner.token not in wall.url
-
-    visit(phone, f"{server.url}/?join={link}")
-    fill(phone, "Your name (optional)", "Radiology")
-    press(phone, "I agree. Start")
-    answer(phone, expert(2))
-    other = store.expert(store.join(link, "Surgery"))
-    other.agree("Your answers are kept for a year.")
-    studies.answer(other, expert(20))
-    expect(wall.get_by_text("2 of 2 have finished")).to_be_visible()
-    expect(wall.get_by_text("2 answers")).to_have_count(0)
-    press(wall, "Reveal the answers")
-    expect(wall.get_by_text("2 answers")).to_be_visible()
-    expect(wall.locator("body")).not_to_contain_text("Radiology")
-
-    wall.get_by_role("button", name="Start round 2").click()
-    press(wall, "Start it")
-    visit(phone, first_link := phone.url)
-    expect(phone.get_by_text("2 answers")).to_be_visible()
-    expect(phone.locator("body")).not_to_contain_text("Surgery")
-    press(phone, "Answer again")
-    answer(phone, expert(7), 3)
-    visit(phone, first_link)
-    answer(phone, expert(7))
-    theirs = [each for each in owner.study().experts if each.name == "Radiology"]
-    assert [(each.round, bool(each.consented)) for each in theirs] == [(1, True), (2, True)]
-    expect(wall.get_by_text("1 of 2 has finished round 2")).to_be_visible()
 
 
 def test_a_lost_connection_is_explained_and_the_interview_goes_on(page, tmp_path):

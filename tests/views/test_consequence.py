@@ -1,10 +1,11 @@
 """The last screen of an interview."""
 
+from dataclasses import replace
+
 from elicitation.search.interview import Consequence
-from elicitation.study.wording import Noun, Wording
+from elicitation.study.wording import Noun, Vocabulary, Wording
 from elicitation.views.interview.consequence import comparison
 from elicitation.views.interview.pictures import Scale
-from elicitation.views.interview.terms import Terms
 from tests.figures.reading import Page
 
 
@@ -20,6 +21,8 @@ def test_of_many_mistakes_those_that_move_are_shown_and_the_rest_are_added_up():
     systems = [{harm: each[place] for harm, each in sizes.items()} for place in range(3)]
     nouns = {harm: Noun("{} as {}".format(*harm), "{}s as {}s".format(*harm)) for harm in sizes}
     scale = Scale.for_systems({harm: max(each) for harm, each in sizes.items()})
-    shown = comparison(Consequence((0, 1), *systems, 1000), Terms(Wording(), nouns), scale)
+    shown = comparison(
+        Consequence((0, 1), *systems, 1000), replace(Vocabulary.of(Wording()), harms=nouns), scale
+    )
     rows = "0s as 1s # # # 1s as 0s # # # 2s as 0s # # # All other mistakes # # #"
     assert Page(shown).says(rows) == [4, 5, 6, 30, 20, 10, 9, 6, 2, 140, 140, 141]

@@ -4,9 +4,8 @@ import pytest
 
 from elicitation.errors import InputError
 from elicitation.search.interview import LimitOption, LimitQuestion
-from elicitation.study.wording import Wording
+from elicitation.study.wording import Vocabulary, Wording
 from elicitation.views.interview import limits
-from elicitation.views.interview.terms import Terms
 
 MISSES, FLAGGED = LimitOption("miss", 47, 0, 233), LimitOption("flagged", 900, 0, 10_000)
 QUESTION = LimitQuestion((MISSES, FLAGGED))
@@ -24,7 +23,7 @@ QUESTION = LimitQuestion((MISSES, FLAGGED))
 def test_a_number_or_a_percentage(typed, option, at_most, said):
     limit = limits.read(typed, QUESTION, option)
     assert limit.at_most == pytest.approx(at_most)
-    assert limits.stated(QUESTION, limit, Terms(Wording())) == said
+    assert limits.stated(QUESTION, limit, Vocabulary.of(Wording())) == said
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@
 from elicitation.search.interview.conclusion import Conclusion, Elicited, Worth
 from elicitation.search.interview.interview import Interview, Narrowing
 from elicitation.search.interview.last_screen import Consequence, Verdict
-from elicitation.search.interview.limits import NO_LIMIT, LimitOption, LimitQuestion, StatedLimit
 from elicitation.search.interview.log import (
     InterviewLog,
     Reply,
@@ -14,6 +13,12 @@ from elicitation.search.interview.log import (
     Turn,
 )
 from elicitation.search.interview.plan import Plan
+from elicitation.search.interview.stated_limits import (
+    NO_LIMIT,
+    LimitOption,
+    LimitQuestion,
+    StatedLimit,
+)
 
 __all__ = [
     "NO_LIMIT",

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 from elicitation.search.base import Bound, CostEstimate, Estimate
 from metrics import RatioMetric
-from metrics.decisions.limits import NO_LIMITS, Constraints, Harm
+from metrics.decisions.decision import Harm
+from metrics.decisions.limits import NO_LIMITS, Constraints
 
 _OPPOSITE: dict[Bound, Bound] = {"at least": "at most", "at most": "at least"}
 

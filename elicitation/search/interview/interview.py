@@ -15,12 +15,6 @@ from elicitation.search.bisection import STOP_WITHIN, BisectionSearch
 from elicitation.search.costs import CostSearch
 from elicitation.search.interview.conclusion import Conclusion, Elicited
 from elicitation.search.interview.last_screen import Consequence, Verdict
-from elicitation.search.interview.limits import (
-    LimitQuestion,
-    StatedLimit,
-    as_constraints,
-    limit_question,
-)
 from elicitation.search.interview.log import (
     InterviewLog,
     Reply,
@@ -32,10 +26,17 @@ from elicitation.search.interview.log import (
 )
 from elicitation.search.interview.plan import Length, Plan, Preference
 from elicitation.search.interview.progress import Progress
+from elicitation.search.interview.stated_limits import (
+    LimitQuestion,
+    StatedLimit,
+    as_constraints,
+    limit_question,
+)
 from elicitation.search.questions import Answer, Choice, Question, System, harms_of
 from elicitation.search.ratio import RatioSearch
 from metrics import Confusion
-from metrics.decisions.limits import NO_LIMITS, Constraints, Harm
+from metrics.decisions.decision import Harm
+from metrics.decisions.limits import NO_LIMITS, Constraints
 
 _CHECKS, _MOST_REFUSALS = 2, 4
 

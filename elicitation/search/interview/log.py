@@ -9,9 +9,9 @@ from typing import Any
 from elicitation.lazy import lazy
 from elicitation.search.interview.conclusion import Conclusion, Elicited
 from elicitation.search.interview.last_screen import Verdict
-from elicitation.search.interview.limits import StatedLimit
+from elicitation.search.interview.stated_limits import StatedLimit
 from elicitation.search.questions import Answer, Choice, System
-from metrics.decisions.limits import Harm
+from metrics.decisions.decision import Harm
 
 
 class Stage(StrEnum):

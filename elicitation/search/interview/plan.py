@@ -17,12 +17,13 @@ from elicitation.search.bisection import (
 )
 from elicitation.search.costs import CostSearch
 from elicitation.search.interval import IntervalSearch
-from elicitation.search.interview.limits import LimitQuestion
 from elicitation.search.interview.progress import Progress
+from elicitation.search.interview.stated_limits import LimitQuestion
 from elicitation.search.questions import SearchName, System, harms_of
 from elicitation.search.ratio import RatioSearch
 from metrics import Boundary, DecisionProblem, RatioMetric
-from metrics.decisions.limits import NO_LIMITS, Constraints, Harm
+from metrics.decisions.decision import Harm
+from metrics.decisions.limits import NO_LIMITS, Constraints
 
 
 class Length(NamedTuple):

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from elicitation.search.interview.last_screen import Verdict
-from elicitation.search.interview.limits import NO_LIMIT
 from elicitation.search.interview.log import InterviewLog, Reply, Request, Stage, Turn
+from elicitation.search.interview.stated_limits import NO_LIMIT
 from elicitation.search.questions import Choice
 
 _MORE_QUESTIONS, _SHIFT_QUESTIONS, _AFTER_A_NEIGHBOUR = 4, 8, 2

@@ -8,11 +8,11 @@ from typing import Any
 from elicitation.search.experts import SimulatedExpert
 from elicitation.search.interview.interview import Interview
 from elicitation.search.interview.last_screen import Consequence, Verdict
-from elicitation.search.interview.limits import FLAGGED, NO_LIMIT, LimitQuestion, StatedLimit
 from elicitation.search.interview.log import Reply, Response, Stage
+from elicitation.search.interview.stated_limits import FLAGGED, NO_LIMIT, LimitQuestion, StatedLimit
 from elicitation.search.questions import Choice, Question, System
 from metrics import Confusion, Constraints
-from metrics.decisions.limits import Harm
+from metrics.decisions.decision import Harm
 
 _SEEDS_APART = 2**32
 _CLEARLY_LESS = 0.05

@@ -21,7 +21,6 @@ from elicitation.search.questions import Choice
 from elicitation.storage.expert import ExpertAccess, Screen
 from elicitation.ui.widgets.page import refusals_shown, script, show
 from elicitation.views.interview import cards, consequence, interview, limits
-from elicitation.views.interview.terms import Terms
 from elicitation.views.kit.markup import aside, note, paragraph, tag
 
 _MOST_RADIOS = 6
@@ -47,14 +46,17 @@ class Questions:
             if trouble:
                 st.stop()
             raise
-        self.terms = Terms(self.screen.wording, self.screen.harms)
+        self.vocabulary = self.screen.vocabulary
+        self.terms = self.vocabulary  # SHIM
 
     def begin_screen(self, top: Markup) -> None:
         """The browser moves the focus to its title whenever the position is a new one."""
         show(tag("div", top, kind="screen", data_position=self.screen.position))
 
     def ask(self, turn: Turn, introduce: bool = False) -> None:
-        self.begin_screen(interview.question(self.screen.interview, turn, self.terms, introduce))
+        self.begin_screen(
+            interview.question(self.screen.interview, turn, self.vocabulary, introduce)
+        )
         if turn.stage is Stage.LIMIT:
             self._ask_for_limit(turn.question)
         else:
@@ -68,7 +70,7 @@ class Questions:
 
     def close(self) -> None:
         """What the answers come to. Follow it with `afterthoughts`."""
-        self.begin_screen(interview.closing(self.screen.interview, self.terms))
+        self.begin_screen(interview.closing(self.screen.interview, self.vocabulary))
         if self.screen.interview.log.suggests_shift:
             said = (
                 "Your last answers suggest that you weigh these mistakes differently when there "
@@ -99,7 +101,7 @@ class Questions:
                 self._limit_form(question, option)
             return
         position = self.screen.position
-        troubles = {limits.trouble(option, self.terms): option for option in question.options}
+        troubles = {limits.trouble(option, self.vocabulary): option for option in question.options}
         # A radio button's label is read as Markdown, which would alter some of the owner's words.
         plain = len(troubles) <= _MOST_RADIOS and all(map(_is_plain, troubles))
         picker: Any = st.radio if plain else st.selectbox
@@ -109,7 +111,7 @@ class Questions:
 
     def _limit_form(self, question: LimitQuestion, option: LimitOption) -> None:
         position = self.screen.position
-        asked, turned_down = limits.ask(question, option, self.terms)
+        asked, turned_down = limits.ask(question, option, self.vocabulary)
         show(paragraph(tag("b", asked)), aside(turned_down))
         with st.form(f"limit-{position}-{option.harm}", border=False), refusals_shown():
             label = limits.field_label(question, option)

@@ -6,14 +6,13 @@ from markupsafe import Markup
 
 from elicitation.search.interview import InterviewLog, Reply, Stage, StatedLimit, Verdict
 from elicitation.search.questions import Choice, Question, System, harms_of
-from elicitation.study.wording import Wording
-from elicitation.views.interview import limits
+from elicitation.study.wording import Vocabulary, Wording
+from elicitation.views.interview import limits, terms
 from elicitation.views.interview.pictures import Scale, looks
-from elicitation.views.interview.terms import Terms
 from elicitation.views.kit import numerals
 from elicitation.views.kit.markup import aside, note, paragraph, table, tag, when
 from metrics import Confusion
-from metrics.decisions.limits import Harm
+from metrics.decisions.decision import Harm
 
 CHOICES = {Choice.FIRST: "I prefer A", Choice.EQUAL: "About the same", Choice.SECOND: "I prefer B"}
 NEITHER = "Neither is acceptable"
@@ -27,31 +26,34 @@ _CHOSEN: dict[object, str] = {
 _SAME_SPELLED_OUT = 2
 
 
-def cards(question: Question, terms: Terms | Wording, scale: Scale | None = None) -> Markup:
+def cards(
+    question: Question, vocabulary: Vocabulary | Wording, scale: Scale | None = None
+) -> Markup:
     """What differs between two systems, large. With no `scale`, they are drawn on their own."""
-    terms = terms if isinstance(terms, Terms) else Terms(terms)
+    vocabulary = vocabulary if isinstance(vocabulary, Vocabulary) else Vocabulary.of(vocabulary)
     scale = scale or Scale.for_systems(question.first, question.second)
     harms = question.differing
     both = (
-        _card(name, system, harms, terms, scale)
+        _card(name, system, harms, vocabulary, scale)
         for name, system in (("A", question.first), ("B", question.second))
     )
-    key = tag("small", scale.key(harms, terms), aria_hidden="true")
+    key = tag("small", scale.key(harms, vocabulary), aria_hidden="true")
     return (
-        paragraph(_setting(question, terms.wording), " ", key)
+        paragraph(_setting(question, vocabulary.wording), " ", key)
         + tag("div", *both, kind="cards")
-        + tag("p", difference(question, terms), kind="difference")
-        + _the_same(question, terms)
+        + tag("p", difference(question, vocabulary), kind="difference")
+        + _the_same(question, vocabulary)
     )
 
 
-def difference(question: Question, terms: Terms) -> str:
+def difference(question: Question, vocabulary: Vocabulary) -> str:
     """How system A differs from system B.
 
-    >>> difference(Question(Confusion(9, 40, 1, 50), Confusion(8, 14, 2, 76)), Terms(Wording()))
+    >>> question = Question(Confusion(9, 40, 1, 50), Confusion(8, 14, 2, 76))
+    >>> difference(question, Vocabulary.of(Wording()))
     'A has 1 fewer miss, but 26 more false alarms.'
     """
-    parts = (terms.change(harm, more) for harm, more in question.excess.items())
+    parts = (terms.change(more, vocabulary.harms[harm]) for harm, more in question.excess.items())
     return f"A has {(', but ' if question.is_trade_off else ' and ').join(parts)}."
 
 
@@ -61,20 +63,22 @@ def figure(harm: Harm, size: float) -> Markup:
     return tag("b", numerals.amount(size), data_harm=name)
 
 
-def listing(summary: str, system: Mapping[Harm, float], terms: Terms) -> Markup:
+def listing(summary: str, system: Mapping[Harm, float], vocabulary: Vocabulary) -> Markup:
     """Some harms of a system, largest first, shown on request."""
     harms = sorted(system, key=lambda harm: -system[harm])
-    items = (tag("li", _counted(harm, system[harm], terms)) for harm in harms)
+    items = (tag("li", _counted(harm, system[harm], vocabulary)) for harm in harms)
     return tag("details", tag("summary", summary), tag("ul", *items), kind="same")
 
 
-def reviews_are_right(system: Mapping[Harm, float], terms: Terms) -> str:
+def reviews_are_right(system: Mapping[Harm, float], vocabulary: Vocabulary) -> str:
     """What is assumed wherever reviews show, as a sentence to append."""
-    return when("review" in system, f" Assume that every {terms.wording.review.one} ends rightly.")
+    return when(
+        "review" in system, f" Assume that every {vocabulary.wording.review.one} ends rightly."
+    )
 
 
-def _counted(harm: Harm, size: float, terms: Terms) -> Markup:
-    return figure(harm, size) + f" {terms.noun(harm).after(size)}"
+def _counted(harm: Harm, size: float, vocabulary: Vocabulary) -> Markup:
+    return figure(harm, size) + f" {vocabulary.harms[harm].after(size)}"
 
 
 def _setting(question: Question, wording: Wording) -> str:
@@ -84,10 +88,12 @@ def _setting(question: Question, wording: Wording) -> str:
     return f"Out of {wording.case.count(system.total)}, {system.positives:,} {wording.condition}."
 
 
-def _card(name: str, system: System, harms: Sequence[Harm], terms: Terms, scale: Scale) -> Markup:
+def _card(
+    name: str, system: System, harms: Sequence[Harm], vocabulary: Vocabulary, scale: Scale
+) -> Markup:
     sizes, rows = harms_of(system), []
     for harm, look in looks(harms).items():
-        rows.append(tag("p", _counted(harm, sizes[harm], terms), kind=look))
+        rows.append(tag("p", _counted(harm, sizes[harm], vocabulary), kind=look))
         rows.append(scale.picture(harm, sizes[harm], look))
     if isinstance(system, Confusion):
         rows.append(aside(f"{system.tp:,} found · {system.tn:,} rightly cleared"))
@@ -95,24 +101,24 @@ def _card(name: str, system: System, harms: Sequence[Harm], terms: Terms, scale:
     return tag("section", tag("h2", label), *rows, kind="card", aria_label=label)
 
 
-def _the_same(question: Question, terms: Terms) -> Markup:
+def _the_same(question: Question, vocabulary: Vocabulary) -> Markup:
     if isinstance(question.first, Confusion):
         return Markup()
     rest = {harm: size for harm, size in question.first.items() if harm not in question.differing}
-    reviews = reviews_are_right(question.first, terms)
+    reviews = reviews_are_right(question.first, vocabulary)
     if len(rest) > _SAME_SPELLED_OUT:
         present = {harm: size for harm, size in rest.items() if size}
         if present:
-            return listing(f"All else is the same in both.{reviews}", present, terms)
+            return listing(f"All else is the same in both.{reviews}", present, vocabulary)
         return tag("p", f"Neither makes any other mistake.{reviews}", kind="same")
-    counts = Markup(" and ").join(_counted(harm, size, terms) for harm, size in rest.items())
+    counts = Markup(" and ").join(_counted(harm, size, vocabulary) for harm, size in rest.items())
     return tag("p", when(rest, "The same in both: " + counts + "."), reviews, kind="same")
 
 
 def specimen(wording: Wording) -> Markup:
     """How the words will read, on made-up counts."""
     question = Question(Confusion(47, 40, 3, 910), Confusion(46, 14, 4, 936))
-    reads = f"{_setting(question, wording)} {difference(question, Terms(wording))}"
+    reads = f"{_setting(question, wording)} {difference(question, Vocabulary.of(wording))}"
     return note(f"With made-up numbers, it will read: “{reads}”", "info")
 
 
@@ -125,7 +131,9 @@ def practice_lesson(reply: Reply) -> str:
     )
 
 
-def answers(log: InterviewLog, terms: Terms, replies: Sequence[Reply] | None = None) -> Markup:
+def answers(
+    log: InterviewLog, vocabulary: Vocabulary, replies: Sequence[Reply] | None = None
+) -> Markup:
     """Each question and its answer, or only those of `replies`."""
     log = log.log  # SHIM
     numbers = {id(reply): str(number) for number, reply in enumerate(log.replies(), 1)}
@@ -133,10 +141,10 @@ def answers(log: InterviewLog, terms: Terms, replies: Sequence[Reply] | None = N
     def row(reply: Reply) -> list[str]:
         stage, question, choice = reply.turn.stage, reply.turn.question, reply.choice
         if isinstance(choice, StatedLimit):
-            return ["Limit", "", "", limits.stated(question, choice, terms)]
+            return ["Limit", "", "", limits.stated(question, choice, vocabulary)]
         if stage is Stage.CONFIRM:
-            return ["The rule", in_brief(question.rule, terms), "", verdict(reply, terms)]
-        systems = (_in_words(each, question.differing, terms) for each in reply.turn.systems)
+            return ["The rule", in_brief(question.rule, vocabulary), "", verdict(reply, vocabulary)]
+        systems = (_in_words(each, question.differing, vocabulary) for each in reply.turn.systems)
         name = numbers.get(id(reply), "Practice") + when(stage is Stage.CHECK, " (check)")
         return [name, *systems, _CHOSEN[choice]]
 
@@ -145,26 +153,25 @@ def answers(log: InterviewLog, terms: Terms, replies: Sequence[Reply] | None = N
     return table("Questions and answers", head, map(row, shown), kind="words")
 
 
-def verdict(reply: Reply, terms: Terms) -> str:
+def verdict(reply: Reply, vocabulary: Vocabulary) -> str:
     """What was said on the last screen."""
     harm = reply.turn.question.harm
     neighbours = {
-        Verdict.LESS_HARM: f"A rule with {terms.less(harm)}",
-        Verdict.MORE_HARM: f"A rule with more {terms.noun(harm).many}",
+        Verdict.LESS_HARM: f"A rule with {terms.less(vocabulary.harms[harm])}",
+        Verdict.MORE_HARM: f"A rule with more {vocabulary.harms[harm].many}",
     }
     return (_CHOSEN | neighbours)[reply.choice]
 
 
-def in_brief(system: System, terms: Terms) -> str:
+def in_brief(system: System, vocabulary: Vocabulary) -> str:
     """All that a system does. The confusions of many classes are added up."""
     sizes = harms_of(system)
     if all(isinstance(harm, tuple) for harm in sizes):
-        wrong = sum(sizes.values())
-        return f"{numerals.amount(wrong)} {terms.wording.case.after(wrong)} put in the wrong class"
-    return _in_words(system, sizes, terms)
+        return f"{terms.count(sum(sizes.values()), vocabulary.wording.case)} put in the wrong class"
+    return _in_words(system, sizes, vocabulary)
 
 
-def _in_words(system: System, harms: Iterable[Harm], terms: Terms) -> str:
+def _in_words(system: System, harms: Iterable[Harm], vocabulary: Vocabulary) -> str:
     sizes = harms_of(system)
-    *others, last = (terms.count(harm, sizes[harm]) for harm in harms)
+    *others, last = (terms.count(sizes[harm], vocabulary.harms[harm]) for harm in harms)
     return f"{', '.join(others)} and {last}"

@@ -6,13 +6,13 @@ from markupsafe import Markup
 
 from elicitation.search.interview import Consequence, Verdict
 from elicitation.search.questions import harms_of
-from elicitation.views.interview import cards
+from elicitation.study.wording import Vocabulary
+from elicitation.views.interview import cards, terms
 from elicitation.views.interview.pictures import Scale, looks
-from elicitation.views.interview.terms import Terms
 from elicitation.views.kit import numerals
 from elicitation.views.kit.markup import aside, paragraph, tag, when
 from metrics import Confusion
-from metrics.decisions.limits import Harm
+from metrics.decisions.decision import Harm
 
 VERDICTS = {
     Verdict.LESS_HARM: "I prefer A",
@@ -25,17 +25,18 @@ _MOST_CONFUSIONS = 3
 Rules = Mapping[Verdict, Mapping[Harm, float]]
 
 
-def sentence(shown: Consequence, terms: Terms) -> str:
+def sentence(shown: Consequence, vocabulary: Vocabulary) -> str:
     """
     >>> from elicitation.study.wording import Wording
-    >>> sentence(Consequence("miss", None, Confusion(64, 40, 6, 890), None, 1000), Terms(Wording()))
+    >>> shown = Consequence("miss", None, Confusion(64, 40, 6, 890), None, 1000)
+    >>> sentence(shown, Vocabulary.of(Wording()))
     'Out of 1,000 cases, your answers lead to 6 misses and 40 false alarms.'
     """
-    cases = terms.wording.case.count(shown.total)
-    return f"Out of {cases}, your answers lead to {cards.in_brief(shown.rule, terms)}."
+    cases = vocabulary.wording.case.count(shown.total)
+    return f"Out of {cases}, your answers lead to {cards.in_brief(shown.rule, vocabulary)}."
 
 
-def comparison(shown: Consequence, terms: Terms, scale: Scale) -> Markup:
+def comparison(shown: Consequence, vocabulary: Vocabulary, scale: Scale) -> Markup:
     rules = {verdict: harms_of(system) for verdict, system in shown.systems.items()}
     large = _most_telling(shown, rules)
     rest = [harm for harm in rules[Verdict.SIGN] if harm not in large]
@@ -50,7 +51,7 @@ def comparison(shown: Consequence, terms: Terms, scale: Scale) -> Markup:
             verdict: cards.figure(harm, sizes[harm]) + scale.picture(harm, sizes[harm], look)
             for verdict, sizes in rules.items()
         }
-        return row(terms.noun(harm).heading, cells, look)
+        return row(vocabulary.harms[harm].heading, cells, look)
 
     body = [drawn(harm, look) for harm, look in looks(large).items()]
     if rest:
@@ -58,25 +59,28 @@ def comparison(shown: Consequence, terms: Terms, scale: Scale) -> Markup:
         body.append(
             row("All other mistakes", {v: tag("b", numerals.amount(s)) for v, s in sums.items()})
         )
-    names = {verdict: _name(verdict, rules, large, terms, scale) for verdict in rules}
+    names = {verdict: _name(verdict, rules, large, vocabulary, scale) for verdict in rules}
     heads = (tag("th", name, scope="col", kind=_column(v)) for v, name in names.items())
     whole = tag("table", tag("thead", tag("tr", *heads)), *body, kind="rules")
     return (
-        paragraph(tag("b", sentence(shown, terms)))
+        paragraph(tag("b", sentence(shown, vocabulary)))
         + whole
-        + aside(_small_print(shown, terms, scale.key(large, terms)))
-        + _the_rest(rules[Verdict.SIGN], rest, terms)
+        + aside(_small_print(shown, vocabulary, scale.key(large, vocabulary)))
+        + _the_rest(rules[Verdict.SIGN], rest, vocabulary)
     )
 
 
-def _name(verdict: Verdict, rules: Rules, large: Sequence[Harm], terms: Terms, scale: Scale) -> str:
+def _name(
+    verdict: Verdict, rules: Rules, large: Sequence[Harm], vocabulary: Vocabulary, scale: Scale
+) -> str:
     """A neighbour is named after the harm of which it spares most, as the pictures show it."""
     if verdict is Verdict.SIGN:
         return "Your rule"
     letter = "A" if verdict is Verdict.LESS_HARM else "B"
     spared = {h: (rules[Verdict.SIGN][h] - rules[verdict][h]) / scale.full_bar(h) for h in large}
     harm = max(spared, key=spared.__getitem__)
-    return f"{letter}: {terms.less(harm) if spared[harm] > 0 else 'fewer other mistakes'}"
+    does = terms.less(vocabulary.harms[harm]) if spared[harm] > 0 else "fewer other mistakes"
+    return f"{letter}: {does}"
 
 
 def _column(verdict: Verdict) -> str:
@@ -96,14 +100,14 @@ def _most_telling(shown: Consequence, rules: Rules) -> list[Harm]:
     return sorted(harms, key=moves, reverse=True)[:_MOST_CONFUSIONS]
 
 
-def _small_print(shown: Consequence, terms: Terms, key: str) -> str:
-    said = f"These are estimates for new {terms.wording.case.many}. "
+def _small_print(shown: Consequence, vocabulary: Vocabulary, key: str) -> str:
+    said = f"These are estimates for new {vocabulary.wording.case.many}. "
     if isinstance(shown.rule, Confusion):
-        positives, condition = numerals.amount(shown.rule.positives), terms.wording.condition
+        positives, condition = numerals.amount(shown.rule.positives), vocabulary.wording.condition
         return f"{said}{positives} of the {shown.total:,} {condition}. {key}"
-    return said + key + cards.reviews_are_right(shown.rule, terms)
+    return said + key + cards.reviews_are_right(shown.rule, vocabulary)
 
 
-def _the_rest(rule: Mapping[Harm, float], rest: Sequence[Harm], terms: Terms) -> Markup:
+def _the_rest(rule: Mapping[Harm, float], rest: Sequence[Harm], vocabulary: Vocabulary) -> Markup:
     present = {harm: rule[harm] for harm in rest if rule[harm]}
-    return cards.listing("Your rule's other mistakes", present, terms) if present else Markup()
+    return cards.listing("Your rule's other mistakes", present, vocabulary) if present else Markup()

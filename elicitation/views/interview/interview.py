@@ -1,15 +1,13 @@
 """What stands around the questions: the welcome, the progress, and what the answers come to."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 from markupsafe import Markup
 
 from elicitation.search.interview import Interview, InterviewLog, Stage, StatedLimit, Turn
-from elicitation.study.wording import Wording
+from elicitation.study.wording import Vocabulary, Wording
 from elicitation.views.interview import cards, consequence, limits
 from elicitation.views.interview.pictures import Scale
-from elicitation.views.interview.terms import Terms
 from elicitation.views.kit import words
 from elicitation.views.kit.markup import aside, heading, lead, note, paragraph, tag, title, when
 
@@ -42,16 +40,6 @@ def welcome(wording: Wording, consent: str, expected: tuple[int, int] | None = N
     return Markup().join(blocks)
 
 
-def been_here(names: Mapping[str, str]) -> Markup:
-    """Links to the interviews that were begun on this device, from their names by token."""
-    links = (
-        tag("li", tag("a", f"Go on as {name}", href=f"?expert={token}&started=1", target="_self"))
-        for token, name in names.items()
-    )
-    said = "Have you been here before? If not, start below: you will get questions of your own."
-    return tag("div", paragraph(said), tag("ul", *links), kind="note info returning")
-
-
 def progress(interview: Interview, turn: Turn) -> str:
     """Where the expert stands. The end is a range, since the questions stop once they can."""
     if turn.stage in _PLACES:
@@ -71,11 +59,13 @@ def _between(fewest: int, most: int) -> str:
     return f"{most}" if fewest == most else f"{fewest} to {most}"
 
 
-def question(interview: Interview, turn: Turn, terms: Terms, introduce: bool = False) -> Markup:
+def question(
+    interview: Interview, turn: Turn, vocabulary: Vocabulary, introduce: bool = False
+) -> Markup:
     """All of a turn but its controls. `introduce` is for someone who has seen no welcome."""
-    top = _banner(interview, turn) + _remark(interview, turn, terms, introduce)
+    top = _banner(interview, turn) + _remark(interview, turn, vocabulary, introduce)
     if turn.stage is Stage.LIMIT and turn.question.earlier:
-        limit = limits.stated(turn.question, turn.question.earlier, terms)
+        limit = limits.stated(turn.question, turn.question.earlier, vocabulary)
         return top + paragraph("In the last round you set this limit:") + lead(f"{limit}.")
     if turn.stage is Stage.LIMIT:
         return top + paragraph(
@@ -83,9 +73,9 @@ def question(interview: Interview, turn: Turn, terms: Terms, introduce: bool = F
         )
     if turn.stage is Stage.CONFIRM:
         scale = Scale.of(interview, *turn.question.systems.values())
-        rules = consequence.comparison(turn.question, terms, scale)
-        return top + rules + _over_the_limit(interview.log, turn, terms)
-    return top + cards.cards(turn.question, terms, Scale.of(interview))
+        rules = consequence.comparison(turn.question, vocabulary, scale)
+        return top + rules + _over_the_limit(interview.log, turn, vocabulary)
+    return top + cards.cards(turn.question, vocabulary, Scale.of(interview))
 
 
 def _banner(interview: Interview, turn: Turn) -> Markup:
@@ -100,17 +90,17 @@ def _banner(interview: Interview, turn: Turn) -> Markup:
     return top + tag("div", kind="progress", style=shares)
 
 
-def _remark(interview: Interview, turn: Turn, terms: Terms, introduce: bool) -> Markup:
+def _remark(interview: Interview, turn: Turn, vocabulary: Vocabulary, introduce: bool) -> Markup:
     """What the last answer calls for, if anything."""
     replies = interview.log.replies(*Stage)
     if not replies:
-        introduction = terms.wording.introduction
+        introduction = vocabulary.wording.introduction
         return aside(introduction) if introduce and introduction else Markup()
     last = replies[-1]
     if last.turn.stage is Stage.PRACTICE and last in interview.log.missed_practice:
         return note(cards.practice_lesson(last), "info")
     if isinstance(last.choice, StatedLimit) and last.choice.harm is not None:
-        return note(f"Your limit is saved: {_limit(last.choice, last.turn, terms)}.", "good")
+        return note(f"Your limit is saved: {_limit(last.choice, last.turn, vocabulary)}.", "good")
     if interview.log.standing_steps[-1] is not last:
         return Markup()
     if last.turn.stage is Stage.CONFIRM and turn.stage is not Stage.LIMIT:
@@ -118,39 +108,39 @@ def _remark(interview: Interview, turn: Turn, terms: Terms, introduce: bool) -> 
     return Markup()
 
 
-def _over_the_limit(log: InterviewLog, turn: Turn, terms: Terms) -> Markup:
+def _over_the_limit(log: InterviewLog, turn: Turn, vocabulary: Vocabulary) -> Markup:
     """A rule is chosen to keep to a limit on past cases, so its estimate for new ones may not."""
     broken = [
-        _limit(limit, asked, terms)
+        _limit(limit, asked, vocabulary)
         for limit, asked in log.limits.items()
         if not replace(limit, at_most=limit.at_most + 0.5).allows(turn.question.rule)  # As shown.
     ]
-    said = f"On new {terms.wording.case.many} your rule is expected to miss your limit"
+    said = f"On new {vocabulary.wording.case.many} your rule is expected to miss your limit"
     remedy = "If that is too far, say that it is not acceptable, and set a tighter limit."
     return note(f"{said} ({'; '.join(broken)}). {remedy}") if broken else Markup()
 
 
-def closing(interview: Interview, terms: Terms) -> Markup:
+def closing(interview: Interview, vocabulary: Vocabulary) -> Markup:
     """What the answers come to."""
     log, elicited = interview.log, interview.elicited
-    said = words.worths(elicited.worths, terms.harms, shifts=elicited.metric is not None)
+    said = words.worths(elicited.worths, vocabulary.harms, shifts=elicited.metric is not None)
     blocks = [title("That's all. Thank you."), paragraph("Your answers are saved. They say:")]
     blocks += map(lead if len(said) == 1 else paragraph, said)
     if any("(" in sentence for sentence in said):
         blocks.append(
             aside("Anything between the numbers in brackets would also fit your answers.")
         )
-    if held := [_limit(limit, turn, terms) for limit, turn in log.limits.items()]:
+    if held := [_limit(limit, turn, vocabulary) for limit, turn in log.limits.items()]:
         blocks.append(paragraph(f"Your limit{when(len(held) > 1, 's')}: {'; '.join(held)}."))
     if log.confirmed:
         signed = log.replies(Stage.CONFIRM)[-1].turn.question
-        blocks.append(paragraph(consequence.sentence(signed, terms), " You would sign that."))
+        blocks.append(paragraph(consequence.sentence(signed, vocabulary), " You would sign that."))
     elif log.confirmed is False:
         blocks.append(note("You would not sign the rule that they lead to. That is saved too."))
     return Markup().join(blocks)
 
 
-def _limit(limit: StatedLimit, turn: Turn, terms: Terms) -> str:
+def _limit(limit: StatedLimit, turn: Turn, vocabulary: Vocabulary) -> str:
     """A limit, as part of a sentence."""
-    said = limits.stated(turn.question, limit, terms)
+    said = limits.stated(turn.question, limit, vocabulary)
     return said[0].lower() + said[1:]

@@ -9,21 +9,23 @@ import re
 
 from elicitation.errors import InputError
 from elicitation.search.interview import LimitOption, LimitQuestion, StatedLimit
-from elicitation.search.interview.limits import FLAGGED
-from elicitation.views.interview.terms import Terms, is_amount
+from elicitation.search.interview.stated_limits import FLAGGED
+from elicitation.study.wording import Vocabulary
+from elicitation.views.interview import terms
+from elicitation.views.interview.terms import is_amount
 from elicitation.views.kit import numerals
 
 _NUMBER = re.compile(r"(\d{1,3}(?:[, ]\d{3})+|\d{1,15})|(\d{1,3}(?:[.,]\d{1,2})?) ?%")
 
 
-def trouble(option: LimitOption, terms: Terms) -> str:
+def trouble(option: LimitOption, vocabulary: Vocabulary) -> str:
     """What the expert may be objecting to."""
-    return f"Too {_so_much(option, terms)}"
+    return f"Too {_so_much(option, vocabulary)}"
 
 
-def ask(question: LimitQuestion, option: LimitOption, terms: Terms) -> tuple[str, str]:
+def ask(question: LimitQuestion, option: LimitOption, vocabulary: Vocabulary) -> tuple[str, str]:
     """The question, and what the systems that were turned down did."""
-    out_of, wording = numerals.amount(option.out_of), terms.wording
+    out_of, wording = numerals.amount(option.out_of), vocabulary.wording
     if _is_floor(question, option):
         found = numerals.amount(option.out_of - option.shown)
         return (
@@ -38,7 +40,7 @@ def ask(question: LimitQuestion, option: LimitOption, terms: Terms) -> tuple[str
             f"picked out {shown} or more.",
         )
     return (
-        f"How {_so_much(option, terms)} could you accept, at most?",
+        f"How {_so_much(option, vocabulary)} could you accept, at most?",
         f"What you turned down had {shown} or more, of a possible {out_of}.",
     )
 
@@ -86,7 +88,7 @@ def _require_no_percentage(floor: float, option: LimitOption) -> None:
         )
 
 
-def stated(question: LimitQuestion, limit: StatedLimit, terms: Terms) -> str:
+def stated(question: LimitQuestion, limit: StatedLimit, vocabulary: Vocabulary) -> str:
     """A limit, the way round in which it was asked for."""
     option = question.option(limit.harm)
     if option is None:
@@ -96,12 +98,13 @@ def stated(question: LimitQuestion, limit: StatedLimit, terms: Terms) -> str:
         return f"At least {found} of the {numerals.amount(option.out_of)} found"
     most = limit.at_most if is_amount(option.harm) else math.floor(limit.at_most)
     if most == 0 and not is_amount(option.harm):
-        return f"No {terms.noun(option.harm).many}"
-    return f"At most {terms.count(option.harm, most)}"
+        return f"No {terms.noun(option.harm, vocabulary).many}"
+    return f"At most {terms.count(most, terms.noun(option.harm, vocabulary))}"
 
 
-def _so_much(option: LimitOption, terms: Terms) -> str:
-    return f"{'much' if terms.is_unnamed(option.harm) else 'many'} {terms.noun(option.harm).many}"
+def _so_much(option: LimitOption, vocabulary: Vocabulary) -> str:
+    name = terms.noun(option.harm, vocabulary)
+    return f"{'much' if terms.has_no_unit(name) else 'many'} {name.many}"
 
 
 def _is_floor(question: LimitQuestion, option: LimitOption) -> bool:

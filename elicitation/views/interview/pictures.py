@@ -10,10 +10,12 @@ from markupsafe import Markup
 
 from elicitation.search.interview import Interview
 from elicitation.search.questions import System, harms_of
-from elicitation.views.interview.terms import Terms, is_amount
+from elicitation.study.wording import Vocabulary
+from elicitation.views.interview import terms
+from elicitation.views.interview.terms import is_amount
 from elicitation.views.kit import numerals
 from elicitation.views.kit.markup import tag
-from metrics.decisions.limits import Harm
+from metrics.decisions.decision import COUNTED_BY, Harm
 
 _ICONS_A_ROW, _PLANNED_ROWS, _MOST_ROWS = 25, 10, 16
 
@@ -58,16 +60,17 @@ class Scale:
         rows = (tag("i", style=f"--icons:{min(icons - at, _ICONS_A_ROW):.2f}") for at in starts)
         return tag("div", *rows, kind=f"icons {look}", aria_hidden="true")
 
-    def key(self, harms: Iterable[Harm], terms: Terms) -> str:
+    def key(self, harms: Iterable[Harm], vocabulary: Vocabulary) -> str:
         """What the pictures of these harms stand for."""
-        harms, cases, said = list(harms), terms.wording.case, []
+        harms, cases, said = list(harms), vocabulary.wording.case, []
         amounts = list(filter(is_amount, harms))
         if len(amounts) < len(harms) and self.unit is None:
             said.append(f"A full bar is {cases.count(_most_cases(self.most))}.")
         elif len(amounts) < len(harms):
             said.append(f"Each mark is {cases.count(self.unit or 1)}.")
         if len(amounts) == 1:
-            said.append(f"A full bar is {terms.count(amounts[0], self.full_bar(amounts[0]))}.")
+            full = terms.count(self.full_bar(amounts[0]), vocabulary.harms[amounts[0]])
+            said.append(f"A full bar is {full}.")
         elif amounts:
             full = numerals.amount(self.full_bar(amounts[0]))
             said.append(f"The sums share one scale, on which a full bar is {full}.")
@@ -82,11 +85,12 @@ class Scale:
 def looks(harms: Iterable[Harm]) -> dict[Harm, str]:
     """A named harm keeps its colour and shape throughout. Confusions of classes take turns."""
     cycle = ("miss", "alarm", "review")
-    named = {"miss": 0, "missed_amount": 0, "false_alarm": 1, "false_alarm_amount": 1}
-    return {
-        harm: cycle[place % 3 if isinstance(harm, tuple) else named.get(harm, 2)]
-        for place, harm in enumerate(harms)
-    }
+    named: dict[Harm, int] = {"miss": 0, "false_alarm": 1}
+
+    def look(place: int, harm: Harm) -> int:
+        return place % 3 if isinstance(harm, tuple) else named.get(COUNTED_BY.get(harm, harm), 2)
+
+    return {harm: cycle[look(place, harm)] for place, harm in enumerate(harms)}
 
 
 def _most(systems: Iterable[System]) -> dict[Harm, float]:

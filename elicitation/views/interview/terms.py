@@ -1,16 +1,9 @@
-"""The words in which systems are described, whatever the kind of decision."""
+"""The words in which an interview speaks of harms."""
 
-from __future__ import annotations
-
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-
-from elicitation.search.interview.limits import FLAGGED
-from elicitation.study.kinds.task import Task
-from elicitation.study.wording import Noun, Wording
+from elicitation.search.interview.stated_limits import FLAGGED
+from elicitation.study.wording import Noun, Vocabulary
 from elicitation.views.kit import numerals, words
-from metrics.decisions.costs import COUNTED_BY
-from metrics.decisions.limits import Harm
+from metrics.decisions.decision import COUNTED_BY, Harm
 
 
 def is_amount(harm: Harm) -> bool:
@@ -18,43 +11,38 @@ def is_amount(harm: Harm) -> bool:
     return harm in COUNTED_BY
 
 
-@dataclass(frozen=True)
-class Terms:
-    """A study's wording, with the names of its harms.
+def noun(harm: Harm, vocabulary: Vocabulary) -> Noun:
+    if harm == FLAGGED:
+        case = vocabulary.wording.case
+        return Noun(f"{case.one} to follow up", f"{case.many} to follow up")
+    return vocabulary.harms[harm]
 
-    The wording alone is enough for a yes-or-no decision.
 
-    >>> Terms(Wording()).count("false_alarm", 1200), Terms(Wording()).change("miss", -1)
-    ('1,200 false alarms', '1 fewer miss')
+def has_no_unit(name: Noun) -> bool:
+    """Whether it names an amount by its column alone, as in "500 of “size” in misses"."""
+    return name.many.startswith("of ")
+
+
+def count(size: float, name: Noun) -> str:
     """
+    >>> count(1200, Noun("miss", "misses")), count(5.83, Noun("miss", "misses"))
+    ('1,200 misses', '5.8 misses')
+    """
+    figure = numerals.amount(size)
+    return f"{figure} {name.one if figure == '1' else name.many}"
 
-    wording: Wording
-    harms: Mapping[Harm, Noun] = field(default_factory=dict)
 
-    @classmethod
-    def of(cls, task: Task, wording: Wording) -> Terms:
-        return cls(wording, task.harms(wording))
+def less(name: Noun) -> str:
+    return f"{'less' if has_no_unit(name) else 'fewer'} {name.many}"
 
-    def noun(self, harm: Harm) -> Noun:
-        if harm in self.harms:
-            return self.harms[harm]
-        if harm == FLAGGED:
-            case = self.wording.case
-            return Noun(f"{case.one} to follow up", f"{case.many} to follow up")
-        return self.wording.miss if harm == "miss" else self.wording.false_alarm
 
-    def is_unnamed(self, harm: Harm) -> bool:
-        """Whether it is an amount with no unit, as in "500 of “size” in misses"."""
-        return self.noun(harm).many.startswith("of ")
+def change(by: float, name: Noun) -> str:
+    if by < 0 and has_no_unit(name):
+        return f"{numerals.amount(-by)} {less(name)}"
+    return words.change(by, name)
 
-    def count(self, harm: Harm, size: float) -> str:
-        return f"{numerals.amount(size)} {self.noun(harm).after(size)}"
 
-    def less(self, harm: Harm) -> str:
-        return f"{'less' if self.is_unnamed(harm) else 'fewer'} {self.noun(harm).many}"
-
-    def change(self, harm: Harm, by: float) -> str:
-        noun = self.noun(harm)
-        if by < 0 and self.is_unnamed(harm):
-            return f"{numerals.amount(-by)} less {noun.many}"
-        return words.change(by, noun)
+class Terms:  # SHIM
+    @staticmethod
+    def of(task, wording):  # type: ignore[no-untyped-def]  # noqa
+        return task.vocabulary(wording)

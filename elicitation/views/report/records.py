@@ -9,9 +9,9 @@ import pandas as pd
 from elicitation.search.interview import Reply, Stage, StatedLimit
 from elicitation.search.questions import harms_of
 from elicitation.study.panel.panel import Member, Panel
+from elicitation.study.wording import Vocabulary
 from elicitation.tables import write_csv
 from elicitation.views.interview import cards, limits
-from elicitation.views.interview.terms import Terms
 from elicitation.views.panel import roster
 
 _ANSWER_COLUMNS = (
@@ -23,12 +23,12 @@ _Row = dict[str, Any]
 
 def answers_csv(panel: Panel) -> bytes:
     """A row for each answer, with how much of each of its two harms the systems A and B did."""
-    terms = Terms.of(panel.task, panel.study.wording)
-    rows = [row for member in panel.members for row in _answers(member, terms)]
+    vocabulary = panel.task.vocabulary(panel.study.wording)
+    rows = [row for member in panel.members for row in _answers(member, vocabulary)]
     return write_csv(pd.DataFrame(rows, columns=_ANSWER_COLUMNS))
 
 
-def _answers(member: Member, terms: Terms) -> Iterator[_Row]:
+def _answers(member: Member, vocabulary: Vocabulary) -> Iterator[_Row]:
     log, times = member.expert.log, member.expert.times
     for place, step in enumerate(log.steps):
         if isinstance(step, Reply):
@@ -40,20 +40,20 @@ def _answers(member: Member, terms: Terms) -> Iterator[_Row]:
                 "seconds": round(times[place] - times[place - 1], 1) if place else None,
                 "stage": str(step.turn.stage),
                 "undone": _yes_or_no(place not in log.standing),
-                **_exchange(step, terms),
+                **_exchange(step, vocabulary),
             }
 
 
-def _exchange(reply: Reply, terms: Terms) -> _Row:
+def _exchange(reply: Reply, vocabulary: Vocabulary) -> _Row:
     question, choice = reply.turn.question, reply.choice
     if isinstance(choice, StatedLimit):
-        return {"answer": "limit", "detail": limits.stated(question, choice, terms)}
+        return {"answer": "limit", "detail": limits.stated(question, choice, vocabulary)}
     answer: _Row = {"answer": {"first": "a", "second": "b"}.get(choice, str(choice))}
     if reply.turn.stage is Stage.CONFIRM:
-        return answer | {"detail": cards.in_brief(question.rule, terms)}
+        return answer | {"detail": cards.in_brief(question.rule, vocabulary)}
     a, b = harms_of(question.first), harms_of(question.second)
     for number, harm in enumerate(question.differing, 1):
-        name = terms.noun(harm).many
+        name = vocabulary.harms[harm].many
         answer |= {f"harm_{number}": name, f"a_{number}": a[harm], f"b_{number}": b[harm]}
     return answer
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 
 from elicitation.search.bisection import BisectionSearch
 from elicitation.search.costs import CostSearch
+from elicitation.search.limits import rules_within
 from elicitation.search.questions import System, harms_of
-from elicitation.search.rules import rules_within
 from metrics import Confusion, Constraints
-from metrics.decisions.limits import Harm
+from metrics.decisions.decision import Harm
 
 FLAGGED = "flagged"
 """A plain study's expert may also limit the number flagged, which is no harm."""

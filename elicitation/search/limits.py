@@ -1,9 +1,45 @@
-"""The rules of a boundary that keep to an expert's limits, and the best of them."""
+"""Limits as the searches use them: on the totals of harms, and on a boundary's rules."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from metrics import Boundary, Confusion, RatioMetric
+from metrics.decisions import solver
+from metrics.decisions.decision import Decision
 from metrics.decisions.limits import Constraints
+from metrics.decisions.tally import Tally
+
+
+class Inequality(NamedTuple):
+    """A system keeps to it if `weights @ harms <= bound`, with the harms in a decision's order."""
+
+    weights: np.ndarray
+    bound: float
+
+
+def inequalities(
+    constraints: Constraints, decision: Decision, class_sizes: np.ndarray
+) -> list[Inequality]:
+    """Each limit, written on the totals of the harms, for cases with these class sizes.
+
+    Where a harm is done to either class, as a review is, a system does not say to which. It is
+    given the benefit of the doubt.
+
+    >>> plain = Decision.of_flags()
+    >>> floor, sizes = Constraints(recall_at_least=0.75), np.array([60, 40])
+    >>> [(weights[0].item(), most) for weights, most in inequalities(floor, plain, sizes)]
+    [(1.0, 10.0)]
+    """
+    found = []
+    classes, harmless = range(decision.classes), decision.tables.sum(axis=(0, 1)).argmin(axis=1)
+    for limit in constraints.limits(decision):
+        excess = (limit.numerator - limit.bound * limit.denominator) * (-1 if limit.is_floor else 1)
+        if_flawless = excess[:, classes, harmless]
+        added = excess - if_flawless[..., None]
+        weights = [np.min(added[table > 0] / table[table > 0]) for table in decision.tables]
+        found.append(Inequality(np.array(weights), float(-class_sizes @ if_flawless[0])))
+    return found
 
 
 def rules_within(boundary: Boundary, constraints: Constraints) -> Confusion:
@@ -38,5 +74,4 @@ def best_within(boundary: Boundary, metric: RatioMetric, constraints: Constraint
     2.0
     """
     rules = rules_within(boundary, constraints)
-    values = np.nan_to_num(metric(rules), nan=-np.inf)
-    return rules[int(np.argmax(values))]
+    return rules[solver.best_within(Tally.of_confusion(rules), metric(rules), constraints)]
