@@ -30,6 +30,20 @@ class Example:
         return self.wording.title.partition(" (")[0]
 
 
+def _infection(rows: int = 10_000) -> pd.DataFrame:
+    """About a quarter are infected. Each sign is normal within a class, and the classes overlap."""
+    rng = np.random.default_rng(0)
+    infected = rng.random(rows) < 0.25
+    return pd.DataFrame(
+        {
+            "temperature": rng.normal(37.1 + 0.6 * infected, 0.6).round(1),
+            "pulse": rng.normal(80 + 10 * infected, 13).round(),
+            "white_cells": rng.normal(8.5 + 2 * infected, 2).round(1).clip(1),
+            "infection": np.where(infected, "yes", "no"),
+        }
+    )
+
+
 def _breast_cancer() -> pd.DataFrame:
     from sklearn.datasets import load_breast_cancer  # Slow to import, and only needed here.
 
@@ -50,20 +64,6 @@ def _fraud(rows: int = 40_000) -> pd.DataFrame:
             "failed_tries": tries,
             "channel": np.where(online, "online", "shop"),
             "fraud": np.where(rng.random(rows) < risk, "yes", "no"),
-        }
-    )
-
-
-def _spam(rows: int = 4000) -> pd.DataFrame:
-    rng = np.random.default_rng(2)
-    spam = rng.random(rows) < 0.7
-    return pd.DataFrame(
-        {
-            "links": rng.poisson(np.where(spam, 3.2, 1.2)),
-            "share_of_capitals": np.round(rng.beta(np.where(spam, 4, 2), 14), 3),
-            "words": np.round(rng.lognormal(np.where(spam, 4.4, 4.9), 0.6)),
-            "sender": np.where(rng.random(rows) < np.where(spam, 0.1, 0.65), "known", "new"),
-            "label": np.where(spam, "spam", "wanted"),
         }
     )
 
@@ -112,7 +112,22 @@ def _moderation(rows: int = 8000) -> pd.DataFrame:
     return frame.assign(queue=np.array(_QUEUES)[queue])
 
 
+FIRST = "infection"
 EXAMPLES = {
+    FIRST: Example(
+        Wording(
+            "Infection alerts (generated data)",
+            Noun.guess("patient"),
+            "have an infection",
+            Noun.guess("missed infection"),
+            Noun.guess("needless alert"),
+            "A system watches each patient after surgery, and decides when to alert a doctor.",
+        ),
+        "A missed infection, or a doctor called for nothing?",
+        "Generated data: 10,000 made-up patients.",
+        _infection,
+        Settings("infection", ("yes",)),
+    ),
     "breast_cancer": Example(
         Wording(
             "Breast cancer",
@@ -140,20 +155,6 @@ EXAMPLES = {
         "Generated data: 40,000 payments.",
         _fraud,
         Settings("fraud", ("yes",)),
-    ),
-    "spam": Example(
-        Wording(
-            "Spam filter (generated data)",
-            Noun.guess("e-mail"),
-            "are spam",
-            Noun("spam message let through", "spam messages let through"),
-            Noun.guess("lost real e-mail"),
-            "A filter looks at each e-mail and decides which go to the spam folder.",
-        ),
-        "Spam in the inbox, or a real e-mail lost?",
-        "Generated data: 4,000 e-mails.",
-        _spam,
-        Settings("label", ("spam",)),
     ),
     "triage": Example(
         Wording(

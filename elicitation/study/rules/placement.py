@@ -1,4 +1,4 @@
-"""Where a cut lies on the boundary, which named metrics are like it, and what could move it."""
+"""Where a threshold lies, which named metrics are like it, and what could move it."""
 
 import math
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import numpy as np
 from elicitation.study.rules.choose_threshold import Tuning, rebased
 from elicitation.study.rules.rules import ThresholdRule
 from elicitation.study.rules.sensitivity import Rival, rivals
-from metrics import Boundary, Confusion, Constraints, LinearMetric, RatioMetric
+from metrics import Confusion, Constraints, LinearMetric, RatioMetric
 from metrics.binary.calibration import cut_interval
 from metrics.decisions.regret import regret
 from metrics.decisions.tally import Tally
@@ -18,18 +18,17 @@ _RESAMPLES, _CUTS_TRIED = 200, 300
 
 @dataclass(frozen=True, eq=False)
 class Placement:
-    """`winners` holds each score column that is best over some run of cost ratios, with its ends.
+    """A threshold `rule` among all those of `tuning`, and its metric's `cost_ratio` there.
 
-    `touching` is where the metric's line touches the boundary, at the slope `slope`.
-    `lost_to_answers` and `lost_to_data` are the regret that the doubt in each may cause.
-    `cut_range` is a 90% interval on the score's own scale, for a cut that rests on a calibration.
+    It `is_best` unless a limit or the owner has moved it. `winners` holds each score column that
+    is best over some run of cost ratios, with that run's ends. `lost_to_answers` and `lost_to_data`
+    are the regret that the uncertainty in each may cause. `cut_range` is a 90% interval on the
+    score's own scale, for a threshold that rests on a calibration.
     """
 
-    boundaries: dict[str | None, Boundary]
-    score: str | None
-    point: Confusion
-    touching: Confusion
-    slope: float
+    tuning: Tuning
+    rule: ThresholdRule
+    is_best: bool
     cost_ratio: float
     nearest: tuple[Rival, ...]
     winners: tuple[tuple[str | None, float, float], ...]
@@ -46,17 +45,14 @@ def place(
     cases: np.ndarray,
     constraints: Constraints,
 ) -> Placement:
-    """`interval` is that of the cost ratio, and `cases` how many of each class tuned the cut."""
+    """`interval` is that of the cost ratio, and `cases` how many of each class tuned `cut`."""
     best = tuning.best(metric)
     ratio = max(metric.cost_ratio_at(tuning.confusion(best)), 0)
-    touching = tuning.boundary(cut.score).best(metric).confusion
-    is_best = cut == tuning.only(cut.score).best(metric)  # A limit or the owner may have moved it.
+    is_best = cut == tuning.only(cut.score).best(metric)
     return Placement(
-        boundaries={score: tuning.boundary(score) for score in tuning.cuts},
-        score=cut.score,
-        point=tuning.confusion(cut),
-        touching=touching,
-        slope=metric.cost_ratio_at(touching),
+        tuning=tuning,
+        rule=cut,
+        is_best=is_best,
         cost_ratio=ratio,
         nearest=_nearest_named(tuning, cut, metric, ratio)[:2],
         winners=tuple(winners(tuning)) if len(tuning.cuts) > 1 else (),
@@ -96,7 +92,10 @@ def winners(tuning: Tuning) -> list[tuple[str | None, float, float]]:
 def _nearest_named(
     tuning: Tuning, cut: ThresholdRule, metric: RatioMetric, ratio: float
 ) -> tuple[Rival, ...]:
-    """By how unlike each is: at its best rule or, if the trade-off shifts, all along."""
+    """Return the named metrics, the nearest in cost ratio first.
+
+    A linear metric is compared at each one's best rule, and any other along the whole boundary.
+    """
     corners = tuning.boundary(cut.score).upper
     recalls = np.array([0.2, 0.4, 0.6, 0.8, 0.95])
     alarms = np.interp(recalls, corners.recall, corners.false_alarm_rate) + 0.01
@@ -118,7 +117,7 @@ def _nearest_named(
 def _lost_to_answers(
     tuning: Tuning, cut: ThresholdRule, interval: tuple[float, float], constraints: Constraints
 ) -> float:
-    """The cut's regret among those within the limits, at the worse end of the ratio's interval."""
+    """Return the rule's regret within the limits, at the worse end of the ratio's interval."""
 
     def regret_at(ratio: float) -> float:
         metric = LinearMetric.from_costs(ratio, 1)
@@ -131,7 +130,7 @@ def _lost_to_answers(
 def _lost_to_data(
     tuning: Tuning, cut: ThresholdRule, metric: RatioMetric, cases: np.ndarray
 ) -> float:
-    """The regret, at worst in nine of ten resamples, of tuning a cut on only this many cases."""
+    """Return the 90th percentile, over resamples, of the regret of tuning on this many cases."""
     every, rng = tuning.cuts[cut.score].confusions, np.random.default_rng(0)
     every = every[np.unique(np.linspace(0, len(every.tp) - 1, _CUTS_TRIED).astype(int))]
 

@@ -1,7 +1,8 @@
-"""The owner's own interview, with the search behind it shown on request."""
+"""The owner's own interview, with the search beside it on request."""
 
 import streamlit as st
 
+from elicitation.search.interview import Turn
 from elicitation.ui import routes
 from elicitation.ui.widgets.page import open_study, show
 from elicitation.ui.widgets.questions import Questions, prepare_browser
@@ -16,17 +17,9 @@ def page() -> None:
         return
     prepare_browser()
     questions = Questions(owner.own_interview())
-    interview, terms = questions.screen.interview, questions.terms
+    interview = questions.screen.interview
     if turn := interview.turn:
-        questions.ask(turn, introduce=True)
-        behind = st.expander(
-            "How this works, and the search so far", key="behind", on_change="rerun"
-        )
-        if behind.open:
-            with behind:
-                show(*searching.so_far(interview, turn, terms), searching.how_it_works(interview))
-                lesson = "search" if searching.has_boundary(interview) else "costs"
-                routes.link("learn", "See the lesson", lesson=lesson)
+        _ask(questions, turn)
         return
     questions.close()
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -34,4 +27,17 @@ def page() -> None:
             routes.go("result", study=owner.token)
         questions.afterthoughts(owner=True)
     with st.expander("Your answers"):
-        show(cards.answers(interview, terms))
+        show(cards.answers(interview.log, questions.terms))
+
+
+def _ask(questions: Questions, turn: Turn) -> None:
+    interview, beside = questions.screen.interview, st.session_state.get("beside")
+    columns = st.container(key="wide").columns(2, gap="large") if beside else [st.container()]
+    with columns[0]:
+        questions.ask(turn, introduce=True)
+        st.toggle("Show the search beside the questions", key="beside")
+    if beside:
+        with columns[1]:
+            show(*searching.so_far(interview, questions.terms))
+            lesson = "costs" if interview.plan.boundary is None else "search"
+            routes.link("learn", "See it in a short lesson →", lesson=lesson)

@@ -7,15 +7,17 @@ import streamlit as st
 from elicitation.deploy.sign_off import Signed, drift
 from elicitation.storage.owner import Owner
 from elicitation.study.findings.findings import Findings, compute_findings
+from elicitation.study.interviews import interview_of
 from elicitation.study.kinds.task import Task
 from elicitation.study.panel.panel import panel_of
 from elicitation.study.record import Study
 from elicitation.ui import routes
 from elicitation.ui.widgets.new_cases import decide_new_cases
-from elicitation.ui.widgets.page import download, how_it_works, open_study, show
+from elicitation.ui.widgets.page import choose, download, how_it_works, open_study, show
 from elicitation.ui.widgets.sign_off import offer_to_sign, what_was_signed
+from elicitation.views.geometry.replay import replay
 from elicitation.views.kinds import view_of
-from elicitation.views.kit.markup import Block, aside, heading, paragraph, title
+from elicitation.views.kit.markup import Block, aside, heading, paragraph, tag, title
 from elicitation.views.panel import panel
 from elicitation.views.result import evidence, result, sign_off
 from elicitation.views.result.downloads import REPORT, downloads
@@ -32,7 +34,9 @@ def page() -> None:
         if signed:
             _signed_off(owner, signed)
         return
-    show(title("Result"), *_standing(findings, task, signed), *result.summary(findings))
+    unseen_title = tag("div", title("Result"), kind="unseen")  # The menu says so already.
+    show(unseen_title, *_standing(findings, task, signed), *result.summary(findings))
+    _replay(findings, task)
     with st.expander("How sure is this?"):
         _firmness(owner, findings, task)
     view = view_of(findings)
@@ -53,6 +57,19 @@ def _nothing_yet(owner: Owner, study: Study, task: Task) -> None:
         routes.link("interview", "→ Answer the questions yourself", study=owner.token)
         routes.link("panel", "→ Invite experts, or choose whose answers count", study=owner.token)
     routes.link("what-if", "→ Type in costs that you already know", study=owner.token)
+
+
+def _replay(findings: Findings, task: Task) -> None:
+    """Offer each counted interview on its boundary. It is worked out only when it is opened."""
+    members = findings.panel.counted
+    if findings.adopted.scenario or interview_of(task, members[0].expert).plan.boundary is None:
+        return
+    section = st.expander("Replay the search, answer by answer", key="replay", on_change="rerun")
+    if section.open:
+        with section:
+            names = dict(enumerate(member.name for member in members))
+            place = choose(st.selectbox, "Whose answers", names) if len(names) > 1 else 0
+            show(replay(interview_of(task, members[place].expert), findings.study.wording))
 
 
 def _firmness(owner: Owner, findings: Findings, task: Task) -> None:

@@ -6,7 +6,7 @@ import streamlit as st
 
 from elicitation.storage import archive
 from elicitation.storage.owner import Owner
-from elicitation.study.examples import EXAMPLES, scored
+from elicitation.study.examples import EXAMPLES, FIRST, scored
 from elicitation.study.findings.findings import adopted_metric
 from elicitation.ui import routes, session
 from elicitation.ui.pages import expert
@@ -16,7 +16,7 @@ from elicitation.ui.widgets.reading import remembered
 from elicitation.views.kit.markup import aside, heading, note, paragraph, tag
 from elicitation.views.set_up import data, front
 
-_ONE_OF_EACH_KIND = "breast_cancer", "loans", "moderation"
+_ONE_OF_EACH_KIND = FIRST, "loans", "moderation"
 
 
 def page() -> None:
@@ -28,17 +28,15 @@ def page() -> None:
         _open(open_study("start")[0])
     menu("start")
     store, key = session.store(), session.key()
-    words, picture = st.columns([1, 1.1], gap="medium", vertical_alignment="center")
-    with words:
-        show(*front.promise())
-        if not store.may_create(key):
-            show(
-                note("New studies on this server need its key. Your own link still works.", "info")
-            )
-        elif st.button("Set up a study", type="primary"):
+    show(*front.promise())
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if store.may_create(key) and st.button("Set up a study", type="primary"):
             routes.go("set-up", **session.with_key())
-    with picture:
-        show(front.a_question())
+        with st.container(width="content", key="watch"):
+            routes.link("learn", "▶ Watch one in half a minute", lesson="tour")
+    if not store.may_create(key):
+        show(note("New studies on this server need its key. Your own link still works.", "info"))
+    show(front.the_idea())
     if store.is_key(key) and (listed := store.listing(key)):
         show(heading("Studies on this server"), front.studies(listed))
     elif key and not store.is_key(key):

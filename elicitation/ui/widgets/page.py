@@ -10,7 +10,6 @@ import mimetypes
 import secrets
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from itertools import groupby
 from typing import Any
 
 import streamlit as st
@@ -40,17 +39,8 @@ _PASS_THRESHOLD_ON = """export default function ({ setTriggerValue }) {
 
 
 def show(*blocks: Block) -> None:
-    for is_text, run in groupby(blocks, lambda block: isinstance(block, Markup)):
-        if is_text:
-            st.html(str(Markup().join(run)))
-        else:
-            for figure in run:
-                chart(figure)
-
-
-def chart(figure: Any, **options: Any) -> Any:
-    config = {"displayModeBar": False}
-    return st.plotly_chart(figure, alt=figure.layout.meta, config=config, **options)
+    if blocks:
+        st.html(str(Markup().join(blocks)))
 
 
 def script(code: str, again_for: object, key: str) -> None:
@@ -127,7 +117,6 @@ def open_study(here: str) -> tuple[Owner, Study]:
         menu("start")
         raise
     st.session_state.open_study = owner.token
-    st.session_state.to_prepare = owner.task().table
     menu(here, study.wording.title)
     return owner, study
 

@@ -40,11 +40,11 @@ class FeasibleSet {
   }
 
   /** How many misses and false alarms a view must reach to show these rules and the bend. */
-  reach(rules) {
+  reach(rules, margin = 1.6) {
     const bend = this.best(Math.atan2(this.positives, this.negatives))
     const errors = [bend, ...rules].map(rule => this.counts(rule))
     const far = (error, whole) => {
-      const wanted = Math.max(3 * errors[0][error], ...errors.map(each => 1.6 * each[error]), whole / 500)
+      const wanted = Math.max(3 * errors[0][error], ...errors.map(each => margin * each[error]), whole / 500)
       return wanted > 0.45 * whole ? whole : wanted
     }
     return [far('fn', this.positives), far('fp', this.negatives)]

@@ -14,6 +14,17 @@ const RATES = {
 const COUNTS = 'TP and TN'
 let chosenAxes = COUNTS // What if draws a new picture at each change, and the choice outlasts it.
 
+/** The cells of the confusion matrix, each with its change from the counts `before`. */
+function fourCounts(counts, words, before = counts) {
+  const nouns = { fn: words.miss, tp: 'found', tn: 'rightly cleared', fp: words.alarm }
+  return Object.entries(nouns).map(([key, noun]) => {
+    const [shown, change] = [amount(counts[key]), counts[key] - before[key]]
+    const since = Math.abs(change) > 1e-6 ? `${change > 0 ? '+' : '−'}${amount(Math.abs(change))}` : ''
+    const name = `${key.toUpperCase()}: ${noun.many ? nounAfter(shown, noun) : noun}`
+    return html('div', { kind: `cell ${key}` }, html('b', { 'data-count': key }, shown), html('i', {}, since), html('span', {}, name))
+  })
+}
+
 class LinkedPicture {
   /** `data` is made by linked.py. Its `stops` are the thresholds on offer, from lowest to highest. */
   constructor(data) {
@@ -27,7 +38,7 @@ class LinkedPicture {
     this.back = button(`Back to ${data.name}`, () => this.reset())
     this.listen()
     const parts = html('div', { kind: 'parts' }, this.feasible.node, html('div', { kind: 'outcomes' }, this.scores.node, this.counts))
-    const foot = html('div', { kind: 'foot' }, html('p', { kind: 'aside' }, data.caption), ...this.tools(), this.back)
+    const foot = html('div', { kind: 'foot' }, html('p', { kind: 'aside' }, data.caption, html('span', { kind: 'hint' }, ' Drag the angle or the threshold.')), ...this.tools(), this.back)
     this.node = html('div', { kind: 'linked' }, this.chain, parts, foot)
     this.reset()
   }
@@ -118,22 +129,9 @@ class LinkedPicture {
   }
 
   writeCounts() {
-    const { words, stops, start, name } = this.data
+    const { words, stops, start } = this.data
     const [now, atFirst] = [this.stop, stops[start]].map(stop => this.set.counts(stop.rule))
-    const cell = (key, noun) => {
-      const [shown, change] = [amount(now[key]), now[key] - atFirst[key]]
-      const since = change ? `${change > 0 ? '+' : '−'}${amount(Math.abs(change))}` : ''
-      return html(
-        'div',
-        { kind: `cell ${key}` },
-        html('b', { 'data-count': key }, shown),
-        html('i', { title: `Change from ${name}` }, since),
-        html('span', {}, `${key.toUpperCase()}: ${noun.many ? nounAfter(shown, noun) : noun}`),
-      )
-    }
-    this.counts.replaceChildren(
-      cell('fn', words.miss), cell('tp', 'found'), cell('tn', 'rightly cleared'), cell('fp', words.alarm),
-    )
+    this.counts.replaceChildren(...fourCounts(now, words, atFirst))
   }
 
   place(rule) {
@@ -164,7 +162,7 @@ class LinkedPicture {
       plot.label(this.place(at), name, 'quiet', [-0.4, -0.8])
     })
     plot.line(this.path(set.boundary), 'boundary')
-    plot.line(this.path(set.levelLine(angle, set.best(angle))), 'tangent')
+    this.paintMetric(plot)
 
     let handle = plot.pixel(this.place(rule)).map(value => value || 0)
     if (!rates) {
@@ -175,6 +173,10 @@ class LinkedPicture {
     }
     this.paintRules(plot, rule)
     this.placeAngle(handle, angle / RIGHT_ANGLE, `${degrees(angle)}: ${tradeOff(angle, data.words)}`)
+  }
+
+  paintMetric(plot) {
+    plot.line(this.path(this.set.levelLine(this.angle, this.set.best(this.angle))), 'tangent')
   }
 
   /** The rule and those that it is compared with. Names that would overlap move down. */

@@ -14,7 +14,7 @@ from markupsafe import Markup
 from elicitation.study.rules.choose_threshold import Tuning
 from elicitation.study.wording import Wording
 from elicitation.tables import quoted
-from elicitation.views.geometry.picture import picture, points, words_of
+from elicitation.views.geometry.picture import angles, corners, picture, points, words_of
 from elicitation.views.geometry.score_axis import ScoreAxis
 from elicitation.views.kit.markup import paragraph
 from elicitation.views.kit.numerals import about, amount, typed
@@ -48,7 +48,7 @@ class Scores:
             sweep or cuts.sweep,
             partial(tuning.chance, score),
             quoted(score) if score else "probability",
-            lambda value: cut_spelled(0 - value if cuts.reversed else value, score, column_of),
+            lambda value: cut_spelled(cuts.at(value).shown, score, column_of),
             cuts.reversed,
             None if sweep else tuning.prevalence,
         )
@@ -65,7 +65,8 @@ class LinkedPicture:
     chain, and `follows` is whether the ratio alone led to the threshold. `interval` is the ratio's
     range, and `trade_off` the ratio as the page words it. `marks` are other rules, and `others`
     the boundaries of other scores. An `adjustable` picture offers other axes, and a button that
-    hands a threshold to the page.
+    hands a threshold to the page. `expected` replaces the counts at the rule's own threshold, where
+    the page has a better estimate of them.
     """
 
     scores: Scores
@@ -82,6 +83,7 @@ class LinkedPicture:
     marks: Mapping[str, Confusion] = field(default_factory=dict)
     others: Mapping[str, Boundary] = field(default_factory=dict)
     adjustable: bool = False
+    expected: Confusion | None = None
 
     def draw(self) -> Markup:
         return picture("linked", self.data(), paragraph(self._in_words()))
@@ -89,12 +91,15 @@ class LinkedPicture:
     def data(self) -> dict[str, Any]:
         scores, total, axis = self.scores, self.total, ScoreAxis.of(self.scores.sweep)
         thresholds = np.union1d(axis.thresholds, [FLAG_EVERYBODY, self.threshold, FLAG_NOBODY])
+        boundary = Boundary.from_sweep(scores.sweep)
         return {
-            "boundary": points(scores.scaled(Boundary.from_sweep(scores.sweep).upper), total),
+            "boundary": corners(
+                boundary.at_prevalence(scores.prevalence or boundary.prevalence), total
+            ),
             "stops": self._stops(thresholds, axis),
             "start": int(np.searchsorted(thresholds, self.threshold)),
             "angle": self._angle,
-            "range": self.interval and [math.atan2(1, end) for end in self.interval[::-1]],
+            "range": self.interval and angles(self.interval),
             "bins": {
                 "positives": axis.histogram(scores.sweep.positives),
                 "negatives": axis.histogram(scores.sweep.negatives),
@@ -102,10 +107,7 @@ class LinkedPicture:
             "ticks": [(place, scores.spell(value)) for place, value in axis.ticks],
             "score": f"{'Lower' if scores.reversed else 'Higher'} {scores.name} →",
             "marks": [{"name": k, "rule": points(c, total)} for k, c in self.marks.items()],
-            "others": [
-                {"name": name, "boundary": points(boundary.upper, total)}
-                for name, boundary in self.others.items()
-            ],
+            "others": [{"name": k, "boundary": corners(b, total)} for k, b in self.others.items()],
             "words": words_of(self.wording),
             "caption": self.caption,
             "name": self.name,
@@ -119,10 +121,15 @@ class LinkedPicture:
     def _angle(self) -> float:
         return math.atan2(1, max(float(np.nan_to_num(self.ratio)), 0))
 
+    @property
+    def _counts(self) -> Confusion:
+        return self.expected or self.scores.scaled(self.scores.sweep.at(self.threshold))
+
     def _stops(self, thresholds: np.ndarray, axis: ScoreAxis) -> list[dict[str, Any]]:
         """What each threshold does. The first flags everybody, and the last nobody."""
         probabilities = np.clip([0, *self.scores.probability(thresholds[1:-1]), 1], 0, 1)
         rules = points(self.scores.scaled(self.scores.sweep.at(thresholds)), self.total)
+        rules[int(np.searchsorted(thresholds, self.threshold))] = points(self._counts, self.total)
         columns = thresholds.tolist(), axis.place(thresholds), probabilities, rules
         return [
             {
@@ -145,7 +152,7 @@ class LinkedPicture:
 
     def _in_words(self) -> str:
         on_tp, on_tn = round(math.cos(self._angle), 9), round(math.sin(self._angle), 9)
-        tp, fp, fn, tn = self.scores.scaled(self.scores.sweep.at(self.threshold)).per(self.total)
+        tp, fp, fn, tn = self._counts.per(self.total)
         return (
             f"θ = {math.degrees(self._angle):.1f}° → {about(on_tp)}·TP + {about(on_tn)}·TN → "
             f"threshold {about(on_tn / (on_tp + on_tn))} → {self.classifier}. "

@@ -1,6 +1,7 @@
 """A picture is an element that holds its data. A script finds it on the page, and draws it."""
 
 import json
+import math
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
@@ -12,10 +13,12 @@ from markupsafe import Markup
 
 from elicitation.study.wording import Wording
 from elicitation.views.kit.markup import sentence_case, tag
-from metrics import Confusion
+from metrics import Boundary, Confusion
 
+_MOST_CORNERS = 500
 SOURCES = [
-    Path(__file__).with_name(f"{name}.js") for name in ("elements", "plot", "feasible", "linked")
+    Path(__file__).with_name(f"{name}.js")
+    for name in ("elements", "plot", "feasible", "linked", "player", "replay")
 ]
 
 
@@ -40,9 +43,19 @@ def points(rules: Confusion, total: float) -> list[Any]:
     return np.stack([scaled.tp, scaled.tn], axis=-1).round(10).tolist()
 
 
+def corners(boundary: Boundary, total: float) -> list[Any]:
+    """A boundary's corners as points. Of a smooth one, no more are kept than the eye can use."""
+    kept = np.unique(np.linspace(0, len(boundary) - 1, _MOST_CORNERS).round().astype(int))
+    return points(boundary.upper[kept], total)
+
+
+def angles(ratios: tuple[float, float]) -> list[float]:
+    """A range of cost ratios as one of angles, in which the higher ratio is the lower angle."""
+    return [math.atan2(1, ratio) for ratio in reversed(ratios)]
+
+
 def words_of(wording: Wording) -> dict[str, Any]:
     return {
-        "case": asdict(wording.case),
         "miss": asdict(wording.miss),
         "alarm": asdict(wording.false_alarm),
         "positives": sentence_case(f"{wording.case.many} that {wording.condition}"),

@@ -24,6 +24,10 @@ function roundTicks({ ends: [low, high], log, spell = value => about(value, 6) }
   return values.map(value => [value, spell(value)])
 }
 
+/** A legend. Each entry is the kind of a mark, and what it means. */
+const keyOf = entries =>
+  html('p', { kind: 'key' }, ...entries.map(([kind, text]) => html('span', {}, html('i', { kind }), text)))
+
 class Plot {
   /** `paint` is given this plot. It calls `axes`, and then adds shapes in the axes' units. */
   constructor(kind, label, paint) {

@@ -2,22 +2,17 @@
 
 from collections.abc import Iterator
 
-from markupsafe import Markup
-
-from elicitation.search.interview import FixedPlan, Interview, RatioPlan, Turn
-from elicitation.search.questions import Question
-from elicitation.views.geometry.boundary_chart import BoundaryChart
-from elicitation.views.interview.terms import Terms
+from elicitation.search.interview import Interview
+from elicitation.study.wording import Vocabulary
+from elicitation.views.geometry.replay import replay
 from elicitation.views.kit import words
 from elicitation.views.kit.markup import Block, aside, paragraph
 
 _ONE_RATIO = (
-    "The shaded area holds every system that these scores allow. Its upper edge holds the best: "
-    "along it, fewer misses always mean more false alarms.\n\n"
-    "What a miss costs you in false alarms is the angle of a line that touches this edge. Each "
-    "question is two systems on a line of some angle, so your choice says whether yours is steeper "
-    "or flatter. A slip is outvoted by the answers that follow. The questions stop when the angles "
-    "that are left all give much the same rule, and the last few only check the result."
+    "The shaded area holds every system that these scores allow. What a miss costs you in false "
+    "alarms is the angle of a line that touches its edge. Each pair lies on a chord of some angle, "
+    "so your choice says on which side yours is. The questions stop when the angles that are left "
+    "all give much the same rule."
 )
 _MANY_COSTS = (
     "Each pair differs in two things only, so your choice says which of the two weighs more with "
@@ -27,24 +22,11 @@ _MANY_COSTS = (
 )
 
 
-def has_boundary(interview: Interview) -> bool:
-    return isinstance(interview.plan, FixedPlan | RatioPlan)
-
-
-def how_it_works(interview: Interview) -> Markup:
-    return paragraph(_ONE_RATIO if has_boundary(interview) else _MANY_COSTS)
-
-
-def so_far(interview: Interview, turn: Turn, terms: Terms) -> Iterator[Block]:
-    """The estimate as it stands, and for a pair on a boundary its picture."""
-    worths, plan, question = interview.elicited.worths, interview.plan, turn.question
+def so_far(interview: Interview, vocabulary: Vocabulary) -> Iterator[Block]:
+    """The estimate as it stands, its picture if there is one cost ratio, and how it is found."""
+    if interview.plan.boundary is not None:
+        yield replay(interview, vocabulary.wording, live=True)
     if interview.answered:
-        yield from map(paragraph, words.worths(worths, terms.harms))
-    yield aside("Invited experts do not see this part.")
-    if not (isinstance(plan, FixedPlan | RatioPlan) and isinstance(question, Question)):
-        return
-    boundary = plan.boundary if isinstance(plan, RatioPlan) else plan.boundaries[turn.leg]
-    wording = terms.on_leg(interview, turn.leg).wording
-    picture = BoundaryChart({None: boundary}, wording, question.first.total)
-    picture.angles("Your line lies in here", boundary, *worths[turn.leg].interval)
-    yield picture.mark("System A", question.first).mark("System B", question.second).draw(True, 360)
+        yield from map(paragraph, words.worths(interview.elicited.worths, vocabulary.harms))
+    how = _MANY_COSTS if interview.plan.boundary is None else _ONE_RATIO
+    yield aside(f"{how} Invited experts do not see this part.")

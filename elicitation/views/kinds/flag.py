@@ -1,4 +1,4 @@
-"""Flag or not: one cost ratio, one cut, and the boundary that it lies on."""
+"""Flag or not: one cost ratio, one threshold, and the boundary that it lies on."""
 
 import math
 from collections.abc import Iterator
@@ -7,7 +7,6 @@ from elicitation.study.findings.evaluation import Figure
 from elicitation.study.findings.findings import Findings
 from elicitation.study.rules.placement import Placement
 from elicitation.tables import quoted
-from elicitation.views.geometry.boundary_chart import BoundaryChart
 from elicitation.views.kinds import by_harm
 from elicitation.views.kit import numerals, words
 from elicitation.views.kit.markup import (
@@ -23,7 +22,7 @@ from elicitation.views.kit.numerals import about, amount
 from elicitation.views.result.rule_words import cut_spelled
 from metrics import LinearMetric, RatioMetric
 
-LESSON = "threshold"
+LESSON = "feasible"
 outcome, scenario_columns = by_harm.outcome, by_harm.scenario_columns
 _NOT_WORTH_IT = 0.01
 
@@ -55,11 +54,10 @@ def the_rule(findings: Findings) -> Iterator[Block]:
 def _cut_range(findings: Findings) -> Iterator[str]:
     place: Placement = findings.details
     column_of = findings.study.summary.column
-    is_a_test = place.score and column_of(place.score).yes_no
+    score = place.rule.score
+    is_a_test = score and column_of(score).yes_no
     if place.cut_range and place.cut_range[0] < place.cut_range[1] and not is_a_test:
-        low, high = (
-            cut_spelled(x, place.score, column_of) for x in numerals.outwards(*place.cut_range)
-        )
+        low, high = (cut_spelled(x, score, column_of) for x in numerals.outwards(*place.cut_range))
         yield f"Other rows like these could put the cut anywhere from {low} to {high}."
 
 
@@ -108,19 +106,13 @@ def firmness(findings: Findings) -> Iterator[str]:
 
 
 def in_depth(findings: Findings) -> Iterator[Block]:
-    metric, place = _metric(findings), findings.details
-    picture = BoundaryChart(place.boundaries, findings.study.wording).mark("This rule", place.point)
-    if not metric.is_linear:
-        picture.level_lines(metric, place.touching)
-    elif worths := findings.adopted.worths:
-        picture.angles("The metric's range", place.boundaries[place.score], *worths[0].interval)
-    picture.level_line("The metric's line", place.slope, place.touching)
+    place: Placement = findings.details
     yield heading("The metric")
-    yield picture.draw(zoom=metric.is_linear)
-    yield aside(
-        "Up and to the right is better. No rule on these scores gets beyond the curve, and the "
-        "best one is where the metric's line touches it. This rule may lie a little inside: it "
-        "keeps to any limits, and does not chase the luck of these rows."
+    yield paragraph(
+        "The shaded area of the picture is the feasible set: all that a rule on these scores can "
+        "do. Up and to the right is better, and the best rule is where the metric's tangent "
+        "touches the boundary. This rule may lie a little inside, because it keeps to any limits "
+        "and does not chase the luck of these rows."
     )
     yield paragraph(_geometry(findings))
     first, second = place.nearest
@@ -163,6 +155,6 @@ def _geometry(findings: Findings) -> str:
         return f"The {said}"
     return (
         f"One cost ratio is not enough: what one {findings.study.wording.miss.one} is worth shifts "
-        f"along the curve, so the dotted lines are not parallel. The metric is "
+        f"along the boundary. The metric is "
         f"{words.formula(metric)}. At its best rule the {said}"
     )

@@ -1,54 +1,50 @@
-"""What all charts share. The colours are Okabe and Ito's, and hold on light and on dark."""
+"""Charts that need no script, so they show alike in the app, the report, a notebook and in print.
 
-import html
-from collections.abc import Sequence
-from typing import Any
+Text and dots are HTML, placed in percent, and keep their size on any screen. Lines and areas are
+one SVG that is stretched behind them. The colours are Okabe and Ito's.
+"""
+
+import math
+from base64 import b64encode
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+from typing import Any, Literal
 
 import numpy as np
-import plotly.graph_objects as go
+from markupsafe import Markup
 
-from elicitation.views.kit.markup import sentence_case
+from elicitation.views.kit.markup import sentence_case, tag, when
+from elicitation.views.kit.numerals import about
 
 BLUE, ORANGE, GREEN, PINK, YELLOW = "#2b8cce", "#e06a10", "#009e73", "#cc79a7", "#d9a400"
 GREY = "#8a8f98"
-DASHES = ("solid", "dash", "dot", "dashdot")
-SYMBOLS = ("circle", "diamond", "square", "triangle-up", "x")
-
-_FONT = {"size": 14}
-
-Trace = dict[str, Any]
+_DASHES = {"solid": "none", "dash": "8 6", "dot": "2 4"}
+_MOST_TICKS = 6
 
 
-def literal(text: str, longest: int = 70) -> str:
-    """Text that Plotly shows as it was typed. It would read tags, templates and TeX otherwise.
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """`style` is a line's dashes or a dot's symbol. `size` is in pixels, or an area's opacity."""
 
-    >>> literal("<b>%{x} $5$"), literal("Radiology, nights", 10)
-    ('&lt;b&gt;&#37;{x} &#36;5&#36;', 'Radiology…')
-    """
-    shown = html.escape(text if len(text) <= longest else f"{text[: longest - 1]}…", quote=False)
-    return shown.replace("%{", "&#37;{").replace("$", "&#36;")
-
-
-def faint(colour: str, alpha: float = 0.14) -> str:
-    red, green, blue = bytes.fromhex(colour[1:])
-    return f"rgba({red},{green},{blue},{alpha})"
-
-
-def _scatter(x: Any, y: Any, name: str, **style: Any) -> Trace:
-    x, y = (np.atleast_1d(values).tolist() for values in (x, y))
-    legend = {"name": literal(name), "showlegend": bool(name)}
-    return {"type": "scatter", "x": x, "y": y, "hoverinfo": "skip"} | legend | style
+    shape: Literal["line", "area", "dots"]
+    x: Any
+    y: Any
+    name: str
+    colour: str
+    style: str
+    size: float
+    hover: Sequence[str] = ()
 
 
 def line(
     x: Any, y: Any, name: str = "", colour: str = BLUE, dash: str = "solid", width: float = 2.5
 ) -> Trace:
-    return _scatter(x, y, name, mode="lines", line={"color": colour, "dash": dash, "width": width})
+    return Trace("line", x, y, name, colour, dash, width)
 
 
 def area(x: Any, y: Any, name: str = "", colour: str = BLUE, alpha: float = 0.14) -> Trace:
-    fill = {"fill": "toself", "fillcolor": faint(colour, alpha)}
-    return _scatter(x, y, name, mode="lines", line={"width": 0}, **fill)
+    return Trace("area", x, y, name, colour, "solid", alpha)
 
 
 def dots(
@@ -60,54 +56,115 @@ def dots(
     size: float = 13,
     hover: Sequence[str] = (),
 ) -> Trace:
-    marker = {"color": colour, "symbol": symbol, "size": size}
-    told = {"hoverinfo": "text", "hovertext": [literal(text, 300) for text in hover]}
-    return _scatter(x, y, name, mode="markers", marker=marker, cliponaxis=False, **told)
+    """A `symbol` is "circle", "square", "diamond" or "x", and may end in "-open"."""
+    return Trace("dots", x, y, name, colour, symbol, size, hover)
 
 
-def bars(
-    x: Any, y: Any, name: str, colour: str, labels: Sequence[str] = (), pattern: str = ""
-) -> Trace:
-    stripes = {"shape": pattern, "fillmode": "overlay", "fgcolor": colour, "solidity": 0.15}
-    marker = {"color": faint(colour, 0.6), "pattern": stripes}
-    return _scatter(
-        x, y, name, type="bar", marker=marker, text=list(labels), textangle=0, cliponaxis=False
+@dataclass(frozen=True)
+class Axis:
+    """Without `ends` it holds all the traces. A `tickformat` with % or + shows those signs."""
+
+    title: str
+    ends: Sequence[float] | None = None
+    type: Literal["linear", "log"] = "linear"
+    tickformat: str = ""
+    tickvals: Sequence[float] = ()
+    ticktext: Sequence[str] = ()
+    showgrid: bool = True
+
+    def holding(self, values: Sequence[Any]) -> "Axis":
+        if self.ends is not None:
+            return self
+        low, high = (end(np.hstack(values)) for end in (np.nanmin, np.nanmax))
+        margin = 0.06 * (high - low) or 1
+        return replace(self, ends=(low - margin, high + margin))
+
+    def place(self, values: Any) -> np.ndarray:
+        """Return where values lie, from 0 at the axis's start to 100 at its end."""
+        both = [np.atleast_1d(np.asarray(each, dtype=float)) for each in (values, self.ends)]
+        at, (low, high) = (
+            [np.log(each.clip(1e-300)) for each in both] if self.type == "log" else both
+        )
+        return (100 * (at - low) / ((high - low) or 1)).round(2)
+
+    def ticks(self) -> list[tuple[float, str]]:
+        """Return each tick's place and label."""
+        values = self.tickvals or self._round_values()
+        labels = self.ticktext or list(map(self._label, values))
+        return list(zip(self.place(values).tolist(), labels, strict=True))
+
+    def _round_values(self) -> list[float]:
+        assert self.ends is not None
+        low, high = self.ends
+        if self.type == "log":
+            every = np.outer(10.0 ** np.arange(-9, 10), [1, 2, 5] if high < 300 * low else [1])
+            return every[(every >= low) & (every <= high)].tolist()
+        power = 10 ** math.floor(math.log10((high - low) / _MOST_TICKS or 1))
+        step = next(n * power for n in (1, 2, 5, 10) if high - low <= _MOST_TICKS * n * power)
+        return [n * step for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
+
+    def _label(self, value: float) -> str:
+        sign = when("+" in self.tickformat and value > 0, "+")
+        return sign + (f"{about(100 * value, 6)}%" if "%" in self.tickformat else about(value, 6))
+
+
+axis = Axis
+
+
+def chart(alt: str, traces: Sequence[Trace], x: Axis, y: Axis, height: int = 400) -> Markup:
+    """`alt` says what the chart shows to someone who cannot see it."""
+    x, y = x.holding([each.x for each in traces]), y.holding([each.y for each in traces])
+    across = [tag("span", text, kind="below", style=f"left:{at}%") for at, text in x.ticks()]
+    up = [tag("span", text, kind="beside", style=f"bottom:{at}%") for at, text in y.ticks()]
+    marks = [dot for trace in traces if trace.shape == "dots" for dot in _dots(trace, x, y)]
+    picture = b64encode(_svg(traces, x, y).encode()).decode()
+    margin = max((len(text) for _, text in y.ticks()), default=0) + 1.5
+    style = (
+        f"height:{(height - 100) / 16}rem;margin-left:{margin}ch;"
+        f"background-image:url(data:image/svg+xml;base64,{picture})"
+    )
+    return tag(
+        "figure",
+        tag("p", alt, kind="unseen"),
+        tag("figcaption", *(_key(trace) for trace in traces if trace.name)),
+        tag("div", sentence_case(y.title), kind="axis-title"),
+        tag("div", *across, *up, *marks, kind="frame", style=style, aria_hidden="true"),
+        tag("div", sentence_case(x.title), kind="axis-title across"),
+        kind="chart",
     )
 
 
-def regions(steps: np.ndarray, classes: np.ndarray, colours: Sequence[str]) -> Trace:
-    """A square grid, washed in the colour of each cell's class."""
-    scale = {"colorscale": [faint(colour, 0.2) for colour in colours], "showscale": False}
-    cells = {"z": classes.astype("int8"), "zmin": 0, "zmax": len(colours) - 1}
-    return _scatter(steps, steps, "", type="heatmap", **cells, **scale)
+def is_chart(block: Markup) -> bool:
+    return block.startswith(Markup('<figure class="wm-chart"'))
 
 
-def axis(title: str, ends: Sequence[float] | None = None, **options: Any) -> dict[str, Any]:
-    """With `type="log"`, `ends` are still the values themselves, and ticks are at 1, 2 and 5."""
-    if options.get("type") == "log" and ends is not None:
-        ticks = np.outer(10.0 ** np.arange(-7, 8), [1, 2, 5] if ends[1] < 3000 * ends[0] else [1])
-        options = {"tickvals": ticks.ravel().tolist(), "tickformat": ",~r"} | options
-        ends = np.log10(ends).tolist()
-    limits = {} if ends is None else {"range": [float(end) for end in ends]}
-    common = {
-        "title": {"text": literal(sentence_case(title))},
-        "zeroline": False,
-        "tickfont": _FONT,
-    }
-    return common | {"showgrid": True, "fixedrange": True} | limits | options
+def _svg(traces: Sequence[Trace], x: Axis, y: Axis) -> Markup:
+    """The grid, the areas and the lines, in a square of 100 by 100."""
+    grid = [f"M{at} 0V100" for at, _ in x.ticks() if x.showgrid]
+    grid += [f"M0 {100 - at}H100" for at, _ in y.ticks() if y.showgrid]
+    even = {"fill": "none", "vector_effect": "non-scaling-stroke"}
+    shapes = [tag("path", d="".join(grid), stroke=GREY, opacity=0.25, **even)]
+    for trace in traces:
+        corners = np.c_[x.place(trace.x), 100 - y.place(trace.y)]
+        points = " ".join(f"{a:g},{b:g}" for a, b in corners[np.isfinite(corners).all(axis=1)])
+        if trace.shape == "area":
+            shapes.append(tag("polygon", points=points, fill=trace.colour, opacity=trace.size))
+        elif trace.shape == "line":
+            pen = {"stroke_width": trace.size, "stroke_dasharray": _DASHES[trace.style]}
+            shapes.append(tag("polyline", points=points, stroke=trace.colour, **pen, **even))
+    frame = {"viewBox": "0 0 100 100", "preserveAspectRatio": "none"}
+    return tag("svg", *shapes, xmlns="http://www.w3.org/2000/svg", **frame)
 
 
-def chart(
-    alt: str, traces: Sequence[Trace], x: dict[str, Any], y: dict[str, Any], height: int = 400
-) -> go.Figure:
-    """A figure. `alt` says what it shows to someone who cannot see it."""
-    layout = {
-        "meta": alt,
-        "xaxis": x,
-        "yaxis": y,
-        "height": height,
-        "margin": {"l": 10, "r": 15, "t": 10, "b": 10},
-        "legend": {"orientation": "h", "yanchor": "bottom", "y": 1.02, "x": 0, "font": _FONT},
-        "dragmode": False,
-    }
-    return go.Figure(list(traces), layout)
+def _dots(trace: Trace, x: Axis, y: Axis) -> Iterator[Markup]:
+    kind = f"mark {trace.style.replace('-', ' ')}"
+    for left, bottom, text in zip_longest(x.place(trace.x), y.place(trace.y), trace.hover):
+        if 0 <= left <= 100 and 0 <= bottom <= 100:
+            style = f"left:{left}%;bottom:{bottom}%;width:{trace.size}px;color:{trace.colour}"
+            yield tag("i", kind=kind, style=style, title=text or "")
+
+
+def _key(trace: Trace) -> Markup:
+    shape = {"dots": "mark", "line": "line-key", "area": "area-key"}[trace.shape]
+    kind = f"{shape} {trace.style.replace('-', ' ')}"
+    return tag("span", tag("i", kind=kind, style=f"color:{trace.colour}"), trace.name)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from markupsafe import Markup, escape
 
@@ -10,8 +10,8 @@ _SHEETS = Path(__file__).parents[1].glob("*/*.css")
 _SHARED_FIRST = sorted(_SHEETS, key=lambda sheet: (sheet.name != "style.css", sheet.name))
 STYLE = "".join(sheet.read_text("utf-8") for sheet in _SHARED_FIRST)
 
-Block = Any
-"""A `Markup` or a Plotly figure. A view is a run of these."""
+Block = Markup
+"""A piece of a page. A view is a run of these."""
 Tile = tuple[str, str, str]
 """A figure, what it counts, and small print."""
 

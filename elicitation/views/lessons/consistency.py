@@ -1,4 +1,5 @@
-from collections.abc import Iterator
+"""The regret of the paper's two algorithms, and of the threshold 0.5, as the data grow."""
+
 from functools import cache
 from typing import Any, Self
 
@@ -6,14 +7,10 @@ import numpy as np
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from elicitation.views.kit import charts
-from elicitation.views.kit.markup import Block, note
-from elicitation.views.lessons import population
-from elicitation.views.lessons.lesson import Knob, Lesson
-from metrics import Confusion, PluginClassifier, WeightedERMClassifier, named_metric
+from elicitation.views.geometry import population
+from metrics import Boundary, PluginClassifier, WeightedERMClassifier, named_metric
 
-SIZES, _SAMPLES, _METRIC = (30, 100, 300, 1000, 3000), 8, named_metric("f2")
-_NAMES = "Algorithm 1: tune the cut", "Algorithm 2: weight the fit", "The cut of 0.5"
+SIZES, SAMPLES, _METRIC = (30, 100, 300, 1000, 3000), 8, named_metric("f2")
 
 
 class _Logistic(ClassifierMixin, BaseEstimator):
@@ -33,61 +30,24 @@ class _Logistic(ClassifierMixin, BaseEstimator):
 
 
 @cache
-def regrets(size: int) -> np.ndarray:
+def curves() -> dict[str, Any]:
+    return {"sizes": SIZES, "regrets": [_regrets(size).tolist() for size in SIZES]}
+
+
+def _regrets(size: int) -> np.ndarray:
     """Each method's mean shortfall from the best F2, worked out on the whole population."""
     rng, everyone = np.random.default_rng(size), population.X[:, None]
-    eta, values = population.chance(population.X), []
-    for _ in range(_SAMPLES):
+    eta, grid = population.probability(population.X), np.linspace(0.05, 0.55, 6).tolist()
+    values = []
+    for _ in range(SAMPLES):
         X = rng.uniform(-1, 1, (size, 1))
-        y = rng.random(size) < population.chance(X[:, 0])
+        y = rng.random(size) < population.probability(X[:, 0])
         models = (
             PluginClassifier(_Logistic(), _METRIC, 0, method="split"),
-            WeightedERMClassifier(
-                _Logistic(), _METRIC, 0, grid=np.linspace(0.05, 0.55, 6).tolist()
-            ),
+            WeightedERMClassifier(_Logistic(), _METRIC, 0, grid=grid),
             _Logistic(),
         )
         flags = np.array([model.fit(X, y).decision_function(everyone) > 0 for model in models])
-        values.append(
-            _METRIC(Confusion(flags @ eta, flags @ (1 - eta), ~flags @ eta, ~flags @ (1 - eta)))
-        )
-    return _METRIC(population.boundary().best(_METRIC).confusion) - np.mean(values, axis=0)
-
-
-def draw(size: int) -> Iterator[Block]:
-    sizes = [each for each in SIZES if each <= size]
-    found, traces = np.array([regrets(each) for each in sizes]).T, []
-    styles = zip(
-        (charts.BLUE, charts.ORANGE, charts.GREY), charts.DASHES, charts.SYMBOLS, strict=False
-    )
-    for name, row, (colour, dash, symbol) in zip(_NAMES, found, styles, strict=True):
-        traces += [
-            charts.line(sizes, row, name, colour, dash),
-            charts.dots(sizes, row, "", colour, symbol, 9, [f"{v:.4f}" for v in row]),
-        ]
-    said = (
-        "With {:,} cases, the two algorithms fall {:.3f} and {:.3f} short of the best F2, and the "
-        "cut of 0.5 falls {:.3f} short. More data mends the first two, but never the wrong cut."
-    ).format(size, *found[:, -1])
-    axes = (
-        charts.axis("Cases to learn from", (25, 3600), type="log"),
-        charts.axis("Regret: shortfall from the best F2", (-0.005, 0.25)),
-    )
-    yield charts.chart(said, traces, *axes)
-    yield note(said, "info")
-
-
-LESSON = Lesson(
-    "More data, less regret",
-    "Both algorithms approach the best possible rule as the data grow. The usual cut of 0.5 "
-    f"approaches the best rule for accuracy instead. Each point is the mean of {_SAMPLES} samples.",
-    (Knob.slider("size", "Cases to learn from", SIZES, 100),),
-    draw,
-    r"""
-Regret is $L^* - L(\hat f)$, computed here on the whole population. Algorithm 1 estimates $\eta$ on
-two thirds of the cases and picks the best threshold on the rest. Algorithm 2 fits with weights
-$(1-\delta, \delta)$ on the two classes, and picks $\delta$ in the same way. Koyejo, Natarajan,
-Ravikumar and Dhillon (2014) show that the regret of both goes to zero in probability, if the
-estimate of $\eta$ or the weighted fit is itself consistent.
-""",
-)
+        values.append(_METRIC(population.confusions(eta, flags)))
+    best = Boundary.from_sweep(population.sweep_of(eta)).best(_METRIC).confusion
+    return _METRIC(best) - np.mean(values, axis=0)

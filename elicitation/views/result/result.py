@@ -3,50 +3,60 @@
 from collections.abc import Iterator
 
 from elicitation.study.findings.findings import Findings
+from elicitation.views.geometry.result_pictures import has_many_costs, the_picture
 from elicitation.views.kinds import view_of
 from elicitation.views.kit.markup import Block, aside, bullets, heading, lead, note, paragraph, tag
 from elicitation.views.panel import panel
-from elicitation.views.result import evidence, risks
-from elicitation.views.result.headline import (
-    close_calls,
-    comparison,
-    headline,
-    provenance,
-    rule_sentence,
-)
+from elicitation.views.result import evidence, headline
 
 
 def the_metric(findings: Findings) -> Iterator[Block]:
-    yield from map(lead, headline(findings))
-    yield aside(provenance(findings))
+    yield from map(lead, headline.headline(findings))
+    yield from _whose_metric(findings)
+
+
+def _whose_metric(findings: Findings) -> Iterator[Block]:
+    yield aside(headline.provenance(findings))
     if findings.panel.conflict and not findings.adopted.scenario:
         yield from panel.limits(findings.panel)
 
 
 def the_rule(findings: Findings) -> Iterator[Block]:
-    yield tag("p", rule_sentence(findings), kind="rule")
+    yield _rule_sentence(findings)
     yield from view_of(findings).the_rule(findings)
 
 
+def _rule_sentence(findings: Findings) -> Block:
+    return tag("p", headline.rule_sentence(findings), kind="rule")
+
+
 def the_verdict(findings: Findings) -> Iterator[Block]:
-    yield note(*comparison(findings))
+    said, tone = headline.comparison(findings)
+    yield note(f"{headline.plain_change(findings)} {said}", tone)
     yield from map(paragraph, _further(findings))
 
 
 def _further(findings: Findings) -> Iterator[str]:
-    yield from close_calls(findings)
+    yield from headline.close_calls(findings)
     yield from evidence.yearly(findings)
-    if findings.adopted.constraints and not findings.breaches(findings.trial):
-        yield "It kept to its limits on rows that it had not seen."
+    if findings.adopted.constraints and not findings.breaches():
+        yield f"{headline.on_new_cases(findings)}, it keeps to its limits."
 
 
 def summary(findings: Findings) -> Iterator[Block]:
-    """All that is read in a minute."""
-    yield from the_metric(findings)
-    yield heading("The rule")
-    yield from the_rule(findings)
+    """The answer with its picture, then the rule, what it changes, and the evidence."""
+    if has_many_costs(findings):
+        yield from the_picture(findings)
+        yield from _whose_metric(findings)
+        yield from map(paragraph, headline.limits(findings))
+        yield heading("The rule")
+    else:
+        yield from the_metric(findings)
+        yield from the_picture(findings)
+    yield _rule_sentence(findings)
     yield from the_verdict(findings)
-    yield from map(note, risks.alarms(findings))
+    yield from view_of(findings).the_rule(findings)
+    yield from map(note, headline.alarms(findings))
     yield from evidence.counts_table(findings)
 
 
@@ -59,10 +69,10 @@ def firmness(findings: Findings) -> Iterator[Block]:
 def lines(findings: Findings) -> list[str]:
     """What the command prints. It prints the warnings about the data itself."""
     return [
-        *headline(findings),
-        rule_sentence(findings),
+        *headline.headline(findings),
+        headline.rule_sentence(findings),
         *view_of(findings).told(findings),
-        comparison(findings)[0],
+        headline.comparison(findings)[0],
         *_further(findings),
-        *risks.breaches(findings),
+        *headline.breaches(findings),
     ]

@@ -1,0 +1,150 @@
+"""The made-up cases that the lessons draw, and what the library makes of them."""
+
+import math
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from elicitation import Answer, BisectionSearch, Choice, SimulatedExpert
+from elicitation.search.bisection import MOST_QUESTIONS, STOP_WITHIN
+from elicitation.search.interview import Narrowing, Stage
+from elicitation.search.interview.simulated import finish
+from elicitation.study import examples
+from elicitation.study.findings.findings import compute_findings
+from elicitation.study.interviews import interview_of
+from elicitation.study.kinds import task_for
+from elicitation.study.record import Expert, Study
+from elicitation.study.rules.sensitivity import NAMED
+from elicitation.study.wording import Wording
+from elicitation.views.geometry import population
+from elicitation.views.geometry.picture import corners, points, words_of
+from elicitation.views.geometry.replay import replay_data, run_of
+from elicitation.views.geometry.result_pictures import linked_picture
+from elicitation.views.result import headline
+from metrics import Boundary, Confusion, LinearMetric, named_metric
+
+METRICS = {name: NAMED[name] for name in ("accuracy", "f0.5", "f1", "jaccard", "am", "f2")}
+MOST_STEPS, RATIOS, TOUR_RATIO = 20, (0.2, 0.5, 1.5, 3, 7, 15), 6
+SLIPS = {0: [], 5: [2], 10: [2, 12], 20: [2, 7, 12, 17], 30: [2, 5, 9, 12, 15, 19]}
+"""For each percentage of slips, the numbers of the questions that get the wrong answer."""
+
+_WORDS = words_of(Wording())
+Data = dict[str, Any]
+
+
+def filters() -> Data:
+    confusions = {
+        "Eager": Confusion(tp=895, fp=45, fn=5, tn=55),
+        "Middling": Confusion(tp=850, fp=18, fn=50, tn=82),
+        "Careful": Confusion(tp=740, fp=2, fn=160, tn=98),
+    }
+    return {
+        "filters": [
+            {"name": name, "accuracy": named_metric("accuracy")(c), "spam": c.fn, "lost": c.fp}
+            for name, c in confusions.items()
+        ]
+    }
+
+
+def twenty_cases() -> Data:
+    positive = [1, 1, 1, 0, 1, 1, 0, 1, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0, 0, 0]
+    scores = np.linspace(0.975, 0.025, len(positive))
+    return {
+        "cases": [{"score": s, "positive": y} for s, y in zip(scores, positive, strict=True)],
+        "boundary": corners(Boundary.from_scores(positive, scores), len(positive)),
+        "words": _WORDS,
+    }
+
+
+def linked() -> Data:
+    return population.linked_picture(Wording(), ratio=1).data()
+
+
+def every_rule() -> Data:
+    """Each way to flag ten kinds of case, and the threshold that Theorem 2 gives each metric."""
+    eta = np.array([0.27, 0.04, 0.58, 0.13, 0.86, 0.37, 0.08, 0.46, 0.2, 0.33])
+    rules = population.confusions(eta, (np.arange(2 ** len(eta))[:, None] >> range(len(eta))) & 1)
+
+    def judged(name: str) -> Data:
+        metric = named_metric(name)
+        values = np.nan_to_num(metric(rules))
+        return {
+            "name": NAMED[name],
+            "values": values.round(4).tolist(),
+            "best": int(values.argmax()),
+            "threshold": metric.threshold(float(eta.mean()), values.max()).delta,
+        }
+
+    return {
+        "probabilities": eta.tolist(),
+        "rules": points(rules, 1000),
+        "boundary": corners(Boundary.from_sweep(population.sweep_of(eta)), 1000),
+        "metrics": {name: judged(name) for name in METRICS},
+        "words": _WORDS,
+    }
+
+
+@cache
+def searches() -> Data:
+    """The boundary to search on, and a run of the app's search for each ratio and rate of slips."""
+    boundary, total = Boundary.from_sweep(population.sweep_of(population.balanced())), 1000
+    search = BisectionSearch(boundary, MOST_QUESTIONS, stop_within=STOP_WITHIN, total=total)
+    ask, range_after = cache(search.ask), cache(lambda answers: search.estimate(answers).interval)
+
+    def run(ratio: float, slips: list[int]) -> Data:
+        answers: tuple[Answer, ...] = ()
+        steps = []
+        while question := ask(answers):
+            right = question.choice_of(LinearMetric.from_costs(ratio, 1))
+            wrong = Choice.SECOND if right is Choice.FIRST else Choice.FIRST
+            choice, before = wrong if len(answers) + 1 in slips else right, range_after(answers)
+            answers += (Answer(question, choice),)
+            pair = question.first, question.second
+            steps.append(Narrowing(*pair, choice, Stage.SEARCH, before, range_after(answers)))
+        return run_of(range_after(()), steps, total)
+
+    runs = {f"{ratio} {rate}": run(ratio, at) for ratio in RATIOS for rate, at in SLIPS.items()}
+    return {"boundary": corners(boundary, total), "words": _WORDS, "slips": SLIPS, "recorded": runs}
+
+
+@cache
+def tour() -> Data:
+    """A whole study of the first example, made as any other is but never stored."""
+    wording, task = (
+        examples.EXAMPLES[examples.FIRST].wording,
+        task_for(examples.scored(examples.FIRST)),
+    )
+    simulated = SimulatedExpert(LinearMetric.from_costs(TOUR_RATIO, 1))
+    interview = finish(interview_of(task, Expert("a simulated expert", 0)), simulated)
+    expert = Expert("a simulated expert", 0, log=interview.log)
+    findings = compute_findings(Study(wording, task.summary, (expert,)), task)
+    assert findings is not None
+    replayed = replay_data(interview, wording)
+    replayed["run"]["truth"] = math.atan2(1, TOUR_RATIO)
+    return {
+        "interview": replayed,
+        "result": linked_picture(findings).data(),
+        "conclusion": " ".join(headline.headline(findings)),
+        "verdict": f"{headline.plain_change(findings)} {headline.comparison(findings)[0]}",
+    }
+
+
+def three_classes() -> Data:
+    rng = np.random.default_rng(0)
+
+    def normal(name: str, share: float, centre: list[float], label: list[float]) -> Data:
+        cases = (centre + rng.normal(size=(round(200 * share), 2))).round(2).tolist()
+        return {"name": name, "share": share, "centre": centre, "cases": cases, "label": label}
+
+    return {
+        "classes": [
+            normal("routine", 0.55, [-1.1, -0.6], [-3.1, -3.5]),
+            normal("soon", 0.33, [1.1, -0.6], [3.2, -3.5]),
+            normal("urgent", 0.12, [0, 1.2], [0, 3.6]),
+        ]
+    }
+
+
+def probabilities() -> Data:
+    return {"probabilities": population.probability(population.X).tolist(), "steps": MOST_STEPS}
