@@ -112,8 +112,10 @@ def _cost_rule_to_3(old: Json) -> Json:
         specs.append({"name": harm, "cells": cells})
         if amount in amounts:
             specs.append({"name": amount, "cells": cells, "counted_by": harm})
-    if costs.get("review") == 0 == costs.get("review_amount", 0):
-        costs["review"] = 4e-12 * max(costs.values())  # A free review never took a certain case.
+    if costs.get("review") == 0:
+        # A free review never took a certain case. No probability counts as 0 any more, so it takes
+        # a tiny cost to keep that so, and a larger one where amounts multiply the other costs.
+        costs["review"] = (1e-7 if amounts else 4e-12) * max(costs.values())
     decision = {"classes": 2, "actions": _ACTIONS[:size], "preference": [1, 0, 2][:size]}
     scores = [old["score"]] if old["score"] else []
     return {

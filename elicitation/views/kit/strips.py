@@ -13,7 +13,8 @@ from elicitation.search.interview import Worth
 from elicitation.views.kit.markup import tag, when
 from elicitation.views.kit.numerals import about
 
-_MARGIN, _LEAST_SPAN, _MOST_TICKS, _COLUMNS = 1.35, 6, 7, 36
+_MARGIN, _LEAST_SPAN, _MOST_TICKS, _COLUMNS = 1.35, 6, 8, 36
+_STEPS = (1, 1.5, 2, 3, 5, 7), (1, 2, 3, 5), (1, 2, 5), (1, 3), (1,)
 _DOTS_HIGH = 9
 """A taller pile of dots is squeezed to this height."""
 
@@ -44,15 +45,20 @@ class Axis:
         return f"left:{self.place(value):.1%}"
 
     def ticks(self) -> Markup:
+        """A number at as many round values as fit, and a short mark at the others."""
+        values = next(
+            (found for found in map(self._round_values, _STEPS) if len(found) <= _MOST_TICKS),
+            self._round_values((1,))[::2],
+        )
+        labels = [tag("span", about(value), style=self.at(value)) for value in values]
+        between = self._round_values(range(1, 10)) if self.span < 1e4 else []
+        marks = [tag("s", style=self.at(value)) for value in between]
+        return tag("div", *labels, *marks, kind="ticks", aria_hidden="true")
+
+    def _round_values(self, steps: Sequence[float]) -> list[float]:
         powers = range(math.floor(math.log10(self.low)), math.ceil(math.log10(self.high)))
-        for steps in ((1, 2, 5), (1, 3), (1,)):
-            rounds = (step * 10.0**power for power in powers for step in steps)
-            values = [value for value in rounds if 0.02 < self.place(value) < 0.98]
-            if len(values) <= _MOST_TICKS:
-                break
-        values = values[:: math.ceil(len(values) / _MOST_TICKS)]
-        labels = (tag("span", about(value), style=self.at(value)) for value in values)
-        return tag("div", *labels, kind="ticks", aria_hidden="true")
+        values = (step * 10.0**power for power in powers for step in steps)
+        return [value for value in values if 0.02 < self.place(value) < 0.98]
 
 
 def piles(
