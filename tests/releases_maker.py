@@ -96,8 +96,6 @@ def write(folder, make):
     (folder / "cases.csv").write_bytes(csv(later.head(20)))
 
     study, links = described_study(owner), owner.links()
-    for interview in study["interviews"]:
-        del interview["next_question"]  # A later release may ask a better one.
     decided = whichmetric.load(folder).decisions(folder / "cases.csv").to_csv()
     expected = {
         "scikit-learn": sklearn.__version__,

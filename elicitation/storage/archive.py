@@ -15,10 +15,11 @@ from elicitation.storage.formats.export import STUDY_EXPORT, StudyExport
 from elicitation.storage.formats.metric_file import dump_deployment, load_deployment
 from elicitation.storage.formats.scores import FILES, scored_table
 from elicitation.study.findings.scenarios import run_scenario
+from elicitation.study.interviews import verify
 from elicitation.study.kinds import task_for
 from elicitation.study.kinds.task import Task
-from elicitation.study.panel.panel import members_of
 from elicitation.study.record import Study
+from elicitation.study.rules.rules import Rule
 from elicitation.tables import limits
 
 _RECORD = "study.json"
@@ -98,7 +99,13 @@ def _require_as_signed(number: int, signed: Signed, bundle: bytes, task: Task) -
     if not as_signed:
         cause = f"The files of sign-off {number} in this export are not those that were signed."
         raise InputError(cause, "Export it again.")
-    task.changed(deployment.rule, deployment.rule)
+    _try_rule(deployment.rule, task)
+
+
+def _try_rule(rule: Rule, task: Task) -> None:
+    if rule.decision.shape != task.decision.shape:
+        raise ValueError("A rule is for another kind of decision.")
+    rule.decide(task.rows(task.table.scored.tuning, rule))
 
 
 def _try_out(study: Study, files: dict[str, bytes]) -> Task:
@@ -116,8 +123,9 @@ def _try_out(study: Study, files: dict[str, bytes]) -> Task:
     if not parts_fit:
         raise ValueError("The parts do not fit each other.")
     task = task_for(table)
-    for member in members_of(study, task):
-        _ = member.elicited
+    verify(task, study.experts)
     for scenario in filter(None, (*study.scenarios, study.adopted_scenario)):
         run_scenario(task, scenario)
+    if study.adopted_rule:
+        _try_rule(study.adopted_rule.rule, task)
     return task

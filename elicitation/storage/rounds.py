@@ -105,7 +105,7 @@ class NextRound:
         screen = self._access.screen()
         if not (number := self.number(screen)):
             raise InputError("No new round has been opened.")
-        if not screen.interview.last_finished:
+        if not screen.expert.log.last_finished:
             raise InputError("The others' answers are shown once yours are finished.")
         return screen, number
 

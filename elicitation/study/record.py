@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from elicitation.errors import InputError
-from elicitation.search.interview import Interview, InterviewLog, Reply, Stage
-from elicitation.study.kinds.task import Form, PlanName, Task
+from elicitation.search.interview import InterviewLog, Reply, Stage
+from elicitation.study.kinds.task import Form, PlanName
 from elicitation.study.models.scored import DataSummary
 from elicitation.study.rules.rules import Rule, ThresholdRule
 from elicitation.study.wording import Wording
@@ -117,9 +117,6 @@ class Expert:
     def __post_init__(self) -> None:
         if len(self.log.steps) != len(self.times):
             raise InputError("An interview needs one time for each step.")
-
-    def interview(self, task: Task) -> Interview:
-        return task.interview(self.plan, self.seed, self.log)
 
     @property
     def pace(self) -> float | None:

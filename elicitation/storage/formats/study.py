@@ -13,7 +13,7 @@ from elicitation.storage.formats.decisions import (
     StoredRule,
     StoredThresholdRule,
 )
-from elicitation.storage.formats.steps import StoredStep, step_from, stored_step
+from elicitation.storage.formats.steps import StoredStep, stored_step
 from elicitation.study.record import (
     AdoptedRule,
     Expert,
@@ -124,7 +124,7 @@ class StoredExpert(Stored):
 
     def value(self) -> Expert:
         fields: dict[str, Any] = dict(self)
-        fields["log"] = InterviewLog(tuple(map(step_from, self.log)))
+        fields["log"] = InterviewLog(tuple(map(self.log)))
         return Expert(**fields)
 
 

@@ -13,8 +13,10 @@ from elicitation.errors import InputError
 from elicitation.storage.formats.data import StoredSummary
 from elicitation.storage.formats.scores import scored_table
 from elicitation.storage.formats.study import StoredAdoptedRule, StoredStudy
+from elicitation.storage.migrations.interviews import log_to_3
 from elicitation.study.findings.findings import adopted_metric, chosen_rule
 from elicitation.study.kinds import task_for
+from elicitation.study.kinds.task import Task
 from elicitation.study.record import AdoptedRule
 from elicitation.study.wording import Wording
 
@@ -57,7 +59,7 @@ def study_to_3(old: Json, files: Mapping[str, bytes]) -> Json:
     new = old | {
         "summary": summary,
         "options": _without(old["options"], "cut", "revealed"),
-        "experts": [_expert_to_3(expert) for expert in old["experts"]],
+        "experts": [_expert_to_3(expert, old["summary"], task) for expert in old["experts"]],
         "adopted_rule": None,
     }
     study = StoredStudy.of(new).value()
@@ -68,8 +70,9 @@ def study_to_3(old: Json, files: Mapping[str, bytes]) -> Json:
     return new
 
 
-def _expert_to_3(old: Json) -> Json:
-    return old | {"plan": "thorough" if old["plan"] == "thorough" else "short"}
+def _expert_to_3(old: Json, summary: Json, task: Task) -> Json:
+    log = log_to_3(old, summary, task) if old["log"] else []
+    return old | {"log": log, "plan": "thorough" if old["plan"] == "thorough" else "short"}
 
 
 def _summary_to_3(old: Json) -> Json:
@@ -78,7 +81,10 @@ def _summary_to_3(old: Json) -> Json:
 
 
 def _column_to_3(old: Json) -> Json:
-    return old
+    """Version 1 read “<0.01” as a gap and divided a percentage by 100, and its models still do."""
+    is_of_version_1 = old.get("first_release", False)
+    habits = dict.fromkeys(("limits_are_gaps", "divides_percent"), is_of_version_1)
+    return _without(old, "first_release") | habits
 
 
 def _rule_to_3(old: Json) -> Json:

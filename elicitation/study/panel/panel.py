@@ -26,7 +26,7 @@ from elicitation.study.panel.spread import (
 from elicitation.study.record import OpenLink, Settling, Study
 from elicitation.study.remembered import per_task
 from elicitation.study.rules.rules import Rule
-from elicitation.study.wording import Noun
+from elicitation.study.wording import Noun, Vocabulary
 from metrics.decisions.decision import Harm
 from metrics.decisions.limits import NO_LIMITS, Constraints
 from metrics.decisions.regret import Metric, regret, shortfall
@@ -62,8 +62,12 @@ class Panel:
     members: tuple[Member, ...]
 
     @lazy
+    def vocabulary(self) -> Vocabulary:
+        return self.task.vocabulary(self.study.wording)
+
+    @property
     def harms(self) -> dict[Harm, Noun]:
-        return self.task.vocabulary(self.study.wording).harms
+        return self.vocabulary.harms
 
     # Who is on it
 
@@ -209,7 +213,7 @@ class Panel:
 
 @per_task(2)
 def panel_of(study: Study, task: Task) -> Panel:
-    return Panel(study, task, members_of(study, task))
+    return Panel(study, task, members_of(study))
 
 
 @per_task(_MOST_KEPT)

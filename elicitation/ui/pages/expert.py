@@ -72,9 +72,11 @@ def _closing(token: str, access: ExpertAccess, questions: Questions) -> None:
     device.forget_interview(token)
     # The comment keeps its place on both screens, so that it stays put when a round begins.
     top, comment, rest = st.container(), st.container(key="comment"), st.container()
+    is_invited_again = coming.number(screen) is not None
     with comment:
-        _comment(token, access, screen.expert.comment)
-    if coming.number(screen):
+        advice = when(not is_invited_again, "You can close this page.")
+        _comment(token, access, screen.expert.comment, advice)
+    if is_invited_again:
         with top:
             _next_round(coming)
     else:
@@ -83,7 +85,7 @@ def _closing(token: str, access: ExpertAccess, questions: Questions) -> None:
         with rest.container(horizontal=True, vertical_alignment="center"):
             questions.afterthoughts()
         with rest.expander("Your answers"):
-            show(cards.answers(screen.interview, questions.terms))
+            show(cards.answers(screen.expert.log, questions.terms))
     if link := session.store().came_through(token):
         _hand_over(token, link)
 
@@ -96,7 +98,7 @@ def _next_round(coming: NextRound) -> None:
         routes.go("start", expert=following, started="1")
 
 
-def _comment(token: str, access: ExpertAccess, stored: str) -> None:
+def _comment(token: str, access: ExpertAccess, stored: str, advice: str) -> None:
     """It is saved as it is typed. A tab in which nothing was typed leaves another's text alone."""
     key = f"comment-{token}"
 
@@ -116,7 +118,7 @@ def _comment(token: str, access: ExpertAccess, stored: str) -> None:
     text = st.text_area(label, stored, max_chars=LONGEST_TEXT, key=key, on_change=save_early)
     try:
         save()
-        show(aside(when(text, "Your comment is saved. ") + "You can close this page."))
+        show(aside(when(text, "Your comment is saved. ") + advice))
     except InputError as error:
         show(note(f"Your comment was not saved. {error}", "error"))
 
@@ -160,7 +162,7 @@ def welcome_visitor() -> None:
 
 def _offer_unfinished(token: str) -> None:
     with suppress(AccessError):  # None is remembered, or its link no longer works.
-        if session.store().expert(token).screen().interview.last_finished:
+        if session.store().expert(token).screen().expert.log.last_finished:
             return
         with st.container(border=True):
             show(paragraph("This device was asked to remember an unfinished interview."))

@@ -10,7 +10,6 @@ from elicitation.study.panel.panel import Member, Panel
 from elicitation.study.panel.spread import Answers
 from elicitation.study.record import OpenLink
 from elicitation.views.interview import cards
-from elicitation.views.interview.terms import Terms
 from elicitation.views.kit import numerals, strips, words
 from elicitation.views.kit.markup import aside, heading, note, paragraph, tag, when
 from elicitation.views.panel import roster, settlements, spread
@@ -185,21 +184,19 @@ def record(panel: Panel) -> Iterator[Markup]:
 
 
 def consistency(panel: Panel, member: Member) -> Iterator[Markup]:
-    interview = member.standing
-    checks, conflicts = len(interview.log.replies(Stage.CHECK)), interview.conflicts
-    passed = (
-        f"{checks - len(interview.failed_checks)} of {checks} unannounced checks agree with it."
-    )
+    log = member.standing
+    checks, conflicts = len(log.replies(Stage.CHECK)), log.conflicts
+    passed = f"{checks - len(log.failed_checks)} of {checks} unannounced checks agree with it."
     passed = passed if checks else "The interview had no checks."
     if not conflicts:
         yield note(f"The answers hang together: none goes against the result. {passed}", "good")
         return
     yield note(
-        f"{len(conflicts)} of {interview.answered} answers "
+        f"{len(conflicts)} of {log.answered} answers "
         f"{'goes' if len(conflicts) == 1 else 'go'} against the result. {passed} "
         + ("One slip does little harm." if len(conflicts) == 1 else "Treat the result with care.")
     )
-    yield cards.answers(interview, Terms.of(panel.task, panel.study.wording), conflicts)
+    yield cards.answers(log, panel.vocabulary, conflicts)
 
 
 def transcript(panel: Panel, member: Member) -> Iterator[Markup]:
@@ -215,4 +212,4 @@ def transcript(panel: Panel, member: Member) -> Iterator[Markup]:
     if expert.comment:
         yield paragraph(tag("b", "Comment: "), expert.comment)
     if expert.log.steps:
-        yield cards.answers(member.interview, Terms.of(panel.task, panel.study.wording))
+        yield cards.answers(expert.log, panel.vocabulary)

@@ -79,11 +79,11 @@ def column_name(panel: Panel, cost: Cost) -> str:
 def state(theirs: Sequence[Member]) -> str:
     """How far a person has come, by their interviews from the first to the latest."""
     latest = theirs[-1]
-    expert, interview = latest.expert, latest.interview
+    expert = latest.expert
     if latest.finished:
-        said = "finished" + when(not interview.finished, ", and answering more")
+        said = "finished" + when(not expert.log.finished, ", and answering more")
     else:
-        said = f"{interview.answered} answered so far" if expert.log.steps else "not started"
+        said = f"{expert.log.answered} answered so far" if expert.log.steps else "not started"
     said += when(len(theirs) > 1, f" in round {expert.round}")
     said += when(any(member.expert.comment for member in theirs), ", commented")
     return said + when(expert.revoked, ", link revoked") + when(expert.left_out, ", left out")
