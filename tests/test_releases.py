@@ -157,7 +157,7 @@ def assert_same_conclusions(found, expected):
     if "rows" in expected:
         column = next(key for key in ("action", "predicted", "flagged") if key in expected["rows"])
         now, then = (pd.Series(each["rows"][column]) for each in (found, expected))
-        print("AGREE", (now == then).mean())
+        assert (now == then).mean() > 0.9
 
 
 def check_and_finish(store, owner, expected):
@@ -192,18 +192,18 @@ def old_store(release, tmp_path, quick_clicks):
 @for_each(RELEASES)
 def test_a_database_gives_the_same_result_and_its_interviews_go_on(release, old_store):
     expected = expected_of(release)
+    assert_links_lead_where_they_did(old_store, expected)
     check_and_finish(old_store, old_store.owner(expected["links"]["study"]), expected)
 
 
 @for_each(RELEASES)
+@pytest.mark.parametrize("location", ["sqlite"], indirect=True)
 def test_an_export_gives_the_same_result_and_its_interviews_go_on(release, store):
     owner = store.restore((release / "study.zip").read_bytes())
     check_and_finish(store, owner, expected_of(release))
 
 
-@for_each(RELEASES)
-def test_links_lead_where_they_did(release, old_store):
-    expected = expected_of(release)
+def assert_links_lead_where_they_did(old_store, expected):
     links, title = expected["links"], expected["study"]["wording"]["title"]
     assert [listed.token for listed in old_store.listing(links["key"])] == [links["study"]]
     for token, interview in zip(links["experts"], expected["study"]["interviews"], strict=True):

@@ -1,4 +1,4 @@
-"""A database of the first release is upgraded whole or not at all, on SQLite and PostgreSQL."""
+"""A database of each release is upgraded whole or not at all, on SQLite and PostgreSQL."""
 
 import sqlite3
 import subprocess
@@ -9,21 +9,25 @@ from pathlib import Path
 import pytest
 import sqlalchemy as sa
 
+from elicitation.storage.rounds import NextRound, room_of
 from elicitation.storage.store import Store
-from tests.test_releases import check_and_finish, expected_of
+from tests.test_releases import check_and_finish, expected_of, for_each
 
-RELEASE = Path(__file__).parents[1] / "releases" / "0.1.0-panel"
+RELEASES = Path(__file__).parents[1] / "releases"
+for_both_releases = for_each([RELEASES / "0.1.0-panel", RELEASES / "0.2.0-panel"])
 
-# It dies at once, with no clean-up, just before the last thing that an upgrade does.
-KILLED = """
-import os, sys
+# It stops once the tables and some of the answers are converted, and waits to be killed.
+INTERRUPTED = """
+import itertools, sys
 import sqlalchemy as sa
 from elicitation.storage.store import Store
+converted = itertools.count()
 
-@sa.event.listens_for(sa.Engine, "before_cursor_execute")
-def die(connection, cursor, statement, *_):
-    if statement.startswith("UPDATE whichmetric"):
-        os._exit(9)
+@sa.event.listens_for(sa.Engine, "after_cursor_execute")
+def stop(connection, cursor, statement, *_):
+    if statement.startswith("UPDATE steps") and next(converted) == 20:
+        print("halfway", flush=True)
+        input()
 
 Store(sys.argv[1])
 """
@@ -35,9 +39,9 @@ def engine_of(location):
 
 
 @pytest.fixture
-def old(location, tmp_path):
+def old(release, location, tmp_path):
     """The release's own tables and rows, in a database of each kind."""
-    (copy := tmp_path / "release.db").write_bytes((RELEASE / "studies.db").read_bytes())
+    (copy := tmp_path / "release.db").write_bytes((release / "studies.db").read_bytes())
     with closing(sqlite3.connect(copy)) as file:
         file.execute("PRAGMA journal_mode=DELETE")
     tables = sa.MetaData()
@@ -47,7 +51,8 @@ def old(location, tmp_path):
             column.type = column.type.as_generic()
         tables.create_all(target)
         for table in tables.sorted_tables:
-            target.execute(table.insert(), source.execute(table.select()).mappings().all())
+            if rows := source.execute(table.select()).mappings().all():
+                target.execute(table.insert(), rows)
     return location
 
 
@@ -60,13 +65,28 @@ def contents(location):
         }
 
 
-def test_an_upgrade_that_is_killed_changes_nothing_and_the_next_one_works(old, quick_clicks):
-    before = contents(old)
-    assert subprocess.run([sys.executable, "-c", KILLED, old]).returncode == 9
+@for_both_releases
+def test_an_upgrade_that_is_killed_changes_nothing_and_the_next_one_works(
+    release, old, quick_clicks
+):
+    before, pipes = contents(old), {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", INTERRUPTED, old], text=True, **pipes) as upgrade:
+        assert upgrade.stdout.readline() == "halfway\n"
+        upgrade.kill()
+        upgrade.wait()
     assert contents(old) == before
 
-    expected, store = expected_of(RELEASE), Store(old)
+    expected, store = expected_of(release), Store(old)
     check_and_finish(store, store.owner(expected["links"]["study"]), expected)
+
+
+@for_each([RELEASES / "0.2.0-panel"])
+def test_an_open_link_takes_over_its_studys_round(release, old, quick_clicks):
+    links, store = expected_of(release)["links"], Store(old)
+    room = room_of(store, links["open"][0])
+    assert (room.round, room.visitors, room.finished, list(room.answers.rounds)) == (2, 1, 0, [1])
+    again = store.expert(NextRound(store, links["experts"][2]).begin()).screen()
+    assert (again.expert.name, again.expert.round) == ("Simulated B", 2)
 
 
 def shape(location):
@@ -84,6 +104,7 @@ def shape(location):
     }
 
 
+@for_each([RELEASES / "0.1.0-panel"])
 def test_an_upgraded_database_has_the_tables_of_a_new_one(old, request, tmp_path):
     on_postgres = "://" in old
     new = (

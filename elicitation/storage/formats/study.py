@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
 
 from elicitation.search.interview import InterviewLog
-from elicitation.storage.formats.base import Stored
+from elicitation.storage.formats.base import Stored, working
 from elicitation.storage.formats.data import StoredSummary
 from elicitation.storage.formats.decisions import (
     StoredConstraints,
@@ -124,7 +124,7 @@ class StoredExpert(Stored):
 
     def value(self) -> Expert:
         fields: dict[str, Any] = dict(self)
-        fields["log"] = InterviewLog(tuple(map(self.log)))
+        fields["log"] = InterviewLog(working(self.log))
         return Expert(**fields)
 
 
