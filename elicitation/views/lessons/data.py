@@ -1,6 +1,7 @@
 """The made-up cases that the lessons draw, and what the library makes of them."""
 
 import math
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -116,8 +117,9 @@ def tour() -> Data:
         task_for(examples.scored(examples.FIRST)),
     )
     simulated = SimulatedExpert(LinearMetric.from_costs(TOUR_RATIO, 1))
-    interview = finish(interview_of(task, Expert("a simulated expert", 0)), simulated)
-    expert = Expert("a simulated expert", 0, log=interview.log)
+    expert = Expert("a simulated expert", seed=0)
+    interview = finish(interview_of(task, expert), simulated)
+    expert = replace(expert, log=interview.log, times=(0.0,) * len(interview.log.steps))
     findings = compute_findings(Study(wording, task.summary, (expert,)), task)
     assert findings is not None
     replayed = replay_data(interview, wording)
