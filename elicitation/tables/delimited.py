@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +19,9 @@ from elicitation.tables.model import folded
 _ONE_COLUMN = "\x1f"  # a separator that no text holds
 _SAMPLE_BYTES, _SAMPLE_ROWS = 1 << 20, 200
 _EXCEL_HINT = re.compile(rb'"?sep=([^\n"])"?[,;\t]*(?=\n)', re.IGNORECASE)
-_QUOTED_CELL = re.compile(r'(?<![^\t;|, \n])"((?:[^"]++|"")*+)"')
+_NO_SEPARATORS = str.maketrans("", "", "\t;|, \n")
+_QUOTED_CELL = re.compile(r'(?<![^\t;|, \n])"((?:[^"]++|"")*+)"?')
+_ROW = re.compile(rf'(?:[^"\n]++|{_QUOTED_CELL.pattern}|")++')
 _SINGLE_SPACES: list[Rewrite] = [("\t", " "), (r"(?m)^ +| +$", ""), (r'("[^"\n]*")|( ) +', r"\1\2")]
 
 
@@ -154,10 +157,13 @@ def _unclosed_quote(text: bytes, separator: str) -> int | None:
 
 def _sample_lines(text: bytes) -> list[str]:
     """Return the first rows that are not blank, with no separator left inside a quoted cell."""
-    sample = text[: max(text.find(b"\n", _SAMPLE_BYTES), _SAMPLE_BYTES)].decode(errors="ignore")
-    sample = "\n".join(sample.strip("\n").split("\n")[: 10 * _SAMPLE_ROWS])
-    masked = _QUOTED_CELL.sub(lambda cell: re.sub(r"[\t;|, \n]", "", cell[1]), sample)
-    return [line for line in masked.split("\n") if line.strip()][:_SAMPLE_ROWS]
+    head = text[: max(text.find(b"\n", _SAMPLE_BYTES), _SAMPLE_BYTES)].decode(errors="ignore")
+    rows = (_QUOTED_CELL.sub(_masked, row[0]) for row in _ROW.finditer(head))
+    return list(islice(filter(str.strip, rows), _SAMPLE_ROWS))
+
+
+def _masked(cell: re.Match[str]) -> str:
+    return cell[1].translate(_NO_SEPARATORS)
 
 
 def _find_separator(text: bytes, names: Sequence[str] = ()) -> str:

@@ -33,8 +33,11 @@ _OTHER_FORMATS = {
     "an RTF document": rb"\{\\rtf",
 }
 _ARFF = re.compile(rb"(?im)^[ \t]*@relation\s.*\s+(?:%.*\s+)*+@attribute\s")
-# A record at the start, in an array or not, or one that fills a line below a title.
-_JSON = re.compile(rb'\s*(?:\[\s*)?\{\s*["}]|(?:.*\n){1,3}\{"[^"\n]+" ?:.*\}\r?\n')
+# A record at the start, in an array or not, or one that fills or opens a line below a title.
+_JSON = re.compile(
+    rb'\s*(?:\[\s*)?\{\s*["}]'
+    rb'|(?:.*\n){1,3}(?:\[\s*)?\{(?:"[^"\n]+" ?:.*\}[],]?\r?\n|\r?\n\s*")'
+)
 
 
 def read_grid(data: bytes, layout: Layout, expected: Expected) -> Grid:

@@ -57,6 +57,9 @@ def _json_texts(values: list[Any]) -> pa.Array:
 
 def _dotted(pairs: list[tuple[str, Any]]) -> _Record:
     """Make a record flat. Those inside it already are."""
+    record = dict(pairs)
+    if len(record) == len(pairs) and dict not in map(type, record.values()):
+        return record
     record, count = {}, 0
     for key, value in pairs:
         if type(value) is dict:

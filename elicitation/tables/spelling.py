@@ -187,6 +187,12 @@ def draft_values(
         if which.any()
     ]
 
+    if not given and kind == Kind.NUMBER and _may_be_serial_dates(best.values):
+        maybe = (
+            f"Column {name} is read as numbers. If they are a spreadsheet's dates, set its type."
+        )
+        notes.append(Notice(maybe, "kinds"))
+
     missing = len(cells) - int(distinct.counts[read].sum())
     column = replace(column, missing=missing, distinct=len(np.unique(best.values[read[~gap]])))
     column = _spelled(_with_signs(column, distinct.without(NO_QUANTITY).sample()), best.spelling)
@@ -196,6 +202,11 @@ def draft_values(
     differs[~gap] &= np.any([other.values != best.values for other in candidates], axis=0)
     rivals = {candidate.convention: candidate.spelling for candidate in candidates}
     return Draft(column, notes, None, rivals, located(differs))
+
+
+def _may_be_serial_dates(values: np.ndarray) -> bool:
+    """Whether all would be days from the year 2000 to 2035. Either reading keeps their order."""
+    return len(values) >= 10 and bool(((values >= 36_526) & (values < 49_675)).all())
 
 
 def _with_signs(column: Column, sample: list[str]) -> Column:

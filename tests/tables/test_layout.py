@@ -159,6 +159,13 @@ def test_rows_of_other_widths_keep_their_places_among_joined_lines():
     assert table.lines.tolist() == [4, 6, 7, 10, 11, 12]
 
 
+@pytest.mark.parametrize("separator", ",;\t")
+def test_long_texts_of_many_lines_do_not_hide_the_separator(separator):
+    text = "one line, of many; and so on\n" * 2000
+    table = read(f"text{separator}y\n" + "".join(f'"{i} {text}"{separator}1\n' for i in range(25)))
+    assert (table.cells.shape, table.lines[1]) == ((25, 2), 2003)
+
+
 def test_a_row_may_not_be_endless(monkeypatch):
     monkeypatch.setattr(limits, "MAX_ROW_BYTES", 100)
     with pytest.raises(InputError, match="A row is over the limit"):

@@ -137,6 +137,11 @@ def test_serial_numbers_are_dates_where_the_study_had_dates(later):
     assert values(read_table(later, kinds={"x": Kind.DATE})) == expected
 
 
+def test_numbers_that_may_be_serial_dates_are_pointed_out():
+    (note,) = read_table(column_file(range(45000, 45300, 7))).notes
+    assert "spreadsheet's dates" in note.text and note.setting == "kinds"
+
+
 def test_one_date_among_amounts_makes_no_dates_of_them():
     column = read_table(column_file([*range(45000, 45300, 7), "2024-01-01"], "price")).columns[0]
     assert column.kind is Kind.NUMBER and "“2024-01-01”" in column.doubt
@@ -220,6 +225,12 @@ def test_nested_records_become_dotted_columns(data):
 def test_a_broken_array_of_records_is_refused(text):
     with pytest.raises(InputError, match="item 2 of its array"):
         read_table(text.encode())
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_json_under_a_remark_is_not_taken_for_delimited_text(indent):
+    with pytest.raises(InputError, match="JSON, but not a table: line 1"):
+        read_table(f"// exported\n{json.dumps(RECORDS, indent=indent)}\n".encode())
 
 
 PACKERS = {
