@@ -20,7 +20,7 @@ from elicitation.tables.model import (
 )
 from elicitation.tables.profiles import Profile, profile_of, shift
 from elicitation.tables.reader import read_table, table_from_frame
-from elicitation.tables.snippets import quantity_code, reading_code
+from elicitation.tables.snippets import reading_code
 from elicitation.tables.values import (
     INFINITE,
     MISSING,
@@ -53,7 +53,6 @@ __all__ = [
     "parse",
     "profile_of",
     "quantities",
-    "quantity_code",
     "quoted",
     "read_cases",
     "read_table",

@@ -141,10 +141,6 @@ class Column:
     limits_are_gaps: bool = False  # whether a feature's "<0.01" is a gap rather than 0.01
     divides_percent: bool = False  # whether 31.4% is 31.4 / 100, one bit off from 0.314
 
-    @property
-    def first_release(self) -> bool:
-        return self.limits_are_gaps
-
     def require_clear(self) -> None:
         """Raise the doubt, if there is one."""
         if self.doubt:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import PurePath
 
 from elicitation.tables.model import Column, Layout
-from elicitation.tables.values import PAST_LIMIT, YES_NO
 
 _TYPED = {
     ".parquet": "pd.read_parquet({})",
@@ -72,29 +71,3 @@ def _renamed(names: list[str], numbered: list[str]) -> dict[str, str]:
         if stem in names and copy.isdigit() and int(copy) > 1:
             ours[f"{stem}.{int(copy) - 1}"] = name
     return ours
-
-
-def quantity_code(column: Column) -> str:
-    """An expression, on several lines, for the `quantities` of the column's text in `cases`."""
-    cells = f"cases[{column.name!r}]"
-    if column.yes_no:
-        meanings = {word: int(value) for word, value in YES_NO.items()}
-        return f"{cells}.str.strip().str.lower().map({meanings!r}).astype(float)"
-    thousands = "[.]" if column.decimal == "," else ","
-    ornaments = [r"[\s'’)$€£]", rf"(?<=\d){thousands}(?=(?:\d\d{thousands})*\d{{3}}(?!\d))"]
-    ornaments += [re.escape(sign) for sign in (column.currency, column.unit) if sign]
-    rewrites = [("|".join(ornaments), ""), (r"^[(−–](.*)|(.*\d)-$", r"-\1\2"), ("%", "e-2")]
-    if column.decimal == ",":
-        rewrites += [("[.]", "?"), (",", ".")]
-    number = (
-        r"(?i)^(?:([<>])|[<>]=|[≤≥])?([-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf|infinity))$"
-    )
-    steps = [
-        cells,
-        *(f'.replace(r"{old}", r"{new}", regex=True)' for old, new in rewrites),
-        f'.str.extract(r"{number}")',
-        ".astype({1: float})  # a limit, such as <5, lies just past its number",
-        f'.pipe(lambda x: x[1] + (x[0].map({{"<": -1, ">": 1}}) * x[1].abs().replace(0, 1) * '
-        f"{PAST_LIMIT}).fillna(0))",
-    ]
-    return "(\n" + "".join(f"    {step}\n" for step in steps) + ")"

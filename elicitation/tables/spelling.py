@@ -17,6 +17,7 @@ from elicitation.tables.numbers import CURRENCY, LIMIT, to_numbers
 from elicitation.tables.values import INFINITE, NO_QUANTITY, is_missing
 
 _DATE_NAME = re.compile(r"(?i)date|datum|(^|_)(day|dt|dob)$")
+_LATE_YEAR = np.datetime64("2045")  # From here on, a two-digit year may well be of a birth.
 _THOUSANDS = "a thousands mark"
 _MOST_SLIPS = 0.01  # More unreadable numbers than this share are a spelling, not slips of the hand.
 
@@ -170,6 +171,14 @@ def draft_values(
             f"Column {name} holds mostly {kind}s, but {located(unread)} does not read like the "
             f"others. Correct such cells, or choose the column's type: as a {kind} they count as "
             "missing, and as a category each value stands for itself."
+        )
+        column = replace(column, doubt=doubt, doubt_setting="kinds")
+    elif "%y" in best.spelling and not given and (best.values >= _LATE_YEAR).any():
+        late = read.copy()
+        late[~gap] = best.values >= _LATE_YEAR
+        doubt = (
+            f"In column {name}, {located(late)} could be of either century. Write the years in "
+            "full, or choose the type date to have them run from 1969 to 2068."
         )
         column = replace(column, doubt=doubt, doubt_setting="kinds")
 

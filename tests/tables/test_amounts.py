@@ -1,4 +1,4 @@
-"""Scores and amounts: how they are read, written and read again with pandas alone."""
+"""Scores and amounts: how they are read and written."""
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,6 @@ from elicitation.tables import (
     at_limits,
     parse,
     quantities,
-    quantity_code,
     read_table,
     spelled,
     unreadable,
@@ -33,17 +32,11 @@ def number(**spelling):
     return Column("x", Kind.NUMBER, **spelling)
 
 
-def by_pandas(cells, column):
-    cases = pd.DataFrame({column.name: cells})
-    return eval(quantity_code(column), {"cases": cases}).to_numpy()
-
-
 def only_column(cells):
     table = read_table("\n".join(["x;y", *(f"{cell};a" for cell in cells)]).encode())
     return table, table.cells["x"], table.column("x")
 
 
-@pytest.mark.parametrize("read", [quantities, by_pandas])
 @pytest.mark.parametrize(
     ("cells", "column", "expected"),
     [
@@ -61,14 +54,13 @@ def only_column(cells):
         ),
     ],
 )
-def test_values(read, cells, column, expected):
-    np.testing.assert_array_equal(read(pd.Series(cells, dtype="str"), column), expected)
+def test_values(cells, column, expected):
+    np.testing.assert_array_equal(quantities(pd.Series(cells, dtype="str"), column), expected)
 
 
-@pytest.mark.parametrize("read", [quantities, by_pandas])
-def test_a_limit_ranks_just_past_its_number(read):
+def test_a_limit_ranks_just_past_its_number():
     rising = ["<-1", "-1", "<0", "0", ">0", "0.0099", "< 0.01", "0.01", "1", ">1", "1.0001"]
-    assert (np.diff(read(pd.Series(rising), number())) > 0).all()
+    assert (np.diff(quantities(pd.Series(rising), number())) > 0).all()
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
@@ -78,7 +70,6 @@ def test_a_spelled_number_is_read_back_exactly(spelling):
     values = np.r_[values, rng.random(100).round(3), 0, 1, 100, INF, -INF]
     cells = pd.Series([spelled(value, number(**spelling)) for value in values])
     np.testing.assert_array_equal(quantities(cells, number(**spelling)), values)
-    np.testing.assert_array_equal(by_pandas(cells, number(**spelling)), values)
 
 
 @pytest.mark.parametrize(

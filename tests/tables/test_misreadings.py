@@ -160,6 +160,12 @@ def test_dates_that_count_from_another_year_are_refused(study, later):
         scored(study, column_file(later))
 
 
+def test_a_short_year_of_either_century_is_asked_about():
+    data = column_file(["20.01.85", "20.01.55"])
+    assert "“20.01.55” on line 3 could be of either century" in read_table(data).column("x").doubt
+    assert values(read_table(data, kinds={"x": Kind.DATE}))[1] == pd.Timestamp("2055-01-20")
+
+
 def test_a_short_year_may_come_first():
     data = column_file(["24-03-25", "24-04-02", "24-11-17"])
     assert "the day first or the year first" in read_table(data).column("x").doubt
