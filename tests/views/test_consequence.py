@@ -6,6 +6,7 @@ from elicitation.search.interview import Consequence
 from elicitation.study.wording import Noun, Vocabulary, Wording
 from elicitation.views.interview.consequence import comparison
 from elicitation.views.interview.pictures import Scale
+from metrics import Confusion
 from tests.figures.reading import Page
 
 
@@ -26,3 +27,17 @@ def test_of_many_mistakes_those_that_move_are_shown_and_the_rest_are_added_up():
     )
     rows = "0s as 1s # # # 1s as 0s # # # 2s as 0s # # # All other mistakes # # #"
     assert Page(shown).says(rows) == [4, 5, 6, 30, 20, 10, 9, 6, 2, 140, 140, 141]
+
+
+def test_each_neighbour_is_named_by_what_it_does():
+    systems = [Confusion(100 - fn, fp, fn, 900 - fp) for fn, fp in ((2, 90), (5.83, 40), (12, 20))]
+    shown = Consequence("miss", *systems, 1000)
+    page = Page(comparison(shown, Vocabulary.of(Wording()), Scale.for_systems(*systems)))
+    assert "A: fewer misses Your rule B: fewer false alarms" in page.text
+    assert page.says("lead to # misses and # false alarms") == [5.83, 40]
+
+
+def test_two_sums_share_a_scale():
+    scale = Scale.for_systems({"missed_amount": 220_000, "false_alarm_amount": 40_000})
+    assert "25.00%" in scale.picture("missed_amount", 55_000, "miss")
+    assert "10.00%" in scale.picture("false_alarm_amount", 22_000, "alarm")
