@@ -87,7 +87,7 @@ def catastrophe(problem: DecisionProblem, rng: np.random.Generator) -> Costs:
 
 
 def _by_harm(problem: DecisionProblem, matrix: np.ndarray) -> Costs:
-    return {harm: float(matrix[cells[0]]) for harm, cells in problem.cells.items()}
+    return {harm.name: float(matrix[harm.cells[0][:2]]) for harm in problem.decision.specs}
 
 
 class Case(NamedTuple):
@@ -160,7 +160,8 @@ def interviews(case: Case, faults: str, target: tuple[float, float] | None) -> d
 def best_cut_regret(problem: DecisionProblem, truth: Costs) -> float:
     """Of all the cuts on the chance alone, with no reviews, the best by the true costs."""
     order = np.argsort(problem.chances[:, 1])
-    parts = problem.exposure() * [truth[harm] for harm in problem.harms] * problem.weights[:, None]
+    exposure = sum(map(problem.expected_harms, range(len(problem.actions))))
+    parts = exposure * [truth[harm] for harm in problem.harms] * problem.weights[:, None]
     miss, missed_amount, false_alarm, _ = parts[order].T
     by_cut = false_alarm.sum() + np.r_[0, np.cumsum(miss + missed_amount - false_alarm)]
     best = problem.totals(truth, expected=True)

@@ -44,7 +44,8 @@ class CostSearch(Search[CostEstimate]):
         Stop, after five questions or more, when the chance that the rule's regret is above this
         share is less than 5%. With None, all the questions are asked.
     constraints : Constraints, default=None
-        The systems shown keep to them, and a cost that they overrule needs no settling.
+        The systems shown keep to them, with the margin that their confidence calls for. A cost
+        that they overrule needs no settling.
 
     Examples
     --------
@@ -72,7 +73,8 @@ class CostSearch(Search[CostEstimate]):
         super().__init__(max_questions, stop_within)
         self.problem, self.seed, self.constraints = problem, seed, constraints or Constraints()
         self._curvature = Curvature.of(problem)
-        self._pairs = CostPairs(problem, self.constraints, seed)
+        self._aims = problem.sample.aims(self.constraints)
+        self._pairs = CostPairs(problem, self._aims, seed)
         self.total = self._pairs.total
         self._place = {harm: place for place, harm in enumerate(problem.harms)}
         # One screen needs each of these several times.
@@ -185,7 +187,7 @@ class CostSearch(Search[CostEstimate]):
         if self.constraints:
             # If no rule keeps to them, the questions still can, and `system` says so.
             with contextlib.suppress(ValueError):
-                prices = sample.within(prices, self.constraints)
+                prices = sample.within(prices, self._aims)
         system = self._pairs.typical_system(self.problem.totals(prices))
         curvature = self._curvature.at(belief, np.log(list(prices.values())))
         return _CurrentRule(belief, system, curvature)

@@ -209,11 +209,3 @@ class Answer:
             return False
         goes_past = self.leaning * (self.question.slope - earlier.question.slope) >= 0
         return earlier.leaning != self.leaning and goes_past
-
-
-def __getattr__(name: str) -> Any:  # SHIM
-    if name not in ("Estimate", "Search"):
-        raise AttributeError(name)
-    from elicitation.search import base
-
-    return getattr(base, name)

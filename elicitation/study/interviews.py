@@ -13,7 +13,7 @@ from elicitation.study.kinds.least_cost import LeastCostTask
 from elicitation.study.kinds.task import Task
 from elicitation.study.record import Expert
 from elicitation.study.remembered import per_task
-from metrics import Confusion, Constraints
+from metrics import Boundary, Confusion, Constraints, DecisionProblem
 
 
 def interview_of(task: Task, expert: Expert, earlier: InterviewLog | None = None) -> Interview:
@@ -34,25 +34,32 @@ def _interview(task: Task, plan: Plan, log: InterviewLog) -> Interview:
 def plan_of(
     task: Task, seed: int, thorough: bool = False, earlier_limits: tuple[LimitQuestion, ...] = ()
 ) -> Plan:
+    source, method = task.summary.best_source, task.summary.settings.search
     if isinstance(task, LeastCostTask):
-        plan = Plan(task.problem, seed, thorough, constraints=task.constraints)
-    elif source := task.summary.best_source:
-        plan = Plan(source.boundary, seed, thorough, task.summary.settings.search)
+        feasible: Boundary | DecisionProblem = task.problem
+    elif source:
+        feasible = source.boundary
     else:
         raise InputError("These scores carry no signal, so there is no trade-off to ask about.")
-    estimate = partial(_rule_estimate, task, plan)
-    return replace(plan, rule_estimate=estimate, earlier_limits=earlier_limits)
+    return Plan(
+        feasible,
+        seed,
+        thorough,
+        method,
+        task.constraints,
+        aims=lambda limits: task.aims(task.held_to(limits)),
+        rule_estimate=partial(_rule_estimate, task),
+        earlier_limits=earlier_limits,
+    )
 
 
-def _rule_estimate(
-    task: Task, plan: Plan, preference: Preference, constraints: Constraints
-) -> System:
+def _rule_estimate(task: Task, preference: Preference, limits: Constraints) -> System:
     """What an expert is asked to sign: the estimate that Result gives for the same rule."""
     metric = task.metric_of(preference) if isinstance(preference, Mapping) else preference
-    tally = expected_tally(task, metric, constraints).per(plan.total)
-    if plan.boundary is not None:
-        return Confusion(*map(float, tally.confusion))
-    return {harm: float(tally.harm(harm)) for harm in plan.scale}
+    tally = expected_tally(task, metric, task.held_to(limits))
+    if isinstance(task, LeastCostTask):
+        return {harm: float(tally.harm(harm)) for harm in task.decision.harms}
+    return Confusion(*map(float, tally.confusion))
 
 
 def verify(task: Task, experts: Iterable[Expert]) -> None:

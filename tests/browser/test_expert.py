@@ -52,7 +52,7 @@ def test_from_an_invitation_on_a_phone_to_the_panel(new_page, server, owner):
     expect(phone.get_by_text("We screen for an illness.")).to_be_visible()
     press(phone, "Start")
     expect(phone.get_by_role("button", name="I prefer B")).to_be_in_viewport(ratio=1)
-    assert phone.locator(".stPlotlyChart, a[href*=study]").count() == 0
+    assert phone.locator("[data-picture], a[href*=study]").count() == 0
     answer(phone, expert(4))
     phone.get_by_label("Anything to add? (optional)").fill("It depends on age.")
     expect(phone.get_by_text("Your comment is saved.")).to_be_visible()  # It was never sent.

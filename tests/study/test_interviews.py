@@ -1,12 +1,21 @@
 """A study's interviews: what is signed, what is stored, and what a later round asks."""
 
+import math
 from dataclasses import replace
 
 import pytest
+from scipy.stats import binom
 
 from elicitation import BisectionSearch, Choice, SimulatedExpert
-from elicitation.search.interview import NO_LIMIT, Interview, Reply, Request, Stage, StatedLimit
-from elicitation.search.interview import Verdict
+from elicitation.search.interview import (
+    NO_LIMIT,
+    Interview,
+    Reply,
+    Request,
+    Stage,
+    StatedLimit,
+    Verdict,
+)
 from elicitation.search.interview.simulated import finish, reply_of
 from elicitation.storage.rounds import NextRound
 from elicitation.storage.store import Store
@@ -122,7 +131,8 @@ def test_a_floor_of_round_one_is_put_to_the_expert_in_round_two(store, stands):
     assert second.take(1, floor if stands else NO_LIMIT)
     answer(second, expert(2))
     floors = [each.log.elicited.constraints.recall_at_least for each in owner.study().experts[1:]]
-    assert floors == [1 - 30 / positives, 1 - 30 / positives if stands else None]
+    recall = pytest.approx(1 - 30 / positives)
+    assert floors == [recall, recall if stands else None]
 
 
 def test_a_replay_narrows_the_range_to_the_conclusion():
@@ -135,3 +145,17 @@ def test_a_replay_narrows_the_range_to_the_conclusion():
     assert steps[-1].after == done.elicited.worths[0].interval
     assert steps[0].before[0] < 1 < 7 <= steps[-1].after[1] < steps[0].before[1]
     assert all(each.before == each.after for each in steps if each.stage is Stage.CHECK)
+
+
+def test_a_floor_is_offered_as_far_as_the_data_support_it_and_shown_with_its_margin():
+    task, start = fitted(), Interview(plan_of(fitted(), 0))
+    asked = say(start.with_step(reply_of(start, expert(2))), Choice.NEITHER)
+    option = asked.turn.question.option("miss")
+    cases = (task.table.scored.y[task.table.scored.tuning > 0] == 1).sum()
+    least = math.ceil(option.out_of * (1 - 0.05 ** (1 / cases)))  # No miss at all, at 95%.
+    assert asked.tightest(option) == least and not asked.accepts(StatedLimit("miss", least - 1))
+
+    most_missed = binom.ppf(0.05, cases, 0.15) / cases
+    pairs = signed_at_once(with_a_floor(task, 0.85), expert(2)).replies()[1:]
+    recalls = [system.recall for reply in pairs for system in reply.turn.systems]
+    assert min(recalls) >= 1 - most_missed > 0.88

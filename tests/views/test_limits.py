@@ -7,7 +7,7 @@ from elicitation.search.interview import LimitOption, LimitQuestion
 from elicitation.study.wording import Vocabulary, Wording
 from elicitation.views.interview import limits
 
-MISSES, FLAGGED = LimitOption("miss", 47, 0, 233), LimitOption("flagged", 900, 0, 10_000)
+MISSES, FLAGGED = LimitOption("miss", 47, 233), LimitOption("flagged", 900, 10_000)
 QUESTION = LimitQuestion((MISSES, FLAGGED))
 
 

@@ -41,4 +41,3 @@ __all__ = [
     "Verdict",
     "Worth",
 ]
-CostPlan = RatioPlan = FixedPlan = Plan  # SHIM

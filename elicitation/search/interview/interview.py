@@ -5,6 +5,8 @@ At any pair the expert may say that neither system is acceptable, and is then as
 
 from __future__ import annotations
 
+import math
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -27,6 +29,7 @@ from elicitation.search.interview.log import (
 from elicitation.search.interview.plan import Length, Plan, Preference
 from elicitation.search.interview.progress import Progress
 from elicitation.search.interview.stated_limits import (
+    LimitOption,
     LimitQuestion,
     StatedLimit,
     as_constraints,
@@ -109,7 +112,9 @@ class Interview:
         if self.turn is None or self.turn.stage is Stage.CONFIRM:
             return answered, answered
         # Only on a whole boundary is there sure to be a pair for each check.
-        sure_checks = checks if self.plan.boundary is not None and not self.log.limits else 0
+        sure_checks = (
+            checks if self.plan.boundary is not None and not self._default.constraints else 0
+        )
         if self.turn.stage is Stage.CHECK:
             return answered + max(sure_checks, 1), answered + checks
         at_least = max(self._progress.owed, self.turn.stage is not Stage.LIMIT)
@@ -151,6 +156,14 @@ class Interview:
             may_refuse = self.turn.question not in refused and len(refused) < _MOST_REFUSALS
             return may_refuse and self.turn.stage is not Stage.PRACTICE
         return True
+
+    def tightest(self, option: LimitOption) -> int:
+        """The least limit that the data can support, along with the other limits."""
+
+        def is_supported(at_most: int) -> bool:
+            return self._can_keep_to([*self.log.limits, StatedLimit(option.harm, at_most)])
+
+        return bisect_left(range(math.floor(option.out_of)), True, key=is_supported)
 
     def with_step(self, step: Step) -> Interview:
         """The interview after a step. A reply that ends it is given the conclusion."""
@@ -207,7 +220,7 @@ class Interview:
 
     @lazy
     def _search(self) -> Search[Any]:
-        return self.plan.other_search(self._constraints, self._progress) or self._default
+        return self.plan.other_search(self._default.constraints, self._progress) or self._default
 
     @property
     def _length(self) -> Length:
@@ -307,7 +320,3 @@ class Interview:
         except ValueError:
             return False
         return True
-
-    @property
-    def last_finished(self) -> InterviewLog | None:  # SHIM
-        return self.log.last_finished

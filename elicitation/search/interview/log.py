@@ -187,7 +187,3 @@ class InterviewLog:
         requests = [place for place, step in enumerate(self.steps) if isinstance(step, Request)]
         earlier = (InterviewLog(self.steps[:place]) for place in reversed(requests))
         return next((log for log in earlier if log.finished), None)
-
-    @property
-    def log(self) -> InterviewLog:  # SHIM
-        return self

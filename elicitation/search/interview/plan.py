@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from elicitation.lazy import lazy
@@ -50,14 +50,18 @@ Preference = Mapping[Harm, float] | RatioMetric
 """A cost for each harm or, where the trade-off shifts, a metric."""
 
 
+def _on_average(constraints: Constraints) -> Constraints:
+    return replace(constraints, confidence=None)
+
+
 @dataclass(frozen=True, eq=False)
 class Plan:
     """An interview about the systems that are `feasible`: on a boundary, or in a problem.
 
     `method` names the search on a boundary. `constraints` are the owner's: every system keeps to
-    them, but they are not elicited. `rule_estimate` says what a preference's rule will do, for
-    the last screen; by default that is what it does on the feasible set's own cases.
-    `earlier_limits` are put to the expert first.
+    them, but they are not elicited. `aims` gives limits their safety margins. `rule_estimate` says
+    what a preference's rule will do, for the last screen; by default that is what it does on the
+    feasible set's own cases. `earlier_limits` are put to the expert first.
     """
 
     feasible: Boundary | DecisionProblem
@@ -65,6 +69,7 @@ class Plan:
     thorough: bool = False
     method: SearchName = "bisection"
     constraints: Constraints = NO_LIMITS
+    aims: Callable[[Constraints], Constraints] = _on_average
     rule_estimate: Callable[[Preference, Constraints], System] | None = None
     earlier_limits: tuple[LimitQuestion, ...] = ()
 
@@ -92,17 +97,17 @@ class Plan:
     def search(self, limits: Constraints) -> BisectionSearch | CostSearch:
         """The default search, within an expert's limits. It also makes the practice and checks."""
         kind: Any = CostSearch if self.boundary is None else BisectionSearch
-        constraints = self.constraints & limits
+        constraints = self.aims(self.constraints & limits)
         return kind(self.feasible, seed=self.seed, stop_within=STOP_WITHIN, constraints=constraints)
 
-    def other_search(self, limits: Constraints, progress: Progress) -> Search[Any] | None:
+    def other_search(self, aims: Constraints, progress: Progress) -> Search[Any] | None:
         """The search that asks and estimates in place of the default, if there is one."""
         if self.boundary is None:
             return None
         if self.method == "ratio" or progress.shifting:
-            return RatioSearch(self.boundary, seed=self.seed, constraints=limits)
+            return RatioSearch(self.boundary, seed=self.seed, constraints=aims)
         # The published search can neither keep to a limit nor go on after its end.
-        if self.method == "interval" and not (limits or progress.went_on):
+        if self.method == "interval" and not (aims or progress.went_on):
             return IntervalSearch(self.boundary, seed=self.seed, increasing=True)
         return None
 

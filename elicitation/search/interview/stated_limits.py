@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from elicitation.search.bisection import BisectionSearch
 from elicitation.search.costs import CostSearch
-from elicitation.search.limits import rules_within
 from elicitation.search.questions import System, harms_of
 from metrics import Confusion, Constraints
 from metrics.decisions.decision import Harm
@@ -40,15 +38,13 @@ NO_LIMIT = StatedLimit(None)
 
 @dataclass(frozen=True)
 class LimitOption:
-    """One thing that there may be too much of. `shown` is the least of it in what was refused.
+    """One thing that there may be too much of.
 
-    A limit lies between `lowest`, below which no rule also keeps to the other limits, and
-    `out_of`, the most that there can be.
+    `shown` is the least of it in what was refused, and `out_of` the most that there can be.
     """
 
     harm: Harm
     shown: float
-    lowest: float
     out_of: float
 
 
@@ -67,7 +63,7 @@ class LimitQuestion:
 
     def accepts(self, limit: StatedLimit) -> bool:
         if option := self.option(limit.harm):
-            return option.lowest <= limit.at_most <= option.out_of
+            return 0 <= limit.at_most <= option.out_of
         return limit == NO_LIMIT
 
 
@@ -83,25 +79,12 @@ def limit_question(
         return [size_of(harm, system) for system in refused]
 
     if isinstance(search, BisectionSearch):
-        ranges = _ranges_on_boundary(search)
+        most: dict[Harm, float] = {"miss": search.pairs.positives, FLAGGED: search.total}
     else:
         harms = [harm for harm in costs if any(sizes(harm))]
         harms.sort(key=lambda harm: (len(set(sizes(harm))) == 1, -costs[harm] * max(sizes(harm))))
-        ranges = {harm: (0, scale[harm]) for harm in harms}
-    return LimitQuestion(tuple(LimitOption(h, min(sizes(h)), *ends) for h, ends in ranges.items()))
-
-
-def _ranges_on_boundary(search: BisectionSearch) -> dict[Harm, tuple[float, float]]:
-    """The limits on misses that a cap leaves possible, and the caps that a floor does."""
-    boundary, constraints, positives = search.boundary, search.constraints, search.pairs.positives
-    under_the_cap = rules_within(boundary, replace(constraints, recall_at_least=None))
-    over_the_floor = rules_within(boundary, replace(constraints, flagged_at_most=None))
-    fewest_misses = (1 - under_the_cap.recall.max()) * positives
-    fewest_flagged = over_the_floor.per(search.total).flagged.min()
-    return {
-        "miss": (math.ceil(fewest_misses - 1e-6), positives),
-        FLAGGED: (math.ceil(fewest_flagged - 1e-6), search.total),
-    }
+        most = {harm: scale[harm] for harm in harms}
+    return LimitQuestion(tuple(LimitOption(harm, min(sizes(harm)), most[harm]) for harm in most))
 
 
 def as_constraints(

@@ -76,7 +76,6 @@ class StoredLimitOption(Stored):
     working = LimitOption
     harm: _Harm
     shown: _Amount
-    lowest: _Amount
     out_of: _Amount
 
 
@@ -153,7 +152,7 @@ class StoredReply(Stored):
 
 StoredStep = StoredReply | Request
 _STEP: TypeAdapter[StoredStep] = TypeAdapter(StoredStep)
-stored_step, step_from = _STEP.validate_python, working
+stored_step = _STEP.validate_python
 
 
 def dump_step(step: Step) -> str:
@@ -161,4 +160,4 @@ def dump_step(step: Step) -> str:
 
 
 def load_step(text: str | bytes) -> Step:
-    return step_from(_STEP.validate_json(text))
+    return working(_STEP.validate_json(text))

@@ -39,7 +39,10 @@ def _reply_to_3(old: Json, summary: Json) -> Json:
     if stage == "confirm":
         question = {_NEIGHBOURS.get(key, key): value for key, value in question.items()}
         choice = _VERDICTS.get(choice, choice)
-    elif stage != "limit" and "total" not in question:
+    elif stage == "limit":
+        kept = "harm", "shown", "out_of"
+        question = {"options": [{key: each[key] for key in kept} for each in question["options"]]}
+    elif "total" not in question:
         question = question | {"total": sum(question["first"].values())}
         if (classes := len(summary["classes"])) > 2:
             leg = summary["trade_offs"][old["turn"]["leg"]]

@@ -37,10 +37,6 @@ class Member:
         return self.finished or self.expert.log
 
     @property
-    def interview(self) -> InterviewLog:  # SHIM
-        return self.expert.log
-
-    @property
     def elicited(self) -> Elicited:
         """Their stored conclusion. Only someone who has finished has one."""
         return self.standing.elicited
@@ -71,7 +67,7 @@ class Member:
         return tuple(sign for sign, seen in signs.items() if seen)
 
 
-def members_of(study: Study, shim: object = None) -> tuple[Member, ...]:
+def members_of(study: Study) -> tuple[Member, ...]:
     """Everyone who was invited, and the owner if they have answered."""
     experts = study.experts
     whose = persons([expert.follows for expert in experts])

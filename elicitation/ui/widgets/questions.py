@@ -112,7 +112,9 @@ class Questions:
     def _limit_form(self, question: LimitQuestion, option: LimitOption) -> None:
         position = self.screen.position
         asked, turned_down = limits.ask(question, option, self.vocabulary)
-        show(paragraph(tag("b", asked)), aside(turned_down))
+        tightest = self.screen.interview.tightest(option)
+        supported = limits.supported(question, option, tightest)
+        show(paragraph(tag("b", asked)), aside(turned_down + supported))
         with st.form(f"limit-{position}-{option.harm}", border=False), refusals_shown():
             label = limits.field_label(question, option)
             hint = "A number, or a percentage with %"
@@ -120,7 +122,7 @@ class Questions:
                 label, max_chars=24, autocomplete="off", placeholder=hint, width=300
             )
             if st.form_submit_button("Set this limit", type="primary"):
-                limit = limits.read(typed, question, option)
+                limit = limits.read(typed, question, option, tightest)
                 if not self.screen.interview.accepts(limit):
                     raise InputError("No system can keep to that.", "Try a larger number.")
                 self._take(position, limit)

@@ -135,7 +135,6 @@ def answers(
     log: InterviewLog, vocabulary: Vocabulary, replies: Sequence[Reply] | None = None
 ) -> Markup:
     """Each question and its answer, or only those of `replies`."""
-    log = log.log  # SHIM
     numbers = {id(reply): str(number) for number, reply in enumerate(log.replies(), 1)}
 
     def row(reply: Reply) -> list[str]:

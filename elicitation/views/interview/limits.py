@@ -49,10 +49,12 @@ def field_label(question: LimitQuestion, option: LimitOption) -> str:
     return "At least" if _is_floor(question, option) else "At most"
 
 
-def read(typed: str, question: LimitQuestion, option: LimitOption) -> StatedLimit:
-    """The limit that was typed, as a whole number or a percentage.
+def read(
+    typed: str, question: LimitQuestion, option: LimitOption, tightest: int = 0
+) -> StatedLimit:
+    """The limit that was typed, as a whole number or a percentage, and no less than `tightest`.
 
-    >>> misses, flagged = LimitOption("miss", 30, 0, 370), LimitOption("flagged", 400, 0, 1000)
+    >>> misses, flagged = LimitOption("miss", 30, 370), LimitOption("flagged", 400, 1000)
     >>> read("95%", LimitQuestion((misses, flagged)), misses)
     StatedLimit(harm='miss', at_most=18.5)
     """
@@ -69,13 +71,22 @@ def read(typed: str, question: LimitQuestion, option: LimitOption) -> StatedLimi
     if number > option.out_of:
         raise InputError(f"There are only {out_of} in all.", "Type a smaller number.")
     limit = StatedLimit(option.harm, option.out_of - number if floor else number)
-    if not question.accepts(limit):
-        best = option.out_of - option.lowest if floor else option.lowest
+    if limit.at_most < tightest:
+        best = option.out_of - tightest if floor else tightest
         raise InputError(
-            "No system can do that and also keep to your other limit.",
+            "On these data, no system can be relied on to do that, along with any other limit.",
             f"Type {numerals.amount(best)} or {'fewer' if floor else 'more'}.",
         )
     return limit
+
+
+def supported(question: LimitQuestion, option: LimitOption, tightest: int) -> str:
+    """How far a limit can go, as a sentence to append, if that is not all the way."""
+    if _is_floor(question, option):
+        best = f"at most {numerals.amount(option.out_of - tightest)}"
+    else:
+        best = f"no less than {numerals.amount(tightest)}"
+    return f" The data can vouch for {best}." if tightest else ""
 
 
 def _require_no_percentage(floor: float, option: LimitOption) -> None:

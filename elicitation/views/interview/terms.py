@@ -40,9 +40,3 @@ def change(by: float, name: Noun) -> str:
     if by < 0 and has_no_unit(name):
         return f"{numerals.amount(-by)} {less(name)}"
     return words.change(by, name)
-
-
-class Terms:  # SHIM
-    @staticmethod
-    def of(task, wording):  # type: ignore[no-untyped-def]  # noqa
-        return task.vocabulary(wording)

@@ -1,5 +1,0 @@
-"""SHIM"""
-
-from elicitation.search.bisection import MOST_QUESTIONS, STOP_WITHIN
-
-__all__ = ["MOST_QUESTIONS", "STOP_WITHIN"]
