@@ -21,9 +21,9 @@ class Checked:
     Attributes
     ----------
     holds : bool or None
-        None where there are no figures to compare with.
+        None where the data support no verdict, as when one action's outcomes are unseen.
     counts : dict
-        The cases by outcome and decision, shaped as `held_out` is in a result's `summary`.
+        The cases that have an outcome, shaped as `held_out` is in a result's `summary`.
     summary : dict
         What `whichmetric check --json` prints.
     """
@@ -31,8 +31,8 @@ class Checked:
     def __init__(self, check: Check, data: Data) -> None:
         self._check, self._name, self._source = check, name_of(data), path_of(data)
         self.holds: bool | None = check.holds
-        self.counts: dict[str, Any] = check.counts
         self.summary: dict[str, Any] = view.check_summary(check)
+        self.counts: dict[str, Any] = self.summary["counts"]
 
     def save(self, path: str | os.PathLike) -> None:
         """Write the report, as one HTML file."""
@@ -45,4 +45,4 @@ class Checked:
         return "\n".join([view.sentence(self._check), *view.reasons(self._check), *notes])
 
     def _repr_html_(self) -> str:
-        return in_a_cell(view.check_blocks(self._check))
+        return in_a_cell(list(view.check_blocks(self._check)))

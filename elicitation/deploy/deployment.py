@@ -1,4 +1,4 @@
-"""A rule with all that it takes to apply it elsewhere: what `metric.json` holds."""
+"""A rule with everything needed to apply it elsewhere, which is what `metric.json` holds."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ import joblib
 import numpy as np
 import pandas as pd
 
-from elicitation.deploy.figures import Figures
+from elicitation.deploy.figures import Figures, padded
 from elicitation.errors import InputError
 from elicitation.study.data.settings import Settings
 from elicitation.study.findings import fairness
@@ -77,10 +77,9 @@ class Provenance:
 
 @dataclass(frozen=True, eq=False)
 class Deployment:
-    """`inputs` are the columns that a file to be decided needs, and `profiles` what they were like.
+    """`inputs` are the columns that a file needs, and `profiles` their distributions in the study.
 
-    `figures` are what a later check is held against, and `compare` the groups that it looks at.
-    A file from version 0.1 has nothing from `constraints` on.
+    A later check compares its results with `figures`, and looks at the groups in `compare`.
     """
 
     metric: Metric
@@ -105,7 +104,7 @@ class Deployment:
             raise InputError(f"This metric.json {fault}.", "Fit or download it again.")
 
     def _faults(self) -> Iterator[str]:
-        """Each is looked for only if there is none before it."""
+        """Yield what is inconsistent. Each test assumes that the earlier ones passed."""
         rule, names = self.rule, {column.name for column in self.inputs}
         if not names:
             yield "names no input"
@@ -121,7 +120,7 @@ class Deployment:
         if isinstance(rule, ThresholdRule) and self.needs_model and rule.flag_when == "<=":
             yield "has a rule that flags its model's lowest chances"
         if isinstance(rule, ThresholdRule) and math.isfinite(rule.threshold):
-            if self._cuts_chances and not 0 <= rule.threshold <= 1:
+            if self._scores_are_probabilities and not 0 <= rule.threshold <= 1:
                 yield "has a threshold outside 0 to 1, where all its scores lie"
         elif isinstance(rule, CostRule):
             reviews = len(self.actions) > 2
@@ -145,7 +144,7 @@ class Deployment:
         return (signed.sums.shape, signed.amounts) == (shape, tally.amounts)
 
     @property
-    def _cuts_chances(self) -> bool:
+    def _scores_are_probabilities(self) -> bool:
         if self.needs_model:
             return True
         ends = self.profiles.get(self.rule.score_columns[0], Profile()).quantiles
@@ -153,7 +152,7 @@ class Deployment:
 
     @property
     def needs_model(self) -> bool:
-        """It does unless the rule reads the owner's own scores."""
+        """A rule needs a model unless it reads the owner's own scores."""
         return not self.rule.score_columns
 
     @property
@@ -169,7 +168,6 @@ class Deployment:
 
     @property
     def words(self) -> Wording:
-        """A file from version 0.1 has none of its own."""
         positive = self.classes[1:] if len(self.classes) == 2 else ()
         return self.wording or Wording.guess(self.target, self.target, positive)
 
@@ -183,7 +181,7 @@ class Deployment:
         return next(column for column in self.inputs if column.name == name)
 
     def values_of(self, name: str, cells: pd.Series, column: Column) -> pd.Series | np.ndarray:
-        """An input's values, from cells that are spelled as `column` says."""
+        """Parse the cells of the input `name`, in the format that `column` describes."""
         as_numbers = name in (*self.rule.score_columns, *self.amounts.values())
         return quantities(cells, column) if as_numbers else parse(cells, column)
 
@@ -215,10 +213,11 @@ def deployment_of(findings: Findings, task: Task) -> Deployment:
         model_sha256=model and hashlib.sha256(model).hexdigest(),  # type: ignore[arg-type]
         settings=summary.settings,
         wording=findings.study.wording,
-        figures=figures_of(findings, task),
         compare=tuple(fairness.pinned(task, each) for each in findings.study.options.compare),
     )
-    return replace(deployment, profiles=_profiles(deployment, task))
+    cells = task.table.cells()
+    figures = _figures(findings, _undecided_share(deployment, summary, cells))
+    return replace(deployment, figures=figures, profiles=_profiles(deployment, task, cells))
 
 
 def inputs_of(rule: Rule, summary: DataSummary) -> tuple[Column, ...]:
@@ -228,10 +227,21 @@ def inputs_of(rule: Rule, summary: DataSummary) -> tuple[Column, ...]:
     return tuple(dict.fromkeys([*(scores or summary.features), *amounts]))
 
 
-def figures_of(findings: Findings, task: Task) -> Figures:
-    adopted, judgement = findings.adopted, findings.judgement
-    rows, cases = judgement.row_count, judgement.cases_by_class
-    return Figures.of(findings.trial.evaluation, adopted.metric, adopted.constraints, rows, cases)
+def _figures(findings: Findings, undecided: float) -> Figures:
+    evaluation, judgement = findings.trial.evaluation, findings.judgement
+    figures = Figures(judgement.row_count, evaluation.tally, evaluation.prevalence, undecided)
+    samples = padded(evaluation.samples, evaluation.tally, judgement.cases_by_class)
+    return figures.with_cost(findings.adopted.metric, samples)
+
+
+def _undecided_share(deployment: Deployment, summary: DataSummary, cells: pd.DataFrame) -> float:
+    """The share of the study's table, by weight, that lacks a score or an amount."""
+    blank, weights = np.zeros(len(cells), dtype=bool), None
+    for name in (*deployment.rule.score_columns, *deployment.amounts.values()):
+        blank |= np.isnan(quantities(cells[name], summary.column(name)))
+    if weight := summary.settings.weight:
+        weights = np.fmax(quantities(cells[weight], summary.column(weight)), 0)
+    return float(np.average(blank, weights=weights))
 
 
 @per_task(2)
@@ -247,9 +257,9 @@ def model_bytes(task: Task, rule: Rule) -> bytes:
     return buffer.getvalue()
 
 
-def _profiles(deployment: Deployment, task: Task) -> dict[str, Profile]:
+def _profiles(deployment: Deployment, task: Task, cells: pd.DataFrame) -> dict[str, Profile]:
     rows = task.table.scored.rows
-    cells = task.table.cells().iloc[rows[:: math.ceil(len(rows) / _ROWS_PROFILED)]]
+    cells = cells.iloc[rows[:: math.ceil(len(rows) / _ROWS_PROFILED)]]
     return {
         c.name: profile_of(deployment.values_of(c.name, cells[c.name], c), c)
         for c in deployment.inputs

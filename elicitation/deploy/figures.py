@@ -1,81 +1,55 @@
-"""The few figures of a rule that are signed, and that a later check is held against."""
+"""The few figures of a rule that are signed, and that a later check is compared with."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from elicitation.study.findings.evaluation import Evaluation, Interval, interval_of
-from metrics.decisions.limits import Constraints, Harm
+from elicitation.study.findings.evaluation import Interval, interval_of
 from metrics.decisions.regret import Metric, shortfall
 from metrics.decisions.tally import Tally
 
 RISK = 0.05
-"""How often luck alone may make a cost, or one of the limits, look worse than it is."""
+"""The probability with which chance alone may make a sound rule fail a check."""
 
 
 @dataclass(frozen=True, eq=False)
 class Figures:
-    """What a rule did on so many `rows`, and how much of that may be luck.
+    """What a rule did on a number of `rows`. The tally is at the stated `prevalence`, if any.
 
-    `cost` is that of its errors for each case or, for a metric such as F1, how far it falls short
-    of a flawless rule's. It is None where the rows leave the metric undefined. `limit_noise` holds,
-    for each limit, how far luck may have moved its share. The tally is at the
-    stated `prevalence`, if there is one.
+    `cost` is the mean cost of a case or, for a metric such as F1, how far the rule falls short of
+    one that makes no errors. It and its 90% interval are None where the metric is undefined.
+    `undecided` is the share of the table that got no decision, if that is known.
     """
 
     rows: int
     tally: Tally
-    cost: float | None
-    cost_interval: Interval | None
-    limit_noise: tuple[float, ...]
     prevalence: float | None
+    undecided: float | None
+    cost: float | None = None
+    cost_interval: Interval | None = None
 
-    @classmethod
-    def of(
-        cls,
-        evaluation: Evaluation,
-        metric: Metric,
-        constraints: Constraints,
-        rows: int,
-        cases_by_class: np.ndarray,
-    ) -> Figures:
-        tally, samples = evaluation.tally, _padded_samples(evaluation, cases_by_class)
-        noise = _limit_noise(tally, samples, constraints)
-        cost = float(shortfall(metric, tally))
+    def with_cost(self, metric: Metric, samples: Tally) -> Figures:
+        """Add the cost, with its interval from bootstrap resamples of the tally."""
+        cost = float(shortfall(metric, self.tally))
         low, high = interval_of(np.asarray(shortfall(metric, samples)), 1 - 2 * RISK)
         if not np.isfinite([cost, low, high]).all():
-            return cls(rows, tally, None, None, noise, evaluation.prevalence)
+            return self
         cost = max(cost, 0.0)
-        interval = max(min(low, cost), 0.0), max(high, cost)
-        return cls(rows, tally, cost, interval, noise, evaluation.prevalence)
+        return replace(self, cost=cost, cost_interval=(max(min(low, cost), 0.0), max(high, cost)))
 
 
-def _padded_samples(evaluation: Evaluation, cases_by_class: np.ndarray) -> Tally:
-    """The resamples, each with about one more case of each class, spread over the actions.
+def padded(samples: Tally, tally: Tally, cases_by_class: np.ndarray) -> Tally:
+    """Add to each resample about one case of each class, spread over the actions.
 
     The bootstrap alone takes an error that did not occur in a small sample to be impossible.
     """
-    samples, spread = evaluation.samples, evaluation.tally.flawless(error_rate=1)
     extra = np.random.default_rng(0).exponential(size=samples.class_sizes.shape)
     extra /= np.maximum(cases_by_class, 1)
-    padding = spread.sums * extra[:, None, :, None]
-    return Tally(samples.sums + padding, samples.amounts)
-
-
-def _limit_noise(tally: Tally, samples: Tally, constraints: Constraints) -> tuple[float, ...]:
-    """The limits share the risk between them, and leave half of it to the cost."""
-    found, resampled = tally.shares(constraints), samples.shares(constraints)
-
-    def noise(what: Harm) -> float:
-        (_, share), (_, shares) = found[what], resampled[what]
-        ends = interval_of(np.asarray(shares), 1 - RISK / len(found))
-        farthest = float(np.abs(np.subtract(ends, share)).max())
-        return farthest if math.isfinite(farthest) else 1.0
-
-    return tuple(map(noise, found))
+    padding = tally.flawless(error_rate=1).sums * extra[:, None, :, None]
+    return replace(samples, sums=samples.sums + padding)
 
 
 def cost_ratio_interval(now: Figures, signed: Figures) -> Interval:

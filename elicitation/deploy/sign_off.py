@@ -11,9 +11,8 @@ from typing import Any
 
 import pandas as pd
 
-from elicitation.deploy.deployment import Deployment, exported_model
+from elicitation.deploy.deployment import Deployment, ModelError, exported_model
 from elicitation.deploy.predictions import own_predictions
-from elicitation.errors import InputError
 from elicitation.study.findings.findings import Findings
 from elicitation.study.kinds.task import Task
 from elicitation.study.remembered import per_task
@@ -24,7 +23,7 @@ SUMS = "SHA256SUMS"
 
 @dataclass(frozen=True)
 class PastCheck:
-    """What a check found, in the words that it had then. `fingerprint` is that of its file.
+    """A check as it is kept in the history, with its wording. `fingerprint` identifies its file.
 
     `rise` is how much more a case cost than was signed, as a share. It and the ends of its interval
     are None where they are unknown or infinite.
@@ -34,7 +33,7 @@ class PastCheck:
     file_name: str
     fingerprint: str
     rows: int
-    holds: bool
+    holds: bool | None
     too_few: bool
     rise: float | None
     rise_interval: tuple[float | None, float | None]
@@ -46,8 +45,8 @@ class PastCheck:
 class SignOff:
     """Who signed, and when. `said` is the result in words, and `deployment` its rule and figures.
 
-    `hashes` has the SHA-256 of each signed file. `decisions` is that of what the rule did with the
-    study's own rows, by which its model is known again.
+    `hashes` has the SHA-256 of each signed file. `decisions` is the hash of the rule's decisions on
+    the study's rows, which shows whether a refitted model is the signed one.
     """
 
     name: str
@@ -60,7 +59,7 @@ class SignOff:
 
 @dataclass(frozen=True, eq=False)
 class Signed:
-    """A sign-off with its checks, the oldest first. A study's are numbered from 1."""
+    """A sign-off with its checks, the oldest first. Sign-offs are numbered from 1."""
 
     number: int
     sign_off: SignOff
@@ -112,7 +111,7 @@ def signed_file(bundle: bytes, name: str) -> bytes:
 
 
 def hashes_in(bundle: bytes) -> dict[str, str]:
-    """Of the files as they are, whatever the bundle's own list says."""
+    """Hash the files in a bundle, without trusting its own list of hashes."""
     with zipfile.ZipFile(io.BytesIO(bundle)) as opened:
         limits.check_unpacked(sum(entry.file_size for entry in opened.infolist()))
         return {name: sha256(opened.read(name)) for name in opened.namelist() if name != SUMS}
@@ -133,8 +132,5 @@ def signed_model(sign_off: SignOff, task: Task) -> Any:
     """
     deployment = sign_off.deployment
     if deployment.needs_model and decisions_of(task, deployment) != sign_off.decisions:
-        raise InputError(
-            "This server's libraries no longer fit the model that was signed.",
-            "Download the signed files, unzip them, and run whichmetric check on that folder.",
-        )
+        raise ModelError("This server's libraries no longer reproduce the signed model.")
     return exported_model(task, deployment.rule)

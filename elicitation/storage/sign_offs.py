@@ -17,7 +17,7 @@ _ByFile = dict[str, PastCheck]
 
 class Signer(StudyAccess):
     def signed(self) -> tuple[Signed, ...]:
-        """The oldest first."""
+        """Return the sign-offs, the oldest first."""
         columns = sign_offs.c.number, sign_offs.c.sign_off, sign_offs.c.checks
         query = sa.select(*columns).filter_by(study=self.token).order_by(sign_offs.c.number)
         with self.reading() as connection:

@@ -36,7 +36,11 @@ def test_the_same_cases_again_hold(rule):
     said = checked.summary
     assert checked.holds is True
     assert checked.counts == {"tp": 516, "fp": 524, "fn": 48, "tn": 912}
-    assert (said["cost"], said["signed_cost"], said["rise"]) == approx((0.43, 0.43, 0))
+    # The 30 are flagged, so the 1,040 flagged cases with an outcome stand for 1,070.
+    cost = (7 * 48 + 524 * 1070 / 1040) / 2030
+    assert (said["cost"], said["signed_cost"], said["rise"]) == approx(
+        (cost, 0.43, cost / 0.43 - 1)
+    )
     assert (said["rows_used"], said["rows_without_outcome"]) == (2000, 30)
     assert said["groups"] == {"ward": {"north": checked.counts}}
     assert "30 with no outcome yet" in str(checked)
@@ -102,8 +106,8 @@ def test_two_limits_share_the_risk_of_a_false_alarm():
     limits = Constraints(recall_at_least=0.9, flagged_at_most=0.6)
     frame = patients.one_by_one()
     rule = whichmetric.fit(frame, "ill", cost_ratio=7, constraints=limits, **OPTIONS)
-    # The cap of 60% is broken once it is passed by 2.24 × √(0.25/500 + 0.23/2,000) = 5.6%.
-    for flagged, broken in [(0.648, False), (0.665, True)]:
+    # The cap of 60% is broken once it is passed by 2.24 × √(0.24/2,000) = 2.4%.
+    for flagged, broken in [(0.619, False), (0.63, True)]:
         alarms = round(2000 * flagged) - 516
         said = rule.check(later(516, 48, alarms, 1436 - alarms)).summary
         assert [limit["broken"] for limit in said["limits"]] == [broken, False]
@@ -121,7 +125,7 @@ def test_a_broken_limit_fails_however_little_it_costs():
     assert checked.holds is False
 
 
-def test_a_folder_of_the_first_release_gets_figures_and_no_verdict(tmp_path):
+def test_a_folder_without_signed_figures_gets_no_verdict(tmp_path):
     old = Path(__file__).parents[1] / "releases" / "0.1.0-own-scores"
     shutil.copy(old / "metric.json", tmp_path)
     stored = json.loads((old / "metric.json").read_bytes())

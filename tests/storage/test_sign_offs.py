@@ -10,13 +10,15 @@ import joblib
 import pytest
 
 import whichmetric
-from elicitation.deploy.check.verdict import check, read_outcomes
+from elicitation.deploy.check.later_rows import read_outcomes
+from elicitation.deploy.check.verdict import Check
 from elicitation.deploy.sign_off import bundle_of, drift, signed_model
 from elicitation.errors import InputError
 from elicitation.study.findings.findings import compute_findings
+from elicitation.study.findings.summary import counts_of
 from elicitation.study.record import Scenario
 from elicitation.study.wording import Wording
-from elicitation.views.check.check_history import to_keep
+from elicitation.views.check.check_history import history, to_keep
 from elicitation.views.result.sign_off import freeze
 from metrics import Constraints, CostMetric, LinearMetric
 from tests.simulation import expert
@@ -42,10 +44,10 @@ def files_in(bundle):
         return {name: opened.read(name) for name in opened.namelist()}
 
 
-def checked(owner, frame, time=NOON):
-    sign_off = owner.signed()[0].sign_off
+def checked(owner, frame, time=NOON, **changes):
+    sign_off = replace(owner.signed()[0].sign_off, **changes)
     table = read_outcomes(sign_off.deployment, csv(frame))
-    found = check(sign_off.deployment, signed_model(sign_off, owner.task()), table)
+    found = Check(sign_off.deployment, lambda: signed_model(sign_off, owner.task()), table)
     owner.keep_check(1, to_keep(found, "new.csv", table.fingerprint, time))
     return found
 
@@ -94,14 +96,14 @@ def test_it_travels_with_its_checks_and_is_never_unpickled(owner, store, monkeyp
     for name, content in files_in(owner.bundle(1)).items():
         (tmp_path / name).write_bytes(content)
     by_the_files = whichmetric.load(tmp_path).check(new)
-    assert checked(owner, new).counts == by_the_files.counts
+    assert counts_of(checked(owner, new).tally) == by_the_files.counts
 
     monkeypatch.setattr(joblib, "load", pytest.fail)
     copy = store.restore(owner.export())
     assert copy.bundle(1) == owner.bundle(1)
     assert copy.signed()[0].checks == owner.signed()[0].checks
     assert not moved(copy)
-    assert checked(copy, new).counts == by_the_files.counts
+    assert counts_of(checked(copy, new).tally) == by_the_files.counts
 
 
 def test_an_export_whose_signed_files_were_changed_is_refused(owner, store):
@@ -113,10 +115,28 @@ def test_an_export_whose_signed_files_were_changed_is_refused(owner, store):
         store.restore(bundle_of(parts))
 
 
-def test_a_model_that_is_no_longer_the_signed_one_is_not_checked(owner):
-    sign_off = replace(owner.signed()[0].sign_off, decisions="0" * 64)
-    with pytest.raises(InputError, match="run whichmetric check"):
-        signed_model(sign_off, owner.task())
+def test_a_model_that_cannot_be_fitted_again_is_checked_by_its_decisions(owner, tmp_path):
+    for name, content in files_in(owner.bundle(1)).items():
+        (tmp_path / name).write_bytes(content)
+    new, other_model = patients(900, seed=5), {"decisions": "0" * 64}
+    decided = whichmetric.load(tmp_path).predict(new.assign(flagged="by the old rule"))
+    expected, found = checked(owner, new), checked(owner, decided, **other_model)
+    assert (found.holds, found.rise) == (expected.holds, expected.rise)
+    assert counts_of(found.tally) == counts_of(expected.tally)
+
+    with pytest.raises(InputError, match="the file that predict wrote"):
+        checked(owner, new, **other_model)
+    with pytest.raises(InputError, match="is not what this rule decides"):
+        checked(owner, decided.assign(whichmetric_flagged=0), **other_model)
+
+
+def test_a_check_with_no_verdict_is_kept_as_such(owner, store):
+    new = patients(900, seed=5)
+    outcome = owner.signed()[0].sign_off.deployment.target
+    checked(owner, new.assign(**{outcome: new[outcome].where(new.index < 12)}))
+    (kept,) = store.restore(owner.export()).signed()[0].checks
+    assert (kept.holds, kept.rise) == (None, None)
+    assert "<summary>No verdict</summary>" in list(history([kept]))[-1]
 
 
 def test_a_file_is_in_the_history_once(owner):

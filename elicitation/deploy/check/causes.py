@@ -1,6 +1,6 @@
 """What made a rule's cost change between two samples."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -15,7 +15,7 @@ What = Literal["prevalence", "errors", "reviews", "amounts"]
 
 @dataclass(frozen=True)
 class Cause:
-    """What one thing added to the cost of a case. "errors" are those on the class `label`."""
+    """What one cause added to the cost of a case. "errors" are those on the class `label`."""
 
     what: What
     added: float
@@ -55,7 +55,7 @@ def causes(metric: Metric, before: Tally, after: Tally) -> tuple[Cause, ...]:
 
 
 def _blend(before: Tally, after: Tally, switched: list[tuple[What, int | None]]) -> Tally:
-    """A tally of one case that is like `after` in the things switched, and else like `before`."""
+    """Return a tally of one case, with the `switched` causes as in `after`, the rest as before."""
     mix, rates, sizes = _factors(before, after)
     new_mix, new_rates, new_sizes = _factors(after, before)
     classes = len(mix)
@@ -70,13 +70,13 @@ def _blend(before: Tally, after: Tally, switched: list[tuple[What, int | None]])
             sizes = new_sizes
     right = np.diag_indices(classes)
     rates[right] += 1 - rates.sum(axis=1)
-    return Tally(sizes * mix[:, None] * rates, before.amounts)
+    return replace(before, sums=sizes * mix[:, None] * rates)
 
 
 def _factors(tally: Tally, other: Tally) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each class's share, each action's share of a class, and each cell's mean amounts.
 
-    What a tally has no case of is taken from the other, and so counts as unchanged.
+    A factor that is undefined for want of cases is taken from `other`, so it counts as unchanged.
     """
 
     def either(part: np.ndarray, whole: np.ndarray) -> np.ndarray:

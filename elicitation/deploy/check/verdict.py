@@ -1,44 +1,58 @@
-"""Whether a signed rule still holds, on new cases whose outcome is known."""
+"""Whether a signed rule still holds on new cases, of which some have an outcome."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtrc
 
 from elicitation.deploy.check.causes import Cause, causes
 from elicitation.deploy.check.fresh_rule import Saving, fresh_saving
-from elicitation.deploy.check.later_rows import LaterRows, later_rows
+from elicitation.deploy.check.later_rows import LaterRows, later_rows, read_outcomes  # noqa: F401
+from elicitation.deploy.check.missing_outcomes import Coverage, PartialTally, coverage_of
 from elicitation.deploy.deployment import Deployment
-from elicitation.deploy.figures import Figures, cost_ratio_interval
-from elicitation.deploy.predictions import read_new
-from elicitation.errors import InputError, Notice
+from elicitation.deploy.figures import RISK, Figures, cost_ratio_interval, padded
+from elicitation.errors import Notice
 from elicitation.lazy import lazy
 from elicitation.study.data.weights import separate_cases
 from elicitation.study.findings import fairness
-from elicitation.study.findings.evaluation import Interval, evaluate
-from elicitation.study.findings.summary import counts_of
-from elicitation.tables import Kind, Layout, Table, quoted, shift
+from elicitation.study.findings.binning import grouped
+from elicitation.study.findings.evaluation import Interval, evaluate_together, interval_of
+from elicitation.study.rules.rows import KnownRows
+from elicitation.tables import Kind, Table, quoted, shift
 from elicitation.tables.model import find_name
+from metrics.binary.confusion import Amount
 from metrics.decisions.limits import Harm
+from metrics.decisions.regret import shortfall
 from metrics.decisions.tally import Breach, Tally, excess
 
 ALLOWED_RISE = 0.1
 """A cost may be this share above the signed one, and the rule still holds."""
 RISE_TO_RULE_OUT = 0.5
 """A check that cannot rule out so large a rise has had too few cases."""
+ALLOWED_UNDECIDED = 0.1
+"""This share of the cases may get no decision, beyond the share that got none in the study."""
 NOTABLE_SHIFT, LARGE_SHIFT = 0.1, 0.25
+_SURELY_PRESENT = 5
+"""A class of which so many cases are expected is not absent by chance."""
 
 
 @dataclass(frozen=True)
 class LimitCheck:
-    """A signed limit and the share that was found. It is `broken` if luck cannot explain that."""
+    """A signed limit and the share that was found. It is `broken` if chance cannot explain that.
+
+    If the share depends on unseen outcomes, it is NaN, unless the limit is missed even `at_best`.
+    """
 
     what: Harm
     limit: float
     found: float
     broken: bool
+    at_best: bool
 
     @property
     def breach(self) -> Breach | None:
@@ -47,38 +61,55 @@ class LimitCheck:
 
 
 @dataclass(frozen=True, eq=False)
-class Check:
-    """`tally` is of the file as it is, and `now` its figures on the terms of the signed ones.
+class GroupCheck:
+    """The groups of one column. `tallies` count each group's rows that have an outcome."""
 
-    Rows that are `pending` have no outcome yet, and those `undecided` no score. `shifts` has the
-    stability index of each column that has moved, the largest first.
+    comparison: fairness.Comparison
+    tallies: dict[str, Tally]
+
+
+class Check:
+    """Apply a rule to a table from `read_outcomes`, and compare what it does with what was signed.
+
+    `load_model` gives the signed model, or None for the owner's scores, or raises `ModelError`.
+    `tally` counts the rows that have an outcome, and `now` is the estimate for all rows. It takes
+    the outcomes of the `assumed` actions to be as they were signed.
     """
 
-    deployment: Deployment
-    tally: Tally
-    now: Figures
-    rows: int
-    pending: int
-    undecided: int
-    shifts: dict[str, float]
-    groups: tuple[fairness.Comparison, ...]
-    saving: Saving | None
-    notes: tuple[Notice, ...]
-
-    @property
-    def signed(self) -> Figures | None:
-        return self.deployment.figures
-
-    @property
-    def counts(self) -> dict[str, Any]:
-        return counts_of(self.tally)
+    def __init__(self, deployment: Deployment, load_model: Callable[[], Any], table: Table) -> None:
+        self.deployment, self.signed, self.rows = deployment, deployment.figures, len(table.cells)
+        self.later = later = later_rows(deployment, load_model, table)
+        self._found, self._resampled = _partial_tallies(later)
+        self.tally = self._found.known
+        self.coverage = coverage_of(later, deployment.metric, self.signed, self._could_matter)
+        self.assumed = [each.action for each in self.coverage if not each.is_representative]
+        self.shifts = _shifts(deployment, table)
+        self.groups, group_notes = self._groups(table)
+        self.notes = (*table.notes, *later.notes, *group_notes)
 
     @property
     def holds(self) -> bool | None:
-        """None where there are no signed figures to compare with."""
+        """None means that the data support no verdict."""
         if self.signed is None:
             return None
-        return not (self.costs_too_much or any(limit.broken for limit in self.limits))
+        if self.costs_too_much or self.broken_limits or self.too_many_undecided:
+            return False
+        return None if self.unsettled or self.absent_classes or math.isnan(self.rise) else True
+
+    @lazy
+    def now(self) -> Figures:
+        def estimate(tally: PartialTally) -> Tally:
+            if self.signed:
+                tally = tally.as_signed(self.signed.tally, self.assumed)
+            return self._completed(tally)
+
+        rows, undecided = int(self.later.known.sum()), self.later.undecided_share
+        figures = Figures(rows, estimate(self._found), self._prevalence, undecided)
+        # A metric such as F1, or any cost at a stated prevalence, needs cases of every class.
+        needs_all = not self.deployment.metric.is_linear or (self.signed and self.signed.prevalence)
+        if (needs_all and not self.tally.class_sizes.all()) or (self.assumed and not self.signed):
+            return figures
+        return figures.with_cost(self.deployment.metric, estimate(self._resampled))
 
     @property
     def rise(self) -> float:
@@ -95,77 +126,165 @@ class Check:
         return low - 1, high - 1
 
     @property
+    def cost_is_known(self) -> bool:
+        """A cost that rests on assumed outcomes is reported only where it fails the rule."""
+        return self.costs_too_much or not self.assumed
+
+    @property
     def costs_too_much(self) -> bool:
         return self.rise_interval[0] > ALLOWED_RISE
 
     @property
     def too_few(self) -> bool:
-        """Whether the rule holds only for want of cases."""
+        """Whether the rule holds, but a large rise in cost cannot be ruled out."""
         return bool(self.holds) and self.rise_interval[1] > RISE_TO_RULE_OUT
+
+    @property
+    def too_many_undecided(self) -> bool:
+        """Where the study's own share of undecided cases is not known, half may be undecided."""
+        before = self.signed.undecided if self.signed else None
+        allowed = 0.5 if before is None else min(before + ALLOWED_UNDECIDED, 1)
+        cases = round(self.later.cases.sum() / (1 - self.later.undecided_share))
+        undecided = round(cases * self.later.undecided_share)
+        return undecided > 0 and bdtrc(undecided - 1, cases, allowed) < RISK / 5
+
+    @property
+    def unsettled(self) -> list[Coverage]:
+        """The actions that need more outcomes before the rule can be said to hold."""
+        if self.assumed or self.rise_interval[1] <= RISE_TO_RULE_OUT:
+            return [self.coverage[action] for action in self.assumed]
+        return [each for each in self.coverage if each.is_thin]
+
+    @property
+    def absent_classes(self) -> list[int]:
+        """The classes with no known case, where the metric needs one or several were expected."""
+        absent = self.tally.class_sizes == 0
+        if self.signed and self.now.cost is not None:
+            known = sum(each.known for each in self.coverage)
+            absent &= self.signed.tally.per(known).class_sizes >= _SURELY_PRESENT
+        return np.flatnonzero(absent).tolist()
 
     @lazy
     def limits(self) -> tuple[LimitCheck, ...]:
-        if self.signed is None:
-            return ()
-        shares = self.now.tally.shares(self.deployment.constraints).items()
-        noises = np.hypot(self.now.limit_noise, self.signed.limit_noise)
-        return tuple(
-            LimitCheck(what, limit, float(found), bool(excess(what, limit, found) > noise))
-            for (what, (limit, found)), noise in zip(shares, noises, strict=True)
-        )
+        shares = self.tally.shares(self.deployment.constraints) if self.signed else {}
+        # The limits share half of the risk between them.
+        return tuple(self._limit(what, 1 - RISK / len(shares)) for what in shares)
+
+    @property
+    def broken_limits(self) -> int:
+        return sum(limit.broken for limit in self.limits)
 
     @lazy
     def causes(self) -> tuple[Cause, ...]:
-        """What each thing added to the cost, as a share of the signed one."""
-        if not (self.signed and self.signed.cost):
+        """What each cause added to the cost, as a share of the signed cost."""
+        if not (self.signed and self.signed.cost) or self.assumed or self.now.cost is None:
             return ()
         found = causes(self.deployment.metric, self.signed.tally, self.now.tally)
         return tuple(replace(cause, added=cause.added / self.signed.cost) for cause in found)
 
+    @lazy
+    def saving(self) -> Saving | None:
+        """A fresh rule is tried only on outcomes that represent all the cases, and on scores."""
+        deployment, rows = self.deployment, self._weighted_sample
+        no_scores = rows.chances is None and not rows.scores
+        if self.holds is None or self.assumed or self.too_many_undecided or no_scores:
+            return None
+        return fresh_saving(deployment.rule, deployment.metric, deployment.constraints, rows)
 
-def read_outcomes(deployment: Deployment, source: Any, layout: Layout | None = None) -> Table:
-    """A file's bytes, or a frame, that has the rule's columns and the outcome."""
-    table = read_new(deployment, source, layout)
-    try:
-        table.column(deployment.target)
-    except InputError as error:
-        remedy = error.remedy or "A check needs the true outcomes, under the name they had before."
-        raise InputError(error.cause, remedy, error.setting) from error
-    return table
+    @property
+    def _prevalence(self) -> float | None:
+        return self.signed.prevalence if self.signed and self.tally.class_sizes.all() else None
+
+    def _completed(self, tally: PartialTally) -> Tally:
+        return tally.as_sampled().at_prevalence(self._prevalence)
+
+    def _excess(self, what: Harm, tally: Tally) -> Amount:
+        limit, found = tally.at_prevalence(self._prevalence).shares(self.deployment.constraints)[
+            what
+        ]
+        return excess(what, limit, found)
+
+    def _limit(self, what: Harm, level: float) -> LimitCheck:
+        """A limit is a fixed number, so only the new rows' noise counts in testing it."""
+        over = partial(self._excess, what)
+        best = self._found.outcomes_maximising(lambda tally: -over(tally), self.assumed)
+        worst = self._found.outcomes_maximising(over, self.assumed)
+        at_best, at_worst = (self._found.assuming(each).as_sampled() for each in (best, worst))
+        least, _ = interval_of(np.asarray(over(self._resampled.assuming(best).as_sampled())), level)
+        missed, seen = bool(over(at_best) > 1e-9), bool(np.isclose(over(at_best), over(at_worst)))
+        shares = at_best.at_prevalence(self._prevalence).shares(self.deployment.constraints)
+        limit, found = shares[what]
+        found = float(found) if seen or missed else math.nan
+        return LimitCheck(what, limit, found, broken=missed and least > 0, at_best=not seen)
+
+    def _could_matter(self, actions: list[int]) -> bool:
+        """Whether these actions' missing outcomes could move the cost by 5%, or miss a limit."""
+
+        def cost(tally: Tally) -> Amount:
+            return shortfall(self.deployment.metric, tally.at_prevalence(self._prevalence))
+
+        def at_worst(figure: Callable[[Tally], Amount]) -> Amount:
+            worst = self._found.outcomes_maximising(figure, actions)
+            return figure(self._found.assuming(worst).as_sampled())
+
+        highest, lowest = at_worst(cost), -at_worst(lambda tally: -cost(tally))
+        harmless = highest <= lowest * (1 + ALLOWED_RISE / 2)
+        limits = self.tally.shares(self.deployment.constraints)
+        return not harmless or any(at_worst(partial(self._excess, what)) > 0 for what in limits)
+
+    @lazy
+    def _weighted_sample(self) -> KnownRows:
+        """The rows with an outcome, weighted so as to stand for all the rows of their action."""
+        later = self.later
+        rows = replace(later.rows.subset(later.known), prevalence=self._prevalence)
+        if later.known.all():
+            return rows
+        actions = later.actions[later.known]
+        of_all = np.bincount(later.actions, later.rows.weights)[actions]
+        of_known = np.bincount(actions, rows.weights)[actions]
+        return replace(rows, weights=rows.weights * of_all / of_known, counts=False)
+
+    def _groups(self, table: Table) -> tuple[list[GroupCheck], list[Notice]]:
+        """With assumed outcomes, all rows are compared, and only their actions mean anything."""
+        later, groups, notes = self.later, [], []
+        used = np.ones_like(later.known) if self.assumed else later.known
+        rows = later.rows if self.assumed else self._weighted_sample
+        for grouping in self.deployment.compare:
+            if find_name(grouping.column, list(table.cells)) is None:
+                absent = quoted(grouping.column)
+                notes.append(Notice(f"There is no column {absent}, so no groups are compared."))
+                continue
+            column = table.column(grouping.column)
+            column = replace(column, kind=Kind.NUMBER) if grouping.edges else column
+            cells, actions = table.cells[column.name].iloc[later.places[used]], later.actions[used]
+            labels = grouped(cells, column, grouping.edges)
+            weights, codes = (later.rows.weights * later.known)[used], labels.codes.astype(int)
+            counted = Tally.of(rows.y, actions, rows.shape, weights, by=codes)
+            tallies = {name: counted[code] for code, name in enumerate(labels.categories)}
+            comparison = fairness.compare(grouping, column, cells, actions, rows)
+            groups.append(GroupCheck(comparison, tallies))
+        return groups, notes
 
 
 def check(deployment: Deployment, model: Any, table: Table) -> Check:
-    """Apply a rule to new cases, and hold what it does against its signed figures.
+    return Check(deployment, model if callable(model) else lambda: model, table)
 
-    Parameters
-    ----------
-    deployment : Deployment
-    model : scikit-learn classifier, or None for a rule on the owner's own scores
-    table : Table
-        As `read_outcomes` gives it.
-    """
-    later = later_rows(deployment, model() if callable(model) else model, table)
-    rule, metric, constraints = deployment.rule, deployment.metric, deployment.constraints
-    rows, classes = later.rows, len(deployment.classes)
-    evaluation = evaluate(rule, rows)
-    cases = separate_cases(rows.y, rows.weights, classes, rows.counts)
-    groups, notes = _groups(deployment, table, later)
-    return Check(
-        deployment=deployment,
-        tally=evaluation.by_group.summed(0),
-        now=Figures.of(evaluation, metric, constraints, len(rows.y), cases),
-        rows=len(table.cells),
-        pending=later.pending,
-        undecided=later.undecided,
-        shifts=_shifts(deployment, table),
-        groups=groups,
-        saving=fresh_saving(rule, metric, constraints, rows),
-        notes=(*table.notes, *later.notes, *notes),
-    )
+
+def _partial_tallies(later: LaterRows) -> tuple[PartialTally, PartialTally]:
+    """The rows' tally, and a stack of bootstrap resamples of it."""
+    rows, has_outcome = later.rows, later.known
+    # The rows with an outcome are group 0, and any others group 1.
+    (evaluation,) = evaluate_together([later.actions], replace(rows, groups=1 - has_outcome))
+    found, resamples = evaluation.by_group, evaluation.resamples
+    cases = separate_cases(rows.y, rows.weights * has_outcome, rows.shape[0], rows.counts)
+    unknown = found.sums[1:].sum(axis=0).sum(axis=-2, keepdims=True)
+    unknown_resampled = resamples.sums[:, 1:].sum(axis=1).sum(axis=-2, keepdims=True)
+    known_resampled = padded(resamples[:, 0], found[0], cases)
+    return PartialTally(found[0], unknown), PartialTally(known_resampled, unknown_resampled)
 
 
 def _shifts(deployment: Deployment, table: Table) -> dict[str, float]:
-    """Of all the rows, since those with no outcome yet are the newest."""
+    """The population stability index of each column that has shifted, the largest first."""
     shifts = {}
     for name, profile in deployment.profiles.items():
         column = table.column(name)
@@ -173,19 +292,3 @@ def _shifts(deployment: Deployment, table: Table) -> dict[str, float]:
         shifts[name] = shift(profile, values, column)
     largest_first = pd.Series(shifts, dtype=float).sort_values(ascending=False, kind="stable")
     return largest_first[largest_first >= NOTABLE_SHIFT].to_dict()
-
-
-def _groups(
-    deployment: Deployment, table: Table, later: LaterRows
-) -> tuple[tuple[fairness.Comparison, ...], list[Notice]]:
-    comparisons, notes = [], []
-    for grouping in deployment.compare:
-        if find_name(grouping.column, list(table.cells)) is None:
-            absent = quoted(grouping.column)
-            notes.append(Notice(f"There is no column {absent}, so its groups are not compared."))
-            continue
-        column = table.column(grouping.column)
-        column = replace(column, kind=Kind.NUMBER) if grouping.edges else column
-        cells = table.cells[column.name].iloc[later.places]
-        comparisons.append(fairness.compare(grouping, column, cells, later.actions, later.rows))
-    return tuple(comparisons), notes

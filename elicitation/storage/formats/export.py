@@ -34,7 +34,7 @@ class StoredCheck(Stored):
     file_name: Name
     fingerprint: Sha256
     rows: PositiveInt
-    holds: bool
+    holds: bool | None
     too_few: bool
     rise: float | None
     rise_interval: tuple[float | None, float | None]

@@ -13,6 +13,7 @@ from elicitation.storage.formats.base import FileFormat, Stored
 from elicitation.storage.formats.data import StoredSettings
 from elicitation.storage.formats.decisions import (
     FlagHarm,
+    Share,
     StoredConstraints,
     StoredMetric,
     StoredRule,
@@ -67,8 +68,16 @@ class StoredFigures(Stored):
     tally: StoredTally
     cost: NonNegativeFloat | None
     cost_interval: tuple[NonNegativeFloat, NonNegativeFloat] | None
-    limit_noise: tuple[NonNegativeFloat, ...] = ()
     prevalence: Annotated[float, Field(gt=0, lt=1)] | None
+    undecided: Share | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _pending_migration(cls, given: Any) -> Any:
+        if isinstance(given, dict):
+            given = {key: value for key, value in given.items() if key != "limit_noise"}
+            given |= {"cost_interval": given["cost_interval"] and tuple(given["cost_interval"])}
+        return given
 
 
 class MetricFile(Stored):

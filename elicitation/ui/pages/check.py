@@ -4,7 +4,8 @@ import time
 
 import streamlit as st
 
-from elicitation.deploy.check.verdict import Check, check, read_outcomes
+from elicitation.deploy.check.later_rows import read_outcomes
+from elicitation.deploy.check.verdict import Check
 from elicitation.deploy.sign_off import Signed, signed_model
 from elicitation.storage.owner import Owner
 from elicitation.tables import quoted
@@ -43,11 +44,8 @@ def _new_outcomes(owner: Owner, signed: Signed) -> None:
     deployment, uploader, verdict = signed.sign_off.deployment, st.container(), st.container()
     outcome = quoted(deployment.target)
     with uploader:
-        show(
-            aside(
-                f"It needs the rule's columns and {outcome}, which may be empty if not yet known."
-            )
-        )
+        needs = f"The file needs the rule's columns and {outcome}."
+        show(aside(f"{needs} Keep the rows whose outcome is not known, and leave it empty."))
         upload = read_upload_with(
             "A file of newer cases, with what came true",
             f"outcomes-{signed.number}",
@@ -60,7 +58,7 @@ def _new_outcomes(owner: Owner, signed: Signed) -> None:
     name, table = upload
 
     def run() -> Check:
-        found = check(deployment, signed_model(signed.sign_off, owner.task()), table)
+        found = Check(deployment, lambda: signed_model(signed.sign_off, owner.task()), table)
         with refusals_shown():
             kept = check_history.to_keep(found, name, table.fingerprint, time.time())
             owner.keep_check(signed.number, kept)

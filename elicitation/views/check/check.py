@@ -1,4 +1,4 @@
-"""What a check found: one sentence, and then why."""
+"""What a check found: its verdict in one sentence, the reasons, the report and the JSON."""
 
 import math
 from collections.abc import Iterator
@@ -8,21 +8,11 @@ from typing import Any
 from elicitation.deploy.check.verdict import ALLOWED_RISE, LARGE_SHIFT, Check
 from elicitation.flags import with_flag
 from elicitation.study.findings.summary import counts_of, finite
-from elicitation.study.wording import Wording
 from elicitation.tables import quoted
-from elicitation.views.check.check_changes import changes, changes_table, signed_percent
-from elicitation.views.kit import words
-from elicitation.views.kit.markup import (
-    Block,
-    Tone,
-    aside,
-    bullets,
-    heading,
-    note,
-    paragraph,
-    tag,
-    when,
-)
+from elicitation.views.check import check_changes as changes
+from elicitation.views.check.check_changes import action_names, signed_percent
+from elicitation.views.kit import markup, words
+from elicitation.views.kit.markup import Block, Tone, aside, heading, paragraph, when
 from elicitation.views.kit.numerals import amount, percent
 from elicitation.views.kit.words import joined
 from elicitation.views.report import groups
@@ -30,31 +20,54 @@ from elicitation.views.result.rule_words import rule_in_full
 
 METHOD = (
     f"The rule holds unless its errors cost over {ALLOWED_RISE:.0%} more for each case than was "
-    "signed, or it breaks a signed limit, by more than luck in the old and the new cases could "
-    "explain. Luck alone fails a sound rule in at most one check in twenty."
+    "signed, it breaks a signed limit, or it leaves many cases undecided, by more than luck could "
+    "explain. Luck alone fails a sound rule in at most one check in twenty. It is said to hold "
+    "only if every action has outcomes, for all its cases or for a random sample."
 )
 _MOST_COLUMNS = 5
 
 
 def sentence(check: Check) -> str:
-    """Whether the rule holds."""
-    rows = f"{check.now.rows:,} new row{when(check.now.rows != 1, 's')}"
+    """Say whether the rule holds."""
+    count = check.rows if check.assumed or check.too_many_undecided else check.now.rows
+    rows = f"{count:,} new row{when(count != 1, 's')}"
     if check.holds is None:
-        return (
-            f"There is no verdict on these {rows}, since this rule was saved with no figures to "
-            "compare with."
-        )
-    faults = [_cost_clause(check)] * check.costs_too_much
-    if broken := sum(limit.broken for limit in check.limits):
-        faults.append(f"it breaks {'a signed limit' if broken == 1 else f'{broken} signed limits'}")
-    if faults:
-        return f"The rule no longer holds: on {rows}, {joined(faults)}."
+        return f"There is no verdict on these {rows}: {_obstacle(check)}."
+    if not check.holds:
+        return f"The rule no longer holds: on {rows}, {joined(list(_faults(check)))}."
     near_miss = when(_misses_a_limit(check), " It missed a signed limit, but that may be luck.")
     if check.too_few:
         unsure = "but there are too few cases to be sure"
         return f"The rule holds as far as {rows} can tell, {unsure}.{near_miss}"
     within_luck = when(check.rise > ALLOWED_RISE, ", which luck could explain")
     return f"The rule holds: on {rows}, {_cost_clause(check)}{within_luck}.{near_miss}"
+
+
+def _faults(check: Check) -> Iterator[str]:
+    if check.too_many_undecided:
+        yield f"{percent(check.later.undecided_share)} of the cases get no decision"
+    if check.costs_too_much:
+        yield _cost_clause(check) + when(check.assumed, ", if the unknown outcomes are as signed")
+    if broken := check.broken_limits:
+        yield f"it breaks {'a signed limit' if broken == 1 else f'{broken} signed limits'}"
+
+
+def _obstacle(check: Check) -> str:
+    """Name the first reason why there is no verdict."""
+    if check.signed is None:
+        return "this rule was saved with no figures to compare with"
+    if few := [each.action for each in check.unsettled if each.outcomes != "biased"]:
+        return f"too few outcomes are known where the decision is {_actions(check, few)}"
+    if check.unsettled:
+        return "the rows with no outcome differ from the others, so the known outcomes may mislead"
+    if check.absent_classes:
+        labels = [quoted(check.deployment.classes[index]) for index in check.absent_classes]
+        return f"none has the outcome {joined(labels, 'or')}"
+    return "the metric is undefined on them, or was when it was signed"
+
+
+def _actions(check: Check, actions: list[int], conjunction: str = "or") -> str:
+    return joined([quoted(action_names(check)[action]) for action in actions], conjunction)
 
 
 def _misses_a_limit(check: Check) -> bool:
@@ -75,39 +88,54 @@ def _more_or_less(rise: float) -> str:
 
 
 def tone(check: Check) -> Tone:
-    if check.holds is None:
-        return "info"
     if not check.holds:
-        return "error"
+        return "info" if check.holds is None else "error"
     return "warning" if check.too_few or _misses_a_limit(check) else "good"
 
 
 def reasons(check: Check) -> list[str]:
-    """Why, in sentences."""
-    wording, actions = check.deployment.words, check.deployment.actions
-    names = groups.action_names(wording, actions, len(check.deployment.classes))
+    """Give the reasons for the verdict, with the tables' figures as sentences."""
     return [
-        *_doubt(check),
-        *_limits(check),
-        *(change.sentence for change in changes(check, wording)),
-        *_shifts(check),
-        *(groups.verdict(comparison, wording, names) for comparison in check.groups),
-        *_saving(check),
+        *_findings(check),
+        *(change.sentence for change in changes.changes(check)),
+        *(_groups_sentence(check, each.comparison) for each in check.groups),
         *_basis(check),
     ]
 
 
-def _doubt(check: Check) -> Iterator[str]:
+def _findings(check: Check) -> list[str]:
+    parts = _undecided, _cost, _limits, _missing_outcomes, _shifts, _saving
+    return [sentence for part in parts for sentence in part(check)]
+
+
+def _undecided(check: Check) -> Iterator[str]:
+    if check.too_many_undecided:
+        deployment = check.deployment
+        needed = dict.fromkeys([*deployment.rule.score_columns, *deployment.amounts.values()])
+        blank = joined(list(map(quoted, needed)) or ["the decision"], "or")
+        yield (
+            f"In {check.later.undecided:,} rows {blank} is empty. Find out why. The other figures "
+            "here are for the rows that were decided."
+        )
+
+
+def _cost(check: Check) -> Iterator[str]:
     low, high = check.rise_interval
     if check.signed is None:
         yield "For a verdict, fit or download the rule again, and check that."
-    elif math.isnan(check.rise):
-        yield "The metric cannot be worked out until there are cases of every outcome."
+    elif not check.cost_is_known:
+        seen = [each.action for each in check.coverage if each.cases and each.is_representative]
+        outcomes = when(seen, f", and the outcomes of {_actions(check, seen, 'and')}")
+        yield f"Compared with what was signed: how often each decision is made{outcomes}."
+        yield f"Not compared: the outcomes of {_actions(check, check.assumed, 'and')}."
+    elif check.absent_classes or math.isnan(check.rise):
+        yield "Check again once there are cases of every outcome."
     elif math.isinf(high):
         yield "The signed figures rest on so few errors that no rise in cost can be ruled out."
     else:
         ends = f"from {_more_or_less(low)} to {_more_or_less(high)}"
-        yield f"Allowing for luck in both samples, the true cost is anywhere {ends}."
+        cost = "that cost" if check.assumed else "the true cost"
+        yield f"Allowing for luck in both samples, {cost} is anywhere {ends}."
 
 
 def _limits(check: Check) -> Iterator[str]:
@@ -115,12 +143,30 @@ def _limits(check: Check) -> Iterator[str]:
     clauses = words.limits(check.deployment.constraints, wording, harms)
     for limit, clause in zip(check.limits, clauses, strict=False):
         if limit.breach:
-            luck = when(not limit.broken, " Luck could explain that.")
-            yield words.breach(limit.breach, wording, harms) + luck
+            at_best = when(limit.at_best, " That is if every unknown outcome is in its favour.")
+            luck = when(not limit.broken, " Luck could explain it.")
+            yield words.breach(limit.breach, wording, harms) + at_best + luck
         elif math.isnan(limit.found):
             yield f"These rows cannot tell whether it keeps to its limit: to {clause}."
         else:
             yield f"It keeps to its limit: to {clause}."
+
+
+def _missing_outcomes(check: Check) -> Iterator[str]:
+    if not (check.signed and check.unsettled):
+        return
+    if any(each.outcomes == "biased" for each in check.unsettled):
+        yield (
+            "The rows with an outcome are no random sample: their scores or amounts differ from "
+            "the rest. If some outcomes come late, check only cases so old that all have come."
+        )
+    samples = [
+        f"{each.sample_needed:,} of the {each.cases:,} that got {_actions(check, [each.action])}"
+        for each in check.unsettled
+    ]
+    purpose = "settle it" if check.holds is None else "know the full cost"
+    others = when(any(each.known for each in check.unsettled), " Leave their other outcomes empty.")
+    yield f"To {purpose}, learn the outcomes of a random {joined(samples)}.{others}"
 
 
 def _shifts(check: Check) -> Iterator[str]:
@@ -158,9 +204,15 @@ def _saving(check: Check) -> Iterator[str]:
 
 
 def _basis(check: Check) -> Iterator[str]:
-    left_out = {"no outcome yet": check.pending, "no score": check.undecided}
-    if lots := [f"{count:,} with {why}" for why, count in left_out.items() if count]:
-        yield f"Of the file's {check.rows:,} rows, these are left out: {joined(lots)}."
+    later = check.later
+    if later.pending:
+        weighted = " Each decision's known outcomes are weighted to stand for all its cases."
+        yield (
+            f"The file has {check.rows:,} rows, {later.pending:,} with no outcome yet."
+            + when(not check.assumed, weighted)
+        )
+    if later.undecided:
+        yield f"The {later.undecided:,} rows that get no decision are left out."
     if stated := check.now.prevalence:
         yield (
             f"As in the study, the figures assume that {percent(stated, 3)} "
@@ -169,25 +221,34 @@ def _basis(check: Check) -> Iterator[str]:
         )
 
 
-def check_blocks(check: Check) -> list[Block]:
-    """The sentence, the reasons that need words, the figures side by side, and the groups."""
-    wording, actions = check.deployment.words, check.deployment.actions
-    said = [*_doubt(check), *_limits(check), *_shifts(check), *_saving(check)]
-    blocks = [
-        tag("p", sentence(check), kind=f"note {tone(check)} lead", role="status"),
-        bullets(said),
-        heading("What changed" if check.signed else "What the rule does"),
-        changes_table(check, wording),
-        aside(" ".join([_counted(check, wording), *_basis(check)])),
-        *(note(each, "info") for each in check.notes),
-    ]
-    for comparison in check.groups:
-        blocks.append(heading(f"Groups of {quoted(comparison.grouping.column)}"))
-        blocks += groups.groups(comparison, wording, actions)
-    return blocks
+def _groups_sentence(check: Check, comparison: groups.Comparison) -> str:
+    if check.assumed:
+        return groups._impact_in_words(comparison, action_names(check))
+    return groups.verdict(comparison, check.deployment.words, action_names(check))
 
 
-def _counted(check: Check, wording: Wording) -> str:
+def check_blocks(check: Check) -> Iterator[Block]:
+    """The verdict, the findings in words, the figures side by side, and the groups."""
+    yield markup.tag("p", sentence(check), kind=f"note {tone(check)} lead", role="status")
+    yield markup.bullets(_findings(check))
+    if not check.assumed:
+        yield heading("What changed" if check.signed else "What the rule does")
+        yield changes.changes_table(check)
+    if not check.later.known.all():
+        yield from (heading("Each decision, and its outcomes"), changes.actions_table(check))
+    yield aside(" ".join([_counted(check), *_basis(check)]))
+    yield from (markup.note(each, "info") for each in check.notes)
+    for comparison in (each.comparison for each in check.groups):
+        yield heading(f"Groups of {quoted(comparison.grouping.column)}")
+        if not check.assumed:
+            yield from groups.groups(comparison, check.deployment.words, check.deployment.actions)
+        elif comparison.groups[0].impact:
+            yield paragraph(_groups_sentence(check, comparison))
+            yield groups._decisions(comparison, action_names(check))
+
+
+def _counted(check: Check) -> str:
+    wording = check.deployment.words
     settings, tally = check.deployment.settings, check.tally
     if settings and settings.weight and not settings.counts:
         return f"The {check.now.rows:,} rows are weighted by {quoted(settings.weight)}."
@@ -197,7 +258,8 @@ def _counted(check: Check, wording: Wording) -> str:
         c = tally.confusion
         errors = [wording.miss.count(c.fn), wording.false_alarm.count(c.fp)]
         errors += [wording.review.count(tally.harm("review"))] if tally.counts.shape[1] > 2 else []
-    return f"Among {wording.case.count(tally.total)} there were {joined(errors)}."
+    cases = wording.case.count(tally.total) + when(check.later.pending, " with an outcome")
+    return f"Among {cases} there were {joined(errors)}."
 
 
 def check_report(check: Check, file_name: str = "") -> bytes:
@@ -213,33 +275,40 @@ def check_report(check: Check, file_name: str = "") -> bytes:
 
 def check_summary(check: Check) -> dict[str, Any]:
     """Plain values, which strict JSON can hold. Programs rely on these keys."""
-    signed, saving = check.signed, check.saving
+    signed, saving, known = check.signed, check.saving, check.cost_is_known
     return {
         "holds": check.holds,
         "sentence": sentence(check),
         "reasons": reasons(check),
-        "counts": check.counts,
+        "counts": counts_of(check.tally),
         "rows_used": check.now.rows,
-        "rows_without_outcome": check.pending,
-        "rows_without_score": check.undecided,
-        "cost": check.now.cost,
-        "signed_cost": signed and signed.cost,
-        "rise": finite(check.rise),
-        "rise_interval": signed and list(map(finite, check.rise_interval)),
-        "too_few_cases": check.too_few,
-        "causes": {
-            change.key: change.added
-            for change in changes(check, check.deployment.words)
-            if change.added is not None
+        "rows_without_outcome": check.later.pending,
+        "rows_without_score": check.later.undecided,
+        "actions": {
+            name: {
+                "rows": each.cases,
+                "rows_with_outcome": each.known,
+                "outcomes": each.outcomes,
+                "sample_needed": each.sample_needed if each in check.unsettled else None,
+            }
+            for name, each in zip(check.deployment.actions, check.coverage, strict=True)
         },
+        "cost": check.now.cost if known else None,
+        "signed_cost": signed and signed.cost,
+        "rise": finite(check.rise) if known else None,
+        "rise_interval": signed and [finite(end) if known else None for end in check.rise_interval],
+        "too_few_cases": check.too_few,
+        "causes": {c.key: c.added for c in changes.changes(check) if c.added is not None},
         "limits": [
             {"what": c.what, "limit": c.limit, "found": finite(c.found), "broken": c.broken}
             for c in check.limits
         ],
         "shifted": check.shifts,
         "groups": {
-            comparison.grouping.column: {g.name: counts_of(g.tally) for g in comparison.groups}
-            for comparison in check.groups
+            each.comparison.grouping.column: {
+                name: counts_of(t) for name, t in each.tallies.items()
+            }
+            for each in check.groups
         },
         "fresh_cut_saves": saving and saving.share,
         "notes": [with_flag(each) for each in check.notes],

@@ -12,6 +12,7 @@ from elicitation.tables import quoted
 from elicitation.views.kit.markup import table, tag
 from elicitation.views.kit.numerals import about, percent
 from elicitation.views.kit.words import joined
+from elicitation.views.report import groups
 from metrics.binary.confusion import share
 from metrics.decisions.costs import COUNTED_BY
 from metrics.decisions.tally import Tally
@@ -19,7 +20,7 @@ from metrics.decisions.tally import Tally
 
 @dataclass(frozen=True)
 class Change:
-    """One thing, then and now. `added` is its part of the rise in cost, and `key` its JSON name."""
+    """A figure as signed and now. `added` is its part of the rise, and `key` its JSON name."""
 
     key: str
     label: str
@@ -44,16 +45,32 @@ def signed_percent(change: float) -> str:
     return f"{'+' * (points > 0)}{'−' * (points < 0)}{about(abs(points))}%"
 
 
-def changes(check: Check, wording: Wording) -> list[Change]:
+def action_names(check: Check) -> tuple[str, ...]:
+    deployment = check.deployment
+    return groups.action_names(deployment.words, deployment.actions, len(deployment.classes))
+
+
+def changes(check: Check) -> list[Change]:
+    """Where outcomes are assumed, only the shares of the actions have really been seen."""
     added = {(cause.what, cause.label): cause.added for cause in check.causes}
     signed, now = check.signed and check.signed.tally, check.now.tally
+    measures = _of_actions(check) if check.assumed else _measures(check, check.deployment.words)
     return [
         Change(key, label, figure(signed) if signed else None, figure(now), added.get(cause))  # type: ignore[arg-type]
-        for key, label, figure, cause in _measures(check, wording)
+        for key, label, figure, cause in measures
     ]
 
 
 _Measure = tuple[str, str, Callable[[Tally], str], tuple[str, int | None]]
+
+
+def _of_actions(check: Check) -> Iterator[_Measure]:
+    def given(action: int) -> Callable[[Tally], str]:
+        return lambda tally: percent(float(tally.counts[:, action].sum() / tally.total))
+
+    for action, name in enumerate(action_names(check)):
+        label = f"Share of {check.deployment.words.case.many} that get {quoted(name)}"
+        yield name, label, given(action), ("action", action)
 
 
 def _measures(check: Check, wording: Wording) -> Iterator[_Measure]:
@@ -108,8 +125,28 @@ def _of_classes(classes: tuple[str, ...], wording: Wording) -> Iterator[_Measure
         yield f"recall of {classes[label]}", said, found(label), ("errors", label)
 
 
-def changes_table(check: Check, wording: Wording) -> Markup:
-    found = changes(check, wording)
+def actions_table(check: Check) -> Markup:
+    """Each action's share of all the cases, and what came true where that can be told."""
+    two_classes = len(check.deployment.classes) == 2
+    tallies = [figures.tally for figures in (check.signed, check.now) if figures]
+    rows = []
+    for each, name in zip(check.coverage, action_names(check), strict=True):
+        columns = [tally.counts[:, each.action] / tally.total for tally in tallies]
+        given = [percent(column.sum()) for column in columns]
+        rates = [
+            percent(float(share(c[1 if two_classes else each.action], c.sum()))) for c in columns
+        ]
+        rates[-1] = rates[-1] if each.is_representative else "unknown"
+        known = f"{each.known:,} of {each.cases:,}"
+        rows.append([name, " → ".join(given), known, " → ".join(rates)])
+    came_true = check.deployment.words.condition if two_classes else "are of that class"
+    then = ", signed → now" if check.signed else ""
+    head = ["Decision", f"Share of all{then}", "Outcomes known", f"Share that {came_true}{then}"]
+    return table("Each decision", head, rows)
+
+
+def changes_table(check: Check) -> Markup:
+    found = changes(check)
     if check.signed is None:
         return table("What the rule does", ["", "Now"], [[c.label, c.now] for c in found])
     head, rows = ["", "Signed", "Now"], [[c.label, c.signed or "", c.now] for c in found]

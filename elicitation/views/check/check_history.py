@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 
 from elicitation.deploy.check.verdict import ALLOWED_RISE, Check
 from elicitation.deploy.sign_off import PastCheck
-from elicitation.study.findings.summary import finite
 from elicitation.study.wording import LONGEST_NAME
 from elicitation.views.check import check
 from elicitation.views.check.check_changes import signed_percent
@@ -16,23 +15,24 @@ _LOOKS = {
     "Holds": (charts.GREEN, "circle"),
     "Too few cases": (charts.YELLOW, "diamond"),
     "Does not hold": (charts.ORANGE, "x"),
+    "No verdict": (charts.GREY, "circle-open"),
 }
 _MOST_TICKS, _HIGHEST_BAR = 8, 3.0
 
 
 def to_keep(found: Check, file_name: str, fingerprint: str, time: float) -> PastCheck:
-    low, high = map(finite, found.rise_interval)
+    summary = check.check_summary(found)
     return PastCheck(
         time=time,
         file_name=file_name.replace("\0", "")[-LONGEST_NAME:],
         fingerprint=fingerprint,
         rows=found.now.rows,
-        holds=bool(found.holds),
+        holds=found.holds,
         too_few=found.too_few,
-        rise=finite(found.rise),
-        rise_interval=(low, high),
-        sentence=check.sentence(found),
-        reasons=tuple(check.reasons(found)),
+        rise=summary["rise"],
+        rise_interval=tuple(summary["rise_interval"]),
+        sentence=summary["sentence"],
+        reasons=tuple(summary["reasons"]),
     )
 
 
@@ -57,6 +57,8 @@ def history(checks: Sequence[PastCheck]) -> Iterator[Block]:
 
 
 def _verdict(past: PastCheck) -> str:
+    if past.holds is None:
+        return "No verdict"
     return "Too few cases" if past.too_few else "Holds" if past.holds else "Does not hold"
 
 

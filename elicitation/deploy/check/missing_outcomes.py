@@ -1,0 +1,176 @@
+"""What can be said of a rule when only some outcomes are known.
+
+A rule decides which outcomes come to light: a declined loan never defaults. But a row without an
+outcome still has its score and its action, so each action can be examined on its own.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from scipy.special import ndtr
+
+from elicitation.deploy.check.later_rows import LaterRows
+from elicitation.deploy.figures import Figures
+from metrics.binary.confusion import Amount
+from metrics.decisions.regret import Metric, shortfall
+from metrics.decisions.tally import Tally
+
+FEWEST_OUTCOMES = 30
+"""With fewer outcomes than this, for under half of its cases, an action's outcomes are unseen."""
+_RISK_OF_FALSE_BIAS = 0.01
+_SAMPLING_ERROR = 0.08
+"""The standard error, as a share of the signed cost, that a recommended sample leaves."""
+_TINY = 1e-12
+
+Outcomes = Literal["all", "sample", "biased", "unseen"]
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """How many cases got one action, and how many of those have an outcome.
+
+    The known outcomes are "all" of them, a random "sample", a "biased" selection, or so few that
+    they count as "unseen". A random sample of `sample_needed` cases is enough for a verdict.
+    """
+
+    action: int
+    cases: int
+    known: int
+    outcomes: Outcomes
+    sample_needed: int
+
+    @property
+    def is_representative(self) -> bool:
+        return self.outcomes in ("all", "sample")
+
+    @property
+    def is_thin(self) -> bool:
+        return self.known < min(self.sample_needed, self.cases / 2)
+
+
+@dataclass(frozen=True, eq=False)
+class PartialTally:
+    """The tally of the rows with an outcome, and the sums of the rows without.
+
+    `unknown` is shaped like `known.sums`, but has length 1 along the true class.
+    """
+
+    known: Tally
+    unknown: np.ndarray
+
+    def as_sampled(self) -> Tally:
+        """Weight each action's known rows by the inverse of their share of its rows."""
+        return self._filled(self.known.sums, range(self.unknown.shape[-1])).known
+
+    def as_signed(self, signed: Tally, actions: Iterable[int]) -> PartialTally:
+        """Give these actions' unknown rows the outcomes that come closest to the signed figures.
+
+        An action with no outcomes then costs as much for each case as was signed. Errors that are
+        already known still count, however many there are.
+        """
+        # An action that no signed case got is taken to be right.
+        signed_mix = _proportions(signed.sums + 1e-6 * signed.flawless().sums)
+        expected = signed_mix * (self.known.sums.sum(axis=-2, keepdims=True) + self.unknown)
+        return self._filled(np.maximum(expected - self.known.sums, 0), actions)
+
+    def assuming(self, outcomes: Mapping[int, int]) -> PartialTally:
+        """Give all the unknown rows of each action in `outcomes` one true class."""
+        mix = np.zeros(self.known.sums.shape[-2:])
+        mix[list(outcomes.values()), list(outcomes)] = 1
+        return self._filled(mix, outcomes)
+
+    def outcomes_maximising(
+        self, figure: Callable[[Tally], Amount], actions: Iterable[int]
+    ) -> dict[int, int]:
+        """Choose, action by action, the class of its unknown rows that makes a figure largest."""
+        chosen: dict[int, int] = {}
+        for action in actions:
+            classes = range(self.known.sums.shape[-2])
+            values = [figure(self.assuming(chosen | {action: c}).as_sampled()) for c in classes]
+            chosen[action] = int(np.nan_to_num(values, nan=-np.inf).argmax())
+        return chosen
+
+    def _filled(self, mix: np.ndarray, actions: Iterable[int]) -> PartialTally:
+        """Spread these actions' unknown rows over the classes in proportion to `mix`."""
+        moved = self.unknown * np.isin(np.arange(self.unknown.shape[-1]), list(actions))
+        known = replace(self.known, sums=self.known.sums + moved * _proportions(mix))
+        return PartialTally(known, self.unknown - moved)
+
+
+def _proportions(sums: np.ndarray) -> np.ndarray:
+    """Each true class's share of an action. The shares are equal where there is nothing."""
+    sums = sums + _TINY * ~sums.any(axis=-2, keepdims=True)
+    return sums / sums.sum(axis=-2, keepdims=True)
+
+
+def coverage_of(
+    later: LaterRows, metric: Metric, signed: Figures | None, matter: Callable[[list[int]], bool]
+) -> tuple[Coverage, ...]:
+    """Examine each action's outcomes.
+
+    `matter` says whether the missing outcomes of some actions could change the verdict at all.
+    """
+    actions = later.rows.shape[1]
+    cases = np.bincount(later.actions, later.cases, actions).round().astype(int)
+    known = np.bincount(later.actions, later.cases * later.known, actions).round().astype(int)
+    outcomes: list[Outcomes] = [
+        "all" if k == n else "unseen" if k < min(FEWEST_OUTCOMES, n / 2) else "sample"
+        for k, n in zip(known, cases, strict=True)
+    ]
+    sampled = [action for action, kind in enumerate(outcomes) if kind == "sample"]
+    risk = _RISK_OF_FALSE_BIAS / max(len(sampled) * len(later.predictors), 1)
+    biased = [action for action in sampled if _selection_p_value(later, action) < risk]
+    if biased and matter(biased):
+        # Whatever selects the outcomes of one action may select those of the others unnoticed.
+        outcomes = ["biased" if kind == "sample" else kind for kind in outcomes]
+    return tuple(
+        Coverage(action, int(n), int(k), kind, min(int(n), _sample_needed(metric, signed, action)))
+        for action, (n, k, kind) in enumerate(zip(cases, known, outcomes, strict=True))
+    )
+
+
+def _selection_p_value(later: LaterRows, action: int) -> float:
+    """The least p-value of a difference between an action's rows with an outcome and without."""
+    among = later.actions == action
+    units = None if later.rows.units is None else later.rows.units[among]
+    p_values = (
+        _rank_test(values[among], later.known[among], later.cases[among], units)
+        for values in later.predictors
+    )
+    return min(p_values, default=1.0)
+
+
+def _rank_test(
+    values: np.ndarray, known: np.ndarray, cases: np.ndarray, units: np.ndarray | None
+) -> float:
+    """The two-sided Mann–Whitney test, for rows that stand for several cases or share a unit."""
+    _, level = np.unique(values, return_inverse=True)
+    tied = np.bincount(level, cases)
+    ranks = (tied.cumsum() - tied / 2)[level] - cases.sum() / 2
+    departures = known - np.average(known, weights=cases)
+    variance = (cases @ ranks**2) * np.average(departures**2, weights=cases)
+    if variance < _TINY:
+        return 1.0
+    terms = cases * ranks * departures
+    if units is not None and terms.any():
+        design_effect = (np.bincount(units, terms) ** 2).sum() / (terms**2).sum()
+        variance *= max(design_effect, 1)
+    return float(2 * ndtr(-abs(terms.sum()) / math.sqrt(variance)))
+
+
+def _sample_needed(metric: Metric, signed: Figures | None, action: int) -> int:
+    """Simulate samples of one action from the signed tally, and scale by the square-root law."""
+    least, trial_size = 2 * FEWEST_OUTCOMES, 1000
+    if not (signed and signed.cost):
+        return least
+    mix = _proportions(signed.tally.counts)[:, action]
+    drawn = np.random.default_rng(0).multinomial(trial_size, mix, 400) / trial_size
+    sums = np.repeat(signed.tally.sums[None], len(drawn), axis=0)
+    sums[..., action] *= (drawn / (mix + _TINY))[:, None]
+    error = np.nanstd(shortfall(metric, replace(signed.tally, sums=sums))) / signed.cost
+    return max(least, 10 * math.ceil(trial_size * (error / _SAMPLING_ERROR) ** 2 / 10))
