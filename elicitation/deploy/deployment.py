@@ -6,28 +6,29 @@ import hashlib
 import io
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 import joblib
 import numpy as np
 import pandas as pd
 
-from elicitation.deploy.figures import Figures, padded
+from elicitation.deploy.figures import COST_LEVEL, Figures
 from elicitation.errors import InputError
 from elicitation.study.data.settings import Settings
 from elicitation.study.findings import fairness
 from elicitation.study.findings.findings import Findings
+from elicitation.study.findings.intervals import bootstrap
 from elicitation.study.kinds.task import Task
 from elicitation.study.models.scored import DataSummary
 from elicitation.study.record import Grouping
 from elicitation.study.remembered import per_task
-from elicitation.study.rules.rules import CostRule, GainRule, Rule, ThresholdRule
-from elicitation.study.wording import Noun, Wording
+from elicitation.study.rules.rules import Rule, ThresholdRule
+from elicitation.study.wording import Vocabulary, Wording
 from elicitation.tables import Column, Kind, Layout, Profile, parse, profile_of, quantities, quoted
 from metrics import Constraints
-from metrics.decisions.costs import FLAG_ACTIONS
-from metrics.decisions.limits import NO_LIMITS, Harm
+from metrics.decisions.decision import Decision, Harm
 from metrics.decisions.regret import Metric, shortfall
 from metrics.decisions.tally import Tally
 
@@ -79,7 +80,8 @@ class Provenance:
 class Deployment:
     """`inputs` are the columns that a file needs, and `profiles` their distributions in the study.
 
-    A later check compares its results with `figures`, and looks at the groups in `compare`.
+    `actions` are the names that files give to the actions. A later check compares its results
+    with `figures`, and looks at the groups in `compare`.
     """
 
     metric: Metric
@@ -88,16 +90,17 @@ class Deployment:
     rule: Rule
     target: str
     classes: tuple[str, ...]
+    actions: tuple[str, ...]
     inputs: tuple[Column, ...]
     layout: Layout
-    constraints: Constraints = NO_LIMITS
-    provenance: Provenance | None = None
-    model_sha256: str | None = None
-    settings: Settings | None = None
-    wording: Wording | None = None
-    profiles: dict[str, Profile] = field(default_factory=dict)
-    figures: Figures | None = None
-    compare: tuple[Grouping, ...] = ()
+    constraints: Constraints
+    provenance: Provenance | None
+    model_sha256: str | None
+    settings: Settings
+    wording: Wording
+    compare: tuple[Grouping, ...]
+    profiles: dict[str, Profile]
+    figures: Figures | None
 
     def __post_init__(self) -> None:
         if fault := next(self._faults(), None):
@@ -108,12 +111,14 @@ class Deployment:
         rule, names = self.rule, {column.name for column in self.inputs}
         if not names:
             yield "names no input"
-        read = {*rule.score_columns, *rule.amount_columns.values(), *self.amounts.values()}
+        read = {*rule.score_columns, *self.amounts.values()}
         for name in sorted((read | set(self.profiles)) - names):
             yield f"has a rule that reads {quoted(name)}, which is not among its inputs"
-        classes = len(rule.matrix) if isinstance(rule, GainRule) else 2
+        classes, actions = self.decision.shape
         if not classes == len(self.classes) == len(set(self.classes)):
             yield f"has a rule for {classes} classes, but names {len(set(self.classes))}"
+        if not actions == len(self.actions) == len(set(self.actions)):
+            yield f"has a rule with {actions} actions, but names {len(set(self.actions))}"
         numeric = (column for column in self.inputs if column.name in read)
         for column in (each for each in numeric if each.kind is Kind.DATE):
             yield f"has a rule that reads {quoted(column.name)}, which it says holds no numbers"
@@ -122,26 +127,20 @@ class Deployment:
         if isinstance(rule, ThresholdRule) and math.isfinite(rule.threshold):
             if self._scores_are_probabilities and not 0 <= rule.threshold <= 1:
                 yield "has a threshold outside 0 to 1, where all its scores lie"
-        elif isinstance(rule, CostRule):
-            reviews = len(self.actions) > 2
-            if rule.amount_columns != self.amounts or rule.reviews != reviews:
-                yield "has a rule with other amounts or reviews than its settings"
+        if self.amounts != self.settings.amounts:
+            yield "has a rule with other amounts than its settings"
         if not self._figures_fit:
             yield "has a metric, limits or figures that do not fit its rule"
 
     @property
     def _figures_fit(self) -> bool:
-        shape = (1 + len(self.amounts), len(self.classes), len(self.actions))
-        tally = Tally(np.ones(shape), tuple(self.amounts))
+        tally = Tally(np.ones_like(self.decision.tables[0]), self.decision)
         try:
             shortfall(self.metric, tally)
-            tally.shares(self.constraints)
+            self.constraints.limits(self.decision)
         except (ValueError, IndexError):
             return False
-        if self.figures is None:
-            return True
-        signed = self.figures.tally
-        return (signed.sums.shape, signed.amounts) == (shape, tally.amounts)
+        return self.figures is None or self.figures.tally.sums.shape == tally.sums.shape
 
     @property
     def _scores_are_probabilities(self) -> bool:
@@ -156,26 +155,21 @@ class Deployment:
         return not self.rule.score_columns
 
     @property
-    def actions(self) -> tuple[str, ...]:
-        if len(self.classes) > 2:
-            return self.classes
-        return FLAG_ACTIONS if self.settings and self.settings.review else FLAG_ACTIONS[:2]
+    def decision(self) -> Decision:
+        return self.rule.decision
 
     @property
-    def amounts(self) -> dict[str, str]:
+    def amounts(self) -> dict[Harm, str]:
         """The column behind each harm that differs from case to case."""
-        return self.settings.amounts if self.settings else {}
+        return self.rule.amount_columns
 
     @property
-    def words(self) -> Wording:
-        positive = self.classes[1:] if len(self.classes) == 2 else ()
-        return self.wording or Wording.guess(self.target, self.target, positive)
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary.of(self.wording, self.decision, self.classes, self.amounts, self.column)
 
     @property
-    def harms(self) -> dict[Harm, Noun]:
-        if len(self.classes) > 2:
-            return self.words.harms_of_classes(self.classes)
-        return self.words.harms_of_flags(self.amounts, review="review" in self.actions)
+    def words(self) -> Wording:  # SHIM
+        return self.wording
 
     def column(self, name: str) -> Column:
         return next(column for column in self.inputs if column.name == name)
@@ -197,7 +191,10 @@ class Deployment:
 @per_task(2)
 def deployment_of(findings: Findings, task: Task) -> Deployment:
     summary, rule, adopted = task.summary, findings.rule, findings.adopted
-    model = None if rule.score_columns else model_bytes(task, rule)
+    actions = summary.classes
+    if len(actions) == 2:
+        actions = task.vocabulary(findings.study.wording).actions
+    model = None if rule.score_columns else model_bytes(task, rule, actions)
     cost_ratio = task.cost_ratio(adopted.metric, findings.details)
     deployment = Deployment(
         metric=adopted.metric,
@@ -206,6 +203,7 @@ def deployment_of(findings: Findings, task: Task) -> Deployment:
         rule=rule,
         target=summary.settings.target,
         classes=summary.classes,
+        actions=actions,
         inputs=inputs_of(rule, summary),
         layout=summary.layout,
         constraints=adopted.constraints,
@@ -214,6 +212,8 @@ def deployment_of(findings: Findings, task: Task) -> Deployment:
         settings=summary.settings,
         wording=findings.study.wording,
         compare=tuple(fairness.pinned(task, each) for each in findings.study.options.compare),
+        profiles={},
+        figures=None,
     )
     cells = task.table.cells()
     figures = _figures(findings, _undecided_share(deployment, summary, cells))
@@ -228,10 +228,9 @@ def inputs_of(rule: Rule, summary: DataSummary) -> tuple[Column, ...]:
 
 
 def _figures(findings: Findings, undecided: float) -> Figures:
-    evaluation, judgement = findings.trial.evaluation, findings.judgement
-    figures = Figures(judgement.row_count, evaluation.tally, evaluation.prevalence, undecided)
-    samples = padded(evaluation.samples, evaluation.tally, judgement.cases_by_class)
-    return figures.with_cost(findings.adopted.metric, samples)
+    evaluation, rows = findings.trial.evaluation, findings.judgement.row_count
+    cost = bootstrap(partial(shortfall, findings.adopted.metric), evaluation, level=COST_LEVEL)
+    return Figures(rows, evaluation.tally, evaluation.prevalence, undecided).with_cost(cost)
 
 
 def _undecided_share(deployment: Deployment, summary: DataSummary, cells: pd.DataFrame) -> float:
@@ -245,15 +244,15 @@ def _undecided_share(deployment: Deployment, summary: DataSummary, cells: pd.Dat
 
 
 @per_task(2)
-def exported_model(task: Task, rule: Rule) -> object:
+def exported_model(task: Task, rule: Rule, actions: tuple[str, ...] = ()) -> object:
     """A plain scikit-learn classifier that follows the rule, or None for the owner's scores."""
-    return None if rule.score_columns else rule.export(task.refits, task.summary.classes)
+    return None if rule.score_columns else rule.export(task.refits, actions or task.summary.classes)
 
 
 @per_task(2)
-def model_bytes(task: Task, rule: Rule) -> bytes:
+def model_bytes(task: Task, rule: Rule, actions: tuple[str, ...] = ()) -> bytes:
     buffer = io.BytesIO()
-    joblib.dump(exported_model(task, rule), buffer, compress=3)
+    joblib.dump(exported_model(task, rule, actions), buffer, compress=3)
     return buffer.getvalue()
 
 

@@ -120,7 +120,8 @@ def hashes_in(bundle: bytes) -> dict[str, str]:
 @per_task(4)
 def decisions_of(task: Task, deployment: Deployment) -> str:
     """The hash of what a rule does with the study's own rows."""
-    added = own_predictions(deployment, exported_model(task, deployment.rule), task).added
+    model = exported_model(task, deployment.rule, deployment.actions)
+    added = own_predictions(deployment, model, task).added
     return sha256(write_csv(pd.DataFrame({"decision": added[deployment.rule.decision_column]})))
 
 
@@ -133,4 +134,4 @@ def signed_model(sign_off: SignOff, task: Task) -> Any:
     deployment = sign_off.deployment
     if deployment.needs_model and decisions_of(task, deployment) != sign_off.decisions:
         raise ModelError("This server's libraries no longer reproduce the signed model.")
-    return exported_model(task, deployment.rule)
+    return exported_model(task, deployment.rule, deployment.actions)

@@ -6,7 +6,6 @@ from typing import Literal
 import numpy as np
 
 from metrics.binary.confusion import share
-from metrics.decisions.costs import REVIEW
 from metrics.decisions.regret import Metric, shortfall
 from metrics.decisions.tally import Tally
 
@@ -15,7 +14,10 @@ What = Literal["prevalence", "errors", "reviews", "amounts"]
 
 @dataclass(frozen=True)
 class Cause:
-    """What one cause added to the cost of a case. "errors" are those on the class `label`."""
+    """What one cause added to the cost of a case.
+
+    "errors" are those on the class `label`, and "reviews" all the optional actions.
+    """
 
     what: What
     added: float
@@ -29,7 +31,8 @@ def causes(metric: Metric, before: Tally, after: Tally) -> tuple[Cause, ...]:
     adds in that order and in the reverse one.
 
     >>> from metrics import LinearMetric
-    >>> before, after = Tally.of_counts([[81, 9], [2, 8]]), Tally.of_counts([[81, 9], [6, 4]])
+    >>> from metrics.decisions.decision import PASS_OR_FLAG
+    >>> before, after = Tally.of_counts([[[81, 9], [2, 8]], [[81, 9], [6, 4]]], PASS_OR_FLAG)
     >>> [(c.what, round(c.added, 9)) for c in causes(LinearMetric.from_costs(5, 1), before, after)]
     [('prevalence', 0.0), ('errors', 0.2), ('errors', 0.0)]
     """
@@ -39,7 +42,7 @@ def causes(metric: Metric, before: Tally, after: Tally) -> tuple[Cause, ...]:
     parts += [("errors", label) for label in labels]
     if actions > classes:
         parts.append(("reviews", None))
-    if before.amounts:
+    if before.decision.amounts:
         parts.append(("amounts", None))
 
     def added_in_turn(order: list[tuple[What, int | None]]) -> np.ndarray:
@@ -65,7 +68,7 @@ def _blend(before: Tally, after: Tally, switched: list[tuple[What, int | None]])
         elif what == "errors":
             rates[label, :classes] = new_rates[label, :classes]
         elif what == "reviews":
-            rates[:, REVIEW] = new_rates[:, REVIEW]
+            rates[:, classes:] = new_rates[:, classes:]
         else:
             sizes = new_sizes
     right = np.diag_indices(classes)

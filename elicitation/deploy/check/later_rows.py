@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from elicitation.deploy.deployment import Deployment, ModelError
-from elicitation.deploy.predictions import read_new, rows_of
+from elicitation.deploy.predictions import amounts_of, read_new, rows_of
 from elicitation.errors import InputError, Notice
 from elicitation.study.data.quantities import read_amounts, read_scores
 from elicitation.study.data.settings import Settings
@@ -78,7 +78,7 @@ def later_rows(deployment: Deployment, load_model: Callable[[], Any], table: Tab
     for amounts in inputs.amounts.values():
         actions = np.where(np.isnan(amounts), UNDECIDED, actions)
 
-    settings = deployment.settings or Settings(deployment.target)
+    settings = deployment.settings
     weights, weight_notes = _weights(settings, table, known)
     undecided = actions == UNDECIDED
     used = ~undecided & (weights > 0)
@@ -91,7 +91,7 @@ def later_rows(deployment: Deployment, load_model: Callable[[], Any], table: Tab
         inputs.amounts,
         y=np.where(known, y, 0),
         weights=weights,
-        shape=(len(deployment.classes), len(deployment.actions)),
+        decision=deployment.decision,
         counts=settings.counts is not False,
         units=_units(settings, table),
     )
@@ -129,7 +129,7 @@ def _recorded_decisions(
         raise InputError(cause, "Give the column as predict wrote it.")
     actions = np.array([*indexes.values(), UNDECIDED])[values.cat.codes.to_numpy()]
 
-    inputs = Rows(amounts={h: read_amounts(table, c) for h, c in deployment.amounts.items()})
+    inputs = Rows(amounts=amounts_of(deployment, table))
     if len(deployment.classes) == 2 and (column := _added_column(deployment, table, "probability")):
         probability = read_scores(table, column)
         inputs = replace(inputs, chances=np.column_stack([1 - probability, probability]))
@@ -216,10 +216,10 @@ def _read_classes(deployment: Deployment, table: Table) -> tuple[np.ndarray, lis
 
 def _spellings(deployment: Deployment) -> dict[str, int]:
     """Map each label of a class, in the study's table or in its wording, to that class."""
-    classes, settings, wording = deployment.classes, deployment.settings, deployment.words
+    classes, settings, wording = deployment.classes, deployment.settings, deployment.wording
     known = {name: i for i, name in enumerate(wording.class_names(classes))}
     if len(classes) == 2:
-        known |= dict.fromkeys(settings.positive if settings else classes[1].split(" or "), 1)
+        known |= dict.fromkeys(settings.positive, 1)
     return known | {name: i for i, name in enumerate(classes)}
 
 

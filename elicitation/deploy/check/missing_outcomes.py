@@ -16,6 +16,7 @@ from scipy.special import ndtr
 
 from elicitation.deploy.check.later_rows import LaterRows
 from elicitation.deploy.figures import Figures
+from elicitation.study.findings.evaluation import Evaluation, evaluate_together
 from metrics.binary.confusion import Amount
 from metrics.decisions.regret import Metric, shortfall
 from metrics.decisions.tally import Tally
@@ -63,6 +64,11 @@ class PartialTally:
     known: Tally
     unknown: np.ndarray
 
+    @classmethod
+    def of(cls, tally: Tally) -> PartialTally:
+        """Split a tally from `evaluate_partly`."""
+        return cls(replace(tally, sums=tally.sums[..., :-1, :]), tally.sums[..., -1:, :])
+
     def as_sampled(self) -> Tally:
         """Weight each action's known rows by the inverse of their share of its rows."""
         return self._filled(self.known.sums, range(self.unknown.shape[-1])).known
@@ -85,13 +91,13 @@ class PartialTally:
         return self._filled(mix, outcomes)
 
     def outcomes_maximising(
-        self, figure: Callable[[Tally], Amount], actions: Iterable[int]
+        self, figure: Callable[[PartialTally], Amount], actions: Iterable[int]
     ) -> dict[int, int]:
         """Choose, action by action, the class of its unknown rows that makes a figure largest."""
         chosen: dict[int, int] = {}
         for action in actions:
             classes = range(self.known.sums.shape[-2])
-            values = [figure(self.assuming(chosen | {action: c}).as_sampled()) for c in classes]
+            values = [figure(self.assuming(chosen | {action: label})) for label in classes]
             chosen[action] = int(np.nan_to_num(values, nan=-np.inf).argmax())
         return chosen
 
@@ -100,6 +106,19 @@ class PartialTally:
         moved = self.unknown * np.isin(np.arange(self.unknown.shape[-1]), list(actions))
         known = replace(self.known, sums=self.known.sums + moved * _proportions(mix))
         return PartialTally(known, self.unknown - moved)
+
+
+def evaluate_partly(later: LaterRows) -> Evaluation:
+    """Tally and resample all the rows, with one more true class for those that have no outcome."""
+    (found,) = evaluate_together([later.actions], replace(later.rows, groups=1 - later.known))
+
+    def regrouped(by_group: Tally) -> Tally:
+        known, unknown = np.split(by_group.sums, [1], axis=-4)
+        sums = np.concatenate([known, unknown.sum(axis=(-4, -2), keepdims=True)], axis=-2)
+        return replace(by_group, sums=sums)
+
+    extra_cases = regrouped(found.extra_cases[:, None])[:, 0]
+    return Evaluation(regrouped(found.by_group), regrouped(found.resamples), extra_cases)
 
 
 def _proportions(sums: np.ndarray) -> np.ndarray:
@@ -115,7 +134,7 @@ def coverage_of(
 
     `matter` says whether the missing outcomes of some actions could change the verdict at all.
     """
-    actions = later.rows.shape[1]
+    actions = len(later.rows.decision.actions)
     cases = np.bincount(later.actions, later.cases, actions).round().astype(int)
     known = np.bincount(later.actions, later.cases * later.known, actions).round().astype(int)
     outcomes: list[Outcomes] = [

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,22 +12,27 @@ from scipy.special import bdtrc
 from elicitation.deploy.check.causes import Cause, causes
 from elicitation.deploy.check.fresh_rule import Saving, fresh_saving
 from elicitation.deploy.check.later_rows import LaterRows, later_rows, read_outcomes  # noqa: F401
-from elicitation.deploy.check.missing_outcomes import Coverage, PartialTally, coverage_of
+from elicitation.deploy.check.missing_outcomes import (
+    Coverage,
+    PartialTally,
+    coverage_of,
+    evaluate_partly,
+)
 from elicitation.deploy.deployment import Deployment
-from elicitation.deploy.figures import RISK, Figures, cost_ratio_interval, padded
+from elicitation.deploy.figures import COST_LEVEL, RISK, Figures
 from elicitation.errors import Notice
 from elicitation.lazy import lazy
-from elicitation.study.data.weights import separate_cases
 from elicitation.study.findings import fairness
 from elicitation.study.findings.binning import grouped
-from elicitation.study.findings.evaluation import Interval, evaluate_together, interval_of
+from elicitation.study.findings.evaluation import Figure
+from elicitation.study.findings.intervals import bootstrap, ratio
 from elicitation.study.rules.rows import KnownRows
 from elicitation.tables import Kind, Table, quoted, shift
 from elicitation.tables.model import find_name
 from metrics.binary.confusion import Amount
-from metrics.decisions.limits import Harm
+from metrics.decisions.limits import Limit
 from metrics.decisions.regret import shortfall
-from metrics.decisions.tally import Breach, Tally, excess
+from metrics.decisions.tally import Tally
 
 ALLOWED_RISE = 0.1
 """A cost may be this share above the signed one, and the rule still holds."""
@@ -45,26 +49,21 @@ _SURELY_PRESENT = 5
 class LimitCheck:
     """A signed limit and the share that was found. It is `broken` if chance cannot explain that.
 
-    If the share depends on unseen outcomes, it is NaN, unless the limit is missed even `at_best`.
+    If the share depends on unseen outcomes, it is NaN, unless the limit is `missed` even `at_best`.
     """
 
-    what: Harm
-    limit: float
+    limit: Limit
     found: float
+    missed: bool
     broken: bool
     at_best: bool
-
-    @property
-    def breach(self) -> Breach | None:
-        passed = excess(self.what, self.limit, self.found) > 1e-9
-        return Breach(self.what, self.limit, self.found) if passed else None
 
 
 @dataclass(frozen=True, eq=False)
 class GroupCheck:
     """The groups of one column. `tallies` count each group's rows that have an outcome."""
 
-    comparison: fairness.Comparison
+    comparison: fairness.GroupComparison
     tallies: dict[str, Tally]
 
 
@@ -79,7 +78,9 @@ class Check:
     def __init__(self, deployment: Deployment, load_model: Callable[[], Any], table: Table) -> None:
         self.deployment, self.signed, self.rows = deployment, deployment.figures, len(table.cells)
         self.later = later = later_rows(deployment, load_model, table)
-        self._found, self._resampled = _partial_tallies(later)
+        self._evaluation = evaluate_partly(later)
+        self._found = PartialTally.of(self._evaluation.tally)
+        self._limits = deployment.constraints.limits(deployment.decision) if self.signed else ()
         self.tally = self._found.known
         self.coverage = coverage_of(later, deployment.metric, self.signed, self._could_matter)
         self.assumed = [each.action for each in self.coverage if not each.is_representative]
@@ -98,18 +99,20 @@ class Check:
 
     @lazy
     def now(self) -> Figures:
-        def estimate(tally: PartialTally) -> Tally:
+        def estimate(tally: Tally) -> Tally:
+            partly = PartialTally.of(tally)
             if self.signed:
-                tally = tally.as_signed(self.signed.tally, self.assumed)
-            return self._completed(tally)
+                partly = partly.as_signed(self.signed.tally, self.assumed)
+            return self._completed(partly)
 
         rows, undecided = int(self.later.known.sum()), self.later.undecided_share
-        figures = Figures(rows, estimate(self._found), self._prevalence, undecided)
+        figures = Figures(rows, estimate(self._evaluation.tally), self._prevalence, undecided)
         # A metric such as F1, or any cost at a stated prevalence, needs cases of every class.
         needs_all = not self.deployment.metric.is_linear or (self.signed and self.signed.prevalence)
         if (needs_all and not self.tally.class_sizes.all()) or (self.assumed and not self.signed):
             return figures
-        return figures.with_cost(self.deployment.metric, estimate(self._resampled))
+        cost = bootstrap(lambda t: self._cost(estimate(t)), self._evaluation, level=COST_LEVEL)
+        return figures.with_cost(cost)
 
     @property
     def rise(self) -> float:
@@ -121,8 +124,10 @@ class Check:
         return self.now.cost / self.signed.cost - 1
 
     @lazy
-    def rise_interval(self) -> Interval:
-        low, high = cost_ratio_interval(self.now, self.signed) if self.signed else (0, math.inf)
+    def rise_interval(self) -> tuple[float, float]:
+        """The 90% interval of the rise, which allows for the noise of both samples."""
+        now, signed = self.now.ranged_cost, self.signed and self.signed.ranged_cost
+        low, high = ratio(now, signed)[1:] if now and signed else (0, math.inf)
         return low - 1, high - 1
 
     @property
@@ -166,9 +171,7 @@ class Check:
 
     @lazy
     def limits(self) -> tuple[LimitCheck, ...]:
-        shares = self.tally.shares(self.deployment.constraints) if self.signed else {}
-        # The limits share half of the risk between them.
-        return tuple(self._limit(what, 1 - RISK / len(shares)) for what in shares)
+        return tuple(map(self._check_limit, self._limits))
 
     @property
     def broken_limits(self) -> int:
@@ -198,39 +201,41 @@ class Check:
     def _completed(self, tally: PartialTally) -> Tally:
         return tally.as_sampled().at_prevalence(self._prevalence)
 
-    def _excess(self, what: Harm, tally: Tally) -> Amount:
-        limit, found = tally.at_prevalence(self._prevalence).shares(self.deployment.constraints)[
-            what
-        ]
-        return excess(what, limit, found)
+    def _cost(self, tally: Tally) -> Amount:
+        return shortfall(self.deployment.metric, tally)
 
-    def _limit(self, what: Harm, level: float) -> LimitCheck:
+    def _extremes(self, figure: Figure, actions: list[int]) -> list[Callable[[Tally], Tally]]:
+        """Two ways to fill in these actions' outcomes, for the figure's lowest and its highest."""
+
+        def towards(sign: int) -> Callable[[Tally], Tally]:
+            outcomes = self._found.outcomes_maximising(
+                lambda partly: sign * figure(self._completed(partly)), actions
+            )
+            return lambda tally: self._completed(PartialTally.of(tally).assuming(outcomes))
+
+        return [towards(-1), towards(1)]
+
+    def _check_limit(self, limit: Limit) -> LimitCheck:
         """A limit is a fixed number, so only the new rows' noise counts in testing it."""
-        over = partial(self._excess, what)
-        best = self._found.outcomes_maximising(lambda tally: -over(tally), self.assumed)
-        worst = self._found.outcomes_maximising(over, self.assumed)
-        at_best, at_worst = (self._found.assuming(each).as_sampled() for each in (best, worst))
-        least, _ = interval_of(np.asarray(over(self._resampled.assuming(best).as_sampled())), level)
-        missed, seen = bool(over(at_best) > 1e-9), bool(np.isclose(over(at_best), over(at_worst)))
-        shares = at_best.at_prevalence(self._prevalence).shares(self.deployment.constraints)
-        limit, found = shares[what]
-        found = float(found) if seen or missed else math.nan
-        return LimitCheck(what, limit, found, broken=missed and least > 0, at_best=not seen)
+        best, worst = self._extremes(limit.excess, self.assumed)
+        at_best, at_worst = best(self._evaluation.tally), worst(self._evaluation.tally)
+        level = 1 - RISK / len(self._limits)  # The limits share half of the risk between them.
+        excess = bootstrap(lambda tally: limit.excess(best(tally)), self._evaluation, level=level)
+        missed = not limit.kept_by(at_best)
+        is_seen = np.isclose(limit.share(at_best), limit.share(at_worst))
+        found = float(limit.share(at_best)) if is_seen or missed else math.nan
+        return LimitCheck(limit, found, missed, missed and excess.low > 0, at_best=not is_seen)
 
     def _could_matter(self, actions: list[int]) -> bool:
         """Whether these actions' missing outcomes could move the cost by 5%, or miss a limit."""
 
-        def cost(tally: Tally) -> Amount:
-            return shortfall(self.deployment.metric, tally.at_prevalence(self._prevalence))
+        def ends(figure: Figure) -> list[Amount]:
+            filled = self._extremes(figure, actions)
+            return [figure(fill(self._evaluation.tally)) for fill in filled]
 
-        def at_worst(figure: Callable[[Tally], Amount]) -> Amount:
-            worst = self._found.outcomes_maximising(figure, actions)
-            return figure(self._found.assuming(worst).as_sampled())
-
-        highest, lowest = at_worst(cost), -at_worst(lambda tally: -cost(tally))
-        harmless = highest <= lowest * (1 + ALLOWED_RISE / 2)
-        limits = self.tally.shares(self.deployment.constraints)
-        return not harmless or any(at_worst(partial(self._excess, what)) > 0 for what in limits)
+        lowest, highest = ends(self._cost)
+        is_stable = highest <= lowest * (1 + ALLOWED_RISE / 2)
+        return not is_stable or any(ends(limit.excess)[1] > 0 for limit in self._limits)
 
     @lazy
     def _weighted_sample(self) -> KnownRows:
@@ -259,7 +264,7 @@ class Check:
             cells, actions = table.cells[column.name].iloc[later.places[used]], later.actions[used]
             labels = grouped(cells, column, grouping.edges)
             weights, codes = (later.rows.weights * later.known)[used], labels.codes.astype(int)
-            counted = Tally.of(rows.y, actions, rows.shape, weights, by=codes)
+            counted = Tally.of(rows.y, actions, rows.decision, weights, by=codes)
             tallies = {name: counted[code] for code, name in enumerate(labels.categories)}
             comparison = fairness.compare(grouping, column, cells, actions, rows)
             groups.append(GroupCheck(comparison, tallies))
@@ -268,19 +273,6 @@ class Check:
 
 def check(deployment: Deployment, model: Any, table: Table) -> Check:
     return Check(deployment, model if callable(model) else lambda: model, table)
-
-
-def _partial_tallies(later: LaterRows) -> tuple[PartialTally, PartialTally]:
-    """The rows' tally, and a stack of bootstrap resamples of it."""
-    rows, has_outcome = later.rows, later.known
-    # The rows with an outcome are group 0, and any others group 1.
-    (evaluation,) = evaluate_together([later.actions], replace(rows, groups=1 - has_outcome))
-    found, resamples = evaluation.by_group, evaluation.resamples
-    cases = separate_cases(rows.y, rows.weights * has_outcome, rows.shape[0], rows.counts)
-    unknown = found.sums[1:].sum(axis=0).sum(axis=-2, keepdims=True)
-    unknown_resampled = resamples.sums[:, 1:].sum(axis=1).sum(axis=-2, keepdims=True)
-    known_resampled = padded(resamples[:, 0], found[0], cases)
-    return PartialTally(found[0], unknown), PartialTally(known_resampled, unknown_resampled)
 
 
 def _shifts(deployment: Deployment, table: Table) -> dict[str, float]:

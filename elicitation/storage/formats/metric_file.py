@@ -9,7 +9,7 @@ from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 from elicitation.deploy.deployment import Deployment, Provenance
 from elicitation.deploy.figures import Figures
 from elicitation.errors import InputError, refusals
-from elicitation.storage.formats.base import FileFormat, Stored
+from elicitation.storage.formats.base import FileFormat, Json, Stored
 from elicitation.storage.formats.data import StoredSettings
 from elicitation.storage.formats.decisions import (
     FlagHarm,
@@ -21,6 +21,7 @@ from elicitation.storage.formats.decisions import (
 from elicitation.storage.formats.study import StoredGrouping, StoredWording
 from elicitation.storage.formats.table import StoredColumn, StoredLayout, StoredProfile
 from elicitation.storage.migrations import to_2, to_3
+from elicitation.study.rules.rules import Rule
 from metrics import CostMetric, GainMetric, RatioMetric
 from metrics.decisions.regret import Metric
 from metrics.decisions.tally import Tally
@@ -53,17 +54,16 @@ class StoredTally(Stored):
         if not isinstance(given, Tally):
             return given
         counts, *sums = given.sums.tolist()
-        return {"counts": counts, "amounts": dict(zip(given.amounts, sums, strict=True))}
+        return {"counts": counts, "amounts": dict(zip(given.decision.amounts, sums, strict=True))}
 
-    def value(self) -> Tally:
+    def value(self) -> np.ndarray:
         sums = np.array([self.counts, *self.amounts.values()])
         if not sums[0].any():
             raise ValueError("The figures rest on no case.")
-        return Tally(sums, tuple(self.amounts))
+        return sums
 
 
 class StoredFigures(Stored):
-    working = Figures
     rows: PositiveInt
     tally: StoredTally
     cost: NonNegativeFloat | None
@@ -71,17 +71,23 @@ class StoredFigures(Stored):
     prevalence: Annotated[float, Field(gt=0, lt=1)] | None
     undecided: Share | None = None
 
-    @model_validator(mode="before")
-    @classmethod
-    def _pending_migration(cls, given: Any) -> Any:
-        if isinstance(given, dict):
-            given = {key: value for key, value in given.items() if key != "limit_noise"}
-            given |= {"cost_interval": given["cost_interval"] and tuple(given["cost_interval"])}
-        return given
+    def value(self) -> Json:
+        """The tally takes its decision from the rule, so `_deployment` makes the `Figures`."""
+        return dict(self) | {"tally": self.tally.value()}
+
+
+def _deployment(rule: Rule, figures: Json | None, **fields: Any) -> Deployment:
+    if figures:
+        figures["tally"] = Tally(figures["tally"], rule.decision)
+    if not fields["actions"]:  # SHIM
+        fields["actions"] = (
+            fields["classes"] if rule.decision.classes > 2 else rule.decision.actions
+        )
+    return Deployment(rule=rule, figures=Figures(**figures) if figures else None, **fields)
 
 
 class MetricFile(Stored):
-    working = Deployment
+    working = _deployment
     format: Literal["whichmetric metric"] = "whichmetric metric"
     version: Literal[3] = 3
     metric: StoredMetric
@@ -90,6 +96,7 @@ class MetricFile(Stored):
     rule: StoredRule
     target: str
     classes: tuple[str, ...]
+    actions: tuple[str, ...] = ()
     constraints: StoredConstraints
     provenance: StoredProvenance | None
     model_sha256: str | None
@@ -97,8 +104,8 @@ class MetricFile(Stored):
     compare: tuple[StoredGrouping, ...]
     inputs: tuple[StoredColumn, ...]
     layout: StoredLayout
-    settings: StoredSettings | None
-    wording: StoredWording | None
+    settings: StoredSettings
+    wording: StoredWording
     profiles: dict[str, StoredProfile]
 
 

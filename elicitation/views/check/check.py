@@ -7,10 +7,11 @@ from typing import Any
 
 from elicitation.deploy.check.verdict import ALLOWED_RISE, LARGE_SHIFT, Check
 from elicitation.flags import with_flag
+from elicitation.study.findings.fairness import GroupComparison
 from elicitation.study.findings.summary import counts_of, finite
 from elicitation.tables import quoted
 from elicitation.views.check import check_changes as changes
-from elicitation.views.check.check_changes import action_names, signed_percent
+from elicitation.views.check.check_changes import signed_percent
 from elicitation.views.kit import markup, words
 from elicitation.views.kit.markup import Block, Tone, aside, heading, paragraph, when
 from elicitation.views.kit.numerals import amount, percent
@@ -67,11 +68,13 @@ def _obstacle(check: Check) -> str:
 
 
 def _actions(check: Check, actions: list[int], conjunction: str = "or") -> str:
-    return joined([quoted(action_names(check)[action]) for action in actions], conjunction)
+    return joined(
+        [quoted(check.deployment.vocabulary.actions[action]) for action in actions], conjunction
+    )
 
 
 def _misses_a_limit(check: Check) -> bool:
-    return any(limit.breach for limit in check.limits)
+    return any(limit.missed for limit in check.limits)
 
 
 def _cost_clause(check: Check) -> str:
@@ -139,13 +142,14 @@ def _cost(check: Check) -> Iterator[str]:
 
 
 def _limits(check: Check) -> Iterator[str]:
-    wording, harms = check.deployment.words, check.deployment.harms
+    wording, harms = check.deployment.wording, check.deployment.vocabulary.harms
     clauses = words.limits(check.deployment.constraints, wording, harms)
     for limit, clause in zip(check.limits, clauses, strict=False):
-        if limit.breach:
+        if limit.missed:
             at_best = when(limit.at_best, " That is if every unknown outcome is in its favour.")
             luck = when(not limit.broken, " Luck could explain it.")
-            yield words.breach(limit.breach, wording, harms) + at_best + luck
+            breach = limit.limit.name, limit.limit.bound, limit.found
+            yield words.breach(breach, wording, harms) + at_best + luck
         elif math.isnan(limit.found):
             yield f"These rows cannot tell whether it keeps to its limit: to {clause}."
         else:
@@ -216,15 +220,15 @@ def _basis(check: Check) -> Iterator[str]:
     if stated := check.now.prevalence:
         yield (
             f"As in the study, the figures assume that {percent(stated, 3)} "
-            f"{check.deployment.words.condition}. In this file "
+            f"{check.deployment.wording.condition}. In this file "
             f"{percent(float(check.tally.confusion.prevalence), 3)} do, which the verdict ignores."
         )
 
 
-def _groups_sentence(check: Check, comparison: groups.Comparison) -> str:
+def _groups_sentence(check: Check, comparison: GroupComparison) -> str:
     if check.assumed:
-        return groups._impact_in_words(comparison, action_names(check))
-    return groups.verdict(comparison, check.deployment.words, action_names(check))
+        return groups.impact_in_words(comparison, check.deployment.vocabulary.actions)
+    return groups.verdict(comparison, check.deployment.wording, check.deployment.vocabulary.actions)
 
 
 def check_blocks(check: Check) -> Iterator[Block]:
@@ -241,23 +245,23 @@ def check_blocks(check: Check) -> Iterator[Block]:
     for comparison in (each.comparison for each in check.groups):
         yield heading(f"Groups of {quoted(comparison.grouping.column)}")
         if not check.assumed:
-            yield from groups.groups(comparison, check.deployment.words, check.deployment.actions)
+            yield from groups.groups(comparison, check.deployment.wording, check.deployment.actions)
         elif comparison.groups[0].impact:
             yield paragraph(_groups_sentence(check, comparison))
-            yield groups._decisions(comparison, action_names(check))
+            yield groups.decisions_table(comparison, check.deployment.vocabulary.actions)
 
 
 def _counted(check: Check) -> str:
-    wording = check.deployment.words
+    wording = check.deployment.wording
     settings, tally = check.deployment.settings, check.tally
-    if settings and settings.weight and not settings.counts:
+    if settings.weight and not settings.counts:
         return f"The {check.now.rows:,} rows are weighted by {quoted(settings.weight)}."
     if len(tally.counts) > 2:
         errors = [f"{amount(tally.total - tally.counts.trace())} mistakes"]
     else:
-        c = tally.confusion
-        errors = [wording.miss.count(c.fn), wording.false_alarm.count(c.fp)]
-        errors += [wording.review.count(tally.harm("review"))] if tally.counts.shape[1] > 2 else []
+        harms = check.deployment.vocabulary.harms
+        counted = (harm for harm in harms if harm not in tally.decision.amounts)
+        errors = [harms[harm].count(tally.harm(harm)) for harm in counted]
     cases = wording.case.count(tally.total) + when(check.later.pending, " with an outcome")
     return f"Among {cases} there were {joined(errors)}."
 
@@ -266,7 +270,7 @@ def check_report(check: Check, file_name: str = "") -> bytes:
     """The check as one HTML file."""
     from elicitation.views.report.report import document
 
-    deployment, wording = check.deployment, check.deployment.words
+    deployment, wording = check.deployment, check.deployment.wording
     subtitle = f"Check{when(file_name, f' of {file_name}')}, made by whichmetric on {date.today()}"
     the_rule = rule_in_full(deployment.rule, wording, deployment.column)
     method = [heading("The rule that was checked"), paragraph(the_rule), aside(METHOD)]
@@ -300,7 +304,12 @@ def check_summary(check: Check) -> dict[str, Any]:
         "too_few_cases": check.too_few,
         "causes": {c.key: c.added for c in changes.changes(check) if c.added is not None},
         "limits": [
-            {"what": c.what, "limit": c.limit, "found": finite(c.found), "broken": c.broken}
+            {
+                "what": c.limit.name,
+                "limit": c.limit.bound,
+                "found": finite(c.found),
+                "broken": c.broken,
+            }
             for c in check.limits
         ],
         "shifted": check.shifts,

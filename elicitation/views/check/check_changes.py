@@ -12,9 +12,7 @@ from elicitation.tables import quoted
 from elicitation.views.kit.markup import table, tag
 from elicitation.views.kit.numerals import about, percent
 from elicitation.views.kit.words import joined
-from elicitation.views.report import groups
 from metrics.binary.confusion import share
-from metrics.decisions.costs import COUNTED_BY
 from metrics.decisions.tally import Tally
 
 
@@ -45,16 +43,11 @@ def signed_percent(change: float) -> str:
     return f"{'+' * (points > 0)}{'−' * (points < 0)}{about(abs(points))}%"
 
 
-def action_names(check: Check) -> tuple[str, ...]:
-    deployment = check.deployment
-    return groups.action_names(deployment.words, deployment.actions, len(deployment.classes))
-
-
 def changes(check: Check) -> list[Change]:
     """Where outcomes are assumed, only the shares of the actions have really been seen."""
     added = {(cause.what, cause.label): cause.added for cause in check.causes}
     signed, now = check.signed and check.signed.tally, check.now.tally
-    measures = _of_actions(check) if check.assumed else _measures(check, check.deployment.words)
+    measures = _of_actions(check) if check.assumed else _measures(check, check.deployment.wording)
     return [
         Change(key, label, figure(signed) if signed else None, figure(now), added.get(cause))  # type: ignore[arg-type]
         for key, label, figure, cause in measures
@@ -68,13 +61,14 @@ def _of_actions(check: Check) -> Iterator[_Measure]:
     def given(action: int) -> Callable[[Tally], str]:
         return lambda tally: percent(float(tally.counts[:, action].sum() / tally.total))
 
-    for action, name in enumerate(action_names(check)):
-        label = f"Share of {check.deployment.words.case.many} that get {quoted(name)}"
+    for action, name in enumerate(check.deployment.vocabulary.actions):
+        label = f"Share of {check.deployment.wording.case.many} that get {quoted(name)}"
         yield name, label, given(action), ("action", action)
 
 
 def _measures(check: Check, wording: Wording) -> Iterator[_Measure]:
     deployment, cases = check.deployment, wording.case.many
+    counted_by = deployment.decision.amounts
     if len(deployment.classes) > 2:
         yield from _of_classes(deployment.classes, wording)
         return
@@ -82,11 +76,11 @@ def _measures(check: Check, wording: Wording) -> Iterator[_Measure]:
     def rate(name: str) -> Callable[[Tally], str]:
         return lambda tally: percent(float(getattr(tally.confusion, name)))
 
-    def reviewed(tally: Tally) -> str:
-        return percent(float(share(tally.harm("review"), tally.total)))
+    def optional(tally: Tally) -> str:
+        return percent(float(tally.counts[:, 2:].sum() / tally.total))
 
     def mean_amounts(tally: Tally) -> str:
-        means = (share(tally.harm(harm), tally.harm(COUNTED_BY[harm])) for harm in tally.amounts)
+        means = (share(tally.harm(harm), tally.harm(counted_by[harm])) for harm in counted_by)
         return joined([about(float(mean)) for mean in means])
 
     common = f"Share of {cases} that {wording.condition}"
@@ -95,17 +89,13 @@ def _measures(check: Check, wording: Wording) -> Iterator[_Measure]:
     alarms = "Share of the others that are wrongly flagged"
     yield "false_alarms", alarms, rate("false_alarm_rate"), ("errors", 0)
     if len(deployment.actions) > 2:
-        yield (
-            "reviews",
-            f"Share of {cases} sent for {wording.review.one}",
-            reviewed,
-            ("reviews", None),
-        )
+        names = joined([quoted(name) for name in deployment.vocabulary.actions[2:]], "or")
+        yield "reviews", f"Share of {cases} sent to {names}", optional, ("reviews", None)
     if deployment.amounts:
-        nouns = deployment.harms
+        nouns = deployment.vocabulary.harms
         each = [
-            f"{quoted(deployment.amounts[str(harm)])} in one {nouns[COUNTED_BY[harm]].one}"
-            for harm in check.now.tally.amounts
+            f"{quoted(deployment.amounts[harm])} in one {nouns[counted_by[harm]].one}"
+            for harm in counted_by
         ]
         yield "amounts", f"Average {joined(each)}", mean_amounts, ("amounts", None)
 
@@ -130,7 +120,7 @@ def actions_table(check: Check) -> Markup:
     two_classes = len(check.deployment.classes) == 2
     tallies = [figures.tally for figures in (check.signed, check.now) if figures]
     rows = []
-    for each, name in zip(check.coverage, action_names(check), strict=True):
+    for each, name in zip(check.coverage, check.deployment.vocabulary.actions, strict=True):
         columns = [tally.counts[:, each.action] / tally.total for tally in tallies]
         given = [percent(column.sum()) for column in columns]
         rates = [
@@ -139,7 +129,7 @@ def actions_table(check: Check) -> Markup:
         rates[-1] = rates[-1] if each.is_representative else "unknown"
         known = f"{each.known:,} of {each.cases:,}"
         rows.append([name, " → ".join(given), known, " → ".join(rates)])
-    came_true = check.deployment.words.condition if two_classes else "are of that class"
+    came_true = check.deployment.wording.condition if two_classes else "are of that class"
     then = ", signed → now" if check.signed else ""
     head = ["Decision", f"Share of all{then}", "Outcomes known", f"Share that {came_true}{then}"]
     return table("Each decision", head, rows)
