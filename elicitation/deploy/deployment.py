@@ -124,9 +124,9 @@ class Deployment:
             yield f"has a rule that reads {quoted(column.name)}, which it says holds no numbers"
         if isinstance(rule, ThresholdRule) and self.needs_model and rule.flag_when == "<=":
             yield "has a rule that flags its model's lowest chances"
-        if isinstance(rule, ThresholdRule) and math.isfinite(rule.threshold):
-            if self._scores_are_probabilities and not 0 <= rule.threshold <= 1:
-                yield "has a threshold outside 0 to 1, where all its scores lie"
+        threshold = rule.threshold if isinstance(rule, ThresholdRule) else math.inf
+        if math.isfinite(threshold) and self._scores_are_probabilities and not 0 <= threshold <= 1:
+            yield "has a threshold outside 0 to 1, where all its scores lie"
         if self.amounts != self.settings.amounts:
             yield "has a rule with other amounts than its settings"
         if not self._figures_fit:

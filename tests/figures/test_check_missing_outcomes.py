@@ -131,10 +131,15 @@ def test_outcomes_that_are_selected_by_amount_are_no_random_sample():
     assert rule.check(frame.assign(ill=frame.ill.where(frame.loan == 20))).holds is None
 
 
+@pytest.fixture(scope="module")
+def on_normal_scores():
+    study = Population().draw(8000, np.random.default_rng(0))
+    return whichmetric.fit(study, "y", score="score", cost_ratio=5)
+
+
 @pytest.mark.parametrize("seen", list(SEEN))
-def test_a_known_population_whose_cost_is_up_by_a_half_never_holds(seen):
-    rng, same = np.random.default_rng(0), Population()
-    rule = whichmetric.fit(same.draw(8000, rng), "y", score="score", cost_ratio=5)
+def test_a_known_population_whose_cost_is_up_by_a_half_never_holds(on_normal_scores, seen):
+    rule, rng, same = on_normal_scores, np.random.default_rng(1), Population()
     cut = rule.summary["threshold"]
     worse = same.worsened("drift", 5, cut, 5)
     verdicts = [rule.check(p.draw_seen(10_000, seen, cut, rng)).holds for p in (same, worse)]
@@ -198,6 +203,32 @@ def test_a_rule_that_leaves_many_cases_undecided_does_not_hold(rule, blank, hold
     said = rule.check(pd.concat([later(516, 48, 524, 912), unscored])).summary
     assert (said["holds"], said["rows_without_score"]) == (holds, blank)
     assert ("70% of the cases get no decision" in said["sentence"]) != holds
+
+
+def test_a_row_with_a_blank_amount_gets_no_decision():
+    loans = patients.one_by_one().assign(loan=lambda frame: 20.0 + np.arange(len(frame)) % 9)
+    rule = fit(loans, probabilities=True, miss_cost="loan", false_alarm_cost=10)
+    frame = held_out(loans)
+    checked = rule.check(pd.concat([frame, frame.head(3).assign(loan=np.nan)]))
+    assert (checked.holds, checked.summary["rows_without_score"]) == (True, 3)
+    assert checked.counts == rule.check(frame).counts
+
+
+def test_outcomes_that_the_study_left_out_are_unknown():
+    frame = patients.one_by_one()
+    frame = pd.concat([frame, frame[::40].assign(ill="moved away")])
+    rule = fit(frame, cost_ratio=7, ignore_outcome="moved away")
+    assert rule.check(held_out(frame)).counts == {"tp": 129, "fp": 131, "fn": 12, "tn": 228}
+
+
+def test_a_file_in_another_unit_gets_a_question():
+    def in_percent(frame, sign):
+        return frame.assign(risk=(100 * frame.risk).map(f"{{:g}}{sign}".format))
+
+    rule = fit(in_percent(patients.one_by_one(), "%"), cost_ratio=7)
+    assert rule.check(in_percent(held_out(), "%")).holds is True
+    with pytest.raises(whichmetric.InputError, match="another unit"):
+        rule.check(in_percent(held_out(), ""))
 
 
 def test_as_many_may_be_undecided_as_in_the_study():

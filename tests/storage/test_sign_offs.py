@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import re
 import zipfile
 from dataclasses import replace
 
@@ -18,6 +19,7 @@ from elicitation.study.findings.findings import compute_findings
 from elicitation.study.findings.summary import counts_of
 from elicitation.study.record import Scenario
 from elicitation.study.wording import Wording
+from elicitation.views.check.check import check_report
 from elicitation.views.check.check_history import history, to_keep
 from elicitation.views.result.sign_off import freeze
 from metrics import Constraints, CostMetric, LinearMetric
@@ -147,6 +149,13 @@ def test_a_file_is_in_the_history_once(owner):
     assert [(each.rows, each.time) for each in kept] == [(500, NOON), (700, NOON + 86_400)]
     owner.drop_check(1, kept[0].fingerprint)
     assert owner.signed()[0].checks == kept[1:]
+
+
+def test_a_threshold_is_shown_as_it_was_signed(owner):
+    sign_off = owner.signed()[0].sign_off
+    report = check_report(checked(owner, patients(500, seed=1))).decode()
+    (signed,) = (line for line in sign_off.said if "at least" in line and "Flag each" in line)
+    assert signed in report and len(re.search(r"[\d.]+%", signed)[0]) <= len("20.412%")
 
 
 def test_a_sign_off_needs_a_name(owner):

@@ -12,20 +12,14 @@ from elicitation.deploy.predictions import amounts_of, read_new, rows_of
 from elicitation.errors import InputError, Notice
 from elicitation.study.data.quantities import read_amounts, read_scores
 from elicitation.study.data.settings import Settings
-from elicitation.study.data.target import ANY_OTHER, label_key, labels
+from elicitation.study.data.target import ANY_OTHER, is_pending, label_key, labels
 from elicitation.study.rules.rows import KnownRows, Rows
 from elicitation.study.rules.rules import UNDECIDED
-from elicitation.tables import Kind, Layout, Table, listed, quantities, quoted
-from elicitation.tables.amounts import YES_NO
+from elicitation.tables import YES_NO, Kind, Layout, Table, listed, quantities, quoted
 from elicitation.tables.model import find_name
 
 _UNKNOWN = -1
 _MOST_OVERRULED = 0.01
-_WAYS_TO_SAY_NOT_YET = frozenset(
-    {"pending", "unknown", "not known", "not yet", "not yet known", "tbd", "tbc", "tba", "open"}
-    | {"awaiting", "waiting", "awaited", "ongoing", "in progress", "unresolved", "undetermined"}
-    | {"missing", "not available", "unlabelled", "unlabeled", "-", "--", "–", "—", ".", "??"}
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +86,7 @@ def later_rows(deployment: Deployment, load_model: Callable[[], Any], table: Tab
         y=np.where(known, y, 0),
         weights=weights,
         decision=deployment.decision,
-        counts=settings.counts is not False,
+        counts=settings.counts,
         units=_units(settings, table),
     )
     return LaterRows(
@@ -122,7 +116,7 @@ def _recorded_decisions(
     spellings = {action: index for index, action in enumerate(deployment.actions)}
     if len(spellings) == 2:
         spellings |= {"0": 0, "1": 1}
-    values = labels(table, name)
+    values = labels(table, name, keep=deployment.actions)
     indexes = {str(value): _index_of(str(value), spellings) for value in values.cat.categories}
     if strangers := [value for value, index in indexes.items() if index is None]:
         cause = f"{quoted(name)} holds {_named(strangers)}, which this rule never decides."
@@ -174,6 +168,9 @@ def _weights(
         cause = f"The signed figures are weighted by {quoted(name)}, but there is no such column."
         raise InputError(cause, "Add it, so that like is compared with like.")
     weights = read_amounts(table, name, among=known)
+    if (blank := known & np.isnan(weights)).any():
+        cause = f"On line {table.lines[blank.argmax()]:,}, the weight in {quoted(name)} is missing."
+        raise InputError(cause, "Give a weight to every row that has an outcome.")
     weights = np.where(weights >= 0, weights, np.quantile(weights[known], 0.5, method="lower"))
     if settings.counts and (weights % 1).any():
         line = table.lines[(weights % 1 > 0).argmax()]
@@ -192,7 +189,8 @@ def _units(settings: Settings, table: Table) -> np.ndarray | None:
 
 def _read_classes(deployment: Deployment, table: Table) -> tuple[np.ndarray, list[Notice]]:
     """Each row's class or `_UNKNOWN`, with a note on each label that the study did not have."""
-    values, spellings = labels(table, deployment.target), _spellings(deployment)
+    settings, spellings = deployment.settings, _spellings(deployment)
+    values = labels(table, deployment.target, keep=(*deployment.classes, *settings.keep_outcome))
     present = [str(value) for value in values.cat.categories]
     classes = {value: _index_of(value, spellings) for value in present}
     strangers = [value for value, found in classes.items() if found is None]
@@ -218,7 +216,9 @@ def _spellings(deployment: Deployment) -> dict[str, int]:
     """Map each label of a class, in the study's table or in its wording, to that class."""
     classes, settings, wording = deployment.classes, deployment.settings, deployment.wording
     known = {name: i for i, name in enumerate(wording.class_names(classes))}
+    known |= dict.fromkeys(settings.ignore_outcome, _UNKNOWN)
     if len(classes) == 2:
+        known |= dict.fromkeys(settings.keep_outcome, 0)
         known |= dict.fromkeys(settings.positive, 1)
     return known | {name: i for i, name in enumerate(classes)}
 
@@ -232,7 +232,7 @@ def _index_of(value: str, spellings: dict[str, int]) -> int | None:
         alike = {found for s, found in spellings.items() if YES_NO.get(label_key(s)) == YES_NO[key]}
     if len(alike) == 1:
         return alike.pop()
-    return _UNKNOWN if key in _WAYS_TO_SAY_NOT_YET else None
+    return _UNKNOWN if is_pending(value) else None
 
 
 def _meaning(found: int, classes: Sequence[str]) -> str:

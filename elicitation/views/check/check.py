@@ -16,7 +16,7 @@ from elicitation.views.kit import markup, words
 from elicitation.views.kit.markup import Block, Tone, aside, heading, paragraph, when
 from elicitation.views.kit.numerals import amount, percent
 from elicitation.views.kit.words import joined
-from elicitation.views.report import groups
+from elicitation.views.result import groups
 from elicitation.views.result.rule_words import rule_in_full
 
 METHOD = (
@@ -142,14 +142,13 @@ def _cost(check: Check) -> Iterator[str]:
 
 
 def _limits(check: Check) -> Iterator[str]:
-    wording, harms = check.deployment.wording, check.deployment.vocabulary.harms
-    clauses = words.limits(check.deployment.constraints, wording, harms)
+    vocabulary = check.deployment.vocabulary
+    clauses = words.limits(check.deployment.constraints, vocabulary.wording, vocabulary.harms)
     for limit, clause in zip(check.limits, clauses, strict=False):
         if limit.missed:
             at_best = when(limit.at_best, " That is if every unknown outcome is in its favour.")
             luck = when(not limit.broken, " Luck could explain it.")
-            breach = limit.limit.name, limit.limit.bound, limit.found
-            yield words.breach(breach, wording, harms) + at_best + luck
+            yield words.broken_limit(limit.limit, limit.found, vocabulary) + at_best + luck
         elif math.isnan(limit.found):
             yield f"These rows cannot tell whether it keeps to its limit: to {clause}."
         else:
@@ -226,9 +225,8 @@ def _basis(check: Check) -> Iterator[str]:
 
 
 def _groups_sentence(check: Check, comparison: GroupComparison) -> str:
-    if check.assumed:
-        return groups.impact_in_words(comparison, check.deployment.vocabulary.actions)
-    return groups.verdict(comparison, check.deployment.wording, check.deployment.vocabulary.actions)
+    in_words = groups.impact_in_words if check.assumed else groups.verdict
+    return in_words(comparison, check.deployment.vocabulary)
 
 
 def check_blocks(check: Check) -> Iterator[Block]:
@@ -245,10 +243,10 @@ def check_blocks(check: Check) -> Iterator[Block]:
     for comparison in (each.comparison for each in check.groups):
         yield heading(f"Groups of {quoted(comparison.grouping.column)}")
         if not check.assumed:
-            yield from groups.groups(comparison, check.deployment.wording, check.deployment.actions)
+            yield from groups.groups(comparison, check.deployment.vocabulary)
         elif comparison.groups[0].impact:
             yield paragraph(_groups_sentence(check, comparison))
-            yield groups.decisions_table(comparison, check.deployment.vocabulary.actions)
+            yield groups.decisions_table(comparison, check.deployment.vocabulary)
 
 
 def _counted(check: Check) -> str:
