@@ -56,7 +56,7 @@ class Setting:
 
 
 OWN, FITTED = {"scores": ("score",)}, {"model": "logistic", "ignore": ("score", "loan", "ward")}
-FLOOR = Constraints(recall_at_least=0.95)
+FLOOR, ON_AVERAGE = Constraints(recall_at_least=0.95), Constraints(None, 0.95, confidence=None)
 LOANS = CostMetric({"missed_amount": 1, "false_alarm": 300, "review": 100})
 SETTINGS = (
     Setting("Own, 600", 600, OWN),
@@ -65,6 +65,7 @@ SETTINGS = (
     Setting("Model, 8,000", 8000, FITTED),
     Setting("Own, floor, 1,000", 1000, OWN, limits=FLOOR),
     Setting("Model, floor, 1,000", 1000, FITTED, limits=FLOOR),
+    Setting("Own, floor on average, 1,000", 1000, OWN, limits=ON_AVERAGE),
     Setting("Own, F1, 600", 600, OWN, named_metric("f1")),
     Setting("Loans, 600", 600, OWN | {"amount": "loan", "review": True}, LOANS),
 )
@@ -145,7 +146,9 @@ def of_accuracy(findings: Findings, rows: KnownRows) -> Covering:
 
 
 def of_groups(findings: Findings, task: Task, rows: KnownRows) -> Covering:
-    compared = compare_in_study(task, findings.rule, Grouping("ward"), judged_weights(task))
+    compared = compare_in_study(
+        task, findings.rule, Grouping("ward"), judged_weights(task), findings.judgement.correction
+    )
     actions, north = findings.rule.decide(rows), (population().ward == "north").to_numpy()
     members = {"north": north, "south": ~north}
     favoured = {name: np.mean(actions[member] == 0) for name, member in members.items()}

@@ -88,9 +88,7 @@ class Tab:
 
     @property
     def html(self):
-        texts = [element.proto.body for element in self._app.get("html")]
-        pictures = [element.proto.alt for element in self._app.get("plotly_chart")]
-        return " ".join(texts + pictures)
+        return " ".join(element.proto.body for element in self._app.get("html"))
 
     def fill(self, fields):
         """Set each field, found by its label, to a number or to the option that reads so."""

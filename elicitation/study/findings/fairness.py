@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -27,6 +28,9 @@ from metrics.decisions.tally import Tally
 
 SMALL = 30
 """A rate on fewer cases than this says little."""
+
+Correction = Callable[[np.ndarray], np.ndarray | float]
+"""Given each row's group, it returns what to add to the groups' tallies to take off optimism."""
 
 
 @dataclass(frozen=True)
@@ -106,23 +110,28 @@ class GroupComparison:
 
 
 def compare(
-    grouping: Grouping, column: Column, cells: pd.Series, actions: np.ndarray, rows: KnownRows
+    grouping: Grouping,
+    column: Column,
+    cells: pd.Series,
+    actions: np.ndarray,
+    rows: KnownRows,
+    correction: Correction = lambda _: 0.0,
 ) -> GroupComparison:
     """Compare the groups of any table. `cells` and `actions` have an entry for each of `rows`."""
     labels = grouped(cells, column, grouping.edges)
     codes = labels.codes.astype(int)
-    (evaluation,) = evaluate_together([actions], replace(rows, groups=codes, amounts={}))
+    (evaluation,) = evaluate_together([actions], replace(rows, groups=codes))
 
     def tallied(weights: np.ndarray) -> Tally:
         return tally_of(replace(rows, weights=weights), actions, by=codes)
 
-    cases = tallied(rows.weights if rows.counts else np.ones(len(codes)))
-    squares = cases if rows.counts else tallied(rows.weights**2)
+    tallies = replace(evaluation.by_group, sums=evaluation.by_group.sums + correction(codes))
+    cases = tallies if rows.counts else tallied(np.ones(len(codes)))
+    squares = tallies if rows.counts else tallied(rows.weights**2)
     groups = []
     for place, name in enumerate(labels.categories):
-        tally = evaluation.by_group[place]
         resamples = None if rows.units is None else evaluation.resamples[:, place]
-        given, mistaken = _rates(tally, squares[place].class_sizes, resamples)
+        given, mistaken = _rates(tallies[place], squares[place].class_sizes, resamples)
         groups.append(Group(name, cases[place], given, mistaken))
     favourable = grouping.favourable
     if favourable is None and rows.decision.classes == 2:
@@ -133,12 +142,16 @@ def compare(
 
 
 def compare_in_study(
-    task: Task, rule: Rule, grouping: Grouping, weights: np.ndarray
+    task: Task,
+    rule: Rule,
+    grouping: Grouping,
+    weights: np.ndarray,
+    correction: Correction = lambda _: 0.0,
 ) -> GroupComparison:
     """Compare the groups among those of the study's rows that have some of these weights."""
     rows, cells = task.rows(weights, rule), _usable_cells(task, grouping.column).iloc[weights > 0]
     column = task.summary.column(grouping.column)
-    return compare(pinned(task, grouping), column, cells, rule.decide(rows), rows)
+    return compare(pinned(task, grouping), column, cells, rule.decide(rows), rows, correction)
 
 
 @per_task(2)

@@ -16,6 +16,7 @@ from elicitation.study.panel.panel import Panel, panel_of
 from elicitation.study.record import Scenario, Study
 from elicitation.study.remembered import per_task
 from elicitation.study.rules.rules import Rule, ThresholdRule
+from elicitation.study.rules.safety import SafetyMargin
 from elicitation.study.wording import Noun, Vocabulary
 from metrics.binary.confusion import Amount
 from metrics.decisions.decision import Harm
@@ -88,6 +89,7 @@ class Findings:
     today: Comparison | None
     baselines: tuple[Comparison, ...]
     alternatives: tuple[Comparison, ...]
+    safety_margin: SafetyMargin | None
     details: Any
 
     @property
@@ -120,7 +122,7 @@ class Findings:
         """What the rule replaces: today's rule, or else the default."""
         return self.today or self.baselines[0]
 
-    def breaches(self, trial: Trial | None = None) -> list[Limit]:
+    def breaches(self) -> list[Limit]:
         """Return the limits that the rule is expected to break on new cases."""
         return self.adopted.constraints.broken_by(self.expected)
 
@@ -213,6 +215,9 @@ def compute_findings(study: Study, task: Task) -> Findings | None:
         today=against.pop(TODAY, None),
         baselines=tuple(against.pop(name) for name in assumed.baselines(rule, metric)),
         alternatives=tuple(against.values()),
+        safety_margin=scenarios.safety_margin_of(
+            task, adopted.scenario or Scenario("", metric, limits)
+        ),
         details=assumed.details(metric, rule, adopted.worths, limits),
     )
 

@@ -9,6 +9,7 @@ choosing the rule again in folds, and taken off, as in Burman's corrected cross-
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -59,7 +60,8 @@ class Judgement:
 
     `repeats` counts the rounds of folds, and is 0 if only the held-out quarter was used. `given`
     is the probability that the first rule went by, and `came_true` the matching outcome.
-    `cases_by_class` is the effective sample size of each class.
+    `cases_by_class` is the effective sample size of each class. Given each row's group, `correction`
+    returns the first rule's correction for each group.
     """
 
     trials: tuple[Trial, ...]
@@ -69,6 +71,7 @@ class Judgement:
     given: np.ndarray
     came_true: np.ndarray
     cases_by_class: np.ndarray
+    correction: Callable[[np.ndarray], np.ndarray | float]
 
     @property
     def row_count(self) -> int:
@@ -140,6 +143,7 @@ def judge(
         given=given,
         came_true=came_true,
         cases_by_class=task.table.separate_cases(weights).round(6),
+        correction=partial(_correction, rows, decisions[0], remade, trials[0].name),
     )
 
 
@@ -152,7 +156,7 @@ def _remade(task: Task, procedure: Procedure) -> _Remade:
 
 
 def _correction(
-    rows: KnownRows, decisions: np.ndarray, remade: _Remade, name: str
+    rows: KnownRows, decisions: np.ndarray, remade: _Remade, name: str, by: np.ndarray | None = None
 ) -> np.ndarray | float:
     """Return what must be added to a rule's tally on all the rows to take off its optimism.
 
@@ -163,12 +167,14 @@ def _correction(
     for fold, rules in remade.items():
         if name in rules:
             contrast = replace(rows, weights=PARTS * fold.held_out - rows.weights)
-            theirs, ours = (tally_of(contrast, d) for d in (rules[name].decide(rows), decisions))
+            theirs, ours = (
+                tally_of(contrast, d, by) for d in (rules[name].decide(rows), decisions)
+            )
             shifts.append(theirs.sums - ours.sums)
     if not np.any(shifts):
         return 0.0
     # No count may fall below zero, no unused action may gain cases, and classes keep their size.
-    seen = tally_of(rows, decisions).sums
+    seen = tally_of(rows, decisions, by).sums
     taken = np.isin(np.arange(seen.shape[-1]), decisions)
     corrected = np.maximum(seen + np.mean(shifts, axis=0), 0) * taken
     scale = share(seen.sum(axis=-1, keepdims=True), corrected.sum(axis=-1, keepdims=True))

@@ -8,6 +8,7 @@ from elicitation.study.kinds.task import Task
 from elicitation.study.record import Scenario
 from elicitation.study.remembered import per_task
 from elicitation.study.rules.rules import Rule
+from elicitation.study.rules.safety import SafetyMargin
 from metrics import Constraints
 from metrics.decisions.regret import regret
 from metrics.decisions.tally import Tally
@@ -50,10 +51,18 @@ def task_under(task: Task, scenario: Scenario) -> Task:
 
 
 def constraints_of(task: Task, scenario: Scenario) -> Constraints:
-    """Return the scenario's limits with the study's. Its cap on a harm replaces the study's."""
-    replaced = dict(scenario.constraints.harms_at_most)
-    kept = tuple(cap for cap in task.constraints.harms_at_most if cap[0] not in replaced)
-    return scenario.constraints & Constraints(harms_at_most=kept)
+    """Return the scenario's limits, with those of the study that it does not replace."""
+    if not scenario.constraints:
+        return task.constraints
+    return scenario.constraints.with_bounds(task.constraints.bounds | scenario.constraints.bounds)
+
+
+@per_task(16)
+def safety_margin_of(task: Task, scenario: Scenario) -> SafetyMargin | None:
+    """Return what it costs to be sure of the limits, unless the threshold was chosen by hand."""
+    if scenario.cut:
+        return None
+    return task_under(task, scenario).safety_margin(scenario.metric, constraints_of(task, scenario))
 
 
 @per_task(128)

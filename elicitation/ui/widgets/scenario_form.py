@@ -27,10 +27,14 @@ from metrics.decisions.limits import NO_LIMITS
 _RULES = {"best": "The best one", "cut": "A cut of my own", "limits": "The best within limits"}
 _GIVEN = "given"
 
-_FLAGGED = Number("flagged", "Flag at most, of 1,000", most=1, out_of=1000, blank="No limit")
-_RECALL = Number("recall", "Find at least, %", most=1, out_of=100, blank="No limit")
-_PRECISION = Number("precision", "Precision at least, %", most=1, out_of=100, blank="No limit")
-_REVIEWS = Number("reviews", "Review at most, of 1,000", most=1, out_of=1000, blank="No limit")
+_OF_100: Any = {"most": 1, "out_of": 100}
+_OF_1000: Any = {"most": 1, "out_of": 1000}
+_RATES = (
+    Number("flagged", "Flag at most, of 1,000", **_OF_1000),
+    Number("recall", "Find at least, %", **_OF_100),
+    Number("precision", "Precision at least, %", **_OF_100),
+)
+_CONFIDENCES = (0.99, 0.95, 0.9, 0.8)
 _PREVALENCE = Number("prevalence", "Prevalence, %", 1e-6, 1 - 1e-6, out_of=100)
 _VOLUME = Number("volume", "Cases a year", 1, 1e12, whole=True, blank="Optional")
 
@@ -39,11 +43,12 @@ class ScenarioForm:
     """`load` a scenario, `draw` the fields, and `read` the scenario that they now hold."""
 
     def __init__(self, task: Task, wording: Wording, fields: Form) -> None:
-        self._task, self._wording, self._fields = task, wording, fields
+        self._task, self._vocabulary, self._fields = task, task.vocabulary(wording), fields
         self._forms = {name: FORMS[name](task, wording, fields) for name in task.forms}
         self._assumes = task.assumptions
         self._scores = task.summary.settings.scores if "score" in self._assumes else ()
-        self._reviews = "reviews" in self._assumes and "review" in task.decision.harms
+        self._rates = _RATES if "limits" in self._assumes else ()
+        self._other_limits = _other_limits(task)
 
     @property
     def blank(self) -> Scenario:
@@ -59,9 +64,7 @@ class ScenarioForm:
             values |= stated or form.values(form.start()) or {}
             able += [name] * bool(stated)
         chosen = scenario.form if scenario.form in able else None
-        values |= self._limit_values(
-            scenario.constraints if exact else _rounded(scenario.constraints)
-        )
+        values |= self._limit_values(scenario.constraints, exact)
         values |= {
             "form": chosen or _GIVEN,
             _GIVEN: None if chosen else scenario,
@@ -82,19 +85,21 @@ class ScenarioForm:
     def _cut_values(self, cut: ThresholdRule) -> Values:
         return {"cut": self._cut_field(cut.score).spelled(cut.shown), "cut-score": cut.score}
 
-    def _limit_values(self, limits: Constraints) -> Values:
-        """Caps that have no field, such as an expert's on one mistake, are kept behind a tick."""
-        caps = dict(limits.harms_at_most)
-        reviews = caps.pop("review", None) if self._reviews else None
-        return {
-            "rule": "limits" if replace(limits, harms_at_most=()) else "best",
-            "flagged": _FLAGGED.spelled(limits.flagged_at_most),
-            "recall": _RECALL.spelled(limits.recall_at_least),
-            "precision": _PRECISION.spelled(limits.precision_at_least),
-            "reviews": _REVIEWS.spelled(reviews),
-            "caps": tuple(caps.items()),
-            "keep-caps": True,
-        }
+    def _limit_values(self, limits: Constraints, exact: bool) -> Values:
+        """Bounds that have no field, such as an expert's cap on one mistake, go behind a tick."""
+        bounds = limits.bounds
+        values: Values = {"rule": "best", "confidence": limits.confidence, "keep-caps": True}
+        if not limits:
+            values["confidence"] = self._task.summary.settings.confidence
+        for field in (*self._rates, *self._other_limits):
+            bound = bounds.pop(field.name, None)
+            if bound and not exact:  # An expert's limit comes from counts, so it has many digits.
+                looser = ROUND_FLOOR if "least" in field.label else ROUND_CEILING
+                bound = float(Context(4, looser).create_decimal(repr(bound)))
+            if bound is not None and field in self._rates:
+                values["rule"] = "limits"
+            values[field.name] = field.spelled(bound)
+        return values | {"caps": bounds}
 
     @property
     def _tuning(self) -> Tuning:
@@ -107,9 +112,6 @@ class ScenarioForm:
         if "prevalence" in self._assumes:
             own = numerals.about(100 * self._tuning.prevalence, 3)
             numbers.insert(0, replace(_PREVALENCE, blank=own))
-        if self._reviews:
-            cap = dict(self._task.constraints.harms_at_most).get("review")
-            numbers.insert(0, replace(_REVIEWS, blank=_REVIEWS.spelled(cap) or _REVIEWS.blank))
         self._fields.numbers(*numbers)
 
     def _draw_metric(self) -> None:
@@ -132,19 +134,41 @@ class ScenarioForm:
             fields.select("cut-score", "Scores", self._scores)
         elif len(self._scores) > 1:
             fields.select("score", "Scores", self._scores, placeholder="Whichever are best")
-        if fields["rule"] == "limits":
-            fields.numbers(_FLAGGED, _RECALL, _PRECISION)
-        if fields["rule"] == "cut":
-            score, column_of = fields["cut-score"], self._task.summary.column
-            ends = self._tuning.cuts[score].range
-            low, high = (cut_spelled(float(f"{end:.3g}"), score, column_of) for end in ends)
-            fields.numbers(self._cut_field(score))
-            show(aside(f"The scores run from {low} to {high}."))
-        elif fields["caps"]:
-            caps, wording = Constraints(harms_at_most=fields["caps"]), self._wording
-            clauses = words.limits(caps, wording, self._task.vocabulary(wording).harms)
+        if fields["rule"] != "cut":
+            self._draw_limits()
+            return
+        score, column_of = fields["cut-score"], self._task.summary.column
+        ends = self._tuning.cuts[score].range
+        low, high = (cut_spelled(float(f"{end:.3g}"), score, column_of) for end in ends)
+        fields.numbers(self._cut_field(score))
+        show(aside(f"The scores run from {low} to {high}."))
+
+    def _draw_limits(self) -> None:
+        """An empty field shows the study's own limit, which then holds."""
+        fields, of_study = self._fields, self._task.constraints.bounds
+        if shown := self._limit_fields:
+            blanks = (field.spelled(of_study.get(field.name)) or "No limit" for field in shown)
+            fields.numbers(*(replace(f, blank=b) for f, b in zip(shown, blanks, strict=True)))
+        if fields["caps"]:
+            caps, harms = NO_LIMITS.with_bounds(fields["caps"]), self._vocabulary.harms
             fields.tick("keep-caps", "Keep to this")
+            clauses = words.limits(caps, self._vocabulary.wording, harms)
             show(aside(f"The rule must {words.joined(clauses)}."))
+        if (
+            of_study
+            or fields["caps"]
+            or fields["rule"] == "limits"
+            or any(fields[f.name] for f in shown)
+        ):
+            levels = sorted({*_CONFIDENCES, fields["confidence"]} - {None}, reverse=True)
+            names: dict[Any, str] = {
+                c: f"With {numerals.typed(100 * c)}% confidence" for c in levels
+            }
+            fields.select("confidence", "Limits hold on new cases", names | {None: "On average"})
+
+    @property
+    def _limit_fields(self) -> tuple[Number, ...]:
+        return (self._rates if self._fields["rule"] == "limits" else ()) + self._other_limits
 
     def _cut_field(self, score: str | None) -> Threshold:
         cuts = self._tuning.cuts[score]
@@ -175,14 +199,12 @@ class ScenarioForm:
         )
 
     def _read_limits(self) -> Constraints:
+        """Return the typed limits with the study's, since the confidence applies to them all."""
         fields = self._fields
-        caps = fields["caps"] if fields["keep-caps"] else ()
-        if (reviews := fields.optional(_REVIEWS)) is not None:
-            caps = (*caps, ("review", reviews))
-        if fields["rule"] != "limits":
-            return Constraints(harms_at_most=caps)
-        flagged, recall, precision = map(fields.optional, (_FLAGGED, _RECALL, _PRECISION))
-        return Constraints(flagged, recall, precision, caps)
+        typed = {field.name: fields.optional(field) for field in self._limit_fields}
+        bounds = self._task.constraints.bounds | (fields["caps"] if fields["keep-caps"] else {})
+        bounds |= {name: bound for name, bound in typed.items() if bound is not None}
+        return replace(NO_LIMITS.with_bounds(bounds), confidence=fields["confidence"])
 
     def _read_cut(self) -> ThresholdRule:
         score = self._fields["cut-score"]
@@ -190,14 +212,8 @@ class ScenarioForm:
         return ThresholdRule(threshold, score, "<=" if self._tuning.cuts[score].reversed else ">=")
 
 
-def _rounded(limits: Constraints) -> Constraints:
-    """Round an expert's limits, which come from counts, to four digits, on the looser side."""
-
-    def short(share: float | None, rounding: str) -> float | None:
-        return share and float(Context(4, rounding).create_decimal(repr(share)))
-
-    return replace(
-        limits,
-        flagged_at_most=short(limits.flagged_at_most, ROUND_CEILING),
-        recall_at_least=short(limits.recall_at_least, ROUND_FLOOR),
-    )
+def _other_limits(task: Task) -> tuple[Number, ...]:
+    """Return the fields that are always shown: a cap on each action that has a fee."""
+    decision = task.decision
+    fees = (str(h) for h in decision.harms if decision.is_fee(h) and h not in decision.amounts)
+    return tuple(Number(fee, f"{fee.capitalize()} at most, of 1,000", **_OF_1000) for fee in fees)

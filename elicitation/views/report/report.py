@@ -15,10 +15,11 @@ from elicitation.study.findings.what_if import saved_scenarios
 from elicitation.study.kinds.task import Task
 from elicitation.tables import quoted
 from elicitation.views.geometry.picture import SCRIPT
+from elicitation.views.geometry.result_pictures import the_picture
 from elicitation.views.kinds import view_of
+from elicitation.views.kit.charts import is_chart
 from elicitation.views.kit.markup import STYLE, Block, aside, bullets, heading, tag
 from elicitation.views.kit.numerals import amount, percent
-from elicitation.views.kit.svg import to_svg
 from elicitation.views.panel import panel
 from elicitation.views.report import committee
 from elicitation.views.result import evidence, groups, result
@@ -33,10 +34,10 @@ class Signature(NamedTuple):
 
 
 def report(findings: Findings, task: Task, signed: Signature | None = None) -> bytes:
-    """Unless it is `signed`, it has lines to sign on."""
+    """Return the report. Unless it is `signed`, it has lines to sign on."""
     figures = committee_figures(findings, task)
     day = signed.day if signed else date.today()
-    first = [block for block in _first_page(findings, figures) if isinstance(block, Markup)]
+    first = [block for block in _first_page(findings, figures) if not is_chart(block)]
     blocks = [
         tag("section", *first, _signature(signed), kind="first-page"),
         *_figures(findings, task, figures),
@@ -47,17 +48,16 @@ def report(findings: Findings, task: Task, signed: Signature | None = None) -> b
 
 
 def document(title: str, subtitle: str, blocks: Iterable[Block]) -> bytes:
-    """Any blocks as one file that can be read and printed anywhere."""
+    """Return any blocks as one file that can be read and printed anywhere."""
     source = files(__package__).joinpath("report.html").read_text("utf-8")
-    drawn = [block if isinstance(block, Markup) else to_svg(block) for block in blocks]
     template = jinja2.Template(source, autoescape=True)
     return template.render(
-        title=title, subtitle=subtitle, style=STYLE, script=SCRIPT, blocks=drawn
+        title=title, subtitle=subtitle, style=STYLE, script=SCRIPT, blocks=blocks
     ).encode()
 
 
 def _first_page(findings: Findings, figures: CommitteeFigures) -> Iterator[Block]:
-    """It stands alone, and has no room for charts."""
+    """Yield a page that stands alone. It has no room for charts."""
     yield heading("The decision")
     yield from result.the_rule(findings)
     yield from evidence.expected_errors(findings)
@@ -103,12 +103,12 @@ def _signature(signed: Signature | None) -> Markup:
 
 def _figures(findings: Findings, task: Task, figures: CommitteeFigures) -> Iterator[Block]:
     wording, view = findings.study.wording, view_of(findings)
+    if pictures := [*the_picture(findings), *filter(is_chart, view.the_rule(findings))]:
+        yield heading("The rule in a picture")
+        yield from pictures
     yield from committee.accuracy(findings, figures)
     yield from evidence.counts_table(findings)
     yield from evidence.costs_table(findings)
-    if pictures := [block for block in view.the_rule(findings) if not isinstance(block, Markup)]:
-        yield heading("The rule in a picture")
-        yield from pictures
     if figures.curve:
         yield heading("Are the scores worth using?")
         yield from review.decision_curve(figures.curve, wording, findings.total, figures.threshold)

@@ -9,6 +9,7 @@ from elicitation.study.rules.rules import Rule, SameForAll, ThresholdRule
 from elicitation.study.wording import Vocabulary
 from elicitation.tables import listed, quoted
 from elicitation.views.kinds import view_of
+from elicitation.views.kinds.safety import margin_in_words
 from elicitation.views.kit import numerals, words
 from elicitation.views.kit.markup import Tone, sentence_case, when
 from elicitation.views.kit.numerals import amount, percent
@@ -34,6 +35,15 @@ def limits(findings: Findings) -> list[str]:
     """State the limits in one sentence, if there are any."""
     clauses = words.limits(findings.adopted.constraints, findings.study.wording, findings.harms)
     return [f"The rule must {words.joined(clauses)}."] if clauses else []
+
+
+def safety(findings: Findings) -> Iterator[str]:
+    """Say where the rule aims so as to be sure of its limits, and whether it keeps to them."""
+    said = margin_in_words(findings.safety_margin, findings.vocabulary, findings.total)
+    if findings.adopted.constraints and not findings.breaches():
+        said.append(f"{on_new_cases(findings)}, it keeps to its limits.")
+    if said:
+        yield " ".join(said)
 
 
 def provenance(findings: Findings) -> str:
@@ -202,7 +212,7 @@ def breaches(findings: Findings) -> Iterator[str]:
         said = words.broken_limit(limit, float(limit.share(findings.expected)), findings.vocabulary)
         margin = "That is more than chance explains."
         if not bootstrap(limit.excess, findings.trial.evaluation).low > 0:
-            margin = "A gap that small may be chance. For more safety, tighten the limit."
+            margin = "A gap that small may be chance."
         yield f"{on_new_cases(findings)}, the rule breaks a limit. {said} {margin}"
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from elicitation.study.findings import what_if
-from elicitation.study.findings.scenarios import Outcome
+from elicitation.study.findings.scenarios import Outcome, safety_margin_of
 from elicitation.study.findings.what_if import THIS, Entry, SavedScenarios
 from elicitation.study.kinds.task import Task
 from elicitation.study.record import Scenario, Study
@@ -17,6 +17,7 @@ from elicitation.study.wording import Vocabulary
 from elicitation.tables import quoted
 from elicitation.views.geometry.linked import LinkedPicture, Scores
 from elicitation.views.kinds import view_for
+from elicitation.views.kinds.safety import margin_in_words
 from elicitation.views.kit import numerals, words
 from elicitation.views.kit.markup import (
     Block,
@@ -52,7 +53,12 @@ def summary(
         opening = f"This cut implies that {words.trade_off(implied, vocabulary.wording)}. "
         yield note(opening + _price(outcome, "keeping it", vocabulary), "info")
     elif outcome.constraints:
-        yield note(_price(outcome, "keeping to the limits", vocabulary), "info")
+        margin = margin_in_words(
+            safety_margin_of(task, outcome.scenario), vocabulary, outcome.cases
+        )
+        yield note(
+            " ".join([_price(outcome, "keeping to the limits", vocabulary), *margin]), "info"
+        )
 
 
 def _basis(study: Study, task: Task, outcome: Outcome, vocabulary: Vocabulary) -> str:
