@@ -48,7 +48,7 @@ def test_a_profit_is_compared_in_money_and_not_in_percent():
 
 def test_a_cap_is_compared_with_rules_that_keep_to_it():
     """The top risk is 10% of the 1,500, but 12% of the 500. The cut at 0.5 flags 23%."""
-    page = report_of(Scenario("Few", SEVEN, Constraints(flagged_at_most=0.11), form="ratio"))
+    page = report_of(Scenario("Few", SEVEN, Constraints(0.11, confidence=None), form="ratio"))
     assert page.says("must flag at most # in #") == [110, 1000]
     assert page.cell("Flag nobody", "Beside") == "This rule is better"
     assert page.cell("Cut at 0.5", "Beside") == "It breaks the limits"
@@ -65,6 +65,6 @@ def test_a_floor():
     assert page.says("must catch at least #") == [0.9]
     assert "The cut at 0.5 would break the limits." in page.text
     assert "“flag everybody”" not in page.text
-    assert "kept to its limits" in page.text
-    page = report_of(replace(floor, constraints=Constraints(recall_at_least=0.925)))
+    assert "keeps to its limits" in page.text
+    page = report_of(replace(floor, constraints=Constraints(None, 0.925, confidence=None)))
     assert page.says("at least # of those…but the figure is #") == [0.925, 129 / 141]

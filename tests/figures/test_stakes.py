@@ -89,7 +89,7 @@ def test_a_cap_on_reviews(tmp_path):
     assert report.row("This rule", COLUMNS) == [24, 78, 260]
     low, high = map(float, report.says("“risk” from # to #"))
     assert 0.04 <= low < 0.3 < high <= 0.6
-    assert "kept to its limits" in report.text
+    assert "keeps to its limits" in report.text
 
 
 def test_scores_that_are_no_chances_and_run_backwards(tmp_path):

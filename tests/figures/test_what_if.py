@@ -2,6 +2,7 @@
 
 import pytest
 from pytest import approx
+from scipy.stats import binom
 
 from tests.figures import intervals, patients, surfaces
 from tests.figures.patients import TOP_ONE, TOP_THREE, TOP_TWO
@@ -18,7 +19,8 @@ MONEY = {
     "Cases a year": 120_000,
 }
 OWN_CUT = {"The rule": "A cut of my own", "Flag scores from": 0.6}
-LIMITS = {"The rule": "The best within limits"}
+SURE = {"The rule": "The best within limits"}
+LIMITS = SURE | {"Limits hold on new cases": "On average"}
 
 
 @pytest.fixture
@@ -124,6 +126,17 @@ def test_limits(tab, ratio, limit, neighbours, missed, alarms):
     assert page.says("cost from # to #") == [4 * unlimited, 4 * (ratio * missed + alarms)]
 
 
+def test_a_floor_gets_a_margin_by_default(tab, study):
+    """The top three risks find 92.6% of the 405 ill, which is too few to be sure of 91%."""
+    page = tab.fill({"Cost ratio": 1} | SURE | {"Find at least, %": 91}).page
+    aim = (binom.ppf(0.95, 405, 0.91) + 1) / 405
+    said = "To be # sure of finding #, it aims at #. That costs # more false alarms in #"
+    assert "Flag everybody, whatever the score" in page.text
+    assert page.says(said) == [0.95, 0.91, aim, 720 / 1.5, 1000]
+    tab.click("Save and adopt")
+    assert Tab("result", study).page.says(said) == [0.95, 0.91, aim, 720 / 1.5, 1000]
+
+
 def test_costs_in_money(tab):
     # The ratio is (500 − 160) / (60 − 5) = 6.2, and 120,000 are 80 times 1,500.
     page = tab.fill(MONEY).page
@@ -173,7 +186,7 @@ def test_every_single_action_is_a_baseline():
         assert page.row(rule, ["Cost"]) == [cost]
     assert page.says("and # with no model") == [1000]
 
-    page = tab.fill({"Review at most, of 1,000": "30%"}).page
+    page = tab.fill({"Review at most, of 1,000": "35%"}).page
     assert "Review everybody (breaks the limits)" in page.text
     assert page.says("and # with no model") == [2700]
     assert page.row("This scenario", ["Reviews"]) == [400 / 1.5]

@@ -60,8 +60,8 @@ class Judgement:
 
     `repeats` counts the rounds of folds, and is 0 if only the held-out quarter was used. `given`
     is the probability that the first rule went by, and `came_true` the matching outcome.
-    `cases_by_class` is the effective sample size of each class. Given each row's group, `correction`
-    returns the first rule's correction for each group.
+    `cases_by_class` is the effective sample size of each class. Given each row's group,
+    `correction` returns the first rule's correction for each group.
     """
 
     trials: tuple[Trial, ...]
