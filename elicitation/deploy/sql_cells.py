@@ -14,8 +14,7 @@ import pandas as pd
 
 from elicitation.deploy.sql_text import Step, by_database, case, number, sources_of, text, texts
 from elicitation.study.data.quantities import BEYOND_ALL
-from elicitation.tables import Column
-from elicitation.tables.amounts import PAST_LIMIT, YES_NO
+from elicitation.tables import PAST_LIMIT, YES_NO, Column
 
 Reader = Callable[[pd.Series], np.ndarray]
 """Gives the value of each cell of one column, or NaN."""

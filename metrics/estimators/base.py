@@ -1,6 +1,7 @@
 """What the three classifiers share: each wraps another scikit-learn estimator."""
 
 import warnings
+from collections.abc import Sequence
 from contextlib import suppress
 from numbers import Integral
 from typing import Any, ClassVar
@@ -10,17 +11,20 @@ from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clo
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import (
+    GroupShuffleSplit,
     StratifiedGroupKFold,
     StratifiedKFold,
     check_cv,
+    train_test_split,
 )
 from sklearn.utils import Tags, assert_all_finite, column_or_1d, get_tags, indexable
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
 
+from metrics.binary.named import as_metric
 from metrics.estimators.training import Folds, Rows, frozen_classifier, last_step, routing_enabled
-from metrics.labels import checked_weights, class_indexes
+from metrics.labels import checked_weights, class_indexes, is_positive
 
 
 class WrappingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
@@ -66,7 +70,7 @@ class WrappingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         return np.arange(len(self.classes_))
 
     def _estimator_labels(self, order: np.ndarray) -> np.ndarray:
-        """An estimator learns the classes' numbers. A frozen one has labels of its own already."""
+        """The wrapped estimator's label for each class: its number, unless it is frozen."""
         numbers, frozen = np.arange(len(order)), frozen_classifier(self._new_estimator())
         if frozen is None:
             return numbers
@@ -101,6 +105,7 @@ class WrappingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         return params
 
     def _rarest(self, y: np.ndarray) -> int:
+        """The size of the rarest class, which must have two cases."""
         counts = np.bincount(y)
         if counts.min() < 2:
             rarest = self.classes_[self._class_order()].tolist()[counts.argmin()]
@@ -141,3 +146,75 @@ class WrappingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         wrapped = get_tags(self._new_estimator()).input_tags
         tags.input_tags.sparse, tags.input_tags.allow_nan = wrapped.sparse, wrapped.allow_nan
         return tags
+
+
+class TwoClassWrapper(WrappingClassifier):
+    """A wrapper for two classes. The positive one is class 1."""
+
+    pos_label: Any
+
+    def _start_fit(self, X: Any, y: Any, sample_weight: Any, params: dict[str, Any]) -> Rows:
+        rows = super()._start_fit(X, y, sample_weight, params)
+        self.pos_label_ = self.classes_.tolist()[self._class_order()[1]]
+        is_guess = self.pos_label is None and not as_metric(self.metric).classes
+        if is_guess and isinstance(self.pos_label_, str):
+            message = f"Taking {self.pos_label_!r} as the positive class. Set pos_label to choose."
+            warnings.warn(message, stacklevel=3)
+        return rows
+
+    def _class_order(self) -> np.ndarray:
+        if len(self.classes_) > 2:
+            raise ValueError(
+                f"Only binary classification is supported, but y holds {len(self.classes_)} "
+                "classes. Use ReweightedClassifier."
+            )
+        named = as_metric(self.metric).classes
+        if self.pos_label is None and named is None:
+            return np.arange(2)
+        positive = is_positive(self.classes_, self.pos_label, named)
+        if positive.sum() != 1:
+            raise ValueError(f"Just one of {self.classes_.tolist()} is positive. Set pos_label.")
+        return np.argsort(positive)
+
+    def _split(self, rows: Rows, groups: Any, tuning_share: float) -> Sequence[np.ndarray]:
+        """The rows of the paper's S₁, which fit, and S₂, which tune. Both hold both classes."""
+        self._rarest(rows.y)
+        if groups is not None:
+            tries = GroupShuffleSplit(100, test_size=tuning_share, random_state=self.random_state)
+            for split in tries.split(rows.y, groups=groups):
+                if all(len(set(rows.y[part])) == 2 for part in split):
+                    return split
+            raise ValueError("Too few groups hold the rarer class to split them. Add groups.")
+        parts = []
+        for index in np.argsort(self._class_order()):
+            members = np.flatnonzero(rows.y == index)
+            tuning = int(np.clip(round(tuning_share * len(members)), 1, len(members) - 1))
+            parts.append(
+                train_test_split(members, test_size=tuning, random_state=self.random_state)
+            )
+        return [np.sort(np.concatenate(side)) for side in zip(*parts, strict=True)]
+
+    def _margin(self, X: Any) -> np.ndarray:
+        """Above zero for the cases that are flagged, and below it for the rest."""
+        raise NotImplementedError
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """How far each case is from the threshold. Above zero means `classes_[1]`."""
+        check_is_fitted(self, "estimator_")
+        return self._margin(X) * (1 if self.pos_label_ == self.classes_[1] else -1)
+
+    def predict(self, X: Any) -> np.ndarray:
+        second = self.decision_function(X) > 0
+        return self.classes_[second.astype(int)]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+
+def margin(scores: np.ndarray, threshold: float, reverse: bool) -> np.ndarray:
+    """`scores - threshold`, kept finite, and above zero where the two are equal."""
+    distance = np.nan_to_num(scores - threshold)
+    distance[distance == 0] = np.finfo(float).tiny
+    return -distance if reverse else distance

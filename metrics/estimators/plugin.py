@@ -11,7 +11,7 @@ from sklearn.frozen import FrozenEstimator
 from metrics.binary.boundary import Boundary
 from metrics.binary.family import RatioMetric, Threshold
 from metrics.binary.named import as_metric
-from metrics.estimators.binary_base import TwoClassWrapper, margin
+from metrics.estimators.base import TwoClassWrapper, margin
 from metrics.estimators.training import Rows, frozen_classifier, out_of_fold, scores_of
 
 
@@ -22,7 +22,7 @@ class PluginClassifier(TwoClassWrapper):
     ----------
     estimator : classifier, default=None
         Needs `predict_proba` or `decision_function`. The default is logistic regression.
-        A `FrozenEstimator` is cut on all the rows, so give rows that it has not learnt from.
+        A `FrozenEstimator` is tuned on all the rows, so give rows that it has not learnt from.
     metric : str or RatioMetric, default="f1"
     random_state : int, RandomState or None, default=None
         Decides the split or the folds.
@@ -96,7 +96,7 @@ class PluginClassifier(TwoClassWrapper):
         metric, rows = as_metric(self.metric), self._start_fit(X, y, sample_weight, params)
         if isinstance(self.estimator, FrozenEstimator) and self.method != "direct":
             self.estimator_ = self.estimator
-            threshold = _best_cut(metric, rows, self._scores(rows.X))
+            threshold = _best_threshold(metric, rows, self._scores(rows.X))
         else:
             threshold = ways[self.method](metric, rows, groups)
         self.threshold_, self.reversed_ = threshold
@@ -107,14 +107,14 @@ class PluginClassifier(TwoClassWrapper):
             fitting, tuning = self._split(rows, groups, self.tuning_share)
         else:
             fitting, tuning = self._folds(rows, groups)[-1]
-        self.estimator_ = rows[fitting].teach(self._new_estimator(), self._labels)
-        return _best_cut(metric, rows[tuning], self._scores(rows[tuning].X))
+        self.estimator_ = rows[fitting].fit(self._new_estimator(), self._labels)
+        return _best_threshold(metric, rows[tuning], self._scores(rows[tuning].X))
 
     def _cross_fit(self, metric: RatioMetric, rows: Rows, groups: Any) -> Threshold:
         estimator, folds = self._new_estimator(), self._folds(rows, groups)
-        self.estimator_ = rows.teach(estimator, self._labels)
+        self.estimator_ = rows.fit(estimator, self._labels)
         tuning, scores = out_of_fold(estimator, rows, self._labels, folds, scores_of, self.n_jobs)
-        return _best_cut(metric, rows[tuning], scores)
+        return _best_threshold(metric, rows[tuning], scores)
 
     def _fit_direct(self, metric: RatioMetric, rows: Rows, groups: Any) -> Threshold:
         if not metric.is_linear:
@@ -142,11 +142,11 @@ class PluginClassifier(TwoClassWrapper):
         return margin(self._scores(X), self.threshold_, self.reversed_)
 
 
-def _best_cut(metric: RatioMetric, rows: Rows, scores: np.ndarray) -> Threshold:
+def _best_threshold(metric: RatioMetric, rows: Rows, scores: np.ndarray) -> Threshold:
     best = Boundary.from_scores(rows.y, scores, rows.weights).best(metric)
     if best.name:
         return Threshold(best.threshold, best.reversed)
-    # Every cut down to the next score is as good on these rows. The middle is safest on new ones.
+    # Any threshold down to the next score is as good here. The middle is safest on new rows.
     below = scores[(scores < best.threshold) & (rows.weights > 0)].max()
     middle = max((below + best.threshold) / 2, np.nextafter(below, np.inf))
     return Threshold(float(middle), best.reversed)

@@ -8,7 +8,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from metrics.estimators.base import WrappingClassifier
-from metrics.estimators.training import Rows, chances_of, out_of_fold
+from metrics.estimators.training import Rows, out_of_fold, probabilities_of
 from metrics.multiclass.named import GainMetric, as_matrix_metric
 from metrics.multiclass.reweighting import Reweighting, reweight
 
@@ -38,7 +38,7 @@ class ReweightedClassifier(WrappingClassifier):
     estimator_ : classifier
         Fitted with each class's index in `classes_` as its label, unless it is frozen.
     reweighting_ : Reweighting
-        The gain matrices, and the chance that each decides a case.
+        The gain matrices, and the probability that each decides a case.
 
     Examples
     --------
@@ -89,25 +89,25 @@ class ReweightedClassifier(WrappingClassifier):
             raise ValueError(
                 "The estimator has no predict_proba. Use CalibratedClassifierCV on it."
             )
-        self.estimator_ = rows.teach(self._new_estimator(), self._labels)
+        self.estimator_ = rows.fit(self._new_estimator(), self._labels)
         if isinstance(metric, GainMetric) and metric.is_linear:
             self.reweighting_ = Reweighting.single(metric.gain)
         else:
-            tuning, chances = self._unseen_chances(rows, groups)
+            tuning, probabilities = self._unseen_probabilities(rows, groups)
             y, weights = rows.y[tuning], rows.weights[tuning]
-            self.reweighting_ = reweight(metric, chances, y, weights, steps=self.steps)
+            self.reweighting_ = reweight(metric, probabilities, y, weights, steps=self.steps)
         self.seed_ = int(check_random_state(self.random_state).randint(2**31))
         return self
 
-    def _unseen_chances(self, rows: Rows, groups: Any) -> tuple[np.ndarray, np.ndarray]:
-        """The rows that tune, and their chances from a model that did not learn from them."""
+    def _unseen_probabilities(self, rows: Rows, groups: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The rows that tune, and their probabilities from a model that did not learn from them."""
         if isinstance(self.estimator, FrozenEstimator):
-            return np.arange(len(rows.y)), chances_of(self.estimator, rows.X, self._labels)
+            return np.arange(len(rows.y)), probabilities_of(self.estimator, rows.X, self._labels)
         estimator, folds = self._new_estimator(), self._folds(rows, groups)
-        return out_of_fold(estimator, rows, self._labels, folds, chances_of, self.n_jobs)
+        return out_of_fold(estimator, rows, self._labels, folds, probabilities_of, self.n_jobs)
 
     def predict(self, X: Any) -> np.ndarray:
         """The class of each row of X."""
         check_is_fitted(self, "reweighting_")
-        chances = chances_of(self.estimator_, X, self._labels)
-        return self.classes_[self.reweighting_.predict(chances, self.seed_)]
+        probabilities = probabilities_of(self.estimator_, X, self._labels)
+        return self.classes_[self.reweighting_.predict(probabilities, self.seed_)]

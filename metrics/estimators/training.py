@@ -1,4 +1,4 @@
-"""The rows that a wrapped estimator learns from, and what it says of rows that it has not seen."""
+"""The rows that a wrapped estimator learns from, and its scores for rows that it has not seen."""
 
 from __future__ import annotations
 
@@ -11,9 +11,8 @@ from sklearn import clone, get_config
 from sklearn.base import is_classifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
-from sklearn.utils import _safe_indexing
+from sklearn.utils import indexable
 from sklearn.utils.parallel import Parallel, delayed
-from sklearn.utils.validation import _check_method_params
 
 Folds = Sequence[Sequence[np.ndarray]]
 """Pairs of the rows that fit and the rows that tune. A row may tune often, or never."""
@@ -29,12 +28,30 @@ class Rows:
     params: dict[str, Any] = field(default_factory=dict)
 
     def __getitem__(self, rows: np.ndarray) -> Rows:
-        params = _check_method_params(self.X, self.params, rows)
-        return Rows(_safe_indexing(self.X, rows), self.y[rows], self.weights[rows], params)
+        """Some of the rows. A parameter with a value for each row is cut down with them."""
+        params = {
+            name: _take(value, rows) if _length(value) == len(self.y) else value
+            for name, value in self.params.items()
+        }
+        return Rows(_take(self.X, rows), self.y[rows], self.weights[rows], params)
 
-    def teach(self, estimator: Any, labels: np.ndarray) -> Any:
+    def fit(self, estimator: Any, labels: np.ndarray) -> Any:
         """A fitted copy of the estimator, which knows class i as `labels[i]`."""
         return clone(estimator).fit(self.X, labels[self.y], **self.params)
+
+
+def _length(value: Any) -> int | None:
+    if hasattr(value, "shape"):
+        return next(iter(value.shape), None)
+    return len(value) if isinstance(value, list | tuple) else None
+
+
+def _take(values: Any, rows: np.ndarray) -> Any:
+    """Some rows of a frame, an array, a sparse matrix or a list."""
+    (values,) = indexable(values)
+    if hasattr(values, "take") and not isinstance(values, np.ndarray):  # pandas and Arrow
+        return values.take(rows)
+    return values[rows] if hasattr(values, "shape") else [values[row] for row in rows]
 
 
 def out_of_fold(
@@ -45,31 +62,28 @@ def out_of_fold(
     read: Callable[[Any, Any, np.ndarray], np.ndarray],
     n_jobs: int | None,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The tuning rows of all folds, and what `read(model, X, labels)` says of each."""
-    said = Parallel(n_jobs)(
-        delayed(_read_fold)(estimator, rows[fitting], rows[tuning], labels, read)
-        for fitting, tuning in folds
+    """The tuning rows of all folds, and the result of `read(model, X, labels)` for each."""
+
+    def read_fold(fitting: Rows, tuning: Rows) -> np.ndarray:
+        return read(fitting.fit(estimator, labels), tuning.X, labels)
+
+    results = Parallel(n_jobs)(
+        delayed(read_fold)(rows[fitting], rows[tuning]) for fitting, tuning in folds
     )
-    return np.concatenate([tuning for _, tuning in folds]), np.concatenate(said)
+    return np.concatenate([tuning for _, tuning in folds]), np.concatenate(results)
 
 
-def _read_fold(
-    estimator: Any, fitting: Rows, tuning: Rows, labels: np.ndarray, read: Callable
-) -> np.ndarray:
-    return read(fitting.teach(estimator, labels), tuning.X, labels)
-
-
-def chances_of(model: Any, X: Any, labels: np.ndarray) -> np.ndarray:
-    """A column for each label in turn. A class that the model never saw has no chance."""
-    chances = np.asarray(model.predict_proba(X), dtype=float)
+def probabilities_of(model: Any, X: Any, labels: np.ndarray) -> np.ndarray:
+    """A column for each label in turn. A class that the model never saw has probability zero."""
+    probabilities = np.asarray(model.predict_proba(X), dtype=float)
     known = np.asarray(getattr(model, "classes_", labels))
-    return chances @ (known[:, None] == labels)
+    return probabilities @ (known[:, None] == labels)
 
 
 def scores_of(model: Any, X: Any, labels: np.ndarray) -> np.ndarray:
-    """Scores that rise with the chance of `labels[1]`."""
+    """Scores that rise with the probability of `labels[1]`."""
     if hasattr(model, "predict_proba"):
-        return chances_of(model, X, labels)[:, 1]
+        return probabilities_of(model, X, labels)[:, 1]
     scores = np.asarray(model.decision_function(X), dtype=float)
     scores = scores if scores.ndim == 1 else scores[:, 1]
     return scores if getattr(model, "classes_", labels)[1] == labels[1] else -scores

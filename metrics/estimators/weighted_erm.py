@@ -14,7 +14,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from metrics.binary.confusion import Confusion
 from metrics.binary.family import RatioMetric, Threshold
 from metrics.binary.named import as_metric
-from metrics.estimators.binary_base import TwoClassWrapper, margin
+from metrics.estimators.base import TwoClassWrapper, margin
 from metrics.estimators.training import Folds, Rows, frozen_classifier, last_step, routing_enabled
 
 Loss = Literal["logistic", "hinge"]

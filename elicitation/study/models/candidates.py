@@ -22,9 +22,9 @@ MODEL_NAMES = {
     "splines": "logistic regression on splines",
     "boosting": "gradient boosting",
 }
-_MOST_CELLS_TO_BEND = 150_000
+_MOST_CELLS_FOR_SPLINES = 150_000
 """Beyond this, splines take long, and boosting has the rows to find the curves itself."""
-_UNSEEN_CLASS = -10.0
+_LOGIT_OF_AN_UNSEEN_CLASS = -10.0
 _BINNED_ROWS, _ENOUGH_TO_BE_BINNED = 200_000, 20
 
 
@@ -51,7 +51,7 @@ def calibrate(logits: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[C
 def fit_slopes(
     logits: np.ndarray, y: np.ndarray, weights: np.ndarray, least: float = 0
 ) -> tuple[np.ndarray, np.ndarray, float]:
-    """A slope for each model of `logits[model, row, class]`, the intercepts, and the log loss."""
+    """Return each model's slope, the intercepts and the log loss, for `[model, row, class]`."""
     (models, _, classes), shares = logits.shape, weights / weights.sum()
     # Platt's softened targets keep the slope finite when the classes do not overlap.
     doubt = 1 / (np.bincount(y, minlength=classes) + 2)[y, None]
@@ -71,8 +71,8 @@ def fit_slopes(
 
 
 def worth_trying(tidy: pd.DataFrame) -> list[str]:
-    bends = 0 < len(features.bendable(tidy)) * len(tidy) <= _MOST_CELLS_TO_BEND
-    return [name for name in MODEL_NAMES if bends or name != "splines"]
+    has_splines = 0 < len(features.suited_to_splines(tidy)) * len(tidy) <= _MOST_CELLS_FOR_SPLINES
+    return [name for name in MODEL_NAMES if has_splines or name != "splines"]
 
 
 def linear_pipeline(tidy: pd.DataFrame, loss: Loss = "logistic") -> Pipeline:
@@ -83,7 +83,9 @@ def new_model(name: str, tidy: pd.DataFrame, seed: int) -> Pipeline:
     if name == "logistic":
         return linear_pipeline(tidy)
     if name == "splines":
-        return make_pipeline(features.with_splines(tidy), linear_model("logistic"))
+        return make_pipeline(
+            features.for_linear_model(tidy, splines=True), linear_model("logistic")
+        )
     encoder, categories = features.for_trees(tidy, seed)
     trees = HistGradientBoostingClassifier(
         max_leaf_nodes=int(np.clip(len(tidy) / 150, 4, 31)),
@@ -118,7 +120,7 @@ def _without_empty_columns(tidy: pd.DataFrame) -> pd.DataFrame:
 def logits_of(model: Pipeline, tidy: pd.DataFrame, classes: int) -> np.ndarray:
     with one_thread():
         raw = model.decision_function(tidy)
-    logits = np.full((len(tidy), classes), _UNSEEN_CLASS)
+    logits = np.full((len(tidy), classes), _LOGIT_OF_AN_UNSEEN_CLASS)
     logits[:, model.classes_] = raw if raw.ndim == 2 else np.c_[np.zeros(len(raw)), raw]
     return logits
 
@@ -139,5 +141,5 @@ def calibrated(
     head.coef_ = np.hstack([shares[name] * slopes for name in models])
     stack = StackingClassifier(
         list(models.items()), FrozenEstimator(head), cv="prefit", stack_method="decision_function"
-    )
+    ).set_output(transform="default")
     return stack.fit(sample.iloc[[0] * len(classes)], classes)

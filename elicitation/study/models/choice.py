@@ -16,12 +16,12 @@ from elicitation.study.models import candidates
 from elicitation.study.models.scored import ModelChoice
 
 Progress = Callable[[float, str], None]
-"""Told the share of the work that is done, and what is being done now."""
+"""Called with the share of the work that is done, and what is being done now."""
 _LEAST_SHARE = 0.05
 
 
 class Logits(NamedTuple):
-    """What one candidate says of each row and class. The two parts are as in `Chosen`."""
+    """One candidate's logits for each row and class. The two parts are as in `Chosen`."""
 
     unseen: np.ndarray
     final: np.ndarray
@@ -29,7 +29,7 @@ class Logits(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Chosen:
-    """The blend of the candidates, and each row's chance of each class by it.
+    """The blend of the candidates, and the probabilities that it gives each row.
 
     `final` comes from the fit on all training rows. `unseen` comes from a fit that never saw the
     row, and is NaN for a training row that no fold scores.
@@ -105,7 +105,7 @@ def blend(
 def _shares(
     unseen: Mapping[str, np.ndarray], y: np.ndarray, weights: np.ndarray
 ) -> dict[str, float]:
-    """A candidate that adds next to nothing is left out. All are, if none has any signal."""
+    """Each candidate's share of the blend, without those that add next to nothing."""
     slopes = candidates.fit_slopes(np.array(list(unseen.values())), y, weights)[0]
     kept = {n: s for n, s in zip(unseen, slopes, strict=True) if s > _LEAST_SHARE * slopes.sum()}
     return {name: float(slope / sum(kept.values())) for name, slope in kept.items()}

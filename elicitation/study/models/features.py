@@ -1,10 +1,10 @@
 """From tidy columns to a model's inputs.
 
-Every step is a part of scikit-learn, pandas or the standard library, so that an exported model
-loads where whichmetric is not installed. That is why there is no function of ours in a pipeline.
+As in `tidying`, no step is a function of ours, so that an exported model loads without whichmetric.
 """
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,7 +27,8 @@ _FEW_VALUES, _KNOTS = 60, 5
 _LARGEST = 1e100  # Its square can still be held.
 
 
-def for_linear_model(tidy: pd.DataFrame) -> ColumnTransformer:
+def for_linear_model(tidy: pd.DataFrame, splines: bool = False) -> ColumnTransformer:
+    """With `splines`, each number that has enough distinct values also gets a smooth curve."""
     numbers = make_pipeline(
         _within(_LARGEST),
         SimpleImputer(add_indicator=True, keep_empty_features=True),
@@ -35,29 +36,22 @@ def for_linear_model(tidy: pd.DataFrame) -> ColumnTransformer:
         _within(8),  # One wild value cannot decide.
     )
     categories = OneHotEncoder(handle_unknown="infrequent_if_exist", min_frequency=2)
-    texts = enumerate(_named(tidy, "text"))
-    return ColumnTransformer(
-        [
-            ("numbers", numbers, _named(tidy, "number")),
-            ("categories", categories, _named(tidy, "category")),
-            *((f"words_{i}", _words(tidy[name]), name) for i, name in texts),
-        ]
-    )
+    parts = [
+        ("numbers", numbers, _named(tidy, "number")),
+        ("categories", categories, _named(tidy, "category")),
+        *((f"words_{i}", _words(tidy[name]), name) for i, name in enumerate(_named(tidy, "text"))),
+    ]
+    if splines:
+        curves = make_pipeline(
+            _within(_LARGEST),
+            SimpleImputer(keep_empty_features=True),
+            SplineTransformer(_KNOTS, knots="quantile"),
+        )
+        parts.append(("curves", curves, suited_to_splines(tidy)))
+    return _side_by_side(*parts)
 
 
-def with_splines(tidy: pd.DataFrame) -> ColumnTransformer:
-    """A linear model's inputs, and a smooth curve through each number that has room for one."""
-    encoder = for_linear_model(tidy)
-    curves = make_pipeline(
-        _within(_LARGEST),
-        SimpleImputer(keep_empty_features=True),
-        SplineTransformer(_KNOTS, knots="quantile"),
-    )
-    encoder.transformers.append(("curves", curves, bendable(tidy)))
-    return encoder
-
-
-def bendable(tidy: pd.DataFrame) -> list[str]:
+def suited_to_splines(tidy: pd.DataFrame) -> list[str]:
     return [name for name in _named(tidy, "number") if tidy[name].nunique() > _KNOTS]
 
 
@@ -70,15 +64,25 @@ def for_trees(tidy: pd.DataFrame, seed: int) -> tuple[ColumnTransformer, list[in
         for i, name in enumerate(_named(tidy, "text"))
     ]
     ranks = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=np.nan)
-    encoder = ColumnTransformer(
-        [
-            ("few", ranks, few),
-            ("many", TargetEncoder(cv=KFold(5, shuffle=True, random_state=seed)), many),
-            ("numbers", "passthrough", _named(tidy, "number")),
-            *topics,
-        ]
+    encoder = _side_by_side(
+        ("few", ranks, few),
+        ("many", TargetEncoder(cv=KFold(5, shuffle=True, random_state=seed)), many),
+        ("numbers", "passthrough", _named(tidy, "number")),
+        *topics,
     )
     return encoder, list(range(len(few)))
+
+
+def _side_by_side(*parts: tuple[str, Any, Any]) -> ColumnTransformer:
+    """An encoder whose steps all give arrays, whatever `sklearn.set_config` asks for.
+
+    They are told one by one, since a pipeline refuses the call if it holds a step for text.
+    """
+    encoder = ColumnTransformer([]).set_output(transform="default")
+    for step in encoder.set_params(transformers=list(parts)).get_params().values():
+        if hasattr(step, "set_output") and not isinstance(step, Pipeline):
+            step.set_output(transform="default")
+    return encoder
 
 
 def _within(size: float) -> FunctionTransformer:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from concurrent import futures
+from contextlib import contextmanager, suppress
 
 from elicitation.errors import InputError
 from elicitation.study.data.settings import Settings
@@ -25,13 +26,15 @@ class Cancelled(InputError):
 
 
 class Fit:
-    """One table on its way to being scored. It goes on whether or not a page is watching."""
+    """One table on its way to being scored. It goes on whether or not a page is watching.
+
+    Its thread is a daemon, since an executor's would keep a stopping server waiting for the fit.
+    """
 
     def __init__(self, line: Line, work: Work, cells: int) -> None:
         self.cells, self.progress = cells, (0.0, "Waiting")
-        self._line, self._ended = line, threading.Event()
-        self._cancelled = False
-        self._outcome: ScoredTable | Exception
+        self._line, self._cancelled = line, False
+        self._outcome: futures.Future[ScoredTable] = futures.Future()
         threading.Thread(target=self._run, args=(work,), name="fit", daemon=True).start()
 
     @property
@@ -40,15 +43,12 @@ class Fit:
         return self._line.place_of(self)
 
     def wait(self, seconds: float | None = None) -> bool:
-        """Whether it has ended, after waiting for that up to so long."""
-        return self._ended.wait(seconds)
+        """Wait at most so long for the end, and return whether it has come."""
+        return bool(futures.wait([self._outcome], seconds).done)
 
     def result(self) -> ScoredTable:
-        """Waits for the end. Raises what the fit raised, or `Cancelled`."""
-        self.wait()
-        if isinstance(self._outcome, Exception):
-            raise self._outcome
-        return self._outcome
+        """Wait for the end. Raises what the fit raised, or `Cancelled`."""
+        return self._outcome.result()
 
     def cancel(self) -> None:
         """A large fit stops at once, and a small one when its present fold is done."""
@@ -57,14 +57,12 @@ class Fit:
 
     def _run(self, work: Work) -> None:
         try:
-            self._line.wait_for_turn(self)
-            self._report(0.0, "Starting")
-            self._outcome = work(self._report)
+            with self._line.turn_of(self):
+                self._report(0.0, "Starting")
+                scored = work(self._report)
+            self._outcome.set_result(scored)
         except Exception as error:
-            self._outcome = error
-        finally:
-            self._line.leave(self)
-            self._ended.set()
+            self._outcome.set_exception(error)
 
     def _report(self, share: float, doing: str) -> None:
         if self._cancelled:
@@ -96,17 +94,22 @@ class Line:
             waiting = self._fits[self._at_a_time :]
             return waiting.index(fit) + 1 if fit in waiting else 0
 
-    def wait_for_turn(self, fit: Fit) -> None:
+    @contextmanager
+    def turn_of(self, fit: Fit) -> Iterator[None]:
         with self._moved:
             self._moved.wait_for(lambda: not self.place_of(fit))
+        try:
+            yield
+        finally:
+            self._leave(fit)
 
     def give_up(self, fit: Fit) -> None:
-        """One that has begun keeps its turn until it has let go of its memory."""
+        """Take out a fit that is waiting. One that has begun stays until it frees its memory."""
         with self._moved:
             if self.place_of(fit):
-                self.leave(fit)
+                self._leave(fit)
 
-    def leave(self, fit: Fit) -> None:
+    def _leave(self, fit: Fit) -> None:
         with self._moved, suppress(ValueError):
             self._fits.remove(fit)
             self._moved.notify_all()

@@ -35,7 +35,7 @@ class Refits:
 
     @lazy
     def calibrated(self) -> Any:
-        """The chosen model, which gives chances for tidy rows."""
+        """The chosen model, which gives probabilities for tidy rows."""
         summary, scored = self._table.summary, self._table.scored
         assert summary.model is not None
         training = scored.training > 0

@@ -20,12 +20,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from elicitation.tables import MISSING, Column, Kind, parse
-from elicitation.tables.dates import date_attempts, date_rewrites
-from elicitation.tables.grid import PADDING, UNQUOTE, Rewrite
+from elicitation.tables.dates import SERIAL, SERIAL_ORIGIN, date_attempts, date_rewrites
+from elicitation.tables.grid import PADDING, UNQUOTE, Rewrite, only
 from elicitation.tables.numbers import number_rewrites
 
 Step = Callable[[Any], Any]
 _TRIM: Rewrite = (f"^[{PADDING}]+|[{PADDING}]+$", "")
+_UNPAD = (_TRIM, UNQUOTE, _TRIM)
 _FLOATS = methodcaller("astype", float)
 _TEXT: list[Step] = [methodcaller("astype", "str"), methodcaller("fillna", "")]
 # pandas reads "None" as a gap too. A gap is a category of its own, so little is lost.
@@ -37,7 +38,7 @@ def typed(cells: pd.DataFrame, columns: Sequence[Column]) -> pd.DataFrame:
 
 
 def tidied(columns: Sequence[Column], frame: pd.DataFrame) -> tuple[Any, pd.DataFrame]:
-    """A model's first step, and its output: columns named "number_…", "category_…" and "text_…".
+    """A model's first step, and its output. Each name begins "number", "category" or "text".
 
     The step takes its columns as text or typed, in any order, and among others.
     """
@@ -53,10 +54,10 @@ def tidied(columns: Sequence[Column], frame: pd.DataFrame) -> tuple[Any, pd.Data
 
 
 def _recipe(column: Column, values: pd.Series) -> tuple:
-    """What a column becomes, the function that makes its step, and that function's arguments."""
+    """The kind of a column's output, the function that makes its step, and its arguments."""
     match column.kind:
         case Kind.NUMBER:
-            return "number", _numbers, column.decimal, column.unit
+            return "number", _numbers, column.decimal, column.unit, not column.limits_are_gaps
         case Kind.DATE:
             return "number", _dates, column.date_format or "ISO8601"
         case Kind.CATEGORY:
@@ -71,9 +72,9 @@ def _zeros_matter(values: pd.Series) -> bool:
     return bool(distinct.str.lstrip("0").duplicated().any())
 
 
-def _numbers(decimal: str, unit: str) -> FunctionTransformer:
+def _numbers(decimal: str, unit: str, limits: bool) -> FunctionTransformer:
     return _transformer(
-        *_rewriting(number_rewrites(decimal, unit)),
+        *_rewriting(*_UNPAD, *number_rewrites(decimal, unit, limits)),
         methodcaller("replace", "", np.nan),
         _FLOATS,  # which is exact, as pandas.to_numeric is not
         methodcaller("replace", [np.inf, -np.inf], np.nan),
@@ -82,22 +83,30 @@ def _numbers(decimal: str, unit: str) -> FunctionTransformer:
 
 def _dates(date_format: str) -> Any:
     """Each cell is read by the first format that fits it, and then split into four numbers."""
-    attempts = {
-        f"attempt_{place}": _in_turn(
-            itemgetter("cell"),
-            partial(pd.to_datetime, format=attempt, errors="coerce", utc=True),
-            methodcaller("to_numpy", "datetime64[us]"),
-        )
-        for place, attempt in enumerate(date_attempts(date_format))
-    }
+    as_moments = methodcaller("to_numpy", "datetime64[us]")
+    a_spreadsheets_number = _in_turn(
+        itemgetter("cell"),
+        *_TEXT,
+        *_rewriting(only(SERIAL), (",", "."), ("^$", "nan")),
+        _FLOATS,
+        partial(pd.to_datetime, unit="D", origin=SERIAL_ORIGIN),
+        pd.DatetimeIndex,
+        methodcaller("round", "s"),
+        as_moments,
+    )
+    attempts = {"attempt_0": a_spreadsheets_number}
+    for place, attempt in enumerate(date_attempts(date_format), 1):
+        convert = partial(pd.to_datetime, format=attempt, errors="coerce", utc=True)
+        attempts[f"attempt_{place}"] = _in_turn(itemgetter("date"), convert, as_moments)
+    rewritten = _in_turn(itemgetter("cell"), *_rewriting(*date_rewrites(date_format)))
     first_that_fits = _in_turn(
         methodcaller("to_frame", "cell"),
-        methodcaller("assign", **attempts),
+        methodcaller("assign", date=rewritten, **attempts),
         itemgetter(list(attempts)),
         methodcaller("bfill", axis=1),
         itemgetter("attempt_0"),
     )
-    read = _transformer(*_rewriting(date_rewrites(date_format)), _by_column(first_that_fits))
+    read = _transformer(*_rewriting(*_UNPAD), _by_column(first_that_fits))
     before = {"days": [methodcaller("sub", pd.Timestamp(0, unit="s"))]}
     parts = [
         (part, _transformer(*before.get(part, []), _by_column(attrgetter(f"dt.{part}")), _FLOATS))
@@ -126,16 +135,12 @@ def _categories(zeros_matter: bool) -> FunctionTransformer:
 
 def _texts() -> FunctionTransformer:
     gap = "|".join(map(re.escape, sorted(_GAPS)))
-    return _transformer(*_TEXT, _substitute(rf"(?i)^[{PADDING}]*(?:{gap})[{PADDING}]*$", ""))
+    return _transformer(*_TEXT, *_rewriting((rf"(?i)^[{PADDING}]*(?:{gap})[{PADDING}]*$", "")))
 
 
-def _rewriting(rewrites: list[Rewrite]) -> list[Step]:
-    """They touch only text, so values that are typed already pass as they are."""
-    return [_substitute(*rewrite) for rewrite in (_TRIM, UNQUOTE, _TRIM, *rewrites)]
-
-
-def _substitute(pattern: str, replacement: str) -> Step:
-    return methodcaller("replace", pattern, replacement, regex=True)
+def _rewriting(*rewrites: Rewrite) -> list[Step]:
+    """Steps that change only text, so that values which already have a type pass as they are."""
+    return [methodcaller("replace", *rewrite, regex=True) for rewrite in rewrites]
 
 
 def _by_column(step: Step) -> Step:
