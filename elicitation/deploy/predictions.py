@@ -10,7 +10,12 @@ import pandas as pd
 from elicitation.deploy.deployment import Deployment, ModelError
 from elicitation.deploy.units import require_same_unit
 from elicitation.errors import Notice
-from elicitation.study.data.quantities import read_amounts, require_chances
+from elicitation.study.data.quantities import (
+    LARGEST_AMOUNT,
+    ROUNDING,
+    read_amounts,
+    require_chances,
+)
 from elicitation.study.kinds.task import Task
 from elicitation.study.rules.rows import Rows
 from elicitation.tables import (
@@ -27,8 +32,6 @@ from elicitation.tables import (
     write_csv,
 )
 from metrics.decisions.decision import Harm
-
-ROUNDING, LARGEST_AMOUNT = 0.001, 1e15
 
 
 @dataclass(frozen=True, eq=False)

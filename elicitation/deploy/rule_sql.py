@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 
 from elicitation.deploy.deployment import Deployment
-from elicitation.deploy.predictions import LARGEST_AMOUNT, ROUNDING, usable_amounts
+from elicitation.deploy.predictions import usable_amounts
 from elicitation.deploy.sql_cells import CellReading
 from elicitation.deploy.sql_text import Step, case, clipped, number, select, text
-from elicitation.study.data.quantities import BEYOND_ALL
+from elicitation.study.data.quantities import BEYOND_ALL, LARGEST_AMOUNT, ROUNDING
 from elicitation.study.rules.rules import LeastCostRule, Probabilities, ThresholdRule
 from elicitation.tables import quantities
 from metrics import FLAG_NOBODY, ChanceCurve

@@ -39,7 +39,7 @@ def require_same_unit(
         remedy = "If the study's numbers were percentages too, remove the % signs."
     else:
         power = 10 ** abs(round(np.log10(factor)))
-        remedy = f"If so, {'divide' if factor > 1 else 'multiply'} it to match, by about {power:,}."
+        remedy = f"If so, {'divide' if factor > 1 else 'multiply'} it by about {power:,}."
     raise InputError(
         f"Is column {name} in another unit? It runs from {_range(values, now)}, but ran from "
         f"{_range(np.array(profile.quantiles), before)} in the study.",

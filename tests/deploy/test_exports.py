@@ -12,16 +12,18 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import softmax
 
 import whichmetric
-from elicitation.deploy.deployment import exported_model, model_bytes
+from elicitation.deploy.deployment import exported_model
 from elicitation.deploy.predictions import own_predictions
 from elicitation.errors import InputError
 from elicitation.storage.formats.metric_file import dump_deployment
-from elicitation.study.rules.rules import GainRule, ThresholdRule
+from elicitation.study.rules.rules import LeastCostRule, ThresholdRule
+from elicitation.views.result.downloads import downloads
 from elicitation.views.result.rule_words import rule_in_full
 from elicitation.views.result.snippet import snippet
 from tests.studies import fitted, grades, patients, task_on
@@ -119,8 +121,8 @@ def case(request, tmp_path_factory):
     data.write_bytes(as_exported(values, seed))
     result = whichmetric.fit(data, **KINDS[request.param])
     (folder / "metric.json").write_bytes(dump_deployment(result.deployment))
-    if result.model:
-        (folder / "model.joblib").write_bytes(model_bytes(result.task, result.findings.rule))
+    name = "model.joblib" if result.model else "rule.sql"
+    (folder / name).write_bytes(downloads(result.findings, result.task)[name]())
     loaded = whichmetric.load(folder)
     return Case(request.param, values, folder, result, loaded, loaded.decisions(data).to_frame())
 
@@ -157,6 +159,7 @@ def test_a_frames_snippet_and_its_metric_break_ties_as_predict_does(tmp_path, mo
     result = whichmetric.fit(frame, "y", score=list(frame)[:3], probabilities=True, metric=metric)
     monkeypatch.chdir(tmp_path)
     frame.to_parquet("new_cases.parquet")
+    Path("rule.sql").write_bytes(downloads(result.findings, result.task)["rule.sql"]())
     exec(snippet(result.findings, result.task), made := {})
     for decided in made["cases"], result.predict(frame):
         assert decided.predicted.tolist() == frame.y.tolist()
@@ -286,19 +289,54 @@ def test_a_chance_that_equals_the_cut_is_flagged():
 
 def test_a_model_of_many_classes_claims_no_chances_and_gives_a_tie_to_the_first():
     task, frame = task_on(grades(), "grade", model="logistic"), grades(20)
-    model = exported_model(task, GainRule(((0, 0, -1), (0, 0, -1), (-1, -1, -1))))
+    first, second, last = task.decision.actions
+    costs = (((first, last), 1), ((second, last), 1))
+    model = exported_model(task, LeastCostRule(task.decision, costs))
     assert not hasattr(model, "predict_proba")
     assert model.transform(frame).sum(axis=1) == pytest.approx(1)
     assert set(model.predict(frame)) == {"9"}
 
 
-@pytest.mark.parametrize(("amount", "fault"), [(-5, "negative"), (None, "missing"), ("x", "not a")])
+@pytest.mark.parametrize(("amount", "fault"), [(-5, "negative"), ("x", "not a")])
 def test_a_bad_amount_is_refused_by_predict_and_by_the_model(with_amounts, amount, fault):
     cases = plain(1).head(3).assign(loan=[80, amount, 12])
     with pytest.raises(InputError, match=f"line 2, the amount in “loan” is.*{fault}"):
         with_amounts.predict(cases)
     with pytest.raises(ValueError, match="the amounts"):
         with_amounts.model.predict(cases)
+
+
+def test_a_case_without_an_amount_gets_no_decision(with_amounts, tmp_path, monkeypatch):
+    cases = plain(1).head(3).assign(loan=[1234.5, None, 0])
+    with pytest.warns(UserWarning, match="1 of 3 rows have no amount in “loan”, so no decision"):
+        assert with_amounts.predict(cases).flagged.tolist() == [1, pd.NA, 0]
+    monkeypatch.chdir(tmp_path)
+    cases.to_parquet("new_cases.parquet")
+    joblib.dump(with_amounts.model, "model.joblib")
+    exec(snippet(with_amounts.findings, with_amounts.task), made := {})
+    assert made["cases"].flagged.tolist() == [1, pd.NA, 0]
+
+
+@pytest.mark.filterwarnings("error:X.*feature names")
+@pytest.mark.parametrize("case", list(KINDS)[:6], indirect=True)
+def test_scikit_learn_may_be_set_to_give_frames(case):
+    data, plainly = case.folder / "new_cases.csv", case.loaded.model.predict(case.decided).tolist()
+    with sklearn.config_context(transform_output="pandas"):
+        assert case.loaded.model.predict(case.decided).tolist() == plainly == case.decisions
+        again = whichmetric.fit(data, **KINDS[case.name])
+        for rule in case.loaded, again:
+            assert rule.decisions(data).to_frame()[case.column].tolist() == case.decisions
+
+
+def test_a_model_reads_a_spreadsheets_serial_numbers_as_dates():
+    frame = plain(0)[["age", "ill", "visit"]]
+    days = (frame.age * 40).round() + 43000.25
+    dated = frame.assign(age=pd.Timestamp("1899-12-30") + pd.to_timedelta(days, "D"))
+    model = whichmetric.fit(dated, **TWO, model="logistic", cost_ratio=3).model
+    expected = model.predict_proba(dated)
+    assert np.ptp(expected[:, 1]) > 0.3
+    for serials in days, days.astype(str).str.replace(".", ","):
+        assert np.array_equal(model.predict_proba(frame.assign(age=serials)), expected)
 
 
 @pytest.fixture(scope="module")
@@ -310,7 +348,7 @@ def test_a_new_file_in_another_unit_is_refused():
     frame = patients().assign(age=lambda frame: frame.age.astype(str) + " years")
     result = whichmetric.fit(frame, "ill", positive="yes", score="age", cost_ratio=5)
     assert result.predict(pd.DataFrame({"age": ["90 years"]})).flagged.tolist() == [1]
-    with pytest.raises(InputError, match="is in months, but the rule was made for years"):
+    with pytest.raises(InputError, match="is in months, but the rule.* years"):
         result.predict(pd.DataFrame({"age": ["700 months"]}))
 
 

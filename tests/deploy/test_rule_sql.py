@@ -1,4 +1,7 @@
-"""rule.sql against `predict`, row by row, on SQLite, PostgreSQL and DuckDB."""
+"""The exports against `predict`, on tables in several spellings and on mistyped cells.
+
+rule.sql runs on SQLite, PostgreSQL and DuckDB.
+"""
 
 import sqlite3
 from contextlib import closing
@@ -219,6 +222,22 @@ def test_every_row_is_decided_as_predict_decides_it_or_not_at_all(name, database
     expected = decisions(study.result.predict(stored).iloc[:, -1])
     assert None not in expected
     assert database(study.query, stored) == expected
+
+
+@pytest.mark.parametrize("name", ["amounts", "calibrated", "one from above"])
+def test_a_model_of_the_same_columns_reads_every_cell_as_predict_does(name):
+    study, (odd, _) = exported(name), with_odd_cells(name)
+    known = study.spelled.assign(bad=cases(400, seed=0).bad, day=range(400))
+    with TemporaryDirectory() as folder:
+        known.to_csv(path := Path(folder, "old.csv"), sep=study.separator, index=False)
+        options = {"time": "day", "cost_ratio": 3, "model": "logistic"}
+        result = whichmetric.fit(
+            path, "bad", decimal=study.result.deployment.layout.decimal, **options
+        )
+    columns = {each.name: each for each in result.deployment.inputs}
+    assert list(columns) == list(odd)
+    expected = rows_from_cells(result.deployment, result.model, odd, columns).chances
+    assert np.array_equal(result.model.predict_proba(odd), expected)
 
 
 @pytest.mark.parametrize("name", ["amounts", "one from above", "calibrated classes"])

@@ -3,6 +3,8 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 from scipy.special import expit
 from sklearn import config_context
@@ -254,3 +256,19 @@ def test_the_estimators_go_by_the_metrics_names():
         assert classifier.fit(X, y).predict([[-0.7], [0.5]]).tolist() == ["ok", "fraud"]
         with pytest.raises(ValueError, match="'ok', 'fraud'"):
             classifier.fit(X, np.where(Y, "bad", "good"))
+
+
+@pytest.mark.parametrize("kind", [PluginClassifier, WeightedERMClassifier, ReweightedClassifier])
+@pytest.mark.parametrize("container", [np.ndarray.tolist, pd.DataFrame, pl.DataFrame])
+def test_any_container_and_any_transform_output_give_the_same_decisions(kind, container):
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(120, 2))
+    outcomes, weights = features[:, 0] + rng.normal(size=120) > 0.5, rng.integers(1, 4, 120)
+    metric = "g_mean" if kind is ReweightedClassifier else "f1"
+    model = kind(
+        make_pipeline(StandardScaler(), LogisticRegression()), metric, random_state=0, cv=2
+    )
+    expected = model.fit(features, outcomes, weights).predict(features)
+    with config_context(transform_output="pandas"):
+        given = container(features)
+        assert model.fit(given, outcomes, weights).predict(given).tolist() == expected.tolist()

@@ -86,9 +86,9 @@ def _dates(date_format: str) -> Any:
     as_moments = methodcaller("to_numpy", "datetime64[us]")
     a_spreadsheets_number = _in_turn(
         itemgetter("cell"),
-        *_TEXT,
-        *_rewriting(only(SERIAL), (",", "."), ("^$", "nan")),
-        _FLOATS,
+        *_rewriting(only(SERIAL), (",", ".")),
+        partial(pd.to_numeric, errors="coerce"),
+        methodcaller("where", methodcaller("between", 10_000, 80_000, "left")),  # as SERIAL is
         partial(pd.to_datetime, unit="D", origin=SERIAL_ORIGIN),
         pd.DatetimeIndex,
         methodcaller("round", "s"),
