@@ -170,10 +170,9 @@ def test_metric_json_decides_every_row_as_predict_does(case):
     rule = json.loads((case.folder / "metric.json").read_bytes())["rule"]
     if rule["kind"] == "weighted_fit":
         assert rule["delta"] == case.result.summary["threshold"]
-    elif rule["kind"] == "gains":
-        assert by_gains(rule, case) == case.decisions
-    elif rule["kind"] == "costs":
-        assert by_costs(rule, case) == case.decisions
+    elif rule["kind"] == "least_cost":
+        by_hand = by_classes if case.column == "predicted" else by_costs
+        assert by_hand(rule, rule["probabilities"], case) == case.decisions
     else:
         threshold = {"flag everybody": -np.inf}.get(rule["threshold"], rule["threshold"])
         score = case.values[rule["score"]] if rule["score"] else case.decided.probability
@@ -181,21 +180,24 @@ def test_metric_json_decides_every_row_as_predict_does(case):
         assert flagged.tolist() == case.decisions
 
 
-def by_gains(rule, case):
-    if not rule["scores"]:
+def by_classes(rule, source, case):
+    if not source["scores"]:
         chances = case.loaded.model.transform(case.decided)
-    elif calibration := rule["calibration"]:
-        logits = np.log(case.values[rule["scores"]].clip(1e-6).to_numpy())
+    elif calibration := source["calibration"]:
+        logits = np.log(case.values[source["scores"]].clip(1e-6).to_numpy())
         chances = softmax(calibration["slope"] * logits + calibration["intercepts"], axis=1)
     else:
-        chances = case.values[rule["scores"]].to_numpy()
-    return [CLASSES[best] for best in (chances @ rule["matrix"]).round(9).argmax(axis=1)]
+        chances = case.values[source["scores"]].to_numpy()
+    costs, labels = np.zeros((3, 3)), rule["decision"]["actions"]
+    for (true, chosen), cost in rule["costs"]:
+        costs[labels.index(true), labels.index(chosen)] = cost
+    return [CLASSES[best] for best in (chances @ costs).round(9).argmin(axis=1)]
 
 
-def by_costs(rule, case):
-    chance = case.values[rule["score"]] if rule["score"] else case.decided.probability
-    if curve := rule["curve"]:
-        chance = np.interp(-chance if rule["reversed"] else chance, *curve.values())
+def by_costs(rule, source, case):
+    chance = case.values[source["scores"][0]] if source["scores"] else case.decided.probability
+    if curve := source["curve"]:
+        chance = np.interp(-chance if source["reversed"] else chance, *curve.values())
     sizes = {harm: case.values[name] for harm, name in rule["amounts"]}
 
     def price(kind):
@@ -217,10 +219,10 @@ def test_the_printed_rule_decides_every_row_as_predict_does(case):
         spelled = re.search(rf"{after} (\d+(?:[.,]\d+)?%?)", said)[1]
         return float(spelled.replace(",", ".").replace("%", "e-2"))
 
-    if rule.amount_columns or rule.kind in ("gains", "weighted_fit"):
+    if rule.amount_columns or case.column == "predicted" or rule.kind == "weighted_fit":
         assert "at least" not in said, "Such a rule has no one cut to print."
         return
-    score = case.values[rule.score] if rule.score else case.decided.probability
+    score = case.values[rule.score_columns[0]] if rule.score_columns else case.decided.probability
     if "everybody" in said:
         by_hand = [1] * ROWS
     elif case.column == "action":
@@ -348,7 +350,7 @@ def test_a_new_file_in_another_unit_is_refused():
     frame = patients().assign(age=lambda frame: frame.age.astype(str) + " years")
     result = whichmetric.fit(frame, "ill", positive="yes", score="age", cost_ratio=5)
     assert result.predict(pd.DataFrame({"age": ["90 years"]})).flagged.tolist() == [1]
-    with pytest.raises(InputError, match="is in months, but the rule.* years"):
+    with pytest.raises(InputError, match=r"is in months, but the rule.* years"):
         result.predict(pd.DataFrame({"age": ["700 months"]}))
 
 
