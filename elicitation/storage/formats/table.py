@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import NonNegativeInt, model_validator
+from pydantic import NonNegativeInt
 
 from elicitation.storage.formats.base import Stored
 from elicitation.tables import Column, Kind, Layout, Profile
@@ -34,15 +34,6 @@ class StoredColumn(Stored):
     yes_no: bool = False
     limits_are_gaps: bool = False
     divides_percent: bool = False
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_version_2(cls, given: Any) -> Any:
-        if isinstance(given, dict) and "first_release" in given:
-            given = dict(given)
-            old = given.pop("first_release")
-            given |= {"limits_are_gaps": old, "divides_percent": old}
-        return given
 
     def value(self) -> Column:
         fields: dict[str, Any] = dict(self) | {"kind": Kind(self.kind)}
