@@ -67,8 +67,7 @@ class Grid:
         if wanted and folded(wanted) not in (folded(name), folded(name.rpartition("/")[2])):
             raise SheetError(f"There is no {what} {quoted(wanted)}.", among)
         if not wanted and len(alike) > 1:
-            names = listed([quoted(each) for each in alike], 5)
-            raise SheetError(f"The {what}s {names} have the same columns.", among)
+            raise SheetError(f"Several {what}s have the same columns.", among)
         self.sheet, self.sheets = name, tuple(among)
         if others := [quoted(other) for other in among if other != name]:
             read = f"The {what} {quoted(name)} was read, and not {listed(others, 5)}."
