@@ -86,7 +86,7 @@ def rows_of(deployment: Deployment, model: Any, table: Table) -> Rows:
     """All that the rule looks at in a table that `read_new` gave. Invalid values are refused."""
     columns = {known.name: table.column(known.name) for known in deployment.inputs}
     amounts_of(deployment, table)
-    if deployment.settings and deployment.settings.probabilities:
+    if deployment.settings.probabilities:
         names = deployment.rule.score_columns
         given = [quantities(table.cells[columns[name].name], columns[name]) for name in names]
         require_chances(np.column_stack(given), names, table.lines)
@@ -158,7 +158,7 @@ def rows_from_cells(
     if not deployment.needs_model:
         read = {name: columns[name] for name in deployment.rule.score_columns}
         scores = {name: quantities(cells[column.name], column) for name, column in read.items()}
-        if deployment.settings and deployment.settings.probabilities:
+        if deployment.settings.probabilities:
             scores = {name: _probabilities(values) for name, values in scores.items()}
         return Rows(scores, amounts=amounts)
     frame = pd.DataFrame({name: parse(cells[c.name], c) for name, c in columns.items()})

@@ -73,7 +73,7 @@ def _usable_inputs(deployment: Deployment) -> Step:
     scores, step = _numbered("number", len(deployment.rule.score_columns)), {}
     for n, value in enumerate(scores, 1):
         step[f"score_{n}"] = value
-        if deployment.settings and deployment.settings.probabilities:
+        if deployment.settings.probabilities:
             usable = f"{value} BETWEEN {number(-ROUNDING)} AND {number(1 + ROUNDING)}"
             step[f"score_{n}"] = case({usable: clipped(value, 0, 1)})
     for n, harm in enumerate(deployment.rule.amount_columns, len(scores) + 1):

@@ -281,7 +281,7 @@ def test_an_exported_model_needs_only_scikit_learn_and_pandas(tmp_path):
 
 def test_a_chance_that_equals_the_cut_is_flagged():
     def model(threshold):
-        return exported_model(fitted(), ThresholdRule(threshold))
+        return exported_model(fitted(), ThresholdRule(threshold), ("pass", "flag"))
 
     row = patients().iloc[:1]
     chance = model(0.5).predict_proba(row)[0, 1]
@@ -293,7 +293,7 @@ def test_a_model_of_many_classes_claims_no_chances_and_gives_a_tie_to_the_first(
     task, frame = task_on(grades(), "grade", model="logistic"), grades(20)
     first, second, last = task.decision.actions
     costs = (((first, last), 1), ((second, last), 1))
-    model = exported_model(task, LeastCostRule(task.decision, costs))
+    model = exported_model(task, LeastCostRule(task.decision, costs), task.summary.classes)
     assert not hasattr(model, "predict_proba")
     assert model.transform(frame).sum(axis=1) == pytest.approx(1)
     assert set(model.predict(frame)) == {"9"}

@@ -13,6 +13,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 
+from elicitation.study.data.settings import Settings
 from elicitation.study.models import features
 from elicitation.study.models.threads import one_thread
 from metrics.estimators.weighted_erm import Loss, fit_with_weights, linear_model
@@ -105,6 +106,16 @@ def fit(model: Pipeline, tidy: pd.DataFrame, y: np.ndarray, weights: np.ndarray)
         if np.ptp(weights) == 0:  # Boosting bins weighted columns many times more slowly.
             return clone(model).fit(tidy, y)
         return fit_with_weights(model, tidy, y, weights / weights.mean())
+
+
+def fit_group_model(
+    tidy: pd.DataFrame, member: np.ndarray, weights: np.ndarray, settings: Settings
+) -> Pipeline:
+    """A model of each row's group, from the rows that are in one and have some weight."""
+    used = (member >= 0) & (weights > 0)
+    name = "logistic" if settings.model == "best" else settings.model
+    model = new_model(name, tidy[used], settings.seed)
+    return fit(model, tidy[used], member[used], weights[used])
 
 
 def _without_empty_columns(tidy: pd.DataFrame) -> pd.DataFrame:

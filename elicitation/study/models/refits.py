@@ -45,6 +45,20 @@ class Refits:
         fitted = {name: candidates.fit(model, tidy, y, weights) for name, model in models.items()}
         return candidates.calibrated(fitted, shares, summary.model.calibration, tidy)
 
+    @lazy
+    def group_model(self) -> Pipeline:
+        """The model that gives each group's probability for tidy rows."""
+        scored, settings = self._table.scored, self._table.summary.settings
+        assert scored.member is not None
+        return candidates.fit_group_model(self.tidy, scored.member, scored.training, settings)
+
+    @lazy
+    def group_reader(self) -> Any:
+        """A step from the table to a column of 0 and 1 for each group."""
+        summary = self._table.summary
+        assert summary.settings.fair_by
+        return tidying.group_reader(summary.column(summary.settings.fair_by), summary.groups)
+
     def tidier_of(self, name: str) -> Any:
         """A step that reads one column, which need not be a feature."""
         return self._tidy([self._table.summary.column(name)])[0]

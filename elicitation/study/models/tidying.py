@@ -53,6 +53,19 @@ def tidied(columns: Sequence[Column], frame: pd.DataFrame) -> tuple[Any, pd.Data
     return tidier, tidier.fit_transform(frame)
 
 
+def group_reader(column: Column, groups: Sequence[str]) -> ColumnTransformer:
+    """A step from the table to a column for each group, which is 1 for its members and else 0."""
+    labels = pd.DataFrame({column.name: groups}, dtype="str")
+    if column.kind is Kind.NUMBER:
+        labels, tidy = labels.astype(float), _numbers(column.decimal, column.unit, limits=True)
+    else:
+        tidy = _categories(_zeros_matter(labels[column.name]), gaps=frozenset())
+    is_each = partial(np.equal, tidy.fit_transform(labels).to_numpy().T)
+    comparing = map(FunctionTransformer, (np.asarray, is_each, _FLOATS))
+    reader = ColumnTransformer([("group", make_pipeline(tidy, *comparing), [column.name])])
+    return reader.set_output(transform="default").fit(labels)
+
+
 def _recipe(column: Column, values: pd.Series) -> tuple:
     """The kind of a column's output, the function that makes its step, and its arguments."""
     match column.kind:
@@ -116,7 +129,7 @@ def _dates(date_format: str) -> Any:
     return make_pipeline(read, ColumnTransformer([(*part, slice(None)) for part in parts]))
 
 
-def _categories(zeros_matter: bool) -> FunctionTransformer:
+def _categories(zeros_matter: bool, gaps: frozenset[str] = _GAPS) -> FunctionTransformer:
     edge = rf"""[\s'"{PADDING}]"""
     zeros = "" if zeros_matter else r"(?:0+(?=\d+$))?"
     of_a_spelling: list[Step] = [
@@ -130,7 +143,7 @@ def _categories(zeros_matter: bool) -> FunctionTransformer:
         _by_column(_in_turn(methodcaller("astype", "category"), methodcaller("map", step)))
         for step in of_a_spelling
     ]
-    return _transformer(*_TEXT, *once_each, *_TEXT, methodcaller("replace", sorted(_GAPS), ""))
+    return _transformer(*_TEXT, *once_each, *_TEXT, methodcaller("replace", sorted(gaps), ""))
 
 
 def _texts() -> FunctionTransformer:

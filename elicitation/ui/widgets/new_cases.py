@@ -24,7 +24,7 @@ def decide_new_cases(findings: Findings, task: Task) -> None:
             return
         table, deployment = upload[1], deployment_of(findings, task)
         with st.spinner("Deciding the cases"):
-            model = exported_model(task, findings.rule)
+            model = exported_model(task, findings.rule, deployment.actions)
             decided = remembered("decided", table, lambda: predict(deployment, model, table))
         counts = (str(said) for said in decided.notes if said not in table.notes)
         show(note(" ".join([f"Decided {len(table.cells):,} rows.", *counts]), "good"))

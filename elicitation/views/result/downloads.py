@@ -21,7 +21,8 @@ def downloads(
     rule, panel = findings.rule, findings.panel
 
     def predictions() -> bytes:
-        deployment, model = deployment_of(findings, task), exported_model(task, rule)
+        deployment = deployment_of(findings, task)
+        model = exported_model(task, rule, deployment.actions)
         return own_predictions(deployment, model, task).to_csv()
 
     def query() -> bytes:
@@ -34,7 +35,9 @@ def downloads(
     if rule.score_columns:
         files["rule.sql"] = query
     else:
-        files["model.joblib"] = lambda: model_bytes(task, rule)
+        files["model.joblib"] = lambda: model_bytes(
+            task, rule, deployment_of(findings, task).actions
+        )
     files["predictions.csv"] = predictions
     if findings.study.frozen:
         files["answers.csv"] = lambda: answers_csv(panel)
