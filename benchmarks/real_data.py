@@ -56,4 +56,4 @@ def scored(name: str, **settings: Any) -> ScoredTable:
 
 
 def boundary_of(name: str) -> Boundary:
-    return scored(name).summary.trade_offs[0].boundary
+    return scored(name).summary.best_source.boundary

@@ -125,6 +125,15 @@ def command(
 @click.option("--false-alarm-cost", type=_cost, metavar="X", help="A number, or a column.")
 @click.option("--review-cost", type=_cost, metavar="X", help="Let a person decide, at this cost.")
 @click.option("--review-at-most", metavar="SHARE", help="Of all cases, such as 0.1 or 10%.")
+@click.option("--recall-at-least", metavar="SHARE", help="Of the positives, such as 95%.")
+@click.option("--precision-at-least", metavar="SHARE", help="Of the flagged cases.")
+@click.option("--flag-at-most", metavar="SHARE", help="Of all cases.")
+@click.option("--confidence", metavar="SHARE", help="That each limit holds: 95%, or average.")
+@click.option("--fair-by", metavar="COL", help="Groups to treat alike. It is never a feature.")
+@click.option("--impact-ratio-at-least", metavar="SHARE", help="Between them, such as 0.8.")
+@click.option("--recall-gap-at-most", metavar="SHARE", help="Between them, such as 0.05.")
+@click.option("--favourable", metavar="ACTION", help="What people want. The default is pass.")
+@click.option("--groups-in-rule", type=click.Choice(["never", "inferred", "read"]))
 @click.option("--positive", multiple=True, metavar="VALUE", help="An outcome to be flagged.")
 @click.option("--ignore-outcome", multiple=True, metavar="VALUE", help="Leave out its rows.")
 @click.option("--keep-outcome", multiple=True, metavar="VALUE", help="A real outcome, such as NA.")
@@ -159,7 +168,8 @@ def fit(
     """Fit the best classifier for a metric that you already know."""
     from elicitation.api import fitting
 
-    result = fitting.fit(data, type=dict(map(_typed, kinds)), **options)
+    given = {name: value for name, value in options.items() if value is not None}
+    result = fitting.fit(data, type=dict(map(_typed, kinds)), **given)
     if out:
         result.save(out)
     click.echo(json.dumps(result.summary, allow_nan=False) if as_json else result)

@@ -5,10 +5,10 @@ from dataclasses import replace
 from itertools import permutations
 from typing import Any
 
-from elicitation.api.new_study import NewStudy, Words
+from elicitation.api.new_study import NewStudy, Words, given
 from elicitation.api.results import Result
 from elicitation.api.sources import Data, path_of
-from elicitation.api.stated import Cost, Stated, state
+from elicitation.api.stated import Cost, Stated, options_of, state
 from elicitation.errors import InputError, refusals
 from elicitation.study.data.settings import Settings
 from elicitation.study.data.target import outcome_values, read_outcomes
@@ -20,6 +20,7 @@ from elicitation.study.record import Scenario, Study
 from elicitation.tables import Table, folded, listed, quoted
 from metrics import Constraints, CostMetric, GainMetric, LinearMetric, RatioMetric
 from metrics.decisions.decision import Decision, Harm
+from metrics.decisions.limits import NO_LIMITS
 from metrics.decisions.regret import Metric
 
 
@@ -66,7 +67,9 @@ def fit(
         `weights_are`, `ignore`, `prevalence`, `model`, `method`, `seed`, `review_at_most`,
         `current_cut` and, for a file, `sheet`, `separator`, `header_row`, `decimal`, `date_order`
         and `encoding`. One that can be repeated takes a value or a list. `type` maps columns to
-        types, and `compare` may map columns to their bins.
+        types, and `compare` may map columns to their bins. The limits are `recall_at_least`,
+        `precision_at_least`, `flag_at_most` and `confidence`, and those between groups `fair_by`,
+        `impact_ratio_at_least`, `recall_gap_at_most`, `favourable` and `groups_in_rule`.
 
     Returns
     -------
@@ -81,8 +84,9 @@ def fit(
     [0, 0, 1, 1]
     """
     stated = state(metric, cost_ratio, miss_cost, false_alarm_cost, review_cost)
-    given = {name: value for name, value in options.items() if value is not None}
-    new = NewStudy(data, target, words, stated.options | given)
+    explicit = constraints or NO_LIMITS
+    limits = options_of(stated.constraints & explicit)
+    new = NewStudy(data, target, words, stated.options | limits | given(options))
 
     # All that can be checked is checked first, so that a slip costs no wait.
     new.settings = settings = _with_its_positive(new.settings, stated, new.table)
@@ -90,8 +94,9 @@ def fit(
     classes = outcomes.classes
     _require_same_side(stated.outcomes, classes)
     chosen = _suited(stated.for_classes(len(classes)), classes, outcomes.values)
-    limits = _fitting(stated.constraints & (constraints or Constraints()), settings, classes)
-    scenario = Scenario("As given", chosen, limits, form=stated.form)
+    caps = _caps_by_index(stated.constraints & explicit, settings, classes)
+    held_to = replace(settings.constraints & caps, confidence=settings.confidence)
+    scenario = Scenario("As given", chosen, held_to, form=stated.form)
 
     with on_cluster(scheduler) if scheduler else nullcontext():
         scored, wording, for_report = new.scored()
@@ -148,18 +153,17 @@ def _as_linear(
         return LinearMetric.from_costs(miss=found - miss, false_alarm=cleared - false_alarm)
 
 
-def _fitting(limits: Constraints, settings: Settings, classes: tuple[str, ...]) -> Constraints:
-    """Refuse limits that this decision cannot have, and turn classes' names into indexes."""
+def _caps_by_index(
+    limits: Constraints, settings: Settings, classes: tuple[str, ...]
+) -> Constraints:
+    """Return the caps on harms, with classes as indexes. Refuse one that cannot be had."""
     decision = Decision.of_flags(["review"] * settings.review, settings.amounts)
     harms: dict[Harm, Harm] = {harm: harm for harm in decision.harms}
     if len(classes) > 2:
         pairs = list(permutations(range(len(classes)), 2))
         harms = {(classes[true], classes[taken]): (true, taken) for true, taken in pairs}
         harms |= {pair: pair for pair in pairs}
-        if replace(limits, harms_at_most=()):
-            cause = "Limits on recall, precision and flags need two classes."
-            raise InputError(cause, "Among many, cap a (true, chosen) pair.")
     for unknown in (harm for harm, _ in limits.harms_at_most if harm not in harms):
         some = listed(list(map(repr, harms)), 6)
         raise InputError(f"This decision has no harm {unknown!r} to cap.", f"Choose among {some}.")
-    return replace(limits, harms_at_most=tuple((harms[h], cap) for h, cap in limits.harms_at_most))
+    return Constraints(harms_at_most=tuple((harms[h], cap) for h, cap in limits.harms_at_most))

@@ -30,7 +30,8 @@ class NewStudy:
     """Reads the table at once, and checks all that it can before the slow step of scoring it."""
 
     def __init__(self, data: Data, target: str, words: Words | None, options: dict) -> None:
-        options = {name: value for name, value in options.items() if value is not None}
+        """`options` are those that were `given`."""
+        options = dict(options)
         file = {name: options.pop(name) for name in FileOptions.__annotations__ if name in options}
         types, self._cut = options.pop("type", {}), options.pop("current_cut", None)
         self._compared = _compared(options.pop("compare", ()))
@@ -63,20 +64,25 @@ class NewStudy:
         return cases.cut_scores.threshold.read(cut if isinstance(cut, str) else as_entered(cut))
 
 
-def _compared(given: Any) -> tuple[str, ...]:
+def given(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Drop each None, which stands for the default. As a confidence, it means "on average"."""
+    return {n: value for n, value in options.items() if value is not None or n == "confidence"}
+
+
+def _compared(columns: Any) -> tuple[str, ...]:
     """Return each grouping as the command takes it: "ward", or "age=40,65"."""
-    if not isinstance(given, Mapping):
-        return texts(given)
-    bins = {name: ",".join(texts(edges)) for name, edges in given.items()}
+    if not isinstance(columns, Mapping):
+        return texts(columns)
+    bins = {name: ",".join(texts(edges)) for name, edges in columns.items()}
     return tuple(f"{name}={edges}" if edges else str(name) for name, edges in bins.items())
 
 
 def _checked_words(words: Words) -> dict[str, Any]:
     """Return the words as fields of `Wording`."""
     fields: dict[str, Any] = dict(words)
-    for key, given in words.items():
+    for key, word in words.items():
         if key in _NOUNS:
-            fields[key] = Noun.guess(given) if isinstance(given, str) else Noun(*given)
+            fields[key] = Noun.guess(word) if isinstance(word, str) else Noun(*word)
         elif key not in _TEXTS:
             choices = ", ".join(_TEXTS + _NOUNS)
             raise InputError(f"There is no word for {key!r}.", f"Choose among {choices}.")

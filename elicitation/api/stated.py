@@ -133,18 +133,31 @@ def _of_metric(metric: Any) -> Stated:
 
 
 def _of_file(content: bytes) -> Stated:
-    """A whole `metric.json` also brings its limits, and the columns of its amounts."""
+    """A whole `metric.json` also brings its limits, and the columns of its amounts and groups."""
     stated, document = _of_metric(read_metric(content)), json.loads(content)
     if not (isinstance(document, dict) and "format" in document):
         return stated
     deployment = load_deployment(content)
     limits = deployment.constraints
-    options = {name: getattr(deployment.settings, name, None) for _, name in _AS_AMOUNT.values()}
+    names = *(name for _, name in _AS_AMOUNT.values()), "fair_by", "favourable"
+    options = {name: value for name in names if (value := getattr(deployment.settings, name))}
+    if deployment.settings.fair_by:
+        options["groups_in_rule"] = deployment.settings.groups_in_rule
     # The cap on reviews becomes an option again, so that one which is given takes its place.
     caps = dict(limits.harms_at_most)
-    options["review_at_most"] = caps.pop("review", None)
+    if "review" in caps:
+        options |= {"review_at_most": caps.pop("review"), "confidence": limits.confidence}
     constraints = replace(limits, harms_at_most=tuple(caps.items()))
     return replace(stated, constraints=constraints, options=stated.options | options)
+
+
+def options_of(limits: Constraints) -> dict[str, Any]:
+    """Return the options of `fit` that state these limits, but for their caps on harms."""
+    options = {name: value for name, value in vars(limits).items() if value not in (None, "never")}
+    del options["harms_at_most"]
+    if "flagged_at_most" in options:
+        options["flag_at_most"] = options.pop("flagged_at_most")
+    return options | {"confidence": limits.confidence} if limits else {}
 
 
 def _metric_file(path: str | os.PathLike) -> bytes:

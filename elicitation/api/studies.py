@@ -14,7 +14,7 @@ from urllib.parse import parse_qs, urlsplit
 
 from markupsafe import Markup
 
-from elicitation.api.new_study import NewStudy, Words
+from elicitation.api.new_study import NewStudy, Words, given
 from elicitation.api.results import Result, log, with_classes
 from elicitation.api.sources import Data
 from elicitation.errors import AccessError, InputError
@@ -139,8 +139,8 @@ def create_study(
     base_url : str, default=None
         The app's address. The default is WHICHMETRIC_URL, or else http://127.0.0.1:8501.
     **options
-        Those of `fit` that describe the data, and two more: `amount`, the column of what a miss
-        puts at stake, and `review=True`, if a person can decide the doubtful cases.
+        Those of `fit` for the data and the limits, and two more: `amount`, the column of what a
+        miss puts at stake, and `review=True`, if a person can decide the doubtful cases.
 
     Returns
     -------
@@ -160,10 +160,12 @@ def create_study(
     """
     store = _store(db)
     store.require_room(store.database.key)
-    scored, wording, for_report = NewStudy(data, target, words, options).scored()
-    if not task_for(scored).can_ask:
+    scored, wording, for_report = NewStudy(data, target, words, given(options)).scored()
+    task = task_for(scored)
+    if not task.can_ask:
         cause = "These scores carry no signal, so there is nothing to ask an expert."
         raise InputError(cause, " ".join(map(str, scored.summary.warnings)))
+    task.require_attainable()
     for warning in scored.summary.warnings:
         warnings.warn(warning.text, stacklevel=2)
     if for_report.current_cut is not None:

@@ -226,7 +226,7 @@ def test_sign_off_then_check(page, server, store):
     visit(page, page.url)
     expect(page.get_by_role("row", name="spring.csv")).to_contain_text("Holds")
     expect(page.get_by_role("row", name="summer.csv")).to_contain_text("Does not hold")
-    expect(page.locator(".stPlotlyChart")).to_have_count(1)
+    expect(page.locator(".wm-chart")).to_have_count(1)
 
 
 def test_a_download_outlives_a_restart_and_a_private_key_outlives_a_visit(page, tmp_path):
@@ -255,7 +255,7 @@ def test_set_up_survives_a_reload_and_says_what_is_wrong_with_a_number(page, ser
     expect(page.get_by_label("Your word for a miss", exact=True)).to_have_value("missed illness")
     unfold(page, "More settings")
     fill(page, "Real prevalence, %", "150")
-    expect(page.get_by_role("alert")).to_contain_text("It must be at most 99.9999")
+    expect(page.get_by_role("alert")).to_contain_text("It must be at most 100")
     expect(page.get_by_role("button", name="Start the interview")).to_be_disabled()
 
 

@@ -10,7 +10,7 @@ from elicitation.storage.formats.table import StoredColumn, StoredLayout
 from elicitation.study.data.roles import ColumnRole
 from elicitation.study.data.settings import Settings
 from elicitation.study.models.candidates import Calibration
-from elicitation.study.models.scored import DataSummary, ModelChoice, ScoreSource, TradeOff
+from elicitation.study.models.scored import DataSummary, ModelChoice, ScoreSource
 from metrics import Boundary
 
 Trivial = Literal["flag nobody", "flag everybody"]
@@ -47,6 +47,15 @@ class StoredSettings(Stored):
     review_at_most: float | None = None
     ignore_outcome: tuple[str, ...] = ()
     keep_outcome: tuple[str, ...] = ()
+    recall_at_least: float | None = None
+    precision_at_least: float | None = None
+    flag_at_most: float | None = None
+    confidence: float | None = None
+    fair_by: str | None = None
+    impact_ratio_at_least: float | None = None
+    recall_gap_at_most: float | None = None
+    favourable: str | None = None
+    groups_in_rule: Literal["never", "inferred", "read"] = "never"
 
     def value(self) -> Settings:
         fields = dict(self)
@@ -88,13 +97,6 @@ class StoredSource(Stored):
     signal: Literal[-1, 0, 1]
 
 
-class StoredTradeOff(Stored):
-    working = TradeOff
-    label: NonNegativeInt
-    reference: NonNegativeInt
-    boundary: StoredBoundary
-
-
 class StoredCalibration(Stored):
     working = Calibration
     slope: float
@@ -122,7 +124,16 @@ class StoredSummary(Stored):
     split: str
     model: StoredModelChoice | None
     sources: tuple[StoredSource, ...]
-    trade_offs: tuple[StoredTradeOff, ...]
     notes: tuple[StoredNotice, ...]
     warnings: tuple[StoredNotice, ...]
     versions: dict[str, str]
+    groups: tuple[str, ...] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _shim(cls, given: Any) -> Any:  # SHIM
+        return (
+            {k: v for k, v in given.items() if k != "trade_offs"}
+            if isinstance(given, dict)
+            else given
+        )

@@ -178,12 +178,21 @@ def _suited_to(classes: tuple[str, ...], settings: Settings) -> Settings:
     if len(settings.scores) > MAX_SCORES:
         cause = f"There are {len(settings.scores)} score columns."
         raise InputError(cause, f"Choose at most {MAX_SCORES}.", "scores")
+    if settings.fair_by:
+        settings = replace(settings, favourable=_favourable(settings, classes))
     if len(classes) == 2:
         return settings
+    rates = (
+        settings.recall_at_least,
+        settings.precision_at_least,
+        settings.flag_at_most,
+        settings.recall_gap_at_most,
+    )
     two_class_only = {
         "Reversed scores need": settings.reverse,
         "An amount at stake needs": settings.amounts,
         "Sending cases for review needs": settings.review,
+        "A limit on recall, precision or flags needs": any(rate is not None for rate in rates),
         "A stated prevalence needs": settings.prevalence,
         "Weighted fitting needs": settings.method != "plugin",
         "The search for a shifting trade-off needs": settings.search == "ratio",
@@ -198,6 +207,19 @@ def _suited_to(classes: tuple[str, ...], settings: Settings) -> Settings:
     if settings.scores:
         return replace(settings, scores=in_class_order(settings.scores, classes))
     return settings
+
+
+def _favourable(settings: Settings, classes: tuple[str, ...]) -> str:
+    """Return the action that people want, as the decision spells it."""
+    actions, wanted = settings.actions_for(classes), settings.favourable
+    if wanted is None and len(classes) == 2:
+        return actions[0]
+    for action in actions:
+        if wanted and target.label_key(action) == target.label_key(wanted):
+            return action
+    cause = f"There is no action {quoted(wanted)}." if wanted else "Which class do people want?"
+    remedy = f"Choose the favourable one among {listed([quoted(a) for a in actions], 10)}."
+    raise InputError(cause, remedy, "favourable")
 
 
 def _read_scores(sieve: _Sieve, settings: Settings, classes: int) -> np.ndarray:

@@ -7,12 +7,14 @@ from elicitation.study.data.settings import Settings
 from elicitation.tables import Column, Kind, Table, quoted
 
 FEATURE, AMOUNT, LEFT_OUT = "feature", "amount", "left out"
+PROTECTED = "groups to treat alike"
 _SETTING_OF = {
     "score": "scores",
     "group": "split_by",
     "time": "time",
     "weight": "weight",
     AMOUNT: "amount",
+    PROTECTED: "fair_by",
     LEFT_OUT: "ignore",
 }
 
@@ -62,6 +64,7 @@ def spelled_as_in(table: Table, settings: Settings) -> Settings:
         time=one(settings.time),
         weight=one(settings.weight),
         amount=one(settings.amount),
+        fair_by=one(settings.fair_by),
         false_alarm_amount=one(settings.false_alarm_amount),
         review_amount=one(settings.review_amount),
     )
@@ -86,6 +89,9 @@ def _named_roles(settings: Settings) -> dict[str, str]:
             raise _two_roles(name, roles[name], LEFT_OUT)
     if settings.target in settings.amounts.values():
         raise _two_roles(settings.target, "outcome", AMOUNT)
+    if name := settings.fair_by:
+        if roles.setdefault(name, PROTECTED) not in (PROTECTED, "group"):
+            raise _two_roles(name, roles[name], PROTECTED)
     return roles
 
 

@@ -8,13 +8,34 @@ from elicitation.errors import InputError
 from elicitation.search.questions import SearchName
 from elicitation.study.data.typed_numbers import Number
 from elicitation.tables import quoted
+from metrics.decisions.decision import Decision
+from metrics.decisions.limits import USUAL_CONFIDENCE, Constraints
 
 ModelName = Literal["best", "logistic", "splines", "boosting"]
 Method = Literal["plugin", "logistic_erm", "hinge_erm"]
 WeightsAre = Literal["counts", "importance"]
 
-_CHOICES = {"model": ModelName, "method": Method, "search": SearchName, "weights_are": WeightsAre}
-_SHARES = {"prevalence": "The prevalence", "review_at_most": "The most that can be reviewed"}
+GroupsInRule = Literal["never", "inferred", "read"]
+
+_CHOICES = {
+    "model": ModelName,
+    "method": Method,
+    "search": SearchName,
+    "weights_are": WeightsAre,
+    "groups_in_rule": GroupsInRule,
+}
+_SHARES = {
+    "prevalence": "The prevalence",
+    "review_at_most": "The most that can be reviewed",
+    "flag_at_most": "The most that can be flagged",
+    "recall_at_least": "The least recall",
+    "precision_at_least": "The least precision",
+    "impact_ratio_at_least": "The least impact ratio",
+    "recall_gap_at_most": "The largest gap in recall",
+    "confidence": "The confidence",
+}
+_NARROWER = {"prevalence": (1e-6, 1 - 1e-6), "confidence": (0.5, 1 - 1e-6)}
+_BETWEEN_GROUPS = "impact_ratio_at_least", "recall_gap_at_most", "groups_in_rule"
 _FIELD_OF = {"score": "scores", "group": "split_by"}
 
 
@@ -29,6 +50,9 @@ class Settings:
     The owner's own scores take the place of a fitted model. `reverse` names those in which low
     means positive, and `probabilities` says that they are calibrated. `amount` is what a miss puts
     at stake in each case. `review` lets a person decide up to `review_at_most` of the cases.
+
+    Every limit holds on new cases with this `confidence`, or on average if it is None. The limits
+    between the groups in `fair_by` go by the `favourable` action, which is by default to pass.
     """
 
     target: str
@@ -53,6 +77,15 @@ class Settings:
     review_at_most: float | None = None
     ignore_outcome: tuple[str, ...] = ()
     keep_outcome: tuple[str, ...] = ()
+    recall_at_least: float | None = None
+    precision_at_least: float | None = None
+    flag_at_most: float | None = None
+    confidence: float | None = USUAL_CONFIDENCE
+    fair_by: str | None = None
+    impact_ratio_at_least: float | None = None
+    recall_gap_at_most: float | None = None
+    favourable: str | None = None
+    groups_in_rule: GroupsInRule = "never"
 
     @classmethod
     def of(cls, target: object, options: Mapping[str, Any]) -> Self:
@@ -65,6 +98,8 @@ class Settings:
             name = _FIELD_OF.get(name, name)
             if name in _CHOICES:
                 require_among(value, get_args(_CHOICES[name]), name)
+            elif name == "confidence" and value == "average":
+                value = None
             elif name in _SHARES:
                 share = Number(name, _SHARES[name], out_of=1)
                 value = share.read(value) if isinstance(value, str) else value
@@ -90,39 +125,58 @@ class Settings:
         }
         return {harm: column for harm, column in columns.items() if column}
 
+    @property
+    def constraints(self) -> Constraints:
+        """The floors and caps that every rule of the study must keep to."""
+        caps = () if self.review_at_most is None else (("review", self.review_at_most),)
+        between_groups = {name: getattr(self, name) for name in _BETWEEN_GROUPS if self.fair_by}
+        return Constraints(
+            flagged_at_most=self.flag_at_most,
+            recall_at_least=self.recall_at_least,
+            precision_at_least=self.precision_at_least,
+            harms_at_most=caps,
+            confidence=self.confidence,
+            **between_groups,
+        )
+
+    def actions_for(self, classes: tuple[str, ...]) -> tuple[str, ...]:
+        """Return the plain name of each action, in the order of the decision."""
+        return classes if len(classes) > 2 else Decision.of_flags(["review"] * self.review).actions
+
     def __post_init__(self) -> None:
-        if self.prevalence is not None and not 1e-6 <= self.prevalence <= 1 - 1e-6:
-            raise InputError(
-                f"The prevalence is {self.prevalence:g}.",
-                "Give a share between 0 and 1, such as 0.02 for 2%.",
-                "prevalence",
-            )
-        if not 0 <= self.seed < 2**31:
-            raise InputError(
-                f"The seed is {self.seed:,}.", "Give one from 0 to 2,147,483,647.", "seed"
-            )
-        if self.probabilities and not (self.scores or self.reverse):
-            raise InputError(
-                "The scores are said to be chances, but no column of scores is named.",
-                "Name the column that holds them.",
-                "scores",
-            )
-        self._check_reviews()
+        self._check_numbers()
+        self._check_prerequisites()
         self._check_method()
 
-    def _check_reviews(self) -> None:
-        share = self.review_at_most
-        if share is not None and not 0 <= share <= 1:
+    def _check_numbers(self) -> None:
+        for name, what in _SHARES.items():
+            least, most = _NARROWER.get(name, (0, 1))
+            if (share := getattr(self, name)) is not None and not least <= share <= most:
+                remedy = "Give a share between 0 and 1, such as 0.1 for 10%."
+                if name == "confidence":
+                    remedy = "Give a share from 0.5 to under 1, such as 95%, or the word average."
+                raise InputError(f"{what} is {share:g}.", remedy, name)
+        if not 0 <= self.seed < 2**31:
+            cause = f"The seed is {self.seed:,}."
+            raise InputError(cause, "Give one from 0 to 2,147,483,647.", "seed")
+
+    def _check_prerequisites(self) -> None:
+        own_scores = self.scores or self.reverse
+        if self.probabilities and not own_scores:
+            cause = "The scores are said to be probabilities, but no column of scores is named."
+            raise InputError(cause, "Name the column that holds them.", "scores")
+        if not self.review and (self.review_at_most is not None or self.review_amount):
+            cause = "Reviews have a limit or an amount, but no case can be reviewed."
+            raise InputError(cause, "Allow reviews, or do without it.", "review")
+        limits = self.impact_ratio_at_least, self.recall_gap_at_most, self.favourable
+        if not self.fair_by and (limits != (None,) * 3 or self.groups_in_rule != "never"):
+            cause = "Groups are to be treated alike, but no column of groups is named."
+            raise InputError(cause, "Name the column that holds them.", "fair_by")
+        if self.groups_in_rule == "inferred" and own_scores:
             raise InputError(
-                f"The most that can be reviewed is given as {share:g}.",
-                "Give a share of the cases between 0 and 1, such as 0.1 for 10%.",
-                "review_at_most",
-            )
-        if not self.review and (share is not None or self.review_amount):
-            raise InputError(
-                "Reviews have a limit or an amount, but no case can be reviewed.",
-                "Allow reviews, or do without it.",
-                "review",
+                "Groups are inferred from a model's features, and your own scores have none.",
+                "Have a model fitted, or let the rule read the group or never use it.",
+                "groups_in_rule",
             )
 
     def _check_method(self) -> None:
@@ -130,6 +184,7 @@ class Settings:
             "needs features, not ready-made scores": self.scores or self.reverse,
             "cannot follow an amount that differs from case to case": self.amounts,
             "cannot send cases for review": self.review,
+            "cannot treat groups alike": self.fair_by,
         }
         for shortcoming, wanted in plug_in_only.items():
             if wanted and self.method != "plugin":

@@ -33,15 +33,6 @@ class ScoreSource:
 
 
 @dataclass(frozen=True)
-class TradeOff:
-    """A boundary that an interview asks about: `label` against `reference`, as class indexes."""
-
-    label: int
-    reference: int
-    boundary: Boundary
-
-
-@dataclass(frozen=True)
 class ModelChoice:
     """The candidates that are blended, each with its share. `name` has the largest."""
 
@@ -66,10 +57,16 @@ class DataSummary:
     split: str
     model: ModelChoice | None
     sources: tuple[ScoreSource, ...]
-    trade_offs: tuple[TradeOff, ...]
     notes: tuple[Notice, ...]
     warnings: tuple[Notice, ...]
     versions: dict[str, str]
+    groups: tuple[str, ...] = ()  # those in the column `fair_by` that have enough cases
+
+    @property
+    def favourable(self) -> int:
+        """The index of the action that people want for themselves."""
+        actions = self.settings.actions_for(self.classes)
+        return actions.index(self.settings.favourable or actions[0])
 
     @property
     def features(self) -> tuple[Column, ...]:
@@ -104,7 +101,9 @@ class ScoredRows:
     units: np.ndarray
     weighted_split: np.ndarray  # 1 where Algorithm 2 fits and 2 where it tunes
     amounts: dict[str, np.ndarray] = field(default_factory=dict)  # by the name of the column
-    final: np.ndarray | None = None  # two classes: each row's chance by the exported model
+    final: np.ndarray | None = None  # two classes: each row's probability by the exported model
+    member: np.ndarray | None = None  # each row's index in the summary's groups, or −1
+    inferred: np.ndarray | None = None  # [row, group]: by a model that did not see the row
 
     def at_prevalence(self, weights: np.ndarray, prevalence: float | None) -> np.ndarray:
         """The rows' weights, with two classes in the given proportion if there is one."""

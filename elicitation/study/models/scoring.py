@@ -1,25 +1,27 @@
 """Split a table, score its rows, and find the feasible set of each source of scores."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from importlib.metadata import version
 
 import numpy as np
+import pandas as pd
+from scipy.special import softmax
+from sklearn.pipeline import Pipeline
 
 from elicitation import __version__
 from elicitation.errors import Notice
 from elicitation.study.data import cautions, splits
 from elicitation.study.data.cases import Cases, examine
 from elicitation.study.data.combining import about_combining, one_score_is_used
+from elicitation.study.data.groups import groups_of
 from elicitation.study.data.settings import Settings
-from elicitation.study.models import tidying
+from elicitation.study.models import candidates, tidying
 from elicitation.study.models.choice import Chosen, Progress, choose_model
 from elicitation.study.models.scored import (
     DataSummary,
     ScoredRows,
     ScoredTable,
     ScoreSource,
-    TradeOff,
 )
 from elicitation.tables import Table, quoted
 from metrics import Boundary
@@ -41,12 +43,19 @@ def score_table(
         *cautions.about_split(cases, split),
     ]
     leaks, notes = list(cautions.about_leaky_columns(cases, frame)), list(table.notes)
-    scores, model = _own_scores(cases, split), None
+    groups = groups_of(table, cases, split.training)
+    scores, model = replace(_own_scores(cases, split), member=groups.member), None
     if cases.features:
         tidy, folds = tidying.tidied(cases.features, frame)[1], splits.folds(cases, split)
         del frame
         chosen = choose_model(tidy, cases.y, split.training, folds, settings, progress)
         scores, model = scored_by_model(scores, chosen, folds[-1]), chosen.model
+        if groups.names:
+            progress(0.95, "Inferring the groups")
+            groups = groups_of(table, cases, scores.tuning)  # With a time column, fewer rows tune.
+            scores = replace(scores, member=groups.member)
+            scores = replace(scores, inferred=_inferred(scores, tidy, folds, model.name, settings))
+    warnings += groups.warnings
     progress(0.97, "Drawing the boundary")
     warnings += leaks or cautions.about_leaky_scores(cases, scores.values, scores.tuning)
     sources = sources_of(scores, settings) if len(cases.classes) == 2 else ()
@@ -68,7 +77,7 @@ def score_table(
         split=split.description,
         model=model,
         sources=sources,
-        trade_offs=_trade_offs(sources),
+        groups=groups.names,
         notes=tuple(notes),
         warnings=tuple(warnings),
         versions={"whichmetric": __version__} | {name: version(name) for name in _LIBRARIES},
@@ -92,7 +101,7 @@ def _own_scores(cases: Cases, split: splits.Split) -> ScoredRows:
 
 
 def scored_by_model(rows: ScoredRows, chosen: Chosen, weighted_fold: splits.Fold) -> ScoredRows:
-    """The same rows, with the chances that a model gave them without having seen them."""
+    """The same rows, with the probabilities that a model gave them without having seen them."""
     two_classes = chosen.unseen.shape[1] == 2
     values = chosen.unseen[:, 1:] if two_classes else chosen.unseen
     fitted_on, tuned_on = weighted_fold
@@ -107,6 +116,30 @@ def scored_by_model(rows: ScoredRows, chosen: Chosen, weighted_fold: splits.Fold
     )
 
 
+def fit_group_model(
+    tidy: pd.DataFrame, member: np.ndarray, weights: np.ndarray, name: str, seed: int
+) -> Pipeline:
+    """Fit the candidate of this name to tell the groups, on the rows with a group and a weight."""
+    rows = np.flatnonzero((member >= 0) & (weights > 0))
+    model = candidates.new_model(name, tidy.iloc[rows], seed)
+    return candidates.fit(model, tidy.iloc[rows], member[rows], weights[rows])
+
+
+def _inferred(
+    rows: ScoredRows, tidy: pd.DataFrame, folds: list[splits.Fold], name: str, settings: Settings
+) -> np.ndarray:
+    """Return the groups' probabilities: out of fold if a row tunes, else by the exported model."""
+    assert rows.member is not None
+    member, everybody = rows.member, np.arange(len(rows.y))
+    logits = np.empty((len(member), member.max() + 1))
+    for seen, scored in [(everybody, everybody), *folds]:
+        weights = rows.training * np.isin(everybody, seen) * (member >= 0)
+        if len(np.unique(member[weights > 0])) > 1:
+            model = fit_group_model(tidy, member, weights, name, settings.seed)
+            logits[scored] = candidates.logits_of(model, tidy.iloc[scored], logits.shape[1])
+    return softmax(logits, axis=1)
+
+
 def sources_of(rows: ScoredRows, settings: Settings) -> tuple[ScoreSource, ...]:
     """What each source of scores for two classes can do on the tuning rows."""
     used, found = rows.tuning > 0, []
@@ -119,9 +152,3 @@ def sources_of(rows: ScoredRows, settings: Settings) -> tuple[ScoreSource, ...]:
             boundary = boundary.at_prevalence(settings.prevalence)
         found.append(ScoreSource(name, boundary, auc, cautions.above_chance(auc, *sizes.tolist())))
     return tuple(found)
-
-
-def _trade_offs(sources: Sequence[ScoreSource]) -> tuple[TradeOff, ...]:
-    """The boundary that an expert is asked about: the best source's, if it has any signal."""
-    best = max(sources, key=lambda source: source.auc, default=None)
-    return (TradeOff(1, 0, best.boundary),) if best and best.signal > 0 else ()

@@ -45,6 +45,8 @@ _MORE = (
     ),
     *("false_alarm_amount", "model", "method", "search", "seed"),
 )
+_LIMITS = "recall_at_least", "precision_at_least", "flag_at_most", "confidence"
+_GROUPS = "fair_by", "favourable", "groups_in_rule", "impact_ratio_at_least", "recall_gap_at_most"
 
 
 def page() -> None:
@@ -142,9 +144,14 @@ class _SetUp:
             form.draw(*_STAKES, *["current_cut"] * own_scores, across=3)
             if own_scores and self.cases and (cut := self.options.current_cut) is not None:
                 show(note(self.cases.cut_scores.effect_of(cut), "info"))
-        with st.expander("More settings: columns, groups, time, weights, methods", key="more"):
+        with st.expander("More settings: columns, time, weights, limits, fairness", key="more"):
             form.draw(*_MORE, *["current_cut"] * (not own_scores), across=3)
             form.draw("thorough")
+            show(aside("Limits that every rule must keep to, whatever the experts say:"))
+            form.draw(*_LIMITS, across=3)
+            form.draw(*_GROUPS, across=3)
+            if self.fields.chosen.get("groups_in_rule", "never") != "never":
+                show(note("This treats people differently by their group, which many laws forbid."))
             if self.cases:
                 show(aside(data.columns_in_brief(self.cases.roles)), data.columns(self.cases.roles))
 
@@ -193,10 +200,12 @@ class _SetUp:
             show(note(warning))
             if all(warning.setting != earlier.setting for earlier in news[:place]):
                 self._remedy(warning, "warning")
-        if not task_for(scored).can_ask:
+        task = task_for(scored)
+        if not task.can_ask:
             if not news:
                 show(note("These scores carry no signal, so there is no trade-off to ask about."))
             return
+        task.require_attainable()
         if news and not st.button("Go on all the same", type="primary"):
             return
         draft, store, key = self.draft, session.store(), session.key()

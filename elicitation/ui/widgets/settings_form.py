@@ -11,6 +11,7 @@ from elicitation.study.data.typed_numbers import Number, Threshold
 from elicitation.tables import Kind, Table
 from elicitation.ui.widgets.form import Form
 from elicitation.ui.widgets.reading import remembered
+from metrics.decisions.limits import USUAL_CONFIDENCE
 
 _MOST_VALUES = 1000
 _MODELS = {
@@ -28,6 +29,12 @@ _SEARCHES = {
     "bisection": "The default: forgives a slip",
     "interval": "The published search",
     "ratio": "For a trade-off that shifts",
+}
+_CONFIDENCES = {0.99: "99%", 0.95: "95%", 0.9: "90%", 0.8: "80%", 0: "On average only"}
+_GROUPS_IN_RULE = {
+    "never": "Is the same for everybody",
+    "inferred": "Infers the group from other columns",
+    "read": "Reads the group",
 }
 _WEIGHTS = {"counts": "Numbers of cases", "importance": "Importance, such as an amount"}
 
@@ -49,6 +56,9 @@ class SettingsFields:
         self._ask_splits()
         if not self.many_classes:
             self._ask_stakes()
+        self._ask_limits()
+        self._ask_groups()
+        if not self.many_classes:
             self._ask_methods()
 
     def settings(self) -> Settings:
@@ -147,15 +157,7 @@ class SettingsFields:
             help="A review costs time, and is assumed to get its case right.",
         )
         if chosen["review"]:
-            chosen["review_at_most"] = form.number(
-                Number(
-                    "review_at_most",
-                    "At most how many, in % of all cases?",
-                    most=1,
-                    out_of=100,
-                    blank="No limit",
-                )
-            )
+            self._ask_share("review_at_most", "At most how many, in % of all cases?")
 
     def _ask_splits(self) -> None:
         form, chosen = self._form, self.chosen
@@ -176,21 +178,60 @@ class SettingsFields:
             form.number(Number("seed", "Seed", 0, 2**31 - 1, whole=True), default=0) or 0
         )
 
+    def _ask_share(self, name: str, label: str, blank: str = "No limit", **options: Any) -> None:
+        share = Number(name, label, most=1, out_of=100, blank=blank)
+        self.chosen[name] = self._form.number(share, **options)
+
+    def _ask_limits(self) -> None:
+        if not self.many_classes:
+            self._ask_share("recall_at_least", "Find at least, %")
+            self._ask_share("precision_at_least", "Precision at least, %")
+            self._ask_share("flag_at_most", "Flag at most, % of all cases")
+        label = "How sure must a limit be to hold?"
+        hint = "On new cases. It applies to the limits that experts set too."
+        sure = self._form.select("confidence", label, _CONFIDENCES, USUAL_CONFIDENCE, help=hint)
+        self.chosen["confidence"] = sure or None
+
+    def _ask_groups(self) -> None:
+        form, chosen = self._form, self.chosen
+        chosen["fair_by"] = form.select(
+            "fair_by",
+            "Groups to treat alike",
+            self._others,
+            placeholder="None",
+            help="A column such as sex. It is never a feature. If you set no limit between its "
+            "groups, the experts are asked what a gap is worth.",
+        )
+        if not chosen["fair_by"]:
+            return
+        actions = Settings(self.target, review=chosen.get("review", False)).actions_for(
+            tuple(self.values) if self.many_classes else ()
+        )
+        usual = None if self.many_classes else actions[0]
+        chosen["favourable"] = form.select(
+            "favourable", "The decision that people want", actions, usual
+        )
+        ways = {
+            way: text
+            for way, text in _GROUPS_IN_RULE.items()
+            if way != "inferred" or not chosen["scores"]
+        }
+        chosen["groups_in_rule"] = form.select("groups_in_rule", "The rule", ways, "never")
+        hint = "How often any group gets that decision, against any other. Four fifths is 80."
+        self._ask_share("impact_ratio_at_least", "Impact ratio at least, %", help=hint)
+        if not self.many_classes:
+            self._ask_share("recall_gap_at_most", "Gap in recall at most, % points")
+
     def _ask_methods(self) -> None:
         form, chosen = self._form, self.chosen
-        chosen["prevalence"] = form.number(
-            Number(
-                "prevalence",
-                "Real prevalence, %",
-                1e-6,
-                1 - 1e-6,
-                out_of=100,
-                blank="As in the file",
-            ),
-            help="The share of positives in real life, if the file is a balanced or case-control "
-            "sample.",
-        )
-        if chosen["amount"] or chosen["false_alarm_amount"] or chosen["review"]:
+        hint = "The share of positives in real life, if the file is a balanced sample."
+        self._ask_share("prevalence", "Real prevalence, %", "As in the file", help=hint)
+        if (
+            chosen["amount"]
+            or chosen["false_alarm_amount"]
+            or chosen["review"]
+            or chosen["fair_by"]
+        ):
             return
         chosen["search"] = form.select("search", "Search", _SEARCHES, "bisection")
         if not chosen["scores"]:

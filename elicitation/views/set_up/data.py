@@ -147,6 +147,9 @@ def facts(summary: DataSummary) -> Iterator[Block]:
         if settings.amounts
         else "",
         "Reviews": when(settings.review, reviews),
+        "Groups to treat alike": when(
+            settings.fair_by, f"{quoted(settings.fair_by or '')}: {', '.join(summary.groups)}"
+        ),
         "Scores": source + when(settings.probabilities, ", taken as probabilities"),
         "Split": summary.split,
         "Seed": str(settings.seed),

@@ -52,13 +52,12 @@ def test_a_table_of_counts_is_its_expanded_rows():
     counts = rows.value_counts().reset_index()
     one, other = scored(rows, scores=("risk",)), scored(counts, scores=("risk",), weight="count")
     assert (
-        one.summary.trade_offs[0].boundary.to_dict()
-        == other.summary.trade_offs[0].boundary.to_dict()
+        one.summary.best_source.boundary.to_dict() == other.summary.best_source.boundary.to_dict()
     )
     billions = scored(
         counts.assign(count=counts["count"] * 10**6), scores=("risk",), weight="count"
     )
-    assert billions.summary.trade_offs[0].boundary.prevalence == pytest.approx(
+    assert billions.summary.best_source.boundary.prevalence == pytest.approx(
         (rows.ill == "yes").mean(), abs=1e-4
     )
 
