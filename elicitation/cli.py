@@ -243,7 +243,7 @@ class _ToStandardError(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         if record.name != "whichmetric.progress" or sys.stderr.isatty():
-            click.echo(record.getMessage(), err=True)
+            click.echo(self.format(record), err=True)
 
 
 def main(arguments: list[str] | None = None) -> None:

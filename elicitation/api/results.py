@@ -111,10 +111,11 @@ class Decider(ABC):
             With `holds`, `counts`, `summary` and `save`.
         """
         from elicitation.api.checked import Checked
-        from elicitation.deploy.check.verdict import check, read_outcomes
+        from elicitation.deploy.check.later_rows import read_outcomes
+        from elicitation.deploy.check.verdict import Check
 
         table = read_outcomes(self.deployment, content_of(data), layout_of(file))
-        return Checked(check(self.deployment, lambda: self.model, table), data)
+        return Checked(Check(self.deployment, lambda: self.model, table), data)
 
     def save(self, folder: str | os.PathLike) -> None:
         """Write `metric.json` and the other files, as `whichmetric fit --out` does.
@@ -153,7 +154,7 @@ class Result(Decider):
 
     @lazy
     def model(self) -> Any:
-        return exported_model(self.task, self.findings.rule)
+        return exported_model(self.task, self.findings.rule, self.deployment.actions)
 
     def _files(self) -> dict[str, bytes]:
         from elicitation.views.result.downloads import downloads
@@ -201,7 +202,7 @@ class _Saved(Decider):
         from elicitation.views.result.rule_words import rule_in_full
 
         saved = self.deployment
-        return rule_in_full(saved.rule, saved.words, saved.column)
+        return rule_in_full(saved.rule, saved.wording, saved.column)
 
 
 def with_classes(metric: Metric, classes: Sequence[str]) -> Metric:

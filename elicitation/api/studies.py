@@ -165,7 +165,8 @@ def create_study(
     if not task.can_ask:
         cause = "These scores carry no signal, so there is nothing to ask an expert."
         raise InputError(cause, " ".join(map(str, scored.summary.warnings)))
-    task.require_attainable()
+    if task.constraints:  # Limits that no rule can keep are refused before anyone is asked.
+        task.best_rule(task.metric_of(dict.fromkeys(task.decision.harms, 1)), task.constraints)
     for warning in scored.summary.warnings:
         warnings.warn(warning.text, stacklevel=2)
     if for_report.current_cut is not None:

@@ -51,7 +51,7 @@ def groups_of(table: Table, cases: Cases, tuning: np.ndarray) -> Groups:
         )
     warning = Notice(
         f"Limits between groups do not cover the cases with {listed(small, 20)} in {quoted(name)}. "
-        f"A group needs a name and {MIN_CASES_A_GROUP} cases among those that the rule is chosen on."
+        f"A group needs a name and {MIN_CASES_A_GROUP} cases that the rule is chosen on."
     )
     index = np.append(np.where(large, large.cumsum() - 1, -1), -1)
     return Groups(tuple(present[large]), index[codes].astype(np.int8), (warning,) * bool(small))

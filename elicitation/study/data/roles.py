@@ -89,9 +89,11 @@ def _named_roles(settings: Settings) -> dict[str, str]:
             raise _two_roles(name, roles[name], LEFT_OUT)
     if settings.target in settings.amounts.values():
         raise _two_roles(settings.target, "outcome", AMOUNT)
-    if name := settings.fair_by:
-        if roles.setdefault(name, PROTECTED) not in (PROTECTED, "group"):
-            raise _two_roles(name, roles[name], PROTECTED)
+    if (fair_by := settings.fair_by) and roles.setdefault(fair_by, PROTECTED) not in (
+        PROTECTED,
+        "group",
+    ):
+        raise _two_roles(fair_by, roles[fair_by], PROTECTED)
     return roles
 
 

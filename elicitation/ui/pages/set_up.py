@@ -205,7 +205,8 @@ class _SetUp:
             if not news:
                 show(note("These scores carry no signal, so there is no trade-off to ask about."))
             return
-        task.require_attainable()
+        if task.constraints:  # Limits that no rule can keep are refused before anyone is asked.
+            task.best_rule(task.metric_of(dict.fromkeys(task.decision.harms, 1)), task.constraints)
         if news and not st.button("Go on all the same", type="primary"):
             return
         draft, store, key = self.draft, session.store(), session.key()
