@@ -14,7 +14,8 @@ from scipy.special import softmax
 
 import whichmetric
 from elicitation import SimulatedExpert, __version__
-from elicitation.deploy.check.verdict import check, read_outcomes
+from elicitation.deploy.check.later_rows import read_outcomes
+from elicitation.deploy.check.verdict import Check
 from elicitation.deploy.sign_off import signed_model
 from elicitation.search.interview.simulated import Interviewee
 from elicitation.storage import expert as access
@@ -79,7 +80,7 @@ def sign_and_check(owner, later):
     findings = compute_findings(owner.study(), owner.task())
     sign_off, bundle = freeze(findings, owner.task(), "The board", TIME)
     table = read_outcomes(sign_off.deployment, csv(later))
-    found = check(sign_off.deployment, signed_model(sign_off, owner.task()), table)
+    found = Check(sign_off.deployment, lambda: signed_model(sign_off, owner.task()), table)
     owner.keep_check(
         owner.sign(sign_off, bundle), to_keep(found, "later.csv", table.fingerprint, TIME)
     )

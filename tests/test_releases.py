@@ -90,7 +90,8 @@ def described_sign_off(owner, signed):
 def described_study(owner):
     study, task = owner.study(), owner.task()
     findings = compute_findings(study, task)
-    model = exported_model(task, findings.rule)
+    deployment = deployment_of(findings, task)
+    model = exported_model(task, findings.rule, deployment.actions)
     return {
         "wording": asdict(study.wording),
         "classes": list(study.summary.classes),
@@ -100,9 +101,7 @@ def described_study(owner):
         "options": plain(study.options),
         "signed": [described_sign_off(owner, signed) for signed in owner.signed()],
         "metric": findings.adopted.metric.to_dict(),
-        "rows": described_rows(
-            own_predictions(deployment_of(findings, task), model, task).to_csv()
-        ),
+        "rows": described_rows(own_predictions(deployment, model, task).to_csv()),
     }
 
 
@@ -157,6 +156,9 @@ def assert_same_conclusions(found, expected):
     if "rows" in expected:
         column = next(key for key in ("action", "predicted", "flagged") if key in expected["rows"])
         now, then = (pd.Series(each["rows"][column]) for each in (found, expected))
+        if column == "action":  # Files now call the actions by the owner's names.
+            names = expected["wording"]["actions"].values()
+            then = then.replace(dict(zip(("pass", "review", "flag"), names, strict=True)))
         assert (now == then).mean() > 0.9
 
 
@@ -174,12 +176,12 @@ def check_and_finish(store, owner, expected):
         costs = access.screen().expert.log.elicited.worths
         assert others or costs[0].ratio == pytest.approx(ratio, rel=0.25)
     own = owner.own_interview()
-    answer(own, expert(5) if len(own.screen().harms) == 2 else indifferent(own))
+    answer(own, expert(5) if len(own.screen().vocabulary.harms) == 2 else indifferent(own))
     assert own.screen().expert.log.finished
 
 
 def indifferent(access):
-    return SimulatedExpert(dict.fromkeys(access.screen().harms, 1.0))
+    return SimulatedExpert(dict.fromkeys(access.screen().vocabulary.harms, 1.0))
 
 
 @pytest.fixture

@@ -22,7 +22,7 @@ def visitors(store, link, *ratios):
 
 
 def ratios_in(answers):
-    return {n: [cost.ratio for cost in spread.heard] for n, (spread,) in answers.rounds.items()}
+    return {n: [cost.ratio for cost in spread.ordered] for n, (spread,) in answers.rounds.items()}
 
 
 def about(*ratios):

@@ -9,7 +9,11 @@ import pandas as pd
 from elicitation.study.models.scored import DataSummary, ScoredRows, ScoredTable
 
 FILES = TABLE, SCORES = "table.parquet", "scores.parquet"
-_ARRAYS = ("rows", "y", "training", "tuning", "held_out", "units", "weighted_split")
+_VECTORS = (
+    *("rows", "y", "training", "tuning", "held_out"),
+    *("units", "weighted_split", "final", "member"),
+)
+_MATRICES = "values", "inferred"
 
 
 def dump_files(table: ScoredTable) -> dict[str, bytes]:
@@ -27,12 +31,15 @@ def load_cells(content: bytes) -> pd.DataFrame:
 
 
 def dump_scored(scored: ScoredRows) -> bytes:
-    """One column for each array, score (`values_0`…) and amount (`amount_NAME`)."""
-    columns = {name: getattr(scored, name) for name in _ARRAYS}
-    columns |= {f"values_{i}": values for i, values in enumerate(scored.values.T)}
-    columns |= {f"amount_{name}": amounts for name, amounts in scored.amounts.items()}
-    if scored.final is not None:
-        columns["final"] = scored.final
+    """One column for each vector, and for each column of a matrix (`values_0`…) and each amount."""
+    columns = {}
+    for name, array in vars(scored).items():
+        if name == "amounts":
+            columns |= {f"amount_{column}": amounts for column, amounts in array.items()}
+        elif array is not None and name in _MATRICES:
+            columns |= {f"{name}_{i}": column for i, column in enumerate(array.T)}
+        elif array is not None and name in _VECTORS:
+            columns[name] = array
     return pd.DataFrame(columns, copy=False).to_parquet()
 
 
@@ -43,5 +50,8 @@ def load_scored(content: bytes) -> ScoredRows:
         names = [name for name in columns if name.startswith(prefix)]
         return {name.removeprefix(prefix): columns.pop(name) for name in names}
 
-    values, amounts = np.column_stack(list(take("values_").values())), take("amount_")
-    return ScoredRows(values=values, amounts=amounts, **columns)
+    amounts, matrices = take("amount_"), {name: take(f"{name}_") for name in _MATRICES}
+    columns |= {
+        name: np.column_stack([*parts.values()]) for name, parts in matrices.items() if parts
+    }
+    return ScoredRows(amounts=amounts, **columns)

@@ -33,9 +33,11 @@ _HARMS = [  # The harm of each action, its amount, and its cells as [true class,
 def metric_file_to_3(old: Json) -> Json:
     target, classes = old["target"], old["classes"]
     positive = classes[1:] if len(classes) == 2 else []
+    size = 3 if "review" in dict(old["rule"].get("costs", ())) else 2
     return old | {
         "version": 3,
         "rule": _rule_to_3(old["rule"]),
+        "actions": _ACTIONS[:size] if positive else classes,
         "inputs": list(map(_column_to_3, old["inputs"])),
         "figures": old["figures"] and _without(old["figures"], "limit_noise"),
         "settings": old["settings"] or _least_settings(target, positive),

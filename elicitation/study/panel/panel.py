@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import combinations
@@ -12,10 +11,11 @@ import numpy as np
 
 from elicitation.errors import InputError
 from elicitation.lazy import lazy
-from elicitation.search.interview import Elicited, Worth
+from elicitation.search.interview import Elicited
 from elicitation.study.kinds.task import Task
 from elicitation.study.panel import settling
 from elicitation.study.panel.members import Member, members_of
+from elicitation.study.panel.settling import Settlement, settle, settle_as_far_as_possible
 from elicitation.study.panel.spread import (
     Spread,
     disagree,
@@ -25,32 +25,14 @@ from elicitation.study.panel.spread import (
 )
 from elicitation.study.record import OpenLink, Settling, Study
 from elicitation.study.remembered import per_task
-from elicitation.study.rules.rules import Rule
 from elicitation.study.wording import Noun, Vocabulary
 from metrics.decisions.decision import Harm
 from metrics.decisions.limits import NO_LIMITS, Constraints
-from metrics.decisions.regret import Metric, regret, shortfall
-from metrics.decisions.tally import Tally
+from metrics.decisions.regret import regret, regret_unit
 
-__all__ = ["Member", "Panel", "Settlement", "members_of", "panel_of"]
+__all__ = ["Member", "Panel", "Settlement", "panel_of"]
 
 _ALL_PAIRS_UP_TO, _ENDS_COMPARED, _MOST_KEPT = 12, 4, 2048
-
-
-@dataclass(frozen=True, eq=False)
-class Settlement:
-    """Some costs and their rule: a panel's, or one expert's alone.
-
-    For several experts, a worth's interval runs from the lowest of them to the highest.
-    """
-
-    worths: tuple[Worth, ...]
-    metric: Metric
-    rule: Rule
-    tally: Tally
-    """What the rule does on the tuning rows."""
-    expected: Tally
-    """What it is expected to do there. Regrets are by this, so that luck has no part in them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +105,7 @@ class Panel:
         return _alone(self.task, member.elicited)
 
     def _far_apart(self) -> list[Member]:
-        """Of a large panel, those at the ends of the most disputed costs and of the limits."""
+        """Everyone or, of a large panel, those with the most extreme costs or strictest limits."""
         if len(self.counted) <= _ALL_PAIRS_UP_TO:
             return self.counted
         ratios = self._ratios[:, most_disputed(self.spreads)[:_ENDS_COMPARED]]
@@ -148,14 +130,14 @@ class Panel:
         }
 
     @property
-    def conflict(self) -> bool:
-        """Whether no rule keeps to them all. The settlements then go by the costs alone."""
-        return bool(self.counted) and not self._by_median[1]
+    def conflict(self) -> InputError | None:
+        """Why the experts' limits cannot be kept with the study's confidence, if that is so."""
+        return self.median.obstacle if self.median else None
 
     @property
     def constraints(self) -> Constraints:
-        """What a settlement keeps to: the owner's limits and, but for a conflict, the experts'."""
-        return self.task.constraints & (NO_LIMITS if self.conflict else self.limits)
+        """The limits that both settlements keep to."""
+        return self.median.constraints if self.median else self.task.constraints
 
     # How it is settled
 
@@ -166,9 +148,12 @@ class Panel:
     def settled(self, how: Settling) -> Settlement | None:
         return self.least_regret if how == "least_regret" else self.median
 
-    @property
+    @lazy
     def median(self) -> Settlement | None:
-        return self._by_median[0] if self.counted else None
+        if len(self.counted) < 2:
+            return self.alone(self.counted[0]) if self.counted else None
+        medians = [spread.median for spread in self.spreads]
+        return settle_as_far_as_possible(self.task, medians, self.limits)
 
     @lazy
     def least_regret(self) -> Settlement | None:
@@ -178,37 +163,29 @@ class Panel:
         if len(median) == 1:
             best = settling.by_steps(median, self._ratios, self._regrets_at)
         else:
-            own = map(self.alone, self.counted)
-            least = np.maximum([shortfall(each.metric, each.expected) for each in own], 1e-12)
-            best = settling.by_mixtures(median, self._ratios, least, self._regrets_at)
-        return _within(self.task, self._worths_at(best), self.constraints)[0]
+            units = [regret_unit(own.metric, own.expected) for own in map(self.alone, self.counted)]
+            best = settling.by_mixtures(median, self._ratios, np.array(units), self._regrets_at)
+        costs = list(map(Spread.at, self.spreads, best.tolist()))
+        return settle(self.task, costs, self.constraints)
 
     def regrets(self, settlement: Settlement) -> np.ndarray:
         """For each counted expert, how much more its errors cost than their own rule's would."""
         own = [self.alone(member) for member in self.counted]
-        by_view = {each: regret(each.metric, settlement.expected, each.expected) for each in {*own}}
-        return np.array([by_view[each] for each in own])
+        alike = {each: regret(each.metric, settlement.expected, each.expected) for each in set(own)}
+        return np.array([alike[each] for each in own])
 
     @lazy
     def _ratios(self) -> np.ndarray:
         """Indexed by [counted expert, cost]."""
         return np.array([[worth.ratio for worth in m.elicited.worths] for m in self.counted])
 
-    @lazy
-    def _by_median(self) -> tuple[Settlement, bool]:
-        if len(self.counted) == 1:
-            held = self.counted[0].elicited
-            return _within(self.task, held.worths, held.constraints, held.metric)
-        return _within(self.task, tuple(spread.median for spread in self.spreads), self.limits)
-
-    def _worths_at(self, ratios: np.ndarray) -> tuple[Worth, ...]:
-        return tuple(map(Spread.at, self.spreads, ratios.tolist()))
-
     def _regrets_at(self, ratios: np.ndarray) -> np.ndarray:
-        worths = [replace(s.median, ratio=r) for s, r in zip(self.spreads, ratios, strict=True)]
-        settlement, kept = _within(self.task, worths, self.constraints)
-        regrets = np.nan_to_num(self.regrets(settlement), nan=np.inf, posinf=np.inf)
-        return regrets if kept else regrets + np.inf
+        costs = [replace(s.median, ratio=r) for s, r in zip(self.spreads, ratios, strict=True)]
+        try:
+            regrets = self.regrets(settle(self.task, costs, self.constraints))
+        except InputError:
+            return np.full(len(self.counted), np.inf)
+        return np.nan_to_num(regrets, nan=np.inf, posinf=np.inf)
 
 
 @per_task(2)
@@ -218,16 +195,4 @@ def panel_of(study: Study, task: Task) -> Panel:
 
 @per_task(_MOST_KEPT)
 def _alone(task: Task, held: Elicited) -> Settlement:
-    return _within(task, held.worths, held.constraints, held.metric)[0]
-
-
-def _within(
-    task: Task, worths: Sequence[Worth], limits: Constraints, metric: Metric | None = None
-) -> tuple[Settlement, bool]:
-    """With the best rule within the limits or, if there is none, without; and which it is."""
-    metric = metric or task.metric_of({worth.harm: worth.ratio for worth in worths})
-    try:
-        rule, kept = task.best_rule(metric, task.constraints & limits), True
-    except InputError:
-        rule, kept = task.best_rule(metric, task.constraints), False
-    return Settlement(tuple(worths), metric, rule, task.tally(rule), task.expected(rule)), kept
+    return settle_as_far_as_possible(task, held.worths, held.constraints, held.metric)

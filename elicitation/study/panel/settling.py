@@ -1,20 +1,78 @@
-"""The search for the costs under whose rule the worst-off expert loses least."""
+"""Settlements: the rule for some costs, and the search for the costs of least worst regret."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import linprog
 
+from elicitation.errors import InputError
+from elicitation.search.interview import Worth
+from elicitation.study.kinds.task import Task
+from elicitation.study.rules.rules import Rule
+from metrics.decisions.limits import NO_LIMITS, Constraints
+from metrics.decisions.regret import Metric
+from metrics.decisions.tally import Tally
+
 Regrets = Callable[[np.ndarray], np.ndarray]
-"""Each expert's regret under the rule for some cost ratios. Infinite where there is no rule."""
+"""Gives each expert's regret under the rule for some cost ratios, or infinity if it has none."""
 
 _STEPS, _MOST_MIXTURES, _CLOSE_ENOUGH = 60, 40, 1e-4
 
 
-def by_steps(median: np.ndarray, ratios: np.ndarray, regrets: Regrets) -> np.ndarray:
-    """The best of ever longer steps from the median towards the experts at each cost's ends.
+@dataclass(frozen=True, eq=False)
+class Settlement:
+    """Some costs and their best rule within `constraints`: a panel's, or one expert's alone.
 
-    `ratios` is indexed by [expert, cost]. With one cost, that covers all that lies between them.
+    `tally` is what the rule does on the tuning rows, and `expected` what their probabilities
+    predict. Regrets use the latter, so that luck has no part in them. If the experts' limits could
+    not be kept as they were asked for, `obstacle` says why.
+    """
+
+    worths: tuple[Worth, ...]
+    metric: Metric
+    constraints: Constraints
+    rule: Rule
+    tally: Tally
+    expected: Tally
+    obstacle: InputError | None = None
+
+
+def settle(
+    task: Task, worths: Sequence[Worth], constraints: Constraints, metric: Metric | None = None
+) -> Settlement:
+    """Raise `InputError` if no rule keeps to the constraints."""
+    metric = metric or task.metric_of({worth.harm: worth.ratio for worth in worths})
+    rule = task.best_rule(metric, constraints)
+    tallies = task.tally(rule), task.expected(rule)
+    return Settlement(tuple(worths), metric, constraints, rule, *tallies)
+
+
+def settle_as_far_as_possible(
+    task: Task, worths: Sequence[Worth], limits: Constraints, metric: Metric | None = None
+) -> Settlement:
+    """Keep to experts' limits with the study's confidence, or else on average, or else not at all.
+
+    The owner's own limits never give way, and neither does their confidence.
+    """
+    wanted = task.held_to(limits)
+    try:
+        return settle(task, worths, wanted, metric)
+    except InputError as error:
+        obstacle = error
+    if wanted.confidence and not task.constraints:
+        try:
+            on_average = settle(task, worths, replace(wanted, confidence=None), metric)
+            return replace(on_average, obstacle=obstacle)
+        except InputError as error:
+            obstacle = error
+    return replace(settle(task, worths, task.held_to(NO_LIMITS), metric), obstacle=obstacle)
+
+
+def by_steps(median: np.ndarray, ratios: np.ndarray, regrets: Regrets) -> np.ndarray:
+    """Try ratios on the way from the median to the lowest and highest experts, and return the best.
+
+    `ratios` is indexed by [expert, cost]. With one cost, this covers the experts' whole range.
     """
     ends = sorted({*ratios.argmin(axis=0).tolist(), *ratios.argmax(axis=0).tolist()})
     lengths = np.linspace(0, 1, _STEPS // len(ends) + 1)[1:]
@@ -32,17 +90,17 @@ def by_mixtures(
     The weights tried next are those under which all the rules so far do worst.
     """
     tried, found = [median], [regrets(median)]
-    say = np.full(len(ratios), 1 / len(ratios))
+    weights = np.full(len(ratios), 1 / len(ratios))
     for _ in range(_MOST_MIXTURES):
-        mixture = np.average(ratios, axis=0, weights=say / least_costs)
+        mixture = np.average(ratios, axis=0, weights=weights / least_costs)
         theirs = regrets(mixture)
         if not np.isfinite(theirs).all():
             break
-        if len(found) > 1 and say @ theirs > min(say @ each for each in found) - _CLOSE_ENOUGH:
+        if len(found) > 1 and weights @ theirs > min(np.array(found) @ weights) - _CLOSE_ENOUGH:
             break
         tried.append(mixture)
         found.append(theirs)
-        say = _hardest_weights(np.array(found))
+        weights = _hardest_weights(np.array(found))
     return tried[int(np.max(found, axis=1).argmin())]
 
 

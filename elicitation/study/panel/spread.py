@@ -36,7 +36,7 @@ class Spread:
     worths: tuple[Worth, ...]
 
     @lazy
-    def heard(self) -> tuple[Worth, ...]:
+    def ordered(self) -> tuple[Worth, ...]:
         """The costs from the lowest up. Guesses count only if no expert was asked."""
         asked = [worth for worth in self.worths if worth.asked]
         return tuple(sorted(asked or self.worths, key=lambda worth: worth.ratio))
@@ -48,32 +48,32 @@ class Spread:
     @lazy
     def median(self) -> Worth:
         """For an even number of experts, it is the geometric mean of the middle two."""
-        heard = self.heard
-        low, high = heard[(len(heard) - 1) // 2].ratio, heard[len(heard) // 2].ratio
+        ordered = self.ordered
+        low, high = ordered[(len(ordered) - 1) // 2].ratio, ordered[len(ordered) // 2].ratio
         return self.at(low if low == high else (low * high) ** 0.5)
 
     def at(self, ratio: float) -> Worth:
         """A ratio to settle on. Its interval runs from the lowest expert to the highest."""
-        nearest = min(self.heard, key=lambda worth: abs(np.log(worth.ratio / ratio)))
+        nearest = min(self.ordered, key=lambda worth: abs(np.log(worth.ratio / ratio)))
         low, high = nearest.interval
         if nearest.bound and low <= ratio <= high:  # What rests on a bound is a bound itself.
             return replace(nearest, ratio=ratio)
-        each = [ratio, *(worth.known for worth in self.heard)]
+        each = [ratio, *(worth.known for worth in self.ordered)]
         settled = replace(nearest, ratio=ratio, interval=(min(each), max(each)), bound=None)
-        return PanelCost(**vars(settled), lowest=self.heard[0], highest=self.heard[-1])
+        return PanelCost(**vars(settled), lowest=self.ordered[0], highest=self.ordered[-1])
 
     @lazy
     def width(self) -> float:
         """The standard deviation of the log ratios that were asked about."""
-        return float(np.log([worth.ratio for worth in self.heard]).std()) if self.asked else 0.0
+        return float(np.log([worth.ratio for worth in self.ordered]).std()) if self.asked else 0.0
 
     @lazy
     def heterogeneity(self) -> float:
         """Cochran's Q of the log ratios, with their intervals as standard errors."""
         if self.asked < 2:
             return 0.0
-        logs = np.log([worth.ratio for worth in self.heard])
-        widths = np.ptp(np.log([worth.interval for worth in self.heard]), axis=1)
+        logs = np.log([worth.ratio for worth in self.ordered])
+        widths = np.ptp(np.log([worth.interval for worth in self.ordered]), axis=1)
         weights = (2 * _Z_90 / np.maximum(widths, 1e-3)) ** 2
         return float(weights @ (logs - np.average(logs, weights=weights)) ** 2)
 

@@ -85,7 +85,7 @@ def _closing(token: str, access: ExpertAccess, questions: Questions) -> None:
         with rest.container(horizontal=True, vertical_alignment="center"):
             questions.afterthoughts()
         with rest.expander("Your answers"):
-            show(cards.answers(screen.expert.log, questions.terms))
+            show(cards.answers(screen.expert.log, questions.vocabulary))
     if link := session.store().came_through(token):
         _hand_over(token, link)
 

@@ -29,7 +29,7 @@ def experts(owner: Owner, panel: Panel, links: Links, costs: Sequence[Cost]) -> 
     if not rows:
         return
     show(tag("div", roster.roster(panel, costs, rows), kind="scrolled"))
-    names = {row.speaks.person: row.speaks.name for row in rows}
+    names = {row.member.person: row.member.name for row in rows}
     theirs = panel.people[choose(st.selectbox, "Expert", names, key="expert")]
     _controls(owner, theirs, links.experts[theirs[-1].place])
     answered = [member for member in theirs if member.expert.log.steps]

@@ -86,13 +86,15 @@ def picture(panel: Panel) -> Iterator[Markup]:
 def by_name(panel: Panel, cost: Cost) -> Markup:
     """Each counted expert who was asked about one cost, from the lowest to the highest."""
     whole = panel.spreads[cost.place]
-    theirs = ((m.name, cost.told(m.elicited.worths[cost.place])) for m in panel.counted)
-    heard = sorted((e for e in theirs if e[1].asked or not whole.asked), key=lambda e: e[1].known)
-    ends = [end for _, worth in heard for end in ([worth.known] if worth.bound else worth.interval)]
+    theirs = ((m.name, cost.oriented(m.elicited.worths[cost.place])) for m in panel.counted)
+    ordered = sorted((e for e in theirs if e[1].asked or not whole.asked), key=lambda e: e[1].known)
+    ends = [
+        end for _, worth in ordered for end in ([worth.known] if worth.bound else worth.interval)
+    ]
     alt = f"{cost.in_brief(whole)}. The table of experts has each figure."
-    drawn = strips.ranges(strips.Axis.around(ends), heard, cost.told(whole.median), alt)
+    drawn = strips.ranges(strips.Axis.around(ends), ordered, cost.oriented(whole.median), alt)
     key = "A dot is an answer, its bar how far off that may be, and the green line the middle."
-    key += when(any(worth.bound for _, worth in heard), " An arrow is open on one side.")
+    key += when(any(worth.bound for _, worth in ordered), " An arrow is open on one side.")
     return tag("section", tag("h3", cost.question), drawn, kind="cost") + aside(key)
 
 
@@ -134,15 +136,21 @@ def limits(panel: Panel) -> Iterator[Markup]:
         return words.joined(words.limits(limit, wording, harms))
 
     each = words.joined([f"{said(limit)} ({named(who)})" for limit, who in panel.strictest.items()])
-    if panel.conflict:
+    if not panel.conflict:
+        if each:
+            yield note(f"The result keeps to every expert's limits. It must {each}.", "info")
+    elif panel.constraints.bounds == panel.task.held_to(panel.limits).bounds:
+        yield note(
+            "The result keeps to the experts' limits only on average, so it may well break them on "
+            f"new cases. They ask that it {each}. {panel.conflict.cause}"
+        )
+    else:
         own = when(panel.task.constraints, f", and also {said(panel.task.constraints)} (Set up)")
         yield note(
-            f"The experts' limits conflict: no rule can {each}{own}. So the result goes by their "
-            "costs alone. Ask them to loosen a limit, or get a better model.",
+            f"The experts' limits conflict: no rule can be trusted to {each}{own}. So the result "
+            "goes by their costs alone. Ask them to loosen a limit, or get a better model.",
             "error",
         )
-    elif each:
-        yield note(f"The result keeps to every expert's limits. It must {each}.", "info")
 
 
 def who_said_what(panel: Panel) -> Iterator[Markup]:

@@ -14,19 +14,19 @@ _SIGNED = {True: "yes", False: "no", None: "not asked"}
 
 
 class Row(NamedTuple):
-    """`speaks` is the person's interview that counts or, until one is finished, their latest."""
+    """`member` is the person's last finished interview or, until there is one, their latest."""
 
     cells: list[str]
-    speaks: Member
+    member: Member
     ratio: float | None
 
 
 ORDERS: dict[str, Callable[[Row], Any]] = {
-    "Order of arrival": lambda row: row.speaks.person,
-    "Name": lambda row: row.speaks.name.casefold(),
+    "Order of arrival": lambda row: row.member.person,
+    "Name": lambda row: row.member.name.casefold(),
     "Highest answer first": lambda row: -(row.ratio or 0),
     "Lowest answer first": lambda row: (row.ratio is None, row.ratio),
-    "Most warnings first": lambda row: -len(row.speaks.flags),
+    "Most warnings first": lambda row: -len(row.member.flags),
     "Unfinished first": lambda row: row.cells[1].startswith("finished"),
 }
 
@@ -37,19 +37,19 @@ def rows_of(panel: Panel, costs: Sequence[Cost]) -> list[Row]:
 
     def row(theirs: list[Member]) -> Row:
         finished = {member.expert.round: member for member in theirs if member.finished}
-        speaks = finished[max(finished)] if finished else theirs[-1]
+        member = finished[max(finished)] if finished else theirs[-1]
         figures = [
             cost.figure(finished[n].elicited.worths[cost.place]) if n in finished else "–"
             for cost in costs
             for n in rounds
         ]
-        cells = [speaks.name, state(theirs), *figures]
+        cells = [member.name, state(theirs), *figures]
         if has_limits:
             limits = {n: limits_of(panel, member) or "none" for n, member in finished.items()}
             cells += [limits.get(n, "–") for n in rounds]
-        cells += [_SIGNED[speaks.confirmed] if finished else "–", "; ".join(speaks.flags) or "none"]
-        worth = speaks.elicited.worths[costs[0].place] if finished and costs else None
-        return Row(cells, speaks, costs[0].told(worth).known if worth and worth.asked else None)
+        cells += [_SIGNED[member.confirmed] if finished else "–", "; ".join(member.flags) or "none"]
+        worth = member.elicited.worths[costs[0].place] if finished and costs else None
+        return Row(cells, member, costs[0].oriented(worth).known if worth and worth.asked else None)
 
     return [row(theirs) for theirs in panel.people.values()]
 
@@ -58,7 +58,7 @@ def found(rows: Sequence[Row], sought: str, order: str) -> list[Row]:
     """The rows that hold every word that is sought, in a cell or in the comment."""
 
     def matches(row: Row) -> bool:
-        text = " ".join([*row.cells, row.speaks.expert.comment]).casefold()
+        text = " ".join([*row.cells, row.member.expert.comment]).casefold()
         return all(word in text for word in sought.casefold().split())
 
     return sorted(filter(matches, rows), key=ORDERS[order])

@@ -34,7 +34,7 @@ def compared(panel: Panel, costs: Sequence[Cost]) -> Iterator[Markup]:
     rows.append(["Mean regret", *map(numerals.percent, regrets.mean(axis=0))])
 
     def answer(expert: int) -> float:
-        return costs[0].told(panel.counted[expert].elicited.worths[costs[0].place]).known
+        return costs[0].oriented(panel.counted[expert].elicited.worths[costs[0].place]).known
 
     everyone = range(len(regrets))
     named = everyone if len(regrets) <= _NAMED else set(regrets.argmax(axis=0).tolist())
@@ -53,7 +53,7 @@ def compared(panel: Panel, costs: Sequence[Cost]) -> Iterator[Markup]:
 
 def trade_off(panel: Panel, cost: Cost) -> Block:
     """What each expert's own rule does of a cost's two harms. Those who share one share its dot."""
-    worth = cost.told(panel.spreads[cost.place].median)
+    worth = cost.oriented(panel.spreads[cost.place].median)
     harms: tuple[Harm, Harm] = worth.against, worth.harm
 
     def point(settlement: Settlement) -> tuple[float, ...]:

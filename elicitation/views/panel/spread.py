@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from markupsafe import Markup
 
@@ -19,7 +19,11 @@ COSTS_SHOWN = 4
 
 @dataclass(frozen=True)
 class Cost:
-    """One of the costs, at `place` among the worths. It is told of the worse of its two harms."""
+    """How the cost at `place` in an interview's list is put into words.
+
+    It is given as so many of the `milder` harm for one of the `worse`. That `is_turned` round if
+    the median ratio is below 1.
+    """
 
     place: int
     worse: Noun
@@ -44,31 +48,31 @@ class Cost:
     def label(self) -> str:
         return f"{words.heading_of(self.milder.many)} for one {self.worse.one}"
 
-    def told(self, worth: Worth) -> Worth:
+    def oriented(self, worth: Worth) -> Worth:
         return worth.turned() if self.is_turned else worth
 
     def figure(self, worth: Worth) -> str:
-        """With its range, or as a bound."""
-        return words.worth_figure(self.told(worth)) if worth.asked else "not asked"
+        """The cost with its range, or as a bound."""
+        return words.worth_figure(self.oriented(worth)) if worth.asked else "not asked"
 
     def number(self, worth: Worth) -> str:
         """The figure without its range."""
-        return self.figure(replace(worth, asked=True)).partition(" (")[0]
+        return words.figure(self.oriented(worth))
 
     def ends(self, spread: Spread) -> tuple[Worth, Worth]:
-        """The lowest and the highest, as they are told."""
-        lowest, highest = spread.heard[0], spread.heard[-1]
+        """The experts' costs that are shown as the lowest and the highest."""
+        lowest, highest = spread.ordered[0], spread.ordered[-1]
         return (highest, lowest) if self.is_turned else (lowest, highest)
 
     def in_brief(self, spread: Spread) -> str:
         """Such as "7 in the middle, from 2 to at least 690"."""
         low, high = map(self.number, self.ends(spread))
         if low == high:
-            return low + when(len(spread.heard) > 1, " for all")
+            return low + when(len(spread.ordered) > 1, " for all")
         return f"{self.number(spread.median)} in the middle, from {low} to {high}"
 
     def axis(self, spreads: Sequence[Spread], span: float = 1) -> strips.Axis:
-        values = [self.told(worth).known for spread in spreads for worth in spread.heard]
+        values = [self.oriented(worth).known for spread in spreads for worth in spread.ordered]
         return strips.Axis.around(values, span)
 
 
@@ -90,12 +94,12 @@ def pictures(answers: Answers, present: int = 1) -> Iterator[Markup]:
     def picture(cost: Cost) -> Markup:
         axis, sides = cost.axis(list(by_cost[cost].values()), span), []
         own = answers.own[cost.place] if answers.own else None
-        own = cost.told(own) if own and own.asked else None
+        own = cost.oriented(own) if own and own.asked else None
         for number, spread in by_cost[cost].items():
-            said = f"{ANSWER.count(len(spread.heard))}: {cost.in_brief(spread)}."
+            said = f"{ANSWER.count(len(spread.ordered))}: {cost.in_brief(spread)}."
             said = when(len(rounds) > 1 or present > 1, f"Round {number}, ") + said
-            dots = [cost.told(worth) for worth in spread.heard]
-            drawn = strips.piles(axis, dots, cost.told(spread.median), said, own)
+            dots = [cost.oriented(worth) for worth in spread.ordered]
+            drawn = strips.piles(axis, dots, cost.oriented(spread.median), said, own)
             sides.append(tag("div", tag("p", said, kind="caption", aria_hidden="true"), drawn))
         return tag(
             "section", tag("h3", cost.question), tag("div", *sides, kind="sides"), kind="cost"
@@ -108,12 +112,12 @@ def pictures(answers: Answers, present: int = 1) -> Iterator[Markup]:
             "summary", f"The other {len(rest)} of {len(costs)} costs that were asked about"
         )
         yield tag("details", opener, tag("div", *map(picture, rest), kind=kind), kind="more")
-    heard = (worth for each in by_cost.values() for s in each.values() for worth in s.heard)
+    ordered = (worth for each in by_cost.values() for s in each.values() for worth in s.ordered)
     yield aside(
         "Each dot is one person, and the green line is the middle answer."
         + when(len(costs) > 1, " The costs on which people differ most come first.")
         + when(
-            any(worth.bound for worth in heard), " An arrow is an answer that may lie further on."
+            any(worth.bound for worth in ordered), " An arrow is an answer that may lie further on."
         )
     )
 

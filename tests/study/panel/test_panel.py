@@ -6,12 +6,14 @@ import numpy as np
 import pytest
 
 from elicitation import Choice, SimulatedExpert
-from elicitation.search.interview import Worth
+from elicitation.search.interview import InterviewLog, Worth
 from elicitation.study.findings.findings import compute_findings
 from elicitation.study.panel.panel import panel_of
 from elicitation.study.panel.settling import by_mixtures
 from elicitation.study.panel.spread import Spread
-from metrics import LinearMetric
+from elicitation.views.kit import words
+from elicitation.views.panel import panel as views
+from metrics import Constraints, LinearMetric
 from tests.simulation import expert
 from tests.studies import answered, own_scores, patients, task_on
 
@@ -82,6 +84,53 @@ def test_a_panel_with_many_costs():
     panel = panel_of(answered(task, *map(SimulatedExpert, costs)), task)
     assert panel.disagree
     assert max(panel.regrets(panel.least_regret)) < 0.8 * max(panel.regrets(panel.median))
+
+
+def with_limit(study, place, constraints):
+    """The study, had this expert's interview ended in these limits."""
+    experts = list(study.experts)
+    *steps, last = experts[place].log.steps
+    elicited = replace(last.conclusion.elicited, constraints=constraints)
+    last = replace(last, conclusion=replace(last.conclusion, elicited=elicited))
+    experts[place] = replace(experts[place], log=InterviewLog((*steps, last)))
+    return replace(study, experts=tuple(experts))
+
+
+def test_limits_are_kept_surely_or_on_average_or_not_and_the_page_says_which():
+    task = own_scores()
+    study, scored = answered(task, expert(2), expert(3)), task.table.scored
+    risk, ill = scored.values[scored.tuning > 0, 0], scored.y[scored.tuning > 0] == 1
+    least_flagged = (risk >= np.quantile(risk[ill], 0.1, method="lower")).mean()  # to find 90%
+    study = with_limit(study, 0, Constraints(recall_at_least=0.9))
+
+    def outcome(cap):
+        panel = panel_of(with_limit(study, 1, Constraints(flagged_at_most=cap)), task)
+        recalls = [
+            (risk[ill] >= s.rule.threshold).mean() for s in (panel.median, panel.least_regret)
+        ]
+        return min(recalls), str(next(views.limits(panel)))
+
+    recall, said = outcome(0.9)
+    assert recall > 0.91
+    assert "keeps to every expert" in said
+    recall, said = outcome(least_flagged + 0.003)
+    assert 0.9 <= recall < 0.91
+    assert "only on average" in said
+    recall, said = outcome(least_flagged - 0.05)
+    assert recall < 0.9
+    assert "conflict" in said
+    assert all(name in said for name in ("Simulated expert 1", "Simulated expert 2"))
+
+
+def test_panel_and_result_write_the_lowest_and_highest_expert_alike():
+    for ratios in ((1.3, 6.3, 26), (0.07, 0.3, 0.6)):
+        panel = panel_of(answered(own_scores(), *map(expert, ratios)), own_scores())
+        (cost,) = views.costs(panel)
+        low, *_, high = sorted(
+            (cost.number(m.elicited.worths[0]) for m in panel.counted), key=float
+        )
+        assert f" {low} to {high} " in views.headline(panel)
+        assert f"({low} to {high})" in words.worth(panel.median.worths[0], panel.harms)
 
 
 def test_a_careless_member_is_flagged_and_can_be_left_out():
