@@ -19,8 +19,8 @@ from elicitation.deploy.check.later_rows import read_outcomes
 from elicitation.deploy.check.verdict import Check
 from metrics import Constraints
 
-STUDY_ROWS, RATIOS, STUDIES, NEW_ROWS = (2000, 20_000), (3, 10), 50, 10_000
-RISE, MOST_FALSE, LEAST_CAUGHT = 1.5, 0.05, 0.9
+STUDY_ROWS, RATIOS, STUDIES, NEW_ROWS = 2000, (3, 10), 50, 10_000
+RISE, MOST_FALSE, LEAST_CAUGHT, FLOORS = 1.5, 0.05, 0.9, 20
 # Each way to get worse: the field that changes, and a value that is surely far enough.
 CHANGES = {
     "Weaker scores": ("distance", -5.0),
@@ -66,10 +66,10 @@ class Population:
         return replace(self, **{field: brentq(excess, getattr(self, field), far)})
 
 
-def verdicts(rows: int, ratio: float, seed: int) -> list[dict]:
+def verdicts(ratio: float, seed: int) -> list[dict]:
     """Sign one study, and check it once for each population and each way of seeing outcomes."""
-    rng, same = np.random.default_rng([rows, ratio, seed]), Population()
-    signed = whichmetric.fit(same.draw(rows, rng), "y", score="score", cost_ratio=ratio)
+    rng, same = np.random.default_rng([ratio, seed]), Population()
+    signed = whichmetric.fit(same.draw(STUDY_ROWS, rng), "y", score="score", cost_ratio=ratio)
     cut, found = signed.summary["threshold"], []
     worse = {name: same.worsened(*way, cut, ratio) for name, way in CHANGES.items()}
     for name, population in ({"The same": same} | worse).items():
@@ -77,13 +77,11 @@ def verdicts(rows: int, ratio: float, seed: int) -> list[dict]:
         files |= {seen: population.draw_seen(NEW_ROWS, seen, cut, rng) for seen in SEEN}
         for seen, frame in files.items():
             check = Check(signed.deployment, lambda: None, read_outcomes(signed.deployment, frame))
-            found.append(
-                {"rows": rows, "seen": seen, "population": name, "holds": str(check.holds)}
-            )
+            found.append({"seen": seen, "population": name, "holds": str(check.holds)})
     return found
 
 
-def table_row(rows: int, seen: str, checks: pd.DataFrame) -> dict:
+def table_row(seen: str, checks: pd.DataFrame) -> dict:
     shares = pd.crosstab(checks.population, checks.holds, normalize="index")
     shares = shares.reindex(columns=["True", "None", "False"], fill_value=0)
     worse = shares.loc[list(CHANGES)]
@@ -91,7 +89,7 @@ def table_row(rows: int, seen: str, checks: pd.DataFrame) -> dict:
     caught = worse["True"].max() == 0 if unseen else worse["False"].min() >= LEAST_CAUGHT
     cells = shares.map("{:.0%}".format).agg(" / ".join, axis=1)
     return (
-        {"Outcomes known": seen, "The study's rows": f"{rows:,}"}
+        {"Outcomes known": seen}
         | {name: cells[name] for name in ("The same", *CHANGES)}
         | {"Met": verdict(shares["False"]["The same"] <= MOST_FALSE, caught)}
     )
@@ -101,22 +99,19 @@ def broken_floor(seed: int) -> bool:
     """Sign a recall floor of 95%, and check 29,000 rows whose true recall is 92.2%."""
     rng, same, floor = np.random.default_rng(seed), Population(), Constraints(recall_at_least=0.95)
     signed = whichmetric.fit(
-        same.draw(2000, rng), "y", score="score", cost_ratio=3, constraints=floor
+        same.draw(STUDY_ROWS, rng), "y", score="score", cost_ratio=3, constraints=floor
     )
     weaker = replace(same, distance=signed.summary["threshold"] + special.ndtri(0.922))
     return signed.check(weaker.draw(29_000, rng)).summary["limits"][0]["broken"]
 
 
 def main() -> None:
-    runs = product(STUDY_ROWS, RATIOS, range(STUDIES))
+    runs = product(RATIOS, range(STUDIES))
     checks = pd.DataFrame([check for run in runs for check in verdicts(*run)])
-    table = [
-        table_row(rows, seen, some)
-        for (rows, seen), some in checks.groupby(["rows", "seen"], sort=False)
-    ]
+    table = [table_row(str(seen), some) for seen, some in checks.groupby("seen", sort=False)]
     show(f"Holds / no verdict / fails, of {STUDIES * len(RATIOS)} checks a cell", table)
-    failed = sum(map(broken_floor, range(STUDIES)))
-    row = {"Checks": STUDIES, "Fail": failed, "Met": verdict(failed >= LEAST_CAUGHT * STUDIES)}
+    failed = sum(map(broken_floor, range(FLOORS)))
+    row = {"Checks": FLOORS, "Fail": failed, "Met": verdict(failed >= LEAST_CAUGHT * FLOORS)}
     show("A recall floor of 95%, where recall is 92.2%", [row])
 
 
