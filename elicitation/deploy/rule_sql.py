@@ -33,6 +33,7 @@ def rule_sql(deployment: Deployment, cells: pd.DataFrame, in_words: str) -> byte
         in_words,
         "The first steps read each input, which is stored as a number, or as text that is spelled "
         "as in the study. A case with a missing input, or with any other text, gets NULL.",
+        "Keep the lines that are marked SQLite whole: each database reads its own half of them.",
         *(
             f"{column.name} may be 25% or 0.25. If it is 25, the case gets NULL."
             for column in deployment.inputs
