@@ -97,7 +97,7 @@ def fresh_rows(findings: Findings, task: Task) -> KnownRows:
     cases, like = population(), findings.judgement.rows
     chances = None
     if task.summary.model:
-        model = exported_model(task, findings.rule)
+        model = exported_model(task, findings.rule, findings.vocabulary.actions)
         chances = findings.rule.consult(model, cases[list(FEATURES)])
     return KnownRows(
         {"score": cases.score.to_numpy()},

@@ -80,7 +80,7 @@ def reliance(task: Task, rule: Rule) -> dict[str, float]:
     drawn = np.random.default_rng(0).choice(len(weights), _ROWS_SHUFFLED, p=weights / weights.sum())
     cells = task.table.cells().iloc[scored.rows[drawn]].reset_index(drop=True)
     frame = pd.DataFrame({column.name: parse(cells[column.name], column) for column in columns})
-    model = exported_model(task, rule)
+    model = exported_model(task, rule, tuple(map(str, task.decision.actions)))
     shuffled = permutation_importance(
         model,
         frame,

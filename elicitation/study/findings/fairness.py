@@ -263,6 +263,3 @@ def _with_impact(groups: list[Group], favourable: int) -> list[Group]:
         )
         for group, own in zip(groups, shares, strict=True)
     ]
-
-
-Comparison = GroupComparison

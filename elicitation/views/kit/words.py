@@ -210,15 +210,12 @@ def _share(what: Harm, share: float, digits: int | None = None) -> str:
 
 def broken_limit(limit: Limit, found: float, vocabulary: Vocabulary) -> str:
     """State a limit and the share that breaks it, with enough digits to tell them apart."""
-    return breach((limit.name, limit.bound, found), vocabulary.wording, vocabulary.harms)
-
-
-def breach(broken: tuple[Harm, float, float], wording: Wording, harms: Harms) -> str:
-    what, limit, found = broken
+    what, bound = limit.name, limit.bound
     fewest = 2 if what in _RATES or found < 0.1 else 3
-    apart = (n for n in range(fewest, 9) if _share(what, found, n) != _share(what, limit, n))
+    apart = (n for n in range(fewest, 9) if _share(what, found, n) != _share(what, bound, n))
     shown = _share(what, found, next(apart, 9))
-    return f"It should {_limit(what, limit, wording, harms)}, but the figure is {shown}."
+    asked = _limit(what, bound, vocabulary.wording, vocabulary.harms)
+    return f"It should {asked}, but the figure is {shown}."
 
 
 def is_costs(metric: Metric) -> bool:
