@@ -27,7 +27,7 @@ def page() -> None:
             routes.go("result", study=owner.token)
         questions.afterthoughts(owner=True)
     with st.expander("Your answers"):
-        show(cards.answers(interview.log, questions.terms))
+        show(cards.answers(interview.log, questions.vocabulary))
 
 
 def _ask(questions: Questions, turn: Turn) -> None:
@@ -38,6 +38,6 @@ def _ask(questions: Questions, turn: Turn) -> None:
         st.toggle("Show the search beside the questions", key="beside")
     if beside:
         with columns[1]:
-            show(*searching.so_far(interview, questions.terms))
+            show(*searching.so_far(interview, questions.vocabulary))
             lesson = "costs" if interview.plan.boundary is None else "search"
             routes.link("learn", "See it in a short lesson →", lesson=lesson)

@@ -28,7 +28,7 @@ def page() -> None:
         drawn = lesson.draw(address)
     show(drawn)
     script(lesson.script, again_for="", key="lesson")
-    with st.container(horizontal=True, horizontal_alignment="distribute"):
+    with st.container(horizontal=True, horizontal_alignment="distribute", key="lesson-end"):
         saved = partial(lesson.as_file, address)
         download("Save this lesson as one HTML file", saved, f"{lesson.name}.html")
         if following := dict(pairwise(LESSONS)).get(lesson.name):

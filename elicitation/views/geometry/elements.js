@@ -22,6 +22,7 @@ const button = (label, onclick, kind = '') =>
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high)
 const mix = (from, to, share) => from + (to - from) * share
+const between = (values, place) => mix(values[Math.floor(place)], values[Math.ceil(place)], place % 1)
 const sum = values => values.reduce((total, value) => total + value, 0)
 const upTo = count => Array.from({ length: count }, (_, index) => index)
 

@@ -31,6 +31,12 @@ class FeasibleSet {
     return this.boundary.slice(this.cornerAt(high), this.cornerAt(low) + 1)
   }
 
+  /** The rules that break a limit: those whose counts, with these weights, add up to more than 0. */
+  breaking({ tp, fp, fn, tn }) {
+    const all = box([-this.positives, 2 * this.positives], [-this.negatives, 2 * this.negatives])
+    return cutPolygon(all, [tp - fn, tn - fp, fn * this.positives + fp * this.negatives])
+  }
+
   /** The rules that are as good as this one at an angle, as far as counts can go. */
   levelLine(angle, [tp, tn]) {
     const [along, down] = [Math.max(Math.sin(angle), 1e-9), Math.max(Math.cos(angle), 1e-9)]
@@ -39,28 +45,35 @@ class FeasibleSet {
     return upTo(61).map(step => mix(-back, forth, step / 60)).map(far => [tp + far * along, tn - far * down])
   }
 
-  /** How many misses and false alarms a view must reach to show these rules and the bend. */
-  reach(rules, margin = 1.6) {
-    const bend = this.best(Math.atan2(this.positives, this.negatives))
-    const errors = [bend, ...rules].map(rule => this.counts(rule))
-    const far = (error, whole) => {
-      const wanted = Math.max(3 * errors[0][error], ...errors.map(each => margin * each[error]), whole / 500)
-      return wanted > 0.45 * whole ? whole : wanted
+  /**
+   * How many misses and false alarms a view must reach to show what matters: these rules, and the
+   * boundary's bend, as far as the tangent at this angle does not come to lie flat.
+   */
+  reach(rules, angle) {
+    const bend = this.counts(this.best(Math.atan2(this.positives, this.negatives)))
+    const needed = error => 1.3 * Math.max(...rules.map(rule => this.counts(rule)[error]))
+    const ratio = clamp(ratioOfAngle(angle), 1e-6, 1e6)
+    const misses = Math.min(Math.max(3 * bend.fn, needed('fn')), this.positives)
+    const alarms = Math.min(Math.max(3 * bend.fp, needed('fp')), this.negatives)
+    const far = (wanted, error, whole) => {
+      const reach = Math.max(wanted, needed(error), whole / 500)
+      return reach > 0.45 * whole ? whole : reach
     }
-    return [far('fn', this.positives), far('fp', this.negatives)]
+    return [
+      far(Math.min(misses, (1.5 * alarms) / ratio), 'fn', this.positives),
+      far(Math.min(alarms, 1.5 * misses * ratio), 'fp', this.negatives),
+    ]
   }
 
-  /** Draw the axes, with room for so many misses and false alarms. */
-  axes(plot, words, [misses, alarms] = [this.positives, this.negatives]) {
+  /** The ends of both axes, with room for so many misses and false alarms. */
+  view([misses, alarms] = [this.positives, this.negatives]) {
+    return [[this.positives, misses], [this.negatives, alarms]].map(([whole, far]) => [whole - far, whole + 0.07 * far])
+  }
+
+  axes(plot, words, [across, up] = this.view()) {
     plot.axes(
-      {
-        ends: [this.positives - misses, this.positives + 0.07 * misses],
-        title: `TP, found: fewer ${words.miss.many} →`,
-      },
-      {
-        ends: [this.negatives - alarms, this.negatives + 0.07 * alarms],
-        title: `↑ TN, rightly cleared: fewer ${words.alarm.many}`,
-      },
+      { ends: across, title: `TP, found: fewer ${words.miss.many} →` },
+      { ends: up, title: `↑ TN, rightly cleared: fewer ${words.alarm.many}` },
     )
   }
 
@@ -76,7 +89,7 @@ class FeasibleSet {
  */
 class Dial {
   constructor(plot, size) {
-    const { left, right, top, bottom } = plot.box
+    const { left, right, top, bottom } = plot.edges
     this.plot = plot
     this.centre = [left, bottom]
     this.radius = size * Math.min(right - left, bottom - top)

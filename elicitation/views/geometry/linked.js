@@ -30,7 +30,7 @@ class LinkedPicture {
   constructor(data) {
     this.data = data
     this.set = new FeasibleSet(data.boundary)
-    this.reach = this.set.reach([data.stops[data.start].rule, ...data.marks.map(mark => mark.rule)])
+    this.reach = this.set.reach([data.stops[data.start].rule, ...data.marks.map(mark => mark.rule)], data.angle)
     this.feasible = new Plot('feasible', 'The feasible set, the metric’s tangent and the rule', () => this.paintSet())
     this.scores = new Plot('scores', 'The scores of the two classes, and the threshold', () => this.paintScores())
     this.chain = html('ol', { kind: 'chain' })
@@ -39,6 +39,8 @@ class LinkedPicture {
     this.listen()
     const parts = html('div', { kind: 'parts' }, this.feasible.node, html('div', { kind: 'outcomes' }, this.scores.node, this.counts))
     const foot = html('div', { kind: 'foot' }, html('p', { kind: 'aside' }, data.caption, html('span', { kind: 'hint' }, ' Drag the angle or the threshold.')), ...this.tools(), this.back)
+    const key = [...data.limits.slice(0, 1).map(() => ['out', 'breaks a limit']), ...data.aims.map(() => ['aim', 'the aim, with its margin'])]
+    if (key.length) this.feasible.node.append(keyOf(key))
     this.node = html('div', { kind: 'linked' }, this.chain, parts, foot)
     this.reset()
   }
@@ -118,13 +120,16 @@ class LinkedPicture {
   writeChain() {
     const { angle, data } = this
     const link = (figure, meaning) => html('li', {}, html('b', {}, figure), ' ', html('small', {}, meaning))
-    const [onTp, onTn] = [Math.cos(angle), Math.sin(angle)].map(weight => about(Number(weight.toFixed(9))))
+    const [onTp, onTn] = [Math.cos(angle), Math.sin(angle)].map(weight => (weight >= 0.1 ? weight.toFixed(2) : about(Number(weight.toFixed(9)))))
     const threshold = thresholdOfAngle(angle)
+    const counts = Object.entries(this.set.counts(this.stop.rule))
+    const breaks = data.limits.some(weights => sum(counts.map(([key, count]) => weights[key] * count)) > 1e-6)
+    const whenMoved = breaks ? 'breaks a limit' : 'plug-in classifier'
     this.chain.replaceChildren(
       link(`θ = ${degrees(angle)}`, this.moved || !data.trade_off ? tradeOff(angle, data.words) : data.trade_off),
       link(`${onTp}·TP + ${onTn}·TN`, 'the metric'),
       link(`threshold ${about(threshold, threshold > 0.99 ? 4 : 2)}`, 'on the probability'),
-      link(this.moved ? 'plug-in classifier' : data.classifier, this.stop.words),
+      link(this.moved ? whenMoved : data.classifier, this.stop.words),
     )
   }
 
@@ -153,7 +158,7 @@ class LinkedPicture {
     } else {
       const { fn, fp } = set.counts(rule)
       const inSight = [clamp(1.1 * fn, this.reach[0], set.positives), clamp(1.1 * fp, this.reach[1], set.negatives)]
-      set.axes(plot, data.words, this.whole ? undefined : inSight)
+      set.axes(plot, data.words, set.view(this.whole ? undefined : inSight))
     }
     plot.area(this.path(set.outline), 'set')
     data.others.forEach(({ name, boundary }, index) => {
@@ -162,6 +167,7 @@ class LinkedPicture {
       plot.label(this.place(at), name, 'quiet', [-0.4, -0.8])
     })
     plot.line(this.path(set.boundary), 'boundary')
+    if (!rates) this.paintLimits(plot)
     this.paintMetric(plot)
 
     let handle = plot.pixel(this.place(rule)).map(value => value || 0)
@@ -173,6 +179,11 @@ class LinkedPicture {
     }
     this.paintRules(plot, rule)
     this.placeAngle(handle, angle / RIGHT_ANGLE, `${degrees(angle)}: ${tradeOff(angle, data.words)}`)
+  }
+
+  paintLimits(plot) {
+    for (const weights of this.data.limits) plot.area(this.set.breaking(weights), 'barred')
+    for (const weights of this.data.aims) plot.area(this.set.breaking(weights), 'aim')
   }
 
   paintMetric(plot) {
@@ -210,9 +221,9 @@ class LinkedPicture {
       })
     }
     plot.line([[0, 0], [1, 0]], 'notch')
+    plot.shape('polyline', [[stop.place, -1.08], [stop.place, 1.08]].map(end => plot.pixel(end)), 'needle', plot.canvas)
     plot.label([0, 1], data.words.positives, 'miss', [0.1, 0])
     plot.label([1, -1], 'The others', 'alarm', [-0.1, 0])
-    plot.shape('polyline', [[stop.place, -1.08], [stop.place, 1.08]].map(end => plot.pixel(end)), 'needle', plot.canvas)
     this.placeThreshold(plot.pixel([stop.place, 0]), stop.place, stop.words)
   }
 }

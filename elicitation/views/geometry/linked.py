@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -12,6 +12,7 @@ import numpy as np
 from markupsafe import Markup
 
 from elicitation.study.rules.choose_threshold import Tuning
+from elicitation.study.rules.safety import SafetyMargin
 from elicitation.study.wording import Wording
 from elicitation.tables import quoted
 from elicitation.views.geometry.picture import angles, corners, picture, points, words_of
@@ -19,8 +20,10 @@ from elicitation.views.geometry.score_axis import ScoreAxis
 from elicitation.views.kit.markup import paragraph
 from elicitation.views.kit.numerals import about, amount, typed
 from elicitation.views.result.rule_words import ColumnOf, cut_spelled
-from metrics import FLAG_EVERYBODY, FLAG_NOBODY, Boundary, Confusion
+from metrics import FLAG_EVERYBODY, FLAG_NOBODY, Boundary, Confusion, Constraints
 from metrics.binary.sweep import Sweep
+from metrics.decisions.decision import PASS_OR_FLAG
+from metrics.decisions.limits import NO_LIMITS, Limit
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +69,7 @@ class LinkedPicture:
     range, and `trade_off` the ratio as the page words it. `marks` are other rules, and `others`
     the boundaries of other scores. An `adjustable` picture offers other axes, and a button that
     hands a threshold to the page. `expected` replaces the counts at the rule's own threshold, where
-    the page has a better estimate of them.
+    the page has a better estimate of them. What breaks the `limits` is shaded.
     """
 
     scores: Scores
@@ -84,6 +87,8 @@ class LinkedPicture:
     others: Mapping[str, Boundary] = field(default_factory=dict)
     adjustable: bool = False
     expected: Confusion | None = None
+    limits: Constraints = NO_LIMITS
+    margin: SafetyMargin | None = None
 
     def draw(self) -> Markup:
         return picture("linked", self.data(), paragraph(self._in_words()))
@@ -91,7 +96,7 @@ class LinkedPicture:
     def data(self) -> dict[str, Any]:
         scores, total, axis = self.scores, self.total, ScoreAxis.of(self.scores.sweep)
         thresholds = np.union1d(axis.thresholds, [FLAG_EVERYBODY, self.threshold, FLAG_NOBODY])
-        boundary = Boundary.from_sweep(scores.sweep)
+        boundary, margin = Boundary.from_sweep(scores.sweep), self.margin
         return {
             "boundary": corners(
                 boundary.at_prevalence(scores.prevalence or boundary.prevalence), total
@@ -108,6 +113,8 @@ class LinkedPicture:
             "score": f"{'Lower' if scores.reversed else 'Higher'} {scores.name} →",
             "marks": [{"name": k, "rule": points(c, total)} for k, c in self.marks.items()],
             "others": [{"name": k, "boundary": corners(b, total)} for k, b in self.others.items()],
+            "limits": [_weights(limit) for limit in self.limits.limits(PASS_OR_FLAG)],
+            "aims": [_weights(replace(margin.limit, bound=margin.aim))] if margin else [],
             "words": words_of(self.wording),
             "caption": self.caption,
             "name": self.name,
@@ -158,3 +165,9 @@ class LinkedPicture:
             f"threshold {about(on_tn / (on_tp + on_tn))} → {self.classifier}. "
             f"TP {amount(tp)}, FN {amount(fn)}, FP {amount(fp)}, TN {amount(tn)}. {self.caption}"
         )
+
+
+def _weights(limit: Limit) -> dict[str, float]:
+    """Return weights on the four counts whose sum is positive where the limit is broken."""
+    excess = (limit.numerator - limit.bound * limit.denominator)[0]
+    return asdict(Confusion.from_matrix(-excess if limit.is_floor else excess))

@@ -1,11 +1,9 @@
 // An SVG plot that is painted afresh at each change, at the size that the page gives it.
 
-/** A function from values to pixels, with its `inverse`. */
+/** A function from values to pixels. */
 function scale([low, high], [start, end], log) {
-  const [there, back] = log ? [Math.log, Math.exp] : [value => value, value => value]
-  const toPixel = value => mix(start, end, (there(value) - there(low)) / (there(high) - there(low)))
-  toPixel.inverse = pixel => back(mix(there(low), there(high), (pixel - start) / (end - start)))
-  return toPixel
+  const even = log ? Math.log : value => value
+  return value => mix(start, end, (even(value) - even(low)) / (even(high) - even(low)))
 }
 
 /** At most `most` round values between two ends, each with its label. */
@@ -23,6 +21,19 @@ function roundTicks({ ends: [low, high], log, spell = value => about(value, 6) }
   }
   return values.map(value => [value, spell(value)])
 }
+
+/** The part of a convex polygon where ax + by + c is not negative. */
+function cutPolygon(polygon, [a, b, c]) {
+  const height = ([x, y]) => a * x + b * y + c
+  return polygon.flatMap((from, index) => {
+    const to = polygon[(index + 1) % polygon.length]
+    const share = height(from) / (height(from) - height(to))
+    const crossing = from.map((value, axis) => mix(value, to[axis], share))
+    return [...(height(from) >= 0 ? [from] : []), ...(0 > height(from) * height(to) ? [crossing] : [])]
+  })
+}
+
+const box = ([left, right], [bottom, top]) => [[left, bottom], [right, bottom], [right, top], [left, top]]
 
 /** A legend. Each entry is the kind of a mark, and what it means. */
 const keyOf = entries =>
@@ -49,30 +60,31 @@ class Plot {
     this.paint(this)
   }
 
-  /** Each axis has `ends`, and may have a `title`, `log`, and either `ticks` or `spell`. */
+  /** Each axis has `ends`, and may have a `title`, `log`, `ticks` or `spell`, and `bare` for no grid. */
   axes(across, up) {
     const { width, height, em } = this
     const upTicks = up.ticks ?? roundTicks(up, Math.max(3, Math.floor(height / em / 3.2)))
-    const acrossTicks = across.ticks ?? roundTicks(across, Math.max(3, Math.floor(width / em / 4)))
+    const acrossTicks = across.ticks ?? roundTicks(across, clamp(Math.floor(width / em / 4), 3, 10))
     const widest = Math.max(0, ...upTicks.map(([, label]) => label.length))
-    const box = { left: (0.9 + 0.55 * widest) * em, right: width - em, top: 0.7 * em, bottom: height - 1.5 * em }
-    this.box = box
-    this.x = scale(across.ends, [box.left, box.right], across.log)
-    this.y = scale(up.ends, [box.bottom, box.top], up.log)
+    const [left, right] = [(0.9 + 0.55 * widest) * em, width - (across.margin ?? 1) * em]
+    const [top, bottom] = [0.7 * em, height - 1.5 * em]
+    this.edges = { left, right, top, bottom }
+    this.x = scale(across.ends, [left, right], across.log)
+    this.y = scale(up.ends, [bottom, top], up.log)
     this.above.textContent = up.title ?? ''
     this.below.textContent = across.title ?? ''
 
     // An inner svg element clips what falls outside the axes.
-    const window = { x: box.left, y: box.top, width: box.right - box.left, height: box.bottom - box.top }
-    this.clipped = svg('svg', { ...window, viewBox: Object.values(window).join(' ') })
+    const inside = { x: left, y: top, width: right - left, height: bottom - top }
+    this.clipped = svg('svg', { ...inside, viewBox: Object.values(inside).join(' ') })
     this.canvas.replaceChildren(this.clipped)
     for (const [value, label] of acrossTicks) {
       if (!across.bare) this.line([[value, up.ends[0]], [value, up.ends[1]]], 'grid')
-      this.write([this.x(value), box.bottom + 0.9 * em], label, 'tick')
+      this.write([this.x(value), bottom + 0.9 * em], label, 'tick')
     }
     for (const [value, label] of upTicks) {
       if (!up.bare) this.line([[across.ends[0], value], [across.ends[1], value]], 'grid')
-      this.write([box.left - 0.4 * em, this.y(value)], label, 'tick end')
+      this.write([left - 0.4 * em, this.y(value)], label, 'tick end')
     }
   }
 
@@ -95,12 +107,12 @@ class Plot {
     return this.shape('polygon', points.map(point => this.pixel(point)), kind)
   }
 
-  rectangle([left, right], [bottom, top], kind) {
-    return this.area([[left, bottom], [right, bottom], [right, top], [left, top]], kind)
+  rectangle(across, up, kind) {
+    return this.area(box(across, up), kind)
   }
 
   shows(point) {
-    const [[x, y], { left, right, top, bottom }] = [this.pixel(point), this.box]
+    const [[x, y], { left, right, top, bottom }] = [this.pixel(point), this.edges]
     return x >= left - 1 && right + 1 >= x && y >= top - 1 && bottom + 1 >= y
   }
 
@@ -125,7 +137,7 @@ class Plot {
     const side = right > 0 ? 'start' : right === 0 ? '' : 'end'
     const node = this.write([x + right * this.em, y - up * this.em], text, `label ${side} ${kind}`)
     const { x: from, width } = node.getBBox()
-    node.setAttribute('dx', Math.max(Math.min(from, this.width - width), this.box.left + 2) - from)
+    node.setAttribute('dx', Math.max(Math.min(from, this.width - width), this.edges.left + 2) - from)
   }
 
   /**

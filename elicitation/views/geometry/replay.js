@@ -18,8 +18,8 @@ function ruledOut(question) {
 
 class Replay {
   /**
-   * `data` is made by replay.py. With `whole`, as in a lesson, the whole set is in view and ranges
-   * are in degrees. Otherwise the view closes in on the pairs, and ranges are of the cost ratio.
+   * `data` is made by replay.py. With `whole`, as in a lesson, it opens on the whole set and ranges
+   * are in degrees. Otherwise it opens on the part that matters, and they are of the cost ratio.
    */
   constructor(data, whole = false) {
     Object.assign(this, { data, whole, set: new FeasibleSet(data.boundary) })
@@ -34,7 +34,8 @@ class Replay {
 
   /**
    * A run has the range of angles at its `start`, and `questions`. Each of those has the rules `a`
-   * and `b`, a `choice` if it has been answered, and the `range` that is left. `truth` is optional.
+   * and `b`, a `choice` if it has been answered, and the `range` that is left. A run may
+   * have a hidden `truth`, and may ask for a `steady` view.
    */
   show(run, step) {
     const follows = run === this.run && Math.abs(step - this.step) === 1
@@ -47,9 +48,25 @@ class Replay {
 
   /** The range on its way from one step to the next. */
   get range() {
-    const { value } = this.position
-    const [from, to] = [Math.floor(value), Math.ceil(value)].map(step => this.ranges[step] ?? this.ranges.at(-1))
-    return from.map((end, index) => mix(end, to[index], value % 1))
+    return [0, 1].map(end => between(this.ranges.map(range => range[end]), this.position.value))
+  }
+
+  /** It closes in on where the search ends, as far as the pair and the arc that is left allow. */
+  get view() {
+    const { set, run, ranges } = this
+    if (run.steady) return set.view()
+    const angle = sum(ranges.at(-1)) / 2
+    const focus = set.best(angle)
+    const pairs = run.questions.map(({ a, b }) => [a, b])
+    const widest = set.view(this.whole ? undefined : set.reach([focus, ...pairs.flat()], angle))
+    const shareFor = rule => Math.max(...widest.map((ends, axis) =>
+      (rule[axis] - focus[axis]) / (ends[Number(rule[axis] > focus[axis])] - focus[axis]) || 0))
+    const shares = pairs.map((pair, index) => {
+      const rules = [...pair, ...ranges[index + 1].map(end => set.best(end))]
+      return clamp(1.5 * Math.max(...rules.map(shareFor)), 0.2, 1)
+    })
+    const share = between([1, ...shares], this.position.value)
+    return widest.map((ends, axis) => ends.map(end => mix(focus[axis], end, share)))
   }
 
   card(name, rule) {
@@ -85,8 +102,7 @@ class Replay {
   paintSet() {
     const { feasible: plot, set, question, run, range } = this
     if (!run) return
-    const shown = [...run.questions.flatMap(({ a, b }) => [a, b]), set.best(sum(this.ranges.at(-1)) / 2)]
-    set.axes(plot, this.data.words, this.whole ? undefined : set.reach(shown, 1.15))
+    set.axes(plot, this.data.words, this.view)
     set.draw(plot)
     const [dial, against] = [new Dial(plot, 0.46), question && ruledOut(question)]
     dial.face()
@@ -130,17 +146,15 @@ class Replay {
     const rows = Math.max(this.ranges.length, 8)
     const roomy = (plot.height - 2 * plot.em) / rows > 0.9 * plot.em
     const ticks = upTo(rows).filter(row => row % (roomy ? 1 : 5) === 0).map(row => [-row, String(row)])
-    plot.axes(across, { ends: [0.5 - rows, 0.5], ticks, bare: true, title: 'What is left after each answer' })
-    this.ranges.slice(0, step + 1).forEach((range, row) => {
+    plot.axes({ ...across, margin: 6.2 }, { ends: [0.5 - rows, 0.5], ticks, bare: true, title: 'What is left after each answer' })
+    const answered = this.question && !this.question.choice ? step - 1 : step
+    this.ranges.slice(0, answered + 1).forEach((range, row) => {
       const [low, high] = (row === step ? this.range : range).map(along).sort((one, other) => one - other)
-      plot.rectangle([low, high], [-row - 0.36, -row + 0.36], row === step ? 'rung accent' : 'rung left')
-      if (run.questions[row - 1]?.slip) plot.label([across.ends[1], -row], 'slip', 'out', [-0.1, 0])
-      if (!roomy && row !== step) return
+      plot.rectangle([low, high], [-row - 0.36, -row + 0.36], row === answered ? 'rung accent' : 'rung left')
+      if (run.questions[row - 1]?.slip) plot.label([across.ends[1], -row], 'slip', 'out small', [-0.1, 0])
+      if (!roomy && row !== answered) return
       const size = whole ? `${degrees(range[1] - range[0])} wide` : `${about(ratioOfAngle(range[1]))} to ${about(ratioOfAngle(range[0]))}`
-      const room = plot.box.right - plot.x(high) > 6 * plot.em
-      const inside = plot.x(high) - plot.x(low) > 6 * plot.em
-      if (room) plot.label([high, -row], size, 'quiet small', [0.4, 0])
-      else plot.label([inside ? high : low, -row], size, 'small', [-0.4, 0])
+      plot.write([plot.width, plot.y(-row)], size, row === answered ? 'label end' : 'tick end')
     })
     if (run.truth) plot.line([[along(run.truth), 0.5], [along(run.truth), 0.5 - rows]], 'truth')
   }
@@ -148,7 +162,7 @@ class Replay {
 
 /** What the marks of a replay mean. */
 function replayKey(hasTruth) {
-  const entries = [['left', 'angles left'], ['out', 'ruled out by this answer'], ['chord', 'the chord from A to B, and its angle']]
+  const entries = [['left', 'angles left'], ['out', 'angles that this answer is against'], ['chord', 'the chord from A to B, and its angle']]
   if (hasTruth) entries.push(['truth', '★ the hidden metric'])
   return keyOf(entries)
 }

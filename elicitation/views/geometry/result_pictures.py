@@ -62,6 +62,8 @@ def linked_picture(findings: Findings) -> LinkedPicture:
         marks={in_a_sentence(findings, usual): usual.rival.evaluation.tally.confusion},
         others={quoted(str(s)): place.tuning.boundary(s) for s in sorted(other_scores, key=str)},
         expected=expected,
+        limits=findings.adopted.constraints,
+        margin=findings.safety_margin,
     )
 
 

@@ -119,7 +119,7 @@ _TOUR = Lesson(
     "Whole study",
     "From the first question to the classifier",
     f"To this simulated expert, one missed infection is as bad as {data.TOUR_RATIO} needless "
-    "alerts. The app is not told so. The patients are the generated ones of the first example.",
+    "alerts. The app has to find that out. The patients are generated.",
     (Knob.step(data.MOST_STEPS),),
     data.tour,
     (
@@ -145,6 +145,31 @@ _CONSISTENCY = Lesson(
         "Tuning the threshold is Algorithm 1 of Koyejo, Natarajan, Ravikumar and Dhillon (2014). "
         "Weighting the classes by (1 − δ, δ) is their Algorithm 2. They show that the regret of "
         "both goes to zero in probability, if the fit is itself consistent.",
+    ),
+)
+
+_MARGIN = Lesson(
+    "margin",
+    "Margin",
+    "Why a limit needs a margin",
+    "An expert says: find at least 95%. Here 200 studies each set a threshold on their own sample "
+    "of cases. Some samples are lucky, and their thresholds come out too high.",
+    (
+        Knob.buttons(
+            "confidence",
+            "average",
+            "How sure to be",
+            {"average": "No margin", "80": "80%", "95": "95%", "99": "99%"},
+        ),
+        Knob.slider("positives", 100, "Positive cases in each study", data.POSITIVES),
+    ),
+    data.margins,
+    (
+        "Put the threshold so that k of n positive cases fall below it. Whatever the scores’ "
+        "distribution, its true recall is under 95% with the probability",
+        formula("P( Binomial(n, 0.05) ≤ k )"),
+        "To be 95% sure, take the largest k for which that is at most 0.05 (Tong, Feng and Li, "
+        "2018). Even k = 0 is not enough with fewer than 59 positive cases.",
     ),
 )
 
@@ -192,5 +217,6 @@ _COSTS = Lesson(
     ),
 )
 
-_IN_ORDER = _ACCURACY, _SWEEP, _FEASIBLE, _THRESHOLD, _SEARCH, _TOUR
-LESSONS = {lesson.name: lesson for lesson in (*_IN_ORDER, _CONSISTENCY, _REWEIGHTING, _COSTS)}
+_THE_METHOD = _ACCURACY, _SWEEP, _FEASIBLE, _THRESHOLD, _SEARCH, _TOUR
+_GOING_FURTHER = _CONSISTENCY, _MARGIN, _REWEIGHTING, _COSTS
+LESSONS = {lesson.name: lesson for lesson in (*_THE_METHOD, *_GOING_FURTHER)}

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtr
 
 from elicitation import Answer, BisectionSearch, Choice, SimulatedExpert
 from elicitation.search.bisection import MOST_QUESTIONS, STOP_WITHIN
@@ -23,12 +24,16 @@ from elicitation.views.geometry.picture import corners, points, words_of
 from elicitation.views.geometry.replay import replay_data, run_of
 from elicitation.views.geometry.result_pictures import linked_picture
 from elicitation.views.result import headline
-from metrics import Boundary, Confusion, LinearMetric, named_metric
+from metrics import Boundary, Confusion, Constraints, LinearMetric, named_metric
+from metrics.decisions.confidence import Sample
+from metrics.decisions.decision import PASS_OR_FLAG
 
 METRICS = {name: NAMED[name] for name in ("accuracy", "f0.5", "f1", "jaccard", "am", "f2")}
 MOST_STEPS, RATIOS, TOUR_RATIO = 20, (0.2, 0.5, 1.5, 3, 7, 15), 6
 SLIPS = {0: [], 5: [2], 10: [2, 12], 20: [2, 7, 12, 17], 30: [2, 5, 9, 12, 15, 19]}
 """For each percentage of slips, the numbers of the questions that get the wrong answer."""
+
+POSITIVES, _FLOOR = (100, 300, 1000, 3000), 0.95
 
 _WORDS = words_of(Wording())
 Data = dict[str, Any]
@@ -64,7 +69,7 @@ def linked() -> Data:
 
 def every_rule() -> Data:
     """Each way to flag ten kinds of case, and the threshold that Theorem 2 gives each metric."""
-    eta = np.array([0.27, 0.04, 0.58, 0.13, 0.86, 0.37, 0.08, 0.46, 0.2, 0.33])
+    eta = np.array([0.04, 0.08, 0.13, 0.2, 0.27, 0.33, 0.37, 0.46, 0.58, 0.86])
     rules = population.confusions(eta, (np.arange(2 ** len(eta))[:, None] >> range(len(eta))) & 1)
 
     def judged(name: str) -> Data:
@@ -130,6 +135,24 @@ def tour() -> Data:
         "conclusion": " ".join(headline.headline(findings)),
         "verdict": f"{headline.plain_change(findings)} {headline.comparison(findings)[0]}",
     }
+
+
+@cache
+def margins() -> Data:
+    """What 200 studies' rules find on new cases, where two normal classes lie 2 apart."""
+
+    def studies(positives: int, confidence: float | None) -> Data:
+        sample = Sample(PASS_OR_FLAG, np.ones(positives, dtype=int), np.ones(positives))
+        aim = sample.aims(Constraints(recall_at_least=_FLOOR, confidence=confidence))
+        missed = math.floor(positives * (1 - (aim.recall_at_least or 0)) + 1e-9)
+        scores = np.random.default_rng(positives).normal(2, size=(200, positives))
+        thresholds = np.sort(scores)[:, missed]
+        recalls, alarms = ndtr(2 - thresholds).round(5), ndtr(-thresholds).mean()
+        return {"aim": 1 - missed / positives, "recalls": recalls.tolist(), "alarms": alarms}
+
+    levels = {"average": None, "80": 0.8, "95": 0.95, "99": 0.99}
+    each = {f"{n} {name}": studies(n, level) for n in POSITIVES for name, level in levels.items()}
+    return {"floor": _FLOOR, "studies": each}
 
 
 def three_classes() -> Data:

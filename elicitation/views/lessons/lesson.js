@@ -71,16 +71,3 @@ function lesson(name, build) {
 
 /** The sentence that says what to notice. */
 const remark = () => html('p', { kind: 'note info told', role: 'status' })
-
-/** The part of a convex polygon where ax + by + c is not negative. */
-function cutPolygon(polygon, [a, b, c]) {
-  const height = ([x, y]) => a * x + b * y + c
-  return polygon.flatMap((from, index) => {
-    const to = polygon[(index + 1) % polygon.length]
-    const share = height(from) / (height(from) - height(to))
-    const crossing = from.map((value, axis) => mix(value, to[axis], share))
-    return [...(height(from) >= 0 ? [from] : []), ...(0 > height(from) * height(to) ? [crossing] : [])]
-  })
-}
-
-const box = ([left, right], [bottom, top]) => [[left, bottom], [right, bottom], [right, top], [left, top]]

@@ -112,13 +112,13 @@ lesson('search', (data, change) => {
     const run = search === 'app'
       ? withSlipsMarked(data.recorded[`${ratio} ${slips}`], data.slips[slips])
       : { start: [0, RIGHT_ANGLE], questions: { halving, published: fiveAngles }[search](replay.set, simulated(truth, data.slips[slips])) }
-    return { ...run, truth, opening: OPENINGS[search] }
+    return { ...run, truth, opening: OPENINGS[search], steady: search === 'halving' }
   }
 
   function showYours(settings) {
     letters = settings.answers.slice(0, HALVINGS)
     const questions = halving(replay.set, (pair, number) => ({ ...pair, choice: choices[letters[number - 1]] }))
-    const run = { start: [0, RIGHT_ANGLE], questions, words: data.words }
+    const run = { start: [0, RIGHT_ANGLE], questions, words: data.words, steady: true }
     answering.forEach(each => (each.disabled = letters.length === HALVINGS))
     undoing.forEach(each => (each.disabled = !letters))
     replay.show(run, questions.length)

@@ -6,7 +6,6 @@ lesson('sweep', ({ cases, boundary, words }, change) => {
   const positivesAmong = count => sum(cases.slice(0, count).map(each => each.positive))
   const path = upTo(cases.length + 1).map(count => [positivesAmong(count), set.negatives - count + positivesAmong(count)])
   const borders = [1, ...cases.map((each, index) => (each.score + (cases[index + 1]?.score ?? -each.score)) / 2)]
-  const between = (values, at) => mix(values[Math.floor(at)], values[Math.ceil(at)], at % 1)
   const player = new Player(step => change({ step }), 800)
   const said = remark()
   let step

@@ -39,8 +39,7 @@ def the_verdict(findings: Findings) -> Iterator[Block]:
 def _further(findings: Findings) -> Iterator[str]:
     yield from headline.close_calls(findings)
     yield from evidence.yearly(findings)
-    if findings.adopted.constraints and not findings.breaches():
-        yield f"{headline.on_new_cases(findings)}, it keeps to its limits."
+    yield from headline.safety(findings)
 
 
 def summary(findings: Findings) -> Iterator[Block]:
