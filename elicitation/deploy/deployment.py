@@ -167,10 +167,6 @@ class Deployment:
     def vocabulary(self) -> Vocabulary:
         return Vocabulary.of(self.wording, self.decision, self.classes, self.amounts, self.column)
 
-    @property
-    def words(self) -> Wording:  # SHIM
-        return self.wording
-
     def column(self, name: str) -> Column:
         return next(column for column in self.inputs if column.name == name)
 
@@ -250,7 +246,7 @@ def exported_model(task: Task, rule: Rule, actions: tuple[str, ...] = ()) -> obj
 
 
 @per_task(2)
-def model_bytes(task: Task, rule: Rule, actions: tuple[str, ...] = ()) -> bytes:
+def model_bytes(task: Task, rule: Rule, actions: tuple[str, ...]) -> bytes:
     buffer = io.BytesIO()
     joblib.dump(exported_model(task, rule, actions), buffer, compress=3)
     return buffer.getvalue()

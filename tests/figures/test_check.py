@@ -103,7 +103,7 @@ def test_a_fresh_cut_weighs_the_new_chances_by_the_costs(rule):
 
 def test_two_limits_share_the_risk_of_a_false_alarm():
     """Each gets 2.5%, so luck may move a share by 2.24 standard errors."""
-    limits = Constraints(recall_at_least=0.9, flagged_at_most=0.6)
+    limits = Constraints(recall_at_least=0.9, flagged_at_most=0.6, confidence=None)
     frame = patients.one_by_one()
     rule = whichmetric.fit(frame, "ill", cost_ratio=7, constraints=limits, **OPTIONS)
     # The cap of 60% is broken once it is passed by 2.24 × √(0.24/2,000) = 2.4%.
@@ -115,7 +115,7 @@ def test_two_limits_share_the_risk_of_a_false_alarm():
 
 
 def test_a_broken_limit_fails_however_little_it_costs():
-    floor = Constraints(recall_at_least=0.9)
+    floor = Constraints(recall_at_least=0.9, confidence=None)
     rule = whichmetric.fit(patients.one_by_one(), "ill", cost_ratio=1, constraints=floor, **OPTIONS)
     checked = rule.check(later(400, 164, 100, 1336))
     assert checked.summary["rise"] < 0

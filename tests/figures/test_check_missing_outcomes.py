@@ -71,7 +71,7 @@ def test_the_sample_that_would_settle_it(rule, tmp_path):
     needed = checked.summary["actions"]["pass"]["sample_needed"]
     assert needed == approx((error_of_one / 0.08) ** 2, rel=0.15)
     page = page_of(checked, tmp_path)
-    assert page.says("outcomes of a random # of the # that got") == [needed, 9600]
+    assert page.says("outcomes of a random # of the cases") == [needed]
     assert figures(page.cell("pass", "Share of all")) == [0.48, 0.48]
     assert figures(page.cell("pass", "Outcomes known")) == [0, 9600]
     assert figures(page.cell("flag", "Share that")) == [129 / 260, 516 / 1040]
@@ -86,6 +86,23 @@ def test_a_rise_in_what_can_be_seen_fails(rule):
     assert checked.holds is False
     assert checked.summary["cost"] == approx((7 * 200 + 1040 * 131 / 260) / 2000)
     assert checked.summary["fresh_cut_saves"] is None
+
+
+@pytest.mark.parametrize(
+    ("counts", "holds"),
+    [
+        ((0, 48, 0, 912), None),
+        ((516, 0, 524, 0), None),
+        ((9, 48, 2, 912), None),
+        ((0, 564, 0, 1436), False),
+    ],
+)
+def test_a_file_that_holds_the_cases_of_one_action_only(counts, holds):
+    """The last is a score that has collapsed, so that every case is passed."""
+    limits = Constraints(flagged_at_most=0.6, confidence=None)
+    said = fit(cost_ratio=7, constraints=limits).check(later(*counts)).summary
+    assert (said["holds"], said["fresh_cut_saves"]) == (holds, None)
+    assert [(each["found"], each["broken"]) for each in said["limits"]] == [(None, False)]
 
 
 def test_a_random_audit_is_weighted_by_action(rule):
@@ -167,14 +184,14 @@ def test_shares_of_actions_count_every_row():
 
 
 def test_a_floor_is_tested_with_the_noise_of_the_new_rows_alone():
-    rule = fit(cost_ratio=1, constraints=Constraints(recall_at_least=0.9))
+    rule = fit(cost_ratio=1, constraints=Constraints(recall_at_least=0.9, confidence=None))
     assert rule.check(later(7220, 960, 7000, 13_820)).summary["limits"] == [
         {"what": "recall", "limit": 0.9, "found": approx(7220 / 8180), "broken": True}
     ]
 
 
 def test_a_floor_that_depends_on_unseen_outcomes_is_broken_only_if_it_is_so_at_best():
-    rule = fit(cost_ratio=1, constraints=Constraints(recall_at_least=0.9))
+    rule = fit(cost_ratio=1, constraints=Constraints(recall_at_least=0.9, confidence=None))
     (limit,) = rule.check(without_flagged(300, 48, 740, 912)).summary["limits"]
     assert (limit["found"], limit["broken"]) == (None, False)
     (limit,) = rule.check(without_flagged(300, 200, 300, 1200)).summary["limits"]

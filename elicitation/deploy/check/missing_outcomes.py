@@ -16,7 +16,7 @@ from scipy.special import ndtr
 
 from elicitation.deploy.check.later_rows import LaterRows
 from elicitation.deploy.figures import Figures
-from elicitation.study.findings.evaluation import Evaluation, evaluate_together
+from elicitation.study.findings.evaluation import Evaluation, evaluate_together, tally_of
 from metrics.binary.confusion import Amount
 from metrics.decisions.regret import Metric, shortfall
 from metrics.decisions.tally import Tally
@@ -24,11 +24,13 @@ from metrics.decisions.tally import Tally
 FEWEST_OUTCOMES = 30
 """With fewer outcomes than this, for under half of its cases, an action's outcomes are unseen."""
 _RISK_OF_FALSE_BIAS = 0.01
+_ABSENT = 10
+"""An action is absent if so many cases were expected, and it is so many times as rare as that."""
 _SAMPLING_ERROR = 0.08
 """The standard error, as a share of the signed cost, that a recommended sample leaves."""
 _TINY = 1e-12
 
-Outcomes = Literal["all", "sample", "biased", "unseen"]
+Outcomes = Literal["all", "sample", "biased", "unseen", "absent"]
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,8 @@ class Coverage:
     """How many cases got one action, and how many of those have an outcome.
 
     The known outcomes are "all" of them, a random "sample", a "biased" selection, or so few that
-    they count as "unseen". A random sample of `sample_needed` cases is enough for a verdict.
+    they count as "unseen". If the action's rows seem to have been taken out, they are "absent".
+    A random sample of `sample_needed` cases is enough for a verdict.
     """
 
     action: int
@@ -108,17 +111,33 @@ class PartialTally:
         return PartialTally(known, self.unknown - moved)
 
 
-def evaluate_partly(later: LaterRows) -> Evaluation:
+def absent_rows(later: LaterRows, signed: Figures | None) -> np.ndarray:
+    """Estimate the sums, by `[measure, 1, action]`, of the rows that were taken out of a file.
+
+    A lender's file often holds only the loans that were granted. An action that has all but gone
+    is taken to have kept its signed share, with its outcomes unseen.
+    """
+    if signed is None:
+        return np.zeros(1)
+    found = tally_of(later.rows, later.actions).sums.sum(axis=-2, keepdims=True)
+    before = signed.tally.per(found[0].sum()).sums.sum(axis=-2, keepdims=True)
+    expected_cases = before[0, 0] / before[0].sum() * later.cases.sum()
+    absent = (expected_cases >= _ABSENT) & (_ABSENT * found[0, 0] < before[0, 0])
+    scale = found[0, 0, ~absent].sum() / (before[0, 0, ~absent].sum() or before[0].sum())
+    return np.maximum(scale * before - found, 0) * absent
+
+
+def evaluate_partly(later: LaterRows, absent: np.ndarray) -> Evaluation:
     """Tally and resample all the rows, with one more true class for those that have no outcome."""
     (found,) = evaluate_together([later.actions], replace(later.rows, groups=1 - later.known))
 
-    def regrouped(by_group: Tally) -> Tally:
+    def regrouped(by_group: Tally, added: np.ndarray | float) -> Tally:
         known, unknown = np.split(by_group.sums, [1], axis=-4)
-        sums = np.concatenate([known, unknown.sum(axis=(-4, -2), keepdims=True)], axis=-2)
-        return replace(by_group, sums=sums)
+        unknown = unknown.sum(axis=(-4, -2), keepdims=True) + added
+        return replace(by_group, sums=np.concatenate([known, unknown], axis=-2))
 
-    extra_cases = regrouped(found.extra_cases[:, None])[:, 0]
-    return Evaluation(regrouped(found.by_group), regrouped(found.resamples), extra_cases)
+    tally, resamples = regrouped(found.by_group, absent), regrouped(found.resamples, absent)
+    return Evaluation(tally, resamples, regrouped(found.extra_cases[:, None], 0)[:, 0])
 
 
 def _proportions(sums: np.ndarray) -> np.ndarray:
@@ -135,22 +154,28 @@ def coverage_of(
     `matter` says whether the missing outcomes of some actions could change the verdict at all.
     """
     actions = len(later.rows.decision.actions)
-    cases = np.bincount(later.actions, later.cases, actions).round().astype(int)
-    known = np.bincount(later.actions, later.cases * later.known, actions).round().astype(int)
+    cases = np.bincount(later.actions, later.cases, actions).round().astype(int).tolist()
+    known = (
+        np.bincount(later.actions, later.cases * later.known, actions).round().astype(int).tolist()
+    )
     outcomes: list[Outcomes] = [
         "all" if k == n else "unseen" if k < min(FEWEST_OUTCOMES, n / 2) else "sample"
         for k, n in zip(known, cases, strict=True)
     ]
+    for action in np.unique(absent_rows(later, signed).nonzero()[-1]):
+        outcomes[action] = "absent"
     sampled = [action for action, kind in enumerate(outcomes) if kind == "sample"]
     risk = _RISK_OF_FALSE_BIAS / max(len(sampled) * len(later.predictors), 1)
     biased = [action for action in sampled if _selection_p_value(later, action) < risk]
     if biased and matter(biased):
         # Whatever selects the outcomes of one action may select those of the others unnoticed.
         outcomes = ["biased" if kind == "sample" else kind for kind in outcomes]
-    return tuple(
-        Coverage(action, int(n), int(k), kind, min(int(n), _sample_needed(metric, signed, action)))
-        for action, (n, k, kind) in enumerate(zip(cases, known, outcomes, strict=True))
-    )
+    coverage = []
+    for action, kind in enumerate(outcomes):
+        needed = _sample_needed(metric, signed, action)
+        needed = needed if kind == "absent" else min(needed, cases[action])
+        coverage.append(Coverage(action, cases[action], known[action], kind, needed))
+    return tuple(coverage)
 
 
 def _selection_p_value(later: LaterRows, action: int) -> float:

@@ -11,10 +11,11 @@ from scipy.special import bdtrc
 
 from elicitation.deploy.check.causes import Cause, causes
 from elicitation.deploy.check.fresh_rule import Saving, fresh_saving
-from elicitation.deploy.check.later_rows import LaterRows, later_rows, read_outcomes  # noqa: F401
+from elicitation.deploy.check.later_rows import later_rows
 from elicitation.deploy.check.missing_outcomes import (
     Coverage,
     PartialTally,
+    absent_rows,
     coverage_of,
     evaluate_partly,
 )
@@ -78,7 +79,7 @@ class Check:
     def __init__(self, deployment: Deployment, load_model: Callable[[], Any], table: Table) -> None:
         self.deployment, self.signed, self.rows = deployment, deployment.figures, len(table.cells)
         self.later = later = later_rows(deployment, load_model, table)
-        self._evaluation = evaluate_partly(later)
+        self._evaluation = evaluate_partly(later, absent_rows(later, self.signed))
         self._found = PartialTally.of(self._evaluation.tally)
         self._limits = deployment.constraints.limits(deployment.decision) if self.signed else ()
         self.tally = self._found.known
@@ -132,8 +133,8 @@ class Check:
 
     @property
     def cost_is_known(self) -> bool:
-        """A cost that rests on assumed outcomes is reported only where it fails the rule."""
-        return self.costs_too_much or not self.assumed
+        """A cost that rests on missing outcomes is reported only where it fails the rule."""
+        return self.costs_too_much or not (self.assumed or self.absent_classes)
 
     @property
     def costs_too_much(self) -> bool:
@@ -222,7 +223,8 @@ class Check:
         level = 1 - RISK / len(self._limits)  # The limits share half of the risk between them.
         excess = bootstrap(lambda tally: limit.excess(best(tally)), self._evaluation, level=level)
         missed = not limit.kept_by(at_best)
-        is_seen = np.isclose(limit.share(at_best), limit.share(at_worst))
+        is_whole = all(each.outcomes != "absent" for each in self.coverage)
+        is_seen = is_whole and np.isclose(limit.share(at_best), limit.share(at_worst))
         found = float(limit.share(at_best)) if is_seen or missed else math.nan
         return LimitCheck(limit, found, missed, missed and excess.low > 0, at_best=not is_seen)
 
@@ -269,10 +271,6 @@ class Check:
             comparison = fairness.compare(grouping, column, cells, actions, rows)
             groups.append(GroupCheck(comparison, tallies))
         return groups, notes
-
-
-def check(deployment: Deployment, model: Any, table: Table) -> Check:
-    return Check(deployment, model if callable(model) else lambda: model, table)
 
 
 def _shifts(deployment: Deployment, table: Table) -> dict[str, float]:

@@ -79,10 +79,6 @@ class StoredFigures(Stored):
 def _deployment(rule: Rule, figures: Json | None, **fields: Any) -> Deployment:
     if figures:
         figures["tally"] = Tally(figures["tally"], rule.decision)
-    if not fields["actions"]:  # SHIM
-        fields["actions"] = (
-            fields["classes"] if rule.decision.classes > 2 else rule.decision.actions
-        )
     return Deployment(rule=rule, figures=Figures(**figures) if figures else None, **fields)
 
 
@@ -96,7 +92,7 @@ class MetricFile(Stored):
     rule: StoredRule
     target: str
     classes: tuple[str, ...]
-    actions: tuple[str, ...] = ()
+    actions: tuple[str, ...]
     constraints: StoredConstraints
     provenance: StoredProvenance | None
     model_sha256: str | None

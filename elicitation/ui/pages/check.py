@@ -21,7 +21,7 @@ from elicitation.views.result.rule_words import rule_in_full
 
 
 def page() -> None:
-    owner, study = open_study("check")
+    owner, _ = open_study("check")
     show(title("Check"))
     if not (signed := owner.signed()):
         show(
@@ -33,7 +33,7 @@ def page() -> None:
 
     chosen = which_one(signed)
     deployment = chosen.sign_off.deployment
-    show(paragraph(rule_in_full(deployment.rule, study.wording, deployment.column)))
+    show(paragraph(rule_in_full(deployment.rule, deployment.wording, deployment.column)))
     with refusals_shown():
         _new_outcomes(owner, chosen)
     _history(owner, owner.signed()[chosen.number - 1])
@@ -45,7 +45,7 @@ def _new_outcomes(owner: Owner, signed: Signed) -> None:
     outcome = quoted(deployment.target)
     with uploader:
         needs = f"The file needs the rule's columns and {outcome}."
-        show(aside(f"{needs} Keep the rows whose outcome is not known, and leave it empty."))
+        show(aside(f"{needs} Include every case. Where its outcome is not known, leave that empty."))
         upload = read_upload_with(
             "A file of newer cases, with what came true",
             f"outcomes-{signed.number}",

@@ -57,14 +57,20 @@ def _obstacle(check: Check) -> str:
     """Name the first reason why there is no verdict."""
     if check.signed is None:
         return "this rule was saved with no figures to compare with"
-    if few := [each.action for each in check.unsettled if each.outcomes != "biased"]:
+    if few := [each.action for each in check.unsettled if each.outcomes in ("unseen", "sample")]:
         return f"too few outcomes are known where the decision is {_actions(check, few)}"
-    if check.unsettled:
-        return "the rows with no outcome differ from the others, so the known outcomes may mislead"
     if check.absent_classes:
         labels = [quoted(check.deployment.classes[index]) for index in check.absent_classes]
         return f"none has the outcome {joined(labels, 'or')}"
+    if absent := _with_outcomes(check, "absent"):
+        return f"next to none of them gets the decision {_actions(check, absent)}"
+    if check.unsettled:
+        return "the rows with no outcome differ from the others, so the known outcomes may mislead"
     return "the metric is undefined on them, or was when it was signed"
+
+
+def _with_outcomes(check: Check, *kinds: str) -> list[int]:
+    return [each.action for each in check.coverage if each.outcomes in kinds]
 
 
 def _actions(check: Check, actions: list[int], conjunction: str = "or") -> str:
@@ -107,7 +113,7 @@ def reasons(check: Check) -> list[str]:
 
 
 def _findings(check: Check) -> list[str]:
-    parts = _undecided, _cost, _limits, _missing_outcomes, _shifts, _saving
+    parts = _undecided, _cost, _missing_outcomes, _limits, _shifts, _saving
     return [sentence for part in parts for sentence in part(check)]
 
 
@@ -126,10 +132,11 @@ def _cost(check: Check) -> Iterator[str]:
     low, high = check.rise_interval
     if check.signed is None:
         yield "For a verdict, fit or download the rule again, and check that."
-    elif not check.cost_is_known:
-        seen = [each.action for each in check.coverage if each.cases and each.is_representative]
-        outcomes = when(seen, f", and the outcomes of {_actions(check, seen, 'and')}")
-        yield f"Compared with what was signed: how often each decision is made{outcomes}."
+    elif check.assumed and not check.cost_is_known:
+        seen = _with_outcomes(check, "all", "sample")
+        compared = ["how often each decision is made"]
+        compared += [f"the outcomes of {_actions(check, seen, 'and')}"] if seen else []
+        yield f"Compared with what was signed: {', and '.join(compared)}."
         yield f"Not compared: the outcomes of {_actions(check, check.assumed, 'and')}."
     elif check.absent_classes or math.isnan(check.rise):
         yield "Check again once there are cases of every outcome."
@@ -158,13 +165,18 @@ def _limits(check: Check) -> Iterator[str]:
 def _missing_outcomes(check: Check) -> Iterator[str]:
     if not (check.signed and check.unsettled):
         return
-    if any(each.outcomes == "biased" for each in check.unsettled):
+    if absent := _with_outcomes(check, "absent"):
+        yield (
+            f"Far fewer cases get {_actions(check, absent)} than when it was signed. If they were "
+            "taken out of the file, put them back with an empty outcome. If not, look into why."
+        )
+    if _with_outcomes(check, "biased"):
         yield (
             "The rows with an outcome are no random sample: their scores or amounts differ from "
             "the rest. If some outcomes come late, check only cases so old that all have come."
         )
     samples = [
-        f"{each.sample_needed:,} of the {each.cases:,} that got {_actions(check, [each.action])}"
+        f"{each.sample_needed:,} of the cases that get {_actions(check, [each.action])}"
         for each in check.unsettled
     ]
     purpose = "settle it" if check.holds is None else "know the full cost"
@@ -236,9 +248,10 @@ def check_blocks(check: Check) -> Iterator[Block]:
     if not check.assumed:
         yield heading("What changed" if check.signed else "What the rule does")
         yield changes.changes_table(check)
-    if not check.later.known.all():
-        yield from (heading("Each decision, and its outcomes"), changes.actions_table(check))
-    yield aside(" ".join([_counted(check), *_basis(check)]))
+    if check.assumed or not check.later.known.all():
+        yield heading("Each decision" + when(check.signed, ", signed → now"))
+        yield changes.actions_table(check)
+    yield aside(" ".join([when(not check.assumed, _counted(check)), *_basis(check)]))
     yield from (markup.note(each, "info") for each in check.notes)
     for comparison in (each.comparison for each in check.groups):
         yield heading(f"Groups of {quoted(comparison.grouping.column)}")

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+import numpy as np
 from markupsafe import Markup
 
 from elicitation.deploy.check.verdict import Check
@@ -45,9 +46,15 @@ def signed_percent(change: float) -> str:
 
 def changes(check: Check) -> list[Change]:
     """Where outcomes are assumed, only the shares of the actions have really been seen."""
+    if check.assumed:
+        cases, names = check.deployment.wording.case.many, check.deployment.vocabulary.actions
+        return [
+            Change(name, f"Share of {cases} that get {quoted(name)}", signed, now, None)
+            for name, (signed, now) in zip(names, _shares_of_actions(check), strict=True)
+        ]
     added = {(cause.what, cause.label): cause.added for cause in check.causes}
     signed, now = check.signed and check.signed.tally, check.now.tally
-    measures = _of_actions(check) if check.assumed else _measures(check, check.deployment.wording)
+    measures = _measures(check, check.deployment.wording)
     return [
         Change(key, label, figure(signed) if signed else None, figure(now), added.get(cause))  # type: ignore[arg-type]
         for key, label, figure, cause in measures
@@ -55,15 +62,6 @@ def changes(check: Check) -> list[Change]:
 
 
 _Measure = tuple[str, str, Callable[[Tally], str], tuple[str, int | None]]
-
-
-def _of_actions(check: Check) -> Iterator[_Measure]:
-    def given(action: int) -> Callable[[Tally], str]:
-        return lambda tally: percent(float(tally.counts[:, action].sum() / tally.total))
-
-    for action, name in enumerate(check.deployment.vocabulary.actions):
-        label = f"Share of {check.deployment.wording.case.many} that get {quoted(name)}"
-        yield name, label, given(action), ("action", action)
 
 
 def _measures(check: Check, wording: Wording) -> Iterator[_Measure]:
@@ -115,23 +113,31 @@ def _of_classes(classes: tuple[str, ...], wording: Wording) -> Iterator[_Measure
         yield f"recall of {classes[label]}", said, found(label), ("errors", label)
 
 
+def _shares_of_actions(check: Check) -> Iterator[tuple[str | None, str]]:
+    """Each action's share of all the cases, as signed and now."""
+    later, signed = check.later, check.signed and check.signed.tally.per(1)
+    for action in range(len(check.coverage)):
+        now = np.average(later.actions == action, weights=later.rows.weights)
+        yield percent(signed.counts[:, action].sum()) if signed else None, percent(float(now))
+
+
 def actions_table(check: Check) -> Markup:
     """Each action's share of all the cases, and what came true where that can be told."""
-    two_classes = len(check.deployment.classes) == 2
-    tallies = [figures.tally for figures in (check.signed, check.now) if figures]
-    rows = []
-    for each, name in zip(check.coverage, check.deployment.vocabulary.actions, strict=True):
-        columns = [tally.counts[:, each.action] / tally.total for tally in tallies]
-        given = [percent(column.sum()) for column in columns]
-        rates = [
-            percent(float(share(c[1 if two_classes else each.action], c.sum()))) for c in columns
-        ]
-        rates[-1] = rates[-1] if each.is_representative else "unknown"
+    vocabulary, rows = check.deployment.vocabulary, []
+    two_classes = len(vocabulary.classes) == 2
+
+    def event_rate(tally: Tally, action: int) -> str:
+        cases = tally.counts[:, action]
+        return percent(float(share(cases[1 if two_classes else action], cases.sum())))
+
+    for each, given in zip(check.coverage, _shares_of_actions(check), strict=True):
+        signed = event_rate(check.signed.tally, each.action) if check.signed else None
+        now = event_rate(check.tally, each.action) if each.is_representative else "unknown"
+        shares, rates = (" → ".join(filter(None, pair)) for pair in (given, (signed, now)))
         known = f"{each.known:,} of {each.cases:,}"
-        rows.append([name, " → ".join(given), known, " → ".join(rates)])
-    came_true = check.deployment.wording.condition if two_classes else "are of that class"
-    then = ", signed → now" if check.signed else ""
-    head = ["Decision", f"Share of all{then}", "Outcomes known", f"Share that {came_true}{then}"]
+        rows.append([vocabulary.actions[each.action], shares, known, rates])
+    came_true = vocabulary.wording.condition if two_classes else "are of that class"
+    head = ["Decision", "Share of all", "Outcomes known", f"Share that {came_true}"]
     return table("Each decision", head, rows)
 
 

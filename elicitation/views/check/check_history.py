@@ -52,7 +52,7 @@ def history(checks: Sequence[PastCheck]) -> Iterator[Block]:
         for number, past in reversed(list(enumerate(checks, 1)))
     )
     yield table(
-        "Checks", ["Check", "Rows", "Cost against the signed", "Verdict"], rows, kind="words"
+        "Checks", ["Check", "Outcomes", "Cost against the signed", "Verdict"], rows, kind="words"
     )
 
 
