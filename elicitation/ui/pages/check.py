@@ -45,7 +45,7 @@ def _new_outcomes(owner: Owner, signed: Signed) -> None:
     outcome = quoted(deployment.target)
     with uploader:
         needs = f"The file needs the rule's columns and {outcome}."
-        show(aside(f"{needs} Include every case. Where its outcome is not known, leave that empty."))
+        show(aside(f"{needs} Include every case, and leave unknown outcomes empty."))
         upload = read_upload_with(
             "A file of newer cases, with what came true",
             f"outcomes-{signed.number}",
