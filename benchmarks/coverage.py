@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.stats import binom
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.common import show, verdict
@@ -37,7 +38,7 @@ from elicitation.tables import read_table
 from elicitation.views.kinds import view_of
 from metrics import Constraints, CostMetric, LinearMetric, named_metric
 
-STUDIES, POPULATION, TARGET, RATIO = 200, 20_000, 0.92, 5
+STUDIES, POPULATION, TARGET, RATIO = 150, 20_000, 0.92, 5
 FEATURES = {"a": 1.2, "b": 0.8, "c": 0.4, "d": 0.0, "e": 0.0}
 """How far each feature's mean is shifted in positive cases, in standard deviations."""
 PREVALENCES = {"north": 0.35, "south": 0.15}
@@ -81,8 +82,19 @@ def population() -> pd.DataFrame:
     return frame.assign(score=score, loan=rng.lognormal(7, 1, rows), ward=ward, y=y).round(4)
 
 
-def study_of(setting: Setting, seed: int) -> tuple[Findings, Task]:
-    cases = population().sample(setting.rows, replace=True, random_state=seed)
+def draw(rows: int, seed: int, studies: int) -> pd.DataFrame:
+    """Return a sample of the population. Study by study, its positives follow binomial quantiles.
+
+    Most intervals depend on that one number, so this takes much of the luck out of a short run.
+    """
+    cases, rng = population(), np.random.default_rng(seed)
+    positives = int(binom.ppf((seed + 0.5) / studies, rows, cases.y.mean()))
+    sizes = enumerate((rows - positives, positives))
+    drawn = np.concatenate([rng.choice(cases.index[cases.y == y], size) for y, size in sizes])
+    return cases.loc[rng.permutation(drawn)]
+
+
+def study_of(setting: Setting, cases: pd.DataFrame, seed: int) -> tuple[Findings, Task]:
     table = read_table(cases.to_csv(index=False).encode())
     task = task_for(score_table(table, Settings("y", seed=seed, **setting.settings)))
     task.details = lambda *_: None  # The picture is slow to make, and holds no such interval.
@@ -166,8 +178,8 @@ def of_groups(findings: Findings, task: Task, rows: KnownRows) -> Covering:
 def measure(setting: Setting, studies: int) -> tuple[dict[str, float], float]:
     """Return each interval's coverage, and the rule's estimated cost over its true cost."""
     covered, costs = defaultdict(list), []
-    for seed in range(1, studies + 1):
-        findings, task = study_of(setting, seed)
+    for seed in range(studies):
+        findings, task = study_of(setting, draw(setting.rows, seed, studies), seed)
         rows = fresh_rows(findings, task)
         figures = *of_counts(findings, rows), *of_accuracy(findings, rows)
         for name, found, truth in (*figures, *of_groups(findings, task, rows)):
