@@ -15,7 +15,7 @@ from elicitation.study.record import Options, Scenario, Study
 from elicitation.study.wording import Noun, Wording
 from elicitation.views.kinds import classes
 from elicitation.views.report.report import report
-from elicitation.views.result import result
+from elicitation.views.result import headline, result
 from metrics import Constraints, CostMetric, GainMetric, LinearMetric, named_metric
 from metrics.multiclass.named import as_matrix_metric
 from tests.figures.reading import Page, figures
@@ -128,3 +128,11 @@ def test_a_class_with_two_held_out_cases_and_one_with_none():
     assert [low, high] == pytest.approx(list(exact), abs=0.05)
     assert page.cell("This rule", "“owl” found") == "undefined"
     assert page.row("“cat” for all", ["Cost"]) == [1000 * 27 / 52]
+
+
+def test_a_result_says_when_it_rests_on_one_person():
+    alone, two = (answered(fitted(), *[expert(7)] * n) for n in (1, 2))
+    (said,) = headline.one_expert(compute_findings(alone, fitted()))
+    low, high = map(float, Page(said).says("one miss at # to # false alarms"))
+    assert 0.7 < low < 7 < high < 70
+    assert not list(headline.one_expert(compute_findings(two, fitted())))

@@ -51,8 +51,9 @@ def page() -> None:
             show(note(refusal, "error"))
         else:
             theirs = what_if.experts_entry(task, outcome, experts) if experts else None
-            show(*views.summary(study, task, outcome, theirs, vocabulary))
+            show(*views.summary(task, outcome, theirs, vocabulary))
             ReviewQuestions(owner, study, task, vocabulary, fields, form, outcome, theirs).draw()
+            show(aside(views.basis(study, task, outcome, vocabulary)))
     with refusals_shown():
         if saved := what_if.saved_scenarios(study, task, outcome.scenario if outcome else None):
             show(heading("Scenarios"), *views.saved_scenarios(saved, vocabulary))

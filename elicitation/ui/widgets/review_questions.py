@@ -1,7 +1,7 @@
 """The tabs under a scenario. Only the open one is worked out."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import cast
 
 import streamlit as st
@@ -89,15 +89,19 @@ class ReviewQuestions:
             )
 
     def _boundary(self) -> None:
-        every = what_if.tuning_under(self.task, replace(self.outcome.scenario, score=None))
-        cuts = every.cuts[cast(ThresholdRule, self.outcome.rule).score]
-        show(views.picture(every, self.outcome, self.experts, self.vocabulary))
+        cuts = self._tuning.cuts[cast(ThresholdRule, self.outcome.rule).score]
+        show(views.picture(self.task, self.outcome, self.experts, self.vocabulary))
         on_threshold(lambda rising: self.form.take_cut(cuts.near(rising)))
         routes.link("learn", "How this works", lesson="feasible")
 
     def _robustness(self) -> None:
         rule, limits = cast(ThresholdRule, self.outcome.rule), self.outcome.constraints
-        found = robustness(self._tuning, rule, what_if.cost_ratio(self.outcome) or 0, limits)
+        found = robustness(
+            self._tuning,
+            rule,
+            what_if.cost_ratio(self.outcome) or 0,
+            task_under(self.task, self.outcome.scenario).aims(limits),
+        )
         show(*review.robustness(found, bool(limits), self.study.wording))
 
     def _margins(self) -> None:

@@ -90,7 +90,7 @@ class ScenarioForm:
         bounds = limits.bounds
         values: Values = {"rule": "best", "confidence": limits.confidence, "keep-caps": True}
         if not limits:
-            values["confidence"] = getattr(self._task.summary.settings, "confidence", 0.95)  # SHIM
+            values["confidence"] = self._task.summary.settings.confidence
         for field in (*self._rates, *self._other_limits):
             bound = bounds.pop(field.name, None)
             if bound and not exact:  # An expert's limit comes from counts, so it has many digits.

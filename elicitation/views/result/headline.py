@@ -5,14 +5,16 @@ from collections.abc import Iterator
 from elicitation.deploy.deployment import Provenance
 from elicitation.study.findings.findings import Comparison, Findings
 from elicitation.study.findings.intervals import bootstrap
+from elicitation.study.rules.placement import Placement
 from elicitation.study.rules.rules import Rule, SameForAll, ThresholdRule
+from elicitation.study.rules.sensitivity import NEAR_BEST, robustness
 from elicitation.study.wording import Vocabulary
 from elicitation.tables import listed, quoted
 from elicitation.views.kinds import view_of
 from elicitation.views.kinds.safety import margin_in_words
 from elicitation.views.kit import numerals, words
 from elicitation.views.kit.markup import Tone, sentence_case, when
-from elicitation.views.kit.numerals import amount, percent
+from elicitation.views.kit.numerals import about, amount, percent
 from elicitation.views.panel import panel
 from elicitation.views.result.rule_words import cut_spelled, rule_in_brief, rule_in_full
 from metrics.decisions.regret import value
@@ -65,6 +67,24 @@ def provenance(findings: Findings) -> str:
         given = words.joined([each for each in assumed if each])
         return f"The owner adopted the scenario {quoted(scenario.name)}{when(given, ': ')}{given}."
     return f"{panel.basis(findings.panel)} {_range_means(findings)}".strip()
+
+
+def one_expert(findings: Findings) -> Iterator[str]:
+    """If the result rests on one person, say so, and how far a colleague could differ from them."""
+    if len(findings.panel.counted) != 1 or findings.adopted.scenario:
+        return
+    said = "This rests on one person, and people differ from each other more than from themselves."
+    place, wording = findings.details, findings.study.wording
+    if not isinstance(place, Placement) or findings.adopted.constraints:
+        yield f"{said} What if shows how far the costs can be off before it matters."
+    elif near := robustness(place.tuning, place.rule, place.cost_ratio).near_best:
+        yield (
+            f"{said} For a colleague who puts one {wording.miss.one} at {about(near[0])} to "
+            f"{about(near[1])} {wording.false_alarm.many}, this rule costs at most "
+            f"{percent(NEAR_BEST)} more than their own would."
+        )
+    else:
+        yield said
 
 
 def _range_means(findings: Findings) -> str:

@@ -10,7 +10,6 @@ from elicitation.study.findings.scenarios import Outcome, safety_margin_of
 from elicitation.study.findings.what_if import THIS, Entry, SavedScenarios
 from elicitation.study.kinds.task import Task
 from elicitation.study.record import Scenario, Study
-from elicitation.study.rules.choose_threshold import Tuning
 from elicitation.study.rules.rules import ThresholdRule
 from elicitation.study.rules.sensitivity import Rival
 from elicitation.study.wording import Vocabulary
@@ -39,12 +38,11 @@ from metrics.decisions.tally import Tally
 
 
 def summary(
-    study: Study, task: Task, outcome: Outcome, experts: Entry | None, vocabulary: Vocabulary
+    task: Task, outcome: Outcome, experts: Entry | None, vocabulary: Vocabulary
 ) -> Iterator[Block]:
     """Yield the rule in a sentence, what it does, and how that differs from the experts' rule."""
     yield lead(rule_in_full(outcome.rule, vocabulary.wording, vocabulary.column_of))
     yield from view_for(outcome.kind).outcome(outcome, vocabulary, _cost_tile(outcome, vocabulary))
-    yield aside(_basis(study, task, outcome, vocabulary))
     if experts:
         differs = words.difference(outcome.tally, experts.tally, vocabulary.harms)
         yield paragraph(f"Beside the experts' rule: {differs}.")
@@ -61,7 +59,7 @@ def summary(
         )
 
 
-def _basis(study: Study, task: Task, outcome: Outcome, vocabulary: Vocabulary) -> str:
+def basis(study: Study, task: Task, outcome: Outcome, vocabulary: Vocabulary) -> str:
     """Say which rows the counts are from, and how Result's estimate differs from them."""
     said = "These counts are from the rows that rules are chosen on"
     if task.summary.settings.method != "plugin":
@@ -122,10 +120,9 @@ def _price(outcome: Outcome, what: str, vocabulary: Vocabulary) -> str:
     )
 
 
-def picture(
-    tuning: Tuning, outcome: Outcome, experts: Entry | None, vocabulary: Vocabulary
-) -> Block:
+def picture(task: Task, outcome: Outcome, experts: Entry | None, vocabulary: Vocabulary) -> Block:
     """Return the linked picture, opened on the scenario's threshold."""
+    tuning = what_if.tuning_under(task, replace(outcome.scenario, score=None))
     rule, classifier = outcome.rule, "plug-in classifier"
     assert isinstance(rule, ThresholdRule)
     moved = bool(outcome.scenario.cut or outcome.constraints)
@@ -144,6 +141,8 @@ def picture(
         marks={"the experts' rule": experts.tally.confusion} if experts else {},
         others={quoted(str(s)): tuning.boundary(s) for s in tuning.cuts if s != rule.score},
         adjustable=True,
+        limits=outcome.constraints,
+        margin=safety_margin_of(task, outcome.scenario),
     ).draw()
 
 
