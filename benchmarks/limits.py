@@ -196,7 +196,7 @@ def main(studies: int = STUDIES, *chosen: int) -> None:
     holding, costs = [], []
     for setting in [SETTINGS[number] for number in chosen] or SETTINGS:
         held, false_alarms = measure(setting, studies)
-        shares = {name: np.mean(held[name] or np.nan) for name in LIMITS}
+        shares = {name: float(np.mean(held[name] or np.nan)) for name in LIMITS}
         cells = {
             name: f"{share:.1%}" + f" of {len(held[name])}" * (len(held[name]) < studies)
             for name, share in shares.items()
