@@ -139,7 +139,7 @@ def _of_file(content: bytes) -> Stated:
         return stated
     deployment = load_deployment(content)
     limits = deployment.constraints
-    names = *(name for _, name in _AS_AMOUNT.values()), "fair_by", "favourable"
+    names = *(name for _, name in _AS_AMOUNT.values()), "keep_outcome", "fair_by", "favourable"
     options = {name: value for name in names if (value := getattr(deployment.settings, name))}
     if deployment.settings.fair_by:
         options["groups_in_rule"] = deployment.settings.groups_in_rule

@@ -97,18 +97,26 @@ class _Sieve:
     def read(self, name: str, role: str, read: Callable[[Table, str], np.ndarray]) -> np.ndarray:
         """Return a column's numbers, and leave out the rows that have none."""
         column = self.table.column(name)
-        if column.kind is Kind.NUMBER:
-            unread = unreadable(self.table.cells[name], column) & self.kept
-            if self._differ_in_outcome(unread):
-                raise InputError(
-                    f"{unread.sum():,} cells in {quoted(name)} are not numbers "
-                    f"({self._cells(unread, name)}). Their rows differ in outcome from the rest, "
-                    "so they cannot be left out.",
-                    "Correct those cells in the file.",
-                )
+        if column.doubt:  # Its remedy, which is to set the column's type, would lose these rows.
+            self._refuse_telling_cells(column, self.kept)
         values = read(self.table, name)
+        self._refuse_telling_cells(column, np.isnan(values) & self.kept)
         self.leave_out(np.isnan(values), f"no {role}", name)
         return values
+
+    def _refuse_telling_cells(self, column: Column, among: np.ndarray) -> None:
+        """Refuse cells that are not numbers, if their rows differ in outcome from the rest."""
+        if column.kind is not Kind.NUMBER or not among.any():
+            return
+        unread = among.copy()
+        unread[among] = unreadable(self.table.cells[column.name][among], column)
+        if self._differ_in_outcome(unread):
+            raise InputError(
+                f"{unread.sum():,} cells in {quoted(column.name)} are not numbers "
+                f"({self._cells(unread, column.name)}). Their rows differ in outcome from the "
+                "rest, so they cannot be left out.",
+                "Correct those cells in the file.",
+            )
 
     def _differ_in_outcome(self, rows: np.ndarray) -> bool:
         known = self.kept & (self.y >= 0)
@@ -232,7 +240,7 @@ def _read_scores(sieve: _Sieve, settings: Settings, classes: int) -> np.ndarray:
             sieve.notes.append(Notice(said))
     if settings.probabilities:
         # With two classes each column stands alone: it is a rival of the others.
-        sets = [[i] for i in range(len(names))] if classes == 2 else [list(range(classes))]
+        sets = np.arange(len(names)).reshape((-1, 1) if classes == 2 else (1, -1))
         for columns in sets:
             cells, lines = np.ix_(sieve.kept, columns), table.lines[sieve.kept]
             named = [names[i] for i in columns]
@@ -266,7 +274,8 @@ def _sign_of_hindsight(amounts: np.ndarray, y: np.ndarray, classes: tuple[str, .
         return None
     if (label := leaks.class_without_amounts(amounts, y)) is not None:
         return f"it is 0 or blank in nearly every row with {quoted(classes[label])}"
-    if leaks.gives_away(pd.Series(amounts), y, ordered=True):
+    sample = leaks.sample_of(y)
+    if leaks.gives_away(pd.Series(amounts[sample]), y[sample], ordered=True):
         return "alone, it tells the two outcomes apart almost without a fault"
     return None
 

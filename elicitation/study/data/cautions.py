@@ -52,10 +52,10 @@ def _about_size(cases: Cases) -> Iterator[Notice]:
 
 
 def about_leaky_columns(cases: Cases, features: pd.DataFrame) -> Iterator[Notice]:
+    sample = leaks.sample_of(cases.y) if cases.features else []
     for column in cases.features:
-        if leaks.gives_away(
-            features[column.name], cases.y, column.kind in (Kind.NUMBER, Kind.DATE)
-        ):
+        ordered = column.kind in (Kind.NUMBER, Kind.DATE)
+        if leaks.gives_away(features[column.name].iloc[sample], cases.y[sample], ordered):
             yield Notice(
                 f"The column {quoted(column.name)} nearly gives away "
                 f"{quoted(cases.settings.target)} on its own. If it is only known afterwards, the "

@@ -10,12 +10,15 @@ _ROWS_A_CLASS, _NEARLY_PERFECT, _SIGNIFICANT = 5000, 0.93, 0.001
 _HARDLY_EVER = 0.02
 
 
-def gives_away(values: pd.Series, y: np.ndarray, ordered: bool) -> bool:
-    """Whether the column tells each class from the rest, by its values or by their order."""
+def sample_of(y: np.ndarray) -> np.ndarray:
+    """Return enough rows of each class for `gives_away`, in random order."""
     rng = np.random.default_rng(0)
     drawn = [rng.permutation(np.flatnonzero(y == label))[:_ROWS_A_CLASS] for label in np.unique(y)]
-    sample = rng.permutation(np.concatenate(drawn))
-    values, y = values.iloc[sample], y[sample]
+    return rng.permutation(np.concatenate(drawn))
+
+
+def gives_away(values: pd.Series, y: np.ndarray, ordered: bool) -> bool:
+    """Whether a sample of a column tells each class from the rest, by its values or their order."""
 
     def by_order(member: np.ndarray) -> float:
         ranks = values.rank().fillna(0).to_numpy()

@@ -94,7 +94,12 @@ def outcome_values(table: Table, settings: Settings) -> tuple[list[str], list[st
 
     "NA" or "pending" is unknown. It is kept as an outcome if a setting or a score column names it.
     """
-    values = labels(table, settings.target)
+    return _sorted_values(table, settings, labels(table, settings.target))
+
+
+def _sorted_values(
+    table: Table, settings: Settings, values: pd.Series
+) -> tuple[list[str], list[str], list[str]]:
     if len(values.cat.categories) > _MOST_VALUES:
         raise _too_many(settings, len(values.cat.categories))
     ordinary = [value for value in values.cat.categories if not is_pending(value)]
@@ -114,9 +119,10 @@ def outcome_values(table: Table, settings: Settings) -> tuple[list[str], list[st
 
 def read_outcomes(table: Table, settings: Settings) -> Outcomes:
     """Number the classes, or raise `InputError` if the outcome cannot be used."""
-    ordinary, kept, unknown = outcome_values(table, settings)
+    values = labels(table, settings.target)
+    ordinary, kept, unknown = _sorted_values(table, settings, values)
     left_out = unknown + _found(table, settings, "ignore_outcome", ordinary + kept + unknown)
-    values = labels(table, settings.target, kept)
+    values = labels(table, settings.target, kept) if kept else values
     used = [value for value in values.cat.categories if value not in left_out]
     _require_two(settings, used, unknown)
 

@@ -6,7 +6,6 @@ from importlib.metadata import version
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
-from sklearn.pipeline import Pipeline
 
 from elicitation import __version__
 from elicitation.errors import Notice
@@ -54,7 +53,7 @@ def score_table(
             progress(0.95, "Inferring the groups")
             groups = groups_of(table, cases, scores.tuning)  # With a time column, fewer rows tune.
             scores = replace(scores, member=groups.member)
-            scores = replace(scores, inferred=_inferred(scores, tidy, folds, model.name, settings))
+            scores = replace(scores, inferred=_inferred(scores, tidy, folds, settings))
     warnings += groups.warnings
     progress(0.97, "Drawing the boundary")
     warnings += leaks or cautions.about_leaky_scores(cases, scores.values, scores.tuning)
@@ -116,17 +115,8 @@ def scored_by_model(rows: ScoredRows, chosen: Chosen, weighted_fold: splits.Fold
     )
 
 
-def fit_group_model(
-    tidy: pd.DataFrame, member: np.ndarray, weights: np.ndarray, name: str, seed: int
-) -> Pipeline:
-    """Fit the candidate of this name to tell the groups, on the rows with a group and a weight."""
-    rows = np.flatnonzero((member >= 0) & (weights > 0))
-    model = candidates.new_model(name, tidy.iloc[rows], seed)
-    return candidates.fit(model, tidy.iloc[rows], member[rows], weights[rows])
-
-
 def _inferred(
-    rows: ScoredRows, tidy: pd.DataFrame, folds: list[splits.Fold], name: str, settings: Settings
+    rows: ScoredRows, tidy: pd.DataFrame, folds: list[splits.Fold], settings: Settings
 ) -> np.ndarray:
     """Return the groups' probabilities: out of fold if a row tunes, else by the exported model."""
     assert rows.member is not None
@@ -135,7 +125,7 @@ def _inferred(
     for seen, scored in [(everybody, everybody), *folds]:
         weights = rows.training * np.isin(everybody, seen) * (member >= 0)
         if len(np.unique(member[weights > 0])) > 1:
-            model = fit_group_model(tidy, member, weights, name, settings.seed)
+            model = candidates.fit_group_model(tidy, member, weights, settings)
             logits[scored] = candidates.logits_of(model, tidy.iloc[scored], logits.shape[1])
     return softmax(logits, axis=1)
 
