@@ -10,8 +10,9 @@ from cachetools import LRUCache, cached
 
 from elicitation.errors import AccessError
 from elicitation.storage.database import Database
-from elicitation.storage.formats.documents import SUMMARY, Document
+from elicitation.storage.formats.base import Document
 from elicitation.storage.formats.scores import scored_table
+from elicitation.storage.formats.study import SUMMARY
 from elicitation.storage.schema import files, studies
 from elicitation.study.kinds import task_for
 from elicitation.study.kinds.task import Task

@@ -37,20 +37,26 @@ class Database:
 
     def __init__(self, location: str) -> None:
         is_url = location.startswith(("postgres://", "postgresql://", "postgresql+"))
-        self._backend = _PostgreSQL(location) if is_url else _SQLite(location)
+        self._file = None if is_url else _file_at(location)
+        if self._file:
+            self._readers = _sqlite(self._file, **_POOL)
+            # Writers queue for one connection. SQLite's own waiting is to sleep and try again,
+            # which lets a busy writer starve the rest.
+            only_one = {"pool_size": 1, "max_overflow": 0, "pool_timeout": QUEUE_SECONDS}
+            self._writers = _sqlite(self._file, **only_one)
+        else:
+            self._readers = self._writers = _postgresql(location)
         try:
-            with self.writing() as connection:
-                self._backend.before_preparing(connection)
-                self.key = prepare(connection)
-            self._backend.once_accepted()
+            self.key = self._prepare()
         except BaseException:
             self.close()
             raise
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
-        with plain_failures(), self._backend.readers.connect() as connection:
-            self._backend.begin(connection, writing=False)
+        with plain_failures(), self._readers.connect() as connection:
+            if not self._file:
+                _limit_waiting(connection)
             yield connection
 
     @contextmanager
@@ -60,62 +66,60 @@ class Database:
         SQLite lets in one writer at a time. On PostgreSQL, lock the row that a change depends on by
         selecting it `with_for_update`.
         """
-        with plain_failures(), self._backend.writers.begin() as connection:
-            self._backend.begin(connection, writing=True)
+        with plain_failures(), self._writers.begin() as connection:
+            if self._file:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            else:
+                _limit_waiting(connection)
             yield connection
 
     def scrub(self) -> None:
-        """Make SQLite's log forget what was deleted."""
+        """Make SQLite's log forget what was deleted. PostgreSQL recycles its own."""
         with plain_failures():
-            self._backend.scrub()
+            self._pragma("wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
-        self._backend.readers.dispose()
-        self._backend.writers.dispose()
+        self._readers.dispose()
+        self._writers.dispose()
+
+    def _prepare(self) -> str:
+        with self.writing() as connection:
+            if self._file:
+                _require_whole_pages(self._file, connection)
+            else:  # Two processes may start on an empty database together.
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_START_LOCK)))
+            key = prepare(connection)
+        # A log lets readers work beside the writer. It changes the file, so it comes last. It fails
+        # while another process is starting on the file, and then that one sets the mode.
+        with suppress(sa.exc.OperationalError):
+            self._pragma("journal_mode=WAL")
+        return key
+
+    def _pragma(self, pragma: str) -> None:
+        if self._file:
+            with self._writers.connect() as connection:
+                connection.exec_driver_sql(f"PRAGMA {pragma}")
 
 
-class _SQLite:
-    def __init__(self, location: str) -> None:
-        self._path = _file_at(location)
-        self.readers = self._engine(**_POOL)
-        # Writers queue for one connection. SQLite's own waiting is to sleep and try again, which
-        # lets a busy writer starve the rest.
-        self.writers = self._engine(pool_size=1, max_overflow=0, pool_timeout=QUEUE_SECONDS)
+def _sqlite(file: Path, **pool: float) -> sa.Engine:
+    url, patience = sa.URL.create("sqlite", database=str(file)), {"timeout": PATIENCE_SECONDS}
+    engine = sa.create_engine(url, connect_args=patience, hide_parameters=True, **pool)
 
-    def _engine(self, **pool: float) -> sa.Engine:
-        url, patience = sa.URL.create("sqlite", database=str(self._path)), PATIENCE_SECONDS
-        engine = sa.create_engine(
-            url, connect_args={"timeout": patience}, hide_parameters=True, **pool
-        )
-        sa.event.listen(engine, "connect", self._configure)
-        return engine
-
-    @staticmethod
-    def _configure(connection: sqlite3.Connection, _: Any) -> None:
+    @sa.event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _: Any) -> None:
         for setting in ("foreign_keys=ON", "synchronous=FULL", "secure_delete=ON"):
             connection.execute(f"PRAGMA {setting}")
 
-    def begin(self, connection: sa.Connection, writing: bool) -> None:
-        if writing:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+    return engine
 
-    def before_preparing(self, connection: sa.Connection) -> None:
-        """Refuse a file that ends within a page, whose rest SQLite would read as zeros."""
-        log = Path(f"{self._path}-wal")
-        if log.exists() and log.stat().st_size:  # The page may be on its way from the log.
-            return
-        if self._path.stat().st_size % connection.exec_driver_sql("PRAGMA page_size").scalar_one():
-            raise Failure.DAMAGED.error()
 
-    def once_accepted(self) -> None:
-        """Let readers work beside the writer. This changes the file, so it comes last."""
-        # It fails while another process is starting on the file, and then that one sets the mode.
-        with suppress(sa.exc.OperationalError), self.writers.connect() as connection:
-            connection.exec_driver_sql("PRAGMA journal_mode=WAL")
-
-    def scrub(self) -> None:
-        with self.writers.connect() as connection:
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+def _require_whole_pages(file: Path, connection: sa.Connection) -> None:
+    """Refuse a file that ends within a page, whose rest SQLite would read as zeros."""
+    log = Path(f"{file}-wal")
+    if log.exists() and log.stat().st_size:  # The page may be on its way from the log.
+        return
+    if file.stat().st_size % connection.exec_driver_sql("PRAGMA page_size").scalar_one():
+        raise Failure.DAMAGED.error()
 
 
 def _file_at(location: str) -> Path:
@@ -140,40 +144,27 @@ def _file_at(location: str) -> Path:
     return path.resolve()
 
 
-class _PostgreSQL:
+def _postgresql(location: str) -> sa.Engine:
     """Nothing is set on a connection beyond one transaction, so a pooler can stand in between."""
-
-    def __init__(self, location: str) -> None:
-        try:
-            url = sa.make_url(location).set(drivername="postgresql+psycopg")
-            patience = {"connect_timeout": str(PATIENCE_SECONDS)}
-            self.readers = self.writers = sa.create_engine(
-                url.set(query={**patience, **url.query}),
-                pool_pre_ping=True,
-                hide_parameters=True,
-                connect_args={"prepare_threshold": None},
-                **_POOL,
-            )
-        except ImportError as error:
-            remedy = "Install whichmetric[postgres]."
-            raise StoreError("PostgreSQL needs a driver.", remedy) from error
-        except (ValueError, sa.exc.ArgumentError) as error:
-            remedy = "Write it as postgresql://user@host:port/name."
-            raise StoreError("The database's address cannot be read.", remedy, "db") from error
-
-    def begin(self, connection: sa.Connection, writing: bool) -> None:
-        """Limit the wait for a lock, unless the address or the server has set a limit."""
-        connection.exec_driver_sql(
-            f"SELECT set_config('lock_timeout', '{PATIENCE_SECONDS}s', true) "
-            "WHERE current_setting('lock_timeout') = '0'"
+    try:
+        url = sa.make_url(location).set(drivername="postgresql+psycopg")
+        return sa.create_engine(
+            url.set(query={"connect_timeout": str(PATIENCE_SECONDS), **url.query}),
+            pool_pre_ping=True,
+            hide_parameters=True,
+            connect_args={"prepare_threshold": None},
+            **_POOL,
         )
+    except ImportError as error:
+        raise StoreError("PostgreSQL needs a driver.", "Install whichmetric[postgres].") from error
+    except (ValueError, sa.exc.ArgumentError) as error:
+        remedy = "Write it as postgresql://user@host:port/name."
+        raise StoreError("The database's address cannot be read.", remedy, "db") from error
 
-    def before_preparing(self, connection: sa.Connection) -> None:
-        """Two processes may start on an empty database together."""
-        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_START_LOCK)))
 
-    def once_accepted(self) -> None:
-        """The server's settings are its administrator's."""
-
-    def scrub(self) -> None:
-        """The server recycles its own log."""
+def _limit_waiting(connection: sa.Connection) -> None:
+    """Limit the wait for a PostgreSQL lock, unless the address or the server has set a limit."""
+    connection.exec_driver_sql(
+        f"SELECT set_config('lock_timeout', '{PATIENCE_SECONDS}s', true) "
+        "WHERE current_setting('lock_timeout') = '0'"
+    )

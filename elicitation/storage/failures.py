@@ -12,18 +12,14 @@ import sqlalchemy as sa
 
 from elicitation.errors import StoreError
 
+_SOON = "Try again in a moment."
+
 
 class Failure(Enum):
     """Each is a cause, a remedy, and the setting that the remedy would change."""
 
-    LOCKED = (
-        "The database is locked by something else, so nothing was changed.",
-        "Try again in a moment.",
-    )
-    BUSY = (
-        "The database is too busy, so nothing was changed.",
-        "Try again in a moment.",
-    )
+    LOCKED = "The database is locked by something else, so nothing was changed.", _SOON
+    BUSY = "The database is too busy, so nothing was changed.", _SOON
     CONFLICT = (
         "This clashes with another change to the database, so nothing was changed.",
         "Reload the page, and try again.",

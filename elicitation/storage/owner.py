@@ -9,15 +9,15 @@ import sqlalchemy as sa
 from elicitation.errors import InputError
 from elicitation.storage import archive
 from elicitation.storage.expert import ExpertAccess, expert_of
-from elicitation.storage.formats.documents import (
+from elicitation.storage.formats.scores import FILES
+from elicitation.storage.formats.study import (
     ADOPTED,
     ADOPTED_RULE,
+    MAX_SCENARIOS,
     OPTIONS,
     SCENARIOS,
     WORDING,
 )
-from elicitation.storage.formats.scores import FILES
-from elicitation.storage.formats.study import MAX_SCENARIOS
 from elicitation.storage.links import Inviter
 from elicitation.storage.schema import experts, steps, studies
 from elicitation.storage.sign_offs import Signer

@@ -41,11 +41,6 @@ class Scenario:
         if self.prevalence is not None and not 0 < self.prevalence < 1:
             raise InputError("A prevalence lies between 0 and 100%.", setting="prevalence")
 
-    @property
-    def cases(self) -> int:
-        """What its counts are out of."""
-        return self.volume or 1000
-
 
 Settling = Literal["median", "least_regret"]
 Adopted = Settling | Scenario

@@ -7,7 +7,8 @@ names, and `value` turns it back. So to rename a working field, keep the key her
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from functools import lru_cache
+from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -37,7 +38,7 @@ _LABELS = ("kind", "format", "version")
 
 
 def working(stored: Any) -> Any:
-    """A field's working value."""
+    """Turn a stored field, however deeply nested, into its working value."""
     if isinstance(stored, Stored):
         return stored.value()
     if isinstance(stored, tuple):
@@ -45,6 +46,39 @@ def working(stored: Any) -> Any:
     if isinstance(stored, dict):
         return {key: working(item) for key, item in stored.items()}
     return stored
+
+
+Content = TypeVar("Content")
+
+
+class Envelope(Stored, Generic[Content]):
+    kind: str
+    version: Literal[3] = 3
+    content: Content
+
+
+@dataclass(frozen=True)
+class Document:
+    """JSON in a column of the database, which says what it is and its version.
+
+    `kind` is the name of the column, and of the study's field that it holds.
+    """
+
+    kind: str
+    schema: Any
+
+    def dump(self, value: Any) -> str:
+        envelope = self.schema.model_validate({"kind": self.kind, "content": value})
+        return envelope.model_dump_json()
+
+    def load(self, text: str) -> Any:
+        return _load(self, text)
+
+
+@lru_cache(64)
+def _load(document: Document, text: str) -> Any:
+    """The same text gives the same object, so caches that are keyed on it still find it."""
+    return working(document.schema.model_validate_json(text).content)
 
 
 Schema = TypeVar("Schema", bound=Stored)

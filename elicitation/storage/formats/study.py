@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
 
 from elicitation.search.interview import InterviewLog
-from elicitation.storage.formats.base import Stored, working
+from elicitation.storage.formats.base import Document, Envelope, Stored, working
 from elicitation.storage.formats.data import StoredSummary
 from elicitation.storage.formats.decisions import (
     StoredConstraints,
@@ -142,3 +142,12 @@ class StoredStudy(Stored):
     options: StoredOptions
     open_links: tuple[StoredOpenLink, ...] = Field((), max_length=MAX_EXPERTS)
     adopted_rule: StoredAdoptedRule | None = None
+
+
+WORDING = Document("wording", Envelope[StoredWording])
+SUMMARY = Document("summary", Envelope[StoredSummary])
+SCENARIOS = Document("scenarios", Envelope[StoredScenarios])
+ADOPTED = Document("adopted", Envelope[StoredAdopted])
+ADOPTED_RULE = Document("adopted_rule", Envelope[StoredAdoptedRule | None])
+OPTIONS = Document("options", Envelope[StoredOptions])
+DOCUMENTS = WORDING, SUMMARY, SCENARIOS, ADOPTED, ADOPTED_RULE, OPTIONS

@@ -79,7 +79,7 @@ def _expert_to_3(old: Json, summary: Json, task: Task) -> Json:
 
 def _summary_to_3(old: Json) -> Json:
     roles = [role | {"column": _column_to_3(role["column"])} for role in old["roles"]]
-    return old | {"roles": roles}
+    return _without(old, "trade_offs") | {"roles": roles}
 
 
 def _column_to_3(old: Json) -> Json:

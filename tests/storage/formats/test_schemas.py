@@ -16,10 +16,10 @@ from sqlalchemy.schema import CreateTable
 from elicitation.errors import InputError
 from elicitation.storage import schema
 from elicitation.storage.formats.base import Stored
-from elicitation.storage.formats.documents import DOCUMENTS
 from elicitation.storage.formats.export import CHECKS, SIGN_OFF, STUDY_EXPORT
 from elicitation.storage.formats.metric_file import METRIC_FILE
 from elicitation.storage.formats.steps import StoredStep
+from elicitation.storage.formats.study import DOCUMENTS
 
 SNAPSHOT = Path(__file__).with_name("schemas.json")
 OLD_METRIC = Path(__file__).parents[2] / "releases" / "0.1.0" / "metric.json"
