@@ -128,12 +128,3 @@ class StoredSummary(Stored):
     warnings: tuple[StoredNotice, ...]
     versions: dict[str, str]
     groups: tuple[str, ...] = ()
-
-    @model_validator(mode="before")
-    @classmethod
-    def _shim(cls, given: Any) -> Any:  # SHIM
-        return (
-            {k: v for k, v in given.items() if k != "trade_offs"}
-            if isinstance(given, dict)
-            else given
-        )
