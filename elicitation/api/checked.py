@@ -42,7 +42,7 @@ class Checked:
 
     def __repr__(self) -> str:
         notes = (f"Note: {with_flag(note)}" for note in self._check.notes)
-        return "\n".join([view.sentence(self._check), *view.reasons(self._check), *notes])
+        return "\n".join([self.summary["sentence"], *self.summary["reasons"], *notes])
 
     def _repr_html_(self) -> str:
         return in_a_cell(list(view.check_blocks(self._check)))

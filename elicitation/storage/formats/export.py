@@ -5,8 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
 from elicitation.deploy.sign_off import PastCheck, Signed, SignOff
-from elicitation.storage.formats.base import FileFormat, Stored, working
-from elicitation.storage.formats.documents import Document, Envelope
+from elicitation.storage.formats.base import Document, Envelope, FileFormat, Stored, working
 from elicitation.storage.formats.metric_file import MetricFile
 from elicitation.storage.formats.study import Name, StoredStudy
 from elicitation.storage.migrations import to_2, to_3

@@ -1,0 +1,230 @@
+"""A check's verdict in one sentence, and the reasons for it."""
+
+import math
+from collections.abc import Iterator
+
+from elicitation.deploy.check.verdict import ALLOWED_RISE, LARGE_SHIFT, Check
+from elicitation.study.findings.fairness import GroupComparison
+from elicitation.tables import quoted
+from elicitation.views.check import check_changes as changes
+from elicitation.views.check.check_changes import signed_percent
+from elicitation.views.kit import words
+from elicitation.views.kit.markup import Tone, when
+from elicitation.views.kit.numerals import percent
+from elicitation.views.kit.words import joined
+from elicitation.views.result import groups
+
+_MOST_COLUMNS = 5
+
+
+def sentence(check: Check) -> str:
+    """Say whether the rule holds."""
+    count = check.rows if check.assumed or check.too_many_undecided else check.now.rows
+    rows = f"{count:,} new row{when(count != 1, 's')}"
+    if check.holds is None:
+        return f"There is no verdict on these {rows}: {_obstacle(check)}."
+    if not check.holds:
+        return f"The rule no longer holds: on {rows}, {joined(list(_faults(check)))}."
+    near_miss = when(_misses_a_limit(check), " It missed a signed limit, but that may be luck.")
+    if check.too_few:
+        unsure = "but there are too few cases to be sure"
+        return f"The rule holds as far as {rows} can tell, {unsure}.{near_miss}"
+    within_luck = when(check.rise > ALLOWED_RISE, ", which luck could explain")
+    return f"The rule holds: on {rows}, {_cost_clause(check)}{within_luck}.{near_miss}"
+
+
+def _faults(check: Check) -> Iterator[str]:
+    if check.too_many_undecided:
+        yield f"{percent(check.later.undecided_share)} of the cases get no decision"
+    if check.costs_too_much:
+        yield _cost_clause(check) + when(check.assumed, ", if the unknown outcomes are as signed")
+    if broken := check.broken_limits:
+        yield f"it breaks {'a signed limit' if broken == 1 else f'{broken} signed limits'}"
+
+
+def _obstacle(check: Check) -> str:
+    """Name the first reason why there is no verdict."""
+    if check.signed is None:
+        return "this rule was saved with no figures to compare with"
+    if few := [each.action for each in check.unsettled if each.outcomes in ("unseen", "sample")]:
+        return f"too few outcomes are known where the decision is {_actions(check, few)}"
+    if check.absent_classes:
+        labels = [quoted(check.deployment.classes[index]) for index in check.absent_classes]
+        return f"none has the outcome {joined(labels, 'or')}"
+    if absent := _with_outcomes(check, "absent"):
+        return f"next to none of them gets the decision {_actions(check, absent)}"
+    if check.unsettled:
+        return "the rows with no outcome differ from the others, so the known outcomes may mislead"
+    return "the metric is undefined on them, or was when it was signed"
+
+
+def _with_outcomes(check: Check, *kinds: str) -> list[int]:
+    return [each.action for each in check.coverage if each.outcomes in kinds]
+
+
+def _actions(check: Check, actions: list[int], conjunction: str = "or") -> str:
+    return joined(
+        [quoted(check.deployment.vocabulary.actions[action]) for action in actions], conjunction
+    )
+
+
+def _misses_a_limit(check: Check) -> bool:
+    return any(limit.missed for limit in check.limits)
+
+
+def _cost_clause(check: Check) -> str:
+    if math.isinf(check.rise):
+        return "it makes errors where it made none when it was signed"
+    low, high = check.rise_interval
+    if low <= 0 <= high and abs(check.rise) <= ALLOWED_RISE:
+        return "its errors cost about as much as when it was signed"
+    return f"its errors cost {_more_or_less(check.rise)} than when it was signed"
+
+
+def _more_or_less(rise: float) -> str:
+    return f"{signed_percent(rise).lstrip('+−')} {'less' if rise < 0 else 'more'}"
+
+
+def tone(check: Check) -> Tone:
+    if not check.holds:
+        return "info" if check.holds is None else "error"
+    return "warning" if check.too_few or _misses_a_limit(check) else "good"
+
+
+def reasons(check: Check) -> list[str]:
+    """Give the reasons for the verdict, with the tables' figures as sentences."""
+    return [
+        *findings(check),
+        *(change.sentence for change in changes.changes(check)),
+        *(groups_sentence(check, each.comparison) for each in check.groups),
+        *basis(check),
+    ]
+
+
+def findings(check: Check) -> list[str]:
+    parts = _undecided, _cost, _missing_outcomes, _limits, _shifts, _saving
+    return [sentence for part in parts for sentence in part(check)]
+
+
+def _undecided(check: Check) -> Iterator[str]:
+    if check.too_many_undecided:
+        deployment = check.deployment
+        needed = dict.fromkeys([*deployment.rule.score_columns, *deployment.amounts.values()])
+        blank = joined(list(map(quoted, needed)) or ["the decision"], "or")
+        yield (
+            f"In {check.later.undecided:,} rows {blank} is empty. Find out why. The other figures "
+            "here are for the rows that were decided."
+        )
+
+
+def _cost(check: Check) -> Iterator[str]:
+    low, high = check.rise_interval
+    if check.signed is None:
+        yield "For a verdict, fit or download the rule again, and check that."
+    elif check.assumed and not check.cost_is_known:
+        seen = _with_outcomes(check, "all", "sample")
+        compared = ["how often each decision is made"]
+        compared += [f"the outcomes of {_actions(check, seen, 'and')}"] if seen else []
+        yield f"Compared with what was signed: {', and '.join(compared)}."
+        yield f"Not compared: the outcomes of {_actions(check, check.assumed, 'and')}."
+    elif check.absent_classes or math.isnan(check.rise):
+        yield "Check again once there are cases of every outcome."
+    elif math.isinf(high):
+        yield "The signed figures rest on so few errors that no rise in cost can be ruled out."
+    else:
+        ends = f"from {_more_or_less(low)} to {_more_or_less(high)}"
+        cost = "that cost" if check.assumed else "the true cost"
+        yield f"Allowing for luck in both samples, {cost} is anywhere {ends}."
+
+
+def _limits(check: Check) -> Iterator[str]:
+    vocabulary = check.deployment.vocabulary
+    clauses = words.limits(check.deployment.constraints, vocabulary.wording, vocabulary.harms)
+    for limit, clause in zip(check.limits, clauses, strict=False):
+        if limit.missed:
+            at_best = when(limit.at_best, " That is if every unknown outcome is in its favour.")
+            luck = when(not limit.broken, " Luck could explain it.")
+            yield words.broken_limit(limit.limit, limit.found, vocabulary) + at_best + luck
+        elif math.isnan(limit.found):
+            yield f"These rows cannot tell whether it keeps to its limit: to {clause}."
+        else:
+            yield f"It keeps to its limit: to {clause}."
+
+
+def _missing_outcomes(check: Check) -> Iterator[str]:
+    if not (check.signed and check.unsettled):
+        return
+    if absent := _with_outcomes(check, "absent"):
+        yield (
+            f"Far fewer cases get {_actions(check, absent)} than when it was signed. If they were "
+            "taken out of the file, put them back with an empty outcome. If not, look into why."
+        )
+    if _with_outcomes(check, "biased"):
+        yield (
+            "The rows with an outcome are no random sample: their scores or amounts differ from "
+            "the rest. If some outcomes come late, check only cases so old that all have come."
+        )
+    samples = [
+        f"{each.sample_needed:,} of the cases that get {_actions(check, [each.action])}"
+        for each in check.unsettled
+    ]
+    purpose = "settle it" if check.holds is None else "know the full cost"
+    others = when(any(each.known for each in check.unsettled), " Leave their other outcomes empty.")
+    yield f"To {purpose}, learn the outcomes of a random {joined(samples)}.{others}"
+
+
+def _shifts(check: Check) -> Iterator[str]:
+    if not check.shifts:
+        if check.deployment.profiles:
+            yield "No column that the rule reads has shifted."
+        return
+    named = [
+        f"{quoted(name)} ({'a lot' if index >= LARGE_SHIFT else 'a little'})"
+        for name, index in check.shifts.items()
+    ]
+    rest = len(named) - _MOST_COLUMNS
+    named = named[:_MOST_COLUMNS] + [f"{rest:,} more"] * (rest > 0)
+    yield f"The values have shifted since the study in {joined(named)}."
+
+
+def _saving(check: Check) -> Iterator[str]:
+    saving, fresh = check.saving, "cut" if len(check.deployment.classes) == 2 else "rule"
+    if saving is None:
+        return
+    if any(limit.broken for limit in check.limits):
+        yield (
+            f"With a fresh {fresh} that keeps to the limits, the errors would cost "
+            f"{_more_or_less(-saving.share)}."
+        )
+    elif saving.interval[0] > 0:
+        low, high = map(percent, saving.interval)
+        yield (
+            f"A fresh {fresh}, chosen on these rows, would save {percent(saving.share)} of the "
+            f"cost ({low} to {high}). For that, make a new study of this file."
+        )
+    else:
+        elsewhere = when(check.holds is False, ", so look at the scores or the cases themselves")
+        yield f"A fresh {fresh} would save nothing that these rows can show{elsewhere}."
+
+
+def basis(check: Check) -> Iterator[str]:
+    later = check.later
+    if later.pending:
+        weighted = " Each decision's known outcomes are weighted to stand for all its cases."
+        yield (
+            f"The file has {check.rows:,} rows, {later.pending:,} with no outcome yet."
+            + when(not check.assumed, weighted)
+        )
+    if later.undecided:
+        yield f"The {later.undecided:,} rows that get no decision are left out."
+    if stated := check.now.prevalence:
+        yield (
+            f"As in the study, the figures assume that {percent(stated, 3)} "
+            f"{check.deployment.wording.condition}. In this file "
+            f"{percent(float(check.tally.confusion.prevalence), 3)} do, which the verdict ignores."
+        )
+
+
+def groups_sentence(check: Check, comparison: GroupComparison) -> str:
+    in_words = groups.impact_in_words if check.assumed else groups.verdict
+    return in_words(comparison, check.deployment.vocabulary)
