@@ -7,7 +7,7 @@ import time
 from benchmarks.common import data_folder
 
 OURS = (
-    *("interview", "searches", "questions", "ratio_search", "costs"),
+    *("interview", "experts", "people", "searches", "questions", "ratio_search", "costs"),
     *("own_scores", "classifier", "check"),
     *("boundary", "files", "pages", "click", "load"),
 )

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +19,11 @@ from metrics import Constraints, DecisionProblem
 from metrics.decisions.limits import Harm
 
 EXPERTS = 60
-FAULTS: dict[str, dict[str, Any]] = {"never errs": {}, "errs": {"slip": 0.1, "waver": 0.3}}
+FAULTS: dict[str, dict[str, Any]] = {
+    "never errs": {},
+    "errs": {"slip": 0.1, "waver": 0.3},
+    "survey-like": {"slip": 0.03, "waver": 0.5},
+}
 Costs = dict[Harm, float]
 
 
@@ -216,7 +221,7 @@ def main() -> None:
     rows = [
         interviews(case, faults, target)
         for case in all_cases
-        for faults, target in zip(FAULTS, case.targets or (None, None), strict=True)
+        for faults, target in zip_longest(FAULTS, case.targets)
     ]
     show(f"Regret in %, median / 90th percentile of {EXPERTS} simulated experts", rows)
     show("The same without the search", [baselines(case) for case in all_cases])

@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from string import ascii_uppercase
 from typing import Any, Self
 
 from playwright.sync_api import Browser, Locator, Page, sync_playwright
@@ -17,6 +18,7 @@ from elicitation import Question, SimulatedExpert
 from elicitation.search.interview import Verdict
 from elicitation.views.interview.cards import CHOICES
 from elicitation.views.interview.consequence import VERDICTS
+from elicitation.views.interview.shortlist import NONE_STANDS_OUT
 from metrics import Confusion
 from metrics.decisions.limits import Harm
 
@@ -165,11 +167,17 @@ def answer(page: Page, expert: SimulatedExpert, questions: int = 200) -> None:
         page.wait_for_function(_IDLE)
         if page.locator(".wm-cards").count():
             label = CHOICES[expert.choose(question_on(page))]
+        elif page.locator(".wm-shortlist").count():
+            sizes = _harms_in(page.locator(".wm-shortlist"))
+            stakes = [expert.metric[harm] * size for harm, size in sizes.items()]
+            label = ascii_uppercase[stakes.index(max(stakes))]
+        elif page.get_by_role("button", name=NONE_STANDS_OUT).count():
+            label = NONE_STANDS_OUT
         elif page.locator(".wm-rules").count():
             label = VERDICTS[Verdict.SIGN]
         else:
             break
-        clicked = page.get_by_role("button", name=label).element_handle()
+        clicked = page.get_by_role("button", name=label, exact=True).element_handle()
         clicked.click()
         page.wait_for_function("button => !button.isConnected", arg=clicked)
     settle(page)

@@ -1,4 +1,4 @@
-"""How long an interview is, and how good a rule it leads to."""
+"""The search at round ratios, and interviews of experts with a limit or an F-measure."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -50,6 +50,7 @@ class Tires(SimulatedExpert):
 
 KINDS: dict[str, Callable[..., SimulatedExpert]] = {
     "never errs": SimulatedExpert,
+    "survey-like": partial(SimulatedExpert, slip=0.03, waver=0.5),
     "flips 10%, wavers by 0.3": partial(SimulatedExpert, slip=0.1, waver=0.3),
     "“about the same” within 1.5": partial(SimulatedExpert, indifference=math.log(1.5)),
     "anchors": Anchors,
@@ -58,10 +59,6 @@ KINDS: dict[str, Callable[..., SimulatedExpert]] = {
 TARGETS = {"never errs": (8, 0.006), "flips 10%, wavers by 0.3": (10.5, 0.03)}
 """The most that the mean number of questions and the mean regret may be."""
 JUDGED = (*TARGETS, "“about the same” within 1.5")
-PLANS: dict[str, Callable[[Boundary, int], Plan]] = {
-    "plain": lambda boundary, seed: Plan(boundary, seed=seed),
-    "thorough": lambda boundary, seed: Plan(boundary, seed=seed, thorough=True),
-}
 
 
 class Case(NamedTuple):
@@ -123,36 +120,6 @@ def rule_of(interview: Interview, boundary: Boundary) -> Confusion:
     return best_within(boundary, metric, found.constraints)
 
 
-def interviewed(kind: str) -> dict[str, str]:
-    row = {"Expert": kind}
-    for name, plan in PLANS.items():
-        trials = []
-        for case in cases(EXPERTS_A_BOUNDARY // 3):
-            expert = KINDS[kind](case.metric, seed=case.seed)
-            done = finish(Interview(plan(case.boundary, case.seed)), expert)
-            trials.append((len(done.log.steps), case.regret(rule_of(done, case.boundary))))
-        screens, regrets = np.transpose(trials)
-        row[name] = f"{screens.mean():.1f} / {screens.max():.0f} / {regrets.mean():.1%}"
-    return row
-
-
-def tiring() -> dict[str, str]:
-    """A few wild results make its mean, so it matters whether the owner is told of them."""
-    trials = []
-    for case in cases():
-        expert = Tires(case.metric, seed=case.seed)
-        done = finish(Interview(Plan(case.boundary, seed=case.seed)), expert)
-        warned = bool(done.log.failed_checks) or not done.log.confirmed
-        trials.append((case.regret(rule_of(done, case.boundary)), warned))
-    regrets, warnings = np.transpose(trials)
-    return {
-        "Median regret": f"{np.median(regrets):.1%}",
-        "Mean": f"{regrets.mean():.1%}",
-        "Above 10%": f"{np.mean(regrets > 0.1):.0%}",
-        "Of those, the owner is warned of": f"{warnings[regrets > 0.1].mean():.0%}",
-    }
-
-
 def limited(words: str, limits: Constraints, ratio: float, kind: str) -> dict[str, str]:
     trials = []
     for case in cases(EXPERTS_A_BOUNDARY // 3):
@@ -189,8 +156,6 @@ def shifting(kind: str) -> dict[str, str]:
 
 def main() -> None:
     show("The search", [searched(kind, stop) for kind in KINDS for stop in (None, 0.03)])
-    show("Screens, mean / most, and mean regret", [interviewed(kind) for kind in KINDS])
-    show("An expert who tires", [tiring()])
     holders = [
         ("at least 95% recall", Constraints(recall_at_least=0.95), 11),
         ("at most 20% flagged", Constraints(flagged_at_most=0.2), 11),

@@ -1,7 +1,7 @@
 """The search of the plain study: each answer halves the range, and a wrong one can be outvoted."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -23,14 +23,15 @@ from elicitation.search.grid_belief import (
 from elicitation.search.limits import best_within, rules_within
 from elicitation.search.pairs import ROUND_RATIOS, STEEPEST, Pairs, RoundPairs
 from elicitation.search.questions import Answer, Choice, Question
-from metrics import Boundary, Confusion, LinearMetric, RatioMetric
+from metrics import Boundary, Confusion, CostMetric, LinearMetric, RatioMetric
 from metrics.decisions.decision import Harm
 from metrics.decisions.limits import NO_LIMITS, Constraints
 from metrics.decisions.regret import regret
 from metrics.decisions.tally import Tally
 
-FEWEST_QUESTIONS, MOST_QUESTIONS, STOP_WITHIN = 5, 11, 0.03
+FEWEST_QUESTIONS, MOST_QUESTIONS, STOP_WITHIN = 5, 12, 0.06
 """What the app's plain interview uses."""
+_EQUAL_COSTS = CostMetric({"miss": 1, "false_alarm": 1})
 _DOUBT = 0.05
 """A search is settled when the probability of too high a regret is below this."""
 _FIRST_QUESTION = (0.38, 0.62)
@@ -49,20 +50,25 @@ class _Grid:
         self.log_ratios = np.arange(-end, end, step)
         self.ratios = np.exp(self.log_ratios)
         self._beyond, self._fade, self._model = beyond, fade, model
-        self.belief = lru_cache(64)(self._belief)  # One screen needs it several times.
+        self.belief = lru_cache(256)(self._belief)
 
     def _belief(self, centre: float, leanings: tuple[tuple[float, int], ...]) -> GridBelief:
+        """The belief before the last answer is usually still in the cache."""
+        if leanings:
+            slope, side = leanings[-1]
+            gaps = self.log_ratios - math.log(slope)
+            return self.belief(centre, leanings[:-1]).after([(gaps, side)])
         level_within = abs(centre) + self._beyond
         prior = expit((level_within - np.abs(self.log_ratios - centre)) / self._fade)
-        evidence = ((self.log_ratios - math.log(slope), side) for slope, side in leanings)
-        return self._model.believe(prior, evidence)
+        return self._model.prior(prior)
 
 
 _FINE = _Grid(STEP, beyond=3.5, fade=0.8, model=AnswerModel.as_sharp_as(STEP / 2))
 _PEOPLE = AnswerModel(
-    blur={0.02: 0.45, 0.15: 0.35, 0.35: 0.2},
-    slip={0.01: 0.45, 0.12: 0.55},
-    band={0.0: 0.55, 0.15: 0.15, 0.4: 0.2, 0.8: 0.1},
+    blur={0.02: 0.35, 0.15: 0.25, 0.3: 0.4},
+    slip={0.015: 0.6, 0.12: 0.4},
+    band={0.0: 0.6, 0.25: 0.25, 0.6: 0.15},
+    stamina={math.inf: 0.88, 4: 0.07, 8: 0.05},
 )
 # A wider prior lets one early slip send the questions off to absurd ratios.
 _ROUND = _Grid(0.02, beyond=2, fade=0.6, model=_PEOPLE)
@@ -98,8 +104,8 @@ class BisectionSearch(Search[Estimate]):
         Decides which system comes first and, with `stop_within`, the first ratio tested.
     stop_within : float, default=None
         For people. Only round ratios are tested, and the search stops once the estimate's rule
-        very likely costs at most this share more than the best one. The app uses 0.03. With None,
-        it asks all its questions, ever more finely.
+        very likely costs at most this share more than the best one. The app uses 0.06, and two
+        checks. With None, it asks all its questions, ever more finely.
     total : int, default=None
         How many cases each system is shown on. By default a power of ten that leaves enough of
         the rarer class.
@@ -168,7 +174,7 @@ class BisectionSearch(Search[Estimate]):
         ratio = self.estimate(answers).cost_ratio
         _, best = _rules(self.boundary, self.constraints)
         ours = _under_each_ratio(self._best_rule(ratio))
-        regrets = regret(LinearMetric.from_costs(1, 1), ours, best)
+        regrets = regret(_EQUAL_COSTS, ours, best)
         # No question can tell apart the candidates between two ratios that may still be asked.
         low, high = _unresolved(ratio, answers, set(ROUND_RATIOS) - _called_same(answers))
         resolvable = (low > _ROUND.ratios) | (high < _ROUND.ratios)
@@ -181,7 +187,7 @@ class BisectionSearch(Search[Estimate]):
         return self.pairs.practice(turn)
 
     def check(self, answers: Sequence[Answer], number: int, estimate: Any) -> Question | None:
-        """A new trade-off just outside an estimate's range: check 0 above it, and 1 below."""
+        """A new trade-off just outside an estimate's range: even numbers above it, odd below."""
         rule = best_within(self.boundary, estimate.metric, self.constraints).per(self.total)
         return check_on_boundary(self._round_pairs, rule, estimate, answers, number, self.seed)
 
@@ -199,9 +205,8 @@ class BisectionSearch(Search[Estimate]):
 
     def _belief(self, answers: Sequence[Answer]) -> GridBelief:
         leanings = _leanings(answers)
-        if self._grid is _ROUND:  # "About the same" gives a band. Saying it again adds nothing.
-            choices = [(slope, side) for slope, side in leanings if side]
-            leanings = choices + [(slope, 0) for slope in sorted(_called_same(answers))]
+        if self._grid is _ROUND:
+            leanings = list(_without_repeated_ties(leanings))
         return self._grid.belief(prior_centre(self.boundary), tuple(leanings))
 
     def _halve(self, answers: Sequence[Answer]) -> Question | None:
@@ -245,6 +250,13 @@ class BisectionSearch(Search[Estimate]):
 def _leanings(answers: Sequence[Answer]) -> list[tuple[float, int]]:
     """Each slope that was tested, and on which side of it the answer puts the cost ratio."""
     return [(answer.question.slope, answer.leaning) for answer in answers if answer.is_evidence]
+
+
+def _without_repeated_ties(leanings: list[tuple[float, int]]) -> Iterator[tuple[float, int]]:
+    """An "about the same" puts the ratio in a band. Saying it again adds nothing."""
+    for place, (slope, side) in enumerate(leanings):
+        if side or (slope, side) not in leanings[:place]:
+            yield slope, side
 
 
 def _called_same(answers: Sequence[Answer]) -> set[float]:

@@ -1,4 +1,4 @@
-"""The two checks of a yes-or-no interview: one just above the estimate's range, and one below."""
+"""The checks of a yes-or-no interview: trade-offs just above the estimate's range, or below."""
 
 import math
 from collections.abc import Sequence
@@ -10,8 +10,8 @@ from elicitation.search.pairs import RoundPairs
 from elicitation.search.questions import Answer, Question
 from metrics import Confusion
 
-_MARGIN = 1.3
-"""A check's ratio is at least this factor from the estimate, so that its answer is clear."""
+_MARGIN, _WIDE_MARGIN = 1.3, 3
+"""A check's ratio is at least this factor from the estimate: the first two, and any later one."""
 _BETA_SQUARED = (0.1, 6)
 """The F-measures that are looked for: from about F0.3 to F2.5. Beyond, the check is spared,
 since it shows systems that find far fewer than the rule."""
@@ -27,18 +27,19 @@ def check_on_boundary(
     number: int,
     seed: int,
 ) -> Question | None:
-    """Check 0 or 1. Where no ratio can be tested on its own side, it takes the other, or an end."""
+    """Where no ratio can be tested on a check's own side, it takes the other, or an end."""
     ratio, (low, high) = estimate.cost_ratio, estimate.interval
-    above = [slope for slope in pairs.ratios if slope > max(high, ratio * _MARGIN)]
-    below = [slope for slope in pairs.ratios[::-1] if slope < min(low, ratio / _MARGIN)]
+    margin = _MARGIN if number < 2 else _WIDE_MARGIN
+    above = [slope for slope in pairs.ratios if slope > max(high, ratio * margin)]
+    below = [slope for slope in pairs.ratios[::-1] if slope < min(low, ratio / margin)]
     farthest = sorted(pairs.ratios, key=lambda slope: -abs(np.log(slope / ratio)))
-    for slope in (below + above if number else above + below) + farthest:
+    for slope in (below + above if number % 2 else above + below) + farthest:
         near = pairs.sensible(rule)
         if number == 0 and slope > ratio and _could_be_f_measure(estimate, rule):
             near = _where_it_would_show(slope, math.sqrt(low * ratio), rule)
         elif number == 1:
             near = _where_a_cap_would_show(pairs, rule)
-        if question := pairs.at_ratio(slope, near, shown, seed):
+        if question := pairs.at_ratio(slope, near, shown, seed, short=number == 0):
             return question
     return None
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -17,10 +17,14 @@ from elicitation.search.gaussian_belief import Z_90, Evidence, GaussianBelief
 from elicitation.search.questions import Answer, Question
 from metrics import Constraints, DecisionProblem
 from metrics.decisions.decision import Harm
+from metrics.decisions.harms import listed
 
 _FEWEST = 5
 _SURE = 0.95
 _PAIRS_TRIED = 8
+_MOST_IN_A_ROW = 3
+"""The same two harms are not asked about more often than this running, if there are others."""
+_ROUND_COUNTS = np.array([1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 70, 100, 150, 200])
 
 
 class _CurrentRule(NamedTuple):
@@ -46,6 +50,8 @@ class CostSearch(Search[CostEstimate]):
     constraints : Constraints, default=None
         The systems shown keep to them, with the margin that their confidence calls for. A cost
         that they overrule needs no settling.
+    grave : collection of harms, default=()
+        Those that the expert has marked as far worse than the rest.
 
     Examples
     --------
@@ -67,6 +73,7 @@ class CostSearch(Search[CostEstimate]):
         *,
         stop_within: float | None = 0.03,
         constraints: Constraints | None = None,
+        grave: Collection[Harm] = (),
     ) -> None:
         if stop_within is not None and not stop_within >= 0:
             raise ValueError(f"stop_within is {stop_within}. Give a share such as 0.03, or None.")
@@ -77,15 +84,23 @@ class CostSearch(Search[CostEstimate]):
         self._pairs = CostPairs(problem, self._aims, seed)
         self.total = self._pairs.total
         self._place = {harm: place for place, harm in enumerate(problem.harms)}
+        if unknown := [harm for harm in grave if harm not in self._place]:
+            raise ValueError(
+                f"There is no harm {listed(unknown)} here. The harms: {listed(problem.harms)}."
+            )
+        prior = self._curvature.prior.with_grave([self._place[harm] for harm in grave])
         # One screen needs each of these several times.
-        self._belief = lru_cache(2)(self._curvature.prior.after)
+        self._belief = lru_cache(2)(prior.after)
         self._rule = lru_cache(2)(self._rule_after)
 
     def next_question(self, answers: Sequence[Answer]) -> Question | None:
         evidence = self._evidence(answers)
         rule = self._rule(evidence)
         best, best_value = None, -1.0
-        for tried, (one, other, value) in enumerate(_ranked_pairs(rule)):
+        ranked, lately = _ranked_pairs(rule), [each[:2] for each in evidence[-_MOST_IN_A_ROW:]]
+        if len(self._place) > 2:
+            ranked = (pair for pair in ranked if lately.count(pair[:2]) < _MOST_IN_A_ROW)
+        for tried, (one, other, value) in enumerate(ranked):
             if best and (value <= best_value or tried >= _PAIRS_TRIED):
                 break
             mean, spread = rule.belief.log_ratio(one, other)
@@ -121,6 +136,22 @@ class CostSearch(Search[CostEstimate]):
         rule = self._rule(evidence)
         return likely_regret(rule.curvature, rule.belief, _SURE) < within
 
+    def shortlist(self, answers: Sequence[Answer], length: int) -> dict[Harm, int]:
+        """The harms whose ratios matter most, in numbers that are believed to be equally bad."""
+        rule = self._rule(self._evidence(answers))
+        values, log_costs = value_of_asking(rule.curvature, rule.belief), rule.belief.mean
+        in_reach = np.abs(np.subtract.outer(log_costs, log_costs)) < math.log(_ROUND_COUNTS[-1] / 3)
+        values = np.where(in_reach, values, -1e9)
+        np.fill_diagonal(values, -np.inf)
+        places = list(np.unravel_index(np.argmax(values), values.shape))
+        while len(places) < length:
+            places.append(np.argmax(values[places].sum(axis=0)))
+        places = np.random.default_rng([self.seed, len(answers)]).permutation(places).tolist()
+        log_counts = math.log(3) + log_costs[places].max() - log_costs[places]
+        nearest = np.abs(log_counts[:, None] - np.log(_ROUND_COUNTS)).argmin(axis=1)
+        harms = [self.problem.harms[place] for place in places]
+        return dict(zip(harms, _ROUND_COUNTS[nearest].tolist(), strict=True))
+
     # What an interview needs besides. `BisectionSearch` has the same.
 
     def practice(self, turn: int) -> Question | None:
@@ -146,7 +177,7 @@ class CostSearch(Search[CostEstimate]):
         side = -1 if number % 2 else 1
         for one, other in pairs[number // 2 :] + pairs[: number // 2]:
             mean, spread = belief.log_ratio(one, other)
-            target = mean + side * max(math.log(2), Z_90 * spread + 0.3)
+            target = mean + side * max(math.log(2 if number < 2 else 3), Z_90 * spread + 0.3)
             question = self._pairs.at_slope(system, one, other, target, 0.1, answers)
             if question and side * (math.log(question.slope) - mean) > Z_90 * spread:
                 return question

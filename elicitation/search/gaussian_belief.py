@@ -33,6 +33,7 @@ TEMPERAMENTS = np.prod(list(itertools.product(_BLUR.values(), _SLIP.values(), _B
 _STEPS = (0.5, 0.6, 0.6, 0.6, 0.6, 0.6, 0.5, 0.5, 0.5, 0.4)
 """How far each pass moves. All answers move at once, so whole steps would overshoot."""
 _LEAST_PRECISION = 1e-3
+_GRAVE, _AMONG_THE_REST = 20, 0.6
 
 
 class Evidence(NamedTuple):
@@ -59,6 +60,14 @@ class GaussianBelief(NamedTuple):
         c = self.covariance
         variance = c[one, one] + c[other, other] - 2 * c[one, other]
         return float(self.mean[one] - self.mean[other]), math.sqrt(max(variance, 0))
+
+    def with_grave(self, places: Sequence[int]) -> GaussianBelief:
+        """The prior once these harms are marked as far worse than the rest, which differ less."""
+        if not places:
+            return self
+        marked = np.isin(np.arange(len(self.mean)), places)
+        covariance = _AMONG_THE_REST * self.covariance + np.diag(1.0 * marked)
+        return GaussianBelief(self.mean + math.log(_GRAVE) * marked, covariance)
 
     def after(self, evidence: Sequence[Evidence]) -> GaussianBelief:
         if not evidence:

@@ -2,7 +2,8 @@
 
 The *gap* of a question is the log of the person's cost ratio over the question's slope. They see
 it through logistic noise, call it "about the same" inside a band, and now and then slip. How much
-of each is their *temperament*, which is not known and is inferred along with their metric.
+of each is their *temperament*, which is not known and is inferred along with their metric. So is
+whether they tire: from some answer on, more and more of their answers are guesses.
 """
 
 from __future__ import annotations
@@ -24,15 +25,23 @@ Trait = dict[float, float]
 STEP = 0.004
 """The resolution of a gap."""
 _REACH = 3000
+_GUESS = np.array([0.45, 0.1, 0.45], dtype=np.float32)
+"""The probability of each answer from someone who guesses."""
+_TIRING_TAKES = 8
+"""How many answers pass from the first sign of tiring until every answer is a guess."""
 
 
 class AnswerModel:
-    """Each argument gives the values that a trait may have, with their prior probabilities."""
+    """Each argument gives the values that a trait may have, with their prior probabilities.
 
-    def __init__(self, blur: Trait, slip: Trait, band: Trait) -> None:
+    `stamina` is the number of answers after which tiring begins. By default it never does.
+    """
+
+    def __init__(self, blur: Trait, slip: Trait, band: Trait, stamina: Trait | None = None) -> None:
         self._temperaments = np.array(list(itertools.product(blur, slip, band)))
         chances = itertools.product(blur.values(), slip.values(), band.values())
-        self._prior = np.prod(list(chances), axis=1)
+        self._stamina, tiring = np.array(list((stamina or {math.inf: 1.0}).items())).T
+        self._prior = np.outer(tiring, np.prod(list(chances), axis=1)).astype(np.float32)
 
     @classmethod
     def as_sharp_as(cls, sharpest: float) -> AnswerModel:
@@ -54,36 +63,49 @@ class AnswerModel:
         chances = (1 - slip) * np.array([below, same, above]) + slip * np.array(slipped)
         return (chances / chances.sum(axis=0)).astype(np.float32)
 
-    def believe(self, prior: np.ndarray, evidence: Iterable[tuple[np.ndarray, int]]) -> GridBelief:
-        """The belief after some answers, each given as its gap for every candidate, and leaning."""
-        joint = np.outer(prior, self._prior).astype(np.float32)
-        for count, (gaps, leaning) in enumerate(evidence):
-            joint *= self.likelihood[leaning + 1].take(_index(gaps), axis=0)
-            if count % 4 == 3:  # Keeps single precision from running out.
-                joint /= joint.max()
-        return GridBelief(self, joint / joint.sum(dtype=float))
+    def guessing(self, answered: int) -> np.ndarray:
+        """For each stamina, the probability that the next answer is a guess."""
+        return np.clip((answered + 1 - self._stamina) / _TIRING_TAKES, 0, 1).astype(np.float32)
+
+    def prior(self, mass: np.ndarray) -> GridBelief:
+        """The belief before any answer, given the weight of each candidate metric."""
+        joint = self._prior[:, None] * (mass / mass.sum()).astype(np.float32)[:, None]
+        return GridBelief(self, joint)
 
 
 @dataclass(frozen=True, eq=False)
 class GridBelief:
-    """`joint` holds probabilities, indexed by [candidate metric, temperament]."""
+    """`joint` holds probabilities, indexed by [stamina, candidate metric, temperament]."""
 
     model: AnswerModel
     joint: np.ndarray
+    answered: int = 0
 
     @lazy
     def mass(self) -> np.ndarray:
         """The probability of each candidate."""
-        return self.joint.sum(axis=1)
+        return np.einsum("sct->c", self.joint).astype(float)
+
+    def after(self, evidence: Iterable[tuple[np.ndarray, int]]) -> GridBelief:
+        """The belief after more answers, each given as its gap for every candidate, and leaning."""
+        joint, answered = self.joint, self.answered
+        for gaps, leaning in evidence:
+            guessing = self.model.guessing(answered)[:, None, None]
+            if_meant = self.model.likelihood[leaning + 1].take(_index(gaps), axis=0)
+            joint = joint * ((1 - guessing) * if_meant + guessing * _GUESS[leaning + 1])
+            joint, answered = joint / joint.sum(), answered + 1
+        return GridBelief(self.model, joint, answered)
 
     def information(self, rows: np.ndarray, gaps: np.ndarray) -> np.ndarray:
         """What each question is expected to tell about the metric, in nats.
 
         `rows` are the belief's representatives, and `gaps` has shape (questions, rows).
         """
-        temperament = (self.joint[rows] / self.mass[rows, None]).astype(np.float32)
+        given = self.joint[:, rows] / self.mass[rows, None].astype(np.float32)
+        meant = np.einsum("s,srt->rt", 1 - self.model.guessing(self.answered), given)
         likelihood = self.model.likelihood.take(_index(gaps), axis=1)
-        answers = np.einsum("aqrt,rt->aqr", likelihood, temperament)
+        answers = np.einsum("aqrt,rt->aqr", likelihood, meant)
+        answers += _GUESS[:, None, None] * np.maximum(1 - meant.sum(axis=1), 0)
         entropy_now = entr(answers.mean(axis=2)).sum(axis=0)
         entropy_given_the_metric = entr(answers).sum(axis=0).mean(axis=1)
         return entropy_now - entropy_given_the_metric

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -23,10 +24,12 @@ _STEEP += [1000, 1500, 2000, 3000, 5000]
 ROUND_RATIOS = (*(1 / ratio for ratio in reversed(_STEEP)), 1.0, *map(float, _STEEP))
 """The cost ratios that are tested. Neighbours differ by a quarter or more."""
 
-_ROUND = (1, 2, 3, 4, 5, 10, 20, 30, 40, 50, 100)
+_ROUND = (1, 2, 3, 4, 5, 10, 20, 30, 40, 50, 100, 200, 500)
 _MOST_MISSED, _MOST_FALSE_ALARMS = 0.8, 0.7
 """No system shown misses more than this share of positives, or flags more of the negatives."""
 _USUAL_RECALL = (0.35, 0.97)
+_LEAST_STAKE = 0.08
+"""What two systems trade should be at least this share of all that their errors cost."""
 
 
 def total_for(boundary: Boundary) -> int:
@@ -64,6 +67,7 @@ class Pairs:
         self.typical_difference = min(max(0.03 * min(self.positives, self.negatives), 8), 30)
         sizes = np.array([self.negatives, self.positives])
         self._limits = inequalities(constraints, PASS_OR_FLAG, sizes)
+        self._room = lru_cache(256)(self._room_for)
 
     @lazy
     def _misses(self) -> np.ndarray:
@@ -177,17 +181,9 @@ class Pairs:
         One end has x misses and f + k false alarms, and the other x + m and f. Every cell of both
         holds at least `least`.
         """
-        x = self._misses[(self._misses >= least) & (self._misses + m <= self.positives - least)]
-        low = np.maximum(self.fewest_false_alarms(x + m), self.fewest_false_alarms(x) - k)
-        high = np.minimum(self.most_false_alarms(x + m), self.most_false_alarms(x) - k)
-        low, high = np.maximum(low, least), np.minimum(high, self.negatives - least - k)
-        for (a_miss, a_false_alarm), bound in self._limits:
-            room = bound + _ROUNDING - a_miss * x - max(a_miss * m, a_false_alarm * k)
-            most = room // a_false_alarm if a_false_alarm else np.where(room < 0, -1, high)
-            high = np.minimum(high, most)
-        if not (fits := low <= high).any():
+        x, low, high = self._room(m, k, least)
+        if not len(x):
             return None
-        x, low, high = x[fits], low[fits], high[fits]
         if near is None:
             f, off = low, low + x * k / m
         else:
@@ -197,6 +193,19 @@ class Pairs:
             )
         misses, false_alarms = int(x[np.argmin(off)]), int(f[np.argmin(off)])
         return self.system(misses, false_alarms + k), self.system(misses + m, false_alarms)
+
+    def _room_for(self, m: int, k: int, least: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each x at which such a chord fits, with the least and the most f."""
+        x = self._misses[(self._misses >= least) & (self._misses + m <= self.positives - least)]
+        low = np.maximum(self.fewest_false_alarms(x + m), self.fewest_false_alarms(x) - k)
+        high = np.minimum(self.most_false_alarms(x + m), self.most_false_alarms(x) - k)
+        low, high = np.maximum(low, least), np.minimum(high, self.negatives - least - k)
+        for (a_miss, a_false_alarm), bound in self._limits:
+            room = bound + _ROUNDING - a_miss * x - max(a_miss * m, a_false_alarm * k)
+            most = room // a_false_alarm if a_false_alarm else np.where(room < 0, -1, high)
+            high = np.minimum(high, most)
+        fits = low <= high
+        return x[fits], low[fits], high[fits]
 
 
 class RoundPairs(Pairs):
@@ -218,15 +227,26 @@ class RoundPairs(Pairs):
         return self.place(1 - np.clip(rule.recall, *_USUAL_RECALL))
 
     def at_ratio(
-        self, ratio: float, near: Confusion, answers: Sequence[Answer], seed: int
+        self, ratio: float, near: Confusion, answers: Sequence[Answer], seed: int, short: bool = False
     ) -> Question | None:
-        """A new pair that tests this ratio, as close as it fits to the system `near`."""
+        """A new pair that tests this ratio, as close as it fits to the system `near`.
+
+        A `short` one trades less, so that both its systems stay near that place.
+        """
         seen = {answer.question.pair for answer in answers}
         for least in (1, 0):  # A system with an empty cell does not look real, so it comes last.
+            faint = []
             for misses, false_alarms in self._differences(ratio):
                 chord = self.chord(misses, false_alarms, least, near)
-                if chord and frozenset(chord) not in seen:
+                if not chord or frozenset(chord) in seen:
+                    continue
+                stake = false_alarms / (ratio * chord[0].fn + chord[0].fp)
+                if stake >= _LEAST_STAKE / (2 if short else 1):
                     return shuffled(*chord, seed, turn=len(answers))
+                faint.append((stake, chord))
+            if faint:
+                _, chord = max(faint, key=lambda each: each[0])
+                return shuffled(*chord, seed, turn=len(answers))
         return None
 
     def _differences(self, ratio: float) -> list[tuple[int, int]]:

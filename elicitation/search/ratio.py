@@ -97,7 +97,7 @@ class RatioSearch(Search[Estimate]):
         self.places = self.pairs.place(along.ravel(), depth.ravel())
 
     def next_question(self, answers: Sequence[Answer]) -> Question | None:
-        belief = _MODEL.believe(self._prior, self._evidence(answers))
+        belief = _MODEL.prior(self._prior).after(self._evidence(answers))
         rows = representatives(belief.mass, 150)
 
         def best_three(aims: list[tuple[Confusion, float]]) -> list[Question]:
@@ -120,7 +120,7 @@ class RatioSearch(Search[Estimate]):
 
     def estimate(self, answers: Sequence[Answer]) -> Estimate:
         evidence = self._evidence(answers)
-        mass, askable = _MODEL.believe(self._prior, evidence).mass, self.pairs.slopes
+        mass, askable = _MODEL.prior(self._prior).after(evidence).mass, self.pairs.slopes
         shift = float(mass[_ON_A_LINE:].sum())
         if shift < SHIFTS:
             linear = summarise(np.log(self._r0[:_ON_A_LINE]), mass[:_ON_A_LINE], askable)

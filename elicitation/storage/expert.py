@@ -11,9 +11,8 @@ from elicitation.errors import AccessError, InputError
 from elicitation.search.interview import Interview, InterviewLog, Reply, Request, Response, Step
 from elicitation.storage.access import NO_SUCH_LINK, Loaded
 from elicitation.storage.database import Database, count
-from elicitation.storage.formats.documents import OPTIONS, WORDING
 from elicitation.storage.formats.steps import dump_step, load_step
-from elicitation.storage.formats.study import MAX_EXPERTS, MAX_STEPS
+from elicitation.storage.formats.study import MAX_EXPERTS, MAX_STEPS, OPTIONS, WORDING
 from elicitation.storage.schema import experts, new_token, steps, studies
 from elicitation.study.interviews import interview_of
 from elicitation.study.record import Expert, Options

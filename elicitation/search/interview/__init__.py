@@ -13,6 +13,7 @@ from elicitation.search.interview.log import (
     Turn,
 )
 from elicitation.search.interview.plan import Plan
+from elicitation.search.interview.shortlist import Picked, Shortlist
 from elicitation.search.interview.stated_limits import (
     NO_LIMIT,
     LimitOption,
@@ -30,10 +31,12 @@ __all__ = [
     "LimitOption",
     "LimitQuestion",
     "Narrowing",
+    "Picked",
     "Plan",
     "Reply",
     "Request",
     "Response",
+    "Shortlist",
     "Stage",
     "StatedLimit",
     "Step",

@@ -73,9 +73,11 @@ class Elicited:
 class Conclusion:
     """`conflicts` are the places in the log of the answers that go against what was elicited.
 
-    It `suggests_shift` if a check failed in a way that a shifting trade-off would explain.
+    It `suggests_shift` if a check failed in a way that a shifting trade-off would explain. The
+    expert `tired` if their last answers no longer hung together.
     """
 
     elicited: Elicited
     conflicts: tuple[int, ...] = ()
     suggests_shift: bool = False
+    tired: bool = False

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from elicitation.lazy import lazy
 from elicitation.search.base import CostEstimate, Estimate, Search
-from elicitation.search.bisection import STOP_WITHIN, BisectionSearch
+from elicitation.search.bisection import BisectionSearch
 from elicitation.search.costs import CostSearch
 from elicitation.search.interview.conclusion import Conclusion, Elicited
 from elicitation.search.interview.last_screen import Consequence, Verdict
@@ -28,6 +28,7 @@ from elicitation.search.interview.log import (
 )
 from elicitation.search.interview.plan import Length, Plan, Preference
 from elicitation.search.interview.progress import Progress
+from elicitation.search.interview.shortlist import Picked, Shortlist
 from elicitation.search.interview.stated_limits import (
     LimitOption,
     LimitQuestion,
@@ -41,7 +42,9 @@ from metrics import Confusion
 from metrics.decisions.decision import Harm
 from metrics.decisions.limits import NO_LIMITS, Constraints
 
-_CHECKS, _MOST_REFUSALS = 2, 4
+_CHECKS, _MOST_REFUSALS, _LATELY = 2, 4, 4
+_ROUGHLY = 0.03
+"""Once regret is very likely below this, the expert may skip the rest of a longer search."""
 
 
 class Narrowing(NamedTuple):
@@ -92,14 +95,14 @@ class Interview:
             return Turn(Stage.LIMIT, limit_question(self._default, refused.systems, costs, scale))
         if question := self._practice_pair():
             return Turn(Stage.PRACTICE, question)
+        if self.plan.gravest and self._progress.grave is None and not self.answered:
+            return Turn(Stage.GRAVEST, self.plan.gravest)
         if earlier := self._earlier_limit():
             return Turn(Stage.LIMIT, earlier)
-        if question := self._search_pair():
-            return Turn(Stage.SHIFT if self._progress.shifting else Stage.SEARCH, question)
-        if question := self._check_pair():
-            return Turn(Stage.CHECK, question)
+        if turn := self._attention_check() or self._search_turn() or self._check():
+            return turn
         rule = self._rule_for(self.elicited.metric or self._estimate.costs)
-        shown = Consequence.around(rule, self._estimate.costs, self._rule_for, self.plan.total)
+        shown = Consequence.around(rule, self._estimate, self._rule_for, self.plan.total)
         return Turn(Stage.CONFIRM, shown)
 
     @property
@@ -108,18 +111,16 @@ class Interview:
 
         Setting a limit, turning down the consequence or asking for more can raise it.
         """
-        answered, checks = self.answered, self._checks_left
+        answered, checks = self.answered, self._checks_left + self._progress.attention_checks
         if self.turn is None or self.turn.stage is Stage.CONFIRM:
             return answered, answered
         # Only on a whole boundary is there sure to be a pair for each check.
         sure_checks = (
             checks if self.plan.boundary is not None and not self._default.constraints else 0
         )
-        if self.turn.stage is Stage.CHECK:
-            return answered + max(sure_checks, 1), answered + checks
-        at_least = max(self._progress.owed, self.turn.stage is not Stage.LIMIT)
-        fewest = max(self._length.fewest - len(self._answers), at_least)
-        most = max(self._length.most - len(self._answers), at_least)
+        at_least = max(self._progress.owed, self.turn.stage in (Stage.SEARCH, Stage.WORST))
+        fewest = max(self._length.fewest - self._searched, at_least)
+        most = max(self._length.most - self._searched, at_least)
         return answered + fewest + sure_checks, answered + most + checks
 
     @lazy
@@ -140,10 +141,10 @@ class Interview:
             return False
         if request is Request.SHIFT:
             return self.finished and self.plan.boundary is not None
-        if self.turn is None or self.turn.stage is not Stage.SEARCH:
+        if self.turn is None or self.turn.stage not in (Stage.SEARCH, Stage.WORST):
             return False
-        has_enough = len(self._answers) >= self._length.enough
-        return has_enough or self._default.is_settled(self._answers, STOP_WITHIN)
+        has_enough = self._searched >= self._length.enough
+        return has_enough or self._default.is_settled(self._answers, _ROUGHLY)
 
     def accepts(self, choice: Response) -> bool:
         """Whether this is a valid reply to the present turn."""
@@ -179,16 +180,22 @@ class Interview:
         """The stored conclusion or, until there is one, what the answers so far say."""
         return self.log.elicited if self.finished else self._elicited
 
+    @property
+    def seems_tired(self) -> bool:
+        """Whether the answers have stopped hanging together, though the earlier ones did."""
+        if self._progress.inattentive:
+            return True
+        if self.answered < 2 * _LATELY:
+            return False
+        recent = self.log.replies()[-_LATELY:]
+        lately = sum(reply in recent for reply in self._conflicts)
+        return lately >= 2 and lately > len(self._conflicts) - lately
+
     def conclude(self) -> Conclusion:
         """What the present search makes of the answers."""
-        pairs = (reply for reply in self._within_limits if reply.turn.stage is not Stage.CONFIRM)
-        conflicts = [reply for reply in pairs if self._estimate.conflicts_with(reply.answer)]
-        places = tuple(place for place in self.log.standing if self.log.steps[place] in conflicts)
-        # The first check looks for a shift. Other conflicts point to carelessness instead.
-        may_shift = self.plan.boundary is not None and not isinstance(self._search, RatioSearch)
-        only_first_check = bool(conflicts) and conflicts == self._progress.checks[:1]
-        attentive = len(self.log.missed_practice) <= 1
-        return Conclusion(self._elicited, places, may_shift and only_first_check and attentive)
+        steps = self.log.steps
+        places = tuple(place for place in self.log.standing if steps[place] in self._conflicts)
+        return Conclusion(self._elicited, places, self._suggests_shift(), self.seems_tired)
 
     def replay(self) -> list[Narrowing]:
         """Each answer on a boundary, up to where the interview was last finished."""
@@ -216,7 +223,7 @@ class Interview:
 
     @lazy
     def _default(self) -> BisectionSearch | CostSearch:
-        return self.plan.search(self._constraints)
+        return self.plan.search(self._constraints, self._progress.grave or ())
 
     @lazy
     def _search(self) -> Search[Any]:
@@ -236,17 +243,26 @@ class Interview:
         return Elicited.of(self._estimate, asked, self._constraints)
 
     @lazy
-    def _answers(self) -> list[Answer]:
-        """The search's evidence. The checks are no part of it, unless a shift is looked for.
+    def _conflicts(self) -> list[Reply]:
+        pairs = (reply for reply in self._within_limits if reply.turn.is_pair)
+        return [reply for reply in pairs if self._estimate.conflicts_with(reply.answer)]
 
-        Choosing a neighbour counts as one more answer, since it too can be a slip. Choosing the
-        same side the second time overrules the answers that led elsewhere, unless the third choice
-        turns back. The third itself overrules nothing: it ends the interview, so nothing could
-        replace them.
-        """
-        verdicts = [reply for reply in self._within_limits if reply.turn.stage is Stage.CONFIRM]
-        one_side = len({reply.choice for reply in verdicts[:3]}) == 1
-        insisting = verdicts[1] if one_side and len(verdicts) > 1 else None
+    def _suggests_shift(self) -> bool:
+        """The first check looks for a shift. Other conflicts point to carelessness instead."""
+        if self.plan.boundary is None or isinstance(self._search, RatioSearch):
+            return False
+        checks, steps = self._progress.checks, self.log.standing_steps
+        if not checks or len(self.log.missed_practice) > 1 or {*self._conflicts} - {checks[0]}:
+            return False
+        before = Interview(self.plan, InterviewLog(steps[: steps.index(checks[0])]))
+        return before._estimate.conflicts_with(checks[0].answer)
+
+    @lazy
+    def _answers(self) -> list[Answer]:
+        return self._evidence(self._progress.insisting)
+
+    def _evidence(self, insisting: list[Reply]) -> list[Answer]:
+        """Every preference, as answers to pairs."""
         answers: list[Answer] = []
 
         def believed() -> Mapping[Harm, float]:
@@ -255,12 +271,19 @@ class Interview:
         for reply in self._within_limits:
             if isinstance(reply.choice, Verdict):
                 choice = reply.turn.question.as_answer(reply.choice, believed)
-                if reply is insisting:
+                if reply in insisting:
                     answers = [each for each in answers if not choice.overrules(each)]
                 answers.append(choice)
-            elif reply.turn.stage is not Stage.CHECK or self._progress.shifting:
+            elif isinstance(reply.choice, Picked):
+                answers += reply.turn.question.as_answers(reply.choice, tuple(self.plan.scale))
+            else:
                 answers.append(reply.answer)
         return answers
+
+    @lazy
+    def _searched(self) -> int:
+        """How many preferences count towards the search's length."""
+        return sum(reply.turn.stage is not Stage.CHECK for reply in self._within_limits)
 
     @lazy
     def _within_limits(self) -> list[Reply]:
@@ -286,26 +309,51 @@ class Interview:
         asked = [reply.turn.question for reply in self.log.replies(Stage.LIMIT)]
         return next((each for each in self.plan.earlier_limits if each not in asked), None)
 
-    def _search_pair(self) -> Question | None:
-        length, answers = self._length, self._answers
+    def _search_turn(self) -> Turn | None:
+        length, searched, answers = self._length, self._searched, self._answers
         if self._progress.skipping:
             return None
-        may_stop = not self._progress.owed and len(answers) >= length.fewest
+        may_stop = not self._progress.owed and searched >= length.fewest
         if may_stop and (
-            len(answers) >= length.most or self._search.is_settled(answers, length.within)
+            searched >= length.most or self._search.is_settled(answers, length.tolerance(searched))
         ):
             return None
-        return self._search.next_question(answers)
+        if isinstance(self._search, CostSearch) and self.plan.shortlist:
+            return Turn(
+                Stage.WORST, Shortlist(self._search.shortlist(answers, self.plan.shortlist))
+            )
+        question = self._search.next_question(answers)
+        return question and Turn(Stage.SHIFT if self._progress.shifting else Stage.SEARCH, question)
 
     @property
     def _checks_left(self) -> int:
         return 0 if self._progress.skipping else max(_CHECKS - len(self._progress.checks), 0)
 
-    def _check_pair(self) -> Question | None:
+    def _check(self) -> Turn | None:
         if not self._checks_left:
             return None
-        shown = [each.answer for each in self.log.replies() if each.choice is not Choice.NEITHER]
-        return self._default.check(shown, _CHECKS - self._checks_left, self._estimate)
+        question = self._default.check(self._shown, _CHECKS - self._checks_left, self._estimate)
+        return question and Turn(Stage.CHECK, question)
+
+    def _attention_check(self) -> Turn | None:
+        """A pair with the same clear answer, whether or not the expert has changed their mind."""
+        if not (left := self._progress.attention_checks):
+            return None
+        verdict, before = self._progress.insisting[-1], self._default.estimate(self._evidence([]))
+        harm, side = verdict.turn.question.harm, 1 if verdict.choice is Verdict.LESS_HARM else -1
+        changed = before.costs | {harm: before.costs[harm] * 100.0**side}
+        for number in (_CHECKS * left, _CHECKS * left + 1):
+            question = self._default.check(self._shown, number, before)
+            if question and question.choice_of(before.costs) is question.choice_of(changed):
+                return Turn(Stage.CHECK, question, foretold=question.choice_of(changed))
+        return None
+
+    @property
+    def _shown(self) -> list[Answer]:
+        """All that a check must not repeat, and may be about."""
+        pairs = (reply for reply in self.log.replies() if reply.turn.is_pair)
+        shown = [reply.answer for reply in pairs if reply.choice is not Choice.NEITHER]
+        return self._answers if self.plan.shortlist else shown
 
     def _rule_for(self, preference: Preference) -> System:
         try:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
+from elicitation.search.base import CostEstimate, Estimate
 from elicitation.search.questions import Answer, Choice, Question, System, harms_of
 from metrics import Confusion
 from metrics.decisions.decision import Harm
@@ -14,10 +16,13 @@ from metrics.decisions.harms import ByHarm
 
 _FACTORS = (2, 3, 5, 10, 30, 100)
 """By how much a cost is moved, in turn, until it gives another rule."""
+_MOST_DOUBT = 2
+"""However wide its range, a cost that is off by this factor is worth a neighbour."""
 _LEAST_MOVE = 1.5
 """Among many harms, choosing a neighbour says that a cost is off by at least this factor."""
 
 Costs = Mapping[Harm, float]
+RuleFor = Callable[[Costs], System]
 
 
 class Verdict(StrEnum):
@@ -46,14 +51,14 @@ class Consequence:
 
     @classmethod
     def around(
-        cls, rule: System, costs: Costs, rule_for: Callable[[Costs], System], total: int
+        cls, rule: System, estimate: Estimate | CostEstimate, rule_for: RuleFor, total: int
     ) -> Consequence:
         """Of more than two harms, the neighbours vary the one that costs most in all."""
-        sizes = harms_of(rule)
+        costs, sizes = estimate.costs, harms_of(rule)
         costliest = max(costs, key=lambda harm: costs[harm] * sizes[harm])
         harm = costliest if len(costs) > 2 else next(iter(costs))
-        with_less, with_more = (_neighbour(sizes, costs, harm, side, rule_for) for side in (1, -1))
-        return cls(harm, with_less, rule, with_more, total)
+        less, more = (_neighbour(sizes, estimate, harm, side, rule_for) for side in (1, -1))
+        return cls(harm, less, rule, more, total)
 
     @property
     def systems(self) -> dict[Verdict, Any]:
@@ -83,17 +88,20 @@ class Consequence:
 
 
 def _neighbour(
-    rule: Costs, costs: Costs, harm: Harm, side: int, rule_for: Callable[[Costs], System]
+    rule: Costs, estimate: Estimate | CostEstimate, harm: Harm, side: int, rule_for: RuleFor
 ) -> System | None:
-    """The nearest rule that only someone with a higher (1) or lower (−1) cost of `harm` prefers.
+    """The nearest rule that takes a higher (1) or lower (−1) cost of `harm` than the answers allow.
 
-    One that looks better by the expert's own costs does so by luck, and is not offered.
+    A nearer one would be a toss-up, and one that looks better than the rule does so by luck.
     """
-    for factor in _FACTORS:
-        other = rule_for({**costs, harm: costs[harm] * factor**side})
+    costs, (low, high) = estimate.costs, estimate.intervals[harm]
+    doubt = min(math.sqrt(high / low), _MOST_DOUBT)
+    at_the_edge = costs | {harm: costs[harm] * doubt**side}
+    for factor in (each for each in _FACTORS if each > doubt**2):
+        other = rule_for(costs | {harm: costs[harm] * factor**side})
         more = {each: _visible(size, rule[each]) for each, size in harms_of(other).items()}
         is_trade_off = side * more[harm] < 0 < max(side * extra for extra in more.values())
-        if is_trade_off and sum(costs[each] * extra for each, extra in more.items()) > 0:
+        if is_trade_off and sum(at_the_edge[each] * extra for each, extra in more.items()) > 0:
             return other
     return None
 

@@ -9,14 +9,17 @@ from typing import Any
 from elicitation.lazy import lazy
 from elicitation.search.interview.conclusion import Conclusion, Elicited
 from elicitation.search.interview.last_screen import Verdict
+from elicitation.search.interview.shortlist import Picked
 from elicitation.search.interview.stated_limits import StatedLimit
-from elicitation.search.questions import Answer, Choice, System
+from elicitation.search.questions import Answer, Choice, Question, System
 from metrics.decisions.decision import Harm
 
 
 class Stage(StrEnum):
     PRACTICE = "practice"
+    GRAVEST = "gravest"
     SEARCH = "search"
+    WORST = "worst"
     CHECK = "check"
     SHIFT = "shift"
     LIMIT = "limit"
@@ -30,7 +33,7 @@ class Request(StrEnum):
     SHIFT = "shift"
 
 
-Response = Choice | Verdict | StatedLimit
+Response = Choice | Verdict | StatedLimit | Picked
 """What can be said to a turn."""
 
 
@@ -39,11 +42,13 @@ class Turn:
     """A question, and its place in the interview.
 
     The stage gives the question's type: a `LimitQuestion` for a limit, a `Consequence` to confirm,
-    and otherwise a `Question`.
+    a `Shortlist` for the gravest or the worst, and otherwise a `Question`. A check of whether an
+    expert is still paying attention has an answer that is `foretold`.
     """
 
     stage: Stage
     question: Any
+    foretold: Choice | None = None
 
     def accepts(self, choice: Response) -> bool:
         """Whether this is one of the replies that the question has."""
@@ -51,14 +56,21 @@ class Turn:
             return isinstance(choice, StatedLimit) and self.question.accepts(choice)
         if self.stage is Stage.CONFIRM:
             return choice is Choice.NEITHER or choice in self.question.systems
-        return isinstance(choice, Choice)
+        if self.is_pair or not isinstance(choice, Picked):
+            return self.is_pair and isinstance(choice, Choice)
+        on_show = set(choice.harms) <= set(self.question.sizes)
+        return on_show and (self.stage is Stage.GRAVEST or len(choice.harms) == 1)
+
+    @property
+    def is_pair(self) -> bool:
+        return isinstance(self.question, Question)
 
     @property
     def systems(self) -> list[System]:
         """The systems that the expert judges: a pair, or the rule to sign."""
         if self.stage is Stage.CONFIRM:
             return [self.question.rule]
-        return [] if self.stage is Stage.LIMIT else [self.question.first, self.question.second]
+        return [self.question.first, self.question.second] if self.is_pair else []
 
     @property
     def better_system(self) -> Choice:
@@ -105,8 +117,8 @@ class InterviewLog:
         return tuple(self.steps[place] for place in self.standing)
 
     def replies(self, *stages: Stage) -> list[Reply]:
-        """The standing replies of these stages. By default, the pairs after the practice."""
-        stages = stages or (Stage.SEARCH, Stage.CHECK, Stage.SHIFT)
+        """The standing replies of these stages. By default, the numbered questions."""
+        stages = stages or (Stage.SEARCH, Stage.WORST, Stage.CHECK, Stage.SHIFT)
         replies = (step for step in self.standing_steps if isinstance(step, Reply))
         return [reply for reply in replies if reply.turn.stage in stages]
 
@@ -115,7 +127,7 @@ class InterviewLog:
 
     @property
     def answered(self) -> int:
-        """How many pairs have been answered. The practice and undone answers do not count."""
+        """How many questions have been answered. The practice and undone answers do not count."""
         return len(self.replies())
 
     @property
@@ -172,6 +184,10 @@ class InterviewLog:
     @property
     def suggests_shift(self) -> bool:
         return self.conclusion is not None and self.conclusion.suggests_shift
+
+    @property
+    def tired(self) -> bool:
+        return self.conclusion is not None and self.conclusion.tired
 
     @property
     def confirmed(self) -> bool | None:

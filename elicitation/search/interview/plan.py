@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -18,6 +18,7 @@ from elicitation.search.bisection import (
 from elicitation.search.costs import CostSearch
 from elicitation.search.interval import IntervalSearch
 from elicitation.search.interview.progress import Progress
+from elicitation.search.interview.shortlist import Shortlist
 from elicitation.search.interview.stated_limits import LimitQuestion
 from elicitation.search.questions import SearchName, System, harms_of
 from elicitation.search.ratio import RatioSearch
@@ -29,22 +30,33 @@ from metrics.decisions.limits import NO_LIMITS, Constraints
 class Length(NamedTuple):
     """The fewest and the most answers that a search takes.
 
-    Between them it stops once regret is very likely `within` that share. An expert who tires may
-    skip the rest when the rule is roughly settled, or after `enough` answers.
+    Between them it stops once regret is very likely `within` that share. After the `usual` number
+    it goes on only while the rule could still be far off. An expert may skip the rest when the
+    rule is roughly settled, or after `enough` answers.
     """
 
     fewest: int
     most: int
     within: float = 0.0
+    usual: float = math.inf
     enough: float = math.inf
 
+    def tolerance(self, answered: int) -> float:
+        return self.within if answered < self.usual else _FAR_OFF
 
+
+_FAR_OFF = 0.12
 _LENGTHS: dict[type, tuple[Length, Length]] = {  # Short, and thorough.
-    BisectionSearch: (Length(FEWEST_QUESTIONS, MOST_QUESTIONS, STOP_WITHIN), Length(10, 20, 0.01)),
+    BisectionSearch: (
+        Length(FEWEST_QUESTIONS, MOST_QUESTIONS, STOP_WITHIN, usual=9),
+        Length(10, 20, 0.01),
+    ),
     CostSearch: (Length(5, 30, 0.01, enough=10), Length(15, 45, 0.003, enough=10)),
     IntervalSearch: (Length(1, 28), Length(1, 28)),
     RatioSearch: (Length(20, 20), Length(20, 20)),
 }
+_GRAVEST_FROM, _SHORTLISTS_FROM, _SHORTLIST = 5, 13, 5
+"""From how many kinds of mistake the gravest is asked for, and shortlists replace pairs."""
 
 Preference = Mapping[Harm, float] | RatioMetric
 """A cost for each harm or, where the trade-off shifts, a metric."""
@@ -94,11 +106,27 @@ class Plan:
     def unlimited(self) -> BisectionSearch | CostSearch:
         return self.search(NO_LIMITS)
 
-    def search(self, limits: Constraints) -> BisectionSearch | CostSearch:
+    @lazy
+    def gravest(self) -> Shortlist | None:
+        """The opening question of an interview about many mistakes: is any far worse?"""
+        if isinstance(self.feasible, Boundary):
+            return None
+        counts = [harm for harm in self.feasible.harms if harm not in self.feasible.amounts]
+        return Shortlist(dict.fromkeys(counts, 1)) if len(counts) >= _GRAVEST_FROM else None
+
+    @property
+    def shortlist(self) -> int:
+        """Among how many harms the expert picks the worst, or 0 if they are asked by pairs."""
+        return _SHORTLIST if self.gravest and len(self.gravest.sizes) >= _SHORTLISTS_FROM else 0
+
+    def search(
+        self, limits: Constraints, grave: Collection[Harm] = ()
+    ) -> BisectionSearch | CostSearch:
         """The default search, within an expert's limits. It also makes the practice and checks."""
-        kind: Any = CostSearch if self.boundary is None else BisectionSearch
-        constraints = self.aims(self.constraints & limits)
-        return kind(self.feasible, seed=self.seed, stop_within=STOP_WITHIN, constraints=constraints)
+        aims, seed = self.aims(self.constraints & limits), self.seed
+        if isinstance(self.feasible, Boundary):
+            return BisectionSearch(self.feasible, seed=seed, stop_within=0, constraints=aims)
+        return CostSearch(self.feasible, seed=seed, constraints=aims, grave=grave)
 
     def other_search(self, aims: Constraints, progress: Progress) -> Search[Any] | None:
         """The search that asks and estimates in place of the default, if there is one."""

@@ -5,16 +5,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from elicitation.search.experts import SimulatedExpert
 from elicitation.search.interview.interview import Interview
 from elicitation.search.interview.last_screen import Consequence, Verdict
 from elicitation.search.interview.log import Reply, Response, Stage
+from elicitation.search.interview.shortlist import Picked, Shortlist
 from elicitation.search.interview.stated_limits import FLAGGED, NO_LIMIT, LimitQuestion, StatedLimit
 from elicitation.search.questions import Choice, Question, System
 from metrics import Confusion, Constraints
 from metrics.decisions.decision import Harm
 
 _SEEDS_APART = 2**32
+_FAR_WORSE = 8
+"""A harm is marked as grave if it feels this many times as bad as the median one."""
 _CLEARLY_LESS = 0.05
 """Among many harms, a neighbour is chosen if it costs this much less than the rule."""
 
@@ -33,6 +38,8 @@ class Interviewee:
         if stage is Stage.LIMIT:
             limits = self._limits(question, interview.plan.total)
             return next(filter(interview.accepts, limits), NO_LIMIT)
+        if stage in (Stage.GRAVEST, Stage.WORST):
+            return self._pick(question, stage, interview.answered)
         if stage is Stage.CONFIRM:
             # Its faults follow from the numbers shown, but a screen seen again is judged afresh.
             seen = len(interview.log.replies(Stage.CONFIRM))
@@ -46,6 +53,22 @@ class Interviewee:
             if not first and interview.accepts(Choice.NEITHER):
                 return Choice.NEITHER
         return self.expert.choose(question)
+
+    def _pick(self, shortlist: Shortlist, stage: Stage, turn: int) -> Picked:
+        """Each harm is felt with the expert's noise. A slip picks one harm at random."""
+        rng, harms = np.random.default_rng([self.expert.seed, turn]), list(shortlist.sizes)
+        felt = np.array([self._costs[harm] * size for harm, size in shortlist.sizes.items()])
+        felt = felt * rng.lognormal(0, self.expert.waver / math.sqrt(2), len(harms))
+        stands_out = felt >= (felt.max() if stage is Stage.WORST else _FAR_WORSE * np.median(felt))
+        places = np.flatnonzero(stands_out).tolist()
+        if rng.random() < self.expert.slip:
+            places = [rng.integers(len(harms))]
+        return Picked(tuple(harms[at] for at in places[: 1 if stage is Stage.WORST else None]))
+
+    @property
+    def _costs(self) -> Mapping[Harm, float]:
+        metric = self.expert.metric
+        return metric if isinstance(metric, Mapping) else metric.harm_costs()
 
     def _allows(self, system: System, total: int) -> bool:
         if isinstance(system, Confusion):
@@ -77,8 +100,7 @@ class Interviewee:
     def _prefers(self, other: Any, rule: Any) -> bool:
         if isinstance(rule, Confusion):
             return self.expert.choose(Question(other, rule)) is Choice.FIRST
-        metric = self.expert.metric
-        costs = metric if isinstance(metric, Mapping) else metric.costs
+        costs = self._costs
         theirs, ours = (sum(cost * s[harm] for harm, cost in costs.items()) for s in (other, rule))
         return theirs < ours * (1 - _CLEARLY_LESS)
 

@@ -23,8 +23,10 @@ from elicitation.search.interview import (
     Elicited,
     LimitOption,
     LimitQuestion,
+    Picked,
     Reply,
     Request,
+    Shortlist,
     Stage,
     StatedLimit,
     Step,
@@ -66,6 +68,16 @@ class StoredQuestion(Stored):
     total: NonNegativeInt
 
 
+class StoredShortlist(Stored):
+    working = Shortlist
+    sizes: _Harms
+
+
+class StoredPicked(Stored):
+    working = Picked
+    harms: tuple[_Harm, ...]
+
+
 class StoredStatedLimit(Stored):
     working = StatedLimit
     harm: _Harm | None
@@ -98,6 +110,13 @@ class StoredPairTurn(Stored):
     working = Turn
     stage: Literal[Stage.PRACTICE, Stage.SEARCH, Stage.CHECK, Stage.SHIFT]
     question: StoredQuestion
+    foretold: Choice | None = None
+
+
+class StoredShortlistTurn(Stored):
+    working = Turn
+    stage: Literal[Stage.GRAVEST, Stage.WORST]
+    question: StoredShortlist
 
 
 class StoredLimitTurn(Stored):
@@ -110,6 +129,9 @@ class StoredLastTurn(Stored):
     working = Turn
     stage: Literal[Stage.CONFIRM]
     question: StoredConsequence
+
+
+_Turn = StoredPairTurn | StoredShortlistTurn | StoredLimitTurn | StoredLastTurn
 
 
 class StoredWorth(Stored):
@@ -135,12 +157,13 @@ class StoredConclusion(Stored):
     elicited: StoredElicited
     conflicts: tuple[NonNegativeInt, ...]
     suggests_shift: bool
+    tired: bool = False
 
 
 class StoredReply(Stored):
     working = Reply
-    turn: StoredPairTurn | StoredLimitTurn | StoredLastTurn = Field(discriminator="stage")
-    choice: Choice | Verdict | StoredStatedLimit
+    turn: Annotated[_Turn, Field(discriminator="stage")]
+    choice: Choice | Verdict | StoredStatedLimit | StoredPicked
     conclusion: StoredConclusion | None = None
 
     @model_validator(mode="after")

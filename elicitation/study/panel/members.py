@@ -54,7 +54,8 @@ class Member:
     def flags(self) -> tuple[str, ...]:
         """Reasons to look twice at these answers."""
         log, pace = self.standing, self.expert.pace
-        pairs, failed = log.replies(), len(log.failed_checks)
+        pairs = [reply for reply in log.replies() if reply.turn.is_pair]
+        failed = len(log.failed_checks)
         choices = {reply.choice for reply in pairs} if len(pairs) >= _ONE_SIDED_AFTER else set()
         signs = {
             "missed the practice question": log.missed_practice,
@@ -62,6 +63,7 @@ class Member:
             "always picked one side": len(choices & {Choice.FIRST, Choice.SECOND}) == 1,
             "always said “about the same”": choices == {Choice.EQUAL},
             "answered too fast to have read": pace is not None and pace < _TOO_FAST_SECONDS,
+            "seemed to tire: the last answers do not hang together": log.tired,
             "would not sign the result": self.confirmed is False,
         }
         return tuple(sign for sign, seen in signs.items() if seen)

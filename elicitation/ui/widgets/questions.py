@@ -11,8 +11,10 @@ from elicitation.search.interview import (
     NO_LIMIT,
     LimitOption,
     LimitQuestion,
+    Picked,
     Request,
     Response,
+    Shortlist,
     Stage,
     Turn,
     Verdict,
@@ -20,7 +22,7 @@ from elicitation.search.interview import (
 from elicitation.search.questions import Choice
 from elicitation.storage.expert import ExpertAccess, Screen
 from elicitation.ui.widgets.page import refusals_shown, script, show
-from elicitation.views.interview import cards, consequence, interview, limits
+from elicitation.views.interview import cards, consequence, interview, limits, shortlist
 from elicitation.views.kit.markup import aside, note, paragraph, tag
 
 _MOST_RADIOS = 6
@@ -47,7 +49,6 @@ class Questions:
                 st.stop()
             raise
         self.vocabulary = self.screen.vocabulary
-        self.terms = self.vocabulary  # SHIM
 
     def begin_screen(self, top: Markup) -> None:
         """The browser moves the focus to its title whenever the position is a new one."""
@@ -59,6 +60,10 @@ class Questions:
         )
         if turn.stage is Stage.LIMIT:
             self._ask_for_limit(turn.question)
+        elif turn.stage is Stage.GRAVEST:
+            self._ask_for_gravest(turn.question)
+        elif turn.stage is Stage.WORST:
+            self._offer(shortlist.choices(turn.question))
         else:
             self._offer(consequence.VERDICTS if turn.stage is Stage.CONFIRM else cards.CHOICES)
         refusal = consequence.NOT_ACCEPTABLE if turn.stage is Stage.CONFIRM else cards.NEITHER
@@ -92,6 +97,13 @@ class Questions:
                 self._button(
                     choice, label, type="secondary" if plain else "primary", width="stretch"
                 )
+
+    def _ask_for_gravest(self, question: Shortlist) -> None:
+        harms = {self.vocabulary.harms[harm].heading: harm for harm in question.sizes}
+        key, hint = f"gravest-{self.screen.position}", "Choose any, or none"
+        marked = st.multiselect("Far worse than the rest", harms, key=key, placeholder=hint)
+        picked = Picked(tuple(harms[name] for name in marked))
+        self._offer({picked: "These are far worse" if marked else shortlist.NONE_STANDS_OUT})
 
     def _ask_for_limit(self, question: LimitQuestion) -> None:
         if question.earlier and (option := question.option(question.earlier.harm)):

@@ -4,12 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from markupsafe import Markup
 
-from elicitation.search.interview import InterviewLog, Reply, Stage, StatedLimit, Verdict
+from elicitation.search.interview import InterviewLog, Picked, Reply, Stage, StatedLimit, Verdict
 from elicitation.search.questions import Choice, Question, System, harms_of
 from elicitation.study.wording import Vocabulary, Wording
-from elicitation.views.interview import limits, terms
+from elicitation.views.interview import limits, shortlist, terms
 from elicitation.views.interview.pictures import Scale, looks
-from elicitation.views.kit import numerals
 from elicitation.views.kit.markup import aside, note, paragraph, table, tag, when
 from metrics import Confusion
 from metrics.decisions.decision import Harm
@@ -57,16 +56,10 @@ def difference(question: Question, vocabulary: Vocabulary) -> str:
     return f"A has {(', but ' if question.is_trade_off else ' and ').join(parts)}."
 
 
-def figure(harm: Harm, size: float) -> Markup:
-    """A number that says which harm it measures."""
-    name = "-".join(map(str, harm)) if isinstance(harm, tuple) else harm
-    return tag("b", numerals.amount(size), data_harm=name)
-
-
 def listing(summary: str, system: Mapping[Harm, float], vocabulary: Vocabulary) -> Markup:
     """Some harms of a system, largest first, shown on request."""
     harms = sorted(system, key=lambda harm: -system[harm])
-    items = (tag("li", _counted(harm, system[harm], vocabulary)) for harm in harms)
+    items = (tag("li", terms.counted(harm, system[harm], vocabulary)) for harm in harms)
     return tag("details", tag("summary", summary), tag("ul", *items), kind="same")
 
 
@@ -75,10 +68,6 @@ def reviews_are_right(system: Mapping[Harm, float], vocabulary: Vocabulary) -> s
     return when(
         "review" in system, f" Assume that every {vocabulary.wording.review.one} ends rightly."
     )
-
-
-def _counted(harm: Harm, size: float, vocabulary: Vocabulary) -> Markup:
-    return figure(harm, size) + f" {vocabulary.harms[harm].after(size)}"
 
 
 def _setting(question: Question, wording: Wording) -> str:
@@ -93,7 +82,7 @@ def _card(
 ) -> Markup:
     sizes, rows = harms_of(system), []
     for harm, look in looks(harms).items():
-        rows.append(tag("p", _counted(harm, sizes[harm], vocabulary), kind=look))
+        rows.append(tag("p", terms.counted(harm, sizes[harm], vocabulary), kind=look))
         rows.append(scale.picture(harm, sizes[harm], look))
     if isinstance(system, Confusion):
         rows.append(aside(f"{system.tp:,} found · {system.tn:,} rightly cleared"))
@@ -111,7 +100,9 @@ def _the_same(question: Question, vocabulary: Vocabulary) -> Markup:
         if present:
             return listing(f"All else is the same in both.{reviews}", present, vocabulary)
         return tag("p", f"Neither makes any other mistake.{reviews}", kind="same")
-    counts = Markup(" and ").join(_counted(harm, size, vocabulary) for harm, size in rest.items())
+    counts = Markup(" and ").join(
+        terms.counted(harm, size, vocabulary) for harm, size in rest.items()
+    )
     return tag("p", when(rest, "The same in both: " + counts + "."), reviews, kind="same")
 
 
@@ -141,6 +132,14 @@ def answers(
         stage, question, choice = reply.turn.stage, reply.turn.question, reply.choice
         if isinstance(choice, StatedLimit):
             return ["Limit", "", "", limits.stated(question, choice, vocabulary)]
+        if isinstance(choice, Picked):
+            asked = shortlist.asked(reply.turn, vocabulary)
+            return [
+                numbers.get(id(reply), "First"),
+                asked,
+                "",
+                shortlist.answered(choice, vocabulary),
+            ]
         if stage is Stage.CONFIRM:
             return ["The rule", in_brief(question.rule, vocabulary), "", verdict(reply, vocabulary)]
         systems = (_in_words(each, question.differing, vocabulary) for each in reply.turn.systems)

@@ -48,7 +48,7 @@ def comparison(shown: Consequence, vocabulary: Vocabulary, scale: Scale) -> Mark
 
     def drawn(harm: Harm, look: str) -> Markup:
         cells = {
-            verdict: cards.figure(harm, sizes[harm]) + scale.picture(harm, sizes[harm], look)
+            verdict: terms.figure(harm, sizes[harm]) + scale.picture(harm, sizes[harm], look)
             for verdict, sizes in rules.items()
         }
         return row(vocabulary.harms[harm].heading, cells, look)

@@ -6,17 +6,27 @@ from markupsafe import Markup
 
 from elicitation.search.interview import Interview, InterviewLog, Stage, StatedLimit, Turn
 from elicitation.study.wording import Vocabulary, Wording
-from elicitation.views.interview import cards, consequence, limits
+from elicitation.views.interview import cards, consequence, limits, shortlist
 from elicitation.views.interview.pictures import Scale
 from elicitation.views.kit import words
 from elicitation.views.kit.markup import aside, heading, lead, note, paragraph, tag, title, when
 
-_TITLES = {Stage.LIMIT: "What would be acceptable?", Stage.CONFIRM: "Would you sign that?"}
+_TITLES = {
+    Stage.GRAVEST: "Is any mistake far worse than the rest?",
+    Stage.WORST: "Which of these would be worst?",
+    Stage.LIMIT: "What would be acceptable?",
+    Stage.CONFIRM: "Would you sign that?",
+}
 _PLACES = {
     Stage.PRACTICE: "A practice question",
+    Stage.GRAVEST: "An opening question",
     Stage.LIMIT: "A follow-up question",
     Stage.CONFIRM: "The last step, if you agree",
 }
+_TAKE_A_BREAK = (
+    "Your last answers fit together less well than your earlier ones, which are kept. That happens "
+    "to everyone after a while. You can take a break, and go on later at this page's address."
+)
 
 
 def welcome(wording: Wording, consent: str, expected: tuple[int, int] | None = None) -> Markup:
@@ -26,8 +36,9 @@ def welcome(wording: Wording, consent: str, expected: tuple[int, int] | None = N
         blocks.append(paragraph(wording.introduction))
     blocks += [
         paragraph(
-            f"You will see {how_many} pairs of systems. Neither is perfect: pick the one that you "
-            "would rather use. There is no right answer. It is your judgement that is wanted."
+            f"You will get {how_many} questions. No system is perfect, so they ask which mistakes "
+            "you would rather live with. There is no right answer. It is your judgement that is "
+            "wanted."
         ),
         aside(
             "Each answer is saved at once, and the person who invited you can see it. You can stop "
@@ -71,6 +82,10 @@ def question(
         return top + paragraph(
             "Say where your limit is, and the systems that follow will keep to it."
         )
+    if turn.stage is Stage.GRAVEST:
+        return top + shortlist.GRAVEST
+    if turn.stage is Stage.WORST:
+        return top + shortlist.options(turn.question, vocabulary)
     if turn.stage is Stage.CONFIRM:
         scale = Scale.of(interview, *turn.question.systems.values())
         rules = consequence.comparison(turn.question, vocabulary, scale)
@@ -101,6 +116,8 @@ def _remark(interview: Interview, turn: Turn, vocabulary: Vocabulary, introduce:
         return note(cards.practice_lesson(last), "info")
     if isinstance(last.choice, StatedLimit) and last.choice.harm is not None:
         return note(f"Your limit is saved: {_limit(last.choice, last.turn, vocabulary)}.", "good")
+    if interview.seems_tired:
+        return note(_TAKE_A_BREAK, "info")
     if interview.log.standing_steps[-1] is not last:
         return Markup()
     if last.turn.stage is Stage.CONFIRM and turn.stage is not Stage.LIMIT:

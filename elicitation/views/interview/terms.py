@@ -1,8 +1,11 @@
 """The words in which an interview speaks of harms."""
 
+from markupsafe import Markup
+
 from elicitation.search.interview.stated_limits import FLAGGED
 from elicitation.study.wording import Noun, Vocabulary
 from elicitation.views.kit import numerals, words
+from elicitation.views.kit.markup import tag
 from metrics.decisions.decision import COUNTED_BY, Harm
 
 
@@ -40,3 +43,13 @@ def change(by: float, name: Noun) -> str:
     if by < 0 and has_no_unit(name):
         return f"{numerals.amount(-by)} {less(name)}"
     return words.change(by, name)
+
+
+def figure(harm: Harm, size: float) -> Markup:
+    """A number that says which harm it measures."""
+    name = "-".join(map(str, harm)) if isinstance(harm, tuple) else harm
+    return tag("b", numerals.amount(size), data_harm=name)
+
+
+def counted(harm: Harm, size: float, vocabulary: Vocabulary) -> Markup:
+    return figure(harm, size) + f" {vocabulary.harms[harm].after(size)}"

@@ -6,12 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from elicitation.search.interview import Reply, Stage, StatedLimit
+from elicitation.search.interview import Picked, Reply, Stage, StatedLimit
 from elicitation.search.questions import harms_of
 from elicitation.study.panel.panel import Member, Panel
 from elicitation.study.wording import Vocabulary
 from elicitation.tables import write_csv
-from elicitation.views.interview import cards, limits
+from elicitation.views.interview import cards, limits, shortlist
 from elicitation.views.panel import roster
 
 _ANSWER_COLUMNS = (
@@ -48,6 +48,9 @@ def _exchange(reply: Reply, vocabulary: Vocabulary) -> _Row:
     question, choice = reply.turn.question, reply.choice
     if isinstance(choice, StatedLimit):
         return {"answer": "limit", "detail": limits.stated(question, choice, vocabulary)}
+    if isinstance(choice, Picked):
+        asked = shortlist.asked(reply.turn, vocabulary)
+        return {"answer": shortlist.answered(choice, vocabulary), "detail": asked}
     answer: _Row = {"answer": {"first": "a", "second": "b"}.get(choice, str(choice))}
     if reply.turn.stage is Stage.CONFIRM:
         return answer | {"detail": cards.in_brief(question.rule, vocabulary)}

@@ -1,8 +1,10 @@
+import itertools
+
 import numpy as np
 import pytest
 
 from elicitation import SimulatedExpert
-from elicitation.search.interview import Interview, Plan, Reply, Request, Stage, Verdict
+from elicitation.search.interview import Interview, Picked, Plan, Reply, Request, Stage, Verdict
 from elicitation.search.interview.simulated import Interviewee, finish
 from elicitation.storage.formats.steps import dump_step, load_step
 from metrics import Constraints, DecisionProblem
@@ -40,7 +42,8 @@ def test_a_lenders_interview_ends_in_nearly_their_own_rule():
 def test_every_step_is_stored_whole_and_can_be_undone(problem, costs):
     done = finish(Interview(Plan(problem)), SimulatedExpert(costs))
     stages = {step.turn.stage for step in done.log.steps}
-    assert stages == {Stage.PRACTICE, Stage.SEARCH, Stage.CHECK, Stage.CONFIRM}
+    assert stages - {Stage.GRAVEST} == {Stage.PRACTICE, Stage.SEARCH, Stage.CHECK, Stage.CONFIRM}
+    assert (Stage.GRAVEST in stages) == (problem is QUEUE)
     assert [load_step(dump_step(step)) for step in done.log.steps] == list(done.log.steps)
     assert done.with_step(Request.UNDO).turn == done.log.steps[-1].turn
 
@@ -78,3 +81,27 @@ def test_choosing_the_first_neighbour_lessens_that_harm():
     assert moved.turn.stage is Stage.SEARCH
     before, after = (QUEUE.harms_of(QUEUE.decide(costs_of(each))) for each in (last, moved))
     assert after[shown.harm] < before[shown.harm]
+
+
+def test_a_catastrophe_is_named_on_the_opening_screen_and_found():
+    costs = dict.fromkeys(QUEUE.harms, 1.0) | {(2, 0): 100.0}
+    done = finish(Interview(Plan(QUEUE)), SimulatedExpert(costs))
+    assert done.log.steps[1].choice == Picked(((2, 0),))
+    assert QUEUE.regret(costs_of(done), costs) < 0.02
+    pairs = (reply.turn.question.differing for reply in done.log.replies(Stage.SEARCH))
+    assert max(len(list(run)) for _, run in itertools.groupby(pairs)) <= 3
+
+
+def test_among_five_classes_the_worst_of_five_is_picked():
+    rng = np.random.default_rng(1)
+    chances = rng.dirichlet([0.4] * 5, 600)
+    problem = DecisionProblem.of_classes([rng.choice(5, p=row) for row in chances], chances)
+    costs = dict(zip(problem.harms, rng.lognormal(size=20), strict=True))
+    start = Interview(Plan(problem))
+    done = finish(start, SimulatedExpert(costs))
+    for reply in done.log.replies(Stage.WORST):
+        sizes = reply.turn.question.sizes
+        assert len(sizes) == 5 and not reply.turn.accepts(Picked(tuple(sizes)[:2]))
+        assert reply.choice == Picked((max(sizes, key=lambda harm: costs[harm] * sizes[harm]),))
+    assert problem.regret(costs_of(done), costs) < 0.02 < problem.regret(costs_of(start), costs)
+    assert [load_step(dump_step(step)) for step in done.log.steps] == list(done.log.steps)

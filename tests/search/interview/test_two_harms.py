@@ -125,11 +125,11 @@ def test_undo_returns_to_the_same_question():
     assert back.turn == done.log.steps[-2].turn and not back.finished
 
 
-def test_checks_do_not_feed_the_estimate_and_failures_are_reported():
-    searched = up_to(Stage.CHECK, expert(7))
-    checked = up_to(Stage.CONFIRM, expert(0.01), searched)
-    assert checked.elicited == searched.elicited
-    assert [reply.answer.leaning for reply in say(checked, Verdict.SIGN).log.failed_checks] == [-1]
+def test_a_failed_check_is_outvoted_and_reported():
+    searched = up_to(Stage.CHECK, expert(8.3))
+    done = finish(searched.with_step(reply_of(searched, expert(1000))), expert(8.3))
+    assert 7 <= ratio_of(done) <= 10
+    assert [reply.answer.leaning for reply in done.log.failed_checks] == [1]
 
 
 def test_the_consequence_lies_between_rules_with_fewer_and_more_misses():
@@ -217,3 +217,28 @@ def test_an_f_measure_fails_a_check_and_is_then_found(name):
     assert not found.is_linear
     best, ours = (BOUNDARY.best(metric).confusion for metric in (holder.metric, found))
     assert holder.metric(best) - holder.metric(ours) <= 0.005
+
+
+@pytest.mark.parametrize("ratio", [0.15, 1, 7, 40])
+def test_what_two_systems_trade_is_enough_to_matter(ratio):
+    for reply in finish(START, expert(ratio)).log.replies():
+        question = reply.turn.question
+        in_all = question.slope * question.first.fn + question.first.fp
+        assert abs(question.first.fp - question.second.fp) >= 0.04 * in_all
+
+
+@pytest.mark.parametrize("new_ratio", [1.2, 45])
+def test_someone_who_changes_their_mind_at_the_last_screen_gets_their_way(new_ratio):
+    done = finish(up_to(Stage.CONFIRM, expert(8.3)), expert(new_ratio))
+    assert done.log.confirmed and not done.log.tired
+    assert ratio_of(done) == pytest.approx(new_ratio, rel=0.35)
+
+
+def test_someone_who_insists_without_paying_attention_keeps_their_earlier_result():
+    interview = START
+    for _ in range(2):
+        interview = say(up_to(Stage.CONFIRM, expert(8.3), interview), Verdict.MORE_HARM)
+    assert interview.turn.foretold is expert(8.3).choose(interview.turn.question)
+    guessed = say(interview, expert(8.3, slip=1).choose(interview.turn.question))
+    assert guessed.seems_tired and guessed.turn.stage is Stage.CONFIRM
+    assert 7 <= ratio_of(guessed) <= 10 and say(guessed, Verdict.SIGN).log.tired
