@@ -75,7 +75,9 @@ def many_costs(
         done = finish(Interview(Plan(problem, seed)), expert)
         ratios = done.elicited.worths
         found = {ratios[0].against: 1.0} | {each.harm: each.ratio for each in ratios}
-        covered = [r.interval[0] <= truth[r.harm] / truth[r.against] <= r.interval[1] for r in ratios]
+        covered = [
+            r.interval[0] <= truth[r.harm] / truth[r.against] <= r.interval[1] for r in ratios
+        ]
         trials.append((len(done.log.steps), problem.regret(found, truth), np.mean(covered)))
     screens, regrets, covers = np.transpose(trials)
     return {

@@ -20,6 +20,7 @@ FAULTS = {
     "slips 10%": (0.1, 0.0),
     "wavers 0.3": (0.0, 0.3),
     "slips and wavers": (0.1, 0.3),
+    "survey-like": (0.03, 0.5),
 }
 """Each kind of expert's share of flipped answers, and the spread of their log cost ratio."""
 TARGETS = {"exact": (None, 1.02), "slips 10%": (1.05, 1.6), "wavers 0.3": (1.13, 1.4)}

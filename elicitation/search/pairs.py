@@ -227,7 +227,12 @@ class RoundPairs(Pairs):
         return self.place(1 - np.clip(rule.recall, *_USUAL_RECALL))
 
     def at_ratio(
-        self, ratio: float, near: Confusion, answers: Sequence[Answer], seed: int, short: bool = False
+        self,
+        ratio: float,
+        near: Confusion,
+        answers: Sequence[Answer],
+        seed: int,
+        short: bool = False,
     ) -> Question | None:
         """A new pair that tests this ratio, as close as it fits to the system `near`.
 
