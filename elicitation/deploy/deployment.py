@@ -14,12 +14,11 @@ import joblib
 import numpy as np
 import pandas as pd
 
-from elicitation.deploy.figures import COST_LEVEL, Figures
+from elicitation.deploy.figures import Figures
 from elicitation.errors import InputError
 from elicitation.study.data.settings import Settings
 from elicitation.study.findings import fairness
 from elicitation.study.findings.findings import Findings
-from elicitation.study.findings.intervals import bootstrap
 from elicitation.study.kinds.task import Task
 from elicitation.study.models.scored import DataSummary
 from elicitation.study.record import Grouping
@@ -225,8 +224,8 @@ def inputs_of(rule: Rule, summary: DataSummary) -> tuple[Column, ...]:
 
 def _figures(findings: Findings, undecided: float) -> Figures:
     evaluation, rows = findings.trial.evaluation, findings.judgement.row_count
-    cost = bootstrap(partial(shortfall, findings.adopted.metric), evaluation, level=COST_LEVEL)
-    return Figures(rows, evaluation.tally, evaluation.prevalence, undecided).with_cost(cost)
+    figures = Figures(rows, evaluation.tally, evaluation.prevalence, undecided)
+    return figures.with_cost(partial(shortfall, findings.adopted.metric), evaluation)
 
 
 def _undecided_share(deployment: Deployment, summary: DataSummary, cells: pd.DataFrame) -> float:

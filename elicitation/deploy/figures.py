@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, replace
 
-from elicitation.study.findings.intervals import Ranged
+from elicitation.study.findings.evaluation import Evaluation, Figure
+from elicitation.study.findings.intervals import Ranged, bootstrap
 from metrics.decisions.tally import Tally
 
 RISK = 0.05
 """The probability with which chance alone may make a sound rule fail a check."""
-COST_LEVEL = 1 - 2 * RISK
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,13 @@ class Figures:
     cost: float | None = None
     cost_interval: tuple[float, float] | None = None
 
-    def with_cost(self, cost: Ranged) -> Figures:
+    def with_cost(self, figure: Figure, evaluation: Evaluation) -> Figures:
+        """Add the cost and its interval, whose ends get half an extra case, as Jeffreys's do.
+
+        Two intervals that each had a whole one would make that of their ratio too wide.
+        """
+        halves = replace(evaluation.extra_cases, sums=evaluation.extra_cases.sums / 2)
+        cost = bootstrap(figure, replace(evaluation, extra_cases=halves), level=1 - 2 * RISK)
         if not all(map(math.isfinite, cost)):
             return self
         value, low, high = (max(each, 0.0) for each in cost)

@@ -20,7 +20,7 @@ from elicitation.deploy.check.missing_outcomes import (
     evaluate_partly,
 )
 from elicitation.deploy.deployment import Deployment
-from elicitation.deploy.figures import COST_LEVEL, RISK, Figures
+from elicitation.deploy.figures import RISK, Figures
 from elicitation.errors import Notice
 from elicitation.lazy import lazy
 from elicitation.study.findings import fairness
@@ -112,8 +112,7 @@ class Check:
         needs_all = not self.deployment.metric.is_linear or (self.signed and self.signed.prevalence)
         if (needs_all and not self.tally.class_sizes.all()) or (self.assumed and not self.signed):
             return figures
-        cost = bootstrap(lambda t: self._cost(estimate(t)), self._evaluation, level=COST_LEVEL)
-        return figures.with_cost(cost)
+        return figures.with_cost(lambda tally: self._cost(estimate(tally)), self._evaluation)
 
     @property
     def rise(self) -> float:
