@@ -95,7 +95,8 @@ def _neighbour(
     A nearer one would be a toss-up, and one that looks better than the rule does so by luck.
     """
     costs, (low, high) = estimate.costs, estimate.intervals[harm]
-    doubt = min(math.sqrt(high / low), _MOST_DOUBT)
+    # Among many costs the ranges are too wide to keep clear of.
+    doubt = min(math.sqrt(high / low), _MOST_DOUBT) if len(costs) == 2 else 1
     at_the_edge = costs | {harm: costs[harm] * doubt**side}
     for factor in (each for each in _FACTORS if each > doubt**2):
         other = rule_for(costs | {harm: costs[harm] * factor**side})

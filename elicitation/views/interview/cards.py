@@ -30,8 +30,8 @@ def cards(
 ) -> Markup:
     """What differs between two systems, large. With no `scale`, they are drawn on their own."""
     vocabulary = vocabulary if isinstance(vocabulary, Vocabulary) else Vocabulary.of(vocabulary)
-    scale = scale or Scale.for_systems(question.first, question.second)
     harms = question.differing
+    scale = (scale or Scale.for_systems(question.first, question.second)).showing(harms)
     both = (
         _card(name, system, harms, vocabulary, scale)
         for name, system in (("A", question.first), ("B", question.second))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from markupsafe import Markup
@@ -48,6 +48,11 @@ class Scale:
         most = _most([interview.scale, *also])
         fits = _most_cases(most) <= unit * _ICONS_A_ROW * _MOST_ROWS
         return cls(unit if fits else None, most)
+
+    def showing(self, harms: Collection[Harm]) -> Scale:
+        """For a card with these harms, so that an amount which is not on it sets no scale."""
+        most = {h: size for h, size in self.most.items() if h in harms or not is_amount(h)}
+        return Scale(self.unit, most)
 
     def picture(self, harm: Harm, size: float, look: str) -> Markup:
         """`look` picks the colour and the shape."""
