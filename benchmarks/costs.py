@@ -165,7 +165,7 @@ def interviews(case: Case, faults: str, target: tuple[float, float] | None) -> d
 def best_cut_regret(problem: DecisionProblem, truth: Costs) -> float:
     """Of all the cuts on the chance alone, with no reviews, the best by the true costs."""
     order = np.argsort(problem.chances[:, 1])
-    exposure = sum(map(problem.expected_harms, range(len(problem.actions))))
+    exposure = np.sum([problem.expected_harms(a) for a in range(len(problem.actions))], axis=0)
     parts = exposure * [truth[harm] for harm in problem.harms] * problem.weights[:, None]
     miss, missed_amount, false_alarm, _ = parts[order].T
     by_cut = false_alarm.sum() + np.r_[0, np.cumsum(miss + missed_amount - false_alarm)]

@@ -190,7 +190,7 @@ def _natural_limits(problem: DecisionProblem, shares: np.ndarray) -> list[Inequa
     """No more errors than a class has cases, and no more lost than is at stake."""
     decision = problem.decision
     is_count = np.array([harm not in decision.amounts for harm in decision.harms])
-    done_to = decision.tables.any(axis=(1, 3))  # Indexed by [harm, true class].
+    done_to = decision.tables.sum(axis=(1, 3)) > 0  # Indexed by [harm, true class].
     of_one_class = is_count & (done_to.sum(axis=1) == 1)
     limits = [Inequality(1.0 * is_count, 1.0)]
     for true, share in enumerate(shares):

@@ -9,13 +9,13 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from itertools import pairwise
+from typing import NamedTuple
 
 from elicitation.lazy import lazy
-from elicitation.search.base import CostEstimate, Estimate, Search
-from elicitation.search.bisection import BisectionSearch
 from elicitation.search.costs import CostSearch
 from elicitation.search.interview.conclusion import Conclusion, Elicited
+from elicitation.search.interview.inference import Inference
 from elicitation.search.interview.last_screen import Consequence, Verdict
 from elicitation.search.interview.log import (
     InterviewLog,
@@ -28,7 +28,7 @@ from elicitation.search.interview.log import (
 )
 from elicitation.search.interview.plan import Length, Plan, Preference
 from elicitation.search.interview.progress import Progress
-from elicitation.search.interview.shortlist import Picked, Shortlist
+from elicitation.search.interview.shortlist import Shortlist
 from elicitation.search.interview.stated_limits import (
     LimitOption,
     LimitQuestion,
@@ -40,9 +40,9 @@ from elicitation.search.questions import Answer, Choice, Question, System, harms
 from elicitation.search.ratio import RatioSearch
 from metrics import Confusion
 from metrics.decisions.decision import Harm
-from metrics.decisions.limits import NO_LIMITS, Constraints
+from metrics.decisions.limits import NO_LIMITS
 
-_CHECKS, _MOST_REFUSALS, _LATELY = 2, 4, 4
+_CHECKS, _MOST_REFUSALS = 2, 4
 _ROUGHLY = 0.03
 """Once regret is very likely below this, the expert may skip the rest of a longer search."""
 
@@ -91,8 +91,9 @@ class Interview:
         if self.finished:
             return None
         if refused := self._progress.to_follow_up:
-            costs, scale = self._estimate.costs, self.plan.scale
-            return Turn(Stage.LIMIT, limit_question(self._default, refused.systems, costs, scale))
+            search, costs = self._known.default, self._known.estimate.costs
+            asked = limit_question(search, refused.systems, costs, self.plan.scale)
+            return Turn(Stage.LIMIT, asked)
         if question := self._practice_pair():
             return Turn(Stage.PRACTICE, question)
         if self.plan.gravest and self._progress.grave is None and not self.answered:
@@ -101,8 +102,8 @@ class Interview:
             return Turn(Stage.LIMIT, earlier)
         if turn := self._attention_check() or self._search_turn() or self._check():
             return turn
-        rule = self._rule_for(self.elicited.metric or self._estimate.costs)
-        shown = Consequence.around(rule, self._estimate, self._rule_for, self.plan.total)
+        rule = self._rule_for(self.elicited.metric or self._known.estimate.costs)
+        shown = Consequence.around(rule, self._known.estimate, self._rule_for, self.plan.total)
         return Turn(Stage.CONFIRM, shown)
 
     @property
@@ -115,9 +116,8 @@ class Interview:
         if self.turn is None or self.turn.stage is Stage.CONFIRM:
             return answered, answered
         # Only on a whole boundary is there sure to be a pair for each check.
-        sure_checks = (
-            checks if self.plan.boundary is not None and not self._default.constraints else 0
-        )
+        is_whole = self.plan.boundary is not None and not self._known.default.constraints
+        sure_checks = checks if is_whole else 0
         at_least = max(self._progress.owed, self.turn.stage in (Stage.SEARCH, Stage.WORST))
         fewest = max(self._length.fewest - self._searched, at_least)
         most = max(self._length.most - self._searched, at_least)
@@ -137,14 +137,15 @@ class Interview:
             return bool(self.log.standing)
         if request is Request.MORE:
             return self.finished
-        if isinstance(self._search, RatioSearch):  # It cannot be cut short, and tests for a shift.
+        # The search for a shift cannot be cut short, and need not be asked for twice.
+        if isinstance(self._known.search, RatioSearch):
             return False
         if request is Request.SHIFT:
             return self.finished and self.plan.boundary is not None
         if self.turn is None or self.turn.stage not in (Stage.SEARCH, Stage.WORST):
             return False
         has_enough = self._searched >= self._length.enough
-        return has_enough or self._default.is_settled(self._answers, _ROUGHLY)
+        return has_enough or self._known.default.is_settled(self._known.answers, _ROUGHLY)
 
     def accepts(self, choice: Response) -> bool:
         """Whether this is a valid reply to the present turn."""
@@ -178,24 +179,14 @@ class Interview:
     @lazy
     def elicited(self) -> Elicited:
         """The stored conclusion or, until there is one, what the answers so far say."""
-        return self.log.elicited if self.finished else self._elicited
+        return self.log.elicited if self.finished else self._known.elicited
 
     @property
     def seems_tired(self) -> bool:
-        """Whether the answers have stopped hanging together, though the earlier ones did."""
-        if self._progress.inattentive:
-            return True
-        if self.answered < 2 * _LATELY:
-            return False
-        recent = self.log.replies()[-_LATELY:]
-        lately = sum(reply in recent for reply in self._conflicts)
-        return lately >= 2 and lately > len(self._conflicts) - lately
+        return self._known.seems_tired
 
     def conclude(self) -> Conclusion:
-        """What the present search makes of the answers."""
-        steps = self.log.steps
-        places = tuple(place for place in self.log.standing if steps[place] in self._conflicts)
-        return Conclusion(self._elicited, places, self._suggests_shift(), self.seems_tired)
+        return self._known.conclude()
 
     def replay(self) -> list[Narrowing]:
         """Each answer on a boundary, up to where the interview was last finished."""
@@ -208,122 +199,54 @@ class Interview:
         pairs = log.replies()
         starts = [place for place, step in enumerate(log.standing_steps) if step in pairs]
         ranges = [range_after(steps) for steps in (*starts, len(log.standing_steps))]
+        answers = [(reply.answer, reply.turn.stage) for reply in pairs]
         return [
-            Narrowing(*reply.turn.systems, reply.answer.choice, reply.turn.stage, before, after)
-            for reply, before, after in zip(pairs, ranges, ranges[1:], strict=False)
+            Narrowing(each.question.first, each.question.second, each.choice, stage, *ends)
+            for (each, stage), ends in zip(answers, pairwise(ranges), strict=True)
         ]
 
     @lazy
+    def _known(self) -> Inference:
+        return Inference(self.plan, self.log)
+
+    @property
     def _progress(self) -> Progress:
-        return Progress.of(self.log)
-
-    @lazy
-    def _constraints(self) -> Constraints:
-        return as_constraints(self.plan.unlimited, self.log.limits)
-
-    @lazy
-    def _default(self) -> BisectionSearch | CostSearch:
-        return self.plan.search(self._constraints, self._progress.grave or ())
-
-    @lazy
-    def _search(self) -> Search[Any]:
-        return self.plan.other_search(self._default.constraints, self._progress) or self._default
+        return self._known.progress
 
     @property
     def _length(self) -> Length:
-        return self.plan.length(self._search, self._progress)
-
-    @lazy
-    def _estimate(self) -> Estimate | CostEstimate:
-        return self._search.estimate(self._answers)
-
-    @lazy
-    def _elicited(self) -> Elicited:
-        asked = {harm for answer in self._answers for harm in answer.question.differing}
-        return Elicited.of(self._estimate, asked, self._constraints)
-
-    @lazy
-    def _conflicts(self) -> list[Reply]:
-        pairs = (reply for reply in self._within_limits if reply.turn.is_pair)
-        return [reply for reply in pairs if self._estimate.conflicts_with(reply.answer)]
-
-    def _suggests_shift(self) -> bool:
-        """The first check looks for a shift. Other conflicts point to carelessness instead."""
-        if self.plan.boundary is None or isinstance(self._search, RatioSearch):
-            return False
-        checks, steps = self._progress.checks, self.log.standing_steps
-        if not checks or len(self.log.missed_practice) > 1 or {*self._conflicts} - {checks[0]}:
-            return False
-        before = Interview(self.plan, InterviewLog(steps[: steps.index(checks[0])]))
-        return before._estimate.conflicts_with(checks[0].answer)
-
-    @lazy
-    def _answers(self) -> list[Answer]:
-        return self._evidence(self._progress.insisting)
-
-    def _evidence(self, insisting: list[Reply]) -> list[Answer]:
-        """Every preference, as answers to pairs."""
-        answers: list[Answer] = []
-
-        def believed() -> Mapping[Harm, float]:
-            return self._default.estimate(answers).costs
-
-        for reply in self._within_limits:
-            if isinstance(reply.choice, Verdict):
-                choice = reply.turn.question.as_answer(reply.choice, believed)
-                if reply in insisting:
-                    answers = [each for each in answers if not choice.overrules(each)]
-                answers.append(choice)
-            elif isinstance(reply.choice, Picked):
-                answers += reply.turn.question.as_answers(reply.choice, tuple(self.plan.scale))
-            else:
-                answers.append(reply.answer)
-        return answers
+        return self.plan.length(self._known.search, self._progress)
 
     @lazy
     def _searched(self) -> int:
         """How many preferences count towards the search's length."""
-        return sum(reply.turn.stage is not Stage.CHECK for reply in self._within_limits)
-
-    @lazy
-    def _within_limits(self) -> list[Reply]:
-        """The preferences, but for those that a limit named later may have forced."""
-        limits, steps = self.log.limits, self.log.standing_steps
-        if not limits:
-            return self._progress.preferences
-        since_the_last = steps[steps.index(self.log.replies(Stage.LIMIT)[-1]) :]
-        return [
-            reply
-            for reply in self._progress.preferences
-            if reply in since_the_last
-            or all(limit.allows(system) for limit in limits for system in reply.turn.systems)
-        ]
+        return sum(reply.turn.stage is not Stage.CHECK for reply in self._known.within_limits)
 
     def _practice_pair(self) -> Question | None:
         """Everyone gets one practice pair, and whoever misses it gets one more."""
         tries = len(self.log.replies(Stage.PRACTICE))
         is_due = tries == 0 or (tries == 1 and self.log.missed_practice)
-        return self._default.practice(tries) if is_due and not self.answered else None
+        return self._known.default.practice(tries) if is_due and not self.answered else None
 
     def _earlier_limit(self) -> LimitQuestion | None:
         asked = [reply.turn.question for reply in self.log.replies(Stage.LIMIT)]
         return next((each for each in self.plan.earlier_limits if each not in asked), None)
 
     def _search_turn(self) -> Turn | None:
-        length, searched, answers = self._length, self._searched, self._answers
+        search, answers = self._known.search, self._known.answers
+        length, searched = self._length, self._searched
         if self._progress.skipping:
             return None
         may_stop = not self._progress.owed and searched >= length.fewest
-        if may_stop and (
-            searched >= length.most or self._search.is_settled(answers, length.tolerance(searched))
-        ):
+        if may_stop and searched >= length.most:
             return None
-        if isinstance(self._search, CostSearch) and self.plan.shortlist:
-            return Turn(
-                Stage.WORST, Shortlist(self._search.shortlist(answers, self.plan.shortlist))
-            )
-        question = self._search.next_question(answers)
-        return question and Turn(Stage.SHIFT if self._progress.shifting else Stage.SEARCH, question)
+        if may_stop and search.is_settled(answers, length.tolerance(searched)):
+            return None
+        if isinstance(search, CostSearch) and self.plan.shortlist:
+            return Turn(Stage.WORST, Shortlist(search.shortlist(answers, self.plan.shortlist)))
+        question = search.next_question(answers)
+        stage = Stage.SHIFT if self._progress.shifting else Stage.SEARCH
+        return Turn(stage, question) if question else None
 
     @property
     def _checks_left(self) -> int:
@@ -332,18 +255,20 @@ class Interview:
     def _check(self) -> Turn | None:
         if not self._checks_left:
             return None
-        question = self._default.check(self._shown, _CHECKS - self._checks_left, self._estimate)
-        return question and Turn(Stage.CHECK, question)
+        number = _CHECKS - self._checks_left
+        question = self._known.default.check(self._shown, number, self._known.estimate)
+        return Turn(Stage.CHECK, question) if question else None
 
     def _attention_check(self) -> Turn | None:
         """A pair with the same clear answer, whether or not the expert has changed their mind."""
         if not (left := self._progress.attention_checks):
             return None
-        verdict, before = self._progress.insisting[-1], self._default.estimate(self._evidence([]))
+        search, verdict = self._known.default, self._progress.insisting[-1]
+        before = search.estimate(self._known.evidence(insisting=[]))
         harm, side = verdict.turn.question.harm, 1 if verdict.choice is Verdict.LESS_HARM else -1
         changed = before.costs | {harm: before.costs[harm] * 100.0**side}
         for number in (_CHECKS * left, _CHECKS * left + 1):
-            question = self._default.check(self._shown, number, before)
+            question = search.check(self._shown, number, before)
             if question and question.choice_of(before.costs) is question.choice_of(changed):
                 return Turn(Stage.CHECK, question, foretold=question.choice_of(changed))
         return None
@@ -353,18 +278,18 @@ class Interview:
         """All that a check must not repeat, and may be about."""
         pairs = (reply for reply in self.log.replies() if reply.turn.is_pair)
         shown = [reply.answer for reply in pairs if reply.choice is not Choice.NEITHER]
-        return self._answers if self.plan.shortlist else shown
+        return self._known.answers if self.plan.shortlist else shown
 
     def _rule_for(self, preference: Preference) -> System:
         try:
-            return self.plan.rule(preference, self._constraints)
+            return self.plan.rule(preference, self._known.constraints)
         except ValueError:  # The limits were met under other costs. Show what is possible.
             return self.plan.rule(preference, NO_LIMITS)
 
     def _can_keep_to(self, limits: Iterable[StatedLimit]) -> bool:
         constraints = as_constraints(self.plan.unlimited, limits)
         try:
-            self.plan.search(constraints).system(self._estimate.costs)
+            self.plan.search(constraints).system(self._known.estimate.costs)
         except ValueError:
             return False
         return True

@@ -62,7 +62,7 @@ class Interviewee:
         stands_out = felt >= (felt.max() if stage is Stage.WORST else _FAR_WORSE * np.median(felt))
         places = np.flatnonzero(stands_out).tolist()
         if rng.random() < self.expert.slip:
-            places = [rng.integers(len(harms))]
+            places = [int(rng.integers(len(harms)))]
         return Picked(tuple(harms[at] for at in places[: 1 if stage is Stage.WORST else None]))
 
     @property
