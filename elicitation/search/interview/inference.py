@@ -122,7 +122,7 @@ class Inference:
         """Whether the answers have stopped hanging together, though the earlier ones did."""
         if self.progress.inattentive:
             return True
-        if self.answered < 2 * _LATELY:
+        if self.log.answered < 2 * _LATELY:
             return False
         recent = self.log.replies()[-_LATELY:]
         lately = sum(reply in recent for reply in self.conflicts)
