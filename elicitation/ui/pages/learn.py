@@ -21,7 +21,7 @@ def page() -> None:
     with st.container(horizontal=True, gap=None, key="lessons"):
         for number, each in enumerate(LESSONS.values(), 1):
             with st.container(width="content", key="this-lesson" if each is lesson else None):
-                routes.link("learn", f"{number} {each.topic}", lesson=each.name)
+                routes.link("learn", f"**{number}** {each.topic}", lesson=each.name)
     if asked not in LESSONS:
         show(note("The address has a value for “lesson” that cannot be used. This is the first."))
     with st.spinner("Preparing the lesson"):

@@ -53,7 +53,7 @@ const angleOfThreshold = probability => Math.atan2(probability, 1 - probability)
 const thresholdOfAngle = angle => Math.sin(angle) / (Math.sin(angle) + Math.cos(angle))
 
 function degrees(angle) {
-  const value = (angle * 180) / Math.PI + 1e-9 // So that 11.25 always rounds the same way.
+  const value = Number(((angle * 180) / Math.PI).toFixed(7)) // So that 11.25 always rounds the same way.
   return `${about(value, value >= 10 ? 3 : 2)}°`
 }
 

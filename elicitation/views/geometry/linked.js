@@ -35,7 +35,7 @@ class LinkedPicture {
     this.scores = new Plot('scores', 'The scores of the two classes, and the threshold', () => this.paintScores())
     this.chain = html('ol', { kind: 'chain' })
     this.counts = html('div', { kind: 'counts' })
-    this.back = button(`Back to ${data.name}`, () => this.reset())
+    this.back = button(`Back to ${data.name}`, () => this.reset(), 'back')
     this.listen()
     const parts = html('div', { kind: 'parts' }, this.feasible.node, html('div', { kind: 'outcomes' }, this.scores.node, this.counts))
     const foot = html('div', { kind: 'foot' }, html('p', { kind: 'aside' }, data.caption, html('span', { kind: 'hint' }, ' Drag the angle or the threshold.')), ...this.tools(), this.back)
@@ -208,7 +208,7 @@ class LinkedPicture {
   /** Positives stand above the line and negatives hang below it, each class to its own scale. */
   paintScores() {
     const { scores: plot, data, stop } = this
-    plot.axes({ ends: [0, 1], ticks: data.ticks, title: data.score, bare: true }, { ends: [-1.08, 1.08], ticks: [] })
+    plot.axes({ ends: [0, 1], ticks: data.ticks, title: data.score, bare: true }, { ends: [-1.08, 1.08], ticks: [], title: `↑ ${data.words.positives}` })
     const sides = [[data.bins.positives, 1, 'fn', 'tp'], [data.bins.negatives, -1, 'tn', 'fp']]
     for (const [bins, direction, passed, flagged] of sides) {
       // The outer bins gather the tails, which may be long, so they are cut off at the others' height.
@@ -222,8 +222,7 @@ class LinkedPicture {
     }
     plot.line([[0, 0], [1, 0]], 'notch')
     plot.shape('polyline', [[stop.place, -1.08], [stop.place, 1.08]].map(end => plot.pixel(end)), 'needle', plot.canvas)
-    plot.label([0, 1], data.words.positives, 'miss', [0.1, 0])
-    plot.label([1, -1], 'The others', 'alarm', [-0.1, 0])
+    plot.label([1, -1], '↓ The others', 'alarm', [-0.1, 0])
     this.placeThreshold(plot.pixel([stop.place, 0]), stop.place, stop.words)
   }
 }

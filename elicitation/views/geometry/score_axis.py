@@ -22,7 +22,7 @@ _LANDMARKS = (0.0001, 0.001, 0.01, 0.1, 0.5, 0.9, 0.99, 0.999)
 class ScoreAxis:
     """`edges` lie between bins of equal width. All values are on the scale that rises with risk.
 
-    No edge or threshold is a single row's score, so a picture gives no row away.
+    Thresholds are round numbers, or grades that many rows share, and never a list of rows' scores.
     """
 
     edges: np.ndarray

@@ -139,5 +139,6 @@ lesson('search', (data, change) => {
     replay.show(runs.get(key), step)
     said.textContent = searchRemark(settings, runs.get(key), step)
   }
-  return { nodes: [player.node, yours, replay.node, replayKey(true), said], show }
+  replay.pair.after(yours)
+  return { nodes: [player.node, replay.node, replayKey(true), said], show }
 })
