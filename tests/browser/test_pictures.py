@@ -64,10 +64,10 @@ def stands_at(page, grade):
     assert centre(page.get_by_role("slider", name="Threshold"))[0] == pytest.approx(
         bars["x"], abs=9
     )
-    tick = page.locator(".wm-feasible text").get_by_text("50", exact=True)
-    zero, fifty = page.locator(".wm-feasible svg svg").get_attribute("x"), tick.get_attribute("x")
+    tick = page.locator(".wm-feasible text").get_by_text("100", exact=True).first
+    zero, hundred = page.locator(".wm-feasible svg svg").get_attribute("x"), tick.get_attribute("x")
     point = page.locator(".wm-feasible circle.wm-accent").get_attribute("cx")
-    found = 50 * (float(point) - float(zero)) / (float(fifty) - float(zero))
+    found = 100 * (float(point) - float(zero)) / (float(hundred) - float(zero))
     assert found == pytest.approx(int(counts[1]))
 
 

@@ -19,7 +19,7 @@ from elicitation.views.geometry.replay import replay
 from elicitation.views.kinds import view_of
 from elicitation.views.kit.markup import Block, aside, heading, paragraph, tag, title
 from elicitation.views.panel import panel
-from elicitation.views.result import evidence, result, sign_off
+from elicitation.views.result import evidence, headline, result, sign_off
 from elicitation.views.result.downloads import REPORT, downloads
 from elicitation.views.result.snippet import snippet
 
@@ -36,6 +36,8 @@ def page() -> None:
         return
     unseen_title = tag("div", title("Result"), kind="unseen")  # The menu says so already.
     show(unseen_title, *_standing(findings, task, signed), *result.summary(findings))
+    if any(headline.one_expert(findings)):
+        routes.link("panel", "→ Invite a colleague", study=owner.token)
     _replay(findings, task)
     with st.expander("How sure is this?"):
         _firmness(owner, findings, task)

@@ -134,8 +134,12 @@ def download(label: str, content: bytes | Callable[[], bytes], name: str, **opti
     Streamlit's own button points at something that the server forgets when it restarts or the
     connection rests. So this is a plain button, whose click makes a fresh one and presses it.
     """
-    if not st.button(label, **options):
-        return
+    if st.button(label, **options):
+        save_file(content, name)
+
+
+def save_file(content: bytes | Callable[[], bytes], name: str) -> None:
+    """Have the browser save a file now."""
     with refusals_shown():
         with st.spinner("Making the file"):
             data = content() if callable(content) else content

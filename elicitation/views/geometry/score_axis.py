@@ -29,14 +29,19 @@ class ScoreAxis:
     thresholds: np.ndarray
     ticks: list[tuple[float, float]]
     """Each is a place from 0 to 1, and the score there."""
+    grades: np.ndarray | None = None
+    """The scores, if there are so few different ones that each has a bin of its own."""
 
     @classmethod
     def of(cls, sweep: Sweep) -> ScoreAxis:
         scores = np.concatenate([sweep.positives.scores, sweep.negatives.scores])
-        grades = np.unique(scores)
+        grades, rows = np.unique(scores, return_counts=True)
         if len(grades) <= min(_BINS, len(scores) / _ROWS_OF_A_GRADE):
+            gaps = np.diff(grades, prepend=grades[0] - 1)
+            for rare in np.flatnonzero(rows < _ROWS_OF_A_GRADE):
+                grades[rare] = shortest((grades[rare] - gaps[rare] / 2, grades[rare]), grades[rare])
             ticks = [((place + 0.5) / len(grades), grade) for place, grade in enumerate(grades)]
-            return cls(grades[1:], grades[1:], ticks[:: 1 + len(grades) // (_TICKS + 1)])
+            return cls(grades[1:], grades[1:], ticks[:: 1 + len(grades) // (_TICKS + 1)], grades)
         fine = _spread(*_ends(sweep), count=2 * _BINS * _THRESHOLDS_IN_A_BIN + 1)
         edges = fine[:: 2 * _THRESHOLDS_IN_A_BIN][1:-1]
         thresholds = np.unique([_roundest(fine, at, 1) for at in range(2, len(fine) - 1, 2)])
@@ -46,11 +51,9 @@ class ScoreAxis:
 
     def place(self, thresholds: np.ndarray) -> np.ndarray:
         """From 0 for flagging everybody to 1 for flagging nobody."""
-        if not len(self.edges):
-            return (thresholds > self.ticks[0][1]).astype(float)
         bins = len(self.edges) + 1
-        if self.edges is self.thresholds:  # Between two grades, every threshold does the same.
-            return np.searchsorted([self.ticks[0][1], *self.edges], thresholds) / bins
+        if self.grades is not None:  # Between two grades, every threshold does the same.
+            return np.searchsorted(self.grades, thresholds) / bins
         inside = np.interp(thresholds, self.edges, np.arange(1, bins) / bins)
         return np.where(np.isinf(thresholds), thresholds > 0, inside)
 

@@ -55,6 +55,7 @@ def summary(findings: Findings) -> Iterator[Block]:
     yield _rule_sentence(findings)
     yield from the_verdict(findings)
     yield from view_of(findings).the_rule(findings)
+    yield from map(aside, headline.one_expert(findings))
     yield from map(note, headline.alarms(findings))
     yield from evidence.counts_table(findings)
 
