@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from PIL import Image
+from PIL import Image, ImageOps
 from playwright.sync_api import Browser, Page
 
 from benchmarks.common import ASSETS
@@ -60,7 +60,7 @@ def of_a_room(page: Page, url: str, store: Store, owner: Owner) -> None:
         visitor = store.expert(store.join(link))
         while (screen := visitor.screen()).interview.turn:
             visitor.take(screen.position, reply_of(screen.interview, holding(ratio)).choice)
-    owner.set_options(revealed=True)
+    owner.reveal(link)
     visit(page, f"{url}/room?open={link}")
     keep(page, "room", 380)
 
@@ -89,21 +89,39 @@ def of_checks(page: Page, url: str, store: Store) -> None:
     keep(page, "check", 1310)
 
 
+def of_the_search(browser: Browser, url: str) -> None:
+    """The search closing in on the boundary, as a moving picture."""
+    page, frames = browser.new_page(viewport={"width": 900, "height": 800}), []
+    page.emulate_media(reduced_motion="reduce")
+    for step in range(8):
+        if step:
+            page.get_by_role("button", name="Next", exact=True).click()
+        else:
+            visit(page, f"{url}/learn?lesson=search")
+        shot = Image.open(BytesIO(page.locator(".wm-replay").screenshot())).convert("RGB")
+        frames.append(ImageOps.expand(shot, 12, "white").quantize(128))
+    first, *others = frames
+    durations = [1500] * len(others) + [3000]
+    first.save(
+        ASSETS / "search.gif", save_all=True, append_images=others, duration=durations, loop=0
+    )
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as name, Server(Path(name)) as server, chromium() as browser:
         store, url, page = Store(str(server.database)), server.url, browser.new_page()
         three = {f"Simulated {n}": holding(r) for n, r in zip("ABC", (2.4, 6, 24), strict=True)}
         lender = {"miss": 1, "missed_amount": 0.0004, "false_alarm": 1, "review": 0.25}
         panel = answered(store, "breast_cancer", three)
-        one = answered(store, "breast_cancer", {"a simulated expert": holding(7)})
+        one = answered(store, "infection", {"a simulated expert": holding(6)})
         fraud = answered(store, "fraud", {"a simulated expert": holding(80)})
         loans = answered(store, "loans", {"a simulated lender": SimulatedExpert(lender)})
         pictures = {
-            "result": (f"result?study={one.token}", 720),
+            "result": (f"result?study={one.token}", 690),
             "what-if": (f"what-if?study={fraud.token}", 860),
             "loans": (f"result?study={loans.token}", 800),
             "panel": (f"panel?study={panel.token}", 640),
-            "lesson": ("learn?lesson=search&step=5", 760),
+            "lesson": ("learn?lesson=search&step=3", 720),
         }
         for picture, (path, height) in pictures.items():
             visit(page, f"{url}/{path}")
@@ -115,6 +133,7 @@ def main() -> None:
         on_a_phone(browser, f"{url}/?expert={panel.invite('Simulated E')}&started=1")
         of_a_room(page, url, store, panel)
         of_checks(page, url, store)
+        of_the_search(browser, url)
 
 
 if __name__ == "__main__":

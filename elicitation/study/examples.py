@@ -68,16 +68,19 @@ def _fraud(rows: int = 40_000) -> pd.DataFrame:
     )
 
 
-def _triage(rows: int = 4000) -> pd.DataFrame:
+def _claims(rows: int = 12_000) -> pd.DataFrame:
+    """Short addresses and changing incomes hint at an error, and are commoner among the young."""
     rng = np.random.default_rng(3)
-    need = rng.choice(3, rows, p=[0.6, 0.28, 0.12])
+    young = rng.random(rows) < 0.35
+    settled, steady, paperwork = rng.normal(size=(3, rows)) - np.outer([0.9, 0.6, 0], young)
+    risk = expit(-2.6 - 0.6 * settled - 0.6 * steady - 1.3 * paperwork)
     return pd.DataFrame(
         {
-            "pulse": np.round(rng.normal(np.array([76, 88, 104])[need], 13)),
-            "temperature": np.round(rng.normal(np.array([37.0, 37.9, 38.2])[need], 0.7), 1),
-            "oxygen": np.round(rng.normal(np.array([97, 96, 93])[need], 2)).clip(max=100),
-            "pain": rng.binomial(10, np.array([0.3, 0.45, 0.55])[need]),
-            "need": np.array(["routine", "soon", "urgent"])[need],
+            "months_at_address": np.round(60 + 15 * settled).clip(0),
+            "months_of_steady_income": np.round(24 + 6 * steady).clip(0),
+            "share_of_form_filled": np.round(0.7 + 0.08 * paperwork, 2).clip(0, 1),
+            "age": np.where(young, "under 30", "30 and over"),
+            "claim": np.where(rng.random(rows) < risk, "wrong", "right"),
         }
     )
 
@@ -100,7 +103,7 @@ def _loans(rows: int = 12_000) -> pd.DataFrame:
 
 
 def _moderation(rows: int = 8000) -> pd.DataFrame:
-    """Each queue's posts are normal around a centre, so Bayes' rule gives their true chances."""
+    """Each queue's posts are normal around a centre, so Bayes' rule gives their true probabilities."""
     rng = np.random.default_rng(5)
     shares = np.array([0.58, 0.22, 0.14, 0.06])
     centres = np.array([[0, 0, 0], [2.3, 0, 0], [0.4, 2.1, 0], [0.7, 1.8, 1.8]])
@@ -156,16 +159,22 @@ EXAMPLES = {
         _fraud,
         Settings("fraud", ("yes",)),
     ),
-    "triage": Example(
+    "claims": Example(
         Wording(
-            "Triage (generated data)",
-            Noun.guess("patient"),
-            introduction="A system sorts arriving patients into routine, soon and urgent.",
+            "Benefit claims (generated data)",
+            Noun.guess("claim"),
+            "are wrong",
+            Noun("wrong claim paid", "wrong claims paid"),
+            Noun("honest claim held up", "honest claims held up"),
+            "A system looks at each claim, and pays it at once or holds it up for an audit.",
+            actions=Actions(passing="pay", flagging="audit"),
         ),
-        "Three classes: routine, soon and urgent.",
-        "Generated data: 4,000 patients.",
-        _triage,
-        Settings("need"),
+        "Find 70% of wrong claims, and treat young and old alike.",
+        "Generated data: 12,000 claims.",
+        _claims,
+        Settings(
+            "claim", ("wrong",), recall_at_least=0.7, fair_by="age", impact_ratio_at_least=0.8
+        ),
     ),
     "loans": Example(
         Wording(
@@ -202,7 +211,7 @@ EXAMPLES = {
 
 @cache
 def scored(name: str) -> ScoredTable:
-    """An example's table, by the same road as an upload. One model keeps the wait short."""
+    """Read and score an example as an upload is. Fitting only one model keeps the wait short."""
     example = EXAMPLES[name]
     settings = replace(example.settings, model="logistic")
     return score_table(read_table(write_csv(example.rows())), settings, f"{name}.csv")

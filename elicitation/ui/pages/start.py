@@ -16,7 +16,7 @@ from elicitation.ui.widgets.reading import remembered
 from elicitation.views.kit.markup import aside, heading, note, paragraph, tag
 from elicitation.views.set_up import data, front
 
-_ONE_OF_EACH_KIND = FIRST, "loans", "moderation"
+_ON_CARDS = FIRST, "claims", "loans", "moderation"
 
 
 def page() -> None:
@@ -55,13 +55,13 @@ def _open(owner: Owner) -> NoReturn:
 
 def _examples() -> None:
     show(heading("Or try an example"))
-    for column, name in zip(st.columns(3), _ONE_OF_EACH_KIND, strict=True):
+    for column, name in zip(st.columns(len(_ON_CARDS)), _ON_CARDS, strict=True):
         example = EXAMPLES[name]
         with column.container(border=True, height="stretch", vertical_alignment="distribute"):
             show(paragraph(tag("b", example.name), "\n", example.about), aside(example.source))
             _try(name, width="stretch")
     with st.container(horizontal=True, key="more-examples"):
-        for name in (name for name in EXAMPLES if name not in _ONE_OF_EACH_KIND):
+        for name in (name for name in EXAMPLES if name not in _ON_CARDS):
             _try(name, type="tertiary", help=f"{EXAMPLES[name].about} {EXAMPLES[name].source}")
 
 
