@@ -76,9 +76,9 @@ def _claims(rows: int = 12_000) -> pd.DataFrame:
     risk = expit(-2.6 - 0.6 * settled - 0.6 * steady - 1.3 * paperwork)
     return pd.DataFrame(
         {
-            "months_at_address": np.round(60 + 15 * settled).clip(0),
-            "months_of_steady_income": np.round(24 + 6 * steady).clip(0),
-            "share_of_form_filled": np.round(0.7 + 0.08 * paperwork, 2).clip(0, 1),
+            "months_at_address": np.round(60 + 15 * settled, 1).clip(0),
+            "months_of_steady_income": np.round(24 + 6 * steady, 1).clip(0),
+            "share_of_form_filled": np.round(0.7 + 0.08 * paperwork, 3).clip(0, 1),
             "age": np.where(young, "under 30", "30 and over"),
             "claim": np.where(rng.random(rows) < risk, "wrong", "right"),
         }
@@ -127,7 +127,7 @@ EXAMPLES = {
             "A system watches each patient after surgery, and decides when to alert a doctor.",
         ),
         "A missed infection, or a doctor called for nothing?",
-        "Generated data: 10,000 made-up patients.",
+        "Generated data: 10,000 patients.",
         _infection,
         Settings("infection", ("yes",)),
     ),

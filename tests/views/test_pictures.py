@@ -44,7 +44,9 @@ def test_every_threshold_on_offer_has_exact_counts(shape):
     assert all(0 <= place <= 1 for place, _ in data["ticks"])
     assert sum(data["bins"]["positives"]) == pytest.approx(1, abs=0.01)
     values, times = np.unique(scores, return_counts=True)
-    assert not set(values[(times == 1) & (values != values.round())]) & {stop["threshold"] for stop in stops}
+    assert not set(values[(times == 1) & (values != values.round())]) & {
+        stop["threshold"] for stop in stops
+    }
 
 
 def test_a_chart_places_its_dots_and_leaves_users_text_alone():
