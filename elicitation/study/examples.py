@@ -103,7 +103,7 @@ def _loans(rows: int = 12_000) -> pd.DataFrame:
 
 
 def _moderation(rows: int = 8000) -> pd.DataFrame:
-    """Each queue's posts are normal around a centre, so Bayes' rule gives their true probabilities."""
+    """Each queue's posts are normal around a centre, so Bayes' rule gives their probabilities."""
     rng = np.random.default_rng(5)
     shares = np.array([0.58, 0.22, 0.14, 0.06])
     centres = np.array([[0, 0, 0], [2.3, 0, 0], [0.4, 2.1, 0], [0.7, 1.8, 1.8]])

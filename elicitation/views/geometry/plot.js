@@ -55,7 +55,8 @@ class Plot {
     this.width = this.surface.clientWidth
     this.height = this.surface.clientHeight
     if (!this.width) return // It is not on the page yet, or lies in a closed section.
-    this.em = parseFloat(getComputedStyle(this.canvas).fontSize)
+    this.em = parseFloat(getComputedStyle(this.surface).fontSize)
+    this.canvas.style.fontSize = `${this.em}px` // On paper it is scaled as a whole, and not redrawn.
     this.canvas.setAttribute('viewBox', `0 0 ${this.width} ${this.height}`)
     this.paint(this)
   }
