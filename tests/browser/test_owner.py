@@ -135,7 +135,8 @@ def test_what_if_shows_the_numbers_of_a_direct_count(page, server, store):
     expect(page.get_by_text(f"from {least:,} to {700 * fn + 100 * fp:,}")).to_be_visible()
 
     page.get_by_text("The best within limits").click()
-    fill(page, "Flag at most, of 1,000", "40")
+    fill(page, "Flag at most, of 1,000", "4%")
+    select(page, "Limits hold on new cases", "On average")
     assert shown()[3] == min(
         700 * fn + 100 * fp for fn, fp in errors.values() if ill.sum() - fn + fp <= 0.04 * len(rows)
     )
