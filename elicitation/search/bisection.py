@@ -68,7 +68,7 @@ _PEOPLE = AnswerModel(
     blur={0.02: 0.35, 0.15: 0.25, 0.3: 0.4},
     slip={0.015: 0.6, 0.12: 0.4},
     band={0.0: 0.6, 0.25: 0.25, 0.6: 0.15},
-    stamina={math.inf: 0.88, 4: 0.07, 8: 0.05},
+    stamina={math.inf: 0.8, 4: 0.12, 8: 0.08},
 )
 # A wider prior lets one early slip send the questions off to absurd ratios.
 _ROUND = _Grid(0.02, beyond=2, fade=0.6, model=_PEOPLE)

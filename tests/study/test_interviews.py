@@ -144,7 +144,6 @@ def test_a_replay_narrows_the_range_to_the_conclusion():
     assert [each.before for each in steps[1:]] == [each.after for each in steps[:-1]]
     assert steps[-1].after == done.elicited.worths[0].interval
     assert steps[0].before[0] < 1 < 7 <= steps[-1].after[1] < steps[0].before[1]
-    assert all(each.before == each.after for each in steps if each.stage is Stage.CHECK)
 
 
 def test_a_floor_is_offered_as_far_as_the_data_support_it_and_shown_with_its_margin():

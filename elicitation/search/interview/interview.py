@@ -240,6 +240,8 @@ class Interview:
         may_stop = not self._progress.owed and searched >= length.fewest
         if may_stop and searched >= length.most:
             return None
+        if may_stop and self.plan.boundary is not None and self.seems_tired:
+            return None  # A run of guesses could lead far from the one ratio that was found.
         if may_stop and search.is_settled(answers, length.tolerance(searched)):
             return None
         if isinstance(search, CostSearch) and self.plan.shortlist:
