@@ -130,10 +130,10 @@ def main() -> None:
         visit(page, f"{url}/?expert={panel.invite('Simulated D')}&started=1")
         answer(page, holding(7), 1)
         keep(page, "interview", 520)
+        of_the_search(browser, url)
         on_a_phone(browser, f"{url}/?expert={panel.invite('Simulated E')}&started=1")
         of_a_room(page, url, store, panel)
         of_checks(page, url, store)
-        of_the_search(browser, url)
 
 
 if __name__ == "__main__":
