@@ -62,7 +62,7 @@ def of_a_room(page: Page, url: str, store: Store, owner: Owner) -> None:
             visitor.take(screen.position, reply_of(screen.interview, holding(ratio)).choice)
     owner.reveal(link)
     visit(page, f"{url}/room?open={link}")
-    keep(page, "room", 380)
+    keep(page, "room", 620)
 
 
 def of_checks(page: Page, url: str, store: Store) -> None:
@@ -99,7 +99,7 @@ def of_the_search(browser: Browser, url: str) -> None:
         else:
             visit(page, f"{url}/learn?lesson=search")
         shot = Image.open(BytesIO(page.locator(".wm-replay").screenshot())).convert("RGB")
-        frames.append(ImageOps.expand(shot, 12, "white").quantize(128))
+        frames.append(ImageOps.expand(shot, 12, "white").quantize(method=Image.Quantize.FASTOCTREE))
     first, *others = frames
     durations = [1500] * len(others) + [3000]
     first.save(
@@ -117,11 +117,11 @@ def main() -> None:
         fraud = answered(store, "fraud", {"a simulated expert": holding(80)})
         loans = answered(store, "loans", {"a simulated lender": SimulatedExpert(lender)})
         pictures = {
-            "result": (f"result?study={one.token}", 690),
+            "result": (f"result?study={one.token}", 662),
             "what-if": (f"what-if?study={fraud.token}", 860),
             "loans": (f"result?study={loans.token}", 800),
             "panel": (f"panel?study={panel.token}", 640),
-            "lesson": ("learn?lesson=search&step=3", 720),
+            "lesson": ("learn?lesson=search&step=3", 680),
         }
         for picture, (path, height) in pictures.items():
             visit(page, f"{url}/{path}")

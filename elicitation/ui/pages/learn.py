@@ -1,27 +1,25 @@
 """The lessons. All their state is in the address, and nothing is stored."""
 
 from itertools import pairwise
-from urllib.parse import parse_qsl
 
 import streamlit as st
 
 from elicitation.ui import routes
 from elicitation.ui.widgets.page import menu, save_file, script, show
 from elicitation.views.kit.markup import note
-from elicitation.views.lessons.catalogue import LESSONS
-from elicitation.views.lessons.lesson import Lesson
+from elicitation.views.lessons.catalogue import LESSONS, Lesson
 
 _FIRST = next(iter(LESSONS))
 _SAVE_BUTTON = '<button class="wm-button">Save this lesson as one HTML file</button>'
-_SEND_ADDRESS = """export default function ({ parentElement, setTriggerValue }) {
-    parentElement.querySelector('button').onclick = () => setTriggerValue('query', location.search)
+_SEND_SETTINGS = """export default function ({ parentElement, setTriggerValue }) {
+    const settings = () => JSON.parse(document.querySelector('[data-settings]').dataset.settings)
+    parentElement.querySelector('button').onclick = () => setTriggerValue('settings', settings())
 }"""
 
 
 def page() -> None:
     menu("learn")
-    address = st.query_params.to_dict()
-    asked = address.get("lesson", _FIRST)
+    asked = st.query_params.get("lesson", _FIRST)
     lesson = LESSONS.get(asked, LESSONS[_FIRST])
     with st.container(horizontal=True, gap=None, key="lessons"):
         for number, each in enumerate(LESSONS.values(), 1):
@@ -30,7 +28,7 @@ def page() -> None:
     if asked not in LESSONS:
         show(note("The address has a value for “lesson” that cannot be used. This is the first."))
     with st.spinner("Preparing the lesson"):
-        drawn = lesson.draw(address)
+        drawn = lesson.draw()
     show(drawn)
     script(lesson.script, again_for="", key="lesson")
     with st.container(horizontal=True, horizontal_alignment="distribute", key="lesson-end"):
@@ -40,10 +38,10 @@ def page() -> None:
 
 
 def _offer_to_save(lesson: Lesson) -> None:
-    """The server does not see a lesson rewrite its address, so the button sends that along."""
+    """A lesson's settings change in the browser alone, so the button sends them along."""
     button = st.components.v2.component(
-        "save_lesson", html=_SAVE_BUTTON, js=_SEND_ADDRESS, isolate_styles=False
+        "save_lesson", html=_SAVE_BUTTON, js=_SEND_SETTINGS, isolate_styles=False
     )
-    query = button(on_query_change=lambda: None, width="content").query
-    if isinstance(query, str):
-        save_file(lesson.as_file(dict(parse_qsl(query.lstrip("?")))), f"{lesson.name}.html")
+    settings = button(on_settings_change=lambda: None, width="content").settings
+    if isinstance(settings, dict):
+        save_file(lesson.as_file(settings), f"{lesson.name}.html")

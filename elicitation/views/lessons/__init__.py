@@ -1,1 +1,1 @@
-"""Short lessons that need no data. `catalogue` has their words, and each has a script."""
+"""Short lessons that need no data. `catalogue` lists them."""

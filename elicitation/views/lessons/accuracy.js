@@ -1,6 +1,8 @@
 // Three spam filters, ranked by accuracy and by harm.
 
-lesson('accuracy', ({ filters }) => {
+const knobsOf = () => [slider('cost', 1, 'One lost e-mail is as bad as this much spam', [1, 2, 3, 5, 10, 20])]
+
+lesson('accuracy', knobsOf, ({ filters }) => {
   const said = remark()
   const rows = filters.map(({ name, accuracy, spam, lost }) => {
     const bars = [html('i', { kind: 'fn' }), html('i', { kind: 'fp' })]

@@ -1,6 +1,8 @@
 // The regret of three ways to make a rule, as the data grow.
 
-lesson('consistency', ({ sizes, regrets }) => {
+const knobsOf = ({ sizes }) => [slider('size', 100, 'Cases to learn from', sizes)]
+
+lesson('consistency', knobsOf, ({ sizes, regrets }) => {
   const methods = [['Tune the threshold', 'accent'], ['Weight the fit', 'alarm'], ['Keep 0.5', 'quiet']]
   const said = remark()
   let reached

@@ -38,7 +38,13 @@ function costOfDeciding(probabilities, guess, truth) {
   return sum(probabilities.map(p => prices(p, truth)[cheapest(prices(p, guess), price => price)]))
 }
 
-lesson('costs', ({ probabilities, steps }, change) => {
+const knobsOf = () => [
+  STEP,
+  slider('miss', 6.1, 'The hidden cost of a miss', [1.9, 3.7, 6.1, 13, 29]),
+  slider('review', 0.23, 'The hidden cost of a review', [0.11, 0.23, 0.41, 0.67]),
+]
+
+lesson('costs', knobsOf, ({ probabilities }, change) => {
   const player = new Player(step => change({ step }), 1500)
   const [said, asked] = [remark(), html('p', { kind: 'told asked' })]
   const unlogged = point => point.map(Math.exp)
@@ -59,7 +65,7 @@ lesson('costs', ({ probabilities, steps }, change) => {
 
   function show({ step, miss, review }) {
     truth = [miss, review]
-    answers = cutCosts(truth.map(Math.log), player.set(step, steps))
+    answers = cutCosts(truth.map(Math.log), player.set(step, 20))
     left = answers.at(-1)?.left ?? ALL_COSTS
     const { area, centre } = measure(left)
     const regret = costOfDeciding(probabilities, unlogged(centre), truth) / costOfDeciding(probabilities, truth, truth) - 1
@@ -70,7 +76,7 @@ lesson('costs', ({ probabilities, steps }, change) => {
       const { harms, ratio, dearer } = answers.at(-1)
       const pair = [`100 ${harms[0]}`, `${about(100 * ratio, 3)} ${harms[1]}`]
       const [taken, refused] = dearer ? pair.reverse() : pair
-      asked.textContent = `Answer ${step}. With the rest the same, the simulated expert would rather have ${taken} than ${refused}.`
+      asked.textContent = `Answer ${answers.length}. With the rest the same, the simulated expert would rather have ${taken} than ${refused}.`
     }
     plot.redraw()
   }

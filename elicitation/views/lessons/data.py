@@ -28,8 +28,8 @@ from metrics import Boundary, Confusion, Constraints, LinearMetric, named_metric
 from metrics.decisions.confidence import Sample
 from metrics.decisions.decision import PASS_OR_FLAG
 
-METRICS = {name: NAMED[name] for name in ("accuracy", "f0.5", "f1", "jaccard", "am", "f2")}
-MOST_STEPS, RATIOS, TOUR_RATIO = 20, (0.2, 0.5, 1.5, 3, 7, 15), 6
+METRICS = "accuracy", "f0.5", "f1", "jaccard", "am", "f2"
+RATIOS, TOUR_RATIO = (0.2, 0.5, 1.5, 3, 7, 15), 6
 SLIPS = {0: [], 5: [2], 10: [2, 12], 20: [2, 7, 12, 17], 30: [2, 5, 9, 12, 15, 19]}
 """For each percentage of slips, the numbers of the questions that get the wrong answer."""
 
@@ -111,7 +111,13 @@ def searches() -> Data:
         return run_of(range_after(()), steps, total)
 
     runs = {f"{ratio} {rate}": run(ratio, at) for ratio in RATIOS for rate, at in SLIPS.items()}
-    return {"boundary": corners(boundary, total), "words": _WORDS, "slips": SLIPS, "recorded": runs}
+    return {
+        "boundary": corners(boundary, total),
+        "words": _WORDS,
+        "ratios": RATIOS,
+        "slips": SLIPS,
+        "recorded": runs,
+    }
 
 
 @cache
@@ -152,7 +158,7 @@ def margins() -> Data:
 
     levels = {"average": None, "80": 0.8, "95": 0.95, "99": 0.99}
     each = {f"{n} {name}": studies(n, level) for n in POSITIVES for name, level in levels.items()}
-    return {"floor": _FLOOR, "studies": each}
+    return {"floor": _FLOOR, "sizes": POSITIVES, "studies": each}
 
 
 def three_classes() -> Data:
@@ -172,4 +178,4 @@ def three_classes() -> Data:
 
 
 def probabilities() -> Data:
-    return {"probabilities": population.probability(population.X).tolist(), "steps": MOST_STEPS}
+    return {"probabilities": population.probability(population.X).tolist()}

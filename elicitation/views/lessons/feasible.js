@@ -1,6 +1,11 @@
 // The linked picture, with a metric's level lines on it.
 
-lesson('feasible', (data, change) => {
+const knobsOf = () => [
+  buttons('kind', 'linear', 'Metric', [['linear', 'Linear: costs'], ['ratio', 'A ratio: F-measure']]),
+  { name: 'weight', initial: '1', pattern: /^(?=.*[1-9])\d{1,5}(\.\d+)?$/ },
+]
+
+lesson('feasible', knobsOf, (data, change) => {
   const said = remark()
   let kind
   let weightShown

@@ -1,8 +1,15 @@
 // What all lessons share: their controls, and keeping the settings in the page's address.
 
+// A knob is a setting. Its `name` is in the address, which teachers keep. It takes the values in
+// its `options`, or any text that fits its `pattern`. One with no `control` is moved by the picture.
+const buttons = (name, initial, label, options) => ({ name, initial, label, options, control: 'buttons' })
+const slider = (name, initial, label, values) =>
+  ({ name, initial, label, options: values.map(value => [value, about(value, 6)]), control: 'slider' })
+const STEP = { name: 'step', initial: 0, options: upTo(41).map(step => [step]) }
+
 /** The value that an address spells so, or undefined if the knob has none such. */
 function readSetting(knob, text) {
-  if (knob.pattern) return new RegExp(`^(${knob.pattern})$`).test(text) ? text : undefined
+  if (knob.pattern) return knob.pattern.test(text) ? text : undefined
   return knob.options.find(([value]) => String(value) === text)?.[0]
 }
 
@@ -11,18 +18,18 @@ function control(knob, change) {
   const values = knob.options.map(([value]) => value)
   if (knob.control === 'slider') {
     const oninput = event => change(values[event.target.valueAsNumber])
-    const slider = html('input', { type: 'range', min: 0, max: values.length - 1, 'aria-label': knob.label, oninput })
+    const input = html('input', { type: 'range', min: 0, max: values.length - 1, 'aria-label': knob.label, oninput })
     const shown = html('b')
     function show(value) {
-      slider.value = values.indexOf(value)
-      shown.textContent = knob.options[slider.value][1]
-      slider.setAttribute('aria-valuetext', shown.textContent)
+      input.value = values.indexOf(value)
+      shown.textContent = knob.options[input.value][1]
+      input.setAttribute('aria-valuetext', shown.textContent)
     }
-    return { show, node: html('div', { kind: 'control' }, html('span', {}, `${knob.label}: `, shown), slider) }
+    return { show, node: html('div', { kind: 'control' }, html('span', {}, `${knob.label}: `, shown), input) }
   }
-  const buttons = knob.options.map(([value, text]) => button(text, () => change(value)))
-  const show = value => buttons.forEach((each, index) => each.setAttribute('aria-pressed', values[index] === value))
-  const row = html('div', { role: 'group', 'aria-label': knob.label }, ...buttons)
+  const keys = knob.options.map(([value, text]) => button(text, () => change(value)))
+  const show = value => keys.forEach((each, index) => each.setAttribute('aria-pressed', values[index] === value))
+  const row = html('div', { role: 'group', 'aria-label': knob.label }, ...keys)
   return { show, node: html('div', { kind: 'control' }, html('span', {}, knob.label), row) }
 }
 
@@ -30,13 +37,14 @@ function control(knob, change) {
  * Register a lesson. `build` is given the lesson's data and a function that changes settings. It
  * returns the `nodes` of its picture, and `show`, which is called with the settings at each change.
  */
-function lesson(name, build) {
-  function draw({ knobs, asked, data }) {
-    const address = { ...asked, ...Object.fromEntries(new URLSearchParams(location.search)) }
+function lesson(name, knobsOf, build) {
+  function draw({ saved, data }) {
+    const knobs = knobsOf(data)
+    const address = { ...saved, ...Object.fromEntries(new URLSearchParams(location.search)) }
     const [settings, notices] = [{}, []]
     for (const knob of knobs) {
-      const value = readSetting(knob, address[knob.name] ?? String(knob.default))
-      settings[knob.name] = value ?? knob.default
+      const value = readSetting(knob, String(address[knob.name] ?? knob.initial))
+      settings[knob.name] = value ?? knob.initial
       if (value !== undefined) continue
       const said = `The address has a value for “${knob.name}” that cannot be used, so the default is shown.`
       notices.push(html('p', { kind: 'note warning' }, said))
@@ -50,6 +58,7 @@ function lesson(name, build) {
     }
     function show() {
       for (const [knob, each] of controls) each.show(settings[knob.name])
+      node.dataset.settings = JSON.stringify(settings) // The app's Save button reads them here.
       picture.show(settings)
     }
     function change(changes) {

@@ -1,6 +1,11 @@
 // Many studies each tune a threshold to a floor on recall. Each dot is what one finds on new cases.
 
-lesson('margin', ({ floor, studies }) => {
+const knobsOf = ({ sizes }) => [
+  buttons('confidence', 'average', 'How sure to be', [['average', 'No margin'], ['80', '80%'], ['95', '95%'], ['99', '99%']]),
+  slider('positives', 100, 'Positive cases in each study', sizes),
+]
+
+lesson('margin', knobsOf, ({ floor, studies }) => {
   const ENDS = [0.84, 1]
   const COLUMNS = 64
   const said = remark()

@@ -1,6 +1,8 @@
 // Three classes, each normal around its centre, and the regions in which each is predicted.
 
-lesson('reweighting', ({ classes }) => {
+const knobsOf = () => [slider('cost', 1, 'The cost of missing an urgent case', [0.2, 0.5, 1, 2, 5, 10, 20, 50])]
+
+lesson('reweighting', knobsOf, ({ classes }) => {
   const ENDS = [-4, 4]
   const said = remark()
   const found = html('div', { kind: 'found' })

@@ -94,7 +94,16 @@ function searchRemark({ search }, run, step) {
   return `${left} The truth is ${degrees(run.truth)}. ${point}`
 }
 
-lesson('search', (data, change) => {
+const knobsOf = ({ ratios, slips }) => [
+  STEP,
+  { name: 'answers', initial: '', pattern: /^[asb]{0,20}$/ },
+  buttons('search', 'halving', 'Search', [['halving', 'Halving'], ['published', 'Five angles'], ['app', 'This app’s']]),
+  slider('ratio', 3, 'The hidden cost ratio', ratios),
+  buttons('slips', '0', 'Slips in 20 answers', Object.entries(slips).map(([rate, at]) => [rate, String(at.length)])),
+  buttons('who', 'simulated', 'The expert', [['simulated', 'Simulated'], ['you', 'You']]),
+]
+
+lesson('search', knobsOf, (data, change) => {
   const replay = new Replay(data, true)
   const player = new Player(step => change({ step }))
   const said = remark()

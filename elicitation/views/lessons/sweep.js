@@ -1,6 +1,8 @@
 // A threshold passes the cases one by one, and its rule traces the boundary.
 
-lesson('sweep', ({ cases, boundary, words }, change) => {
+const knobsOf = () => [STEP]
+
+lesson('sweep', knobsOf, ({ cases, boundary, words }, change) => {
   const set = new FeasibleSet(boundary)
   const [mixed, reversed] = [cases.length + 1, cases.length + 2]
   const positivesAmong = count => sum(cases.slice(0, count).map(each => each.positive))

@@ -1,6 +1,10 @@
 // Every way to flag ten kinds of case. A rule is a number whose bits say which kinds it flags.
 
-lesson('threshold', ({ probabilities, rules, boundary, metrics, words }) => {
+const knobsOf = ({ metrics }) => [
+  buttons('metric', 'f1', 'Metric', Object.entries(metrics).map(([key, { name }]) => [key, name])),
+]
+
+lesson('threshold', knobsOf, ({ probabilities, rules, boundary, metrics, words }) => {
   const set = new FeasibleSet(boundary)
   const said = remark()
   let metric

@@ -1,6 +1,8 @@
 // A whole study on the first example: the interview, and then the classifier that it leads to.
 
-lesson('tour', ({ interview, result, conclusion, verdict }, change) => {
+const knobsOf = () => [STEP]
+
+lesson('tour', knobsOf, ({ interview, result, conclusion, verdict }, change) => {
   const replay = new Replay(interview)
   const linked = new LinkedPicture(result)
   const last = interview.run.questions.length + 1
