@@ -148,7 +148,7 @@ class _SetUp:
             form.draw(*_MORE, *["current_cut"] * (not own_scores), across=3)
             form.draw("thorough")
             show(aside("Limits that every rule must keep to, whatever the experts say:"))
-            form.draw(*_LIMITS, across=3)
+            form.draw(*_LIMITS, across=4)
             form.draw(*_GROUPS, across=3)
             if self.fields.chosen.get("groups_in_rule", "never") != "never":
                 show(note("This treats people differently by their group, which many laws forbid."))
