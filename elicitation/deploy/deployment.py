@@ -239,9 +239,9 @@ def _undecided_share(deployment: Deployment, summary: DataSummary, cells: pd.Dat
 
 
 @per_task(2)
-def exported_model(task: Task, rule: Rule, actions: tuple[str, ...] = ()) -> object:
+def exported_model(task: Task, rule: Rule, actions: tuple[str, ...]) -> object:
     """A plain scikit-learn classifier that follows the rule, or None for the owner's scores."""
-    return None if rule.score_columns else rule.export(task.refits, actions or task.summary.classes)
+    return None if rule.score_columns else rule.export(task.refits, actions)
 
 
 @per_task(2)
