@@ -169,9 +169,11 @@ class Study:
         A scenario's rule always is. A settlement's is until new answers change what it settles on.
         """
         stored = self.adopted_rule
-        if stored and (stored.metric, stored.constraints) == (metric, constraints):
-            return stored.rule
-        return None
+        if stored is None or stored.constraints != constraints:
+            return None
+        unnamed = {"classes": None}  # A stored metric leaves the classes' names to its study.
+        is_same = stored.metric.to_dict() | unnamed == metric.to_dict() | unnamed
+        return stored.rule if is_same else None
 
     @property
     def frozen(self) -> bool:

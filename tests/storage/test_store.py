@@ -21,9 +21,9 @@ from elicitation.study.findings.findings import compute_findings
 from elicitation.study.record import Scenario
 from elicitation.study.rules.rules import ThresholdRule
 from elicitation.study.wording import Wording
-from metrics import Constraints, LinearMetric, named_metric
+from metrics import Constraints, GainMetric, LinearMetric, named_metric
 from tests.simulation import expert
-from tests.studies import answer, fitted
+from tests.studies import answer, fitted, grades, scored
 
 
 @pytest.fixture
@@ -183,6 +183,14 @@ def test_an_adopted_rule_outlasts_a_change_in_how_rules_are_chosen(owner, locati
     assert rule_under_another_method() == compute_findings(owner.study(), owner.task()).rule
     answer(Store(location).expert(owner.invite("Later")), expert(20))
     assert rule_under_another_method().threshold == 0.999  # New answers are settled afresh.
+
+
+def test_the_stored_rule_of_many_classes_is_found_again(store):
+    owner = store.create(Wording(), scored(grades(300), "grade", model="logistic"))
+    owner.adopt(Scenario("Known", GainMetric([[1, 0, -1], [0, 2, 0], [-3, 0, 1]])))
+    study, task = owner.study(), owner.task()
+    adopted = findings.adopted_metric(study, task)
+    assert study.rule_for(adopted.metric, adopted.constraints) == task.best_rule(adopted.metric)
 
 
 def changed(export, name, change):

@@ -79,7 +79,11 @@ def _expert_to_3(old: Json, summary: Json, task: Task) -> Json:
 
 def _summary_to_3(old: Json) -> Json:
     roles = [role | {"column": _column_to_3(role["column"])} for role in old["roles"]]
-    return _without(old, "trade_offs") | {"roles": roles}
+    warnings = [
+        each | {"setting": "weights_are"} if each["setting"] == "counts" else each
+        for each in old["warnings"]
+    ]
+    return _without(old, "trade_offs") | {"roles": roles, "warnings": warnings}
 
 
 def _column_to_3(old: Json) -> Json:
