@@ -14,7 +14,7 @@ import pandas as pd
 
 from elicitation.deploy.deployment import Deployment
 from elicitation.deploy.predictions import usable_amounts
-from elicitation.deploy.sql_cells import CellReading
+from elicitation.deploy.sql_cells import NumberReading
 from elicitation.deploy.sql_text import Step, case, clipped, number, select, text
 from elicitation.study.data.quantities import BEYOND_ALL, LARGEST_AMOUNT, ROUNDING
 from elicitation.study.rules.rules import LeastCostRule, Probabilities, ThresholdRule
@@ -64,7 +64,7 @@ def _read_cells(deployment: Deployment, cells: pd.DataFrame) -> Iterator[Step]:
     readings = []
     for n, (name, read) in enumerate(readers, 1):
         column = deployment.column(name)
-        readings.append(CellReading(column, cells[name], partial(read, column=column), n).steps())
+        readings.append(NumberReading(column, cells[name], partial(read, column=column), n).steps())
     for side_by_side in zip_longest(*readings, fillvalue=Step()):
         yield {name: value for step in side_by_side for name, value in step.items()}
 

@@ -1,4 +1,4 @@
-"""The steps by which `rule.sql` reads a cell as a number.
+"""The steps by which `rule.sql` reads a cell as a number, or as a group.
 
 The query knows the spellings that the study's table had, such as "$#" and "(#%)", where # stands
 for the digits. What each one means is asked of the reader that `predict` uses. Any other cell is
@@ -6,7 +6,10 @@ NULL. SQLite has no regular expressions, and casts any text to a number, while P
 a cast that fails. So a cell is taken apart with TRIM, and is cast only when that is known to work.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from string import ascii_lowercase
 from typing import NamedTuple
 
 import numpy as np
@@ -34,26 +37,55 @@ class _Meaning(NamedTuple):
     past: int
 
 
-class CellReading:
-    """Reads one column into `number_n`. Every name that its steps use ends in that `n`."""
+class _Reading:
+    """Reads one column. Every name that its steps use ends in its number `n`."""
 
     def __init__(self, column: Column, cells: pd.Series, read: Reader, n: int) -> None:
         self._column, self._read, self._n = column, read, n
         self._cells = cells.dropna().astype("str").drop_duplicates()
-        spellings = self._cells.str.replace(_DIGITS_OF_A_CELL, "#", regex=True)
-        self._seen = sorted(spellings.unique())
-        self._meanings = self._ask_meanings()
         self._sources = sources_of(column.name)
-        as_text = [f"CAST({source} AS TEXT)" for source in self._sources]
-        self._text = (
-            as_text[0] if len(as_text) == 1 else "COALESCE(NULLIF({}, '()'), {})".format(*as_text)
-        )
+        self._text, *in_lower_case = (f"CAST({source} AS TEXT)" for source in self._sources)
+        if in_lower_case:
+            self._text = f"COALESCE(NULLIF({self._text}, '()'), {in_lower_case[0]})"
+
+    def _first_step(self) -> Step:
+        """The `cell` as it is stored, and its `text` without padding."""
+        padding = by_database(f"CHAR{_PADDING}", " || ".join(f"CHR({code})" for code in _PADDING))
+        cells = {f"cell_{self._n}{'_lower' * i}": each for i, each in enumerate(self._sources)}
+        return cells | {f"text_{self._n}": f"TRIM({self._text}, {padding})"}
+
+    def _ask(self, cells: Sequence[str]) -> np.ndarray:
+        return self._read(pd.Series(cells, dtype="str"))
+
+
+class GroupReading(_Reading):
+    """Reads the index of a case's group into `member`, which is −1 for a case in none."""
+
+    def steps(self) -> Iterator[Step]:
+        cell, seen = f"text_{self._n}", ["", *self._cells]
+        tried = [*seen, *(f"{label}.0" for label in seen if label.isdigit())]
+        by_member: dict[int, set[str]] = defaultdict(set)
+        for place, (label, member) in enumerate(zip(tried, self._ask(tried), strict=True)):
+            if member >= 0 or place < len(seen):
+                by_member[member].add(label)
+        whens = {f"{cell} IS NULL": "-1"}
+        for member, labels in sorted(by_member.items()):
+            # SQLite puts only ASCII letters in lower case.
+            if in_any_case := sorted({label.lower() for label in labels if label.isascii()}):
+                whens[f"LOWER({cell}) IN {texts(in_any_case)}"] = str(member)
+            if exactly := sorted(label for label in labels if not label.isascii()):
+                whens[f"{cell} IN {texts(exactly)}"] = str(member)
+        another_word = f"LTRIM(LOWER({cell}), '{ascii_lowercase}') = ''"
+        yield self._first_step()
+        yield {"member": case(whens | {another_word: "-1"})}
+
+
+class NumberReading(_Reading):
+    """Reads a score or an amount into `number_n`."""
 
     def steps(self) -> Iterator[Step]:
         n = self._n
-        padding = by_database(f"CHAR{_PADDING}", " || ".join(f"CHR({code})" for code in _PADDING))
-        cells = {f"cell_{n}{'_lower' * i}": source for i, source in enumerate(self._sources)}
-        yield cells | {f"text_{n}": f"TRIM({self._text}, {padding})"}
+        yield self._first_step()
         if self._column.yes_no:
             stored = f"text_{n} IN ('0.0', '1.0') AND {self._is_stored_as_number()}"
             whens = self._words([*YES_NO, *self._cells])
@@ -63,10 +95,12 @@ class CellReading:
         yield from self._size()
         yield {f"number_{n}": self._value()}
 
-    def _ask(self, cells: Sequence[str]) -> np.ndarray:
-        return self._read(pd.Series(cells, dtype="str"))
+    @cached_property
+    def _seen(self) -> list[str]:
+        return sorted(self._cells.str.replace(_DIGITS_OF_A_CELL, "#", regex=True).unique())
 
-    def _ask_meanings(self) -> dict[str, _Meaning]:
+    @cached_property
+    def _meanings(self) -> dict[str, _Meaning]:
         """The meaning of each spelling that was seen, of its negative, and of a plain number."""
         seen = [spelling for spelling in ("#", "+#", *self._seen) if spelling.count("#") == 1]
         after_a_point = [spelling.replace("#", ".#") for spelling in seen]  # as in "kr.5"
@@ -187,13 +221,13 @@ class CellReading:
         whens = self._words([*_WORDS, *(word for word in self._seen if "#" not in word)])
         if self._column.percent and not {"#", "-#"} & set(self._seen):
             whens[f"text_{n} NOT LIKE '%!%%' ESCAPE '!' AND {self._lost_percent_signs()}"] = "NULL"
-        by_value: dict[str, list[str]] = {}
+        by_value = defaultdict(list)
         for spelling, meaning in self._meanings.items():
             value = f"-{size}" if meaning.negative else size
             if meaning.past:
                 scale = f"CASE WHEN {size} = 0 THEN 1 WHEN {size} > 1e-300 THEN {size} END"
                 value += f" {'+' if meaning.past > 0 else '-'} {scale} * {number(PAST_LIMIT)}"
-            by_value.setdefault(value, []).append(spelling)
+            by_value[value].append(spelling)
         for value, spellings in by_value.items():
             whens[f"spelling_{n} IN {texts(spellings)}"] = value
         return case(whens)

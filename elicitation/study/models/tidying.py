@@ -56,7 +56,7 @@ def tidied(columns: Sequence[Column], frame: pd.DataFrame) -> tuple[Any, pd.Data
 def group_reader(column: Column, groups: Sequence[str]) -> ColumnTransformer:
     """A step from the table to a column for each group, which is 1 for its members and else 0."""
     labels = pd.DataFrame({column.name: groups}, dtype="str")
-    if column.kind is Kind.NUMBER:
+    if column.kind is Kind.NUMBER and not column.doubt:
         labels, tidy = labels.astype(float), _numbers(column.decimal, column.unit, limits=True)
     else:
         tidy = _categories(_zeros_matter(labels[column.name]), gaps=frozenset())
