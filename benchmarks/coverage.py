@@ -159,7 +159,7 @@ def of_accuracy(findings: Findings, rows: KnownRows) -> Covering:
 
 def of_groups(findings: Findings, task: Task, rows: KnownRows) -> Covering:
     compared = compare_in_study(
-        task, findings.rule, Grouping("ward"), judged_weights(task), findings.judgement.correction
+        task, findings.rule, Grouping("ward"), judged_weights(task), findings.judgement
     )
     actions, north = findings.rule.decide(rows), (population().ward == "north").to_numpy()
     members = {"north": north, "south": ~north}

@@ -60,7 +60,7 @@ def committee_figures(findings: Findings, task: Task) -> CommitteeFigures:
         net_benefit=accuracy.net_benefit(findings, ratio) if ratio else None,
         curve=curve,
         groups=tuple(
-            compare_in_study(task, rule, grouping, judged_weights(task), judgement.correction)
+            compare_in_study(task, rule, grouping, judged_weights(task), judgement)
             for grouping in findings.study.options.compare
         ),
         reliance=reliance(task, rule),

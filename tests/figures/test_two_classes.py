@@ -107,7 +107,7 @@ def test_the_ratio_in_its_other_forms(page):
 
 
 def test_the_rules_place_in_the_picture(page):
-    assert page.says("This rule: # miss…, # false alarms") == [30 / 1.5, 375 / 1.5]  # Of 1,000
+    assert page.says("TP #, FN #, FP #, TN #") == doubled(HELD_OUT["This rule"])
 
 
 def test_the_nearest_named_metrics(page):

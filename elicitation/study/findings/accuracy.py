@@ -87,7 +87,7 @@ def _proportion(findings: Findings, cells: np.ndarray, among: np.ndarray) -> Ran
     if np.isnan(value):
         return UNDEFINED
     to_cases = np.nan_to_num(share(judgement.cases_by_class, evaluation.tally.class_sizes))
-    cases = (evaluation.tally.counts * to_cases[:, None])[among].sum()
+    cases = (evaluation.tally.counts * to_cases[:, None])[among].sum() * judgement.efficiency
     if not judgement.rows.counts or judgement.rows.units is not None or judgement.rows.prevalence:
         spread = np.nanvar(share_in(evaluation.samples))
         cases = min(cases, value * (1 - value) / spread) if spread > 1e-12 else cases

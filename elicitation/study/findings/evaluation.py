@@ -92,15 +92,20 @@ def evaluate(rule: Rule, rows: KnownRows) -> Evaluation:
     return evaluate_together([rule.decide(rows)], rows)[0]
 
 
-def evaluate_together(decisions: Sequence[np.ndarray], rows: KnownRows) -> list[Evaluation]:
-    """Evaluate several rules' decisions on the same rows, with the same resamples for all."""
+def evaluate_together(
+    decisions: Sequence[np.ndarray], rows: KnownRows, efficiency: float = 1.0
+) -> list[Evaluation]:
+    """Evaluate several rules' decisions on the same rows, with the same resamples for all.
+
+    In the resamples, each case counts as `efficiency` of an independent one.
+    """
     rng = np.random.default_rng(0)
     groups = np.zeros(len(rows.y), dtype=int) if rows.groups is None else rows.groups
     patterns = _kinds(decisions)
     if rows.counts and rows.units is None:
-        unit, times = _draw_cases(rows, [groups, rows.y, patterns], rng)
+        unit, times = _draw_cases(rows, [groups, rows.y, patterns], efficiency, rng)
     else:
-        unit, times = _draw_blocks(rows, rng)
+        unit, times = _draw_blocks(rows, efficiency, rng)
     stack = (times.shape[1], int(groups.max()) + 1)
     place = np.ravel_multi_index((unit, groups), stack)
     _, examples = np.unique(patterns, return_index=True)
@@ -113,7 +118,7 @@ def evaluate_together(decisions: Sequence[np.ndarray], rows: KnownRows) -> list[
         return Evaluation(
             by_group=replace(flat, sums=by_unit.sum(axis=0)),
             resamples=replace(flat, sums=np.tensordot(times, by_unit, axes=1)),
-            extra_cases=_extra_cases(rows, actions[examples]),
+            extra_cases=_extra_cases(rows, actions[examples], efficiency),
             prevalence=rows.prevalence,
         )
 
@@ -124,7 +129,7 @@ def tally_of(rows: KnownRows, actions: np.ndarray, by: np.ndarray | None = None)
     return Tally.of(rows.y, actions, rows.decision, rows.weights, rows.amounts, by)
 
 
-def _extra_cases(rows: KnownRows, actions: np.ndarray) -> Tally:
+def _extra_cases(rows: KnownRows, actions: np.ndarray, efficiency: float) -> Tally:
     """Tally one case of each class with each of these actions.
 
     Its weight and amounts are its class's size-weighted means, since large cases matter most.
@@ -139,7 +144,7 @@ def _extra_cases(rows: KnownRows, actions: np.ndarray) -> Tally:
     extra = replace(
         rows,
         y=y,
-        weights=np.ones(len(y)) if rows.counts else typical(rows.weights, 1.0),
+        weights=(np.ones(len(y)) if rows.counts else typical(rows.weights, 1.0)) / efficiency,
         amounts={harm: typical(values, rows.weights) for harm, values in rows.amounts.items()},
     )
     return tally_of(extra, np.tile(actions, classes), by=np.arange(len(y)))
@@ -154,7 +159,7 @@ def _kinds(traits: Iterable[np.ndarray]) -> np.ndarray:
 
 
 def _draw_cases(
-    rows: KnownRows, traits: list[np.ndarray], rng: np.random.Generator
+    rows: KnownRows, traits: list[np.ndarray], efficiency: float, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return each row's unit, and each unit's multiplier in each resample.
 
@@ -165,10 +170,12 @@ def _draw_cases(
         traits = [*traits, np.searchsorted(edges, amounts)]
     unit = _kinds(traits)
     sizes = np.bincount(unit, rows.weights)
-    return unit, rng.dirichlet(sizes, RESAMPLES) * sizes.sum() / sizes
+    return unit, rng.dirichlet(efficiency * sizes, RESAMPLES) * sizes.sum() / sizes
 
 
-def _draw_blocks(rows: KnownRows, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def _draw_blocks(
+    rows: KnownRows, efficiency: float, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
     """The same for rows that are weighted or not independent, which are drawn whole.
 
     Many units are pooled into blocks at random, which leaves the variance as it is.
@@ -177,4 +184,4 @@ def _draw_blocks(rows: KnownRows, rng: np.random.Generator) -> tuple[np.ndarray,
     _, unit = np.unique(units, return_inverse=True)
     unit = rng.permutation(unit.max() + 1)[unit] % _MOST_BLOCKS
     blocks = unit.max() + 1
-    return unit, rng.dirichlet(np.ones(blocks), RESAMPLES) * blocks
+    return unit, rng.dirichlet(np.full(blocks, efficiency), RESAMPLES) * blocks

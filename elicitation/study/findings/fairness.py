@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +11,7 @@ import pandas as pd
 from elicitation.errors import InputError
 from elicitation.study.findings.binning import MOST_GROUPS, MOST_VALUES, automatic_edges, grouped
 from elicitation.study.findings.evaluation import evaluate_together, tally_of
+from elicitation.study.findings.held_out import Judgement
 from elicitation.study.findings.intervals import LEVEL, Ranged, ratio, wilson
 from elicitation.study.kinds.task import Task
 from elicitation.study.models.scored import DataSummary
@@ -29,19 +29,20 @@ from metrics.decisions.tally import Tally
 SMALL = 30
 """A rate on fewer cases than this says little."""
 
-Correction = Callable[[np.ndarray], np.ndarray | float]
-"""Given each row's group, it returns what to add to the groups' tallies to take off optimism."""
-
 
 @dataclass(frozen=True)
 class Rate:
-    """A share, and the effective number of cases that it rests on."""
+    """A share, and the effective number of cases that it rests on.
+
+    In its interval, each case counts as `efficiency` of an independent one.
+    """
 
     value: float
     cases: float
+    efficiency: float = 1.0
 
     def ranged(self, level: float = LEVEL) -> Ranged:
-        return wilson(self.value, self.cases, level)
+        return wilson(self.value, self.cases * self.efficiency, level)
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,9 +116,12 @@ def compare(
     cells: pd.Series,
     actions: np.ndarray,
     rows: KnownRows,
-    correction: Correction = lambda _: 0.0,
+    judgement: Judgement | None = None,
 ) -> GroupComparison:
-    """Compare the groups of any table. `cells` and `actions` have an entry for each of `rows`."""
+    """Compare the groups of any table. `cells` and `actions` have an entry for each of `rows`.
+
+    If these are the rows of a `judgement`, its correction and its efficiency are applied.
+    """
     labels = grouped(cells, column, grouping.edges)
     codes = labels.codes.astype(int)
     (evaluation,) = evaluate_together([actions], replace(rows, groups=codes))
@@ -125,13 +129,16 @@ def compare(
     def tallied(weights: np.ndarray) -> Tally:
         return tally_of(replace(rows, weights=weights), actions, by=codes)
 
-    tallies = replace(evaluation.by_group, sums=evaluation.by_group.sums + correction(codes))
+    correction, efficiency = (
+        (judgement.correction(codes), judgement.efficiency) if judgement else (0, 1)
+    )
+    tallies = replace(evaluation.by_group, sums=evaluation.by_group.sums + correction)
     cases = tallies if rows.counts else tallied(np.ones(len(codes)))
     squares = tallies if rows.counts else tallied(rows.weights**2)
     groups = []
     for place, name in enumerate(labels.categories):
         resamples = None if rows.units is None else evaluation.resamples[:, place]
-        given, mistaken = _rates(tallies[place], squares[place].class_sizes, resamples)
+        given, mistaken = _rates(tallies[place], squares[place].class_sizes, resamples, efficiency)
         groups.append(Group(name, cases[place], given, mistaken))
     favourable = grouping.favourable
     if favourable is None and rows.decision.classes == 2:
@@ -146,12 +153,12 @@ def compare_in_study(
     rule: Rule,
     grouping: Grouping,
     weights: np.ndarray,
-    correction: Correction = lambda _: 0.0,
+    judgement: Judgement | None = None,
 ) -> GroupComparison:
     """Compare the groups among those of the study's rows that have some of these weights."""
     rows, cells = task.rows(weights, rule), _usable_cells(task, grouping.column).iloc[weights > 0]
     column = task.summary.column(grouping.column)
-    return compare(pinned(task, grouping), column, cells, rule.decide(rows), rows, correction)
+    return compare(pinned(task, grouping), column, cells, rule.decide(rows), rows, judgement)
 
 
 @per_task(2)
@@ -221,7 +228,7 @@ def read_edges(text: str, column: Column) -> tuple[float, ...]:
 
 
 def _rates(
-    tally: Tally, squares: np.ndarray, resamples: Tally | None
+    tally: Tally, squares: np.ndarray, resamples: Tally | None, efficiency: float
 ) -> tuple[tuple[Rate, ...], tuple[Rate | None, ...]]:
     """Return the share that got each action, and the share of each class that was mistaken.
 
@@ -237,7 +244,8 @@ def _rates(
             spread > 1e-12, np.fmin(cases, share(values * (1 - values), spread)), cases
         )
     rates = [
-        Rate(float(v), float(n)) if n > 0 else None for v, n in zip(values, cases, strict=True)
+        Rate(float(v), float(n), efficiency) if n > 0 else None
+        for v, n in zip(values, cases, strict=True)
     ]
     return tuple(filter(None, rates[:actions])), tuple(rates[actions:])
 

@@ -34,6 +34,12 @@ MOST_CASES = 3000
 MOST_CASES_IF_RARE, RARE = 30_000, 500
 """The same, for a table in which some class has few cases."""
 PARTS, ROUNDS = splits.HELD_OUT_PARTS, 2
+EFFICIENCY = 0.5
+"""Where every row is used, each counts as this much of a case in an interval.
+
+The correction is noisy, and the exported model is not quite those that scored the rows. Counted
+whole, the rows gave intervals that covered the misses in only 83% to 92% of simulated studies.
+"""
 
 Procedure = Callable[[Task], Mapping[str, Rule]]
 """Chooses named rules on a task's tuning rows. A fixed rule is simply returned each time."""
@@ -66,6 +72,7 @@ class Judgement:
 
     trials: tuple[Trial, ...]
     repeats: int
+    efficiency: float
     rows: KnownRows
     places: np.ndarray
     given: np.ndarray
@@ -125,8 +132,9 @@ def judge(
     if prevalence:
         given = np.asarray(rebased(given, task.summary.sources[0].boundary.prevalence, prevalence))
         rows = replace(rows, prevalence=prevalence)
+    efficiency = EFFICIENCY if _folds(task) else 1.0
     decisions = [rule.decide(task.rows(weights, rule)) for rule in rules.values()]
-    evaluations = evaluate_together(decisions, rows)
+    evaluations = evaluate_together(decisions, rows, efficiency)
     trials: list[Trial] = []
     for name, actions, evaluation in zip(rules, decisions, evaluations, strict=True):
         corrected = replace(evaluation, correction=_correction(rows, actions, remade, name))
@@ -138,6 +146,7 @@ def judge(
     return Judgement(
         trials=tuple(trials),
         repeats=len(_folds(task)) // PARTS,
+        efficiency=efficiency,
         rows=rows,
         places=np.flatnonzero(weights),
         given=given,

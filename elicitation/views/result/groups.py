@@ -1,6 +1,7 @@
 """Whether a rule treats groups alike."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from elicitation.study.findings.fairness import SMALL, Gap, Group, GroupComparison, Rate
 from elicitation.study.findings.intervals import LEVEL
@@ -136,4 +137,4 @@ def _share(rate: Rate | None) -> str:
 
 
 def _found(mistaken: Rate | None) -> str:
-    return _share(mistaken and Rate(1 - mistaken.value, mistaken.cases))
+    return _share(mistaken and replace(mistaken, value=1 - mistaken.value))

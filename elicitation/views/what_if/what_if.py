@@ -125,7 +125,9 @@ def picture(task: Task, outcome: Outcome, experts: Entry | None, vocabulary: Voc
     tuning = what_if.tuning_under(task, replace(outcome.scenario, score=None))
     rule, classifier = outcome.rule, "plug-in classifier"
     assert isinstance(rule, ThresholdRule)
-    moved = bool(outcome.scenario.cut or outcome.constraints)
+    moved = bool(outcome.scenario.cut) or not np.allclose(
+        outcome.tally.sums, outcome.unlimited.sums
+    )
     if moved:
         classifier = "chosen by hand" if outcome.scenario.cut else "held to the limits"
     return LinkedPicture(
