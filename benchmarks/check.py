@@ -66,7 +66,7 @@ class Population:
         return replace(self, **{field: brentq(excess, getattr(self, field), far)})
 
 
-def verdicts(ratio: float, seed: int) -> list[dict]:
+def verdicts(ratio: int, seed: int) -> list[dict]:
     """Sign one study, and check it once for each population and each way of seeing outcomes."""
     rng, same = np.random.default_rng([ratio, seed]), Population()
     signed = whichmetric.fit(same.draw(STUDY_ROWS, rng), "y", score="score", cost_ratio=ratio)
