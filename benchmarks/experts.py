@@ -37,7 +37,7 @@ def normal_classes(prevalence: float, distance: float, rng: np.random.Generator)
 
 
 def cases(experts: int) -> list[Case]:
-    rng = np.random.default_rng(1)
+    rng = np.random.default_rng(2)
     boundaries = [normal_classes(*shape, rng) for shape in product(PREVALENCES, DISTANCES)]
     ratios = np.exp(rng.uniform(math.log(1 / 10), math.log(40), experts))
     return [Case(boundaries[at % len(boundaries)], ratio, at) for at, ratio in enumerate(ratios)]

@@ -10,8 +10,8 @@ from elicitation.search.pairs import RoundPairs
 from elicitation.search.questions import Answer, Question
 from metrics import Confusion
 
-_MARGIN, _WIDE_MARGIN = 1.3, 3
-"""A check's ratio is at least this factor from the estimate: the first two, and any later one."""
+_MARGIN, _WIDE_MARGINS = 1.3, (3, 4.5, 7)
+"""A check's ratio is at least this factor from the estimate: the first two, and later ones."""
 _BETA_SQUARED = (0.1, 6)
 """The F-measures that are looked for: from about F0.3 to F2.5. Beyond, the check is spared,
 since it shows systems that find far fewer than the rule."""
@@ -29,7 +29,7 @@ def check_on_boundary(
 ) -> Question | None:
     """Where no ratio can be tested on a check's own side, it takes the other, or an end."""
     ratio, (low, high) = estimate.cost_ratio, estimate.interval
-    margin = _MARGIN if number < 2 else _WIDE_MARGIN
+    margin = _MARGIN if number < 2 else _WIDE_MARGINS[number % len(_WIDE_MARGINS)]
     above = [slope for slope in pairs.ratios if slope > max(high, ratio * margin)]
     below = [slope for slope in pairs.ratios[::-1] if slope < min(low, ratio / margin)]
     farthest = sorted(pairs.ratios, key=lambda slope: -abs(np.log(slope / ratio)))

@@ -127,7 +127,8 @@ class CostPairs:
         high = np.maximum(high, _round(_STEPS + least, np.ceil))
         high = np.minimum(high, np.minimum(100 * _ROUNDEST, room))
         low = high - _STEPS
-        low, high = np.unique(np.stack([low, high], axis=-1)[low >= least], axis=0).T
+        fitting = zip(low[low >= least].tolist(), high[low >= least].tolist(), strict=True)
+        low, high = np.reshape(sorted(set(fitting)), (-1, 2)).T
 
         cushion = 3 + usual / 4
         unusual = sum(np.log((end + cushion) / (usual + cushion)) ** 2 for end in (low, high))

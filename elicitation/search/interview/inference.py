@@ -48,6 +48,8 @@ class Inference:
     @lazy
     def default(self) -> BisectionSearch | CostSearch:
         """The default search within the expert's limits, which makes the practice and checks."""
+        if not self.constraints and not self.progress.grave:
+            return self.plan.unlimited
         return self.plan.search(self.constraints, self.progress.grave or ())
 
     @lazy

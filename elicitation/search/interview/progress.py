@@ -12,7 +12,7 @@ from elicitation.search.questions import Choice
 from metrics.decisions.decision import Harm
 
 _MORE_QUESTIONS, _SHIFT_QUESTIONS, _AFTER_A_NEIGHBOUR = 4, 8, 2
-_ATTENTION_CHECKS, _AFTER_INSISTING = 4, 5
+_ATTENTION_CHECKS, _AFTER_INSISTING = 6, 5
 _MOST_DOUBTS = 3
 """An interview ends unconfirmed when its consequence has been turned down this often."""
 
