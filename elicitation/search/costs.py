@@ -96,15 +96,24 @@ class CostSearch(Search[CostEstimate]):
     def next_question(self, answers: Sequence[Answer]) -> Question | None:
         evidence = self._evidence(answers)
         rule = self._rule(evidence)
+        lately = [each[:2] for each in evidence[-_MOST_IN_A_ROW:]]
+        others = (pair for pair in _ranked_pairs(rule) if lately.count(pair[:2]) < _MOST_IN_A_ROW)
+        best = self._best_question(rule, others, answers)
+        return best or self._best_question(rule, _ranked_pairs(rule), answers)
+
+    def _best_question(
+        self,
+        rule: _CurrentRule,
+        ranked: Iterator[tuple[int, int, float]],
+        answers: Sequence[Answer],
+    ) -> Question | None:
         best, best_value = None, -1.0
-        ranked, lately = _ranked_pairs(rule), [each[:2] for each in evidence[-_MOST_IN_A_ROW:]]
-        if len(self._place) > 2:
-            ranked = (pair for pair in ranked if lately.count(pair[:2]) < _MOST_IN_A_ROW)
         for tried, (one, other, value) in enumerate(ranked):
             if best and (value <= best_value or tried >= _PAIRS_TRIED):
                 break
             mean, spread = rule.belief.log_ratio(one, other)
-            if not evidence:  # People anchor on the first question, so it varies.
+            if not any(each.is_evidence for each in answers):
+                # People anchor on the first question, so it varies.
                 mean += spread * np.random.default_rng(self.seed).uniform(-0.3, 0.3)
             tolerance = min(max(spread / 5, 0.03), 0.2)
             question = self._pairs.at_slope(rule.system, one, other, mean, tolerance, answers)

@@ -149,7 +149,7 @@ def test_the_unit_of_money_does_not_matter(unit):
         (Constraints(harms_at_most=(("review", 0.055),)), lambda s, p: s["review"] <= 55),
         (Constraints(harms_at_most=(("review", 0),)), lambda s, p: s["review"] == 0),
         (
-            Constraints(harms_at_most=(("missed_amount", 9),)),
+            Constraints(harms_at_most=(("missed_amount", 9),), confidence=None),
             lambda s, p: s["missed_amount"] <= 9e3,
         ),
         (Constraints(recall_at_least=0.97), lambda s, p: s["miss"] <= 0.03 * p),
