@@ -131,7 +131,7 @@ def test_a_floor_gets_a_margin_by_default(tab, study):
     page = tab.fill({"Cost ratio": 1} | SURE | {"Find at least, %": 91}).page
     aim = (binom.ppf(0.95, 405, 0.91) + 1) / 405
     said = "To be # sure of finding #, it aims at #. That costs # more false alarms in #"
-    assert "Flag everybody, whatever the score" in page.text
+    assert page.says("# misses # are found") == [0, 1]
     assert page.says(said) == [0.95, 0.91, aim, 720 / 1.5, 1000]
     tab.click("Save and adopt")
     assert Tab("result", study).page.says(said) == [0.95, 0.91, aim, 720 / 1.5, 1000]
