@@ -23,7 +23,7 @@ from benchmarks.common import show, verdict
 from elicitation.deploy.deployment import exported_model
 from elicitation.study.data.settings import Settings
 from elicitation.study.findings import accuracy
-from elicitation.study.findings.evaluation import tally_of
+from elicitation.study.findings.evaluation import Figure, tally_of
 from elicitation.study.findings.fairness import compare_in_study
 from elicitation.study.findings.findings import Findings, compute_findings, difference
 from elicitation.study.findings.held_out import judged_weights
@@ -97,7 +97,8 @@ def draw(rows: int, seed: int, studies: int) -> pd.DataFrame:
 def study_of(setting: Setting, cases: pd.DataFrame, seed: int) -> tuple[Findings, Task]:
     table = read_table(cases.to_csv(index=False).encode())
     task = task_for(score_table(table, Settings("y", seed=seed, **setting.settings)))
-    task.details = lambda *_: None  # The picture is slow to make, and holds no such interval.
+    # The picture is slow to make, and holds no such interval.
+    task.details = lambda *_: None  # type: ignore[method-assign]
     scenario = Scenario("", setting.metric, setting.limits)
     findings = compute_findings(Study(Wording(), task.summary, adopted=scenario), task)
     assert findings
@@ -121,6 +122,10 @@ def fresh_rows(findings: Findings, task: Task) -> KnownRows:
     )
 
 
+def per_case(figure: Figure) -> Figure:
+    return lambda tally: figure(tally.per(1))
+
+
 def of_counts(findings: Findings, rows: KnownRows) -> Covering:
     """The tiles, and the tables of counts, of costs and of what changes."""
     view, ours, usual = view_of(findings), findings.trial, findings.usual.rival
@@ -128,12 +133,12 @@ def of_counts(findings: Findings, rows: KnownRows) -> Covering:
     columns = view.counts(findings) | {"Cost": findings.adopted.cost}
     for trial, truth in truths.items():
         for name, figure in columns.items():
-            found = bootstrap(lambda tally, f=figure: f(tally.per(1)), trial.evaluation)
+            found = bootstrap(per_case(figure), trial.evaluation)
             if found.low < found.high or figure(truth):  # Otherwise the rule cannot do this harm.
                 label = name if trial is ours else f"{name}, of {trial.name.lower()}"
                 yield label, found, float(figure(truth))
     for name, figure in (view.errors(findings) | {"cost": findings.adopted.cost}).items():
-        found = difference(ours, usual, lambda tally, f=figure: f(tally.per(1)))
+        found = difference(ours, usual, per_case(figure))
         yield f"Change in {name}", found, float(figure(truths[ours]) - figure(truths[usual]))
 
 

@@ -244,7 +244,7 @@ class Matrix(MetricForm):
     def draw(self) -> None:
         show(aside("Each row is a true class, and each column what it is taken for."))
         self._draw_grid()
-        own = {"placeholder": "The costs above", "on_change": self._fill}
+        own: Values = {"placeholder": "The costs above", "on_change": self._fill}
         if self.fields.select("pattern", "Start from", _PATTERNS, **own) == "distance":
             names = dict(enumerate(self._classes))
             self.fields.several(

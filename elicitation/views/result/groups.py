@@ -100,7 +100,8 @@ def impact_in_words(comparison: GroupComparison, vocabulary: Vocabulary) -> str:
 
 def decisions_table(comparison: GroupComparison, vocabulary: Vocabulary) -> Block:
     """Return each group's share of the favourable action or, with optional ones, of each."""
-    decision, shown = vocabulary.decision, (comparison.favourable or 0,)
+    decision = vocabulary.decision
+    shown: tuple[int, ...] = (comparison.favourable or 0,)
     if len(decision.actions) > decision.classes:
         shown = decision.by_probability
 
