@@ -9,7 +9,7 @@ from typing import Any
 
 from elicitation.errors import InputError
 from elicitation.tables import Column, quoted
-from metrics.decisions.decision import PASS_OR_FLAG, Decision, Harm
+from metrics.decisions.decision import GAP, PASS_OR_FLAG, Decision, Harm
 
 LONGEST_NAME, LONGEST_TEXT = 200, 2000
 
@@ -169,6 +169,10 @@ class Vocabulary:
         def noun(harm: Harm) -> Noun:
             if isinstance(harm, tuple):
                 return wording.mistake(classes[harm[0]], classes[harm[1]])
+            if harm == GAP:
+                case, favourable = wording.case, actions[decision.favourable]
+                more = f"more to {favourable} for the groups to be level"
+                return Noun(f"{case.one} {more}", f"{case.many} {more}")
             if harm not in decision.amounts:
                 return named.get(harm) or Noun.guess(harm.replace("_", " "))
             if harm == "missed_amount" and wording.missed_amount:

@@ -12,10 +12,10 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import numpy as np
-from scipy.special import bdtrik, pdtrik
+from scipy.special import bdtrik, ndtri, pdtrik
 
 from metrics.decisions.decision import Decision, Harm
-from metrics.decisions.limits import Constraints, Limit
+from metrics.decisions.limits import Constraints, GroupLimit, Limit
 from metrics.decisions.solver import OutOfReach
 from metrics.decisions.tally import Tally
 
@@ -46,8 +46,8 @@ class Sample:
     """The cases that a rule is chosen on.
 
     Each row stands for so many separate `cases`, and has its weight in all. Rows that share a
-    number in `units` are not independent. `choices` is how many scores compete on these rows.
-    With `times`, it stands for a like sample of so many times the cases.
+    number in `units` are not independent, and `member` is their group. `choices` is how many scores
+    compete on these rows. With `times`, it stands for a like sample of so many times the cases.
     """
 
     decision: Decision
@@ -56,6 +56,7 @@ class Sample:
     amounts: dict[Harm, np.ndarray] = field(default_factory=dict)
     cases: np.ndarray | float = 1.0
     units: np.ndarray | None = None
+    member: np.ndarray | None = None
     choices: int = 1
     times: float = 1.0
     _sizes: dict[Harm, float] = field(default_factory=dict, init=False)
@@ -70,19 +71,34 @@ class Sample:
             return constraints
         risk = (1 - constraints.confidence) / self.choices
         limits = constraints.limits(self.decision)
-        aims = {limit.name: self._aim(limit, risk, tally) for limit in limits}
-        return replace(constraints.with_bounds(aims), confidence=None)
+        aims = {x.name: self._aim(x, risk, tally) for x in limits if not isinstance(x, GroupLimit)}
+        doubts = tuple((x.name, self._doubt(x, risk)) for x in limits if isinstance(x, GroupLimit))
+        aimed = constraints.with_bounds(constraints.bounds | aims)
+        return replace(aimed, confidence=None, doubts=doubts)
 
     def separate_cases(self, limit: Limit, tally: Tally | None = None) -> float:
         """How many independent cases the limit's ratio rests on: its effective sample size."""
+        if isinstance(limit, GroupLimit):
+            return float(self._cases_by_group(limit).min())
         return self.times * self._weight_under(limit, tally) / self._size_of_one(limit)
+
+    def _doubt(self, limit: GroupLimit, risk: float) -> tuple[float, ...]:
+        """Any group might be the one that falls behind, so the groups share the risk."""
+        quantile = ndtri(risk / len(self.decision.groups))
+        return tuple((quantile**2 / np.maximum(self._cases_by_group(limit), 1e-9)).tolist())
+
+    def _cases_by_group(self, limit: GroupLimit) -> np.ndarray:
+        under = self.weights * limit.denominator[0].max(axis=1)[self.y]
+        each = (under * (self.member == group) for group in range(len(self.decision.groups)))
+        return self.times * np.array(
+            [weights.sum() / (self._kish(weights) or 1) for weights in each]
+        )
 
     def _aim(self, limit: Limit, risk: float, tally: Tally | None) -> float:
         rate = 1 - limit.bound if limit.is_floor else limit.bound
         is_amount = limit.name in self.decision.amounts
-        is_barred = rate == 0 and self.decision.is_fee(limit.harm)
         cases = self.separate_cases(limit, tally)
-        if is_barred or not cases or (rate >= 1 and not is_amount):
+        if limit.bars_an_action or not cases or (rate >= 1 and not is_amount):
             return limit.bound
 
         # The least count of failures is 0, and the probability of that decides if any aim will do.

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from metrics.binary.confusion import Amount, share
-from metrics.decisions.decision import ACTIONS, COUNTED_BY, FLAG, PASS, TIE, Decision, Harm  # noqa: F401
+from metrics.decisions.decision import ACTIONS, COUNTED_BY, FLAG, GAP, PASS, TIE, Decision, Harm  # noqa: F401
 from metrics.decisions.harms import checked_amounts, checked_chances, checked_costs, listed, plain
 from metrics.decisions.tally import Tally
 from metrics.estimators.cost_scorer import CostScorer
@@ -52,6 +52,7 @@ class CostMetric(Metric):
     costs : mapping of harm to float
         The harms are among "miss", "missed_amount", "false_alarm", "false_alarm_amount", "review"
         and "review_amount", or else they are all the (true, chosen) pairs of different classes.
+        A study may add "gap", between its groups, which `score` and `decide` leave out.
     outcomes : (negative, positive), default=None
         Where cases are flagged, the classes' names, which a `metric.json` gives. They tell which
         label is the positive one.
@@ -73,6 +74,7 @@ class CostMetric(Metric):
             raise ValueError('Give a cost for each harm, as in {"miss": 5, "false_alarm": 1}.')
         harms = self.decision.harms
         if not self.classes:
+            harms += (GAP,)
             if unknown := [harm for harm in self.costs if harm not in harms]:
                 raise ValueError(
                     f"There is no harm {listed(unknown)}. Use "
@@ -127,7 +129,7 @@ class CostMetric(Metric):
         if sample_weight is not None:
             sample_weight = checked_amounts(sample_weight, "sample_weight", len(true))
         tally = Tally.of(outcomes, actions, self.decision, sample_weight, amounts)
-        return float(self.of_tally(tally))
+        return float(0 - tally.weighted(self.decision.prices(self.costs)) / tally.total)
 
     __call__ = score
 

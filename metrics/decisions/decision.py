@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import permutations
 from typing import Any, NamedTuple
@@ -41,6 +41,9 @@ ACTIONS = (
 
 PASS, FLAG = 0, 1
 
+GAP = "gap"
+"""The harm of groups that are not level: see `Tally.harm`."""
+
 
 class HarmSpec(NamedTuple):
     """Each of `cells` is a true class, an action, and how much of the harm is then done.
@@ -59,7 +62,8 @@ class Decision:
     """`preference` holds the actions' indexes in the order in which they win a tie.
 
     Tables are indexed `[measure, true class, action]`. Measure 0 is one case, and each further
-    measure is one unit of a harm in `amounts`.
+    measure is one unit of a harm in `amounts`. If `groups` are named, they are compared by how
+    often they get the `favourable` action.
 
     >>> decision = Decision.of_flags(["review"])
     >>> costs = {"miss": 4, "false_alarm": 1, "review": 0.5}
@@ -72,6 +76,8 @@ class Decision:
     actions: tuple[Any, ...]
     specs: tuple[HarmSpec, ...]
     preference: tuple[int, ...]
+    groups: tuple[str, ...] = ()
+    favourable: int = PASS
 
     @classmethod
     def of_flags(cls, optional: Collection[str] = (), amounts: Collection[Harm] = ()) -> Decision:
@@ -109,6 +115,10 @@ class Decision:
         return cls.of_flags(
             [each.name for each in ACTIONS if {each.fee, each.needless} & counts], harms
         )
+
+    def with_gap(self) -> Decision:
+        """The same decision, where a gap between the groups is one more harm."""
+        return replace(self, specs=(*self.specs, HarmSpec(GAP, ())))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -148,17 +158,26 @@ class Decision:
             return tuple(range(len(self.actions)))
         return tuple(np.argsort(done[0] - done[1], kind="stable").tolist())
 
-    def prices(self, costs: Mapping[Harm, float]) -> np.ndarray:
-        """The table of what each action costs. A harm with no cost given is free."""
-        return np.tensordot([costs.get(harm, 0.0) for harm in self.harms], self.tables, 1)
+    def prices(self, costs: Mapping[Harm, float], shifts: np.ndarray | None = None) -> np.ndarray:
+        """The table of what each action costs. A harm with no cost given is free.
 
-    def ranked_prices(self, costs: Mapping[Harm, float]) -> np.ndarray:
+        A limit between groups adds `shifts`, by `[group, true class, action]`, as one more measure
+        for each group. A single row of them is for everybody, and is added to measure 0.
+        """
+        prices = np.tensordot([costs.get(harm, 0.0) for harm in self.harms], self.tables, 1)
+        if shifts is not None and len(shifts) == 1:
+            prices[:1] += shifts
+        return prices if shifts is None or len(shifts) == 1 else np.concatenate([prices, shifts])
+
+    def ranked_prices(
+        self, costs: Mapping[Harm, float], shifts: np.ndarray | None = None
+    ) -> np.ndarray:
         """The prices of the actions in `preference`, each a little dearer than the one before.
 
         The first action of least expected cost by this table wins, however the sums are rounded.
         So the library, the exported model and SQL all settle a tie alike.
         """
-        prices = self.prices(costs)[..., list(self.preference)]
+        prices = self.prices(costs, shifts)[..., list(self.preference)]
         return prices + np.abs(prices) * TIE * np.arange(len(self.actions))
 
     def choose(
@@ -166,15 +185,24 @@ class Decision:
         costs: Mapping[Harm, float],
         probabilities: np.ndarray,
         amounts: Mapping[Harm, np.ndarray] | None = None,
+        shifts: np.ndarray | None = None,
+        membership: np.ndarray | None = None,
     ) -> np.ndarray:
-        """Return the index of each case's action of least expected cost: the plug-in rule."""
+        """Return the index of each case's action of least expected cost: the plug-in rule.
+
+        `membership` is each case's probability of being in each group that `shifts` are for.
+        """
         if self.classes == 2:
             probabilities = np.maximum(probabilities, LEAST_PROBABILITY)
-        of_a_case, *of_a_unit = self.ranked_prices(costs)
-        expected = of_a_case.T @ probabilities.T
-        for harm, prices in zip(self.amounts, of_a_unit, strict=True):
-            if prices.any():
-                expected += prices.T @ probabilities.T * (amounts or {})[harm]
+        prices = self.ranked_prices(costs, shifts)
+        expected = prices[0].T @ probabilities.T
+        for harm, of_a_unit in zip(self.amounts, prices[1:], strict=False):
+            if of_a_unit.any():
+                expected += of_a_unit.T @ probabilities.T * (amounts or {})[harm]
+        if len(of_a_member := prices[1 + len(self.amounts) :]):
+            assert membership is not None
+            for true, probability in enumerate(probabilities.T):
+                expected += of_a_member[:, true].T @ membership.T * probability
         return np.array(self.preference)[expected.argmin(axis=0)]
 
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from metrics.decisions.decision import FLAG, PASS_OR_FLAG, Decision, Harm
 from metrics.decisions.harms import listed
 from metrics.decisions.tally import Tally
 
+GroupsInRule = Literal["never", "inferred", "read"]
+BETWEEN_GROUPS = ("impact_ratio", "recall_gap")
+
 USUAL_CONFIDENCE = 0.95
 _ROUNDING = 1e-12
 
@@ -20,6 +24,8 @@ _RATES = {
     "flagged": "flagged_at_most",
     "recall": "recall_at_least",
     "precision": "precision_at_least",
+    "impact_ratio": "impact_ratio_at_least",
+    "recall_gap": "recall_gap_at_most",
 }
 """The limits that are not caps on a harm, each with its argument of `Constraints`."""
 
@@ -28,8 +34,8 @@ _RATES = {
 class Limit:
     """A bound on the ratio of two sums over cases, which are given as tables of a decision.
 
-    `name` is "flagged", "recall", "precision" or a harm. Raising the price of `harm` moves a rule
-    towards the limit.
+    `name` is a rate, such as "recall", or a harm. Raising the price of `harm` moves a rule
+    towards the limit. A cap of 0 on a harm that an action always does `bars_an_action`.
     """
 
     name: Harm
@@ -38,6 +44,7 @@ class Limit:
     numerator: np.ndarray
     denominator: np.ndarray
     harm: Harm
+    bars_an_action: bool = False
 
     def __str__(self) -> str:
         if self.name in _RATES:
@@ -57,6 +64,46 @@ class Limit:
         return ~np.greater(self.excess(tally), _ROUNDING * max(self.bound, 1))
 
 
+@dataclass(frozen=True, eq=False)
+class GroupLimit(Limit):
+    """A floor on the lowest group's rate over the highest's, or a cap on their difference.
+
+    A group's rate is the ratio of the two sums over its own cases. `doubt` holds z²/n for each
+    group, where the limit must hold at a normal quantile z on samples of n cases.
+    """
+
+    doubt: tuple[float, ...] = ()
+
+    @property
+    def ratio(self) -> float:
+        return self.bound if self.is_floor else 1.0
+
+    def rates(self, tally: Tally) -> np.ndarray:
+        return super().share(tally.of_groups)
+
+    def share(self, tally: Tally) -> Amount:
+        rates = self.rates(tally)
+        lowest, highest = np.fmin.reduce(rates, axis=-1), np.fmax.reduce(rates, axis=-1)
+        return share(lowest, highest) if self.is_floor else highest - lowest
+
+    def slack(self, tally: Tally) -> np.ndarray:
+        """How far group a is from falling too far behind group b, by `[..., a, b]`.
+
+        The margin of a pair is recovered from the two rates' Wilson bounds.
+        """
+        rates, doubt = self.rates(tally).clip(0, 1), np.array(self.doubt or 0.0)
+        centre = (rates + doubt / 2) / (1 + doubt)
+        reach = np.sqrt(doubt * rates * (1 - rates) + doubt**2 / 4) / (1 + doubt)
+        down, up = rates - (centre - reach), centre + reach - rates
+        margin = np.hypot(down[..., :, None], self.ratio * up[..., None, :])
+        allowed = _ROUNDING + (0 if self.is_floor else self.bound)
+        slack = rates[..., :, None] - self.ratio * rates[..., None, :] + allowed - margin
+        return np.where(np.isnan(slack) | np.eye(rates.shape[-1], dtype=bool), 1, slack)
+
+    def kept_by(self, tally: Tally) -> Amount:
+        return self.slack(tally).min(axis=(-2, -1)) >= 0
+
+
 @dataclass(frozen=True)
 class Constraints:
     """What a rule must keep to. Without any, it is false.
@@ -73,6 +120,11 @@ class Constraints:
         The probability that each limit holds on new cases. A rule then aims past the limit on the
         cases that it is chosen on. With None it only just meets it there, so the limit holds on
         average.
+    impact_ratio_at_least, recall_gap_at_most : float, default=None
+        Limits between the groups that a study names: the least favoured group's share of the
+        favourable action over the most favoured one's, and the widest difference in recall.
+    groups_in_rule : {"never", "inferred", "read"}, default="never"
+        Whether a rule may meet those by using a case's probability of each group, or its group.
 
     Examples
     --------
@@ -85,8 +137,15 @@ class Constraints:
     precision_at_least: float | None = None
     harms_at_most: tuple[tuple[Harm, float], ...] = ()
     confidence: float | None = USUAL_CONFIDENCE
+    impact_ratio_at_least: float | None = None
+    recall_gap_at_most: float | None = None
+    groups_in_rule: GroupsInRule = "never"
+    doubts: tuple[tuple[Harm, tuple[float, ...]], ...] = field(default=(), repr=False)
+    """The `doubt` of each limit between groups, which `Sample.aims` sets."""
 
     def __post_init__(self) -> None:
+        if self.groups_in_rule not in get_args(GroupsInRule):
+            raise ValueError(f"groups_in_rule must be one of {listed(get_args(GroupsInRule))}.")
         if self.confidence is not None and not 0.5 <= self.confidence < 1:
             raise ValueError(
                 f"The confidence is {self.confidence}. Give a share from 0.5 to under 1, or None."
@@ -105,12 +164,12 @@ class Constraints:
     @property
     def bounds(self) -> dict[Harm, float]:
         """Each bound that is set, by the name of its `Limit`."""
-        rates: dict[Harm, float] = {name: getattr(self, field) for name, field in _RATES.items()}
+        rates: dict[Harm, float] = {name: getattr(self, key) for name, key in _RATES.items()}
         return {name: x for name, x in rates.items() if x is not None} | dict(self.harms_at_most)
 
     def with_bounds(self, bounds: dict[Harm, float]) -> Constraints:
         """Return constraints that have exactly these bounds."""
-        rates = {field: bounds.get(name) for name, field in _RATES.items()}
+        rates = {key: bounds.get(name) for name, key in _RATES.items()}
         caps = tuple((name, cap) for name, cap in bounds.items() if name not in _RATES)
         return replace(self, harms_at_most=caps, **rates)  # type: ignore[arg-type]
 
@@ -124,11 +183,21 @@ class Constraints:
             stricter = max if _RATES.get(str(name), "").endswith("at_least") else min
             bounds[name] = stricter(bound, bounds.get(name, bound))
         surer = max(self, other, key=lambda each: (bool(each), each.confidence or 0))
-        return surer.with_bounds(bounds)
+        ways = (each.groups_in_rule for each in (self, other) if each.is_between_groups)
+        way = next(
+            ways, other.groups_in_rule if self.groups_in_rule == "never" else self.groups_in_rule
+        )
+        return replace(surer.with_bounds(bounds), groups_in_rule=way)
+
+    @property
+    def is_between_groups(self) -> bool:
+        return any(name in self.bounds for name in BETWEEN_GROUPS)
 
     def limits(self, decision: Decision) -> tuple[Limit, ...]:
         """The constraints one by one. Raises ValueError for one that does not fit the decision."""
-        return tuple(_limit(name, bound, decision) for name, bound in self.bounds.items())
+        limits = {name: _limit(name, bound, decision) for name, bound in self.bounds.items()}
+        doubted = {n: replace(limits[n], doubt=doubt) for n, doubt in self.doubts if n in limits}  # type: ignore[call-arg]
+        return tuple((limits | doubted).values())
 
     def broken_by(self, tally: Tally) -> list[Limit]:
         return [limit for limit in self.limits(tally.decision) if not limit.kept_by(tally)]
@@ -142,7 +211,7 @@ class Constraints:
 
     def allow(self, confusion: Confusion) -> Amount:
         """Whether a yes-or-no rule, or each of an array of them, keeps to all that it can break."""
-        breakable = (*_RATES, *PASS_OR_FLAG.harms)
+        breakable = {*_RATES, *PASS_OR_FLAG.harms} - {*BETWEEN_GROUPS}
         bounds = {name: bound for name, bound in self.bounds.items() if name in breakable}
         if not bounds:
             return np.ones(np.shape(confusion.tp), dtype=bool)[()]
@@ -160,14 +229,23 @@ def _limit(name: Harm, bound: float, decision: Decision) -> Limit:
         return table
 
     if name in decision.harms:
-        return Limit(name, bound, False, decision.table(name), cases(), name)
+        bars = bound == 0 and decision.is_fee(name)
+        return Limit(name, bound, False, decision.table(name), cases(), name, bars)
     if name not in _RATES:
         raise ValueError(f"There is no harm {name!r} to cap. The harms: {listed(decision.harms)}.")
+    argument = _RATES[str(name)]
+    if name in BETWEEN_GROUPS and not decision.groups:
+        raise ValueError(f"{argument} compares groups, but none are named.")
+    if name == "impact_ratio":
+        return GroupLimit(name, bound, True, cases(action=decision.favourable), cases(), name)
     if "miss" not in decision.harms:
-        field = _RATES[str(name)]
-        raise ValueError(f"{field} is for cases that are flagged. Among classes, cap a harm.")
+        raise ValueError(f"{argument} is for cases that are flagged. Among classes, cap a harm.")
+    found = cases(1) - decision.table("miss")
+    if name == "recall_gap":
+        return GroupLimit(name, bound, False, found, cases(1), name)
     if name == "recall":
-        return Limit(name, bound, True, cases(1) - decision.table("miss"), cases(1), "miss")
+        return Limit(name, bound, True, found, cases(1), "miss")
+    of_flags = next(harm for harm in decision.harms if decision.table(harm)[0, 0, FLAG])
     if name == "precision":
-        return Limit(name, bound, True, cases(1, FLAG), cases(action=FLAG), "false_alarm")
-    return Limit(name, bound, False, cases(action=FLAG), cases(), "false_alarm")
+        return Limit(name, bound, True, cases(1, FLAG), cases(action=FLAG), of_flags)
+    return Limit(name, bound, False, cases(action=FLAG), cases(), of_flags)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,11 +12,12 @@ from numpy.typing import ArrayLike
 
 from metrics.decisions.confidence import Sample, with_confidence
 from metrics.decisions.costs import CostMetric, given_amounts
-from metrics.decisions.decision import Decision, Harm
+from metrics.decisions.decision import GAP, Decision, Harm
+from metrics.decisions.groups import Shifts, memberships, shifted_within
 from metrics.decisions.harms import checked_amounts, checked_chances, checked_costs, plain
 from metrics.decisions.limits import Constraints
 from metrics.decisions.regret import Metric, regret
-from metrics.decisions.solver import prices_within
+from metrics.decisions.solver import Prices, prices_within
 from metrics.decisions.tally import Tally
 from metrics.labels import is_positive
 from metrics.multiclass.gains import GainMetric
@@ -41,6 +42,10 @@ class DecisionProblem:
         They add up to 1.
     amounts : mapping of harm to ndarray of shape (cases,)
         What is at stake in each case, for the harms that are amounts.
+    member : ndarray of shape (cases,), default=None
+        The index of each case's group, or −1, where the decision names groups.
+    inferred : ndarray of shape (cases, groups), default=None
+        Each case's probability of each group, given its other columns.
 
     Examples
     --------
@@ -57,6 +62,8 @@ class DecisionProblem:
     chances: np.ndarray
     weights: np.ndarray
     amounts: Mapping[Harm, np.ndarray]
+    member: np.ndarray | None = None
+    inferred: np.ndarray | None = None
 
     @staticmethod
     def of_classes(
@@ -172,14 +179,34 @@ class DecisionProblem:
         def tally_of(prices: Costs) -> Tally:
             return self.tally(self.decision.choose(prices, self.chances, self.amounts))
 
-        sizes = {harm: self.typical_size(harm) for harm in self.harms}
-        solve = partial(prices_within, tally_of, costs, sizes)
+        def solve(aims: Constraints) -> Prices:
+            return prices_within(tally_of, costs, self._sizes, aims.limits(self.decision))
+
         return with_confidence(solve, tally_of, constraints, self.sample)[0]
+
+    def within_groups(self, costs: Costs, aims: Constraints) -> tuple[Prices, Shifts]:
+        """As `within`, where some limits are between groups. The bounds get no further margin."""
+        membership = memberships(aims.groups_in_rule, self.decision, self.member, self.inferred)
+
+        def tally_of(prices: Prices, shifts: Shifts, expected: bool = False) -> Tally:
+            actions = self.decision.choose(prices, self.chances, self.amounts, shifts, membership)
+            return self.tally(actions, expected)
+
+        def cost_of(prices: Prices, shifts: Shifts) -> float:
+            return tally_of(prices, shifts, expected=True).weighted(self.decision.prices(costs))
+
+        return shifted_within(tally_of, cost_of, costs, self._sizes, aims)
+
+    @cached_property
+    def _sizes(self) -> dict[Harm, float]:
+        return {harm: self.typical_size(harm) for harm in self.harms}
 
     @cached_property
     def sample(self) -> Sample:
         """How far these cases can be trusted. Each row is taken to be independent."""
-        return Sample(self.decision, self.outcomes, self.weights, dict(self.amounts))
+        return Sample(
+            self.decision, self.outcomes, self.weights, dict(self.amounts), member=self.member
+        )
 
     def action_codes(self, costs: Costs) -> np.ndarray:
         """Each case's action, as its index in `actions`."""
@@ -188,10 +215,12 @@ class DecisionProblem:
     def tally(self, codes: np.ndarray, expected: bool = False) -> Tally:
         """What these actions do, by the true outcomes or, if `expected`, by the probabilities."""
         if not expected:
+            weights = self._relative_weights
             return Tally.of(
-                self.outcomes, codes, self.decision, self._relative_weights, self.amounts
+                self.outcomes, codes, self.decision, weights, self.amounts, member=self.member
             )
         at_stake = [1.0, *(self.amounts[harm] for harm in self.decision.amounts)]
+        at_stake += [self.member == group for group in range(len(self.decision.groups))]
         as_each_class = self.chances.T * self._relative_weights
         sums = [
             [np.bincount(codes, weights * size, len(self.actions)) for weights in as_each_class]
@@ -206,8 +235,11 @@ class DecisionProblem:
 
     def harms_of(self, codes: np.ndarray, *, expected: bool = False) -> dict[Harm, float]:
         """How much of each harm these actions do for each case."""
-        totals = np.tensordot(self.decision.tables, self.tally(codes, expected).sums, 3)
-        return dict(zip(self.harms, (totals / self._relative_weights.sum()).tolist(), strict=True))
+        tally, cases = self.tally(codes, expected), self._relative_weights.sum()
+        tables = self.decision.tables
+        totals = np.tensordot(tables, tally.sums[: tables.shape[1]], 3) / cases
+        done = dict(zip(self.harms, totals.tolist(), strict=True))
+        return done | ({GAP: float(tally.harm(GAP) / cases)} if GAP in done else {})
 
     def expected_harms(self, action: int) -> np.ndarray:
         """How much of each harm an action is expected to do to each case, by `[case, harm]`."""
@@ -230,6 +262,8 @@ class DecisionProblem:
             chances=self.chances[rows],
             weights=weights / weights.sum(),
             amounts={harm: amount[rows] for harm, amount in self.amounts.items()},
+            member=None if self.member is None else self.member[rows],
+            inferred=None if self.inferred is None else self.inferred[rows],
         )
 
     # SHIM

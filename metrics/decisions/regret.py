@@ -20,7 +20,8 @@ def value(metric: Metric, tally: Tally) -> Amount:
 
 def shortfall(metric: Metric, tally: Tally) -> Amount:
     """How far the metric falls short of making no errors. For costs, the mean cost of errors."""
-    return value(metric, tally.flawless()) - value(metric, tally)
+    flawless = 0 if isinstance(metric, CostMetric) else value(metric, tally.flawless())
+    return flawless - value(metric, tally)
 
 
 def regret(metric: Metric, tally: Tally, best: Tally) -> Amount:
@@ -40,5 +41,5 @@ def regret(metric: Metric, tally: Tally, best: Tally) -> Amount:
 
 def regret_unit(metric: Metric, best: Tally) -> Amount:
     """The shortfall that counts as a regret of 100%."""
-    floor = np.maximum(shortfall(metric, best.flawless(_LEAST_ERROR_RATE)), 1e-12)
+    floor = np.fmax(_LEAST_ERROR_RATE * shortfall(metric, best.flawless(error_rate=1)), 1e-12)
     return np.maximum(shortfall(metric, best), floor)

@@ -9,12 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from metrics.binary.confusion import Amount, Confusion, share
-from metrics.decisions.decision import ACTIONS, PASS_OR_FLAG, Decision, Harm
+from metrics.decisions.decision import ACTIONS, FLAG, GAP, PASS_OR_FLAG, Decision, Harm
 
 
 @dataclass(frozen=True, eq=False)
 class Tally:
     """`sums` is one of the decision's tables, or a stack of them: `[..., measure, true, action]`.
+
+    Where the decision names groups, a further measure for each group counts its cases.
 
     >>> decision = Decision.of_flags(amounts=["missed_amount"])
     >>> tally = Tally.of([0, 1, 1], [1, 0, 1], decision, amounts={"missed_amount": [5, 70, 20]})
@@ -40,10 +42,11 @@ class Tally:
         weights: Any = None,
         amounts: Mapping[Harm, Any] | None = None,
         by: np.ndarray | None = None,
+        member: np.ndarray | None = None,
     ) -> Tally:
         """Count rows. With `by`, a number from 0 for each row, there is a tally for each number.
 
-        An amount that is not given counts as 0.
+        `member` is the index of each row's group, or −1. An amount that is not given counts as 0.
         """
         if not isinstance(decision, Decision):  # SHIM
             decision = usual_decision(decision, tuple(amounts or ()))
@@ -54,6 +57,10 @@ class Tally:
         at_stake = (np.asarray((amounts or {}).get(harm, 0)) for harm in decision.amounts)
         measures = [weights, *(weights * amount for amount in at_stake)]
         sums = [np.bincount(cells, measure, np.prod(size)).reshape(size) for measure in measures]
+        if groups := len(decision.groups):
+            in_a_group = (0 if member is None else member + 1) * np.prod(size) + cells
+            by_group = np.bincount(in_a_group, weights, (1 + groups) * np.prod(size))
+            sums.extend(by_group.reshape(-1, *size)[1:])
         stacked = cls(np.stack(sums, axis=1), decision)
         return stacked[0] if by is None else stacked
 
@@ -93,7 +100,7 @@ class Tally:
     @property
     def confusion(self) -> Confusion:
         """For two classes. Each case that is neither a miss nor a false alarm counts as right."""
-        misses, false_alarms = self.harm("miss"), self.harm("false_alarm")
+        misses, false_alarms = self.harm("miss"), self.counts[..., 0, FLAG]
         negatives, positives = np.moveaxis(self.class_sizes, -1, 0)
         return Confusion(positives - misses, false_alarms, misses, negatives - false_alarms)[()]
 
@@ -103,8 +110,32 @@ class Tally:
         return self.sums[(..., *cells)] @ table[cells]
 
     def harm(self, harm: Harm) -> Amount:
-        """How much of a harm was done."""
-        return self.weighted(self.decision.table(harm))
+        """How much of a harm was done.
+
+        The gap is how many more cases would need the favourable action for every group to get it as
+        often as the most favoured one.
+        """
+        if harm != GAP:
+            return self.weighted(self.decision.table(harm))
+        favoured = np.nan_to_num(self.favoured)
+        behind = favoured.max(axis=-1, keepdims=True) - favoured
+        return np.sum(behind * self.of_groups.total, axis=-1)
+
+    @property
+    def of_groups(self) -> Tally:
+        """The cases of each group, as a stack of tallies along one more axis. It has no amounts."""
+        first = 1 + len(self.decision.amounts)
+        return replace(self, sums=self.sums[..., first:, None, :, :])
+
+    @property
+    def favoured(self) -> np.ndarray:
+        """The share of each group that gets the favourable action."""
+        groups = self.of_groups
+        return share(groups.counts[..., self.decision.favourable].sum(axis=-1), groups.total)
+
+    @property
+    def group_recall(self) -> np.ndarray:
+        return self.of_groups.confusion.recall
 
     def per(self, total: float) -> Tally:
         """The same proportions out of `total` cases."""

@@ -110,5 +110,7 @@ def _least_cost(
         source = replace(source, calibration=calibration)
     problem = rows.problem(source(rows))
     costs = plug_in_costs(metric, problem)
+    if rule.groups or constraints.is_between_groups:
+        raise ValueError("A rule between groups is chosen again only in a new study.")
     prices = problem.within(costs, constraints) if constraints else costs
     return replace(rule, probabilities=source, costs=tuple(prices.items()))

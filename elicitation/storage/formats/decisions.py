@@ -2,11 +2,13 @@
 
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, field_validator, model_validator
 
 from elicitation.storage.formats.base import Stored
 from elicitation.storage.formats.data import StoredCalibration, Trivial
 from elicitation.study.rules.rules import (
+    GroupPrices,
     Probabilities,
     ThresholdRule,
     WeightedFitRule,
@@ -15,6 +17,7 @@ from elicitation.study.rules.rules import (
 from metrics import ChanceCurve, Constraints, CostMetric, GainMetric, RatioMetric
 from metrics.binary.boundary import threshold_from_json, threshold_to_json
 from metrics.decisions.decision import Decision, HarmSpec
+from metrics.decisions.limits import GroupsInRule
 from metrics.multiclass.named import MeanOfRecalls
 
 Matrix = tuple[tuple[float, ...], ...]
@@ -81,6 +84,9 @@ class StoredConstraints(Stored):
     precision_at_least: Share | None = None
     harms_at_most: tuple[tuple[StoredHarm, NonNegativeFloat], ...] = ()
     confidence: Share | None = None
+    impact_ratio_at_least: Share | None = None
+    recall_gap_at_most: Share | None = None
+    groups_in_rule: GroupsInRule = "never"
 
 
 class StoredThresholdRule(Stored):
@@ -129,13 +135,18 @@ class StoredDecision(Stored):
     actions: tuple[str | int, ...] = Field(min_length=2, max_length=100)
     specs: tuple[StoredHarmSpec, ...] = Field(min_length=1, max_length=200)
     preference: tuple[int, ...]
+    groups: tuple[str, ...] = Field((), max_length=100)
+    favourable: NonNegativeInt = 0
 
     @model_validator(mode="after")
     def _within_its_table(self) -> Self:
         cells = [cell for spec in self.specs for cell in spec.cells]
         if any(true >= self.classes or action >= len(self.actions) for true, action, _ in cells):
             raise ValueError("a harm is done to a class or by an action that is not there")
-        if sorted(self.preference) != list(range(len(self.actions))):
+        if (
+            sorted(self.preference) != list(range(len(self.actions)))
+            or self.favourable not in self.preference
+        ):
             raise ValueError("the order of preference must hold each action once")
         return self
 
@@ -150,6 +161,14 @@ class StoredProbabilities(Stored):
     logarithm: bool = False
 
 
+class StoredGroupPrices(Stored):
+    working = GroupPrices
+
+    how: GroupsInRule
+    column: str
+    shifts: tuple[Matrix, ...]
+
+
 class StoredLeastCostRule(Stored):
     working = least_cost_rule
 
@@ -157,6 +176,7 @@ class StoredLeastCostRule(Stored):
     costs: tuple[tuple[StoredHarm, float], ...]
     amounts: tuple[tuple[str, str], ...]
     probabilities: StoredProbabilities
+    groups: StoredGroupPrices | None = None
     rounded: tuple[float, ...] | None = None
     kind: Literal["least_cost"]
 
@@ -167,6 +187,10 @@ class StoredLeastCostRule(Stored):
             raise ValueError("a cost is on a harm that no action does")
         if set(dict(self.amounts)) != set(decision.amounts):
             raise ValueError("each amount needs its column")
+        if self.groups:
+            rows = 1 if self.groups.how == "never" else len(decision.groups)
+            if np.shape(self.groups.shifts) != (rows, *decision.shape):
+                raise ValueError("each group needs a price for each class and action")
         if decision.classes == 2 and any(cost < 0 for _, cost in self.costs):
             raise ValueError("a cost is negative")
         if len(source.scores) not in (0, decision.classes if decision.classes > 2 else 1) or (

@@ -11,5 +11,8 @@ from metrics.decisions.decision import PASS_OR_FLAG
 def task_for(table: ScoredTable) -> Task:
     if len(table.summary.classes) > 2:
         return ClassesTask(table)
-    is_plain = decision_of(table.summary.settings) == PASS_OR_FLAG
+    settings = table.summary.settings
+    is_plain = decision_of(settings) == PASS_OR_FLAG and not getattr(
+        settings, "fair_by", None
+    )  # SHIM
     return FlagTask(table) if is_plain else StakesTask(table)

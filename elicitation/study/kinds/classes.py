@@ -11,7 +11,8 @@ from elicitation.study.data.cautions import above_chance
 from elicitation.study.kinds.least_cost import LeastCostTask
 from elicitation.study.models.candidates import calibrate
 from elicitation.study.rules.rows import KnownRows
-from elicitation.study.rules.rules import LeastCostRule, Probabilities, Rule
+from elicitation.study.rules.rules import LeastCostRule, Probabilities, Rule, SameForAll
+from elicitation.tables import quoted
 from metrics import Constraints, CostMetric, GainMetric, RatioMetric
 from metrics.binary.sweep import Sweep
 from metrics.decisions.decision import Decision
@@ -50,7 +51,8 @@ class ClassesTask(LeastCostTask):
 
     @lazy
     def decision(self) -> Decision:
-        return Decision.of_classes(range(len(self.summary.classes)))
+        classes = self.summary.classes
+        return self._with_groups(Decision.of_classes(range(len(classes))), classes)
 
     @lazy
     def can_ask(self) -> bool:
@@ -85,7 +87,10 @@ class ClassesTask(LeastCostTask):
             return self.rule_for(plug_in_costs(self.suited(metric), self.problem), aims)
 
     def baselines(self, rule: Rule, metric: Metric) -> dict[str, Rule]:
-        return {"Likeliest class": self.rule_for(dict.fromkeys(self.decision.harms, 1), NO_LIMITS)}
+        likeliest = self.rule_for(dict.fromkeys(self.decision.harms, 1), NO_LIMITS)
+        classes = enumerate(self.summary.classes)
+        for_all = {f"{quoted(name)} for all": SameForAll(self.decision, i) for i, name in classes}
+        return {"Likeliest class": likeliest, **for_all}
 
     def confidence(self, rule: Rule, rows: KnownRows) -> tuple[np.ndarray, np.ndarray]:
         """Of the likeliest class."""

@@ -1,7 +1,7 @@
 """A task whose rule gives each case the action of least expected cost, for any decision."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import ClassVar
@@ -11,15 +11,34 @@ import numpy as np
 from elicitation.errors import InputError
 from elicitation.lazy import lazy
 from elicitation.study.data.weights import thinned
-from elicitation.study.kinds.task import Task
+from elicitation.study.kinds.task import Step, Task
 from elicitation.study.models.scored import ScoredTable
 from elicitation.study.rules.rows import KnownRows
-from elicitation.study.rules.rules import LeastCostRule, Probabilities, Rule, least_cost_rule
-from metrics import Constraints, DecisionProblem
+from elicitation.study.rules.rules import (
+    GroupPrices,
+    LeastCostRule,
+    Probabilities,
+    Rule,
+    least_cost_rule,
+)
+from metrics import Constraints, CostMetric, DecisionProblem
 from metrics.decisions.confidence import Sample
-from metrics.decisions.decision import Harm
+from metrics.decisions.decision import GAP, PASS, Decision, Harm
+from metrics.decisions.harms import ByHarm
+from metrics.decisions.limits import GroupsInRule
+from metrics.decisions.problem import plug_in_costs
+from metrics.decisions.regret import Metric
 from metrics.decisions.solver import OutOfReach
 from metrics.decisions.tally import Tally
+
+_FRONTIER_STEPS, _NEARLY_LEVEL = 12, 0.99
+_NAMES: dict[Harm, str] = {
+    "flagged": "the cap on flags",
+    "recall": "the floor on recall",
+    "precision": "the floor on precision",
+    "impact_ratio": "the floor on the impact ratio",
+    "recall_gap": "the cap on the gap in recall",
+}
 
 
 class LeastCostTask(Task):
@@ -30,11 +49,20 @@ class LeastCostTask(Task):
     def __init__(self, table: ScoredTable) -> None:
         super().__init__(table)
         self._actions = lru_cache(64)(lambda rule: rule.decide(self.sample))
+        self._frontiers = lru_cache(32)(self._frontier)
 
     @property
     @abstractmethod
     def probabilities(self) -> Probabilities:
         """How each of its rules finds a case's probabilities."""
+
+    def _with_groups(self, decision: Decision, names: Sequence[str]) -> Decision:
+        """`names` are what the owner may call each action, to say which is the favourable one."""
+        settings = self.summary.settings
+        if not getattr(settings, "fair_by", None):  # SHIM
+            return decision
+        favourable = list(names).index(settings.favourable) if settings.favourable else PASS
+        return replace(decision, groups=self.summary.groups, favourable=favourable)
 
     @lazy
     def sample(self) -> KnownRows:
@@ -55,17 +83,63 @@ class LeastCostTask(Task):
         """The decision on the sample, with the classes numbered from 0."""
         return self.sample.problem(self.probabilities(self.sample))
 
-    def rule_for(self, costs: Mapping[Harm, float], constraints: Constraints) -> LeastCostRule:
-        """The rule for these costs, once they are raised so far that it keeps to the limits."""
-        prices = {harm: costs.get(harm, 0.0) for harm in self.decision.harms}
-        if constraints:
+    def rule_for(self, costs: Mapping[Harm, float], aims: Constraints) -> LeastCostRule:
+        """The rule for these costs, once they are raised so far that it meets the bounds."""
+        if costs.get(GAP):
+            return self._with_gap_priced(costs, aims)
+        prices, groups = {harm: costs.get(harm, 0.0) for harm in self.decision.harms}, None
+        settings, usable = self.summary.settings, {h: max(c, 0) for h, c in prices.items()}
+        try:
+            if aims.is_between_groups:
+                prices, shifts = self.problem.within_groups(usable, aims)
+                if shifts is not None:
+                    table = tuple(tuple(map(tuple, group)) for group in shifts.tolist())
+                    groups = GroupPrices(aims.groups_in_rule, str(settings.fair_by), table)
+            elif aims:
+                prices = self.problem.within(usable, aims)
+        except OutOfReach as error:
+            names = " and ".join(
+                dict.fromkeys(_NAMES.get(x.name, f"the cap on {x.name}") for x in error.limits)
+            )
+            remedy = "Loosen a limit, or get a better model."
+            raise InputError(f"No rule can keep to {names}.", remedy) from error
+        amounts = tuple(settings.amounts.items())
+        return least_cost_rule(
+            self.decision, tuple(prices.items()), amounts, self.probabilities, groups
+        )
+
+    def frontier(self, metric: Metric, constraints: Constraints, how: GroupsInRule) -> list[Step]:
+        costs = plug_in_costs(self.suited(metric), self.problem)
+        others = replace(constraints, impact_ratio_at_least=None, groups_in_rule=how)
+        return self._frontiers(ByHarm(costs | {GAP: 0}), self.aims(others))
+
+    def _frontier(self, costs: ByHarm, aims: Constraints) -> list[Step]:
+        unlimited = self.rule_for(costs, aims)
+        (measure,) = Constraints(impact_ratio_at_least=1).limits(self.decision)
+        least = float(np.nan_to_num(measure.share(self.tally(unlimited)), nan=1))
+        steps = [(least, unlimited, self.tally(unlimited))]
+        aims = replace(aims, confidence=None)
+        for ratio in np.linspace(least, max(least, _NEARLY_LEVEL), _FRONTIER_STEPS + 1)[
+            1:
+        ].tolist():
             try:
-                prices = self.problem.within({h: max(c, 0) for h, c in prices.items()}, constraints)
-            except OutOfReach as error:
-                remedy = "Loosen one, or get a better model."
-                raise InputError("No rule can keep to all these limits.", remedy) from error
-        amounts = tuple(self.summary.settings.amounts.items())
-        return least_cost_rule(self.decision, tuple(prices.items()), amounts, self.probabilities)
+                rule = self.rule_for(
+                    costs, replace(aims, impact_ratio_at_least=ratio, confidence=None)
+                )
+            except InputError:
+                break
+            steps.append((ratio, rule, self.tally(rule)))
+        return steps
+
+    def _with_gap_priced(self, costs: Mapping[Harm, float], aims: Constraints) -> LeastCostRule:
+        """The gap is no sum over cases, so the cheapest rule is looked for along the frontier."""
+        if aims.groups_in_rule == "never" and not aims.is_between_groups:
+            aims = replace(aims, groups_in_rule=self.summary.settings.groups_in_rule)
+        others, metric = ByHarm({**costs, GAP: 0}), CostMetric(costs)
+        if aims.impact_ratio_at_least is not None:
+            return self.rule_for(others, aims)
+        rules = (rule for _, rule, _ in self._frontiers(others, aims))
+        return max(rules, key=lambda rule: metric.of_tally(self.expected(rule)))
 
     def tally(self, rule: Rule) -> Tally:
         return self._on_all_cases(self.problem.tally(self._actions(rule)))

@@ -25,8 +25,8 @@ from elicitation.study.rules.rules import (
 )
 from elicitation.study.rules.thresholds import Cuts
 from elicitation.tables import quoted
-from metrics import Boundary, Constraints, CostMetric
-from metrics.decisions.decision import FLAG, PASS, Decision, Harm
+from metrics import Boundary, Constraints, CostMetric, LinearMetric, RatioMetric
+from metrics.decisions.decision import FLAG, GAP, PASS, PASS_OR_FLAG, Decision, Harm
 from metrics.decisions.limits import NO_LIMITS
 from metrics.decisions.regret import Metric
 
@@ -51,7 +51,10 @@ class StakesTask(LeastCostTask):
 
     @lazy
     def decision(self) -> Decision:
-        return decision_of(self.summary.settings)
+        plain = decision_of(self.summary.settings)
+        decision = self._with_groups(plain, plain.actions)
+        is_priced = decision.groups and not self.constraints.is_between_groups
+        return decision.with_gap() if is_priced else decision
 
     @property
     def constraints(self) -> Constraints:
@@ -84,6 +87,8 @@ class StakesTask(LeastCostTask):
         return CostMetric({harm: ratios.get(harm, 1.0) for harm in self.decision.harms})
 
     def suited(self, metric: Metric) -> CostMetric:
+        if isinstance(metric, RatioMetric) and self.decision.actions == PASS_OR_FLAG.actions:
+            metric = self._as_costs(metric)
         try:
             costs = metric if isinstance(metric, CostMetric) else CostMetric(metric.harm_costs())
         except ValueError:
@@ -97,6 +102,22 @@ class StakesTask(LeastCostTask):
         for action in set(self.decision.actions) - set(costs.decision.actions):
             raise InputError(f"Nothing says what a {action} costs.", "Give its cost.", action)
         return costs
+
+    def _as_costs(self, metric: RatioMetric) -> RatioMetric:
+        """A metric such as F1 comes down to the cost ratio that it has at its best threshold."""
+        if self.decision.amounts or (isinstance(metric, LinearMetric) and not metric.balanced):
+            return metric
+        tuning = self._tuning.only(self.score)
+        ratio = metric.cost_ratio_at(tuning.confusion(tuning.best(metric)))
+        return LinearMetric.from_costs(float(np.clip(ratio, 1e-9, 1e9)), 1)
+
+    def cost_ratio(self, metric: Metric, details: object) -> float | None:
+        costs = self.suited(metric).costs
+        if set(self.decision.harms) - {GAP} != set(PASS_OR_FLAG.harms) or not costs.get(
+            "false_alarm"
+        ):
+            return None
+        return costs.get("miss", 0) / costs["false_alarm"]
 
     def rule_within(self, metric: Metric, aims: Constraints) -> LeastCostRule:
         rule = self.rule_for(self.suited(metric).costs, aims)

@@ -20,8 +20,8 @@ from elicitation.study.rules.rules import Rule
 from elicitation.study.rules.safety import SafetyMargin, enough_cases, safety_margin
 from elicitation.study.wording import Noun, Vocabulary, Wording
 from metrics.decisions.confidence import Sample, with_confidence
-from metrics.decisions.decision import PASS, Decision
-from metrics.decisions.limits import NO_LIMITS, Constraints, Harm
+from metrics.decisions.decision import Decision
+from metrics.decisions.limits import NO_LIMITS, Constraints, GroupsInRule, Harm
 from metrics.decisions.regret import Metric
 from metrics.decisions.tally import Tally
 
@@ -33,6 +33,10 @@ Form = Literal["ratio", "money", "named", "custom", "harms", "matrix"]
 
 Assumption = Literal["prevalence", "score", "cut", "limits", "reviews"]
 """What else a scenario can change: "limits" are on flags and recall, and "reviews" on reviews."""
+
+
+Step = tuple[float, Any, Tally]
+"""An impact ratio that is aimed at, the best rule that reaches it, and what that rule does."""
 
 
 class Task(ABC):
@@ -69,7 +73,8 @@ class Task(ABC):
     @property
     def favourable(self) -> int | None:
         """The action that people want for themselves, where that goes without saying."""
-        return PASS if self.decision.classes == 2 else None
+        decision = self.decision
+        return decision.favourable if decision.classes == 2 or decision.groups else None
 
     def vocabulary(self, wording: Wording) -> Vocabulary:
         return self._vocabularies(wording)
@@ -137,6 +142,10 @@ class Task(ABC):
         """What it costs to be sure of these limits, which `best_rule` must have accepted."""
         solve = partial(self.rule_within, metric)
         return safety_margin(solve, self.tally, constraints, self.evidence) if constraints else None
+
+    def frontier(self, metric: Metric, constraints: Constraints, how: GroupsInRule) -> list[Step]:
+        """The best rules at rising impact ratios, from the one that no such limit moves."""
+        return []
 
     def held_to(self, limits: Constraints) -> Constraints:
         """The owner's limits and these, at the owner's confidence."""

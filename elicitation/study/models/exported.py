@@ -35,41 +35,49 @@ def with_threshold(refits: Refits, threshold: float) -> Pipeline:
     return after_tidying(refits, classifier.fit(refits.tidy.iloc[[0, 0]], [0, 1]))
 
 
+def amount_step(refits: Refits, column: str) -> Pipeline:
+    usable = partial(check_array, ensure_non_negative=True, input_name="the amounts")
+    return make_pipeline(refits.tidier_of(column), _step(usable))
+
+
+def group_step(refits: Refits, inferred: bool) -> Any:
+    """Gives a column for each group: a case's probability of it, or else whether it is in it."""
+    if inferred:
+        return make_pipeline(refits.tidier, _step(refits.group_model.predict_proba))
+    return refits.group_reader
+
+
 def with_prices(
-    refits: Refits, prices: np.ndarray, amounts: Sequence[str], labels: Sequence[Any]
+    refits: Refits, prices: np.ndarray, measures: Sequence[Any], labels: Sequence[Any]
 ) -> Pipeline:
     """Predicts the label of the first action of least expected cost.
 
-    `prices` is indexed `[measure, true class, action]`, where measure 0 is for a case and each
-    further one for a unit of a column in `amounts`.
+    `prices` is indexed `[measure, true class, action]`. Measure 0 is for a case, and each further
+    one for a unit of a column that the steps in `measures` give.
     """
-    if prices.shape[1] > 2:
+    classes = prices.shape[1]
+    if classes > 2 and not measures and len(labels) == classes:
         return _among_classes(refits, prices[0], labels)
-    possible = _step(np.clip, a_min=LEAST_PROBABILITY, a_max=None)
+    possible = _step(np.clip, a_min=LEAST_PROBABILITY if classes == 2 else 0, a_max=None)
     probabilities = make_pipeline(refits.tidier, _step(refits.calibrated.predict_proba), possible)
-    usable = partial(check_array, ensure_non_negative=True, input_name="the amounts")
-    readers = [
-        (f"amount_{place}", make_pipeline(refits.tidier_of(name), _step(usable)))
-        for place, name in enumerate(amounts)
-    ]
-    inputs = FeatureUnion([("chances", probabilities), *readers])
+    further = [(f"measure_{place}", step) for place, step in enumerate(measures, 1)]
+    inputs = FeatureUnion([("chances", probabilities), *further])
 
     # An expected cost is linear in the products of a probability and an amount.
     products = PolynomialFeatures(interaction_only=True).set_output(transform="default")
-    powers = products.fit(np.zeros((1, 2 + len(amounts)))).powers_
+    powers = products.fit(np.zeros((1, classes + len(prices) - 1))).powers_
     terms = [tuple(np.flatnonzero(each)) for each in powers]
     by_term = np.zeros((len(terms), len(labels)))
     for measure, true in np.ndindex(prices.shape[:2]):
-        term = (true,) if measure == 0 else (true, 1 + measure)
+        term = (true,) if measure == 0 else (true, classes + measure - 1)
         by_term[terms.index(term)] = prices[measure, true]
     head = _cheapest(by_term, np.array(labels))
     return Pipeline([("inputs", inputs), ("products", products), ("classify", head)])
 
 
-def probabilities_behind(model: Pipeline, frame: pd.DataFrame, classes: int) -> np.ndarray:
-    """Each class's probability in a model that `with_prices` made."""
-    first_steps = model if classes > 2 else model["inputs"]
-    return np.asarray(first_steps.transform(frame))[:, :classes]
+def inputs_behind(model: Pipeline, frame: pd.DataFrame) -> np.ndarray:
+    """Each class's probability and then each measure, in a model that `with_prices` made."""
+    return np.asarray(model.named_steps.get("inputs", model).transform(frame))
 
 
 def _among_classes(refits: Refits, prices: np.ndarray, labels: Sequence[str]) -> Pipeline:

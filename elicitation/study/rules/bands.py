@@ -40,7 +40,8 @@ def probability_bands(rule: LeastCostRule, amounts: Amounts) -> list[Band]:
     [(0, 0.0, 0.1), (2, 0.1, 0.75), (1, 0.75, 1.0)]
     """
     sizes = [1.0, *(amounts.get(column, 0.0) for column in rule.amount_columns.values())]
-    if_negative, if_positive = np.tensordot(sizes, rule.decision.prices(dict(rule.costs)), 1)
+    prices = rule.decision.prices(dict(rule.costs), rule.shifts)
+    if_negative, if_positive = np.tensordot(sizes, prices, 1)
     slopes = if_positive - if_negative
     with np.errstate(divide="ignore", invalid="ignore"):
         crossings = np.subtract.outer(if_negative, if_negative) / -np.subtract.outer(slopes, slopes)
@@ -51,7 +52,7 @@ def probability_bands(rule: LeastCostRule, amounts: Amounts) -> list[Band]:
     middles = (edges[:-1] + edges[1:]) / 2
     by_harm = dict(zip(rule.amount_columns, sizes[1:], strict=True))
     actions = rule.decision.choose(
-        dict(rule.costs), np.column_stack([1 - middles, middles]), by_harm
+        dict(rule.costs), np.column_stack([1 - middles, middles]), by_harm, rule.shifts
     )
     firsts = np.flatnonzero(np.append(True, np.diff(actions) != 0))
     return _bands(actions[firsts].tolist(), [*edges[firsts].tolist(), 1.0])
@@ -78,7 +79,7 @@ def shown_bands(rule: LeastCostRule) -> list[Band]:
 
 
 def short_edges(rule: LeastCostRule, scores: np.ndarray) -> tuple[float, ...] | None:
-    """Short numbers that part these sorted scores as the edges do, unless amounts move them."""
+    """Short numbers that part these sorted scores as the edges do, unless the edges move."""
 
     def short(below: Band, above: Band) -> float:
         edge = above.low
@@ -88,7 +89,8 @@ def short_edges(rule: LeastCostRule, scores: np.ndarray) -> tuple[float, ...] | 
         under, over = gap_around(past, scores)
         return 0 - shortest((-over, -under), -edge, _DIGITS)
 
-    return None if rule.moved_by else tuple(short(*two) for two in pairwise(score_bands(rule, {})))
+    moves = rule.moved_by or rule.reads_group or rule.infers_group
+    return None if moves else tuple(short(*two) for two in pairwise(score_bands(rule, {})))
 
 
 def _owns_edge(rule: LeastCostRule, below: Band, above: Band) -> bool:
@@ -117,8 +119,8 @@ class MovingBands:
 
 
 def moving_bands(rule: LeastCostRule, rows: KnownRows) -> MovingBands | None:
-    """None if no amount moves the rule."""
-    if not rule.moved_by:
+    """None unless amounts, and nothing else, move the rule."""
+    if not rule.moved_by or rule.reads_group or rule.infers_group:
         return None
     column = rule.moved_by[0]
     values = {name: rows.amounts[harm] for harm, name in rule.amounts if name in rule.moved_by}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -20,11 +21,14 @@ class Rows:
 
     `scores` holds the owner's columns by name, on their own scale. `chances` is the model's, with a
     column for each class. `amounts` holds each row's amount by the harm that it belongs to.
+    `member` is the index of its group or −1, and `inferred` its probability of each group.
     """
 
     scores: Mapping[str, np.ndarray] = field(default_factory=dict)
     chances: np.ndarray | None = None
     amounts: Mapping[Harm, np.ndarray] = field(default_factory=dict)
+    member: np.ndarray | None = None
+    inferred: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(next(iter(self.scores.values())) if self.chances is None else self.chances)
@@ -75,6 +79,8 @@ class KnownRows(Rows):
             scores,
             chances,
             {harm: scored.amounts[name][used] for harm, name in settings.amounts.items()},
+            member=_at(getattr(scored, "member", None), used),  # SHIM
+            inferred=_at(getattr(scored, "inferred", None), used),  # SHIM
             y=scored.y[used].astype(int),
             weights=weights[used],
             decision=decision,
@@ -87,20 +93,31 @@ class KnownRows(Rows):
         """The decision on these rows. The owner's probabilities may have been rounded."""
         probabilities = probabilities / probabilities.sum(axis=1, keepdims=True)
         shares = self.weights / self.weights.sum()
-        return DecisionProblem(self.decision, self.y, probabilities, shares, self.amounts)
+        return DecisionProblem(
+            self.decision, self.y, probabilities, shares, self.amounts, self.member, self.inferred
+        )
 
     def evidence(self) -> Sample:
         """How far these rows can be trusted, if each is one case."""
-        return Sample(self.decision, self.y, self.weights, dict(self.amounts), units=self.units)
+        return Sample(
+            self.decision,
+            self.y,
+            self.weights,
+            dict(self.amounts),
+            units=self.units,
+            member=self.member,
+        )
 
     def subset(self, kept: np.ndarray) -> KnownRows:
         """Some of the rows, by a mask or by their places."""
-        by_row = {
-            name: getattr(self, name) for name in ("chances", "y", "weights", "units", "groups")
-        }
+        by_row = ("chances", "member", "inferred", "y", "weights", "units", "groups")
         return replace(
             self,
             scores={name: values[kept] for name, values in self.scores.items()},
             amounts={harm: values[kept] for harm, values in self.amounts.items()},
-            **{name: values[kept] for name, values in by_row.items() if values is not None},
+            **{name: _at(getattr(self, name), kept) for name in by_row},
         )
+
+
+def _at(values: np.ndarray | None, kept: np.ndarray) -> Any:
+    return None if values is None else values[kept]

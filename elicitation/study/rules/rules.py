@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -16,6 +16,8 @@ from elicitation.study.models.refits import Refits
 from elicitation.study.rules.rows import Rows
 from metrics import FLAG_NOBODY, ChanceCurve
 from metrics.decisions.decision import FLAG, PASS_OR_FLAG, Decision, Harm
+from metrics.decisions.groups import memberships
+from metrics.decisions.limits import GroupsInRule
 from metrics.estimators.weighted_erm import Loss
 
 UNDECIDED = -1
@@ -37,6 +39,16 @@ class Rule:
     def amount_columns(self) -> dict[Harm, str]:
         """The column that it reads for each harm that differs from case to case."""
         return {}
+
+    @property
+    def reads_group(self) -> bool:
+        """Whether it needs the column of groups."""
+        return False
+
+    @property
+    def infers_group(self) -> bool:
+        """Whether it needs each row's probability of each group, from the model."""
+        return False
 
     @property
     def decision_column(self) -> str:
@@ -187,6 +199,15 @@ class Probabilities:
 
 
 @dataclass(frozen=True)
+class GroupPrices:
+    """What a limit between the groups of `column` adds to the prices: see `Decision.prices`."""
+
+    how: GroupsInRule
+    column: str
+    shifts: tuple[tuple[tuple[float, ...], ...], ...]
+
+
+@dataclass(frozen=True)
 class LeastCostRule(Rule):
     """Give each case the action of least expected cost.
 
@@ -199,6 +220,7 @@ class LeastCostRule(Rule):
     costs: tuple[tuple[Harm, float], ...]
     amounts: tuple[tuple[Harm, str], ...] = ()
     probabilities: Probabilities = Probabilities()
+    groups: GroupPrices | None = None
     rounded: tuple[float, ...] | None = field(default=None, compare=False)
 
     kind = "least_cost"
@@ -221,13 +243,38 @@ class LeastCostRule(Rule):
     @property
     def ranked_prices(self) -> np.ndarray:
         """What every export is made from: see `Decision.ranked_prices`."""
-        return self.decision.ranked_prices(dict(self.costs))
+        return self.decision.ranked_prices(dict(self.costs), self.shifts)
+
+    @property
+    def shifts(self) -> np.ndarray | None:
+        return None if self.groups is None else np.array(self.groups.shifts)
+
+    @property
+    def reads_group(self) -> bool:
+        return self.groups is not None and self.groups.how == "read"
+
+    @property
+    def infers_group(self) -> bool:
+        return self.groups is not None and self.groups.how == "inferred"
+
+    def for_group(self, group: int | None) -> LeastCostRule:
+        """The rule as it treats the known members of one group or, for None, of no group."""
+        assert self.groups is not None
+        if group is None:
+            return replace(self, groups=None)
+        return replace(
+            self, groups=replace(self.groups, how="never", shifts=(self.groups.shifts[group],))
+        )
 
     def decide(self, rows: Rows) -> np.ndarray:
         probabilities = self.probabilities(rows)
         amounts = {harm: rows.amounts[harm] for harm in self.decision.amounts}
         unknown = np.isnan(sum(amounts.values(), start=probabilities.sum(axis=1)))
-        actions = self.decision.choose(dict(self.costs), probabilities, amounts)
+        how = self.groups.how if self.groups else "never"
+        membership = memberships(how, self.decision, rows.member, rows.inferred)
+        actions = self.decision.choose(
+            dict(self.costs), probabilities, amounts, self.shifts, membership
+        )
         return np.where(unknown, UNDECIDED, actions)
 
     def export(self, refits: Refits, names: Sequence[str]) -> Any:
@@ -235,11 +282,17 @@ class LeastCostRule(Rule):
             names = self.decision.actions
         flags_only = self.decision_column == "flagged"
         labels = [action if flags_only else names[action] for action in self.decision.preference]
-        amounts = list(self.amount_columns.values())
-        return exported.with_prices(refits, self.ranked_prices, amounts, labels)
+        measures = [exported.amount_step(refits, name) for name in self.amount_columns.values()]
+        if self.reads_group or self.infers_group:
+            measures.append(exported.group_step(refits, self.infers_group))
+        return exported.with_prices(refits, self.ranked_prices, measures, labels)
+
+    def consult_groups(self, model: Any, frame: pd.DataFrame) -> np.ndarray:
+        """Each row's probability of each group, in the exported model of a rule that infers it."""
+        return exported.inputs_behind(model, frame)[:, -len(self.decision.groups) :]
 
     def consult(self, model: Any, frame: pd.DataFrame) -> np.ndarray:
-        return exported.probabilities_behind(model, frame, self.decision.classes)
+        return exported.inputs_behind(model, frame)[:, : self.decision.classes]
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from typing import Protocol, cast
 from elicitation.study.findings.evaluation import Figure
 from elicitation.study.findings.findings import Findings
 from elicitation.study.findings.scenarios import Outcome
+from elicitation.study.wording import Vocabulary
 from elicitation.views.kit.markup import Block, Tile
-from elicitation.views.what_if.scenario_terms import ScenarioTerms
 from metrics.decisions.tally import Tally
 
 
@@ -42,10 +42,10 @@ class TaskView(Protocol):
     def in_depth(self, findings: Findings) -> Iterator[Block]:
         """The metric and the rule, for a reader who wants the mathematics."""
 
-    def outcome(self, found: Outcome, terms: ScenarioTerms, worth: Tile) -> Iterator[Block]:
+    def outcome(self, found: Outcome, vocabulary: Vocabulary, worth: Tile) -> Iterator[Block]:
         """What a scenario's rule does, beside the tile that says what it is worth."""
 
-    def scenario_columns(self, terms: ScenarioTerms) -> dict[str, Callable[[Tally], str]]:
+    def scenario_columns(self, vocabulary: Vocabulary) -> dict[str, Callable[[Tally], str]]:
         """The columns of a table of scenarios, by their headings."""
 
 

@@ -8,11 +8,12 @@ import numpy as np
 from elicitation.study.findings.evaluation import Figure, Share
 from elicitation.study.findings.findings import Findings
 from elicitation.study.findings.scenarios import Outcome
+from elicitation.study.wording import Vocabulary
 from elicitation.tables import quoted
 from elicitation.views.kit import words
 from elicitation.views.kit.markup import Block, Tile, aside, heading, ranged, table, tag, tiles
 from elicitation.views.kit.numerals import about, amount, percent, typed
-from elicitation.views.what_if.scenario_terms import ScenarioTerms
+from metrics.binary.confusion import Amount, share
 from metrics.decisions.limits import Harm
 from metrics.decisions.tally import Tally
 
@@ -89,10 +90,14 @@ def errors(findings: Findings) -> dict[str, Figure]:
 
 def counts(findings: Findings) -> dict[str, Figure]:
     def found(label: int) -> Figure:
-        return Share(lambda tally: tally.counts[..., label, label] / tally.class_sizes[..., label])
+        return Share(lambda tally: _recall(tally, label))
 
     each = {f"{quoted(name)} found": found(i) for i, name in enumerate(findings.study.class_names)}
     return {"Mistakes in all": errors(findings)["mistakes in all"]} | each
+
+
+def _recall(tally: Tally, label: int) -> Amount:
+    return share(tally.counts[..., label, label], tally.class_sizes[..., label])
 
 
 def told(findings: Findings) -> list[str]:
@@ -114,7 +119,7 @@ def firmness(findings: Findings) -> Iterator[str]:
 
 def in_depth(findings: Findings) -> Iterator[Block]:
     yield heading("What is taken for what")
-    for trial in findings.trials:
+    for trial in findings.trials[:2]:
         yield matrix_table(
             trial.name,
             findings.study.class_names,
@@ -123,18 +128,18 @@ def in_depth(findings: Findings) -> Iterator[Block]:
     yield aside(f"Each table is out of {findings.total:,}.")
 
 
-def outcome(found: Outcome, terms: ScenarioTerms, worth: Tile) -> Iterator[Block]:
-    counts, cases = found.tally.counts, terms.wording.case.count(found.cases)
+def outcome(found: Outcome, vocabulary: Vocabulary, worth: Tile) -> Iterator[Block]:
+    counts, cases = found.tally.counts, vocabulary.wording.case.count(found.cases)
     mistakes = amount(counts.sum() - counts.trace()), "mistakes", f"in {cases}"
     yield tiles([mistakes, worth])
-    head = [f"Out of {cases}", *(f"Taken for {quoted(name)}" for name in terms.classes)]
-    named = zip(terms.classes, counts, strict=True)
+    head = [f"Out of {cases}", *(f"Taken for {quoted(name)}" for name in vocabulary.classes)]
+    named = zip(vocabulary.classes, counts, strict=True)
     rows = ([f"Truly {quoted(name)}", *map(amount, row)] for name, row in named)
     yield table(head[0], head, rows)
 
 
-def scenario_columns(terms: ScenarioTerms) -> dict[str, Callable[[Tally], str]]:
+def scenario_columns(vocabulary: Vocabulary) -> dict[str, Callable[[Tally], str]]:
     def found(label: int) -> Callable[[Tally], str]:
-        return lambda tally: percent(tally.counts[label, label] / tally.class_sizes[label])
+        return lambda tally: percent(_recall(tally, label))
 
-    return {f"{quoted(name)} found": found(label) for label, name in enumerate(terms.classes)}
+    return {f"{quoted(name)} found": found(label) for label, name in enumerate(vocabulary.classes)}

@@ -17,7 +17,7 @@ from elicitation.views.kit import charts, words
 from elicitation.views.kit.markup import Block, aside, heading, paragraph, sentence_case, table
 from elicitation.views.kit.numerals import about, amount, typed
 from elicitation.views.result.rule_words import assumptions, band
-from metrics.decisions.decision import FLAG
+from metrics.decisions.decision import FLAG, GAP
 
 LESSON = "costs"
 _COLOURS = charts.BLUE, charts.ORANGE, charts.GREY, charts.GREEN
@@ -39,7 +39,7 @@ def cost_unit(findings: Findings) -> str:
 
 
 def the_rule(findings: Findings) -> Iterator[Block]:
-    rule, vocabulary = _rule(findings), _vocabulary(findings)
+    rule, vocabulary = _rule(findings), findings.vocabulary
     if findings.details:
         yield from thresholds_by_amount(rule, findings.details, vocabulary)
     yield from map(aside, assumptions(vocabulary))
@@ -105,7 +105,7 @@ def counts(findings: Findings) -> dict[str, Figure]:
 
 def told(findings: Findings) -> list[str]:
     rule, bands, tally = _rule(findings), findings.details, findings.trial.evaluation.tally
-    vocabulary, lines = _vocabulary(findings), []
+    vocabulary, lines = findings.vocabulary, []
     verbs = [vocabulary.actions[action] for action in rule.decision.by_probability]
     for sizes, runs in _examples(rule, bands, vocabulary) if bands else ():
         given = [
@@ -130,9 +130,12 @@ def firmness(findings: Findings) -> Iterator[str]:
 def in_depth(findings: Findings) -> Iterator[Block]:
     """The prices that the rule goes by, from which anyone can work it out."""
     rule, metric = _rule(findings), findings.adopted.metric
-    vocabulary, prices = _vocabulary(findings), dict(rule.costs)
-    tables = rule.decision.prices(prices)
+    vocabulary, prices = findings.vocabulary, dict(rule.costs)
+    tables = rule.decision.prices(prices, rule.shifts)
     units = ["", *(f" × {quoted(column)}" for column in rule.amount_columns.values())]
+    if rule.reads_group or rule.infers_group:
+        of = "chance of " * rule.infers_group
+        units += [f" × [{of}{quoted(name)}]" for name in rule.decision.groups]
 
     def expected_cost(action: int) -> str:
         if_negative, if_positive = tables[:, :, action].T
@@ -160,7 +163,8 @@ def in_depth(findings: Findings) -> Iterator[Block]:
     if rule.probabilities.curve:
         score = quoted(rule.score_columns[0])
         yield aside(f"The chance is read from {score}, by a smooth calibration.")
-    if not all(math.isclose(prices[harm], cost) for harm, cost in metric.harm_costs().items()):
+    costs = {harm: cost for harm, cost in metric.harm_costs().items() if harm != GAP}
+    if rule.groups or not all(math.isclose(prices[harm], cost) for harm, cost in costs.items()):
         yield aside(
             "Some of these prices are raised, just so far that the rule keeps to its limits."
         )
@@ -174,14 +178,3 @@ def _sum(prices: np.ndarray, units: list[str]) -> str:
 def _rule(findings: Findings) -> LeastCostRule:
     assert isinstance(findings.rule, LeastCostRule)
     return findings.rule
-
-
-def _vocabulary(findings: Findings) -> Vocabulary:  # SHIM
-    summary = findings.study.summary
-    return Vocabulary.of(
-        findings.study.wording,
-        findings.rule.decision,
-        summary.classes,
-        summary.settings.amounts,
-        summary.column,
-    )

@@ -5,11 +5,12 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import singledispatch
 
 import numpy as np
 
-from elicitation.study.rules.bands import Band, shown_bands
+from elicitation.study.rules.bands import Band, score_bands, shown_bands
 from elicitation.study.rules.rules import (
     LeastCostRule,
     Rule,
@@ -114,6 +115,9 @@ def _same_in_brief(rule: SameForAll, wording: Wording, column_of: ColumnOf = Non
 
 @rule_in_brief.register
 def _costs_in_brief(rule: LeastCostRule, wording: Wording, column_of: ColumnOf = None) -> str:
+    if rule.groups and rule.groups.how != "never":
+        inferred = when(rule.infers_group, "inferred ")
+        return f"by {rule.probabilities.score or 'chance'} and {inferred}{rule.groups.column}"
     if rule.decision.classes > 2:
         return "the likeliest class" if _costs_are_equal(rule) else "the cheapest class"
     if columns := rule.moved_by:
@@ -128,6 +132,8 @@ def _costs_in_brief(rule: LeastCostRule, wording: Wording, column_of: ColumnOf =
 @rule_in_full.register
 def _costs_in_full(rule: LeastCostRule, wording: Wording, column_of: ColumnOf = None) -> str:
     case = wording.case.one
+    if rule.groups and rule.groups.how != "never":
+        return _by_group(rule, wording, column_of)
     if rule.decision.classes > 2:
         if _costs_are_equal(rule):
             return f"Give each {case} its likeliest class."
@@ -152,6 +158,27 @@ def _costs_in_full(rule: LeastCostRule, wording: Wording, column_of: ColumnOf = 
         if spec.cells[0][1] not in (each.action for each in bands)
     ]
     return _bands_in_full(rule, bands, wording, column_of) + "".join(never)
+
+
+def _by_group(rule: LeastCostRule, wording: Wording, column_of: ColumnOf) -> str:
+    """For a rule that reads or infers the group. Its thresholds are rounded."""
+    assert rule.groups is not None
+    column, case = quoted(rule.groups.column), wording.case.one
+    if rule.infers_group or rule.moved_by or rule.decision.classes > 2:
+        by = "how likely its other columns make each group of" if rule.infers_group else "its"
+        return (
+            f"Give each {case} the action that is expected to cost least, at prices that are "
+            f"adjusted by {by} {column}."
+        )
+
+    def within(group: int | None) -> str:
+        own = rule.for_group(group)
+        edges = tuple(float(f"{each.low:.3g}") for each in score_bands(own, {})[1:])
+        return rule_in_brief(replace(own, rounded=edges), wording, column_of)
+
+    each = [f"{quoted(name)}: {within(group)}" for group, name in enumerate(rule.decision.groups)]
+    flag = sentence_case(_verbs(rule, wording)[FLAG])
+    return f"{flag} each {case} by its {column}. {'; '.join(each)}; any other: {within(None)}."
 
 
 def _bands_in_full(
@@ -212,4 +239,4 @@ def _verbs(rule: Rule, wording: Wording) -> tuple[str, ...]:
 
 def _costs_are_equal(rule: LeastCostRule) -> bool:
     costs = [cost for _, cost in rule.costs]
-    return bool(costs[0] > 0 and np.allclose(costs, costs[0], atol=0))
+    return bool(not rule.groups and costs[0] > 0 and np.allclose(costs, costs[0], atol=0))
