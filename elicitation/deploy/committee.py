@@ -9,7 +9,11 @@ from sklearn.inspection import permutation_importance
 from elicitation.deploy.deployment import exported_model, inputs_of
 from elicitation.study.findings import accuracy
 from elicitation.study.findings.decision_curve import DecisionCurve, decision_curve
-from elicitation.study.findings.fairness import GroupComparison, compare_in_study
+from elicitation.study.findings.fairness import (
+    GroupComparison,
+    compare_in_study,
+    reported_groupings,
+)
 from elicitation.study.findings.findings import Findings
 from elicitation.study.findings.held_out import judged_weights
 from elicitation.study.findings.intervals import Ranged
@@ -61,7 +65,7 @@ def committee_figures(findings: Findings, task: Task) -> CommitteeFigures:
         curve=curve,
         groups=tuple(
             compare_in_study(task, rule, grouping, judged_weights(task), judgement)
-            for grouping in findings.study.options.compare
+            for grouping in reported_groupings(findings.study, task)
         ),
         reliance=reliance(task, rule),
     )

@@ -103,7 +103,8 @@ def evaluate_together(
     groups = np.zeros(len(rows.y), dtype=int) if rows.groups is None else rows.groups
     patterns = _kinds(decisions)
     if rows.counts and rows.units is None:
-        unit, times = _draw_cases(rows, [groups, rows.y, patterns], efficiency, rng)
+        members = [] if rows.member is None else [rows.member + 1]
+        unit, times = _draw_cases(rows, [groups, rows.y, patterns, *members], efficiency, rng)
     else:
         unit, times = _draw_blocks(rows, efficiency, rng)
     stack = (times.shape[1], int(groups.max()) + 1)
@@ -126,16 +127,18 @@ def evaluate_together(
 
 
 def tally_of(rows: KnownRows, actions: np.ndarray, by: np.ndarray | None = None) -> Tally:
-    return Tally.of(rows.y, actions, rows.decision, rows.weights, rows.amounts, by)
+    return Tally.of(rows.y, actions, rows.decision, rows.weights, rows.amounts, by, rows.member)
 
 
 def _extra_cases(rows: KnownRows, actions: np.ndarray, efficiency: float) -> Tally:
-    """Tally one case of each class with each of these actions.
+    """Tally one case of each class, and of each of the decision's groups, with each action given.
 
     Its weight and amounts are its class's size-weighted means, since large cases matter most.
     """
     classes = rows.decision.classes
-    y = np.repeat(np.arange(classes), len(actions))
+    y, member, place = np.indices((classes, len(rows.decision.groups) or 1, len(actions))).reshape(
+        3, -1
+    )
 
     def typical(values: np.ndarray, weights: np.ndarray | float) -> np.ndarray:
         squares, sums = (np.bincount(rows.y, weights * values**n, classes) for n in (2, 1))
@@ -144,10 +147,11 @@ def _extra_cases(rows: KnownRows, actions: np.ndarray, efficiency: float) -> Tal
     extra = replace(
         rows,
         y=y,
+        member=member,
         weights=(np.ones(len(y)) if rows.counts else typical(rows.weights, 1.0)) / efficiency,
         amounts={harm: typical(values, rows.weights) for harm, values in rows.amounts.items()},
     )
-    return tally_of(extra, np.tile(actions, classes), by=np.arange(len(y)))
+    return tally_of(extra, actions[place], by=np.arange(len(y)))
 
 
 def _kinds(traits: Iterable[np.ndarray]) -> np.ndarray:

@@ -15,15 +15,15 @@ from elicitation.study.findings.held_out import Judgement
 from elicitation.study.findings.intervals import LEVEL, Ranged, ratio, wilson
 from elicitation.study.kinds.task import Task
 from elicitation.study.models.scored import DataSummary
-from elicitation.study.record import Grouping
+from elicitation.study.record import Grouping, Study
 from elicitation.study.remembered import per_task
 from elicitation.study.rules.rows import KnownRows
 from elicitation.study.rules.rules import Rule
 from elicitation.tables import Column, Kind, listed, parse, quoted
 from elicitation.tables.entered import entered_number
 from elicitation.tables.model import find_name
-from metrics.binary.confusion import share
-from metrics.decisions.decision import PASS
+from metrics import Constraints
+from metrics.binary.confusion import Amount, share
 from metrics.decisions.tally import Tally
 
 SMALL = 30
@@ -110,6 +110,20 @@ class GroupComparison:
         return sorted(gaps, key=gaps.__getitem__, reverse=True)
 
 
+def impact_ratio(tally: Tally) -> Amount:
+    """Return the impact ratio between the groups that the tally's decision names."""
+    (limit,) = Constraints(impact_ratio_at_least=1).limits(tally.decision)
+    return limit.share(tally)
+
+
+def reported_groupings(study: Study, task: Task) -> tuple[Grouping, ...]:
+    """Return the groupings that the owner chose for the report. The study's own is always one."""
+    chosen, column = study.options.compare, task.summary.settings.fair_by
+    if not column or any(each.column == column for each in chosen):
+        return chosen
+    return Grouping(column), *chosen
+
+
 def compare(
     grouping: Grouping,
     column: Column,
@@ -141,8 +155,8 @@ def compare(
         given, mistaken = _rates(tallies[place], squares[place].class_sizes, resamples, efficiency)
         groups.append(Group(name, cases[place], given, mistaken))
     favourable = grouping.favourable
-    if favourable is None and rows.decision.classes == 2:
-        favourable = PASS
+    if favourable is None and (rows.decision.classes == 2 or rows.decision.groups):
+        favourable = rows.decision.favourable
     if favourable is not None:
         groups = _with_impact(groups, favourable)
     return GroupComparison(grouping, tuple(groups), favourable, weighted=not rows.counts)

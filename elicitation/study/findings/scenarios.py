@@ -1,6 +1,6 @@
 """What a scenario comes to, on the tuning rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from elicitation.search import cost_pairs, pairs
 from elicitation.study.kinds.least_cost import LeastCostTask
@@ -52,9 +52,11 @@ def task_under(task: Task, scenario: Scenario) -> Task:
 
 def constraints_of(task: Task, scenario: Scenario) -> Constraints:
     """Return the scenario's limits, with those of the study that it does not replace."""
-    if not scenario.constraints:
-        return task.constraints
-    return scenario.constraints.with_bounds(task.constraints.bounds | scenario.constraints.bounds)
+    own, of_study = scenario.constraints, task.constraints
+    if not own:
+        return of_study
+    way = (own if own.is_between_groups else of_study).groups_in_rule
+    return replace(own.with_bounds(of_study.bounds | own.bounds), groups_in_rule=way)
 
 
 @per_task(16)

@@ -7,6 +7,7 @@ import numpy as np
 
 from elicitation.errors import InputError
 from elicitation.study.findings.decision_curve import DecisionCurve, decision_curve
+from elicitation.study.findings.fairness import impact_ratio
 from elicitation.study.findings.findings import (
     adopted_metric,
     elicited_metric,
@@ -20,7 +21,10 @@ from elicitation.study.record import Scenario, Study
 from elicitation.study.remembered import per_task
 from elicitation.study.rules.choose_threshold import Tuning, rebased
 from elicitation.study.rules.rules import Rule, ThresholdRule
-from metrics import RatioMetric
+from metrics import CostMetric, RatioMetric
+from metrics.decisions.decision import GAP
+from metrics.decisions.limits import GroupsInRule
+from metrics.decisions.regret import regret
 from metrics.decisions.tally import Tally
 
 EXPERTS, THIS = "The experts' rule", "This scenario"
@@ -44,6 +48,19 @@ class SavedScenarios:
     adopted: Scenario | None
     yardstick: Scenario
     cases: int
+
+
+@dataclass(frozen=True, eq=False)
+class Frontier:
+    """Rules' impact ratios, and their regrets against the rule with no limit between groups."""
+
+    ratios: np.ndarray
+    extra_costs: np.ndarray
+
+    def extra_cost_at(self, ratio: float) -> float | None:
+        """Return the least that it costs to reach this ratio, or None if no rule reaches it."""
+        reaching = self.ratios >= ratio - 1e-9
+        return float(self.extra_costs[reaching].min()) if reaching.any() else None
 
 
 def experts_scenario(study: Study, task: Task) -> Scenario | None:
@@ -108,6 +125,34 @@ def saved_scenarios(
         yardstick=replace(yardstick, metric=task.suited(yardstick.metric)),
         cases=cases_of(task, yardstick),
     )
+
+
+def ways_with_groups(task: Task) -> tuple[GroupsInRule, ...]:
+    """Return the ways in which this study's rule can use its groups. Inferring needs a model."""
+    return ("never", "inferred", "read") if task.summary.model else ("never", "read")
+
+
+def frontiers(task: Task, outcome: Outcome) -> tuple[dict[GroupsInRule, Frontier], Frontier]:
+    """Return the best rules at rising impact ratios for each way, and the scenario's own rule."""
+    assumed = task_under(task, outcome.scenario)
+    metric = assumed.suited(outcome.scenario.metric)
+    steps = {
+        way: assumed.frontier(metric, outcome.constraints, way) for way in ways_with_groups(task)
+    }
+    if isinstance(
+        metric, CostMetric
+    ):  # The gap is what is bought here, so it is no part of the price.
+        metric = CostMetric({harm: cost for harm, cost in metric.costs.items() if harm != GAP})
+    _, _, unlimited = steps["never"][0]
+
+    def frontier(tallies: list[Tally]) -> Frontier:
+        stack = Tally.stack(tallies)
+        return Frontier(
+            np.nan_to_num(impact_ratio(stack), nan=1), np.asarray(regret(metric, stack, unlimited))
+        )
+
+    found = {way: frontier([tally for *_, tally in each]) for way, each in steps.items()}
+    return found, frontier([outcome.tally])
 
 
 def tuning_under(task: Task, scenario: Scenario) -> Tuning:

@@ -19,7 +19,7 @@ from elicitation.ui.widgets.page import show
 from elicitation.views.kit import numerals, words
 from elicitation.views.kit.markup import aside, sentence_case, tag
 from metrics import CostMetric, GainMetric, LinearMetric, RatioMetric, Weights, named_metric
-from metrics.decisions.decision import COUNTED_BY
+from metrics.decisions.decision import GAP, Harm
 from metrics.decisions.regret import Metric
 from metrics.multiclass.named import MEANS, as_matrix_metric
 
@@ -183,22 +183,22 @@ class Harms(MetricForm):
         )
 
         def number(harm: Any) -> Number:
-            if harm not in COUNTED_BY:
+            if harm not in self.task.decision.amounts:
                 return Number(f"harm-{harm}", f"One {harms[harm].one} costs")
             return Number(f"harm-{harm}", f"Plus this % of its {quoted(columns[harm])}", out_of=100)
 
         return {harm: number(harm) for harm in harms}
 
     def start(self) -> Metric:
-        """A miss loses all of its amount, a false alarm a tenth, and a review less still."""
+        """A miss loses all of its amount, a false alarm a tenth, and any other harm less still."""
         columns, amounts = self.task.summary.settings.amounts, self.task.table.scored.amounts
-        typical = {harm: float(np.mean(amounts[name])) or 1.0 for harm, name in columns.items()}
-        miss = 10 ** round(math.log10(next(iter(typical.values()), 1000)))
-        costs = {"miss": miss, "false_alarm": miss / 10, "review": miss / 50}
-        for harm, share in zip(COUNTED_BY, (1, 0.1, 0.02), strict=True):
-            if harm in columns:
-                costs |= {str(harm): share, str(COUNTED_BY[harm]): 0}
-        return CostMetric({harm: costs[harm] for harm in self._numbers})
+        typical = [float(np.mean(amounts[name])) or 1.0 for name in columns.values()] or [1000]
+        unit, decision = 10 ** round(math.log10(typical[0])), self.task.decision
+        shares: dict[Harm, float] = {"miss": 1, "false_alarm": 0.1, GAP: 0}
+        costs = {harm: unit * shares.get(harm, 0.02) for harm in decision.harms}
+        for harm, counted_by in decision.amounts.items():
+            costs |= {harm: shares.get(counted_by, 0.02), counted_by: 0}
+        return CostMetric(costs)
 
     def values(self, metric: Metric, exact: bool = True) -> Values | None:
         if not isinstance(metric, CostMetric):

@@ -31,6 +31,7 @@ from elicitation.views.kit.markup import aside, paragraph
 from elicitation.views.result import groups
 from elicitation.views.what_if import review
 from elicitation.views.what_if import what_if as views
+from elicitation.views.what_if.frontiers import frontiers
 from metrics import RatioMetric
 
 
@@ -46,18 +47,18 @@ class ReviewQuestions:
     experts: what_if.Entry | None
 
     def draw(self) -> None:
-        questions: dict[str, Callable[[], None]] = {
-            **({"Thresholds": self._thresholds} if self._moving_bands else {}),
-            "Worth using?": self._baselines,
-            "How wrong can we be?": self._margins,
-        }
+        questions: dict[str, Callable[[], None]] = {}
+        if self.task.decision.groups:
+            questions["What fairness costs"] = self._frontiers
+        if self._moving_bands:
+            questions["Thresholds"] = self._thresholds
         if "cut" in self.task.assumptions:
-            questions = {
-                "Boundary": self._boundary,
-                "How wrong can we be?": self._robustness,
-                "Other metrics": self._rivals,
-                "Worth using?": self._baselines,
-            }
+            questions["Boundary"] = self._boundary
+            questions["How wrong can we be?"] = self._robustness
+            questions["Other metrics"] = self._rivals
+            questions["Worth using?"] = self._baselines
+        else:
+            questions |= {"Worth using?": self._baselines, "How wrong can we be?": self._margins}
         questions["Groups alike?"] = self._groups
         last = self.fields["question"] if self.fields["question"] in questions else None
         if st.session_state.get("question") not in questions:
@@ -79,6 +80,10 @@ class ReviewQuestions:
         return (
             task.moving_bands(cast(LeastCostRule, rule)) if isinstance(task, StakesTask) else None
         )
+
+    def _frontiers(self) -> None:
+        goal = self.outcome.constraints.impact_ratio_at_least or groups.FOUR_FIFTHS
+        show(*frontiers(*what_if.frontiers(self.task, self.outcome), goal, self.vocabulary))
 
     def _thresholds(self) -> None:
         if bands := self._moving_bands:
@@ -152,7 +157,10 @@ class ReviewQuestions:
         self._offer_to_report(grouping)
 
     def _ask_grouping(self, columns: list[str]) -> Grouping:
-        fields, kept = self.fields, {each.column: each for each in self.study.options.compare}
+        fields, kept = (
+            self.fields,
+            {each.column: each for each in fairness.reported_groupings(self.study, self.task)},
+        )
         first = next((name for name in kept if name in columns), columns[0])
         with st.container(horizontal=True):
             name = fields.select("group-by", "Group by", columns, first)

@@ -8,7 +8,7 @@ import streamlit as st
 
 from elicitation.errors import refusals
 from elicitation.study.data.typed_numbers import Number, Threshold
-from elicitation.study.findings.what_if import tuning_under
+from elicitation.study.findings.what_if import tuning_under, ways_with_groups
 from elicitation.study.kinds.task import Task
 from elicitation.study.record import Scenario
 from elicitation.study.rules.choose_threshold import Tuning
@@ -19,7 +19,7 @@ from elicitation.ui.widgets.form import Form
 from elicitation.ui.widgets.metric_forms import FORMS, Values
 from elicitation.ui.widgets.page import show
 from elicitation.views.kit import numerals, words
-from elicitation.views.kit.markup import aside
+from elicitation.views.kit.markup import aside, note
 from elicitation.views.result.rule_words import cut_spelled
 from metrics import Constraints
 from metrics.decisions.limits import NO_LIMITS
@@ -34,6 +34,8 @@ _RATES = (
     Number("recall", "Find at least, %", **_OF_100),
     Number("precision", "Precision at least, %", **_OF_100),
 )
+_IMPACT_RATIO = Number("impact_ratio", "Impact ratio at least", most=1, out_of=1)
+_RECALL_GAP = Number("recall_gap", "Gap in recall at most, %", **_OF_100)
 _CONFIDENCES = (0.99, 0.95, 0.9, 0.8)
 _PREVALENCE = Number("prevalence", "Prevalence, %", 1e-6, 1 - 1e-6, out_of=100)
 _VOLUME = Number("volume", "Cases a year", 1, 1e12, whole=True, blank="Optional")
@@ -91,6 +93,9 @@ class ScenarioForm:
         values: Values = {"rule": "best", "confidence": limits.confidence, "keep-caps": True}
         if not limits:
             values["confidence"] = self._task.summary.settings.confidence
+        values["way"] = (
+            limits if limits.is_between_groups else self._task.constraints
+        ).groups_in_rule
         for field in (*self._rates, *self._other_limits):
             bound = bounds.pop(field.name, None)
             if bound and not exact:  # An expert's limit comes from counts, so it has many digits.
@@ -149,6 +154,10 @@ class ScenarioForm:
         if shown := self._limit_fields:
             blanks = (field.spelled(of_study.get(field.name)) or "No limit" for field in shown)
             fields.numbers(*(replace(f, blank=b) for f, b in zip(shown, blanks, strict=True)))
+        if self._task.decision.groups:
+            ways = {way: words.WAYS_WITH_GROUPS[way] for way in ways_with_groups(self._task)}
+            if fields.select("way", "To meet a limit between groups", ways) != "never":
+                show(note(f"Such a rule {words.OFTEN_FORBIDDEN}."))
         if fields["caps"]:
             caps, harms = NO_LIMITS.with_bounds(fields["caps"]), self._vocabulary.harms
             fields.tick("keep-caps", "Keep to this")
@@ -204,7 +213,8 @@ class ScenarioForm:
         typed = {field.name: fields.optional(field) for field in self._limit_fields}
         bounds = self._task.constraints.bounds | (fields["caps"] if fields["keep-caps"] else {})
         bounds |= {name: bound for name, bound in typed.items() if bound is not None}
-        return replace(NO_LIMITS.with_bounds(bounds), confidence=fields["confidence"])
+        limits = replace(NO_LIMITS.with_bounds(bounds), confidence=fields["confidence"])
+        return replace(limits, groups_in_rule=fields["way"]) if limits.is_between_groups else limits
 
     def _read_cut(self) -> ThresholdRule:
         score = self._fields["cut-score"]
@@ -213,7 +223,10 @@ class ScenarioForm:
 
 
 def _other_limits(task: Task) -> tuple[Number, ...]:
-    """Return the fields that are always shown: a cap on each action that has a fee."""
+    """Return the fields that are always shown: a cap on each fee, and the limits between groups."""
     decision = task.decision
     fees = (str(h) for h in decision.harms if decision.is_fee(h) and h not in decision.amounts)
-    return tuple(Number(fee, f"{fee.capitalize()} at most, of 1,000", **_OF_1000) for fee in fees)
+    fields = [Number(fee, f"{fee.capitalize()} at most, of 1,000", **_OF_1000) for fee in fees]
+    if decision.groups:
+        fields += [_IMPACT_RATIO, _RECALL_GAP] if decision.classes == 2 else [_IMPACT_RATIO]
+    return tuple(fields)

@@ -22,7 +22,13 @@ Harms = Mapping[Harm, Noun]
 _ENDLESS, _MOST_CHANGES = 1e8, 3
 _WIDE = 1.5
 """A range whose ends differ by more than this factor is known to about one digit."""
-_RATES = ("recall", "precision")
+_RATES = ("recall", "precision", "recall_gap")
+WAYS_WITH_GROUPS = {
+    "never": "The same rule for everybody",
+    "inferred": "Infer the group from other columns",
+    "read": "Read the group",
+}
+OFTEN_FORBIDDEN = "treats people differently by a protected trait, which many laws forbid"
 NAMES = NAMED | {
     "g_mean": "G-mean",
     "h_mean": "H-mean",
@@ -195,6 +201,10 @@ def _limit(what: Harm, share: float, wording: Wording, harms: Harms) -> str:
         return f"catch at least {_share(what, share)} of those that {wording.condition}"
     if what == "precision":
         return f"be right in at least {_share(what, share)} of its decisions to {flag}"
+    if what == "impact_ratio":
+        return f"favour each group at least {_share(what, share)} times as often as any other"
+    if what == "recall_gap":
+        return f"keep the gap in recall between any two groups to at most {_share(what, share)}"
     if what == "flagged":
         return f"{flag} at most {_share(what, share)} in {cases}"
     return f"lead to at most {counted(_share(what, share), harms[what])} in {cases}"
@@ -205,7 +215,7 @@ def _share(what: Harm, share: float, digits: int | None = None) -> str:
     digits = digits or (4 if math.isclose(share, float(f"{share:.4g}")) else 3)
     if what in _RATES:
         return f"{about(100 * share, digits)}%"
-    return about(1000 * share, digits)
+    return about(share if what == "impact_ratio" else 1000 * share, digits)
 
 
 def broken_limit(limit: Limit, found: float, vocabulary: Vocabulary) -> str:
@@ -282,6 +292,8 @@ def scenario_in_brief(scenario: Scenario, wording: Wording, harms: Harms) -> str
         rows = (", ".join(price(0 - gain) for gain in row) for row in metric.gain)
         parts = [f"costs for each true class: {' / '.join(rows)}"]
     parts += ["a chosen cut"] if scenario.cut else limits(scenario.constraints, wording, harms)
+    if scenario.constraints.is_between_groups:
+        parts.append(WAYS_WITH_GROUPS[scenario.constraints.groups_in_rule].lower())
     if scenario.prevalence:
         parts.append(f"{typed(100 * scenario.prevalence)}% {wording.condition}")
     if scenario.volume:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from elicitation.deploy.deployment import Provenance
+from elicitation.study.findings.fairness import impact_ratio
 from elicitation.study.findings.findings import Comparison, Findings
 from elicitation.study.findings.intervals import bootstrap
 from elicitation.study.rules.placement import Placement
@@ -46,6 +47,23 @@ def safety(findings: Findings) -> Iterator[str]:
         said.append(f"{on_new_cases(findings)}, it keeps to its limits.")
     if said:
         yield " ".join(said)
+    yield from _between_groups(findings)
+
+
+def _between_groups(findings: Findings) -> Iterator[str]:
+    """Give the impact ratio to expect, if the study names groups."""
+    vocabulary, column = findings.vocabulary, quoted(findings.study.summary.settings.fair_by or "")
+    if not vocabulary.decision.groups:
+        return
+    ratio, low, high = bootstrap(impact_ratio, findings.trial.evaluation)
+    action = quoted(vocabulary.actions[vocabulary.decision.favourable])
+    rates = zip(vocabulary.decision.groups, findings.expected.favoured, strict=True)
+    each = words.joined([f"{percent(rate)} of {quoted(group)}" for group, rate in rates])
+    blind = not (findings.rule.reads_group or findings.rule.infers_group)
+    yield (
+        f"Expect {action} for {each}: an impact ratio of {ratio:.2f} ({low:.2f} to {high:.2f})."
+        + when(blind, f" The rule neither reads nor infers {column}.")
+    )
 
 
 def provenance(findings: Findings) -> str:
@@ -239,6 +257,14 @@ def breaches(findings: Findings) -> Iterator[str]:
 def alarms(findings: Findings) -> Iterator[str]:
     """Yield what is amiss in this study, and must be read before the rule is used."""
     yield from breaches(findings)
+    if findings.rule.reads_group or findings.rule.infers_group:
+        column = quoted(str(findings.study.summary.settings.fair_by))
+        uses = (
+            f"reads {column}"
+            if findings.rule.reads_group
+            else f"infers {column} from other columns"
+        )
+        yield f"This rule {uses}. So it {words.OFTEN_FORBIDDEN}."
     flagged = [member for member in findings.panel.counted if member.flags]
     if flagged and not findings.adopted.scenario:
         who = listed([f"{member.name} ({', '.join(member.flags)})" for member in flagged], 3)
