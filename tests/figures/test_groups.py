@@ -34,7 +34,9 @@ def test_the_impact_ratio_of_a_rule_that_ignores_the_groups(study):
 
 def test_the_first_page_says_that_a_rule_reads_the_group(study):
     limit = {"To meet a limit between groups": "Read the group", "Impact ratio at least": "82%"}
-    Tab("what-if", study).fill(COSTS | limit).click("Save and adopt")
+    tab = Tab("what-if", study).fill(COSTS | limit | {"Limits hold on new cases": "On average"})
+    assert tab.page.says("This scenario reaches #") == [750 / 900]  # The night passes everybody.
+    tab.click("Save and adopt")
     report = Page(Tab("result", study).download("report.html").decode())
     first_page, _, rest = report.text.partition("Approved by")
     assert "favour each group at least 0.82 times as often" in first_page
