@@ -1,5 +1,0 @@
-"""SHIM"""
-
-from elicitation.study.wording import Vocabulary
-
-ScenarioTerms = Vocabulary
