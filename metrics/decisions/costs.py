@@ -14,7 +14,7 @@ from metrics.binary.confusion import Amount, share
 from metrics.decisions.decision import ACTIONS, COUNTED_BY, FLAG, GAP, PASS, TIE, Decision, Harm  # noqa: F401
 from metrics.decisions.harms import checked_amounts, checked_chances, checked_costs, listed, plain
 from metrics.decisions.tally import Tally
-from metrics.estimators.cost_scorer import CostScorer
+from metrics.estimators.scorer import CostScorer
 from metrics.labels import checked_pair, class_indexes, is_positive, positive_and_flagged
 from metrics.metric import Metric, checked_classes, named_classes
 

@@ -92,6 +92,8 @@ class GroupLimit(Limit):
         The margin of a pair is recovered from the two rates' Wilson bounds.
         """
         rates, doubt = self.rates(tally).clip(0, 1), np.array(self.doubt or 0.0)
+        if self.is_floor:  # A rule that favours every case is level on any population.
+            doubt = doubt * (rates < 1).any(axis=-1, keepdims=True)
         centre = (rates + doubt / 2) / (1 + doubt)
         reach = np.sqrt(doubt * rates * (1 - rates) + doubt**2 / 4) / (1 + doubt)
         down, up = rates - (centre - reach), centre + reach - rates

@@ -11,8 +11,5 @@ from metrics.decisions.decision import PASS_OR_FLAG
 def task_for(table: ScoredTable) -> Task:
     if len(table.summary.classes) > 2:
         return ClassesTask(table)
-    settings = table.summary.settings
-    is_plain = decision_of(settings) == PASS_OR_FLAG and not getattr(
-        settings, "fair_by", None
-    )  # SHIM
+    is_plain = decision_of(table.summary.settings) == PASS_OR_FLAG and not table.summary.groups
     return FlagTask(table) if is_plain else StakesTask(table)

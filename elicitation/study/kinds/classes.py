@@ -51,8 +51,7 @@ class ClassesTask(LeastCostTask):
 
     @lazy
     def decision(self) -> Decision:
-        classes = self.summary.classes
-        return self._with_groups(Decision.of_classes(range(len(classes))), classes)
+        return self._with_groups(Decision.of_classes(range(len(self.summary.classes))))
 
     @lazy
     def can_ask(self) -> bool:

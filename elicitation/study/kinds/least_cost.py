@@ -1,7 +1,7 @@
 """A task whose rule gives each case the action of least expected cost, for any decision."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
 from typing import ClassVar
@@ -23,7 +23,7 @@ from elicitation.study.rules.rules import (
 )
 from metrics import Constraints, CostMetric, DecisionProblem
 from metrics.decisions.confidence import Sample
-from metrics.decisions.decision import GAP, PASS, Decision, Harm
+from metrics.decisions.decision import GAP, Decision, Harm
 from metrics.decisions.harms import ByHarm
 from metrics.decisions.limits import GroupsInRule
 from metrics.decisions.problem import plug_in_costs
@@ -56,13 +56,11 @@ class LeastCostTask(Task):
     def probabilities(self) -> Probabilities:
         """How each of its rules finds a case's probabilities."""
 
-    def _with_groups(self, decision: Decision, names: Sequence[str]) -> Decision:
-        """`names` are what the owner may call each action, to say which is the favourable one."""
-        settings = self.summary.settings
-        if not getattr(settings, "fair_by", None):  # SHIM
+    def _with_groups(self, decision: Decision) -> Decision:
+        summary = self.summary
+        if not summary.groups:
             return decision
-        favourable = list(names).index(settings.favourable) if settings.favourable else PASS
-        return replace(decision, groups=self.summary.groups, favourable=favourable)
+        return replace(decision, groups=summary.groups, favourable=summary.favourable)
 
     @lazy
     def sample(self) -> KnownRows:

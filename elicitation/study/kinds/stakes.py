@@ -27,7 +27,6 @@ from elicitation.study.rules.thresholds import Cuts
 from elicitation.tables import quoted
 from metrics import Boundary, Constraints, CostMetric, LinearMetric, RatioMetric
 from metrics.decisions.decision import FLAG, GAP, PASS, PASS_OR_FLAG, Decision, Harm
-from metrics.decisions.limits import NO_LIMITS
 from metrics.decisions.regret import Metric
 
 
@@ -51,20 +50,9 @@ class StakesTask(LeastCostTask):
 
     @lazy
     def decision(self) -> Decision:
-        plain = decision_of(self.summary.settings)
-        decision = self._with_groups(plain, plain.actions)
+        decision = self._with_groups(decision_of(self.summary.settings))
         is_priced = decision.groups and not self.constraints.is_between_groups
         return decision.with_gap() if is_priced else decision
-
-    @property
-    def constraints(self) -> Constraints:
-        cap = self.summary.settings.review_at_most
-        confidence = getattr(self.summary.settings, "confidence", 0.95)  # SHIM
-        return (
-            NO_LIMITS
-            if cap is None
-            else Constraints(harms_at_most=(("review", cap),), confidence=confidence)
-        )
 
     @lazy
     def _tuning(self) -> Tuning:

@@ -90,7 +90,7 @@ class Task(ABC):
     @property
     def constraints(self) -> Constraints:
         """What the owner's settings hold every rule to."""
-        return NO_LIMITS
+        return self.summary.settings.constraints
 
     # Its search
 
@@ -149,7 +149,7 @@ class Task(ABC):
 
     def held_to(self, limits: Constraints) -> Constraints:
         """The owner's limits and these, at the owner's confidence."""
-        confidence = getattr(self.summary.settings, "confidence", 0.95)  # SHIM
+        confidence = self.summary.settings.confidence
         return replace(self.constraints & limits, confidence=confidence)
 
     @property

@@ -79,8 +79,8 @@ class KnownRows(Rows):
             scores,
             chances,
             {harm: scored.amounts[name][used] for harm, name in settings.amounts.items()},
-            member=_at(getattr(scored, "member", None), used),  # SHIM
-            inferred=_at(getattr(scored, "inferred", None), used),  # SHIM
+            member=_at(scored.member, used),
+            inferred=_at(scored.inferred, used),
             y=scored.y[used].astype(int),
             weights=weights[used],
             decision=decision,
