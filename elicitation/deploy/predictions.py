@@ -1,7 +1,7 @@
 """Decide the rows of a table: new ones, or a study's own."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from elicitation.study.data.quantities import (
     require_chances,
 )
 from elicitation.study.kinds.task import Task
+from elicitation.study.models.tidying import group_reader
 from elicitation.study.rules.rows import Rows
 from elicitation.tables import (
     Column,
@@ -155,23 +156,44 @@ def rows_from_cells(
         harm: usable_amounts(cells[columns[name].name], columns[name])
         for harm, name in deployment.amounts.items()
     }
+    rule, member = deployment.rule, None
+    if rule.reads_group:
+        column = columns[group_column(deployment).name]
+        member = members_of(deployment, cells[column.name], column)
     if not deployment.needs_model:
-        read = {name: columns[name] for name in deployment.rule.score_columns}
+        read = {name: columns[name] for name in rule.score_columns}
         scores = {name: quantities(cells[column.name], column) for name, column in read.items()}
         if deployment.settings.probabilities:
             scores = {name: _probabilities(values) for name, values in scores.items()}
-        return Rows(scores, amounts=amounts)
+        return Rows(scores, amounts=amounts, member=member)
     frame = pd.DataFrame({name: parse(cells[c.name], c) for name, c in columns.items()})
     # An exported model refuses a row without an amount. The rule leaves such a row undecided.
     for harm, name in deployment.amounts.items():
         frame.loc[np.isnan(amounts[harm]), name] = 0
     try:
-        return Rows(chances=deployment.rule.consult(model, frame), amounts=amounts)
+        chances = rule.consult(model, frame)
+        inferred = rule.consult_groups(model, frame) if rule.infers_group else None
     except (ValueError, KeyError, AttributeError) as error:
         raise ModelError(
             "The model does not fit the rule and the inputs in metric.json.",
             "Use the two files of one fit, as they were written.",
         ) from error
+    return Rows(chances=chances, amounts=amounts, member=member, inferred=inferred)
+
+
+def group_column(deployment: Deployment) -> Column:
+    """The input that holds the group, for a rule that reads it."""
+    assert deployment.settings.fair_by
+    return deployment.column(deployment.settings.fair_by)
+
+
+def members_of(deployment: Deployment, cells: pd.Series, column: Column) -> np.ndarray:
+    """The index of each cell's group, or −1 for none. The exported model reads it the same way."""
+    known = group_column(deployment)
+    values = parse(cells, replace(column, kind=Kind.CATEGORY) if known.doubt else column)
+    reader = group_reader(known, deployment.decision.groups)
+    is_member = reader.transform(values.to_frame(known.name))
+    return np.where(is_member.any(axis=1), is_member.argmax(axis=1), -1)
 
 
 def _probabilities(values: np.ndarray) -> np.ndarray:

@@ -13,11 +13,11 @@ import numpy as np
 import pandas as pd
 
 from elicitation.deploy.deployment import Deployment
-from elicitation.deploy.predictions import usable_amounts
-from elicitation.deploy.sql_cells import NumberReading
+from elicitation.deploy.predictions import group_column, members_of, usable_amounts
+from elicitation.deploy.sql_cells import GroupReading, NumberReading
 from elicitation.deploy.sql_text import Step, case, clipped, number, select, text
 from elicitation.study.data.quantities import BEYOND_ALL, LARGEST_AMOUNT, ROUNDING
-from elicitation.study.rules.rules import LeastCostRule, Probabilities, ThresholdRule
+from elicitation.study.rules.rules import LeastCostRule, Probabilities, Rule, ThresholdRule
 from elicitation.tables import quantities
 from metrics import FLAG_NOBODY, ChanceCurve
 from metrics.decisions.decision import FLAG, LEAST_PROBABILITY, PASS
@@ -58,13 +58,20 @@ def rule_sql(deployment: Deployment, cells: pd.DataFrame, in_words: str) -> byte
 
 
 def _read_cells(deployment: Deployment, cells: pd.DataFrame) -> Iterator[Step]:
-    """Steps that end in `number_1`, `number_2` and so on: the scores, and then the amounts."""
+    """Steps that end in `number_1`, `number_2` and so on: the scores, and then the amounts.
+
+    If the rule reads the group, they also give `member`.
+    """
     readers = [(name, quantities) for name in deployment.rule.score_columns]
     readers += [(name, usable_amounts) for name in deployment.rule.amount_columns.values()]
     readings = []
     for n, (name, read) in enumerate(readers, 1):
         column = deployment.column(name)
         readings.append(NumberReading(column, cells[name], partial(read, column=column), n).steps())
+    if deployment.rule.reads_group:
+        column = group_column(deployment)
+        read = partial(members_of, deployment, column=column)
+        readings.append(GroupReading(column, cells[column.name], read, len(readers) + 1).steps())
     for side_by_side in zip_longest(*readings, fillvalue=Step()):
         yield {name: value for step in side_by_side for name, value in step.items()}
 
@@ -80,7 +87,14 @@ def _usable_inputs(deployment: Deployment) -> Step:
     for n, harm in enumerate(deployment.rule.amount_columns, len(scores) + 1):
         usable = f"number_{n} BETWEEN 0 AND {number(LARGEST_AMOUNT)}"
         step[str(harm)] = case({usable: _or_zero(f"number_{n}")})
+    for index, name in enumerate(_memberships(deployment.rule)):
+        step[name] = f"CASE WHEN member = {index} THEN 1 WHEN member <> {index} THEN 0 END"
     return step
+
+
+def _memberships(rule: Rule) -> list[str]:
+    """The names of the values that are 1 for a member of each group, and otherwise 0."""
+    return _numbered("in_group", len(rule.decision.groups)) if rule.reads_group else []
 
 
 def _by_threshold(rule: ThresholdRule) -> str:
@@ -121,7 +135,7 @@ def _logit(source: Probabilities, score: str) -> str:
 
 def _expected_costs(rule: LeastCostRule) -> Step:
     """`cost_1`, `cost_2` and so on, for the actions in the order in which they win a tie."""
-    amounts = ["", *(f" * {harm}" for harm in rule.amount_columns)]
+    amounts = ["", *(f" * {harm}" for harm in [*rule.amount_columns, *_memberships(rule)])]
 
     def cost(prices: np.ndarray) -> str:
         terms = (
@@ -136,6 +150,7 @@ def _expected_costs(rule: LeastCostRule) -> Step:
 
 def _cheapest(rule: LeastCostRule, labels: Sequence[str]) -> str:
     inputs = [*_numbered("p", rule.decision.classes), *map(str, rule.amount_columns)]
+    inputs += _memberships(rule)
     whens, costs = {f"{' + '.join(inputs)} IS NULL": "NULL"}, _numbered("cost", len(labels))
     *earlier, last = (labels[action] for action in rule.decision.preference)
     for place, label in enumerate(earlier):

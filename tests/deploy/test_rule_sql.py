@@ -45,6 +45,7 @@ def cases(rows, seed):
             **dict(zip(CHANCES, chances.T, strict=True)),
             **dict(zip(LOGITS, logits.T, strict=True)),
             "kind": [rng.choice(CLASSES, p=each) for each in chances],
+            "Sex": np.where(rng.random(rows) < 0.3 + 0.4 * risk, "Männer", "women"),
             "day": range(rows),  # In order of time there is one split, which is quick.
         }
     )
@@ -80,6 +81,7 @@ SPELLINGS = {
     },
 }
 ODD_CELLS = [
+    *("WOMEN", "MÄNNER", "Ma\u0308nner", "'women'", "others"),
     *("1.2.3", "2024-01-05", "5000-", "0.1-0.9", "1.234.567", "0,123", "12 34", "5)", "(5", "--5"),
     *("0.5\r", " 0.5\t", "0,5", ".5", "1.", ".", "-", "+", "e", "1e", "e5", "1e+", "1e1e1", "#"),
     *("1e400", "1e-400", "5e-324", "2e-324", "-5e-324", "1e99999999999", "9" * 400, "0x1", "1_0"),
@@ -91,6 +93,7 @@ TWO, MANY = {"target": "bad"}, {"target": "kind", "metric": GAINS}
 REVIEWS = {"miss_cost": 10, "false_alarm_cost": 4, "review_cost": 1}
 BY_AMOUNT = {"miss_cost": LOAN, "false_alarm_cost": 2000}
 AS_THEY_ARE, BACKWARDS = {"score": RISK, "probabilities": True}, {"reverse": "Points"}
+FAIR = {"cost_ratio": 3, "fair_by": "Sex", "impact_ratio_at_least": 0.9, "confidence": None}
 FITS = {
     "a threshold": (TWO | AS_THEY_ARE | {"cost_ratio": 3}, "American"),
     "one from above": (TWO | BACKWARDS | {"cost_ratio": 5}, "others"),
@@ -105,6 +108,7 @@ FITS = {
     "calibrated with commas": (TWO | BACKWARDS | BY_AMOUNT, "German"),
     "classes": (MANY | {"score": CHANCES, "probabilities": True}, "plain"),
     "calibrated classes": (MANY | {"score": CHANCES}, "German"),
+    "groups": (TWO | AS_THEY_ARE | FAIR | {"groups_in_rule": "read"}, "plain"),
     "logits": (MANY | {"score": LOGITS}, "plain"),
 }
 
@@ -137,7 +141,7 @@ def exported(name):
     spelled = values.apply(lambda column: column.map(spell.get(column.name, str)))
     scores = options.get("score") or options["reverse"]
     inputs = [scores] if isinstance(scores, str) else list(scores)
-    inputs += [LOAN] * (LOAN in options.values())
+    inputs += [LOAN] * (LOAN in options.values()) + ["Sex"] * ("fair_by" in options)
     spelled.loc[[3, 4], inputs[0]] = None
     with TemporaryDirectory() as folder:
         used = spelled[[*inputs, options["target"], "day"]]
@@ -248,6 +252,18 @@ def test_the_snippet_runs_the_query(name, tmp_path, monkeypatch):
     Path("rule.sql").write_text(study.query, "utf-8")
     exec(snippet(study.result.findings, study.result.task), made := {})
     assert decisions(made["cases"].iloc[:, -1]) == study.predict(study.spelled)
+
+
+@pytest.mark.parametrize("how", ["never", "inferred", "read"])
+def test_a_model_treats_groups_as_predict_does(how):
+    old, new = (cases(400, seed)[[RISK, "thirds", "Sex", "bad", "day"]] for seed in (0, 1))
+    new.loc[:3, "Sex"] = "WOMEN ", "MÄNNER", "others", None
+    limit = FAIR | {"impact_ratio_at_least": 0.8, "groups_in_rule": how}
+    result = whichmetric.fit(old, "bad", time="day", model="logistic", **limit)
+    flagged = result.predict(new).flagged.tolist()
+    assert result.model.predict(new).tolist() == flagged
+    all_women = result.predict(new.assign(Sex="women")).flagged.tolist()
+    assert (all_women != flagged) == (how == "read")
 
 
 def test_percentages_that_lost_their_signs_get_no_decision(database):
