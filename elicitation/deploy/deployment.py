@@ -113,6 +113,8 @@ class Deployment:
         read = {*rule.score_columns, *self.amounts.values()}
         for name in sorted((read | set(self.profiles)) - names):
             yield f"has a rule that reads {quoted(name)}, which is not among its inputs"
+        if rule.reads_group and self.settings.fair_by not in names:
+            yield "has a rule that reads the groups, which are not among its inputs"
         classes, actions = self.decision.shape
         if not classes == len(self.classes) == len(set(self.classes)):
             yield f"has a rule for {classes} classes, but names {len(set(self.classes))}"
@@ -133,7 +135,8 @@ class Deployment:
 
     @property
     def _figures_fit(self) -> bool:
-        tally = Tally(np.ones_like(self.decision.tables[0]), self.decision)
+        measures = 1 + len(self.decision.amounts) + len(self.decision.groups)
+        tally = Tally(np.ones((measures, *self.decision.shape)), self.decision)
         try:
             shortfall(self.metric, tally)
             self.constraints.limits(self.decision)
@@ -219,7 +222,9 @@ def inputs_of(rule: Rule, summary: DataSummary) -> tuple[Column, ...]:
     """The columns that a file must have for the rule to decide it."""
     scores = [summary.column(name) for name in rule.score_columns]
     amounts = [summary.column(name) for name in summary.settings.amounts.values()]
-    return tuple(dict.fromkeys([*(scores or summary.features), *amounts]))
+    fair_by = summary.settings.fair_by
+    groups = [summary.column(fair_by)] if fair_by and rule.reads_group else []
+    return tuple(dict.fromkeys([*(scores or summary.features), *amounts, *groups]))
 
 
 def _figures(findings: Findings, undecided: float) -> Figures:

@@ -6,10 +6,11 @@ from typing import Literal
 import numpy as np
 
 from metrics.binary.confusion import share
+from metrics.decisions.decision import GAP
 from metrics.decisions.regret import Metric, shortfall
 from metrics.decisions.tally import Tally
 
-What = Literal["prevalence", "errors", "reviews", "amounts"]
+What = Literal["prevalence", "errors", "reviews", "amounts", "gap"]
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ def causes(metric: Metric, before: Tally, after: Tally) -> tuple[Cause, ...]:
         parts.append(("reviews", None))
     if before.decision.amounts:
         parts.append(("amounts", None))
+    if GAP in before.decision.harms:
+        parts.append(("gap", None))
 
     def added_in_turn(order: list[tuple[What, int | None]]) -> np.ndarray:
         stages = [_blend(before, after, order[:switched]) for switched in range(len(order) + 1)]
@@ -70,14 +73,16 @@ def _blend(before: Tally, after: Tally, switched: list[tuple[What, int | None]])
         elif what == "reviews":
             rates[:, classes:] = new_rates[:, classes:]
         else:
-            sizes = new_sizes
+            groups_from = 1 + len(before.decision.amounts)
+            measures = slice(groups_from) if what == "amounts" else slice(groups_from, None)
+            sizes[measures] = new_sizes[measures]
     right = np.diag_indices(classes)
     rates[right] += 1 - rates.sum(axis=1)
     return replace(before, sums=sizes * mix[:, None] * rates)
 
 
 def _factors(tally: Tally, other: Tally) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each class's share, each action's share of a class, and each cell's mean amounts.
+    """Each class's share, each action's share of a class, and each cell's other measures.
 
     A factor that is undefined for want of cases is taken from `other`, so it counts as unchanged.
     """

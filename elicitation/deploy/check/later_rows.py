@@ -83,6 +83,8 @@ def later_rows(deployment: Deployment, load_model: Callable[[], Any], table: Tab
         inputs.scores,
         inputs.chances,
         inputs.amounts,
+        _members(deployment, table),
+        inputs.inferred,
         y=np.where(known, y, 0),
         weights=weights,
         decision=deployment.decision,
@@ -126,8 +128,9 @@ def _recorded_decisions(
     inputs = Rows(amounts=amounts_of(deployment, table))
     if len(deployment.classes) == 2 and (column := _added_column(deployment, table, "probability")):
         probability = read_scores(table, column)
-        inputs = replace(inputs, chances=np.column_stack([1 - probability, probability]))
-        if (rule.decide(inputs) != actions).mean() > _MOST_OVERRULED:
+        chances = np.column_stack([1 - probability, probability])
+        inputs = replace(inputs, chances=chances, member=_members(deployment, table))
+        if not rule.infers_group and (rule.decide(inputs) != actions).mean() > _MOST_OVERRULED:
             cause = f"{quoted(name)} is not what this rule decides, given {quoted(column)}."
             raise InputError(cause, "Give both columns as predict wrote them for this rule.")
     return inputs, actions, Notice(f"{error.cause} The decisions in {quoted(name)} are checked.")
@@ -149,6 +152,18 @@ def _predictors(deployment: Deployment, table: Table, inputs: Rows) -> list[np.n
         columns = (table.column(each.name) for each in deployment.inputs)
         found += [quantities(table.cells[c.name], c) for c in columns if c.kind is Kind.NUMBER]
     return found
+
+
+def _members(deployment: Deployment, table: Table) -> np.ndarray | None:
+    """Each row's index among the signed groups, or −1. Without their column, no row is in any."""
+    groups, name = deployment.decision.groups, deployment.settings.fair_by
+    if not (groups and name):
+        return None
+    if not _has_column(table, name):
+        return np.full(len(table.cells), -1)
+    indexes, values = {label_key(g): index for index, g in enumerate(groups)}, labels(table, name)
+    by_code = [indexes.get(label_key(str(value)), -1) for value in values.cat.categories]
+    return np.array([*by_code, -1])[values.cat.codes.to_numpy()]
 
 
 def _has_column(table: Table, name: str) -> bool:

@@ -74,7 +74,9 @@ class PartialTally:
 
     def as_sampled(self) -> Tally:
         """Weight each action's known rows by the inverse of their share of its rows."""
-        return self._filled(self.known.sums, range(self.unknown.shape[-1])).known
+        # A group or an amount that has no known row follows its action's other cases.
+        mix = self.known.sums + 1e-9 * self.known.sums[..., :1, :, :]
+        return self._filled(mix, range(self.unknown.shape[-1])).known
 
     def as_signed(self, signed: Tally, actions: Iterable[int]) -> PartialTally:
         """Give these actions' unknown rows the outcomes that come closest to the signed figures.

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from scipy.special import bdtrc
 
 from elicitation.deploy.check.causes import Cause, causes
 from elicitation.deploy.check.fresh_rule import Saving, fresh_saving
+from elicitation.deploy.check.groups import compare_groups, is_clearly_broken
 from elicitation.deploy.check.later_rows import later_rows
 from elicitation.deploy.check.missing_outcomes import (
     Coverage,
@@ -21,17 +23,13 @@ from elicitation.deploy.check.missing_outcomes import (
 )
 from elicitation.deploy.deployment import Deployment
 from elicitation.deploy.figures import RISK, Figures
-from elicitation.errors import Notice
 from elicitation.lazy import lazy
-from elicitation.study.findings import fairness
-from elicitation.study.findings.binning import grouped
 from elicitation.study.findings.evaluation import Figure
 from elicitation.study.findings.intervals import bootstrap, ratio
 from elicitation.study.rules.rows import KnownRows
-from elicitation.tables import Kind, Table, quoted, shift
-from elicitation.tables.model import find_name
+from elicitation.tables import Table, shift
 from metrics.binary.confusion import Amount
-from metrics.decisions.limits import Limit
+from metrics.decisions.limits import GroupLimit, Limit
 from metrics.decisions.regret import shortfall
 from metrics.decisions.tally import Tally
 
@@ -60,14 +58,6 @@ class LimitCheck:
     at_best: bool
 
 
-@dataclass(frozen=True, eq=False)
-class GroupCheck:
-    """The groups of one column. `tallies` count each group's rows that have an outcome."""
-
-    comparison: fairness.GroupComparison
-    tallies: dict[str, Tally]
-
-
 class Check:
     """Apply a rule to a table from `read_outcomes`, and compare what it does with what was signed.
 
@@ -86,7 +76,8 @@ class Check:
         self.coverage = coverage_of(later, deployment.metric, self.signed, self._could_matter)
         self.assumed = [each.action for each in self.coverage if not each.is_representative]
         self.shifts = _shifts(deployment, table)
-        self.groups, group_notes = self._groups(table)
+        sample = None if self.assumed else self._weighted_sample
+        self.groups, group_notes = compare_groups(deployment.compare, table, later, sample)
         self.notes = (*table.notes, *later.notes, *group_notes)
 
     @property
@@ -96,7 +87,8 @@ class Check:
             return None
         if self.costs_too_much or self.broken_limits or self.too_many_undecided:
             return False
-        return None if self.unsettled or self.absent_classes or math.isnan(self.rise) else True
+        is_incomplete = self.unsettled or self.absent_classes or self.absent_groups
+        return None if is_incomplete or math.isnan(self.rise) else True
 
     @lazy
     def now(self) -> Figures:
@@ -133,7 +125,9 @@ class Check:
     @property
     def cost_is_known(self) -> bool:
         """A cost that rests on missing outcomes is reported only where it fails the rule."""
-        return self.costs_too_much or not (self.assumed or self.absent_classes)
+        return self.costs_too_much or not (
+            self.assumed or self.absent_classes or self.absent_groups
+        )
 
     @property
     def costs_too_much(self) -> bool:
@@ -169,6 +163,18 @@ class Check:
             absent &= self.signed.tally.per(known).class_sizes >= _SURELY_PRESENT
         return np.flatnonzero(absent).tolist()
 
+    @property
+    def absent_groups(self) -> list[str]:
+        """The signed groups that have no row, though several were expected or no group has any."""
+        names = self.deployment.decision.groups
+        if not (names and self.signed):
+            return []
+        absent = self._found.as_sampled().of_groups.total == 0
+        if not absent.all():
+            expected = self.signed.tally.per(self.later.cases.sum()).of_groups.total
+            absent &= expected >= _SURELY_PRESENT
+        return list(compress(names, absent))
+
     @lazy
     def limits(self) -> tuple[LimitCheck, ...]:
         return tuple(map(self._check_limit, self._limits))
@@ -190,9 +196,20 @@ class Check:
         """A fresh rule is tried only on outcomes that represent all the cases, and on scores."""
         deployment, rows = self.deployment, self._weighted_sample
         no_scores = rows.chances is None and not rows.scores
-        if self.holds is None or self.assumed or self.too_many_undecided or no_scores:
+        no_scores |= deployment.rule.infers_group and rows.inferred is None
+        if (
+            self.holds is None
+            or self.assumed
+            or self.too_many_undecided
+            or no_scores
+            or self.absent_groups
+        ):
             return None
         return fresh_saving(deployment.rule, deployment.metric, deployment.constraints, rows)
+
+    @property
+    def _is_whole(self) -> bool:
+        return all(each.outcomes != "absent" for each in self.coverage)
 
     @property
     def _prevalence(self) -> float | None:
@@ -217,15 +234,27 @@ class Check:
 
     def _check_limit(self, limit: Limit) -> LimitCheck:
         """A limit is a fixed number, so only the new rows' noise counts in testing it."""
+        level = 1 - RISK / len(self._limits)  # The limits share half of the risk between them.
+        if isinstance(limit, GroupLimit):
+            return self._check_group_limit(limit, level)
         best, worst = self._extremes(limit.excess, self.assumed)
         at_best, at_worst = best(self._evaluation.tally), worst(self._evaluation.tally)
-        level = 1 - RISK / len(self._limits)  # The limits share half of the risk between them.
         excess = bootstrap(lambda tally: limit.excess(best(tally)), self._evaluation, level=level)
         missed = not limit.kept_by(at_best)
-        is_whole = all(each.outcomes != "absent" for each in self.coverage)
-        is_seen = is_whole and np.isclose(limit.share(at_best), limit.share(at_worst))
+        is_seen = self._is_whole and np.isclose(limit.share(at_best), limit.share(at_worst))
         found = float(limit.share(at_best)) if is_seen or missed else math.nan
         return LimitCheck(limit, found, missed, missed and excess.low > 0, at_best=not is_seen)
+
+    def _check_group_limit(self, limit: GroupLimit, level: float) -> LimitCheck:
+        """An impact ratio needs only the actions. A gap in recall needs outcomes for them all."""
+        rows, tally = self.later.rows, self.now.tally
+        if needs_outcomes := limit.name == "recall_gap":
+            rows = self._weighted_sample.subset(self._weighted_sample.y == 1)
+        if not self._is_whole or (self.assumed and (needs_outcomes or self._prevalence)):
+            return LimitCheck(limit, math.nan, missed=False, broken=False, at_best=False)
+        missed = not limit.kept_by(tally)
+        found = float(limit.share(tally)) if missed or not self.absent_groups else math.nan
+        return LimitCheck(limit, found, missed, is_clearly_broken(limit, tally, rows, level), False)
 
     def _could_matter(self, actions: list[int]) -> bool:
         """Whether these actions' missing outcomes could move the cost by 5%, or miss a limit."""
@@ -249,27 +278,6 @@ class Check:
         of_all = np.bincount(later.actions, later.rows.weights)[actions]
         of_known = np.bincount(actions, rows.weights)[actions]
         return replace(rows, weights=rows.weights * of_all / of_known, counts=False)
-
-    def _groups(self, table: Table) -> tuple[list[GroupCheck], list[Notice]]:
-        """With assumed outcomes, all rows are compared, and only their actions mean anything."""
-        later, groups, notes = self.later, [], []
-        used = np.ones_like(later.known) if self.assumed else later.known
-        rows = later.rows if self.assumed else self._weighted_sample
-        for grouping in self.deployment.compare:
-            if find_name(grouping.column, list(table.cells)) is None:
-                absent = quoted(grouping.column)
-                notes.append(Notice(f"There is no column {absent}, so no groups are compared."))
-                continue
-            column = table.column(grouping.column)
-            column = replace(column, kind=Kind.NUMBER) if grouping.edges else column
-            cells, actions = table.cells[column.name].iloc[later.places[used]], later.actions[used]
-            labels = grouped(cells, column, grouping.edges)
-            weights, codes = (later.rows.weights * later.known)[used], labels.codes.astype(int)
-            counted = Tally.of(rows.y, actions, rows.decision, weights, by=codes)
-            tallies = {name: counted[code] for code, name in enumerate(labels.categories)}
-            comparison = fairness.compare(grouping, column, cells, actions, rows)
-            groups.append(GroupCheck(comparison, tallies))
-        return groups, notes
 
 
 def _shifts(deployment: Deployment, table: Table) -> dict[str, float]:

@@ -43,10 +43,11 @@ Counts = tuple[tuple[NonNegativeFloat, ...], ...]
 
 
 class StoredTally(Stored):
-    """`counts` is `[true class, action]`, and so is the sum of each harm's amounts."""
+    """`counts` is `[true class, action]`, and so are each harm's amounts and each group's cases."""
 
     counts: Counts
     amounts: dict[FlagHarm, Counts]
+    groups: tuple[Counts, ...] = ()
 
     @model_validator(mode="before")
     @classmethod
@@ -54,10 +55,11 @@ class StoredTally(Stored):
         if not isinstance(given, Tally):
             return given
         counts, *sums = given.sums.tolist()
-        return {"counts": counts, "amounts": dict(zip(given.decision.amounts, sums, strict=True))}
+        amounts = dict(zip(given.decision.amounts, sums, strict=False))
+        return {"counts": counts, "amounts": amounts, "groups": sums[len(amounts) :]}
 
     def value(self) -> np.ndarray:
-        sums = np.array([self.counts, *self.amounts.values()])
+        sums = np.array([self.counts, *self.amounts.values(), *self.groups])
         if not sums[0].any():
             raise ValueError("The figures rest on no case.")
         return sums

@@ -14,6 +14,7 @@ from elicitation.views.kit.markup import table, tag
 from elicitation.views.kit.numerals import about, percent
 from elicitation.views.kit.words import joined
 from metrics.binary.confusion import share
+from metrics.decisions.decision import GAP
 from metrics.decisions.tally import Tally
 
 
@@ -67,6 +68,10 @@ _Measure = tuple[str, str, Callable[[Tally], str], tuple[str, int | None]]
 def _measures(check: Check, wording: Wording) -> Iterator[_Measure]:
     deployment, cases = check.deployment, wording.case.many
     counted_by = deployment.decision.amounts
+    if GAP in deployment.decision.harms:
+        favourable = quoted(deployment.vocabulary.actions[deployment.decision.favourable])
+        label = f"Share of {cases} that would also need {favourable} for the groups to be level"
+        yield "gap", label, lambda t: percent(float(t.harm(GAP) / t.total)), ("gap", None)
     if len(deployment.classes) > 2:
         yield from _of_classes(deployment.classes, wording)
         return

@@ -53,6 +53,9 @@ def _obstacle(check: Check) -> str:
         return f"none has the outcome {joined(labels, 'or')}"
     if absent := _with_outcomes(check, "absent"):
         return f"next to none of them gets the decision {_actions(check, absent)}"
+    if check.absent_groups:
+        column, groups = check.deployment.settings.fair_by or "", map(quoted, check.absent_groups)
+        return f"none has {joined(list(groups), 'or')} in a column {quoted(column)}"
     if check.unsettled:
         return "the rows with no outcome differ from the others, so the known outcomes may mislead"
     return "the metric is undefined on them, or was when it was signed"
@@ -127,6 +130,8 @@ def _cost(check: Check) -> Iterator[str]:
         compared += [f"the outcomes of {_actions(check, seen, 'and')}"] if seen else []
         yield f"Compared with what was signed: {', and '.join(compared)}."
         yield f"Not compared: the outcomes of {_actions(check, check.assumed, 'and')}."
+    elif check.absent_groups and not check.costs_too_much:
+        yield "Add each case's group, spelled as in the study, and check again."
     elif check.absent_classes or math.isnan(check.rise):
         yield "Check again once there are cases of every outcome."
     elif math.isinf(high):
