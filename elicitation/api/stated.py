@@ -153,11 +153,18 @@ def _of_file(content: bytes) -> Stated:
 
 def options_of(limits: Constraints) -> dict[str, Any]:
     """Return the options of `fit` that state these limits, but for their caps on harms."""
-    options = {name: value for name, value in vars(limits).items() if value not in (None, "never")}
-    del options["harms_at_most"]
-    if "flagged_at_most" in options:
-        options["flag_at_most"] = options.pop("flagged_at_most")
-    return options | {"confidence": limits.confidence} if limits else {}
+    if not limits:
+        return {}
+    options = {
+        "flag_at_most": limits.flagged_at_most,
+        "recall_at_least": limits.recall_at_least,
+        "precision_at_least": limits.precision_at_least,
+        "impact_ratio_at_least": limits.impact_ratio_at_least,
+        "recall_gap_at_most": limits.recall_gap_at_most,
+        "groups_in_rule": limits.groups_in_rule,
+    }
+    stated = {name: value for name, value in options.items() if value is not None}
+    return stated | {"confidence": limits.confidence}
 
 
 def _metric_file(path: str | os.PathLike) -> bytes:
