@@ -129,7 +129,8 @@ def test_limits(tab, ratio, limit, neighbours, missed, alarms):
 def test_a_floor_gets_a_margin_by_default(tab, study):
     """The top three risks find 92.6% of the 405 ill, which is too few to be sure of 91%."""
     page = tab.fill({"Cost ratio": 1} | SURE | {"Find at least, %": 91}).page
-    aim = (binom.ppf(0.95, 405, 0.91) + 1) / 405
+    fewest = binom.ppf(0.95, 405, 0.91) + 1
+    aim = approx((fewest - 0.5) / 405, abs=0.5 / 405)  # Any aim that takes so many cases to reach
     said = "To be # sure of finding #, it aims at #. That costs # more false alarms in #"
     assert page.says("# misses # are found") == [0, 1]
     assert page.says(said) == [0.95, 0.91, aim, 720 / 1.5, 1000]

@@ -127,7 +127,7 @@ def test_a_class_with_two_held_out_cases_and_one_with_none():
     exact = binomtest(round(2 * found), 2).proportion_ci()
     assert [low, high] == pytest.approx(list(exact), abs=0.05)
     assert page.cell("This rule", "“owl” found") == "undefined"
-    assert page.row("“cat” for all", ["Cost"]) == [1000 * 27 / 52]
+    assert page.row("“cat” for all", ["Cost per 10,000"]) == [10_000 * 27 / 52]
 
 
 def test_a_result_says_when_it_rests_on_one_person():
