@@ -32,7 +32,7 @@ def load_cells(content: bytes) -> pd.DataFrame:
 
 def dump_scored(scored: ScoredRows) -> bytes:
     """One column for each vector, and for each column of a matrix (`values_0`…) and each amount."""
-    columns = {}
+    columns: dict[str, np.ndarray] = {}
     for name, array in vars(scored).items():
         if name == "amounts":
             columns |= {f"amount_{column}": amounts for column, amounts in array.items()}

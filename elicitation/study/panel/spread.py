@@ -25,8 +25,8 @@ class PanelCost(Worth):
     highest: Worth = field(kw_only=True)
 
     def turned(self) -> PanelCost:
-        ends = {"lowest": self.highest.turned(), "highest": self.lowest.turned()}
-        return PanelCost(**vars(super().turned()), **ends)
+        lowest, highest = self.highest.turned(), self.lowest.turned()
+        return PanelCost(**vars(super().turned()), lowest=lowest, highest=highest)
 
 
 @dataclass(frozen=True)

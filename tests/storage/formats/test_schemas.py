@@ -78,9 +78,9 @@ def test_no_field_of_a_working_value_is_left_unstored():
     pairs = [(each, getattr(each, "working", None)) for each in subclasses(Stored)]
     pairs = [(stored, working) for stored, working in pairs if dataclasses.is_dataclass(working)]
     assert len(pairs) > 15
-    for stored, working in pairs:
-        fields = {field.name for field in dataclasses.fields(working) if field.compare}
-        assert fields <= set(stored.model_fields), stored
+    for _, working in pairs:  # One value may have a schema for each of its kinds, as a turn has.
+        keys = {key for stored, of in pairs if of is working for key in stored.model_fields}
+        assert {field.name for field in dataclasses.fields(working) if field.compare} <= keys
 
 
 @pytest.mark.parametrize(
