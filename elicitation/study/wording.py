@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass
 from typing import Any
 
 from elicitation.errors import InputError
@@ -107,14 +107,6 @@ class Wording:
         condition = f"have {target[:60]} {values}" if positive else cls.condition
         return cls(title[:LONGEST_NAME], condition=condition, miss=Noun.guess("missed case"))
 
-    def harms_of_flags(self, amounts: Mapping[Any, str], review: bool) -> dict[Harm, Noun]:  # SHIM
-        return Vocabulary.of(
-            self, Decision.of_flags(["review"] * review, amounts), (), amounts
-        ).harms
-
-    def harms_of_classes(self, classes: tuple[str, ...]) -> dict[Harm, Noun]:  # SHIM
-        return Vocabulary.of(self, Decision.of_classes(range(len(classes))), classes).harms
-
     def class_names(self, labels: Sequence[str]) -> tuple[str, ...]:
         """What the classes with these labels in the table are called."""
         return self.classes if len(self.classes) == len(labels) else tuple(labels)
@@ -123,15 +115,6 @@ class Wording:
         """Taking one of many classes for another."""
         one, many = (f"“{true}” {case} taken for “{taken}”" for case in astuple(self.case))
         return Noun(one, many)
-
-    def between(self, label: str, reference: str) -> Wording:
-        """The words for telling one of many classes from another, as a yes-or-no decision."""
-        return replace(
-            self,
-            condition=f"are “{label}” and the rest are “{reference}”",
-            miss=self.mistake(label, reference),
-            false_alarm=self.mistake(reference, label),
-        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,20 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from metrics.binary.confusion import Amount, share
-from metrics.decisions.decision import ACTIONS, COUNTED_BY, FLAG, GAP, PASS, TIE, Decision, Harm  # noqa: F401
+from metrics.decisions.decision import ACTIONS, COUNTED_BY, GAP, Decision, Harm
 from metrics.decisions.harms import checked_amounts, checked_chances, checked_costs, listed, plain
 from metrics.decisions.tally import Tally
 from metrics.estimators.scorer import CostScorer
 from metrics.labels import checked_pair, class_indexes, is_positive, positive_and_flagged
 from metrics.metric import Metric, checked_classes, named_classes
-
-# SHIM
-FLAG_ACTIONS = ("pass", "flag", "review")
-REVIEW = 2
-FLAG_CELLS: dict[Harm, Any] = {
-    s.name: tuple(c[:2] for c in s.cells) for s in Decision.with_harms(COUNTED_BY).specs
-}
-# END SHIM
 
 AMOUNT_ARGUMENTS: dict[Harm, str] = {
     "missed_amount": "amount",

@@ -184,7 +184,7 @@ class Decision:
         self,
         costs: Mapping[Harm, float],
         probabilities: np.ndarray,
-        amounts: Mapping[Harm, np.ndarray] | None = None,
+        amounts: Mapping[Harm, Any] | None = None,
         shifts: np.ndarray | None = None,
         membership: np.ndarray | None = None,
     ) -> np.ndarray:

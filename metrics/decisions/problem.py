@@ -266,16 +266,6 @@ class DecisionProblem:
             inferred=None if self.inferred is None else self.inferred[rows],
         )
 
-    # SHIM
-    @property
-    def cells(self) -> dict[Harm, tuple[tuple[int, int], ...]]:
-        return {s.name: tuple(c[:2] for c in s.cells) for s in self.decision.specs}
-
-    def exposure(self) -> np.ndarray:
-        return sum(map(self.expected_harms, range(len(self.actions))))  # type: ignore[return-value]
-
-    # END SHIM
-
 
 def plug_in_costs(metric: Metric, problem: DecisionProblem) -> dict[Harm, float]:
     """The costs whose rule is best for a metric. One that is not linear comes down to some too.

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from metrics.binary.confusion import Amount, Confusion, share
-from metrics.decisions.decision import ACTIONS, FLAG, GAP, PASS_OR_FLAG, Decision, Harm
+from metrics.decisions.decision import FLAG, GAP, PASS_OR_FLAG, Decision, Harm
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,20 +25,14 @@ class Tally:
     """
 
     sums: np.ndarray
-    decision: Any = ()  # SHIM
-
-    def __post_init__(self) -> None:  # SHIM
-        if not isinstance(self.decision, Decision):
-            object.__setattr__(
-                self, "decision", usual_decision(self.sums.shape[-2:], self.decision)
-            )
+    decision: Decision
 
     @classmethod
     def of(
         cls,
         y: Any,
         actions: Any,
-        decision: Any,  # SHIM
+        decision: Decision,
         weights: Any = None,
         amounts: Mapping[Harm, Any] | None = None,
         by: np.ndarray | None = None,
@@ -48,8 +42,6 @@ class Tally:
 
         `member` is the index of each row's group, or −1. An amount that is not given counts as 0.
         """
-        if not isinstance(decision, Decision):  # SHIM
-            decision = usual_decision(decision, tuple(amounts or ()))
         weights = np.ones(len(y)) if weights is None else weights
         stack = 0 if by is None else by
         size = (int(np.max(stack, initial=0)) + 1, *decision.shape)
@@ -65,14 +57,14 @@ class Tally:
         return stacked[0] if by is None else stacked
 
     @classmethod
-    def of_counts(cls, counts: Any, decision: Any = ()) -> Tally:  # SHIM
+    def of_counts(cls, counts: Any, decision: Decision = PASS_OR_FLAG) -> Tally:
         """From cases by `[..., true class, action]`, for a decision that has no amounts."""
         return cls(np.asarray(counts, dtype=float)[..., None, :, :], decision)
 
     @classmethod
     def of_confusion(cls, c: Confusion) -> Tally:
         cells = np.array([[c.tn, c.fp], [c.fn, c.tp]], dtype=float)
-        return cls.of_counts(np.moveaxis(cells, (0, 1), (-2, -1)), PASS_OR_FLAG)
+        return cls.of_counts(np.moveaxis(cells, (0, 1), (-2, -1)))
 
     @classmethod
     def stack(cls, tallies: Sequence[Tally]) -> Tally:
@@ -106,8 +98,8 @@ class Tally:
 
     def weighted(self, table: np.ndarray) -> Amount:
         """The sum of the cells, each times its entry in one of the decision's tables."""
-        cells = np.nonzero(table)
-        return self.sums[(..., *cells)] @ table[cells]
+        measures, trues, actions = cells = np.nonzero(table)
+        return self.sums[..., measures, trues, actions] @ table[cells]
 
     def harm(self, harm: Harm) -> Amount:
         """How much of a harm was done.
@@ -162,30 +154,3 @@ class Tally:
 
     def _scaled(self, by_class: np.ndarray) -> Tally:
         return replace(self, sums=self.sums * by_class[..., None, :, None])
-
-    # SHIM from here on
-    @property
-    def amounts(self) -> tuple[Harm, ...]:
-        return tuple(self.decision.amounts)
-
-    def shares(self, constraints: Any) -> dict[Harm, tuple[float, Amount]]:
-        return {x.name: (x.bound, x.share(self)) for x in constraints.limits(self.decision)}
-
-    def breaches(self, constraints: Any) -> list[Breach]:
-        return [Breach(x.name, x.bound, float(x.share(self))) for x in constraints.broken_by(self)]
-
-
-class Breach(NamedTuple):
-    what: Harm
-    limit: float
-    found: float
-
-
-def excess(what: Harm, limit: float, found: Amount) -> Amount:
-    return limit - found if what in ("recall", "precision") else found - limit
-
-
-def usual_decision(shape: Any, amounts: Any) -> Decision:
-    if shape[0] > 2:
-        return Decision.of_classes(range(shape[0]))
-    return Decision.of_flags([each.name for each in ACTIONS[2 : shape[1]]], amounts)

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from elicitation.study.data.weights import at_prevalence, thinned
-from elicitation.study.findings.evaluation import Interval, evaluate_together, interval_of
+from elicitation.study.findings.evaluation import evaluate_together
+from elicitation.study.findings.intervals import bootstrap
 from elicitation.study.models.candidates import calibrate
 from elicitation.study.rules.rows import KnownRows
 from elicitation.study.rules.rules import LeastCostRule, Probabilities, Rule, ThresholdRule
 from metrics import FLAG_NOBODY, ChanceCurve, Constraints, RatioMetric
 from metrics.binary.calibration import FARTHEST_SCORE
-from metrics.binary.confusion import share
+from metrics.binary.confusion import Amount, share
 from metrics.binary.sweep import Sweep
 from metrics.decisions.problem import plug_in_costs
 from metrics.decisions.regret import Metric, shortfall
@@ -23,10 +24,10 @@ _FOLDS, _FEWEST_A_CLASS, _MOST_ROWS_A_CLASS, _MOST_CUTS = 5, 10, 10_000, 2000
 
 @dataclass(frozen=True)
 class Saving:
-    """The share of the rule's cost that a fresh one would save, with its 90% interval."""
+    """The share of the rule's cost that a fresh one would save, with its 95% interval."""
 
     share: float
-    interval: Interval
+    interval: tuple[float, float]
 
 
 def fresh_saving(
@@ -34,7 +35,7 @@ def fresh_saving(
 ) -> Saving | None:
     """Each row is decided by a rule chosen on the others, so no saving comes from hindsight.
 
-    It is None if a class has too few rows, the rule has no cut, or no rule keeps to the limits.
+    It is None for a weighted fit, if a class has too few rows, or if no rule keeps to the limits.
     """
     folds = _folds(rows)
     sizes = np.bincount(rows.y, minlength=rows.decision.classes)
@@ -48,9 +49,12 @@ def fresh_saving(
             return None
         fresh[folds == fold] = chosen.decide(rows.subset(folds == fold))
     old, new = evaluate_together([rule.decide(rows), fresh], rows)
-    saved = 1 - share(shortfall(metric, new.tally), shortfall(metric, old.tally))
-    samples = 1 - share(shortfall(metric, new.samples), shortfall(metric, old.samples))
-    return Saving(float(saved), interval_of(np.asarray(samples))) if np.isfinite(saved) else None
+
+    def saved(fresh: Tally, signed: Tally) -> Amount:
+        return 1 - share(shortfall(metric, fresh), shortfall(metric, signed))
+
+    found = bootstrap(saved, new, old)
+    return Saving(found.value, (found.low, found.high)) if np.isfinite(found.value) else None
 
 
 def _folds(rows: KnownRows) -> np.ndarray:

@@ -9,10 +9,10 @@ from elicitation.storage.formats.base import Stored
 from elicitation.storage.formats.data import StoredCalibration, Trivial
 from elicitation.study.rules.rules import (
     GroupPrices,
+    LeastCostRule,
     Probabilities,
     ThresholdRule,
     WeightedFitRule,
-    least_cost_rule,
 )
 from metrics import ChanceCurve, Constraints, CostMetric, GainMetric, RatioMetric
 from metrics.binary.boundary import threshold_from_json, threshold_to_json
@@ -170,7 +170,7 @@ class StoredGroupPrices(Stored):
 
 
 class StoredLeastCostRule(Stored):
-    working = least_cost_rule
+    working = LeastCostRule
 
     decision: StoredDecision
     costs: tuple[tuple[StoredHarm, float], ...]

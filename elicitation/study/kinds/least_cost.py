@@ -19,7 +19,6 @@ from elicitation.study.rules.rules import (
     LeastCostRule,
     Probabilities,
     Rule,
-    least_cost_rule,
 )
 from metrics import Constraints, CostMetric, DecisionProblem
 from metrics.decisions.confidence import Sample
@@ -69,7 +68,7 @@ class LeastCostTask(Task):
         return self.rows(self.table.scored.at_prevalence(self._thinned, prevalence))
 
     @lazy
-    def evidence(self) -> Sample:  # type: ignore[override]
+    def evidence(self) -> Sample:
         return self._evidence(self._thinned, self.summary.settings.prevalence)
 
     @lazy
@@ -102,7 +101,7 @@ class LeastCostTask(Task):
             remedy = "Loosen a limit, or get a better model."
             raise InputError(f"No rule can keep to {names}.", remedy) from error
         amounts = tuple(settings.amounts.items())
-        return least_cost_rule(
+        return LeastCostRule(
             self.decision, tuple(prices.items()), amounts, self.probabilities, groups
         )
 

@@ -18,7 +18,7 @@ from elicitation.study.rules.bands import MovingBands
 from elicitation.study.rules.rows import KnownRows
 from elicitation.study.rules.rules import Rule
 from elicitation.study.rules.safety import SafetyMargin, enough_cases, safety_margin
-from elicitation.study.wording import Noun, Vocabulary, Wording
+from elicitation.study.wording import Vocabulary, Wording
 from metrics.decisions.confidence import Sample, with_confidence
 from metrics.decisions.decision import Decision
 from metrics.decisions.limits import NO_LIMITS, Constraints, GroupsInRule, Harm
@@ -67,10 +67,6 @@ class Task(ABC):
     def decision(self) -> Decision: ...
 
     @property
-    def actions(self) -> tuple[str, ...]:  # SHIM
-        return self.summary.classes if self.decision.classes > 2 else self.decision.actions
-
-    @property
     def favourable(self) -> int | None:
         """The action that people want for themselves, where that goes without saying."""
         decision = self.decision
@@ -83,9 +79,6 @@ class Task(ABC):
         summary = self.summary
         amounts = summary.settings.amounts
         return Vocabulary.of(wording, self.decision, summary.classes, amounts, summary.column)
-
-    def harms(self, wording: Wording) -> dict[Harm, Noun]:  # SHIM
-        return self.vocabulary(wording).harms
 
     @property
     def constraints(self) -> Constraints:

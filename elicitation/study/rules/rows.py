@@ -12,7 +12,6 @@ from elicitation.study.models.scored import ScoredTable
 from metrics import DecisionProblem
 from metrics.decisions.confidence import Sample
 from metrics.decisions.decision import Decision, Harm
-from metrics.decisions.tally import usual_decision
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,18 +51,11 @@ class KnownRows(Rows):
 
     y: np.ndarray
     weights: np.ndarray
-    decision: Decision = None  # type: ignore[assignment]  # SHIM
-    shape: tuple[int, int] = (0, 0)  # SHIM
+    decision: Decision
     counts: bool = True
     units: np.ndarray | None = None
     groups: np.ndarray | None = None
     prevalence: float | None = None
-
-    def __post_init__(self) -> None:  # SHIM
-        object.__setattr__(
-            self, "decision", self.decision or usual_decision(self.shape, self.amounts)
-        )
-        object.__setattr__(self, "shape", self.decision.shape)
 
     @classmethod
     def of(cls, table: ScoredTable, weights: np.ndarray, decision: Decision) -> KnownRows:

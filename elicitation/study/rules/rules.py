@@ -67,10 +67,12 @@ class Rule:
         """The probabilities behind an exported model's decisions, with a column for each class."""
         return model.predict_proba(frame)
 
+    def consult_groups(self, model: Any, frame: pd.DataFrame) -> np.ndarray:
+        """Each row's probability of each group, in the exported model of a rule that infers it."""
+        return exported.inputs_behind(model, frame)[:, -len(self.decision.groups) :]
+
     def columns(self, rows: Rows, names: Sequence[str]) -> dict[str, Any]:
         """The columns that a file of predictions gains. `names` are what it calls the actions."""
-        if self.decision.classes == 2 and len(names) != len(self.decision.actions):  # SHIM
-            names = self.decision.actions
         actions = self.decide(rows)
         named = pd.array(pd.Categorical.from_codes(actions, list(names)), dtype="str")
         if self.decision.classes > 2:
@@ -79,7 +81,7 @@ class Rule:
         flagged[actions == UNDECIDED] = pd.NA
         columns = {} if rows.chances is None else {"probability": rows.chances[:, 1]}
         columns["flagged"] = flagged
-        if tuple(names) != PASS_OR_FLAG.actions and len(names) > 2:  # SHIM
+        if tuple(names) != PASS_OR_FLAG.actions:
             columns["action"] = named
         return columns
 
@@ -278,18 +280,12 @@ class LeastCostRule(Rule):
         return np.where(unknown, UNDECIDED, actions)
 
     def export(self, refits: Refits, names: Sequence[str]) -> Any:
-        if self.decision.classes == 2 and len(names) != len(self.decision.actions):  # SHIM
-            names = self.decision.actions
         flags_only = self.decision_column == "flagged"
         labels = [action if flags_only else names[action] for action in self.decision.preference]
         measures = [exported.amount_step(refits, name) for name in self.amount_columns.values()]
         if self.reads_group or self.infers_group:
             measures.append(exported.group_step(refits, self.infers_group))
         return exported.with_prices(refits, self.ranked_prices, measures, labels)
-
-    def consult_groups(self, model: Any, frame: pd.DataFrame) -> np.ndarray:
-        """Each row's probability of each group, in the exported model of a rule that infers it."""
-        return exported.inputs_behind(model, frame)[:, -len(self.decision.groups) :]
 
     def consult(self, model: Any, frame: pd.DataFrame) -> np.ndarray:
         return exported.inputs_behind(model, frame)[:, : self.decision.classes]
@@ -306,23 +302,3 @@ class SameForAll(Rule):
 
     def decide(self, rows: Rows) -> np.ndarray:
         return np.full(len(rows), self.action)
-
-
-# SHIM from here on
-class CostRule(LeastCostRule):
-    score = property(lambda self: self.probabilities.score)
-    reversed = property(lambda self: self.probabilities.reversed)
-    curve = property(lambda self: self.probabilities.curve)
-    reviews = property(lambda self: len(self.decision.actions) > 2)
-
-
-class GainRule(LeastCostRule):
-    LEAST_SCORE, LARGEST_LOGIT = 1e-6, 1e6
-    scores = property(lambda self: self.probabilities.scores)
-    calibration = property(lambda self: self.probabilities.calibration)
-    logarithm = property(lambda self: self.probabilities.logarithm)
-    matrix = property(lambda self: (0 - self.decision.prices(dict(self.costs))[0]).tolist())
-
-
-def least_cost_rule(decision: Decision, *args: Any, **kwargs: Any) -> LeastCostRule:
-    return (GainRule if decision.classes > 2 else CostRule)(decision, *args, **kwargs)

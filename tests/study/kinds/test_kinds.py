@@ -54,7 +54,9 @@ def cheapest_for_loans(review=LENDER["review"]):
 
 
 def test_the_settings_decide_the_kind_and_its_harms():
-    kinds = {task.name: list(task.harms(Wording())) for task in (loans(), lending(), queue())}
+    kinds = {
+        task.name: list(task.vocabulary(Wording()).harms) for task in (loans(), lending(), queue())
+    }
     assert kinds == {
         "flag": ["miss", "false_alarm"],
         "stakes": ["miss", "missed_amount", "false_alarm", "review"],

@@ -1,2 +1,0 @@
-# SHIM
-from elicitation.study.kinds.least_cost import LeastCostTask as CostedTask  # noqa: F401
