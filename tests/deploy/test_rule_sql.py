@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 import psycopg
 import pytest
+import sklearn
 from scipy.special import expit, softmax
 
 import whichmetric
@@ -45,7 +46,7 @@ def cases(rows, seed):
             **dict(zip(CHANCES, chances.T, strict=True)),
             **dict(zip(LOGITS, logits.T, strict=True)),
             "kind": [rng.choice(CLASSES, p=each) for each in chances],
-            "Sex": np.where(rng.random(rows) < 0.3 + 0.4 * risk, "Männer", "women"),
+            "Sex": np.where(rng.random(rows) < 0.2 + 0.7 * risk, "Männer", "women"),
             "day": range(rows),  # In order of time there is one split, which is quick.
         }
     )
@@ -210,6 +211,7 @@ def test_every_row_is_decided_as_predict_decides_it_or_not_at_all(name, database
     study = exported(name)
     expected = study.predict(study.spelled)
     assert len(set(expected)) > 2 or name in ("everybody", "nobody")
+    assert study.result.deployment.rule.reads_group == (name == "groups")
     odd, of_odd = with_odd_cells(name)
     decided = database(study.query, pd.concat([study.spelled, odd]))
     assert decided[: len(expected)] == expected
@@ -260,7 +262,10 @@ def test_a_model_treats_groups_as_predict_does(how):
     new.loc[:3, "Sex"] = "WOMEN ", "MÄNNER", "others", None
     limit = FAIR | {"impact_ratio_at_least": 0.8, "groups_in_rule": how}
     result = whichmetric.fit(old, "bad", time="day", model="logistic", **limit)
+    assert result.deployment.rule.groups.how == how
     flagged = result.predict(new).flagged.tolist()
+    with sklearn.config_context(transform_output="pandas"):
+        assert result.model.predict(new).tolist() == flagged
     assert result.model.predict(new).tolist() == flagged
     all_women = result.predict(new.assign(Sex="women")).flagged.tolist()
     assert (all_women != flagged) == (how == "read")
