@@ -83,7 +83,7 @@ def later_rows(deployment: Deployment, load_model: Callable[[], Any], table: Tab
         inputs.scores,
         inputs.chances,
         inputs.amounts,
-        _members(deployment, table),
+        _members(deployment, table) if inputs.member is None else inputs.member,
         inputs.inferred,
         y=np.where(known, y, 0),
         weights=weights,

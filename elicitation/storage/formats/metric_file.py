@@ -12,7 +12,6 @@ from elicitation.errors import InputError, refusals
 from elicitation.storage.formats.base import FileFormat, Json, Stored
 from elicitation.storage.formats.data import StoredSettings
 from elicitation.storage.formats.decisions import (
-    FlagHarm,
     Share,
     StoredConstraints,
     StoredMetric,
@@ -46,7 +45,7 @@ class StoredTally(Stored):
     """`counts` is `[true class, action]`, and so are each harm's amounts and each group's cases."""
 
     counts: Counts
-    amounts: dict[FlagHarm, Counts]
+    amounts: dict[str, Counts]
     groups: tuple[Counts, ...] = ()
 
     @model_validator(mode="before")
