@@ -21,7 +21,6 @@ from elicitation.study.models.scoring import score_table
 from elicitation.study.wording import Wording
 from elicitation.tables import read_table
 from elicitation.views.interview.cards import CHOICES
-from elicitation.views.lessons import LESSONS
 from metrics import LinearMetric
 
 BARE = """
@@ -109,20 +108,6 @@ def full_panel(page: Page, server: Server, store: Store) -> tuple[float, int]:
     return seconds, page.locator(".stMain").evaluate("main => main.scrollHeight")
 
 
-def lesson(page: Page, server: Server, name: str) -> float:
-    knob = LESSONS[name].knobs[0]
-    values = list(knob.options)
-    visit(page, f"{server.url}/learn?lesson={name}&{knob.name}={values[0]}")
-
-    def pick(turn: int) -> None:
-        page.get_by_role("radiogroup").get_by_text(
-            knob.options[values[turn + 1]], exact=True
-        ).click()
-
-    act = pick if isinstance(knob.default, str) else slide(page)
-    return response(page, act, [_PLOT], min(len(values) - 1, 5))
-
-
 def main() -> None:
     with tempfile.TemporaryDirectory() as name, chromium() as browser:
         folder = Path(name)
@@ -145,13 +130,11 @@ def main() -> None:
             asked = question(page, server, store)
             small, large = (what_if(page, server, store, rows) for rows in (1000, 10**6))
             panel, height = full_panel(page, server, store)
-            slowest = max(lesson(page, server, name) for name in LESSONS)
 
     comparisons = [
         ("Click to next question", asked, "a bare button", bare, 3),
         ("A what-if change, 1,000 rows", small, "a bare button", bare, 10),
         ("A what-if change, a million rows", large, "1,000 rows", small, 1.5),
-        ("The slowest lesson", slowest, "a second", 1, 1),
         (f"Panel, 300 interviews, {height:,} pixels tall", panel, "two seconds", 2, 1),
         ("Command to first question", start, "a bare page", bare_start, 2),
     ]

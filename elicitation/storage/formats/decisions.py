@@ -22,7 +22,6 @@ from metrics.multiclass.named import MeanOfRecalls
 
 Matrix = tuple[tuple[float, ...], ...]
 Share = Annotated[float, Field(ge=0, le=1)]
-FlagHarm = str  # SHIM
 StoredHarm = str | tuple[NonNegativeInt, NonNegativeInt]
 """A name, or a (true, chosen) pair of the classes' indexes."""
 

@@ -139,9 +139,14 @@ class Settings:
             **between_groups,
         )
 
+    @property
+    def decision(self) -> Decision:
+        """The actions and the amounts that the owner chose, for an outcome of two classes."""
+        return Decision.of_flags(["review"] if self.review else [], self.amounts)
+
     def actions_for(self, classes: tuple[str, ...]) -> tuple[str, ...]:
         """Return the plain name of each action, in the order of the decision."""
-        return classes if len(classes) > 2 else Decision.of_flags(["review"] * self.review).actions
+        return classes if len(classes) > 2 else self.decision.actions
 
     def __post_init__(self) -> None:
         self._check_numbers()

@@ -10,7 +10,6 @@ import numpy as np
 
 from elicitation.errors import InputError
 from elicitation.lazy import lazy
-from elicitation.study.data.settings import Settings
 from elicitation.study.kinds.least_cost import LeastCostTask
 from elicitation.study.models.scored import ScoredTable
 from elicitation.study.rules.bands import MovingBands, moving_bands, short_edges
@@ -30,11 +29,6 @@ from metrics.decisions.decision import FLAG, GAP, PASS, PASS_OR_FLAG, Decision, 
 from metrics.decisions.regret import Metric
 
 
-def decision_of(settings: Settings) -> Decision:
-    """The actions and the amounts that the owner chose, for an outcome of two classes."""
-    return Decision.of_flags(["review"] if settings.review else [], settings.amounts)
-
-
 class StakesTask(LeastCostTask):
     """Of several score columns it takes `score`, or else the one that ranks the cases best."""
 
@@ -50,7 +44,7 @@ class StakesTask(LeastCostTask):
 
     @lazy
     def decision(self) -> Decision:
-        decision = self._with_groups(decision_of(self.summary.settings))
+        decision = self._with_groups(self.summary.settings.decision)
         is_priced = decision.groups and not self.constraints.is_between_groups
         return decision.with_gap() if is_priced else decision
 
