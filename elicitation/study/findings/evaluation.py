@@ -15,7 +15,6 @@ from metrics.decisions.tally import Tally
 RESAMPLES = 1000
 _MOST_BLOCKS, _SIZES_OF_AMOUNT = 2000, 100
 
-Interval = tuple[float, float]
 Figure = Callable[[Tally], Amount]
 """Any number that follows from a tally, or an array of them for a stack of tallies."""
 
@@ -77,15 +76,6 @@ class Evaluation:
         if sums.ndim > 3:
             tally = tally.per(self.by_group.total.sum())
         return tally.at_prevalence(self.prevalence)
-
-
-def interval_of(samples: np.ndarray, level: float = 0.9) -> Interval:
-    """Return the central interval of the samples, leaving out those that are undefined."""
-    known = samples[~np.isnan(samples)]
-    if not len(known):
-        return np.nan, np.nan
-    low, high = np.quantile(known, [(1 - level) / 2, (1 + level) / 2])
-    return float(low), float(high)
 
 
 def evaluate(rule: Rule, rows: KnownRows) -> Evaluation:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from elicitation.study.findings.evaluation import RESAMPLES, Evaluation, interval_of
+from elicitation.study.findings.evaluation import RESAMPLES, Evaluation
 from metrics.binary.confusion import Amount
 
 LEVEL = 0.95
@@ -71,6 +71,15 @@ def bootstrap(
     return Ranged.around(
         value, ends_with(np.nanargmin(moved))[0], ends_with(np.nanargmax(moved))[1]
     )
+
+
+def interval_of(samples: np.ndarray, level: float = LEVEL) -> tuple[float, float]:
+    """Return the central interval of the samples, leaving out those that are undefined."""
+    known = samples[~np.isnan(samples)]
+    if not len(known):
+        return np.nan, np.nan
+    low, high = np.quantile(known, [(1 - level) / 2, (1 + level) / 2])
+    return float(low), float(high)
 
 
 def ratio(above: Ranged, below: Ranged) -> Ranged:
