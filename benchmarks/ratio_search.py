@@ -62,7 +62,7 @@ def measure(family: str, kind: str) -> dict[str, str]:
 
 def offered(boundary: Boundary, metric: RatioMetric, kind: str, seed: int) -> bool:
     expert = SimulatedExpert(metric, *FAULTS[kind], seed=seed)
-    return finish(Interview(Plan(boundary, seed=seed)), expert).suggests_shift
+    return finish(Interview(Plan(boundary, seed=seed)), expert).log.suggests_shift
 
 
 def offers(family: str) -> dict[str, str]:

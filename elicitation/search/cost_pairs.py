@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from elicitation.search.gap import Gap
 from elicitation.search.limits import Inequality, inequalities
 from elicitation.search.questions import Answer, Question
 from metrics import Constraints, DecisionProblem
-from metrics.decisions.decision import Harm
+from metrics.decisions.decision import GAP, Harm
 
 _TOTALS = (1_000, 10_000, 100_000, 1_000_000)
 _RAREST = 100
@@ -37,7 +38,9 @@ class CostPairs:
     What it must keep to, from the size of a class to a cap, is `limits @ system <= bounds`.
     """
 
-    def __init__(self, problem: DecisionProblem, constraints: Constraints, seed: int) -> None:
+    def __init__(
+        self, problem: DecisionProblem, constraints: Constraints, seed: int, gap: Gap | None = None
+    ) -> None:
         self.harms, self.seed, decision = problem.harms, seed, problem.decision
         shares = np.bincount(problem.outcomes, problem.weights, decision.classes)
         self.total = total_for(problem)
@@ -48,7 +51,7 @@ class CostPairs:
         paired = {*decision.amounts, *decision.amounts.values()}
         self._paired = np.array([harm in paired for harm in self.harms], dtype=float)
 
-        natural = _natural_limits(problem, shares)
+        natural = _natural_limits(problem, shares) + (gap.limits() if gap else [])
         weights, bounds = zip(*natural, *inequalities(constraints, decision, shares), strict=True)
         self._limits, self._natural = self._units * weights, len(natural)
         self._bounds = np.array(bounds) * self.total * (1 + 1e-9)
@@ -193,7 +196,8 @@ def _natural_limits(problem: DecisionProblem, shares: np.ndarray) -> list[Inequa
     is_count = np.array([harm not in decision.amounts for harm in decision.harms])
     done_to = decision.tables.sum(axis=(1, 3)) > 0  # Indexed by [harm, true class].
     of_one_class = is_count & (done_to.sum(axis=1) == 1)
-    limits = [Inequality(1.0 * is_count, 1.0)]
+    is_gap = np.array([harm == GAP for harm in decision.harms])
+    limits = [Inequality(1.0 * (is_count & ~is_gap), 1.0)]
     for true, share in enumerate(shares):
         limits.append(Inequality(1.0 * (of_one_class & done_to[:, true]), share))
     for place in np.flatnonzero(~is_count):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -13,10 +14,11 @@ import numpy as np
 from elicitation.search.base import CostEstimate, Search
 from elicitation.search.cost_pairs import CostPairs
 from elicitation.search.curvature import Curvature, likely_regret, value_of_asking
+from elicitation.search.gap import Gap
 from elicitation.search.gaussian_belief import Z_90, Evidence, GaussianBelief
 from elicitation.search.questions import Answer, Question
 from metrics import Constraints, DecisionProblem
-from metrics.decisions.decision import Harm
+from metrics.decisions.decision import GAP, Harm
 from metrics.decisions.harms import listed
 
 _FEWEST = 5
@@ -24,6 +26,8 @@ _SURE = 0.95
 _PAIRS_TRIED = 8
 _MOST_IN_A_ROW = 3
 """The same two harms are not asked about more often than this running, if there are others."""
+_BEFORE_THE_GAP, _ABOUT_THE_GAP = 3, 3
+"""After so many answers a gap between groups is asked about, and at least so many times."""
 _ROUND_COUNTS = np.array([1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 70, 100, 150, 200])
 
 
@@ -49,7 +53,7 @@ class CostSearch(Search[CostEstimate]):
         share is less than 5%. With None, all the questions are asked.
     constraints : Constraints, default=None
         The systems shown keep to them, with the margin that their confidence calls for. A cost
-        that they overrule needs no settling.
+        that they overrule needs no settling. Limits between groups are left out.
     grave : collection of harms, default=()
         Those that the expert has marked as far worse than the rest.
 
@@ -78,10 +82,13 @@ class CostSearch(Search[CostEstimate]):
         if stop_within is not None and not stop_within >= 0:
             raise ValueError(f"stop_within is {stop_within}. Give a share such as 0.03, or None.")
         super().__init__(max_questions, stop_within)
-        self.problem, self.seed, self.constraints = problem, seed, constraints or Constraints()
+        self.problem, self.seed, self.gap = problem, seed, Gap.of(problem)
+        self.constraints = replace(
+            constraints or Constraints(), impact_ratio_at_least=None, recall_gap_at_most=None
+        )
         self._curvature = Curvature.of(problem)
         self._aims = problem.sample.aims(self.constraints)
-        self._pairs = CostPairs(problem, self._aims, seed)
+        self._pairs = CostPairs(problem, self._aims, seed, self.gap)
         self.total = self._pairs.total
         self._place = {harm: place for place, harm in enumerate(problem.harms)}
         if unknown := [harm for harm in grave if harm not in self._place]:
@@ -96,6 +103,10 @@ class CostSearch(Search[CostEstimate]):
     def next_question(self, answers: Sequence[Answer]) -> Question | None:
         evidence = self._evidence(answers)
         rule = self._rule(evidence)
+        if len(evidence) >= _BEFORE_THE_GAP and self._owes_gap(evidence):
+            with_gap = (pair for pair in _ranked_pairs(rule) if self._place[GAP] in pair[:2])
+            if question := self._best_question(rule, with_gap, answers):
+                return question
         lately = [each[:2] for each in evidence[-_MOST_IN_A_ROW:]]
         others = (pair for pair in _ranked_pairs(rule) if lately.count(pair[:2]) < _MOST_IN_A_ROW)
         best = self._best_question(rule, others, answers)
@@ -140,7 +151,7 @@ class CostSearch(Search[CostEstimate]):
         return CostEstimate(costs, intervals, self.problem.harms[reference], asked, belief)
 
     def is_settled(self, answers: Sequence[Answer], within: float) -> bool:
-        if len(evidence := self._evidence(answers)) < _FEWEST:
+        if len(evidence := self._evidence(answers)) < _FEWEST or self._owes_gap(evidence):
             return False
         rule = self._rule(evidence)
         return likely_regret(rule.curvature, rule.belief, _SURE) < within
@@ -169,6 +180,7 @@ class CostSearch(Search[CostEstimate]):
         questions = (
             self._pairs.one_sided(rule.system, one, other, turn)
             for one, other, _ in _ranked_pairs(rule)
+            if self._place.get(GAP) not in (one, other)
         )
         return next(filter(None, questions), None)
 
@@ -202,10 +214,17 @@ class CostSearch(Search[CostEstimate]):
         decision, caps = self.problem.decision, self.constraints.bounds
         at_stake = self.problem.tally(np.zeros_like(self.problem.outcomes)).per(1).sums.sum(axis=-1)
         one_action_for_all = np.einsum("hmta,mt->ha", decision.tables, at_stake)
+        most = dict(zip(decision.harms, one_action_for_all.max(axis=1), strict=True))
+        if self.gap:
+            most[GAP] = min(self.gap.behind, 1 - self.gap.if_flawless, self.gap.if_flawless)
         return {
             harm: math.ceil(self.total * min(worst, caps.get(harm, worst)) - 1e-6)
-            for harm, worst in zip(decision.harms, one_action_for_all.max(axis=1), strict=True)
+            for harm, worst in most.items()
         }
+
+    def _owes_gap(self, evidence: tuple[Evidence, ...]) -> bool:
+        asked = sum(self._place.get(GAP) in (each.one, each.other) for each in evidence)
+        return self.gap is not None and asked < _ABOUT_THE_GAP
 
     def _evidence(self, answers: Sequence[Answer]) -> tuple[Evidence, ...]:
         evidence = []
@@ -228,9 +247,12 @@ class CostSearch(Search[CostEstimate]):
             # If no rule keeps to them, the questions still can, and `system` says so.
             with contextlib.suppress(ValueError):
                 prices = sample.within(prices, self._aims)
-        system = self._pairs.typical_system(self.problem.totals(prices))
-        curvature = self._curvature.at(belief, np.log(list(prices.values())))
-        return _CurrentRule(belief, system, curvature)
+        totals, log_prices = self.problem.totals(prices), np.log(list(prices.values()))
+        curvature = self._curvature.at(belief, log_prices)
+        if self.gap:
+            curvature = curvature + self.gap.curvature(totals, belief.mean)
+            totals = self.gap.visible(totals)
+        return _CurrentRule(belief, self._pairs.typical_system(totals), curvature)
 
 
 def _ranked_pairs(rule: _CurrentRule) -> Iterator[tuple[int, int, float]]:

@@ -37,7 +37,7 @@ def inequalities(
         excess = (limit.numerator - limit.bound * limit.denominator) * (-1 if limit.is_floor else 1)
         if_flawless = excess[:, classes, harmless]
         added = excess - if_flawless[..., None]
-        weights = [np.min(added[table > 0] / table[table > 0]) for table in decision.tables]
+        weights = [min(added[t > 0] / t[t > 0], default=0.0) for t in decision.tables]
         found.append(Inequality(np.array(weights), float(-class_sizes @ if_flawless[0])))
     return found
 

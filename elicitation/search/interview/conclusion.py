@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from elicitation.search.base import Bound, CostEstimate, Estimate
 from metrics import RatioMetric
-from metrics.decisions.decision import Harm
+from metrics.decisions.decision import GAP, Harm
 from metrics.decisions.limits import NO_LIMITS, Constraints
 
 _OPPOSITE: dict[Bound, Bound] = {"at least": "at most", "at most": "at least"}
@@ -32,6 +32,11 @@ class Worth:
     def known(self) -> float:
         """The ratio or, where the answers only bound it, that bound."""
         return self.interval[self.bound == "at most"] if self.bound else self.ratio
+
+    @property
+    def price(self) -> float:
+        """What a rule goes by: the ratio, but no gap between groups is priced by a guess."""
+        return self.ratio if self.asked or self.harm != GAP else 0.0
 
     def turned(self) -> Worth:
         """The same ratio, the other way round."""

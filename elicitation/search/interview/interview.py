@@ -283,6 +283,9 @@ class Interview:
         return self._known.answers if self.plan.shortlist else shown
 
     def _rule_for(self, preference: Preference) -> System:
+        if isinstance(preference, Mapping):
+            unpriced = {each.harm: 0.0 for each in self.elicited.worths if not each.price}
+            preference = {**preference, **unpriced}
         try:
             return self.plan.rule(preference, self._known.constraints)
         except ValueError:  # The limits were met under other costs. Show what is possible.

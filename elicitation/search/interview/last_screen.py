@@ -11,7 +11,7 @@ from typing import Any
 from elicitation.search.base import CostEstimate, Estimate
 from elicitation.search.questions import Answer, Choice, Question, System, harms_of
 from metrics import Confusion
-from metrics.decisions.decision import Harm
+from metrics.decisions.decision import GAP, Harm
 from metrics.decisions.harms import ByHarm
 
 _FACTORS = (2, 3, 5, 10, 30, 100)
@@ -53,10 +53,10 @@ class Consequence:
     def around(
         cls, rule: System, estimate: Estimate | CostEstimate, rule_for: RuleFor, total: int
     ) -> Consequence:
-        """Of more than two harms, the neighbours vary the one that costs most in all."""
+        """Of more than two harms, the neighbours vary the gap, or else the costliest in all."""
         costs, sizes = estimate.costs, harms_of(rule)
         costliest = max(costs, key=lambda harm: costs[harm] * sizes[harm])
-        harm = costliest if len(costs) > 2 else next(iter(costs))
+        harm = GAP if GAP in costs else costliest if len(costs) > 2 else next(iter(costs))
         less, more = (_neighbour(sizes, estimate, harm, side, rule_for) for side in (1, -1))
         return cls(harm, less, rule, more, total)
 

@@ -16,6 +16,7 @@ from elicitation.search.bisection import (
     BisectionSearch,
 )
 from elicitation.search.costs import CostSearch
+from elicitation.search.gap import Gap
 from elicitation.search.interval import IntervalSearch
 from elicitation.search.interview.progress import Progress
 from elicitation.search.interview.shortlist import Shortlist
@@ -88,6 +89,11 @@ class Plan:
     @property
     def boundary(self) -> Boundary | None:
         return self.feasible if isinstance(self.feasible, Boundary) else None
+
+    @property
+    def gap(self) -> Gap | None:
+        """The gap between groups, where that is one of the harms."""
+        return self.unlimited.gap if isinstance(self.unlimited, CostSearch) else None
 
     @property
     def total(self) -> int:

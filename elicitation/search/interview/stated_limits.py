@@ -9,7 +9,7 @@ from elicitation.search.bisection import BisectionSearch
 from elicitation.search.costs import CostSearch
 from elicitation.search.questions import System, harms_of
 from metrics import Confusion, Constraints
-from metrics.decisions.decision import Harm
+from metrics.decisions.decision import GAP, Harm
 
 FLAGGED = "flagged"
 """A plain study's expert may also limit the number flagged, which is no harm."""
@@ -81,7 +81,7 @@ def limit_question(
     if isinstance(search, BisectionSearch):
         most: dict[Harm, float] = {"miss": search.pairs.positives, FLAGGED: search.total}
     else:
-        harms = [harm for harm in costs if any(sizes(harm))]
+        harms = [harm for harm in costs if harm != GAP and any(sizes(harm))]
         harms.sort(key=lambda harm: (len(set(sizes(harm))) == 1, -costs[harm] * max(sizes(harm))))
         most = {harm: scale[harm] for harm in harms}
     return LimitQuestion(tuple(LimitOption(harm, min(sizes(harm)), most[harm]) for harm in most))

@@ -4,14 +4,16 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from markupsafe import Markup
 
+from elicitation.search.gap import Gap
 from elicitation.search.interview import InterviewLog, Picked, Reply, Stage, StatedLimit, Verdict
 from elicitation.search.questions import Choice, Question, System, harms_of
 from elicitation.study.wording import Vocabulary, Wording
 from elicitation.views.interview import limits, shortlist, terms
+from elicitation.views.interview.groups import GapWords
 from elicitation.views.interview.pictures import Scale, looks
 from elicitation.views.kit.markup import aside, note, paragraph, table, tag, when
 from metrics import Confusion
-from metrics.decisions.decision import Harm
+from metrics.decisions.decision import GAP, Harm
 
 CHOICES = {Choice.FIRST: "I prefer A", Choice.EQUAL: "About the same", Choice.SECOND: "I prefer B"}
 NEITHER = "Neither is acceptable"
@@ -22,25 +24,31 @@ _CHOSEN: dict[object, str] = {
     Choice.NEITHER: "Not acceptable",
     Verdict.SIGN: "Would sign",
 }
+GAP_NEIGHBOURS = {Verdict.LESS_HARM: "a narrower gap", Verdict.MORE_HARM: "a wider gap"}
 _SAME_SPELLED_OUT = 2
 
 
 def cards(
-    question: Question, vocabulary: Vocabulary | Wording, scale: Scale | None = None
+    question: Question,
+    vocabulary: Vocabulary | Wording,
+    scale: Scale | None = None,
+    gap: Gap | None = None,
 ) -> Markup:
     """What differs between two systems, large. With no `scale`, they are drawn on their own."""
     vocabulary = vocabulary if isinstance(vocabulary, Vocabulary) else Vocabulary.of(vocabulary)
     harms = question.differing
     scale = (scale or Scale.for_systems(question.first, question.second)).showing(harms)
+    groups = GapWords(gap, vocabulary, question) if gap and GAP in harms else None
+    said = groups.difference() if groups else difference(question, vocabulary)
     both = (
-        _card(name, system, harms, vocabulary, scale)
+        _card(name, system, harms, vocabulary, scale, groups)
         for name, system in (("A", question.first), ("B", question.second))
     )
     key = tag("small", scale.key(harms, vocabulary), aria_hidden="true")
     return (
         paragraph(_setting(question, vocabulary.wording), " ", key)
         + tag("div", *both, kind="cards")
-        + tag("p", difference(question, vocabulary), kind="difference")
+        + tag("p", said, kind="difference")
         + _the_same(question, vocabulary)
     )
 
@@ -78,10 +86,18 @@ def _setting(question: Question, wording: Wording) -> str:
 
 
 def _card(
-    name: str, system: System, harms: Sequence[Harm], vocabulary: Vocabulary, scale: Scale
+    name: str,
+    system: System,
+    harms: Sequence[Harm],
+    vocabulary: Vocabulary,
+    scale: Scale,
+    groups: GapWords | None,
 ) -> Markup:
     sizes, rows = harms_of(system), []
     for harm, look in looks(harms).items():
+        if groups and harm == GAP:
+            rows += groups.rows(sizes, look)
+            continue
         rows.append(tag("p", terms.counted(harm, sizes[harm], vocabulary), kind=look))
         rows.append(scale.picture(harm, sizes[harm], look))
     if isinstance(system, Confusion):
@@ -95,6 +111,8 @@ def _the_same(question: Question, vocabulary: Vocabulary) -> Markup:
         return Markup()
     rest = {harm: size for harm, size in question.first.items() if harm not in question.differing}
     reviews = reviews_are_right(question.first, vocabulary)
+    if rest.pop(GAP, None) is not None:
+        reviews = f" The gap between the groups is the same in both.{reviews}"
     if len(rest) > _SAME_SPELLED_OUT:
         present = {harm: size for harm, size in rest.items() if size}
         if present:
@@ -158,6 +176,8 @@ def verdict(reply: Reply, vocabulary: Vocabulary) -> str:
         Verdict.LESS_HARM: f"A rule with {terms.less(vocabulary.harms[harm])}",
         Verdict.MORE_HARM: f"A rule with more {vocabulary.harms[harm].many}",
     }
+    if harm == GAP:
+        neighbours = {side: f"A rule with {gap}" for side, gap in GAP_NEIGHBOURS.items()}
     return (_CHOSEN | neighbours)[reply.choice]
 
 

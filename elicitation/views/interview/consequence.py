@@ -12,7 +12,7 @@ from elicitation.views.interview.pictures import Scale, looks
 from elicitation.views.kit import numerals
 from elicitation.views.kit.markup import aside, paragraph, tag, when
 from metrics import Confusion
-from metrics.decisions.decision import Harm
+from metrics.decisions.decision import GAP, Harm
 
 VERDICTS = {
     Verdict.LESS_HARM: "I prefer A",
@@ -77,6 +77,8 @@ def _name(
     if verdict is Verdict.SIGN:
         return "Your rule"
     letter = "A" if verdict is Verdict.LESS_HARM else "B"
+    if GAP in large:
+        return f"{letter}: {cards.GAP_NEIGHBOURS[verdict]}"
     spared = {h: (rules[Verdict.SIGN][h] - rules[verdict][h]) / scale.full_bar(h) for h in large}
     harm = max(spared, key=spared.__getitem__)
     does = terms.less(vocabulary.harms[harm]) if spared[harm] > 0 else "fewer other mistakes"

@@ -90,7 +90,7 @@ def question(
         scale = Scale.of(interview, *turn.question.systems.values())
         rules = consequence.comparison(turn.question, vocabulary, scale)
         return top + rules + _over_the_limit(interview.log, turn, vocabulary)
-    return top + cards.cards(turn.question, vocabulary, Scale.of(interview))
+    return top + cards.cards(turn.question, vocabulary, Scale.of(interview), interview.plan.gap)
 
 
 def _banner(interview: Interview, turn: Turn) -> Markup:
