@@ -213,6 +213,7 @@ class CostSearch(Search[CostEstimate]):
         """The most of each harm that a pair can show."""
         decision, caps = self.problem.decision, self.constraints.bounds
         at_stake = self.problem.tally(np.zeros_like(self.problem.outcomes)).per(1).sums.sum(axis=-1)
+        at_stake = at_stake[: 1 + len(decision.amounts)]  # The other measures count groups.
         one_action_for_all = np.einsum("hmta,mt->ha", decision.tables, at_stake)
         most = dict(zip(decision.harms, one_action_for_all.max(axis=1), strict=True))
         if self.gap:

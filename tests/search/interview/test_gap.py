@@ -31,7 +31,7 @@ def task_with(**settings):
     frame = patients(2000)
     frame["generation"] = np.where(frame.age > 52, "older", "younger")
     settings = {"scores": ("risk",), "probabilities": True, "fair_by": "generation"} | settings
-    return task_on(frame, **settings)
+    return task_on(frame.assign(seen=frame.index), **{"time": "seen"} | settings)
 
 
 def signed(log):
@@ -78,7 +78,7 @@ def test_a_panel_prices_the_gap_through_the_store(quick_clicks):
 @pytest.mark.parametrize("how", ["never", "read"])
 def test_the_gap_closes_only_for_an_expert_who_minds_it(how):
     task = task_with(groups_in_rule=how)
-    studies = [answered(task, SimulatedExpert(costs)) for costs in (CARING, UNCARING)]
+    studies = [answered(task, SimulatedExpert(costs)) for costs in (CARING | {"gap": 8}, UNCARING)]
     caring, uncaring = (signed(study.experts[0].log) for study in studies)
     assert caring["gap"] < uncaring["gap"] / 2
     assert caring == expected(compute_findings(studies[0], task))
@@ -88,8 +88,8 @@ def test_the_gap_closes_only_for_an_expert_who_minds_it(how):
     "settings", [{}, {"review": True, "amount": "age"}, {"fair_by": "ward"}], ids=str
 )
 def test_every_screen_shows_possible_rates_and_no_skip_comes_before_the_gap(settings):
-    task = task_with(**settings)
-    expert = SimulatedExpert(CARING | {"review": 0.4, "missed_amount": 0.02})
+    task, costs = task_with(**settings), CARING | {"review": 0.4, "missed_amount": 0.02}
+    expert = SimulatedExpert({harm: costs[harm] for harm in task.decision.harms})
     interview, vocabulary = Interview(plan_of(task, 1)), task.vocabulary(Wording())
     while turn := interview.turn:
         assert screens.question(interview, turn, vocabulary)
