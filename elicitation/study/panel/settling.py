@@ -42,7 +42,7 @@ def settle(
     task: Task, worths: Sequence[Worth], constraints: Constraints, metric: Metric | None = None
 ) -> Settlement:
     """Raise `InputError` if no rule keeps to the constraints."""
-    metric = metric or task.metric_of({worth.harm: worth.ratio for worth in worths})
+    metric = metric or task.metric_of({worth.harm: worth.price for worth in worths})
     rule = task.best_rule(metric, constraints)
     tallies = task.tally(rule), task.expected(rule)
     return Settlement(tuple(worths), metric, constraints, rule, *tallies)

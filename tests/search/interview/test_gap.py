@@ -116,8 +116,9 @@ def test_an_expert_can_limit_a_mistake_and_still_price_the_gap():
     interview = interview.with_step(Reply(interview.turn, Choice.NEITHER))
     assert {option.harm for option in interview.turn.question.options} == {"miss", "false_alarm"}
     interview = interview.with_step(Reply(interview.turn, StatedLimit("miss", 100)))
-    log = finish(interview, expert).log
-    assert log.elicited.worths[-1].asked and signed(log)["miss"] <= 100
+    held, task = finish(interview, expert).elicited, task_with()
+    settled = settle(task, held.worths, held.constraints)
+    assert settled.metric.costs["gap"] > 0 and settled.tally.per(1000).harm("miss") <= 100
 
 
 @pytest.mark.parametrize("how", ["never", "read"])
@@ -127,4 +128,5 @@ def test_with_a_limit_between_groups_the_real_rule_is_signed(how):
     findings = compute_findings(study, task)
     assert signed(study.experts[0].log) == expected(findings)
     assert "gap" not in findings.harms
-    assert findings.expected.favoured.min() >= 0.8 * findings.expected.favoured.max()
+    favoured = task.tally(findings.rule).favoured
+    assert favoured.min() >= 0.8 * favoured.max()
