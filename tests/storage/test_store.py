@@ -23,7 +23,7 @@ from elicitation.study.rules.rules import ThresholdRule
 from elicitation.study.wording import Wording
 from metrics import Constraints, GainMetric, LinearMetric, named_metric
 from tests.simulation import expert
-from tests.studies import answer, fitted, grades, scored
+from tests.studies import answer, fitted, grades, patients, scored
 
 
 @pytest.fixture
@@ -191,6 +191,21 @@ def test_the_stored_rule_of_many_classes_is_found_again(store):
     study, task = owner.study(), owner.task()
     adopted = findings.adopted_metric(study, task)
     assert study.rule_for(adopted.metric, adopted.constraints) == task.best_rule(adopted.metric)
+
+
+def test_a_study_with_a_limit_between_groups_keeps_its_groups_and_its_rule(store):
+    limit = {"fair_by": "ward", "impact_ratio_at_least": 0.8, "groups_in_rule": "read"}
+    table = scored(patients(3000), ignore=("risk",), model="logistic", **limit)
+    owner = store.create(Wording(), table)
+    owner.adopt(Scenario("Known", LinearMetric.from_costs(4, 1)))
+    copy = store.restore(owner.export())
+    study, task = copy.study(), copy.task()
+    assert (task.table.scored.member == table.scored.member).all()
+    assert (task.table.scored.inferred == table.scored.inferred).all()
+    adopted = findings.adopted_metric(study, task)
+    rule = study.rule_for(adopted.metric, adopted.constraints)
+    assert rule.reads_group
+    assert rule == findings.chosen_rule(task, adopted)
 
 
 def changed(export, name, change):
