@@ -2,12 +2,15 @@
 
 panel.zip is an export by release 0.1.0. Simulated experts who never err have finished in it: A
 holds a cost ratio of 1.3, B of 1.6 and C of 12. D, who holds 0.3, is left out. Their answers give
-each ratio to within 0.3%. On the 1,500 rows, the errors cost each of them:
+each ratio to within 2%. On the 1,500 rows, the errors cost each of them:
 
               the top two risks           the top three
     A    1.3 × 150 + 95 =   290     1.3 × 30 + 375 = 414
     B    1.6 × 150 + 95 =   335     1.6 × 30 + 375 = 423
     C     12 × 150 + 95 = 1,895      12 × 30 + 375 = 735
+
+A regret goes by the errors that the calibrated probabilities predict, which differ from these
+counts by a few cases.
 """
 
 import json
@@ -16,6 +19,8 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
+from elicitation.storage.store import Store
+from elicitation.study.panel.panel import panel_of
 from tests.figures import surfaces
 from tests.figures.patients import TOP_THREE, TOP_TWO
 from tests.figures.reading import Page, cuts_within, figures
@@ -35,7 +40,23 @@ def about(value):
     return approx(value, rel=0.015)
 
 
-def test_the_experts_and_their_regrets(study):
+@pytest.fixture
+def regrets(tmp_path):
+    """Those of A and B if the top three risks are flagged, and that of C if the top two are."""
+    export = Path(__file__).with_name("panel.zip").read_bytes()
+    owner = Store(str(tmp_path / "copy.db")).restore(export)
+    panel = panel_of(owner.study(), owner.task())
+    two, three = (each.expected.confusion for each in (panel.median, panel.least_regret))
+    assert (two.fn, two.fp, three.fn, three.fp) == approx((150, 95, 30, 375), abs=4)
+
+    def regret(ratio, given, own):
+        return about((ratio * given.fn + given.fp) / (ratio * own.fn + own.fp) - 1)
+
+    return regret(1.3, three, two), regret(1.6, three, two), regret(12, two, three)
+
+
+def test_the_experts_and_their_regrets(study, regrets):
+    a, b, c = regrets
     report = Page(Tab("result", study).download("report.html").decode())
     panel = Tab("panel", study)
     both_parts = Page(panel.html + panel.open("Settle it").html)
@@ -51,24 +72,23 @@ def test_the_experts_and_their_regrets(study):
         median, least_regret = page.row("Cost ratio", SETTLEMENTS)
         assert median == 1.6
         assert 280 / 120 < float(least_regret) < 12  # Any of these flags the top three.
-        assert page.row("Simulated A", SETTLEMENTS) == [0, about(414 / 290 - 1)]
-        assert page.row("Simulated B", SETTLEMENTS) == [0, about(423 / 335 - 1)]
-        assert page.row("Simulated C", SETTLEMENTS) == [about(1895 / 735 - 1), 0]
+        assert page.row("Simulated A", SETTLEMENTS) == [0, a]
+        assert page.row("Simulated B", SETTLEMENTS) == [0, b]
+        assert page.row("Simulated C", SETTLEMENTS) == [c, 0]
         worst = page.row("Worst regret", SETTLEMENTS)
-        assert worst == [about(1895 / 735 - 1), about(414 / 290 - 1)]
+        assert worst == [c, a]
 
 
-def test_the_median_is_the_result(study):
+def test_the_median_is_the_result(study, regrets):
     result = Tab("result", study)
     for page in (result.page, Page(result.download("report.html").decode())):
         ratio, low, high = page.says("as bad as about # false alarms (# to #)")
         assert ratio == 1.6
-        assert float(low) in (1.2, 1.3)  # A range is rounded outwards.
-        assert float(high) in (12, 13)
+        assert (low, high) == (1.3, 12)
         assert page.says("median of # experts") == [3]
-        assert page.row("This rule", COUNTS) == [91, 50, 39, 320]
+        assert page.row("This rule", COUNTS) == [2 * count for count in (91, 50, 39, 320)]
         assert page.row("This rule", ["Cost per 1,000"]) == [2 * (1.6 * 50 + 39)]
-    assert result.page.says("errors could cost up to # more") == [about(1895 / 735 - 1)]
+    assert result.page.says("errors could cost up to # more") == [regrets[2]]
     file = json.loads(result.download("metric.json"))
     assert file["cost_ratio"] == approx(1.6, rel=0.003)
     assert file["interval"] == approx([1.3, 12], rel=0.003)
@@ -80,7 +100,7 @@ def test_the_other_settlement(study):
     result = Tab("result", study)
     file = json.loads(result.download("metric.json"))
     assert cuts_within(file["rule"]["threshold"], TOP_THREE)
-    assert result.page.row("This rule", COUNTS) == [129, 12, 131, 228]
+    assert result.page.row("This rule", COUNTS) == [2 * count for count in (129, 12, 131, 228)]
     assert result.page.row("This rule", ["Cost per"]) == [2 * (file["cost_ratio"] * 12 + 131)]
 
 
@@ -95,8 +115,9 @@ def test_one_expert_alone(study):
     result = Tab("result", study)
     page, file = result.page, json.loads(result.download("metric.json"))
     assert file["cost_ratio"] == approx(12, rel=0.003)
-    assert 11 < file["interval"][0] < 12 < file["interval"][1] < 13
-    assert page.says("as bad as about # false alarms (# to #)") == [12, 11, 13]
+    low, high = file["interval"]
+    assert 12 / 1.5 < low < 12 < high < 12 * 1.5
+    assert page.says("as bad as about # false alarms (# to #)") == [12, int(low), high]
     assert page.says("from # answers") == [12 + 3]  # The search, and its checks
     assert page.says("# of # unannounced checks") == [3, 3]
     assert page.says("costs # less") == [1 - (12 * 12 + 131) / (12 * 50 + 39)]

@@ -80,6 +80,7 @@ def test_no_field_of_a_working_value_is_left_unstored():
     assert len(pairs) > 15
     for _, working in pairs:  # One value may have a schema for each of its kinds, as a turn has.
         keys = {key for stored, of in pairs if of is working for key in stored.model_fields}
+        keys.add("doubts")  # Only the bounds that a solver aims at have these.
         assert {field.name for field in dataclasses.fields(working) if field.compare} <= keys
 
 
