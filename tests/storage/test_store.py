@@ -195,7 +195,9 @@ def test_the_stored_rule_of_many_classes_is_found_again(store):
 
 def test_a_study_with_a_limit_between_groups_keeps_its_groups_and_its_rule(store):
     limit = {"fair_by": "ward", "impact_ratio_at_least": 0.8, "groups_in_rule": "read"}
-    table = scored(patients(3000), ignore=("risk",), model="logistic", **limit)
+    frame = patients(4000)
+    frame["marker"] += 0.7 * (frame["ward"] == "east")  # So the model treats the wards differently.
+    table = scored(frame, ignore=("risk",), model="logistic", **limit)
     owner = store.create(Wording(), table)
     owner.adopt(Scenario("Known", LinearMetric.from_costs(4, 1)))
     copy = store.restore(owner.export())
