@@ -43,7 +43,7 @@ class CostPairs:
     ) -> None:
         self.harms, self.seed, decision = problem.harms, seed, problem.decision
         shares = np.bincount(problem.outcomes, problem.weights, decision.classes)
-        self.total = total_for(problem)
+        self.total, self._gap = total_for(problem), gap
         sizes = np.array([problem.typical_size(harm) for harm in self.harms])
         self._powers = np.floor(np.log10(sizes) + 1e-9).astype(int)
         self._units = 10.0**self._powers
@@ -90,6 +90,11 @@ class CostPairs:
                 penalties += 4 * (np.abs(slopes - math.log(earlier.slope)) < 0.08)
         allowed = self._allowed(typical, one, other, low, other_high)
         allowed &= self._allowed(typical, one, other, high, other_low)
+        if self._gap and self.harms[other] == GAP:
+            usual, harm, unit = self._shown(typical), self.harms[one], self._units[one]
+            narrow = {**usual, harm: unit * high[:, None], GAP: other_low}
+            wide = {**usual, harm: unit * low[:, None], GAP: other_high}
+            allowed &= self._gap.is_clear(narrow, wide, self.total)
         penalties[~allowed] = math.inf
 
         seen = set(map(_on_the_cards, asked))

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from metrics.decisions.decision import GAP, Harm
 
 _LEAST_VISIBLE = 0.1
 """Where the groups are nearly level, pairs still show them about this share apart."""
+
+_CLEARLY_NEARER = 0.85
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,11 +55,22 @@ class Gap:
         if_flawless = shares @ is_favourable[: decision.classes]
         return cls(problem.harms, leading, max(float(behind), 1e-9), float(if_flawless), moved_by)
 
-    def rates(self, system: Mapping[Harm, float], total: float = 1) -> tuple[float, float]:
+    def rates(self, system: Mapping[Harm, Any], total: float = 1) -> tuple[Any, Any]:
         """How often the leading group gets the favourable action, and how often the rest do."""
-        sizes, gap = np.array([system[harm] for harm in self.harms]) / total, system[GAP] / total
-        leading = float(self.if_flawless + self.moved_by @ sizes + gap)
-        return leading, leading - gap / self.behind
+        moved = sum(by * system[harm] for harm, by in zip(self.harms, self.moved_by, strict=True))
+        leading = self.if_flawless + (moved + system[GAP]) / total
+        return leading, leading - system[GAP] / total / self.behind
+
+    def ratio(self, system: Mapping[Harm, Any], total: float) -> Any:
+        leading, rest = self.rates(system, total)
+        return 1 - (leading - rest) / np.maximum(leading, 1e-12)
+
+    def is_clear(self, narrow: Mapping[Harm, Any], wide: Mapping[Harm, Any], total: float) -> Any:
+        """Whether the system with the narrower gap also has a ratio that is clearly nearer to 1.
+
+        The other harm moves both rates, so it could turn the ratios the other way round.
+        """
+        return 1 - self.ratio(narrow, total) < _CLEARLY_NEARER * (1 - self.ratio(wide, total))
 
     def limits(self) -> list[Inequality]:
         """The leading group's rate is at most 1, and that of the rest is at least 0."""

@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
+from itertools import pairwise
 from typing import ClassVar
 
 import numpy as np
@@ -31,6 +32,8 @@ from metrics.decisions.solver import OutOfReach
 from metrics.decisions.tally import Tally
 
 _FRONTIER_STEPS, _NEARLY_LEVEL = 12, 0.99
+_SOLVED_STEPS, _BLENDS = 2, 8
+"""A priced gap has so many steps of the frontier solved, and each divided into so many."""
 _NAMES: dict[Harm, str] = {
     "flagged": "the cap on flags",
     "recall": "the floor on recall",
@@ -49,6 +52,7 @@ class LeastCostTask(Task):
         super().__init__(table)
         self._actions = lru_cache(64)(lambda rule: rule.decide(self.sample))
         self._frontiers = lru_cache(32)(self._frontier)
+        self._narrowings = lru_cache(32)(self._narrowing)
 
     @property
     @abstractmethod
@@ -90,8 +94,7 @@ class LeastCostTask(Task):
             if aims.is_between_groups:
                 prices, shifts = self.problem.within_groups(usable, aims)
                 if shifts is not None:
-                    table = tuple(tuple(map(tuple, group)) for group in shifts.tolist())
-                    groups = GroupPrices(aims.groups_in_rule, str(settings.fair_by), table)
+                    groups = GroupPrices(aims.groups_in_rule, str(settings.fair_by), _table(shifts))
             elif aims:
                 prices = self.problem.within(usable, aims)
         except OutOfReach as error:
@@ -110,15 +113,15 @@ class LeastCostTask(Task):
         others = replace(constraints, impact_ratio_at_least=None, groups_in_rule=how)
         return self._frontiers(ByHarm(costs | {GAP: 0}), self.aims(others))
 
-    def _frontier(self, costs: ByHarm, aims: Constraints) -> list[Step]:
+    def _frontier(
+        self, costs: ByHarm, aims: Constraints, count: int = _FRONTIER_STEPS
+    ) -> list[Step]:
         unlimited = self.rule_for(costs, aims)
         (measure,) = Constraints(impact_ratio_at_least=1).limits(self.decision)
         least = float(np.nan_to_num(measure.share(self.tally(unlimited)), nan=1))
         steps = [(least, unlimited, self.tally(unlimited))]
         aims = replace(aims, confidence=None)
-        for ratio in np.linspace(least, max(least, _NEARLY_LEVEL), _FRONTIER_STEPS + 1)[
-            1:
-        ].tolist():
+        for ratio in np.linspace(least, max(least, _NEARLY_LEVEL), count + 1)[1:].tolist():
             try:
                 rule = self.rule_for(
                     costs, replace(aims, impact_ratio_at_least=ratio, confidence=None)
@@ -135,8 +138,21 @@ class LeastCostTask(Task):
         others, metric = ByHarm({**costs, GAP: 0}), CostMetric(costs)
         if aims.impact_ratio_at_least is not None:
             return self.rule_for(others, aims)
-        rules = (rule for _, rule, _ in self._frontiers(others, aims))
-        return max(rules, key=lambda rule: metric.of_tally(self.expected(rule)))
+        rules = self._narrowings(others, aims)
+        return max(rules, key=lambda rule: metric.of_tally(rules[rule]))
+
+    def _narrowing(self, costs: ByHarm, aims: Constraints) -> dict[LeastCostRule, Tally]:
+        """Rules along the frontier, each with what it is expected to do.
+
+        Solving is slow, so most are blends of a few solved ones. A blend could break another limit,
+        and cannot tell where the frontier ends short of level, so then every step is solved.
+        """
+        solved = [] if aims else [step[1] for step in self._frontier(costs, aims, _SOLVED_STEPS)]
+        if len(solved) > _SOLVED_STEPS:
+            rules = [solved[0], *(each for ends in pairwise(solved) for each in _blends(*ends))]
+        else:
+            rules = [rule for _, rule, _ in self._frontiers(costs, aims)]
+        return {rule: self.expected(rule) for rule in rules}
 
     def tally(self, rule: Rule) -> Tally:
         return self._on_all_cases(self.problem.tally(self._actions(rule)))
@@ -151,3 +167,16 @@ class LeastCostTask(Task):
     def _on_all_cases(self, tally: Tally) -> Tally:
         """A problem counts its heaviest row as one case."""
         return replace(tally, sums=tally.sums * self.sample.weights.max())
+
+
+def _blends(one: LeastCostRule, other: LeastCostRule) -> list[LeastCostRule]:
+    """The rules whose shifts go in even steps from just past those of `one` to those of `other`."""
+    if other.groups is None or other.shifts is None:
+        return []
+    start = 0 * other.shifts if one.shifts is None else one.shifts
+    steps = np.linspace(start, other.shifts, _BLENDS + 1)[1:]
+    return [replace(other, groups=replace(other.groups, shifts=_table(each))) for each in steps]
+
+
+def _table(shifts: np.ndarray) -> tuple[tuple[tuple[float, ...], ...], ...]:
+    return tuple(tuple(map(tuple, group)) for group in shifts.tolist())

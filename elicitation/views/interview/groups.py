@@ -26,12 +26,12 @@ class GapWords:
 
     def rows(self, system: System, look: str) -> list[Markup]:
         """The impact ratio, and under it a bar for each rate and the size of the gap."""
-        ratio = tag("b", self._ratio(system), data_harm=GAP)
+        ratio = tag("b", self._ratio(system))
         bars = []
         for name, rate in zip(self._names, self._rates(system), strict=True):
             bar = tag("div", tag("i", style=f"--filled:{rate:.2%}"), kind="gauge")
             bars += [tag("small", f"{name}: {100 * rate:.0f} in 100"), bar]
-        size = tag("small", terms.count(system[GAP], self.vocabulary.harms[GAP]))
+        size = tag("small", terms.counted(GAP, system[GAP], self.vocabulary))
         leading, rest = self._names
         said = tag("p", f"Will {self._verb} {rest} ", ratio, f" as often as {leading}", kind=look)
         return [said, tag("div", *bars, size, kind=f"rates {look}")]
@@ -62,6 +62,6 @@ class GapWords:
 
     def _ratio(self, system: System) -> str:
         """With a decimal where the two systems would otherwise be hard to tell apart."""
-        rates = map(self._rates, (system, self.question.first, self.question.second))
-        ratio, first, second = (rest / leading if leading > 0 else 1 for leading, rest in rates)
+        systems = system, self.question.first, self.question.second
+        ratio, first, second = (self.gap.ratio(each, self.question.total) for each in systems)
         return f"{ratio:.0%}" if abs(first - second) >= 0.03 else f"{ratio:.1%}"

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from elicitation import Choice, Question, SimulatedExpert
-from elicitation.search.interview import Interview, Reply, Request, Stage, StatedLimit
+from elicitation.search.interview import Interview, Reply, Request, Stage, StatedLimit, Verdict
 from elicitation.search.interview.simulated import finish, reply_of
 from elicitation.storage.store import Store
 from elicitation.study.findings.findings import compute_findings
@@ -130,3 +130,47 @@ def test_with_a_limit_between_groups_the_real_rule_is_signed(how):
     assert "gap" not in findings.harms
     favoured = task.tally(findings.rule).favoured
     assert favoured.min() >= 0.8 * favoured.max()
+
+
+@pytest.mark.parametrize("how", ["never", "read"])
+def test_the_rule_for_a_priced_gap_is_near_the_best_of_all_thresholds(how):
+    """A rule that is the same for all may pass more to level the groups, but never fewer."""
+    task = task_with(groups_in_rule=how)
+    risk, member = task.problem.chances[:, 1], task.problem.member
+    cuts, sizes = np.linspace(0, 1, 101), np.bincount(member)
+    passed = [risk[member == group] < cuts[:, None] for group in (0, 1)]
+    errors = [
+        passed[group] @ (3 * risk[member == group]) + ~passed[group] @ (1 - risk[member == group])
+        for group in (0, 1)
+    ]
+    ahead = np.subtract.outer(passed[0].mean(axis=1), passed[1].mean(axis=1))
+    gaps = np.maximum(ahead * sizes[1], -ahead * sizes[0])
+    for price in (0.1, 0.4, 1, 8):
+        totals = np.add.outer(*errors) + price * gaps
+        least = (totals if how == "read" else totals.diagonal()[cuts >= 1 / 4]).min()
+        costs = CARING | {"gap": price}
+        done = task.expected(task.best_rule(task.metric_of(costs)))
+        assert sum(costs[harm] * done.harm(harm) for harm in costs) < 1.03 * least
+
+
+@pytest.mark.parametrize("settings", [{}, {"favourable": "flag"}], ids=str)
+def test_the_smaller_gap_has_the_better_ratio_even_at_a_high_price(settings):
+    search = plan_of(task_with(**settings), 0).unlimited
+    answers = SimulatedExpert(CARING | {"gap": 20}).take(search)
+    about_it = [each.question for each in answers if "gap" in each.question.differing]
+    assert len(about_it) >= 3
+    for question in about_it:
+        narrow, wide = sorted(question.pair, key=lambda system: system["gap"])
+        assert search.gap.ratio(narrow, search.total) > search.gap.ratio(wide, search.total)
+
+
+def test_choosing_the_narrower_gap_on_the_last_screen_raises_its_price():
+    interview = Interview(plan_of(task_with(groups_in_rule="read"), 0))
+    while interview.turn.stage is not Stage.CONFIRM:
+        expert = SimulatedExpert(CARING | {"gap": 0.2}, waver=0.5)
+        interview = interview.with_step(reply_of(interview, expert))
+    after = interview.with_step(Reply(interview.turn, Verdict.LESS_HARM))
+    assert after.elicited.worths[-1].ratio > interview.elicited.worths[-1].ratio
+    assert "A rule with a narrower gap" in cards.answers(
+        after.log, task_with().vocabulary(Wording())
+    )
