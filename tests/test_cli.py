@@ -149,7 +149,7 @@ def test_results_come_from_rows_that_the_cut_was_not_tuned_on(run):
         (patients(), "--target ill", "either a metric"),
         (patients(), "--target ill --cost-ratio nan", "above zero"),
         (patients(), "--target ill --metric f1 --positive maybe", "“maybe”"),
-        (patients(), "--target ill --metric f1 --prevalence 2", "0.02 for 2%"),
+        (patients(), "--target ill --metric f1 --prevalence 2", "0.1 for 10%"),
         (patients(), "--target ill --metric f1 --score ward", "not a number"),
         (patients(), "--target ill --metric f1 --group ill", "two roles"),
         (patients(), "--target age --metric f1", "“age”"),
@@ -191,6 +191,7 @@ LOANS = pd.DataFrame(
     }
 )
 BY_HAND = "fit data.csv --target y --score p --probabilities --time t --json --out out "
+ON_AVERAGE = "--confidence average"
 
 
 @pytest.mark.parametrize(
@@ -199,7 +200,11 @@ BY_HAND = "fit data.csv --target y --score p --probabilities --time t --json --o
         # Passing costs 0.5, 50, 3, 30, 800 and 95; flagging 38, 38, 28, 28, 8 and 2.
         ("--miss-cost loan --false-alarm-cost 40", "010111"),
         ("--miss-cost loan --false-alarm-cost 40 --review-cost 5", "0r0rr1"),
-        ("--miss-cost loan --false-alarm-cost 40 --review-cost 5 --review-at-most 0.2", "0r0111"),
+        (
+            "--miss-cost loan --false-alarm-cost 40 --review-cost 5 --review-at-most 0.2 "
+            + ON_AVERAGE,
+            "0r0111",
+        ),
         # Passing costs 5, 5, 30, 30, 80 and 95; flagging 9.5, 950, 7, 70, 200 and 5.
         ("--miss-cost 100 --false-alarm-cost loan", "001001"),
         ("--miss-cost 4000 --false-alarm-cost 900 --review-cost loan", "r0rr11"),
@@ -340,10 +345,11 @@ def test_check_tells_a_scheduler_by_its_status(run, tmp_path):
     assert "no metric.json" in run("check nowhere data.csv", status=2)
 
 
-def test_predict_warns_of_another_scale_and_of_gaps(run):
+def test_predict_refuses_another_scale_and_warns_of_gaps(run):
     run(BY_HAND.replace("--probabilities", "--cost-ratio 3"), data=LOANS)
-    run("predict out new.csv --out decided.csv", new=b"who,p\nAl,30\nBo,\naverage,80\n")
-    assert "Warning: Column “p” may be on another scale" in run.err
+    command = "predict out new.csv --out decided.csv"
+    assert "in another unit?" in run(command, status=2, new=b"who,p\na,30\nb,\naverage,80\n")
+    run(command, new=b"who,p\na,0.3\nb,\naverage,0.8\n")
     assert "Warning: 1 of 3 rows have no score" in run.err
     assert pd.read_csv("decided.csv").flagged.fillna(-1).tolist() == [1, -1, 1]
 

@@ -65,7 +65,8 @@ def shifted_within(
     limits = constraints.limits(unlimited.decision)
     others = [limit for limit in limits if not isinstance(limit, GroupLimit)]
     found = []
-    for levers in _ways(limits, unlimited, constraints.groups_in_rule == "never"):
+    by_group, for_all = _ways(limits, unlimited)
+    for levers in for_all if constraints.groups_in_rule == "never" else [by_group, *for_all]:
 
         def parts(prices: Prices, levers: list[_Lever] = levers) -> tuple[Prices, Shifts]:
             shifts = [prices[each.harm] * each.shifts for each in levers if prices[each.harm]]
@@ -80,22 +81,23 @@ def shifted_within(
                 [*others, *levers],
             )
             found.append(parts(prices))
+            if levers is by_group:  # Treating everybody alike is then only a last resort.
+                break
     if not found:
         raise OutOfReach(limits)
     return min(found, key=lambda solution: cost_of(*solution))
 
 
-def _ways(limits: tuple[Limit, ...], tally: Tally, same_for_all: bool) -> list[list[_Lever]]:
-    """The sets of levers to try.
+def _ways(limits: tuple[Limit, ...], tally: Tally) -> tuple[list[_Lever], list[list[_Lever]]]:
+    """The levers of a rule that tells groups apart, and the sets of levers of one that does not.
 
     A rule that treats everybody alike can only give the favourable action, or find positives, more
     often. Finding fewer can close a gap in recall too, so that is a second way.
     """
     between = [limit for limit in limits if isinstance(limit, GroupLimit)]
-    if not same_for_all:
-        return [[lever for limit in between for lever in _pair_levers(limit, tally)]]
+    by_group = [lever for limit in between for lever in _pair_levers(limit, tally)]
     signs = [-1, 1] if any(not limit.is_floor for limit in between) else [-1]
-    return [
+    return by_group, [
         [_Lever(limit, limit.numerator[:1] * (-1 if limit.is_floor else sign)) for limit in between]
         for sign in signs
     ]

@@ -122,3 +122,11 @@ def test_limits_at_odds_are_refused_by_name():
     limits = replace(four_fifths("never"), recall_at_least=0.9, flagged_at_most=0.7)
     with pytest.raises(ValueError, match=r"recall_at_least=0\.9 and impact_ratio_at_least=0\.8"):
         actions(applicants(), limits)
+
+
+def test_where_tied_scores_leave_no_other_way_everybody_is_favoured():
+    problem = applicants(200)
+    tied = np.where(problem.member, 0.6, 0.1)
+    problem = replace(problem, chances=np.column_stack([1 - tied, tied]))
+    limits = replace(four_fifths("read", 0.95), impact_ratio_at_least=0.99)
+    assert not actions(problem, limits).any()
