@@ -202,7 +202,7 @@ def with_odd_cells(name):
         odd.iat[row, column] = ODD_CELLS[fixed] if fixed < len(ODD_CELLS) else "".join(cell)
     deployment = study.result.deployment
     rows = rows_from_cells(deployment, None, odd, {each.name: each for each in deployment.inputs})
-    added = deployment.rule.columns(rows, deployment.classes)
+    added = deployment.rule.columns(rows, deployment.actions)
     return odd, decisions(pd.Series(added[deployment.rule.decision_column]))
 
 

@@ -94,7 +94,8 @@ class LeastCostTask(Task):
             if aims.is_between_groups:
                 prices, shifts = self.problem.within_groups(usable, aims)
                 if shifts is not None:
-                    groups = GroupPrices(aims.groups_in_rule, str(settings.fair_by), _table(shifts))
+                    how = aims.groups_in_rule if len(shifts) > 1 else "never"
+                    groups = GroupPrices(how, str(settings.fair_by), _table(shifts))
             elif aims:
                 prices = self.problem.within(usable, aims)
         except OutOfReach as error:
