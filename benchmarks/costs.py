@@ -16,7 +16,7 @@ from sklearn.preprocessing import StandardScaler
 from benchmarks.common import data_folder, show, verdict
 from elicitation import CostSearch, SimulatedExpert
 from metrics import Constraints, DecisionProblem
-from metrics.decisions.limits import Harm
+from metrics.decisions.decision import Harm
 
 EXPERTS = 60
 FAULTS: dict[str, dict[str, Any]] = {

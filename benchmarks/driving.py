@@ -20,7 +20,7 @@ from elicitation.views.interview.cards import CHOICES
 from elicitation.views.interview.consequence import VERDICTS
 from elicitation.views.interview.shortlist import NONE_STANDS_OUT
 from metrics import Confusion
-from metrics.decisions.limits import Harm
+from metrics.decisions.decision import Harm
 
 LAPTOP: Any = {"viewport": {"width": 1366, "height": 700}}
 PHONE: Any = {"viewport": {"width": 375, "height": 667}, "is_mobile": True, "has_touch": True}

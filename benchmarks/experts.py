@@ -48,7 +48,7 @@ def one_ratio(kind: str, thorough: bool, experts: int) -> dict[str, str]:
     for case in cases(experts):
         expert = KINDS[kind](case.metric, seed=case.seed)
         done = finish(Interview(Plan(case.boundary, case.seed, thorough)), expert)
-        low, high = done.elicited.worths[0].interval
+        low, high = done.elicited.relative_costs[0].interval
         regret = case.regret(rule_of(done, case.boundary))
         trials.append((len(done.log.steps), regret, low <= case.ratio <= high, done.log.tired))
     screens, regret, covered, tired = np.mean(trials, axis=0)
@@ -73,7 +73,7 @@ def many_costs(
         truth = draw(problem, np.random.default_rng(seed))
         expert: SimulatedExpert = KINDS[kind](truth, seed=seed)
         done = finish(Interview(Plan(problem, seed)), expert)
-        ratios = done.elicited.worths
+        ratios = done.elicited.relative_costs
         found = {ratios[0].against: 1.0} | {each.harm: each.ratio for each in ratios}
         covered = [
             r.interval[0] <= truth[r.harm] / truth[r.against] <= r.interval[1] for r in ratios

@@ -116,7 +116,7 @@ def searched(kind: str, stop_within: float | None) -> dict[str, str]:
 
 def rule_of(interview: Interview, boundary: Boundary) -> Confusion:
     found = interview.elicited
-    metric = found.metric or LinearMetric.from_costs(found.worths[0].ratio, 1)
+    metric = found.metric or LinearMetric.from_costs(found.relative_costs[0].ratio, 1)
     return best_within(boundary, metric, found.constraints)
 
 

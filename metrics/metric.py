@@ -1,4 +1,4 @@
-"""What every metric can do: score labels, decide from chances, and be saved."""
+"""What every metric can do: score labels, decide from probabilities, and be saved."""
 
 from __future__ import annotations
 

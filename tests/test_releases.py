@@ -65,7 +65,7 @@ def described_interview(expert):
         "choices": [str(reply.choice) for reply in log.replies()],
         "limits": plain(held.constraints if held else Constraints()),
         "estimates": held
-        and [{"harm": str(each.harm), "cost_ratio": each.ratio} for each in held.worths],
+        and [{"harm": str(each.harm), "cost_ratio": each.ratio} for each in held.relative_costs],
     }
 
 
@@ -173,7 +173,7 @@ def check_and_finish(store, owner, expected):
             unfinished["holds"],
         )
         answer(access, expert(ratio) if not others else indifferent(access))
-        costs = access.screen().expert.log.elicited.worths
+        costs = access.screen().expert.log.elicited.relative_costs
         assert others or costs[0].ratio == pytest.approx(ratio, rel=0.25)
     own = owner.own_interview()
     answer(own, expert(5) if len(own.screen().vocabulary.harms) == 2 else indifferent(own))

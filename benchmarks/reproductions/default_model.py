@@ -38,7 +38,7 @@ class DefaultModel:
                 unseen[scored] = logits_after(name, rows, tidy.iloc[scored])
             return Logits(unseen, logits_after(name, slice(None), test))
 
-        tried = {name: cross_fit(name) for name in candidates.worth_trying(tidy)}
+        tried = {name: cross_fit(name) for name in candidates.to_try(tidy)}
         chosen = blend(tried, y, weights, None)
         return cls(y, chosen.unseen[:, 1], chosen.final[:, 1])
 

@@ -58,10 +58,10 @@ class Provenance:
     def of(cls, findings: Findings) -> Provenance:
         if scenario := findings.adopted.scenario:
             return cls("scenario", scenario.name)
-        panel, worths = findings.panel, findings.adopted.worths
+        panel, relative_costs = findings.panel, findings.adopted.relative_costs
         counted = tuple(member.expert.name for member in panel.counted)
         left_out = tuple(member.expert.name for member in panel.left_out)
-        bound = worths[0].bound if len(worths) == 1 else None
+        bound = relative_costs[0].bound if len(relative_costs) == 1 else None
         own: IntervalIs = "90% range"
         if (
             findings.study.summary.settings.search == "interval"
@@ -197,7 +197,9 @@ def deployment_of(findings: Findings, task: Task) -> Deployment:
     deployment = Deployment(
         metric=adopted.metric,
         cost_ratio=cost_ratio,
-        interval=adopted.worths[0].interval if cost_ratio and adopted.worths else None,
+        interval=adopted.relative_costs[0].interval
+        if cost_ratio and adopted.relative_costs
+        else None,
         rule=rule,
         target=summary.settings.target,
         classes=summary.classes,

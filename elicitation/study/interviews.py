@@ -68,8 +68,10 @@ def verify(task: Task, experts: Iterable[Expert]) -> None:
         if not expert.log.steps:
             continue
         interview = interview_of(task, expert)
-        weighed = [(each.harm, each.against) for each in interview.conclude().elicited.worths]
+        weighed = [
+            (each.harm, each.against) for each in interview.conclude().elicited.relative_costs
+        ]
         if finished := expert.log.last_finished:
-            if [(each.harm, each.against) for each in finished.elicited.worths] != weighed:
+            if [(each.harm, each.against) for each in finished.elicited.relative_costs] != weighed:
                 raise ValueError("A conclusion is about other harms than this study's.")
             _ = finished.conflicts

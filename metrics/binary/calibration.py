@@ -1,4 +1,4 @@
-"""From a score on any scale to the chance of a positive, and back to a cut."""
+"""From a score on any scale to the probability of a positive, and back to a threshold."""
 
 from __future__ import annotations
 
@@ -19,14 +19,14 @@ FARTHEST_SCORE = 1e300
 
 @dataclass(frozen=True)
 class ChanceCurve:
-    """The chance of a positive at each score: straight between knots, and level beyond them.
+    """The probability of a positive at each score: straight between knots, and level beyond them.
 
     Parameters
     ----------
     scores : tuple of float
         The knots, each above the last.
     chances : tuple of float
-        The chance at each knot, from 0 to 1, and never falling.
+        The probability at each knot, from 0 to 1, and never falling.
 
     Examples
     --------
@@ -97,12 +97,12 @@ class ChanceCurve:
         return cls(tuple(scores[kept]), tuple(chances[kept]))
 
     def __call__(self, scores: ArrayLike) -> np.ndarray:
-        """The chance at each score, and NaN where the score is."""
+        """The probability at each score, and NaN where the score is."""
         knots, chances = np.array(self.scores), np.array(self.chances)
         return _between(np.asarray(scores, dtype=float), knots, chances)
 
     def cut_for(self, chance: float) -> float:
-        """The lowest score whose chance reaches `chance`, or FLAG_NOBODY or FLAG_EVERYBODY.
+        """The lowest score whose probability reaches `chance`, or FLAG_NOBODY or FLAG_EVERYBODY.
 
         So `scores >= cut` and `curve(scores) >= chance` agree on every score, to the last digit.
         """

@@ -165,15 +165,15 @@ class RatioMetric(Metric):
         *,
         pos_label: Any = None,
     ) -> np.ndarray:
-        """The best label for each row, if its chances are right.
+        """The best label for each row, if its probabilities are right.
 
         Costs have a fixed threshold. That of another metric depends on all the rows: it is the
-        one that is best for the confusion that their chances lead one to expect.
+        one that is best for the confusion that their probabilities lead one to expect.
 
         Parameters
         ----------
         probabilities : array of shape (n_samples, n_labels) or (n_samples,)
-            One column alone is the chance of `labels[1]`.
+            One column alone is the probability of `labels[1]`.
         labels : array of shape (n_labels,), default=(0, 1)
             The label of each column, such as a model's `classes_`.
         sample_weight, pos_label

@@ -1,9 +1,10 @@
-"""A smooth, rising estimate of the chance of a positive at each score.
+"""A smooth, rising estimate of the probability of a positive at each score.
 
 The log odds are a spline with a penalty on bending, first of all in the scores' ranks, which do not
 depend on how the scores are scaled. Ranks are spread as a normal distribution's values are, so that
 the tails, where a rare class lives, get room. But ranks close any gap between the classes, where
-the chance then leaps. So a spline in the scores themselves is tried too, and one of many pieces.
+the probability then leaps. So a spline in the scores themselves is tried too, and one of many
+pieces.
 """
 
 from __future__ import annotations

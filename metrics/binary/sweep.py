@@ -89,7 +89,7 @@ class Sweep:
         return Confusion(tp, fp, self.positives.total - tp, self.negatives.total - fp)[()]
 
     def auc(self) -> float:
-        """The chance that a positive case outscores a negative one, ties counting half."""
+        """The probability that a positive case outscores a negative one, ties counting half."""
         scores, others = self.positives.scores, self.negatives
         tails = self.positives.from_index(np.arange(len(scores) + 1))
         weights = -np.diff(tails)

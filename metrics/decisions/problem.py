@@ -110,7 +110,7 @@ class DecisionProblem:
         ----------
         y : array-like of shape (cases,)
         chance : array-like of shape (cases,)
-            The calibrated chance that the case is positive.
+            The calibrated probability that the case is positive.
         amount : array-like of shape (cases,), default=None
             What is lost if the case is missed. It adds the harm "missed_amount".
         review : bool, default=False
@@ -151,7 +151,7 @@ class DecisionProblem:
     def totals(self, costs: Costs, *, expected: bool = False) -> dict[Harm, float]:
         """How much of each harm the rule for these costs does for each case.
 
-        That is by the true outcomes or, if `expected`, by the chances.
+        That is by the true outcomes or, if `expected`, by the probabilities.
         """
         return self.harms_of(self.action_codes(costs), expected=expected)
 

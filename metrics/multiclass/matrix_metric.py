@@ -67,7 +67,7 @@ class MetricOfMatrix(Metric):
     def decide(
         self, probabilities: ArrayLike, labels: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> np.ndarray:
-        """The best label for each row, if its chances are right. For costs, the cheapest.
+        """The best label for each row, if its probabilities are right. For costs, the cheapest.
 
         Parameters
         ----------

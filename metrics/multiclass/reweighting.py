@@ -13,7 +13,7 @@ from metrics.multiclass.named import MatrixMetric, MeanOfRecalls
 
 @dataclass(frozen=True, eq=False)
 class Reweighting:
-    """A random mixture of rules: each case is decided by `gains[t]` with chance `chances[t]`.
+    """A random mixture of rules: each case is decided by `gains[t]` with probability `chances[t]`.
 
     Linear and ratio metrics need only one rule, so their decisions are not random.
     """

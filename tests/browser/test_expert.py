@@ -58,14 +58,16 @@ def test_from_an_invitation_on_a_phone_to_the_panel(new_page, server, owner):
     expect(phone.get_by_text("Your comment is saved.")).to_be_visible()  # It was never sent.
 
     # Each invitation draws its own first question, so the estimate differs from run to run.
-    (worth,) = compute_findings(owner.study(), owner.task()).panel.counted[0].elicited.worths
-    assert 2.5 < worth.interval[0] < 4 < worth.interval[1] < 5
-    assert worth.ratio == pytest.approx(4, rel=0.1)
+    (relative,) = (
+        compute_findings(owner.study(), owner.task()).panel.counted[0].elicited.relative_costs
+    )
+    assert 2.5 < relative.interval[0] < 4 < relative.interval[1] < 5
+    assert relative.ratio == pytest.approx(4, rel=0.1)
     figure, span = {
         (2.7, 4.5): ("4", "2.7 to 5"),
         (3.0, 4.6): ("4", "3 to 5"),
         (3.0, 4.4): ("3.8", "3 to 4.4"),
-    }[tuple(round(end, 1) for end in worth.interval)]
+    }[tuple(round(end, 1) for end in relative.interval)]
 
     press(laptop, "Look for new answers")
     press(laptop, "Experts", "tab")

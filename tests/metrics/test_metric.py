@@ -153,7 +153,7 @@ def test_a_ratio_is_reordered_whole_and_names_are_kept_only_if_set():
         (lambda: GainMetric(np.eye(3), classes=["a", "b"]), "there are 2 classes"),
         (lambda: GainMetric(np.eye(2), classes=[1, "1"]), "different names"),
         (lambda: GainMetric.from_json(COSTS.to_json()), "not a gain matrix"),
-        (lambda: RatioMetric.from_json(exported(["a", "b"], version=3)), "newer whichmetric"),
+        (lambda: RatioMetric.from_json(exported(["a", "b"], version=4)), "newer whichmetric"),
         (lambda: COSTS.decide([0.2, 1.5]), "outside 0 to 1"),
         (lambda: TRIAGE.decide([[0.5, 0.5]], TRIAGE.classes), "each of 3 labels"),
     ],

@@ -78,7 +78,7 @@ def test_a_better_search_changes_no_finished_result(store, location, monkeypatch
     finished, halfway = owner.invite("Finished"), owner.invite("Halfway")
     answer(store.expert(finished), expert(8.3))
     answer(store.expert(halfway), expert(8.3), questions=6)
-    before = store.expert(halfway).screen().interview.elicited.worths[0].ratio
+    before = store.expert(halfway).screen().interview.elicited.relative_costs[0].ratio
     found = compute_findings(owner.study(), owner.task()).adopted
 
     estimate = BisectionSearch.estimate
@@ -88,8 +88,15 @@ def test_a_better_search_changes_no_finished_result(store, location, monkeypatch
     restarted = Store(location)
     for again in (restarted.owner(owner.token), restarted.restore(owner.export())):
         assert compute_findings(again.study(), again.task()).adopted == found
-    assert restarted.expert(finished).screen().interview.elicited.worths == found.worths
-    assert restarted.expert(halfway).screen().interview.elicited.worths[0].ratio == 1000 != before
+    assert (
+        restarted.expert(finished).screen().interview.elicited.relative_costs
+        == found.relative_costs
+    )
+    assert (
+        restarted.expert(halfway).screen().interview.elicited.relative_costs[0].ratio
+        == 1000
+        != before
+    )
     restarted.database.close()
 
 
@@ -104,7 +111,9 @@ def test_a_conclusion_about_other_harms_is_refused():
     (signer,) = answered(own_scores(), expert(3)).experts
     *earlier, last = signer.log.steps
     elicited = last.conclusion.elicited
-    elicited = replace(elicited, worths=(replace(elicited.worths[0], harm="review"),))
+    elicited = replace(
+        elicited, relative_costs=(replace(elicited.relative_costs[0], harm="review"),)
+    )
     last = replace(last, conclusion=replace(last.conclusion, elicited=elicited))
     verify(own_scores(), [signer])
     with pytest.raises(ValueError, match="other harms"):
@@ -142,7 +151,7 @@ def test_a_replay_narrows_the_range_to_the_conclusion():
         (reply.turn.question.first, reply.choice) for reply in done.log.replies()
     ]
     assert [each.before for each in steps[1:]] == [each.after for each in steps[:-1]]
-    assert steps[-1].after == done.elicited.worths[0].interval
+    assert steps[-1].after == done.elicited.relative_costs[0].interval
     assert steps[0].before[0] < 1 < 7 <= steps[-1].after[1] < steps[0].before[1]
 
 

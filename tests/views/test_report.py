@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
-from elicitation.search.interview import Worth
+from elicitation.search.interview import RelativeCost
 from elicitation.study.findings.findings import compute_findings
 from elicitation.study.record import Options, Scenario, Study
 from elicitation.study.wording import Noun, Wording
@@ -102,8 +102,10 @@ def test_many_classes():
     metric = GainMetric.from_costs([[0, 1, 2.3], [3, 0, 1.2], [7, 5, 0]])
     findings = compute_findings(adopting(task, Scenario("", metric)), task)
     costs = {harm: -metric.gain[harm] for harm in findings.harms if harm != (0, 1)}
-    worths = tuple(Worth(h, (0, 1), c, (c / 2, c * 2), asked=h[0] == 2) for h, c in costs.items())
-    elicited = replace(findings, adopted=replace(findings.adopted, worths=worths))
+    relative_costs = tuple(
+        RelativeCost(h, (0, 1), c, (c / 2, c * 2), asked=h[0] == 2) for h, c in costs.items()
+    )
+    elicited = replace(findings, adopted=replace(findings.adopted, relative_costs=relative_costs))
     page, names = Page("".join(classes.the_rule(elicited))), task.summary.classes
     cells = [[page.cell(f"Truly “{a}”", f"Taken for “{b}”") for b in names] for a in names]
     assert cells == [

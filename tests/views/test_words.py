@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from elicitation.search.interview import Worth
+from elicitation.search.interview import RelativeCost
 from elicitation.study.record import Scenario
 from elicitation.study.wording import Vocabulary, Wording
 from elicitation.views.kit import words
@@ -22,8 +22,8 @@ def numbers(text):
 
 @given(st.floats(1e-6, 1e6), st.floats(1.001, 30), st.floats(0.9, 30))
 def test_a_range_holds_its_figure_and_the_interval(ratio, below, above):
-    found = Worth("miss", "false_alarm", ratio, (ratio / below, ratio * above))
-    for text in (words.worth(found, HARMS), words.worth_figure(found)):
+    found = RelativeCost("miss", "false_alarm", ratio, (ratio / below, ratio * above))
+    for text in (words.cost_in_words(found, HARMS), words.ratio_figure(found)):
         figure, low, high = numbers(text)
         assert low <= figure <= high
     assert low <= ratio / below * (1 + 1e-8)
@@ -42,9 +42,9 @@ def test_a_range_holds_its_figure_and_the_interval(ratio, below, above):
     ],
 )
 def test_no_more_is_said_than_is_known(ratio, interval, bound, sentence, figure):
-    found = Worth("miss", "false_alarm", ratio, interval, bound)
-    assert sentence in words.worth(found, HARMS)
-    assert words.worth_figure(found) == figure
+    found = RelativeCost("miss", "false_alarm", ratio, interval, bound)
+    assert sentence in words.cost_in_words(found, HARMS)
+    assert words.ratio_figure(found) == figure
 
 
 def test_a_narrow_breach_gets_the_digits_that_show_it():

@@ -83,7 +83,7 @@ def _chosen_again(rule: Rule, metric: Metric, constraints: Constraints, rows: Kn
 def _cut(
     rule: ThresholdRule, metric: RatioMetric, constraints: Constraints, rows: KnownRows
 ) -> Rule:
-    """The best cut by the calibrated chances, among those that keep to the limits."""
+    """The best threshold by the calibrated probabilities, among those that keep to the limits."""
     reverse = rule.flag_when == "<="
     scores = rows.rising_scores(rule.score, reverse).clip(-FARTHEST_SCORE, FARTHEST_SCORE)
     chances = ChanceCurve.fit(rows.y, scores, rows.weights)(scores)

@@ -1,6 +1,6 @@
 """A whole interview: a plan of what to ask, and a log of what was shown and answered."""
 
-from elicitation.search.interview.conclusion import Conclusion, Elicited, Worth
+from elicitation.search.interview.conclusion import Conclusion, Elicited, RelativeCost
 from elicitation.search.interview.interview import Interview, Narrowing
 from elicitation.search.interview.last_screen import Consequence, Verdict
 from elicitation.search.interview.log import (
@@ -33,6 +33,7 @@ __all__ = [
     "Narrowing",
     "Picked",
     "Plan",
+    "RelativeCost",
     "Reply",
     "Request",
     "Response",
@@ -42,5 +43,4 @@ __all__ = [
     "Step",
     "Turn",
     "Verdict",
-    "Worth",
 ]

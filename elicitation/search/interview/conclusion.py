@@ -15,7 +15,7 @@ _OPPOSITE: dict[Bound, Bound] = {"at least": "at most", "at most": "at least"}
 
 
 @dataclass(frozen=True)
-class Worth:
+class RelativeCost:
     """One `harm` is as bad as `ratio` of `against`, with a 90% interval.
 
     `bound` is set where only one end is known. A ratio that was not `asked` about is a guess.
@@ -38,11 +38,11 @@ class Worth:
         """What a rule goes by: the ratio, but no gap between groups is priced by a guess."""
         return self.ratio if self.asked or self.harm != GAP else 0.0
 
-    def turned(self) -> Worth:
+    def turned(self) -> RelativeCost:
         """The same ratio, the other way round."""
         ratio, high, low = (1 / each if each else math.inf for each in (self.ratio, *self.interval))
         bound = self.bound and _OPPOSITE[self.bound]
-        return Worth(self.against, self.harm, ratio, (low, high), bound, self.asked)
+        return RelativeCost(self.against, self.harm, ratio, (low, high), bound, self.asked)
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Elicited:
     at the best rule. `shift` is the probability that it shifts, where that was looked for.
     """
 
-    worths: tuple[Worth, ...]
+    relative_costs: tuple[RelativeCost, ...]
     constraints: Constraints = NO_LIMITS
     metric: RatioMetric | None = None
     shift: float | None = None
@@ -66,12 +66,14 @@ class Elicited:
         if isinstance(estimate, Estimate):
             bound, shift = estimate.bound, estimate.shift
             metric = None if estimate.metric.is_linear else estimate.metric
-        worths = tuple(
-            Worth(harm, estimate.reference, cost, estimate.intervals[harm], bound, harm in asked)
+        relative_costs = tuple(
+            RelativeCost(
+                harm, estimate.reference, cost, estimate.intervals[harm], bound, harm in asked
+            )
             for harm, cost in estimate.costs.items()
             if harm != estimate.reference
         )
-        return cls(worths, constraints, metric, shift)
+        return cls(relative_costs, constraints, metric, shift)
 
 
 @dataclass(frozen=True)

@@ -194,7 +194,7 @@ class Interview:
 
         def range_after(steps: int) -> tuple[float, float]:
             so_far = Interview(self.plan, InterviewLog(log.standing_steps[:steps]))
-            return so_far.elicited.worths[0].interval
+            return so_far.elicited.relative_costs[0].interval
 
         pairs = log.replies()
         starts = [place for place, step in enumerate(log.standing_steps) if step in pairs]
@@ -284,7 +284,7 @@ class Interview:
 
     def _rule_for(self, preference: Preference) -> System:
         if isinstance(preference, Mapping):
-            unpriced = {each.harm: 0.0 for each in self.elicited.worths if not each.price}
+            unpriced = {each.harm: 0.0 for each in self.elicited.relative_costs if not each.price}
             preference = {**preference, **unpriced}
         try:
             return self.plan.rule(preference, self._known.constraints)

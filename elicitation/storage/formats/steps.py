@@ -24,6 +24,7 @@ from elicitation.search.interview import (
     LimitOption,
     LimitQuestion,
     Picked,
+    RelativeCost,
     Reply,
     Request,
     Shortlist,
@@ -32,7 +33,6 @@ from elicitation.search.interview import (
     Step,
     Turn,
     Verdict,
-    Worth,
 )
 from elicitation.search.questions import Choice, Question
 from elicitation.storage.formats.base import Stored, working
@@ -134,8 +134,8 @@ class StoredLastTurn(Stored):
 _Turn = StoredPairTurn | StoredShortlistTurn | StoredLimitTurn | StoredLastTurn
 
 
-class StoredWorth(Stored):
-    working = Worth
+class StoredRelativeCost(Stored):
+    working = RelativeCost
     harm: _Harm
     against: _Harm
     ratio: PositiveFloat
@@ -146,7 +146,7 @@ class StoredWorth(Stored):
 
 class StoredElicited(Stored):
     working = Elicited
-    worths: tuple[StoredWorth, ...]
+    relative_costs: tuple[StoredRelativeCost, ...]
     constraints: StoredConstraints
     metric: StoredRatioMetric | None
     shift: float | None

@@ -11,7 +11,7 @@ from elicitation.tables import Column, quoted, spelled
 
 @dataclass(frozen=True, eq=False)
 class CutScores:
-    """The scores that today's cut applies to: the owner's first column, or else the model's.
+    """The scores that today's threshold applies to: the owner's first column, or else the model's.
 
     `scores` are as the table has them, and `cases` is the number of cases in each row.
     """
@@ -38,7 +38,7 @@ class CutScores:
         )
 
     def effect_of(self, cut: float) -> str:
-        """Say how the cut was read, and how many cases it flags."""
+        """Say how the threshold was read, and how many cases it flags."""
         flagged = self.scores <= cut if self.reverse else self.scores >= cut
         condition = f"the model's probability is {cut:g}"
         if self.column:

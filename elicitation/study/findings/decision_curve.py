@@ -41,9 +41,9 @@ def decision_curve(
     weights: ArrayLike | None = None,
     thresholds: ArrayLike | None = None,
 ) -> DecisionCurve:
-    """TP/n − FP/n × t/(1 − t), where the cases with a chance of at least t are flagged.
+    """TP/n − FP/n × t/(1 − t), where the cases with a probability of at least t are flagged.
 
-    No cut is chosen by the outcomes, so chances that mislead show as harm.
+    No threshold is chosen by the outcomes, so probabilities that mislead show as harm.
 
     Parameters
     ----------

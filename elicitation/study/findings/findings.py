@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from elicitation.search.interview import Worth
+from elicitation.search.interview import RelativeCost
 from elicitation.study.findings import scenarios
 from elicitation.study.findings.evaluation import Figure
 from elicitation.study.findings.held_out import Judgement, Trial, estimate, judge
@@ -34,12 +34,12 @@ Standing = Literal["better", "worse", "tied", "cannot tell"]
 class AdoptedMetric:
     """The metric and the limits that the study has adopted: a scenario's, or else the panel's.
 
-    `worths` are the panel's costs with their ranges, so a scenario has none.
+    `relative_costs` are the panel's costs with their ranges, so a scenario has none.
     """
 
     metric: Metric
     constraints: Constraints
-    worths: tuple[Worth, ...] = ()
+    relative_costs: tuple[RelativeCost, ...] = ()
     scenario: Scenario | None = None
 
     @property
@@ -150,7 +150,7 @@ def elicited_metric(study: Study, task: Task) -> AdoptedMetric | None:
     settlement = panel.settled("least_regret" if study.adopted == "least_regret" else "median")
     if settlement is None:
         return None
-    return AdoptedMetric(settlement.metric, panel.constraints, settlement.worths)
+    return AdoptedMetric(settlement.metric, panel.constraints, settlement.relative_costs)
 
 
 def adopted_metric(study: Study, task: Task) -> AdoptedMetric | None:
@@ -218,7 +218,7 @@ def compute_findings(study: Study, task: Task) -> Findings | None:
         safety_margin=scenarios.safety_margin_of(
             task, adopted.scenario or Scenario("", metric, limits)
         ),
-        details=assumed.details(metric, rule, adopted.worths, limits),
+        details=assumed.details(metric, rule, adopted.relative_costs, limits),
     )
 
 

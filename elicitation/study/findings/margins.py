@@ -11,7 +11,7 @@ from elicitation.study.kinds.least_cost import LeastCostTask
 from elicitation.study.remembered import per_task
 from elicitation.study.rules.sensitivity import NEAR_BEST
 from metrics import Constraints, CostMetric, DecisionProblem, GainMetric
-from metrics.decisions.limits import Harm
+from metrics.decisions.decision import Harm
 from metrics.decisions.problem import plug_in_costs
 from metrics.decisions.regret import Metric, regret
 from metrics.decisions.tally import Tally

@@ -15,8 +15,8 @@ from elicitation.study.rules.rules import LeastCostRule, Probabilities, Rule, Sa
 from elicitation.tables import quoted
 from metrics import Constraints, CostMetric, GainMetric, RatioMetric
 from metrics.binary.sweep import Sweep
-from metrics.decisions.decision import Decision
-from metrics.decisions.limits import NO_LIMITS, Harm
+from metrics.decisions.decision import Decision, Harm
+from metrics.decisions.limits import NO_LIMITS
 from metrics.decisions.problem import plug_in_costs
 from metrics.decisions.regret import Metric
 from metrics.multiclass.named import MatrixMetric, as_matrix_metric

@@ -1,4 +1,4 @@
-"""Flag or not: two classes, one cost ratio, and a cut. The default kind of decision."""
+"""Flag or not: two classes, one cost ratio, and a threshold. The default kind of decision."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ import numpy as np
 
 from elicitation.errors import InputError
 from elicitation.lazy import lazy
-from elicitation.search.interview import Worth
+from elicitation.search.interview import RelativeCost
 from elicitation.study.kinds.task import Task
 from elicitation.study.rules.choose_threshold import Tuning
 from elicitation.study.rules.placement import Placement, place
@@ -21,8 +21,8 @@ from elicitation.study.rules.rules import Rule, ThresholdRule, WeightedFitRule
 from elicitation.tables import quoted
 from metrics import Constraints, CostMetric, LinearMetric, RatioMetric
 from metrics.decisions.confidence import Sample
-from metrics.decisions.decision import PASS_OR_FLAG
-from metrics.decisions.limits import NO_LIMITS, Harm
+from metrics.decisions.decision import PASS_OR_FLAG, Harm
+from metrics.decisions.limits import NO_LIMITS
 from metrics.decisions.regret import Metric
 from metrics.decisions.tally import Tally
 from metrics.estimators.weighted_erm import Loss
@@ -69,7 +69,7 @@ class FlagTask(Task):
         return self.caches[key]
 
     def final_rule(self, metric: Metric, constraints: Constraints = NO_LIMITS) -> Rule:
-        """A weighted fit, where the owner chose that method and no limit calls for a cut."""
+        """A weighted fit, where the owner chose that method and no limit calls for a threshold."""
         cut, loss = self.best_rule(metric, constraints), _LOSSES.get(self.summary.settings.method)
         if loss is None or constraints:
             return cut
@@ -128,10 +128,14 @@ class FlagTask(Task):
         return (rising if as_they_are else self.tuning.chance(score, rising)), rows.y
 
     def details(
-        self, metric: Metric, rule: Rule, worths: tuple[Worth, ...], constraints: Constraints
+        self,
+        metric: Metric,
+        rule: Rule,
+        relative_costs: tuple[RelativeCost, ...],
+        constraints: Constraints,
     ) -> Placement:
         cut = rule if isinstance(rule, ThresholdRule) else self.best_rule(metric)
-        interval = worths[0].interval if worths else None
+        interval = relative_costs[0].interval if relative_costs else None
         cases = self.table.separate_cases(self.table.scored.tuning)
         return place(self.tuning, self.suited(metric), cut, interval, cases, constraints)
 

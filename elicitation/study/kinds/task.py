@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from elicitation.errors import InputError
-from elicitation.search.interview import Worth
+from elicitation.search.interview import RelativeCost
 from elicitation.study.models.refits import Refits
 from elicitation.study.models.scored import DataSummary, ScoredTable
 from elicitation.study.rules.bands import MovingBands
@@ -20,8 +20,8 @@ from elicitation.study.rules.rules import Rule
 from elicitation.study.rules.safety import SafetyMargin, enough_cases, safety_margin
 from elicitation.study.wording import Vocabulary, Wording
 from metrics.decisions.confidence import Sample, with_confidence
-from metrics.decisions.decision import Decision
-from metrics.decisions.limits import NO_LIMITS, Constraints, GroupsInRule, Harm
+from metrics.decisions.decision import Decision, Harm
+from metrics.decisions.limits import NO_LIMITS, Constraints, GroupsInRule
 from metrics.decisions.regret import Metric
 from metrics.decisions.tally import Tally
 
@@ -193,14 +193,18 @@ class Task(ABC):
 
     @abstractmethod
     def confidence(self, rule: Rule, rows: KnownRows) -> tuple[np.ndarray, np.ndarray]:
-        """The chance that the rule goes by on each row, and whether that thing came true."""
+        """The probability that the rule goes by on each row, and whether that thing came true."""
 
     def moving_bands(self, rule: Rule) -> MovingBands | None:
         """The rule's thresholds at each amount, where amounts move them."""
         return None
 
     def details(
-        self, metric: Metric, rule: Rule, worths: tuple[Worth, ...], constraints: Constraints
+        self,
+        metric: Metric,
+        rule: Rule,
+        relative_costs: tuple[RelativeCost, ...],
+        constraints: Constraints,
     ) -> Any:
         """Findings that only this kind has, for its own view to draw."""
         return None

@@ -71,7 +71,7 @@ def fit_slopes(
     return fit.x[:models], fit.x[models:], float(fit.fun)
 
 
-def worth_trying(tidy: pd.DataFrame) -> list[str]:
+def to_try(tidy: pd.DataFrame) -> list[str]:
     has_splines = 0 < len(features.suited_to_splines(tidy)) * len(tidy) <= _MOST_CELLS_FOR_SPLINES
     return [name for name in MODEL_NAMES if has_splines or name != "splines"]
 

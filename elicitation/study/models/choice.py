@@ -49,7 +49,7 @@ def choose_model(
     progress: Progress,
 ) -> Chosen:
     """`training` is each row's weight in the fit, and 0 for a row that is held out."""
-    names = candidates.worth_trying(tidy) if settings.model == "best" else [settings.model]
+    names = candidates.to_try(tidy) if settings.model == "best" else [settings.model]
     if settings.method != "plugin":  # The questions must show what a linear model can reach.
         names = ["logistic"]
     seen, scored = np.flatnonzero(training), np.concatenate([rows for _, rows in folds])

@@ -177,7 +177,9 @@ class Panel:
     @lazy
     def _ratios(self) -> np.ndarray:
         """Indexed by [counted expert, cost]."""
-        return np.array([[worth.ratio for worth in m.elicited.worths] for m in self.counted])
+        return np.array(
+            [[relative.ratio for relative in m.elicited.relative_costs] for m in self.counted]
+        )
 
     def _regrets_at(self, ratios: np.ndarray) -> np.ndarray:
         costs = [replace(s.median, ratio=r) for s, r in zip(self.spreads, ratios, strict=True)]
@@ -195,4 +197,4 @@ def panel_of(study: Study, task: Task) -> Panel:
 
 @per_task(_MOST_KEPT)
 def _alone(task: Task, held: Elicited) -> Settlement:
-    return settle_as_far_as_possible(task, held.worths, held.constraints, held.metric)
+    return settle_as_far_as_possible(task, held.relative_costs, held.constraints, held.metric)

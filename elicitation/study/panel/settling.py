@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import linprog
 
 from elicitation.errors import InputError
-from elicitation.search.interview import Worth
+from elicitation.search.interview import RelativeCost
 from elicitation.study.kinds.task import Task
 from elicitation.study.rules.rules import Rule
 from metrics.decisions.limits import NO_LIMITS, Constraints
@@ -29,7 +29,7 @@ class Settlement:
     not be kept as they were asked for, `obstacle` says why.
     """
 
-    worths: tuple[Worth, ...]
+    relative_costs: tuple[RelativeCost, ...]
     metric: Metric
     constraints: Constraints
     rule: Rule
@@ -39,17 +39,25 @@ class Settlement:
 
 
 def settle(
-    task: Task, worths: Sequence[Worth], constraints: Constraints, metric: Metric | None = None
+    task: Task,
+    relative_costs: Sequence[RelativeCost],
+    constraints: Constraints,
+    metric: Metric | None = None,
 ) -> Settlement:
     """Raise `InputError` if no rule keeps to the constraints."""
-    metric = metric or task.metric_of({worth.harm: worth.price for worth in worths})
+    metric = metric or task.metric_of(
+        {relative.harm: relative.price for relative in relative_costs}
+    )
     rule = task.best_rule(metric, constraints)
     tallies = task.tally(rule), task.expected(rule)
-    return Settlement(tuple(worths), metric, constraints, rule, *tallies)
+    return Settlement(tuple(relative_costs), metric, constraints, rule, *tallies)
 
 
 def settle_as_far_as_possible(
-    task: Task, worths: Sequence[Worth], limits: Constraints, metric: Metric | None = None
+    task: Task,
+    relative_costs: Sequence[RelativeCost],
+    limits: Constraints,
+    metric: Metric | None = None,
 ) -> Settlement:
     """Keep to experts' limits with the study's confidence, or else on average, or else not at all.
 
@@ -57,16 +65,16 @@ def settle_as_far_as_possible(
     """
     wanted = task.held_to(limits)
     try:
-        return settle(task, worths, wanted, metric)
+        return settle(task, relative_costs, wanted, metric)
     except InputError as error:
         obstacle = error
     if wanted.confidence and not task.constraints:
         try:
-            on_average = settle(task, worths, replace(wanted, confidence=None), metric)
+            on_average = settle(task, relative_costs, replace(wanted, confidence=None), metric)
             return replace(on_average, obstacle=obstacle)
         except InputError as error:
             obstacle = error
-    return replace(settle(task, worths, task.held_to(NO_LIMITS), metric), obstacle=obstacle)
+    return replace(settle(task, relative_costs, task.held_to(NO_LIMITS), metric), obstacle=obstacle)
 
 
 def by_steps(median: np.ndarray, ratios: np.ndarray, regrets: Regrets) -> np.ndarray:

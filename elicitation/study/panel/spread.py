@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from elicitation.lazy import lazy
-from elicitation.search.interview import Elicited, Worth
+from elicitation.search.interview import Elicited, RelativeCost
 from elicitation.study.panel.members import Member
 from elicitation.study.wording import Noun
 from metrics.decisions.decision import Harm
@@ -18,11 +18,11 @@ _Z_90 = 1.645
 
 
 @dataclass(frozen=True)
-class PanelCost(Worth):
+class PanelCost(RelativeCost):
     """A cost that a panel settles on, with the costs of its lowest and highest experts."""
 
-    lowest: Worth = field(kw_only=True)
-    highest: Worth = field(kw_only=True)
+    lowest: RelativeCost = field(kw_only=True)
+    highest: RelativeCost = field(kw_only=True)
 
     def turned(self) -> PanelCost:
         lowest, highest = self.highest.turned(), self.lowest.turned()
@@ -33,54 +33,58 @@ class PanelCost(Worth):
 class Spread:
     """The cost that each of some experts puts on one harm."""
 
-    worths: tuple[Worth, ...]
+    relative_costs: tuple[RelativeCost, ...]
 
     @lazy
-    def ordered(self) -> tuple[Worth, ...]:
+    def ordered(self) -> tuple[RelativeCost, ...]:
         """The costs from the lowest up. Guesses count only if no expert was asked."""
-        asked = [worth for worth in self.worths if worth.asked]
-        return tuple(sorted(asked or self.worths, key=lambda worth: worth.ratio))
+        asked = [relative for relative in self.relative_costs if relative.asked]
+        return tuple(sorted(asked or self.relative_costs, key=lambda relative: relative.ratio))
 
     @property
     def asked(self) -> int:
-        return sum(worth.asked for worth in self.worths)
+        return sum(relative.asked for relative in self.relative_costs)
 
     @lazy
-    def median(self) -> Worth:
+    def median(self) -> RelativeCost:
         """For an even number of experts, it is the geometric mean of the middle two."""
         ordered = self.ordered
         low, high = ordered[(len(ordered) - 1) // 2].ratio, ordered[len(ordered) // 2].ratio
         return self.at(low if low == high else (low * high) ** 0.5)
 
-    def at(self, ratio: float) -> Worth:
+    def at(self, ratio: float) -> RelativeCost:
         """A ratio to settle on. Its interval runs from the lowest expert to the highest."""
-        nearest = min(self.ordered, key=lambda worth: abs(np.log(worth.ratio / ratio)))
+        nearest = min(self.ordered, key=lambda relative: abs(np.log(relative.ratio / ratio)))
         low, high = nearest.interval
         if nearest.bound and low <= ratio <= high:  # What rests on a bound is a bound itself.
             return replace(nearest, ratio=ratio)
-        each = [ratio, *(worth.known for worth in self.ordered)]
+        each = [ratio, *(relative.known for relative in self.ordered)]
         settled = replace(nearest, ratio=ratio, interval=(min(each), max(each)), bound=None)
         return PanelCost(**vars(settled), lowest=self.ordered[0], highest=self.ordered[-1])
 
     @lazy
     def width(self) -> float:
         """The standard deviation of the log ratios that were asked about."""
-        return float(np.log([worth.ratio for worth in self.ordered]).std()) if self.asked else 0.0
+        return (
+            float(np.log([relative.ratio for relative in self.ordered]).std())
+            if self.asked
+            else 0.0
+        )
 
     @lazy
     def heterogeneity(self) -> float:
         """Cochran's Q of the log ratios, with their intervals as standard errors."""
         if self.asked < 2:
             return 0.0
-        logs = np.log([worth.ratio for worth in self.ordered])
-        widths = np.ptp(np.log([worth.interval for worth in self.ordered]), axis=1)
+        logs = np.log([relative.ratio for relative in self.ordered])
+        widths = np.ptp(np.log([relative.interval for relative in self.ordered]), axis=1)
         weights = (2 * _Z_90 / np.maximum(widths, 1e-3)) ** 2
         return float(weights @ (logs - np.average(logs, weights=weights)) ** 2)
 
 
 def spreads_of(held: Sequence[Elicited]) -> tuple[Spread, ...]:
     """One spread for each cost, in the order in which an interview lists its costs."""
-    return tuple(map(Spread, zip(*(each.worths for each in held), strict=True)))
+    return tuple(map(Spread, zip(*(each.relative_costs for each in held), strict=True)))
 
 
 @dataclass(frozen=True)
@@ -89,7 +93,7 @@ class Answers:
 
     harms: dict[Harm, Noun]
     rounds: dict[int, tuple[Spread, ...]]
-    own: tuple[Worth, ...] = ()
+    own: tuple[RelativeCost, ...] = ()
 
     @classmethod
     def by_round(cls, harms: dict[Harm, Noun], members: Iterable[Member]) -> Answers:
@@ -103,7 +107,7 @@ class Answers:
         """Each person's last answers before a round, so that those given in it sway nobody."""
         last = {m.person: m.elicited for m in members if m.finished and m.expert.round < number}
         rounds = {number - 1: spreads_of(list(last.values()))} if last else {}
-        return cls(harms, rounds, viewer.elicited.worths)
+        return cls(harms, rounds, viewer.elicited.relative_costs)
 
 
 def finished_by_round(members: Iterable[Member]) -> dict[int, list[Member]]:

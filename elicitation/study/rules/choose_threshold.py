@@ -1,4 +1,4 @@
-"""Where a cut is chosen."""
+"""Where a threshold is chosen."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from metrics.decisions.tally import Tally
 
 @dataclass(frozen=True)
 class Tuning:
-    """The cuts of a two-class study, at its own prevalence or at another."""
+    """The thresholds of a two-class study, at its own prevalence or at another."""
 
     cuts: dict[str | None, Cuts]
     prevalence: float
@@ -94,14 +94,14 @@ class Tuning:
         return cuts.near(cuts.thresholds[finds_something[best]])
 
     def cut_for(self, cuts: Cuts, chance: float) -> float:
-        """The inner threshold at which a case has this chance."""
+        """The inner threshold at which a case has this probability."""
         on_the_curve = float(rebased(chance, self.prevalence, cuts.curve_prevalence))
         if cuts.are_chances:
             return on_the_curve - cuts.reversed
         return cuts.curve.cut_for(on_the_curve)
 
     def chance(self, score: str | None, rising: Amount) -> Amount:
-        """The chance of a case with this inner score."""
+        """The probability of a case with this inner score."""
         cuts = self.cuts[score]
         return rebased(cuts.curve(rising), cuts.curve_prevalence, self.prevalence)
 
@@ -129,7 +129,7 @@ class Tuning:
         return self.cuts[score].at(FLAG_NOBODY), self.cuts[score].at(FLAG_EVERYBODY)
 
     def implied_ratio(self, rule: ThresholdRule) -> float:
-        """The cost ratio at which a case right on this cut is as well flagged as not."""
+        """The cost ratio at which a case right on this threshold is as well flagged as not."""
         chance = float(self.chance(rule.score, rule.rising))
         return 1 / chance - 1 if chance > 0 else math.inf
 
@@ -152,6 +152,6 @@ class Tuning:
 
 
 def rebased(chance: Amount, old: float, new: float) -> Amount:
-    """A chance, carried from where the prevalence is `old` to where it is `new`."""
+    """A probability, carried from where the prevalence is `old` to where it is `new`."""
     shift = logit(new) - logit(old)
     return chance if abs(shift) < 1e-9 else expit(logit(chance) + shift)

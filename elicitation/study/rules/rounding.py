@@ -1,4 +1,4 @@
-"""Short numbers for cuts, which decide every row as the long one does."""
+"""Short numbers for thresholds, which decide every row as the long one does."""
 
 import math
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal

@@ -1,4 +1,4 @@
-"""The questions that a review meeting asks about a cut, answered on the tuning rows."""
+"""The questions that a review meeting asks about a threshold, answered on the tuning rows."""
 
 from dataclasses import dataclass
 

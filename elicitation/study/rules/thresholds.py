@@ -44,7 +44,7 @@ class Cuts:
 
     @lazy
     def curve(self) -> ChanceCurve:
-        """From a score to its chance, where the prevalence is `curve_prevalence`."""
+        """From a score to its probability, where the prevalence is `curve_prevalence`."""
         if self.are_chances:
             return ChanceCurve((-1.0, 0.0) if self.reversed else (0.0, 1.0), (0.0, 1.0))
         y, scores, weights = self.tuning_rows
@@ -64,7 +64,7 @@ class Cuts:
 
     @lazy
     def expected(self) -> Sweep:
-        """As `sweep`, but with each row counted as positive by its chance."""
+        """As `sweep`, but with each row counted as positive by its probability."""
         _, scores, _ = self.tuning_rows
         weights = self._scored.at_prevalence(self._scored.tuning, self.curve_prevalence)
         weights, chances = weights[weights > 0], self.curve(scores)

@@ -24,7 +24,7 @@ def replay(interview: Interview, wording: Wording, live: bool = False) -> Markup
     data = replay_data(interview, wording)
     questions, turn = data["run"]["questions"], interview.turn
     if live and turn and turn.stage is not Stage.PRACTICE and isinstance(turn.question, Question):
-        left = angles(interview.elicited.worths[0].interval)
+        left = angles(interview.elicited.relative_costs[0].interval)
         questions.append(_pair(turn.question, interview.plan.total) | {"range": left})
     data["step"] = len(questions) if live else 0
     return picture("replay", data, paragraph("The search on the boundary, answer by answer."))
@@ -33,7 +33,7 @@ def replay(interview: Interview, wording: Wording, live: bool = False) -> Markup
 def replay_data(interview: Interview, wording: Wording) -> dict[str, Any]:
     boundary, total, answers = interview.plan.boundary, interview.plan.total, interview.replay()
     assert boundary is not None
-    start = answers[0].before if answers else interview.elicited.worths[0].interval
+    start = answers[0].before if answers else interview.elicited.relative_costs[0].interval
     run = run_of(start, answers, total) | {"opening": _OPENING}
     return {"boundary": corners(boundary, total), "words": words_of(wording), "run": run}
 

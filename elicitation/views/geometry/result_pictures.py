@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from markupsafe import Markup
 
-from elicitation.search.interview import Worth
+from elicitation.search.interview import RelativeCost
 from elicitation.study.findings.findings import Findings
 from elicitation.study.rules.placement import Placement
 from elicitation.study.rules.rules import ThresholdRule
@@ -23,8 +23,8 @@ _MOST_COSTS = 8
 
 
 def has_many_costs(findings: Findings) -> bool:
-    worths = findings.adopted.worths
-    return len(worths) > 1 and any(each.asked for each in worths)
+    relative_costs = findings.adopted.relative_costs
+    return len(relative_costs) > 1 and any(each.asked for each in relative_costs)
 
 
 def the_picture(findings: Findings) -> Iterator[Markup]:
@@ -37,7 +37,11 @@ def the_picture(findings: Findings) -> Iterator[Markup]:
 def linked_picture(findings: Findings) -> LinkedPicture:
     """Draw it on the rows that every other figure of the result rests on."""
     place: Placement = findings.details
-    rule, judgement, worths = place.rule, findings.judgement, findings.adopted.worths
+    rule, judgement, relative_costs = (
+        place.rule,
+        findings.judgement,
+        findings.adopted.relative_costs,
+    )
     rising = judgement.rows.rising_scores(rule.score, rule.flag_when == "<=")
     sweep = Sweep.from_scores(judgement.rows.y, rising, judgement.weights)
     expected, counted = findings.expected.confusion, sweep.at(rule.rising).per(findings.total)
@@ -57,7 +61,7 @@ def linked_picture(findings: Findings) -> LinkedPicture:
         findings.total,
         classifier=_how_it_was_made(findings),
         follows=place.is_best,
-        interval=worths[0].interval if worths else None,
+        interval=relative_costs[0].interval if relative_costs else None,
         trade_off="the angle of the tangent",
         marks={in_a_sentence(findings, usual): usual.rival.evaluation.tally.confusion},
         others={quoted(str(s)): place.tuning.boundary(s) for s in sorted(other_scores, key=str)},
@@ -79,14 +83,14 @@ def _how_it_was_made(findings: Findings) -> str:
 def _chart_of_costs(findings: Findings) -> Iterator[Markup]:
     """A line for each cost that was asked about, the highest first, on one logarithmic scale."""
     harms, amounts = findings.harms, findings.expected.decision.amounts
-    costs = in_money([each for each in findings.adopted.worths if each.asked], amounts)
+    costs = in_money([each for each in findings.adopted.relative_costs if each.asked], amounts)
     unit = costs[0].against
     shown = sorted(costs, key=lambda cost: -cost.known)[:_MOST_COSTS]
     ends = [end for cost in shown for end in ((cost.known,) if cost.bound else cost.interval)]
     axis, cells = Axis.around(ends), []
     for cost in shown:
         apart = when(cost.harm in amounts.values(), ", apart from the amount")
-        figure, _, span = words.worth_figure(cost).partition(" (")
+        figure, _, span = words.ratio_figure(cost).partition(" (")
         cells += [
             tag("span", f"One {harms[cost.harm].one}{apart}"),
             tag("span", tag("b", figure), " ", tag("small", when(span, f"({span}"))),
@@ -98,13 +102,13 @@ def _chart_of_costs(findings: Findings) -> Iterator[Markup]:
         yield aside(f"These are the highest of the {len(costs)} costs that were asked about.")
 
 
-def in_money(costs: Sequence[Worth], amounts: Collection[Harm]) -> Sequence[Worth]:
+def in_money(costs: Sequence[RelativeCost], amounts: Collection[Harm]) -> Sequence[RelativeCost]:
     """Return the costs against a unit of money, if one of them prices an amount.
 
     A converted range allows for both ranges at once, so it is never too narrow.
 
-    >>> euro = Worth("euro", "alarm", 0.01, (0.005, 0.02))
-    >>> review = Worth("review", "alarm", 2, (1, 3))
+    >>> euro = RelativeCost("euro", "alarm", 0.01, (0.005, 0.02))
+    >>> review = RelativeCost("review", "alarm", 2, (1, 3))
     >>> [(cost.harm, cost.ratio, cost.interval) for cost in in_money([euro, review], ["euro"])]
     [('alarm', 100.0, (50.0, 200.0)), ('review', 200.0, (50.0, 600.0))]
     """
@@ -125,7 +129,7 @@ def in_money(costs: Sequence[Worth], amounts: Collection[Harm]) -> Sequence[Wort
     return [money.turned(), *others]
 
 
-def _bar(axis: Axis, cost: Worth) -> Markup:
+def _bar(axis: Axis, cost: RelativeCost) -> Markup:
     """Where only one end of a range is known, the bar runs off the other side."""
     low = 0 if cost.bound == "at most" else axis.place(cost.interval[0])
     high = 1 if cost.bound == "at least" else axis.place(cost.interval[1])

@@ -27,6 +27,8 @@ def so_far(interview: Interview, vocabulary: Vocabulary) -> Iterator[Block]:
     if interview.plan.boundary is not None:
         yield replay(interview, vocabulary.wording, live=True)
     if interview.answered:
-        yield from map(paragraph, words.worths(interview.elicited.worths, vocabulary.harms))
+        yield from map(
+            paragraph, words.costs_in_words(interview.elicited.relative_costs, vocabulary.harms)
+        )
     how = _MANY_COSTS if interview.plan.boundary is None else _ONE_RATIO
     yield aside(f"{how} Invited experts do not see this part.")

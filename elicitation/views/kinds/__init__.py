@@ -42,7 +42,7 @@ class TaskView(Protocol):
     def in_depth(self, findings: Findings) -> Iterator[Block]:
         """The metric and the rule, for a reader who wants the mathematics."""
 
-    def outcome(self, found: Outcome, vocabulary: Vocabulary, worth: Tile) -> Iterator[Block]:
+    def outcome(self, found: Outcome, vocabulary: Vocabulary, value: Tile) -> Iterator[Block]:
         """What a scenario's rule does, beside the tile that says what it is worth."""
 
     def scenario_columns(self, vocabulary: Vocabulary) -> dict[str, Callable[[Tally], str]]:

@@ -8,11 +8,11 @@ from elicitation.views.kit.markup import Block, Tile, aside, tiles, when
 from elicitation.views.kit.numerals import amount, percent
 from elicitation.views.kit.words import heading_of
 from elicitation.views.result.rule_words import REVIEWS_ARE_RIGHT
-from metrics.decisions.limits import Harm
+from metrics.decisions.decision import Harm
 from metrics.decisions.tally import Tally
 
 
-def outcome(found: Outcome, vocabulary: Vocabulary, worth: Tile) -> Iterator[Block]:
+def outcome(found: Outcome, vocabulary: Vocabulary, value: Tile) -> Iterator[Block]:
     tally, wording = found.tally, vocabulary.wording
     cases = f"of {wording.case.count(found.cases)}"
     caught, flagged = tally.counts[1, 1], tally.counts[:, 1].sum()
@@ -26,7 +26,7 @@ def outcome(found: Outcome, vocabulary: Vocabulary, worth: Tile) -> Iterator[Blo
         (shown, vocabulary.harms[harm].after(shown == "1"), small_print.get(str(harm), ""))
         for harm, shown in sizes.items()
     ]
-    yield tiles([*done, (amount(flagged), "flagged", cases), worth])
+    yield tiles([*done, (amount(flagged), "flagged", cases), value])
     if "review" in vocabulary.harms:
         yield aside(REVIEWS_ARE_RIGHT)
 

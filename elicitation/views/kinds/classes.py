@@ -14,7 +14,7 @@ from elicitation.views.kit import words
 from elicitation.views.kit.markup import Block, Tile, aside, heading, ranged, table, tag, tiles
 from elicitation.views.kit.numerals import about, amount, percent, typed
 from metrics.binary.confusion import Amount, share
-from metrics.decisions.limits import Harm
+from metrics.decisions.decision import Harm
 from metrics.decisions.tally import Tally
 
 LESSON = "reweighting"
@@ -29,8 +29,8 @@ def matrix_table(
 
 
 def costs(findings: Findings) -> list[str]:
-    if worths := findings.adopted.worths:
-        return words.worths(worths, findings.harms, most=2)
+    if relative_costs := findings.adopted.relative_costs:
+        return words.costs_in_words(relative_costs, findings.harms, most=2)
     priced = _prices(findings)
     worst, mildest = max(priced, key=priced.__getitem__), min(priced.values())
     if priced[worst] == mildest:
@@ -49,28 +49,32 @@ def the_rule(findings: Findings) -> Iterator[Block]:
     """The costs are all that there is to the rule, so they stand beside it."""
     if not words.is_costs(findings.adopted.metric):
         return
-    names, priced, worths = findings.study.class_names, _prices(findings), findings.adopted.worths
-    asked = {each.harm: each for each in worths if each.asked}
-    units = {each.against for each in worths}
+    names, priced, relative_costs = (
+        findings.study.class_names,
+        _prices(findings),
+        findings.adopted.relative_costs,
+    )
+    asked = {each.harm: each for each in relative_costs if each.asked}
+    units = {each.against for each in relative_costs}
 
     def cell(harm: Harm) -> str:
         if harm not in priced:
             return "0"
-        if not worths or harm in units:
+        if not relative_costs or harm in units:
             return typed(priced[harm])
         if harm not in asked:
             return tag("span", ranged(about(priced[harm], 1), "not asked"), kind="guess")
-        figure, _, ends = words.worth_figure(asked[harm]).partition(" (")
+        figure, _, ends = words.ratio_figure(asked[harm]).partition(" (")
         return ranged(figure, ends.removesuffix(")")) if ends else figure
 
     cells = [[(true, taken) for taken in range(len(names))] for true in range(len(names))]
     yield matrix_table("Cost of an error", names, cells, cell)
-    if worths:
+    if relative_costs:
         guesses = (
             " A cost that was not asked about is guessed from the others in its row and column."
         )
         unit = "Each cost is measured against a mistake that costs 1."
-        yield aside(unit + guesses * (len(asked) < len(worths) or len(units) > 1))
+        yield aside(unit + guesses * (len(asked) < len(relative_costs) or len(units) > 1))
 
 
 def _prices(findings: Findings) -> dict[Harm, float]:
@@ -109,8 +113,8 @@ def told(findings: Findings) -> list[str]:
 
 
 def firmness(findings: Findings) -> Iterator[str]:
-    worths = findings.adopted.worths
-    if guessed := sum(not each.asked for each in worths):
+    relative_costs = findings.adopted.relative_costs
+    if guessed := sum(not each.asked for each in relative_costs):
         yield (
             f"{guessed} of the {len(findings.harms)} costs {'was' if guessed == 1 else 'were'} not "
             "asked about. The interview asks first about those that would move the rule most."
@@ -128,10 +132,10 @@ def in_depth(findings: Findings) -> Iterator[Block]:
     yield aside(f"Each table is out of {findings.total:,}.")
 
 
-def outcome(found: Outcome, vocabulary: Vocabulary, worth: Tile) -> Iterator[Block]:
+def outcome(found: Outcome, vocabulary: Vocabulary, value: Tile) -> Iterator[Block]:
     counts, cases = found.tally.counts, vocabulary.wording.case.count(found.cases)
     mistakes = amount(counts.sum() - counts.trace()), "mistakes", f"in {cases}"
-    yield tiles([mistakes, worth])
+    yield tiles([mistakes, value])
     head = [f"Out of {cases}", *(f"Taken for {quoted(name)}" for name in vocabulary.classes)]
     named = zip(vocabulary.classes, counts, strict=True)
     rows = ([f"Truly {quoted(name)}", *map(amount, row)] for name, row in named)

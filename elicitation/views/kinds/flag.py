@@ -29,8 +29,10 @@ _NOT_WORTH_IT = 0.01
 
 def costs(findings: Findings) -> list[str]:
     adopted, wording = findings.adopted, findings.study.wording
-    if adopted.worths:
-        return words.worths(adopted.worths, findings.harms, shifts=not adopted.metric.is_linear)
+    if adopted.relative_costs:
+        return words.costs_in_words(
+            adopted.relative_costs, findings.harms, shifts=not adopted.metric.is_linear
+        )
     said = words.trade_off(findings.details.cost_ratio, wording)
     if adopted.in_money:
         said = words.joined(words.costs(adopted.metric, wording, findings.harms))
@@ -139,15 +141,19 @@ def _ratios(low: float, high: float) -> str:
 
 
 def _geometry(findings: Findings) -> str:
-    metric, ratio, worths = _metric(findings), findings.details.cost_ratio, findings.adopted.worths
-    if worths and worths[0].bound:
+    metric, ratio, relative_costs = (
+        _metric(findings),
+        findings.details.cost_ratio,
+        findings.adopted.relative_costs,
+    )
+    if relative_costs and relative_costs[0].bound:
         return (
-            f"The cost ratio is {words.worth_figure(worths[0])}: these data allow no question "
-            f"beyond that. The rule is made with a guess of {about(ratio)}."
+            f"The cost ratio is {words.ratio_figure(relative_costs[0])}: these data allow no "
+            f"question beyond that. The rule is made with a guess of {about(ratio)}."
         )
     line = LinearMetric.from_costs(min(ratio, 1e9), 1)
     said = (
-        f"cost ratio is {about(ratio, 2 if worths else 3)}. That is weights of "
+        f"cost ratio is {about(ratio, 2 if relative_costs else 3)}. That is weights of "
         f"{line.weights[0]:.3f} on cases found and {line.weights[1]:.3f} on cases rightly cleared, "
         f"or an angle of {math.degrees(line.angle):.1f}°: one number, written three ways."
     )

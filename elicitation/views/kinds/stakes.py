@@ -26,15 +26,15 @@ outcome, scenario_columns = by_harm.outcome, by_harm.scenario_columns
 
 def costs(findings: Findings) -> list[str]:
     adopted, harms = findings.adopted, findings.harms
-    if adopted.worths:
-        return words.worths(adopted.worths, harms, most=len(harms))
+    if adopted.relative_costs:
+        return words.costs_in_words(adopted.relative_costs, harms, most=len(harms))
     given = words.costs(adopted.metric, findings.study.wording, harms)
     return [f"{sentence_case(words.joined(given))}."]
 
 
 def cost_unit(findings: Findings) -> str:
-    if worths := findings.adopted.worths:
-        return f"The cost is counted in {findings.harms[worths[0].against].many}."
+    if relative_costs := findings.adopted.relative_costs:
+        return f"The cost is counted in {findings.harms[relative_costs[0].against].many}."
     return "The cost is in the units in which the costs were given."
 
 
@@ -119,7 +119,9 @@ def told(findings: Findings) -> list[str]:
 
 
 def firmness(findings: Findings) -> Iterator[str]:
-    guessed = [findings.harms[each.harm].one for each in findings.adopted.worths if not each.asked]
+    guessed = [
+        findings.harms[each.harm].one for each in findings.adopted.relative_costs if not each.asked
+    ]
     if guessed:
         yield (
             f"No question was about the cost of one {words.joined(guessed, 'or one')}, "

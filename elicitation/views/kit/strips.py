@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from elicitation.search.interview import Worth
+from elicitation.search.interview import RelativeCost
 from elicitation.views.kit.markup import tag, when
 from elicitation.views.kit.numerals import about
 
@@ -62,45 +62,51 @@ class Axis:
 
 
 def piles(
-    axis: Axis, worths: Sequence[Worth], median: Worth, alt: str, own: Worth | None = None
+    axis: Axis,
+    relative_costs: Sequence[RelativeCost],
+    median: RelativeCost,
+    alt: str,
+    own: RelativeCost | None = None,
 ) -> Markup:
     """A dot for each worth. Those that would overlap are piled up."""
-    columns: dict[int, list[Worth]] = defaultdict(list)
-    for worth in worths:
-        columns[round(axis.place(worth.known) * _COLUMNS)].append(worth)
+    columns: dict[int, list[RelativeCost]] = defaultdict(list)
+    for relative in relative_costs:
+        columns[round(axis.place(relative.known) * _COLUMNS)].append(relative)
     tallest = max(map(len, columns.values()))
     rise = min(1, (_DOTS_HIGH - 1) / max(tallest - 1, 1))
     dots = []
     for pile in columns.values():
-        middle = sorted(worth.known for worth in pile)[len(pile) // 2]
-        dots += [_dot(axis.at(middle), worth, row * rise) for row, worth in enumerate(pile)]
+        middle = sorted(relative.known for relative in pile)[len(pile) // 2]
+        dots += [_dot(axis.at(middle), relative, row * rise) for row, relative in enumerate(pile)]
     height = f"--high:{1 + (tallest - 1) * rise:.2f}"
     line = tag("div", _middle(axis, median), *dots, kind="strip", style=height)
     yours = [tag("div", tag("span", "you", style=axis.at(own.known)), kind="you")] if own else []
     return tag("div", line, axis.ticks(), *yours, kind="piles", role="img", aria_label=alt)
 
 
-def ranges(axis: Axis, named: Iterable[tuple[str, Worth]], median: Worth, alt: str) -> Markup:
+def ranges(
+    axis: Axis, named: Iterable[tuple[str, RelativeCost]], median: RelativeCost, alt: str
+) -> Markup:
     """A line for each name, with its worth and its range."""
     cells = []
-    for name, worth in named:
-        low, high = map(axis.place, worth.interval)
+    for name, relative in named:
+        low, high = map(axis.place, relative.interval)
         low, high = (
-            (0 if worth.bound == "at most" else low),
-            (1 if worth.bound == "at least" else high),
+            (0 if relative.bound == "at most" else low),
+            (1 if relative.bound == "at least" else high),
         )
         bar = tag("u", style=f"left:{low:.1%};width:{high - low:.1%}")
-        marks = _middle(axis, median), bar, _dot(axis.at(worth.known), worth, 0)
+        marks = _middle(axis, median), bar, _dot(axis.at(relative.known), relative, 0)
         cells += [tag("span", name, title=name), tag("div", *marks, kind="strip")]
     return tag("div", *cells, tag("span"), axis.ticks(), kind="ranges", role="img", aria_label=alt)
 
 
-def _middle(axis: Axis, median: Worth) -> Markup:
+def _middle(axis: Axis, median: RelativeCost) -> Markup:
     return tag("b", style=axis.at(median.known))
 
 
-def _dot(left: str, worth: Worth, row: float) -> Markup:
+def _dot(left: str, relative: RelativeCost, row: float) -> Markup:
     """A bound is an arrow, which points the way that is open."""
-    arrow = when(worth.bound, f' class="wm-{worth.bound}"'.replace("at ", "at-"))
+    arrow = when(relative.bound, f' class="wm-{relative.bound}"'.replace("at ", "at-"))
     # A large panel has thousands of dots, and no text of a user's is in them.
     return Markup(f'<i{arrow} style="{left};--row:{row:.2f}"></i>')

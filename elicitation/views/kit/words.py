@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 
 from elicitation.search.base import Estimate
-from elicitation.search.interview import Worth
+from elicitation.search.interview import RelativeCost
 from elicitation.study.panel.spread import PanelCost
 from elicitation.study.record import Scenario
 from elicitation.study.rules.sensitivity import NAMED
@@ -73,13 +73,13 @@ def trade_off(ratio: float, wording: Wording) -> str:
     return f"one {worse.one} is as bad as about {counted(shown, milder)}"
 
 
-def worth(found: Worth, harms: Harms, shifts: bool = False) -> str:
+def cost_in_words(found: RelativeCost, harms: Harms, shifts: bool = False) -> str:
     """One cost in a sentence that names the worse harm first.
 
     >>> harms = {"miss": Wording.miss, "false_alarm": Wording.false_alarm}
-    >>> worth(Worth("miss", "false_alarm", 0.2, (0.125, 0.25)), harms)
+    >>> cost_in_words(RelativeCost("miss", "false_alarm", 0.2, (0.125, 0.25)), harms)
     'One false alarm is as bad as about 5 misses (4 to 8).'
-    >>> worth(Worth("miss", "false_alarm", 1300, (694, 9000), "at least"), harms)
+    >>> cost_in_words(RelativeCost("miss", "false_alarm", 1300, (694, 9000), "at least"), harms)
     'One miss is as bad as at least 690 false alarms.'
     """
     if found.known < 1:
@@ -95,40 +95,44 @@ def worth(found: Worth, harms: Harms, shifts: bool = False) -> str:
     return f"One {worse.one} is as bad as {times}{apart}{when(shifts, moving)}."
 
 
-def worth_figure(found: Worth) -> str:
+def ratio_figure(found: RelativeCost) -> str:
     """The same for a table, in which it is always the harm against the other.
 
-    >>> worth_figure(Worth("miss", "false_alarm", 0.2, (0.125, 0.25)))
+    >>> ratio_figure(RelativeCost("miss", "false_alarm", 0.2, (0.125, 0.25)))
     '0.2 (0.12 to 0.25)'
     """
     return figure(found) + when(not found.bound, _range(found))
 
 
-def figure(found: Worth) -> str:
+def figure(found: RelativeCost) -> str:
     """Return a cost without its range."""
     return f"{found.bound} {_bound(found)}" if found.bound else _estimate(found)
 
 
-def worths(found: Sequence[Worth], harms: Harms, shifts: bool = False, most: int = 3) -> list[str]:
+def costs_in_words(
+    found: Sequence[RelativeCost], harms: Harms, shifts: bool = False, most: int = 3
+) -> list[str]:
     """The costs that were asked about. Where there are too many to say, the highest."""
     asked = [each for each in found if each.asked] or list(found)
     if len(asked) > most:
         asked = sorted(asked, key=lambda each: -each.ratio)[:most]
-    return [worth(each, harms, shifts) for each in asked]
+    return [cost_in_words(each, harms, shifts) for each in asked]
 
 
 def verdict(estimate: Estimate, wording: Wording) -> str:
     """The sentence that a search on a boundary ends in."""
-    found = Worth("miss", "false_alarm", estimate.cost_ratio, estimate.interval, estimate.bound)
+    found = RelativeCost(
+        "miss", "false_alarm", estimate.cost_ratio, estimate.interval, estimate.bound
+    )
     harms: Harms = {"miss": wording.miss, "false_alarm": wording.false_alarm}
-    return worth(found, harms, shifts=not estimate.metric.is_linear)
+    return cost_in_words(found, harms, shifts=not estimate.metric.is_linear)
 
 
-def _bound(found: Worth) -> str:
+def _bound(found: RelativeCost) -> str:
     return about(found.known, rounding=math.floor if found.bound == "at least" else math.ceil)
 
 
-def _estimate(found: Worth) -> str:
+def _estimate(found: RelativeCost) -> str:
     """In round steps, unless the range is too narrow to hold one."""
     low, high = found.interval
     rough = _roughly(found.ratio)
@@ -147,7 +151,7 @@ def _roughly(value: float) -> float:
     return float(f"{round(value / step) * step:.2g}")
 
 
-def _range(found: Worth) -> str:
+def _range(found: RelativeCost) -> str:
     """In brackets, rounded outwards, and left out where it would only repeat the figure."""
     if isinstance(found, PanelCost):  # Each end is an expert's own figure, as Panel gives it.
         lowest, highest = figure(found.lowest), figure(found.highest)

@@ -65,7 +65,9 @@ def headline(panel: Panel) -> str:
     cost, *others = costs(panel)
     disputed, experts = panel.spreads[cost.place], len(panel.counted)
     if experts == 1:
-        return words.worths(panel.counted[0].elicited.worths, panel.harms, most=1)[0]
+        return words.costs_in_words(panel.counted[0].elicited.relative_costs, panel.harms, most=1)[
+            0
+        ]
     low, high = map(cost.number, cost.ends(disputed))
     between = words.counted(high if low == high else f"{low} to {high}", cost.milder)
     said = f"one {cost.worse.one} is as bad as {between}"
@@ -86,15 +88,17 @@ def picture(panel: Panel) -> Iterator[Markup]:
 def by_name(panel: Panel, cost: Cost) -> Markup:
     """Each counted expert who was asked about one cost, from the lowest to the highest."""
     whole = panel.spreads[cost.place]
-    theirs = ((m.name, cost.oriented(m.elicited.worths[cost.place])) for m in panel.counted)
+    theirs = ((m.name, cost.oriented(m.elicited.relative_costs[cost.place])) for m in panel.counted)
     ordered = sorted((e for e in theirs if e[1].asked or not whole.asked), key=lambda e: e[1].known)
     ends = [
-        end for _, worth in ordered for end in ([worth.known] if worth.bound else worth.interval)
+        end
+        for _, relative in ordered
+        for end in ([relative.known] if relative.bound else relative.interval)
     ]
     alt = f"{cost.in_brief(whole)}. The table of experts has each figure."
     drawn = strips.ranges(strips.Axis.around(ends), ordered, cost.oriented(whole.median), alt)
     key = "A dot is an answer, its bar how far off that may be, and the green line the middle."
-    key += when(any(worth.bound for _, worth in ordered), " An arrow is open on one side.")
+    key += when(any(relative.bound for _, relative in ordered), " An arrow is open on one side.")
     return tag("section", tag("h3", cost.question), drawn, kind="cost") + aside(key)
 
 
@@ -211,7 +215,9 @@ def transcript(panel: Panel, member: Member) -> Iterator[Markup]:
     expert = member.expert
     if member.finished:
         held = member.elicited
-        said = words.worths(held.worths, panel.harms, shifts=held.metric is not None)
+        said = words.costs_in_words(
+            held.relative_costs, panel.harms, shifts=held.metric is not None
+        )
         own_limits = roster.limits_of(panel, member)
         yield paragraph(" ".join(said), when(own_limits, f" A rule must {own_limits}."))
     if expert.consented is not None:

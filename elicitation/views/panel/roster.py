@@ -39,7 +39,7 @@ def rows_of(panel: Panel, costs: Sequence[Cost]) -> list[Row]:
         finished = {member.expert.round: member for member in theirs if member.finished}
         member = finished[max(finished)] if finished else theirs[-1]
         figures = [
-            cost.figure(finished[n].elicited.worths[cost.place]) if n in finished else "–"
+            cost.figure(finished[n].elicited.relative_costs[cost.place]) if n in finished else "–"
             for cost in costs
             for n in rounds
         ]
@@ -48,8 +48,12 @@ def rows_of(panel: Panel, costs: Sequence[Cost]) -> list[Row]:
             limits = {n: limits_of(panel, member) or "none" for n, member in finished.items()}
             cells += [limits.get(n, "–") for n in rounds]
         cells += [_SIGNED[member.confirmed] if finished else "–", "; ".join(member.flags) or "none"]
-        worth = member.elicited.worths[costs[0].place] if finished and costs else None
-        return Row(cells, member, costs[0].oriented(worth).known if worth and worth.asked else None)
+        relative = member.elicited.relative_costs[costs[0].place] if finished and costs else None
+        return Row(
+            cells,
+            member,
+            costs[0].oriented(relative).known if relative and relative.asked else None,
+        )
 
     return [row(theirs) for theirs in panel.people.values()]
 

@@ -22,7 +22,10 @@ def compared(panel: Panel, costs: Sequence[Cost]) -> Iterator[Markup]:
     both = _both(panel)
     regrets = np.column_stack([panel.regrets(settlement) for settlement in both])
     rows = [
-        [roster.column_name(panel, cost), *(cost.number(s.worths[cost.place]) for s in both)]
+        [
+            roster.column_name(panel, cost),
+            *(cost.number(s.relative_costs[cost.place]) for s in both),
+        ]
         for cost in costs[:COSTS_SHOWN]
     ]
     wording, column_of = panel.study.wording, panel.study.summary.column
@@ -34,7 +37,9 @@ def compared(panel: Panel, costs: Sequence[Cost]) -> Iterator[Markup]:
     rows.append(["Mean regret", *map(numerals.percent, regrets.mean(axis=0))])
 
     def answer(expert: int) -> float:
-        return costs[0].oriented(panel.counted[expert].elicited.worths[costs[0].place]).known
+        return (
+            costs[0].oriented(panel.counted[expert].elicited.relative_costs[costs[0].place]).known
+        )
 
     everyone = range(len(regrets))
     named = everyone if len(regrets) <= _NAMED else set(regrets.argmax(axis=0).tolist())
@@ -53,8 +58,8 @@ def compared(panel: Panel, costs: Sequence[Cost]) -> Iterator[Markup]:
 
 def trade_off(panel: Panel, cost: Cost) -> Block:
     """What each expert's own rule does of a cost's two harms. Those who share one share its dot."""
-    worth = cost.oriented(panel.spreads[cost.place].median)
-    harms: tuple[Harm, Harm] = worth.against, worth.harm
+    relative = cost.oriented(panel.spreads[cost.place].median)
+    harms: tuple[Harm, Harm] = relative.against, relative.harm
 
     def point(settlement: Settlement) -> tuple[float, ...]:
         return tuple(float(settlement.tally.per(1000).harm(harm)) for harm in harms)

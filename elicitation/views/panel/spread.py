@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from elicitation.search.interview import Worth
+from elicitation.search.interview import RelativeCost
 from elicitation.study.panel.spread import Answers, Spread, most_disputed
 from elicitation.study.wording import Noun
 from elicitation.views.kit import strips, words
@@ -48,18 +48,18 @@ class Cost:
     def label(self) -> str:
         return f"{words.heading_of(self.milder.many)} for one {self.worse.one}"
 
-    def oriented(self, worth: Worth) -> Worth:
-        return worth.turned() if self.is_turned else worth
+    def oriented(self, relative: RelativeCost) -> RelativeCost:
+        return relative.turned() if self.is_turned else relative
 
-    def figure(self, worth: Worth) -> str:
+    def figure(self, relative: RelativeCost) -> str:
         """The cost with its range, or as a bound."""
-        return words.worth_figure(self.oriented(worth)) if worth.asked else "not asked"
+        return words.ratio_figure(self.oriented(relative)) if relative.asked else "not asked"
 
-    def number(self, worth: Worth) -> str:
+    def number(self, relative: RelativeCost) -> str:
         """The figure without its range."""
-        return words.figure(self.oriented(worth))
+        return words.figure(self.oriented(relative))
 
-    def ends(self, spread: Spread) -> tuple[Worth, Worth]:
+    def ends(self, spread: Spread) -> tuple[RelativeCost, RelativeCost]:
         """The experts' costs that are shown as the lowest and the highest."""
         lowest, highest = spread.ordered[0], spread.ordered[-1]
         return (highest, lowest) if self.is_turned else (lowest, highest)
@@ -72,7 +72,9 @@ class Cost:
         return f"{self.number(spread.median)} in the middle, from {low} to {high}"
 
     def axis(self, spreads: Sequence[Spread], span: float = 1) -> strips.Axis:
-        values = [self.oriented(worth).known for spread in spreads for worth in spread.ordered]
+        values = [
+            self.oriented(relative).known for spread in spreads for relative in spread.ordered
+        ]
         return strips.Axis.around(values, span)
 
 
@@ -98,7 +100,7 @@ def pictures(answers: Answers, present: int = 1) -> Iterator[Markup]:
         for number, spread in by_cost[cost].items():
             said = f"{ANSWER.count(len(spread.ordered))}: {cost.in_brief(spread)}."
             said = when(len(rounds) > 1 or present > 1, f"Round {number}, ") + said
-            dots = [cost.oriented(worth) for worth in spread.ordered]
+            dots = [cost.oriented(relative) for relative in spread.ordered]
             drawn = strips.piles(axis, dots, cost.oriented(spread.median), said, own)
             sides.append(tag("div", tag("p", said, kind="caption", aria_hidden="true"), drawn))
         return tag(
@@ -112,12 +114,15 @@ def pictures(answers: Answers, present: int = 1) -> Iterator[Markup]:
             "summary", f"The other {len(rest)} of {len(costs)} costs that were asked about"
         )
         yield tag("details", opener, tag("div", *map(picture, rest), kind=kind), kind="more")
-    ordered = (worth for each in by_cost.values() for s in each.values() for worth in s.ordered)
+    ordered = (
+        relative for each in by_cost.values() for s in each.values() for relative in s.ordered
+    )
     yield aside(
         "Each dot is one person, and the green line is the middle answer."
         + when(len(costs) > 1, " The costs on which people differ most come first.")
         + when(
-            any(worth.bound for worth in ordered), " An arrow is an answer that may lie further on."
+            any(relative.bound for relative in ordered),
+            " An arrow is an answer that may lie further on.",
         )
     )
 

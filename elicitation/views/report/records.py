@@ -80,19 +80,19 @@ def _expert(panel: Panel, member: Member) -> _Row:
         "consented": expert.consented and _instant(expert.consented),
         "consent": expert.consent,
         "comment": expert.comment,
-        **(_worths(panel, member) if member.finished else {}),
+        **(_cost_columns(panel, member) if member.finished else {}),
     }
 
 
-def _worths(panel: Panel, member: Member) -> _Row:
+def _cost_columns(panel: Panel, member: Member) -> _Row:
     """A cost that was never asked about is left empty."""
-    worths = member.elicited.worths
+    relative_costs = member.elicited.relative_costs
     row: _Row = {}
-    for worth in worths:
-        name = f"{panel.harms[worth.against].many} for one {panel.harms[worth.harm].one}"
-        name = "cost_ratio" if len(worths) == 1 else name
-        figures = [float(f"{each:.4g}") for each in (worth.ratio, *worth.interval)]
-        cells = [*figures, worth.bound] if worth.asked else [None] * 4
+    for relative in relative_costs:
+        name = f"{panel.harms[relative.against].many} for one {panel.harms[relative.harm].one}"
+        name = "cost_ratio" if len(relative_costs) == 1 else name
+        figures = [float(f"{each:.4g}") for each in (relative.ratio, *relative.interval)]
+        cells = [*figures, relative.bound] if relative.asked else [None] * 4
         row |= dict(zip((name, f"{name}_low", f"{name}_high", f"{name}_bound"), cells, strict=True))
     return row
 

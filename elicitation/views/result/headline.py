@@ -27,7 +27,7 @@ _NEXT_TO_NOTHING, _NEARLY_ALL = 0.005, 0.999
 def headline(findings: Findings) -> list[str]:
     """State the metric in a sentence or a few, and then any limits."""
     adopted = findings.adopted
-    if adopted.worths or words.is_costs(adopted.metric):
+    if adopted.relative_costs or words.is_costs(adopted.metric):
         said = view_of(findings).costs(findings)
     else:
         said = [f"The rule is tuned for this metric: {words.metric_name(adopted.metric)}."]
@@ -106,8 +106,8 @@ def one_expert(findings: Findings) -> Iterator[str]:
 
 
 def _range_means(findings: Findings) -> str:
-    worths = [each for each in findings.adopted.worths if each.asked]
-    if any(each.bound for each in worths):
+    relative_costs = [each for each in findings.adopted.relative_costs if each.asked]
+    if any(each.bound for each in relative_costs):
         return "The answers reach the end of what can be asked on these data."
     if len(findings.panel.counted) > 1:
         return "A range runs from the lowest expert to the highest."
@@ -233,7 +233,7 @@ def _margin(findings: Findings, rival: Comparison, other: str) -> str:
 
 
 def close_calls(findings: Findings) -> list[str]:
-    """Say how the rule stands against those that lost to it, such as cuts on other scores."""
+    """Say how the rule stands against those that lost to it, such as thresholds on other scores."""
     said = []
     for rival in findings.alternatives:
         other = in_a_sentence(findings, rival)

@@ -1,6 +1,6 @@
 """A rule in words: in brief for a table's cell, and in full for a sentence.
 
-`column_of` gives a column by its name, so that a cut is spelled as that column's cells are.
+`column_of` gives a column by its name, so that a threshold is spelled as that column's cells are.
 """
 
 import math
@@ -37,7 +37,7 @@ def assumptions(vocabulary: Vocabulary) -> list[str]:
 
 
 def cut_spelled(value: float, score: str | None, column_of: ColumnOf = None) -> str:
-    """With every digit. A cut on no column of the owner's is on the model's chance.
+    """With every digit. A threshold on no column of the owner's is on the model's probability.
 
     >>> cut_spelled(0.1255, None), cut_spelled(0.1255, "risk")
     ('12.55%', '0.1255')

@@ -21,7 +21,7 @@ _AMONG_ALLOWED = " It is compared only with rules that keep to the same limits."
 
 
 def robustness(found: Robustness, limited: bool, wording: Wording) -> Iterator[Block]:
-    """How a cut fares at other cost ratios and prevalences."""
+    """How a threshold fares at other cost ratios and prevalences."""
     ends = found.ratios[0], found.ratios[-1]
     said = f"This rule is more than {_NEAR} from the best cost at every ratio shown."
     if found.near_best:

@@ -66,7 +66,7 @@ def test_a_panel_prices_the_gap_through_the_store(quick_clicks):
         answer(store.expert(owner.invite(f"Simulated expert {number}")), SimulatedExpert(costs))
     study = Store.from_environment().owner(owner.token).study()
     verify(task, study.experts)
-    keen, mild = (each.log.elicited.worths[-1] for each in study.experts[-2:])
+    keen, mild = (each.log.elicited.relative_costs[-1] for each in study.experts[-2:])
     assert keen.harm == "gap" and keen.asked and mild.asked
     assert 1 < keen.ratio < 4 and 0.1 < mild.ratio < 0.4
     settled = compute_findings(study, task).adopted.metric.costs["gap"]
@@ -97,16 +97,16 @@ def test_every_screen_shows_possible_rates_and_no_skip_comes_before_the_gap(sett
             leading, rest = interview.plan.gap.rates(system, interview.plan.total)
             assert -1e-6 <= rest <= leading <= 1 + 1e-6
         if interview.allows(Request.FINISH):
-            assert interview.elicited.worths[-1].asked
+            assert interview.elicited.relative_costs[-1].asked
         interview = interview.with_step(reply_of(interview, expert))
     assert "for the groups to be level" in screens.closing(interview, vocabulary)
 
 
 def test_a_gap_that_was_not_asked_about_costs_nothing():
     task = task_with()
-    worths = Interview(plan_of(task, 0)).elicited.worths
-    assert settle(task, worths, NO_LIMITS).metric.costs["gap"] == 0
-    asked = [replace(each, asked=True) for each in worths]
+    relative_costs = Interview(plan_of(task, 0)).elicited.relative_costs
+    assert settle(task, relative_costs, NO_LIMITS).metric.costs["gap"] == 0
+    asked = [replace(each, asked=True) for each in relative_costs]
     assert settle(task, asked, NO_LIMITS).metric.costs["gap"] > 0
 
 
@@ -117,7 +117,7 @@ def test_an_expert_can_limit_a_mistake_and_still_price_the_gap():
     assert {option.harm for option in interview.turn.question.options} == {"miss", "false_alarm"}
     interview = interview.with_step(Reply(interview.turn, StatedLimit("miss", 100)))
     held, task = finish(interview, expert).elicited, task_with()
-    settled = settle(task, held.worths, held.constraints)
+    settled = settle(task, held.relative_costs, held.constraints)
     assert settled.metric.costs["gap"] > 0 and settled.tally.per(1000).harm("miss") <= 100
 
 
@@ -170,7 +170,7 @@ def test_choosing_the_narrower_gap_on_the_last_screen_raises_its_price():
         expert = SimulatedExpert(CARING | {"gap": 0.2}, waver=0.5)
         interview = interview.with_step(reply_of(interview, expert))
     after = interview.with_step(Reply(interview.turn, Verdict.LESS_HARM))
-    assert after.elicited.worths[-1].ratio > interview.elicited.worths[-1].ratio
+    assert after.elicited.relative_costs[-1].ratio > interview.elicited.relative_costs[-1].ratio
     assert "A rule with a narrower gap" in cards.answers(
         after.log, task_with().vocabulary(Wording())
     )

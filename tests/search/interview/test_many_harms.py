@@ -19,8 +19,10 @@ MODERATOR = {(0, 1): 1, (0, 2): 2, (1, 0): 3, (1, 2): 1, (2, 0): 20, (2, 1): 8}
 
 
 def costs_of(interview):
-    worths = interview.elicited.worths
-    return {worths[0].against: 1.0} | {worth.harm: worth.ratio for worth in worths}
+    relative_costs = interview.elicited.relative_costs
+    return {relative_costs[0].against: 1.0} | {
+        relative.harm: relative.ratio for relative in relative_costs
+    }
 
 
 def loans_regret(costs):

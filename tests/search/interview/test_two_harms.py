@@ -37,7 +37,7 @@ def up_to(stage, person, interview=START):
 
 
 def ratio_of(interview):
-    return interview.elicited.worths[0].ratio
+    return interview.elicited.relative_costs[0].ratio
 
 
 def least_cost(ratio, recall=0.0):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from elicitation import Choice, SimulatedExpert
-from elicitation.search.interview import InterviewLog, Worth
+from elicitation.search.interview import InterviewLog, RelativeCost
 from elicitation.study.findings.findings import compute_findings
 from elicitation.study.panel.panel import panel_of
 from elicitation.study.panel.settling import by_mixtures
@@ -27,7 +27,7 @@ def test_a_panel_in_agreement():
     study = answered(own_scores(), *(expert(6, waver=0.2, seed=seed) for seed in range(5)))
     panel = panel_of(study, own_scores())
     assert not panel.disagree
-    assert panel.median.worths[0].ratio == pytest.approx(6, rel=0.15)
+    assert panel.median.relative_costs[0].ratio == pytest.approx(6, rel=0.15)
     assert max(panel.regrets(panel.least_regret)) <= max(panel.regrets(panel.median)) < 0.05
 
 
@@ -43,14 +43,14 @@ def test_two_camps_are_shown_and_settled_both_ways():
 
     assert panel.disagree
     assert panel.changed == pytest.approx((flags[best[0]] != flags[best[-1]]).mean(), abs=0.05)
-    assert panel.median.worths[0].ratio == pytest.approx(2, rel=0.25)
+    assert panel.median.relative_costs[0].ratio == pytest.approx(2, rel=0.25)
     assert panel.regrets(panel.median) == pytest.approx(regrets[:, best[0]], rel=0.25, abs=0.01)
     least = regrets.max(axis=0).min()
     assert max(panel.regrets(panel.least_regret)) == pytest.approx(least, abs=0.04)
 
     exported = compute_findings(replace(study, adopted="least_regret"), own_scores()).adopted
-    assert exported.metric == LinearMetric.from_costs(panel.least_regret.worths[0].ratio, 1)
-    assert exported.worths[0].interval == pytest.approx((2, 20), rel=0.25)
+    assert exported.metric == LinearMetric.from_costs(panel.least_regret.relative_costs[0].ratio, 1)
+    assert exported.relative_costs[0].interval == pytest.approx((2, 20), rel=0.25)
 
 
 def test_many_costs_are_settled_as_well_as_any_two_cuts_could():
@@ -71,7 +71,10 @@ def test_many_costs_are_settled_as_well_as_any_two_cuts_could():
 
 
 def test_a_median_that_rests_on_a_bound_is_a_bound():
-    low, high = Worth("miss", "false_alarm", 2, (1, 3)), Worth("miss", "false_alarm", 90, (50, 500))
+    low, high = (
+        RelativeCost("miss", "false_alarm", 2, (1, 3)),
+        RelativeCost("miss", "false_alarm", 90, (50, 500)),
+    )
     spread = Spread((low, replace(high, bound="at least")))
     assert (spread.at(60).bound, spread.at(60).known) == ("at least", 50)
     assert (spread.at(20).bound, spread.at(20).interval) == (None, (2, 50))
@@ -127,10 +130,12 @@ def test_panel_and_result_write_the_lowest_and_highest_expert_alike():
         panel = panel_of(answered(own_scores(), *map(expert, ratios)), own_scores())
         (cost,) = views.costs(panel)
         low, *_, high = sorted(
-            (cost.number(m.elicited.worths[0]) for m in panel.counted), key=float
+            (cost.number(m.elicited.relative_costs[0]) for m in panel.counted), key=float
         )
         assert f" {low} to {high} " in views.headline(panel)
-        assert f"({low} to {high})" in words.worth(panel.median.worths[0], panel.harms)
+        assert f"({low} to {high})" in words.cost_in_words(
+            panel.median.relative_costs[0], panel.harms
+        )
 
 
 def test_a_careless_member_is_flagged_and_can_be_left_out():
