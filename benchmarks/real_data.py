@@ -56,4 +56,4 @@ def scored(name: str, **settings: Any) -> ScoredTable:
 
 
 def boundary_of(name: str) -> Boundary:
-    return scored(name).summary.best_source.boundary
+    return max(scored(name).summary.sources, key=lambda source: source.auc).boundary

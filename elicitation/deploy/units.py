@@ -38,8 +38,10 @@ def require_same_unit(
     elif now.percent and not before.percent and factor < 1:
         remedy = "If the study's numbers were percentages too, remove the % signs."
     else:
-        power = 10 ** abs(round(np.log10(factor)))
-        remedy = f"If so, {'divide' if factor > 1 else 'multiply'} it by about {power:,}."
+        times = max(factor, 1 / factor)
+        power = 10 ** round(np.log10(times))
+        times = power if 0.5 < times / power < 2 else float(f"{times:.2g}")
+        remedy = f"If so, {'divide' if factor > 1 else 'multiply'} it by about {times:,.0f}."
     raise InputError(
         f"Is column {name} in another unit? It runs from {_range(values, now)}, but ran from "
         f"{_range(np.array(profile.quantiles), before)} in the study.",

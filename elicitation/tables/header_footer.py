@@ -200,14 +200,17 @@ def _proven(grid: Grid, place: int, labelled: np.ndarray, cases: np.ndarray) -> 
     """Mark the labelled rows that add up others, or whose label stands where no case's could."""
     rows = grid.rows(np.flatnonzero(cases)[-_SAMPLE_ROWS:])
     sample = _Sample.of(rows, len(grid.columns))
-    adds_up, lacks_words = np.zeros(len(cases), bool), np.zeros(len(cases), bool)
-    has_words = np.zeros(len(cases), bool)
+    lacks_words, has_words = np.zeros((2, len(cases)), bool)
+    stated, agreeing = np.zeros((2, len(cases)), int)
     for i, column in enumerate(grid.columns):
         if sample.numeric[i]:
-            adds_up[labelled] |= _adds_up(column.combine_chunks(), labelled, cases)
+            stated += np.asarray(column.is_valid())
+            agreeing[labelled] += _adds_up(column.combine_chunks(), labelled, cases)
         elif i != place and sample.seen[i].total() == len(rows):
             lacks_words |= np.asarray(column.is_null())
             has_words |= matches(column, r"\pL")
+    # One of a case's several numbers may equal a sum by coincidence.
+    adds_up = (agreeing > 0) & (2 * agreeing >= stated)
     bare_total = lacks_words & matches(grid.columns[place], f"(?i){_TOTAL}")
     return labelled & ~has_words & (sample.numeric[place] | adds_up | bare_total)
 

@@ -206,7 +206,7 @@ def test_a_model_from_another_fit_is_refused(put, saved, tmp_path):
     put("model")
     shutil.copy(saved["other model"] / "model.joblib", tmp_path)
     with pytest.raises(whichmetric.InputError, match="from another fit"):
-        whichmetric.load(tmp_path)
+        _ = whichmetric.load(tmp_path).model
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ import metrics
 import whichmetric
 from elicitation.cli import command
 from elicitation.storage.store import Store
+from elicitation.views.geometry.picture import SCRIPT
 from tests.simulation import expert
 from tests.studies import answer, grades, patients
 from whichmetric import Constraints, CostMetric, GainMetric, InputError, SimulatedExpert
@@ -75,8 +76,10 @@ def test_typed_columns_are_not_guessed_again():
     ]
 
 
-def test_a_column_that_looks_wrong_is_warned_of(by_model):
+def test_a_column_that_looks_wrong_is_warned_of_and_one_in_another_unit_refused(by_model):
     with pytest.warns(UserWarning, match="“age” may be on another scale"):
+        by_model.predict(CASES.assign(age=CASES.age * 12))
+    with pytest.raises(InputError, match=r"divide it by about 3[67]0"):
         by_model.predict(CASES.assign(age=CASES.age * 365))
 
 
@@ -103,7 +106,7 @@ def test_a_notebook_shows_users_text_as_text():
     assert "&lt;img src=x&gt;" in result._repr_html_()
     for html in (result._repr_html_(), result.check(frame)._repr_html_()):
         assert "<img" not in html
-        assert "<script" not in html
+        assert html.replace(f"<script>{SCRIPT}</script>", "").count("<script") == 0
 
 
 @pytest.mark.parametrize(
@@ -142,7 +145,7 @@ def test_a_matrix_keeps_its_classes_whichever_is_positive(metric, positive, rati
 
 @pytest.mark.parametrize(("harm", "outcome"), [("miss", "yes"), ("false_alarm", "no")])
 def test_a_plain_cut_keeps_to_a_cap_on_either_mistake(harm, outcome):
-    cap = Constraints(harms_at_most={harm: 0.02})
+    cap = Constraints(harms_at_most={harm: 0.02}, confidence=None)
     result = whichmetric.fit(CASES, **RISK, cost_ratio=1, constraints=cap)
     tuned_on = result.predict(CASES.head(450))
     wrong = (tuned_on.ill == outcome) & (tuned_on.flagged == (outcome == "no"))
@@ -266,7 +269,11 @@ def test_a_study_with_nothing_to_ask_is_not_stored():
         ({"cost_ratio": "5"}, "must be a number"),
         ({"cost_ratio": None, "metric": {"miss": 5, "false_alarm": 1}}, "holds no metric"),
         ({"current_cut": 30, "probabilities": True}, "The scores run from 0.0008 to 0.993"),
-        ({"constraints": Constraints(harms_at_most={"miss": 0, "false_alarm": 0})}, "No rule can"),
+        ({"constraints": Constraints(harms_at_most={"miss": 0})}, "No number of cases is enough"),
+        (
+            {"constraints": Constraints(harms_at_most={"miss": 0.02, "false_alarm": 0.02})},
+            "No rule can",
+        ),
         ({"constraints": Constraints(harms_at_most=(("review", 0.1),))}, "no harm 'review'"),
         ({"constraints": Constraints(harms_at_most=(("mis", 0.1),))}, "'miss', 'false_alarm'"),
     ],
@@ -285,7 +292,7 @@ def test_a_confusion_is_capped_by_its_classes_names():
 
     frame = grades().replace({"9": "a", "10": "b", "11": "c"})
     assert capped(("c", "b")) == capped((2, 1)) != whichmetric.fit(frame, **options).summary
-    with pytest.raises(InputError, match="need two classes"):
+    with pytest.raises(InputError, match="needs two classes"):
         whichmetric.fit(frame, **options, constraints=Constraints(recall_at_least=0.9))
 
 
@@ -328,3 +335,10 @@ def test_fit_takes_the_owners_words():
     result = whichmetric.fit(patients(), "ill", score="risk", cost_ratio=3, words=words)
     assert result.findings.study.wording.title == "Ward 7"
     assert "One missed sepsis is as bad as" in str(result)
+
+
+def test_a_case_is_no_total_just_because_one_of_its_numbers_is_a_sum():
+    result = whichmetric.fit(CASES, **RISK, cost_ratio=3)
+    risks, loans = [0.1, 0.2, 0.9, 0.4], [10, 30, 40, 20]
+    new = pd.DataFrame({"who": ["a", "b", "average", "c"], "risk": risks, "loan": loans, "age": 50})
+    assert result.predict(new).flagged.notna().tolist() == [True] * 4

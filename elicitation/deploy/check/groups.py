@@ -57,7 +57,8 @@ def is_clearly_broken(limit: GroupLimit, tally: Tally, rows: KnownRows, level: f
     """
     rates, slack = limit.rates(tally), limit.slack(tally)
     sizes = {
-        group: _effective_size(rows.subset(rows.member == group)) for group in range(len(rates))
+        group: _effective_size(rows.subset(np.asarray(rows.member == group)))
+        for group in range(len(rates))
     }
     pairs = list(permutations((group for group, size in sizes.items() if size), 2))
     level = 1 - (1 - level) / max(len(pairs) / 2, 1)

@@ -52,7 +52,9 @@ def _about_size(cases: Cases) -> Iterator[Notice]:
 
 
 def about_leaky_columns(cases: Cases, features: pd.DataFrame) -> Iterator[Notice]:
-    sample = leaks.sample_of(cases.y) if cases.features else []
+    if not cases.features:
+        return
+    sample = leaks.sample_of(cases.y)
     for column in cases.features:
         ordered = column.kind in (Kind.NUMBER, Kind.DATE)
         if leaks.gives_away(features[column.name].iloc[sample], cases.y[sample], ordered):

@@ -170,7 +170,8 @@ def _correction(
     """Return what must be added to a rule's tally on all the rows to take off its optimism.
 
     That is the mean, over the folds, of their rule's tally on their held-out rows less its tally
-    on all the rows. A rule that owes nothing to the rows gets no correction.
+    on all the rows. A rule that most folds choose again owes nothing to the luck of the rows, so it
+    gets no correction.
     """
     shifts = []
     for fold, rules in remade.items():
@@ -180,7 +181,7 @@ def _correction(
                 tally_of(contrast, d, by) for d in (rules[name].decide(rows), decisions)
             )
             shifts.append(theirs.sums - ours.sums)
-    if not np.any(shifts):
+    if not shifts or np.mean([shift.any() for shift in shifts]) < 0.5:
         return 0.0
     # No count may fall below zero, no unused action may gain cases, and classes keep their size.
     seen = tally_of(rows, decisions, by).sums
