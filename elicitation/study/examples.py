@@ -169,11 +169,11 @@ EXAMPLES = {
             "A system looks at each claim, and pays it at once or holds it up for an audit.",
             actions=Actions(passing="pay", flagging="audit"),
         ),
-        "Find 70% of wrong claims, and treat young and old alike.",
+        "Find at least half of wrong claims, and treat young and old alike.",
         "Generated data: 12,000 claims.",
         _claims,
         Settings(
-            "claim", ("wrong",), recall_at_least=0.7, fair_by="age", impact_ratio_at_least=0.8
+            "claim", ("wrong",), recall_at_least=0.5, fair_by="age", impact_ratio_at_least=0.8
         ),
     ),
     "loans": Example(

@@ -70,8 +70,8 @@ def test_from_a_file_through_a_restart_to_a_model(page, tmp_path):
     assert metric["cost_ratio"] == pytest.approx(7, rel=0.25)
     flags, ill = model.predict(frame) == 1, frame.ill == "yes"
     assert (flags == (model.predict_proba(frame)[:, 1] >= 1 / (1 + metric["cost_ratio"]))).all()
-    assert int(misses) == (held & ill & ~flags).sum()
-    assert int(false_alarms) == (held & ~ill & flags).sum()
+    assert int(misses) == pytest.approx(1000 * (ill & ~flags)[held].mean(), abs=0.5)
+    assert int(false_alarms) == pytest.approx(1000 * (~ill & flags)[held].mean(), abs=0.5)
     assert decisions.flagged.tolist() == flags.tolist()
     assert "Traceback" not in server.log.read_text()
 
@@ -125,7 +125,8 @@ def test_what_if_shows_the_numbers_of_a_direct_count(page, server, store):
     settle(page)
     fill(page, "One miss costs", "700")
     fill(page, "One false alarm costs", "100")
-    least = min(700 * fn + 100 * fp for fn, fp in errors.values())
+    best = float(re.search(r"at least ([\d.]+)\.$", page.locator(".wm-lead").inner_text())[1])
+    least = 700 * (ill & (risk < best)).sum() + 100 * (~ill & (risk >= best)).sum()
     assert shown()[3] == least
 
     page.get_by_text("A cut of my own").click()
@@ -198,7 +199,7 @@ def test_labels_show_as_typed(page, server):
     expect(page.get_by_text(f"have {typed} “>50K”")).to_be_visible()
     press(page, "What if", "link")
     expect(page.locator(".wm-tiles")).to_contain_text(typed)
-    expect(page.locator(".g-xtitle")).to_contain_text(typed)
+    expect(page.locator("[data-picture]").get_by_text(f"↑ {typed}")).to_be_visible()
 
 
 def test_sign_off_then_check(page, server, store):

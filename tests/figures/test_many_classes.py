@@ -142,7 +142,13 @@ def test_json_and_metric_json(fitted):
     found = fitted.json
     assert found["held_out"] == {"matrix": CHEAPEST}
     assert found["held_out_value"] == approx(
-        {"This rule": -OUR_COST / 500, "Likeliest class": -USUAL_COST / 500}
+        {
+            "This rule": -OUR_COST / 500,
+            "Likeliest class": -USUAL_COST / 500,
+            "“minor” for all": -(3 * 150 + 12 * 94) / 500,
+            "“serious” for all": -(256 + 5 * 94) / 500,
+            "“urgent” for all": -(2 * 256 + 150) / 500,
+        }
     )
     sizes = 6 * 121 + 2 * 128, 6 * 84 + 2 * 75, 6 * 45 + 2 * 47
     assert found["classes"] == dict(zip(CLASSES, sizes, strict=True))

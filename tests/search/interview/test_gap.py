@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+import streamlit as st
 
 from elicitation import Choice, Question, SimulatedExpert
 from elicitation.search.interview import Interview, Reply, Request, Stage, StatedLimit, Verdict
@@ -71,6 +72,7 @@ def test_a_panel_prices_the_gap_through_the_store(quick_clicks):
     assert 1 < keen.ratio < 4 and 0.1 < mild.ratio < 0.4
     settled = compute_findings(study, task).adopted.metric.costs["gap"]
     assert settled == pytest.approx((keen.ratio * mild.ratio) ** 0.5)
+    st.cache_resource.clear()  # The app holds on to the database that it first met.
     for page in ("result", "panel"):
         assert "for the groups to be level" in Tab(page, owner.token).page.text
 

@@ -1,0 +1,19 @@
+"""The examples of the front page."""
+
+import pytest
+
+from elicitation.study import examples
+from elicitation.study.kinds import task_for
+from metrics import LinearMetric
+
+WITH_LIMITS = [name for name, each in examples.EXAMPLES.items() if each.settings.fair_by]
+
+
+@pytest.mark.parametrize("name", WITH_LIMITS)
+def test_some_rule_keeps_to_an_examples_limits_whatever_the_expert_says(name):
+    task = task_for(examples.scored(name))
+    for ratio in (0.1, 1, 3, 10, 100):
+        rule = task.best_rule(LinearMetric.from_costs(ratio, 1), task.constraints)
+        tally = task.tally(rule)
+        assert tally.confusion.recall >= task.constraints.recall_at_least
+        assert tally.favoured.min() >= 0.8 * tally.favoured.max()
