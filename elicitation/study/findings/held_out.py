@@ -170,8 +170,7 @@ def _correction(
     """Return what must be added to a rule's tally on all the rows to take off its optimism.
 
     That is the mean, over the folds, of their rule's tally on their held-out rows less its tally
-    on all the rows. A rule that most folds choose again owes nothing to the luck of the rows, so it
-    gets no correction.
+    on all the rows. A rule that owes nothing to the rows gets no correction.
     """
     shifts = []
     for fold, rules in remade.items():
@@ -181,7 +180,7 @@ def _correction(
                 tally_of(contrast, d, by) for d in (rules[name].decide(rows), decisions)
             )
             shifts.append(theirs.sums - ours.sums)
-    if not shifts or np.mean([shift.any() for shift in shifts]) < 0.5:
+    if not np.any(shifts) or _is_a_yes_or_no_test(rows):
         return 0.0
     # No count may fall below zero, no unused action may gain cases, and classes keep their size.
     seen = tally_of(rows, decisions, by).sums
@@ -189,6 +188,11 @@ def _correction(
     corrected = np.maximum(seen + np.mean(shifts, axis=0), 0) * taken
     scale = share(seen.sum(axis=-1, keepdims=True), corrected.sum(axis=-1, keepdims=True))
     return np.where(np.isfinite(scale), corrected * np.nan_to_num(scale) - seen, 0)
+
+
+def _is_a_yes_or_no_test(rows: KnownRows) -> bool:
+    """Such a score has one threshold, which is not tuned, so its counts stand as they are."""
+    return [len(np.unique(scores)) for scores in rows.scores.values()] == [2]
 
 
 def _probabilities(
