@@ -125,10 +125,6 @@ class Tally:
         groups = self.of_groups
         return share(groups.counts[..., self.decision.favourable].sum(axis=-1), groups.total)
 
-    @property
-    def group_recall(self) -> np.ndarray:
-        return self.of_groups.confusion.recall
-
     def per(self, total: float) -> Tally:
         """The same proportions out of `total` cases."""
         return self._scaled(np.expand_dims(share(total, self.total), -1))
@@ -144,10 +140,6 @@ class Tally:
         """The same cases, each given its own class but for a share that is spread evenly."""
         classes, actions = self.decision.shape
         return self._given((1 - error_rate) * np.eye(classes, actions) + error_rate / actions)
-
-    def all_given(self, action: int) -> Tally:
-        """The same cases, each given this action."""
-        return self._given(np.eye(len(self.decision.actions))[action])
 
     def _given(self, shares: np.ndarray) -> Tally:
         return replace(self, sums=self.sums.sum(axis=-1, keepdims=True) * shares)
