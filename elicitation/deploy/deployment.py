@@ -14,11 +14,12 @@ import joblib
 import numpy as np
 import pandas as pd
 
-from elicitation.deploy.figures import Figures
 from elicitation.errors import InputError
 from elicitation.study.data.settings import Settings
 from elicitation.study.findings import fairness
+from elicitation.study.findings.evaluation import Evaluation, Figure
 from elicitation.study.findings.findings import Findings
+from elicitation.study.findings.intervals import bootstrap
 from elicitation.study.kinds.task import Task
 from elicitation.study.models.scored import DataSummary
 from elicitation.study.record import Grouping
@@ -31,6 +32,8 @@ from metrics.decisions.decision import Decision, Harm
 from metrics.decisions.regret import Metric, shortfall
 from metrics.decisions.tally import Tally
 
+RISK = 0.05
+"""The probability with which chance alone may make a sound rule fail a check."""
 _ROWS_PROFILED = 100_000
 IntervalIs = Literal["90% range", "left by the search", "lowest to highest expert"]
 
@@ -41,7 +44,7 @@ class ModelError(InputError):
 
 @dataclass(frozen=True)
 class Provenance:
-    """Where a metric came from: a scenario, one interview, or one of a panel's two settlements.
+    """Where a metric came from: the owner's costs, one interview, or a panel's settlement.
 
     `interval_is` says what the interval beside the cost ratio means, and `bound` whether that
     ratio is only a bound.
@@ -62,17 +65,43 @@ class Provenance:
         counted = tuple(member.expert.name for member in panel.counted)
         left_out = tuple(member.expert.name for member in panel.left_out)
         bound = relative_costs[0].bound if len(relative_costs) == 1 else None
-        own: IntervalIs = "90% range"
-        if (
-            findings.study.summary.settings.search == "interval"
-            and findings.adopted.metric.is_linear
-        ):
-            own = "left by the search"
+        published = findings.study.summary.settings.search == "interval"
+        is_left = published and findings.adopted.metric.is_linear
+        own: IntervalIs = "left by the search" if is_left else "90% range"
         if len(counted) == 1:
             return cls("interview", None, counted, left_out, own, bound)
         settling = "least_regret" if findings.study.adopted == "least_regret" else "median"
         interval_is = own if bound else "lowest to highest expert"
         return cls(settling, None, counted, left_out, interval_is, bound)  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True, eq=False)
+class Figures:
+    """What a rule did on a number of `rows`. The tally is at the stated `prevalence`, if any.
+
+    `cost` is the mean cost of a case or, for a metric such as F1, how far the rule falls short of
+    one that makes no errors. It and its 90% interval are None where the metric is undefined.
+    `undecided` is the share of the table that got no decision, if that is known.
+    """
+
+    rows: int
+    tally: Tally
+    prevalence: float | None
+    undecided: float | None
+    cost: float | None = None
+    cost_interval: tuple[float, float] | None = None
+
+    def with_cost(self, figure: Figure, evaluation: Evaluation) -> Figures:
+        """Add the cost and its interval, whose ends get half an extra case, as Jeffreys's do.
+
+        Two intervals that each had a whole one would make that of their ratio too wide.
+        """
+        halves = replace(evaluation.extra_cases, sums=evaluation.extra_cases.sums / 2)
+        cost = bootstrap(figure, replace(evaluation, extra_cases=halves), level=1 - 2 * RISK)
+        if not all(map(math.isfinite, cost)):
+            return self
+        value, low, high = (max(each, 0.0) for each in cost)
+        return replace(self, cost=value, cost_interval=(low, high))
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +139,7 @@ class Deployment:
         rule, names = self.rule, {column.name for column in self.inputs}
         if not names:
             yield "names no input"
-        read = {*rule.score_columns, *self.amounts.values()}
+        read = set(self.number_columns)
         for name in sorted((read | set(self.profiles)) - names):
             yield f"has a rule that reads {quoted(name)}, which is not among its inputs"
         if rule.reads_group and self.settings.fair_by not in names:
@@ -120,36 +149,26 @@ class Deployment:
             yield f"has a rule for {classes} classes, but names {len(set(self.classes))}"
         if not actions == len(self.actions) == len(set(self.actions)):
             yield f"has a rule with {actions} actions, but names {len(set(self.actions))}"
-        numeric = (column for column in self.inputs if column.name in read)
-        for column in (each for each in numeric if each.kind is Kind.DATE):
-            yield f"has a rule that reads {quoted(column.name)}, which it says holds no numbers"
-        if isinstance(rule, ThresholdRule) and self.needs_model and rule.flag_when == "<=":
-            yield "has a rule that flags its model's lowest chances"
-        threshold = rule.threshold if isinstance(rule, ThresholdRule) else math.inf
-        if math.isfinite(threshold) and self._scores_are_probabilities and not 0 <= threshold <= 1:
-            yield "has a threshold outside 0 to 1, where all its scores lie"
+        for name in (name for name in read if self.column(name).kind is Kind.DATE):
+            yield f"has a rule that reads {quoted(name)}, which it says holds no numbers"
+        if isinstance(rule, ThresholdRule):
+            if self.needs_model and rule.flag_when == "<=":
+                yield "has a rule that flags its model's lowest chances"
+            ends = self.profiles.get(rule.score, Profile()).quantiles if rule.score else (0, 1)
+            are_probabilities = ends and ends[0] >= 0 and ends[-1] <= 1
+            if are_probabilities and math.isfinite(rule.threshold) and not 0 <= rule.threshold <= 1:
+                yield "has a threshold outside 0 to 1, where all its scores lie"
         if self.amounts != self.settings.amounts:
             yield "has a rule with other amounts than its settings"
-        if not self._figures_fit:
-            yield "has a metric, limits or figures that do not fit its rule"
-
-    @property
-    def _figures_fit(self) -> bool:
         measures = 1 + len(self.decision.amounts) + len(self.decision.groups)
         tally = Tally(np.ones((measures, *self.decision.shape)), self.decision)
         try:
             shortfall(self.metric, tally)
             self.constraints.limits(self.decision)
         except (ValueError, IndexError):
-            return False
-        return self.figures is None or self.figures.tally.sums.shape == tally.sums.shape
-
-    @property
-    def _scores_are_probabilities(self) -> bool:
-        if self.needs_model:
-            return True
-        ends = self.profiles.get(self.rule.score_columns[0], Profile()).quantiles
-        return bool(ends) and ends[0] >= 0 and ends[-1] <= 1
+            yield "has a metric or limits that do not fit its rule"
+        if self.figures and self.figures.tally.sums.shape != tally.sums.shape:
+            yield "has figures that do not fit its rule"
 
     @property
     def needs_model(self) -> bool:
@@ -166,6 +185,11 @@ class Deployment:
         return self.rule.amount_columns
 
     @property
+    def number_columns(self) -> tuple[str, ...]:
+        """The columns of scores and amounts. A row that lacks any of them gets no decision."""
+        return tuple(dict.fromkeys([*self.rule.score_columns, *self.amounts.values()]))
+
+    @property
     def vocabulary(self) -> Vocabulary:
         return Vocabulary.of(self.wording, self.decision, self.classes, self.amounts, self.column)
 
@@ -174,8 +198,7 @@ class Deployment:
 
     def values_of(self, name: str, cells: pd.Series, column: Column) -> pd.Series | np.ndarray:
         """Parse the cells of the input `name`, in the format that `column` describes."""
-        as_numbers = name in (*self.rule.score_columns, *self.amounts.values())
-        return quantities(cells, column) if as_numbers else parse(cells, column)
+        return (quantities if name in self.number_columns else parse)(cells, column)
 
     def require_model(self, content: bytes) -> None:
         """Refuse a model's file unless it is the one that this rule was exported with."""
@@ -189,17 +212,13 @@ class Deployment:
 @per_task(2)
 def deployment_of(findings: Findings, task: Task) -> Deployment:
     summary, rule, adopted = task.summary, findings.rule, findings.adopted
-    actions = summary.classes
-    if len(actions) == 2:
-        actions = task.vocabulary(findings.study.wording).actions
+    actions = action_names(findings, task)
     model = None if rule.score_columns else model_bytes(task, rule, actions)
     cost_ratio = task.cost_ratio(adopted.metric, findings.details)
     deployment = Deployment(
         metric=adopted.metric,
         cost_ratio=cost_ratio,
-        interval=adopted.relative_costs[0].interval
-        if cost_ratio and adopted.relative_costs
-        else None,
+        interval=next((each.interval for each in adopted.relative_costs if cost_ratio), None),
         rule=rule,
         target=summary.settings.target,
         classes=summary.classes,
@@ -215,9 +234,23 @@ def deployment_of(findings: Findings, task: Task) -> Deployment:
         profiles={},
         figures=None,
     )
-    cells = task.table.cells()
-    figures = _figures(findings, _undecided_share(deployment, summary, cells))
-    return replace(deployment, figures=figures, profiles=_profiles(deployment, task, cells))
+    cells, rows, evaluation = task.table.cells(), task.table.scored.rows, findings.trial.evaluation
+    undecided = _undecided_share(deployment, summary, cells)
+    figures = Figures(
+        findings.judgement.row_count, evaluation.tally, evaluation.prevalence, undecided
+    ).with_cost(partial(shortfall, adopted.metric), evaluation)
+    sample = cells.iloc[rows[:: math.ceil(len(rows) / _ROWS_PROFILED)]]
+    profiles = {
+        c.name: profile_of(deployment.values_of(c.name, sample[c.name], c), c)
+        for c in deployment.inputs
+    }
+    return replace(deployment, figures=figures, profiles=profiles)
+
+
+def action_names(findings: Findings, task: Task) -> tuple[str, ...]:
+    """What files call the actions. A class keeps the table's spelling, to match the outcomes."""
+    wording = replace(findings.study.wording, classes=())
+    return tuple(task.vocabulary(wording).actions)
 
 
 def inputs_of(rule: Rule, summary: DataSummary) -> tuple[Column, ...]:
@@ -229,16 +262,10 @@ def inputs_of(rule: Rule, summary: DataSummary) -> tuple[Column, ...]:
     return tuple(dict.fromkeys([*(scores or summary.features), *amounts, *groups]))
 
 
-def _figures(findings: Findings, undecided: float) -> Figures:
-    evaluation, rows = findings.trial.evaluation, findings.judgement.row_count
-    figures = Figures(rows, evaluation.tally, evaluation.prevalence, undecided)
-    return figures.with_cost(partial(shortfall, findings.adopted.metric), evaluation)
-
-
 def _undecided_share(deployment: Deployment, summary: DataSummary, cells: pd.DataFrame) -> float:
     """The share of the study's table, by weight, that lacks a score or an amount."""
     blank, weights = np.zeros(len(cells), dtype=bool), None
-    for name in (*deployment.rule.score_columns, *deployment.amounts.values()):
+    for name in deployment.number_columns:
         blank |= np.isnan(quantities(cells[name], summary.column(name)))
     if weight := summary.settings.weight:
         weights = np.fmax(quantities(cells[weight], summary.column(weight)), 0)
@@ -256,12 +283,3 @@ def model_bytes(task: Task, rule: Rule, actions: tuple[str, ...]) -> bytes:
     buffer = io.BytesIO()
     joblib.dump(exported_model(task, rule, actions), buffer, compress=3)
     return buffer.getvalue()
-
-
-def _profiles(deployment: Deployment, task: Task, cells: pd.DataFrame) -> dict[str, Profile]:
-    rows = task.table.scored.rows
-    cells = cells.iloc[rows[:: math.ceil(len(rows) / _ROWS_PROFILED)]]
-    return {
-        c.name: profile_of(deployment.values_of(c.name, cells[c.name], c), c)
-        for c in deployment.inputs
-    }

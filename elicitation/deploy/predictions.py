@@ -1,12 +1,13 @@
 """Decide the rows of a table: new ones, or a study's own."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from elicitation.deploy.capacity import Capacity, read_capacity, within_capacity
 from elicitation.deploy.deployment import Deployment, ModelError
 from elicitation.deploy.units import require_same_unit
 from elicitation.errors import Notice
@@ -19,6 +20,7 @@ from elicitation.study.data.quantities import (
 from elicitation.study.kinds.task import Task
 from elicitation.study.models.tidying import group_reader
 from elicitation.study.rules.rows import Rows
+from elicitation.study.rules.rules import Rule
 from elicitation.tables import (
     Column,
     Kind,
@@ -32,7 +34,7 @@ from elicitation.tables import (
     read_cases,
     write_csv,
 )
-from metrics.decisions.decision import Harm
+from metrics.decisions.decision import PASS_OR_FLAG, Harm
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,12 +70,13 @@ def read_new(deployment: Deployment, source: Any, layout: Layout | None = None) 
     """Read a file's bytes, or a frame, as the study's table was read. Refuse another unit."""
     profiles = deployment.profiles
     table = read_cases(source, deployment.inputs, deployment.layout, layout or Layout(), profiles)
-    numbers = (*deployment.rule.score_columns, *deployment.amounts.values())
     for before in deployment.inputs:
         if before.kind is Kind.NUMBER and before.name in profiles:
-            now = table.column(before.name)
+            now, is_feature = (
+                table.column(before.name),
+                before.name not in deployment.number_columns,
+            )
             values = quantities(table.cells[now.name], now)
-            is_feature = before.name not in numbers
             require_same_unit(values, now, before, profiles[before.name], is_feature)
     return table
 
@@ -94,37 +97,50 @@ def rows_of(deployment: Deployment, model: Any, table: Table) -> Rows:
     return rows_from_cells(deployment, model, table.cells, columns)
 
 
-def predict(deployment: Deployment, model: Any, table: Table) -> Predictions:
-    rows, rule = rows_of(deployment, model, table), deployment.rule
-    added, notes = rule.columns(rows, deployment.actions), list(table.notes)
-    inputs = [table.column(known.name).name for known in deployment.inputs]
+def predict(
+    deployment: Deployment, model: Any, table: Table, capacity: Capacity | None = None
+) -> Predictions:
+    """Decide a table that `read_new` gave. With a `capacity`, the rows are also ranked."""
+    rows, rule, names = rows_of(deployment, model, table), deployment.rule, deployment.actions
+    if capacity in (None, {}, [], ()):
+        added, waiting = rule.columns(rows, names), []
+    else:
+        action, places = read_capacity(capacity, names)
+        actions, priority = within_capacity(rule, rows, action, places)
+        added = rule.columns(rows, names, actions) | {"priority": priority}
+        past = (priority > places).sum()
+        waiting = [Notice(f"The waiting list for {quoted(names[action])} has {past:,} more.")]
+    inputs = (table.column(known.name).name for known in deployment.inputs)
     about_inputs = tuple(f"Column {quoted(name)} " for name in inputs)
-    warnings = [note for note in notes if note.text.startswith(about_inputs)]
-    notes += _counts(deployment, added, len(table.cells))
-    amounts = {deployment.amounts[harm]: values for harm, values in rows.amounts.items()}
+    doubts = [note for note in table.notes if note.text.startswith(about_inputs)]
+    amounts = {name: rows.amounts[harm] for harm, name in deployment.amounts.items()}
     blanks = [*_blanks(rows.scores, "score"), *_blanks(amounts, "amount")]
-    return Predictions(table.cells, added, table.layout, (*notes, *blanks), (*warnings, *blanks))
+    notes = (*table.notes, *_counts(deployment, added, len(table.cells)), *waiting, *blanks)
+    return Predictions(table.cells, added, table.layout, notes, (*doubts, *blanks))
 
 
-def _counts(deployment: Deployment, added: Mapping[str, Any], rows: int) -> list[Notice]:
-    """How many rows are flagged, and how many get each further action of two classes."""
-    if "flagged" not in added:
-        return []
-    counts = {"are flagged": added["flagged"].sum()}
-    for name in deployment.actions[2:]:
-        counts[f"get the action {quoted(name)}"] = (added["action"] == name).sum()
-    return [Notice(f"{count:,} of {rows:,} rows {what}.") for what, count in counts.items()]
+def decision_columns(rule: Rule, names: Sequence[str]) -> list[str]:
+    """The columns that SQL and the snippet add. Two actions in the owner's names get a second."""
+    is_renamed = rule.decision_column == "flagged" and tuple(names) != PASS_OR_FLAG.actions
+    return [rule.decision_column, *["action"] * is_renamed]
 
 
-def _blanks(columns: Mapping[str, np.ndarray], role: str) -> list[Notice]:
-    """A warning about the rows that lack a value in any of these columns, if there are some."""
-    gaps = {name: gap for name, values in columns.items() if (gap := np.isnan(values)).any()}
-    if not gaps:
-        return []
-    blank, where = np.any(list(gaps.values()), axis=0), listed(list(map(quoted, gaps)), 3)
-    return [
-        Notice(f"{blank.sum():,} of {len(blank):,} rows have no {role} in {where}, so no decision.")
-    ]
+def _counts(deployment: Deployment, added: Mapping[str, Any], rows: int) -> Iterator[Notice]:
+    """Say how many rows get each action but the mildest."""
+    for name in deployment.actions[1:] if "flagged" in added or "action" in added else ():
+        if name == "flag":
+            yield Notice(f"{added['flagged'].sum():,} of {rows:,} rows are flagged.")
+        else:
+            count = (added["action"] == name).sum()
+            yield Notice(f"{count:,} of {rows:,} rows get the action {quoted(name)}.")
+
+
+def _blanks(columns: Mapping[str, np.ndarray], role: str) -> Iterator[Notice]:
+    """Warn of the rows that lack a value in any of these columns."""
+    if gaps := {name: gap for name, values in columns.items() if (gap := np.isnan(values)).any()}:
+        blank, where = np.any(list(gaps.values()), axis=0), listed(list(map(quoted, gaps)), 3)
+        count = f"{blank.sum():,} of {len(blank):,} rows"
+        yield Notice(f"{count} have no {role} in {where}, so no decision.")
 
 
 def own_predictions(deployment: Deployment, model: Any, task: Task) -> Predictions:
@@ -157,9 +173,8 @@ def rows_from_cells(
         for harm, name in deployment.amounts.items()
     }
     rule, member = deployment.rule, None
-    if rule.reads_group:
-        column = columns[group_column(deployment).name]
-        member = members_of(deployment, cells[column.name], column)
+    if rule.reads_group and (name := deployment.settings.fair_by):
+        member = members_of(deployment, cells[columns[name].name], columns[name])
     if not deployment.needs_model:
         read = {name: columns[name] for name in rule.score_columns}
         scores = {name: quantities(cells[column.name], column) for name, column in read.items()}
@@ -181,18 +196,14 @@ def rows_from_cells(
     return Rows(chances=chances, amounts=amounts, member=member, inferred=inferred)
 
 
-def group_column(deployment: Deployment) -> Column:
-    """The input that holds the group, for a rule that reads it."""
-    assert deployment.settings.fair_by
-    return deployment.column(deployment.settings.fair_by)
-
-
 def members_of(deployment: Deployment, cells: pd.Series, column: Column) -> np.ndarray:
     """The index of each cell's group, or −1 for none. The exported model reads it the same way."""
-    known = group_column(deployment)
-    values = parse(cells, replace(column, kind=Kind.CATEGORY) if known.doubt else column)
-    reader = group_reader(known, deployment.decision.groups)
-    is_member = reader.transform(values.to_frame(known.name))
+    as_text = replace(column, kind=Kind.CATEGORY)
+    known = next((c for c in deployment.inputs if c.name == deployment.settings.fair_by), as_text)
+    values = parse(cells, column if known.kind is Kind.NUMBER and not known.doubt else as_text)
+    is_member = group_reader(known, deployment.decision.groups).transform(
+        values.to_frame(known.name)
+    )
     return np.where(is_member.any(axis=1), is_member.argmax(axis=1), -1)
 
 

@@ -6,14 +6,14 @@ be used makes its step NULL, and with it the decision.
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from functools import partial, singledispatch
 from itertools import zip_longest
 
 import numpy as np
 import pandas as pd
 
 from elicitation.deploy.deployment import Deployment
-from elicitation.deploy.predictions import group_column, members_of, usable_amounts
+from elicitation.deploy.predictions import decision_columns, members_of, usable_amounts
 from elicitation.deploy.sql_cells import GroupReading, NumberReading
 from elicitation.deploy.sql_text import Step, case, clipped, number, select, text
 from elicitation.study.data.quantities import BEYOND_ALL, LARGEST_AMOUNT, ROUNDING
@@ -40,21 +40,57 @@ def rule_sql(deployment: Deployment, cells: pd.DataFrame, in_words: str) -> byte
             if column.percent
         ),
     ]
-    labels = list(map(text, names))
-    if rule.decision_column == "flagged":
-        labels = [str(action) for action in range(len(names))]
-        remarks.append(f"In flagged, {FLAG} means {names[FLAG]} and {PASS} means {names[PASS]}.")
-
-    steps = [*_read_cells(deployment, cells), _usable_inputs(deployment)]
-    if isinstance(rule, ThresholdRule):
-        decision = _by_threshold(rule)
-    else:
-        assert isinstance(rule, LeastCostRule)
-        steps += [*_probabilities(rule.probabilities), _expected_costs(rule)]
-        decision = _cheapest(rule, labels)
-    sources = [column.name for column in deployment.inputs]
-    query = select(remarks, steps, decision, rule.decision_column, sources)
+    named = {"flagged": list(map(str, range(len(names)))), "action": list(map(text, names))}
+    inputs, queries = [*_read_cells(deployment, cells), _usable_inputs(deployment)], {}
+    for column in decision_columns(rule, names):
+        steps, result = decision_sql(rule, named.get(column, named["action"]))
+        queries[column] = [*inputs, *steps], result
+    query = select(remarks, queries, [column.name for column in deployment.inputs])
     return f"-- whichmetric\n{query}".encode()
+
+
+@singledispatch
+def decision_sql(rule: Rule, labels: Sequence[str]) -> tuple[list[Step], str]:
+    """Return a rule's own steps, and its result. `labels` are the actions as SQL literals.
+
+    The steps may use `score_1`, `score_2` and so on, and `amount_1`, `amount_2` and so on.
+    """
+    raise NotImplementedError
+
+
+@decision_sql.register
+def _by_threshold(rule: ThresholdRule, labels: Sequence[str]) -> tuple[list[Step], str]:
+    if math.isinf(rule.threshold):
+        flagged = "1 = 0" if rule.threshold == FLAG_NOBODY else "1 = 1"
+    else:
+        flagged = f"score_1 {rule.flag_when} {number(rule.threshold)}"
+    return [], case({"score_1 IS NULL": "NULL", flagged: labels[FLAG]}, labels[PASS])
+
+
+@decision_sql.register
+def _by_least_cost(rule: LeastCostRule, labels: Sequence[str]) -> tuple[list[Step], str]:
+    """`cost_1`, `cost_2` and so on are for the actions in the order in which they win a tie."""
+    measures = _numbered("amount", len(rule.amount_columns))
+    groups = range(len(rule.decision.groups) * rule.reads_group)
+    members = _step("in_group", (f"CAST(member = {group} AS INTEGER)" for group in groups))
+    factors = ["", *(f" * {measure}" for measure in [*measures, *members])]
+
+    def expected(prices: np.ndarray) -> str:
+        terms = (
+            f"{number(price)} * p_{true + 1}{factors[measure]}"
+            for (measure, true), price in np.ndenumerate(prices)
+            if price
+        )
+        return " + ".join(terms) or "0"
+
+    costs = _step("cost", map(expected, np.moveaxis(rule.ranked_prices, -1, 0)))
+    inputs = [*_numbered("p", rule.decision.classes), *measures, *members]
+    whens, dearer = {f"{' + '.join(inputs)} IS NULL": "NULL"}, list(costs)
+    *earlier, last = (labels[action] for action in rule.decision.preference)
+    for label in earlier:
+        cost = dearer.pop(0)
+        whens[" AND ".join(f"{cost} <= {other}" for other in dearer)] = label
+    return [*_probabilities(rule.probabilities), members, costs], case(whens, last)
 
 
 def _read_cells(deployment: Deployment, cells: pd.DataFrame) -> Iterator[Step]:
@@ -68,8 +104,8 @@ def _read_cells(deployment: Deployment, cells: pd.DataFrame) -> Iterator[Step]:
     for n, (name, read) in enumerate(readers, 1):
         column = deployment.column(name)
         readings.append(NumberReading(column, cells[name], partial(read, column=column), n).steps())
-    if deployment.rule.reads_group:
-        column = group_column(deployment)
+    if deployment.rule.reads_group and deployment.settings.fair_by:
+        column = deployment.column(deployment.settings.fair_by)
         read = partial(members_of, deployment, column=column)
         readings.append(GroupReading(column, cells[column.name], read, len(readers) + 1).steps())
     for side_by_side in zip_longest(*readings, fillvalue=Step()):
@@ -77,32 +113,18 @@ def _read_cells(deployment: Deployment, cells: pd.DataFrame) -> Iterator[Step]:
 
 
 def _usable_inputs(deployment: Deployment) -> Step:
-    """`score_1`, `score_2` and so on, and each amount under the name of its harm."""
+    """`score_1`, `score_2` and so on, and `amount_1`, `amount_2` and so on."""
     scores, step = _numbered("number", len(deployment.rule.score_columns)), {}
     for n, value in enumerate(scores, 1):
         step[f"score_{n}"] = value
         if deployment.settings.probabilities:
             usable = f"{value} BETWEEN {number(-ROUNDING)} AND {number(1 + ROUNDING)}"
             step[f"score_{n}"] = case({usable: clipped(value, 0, 1)})
-    for n, harm in enumerate(deployment.rule.amount_columns, len(scores) + 1):
-        usable = f"number_{n} BETWEEN 0 AND {number(LARGEST_AMOUNT)}"
-        step[str(harm)] = case({usable: _or_zero(f"number_{n}")})
-    for index, name in enumerate(_memberships(deployment.rule)):
-        step[name] = f"CASE WHEN member = {index} THEN 1 WHEN member <> {index} THEN 0 END"
+    for n in range(1, len(deployment.amounts) + 1):
+        value = f"number_{len(scores) + n}"
+        usable = f"{value} BETWEEN 0 AND {number(LARGEST_AMOUNT)}"
+        step[f"amount_{n}"] = case({usable: _or_zero(value)})
     return step
-
-
-def _memberships(rule: Rule) -> list[str]:
-    """The names of the values that are 1 for a member of each group, and otherwise 0."""
-    return _numbered("in_group", len(rule.decision.groups)) if rule.reads_group else []
-
-
-def _by_threshold(rule: ThresholdRule) -> str:
-    if math.isinf(rule.threshold):
-        flagged = "1 = 0" if rule.threshold == FLAG_NOBODY else "1 = 1"
-    else:
-        flagged = f"score_1 {rule.flag_when} {number(rule.threshold)}"
-    return case({"score_1 IS NULL": "NULL", flagged: str(FLAG)}, str(PASS))
 
 
 def _probabilities(source: Probabilities) -> Iterator[Step]:
@@ -131,31 +153,6 @@ def _logit(source: Probabilities, score: str) -> str:
     if source.logarithm:
         return f"LN({clipped(score, source.LEAST_SCORE, BEYOND_ALL)})"
     return clipped(_or_zero(score), -source.LARGEST_LOGIT, source.LARGEST_LOGIT)
-
-
-def _expected_costs(rule: LeastCostRule) -> Step:
-    """`cost_1`, `cost_2` and so on, for the actions in the order in which they win a tie."""
-    amounts = ["", *(f" * {harm}" for harm in [*rule.amount_columns, *_memberships(rule)])]
-
-    def cost(prices: np.ndarray) -> str:
-        terms = (
-            f"{number(price)} * p_{true + 1}{amounts[measure]}"
-            for (measure, true), price in np.ndenumerate(prices)
-            if price
-        )
-        return " + ".join(terms) or "0"
-
-    return _step("cost", map(cost, np.moveaxis(rule.ranked_prices, -1, 0)))
-
-
-def _cheapest(rule: LeastCostRule, labels: Sequence[str]) -> str:
-    inputs = [*_numbered("p", rule.decision.classes), *map(str, rule.amount_columns)]
-    inputs += _memberships(rule)
-    whens, costs = {f"{' + '.join(inputs)} IS NULL": "NULL"}, _numbered("cost", len(labels))
-    *earlier, last = (labels[action] for action in rule.decision.preference)
-    for place, label in enumerate(earlier):
-        whens[" AND ".join(f"{costs[place]} <= {other}" for other in costs[place + 1 :])] = label
-    return case(whens, last)
 
 
 def _on_curve(curve: ChanceCurve) -> str:

@@ -12,16 +12,22 @@ _LINE_BREAK = "\0"  # Stands for one within quotes until the end, so that it is 
 
 
 def select(
-    remarks: Iterable[str], steps: Sequence[Step], result: str, name: str, inputs: Iterable[str]
+    remarks: Iterable[str], added: Mapping[str, tuple[Sequence[Step], str]], inputs: Iterable[str]
 ) -> str:
-    """A query that gives the table `cases` back, with `result` as one more column."""
+    """A query that gives the table `cases` back with `added` columns, by their steps and results.
+
+    No column is made from another, since `cases` may have one of the same name.
+    """
     lines = (line for remark in remarks for line in wrap(" ".join(remark.split()), 97))
     comment = "".join(f"-- {line}\n" for line in lines).replace(_LINE_BREAK, "")
-    chain = ",\n".join(_step(place, step) for place, step in enumerate(steps, 1))
-    body = _indented(f"WITH\n{chain}\nSELECT {result}\nFROM step_{len(steps)}")
+    columns = ["cases.*"]
+    for name, (steps, result) in added.items():
+        chain = [_step(place, step) for place, step in enumerate(filter(None, steps), 1)]
+        body = "WITH\n" + ",\n".join(chain) + f"\nSELECT {result}\nFROM step_{len(chain)}"
+        columns.append(f"(\n{_indented(body)}\n) AS {name}")
     stand_ins = sorted({each for column in inputs for each in _both_spellings(column)})
     tables = ", ".join(["cases", *(f"(SELECT NULL) AS {each}" for each in stand_ins)])
-    query = f"SELECT cases.*, (\n{body}\n) AS {name}\nFROM {tables}\n"
+    query = f"SELECT {', '.join(columns)}\nFROM {tables}\n"
     return comment + query.replace(_LINE_BREAK, "\n")
 
 

@@ -27,21 +27,27 @@ def require_same_unit(
             f"Convert it to {before.currency}, and write it with that sign or with none.",
         )
     values = values[np.isfinite(values)]
-    factors = _factors(values, profile)
-    if not len(factors):
+    if not len(factors := _factors(values, profile)):
         return
-    factor = float(np.median(factors))
-    if not _is_rescaled(values, factors, now, before, profile, is_feature):
-        return
-    if before.percent and not now.percent and factor > 1:
+    factor, sizes = float(np.median(factors)), np.abs(values[values != 0])
+    least, largest = profile.quantiles[0], np.abs(profile.quantiles).max()
+    outside = np.mean((sizes > 2 * largest) | (sizes < least / 2))
+    times = max(factor, 1 / factor)
+    same_shape = len(factors) > 1 and factors.max() < _SAME_SHAPE * factors.min()
+    rescaled = times > _VERY_FAR and same_shape and len(sizes) >= _MANY_ROWS
+    out_of_range = times > _FAR and outside > 0.5 and (len(sizes) >= _FEW_ROWS or largest <= 1)
+    # Any probability can occur, and a batch may hold only high or low ones.
+    are_probabilities = largest <= 1 and sizes.max() <= 1
+    if before.percent and not now.percent and factor > _FAR and outside > 0:
         remedy = "If these are percentages, give them their % signs, or divide them by 100."
-    elif now.percent and not before.percent and factor < 1:
+    elif now.percent and not before.percent and factor < 1 / _FAR and largest > 1:
         remedy = "If the study's numbers were percentages too, remove the % signs."
-    else:
-        times = max(factor, 1 / factor)
+    elif (rescaled or (out_of_range and not is_feature)) and not are_probabilities:
         power = 10 ** round(np.log10(times))
         times = power if 0.5 < times / power < 2 else float(f"{times:.2g}")
         remedy = f"If so, {'divide' if factor > 1 else 'multiply'} it by about {times:,.0f}."
+    else:
+        return
     raise InputError(
         f"Is column {name} in another unit? It runs from {_range(values, now)}, but ran from "
         f"{_range(np.array(profile.quantiles), before)} in the study.",
@@ -58,32 +64,6 @@ def _factors(values: np.ndarray, profile: Profile) -> np.ndarray:
     before = np.abs(profile.quantiles[1:-1])
     telling = (now > 1e-100) & (before > 1e-100) & (now < 1e100)
     return now[telling] / before[telling]
-
-
-def _is_rescaled(
-    values: np.ndarray,
-    factors: np.ndarray,
-    now: Column,
-    before: Column,
-    profile: Profile,
-    is_feature: bool,
-) -> bool:
-    factor, sizes = np.median(factors), np.abs(values[values != 0])
-    least, most = profile.quantiles[0], profile.quantiles[-1]
-    largest = max(abs(least), abs(most))
-    outside = np.mean((sizes > 2 * largest) | (sizes < least / 2))
-    if before.percent and not now.percent and factor > _FAR and outside > 0:
-        return True  # It has lost its percent signs.
-    if now.percent and not before.percent and factor < 1 / _FAR and largest > 1:
-        return True  # It has gained them.
-    if largest <= 1 and sizes.max() <= 1:
-        return False  # Any probability can occur, and a batch may hold only high or low ones.
-    times = max(factor, 1 / factor)
-    same_shape = len(factors) > 1 and factors.max() < _SAME_SHAPE * factors.min()
-    if len(sizes) >= _MANY_ROWS and times > _VERY_FAR and same_shape:
-        return True
-    enough = len(sizes) >= _FEW_ROWS or largest <= 1
-    return bool(enough and times > _FAR and outside > 0.5 and not is_feature)
 
 
 def _range(values: np.ndarray, column: Column) -> str:

@@ -1,7 +1,7 @@
 """What made a rule's cost change between two samples."""
 
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -10,75 +10,47 @@ from metrics.decisions.decision import GAP
 from metrics.decisions.regret import Metric, shortfall
 from metrics.decisions.tally import Tally
 
-What = Literal["prevalence", "errors", "reviews", "amounts", "gap"]
+_MIX, _RATES, _SIZES = range(3)  # the factors of a tally
 
 
-@dataclass(frozen=True)
-class Cause:
-    """What one cause added to the cost of a case.
-
-    "errors" are those on the class `label`, and "reviews" all the optional actions.
-    """
-
-    what: What
-    added: float
-    label: int | None = None
-
-
-def causes(metric: Metric, before: Tally, after: Tally) -> tuple[Cause, ...]:
-    """The change in cost, split into parts that add up to it.
+def causes(metric: Metric, before: Tally, after: Tally) -> dict[str | int, float]:
+    """Split the change in cost into parts that add up to it. A class stands for its errors.
 
     The causes are switched from `before` to `after` one at a time. Each gets the mean of what it
     adds in that order and in the reverse one.
 
     >>> from metrics import LinearMetric
-    >>> from metrics.decisions.decision import PASS_OR_FLAG
-    >>> before, after = Tally.of_counts([[[81, 9], [2, 8]], [[81, 9], [6, 4]]], PASS_OR_FLAG)
-    >>> [(c.what, round(c.added, 9)) for c in causes(LinearMetric.from_costs(5, 1), before, after)]
-    [('prevalence', 0.0), ('errors', 0.2), ('errors', 0.0)]
+    >>> before, after = Tally.of_counts([[[81, 9], [2, 8]], [[81, 9], [6, 4]]])
+    >>> {c: round(x, 9) for c, x in causes(LinearMetric.from_costs(5, 1), before, after).items()}
+    {'prevalence': 0.0, 1: 0.2, 0: 0.0}
     """
-    classes, actions = before.counts.shape
-    labels = [1, 0] if classes == 2 else range(classes)
-    parts: list[tuple[What, int | None]] = [("prevalence", None)]
-    parts += [("errors", label) for label in labels]
-    if actions > classes:
-        parts.append(("reviews", None))
+    (classes, actions), groups_from = before.decision.shape, 1 + len(before.decision.amounts)
+    cells: dict[str | int, tuple[int, Any]] = {"prevalence": (_MIX, np.s_[:])}
+    if classes > 2:
+        cells |= {label: (_RATES, label) for label in range(classes)}
+    else:
+        cells |= {label: (_RATES, np.s_[label, :2]) for label in (1, 0)}
+    if actions > classes == 2:
+        cells["reviews"] = _RATES, np.s_[:, 2:]
     if before.decision.amounts:
-        parts.append(("amounts", None))
+        cells["amounts"] = _SIZES, np.s_[:groups_from]
     if GAP in before.decision.harms:
-        parts.append(("gap", None))
+        cells["gap"] = _SIZES, np.s_[groups_from:]
 
-    def added_in_turn(order: list[tuple[What, int | None]]) -> np.ndarray:
-        stages = [_blend(before, after, order[:switched]) for switched in range(len(order) + 1)]
-        return np.diff(shortfall(metric, Tally.stack(stages)))
+    def cost_with(switched: list[tuple[int, Any]]) -> float:
+        factors, new = _factors(before, after), _factors(after, before)
+        for factor, where in switched:
+            factors[factor][where] = new[factor][where]
+        mix, rates, sizes = factors
+        rates += np.eye(classes, actions) * (1 - rates.sum(axis=1, keepdims=True))
+        return float(shortfall(metric, replace(before, sums=sizes * mix[:, None] * rates)))
 
-    added = (added_in_turn(parts) + added_in_turn(parts[::-1])[::-1]) / 2
-    if not np.isfinite(added).all():
-        return ()
-    return tuple(
-        Cause(what, float(part), label) for (what, label), part in zip(parts, added, strict=True)
-    )
+    def added_in_turn(order: list[tuple[int, Any]]) -> np.ndarray:
+        return np.diff([cost_with(order[:count]) for count in range(len(order) + 1)])
 
-
-def _blend(before: Tally, after: Tally, switched: list[tuple[What, int | None]]) -> Tally:
-    """Return a tally of one case, with the `switched` causes as in `after`, the rest as before."""
-    mix, rates, sizes = _factors(before, after)
-    new_mix, new_rates, new_sizes = _factors(after, before)
-    classes = len(mix)
-    for what, label in switched:
-        if what == "prevalence":
-            mix = new_mix
-        elif what == "errors":
-            rates[label, :classes] = new_rates[label, :classes]
-        elif what == "reviews":
-            rates[:, classes:] = new_rates[:, classes:]
-        else:
-            groups_from = 1 + len(before.decision.amounts)
-            measures = slice(groups_from) if what == "amounts" else slice(groups_from, None)
-            sizes[measures] = new_sizes[measures]
-    right = np.diag_indices(classes)
-    rates[right] += 1 - rates.sum(axis=1)
-    return replace(before, sums=sizes * mix[:, None] * rates)
+    order = list(cells.values())
+    added = (added_in_turn(order) + added_in_turn(order[::-1])[::-1]) / 2
+    return dict(zip(cells, added.tolist(), strict=True)) if np.isfinite(added).all() else {}
 
 
 def _factors(tally: Tally, other: Tally) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -1,18 +1,19 @@
 """What it would save to choose a rule again on new cases, with the same scores and metric."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from elicitation.study.data.weights import at_prevalence, thinned
 from elicitation.study.findings.evaluation import evaluate_together
-from elicitation.study.findings.intervals import bootstrap
+from elicitation.study.findings.intervals import Ranged, bootstrap
 from elicitation.study.models.candidates import calibrate
 from elicitation.study.rules.rows import KnownRows
 from elicitation.study.rules.rules import LeastCostRule, Probabilities, Rule, ThresholdRule
 from metrics import FLAG_NOBODY, ChanceCurve, Constraints, RatioMetric
 from metrics.binary.calibration import FARTHEST_SCORE
-from metrics.binary.confusion import Amount, share
+from metrics.binary.confusion import share
 from metrics.binary.sweep import Sweep
 from metrics.decisions.problem import plug_in_costs
 from metrics.decisions.regret import Metric, shortfall
@@ -22,44 +23,30 @@ from metrics.decisions.tally import Tally
 _FOLDS, _FEWEST_A_CLASS, _MOST_ROWS_A_CLASS, _MOST_CUTS = 5, 10, 10_000, 2000
 
 
-@dataclass(frozen=True)
-class Saving:
-    """The share of the rule's cost that a fresh one would save, with its 95% interval."""
-
-    share: float
-    interval: tuple[float, float]
-
-
 def fresh_saving(
     rule: Rule, metric: Metric, constraints: Constraints, rows: KnownRows
-) -> Saving | None:
-    """Each row is decided by a rule chosen on the others, so no saving comes from hindsight.
+) -> Ranged | None:
+    """Return the share of the rule's cost that a fresh rule would save, with its 95% interval.
 
+    Each row is decided by a rule that is chosen on other rows, so no saving comes from hindsight.
     It is None for a weighted fit, if a class has too few rows, or if no rule keeps to the limits.
     """
-    folds = _folds(rows)
-    sizes = np.bincount(rows.y, minlength=rows.decision.classes)
-    if sizes.min() < _FEWEST_A_CLASS or not isinstance(rule, ThresholdRule | LeastCostRule):
+    choose = _CHOOSERS.get(type(rule))
+    if not choose or np.bincount(rows.y, minlength=rows.decision.classes).min() < _FEWEST_A_CLASS:
         return None
+    units = np.arange(len(rows.y)) if rows.units is None else rows.units
+    folds = np.random.default_rng(0).permutation(units.max() + 1)[units] % _FOLDS
     fresh = np.empty(len(rows.y), dtype=int)
     for fold in range(_FOLDS):
         try:
-            chosen = _chosen_again(rule, metric, constraints, _sample(rows, folds != fold))
+            others = _sample(rows, folds != fold)
+            chosen = choose(rule, metric, others.evidence().aims(constraints), others)
         except ValueError:
             return None
         fresh[folds == fold] = chosen.decide(rows.subset(folds == fold))
     old, new = evaluate_together([rule.decide(rows), fresh], rows)
-
-    def saved(fresh: Tally, signed: Tally) -> Amount:
-        return 1 - share(shortfall(metric, fresh), shortfall(metric, signed))
-
-    found = bootstrap(saved, new, old)
-    return Saving(found.value, (found.low, found.high)) if np.isfinite(found.value) else None
-
-
-def _folds(rows: KnownRows) -> np.ndarray:
-    units = np.arange(len(rows.y)) if rows.units is None else rows.units
-    return np.random.default_rng(0).permutation(units.max() + 1)[units] % _FOLDS
+    saved = bootstrap(lambda a, b: 1 - share(shortfall(metric, a), shortfall(metric, b)), new, old)
+    return saved if np.isfinite(saved.value) else None
 
 
 def _sample(rows: KnownRows, among: np.ndarray) -> KnownRows:
@@ -71,19 +58,10 @@ def _sample(rows: KnownRows, among: np.ndarray) -> KnownRows:
     return replace(rows, weights=weights).subset(weights > 0)
 
 
-def _chosen_again(rule: Rule, metric: Metric, constraints: Constraints, rows: KnownRows) -> Rule:
-    constraints = rows.evidence().aims(constraints)
-    if isinstance(rule, ThresholdRule) and isinstance(metric, RatioMetric):
-        return _cut(rule, metric, constraints, rows)
-    if isinstance(rule, LeastCostRule):
-        return _least_cost(rule, metric, constraints, rows)
-    raise ValueError("The metric does not suit the rule.")
-
-
-def _cut(
-    rule: ThresholdRule, metric: RatioMetric, constraints: Constraints, rows: KnownRows
-) -> Rule:
+def _cut(rule: ThresholdRule, metric: Metric, constraints: Constraints, rows: KnownRows) -> Rule:
     """The best threshold by the calibrated probabilities, among those that keep to the limits."""
+    if not isinstance(metric, RatioMetric):
+        raise ValueError("The metric does not suit the rule.")
     reverse = rule.flag_when == "<="
     scores = rows.rising_scores(rule.score, reverse).clip(-FARTHEST_SCORE, FARTHEST_SCORE)
     chances = ChanceCurve.fit(rows.y, scores, rows.weights)(scores)
@@ -94,9 +72,8 @@ def _cut(
     found = Sweep.from_scores(rows.y, scores, rows.weights).at(cuts)
     if constraints:  # As in a study, flagging nobody is no way to keep to them.
         cuts, found = cuts[:-1], found[:-1]
-    best = float(
-        cuts[best_within(Tally.of_confusion(found), metric(expected.at(cuts)), constraints)]
-    )
+    values = metric(expected.at(cuts))
+    best = float(cuts[best_within(Tally.of_confusion(found), values, constraints)])
     return replace(rule, threshold=-best if reverse and best != FLAG_NOBODY else best)
 
 
@@ -104,6 +81,8 @@ def _least_cost(
     rule: LeastCostRule, metric: Metric, constraints: Constraints, rows: KnownRows
 ) -> Rule:
     """The scores are calibrated again, and the limits priced again."""
+    if rule.groups or constraints.is_between_groups:
+        raise ValueError("A rule between groups is chosen again only in a new study.")
     source = rule.probabilities
     if rule.decision.classes == 2:
         scores = rows.rising_scores(source.score, source.reversed)
@@ -114,7 +93,8 @@ def _least_cost(
         source = replace(source, calibration=calibration)
     problem = rows.problem(source(rows))
     costs = plug_in_costs(metric, problem)
-    if rule.groups or constraints.is_between_groups:
-        raise ValueError("A rule between groups is chosen again only in a new study.")
     prices = problem.within(costs, constraints) if constraints else costs
     return replace(rule, probabilities=source, costs=tuple(prices.items()))
+
+
+_CHOOSERS: dict[type, Any] = {ThresholdRule: _cut, LeastCostRule: _least_cost}

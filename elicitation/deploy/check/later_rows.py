@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from elicitation.deploy.deployment import Deployment, ModelError
-from elicitation.deploy.predictions import amounts_of, read_new, rows_of
+from elicitation.deploy.predictions import amounts_of, members_of, read_new, rows_of
 from elicitation.errors import InputError, Notice
 from elicitation.study.data.quantities import read_amounts, read_scores
 from elicitation.study.data.settings import Settings
@@ -139,7 +139,7 @@ def _recorded_decisions(
 def _added_column(deployment: Deployment, table: Table, name: str) -> str | None:
     """Find a column that `predict` added. It has a prefix if the file had one of that name."""
     own = [deployment.target, *(column.name for column in deployment.inputs)]
-    present = (n for n in (f"whichmetric_{name}", name) if _has_column(table, n) and n not in own)
+    present = (n for n in (f"whichmetric_{name}", name) if has_column(table, n) and n not in own)
     return next(present, None)
 
 
@@ -156,17 +156,14 @@ def _predictors(deployment: Deployment, table: Table, inputs: Rows) -> list[np.n
 
 def _members(deployment: Deployment, table: Table) -> np.ndarray | None:
     """Each row's index among the signed groups, or −1. Without their column, no row is in any."""
-    groups, name = deployment.decision.groups, deployment.settings.fair_by
-    if not (groups and name):
+    if not (deployment.decision.groups and (name := deployment.settings.fair_by)):
         return None
-    if not _has_column(table, name):
+    if not has_column(table, name):
         return np.full(len(table.cells), -1)
-    indexes, values = {label_key(g): index for index, g in enumerate(groups)}, labels(table, name)
-    by_code = [indexes.get(label_key(str(value)), -1) for value in values.cat.categories]
-    return np.array([*by_code, -1])[values.cat.codes.to_numpy()]
+    return members_of(deployment, table.cells[table.column(name).name], table.column(name))
 
 
-def _has_column(table: Table, name: str) -> bool:
+def has_column(table: Table, name: str) -> bool:
     return find_name(name, list(table.cells)) is not None
 
 
@@ -177,7 +174,7 @@ def _weights(
     name, ones = settings.weight, np.ones(len(known))
     if not name:
         return ones, []
-    if not _has_column(table, name):
+    if not has_column(table, name):
         if settings.counts:
             return ones, [Notice(f"There is no column {quoted(name)}, so each row is one case.")]
         cause = f"The signed figures are weighted by {quoted(name)}, but there is no such column."
@@ -196,7 +193,7 @@ def _weights(
 
 def _units(settings: Settings, table: Table) -> np.ndarray | None:
     """Number the groups of rows that are not independent. A row with no group stands alone."""
-    if not settings.split_by or not _has_column(table, settings.split_by):
+    if not settings.split_by or not has_column(table, settings.split_by):
         return None
     groups = labels(table, settings.split_by).cat.codes.to_numpy().astype(int)
     return pd.factorize(np.where(groups < 0, -1 - np.arange(len(groups)), groups))[0]

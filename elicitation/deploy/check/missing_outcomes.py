@@ -15,9 +15,8 @@ import numpy as np
 from scipy.special import ndtr
 
 from elicitation.deploy.check.later_rows import LaterRows
-from elicitation.deploy.figures import Figures
+from elicitation.deploy.deployment import Figures
 from elicitation.study.findings.evaluation import Evaluation, evaluate_together, tally_of
-from metrics.binary.confusion import Amount
 from metrics.decisions.regret import Metric, shortfall
 from metrics.decisions.tally import Tally
 
@@ -51,10 +50,6 @@ class Coverage:
     @property
     def is_representative(self) -> bool:
         return self.outcomes in ("all", "sample")
-
-    @property
-    def is_thin(self) -> bool:
-        return self.known < min(self.sample_needed, self.cases / 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,17 +89,6 @@ class PartialTally:
         mix = np.zeros(self.known.sums.shape[-2:])
         mix[list(outcomes.values()), list(outcomes)] = 1
         return self._filled(mix, outcomes)
-
-    def outcomes_maximising(
-        self, figure: Callable[[PartialTally], Amount], actions: Iterable[int]
-    ) -> dict[int, int]:
-        """Choose, action by action, the class of its unknown rows that makes a figure largest."""
-        chosen: dict[int, int] = {}
-        for action in actions:
-            classes = range(self.known.sums.shape[-2])
-            values = [figure(self.assuming(chosen | {action: label})) for label in classes]
-            chosen[action] = int(np.nan_to_num(values, nan=-np.inf).argmax())
-        return chosen
 
     def _filled(self, mix: np.ndarray, actions: Iterable[int]) -> PartialTally:
         """Spread these actions' unknown rows over the classes in proportion to `mix`."""
@@ -156,9 +140,9 @@ def coverage_of(
     `matter` says whether the missing outcomes of some actions could change the verdict at all.
     """
     actions = len(later.rows.decision.actions)
-    cases = np.bincount(later.actions, later.cases, actions).round().astype(int).tolist()
-    known = (
-        np.bincount(later.actions, later.cases * later.known, actions).round().astype(int).tolist()
+    cases, known = (
+        np.bincount(later.actions, counted, actions).round().astype(int).tolist()
+        for counted in (later.cases, later.cases * later.known)
     )
     outcomes: list[Outcomes] = [
         "all" if k == n else "unseen" if k < min(FEWEST_OUTCOMES, n / 2) else "sample"

@@ -3,17 +3,16 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import compress
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy.special import bdtrc
 
-from elicitation.deploy.check.causes import Cause, causes
-from elicitation.deploy.check.fresh_rule import Saving, fresh_saving
-from elicitation.deploy.check.groups import compare_groups, is_clearly_broken
-from elicitation.deploy.check.later_rows import later_rows
+from elicitation.deploy.check.causes import causes
+from elicitation.deploy.check.fresh_rule import fresh_saving
+from elicitation.deploy.check.later_rows import has_column, later_rows
 from elicitation.deploy.check.missing_outcomes import (
     Coverage,
     PartialTally,
@@ -21,14 +20,16 @@ from elicitation.deploy.check.missing_outcomes import (
     coverage_of,
     evaluate_partly,
 )
-from elicitation.deploy.deployment import Deployment
-from elicitation.deploy.figures import RISK, Figures
+from elicitation.deploy.deployment import RISK, Deployment, Figures
+from elicitation.errors import Notice
 from elicitation.lazy import lazy
-from elicitation.study.findings.evaluation import Figure
-from elicitation.study.findings.intervals import bootstrap, ratio
+from elicitation.study.findings import fairness
+from elicitation.study.findings.binning import grouped
+from elicitation.study.findings.evaluation import Figure, tally_of
+from elicitation.study.findings.intervals import Ranged, bootstrap, ratio
+from elicitation.study.record import Grouping
 from elicitation.study.rules.rows import KnownRows
-from elicitation.tables import Table, shift
-from metrics.binary.confusion import Amount
+from elicitation.tables import Kind, Table, quoted, shift
 from metrics.decisions.limits import GroupLimit, Limit
 from metrics.decisions.regret import shortfall
 from metrics.decisions.tally import Tally
@@ -63,7 +64,8 @@ class Check:
 
     `load_model` gives the signed model, or None for the owner's scores, or raises `ModelError`.
     `tally` counts the rows that have an outcome, and `now` is the estimate for all rows. It takes
-    the outcomes of the `assumed` actions to be as they were signed.
+    the outcomes of the `assumed` actions to be as they were signed. `groups` has a comparison for
+    each column of groups, with a tally of each group's rows that have an outcome.
     """
 
     def __init__(self, deployment: Deployment, load_model: Callable[[], Any], table: Table) -> None:
@@ -72,13 +74,17 @@ class Check:
         self._evaluation = evaluate_partly(later, absent_rows(later, self.signed))
         self._found = PartialTally.of(self._evaluation.tally)
         self._limits = deployment.constraints.limits(deployment.decision) if self.signed else ()
-        self.tally = self._found.known
+        self.tally, self._cost = self._found.known, partial(shortfall, deployment.metric)
         self.coverage = coverage_of(later, deployment.metric, self.signed, self._could_matter)
         self.assumed = [each.action for each in self.coverage if not each.is_representative]
         self.shifts = _shifts(deployment, table)
-        sample = None if self.assumed else self._weighted_sample
-        self.groups, group_notes = compare_groups(deployment.compare, table, later, sample)
-        self.notes = (*table.notes, *later.notes, *group_notes)
+        self.groups, self.notes = [], [*table.notes, *later.notes]
+        for grouping in deployment.compare:
+            if has_column(table, grouping.column):
+                self.groups.append(self._compare_groups(grouping, table))
+            else:
+                absent = f"There is no column {quoted(grouping.column)}"
+                self.notes.append(Notice(f"{absent}, so its groups are not compared."))
 
     @property
     def holds(self) -> bool | None:
@@ -96,7 +102,7 @@ class Check:
             partly = PartialTally.of(tally)
             if self.signed:
                 partly = partly.as_signed(self.signed.tally, self.assumed)
-            return self._completed(partly)
+            return partly.as_sampled().at_prevalence(self._prevalence)
 
         rows, undecided = int(self.later.known.sum()), self.later.undecided_share
         figures = Figures(rows, estimate(self._evaluation.tally), self._prevalence, undecided)
@@ -118,16 +124,17 @@ class Check:
     @lazy
     def rise_interval(self) -> tuple[float, float]:
         """The 90% interval of the rise, which allows for the noise of both samples."""
-        now, signed = self.now.ranged_cost, self.signed and self.signed.ranged_cost
-        low, high = ratio(now, signed)[1:] if now and signed else (0, math.inf)
+        both = [x for x in (self.now, self.signed) if x and x.cost_interval]
+        if len(both) < 2:
+            return -1, math.inf
+        _, low, high = ratio(*(Ranged(x.cost, *x.cost_interval) for x in both))  # type: ignore[arg-type, misc]
         return low - 1, high - 1
 
     @property
     def cost_is_known(self) -> bool:
         """A cost that rests on missing outcomes is reported only where it fails the rule."""
-        return self.costs_too_much or not (
-            self.assumed or self.absent_classes or self.absent_groups
-        )
+        is_incomplete = self.assumed or self.absent_classes or self.absent_groups
+        return self.costs_too_much or not is_incomplete
 
     @property
     def costs_too_much(self) -> bool:
@@ -152,7 +159,9 @@ class Check:
         """The actions that need more outcomes before the rule can be said to hold."""
         if self.assumed or self.rise_interval[1] <= RISE_TO_RULE_OUT:
             return [self.coverage[action] for action in self.assumed]
-        return [each for each in self.coverage if each.is_thin]
+        return [
+            each for each in self.coverage if each.known < min(each.sample_needed, each.cases / 2)
+        ]
 
     @property
     def absent_classes(self) -> list[int]:
@@ -184,88 +193,93 @@ class Check:
         return sum(limit.broken for limit in self.limits)
 
     @lazy
-    def causes(self) -> tuple[Cause, ...]:
+    def causes(self) -> dict[str | int, float]:
         """What each cause added to the cost, as a share of the signed cost."""
         if not (self.signed and self.signed.cost) or self.assumed or self.now.cost is None:
-            return ()
+            return {}
         found = causes(self.deployment.metric, self.signed.tally, self.now.tally)
-        return tuple(replace(cause, added=cause.added / self.signed.cost) for cause in found)
+        return {cause: added / self.signed.cost for cause, added in found.items()}
 
     @lazy
-    def saving(self) -> Saving | None:
+    def saving(self) -> Ranged | None:
         """A fresh rule is tried only on outcomes that represent all the cases, and on scores."""
-        deployment, rows = self.deployment, self._weighted_sample
-        no_scores = rows.chances is None and not rows.scores
-        no_scores |= deployment.rule.infers_group and rows.inferred is None
-        if (
-            self.holds is None
-            or self.assumed
-            or self.too_many_undecided
-            or no_scores
-            or self.absent_groups
-        ):
+        if self.holds is None or self.assumed or self.too_many_undecided or self.absent_groups:
             return None
-        return fresh_saving(deployment.rule, deployment.metric, deployment.constraints, rows)
-
-    @property
-    def _is_whole(self) -> bool:
-        return all(each.outcomes != "absent" for each in self.coverage)
+        signed, rows = self.deployment, self._weighted_sample
+        if rows.chances is None and not rows.scores:
+            return None
+        return fresh_saving(signed.rule, signed.metric, signed.constraints, rows)
 
     @property
     def _prevalence(self) -> float | None:
         return self.signed.prevalence if self.signed and self.tally.class_sizes.all() else None
 
-    def _completed(self, tally: PartialTally) -> Tally:
-        return tally.as_sampled().at_prevalence(self._prevalence)
+    def _completed(self, tally: Tally, outcomes: dict[int, int]) -> Tally:
+        """Fill in a tally from `evaluate_partly`, with one class for each action in `outcomes`."""
+        return (
+            PartialTally.of(tally).assuming(outcomes).as_sampled().at_prevalence(self._prevalence)
+        )
 
-    def _cost(self, tally: Tally) -> Amount:
-        return shortfall(self.deployment.metric, tally)
+    def _extreme(self, figure: Figure, actions: list[int], sign: int) -> dict[int, int]:
+        """For each action, the class of its unknown rows that makes `sign` × figure largest."""
+        chosen: dict[int, int] = {}
+        for action in actions:
+            tried = (chosen | {action: label} for label in range(len(self.tally.counts)))
+            values = [sign * figure(self._completed(self._evaluation.tally, x)) for x in tried]
+            chosen[action] = int(np.nan_to_num(values, nan=-np.inf).argmax())
+        return chosen
 
-    def _extremes(self, figure: Figure, actions: list[int]) -> list[Callable[[Tally], Tally]]:
-        """Two ways to fill in these actions' outcomes, for the figure's lowest and its highest."""
-
-        def towards(sign: int) -> Callable[[Tally], Tally]:
-            outcomes = self._found.outcomes_maximising(
-                lambda partly: sign * figure(self._completed(partly)), actions
-            )
-            return lambda tally: self._completed(PartialTally.of(tally).assuming(outcomes))
-
-        return [towards(-1), towards(1)]
-
-    def _check_limit(self, limit: Limit) -> LimitCheck:
-        """A limit is a fixed number, so only the new rows' noise counts in testing it."""
-        level = 1 - RISK / len(self._limits)  # The limits share half of the risk between them.
-        if isinstance(limit, GroupLimit):
-            return self._check_group_limit(limit, level)
-        best, worst = self._extremes(limit.excess, self.assumed)
-        at_best, at_worst = best(self._evaluation.tally), worst(self._evaluation.tally)
-        excess = bootstrap(lambda tally: limit.excess(best(tally)), self._evaluation, level=level)
-        missed = not limit.kept_by(at_best)
-        is_seen = self._is_whole and np.isclose(limit.share(at_best), limit.share(at_worst))
-        found = float(limit.share(at_best)) if is_seen or missed else math.nan
-        return LimitCheck(limit, found, missed, missed and excess.low > 0, at_best=not is_seen)
-
-    def _check_group_limit(self, limit: GroupLimit, level: float) -> LimitCheck:
-        """An impact ratio needs only the actions. A gap in recall needs outcomes for them all."""
-        rows, tally = self.later.rows, self.now.tally
-        if needs_outcomes := limit.name == "recall_gap":
-            rows = self._weighted_sample.subset(self._weighted_sample.y == 1)
-        if not self._is_whole or (self.assumed and (needs_outcomes or self._prevalence)):
-            return LimitCheck(limit, math.nan, missed=False, broken=False, at_best=False)
-        missed = not limit.kept_by(tally)
-        found = float(limit.share(tally)) if missed or not self.absent_groups else math.nan
-        return LimitCheck(limit, found, missed, is_clearly_broken(limit, tally, rows, level), False)
+    def _bounds(self, figure: Figure, actions: list[int]) -> list[Tally]:
+        """The tallies in which a figure is lowest and highest, whatever these actions' outcomes."""
+        extremes = (self._extreme(figure, actions, sign) for sign in (-1, 1))
+        return [self._completed(self._evaluation.tally, outcomes) for outcomes in extremes]
 
     def _could_matter(self, actions: list[int]) -> bool:
         """Whether these actions' missing outcomes could move the cost by 5%, or miss a limit."""
-
-        def ends(figure: Figure) -> list[Amount]:
-            filled = self._extremes(figure, actions)
-            return [figure(fill(self._evaluation.tally)) for fill in filled]
-
-        lowest, highest = ends(self._cost)
+        lowest, highest = map(self._cost, self._bounds(self._cost, actions))
         is_stable = highest <= lowest * (1 + ALLOWED_RISE / 2)
-        return not is_stable or any(ends(limit.excess)[1] > 0 for limit in self._limits)
+        at_worst = (x.excess(self._bounds(x.excess, actions)[1]) for x in self._limits)
+        return not is_stable or any(excess > 0 for excess in at_worst)
+
+    def _check_limit(self, limit: Limit) -> LimitCheck:
+        """A limit is a fixed number, so only the new rows' noise counts in testing it."""
+        at_best, at_worst = self._bounds(limit.excess, self.assumed)
+        is_whole = all(each.outcomes != "absent" for each in self.coverage)
+        is_seen = is_whole and np.isclose(limit.share(at_best), limit.share(at_worst))
+        excesses: list[Figure] = [limit.excess]
+        risk = RISK / len(self._limits)  # One side of it is used, so the limits share half of RISK.
+        if isinstance(limit, GroupLimit):
+            # An impact ratio needs only the actions. A gap in recall needs outcomes for them all.
+            if not is_whole or (self.assumed and (limit.name == "recall_gap" or self._prevalence)):
+                return LimitCheck(limit, math.nan, missed=False, broken=False, at_best=False)
+            is_seen, too_far_apart = not self.absent_groups, np.argwhere(limit.slack(at_best) < 0)
+            excesses = [partial(_excess_of_pair, limit, *pair) for pair in too_far_apart]
+            risk /= max(math.comb(np.count_nonzero(at_best.of_groups.total), 2), 1)
+        best = self._extreme(limit.excess, self.assumed, -1)
+
+        def is_beyond_chance(excess: Figure) -> bool:
+            filled = partial(self._completed, outcomes=best)
+            return bootstrap(lambda t: excess(filled(t)), self._evaluation, level=1 - risk).low > 0
+
+        missed = not limit.kept_by(at_best)
+        found = float(limit.share(at_best)) if is_seen or missed else math.nan
+        broken = missed and any(map(is_beyond_chance, excesses))
+        return LimitCheck(limit, found, missed, broken, not is_seen and not self.absent_groups)
+
+    def _compare_groups(
+        self, grouping: Grouping, table: Table
+    ) -> tuple[fairness.GroupComparison, dict[str, Tally]]:
+        """Where outcomes are assumed, all rows are compared, and only their actions are valid."""
+        later, column = self.later, table.column(grouping.column)
+        rows = later.rows if self.assumed else self._weighted_sample
+        used = later.known | bool(self.assumed)
+        column = replace(column, kind=Kind.NUMBER) if grouping.edges else column
+        cells, actions = table.cells[column.name].iloc[later.places[used]], later.actions[used]
+        labels = grouped(cells, column, grouping.edges)
+        counted = replace(rows, weights=(later.rows.weights * later.known)[used])
+        by_group = tally_of(counted, actions, labels.codes.astype(int))
+        tallies = {name: by_group[code] for code, name in enumerate(labels.categories)}
+        return fairness.compare(grouping, column, cells, actions, rows), tallies
 
     @lazy
     def _weighted_sample(self) -> KnownRows:
@@ -280,6 +294,10 @@ class Check:
         return replace(rows, weights=rows.weights * of_all / of_known, counts=False)
 
 
+def _excess_of_pair(limit: GroupLimit, behind: int, ahead: int, tally: Tally) -> np.ndarray:
+    return -limit.slack(tally)[..., behind, ahead]
+
+
 def _shifts(deployment: Deployment, table: Table) -> dict[str, float]:
     """The population stability index of each column that has shifted, the largest first."""
     shifts = {}
@@ -287,5 +305,5 @@ def _shifts(deployment: Deployment, table: Table) -> dict[str, float]:
         column = table.column(name)
         values = deployment.values_of(name, table.cells[column.name], column)
         shifts[name] = shift(profile, values, column)
-    largest_first = pd.Series(shifts, dtype=float).sort_values(ascending=False, kind="stable")
-    return largest_first[largest_first >= NOTABLE_SHIFT].to_dict()
+    largest_first = sorted(shifts.items(), key=lambda item: -item[1])
+    return {name: index for name, index in largest_first if index >= NOTABLE_SHIFT}

@@ -6,8 +6,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 
-from elicitation.deploy.deployment import Deployment, Provenance
-from elicitation.deploy.figures import Figures
+from elicitation.deploy.deployment import Deployment, Figures, Provenance
 from elicitation.errors import InputError, refusals
 from elicitation.storage.formats.base import FileFormat, Json, Stored
 from elicitation.storage.formats.data import StoredSettings

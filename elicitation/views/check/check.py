@@ -44,7 +44,7 @@ def check_blocks(check: Check) -> Iterator[Block]:
         yield changes.actions_table(check)
     yield aside(" ".join([when(not check.assumed, _counted(check)), *basis(check)]))
     yield from (markup.note(each, "info") for each in check.notes)
-    for comparison in (each.comparison for each in check.groups):
+    for comparison, _ in check.groups:
         yield heading(f"Groups of {quoted(comparison.grouping.column)}")
         if not check.assumed:
             yield from groups.groups(comparison, check.deployment.vocabulary)
@@ -116,11 +116,9 @@ def check_summary(check: Check) -> dict[str, Any]:
         ],
         "shifted": check.shifts,
         "groups": {
-            each.comparison.grouping.column: {
-                name: counts_of(t) for name, t in each.tallies.items()
-            }
-            for each in check.groups
+            comparison.grouping.column: {name: counts_of(t) for name, t in tallies.items()}
+            for comparison, tallies in check.groups
         },
-        "fresh_cut_saves": saving and saving.share,
+        "fresh_cut_saves": saving and saving.value,
         "notes": [with_flag(each) for each in check.notes],
     }

@@ -1,20 +1,21 @@
 """What a rule did when it was signed, beside what it does now."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from markupsafe import Markup
 
 from elicitation.deploy.check.verdict import Check
-from elicitation.study.wording import Wording
+from elicitation.deploy.deployment import Deployment
 from elicitation.tables import quoted
 from elicitation.views.kit.markup import table, tag
 from elicitation.views.kit.numerals import about, percent
 from elicitation.views.kit.words import joined
 from metrics.binary.confusion import share
-from metrics.decisions.decision import GAP
+from metrics.decisions.decision import FLAG, GAP
 from metrics.decisions.tally import Tally
 
 
@@ -53,69 +54,60 @@ def changes(check: Check) -> list[Change]:
             Change(name, f"Share of {cases} that get {quoted(name)}", signed, now, None)
             for name, (signed, now) in zip(names, _shares_of_actions(check), strict=True)
         ]
-    added = {(cause.what, cause.label): cause.added for cause in check.causes}
-    signed, now = check.signed and check.signed.tally, check.now.tally
-    measures = _measures(check, check.deployment.wording)
+    now = _figures(check.deployment, check.now.tally)
+    signed = _figures(check.deployment, check.signed.tally) if check.signed else {}
     return [
-        Change(key, label, figure(signed) if signed else None, figure(now), added.get(cause))  # type: ignore[arg-type]
-        for key, label, figure, cause in measures
+        Change(key, label, signed[cause][2] if signed else None, figure, check.causes.get(cause))
+        for cause, (key, label, figure) in now.items()
     ]
 
 
-_Measure = tuple[str, str, Callable[[Tally], str], tuple[str, int | None]]
+def _figures(deployment: Deployment, tally: Tally) -> dict[str | int, tuple[str, str, str]]:
+    """For each cause of a change in cost: its key in JSON, its label, and its figure."""
+    decision, vocabulary, cases = (
+        deployment.decision,
+        deployment.vocabulary,
+        deployment.wording.case.many,
+    )
+    actions, counts = list(map(quoted, vocabulary.actions)), tally.counts
+    found: dict[str | int, tuple[str, str, str]] = {}
 
+    def add(
+        key: str, label: str, part: Any, whole: Any = tally.total, of: int | None = None
+    ) -> None:
+        shares = ", ".join(map(percent, np.atleast_1d(share(part, whole)).tolist()))
+        found[key if of is None else of] = key, f"Share of {label}", shares
 
-def _measures(check: Check, wording: Wording) -> Iterator[_Measure]:
-    deployment, cases = check.deployment, wording.case.many
-    counted_by = deployment.decision.amounts
-    if GAP in deployment.decision.harms:
-        favourable = quoted(deployment.vocabulary.actions[deployment.decision.favourable])
-        label = f"Share of {cases} that would also need {favourable} for the groups to be level"
-        yield "gap", label, lambda t: percent(float(t.harm(GAP) / t.total)), ("gap", None)
-    if len(deployment.classes) > 2:
-        yield from _of_classes(deployment.classes, wording)
-        return
-
-    def rate(name: str) -> Callable[[Tally], str]:
-        return lambda tally: percent(float(getattr(tally.confusion, name)))
-
-    def optional(tally: Tally) -> str:
-        return percent(float(tally.counts[:, 2:].sum() / tally.total))
-
-    def mean_amounts(tally: Tally) -> str:
-        means = (share(tally.harm(harm), tally.harm(counted_by[harm])) for harm in counted_by)
-        return joined([about(float(mean)) for mean in means])
-
-    common = f"Share of {cases} that {wording.condition}"
-    yield "prevalence", common, rate("prevalence"), ("prevalence", None)
-    yield "recall", "Share of those that are caught", rate("recall"), ("errors", 1)
-    alarms = "Share of the others that are wrongly flagged"
-    yield "false_alarms", alarms, rate("false_alarm_rate"), ("errors", 0)
-    if len(deployment.actions) > 2:
-        names = joined([quoted(name) for name in deployment.vocabulary.actions[2:]], "or")
-        yield "reviews", f"Share of {cases} sent to {names}", optional, ("reviews", None)
-    if deployment.amounts:
-        nouns = deployment.vocabulary.harms
-        each = [
-            f"{quoted(deployment.amounts[harm])} in one {nouns[counted_by[harm]].one}"
-            for harm in counted_by
-        ]
-        yield "amounts", f"Average {joined(each)}", mean_amounts, ("amounts", None)
-
-
-def _of_classes(classes: tuple[str, ...], wording: Wording) -> Iterator[_Measure]:
-    names = [quoted(name) for name in wording.class_names(classes)]
-
-    def mix(tally: Tally) -> str:
-        return ", ".join(percent(float(size / tally.total)) for size in tally.class_sizes)
-
-    def found(label: int) -> Callable[[Tally], str]:
-        return lambda t: percent(float(share(t.counts[label, label], t.class_sizes[label])))
-
-    yield "prevalence", f"Shares of {joined(names)}", mix, ("prevalence", None)
-    for label, name in enumerate(names):
-        said = f"Share of {name} {wording.case.many} that get that class"
-        yield f"recall of {classes[label]}", said, found(label), ("errors", label)
+    if GAP in decision.harms:
+        level = f"{actions[decision.favourable]} for the groups to be level"
+        add("gap", f"{cases} that would also need {level}", tally.harm(GAP))
+    if decision.classes > 2:
+        names = list(map(quoted, vocabulary.classes))
+        add("prevalence", f"{cases} that are {joined(names)}", tally.class_sizes)
+        for true, name in enumerate(names):
+            best = int(decision.tables.sum(axis=(0, 1))[true].argmin())
+            given = "that class" if actions[best] == name else actions[best]
+            key, got = f"recall of {deployment.classes[true]}", counts[true]
+            add(key, f"{name} {cases} that get {given}", got[best], got.sum(), true)
+        return found
+    negatives, positives = tally.class_sizes
+    add("prevalence", f"{cases} that {deployment.wording.condition}", positives)
+    add("recall", "those that are caught", tally.confusion.tp, positives, of=1)
+    add(
+        "false_alarms",
+        f"the others that needlessly get {actions[FLAG]}",
+        counts[0, FLAG],
+        negatives,
+        of=0,
+    )
+    if len(actions) > 2:
+        add("reviews", f"{cases} sent to {joined(actions[2:], 'or')}", counts[:, 2:].sum())
+    if decision.amounts:
+        nouns, columns = vocabulary.harms, deployment.amounts
+        each = [f"{quoted(columns[a])} in one {nouns[b].one}" for a, b in decision.amounts.items()]
+        means = [about(float(share(*map(tally.harm, pair)))) for pair in decision.amounts.items()]
+        found["amounts"] = "amounts", f"Average {joined(each)}", joined(means)
+    return found
 
 
 def _shares_of_actions(check: Check) -> Iterator[tuple[str | None, str]]:

@@ -99,7 +99,7 @@ def reasons(check: Check) -> list[str]:
     return [
         *findings(check),
         *(change.sentence for change in changes.changes(check)),
-        *(groups_sentence(check, each.comparison) for each in check.groups),
+        *(groups_sentence(check, comparison) for comparison, _ in check.groups),
         *basis(check),
     ]
 
@@ -111,9 +111,7 @@ def findings(check: Check) -> list[str]:
 
 def _undecided(check: Check) -> Iterator[str]:
     if check.too_many_undecided:
-        deployment = check.deployment
-        needed = dict.fromkeys([*deployment.rule.score_columns, *deployment.amounts.values()])
-        blank = joined(list(map(quoted, needed)) or ["the decision"], "or")
+        blank = joined(list(map(quoted, check.deployment.number_columns)) or ["the decision"], "or")
         yield (
             f"In {check.later.undecided:,} rows {blank} is empty. Find out why. The other figures "
             "here are for the rows that were decided."
@@ -199,12 +197,12 @@ def _saving(check: Check) -> Iterator[str]:
     if any(limit.broken for limit in check.limits):
         yield (
             f"With a fresh {fresh} that keeps to the limits, the errors would cost "
-            f"{_more_or_less(-saving.share)}."
+            f"{_more_or_less(-saving.value)}."
         )
-    elif saving.interval[0] > 0:
-        low, high = map(percent, saving.interval)
+    elif saving.low > 0:
+        low, high = percent(saving.low), percent(saving.high)
         yield (
-            f"A fresh {fresh}, chosen on these rows, would save {percent(saving.share)} of the "
+            f"A fresh {fresh}, chosen on these rows, would save {percent(saving.value)} of the "
             f"cost ({low} to {high}). For that, make a new study of this file."
         )
     else:
