@@ -10,7 +10,7 @@ from sklearn.model_selection import StratifiedKFold
 
 from elicitation.study.data.splits import FOLDS
 from elicitation.study.models import candidates
-from elicitation.study.models.choice import Logits, blend
+from elicitation.study.models.choice import blend, probabilities
 from metrics import Boundary, RatioMetric
 
 
@@ -32,15 +32,16 @@ class DefaultModel:
             model = candidates.fit(model, tidy.iloc[rows], y[rows], weights[rows])
             return candidates.logits_of(model, unseen, classes=2)
 
-        def cross_fit(name: str) -> Logits:
+        def out_of_fold(name: str) -> np.ndarray:
             unseen = np.empty((len(y), 2))
             for rows, scored in folds:
                 unseen[scored] = logits_after(name, rows, tidy.iloc[scored])
-            return Logits(unseen, logits_after(name, slice(None), test))
+            return unseen
 
-        tried = {name: cross_fit(name) for name in candidates.to_try(tidy)}
-        chosen = blend(tried, y, weights, None)
-        return cls(y, chosen.unseen[:, 1], chosen.final[:, 1])
+        unseen = {name: out_of_fold(name) for name in candidates.to_try(tidy)}
+        choice = blend(unseen, y, weights, None)
+        final = {name: logits_after(name, slice(None), test) for name in choice.shares}
+        return cls(y, probabilities(choice, unseen)[:, 1], probabilities(choice, final)[:, 1])
 
     def flags(self, metric: RatioMetric) -> np.ndarray:
         """The decisions on the test rows."""

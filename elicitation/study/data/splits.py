@@ -1,5 +1,6 @@
 """Which rows fit, which tune, and which are held out to report on."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +9,11 @@ import pandas as pd
 from elicitation.errors import InputError
 from elicitation.study.data.cases import Cases
 from elicitation.study.data.settings import Settings
+from elicitation.study.data.weights import effective_size
 from elicitation.tables import quoted
 
 HELD_OUT_PARTS, FOLDS = 4, 5
+_MANY_ROWS, _ENOUGH_A_CLASS = 50_000, 1000
 Fold = tuple[np.ndarray, np.ndarray]
 """The rows that a model is fitted on, and the rows that it then scores."""
 
@@ -58,18 +61,34 @@ def splits_cases(settings: Settings) -> bool:
 
 
 def folds(cases: Cases, split: Split) -> list[Fold]:
-    """Folds of the training rows. With a time column, the earliest rows are never scored."""
+    """Folds of the training rows. With a time column, the earliest rows are never scored.
+
+    Of a large table, only as many folds are used as it takes to calibrate a model well. A limit
+    needs them all, since its safety margin narrows with every case.
+    """
     rng = np.random.default_rng([cases.settings.seed, 1])
     parts = FOLDS + 1 if cases.settings.time else FOLDS
     found = usable(_divide(cases, np.flatnonzero(split.training), parts, rng), cases.y)
     scored = np.concatenate([scored for _, scored in found] or [np.arange(0)])
     _require_classes(cases, scored, "that a model can score without having seen them")
-    return found
+    settings = cases.settings
+    if len(scored) < _MANY_ROWS or settings.constraints or settings.fair_by:
+        return found
+    enough = _ENOUGH_A_CLASS * len(found) / max(_fewest_cases(cases, scored), 1)
+    return found[-math.ceil(enough) :]
+
+
+def _fewest_cases(cases: Cases, rows: np.ndarray) -> float:
+    """Return the effective sample size of the rarest class among these rows."""
+    weights, units = cases.weights[rows], cases.units[rows]
+    members = (cases.y[rows] == label for label in np.unique(cases.y))
+    return min(effective_size(np.bincount(units, weights * member)) for member in members)
 
 
 def usable(found: list[Fold], y: np.ndarray) -> list[Fold]:
-    """The folds that have rows to score, and more than one class to learn from."""
-    return [(seen, scored) for seen, scored in found if len(scored) and len(set(y[seen])) > 1]
+    """The folds that have rows to score, and more than one class to learn from if `y` has."""
+    least = min(2, len(np.unique(y)))
+    return [fold for fold in found if len(fold[1]) and len(np.unique(y[fold[0]])) >= least]
 
 
 def at_random(

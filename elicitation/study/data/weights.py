@@ -1,4 +1,4 @@
-"""Ways to weigh rows again, and what weighted rows are worth. `y` holds each row's class."""
+"""Reweighting of rows, and their effective sample size. `y` holds each row's class."""
 
 import numpy as np
 
@@ -27,7 +27,12 @@ def thinned(y: np.ndarray, weights: np.ndarray, most_a_class: int) -> np.ndarray
     return sampled
 
 
+def effective_size(weights: np.ndarray) -> float:
+    """Kish's effective sample size of independent units that have these weights."""
+    return float(weights.sum() ** 2 / (weights @ weights)) if weights.any() else 0.0
+
+
 def separate_cases(y: np.ndarray, weights: np.ndarray, classes: int, counts: bool) -> np.ndarray:
-    """How many cases of each class the rows are worth: their count, or Kish's effective size."""
-    sums = np.bincount(y, weights, classes)
-    return sums if counts else np.nan_to_num(share(sums**2, np.bincount(y, weights**2, classes)))
+    """Return each class's number of cases: the sum of its counts, or else its effective size."""
+    size = np.sum if counts else effective_size
+    return np.array([size(weights[y == label]) for label in range(classes)], dtype=float)

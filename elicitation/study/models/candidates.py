@@ -108,14 +108,17 @@ def fit(model: Pipeline, tidy: pd.DataFrame, y: np.ndarray, weights: np.ndarray)
         return fit_with_weights(model, tidy, y, weights / weights.mean())
 
 
+def new_group_model(tidy: pd.DataFrame, settings: Settings) -> Pipeline:
+    name = "logistic" if settings.model == "best" else settings.model
+    return new_model(name, tidy, settings.seed)
+
+
 def fit_group_model(
     tidy: pd.DataFrame, member: np.ndarray, weights: np.ndarray, settings: Settings
 ) -> Pipeline:
     """A model of each row's group, from the rows that are in one and have some weight."""
     used = (member >= 0) & (weights > 0)
-    name = "logistic" if settings.model == "best" else settings.model
-    model = new_model(name, tidy[used], settings.seed)
-    return fit(model, tidy[used], member[used], weights[used])
+    return fit(new_group_model(tidy[used], settings), tidy[used], member[used], weights[used])
 
 
 def _without_empty_columns(tidy: pd.DataFrame) -> pd.DataFrame:

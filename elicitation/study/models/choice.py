@@ -1,12 +1,12 @@
 """Score the training rows out of fold with each candidate, and blend them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from joblib import effective_n_jobs
+from scipy.special import softmax
 from sklearn.pipeline import Pipeline
 from sklearn.utils.parallel import Parallel, delayed
 
@@ -17,14 +17,7 @@ from elicitation.study.models.scored import ModelChoice
 
 Progress = Callable[[float, str], None]
 """Called with the share of the work that is done, and what is being done now."""
-_LEAST_SHARE = 0.05
-
-
-class Logits(NamedTuple):
-    """One candidate's logits for each row and class. The two parts are as in `Chosen`."""
-
-    unseen: np.ndarray
-    final: np.ndarray
+_LEAST_SHARE, _CELLS_FOR_TWO_THREADS = 0.05, 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,22 +46,51 @@ def choose_model(
     if settings.method != "plugin":  # The questions must show what a linear model can reach.
         names = ["logistic"]
     seen, scored = np.flatnonzero(training), np.concatenate([rows for _, rows in folds])
-    jobs = [*folds, (seen, np.arange(len(y)))]
-    tried = {}
-    for i, name in enumerate(names):
-        model = candidates.new_model(name, tidy.iloc[seen], settings.seed)
-        workers = effective_n_jobs(None) if tidy.size < 50_000 else max(effective_n_jobs(None), 2)
-        calls = (delayed(score_fold)(model, tidy, y, training, fold) for fold in jobs)
-        results = []
-        for result in Parallel(workers, prefer="threads", return_as="generator")(calls):
-            results.append(result)
-            share = (i + len(results) / len(jobs)) / len(names)
-            progress(0.05 + 0.9 * share, f"Trying {candidates.MODEL_NAMES[name]}")
-        final = results.pop()
-        unseen = np.where(training[:, None] > 0, np.nan, final)
-        unseen[scored] = np.concatenate(results)
-        tried[name] = Logits(unseen, final)
-    return blend(tried, y, training, settings.prevalence)
+    models = {name: candidates.new_model(name, tidy.iloc[seen], settings.seed) for name in names}
+
+    def logits(names: Sequence[str], folds: Sequence[Fold], start: float) -> dict[str, np.ndarray]:
+        jobs, parts = [(models[name], fold) for name in names for fold in folds], []
+        doing = f"Fitting {' and '.join(candidates.MODEL_NAMES[name] for name in names)}"
+        progress(start, doing)
+        for part in _fit_each(jobs, tidy, y, training):
+            parts.append(part)
+            progress(start + 0.45 * len(parts) / len(jobs), doing)
+        return dict(zip(names, np.split(np.concatenate(parts), len(names)), strict=True))
+
+    out_of_fold = logits(names, folds, 0.05)
+    choice = blend(out_of_fold, y[scored], training[scored], settings.prevalence)
+    final = probabilities(choice, logits(list(choice.shares), [(seen, np.arange(len(y)))], 0.5))
+    unseen = np.where(training[:, None] > 0, np.nan, final)
+    unseen[scored] = probabilities(choice, out_of_fold)
+    return Chosen(choice, unseen, final)
+
+
+def infer_groups(
+    tidy: pd.DataFrame,
+    member: np.ndarray,
+    training: np.ndarray,
+    folds: Sequence[Fold],
+    settings: Settings,
+) -> np.ndarray:
+    """Return each row's probability of each group: out of fold, or else by the exported model."""
+    everybody, known = np.arange(len(member)), (member >= 0) & (training > 0)
+    folds = [(seen[known[seen]], scored) for seen, scored in [(everybody, everybody), *folds]]
+    folds = [fold for fold in folds if np.ptp(member[fold[0]]) > 0]
+    model = candidates.new_group_model(tidy[known], settings)
+    logits = np.empty((len(member), member.max() + 1))
+    parts = _fit_each([(model, fold) for fold in folds], tidy, member, training)
+    for (_, scored), part in zip(folds, parts, strict=True):
+        logits[scored] = part
+    return softmax(logits, axis=1)
+
+
+def _fit_each(
+    jobs: Sequence[tuple[Pipeline, Fold]], tidy: pd.DataFrame, y: np.ndarray, weights: np.ndarray
+) -> Iterator[np.ndarray]:
+    """Fit each model on its fold, side by side. Yield the logits of the rows that it scores."""
+    workers = max(effective_n_jobs(None), 2 if tidy.size >= _CELLS_FOR_TWO_THREADS else 1)
+    calls = (delayed(score_fold)(model, tidy, y, weights, fold) for model, fold in jobs)
+    return Parallel(workers, prefer="threads", return_as="generator")(calls)
 
 
 def score_fold(
@@ -76,36 +98,30 @@ def score_fold(
 ) -> np.ndarray:
     rows, scored = fold
     fitted = candidates.fit(model, tidy.iloc[rows], y[rows], weights[rows])
-    return candidates.logits_of(fitted, tidy.iloc[scored], y.max() + 1)
+    pieces = np.array_split(scored, 1 + len(scored) // 20_000)  # Encoded rows take much memory.
+    return np.vstack([candidates.logits_of(fitted, tidy.iloc[at], y.max() + 1) for at in pieces])
 
 
 def blend(
-    tried: Mapping[str, Logits], y: np.ndarray, training: np.ndarray, prevalence: float | None
-) -> Chosen:
-    """The weighted mean of the candidates' logits that has the least log loss out of fold."""
-    any_unseen = next(iter(tried.values())).unseen
-    scored = (training > 0) & ~np.isnan(any_unseen[:, 0])
-    y, weights = y[scored], training[scored]
-    unseen = {name: logits.unseen[scored] for name, logits in tried.items()}
-    losses = {name: candidates.calibrate(each, y, weights)[1] for name, each in unseen.items()}
-    shares = _shares(unseen, y, weights) or {min(losses, key=losses.__getitem__): 1.0}
+    logits: Mapping[str, np.ndarray], y: np.ndarray, weights: np.ndarray, prevalence: float | None
+) -> ModelChoice:
+    """Find the weighted mean of the candidates' out-of-fold logits that has the least log loss."""
+    losses = {name: candidates.calibrate(each, y, weights)[1] for name, each in logits.items()}
+    slopes = candidates.fit_slopes(np.array(list(logits.values())), y, weights)[0]
+    kept = {n: s for n, s in zip(logits, slopes, strict=True) if s > _LEAST_SHARE * slopes.sum()}
+    kept = kept or {min(losses, key=losses.__getitem__): 1.0}
+    shares = {name: float(slope / sum(kept.values())) for name, slope in kept.items()}
 
-    def mean(parts: Sequence[np.ndarray]) -> np.ndarray:
-        return np.average(parts, axis=0, weights=list(shares.values()))
-
-    blended = Logits(*map(mean, zip(*(tried[name] for name in shares), strict=True)))
-    calibration, _ = candidates.calibrate(blended.unseen[scored], y, weights)
+    calibration, _ = candidates.calibrate(_mean(shares, logits), y, weights)
     if prevalence:
         found = np.bincount(y, weights) / weights.sum()
         calibration = calibration.shifted(np.log([1 - prevalence, prevalence] / found))
-    choice = ModelChoice(max(shares, key=shares.__getitem__), calibration, losses, shares)
-    return Chosen(choice, *map(calibration, blended))
+    return ModelChoice(max(shares, key=shares.__getitem__), calibration, losses, shares)
 
 
-def _shares(
-    unseen: Mapping[str, np.ndarray], y: np.ndarray, weights: np.ndarray
-) -> dict[str, float]:
-    """Each candidate's share of the blend, without those that add next to nothing."""
-    slopes = candidates.fit_slopes(np.array(list(unseen.values())), y, weights)[0]
-    kept = {n: s for n, s in zip(unseen, slopes, strict=True) if s > _LEAST_SHARE * slopes.sum()}
-    return {name: float(slope / sum(kept.values())) for name, slope in kept.items()}
+def probabilities(choice: ModelChoice, logits: Mapping[str, np.ndarray]) -> np.ndarray:
+    return choice.calibration(_mean(choice.shares, logits))
+
+
+def _mean(shares: Mapping[str, float], logits: Mapping[str, np.ndarray]) -> np.ndarray:
+    return np.average([logits[name] for name in shares], axis=0, weights=list(shares.values()))

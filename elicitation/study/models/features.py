@@ -35,7 +35,10 @@ def for_linear_model(tidy: pd.DataFrame, splines: bool = False) -> ColumnTransfo
         StandardScaler(),
         _within(8),  # One wild value cannot decide.
     )
-    categories = OneHotEncoder(handle_unknown="infrequent_if_exist", min_frequency=2)
+    categories = make_pipeline(  # Rare categories are counted far more quickly as numbers.
+        OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1),
+        OneHotEncoder(handle_unknown="infrequent_if_exist", min_frequency=2),
+    )
     parts = [
         ("numbers", numbers, _named(tidy, "number")),
         ("categories", categories, _named(tidy, "category")),
