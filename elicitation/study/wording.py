@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field
 from typing import Any
 
 from elicitation.errors import InputError
+from elicitation.study.data.actions import label_of
 from elicitation.tables import Column, quoted
-from metrics.decisions.decision import GAP, PASS_OR_FLAG, Decision, Harm
+from metrics.decisions.decision import GAP, PASS_OR_FLAG, Decision, Harm, HarmSpec
 
 LONGEST_NAME, LONGEST_TEXT = 200, 2000
 
@@ -45,6 +46,9 @@ class Noun:
     def heading(self) -> str:
         return self.many[:1].upper() + self.many[1:]
 
+    def followed_by(self, words: str) -> Noun:
+        return Noun(f"{self.one} {words}", f"{self.many} {words}")
+
     def after(self, number: float) -> str:
         return self.one if number == 1 else self.many
 
@@ -70,7 +74,8 @@ class Wording:
     """`condition` finishes the sentence "Out of 1,000 patients, 373 …".
 
     `missed_amount` is what one unit of the amount at stake is called once it is lost, such as "euro
-    lost". Without it, and without `classes`, the table's own names are used.
+    lost". Without it, and without `classes`, the table's own names are used. `harms` holds
+    the owner's nouns for any further harms.
     """
 
     title: str = "Untitled study"
@@ -83,10 +88,12 @@ class Wording:
     missed_amount: Noun | None = None
     actions: Actions = Actions()
     classes: tuple[str, ...] = ()
+    harms: tuple[tuple[str, Noun], ...] = ()
 
     def check(self) -> None:
         nouns = {"a case": self.case, "a miss": self.miss, "a false alarm": self.false_alarm}
         nouns["a review"] = self.review
+        nouns |= {quoted(harm): noun for harm, noun in self.harms}
         if self.missed_amount:
             nouns["the amount"] = self.missed_amount
         for word in (*astuple(self.actions), *self.classes):
@@ -122,6 +129,7 @@ class Vocabulary:
     """What the owner calls each class, action and harm of one decision. Every view reads this.
 
     `column_of` gives a column by its name, so that a threshold is spelled as its cells are.
+    Counts are shown out of `total` cases, and `known` holds the costs that the owner has stated.
 
     >>> words = Vocabulary.of(Wording(actions=Actions("approve", "refer", "decline")))
     >>> words.actions, words.harms["miss"].many
@@ -134,6 +142,8 @@ class Vocabulary:
     actions: tuple[str, ...]
     harms: dict[Harm, Noun]
     column_of: Callable[[str], Column] | None = None
+    total: int = 1000
+    known: Mapping[Harm, float] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -145,32 +155,41 @@ class Vocabulary:
         column_of: Callable[[str], Column] | None = None,
     ) -> Vocabulary:
         """`labels` are the classes as the table spells them."""
-        classes = wording.class_names(labels)
+        classes, actions = wording.class_names(labels), decision.actions
         verbs = dict(zip(("pass", "review", "flag"), astuple(wording.actions), strict=True))
-        named = {"miss": wording.miss, "false_alarm": wording.false_alarm, "review": wording.review}
+        if isinstance(actions[0], int):
+            actions = classes
+        elif set(actions) <= set(verbs):
+            actions = tuple(verbs[action] for action in actions)
+        words = cls(wording, decision, classes, actions, {}, column_of)
+        for spec in decision.specs:  # An amount comes after the harm that counts its cases.
+            given = dict(wording.harms).get(str(spec.name))
+            words.harms[spec.name] = given or words._noun(spec, amount_columns or {})
+        return words
 
-        def noun(harm: Harm) -> Noun:
-            if isinstance(harm, tuple):
-                return wording.mistake(classes[harm[0]], classes[harm[1]])
-            if harm == GAP:
-                case, favourable = wording.case, actions[decision.favourable]
-                more = f"more to {favourable} for the groups to be level"
-                return Noun(f"{case.one} {more}", f"{case.many} {more}")
-            if harm not in decision.amounts:
-                return named.get(harm) or Noun.guess(harm.replace("_", " "))
-            if harm == "missed_amount" and wording.missed_amount:
-                return wording.missed_amount
-            column = quoted((amount_columns or {}).get(harm, "amount"))
-            cases = noun(decision.amounts[harm]).many
-            return Noun(f"unit of {column} in {cases}", f"of {column} in {cases}")
-
-        actions = tuple(verbs.get(action, action) for action in decision.actions)
-        harms = {harm: noun(harm) for harm in decision.harms}
-        return cls(
-            wording,
-            decision,
-            classes,
-            classes if decision.classes > 2 else actions,
-            harms,
-            column_of,
-        )
+    def _noun(self, spec: HarmSpec, amount_columns: Mapping[Any, str]) -> Noun:
+        wording, decision, harm = self.wording, self.decision, spec.name
+        cases = wording.case.followed_by
+        if harm == GAP:
+            return cases(f"more to {self.actions[decision.favourable]} for the groups to be level")
+        if harm in decision.labels:
+            label = quoted(label_of(harm))
+            return Noun(*(f"missed {label} {case}" for case in astuple(wording.case)))
+        if harm == "missed_amount" and wording.missed_amount:
+            return wording.missed_amount
+        if spec.counted_by:
+            column = quoted(amount_columns.get(harm, "amount"))
+            counted = self.harms[spec.counted_by].many
+            return Noun(f"unit of {column} in {counted}", f"of {column} in {counted}")
+        if harm in ("miss", "review"):
+            return getattr(wording, str(harm))
+        true, action, _ = spec.cells[0]
+        is_renamed = wording.false_alarm != Wording.false_alarm
+        if harm == "false_alarm" and (is_renamed or decision.actions[action] == "flag"):
+            return wording.false_alarm
+        given = f"given {quoted(self.actions[action])}"
+        if not isinstance(harm, tuple):
+            return cases(given if decision.is_fee(harm) else f"needlessly {given}")
+        if self.actions[action] in self.classes:
+            return wording.mistake(self.classes[true], self.actions[action])
+        return Noun(*(f"“{self.classes[true]}” {each}" for each in astuple(cases(given))))

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from metrics.binary.confusion import Amount, share
-from metrics.decisions.decision import ACTIONS, COUNTED_BY, GAP, Decision, Harm
+from metrics.decisions.decision import ACTIONS, COUNTED_BY, GAP, PASS_OR_FLAG, Decision, Harm
 from metrics.decisions.harms import checked_amounts, checked_chances, checked_costs, listed, plain
 from metrics.decisions.tally import Tally
 from metrics.estimators.scorer import CostScorer
@@ -35,6 +34,12 @@ def given_amounts(rows: int, *arguments: ArrayLike | None) -> dict[Harm, np.ndar
     }
 
 
+def _classes_in(costs: Mapping[Harm, float]) -> tuple[Any, ...]:
+    if not all(isinstance(harm, tuple) and len(harm) == 2 for harm in costs):
+        return ()
+    return tuple(sorted({plain(label) for pair in costs for label in pair}))
+
+
 @dataclass(frozen=True)
 class CostMetric(Metric):
     """Minus the mean cost of a case, where each harm has its cost.
@@ -48,6 +53,8 @@ class CostMetric(Metric):
     outcomes : (negative, positive), default=None
         Where cases are flagged, the classes' names, which a `metric.json` gives. They tell which
         label is the positive one.
+    decision : Decision, default=None
+        The owner's own actions, which a study or a `metric.json` gives. The harms are then theirs.
 
     Examples
     --------
@@ -58,40 +65,43 @@ class CostMetric(Metric):
 
     costs: Mapping[Harm, float]
     outcomes: tuple[str, ...] | None = field(default=None, compare=False)
+    decision: Decision = field(default=None, repr=False)  # type: ignore[assignment]
     name = ""
     is_linear = True
 
     def __post_init__(self) -> None:
         if not isinstance(self.costs, Mapping) or not self.costs:
             raise ValueError('Give a cost for each harm, as in {"miss": 5, "false_alarm": 1}.')
-        harms = self.decision.harms
+        if self.decision and not self.decision.is_standard:
+            decision = self.decision.without_groups()
+        elif classes := _classes_in(self.costs):
+            decision = Decision.of_classes(classes)
+        else:
+            decision = Decision.with_harms(self.costs)
+        object.__setattr__(self, "decision", decision)
+        harms = decision.harms
         if not self.classes:
             harms += (GAP,)
             if unknown := [harm for harm in self.costs if harm not in harms]:
+                usual = Decision.with_harms(COUNTED_BY) if decision.is_standard else decision
                 raise ValueError(
-                    f"There is no harm {listed(unknown)}. Use "
-                    f"{listed(Decision.with_harms(COUNTED_BY).harms)}, "
+                    f"There is no harm {listed(unknown)}. Use {listed(usual.harms)}, "
                     "or else (true, chosen) pairs of classes."
                 )
             harms = tuple(harm for harm in harms if harm in self.costs)
         object.__setattr__(self, "costs", checked_costs(self.costs, harms))
         object.__setattr__(
-            self, "outcomes", None if self.classes else checked_classes(self.outcomes)
+            self, "outcomes", None if self._among_classes else checked_classes(self.outcomes)
         )
 
     @property
     def classes(self) -> tuple[Any, ...]:
         """The classes in sorted order, or none if the harms are those of flagging."""
-        if not all(isinstance(harm, tuple) and len(harm) == 2 for harm in self.costs):
-            return ()
-        labels = {label for pair in self.costs for label in pair}
-        return tuple(sorted(map(plain, labels)))
+        return _classes_in(self.costs) if self.decision.is_standard else ()
 
-    @cached_property
-    def decision(self) -> Decision:
-        """The actions that these harms call for."""
-        classes = self.classes
-        return Decision.of_classes(classes) if classes else Decision.with_harms(self.costs)
+    @property
+    def _among_classes(self) -> bool:
+        return "miss" not in self.decision.harms
 
     def harm_costs(self) -> dict[Harm, float]:
         return dict(self.costs)
@@ -112,6 +122,7 @@ class CostMetric(Metric):
         review_amount: ArrayLike | None = None,
     ) -> float:
         """`y_pred` holds labels or, where cases are flagged, "pass", "flag" and "review"."""
+        self._require_arguments_suffice()
         true, chosen = checked_pair(y_true, y_pred)
         if classes := self.classes:
             outcomes, actions = class_indexes(true, classes), class_indexes(chosen, classes)
@@ -137,6 +148,7 @@ class CostMetric(Metric):
         review_amount: ArrayLike | None = None,
     ) -> np.ndarray:
         """Each row's label of least expected cost or, with reviews, its action by name."""
+        self._require_arguments_suffice()
         labels, chances = np.asarray(labels), np.asarray(probabilities, dtype=float)
         if chances.ndim == 1:  # The chance of the second label alone.
             chances = np.column_stack([1 - chances, chances])
@@ -154,7 +166,7 @@ class CostMetric(Metric):
         amounts = self._amounts(rows, amount, false_alarm_amount, review_amount)
         order, names = positive.argsort(), self.decision.actions
         actions = self.decision.choose(self.costs, chances[:, order], amounts)
-        return (np.array(names) if len(names) > 2 else labels[order])[actions]
+        return (labels[order] if names == PASS_OR_FLAG.actions else np.array(names))[actions]
 
     def scorer(self, *, cut: bool = False, **options: Any) -> Any:
         """A scikit-learn scorer. With `cut`, it decides from `predict_proba` at these costs.
@@ -166,10 +178,15 @@ class CostMetric(Metric):
             return CostScorer(self, options, columns, cut)
         return super().scorer(**options)
 
+    def _require_arguments_suffice(self) -> None:
+        is_table = self._among_classes and not self.classes
+        if is_table or set(self.decision.amounts) - set(AMOUNT_ARGUMENTS):
+            raise ValueError("These costs need a whole table. Use the rule's predict and check.")
+
     def _amounts(self, rows: int, *arguments: ArrayLike | None) -> dict[Harm, np.ndarray]:
         amounts = given_amounts(rows, *arguments)
         for harm in self.decision.amounts:
-            if self.costs[harm] and harm not in amounts:
+            if self.costs.get(harm) and harm not in amounts:
                 argument = AMOUNT_ARGUMENTS[harm]
                 raise ValueError(f"The cost of {harm!r} needs each case's {argument}.")
         return amounts
@@ -179,7 +196,8 @@ class CostMetric(Metric):
     ) -> tuple[np.ndarray, np.ndarray]:
         """A class that is itself called "pass" is read as the class, where nothing else tells."""
         outcomes, seen = is_positive(true, pos_label, self.outcomes).astype(int), {*chosen.tolist()}
-        if not seen <= {action.name for action in ACTIONS} or seen <= {pos_label, *true.tolist()}:
+        names = {*self.decision.actions, *(action.name for action in ACTIONS)}
+        if not seen <= names or seen <= {pos_label, *true.tolist()}:
             _, flagged = positive_and_flagged(true, chosen, pos_label, self.outcomes)
             return outcomes, flagged.astype(int)
         if unpriced := sorted(seen - set(self.decision.actions)):
@@ -194,7 +212,13 @@ class CostMetric(Metric):
         return "review" in self.decision.actions
 
     def to_dict(self) -> dict[str, Any]:
-        """Named harms are keys. Pairs are a list of {"true", "chosen", "cost"}."""
+        """Standard harms are keys, and pairs of classes a list of {"true", "chosen", "cost"}.
+
+        The owner's own actions give a list of [harm, cost], and the decision.
+        """
+        if not self.decision.is_standard:
+            own = {"costs": list(self.costs.items()), "decision": self.decision.to_dict()}
+            return {"name": self.name} | own | named_classes(self.outcomes)
         if not self.classes:
             return {"name": self.name, "costs": dict(self.costs)} | named_classes(self.outcomes)
         cells = [
@@ -205,9 +229,12 @@ class CostMetric(Metric):
     @classmethod
     def _from_fields(cls, fields: dict[str, Any]) -> Self:
         try:
-            costs = fields["costs"]
-            if not isinstance(costs, Mapping):
+            costs, decision = fields["costs"], fields.get("decision")
+            if decision:
+                decision = Decision.from_dict(decision)
+                costs = {h if isinstance(h, str) else tuple(h): cost for h, cost in costs}
+            elif not isinstance(costs, Mapping):
                 costs = {(cell["true"], cell["chosen"]): cell["cost"] for cell in costs}
         except (KeyError, TypeError) as error:
             raise ValueError('This is not a metric of costs: it needs "costs".') from error
-        return cls(costs, fields.get("classes"))
+        return cls(costs, fields.get("classes"), decision)

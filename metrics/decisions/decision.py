@@ -37,9 +37,10 @@ ACTIONS = (
     ActionSpec("flag", stops=1, needless="false_alarm"),
     ActionSpec("review", stops=1, fee="review"),
 )
-"""Every decision of two classes has the first two. The others are optional."""
+"""The standard actions, of which the review is optional."""
 
 PASS, FLAG = 0, 1
+"""Among the actions of two classes, the indexes of the mildest and of the strongest."""
 
 GAP = "gap"
 """The harm of groups that are not level: see `Tally.harm`."""
@@ -63,7 +64,8 @@ class Decision:
 
     Tables are indexed `[measure, true class, action]`. Measure 0 is one case, and each further
     measure is one unit of a harm in `amounts`. If `groups` are named, they are compared by how
-    often they get the `favourable` action.
+    often they get the `favourable` action. `changing` holds the actions that change a case's
+    outcome. `labels` are the amounts that are 1 where a case has a label, and 0 elsewhere.
 
     >>> decision = Decision.of_flags(["review"])
     >>> costs = {"miss": 4, "false_alarm": 1, "review": 0.5}
@@ -78,13 +80,34 @@ class Decision:
     preference: tuple[int, ...]
     groups: tuple[str, ...] = ()
     favourable: int = PASS
+    changing: tuple[int, ...] = ()
+    labels: tuple[str, ...] = ()
 
     @classmethod
     def of_flags(cls, optional: Collection[str] = (), amounts: Collection[Harm] = ()) -> Decision:
-        """Two classes, with these `optional` actions, and these harms that are amounts."""
-        actions = [*ACTIONS[:2], *(each for each in ACTIONS[2:] if each.name in optional)]
-        missed = [(1, place, 1.0 - each.stops) for place, each in enumerate(actions)]
-        counts = [HarmSpec("miss", tuple(cell for cell in missed if cell[2]))]
+        """The standard actions, with these `optional` ones, and these harms that are amounts."""
+        chosen = (each for each in ACTIONS[2:] if each.name in optional)
+        return cls.of_actions([*ACTIONS[:2], *chosen], amounts)
+
+    @classmethod
+    def of_actions(
+        cls,
+        actions: Sequence[ActionSpec],
+        amounts: Collection[Harm] = (),
+        labels: Mapping[str, Sequence[float]] | None = None,
+    ) -> Decision:
+        """Two classes and these actions, of which the mildest comes first and the strongest next.
+
+        With `labels`, a positive case is one that has any label. Each label's miss is a harm, given
+        with the share of it that each action stops.
+        """
+
+        def missed(stops: Sequence[float]) -> tuple[tuple[int, int, float], ...]:
+            return tuple((1, place, 1.0 - share) for place, share in enumerate(stops) if share < 1)
+
+        labels = labels or {}
+        counts = [HarmSpec("miss", missed([action.stops for action in actions]))]
+        counts += [HarmSpec(harm, missed(stops), "miss") for harm, stops in labels.items()]
         for place, action in enumerate(actions):
             if action.needless:
                 counts.append(HarmSpec(action.needless, ((0, place, 1.0),)))
@@ -96,8 +119,8 @@ class Decision:
             specs.append(count)
             if amount_of(count.name) in amounts:
                 specs.append(HarmSpec(amount_of(count.name), count.cells, count.name))
-        preference = (FLAG, PASS, *range(2, len(actions)))
-        return cls(2, tuple(action.name for action in actions), tuple(specs), preference)
+        names, preference = tuple(a.name for a in actions), (FLAG, PASS, *range(2, len(actions)))
+        return cls(2, names, tuple(specs), preference, labels=tuple(labels))
 
     @classmethod
     def of_classes(cls, labels: Sequence[Any]) -> Decision:
@@ -119,6 +142,28 @@ class Decision:
     def with_gap(self) -> Decision:
         """The same decision, where a gap between the groups is one more harm."""
         return replace(self, specs=(*self.specs, HarmSpec(GAP, ())))
+
+    def without_groups(self) -> Decision:
+        specs = tuple(spec for spec in self.specs if spec.name != GAP)
+        return replace(self, specs=specs, groups=(), favourable=PASS)
+
+    @cached_property
+    def is_standard(self) -> bool:
+        """Whether its harms' names tell all about it: see `with_harms` and `of_classes`."""
+        named = Decision.with_harms(self.harms), Decision.of_classes(self.actions)
+        return self.without_groups() in named
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(replace(self)) | {"specs": [spec._asdict() for spec in self.specs]}
+
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any]) -> Decision:
+        def frozen(given: Any) -> Any:
+            if isinstance(given, Mapping):
+                return HarmSpec(**{key: frozen(value) for key, value in given.items()})
+            return tuple(map(frozen, given)) if isinstance(given, list | tuple) else given
+
+        return cls(**{key: frozen(value) for key, value in fields.items()})
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -150,13 +195,23 @@ class Decision:
         """Whether an action does this harm to every case that gets it, as a review does."""
         return bool(self.table(harm).sum(axis=0).all(axis=0).any())
 
+    def fee_of(self, action: int) -> Harm | None:
+        """The harm that counts the cases which get this action, if there is one."""
+        fees = (harm for harm in self.harms if self.table(harm)[0, :, action].all())
+        return next(fees, None)
+
+    def reference(self, known: Mapping[Harm, float]) -> Harm | None:
+        """The known harm that the others are weighed against. People judge a count most easily."""
+        priced = (harm for harm in self.harms if known.get(harm))
+        return min(priced, key=lambda h: h in self.amounts and h not in self.labels, default=None)
+
     @cached_property
     def by_probability(self) -> tuple[int, ...]:
         """The actions in the order in which they suit a rising probability of the last class."""
-        done = self.tables[:, 0].sum(axis=0)
         if self.classes > 2:
             return tuple(range(len(self.actions)))
-        return tuple(np.argsort(done[0] - done[1], kind="stable").tolist())
+        missed = self.table("miss")[0, 1]
+        return tuple(sorted(range(len(missed)), key=lambda a: (-missed[a], a == FLAG, a)))
 
     def prices(self, costs: Mapping[Harm, float], shifts: np.ndarray | None = None) -> np.ndarray:
         """The table of what each action costs. A harm with no cost given is free.
@@ -192,9 +247,20 @@ class Decision:
 
         `membership` is each case's probability of being in each group that `shifts` are for.
         """
+        prices = self.ranked_prices(costs, shifts)
+        expected = self.expected_costs(prices, probabilities, amounts, membership)
+        return np.array(self.preference)[expected.argmin(axis=1)]
+
+    def expected_costs(
+        self,
+        prices: np.ndarray,
+        probabilities: np.ndarray,
+        amounts: Mapping[Harm, Any] | None = None,
+        membership: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """What each action in a table of prices is expected to cost, by `[case, action]`."""
         if self.classes == 2:
             probabilities = np.maximum(probabilities, LEAST_PROBABILITY)
-        prices = self.ranked_prices(costs, shifts)
         expected = prices[0].T @ probabilities.T
         for harm, of_a_unit in zip(self.amounts, prices[1:], strict=False):
             if of_a_unit.any():
@@ -203,7 +269,7 @@ class Decision:
             assert membership is not None
             for true, probability in enumerate(probabilities.T):
                 expected += of_a_member[:, true].T @ membership.T * probability
-        return np.array(self.preference)[expected.argmin(axis=0)]
+        return expected.T
 
 
 def amount_of(harm: Harm) -> str:
@@ -211,10 +277,8 @@ def amount_of(harm: Harm) -> str:
     return "missed_amount" if harm == "miss" else f"{harm}_amount"
 
 
-_EVERY_ACTION = [action.name for action in ACTIONS]
-
-COUNTED_BY: dict[Harm, Harm] = {amount_of(h): h for h in Decision.of_flags(_EVERY_ACTION).harms}
-"""Every harm that can be an amount, with the harm that counts the same cases."""
+COUNTED_BY: dict[Harm, Harm] = {amount_of(h): h for h in Decision.of_actions(ACTIONS).harms}
+"""Every standard harm that can be an amount, with the harm that counts the same cases."""
 
 PASS_OR_FLAG = Decision.of_flags()
 """The decision of the plain study, whose harms are a miss and a false alarm."""

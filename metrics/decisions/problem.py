@@ -46,6 +46,8 @@ class DecisionProblem:
         The index of each case's group, or −1, where the decision names groups.
     inferred : ndarray of shape (cases, groups), default=None
         Each case's probability of each group, given its other columns.
+    realised : mapping of harm to ndarray of shape (cases,), default=None
+        What the amounts turned out to be, where they are only expected when a case is decided.
 
     Examples
     --------
@@ -64,6 +66,7 @@ class DecisionProblem:
     amounts: Mapping[Harm, np.ndarray]
     member: np.ndarray | None = None
     inferred: np.ndarray | None = None
+    realised: Mapping[Harm, np.ndarray] | None = None
 
     @staticmethod
     def of_classes(
@@ -138,7 +141,7 @@ class DecisionProblem:
 
     @property
     def actions(self) -> tuple[Any, ...]:
-        """The names "pass", "flag" and perhaps "review", or the classes."""
+        """Their names, such as "pass" and "flag", or the classes."""
         return self.decision.actions
 
     def __repr__(self) -> str:
@@ -161,7 +164,7 @@ class DecisionProblem:
         That is by the probabilities or, with `expected=False`, by the outcomes.
         """
         chosen, best = (self.tally(self.action_codes(c), expected) for c in (costs, true_costs))
-        return float(regret(CostMetric(true_costs), chosen, best))
+        return float(regret(CostMetric(true_costs, decision=self.decision), chosen, best))
 
     def within(self, costs: Costs, constraints: Constraints) -> dict[Harm, float]:
         """These costs, with prices raised just so far that the rule keeps to the constraints.
@@ -204,9 +207,8 @@ class DecisionProblem:
     @cached_property
     def sample(self) -> Sample:
         """How far these cases can be trusted. Each row is taken to be independent."""
-        return Sample(
-            self.decision, self.outcomes, self.weights, dict(self.amounts), member=self.member
-        )
+        amounts = dict(self.realised or self.amounts)
+        return Sample(self.decision, self.outcomes, self.weights, amounts, member=self.member)
 
     def action_codes(self, costs: Costs) -> np.ndarray:
         """Each case's action, as its index in `actions`."""
@@ -215,9 +217,9 @@ class DecisionProblem:
     def tally(self, codes: np.ndarray, expected: bool = False) -> Tally:
         """What these actions do, by the true outcomes or, if `expected`, by the probabilities."""
         if not expected:
-            weights = self._relative_weights
+            weights, amounts = self._relative_weights, self.realised or self.amounts
             return Tally.of(
-                self.outcomes, codes, self.decision, weights, self.amounts, member=self.member
+                self.outcomes, codes, self.decision, weights, amounts, member=self.member
             )
         at_stake = [1.0, *(self.amounts[harm] for harm in self.decision.amounts)]
         at_stake += [self.member == group for group in range(len(self.decision.groups))]
@@ -248,9 +250,15 @@ class DecisionProblem:
             harms[:, self.harms.index(harm)] *= amounts
         return harms
 
+    def realised_costs(self, costs: Costs) -> np.ndarray:
+        """What each action would have cost on each case, times its weight, by `[case, action]`."""
+        certain, prices = np.eye(self.decision.classes)[self.outcomes], self.decision.prices(costs)
+        each = self.decision.expected_costs(prices, certain, self.realised or self.amounts)
+        return each * self.weights[:, None]
+
     def typical_size(self, harm: Harm) -> float:
         """How much of a harm one case does: 1 or, for an amount, the mean amount."""
-        if harm not in self.amounts:
+        if harm not in self.amounts or harm in self.decision.labels:
             return 1.0
         return float(self.weights @ self.amounts[harm]) or 1.0
 
@@ -262,6 +270,7 @@ class DecisionProblem:
             chances=self.chances[rows],
             weights=weights / weights.sum(),
             amounts={harm: amount[rows] for harm, amount in self.amounts.items()},
+            realised=self.realised and {harm: each[rows] for harm, each in self.realised.items()},
             member=None if self.member is None else self.member[rows],
             inferred=None if self.inferred is None else self.inferred[rows],
         )

@@ -5,8 +5,9 @@ from typing import Any, Literal, Self
 from pydantic import Field, NonNegativeInt, model_validator
 
 from elicitation.errors import Notice
-from elicitation.storage.formats.base import Stored
+from elicitation.storage.formats.base import Stored, working
 from elicitation.storage.formats.table import StoredColumn, StoredLayout
+from elicitation.study.data.actions import Action, CostTable
 from elicitation.study.data.roles import ColumnRole
 from elicitation.study.data.settings import Settings
 from elicitation.study.models.candidates import Calibration
@@ -22,6 +23,22 @@ class StoredNotice(Stored):
     working = Notice
     text: str
     setting: str | None
+
+
+class StoredAction(Stored):
+    working = Action
+    name: str
+    stops: float
+    cost: float | str | None
+    needless: float | str | None
+    changes_outcome: bool | None
+
+
+class StoredCostTable(Stored):
+    working = CostTable
+    outcomes: tuple[str, ...]
+    actions: tuple[str, ...]
+    cells: tuple[tuple[float, ...], ...]
 
 
 class StoredSettings(Stored):
@@ -56,9 +73,15 @@ class StoredSettings(Stored):
     recall_gap_at_most: float | None = None
     favourable: str | None = None
     groups_in_rule: Literal["never", "inferred", "read"] = "never"
+    actions: tuple[StoredAction, ...] = ()
+    costs: StoredCostTable | None = None
+    at_most: tuple[tuple[str, float], ...] = ()
+    known: tuple[tuple[str, float], ...] = ()
+    labels: tuple[str, ...] = ()
+    quantity: bool = False
 
     def value(self) -> Settings:
-        fields = dict(self)
+        fields = working(dict(self))
         return Settings(weights_are="counts" if fields.pop("counts") else "importance", **fields)
 
 
@@ -128,3 +151,4 @@ class StoredSummary(Stored):
     warnings: tuple[StoredNotice, ...]
     versions: dict[str, str]
     groups: tuple[str, ...] = ()
+    label_models: tuple[StoredModelChoice, ...] = ()

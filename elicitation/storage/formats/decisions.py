@@ -64,16 +64,57 @@ class StoredGainMetric(_StoredMetric):
     denominator: Matrix | None
 
 
+class StoredHarmSpec(Stored):
+    working = HarmSpec
+
+    name: StoredHarm
+    cells: tuple[tuple[NonNegativeInt, NonNegativeInt, NonNegativeFloat], ...]
+    counted_by: str | None = None
+
+
+class StoredDecision(Stored):
+    working = Decision
+
+    classes: int = Field(ge=2, le=100)
+    actions: tuple[str | int, ...] = Field(min_length=2, max_length=100)
+    specs: tuple[StoredHarmSpec, ...] = Field(min_length=1, max_length=200)
+    preference: tuple[int, ...]
+    groups: tuple[str, ...] = Field((), max_length=100)
+    favourable: NonNegativeInt = 0
+    changing: tuple[NonNegativeInt, ...] = ()
+    labels: tuple[str, ...] = ()
+
+    @model_validator(mode="after")
+    def _within_its_table(self) -> Self:
+        cells = [cell for spec in self.specs for cell in spec.cells]
+        if any(true >= self.classes or action >= len(self.actions) for true, action, _ in cells):
+            raise ValueError("a harm is done to a class or by an action that is not there")
+        if (
+            sorted(self.preference) != list(range(len(self.actions)))
+            or self.favourable not in self.preference
+        ):
+            raise ValueError("the order of preference must hold each action once")
+        return self
+
+
 class StoredCostMetric(_StoredMetric):
     working = CostMetric.from_dict
     costs: dict[str, NonNegativeFloat]
+
+
+class StoredOwnCostMetric(_StoredMetric):
+    working = CostMetric.from_dict
+    costs: tuple[tuple[StoredHarm, NonNegativeFloat], ...]
+    decision: StoredDecision
 
 
 class StoredMean(_StoredMetric):
     working = MeanOfRecalls.from_dict
 
 
-StoredMetric = StoredRatioMetric | StoredGainMetric | StoredCostMetric | StoredMean
+StoredMetric = (
+    StoredRatioMetric | StoredGainMetric | StoredCostMetric | StoredOwnCostMetric | StoredMean
+)
 
 
 class StoredConstraints(Stored):
@@ -119,37 +160,6 @@ class StoredCurve(Stored):
     chances: tuple[Share, ...]
 
 
-class StoredHarmSpec(Stored):
-    working = HarmSpec
-
-    name: StoredHarm
-    cells: tuple[tuple[NonNegativeInt, NonNegativeInt, NonNegativeFloat], ...]
-    counted_by: str | None = None
-
-
-class StoredDecision(Stored):
-    working = Decision
-
-    classes: int = Field(ge=2, le=100)
-    actions: tuple[str | int, ...] = Field(min_length=2, max_length=100)
-    specs: tuple[StoredHarmSpec, ...] = Field(min_length=1, max_length=200)
-    preference: tuple[int, ...]
-    groups: tuple[str, ...] = Field((), max_length=100)
-    favourable: NonNegativeInt = 0
-
-    @model_validator(mode="after")
-    def _within_its_table(self) -> Self:
-        cells = [cell for spec in self.specs for cell in spec.cells]
-        if any(true >= self.classes or action >= len(self.actions) for true, action, _ in cells):
-            raise ValueError("a harm is done to a class or by an action that is not there")
-        if (
-            sorted(self.preference) != list(range(len(self.actions)))
-            or self.favourable not in self.preference
-        ):
-            raise ValueError("the order of preference must hold each action once")
-        return self
-
-
 class StoredProbabilities(Stored):
     working = Probabilities
 
@@ -158,6 +168,7 @@ class StoredProbabilities(Stored):
     curve: StoredCurve | None = None
     calibration: StoredCalibration | None = None
     logarithm: bool = False
+    labels: tuple["StoredProbabilities", ...] = ()
 
 
 class StoredGroupPrices(Stored):
@@ -184,7 +195,7 @@ class StoredLeastCostRule(Stored):
         decision, source = self.decision.value(), self.probabilities
         if not set(dict(self.costs)) <= set(decision.harms):
             raise ValueError("a cost is on a harm that no action does")
-        if set(dict(self.amounts)) != set(decision.amounts):
+        if set(dict(self.amounts)) != set(decision.amounts) - set(decision.labels):
             raise ValueError("each amount needs its column")
         if self.groups:
             rows = 1 if self.groups.how == "never" else len(decision.groups)
@@ -192,7 +203,10 @@ class StoredLeastCostRule(Stored):
                 raise ValueError("each group needs a price for each class and action")
         if decision.classes == 2 and any(cost < 0 for _, cost in self.costs):
             raise ValueError("a cost is negative")
-        if len(source.scores) not in (0, decision.classes if decision.classes > 2 else 1) or (
+        if len(source.labels) != len(decision.labels):
+            raise ValueError("each label needs its probabilities")
+        scores = len(decision.labels) or (decision.classes if decision.classes > 2 else 1)
+        if len(source.scores) not in (0, scores) or (
             source.calibration and len(source.calibration.intercepts) != decision.classes
         ):
             raise ValueError("each class needs one score and one intercept")

@@ -13,7 +13,7 @@ _VECTORS = (
     *("rows", "y", "training", "tuning", "held_out"),
     *("units", "weighted_split", "final", "member"),
 )
-_MATRICES = "values", "inferred"
+_MATRICES = "values", "inferred", "truth"
 
 
 def dump_files(table: ScoredTable) -> dict[str, bytes]:

@@ -57,6 +57,7 @@ class StoredWording(Stored):
     missed_amount: StoredNoun | None
     actions: StoredActions
     classes: tuple[Name, ...]
+    harms: tuple[tuple[Text, StoredNoun], ...] = ()
 
 
 class StoredScenario(Stored):

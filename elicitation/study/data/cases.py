@@ -10,6 +10,7 @@ import pandas as pd
 
 from elicitation.errors import InputError, Notice
 from elicitation.study.data import leaks, quantities, target
+from elicitation.study.data.actions import NO_LABEL
 from elicitation.study.data.roles import FEATURE, ColumnRole, roles_of, spelled_as_in
 from elicitation.study.data.score_columns import MAX_SCORES, in_class_order
 from elicitation.study.data.settings import Settings, WeightsAre
@@ -36,6 +37,26 @@ class Cases:
     scores: np.ndarray  # a column for each of the owner's: high means positive, or its class
     amounts: dict[str, np.ndarray]  # by the name of the column
     warnings: tuple[Notice, ...]  # which rows were left out, and what was guessed
+    truth: np.ndarray | None = None  # [row, label], where there are several labels
+
+    @property
+    def parts(self) -> "list[Cases]":
+        """The same rows once for each outcome that is scored: for each label, or else just once."""
+        settings = self.settings
+
+        def of_label(index: int, name: str) -> Cases:
+            assert self.truth is not None
+            own = slice(index, index + 1)
+            alone = replace(settings, target=name, labels=(), scores=settings.scores[own])
+            return replace(
+                self,
+                settings=replace(alone, known=(), costs=None, at_most=(), review_at_most=None),
+                classes=("no", "yes"),
+                y=self.truth[:, index],
+                scores=self.scores[:, own],
+            )
+
+        return [of_label(*each) for each in enumerate(settings.labels)] or [self]
 
     @property
     def features(self) -> tuple[Column, ...]:
@@ -141,7 +162,9 @@ def examine(table: Table, settings: Settings) -> Cases:
     settings = _suited_to(classes, settings)
 
     remedy = _KEEP_IT if outcomes.unknown else _NO_REMEDY
-    sieve.leave_out(outcomes.y < 0, "no outcome", settings.target, remedy)
+    by_column = outcomes.y[:, None] if outcomes.truth is None else outcomes.truth
+    for name, y in zip(settings.labels or [settings.target], by_column.T, strict=True):
+        sieve.leave_out(y < 0, "no outcome", name, remedy)
     scores = _read_scores(sieve, settings, len(classes))
     amounts = _read_amounts(sieve, settings, classes)
     times = sieve.read(settings.time, "time", quantities.read_times) if settings.time else None
@@ -162,19 +185,23 @@ def examine(table: Table, settings: Settings) -> Cases:
         scores=scores[kept],
         amounts={name: values[kept] for name, values in amounts.items()},
         warnings=(*sieve.notes, *guesses, *weight_guesses),
+        truth=None if outcomes.truth is None else outcomes.truth[kept],
     )
     for column in cases.features:
         column.require_clear()
-    _require_enough(cases, np.unique(outcomes.y[outcomes.y >= 0]))
+    for part, y in zip(cases.parts, by_column.T, strict=True):
+        _require_enough(part, np.unique(y[y >= 0]))
     return cases
 
 
 def _about_outcomes(outcomes: target.Outcomes, settings: Settings) -> Iterator[Notice]:
     name, classes = quoted(settings.target), outcomes.classes
-    if outcomes.positive and not settings.positive and classes != ("0", "1"):
+    if settings.labels:
+        name, classes = "a label's column", (NO_LABEL, " or ".join(outcomes.positive))
+    if outcomes.positive and not settings.positive and outcomes.values != ("0", "1"):
         taken = f"{quoted(classes[1])} in {name} is taken as the positive outcome."
         yield Notice(f"{taken} If that is wrong, choose the other.", "positive")
-    for label in np.setdiff1d(range(len(classes)), outcomes.y):
+    for label in np.setdiff1d(range(len(classes)), outcomes.y) if len(classes) > 2 else ():
         yield Notice(
             f"No row has {quoted(classes[label])} in {name}. It is a class since it has a column "
             "of scores, but nothing shows how well it is found."
@@ -183,9 +210,13 @@ def _about_outcomes(outcomes: target.Outcomes, settings: Settings) -> Iterator[N
 
 def _suited_to(classes: tuple[str, ...], settings: Settings) -> Settings:
     """Refuse settings that do not suit so many classes, and put their scores in class order."""
-    if len(settings.scores) > MAX_SCORES:
+    if len(settings.scores) > max(MAX_SCORES, len(settings.labels)):
         cause = f"There are {len(settings.scores)} score columns."
         raise InputError(cause, f"Choose at most {MAX_SCORES}.", "scores")
+    if settings.costs:
+        rows = (NO_LABEL, *settings.labels) if settings.labels else classes
+        settings = replace(settings, costs=settings.costs.in_order_of(rows, target.label_key))
+        _ = settings.constraints  # It finds each action that is capped.
     if settings.fair_by:
         settings = replace(settings, favourable=_favourable(settings, classes))
     if len(classes) == 2:
@@ -196,10 +227,17 @@ def _suited_to(classes: tuple[str, ...], settings: Settings) -> Settings:
         settings.flag_at_most,
         settings.recall_gap_at_most,
     )
+    if settings.actions or settings.review or settings.known:
+        raise InputError(
+            f"The outcome {quoted(settings.target)} has {len(classes)} classes, and these actions "
+            "and costs are for two.",
+            "Give a table of costs with a row for each class and a column for each action, such as "
+            "a review. Or choose which values count as positive.",
+            "costs",
+        )
     two_class_only = {
         "Reversed scores need": settings.reverse,
         "An amount at stake needs": settings.amounts,
-        "Sending cases for review needs": settings.review,
         "A limit on recall, precision or flags needs": any(rate is not None for rate in rates),
         "A stated prevalence needs": settings.prevalence,
         "Weighted fitting needs": settings.method != "plugin",
@@ -253,7 +291,7 @@ def _read_amounts(
 ) -> dict[str, np.ndarray]:
     amounts = {}
     for harm, name in settings.amounts.items():
-        setting = "amount" if harm == "missed_amount" else harm
+        setting = "amount" if harm == "missed_amount" else "actions" if settings.actions else harm
         values = quantities.read_amounts(sieve.table, name, setting, sieve.kept)
         if sign := _sign_of_hindsight(values[sieve.kept], sieve.y[sieve.kept], classes):
             raise InputError(

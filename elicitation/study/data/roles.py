@@ -60,6 +60,8 @@ def spelled_as_in(table: Table, settings: Settings) -> Settings:
         scores=each(settings.scores + settings.reverse),
         reverse=each(settings.reverse),
         ignore=each(settings.ignore),
+        labels=each(settings.labels),
+        actions=tuple(action.with_columns(one) for action in settings.actions),
         split_by=one(settings.split_by),
         time=one(settings.time),
         weight=one(settings.weight),
@@ -73,7 +75,7 @@ def spelled_as_in(table: Table, settings: Settings) -> Settings:
 def _named_roles(settings: Settings) -> dict[str, str]:
     """The role of each column that the settings put to a use of its own."""
     columns = {
-        "outcome": [settings.target],
+        "outcome": settings.labels or [settings.target],
         "score": settings.scores,
         "group": [settings.split_by],
         "time": [settings.time],
@@ -87,8 +89,9 @@ def _named_roles(settings: Settings) -> dict[str, str]:
     for name in settings.ignore:
         if name in roles:
             raise _two_roles(name, roles[name], LEFT_OUT)
-    if settings.target in settings.amounts.values():
-        raise _two_roles(settings.target, "outcome", AMOUNT)
+    for name in settings.amounts.values():
+        if roles.get(name) == "outcome":
+            raise _two_roles(name, "outcome", AMOUNT)
     if (fair_by := settings.fair_by) and roles.setdefault(fair_by, PROTECTED) not in (
         PROTECTED,
         "group",

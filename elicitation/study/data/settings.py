@@ -2,20 +2,22 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any, Literal, Self, get_args
 
 from elicitation.errors import InputError
 from elicitation.search.questions import SearchName
+from elicitation.study.data.actions import Action, CostTable, Pricing, standard_actions
 from elicitation.study.data.typed_numbers import Number
-from elicitation.tables import quoted
-from metrics.decisions.decision import Decision
-from metrics.decisions.limits import USUAL_CONFIDENCE, Constraints
+from elicitation.tables import folded, quoted
+from metrics.decisions.decision import Decision, Harm
+from metrics.decisions.limits import USUAL_CONFIDENCE, Constraints, GroupsInRule
 
 ModelName = Literal["best", "logistic", "splines", "boosting"]
 Method = Literal["plugin", "logistic_erm", "hinge_erm"]
 WeightsAre = Literal["counts", "importance"]
 
-GroupsInRule = Literal["never", "inferred", "read"]
+MAX_LABELS = 20
 
 _CHOICES = {
     "model": ModelName,
@@ -48,8 +50,12 @@ class Settings:
     those with a value such as "NA" or "pending" unless it is in `keep_outcome`.
 
     The owner's own scores take the place of a fitted model. `reverse` names those in which low
-    means positive, and `probabilities` says that they are calibrated. `amount` is what a miss puts
-    at stake in each case. `review` lets a person decide up to `review_at_most` of the cases.
+    means positive, and `probabilities` says that they are calibrated. `labels` are several
+    yes-or-no outcomes, of which `target` is the first, and `quantity` says that it is a number.
+
+    A case gets one of the owner's `actions`, or one of those in a table of `costs`. Without either,
+    it is passed or flagged or, with `review`, decided by a person. `amount` is what a miss puts at
+    stake in each case. `known` holds costs by harm, and `at_most` the actions' largest shares.
 
     Every limit holds on new cases with this `confidence`, or on average if it is None. The limits
     between the groups in `fair_by` go by the `favourable` action, which is by default to pass.
@@ -86,6 +92,12 @@ class Settings:
     recall_gap_at_most: float | None = None
     favourable: str | None = None
     groups_in_rule: GroupsInRule = "never"
+    actions: tuple[Action, ...] = ()
+    costs: CostTable | None = None
+    at_most: tuple[tuple[str, float], ...] = ()
+    known: tuple[tuple[str, float], ...] = ()
+    labels: tuple[str, ...] = ()
+    quantity: bool = False
 
     @classmethod
     def of(cls, target: object, options: Mapping[str, Any]) -> Self:
@@ -98,6 +110,8 @@ class Settings:
             name = _FIELD_OF.get(name, name)
             if name in _CHOICES:
                 require_among(value, get_args(_CHOICES[name]), name)
+            elif name in _READERS:
+                value = _READERS[name](value)
             elif name == "confidence" and value == "average":
                 value = None
             elif name in _SHARES:
@@ -108,7 +122,12 @@ class Settings:
             elif defaults[name] is None:  # A frame's columns may be named by numbers.
                 value = str(value)
             given[name] = value
-        return cls(str(target), **given)
+        targets = texts(target)
+        if not targets:
+            raise InputError("No outcome is named.", "Name the column that holds it.", "target")
+        if not (given.get("actions") or given.get("costs")):
+            given |= _standard_caps(given.get("at_most", ()))
+        return cls(targets[0], **{"labels": targets if len(targets) > 1 else ()} | given)
 
     @property
     def counts(self) -> bool:
@@ -116,41 +135,63 @@ class Settings:
         return self.weights_are != "importance"
 
     @property
-    def amounts(self) -> dict[str, str]:
-        """The column behind each harm that differs from case to case."""
+    def has_own_actions(self) -> bool:
+        return bool(self.actions or self.costs)
+
+    @cached_property
+    def _pricing(self) -> Pricing:
+        capped = [name for name, _ in self.at_most]
+        if self.costs:
+            return self.costs.pricing(self.labels, capped)
         columns = {
             "missed_amount": self.amount,
             "false_alarm_amount": self.false_alarm_amount,
             "review_amount": self.review_amount,
         }
-        return {harm: column for harm, column in columns.items() if column}
+        amounts = {harm: column for harm, column in columns.items() if column}
+        actions = self.actions or standard_actions(self.review)
+        return Pricing.of(actions, capped, amounts, self.labels).knowing(self.known)
+
+    @property
+    def decision(self) -> Decision:
+        """The actions and their harms. Among many classes, that needs a table of costs."""
+        return self._pricing.decision
+
+    @property
+    def known_costs(self) -> dict[Harm, float]:
+        """Every cost that the owner has stated. The experts are asked for the others."""
+        return self._pricing.known
+
+    @property
+    def amounts(self) -> dict[str, str]:
+        """The column behind each harm that differs from case to case."""
+        return self._pricing.amounts
 
     @property
     def constraints(self) -> Constraints:
         """The floors and caps that every rule of the study must keep to."""
-        caps = () if self.review_at_most is None else (("review", self.review_at_most),)
+        caps = [(self._pricing.fee_of(name), share) for name, share in self.at_most]
+        if self.review_at_most is not None:
+            caps.append((self._pricing.fee_of("review"), self.review_at_most))
         between_groups = {name: getattr(self, name) for name in _BETWEEN_GROUPS if self.fair_by}
         return Constraints(
             flagged_at_most=self.flag_at_most,
             recall_at_least=self.recall_at_least,
             precision_at_least=self.precision_at_least,
-            harms_at_most=caps,
+            harms_at_most=tuple(caps),
             confidence=self.confidence,
             **between_groups,
         )
 
-    @property
-    def decision(self) -> Decision:
-        """The actions and the amounts that the owner chose, for an outcome of two classes."""
-        return Decision.of_flags(["review"] if self.review else [], self.amounts)
-
     def actions_for(self, classes: tuple[str, ...]) -> tuple[str, ...]:
         """Return the plain name of each action, in the order of the decision."""
-        return classes if len(classes) > 2 else self.decision.actions
+        return classes if len(classes) > 2 and not self.costs else self.decision.actions
 
     def __post_init__(self) -> None:
         self._check_numbers()
         self._check_prerequisites()
+        self._check_actions()
+        self._check_labels()
         self._check_method()
 
     def _check_numbers(self) -> None:
@@ -170,7 +211,8 @@ class Settings:
         if self.probabilities and not own_scores:
             cause = "The scores are said to be probabilities, but no column of scores is named."
             raise InputError(cause, "Name the column that holds them.", "scores")
-        if not self.review and (self.review_at_most is not None or self.review_amount):
+        has_cap = self.review_at_most is not None and not self.has_own_actions
+        if not self.review and (has_cap or self.review_amount):
             cause = "Reviews have a limit or an amount, but no case can be reviewed."
             raise InputError(cause, "Allow reviews, or do without it.", "review")
         limits = self.impact_ratio_at_least, self.recall_gap_at_most, self.favourable
@@ -184,11 +226,42 @@ class Settings:
                 "groups_in_rule",
             )
 
+    def _check_actions(self) -> None:
+        standard = self.review or self.false_alarm_amount
+        if self.has_own_actions and standard:
+            cause = "A review or a false alarm's cost is given beside the actions."
+            raise InputError(cause, "State it as one of the actions.", "actions")
+        if self.costs and (self.actions or self.known or self.amount):
+            cause = "A table of costs says all that the actions and a miss cost."
+            raise InputError(cause, "Give either the table, or the actions and costs.", "costs")
+        if (self.at_most or self.actions or self.known) and not self.costs:
+            _ = self.constraints  # It finds each action and each harm that is named.
+
+    def _check_labels(self) -> None:
+        if not self.labels:
+            return
+        count = len(self.labels)
+        if len(set(map(folded, self.labels))) < count or count > MAX_LABELS:
+            remedy = f"Name each once, and at most {MAX_LABELS}."
+            raise InputError(f"{count} labels are named.", remedy, "target")
+        if self.scores and len(set(map(folded, self.scores + self.reverse))) != count:
+            remedy = "Name one for each label, in the same order."
+            raise InputError(
+                f"The {count} labels need {count} columns of scores.", remedy, "scores"
+            )
+        for name in ("amount", "prevalence", "quantity"):
+            if getattr(self, name):
+                cause = f"Several labels cannot have {'an' if name == 'amount' else 'a'} {name}."
+                raise InputError(cause, "Do without it, or name one outcome.", name)
+
     def _check_method(self) -> None:
         plug_in_only = {
             "needs features, not ready-made scores": self.scores or self.reverse,
-            "cannot follow an amount that differs from case to case": self.amounts,
+            "cannot follow an amount that differs from case to case": not self.costs
+            and self.amounts,
             "cannot send cases for review": self.review,
+            "cannot choose among your own actions": self.has_own_actions or self.known,
+            "cannot follow several labels": self.labels,
             "cannot treat groups alike": self.fair_by,
         }
         for shortcoming, wanted in plug_in_only.items():
@@ -196,6 +269,42 @@ class Settings:
                 raise InputError(
                     f"Weighted fitting {shortcoming}.", "Choose the plug-in method.", "method"
                 )
+
+
+def _caps(given: Any) -> tuple[tuple[str, float], ...]:
+    """Read caps that are given as a mapping, as pairs, or as text such as "review=10%"."""
+    listed = (
+        given.items() if isinstance(given, Mapping) else [given] if type(given) is str else given
+    )
+    caps = {}
+    for each in listed:
+        name, share = each.rpartition("=")[::2] if isinstance(each, str) else each
+        if not str(name).strip() or not str(share).strip() or folded(str(name)) in caps:
+            remedy = "Give each action's name once, with its share, as in review=10%."
+            raise InputError(f"{quoted(str(each))} is not a cap.", remedy, "at_most")
+        field = Number("at_most", f"The cap on {name}", most=1, out_of=1)
+        caps[folded(str(name))] = str(name).strip(), field.read(str(share)) or 0.0
+    return tuple(caps.values())
+
+
+def _standard_caps(caps: Iterable[tuple[str, float]]) -> dict[str, Any]:
+    """The standard actions' caps have settings of their own."""
+    own = {"flag": "flag_at_most", "review": "review_at_most"}
+    others = tuple(cap for cap in caps if folded(cap[0]) not in own)
+    return {own[folded(name)]: x for name, x in caps if folded(name) in own} | {"at_most": others}
+
+
+def _actions(given: Any) -> tuple[Action, ...]:
+    listed = [given] if isinstance(given, str | Action) else given
+    return tuple(each if isinstance(each, Action) else Action.parse(str(each)) for each in listed)
+
+
+_READERS: dict[str, Any] = {
+    "actions": _actions,
+    "costs": CostTable.of,
+    "at_most": _caps,
+    "known": lambda given: tuple(dict(given).items()),
+}
 
 
 def require_among(given: Any, allowed: Sequence[str], setting: str) -> None:

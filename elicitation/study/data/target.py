@@ -10,6 +10,7 @@ import pandas as pd
 
 from elicitation.errors import InputError
 from elicitation.study.data import score_columns
+from elicitation.study.data.actions import NO_LABEL
 from elicitation.study.data.polarity import told_by_words
 from elicitation.study.data.settings import Settings
 from elicitation.tables import Kind, Table, folded, listed, parse, quoted
@@ -37,6 +38,7 @@ class Outcomes:
     positive: tuple[str, ...]
     kept: tuple[str, ...]  # values such as "NA" that are outcomes here, though they look unknown
     unknown: tuple[str, ...]  # such values whose rows are left out
+    truth: np.ndarray | None = None  # [row, label], where there are several labels
 
 
 def labels(table: Table, name: str, keep: Iterable[str] = ()) -> pd.Series:
@@ -119,6 +121,40 @@ def _sorted_values(
 
 def read_outcomes(table: Table, settings: Settings) -> Outcomes:
     """Number the classes, or raise `InputError` if the outcome cannot be used."""
+    return (_read_labels if settings.labels else _read_classes)(table, settings)
+
+
+def _read_labels(table: Table, settings: Settings) -> Outcomes:
+    """A positive case is one with any label. The same values must mean yes in every column."""
+    each = [_read_label(table, settings, name) for name in settings.labels]
+    values, positive, kept, unknown = (
+        tuple(dict.fromkeys(value for one in each for value in getattr(one, part)))
+        for part in ("values", "positive", "kept", "unknown")
+    )
+    for name, one in zip(settings.labels, each, strict=True):
+        for value in set(one.values) & set(positive) - set(one.positive):
+            cause = f"{quoted(value)} means no in {quoted(name)}, but yes in another label."
+            raise InputError(cause, "Write yes and no alike in every label's column.", "target")
+    truth = np.column_stack([one.y for one in each]).astype(np.int8)
+    y = np.where(truth.min(axis=1) < 0, -1, truth.max(axis=1)).astype(np.int16)
+    return Outcomes(y, (NO_LABEL, "any label"), values, positive, kept, unknown, truth)
+
+
+def _read_label(table: Table, settings: Settings, name: str) -> Outcomes:
+    alone = Settings(name, keep_outcome=settings.keep_outcome)
+    present = {label_key(value) for values in outcome_values(table, alone) for value in values}
+    positive, ignored = (
+        tuple(value for value in named if label_key(value) in present)
+        for named in (settings.positive, settings.ignore_outcome)
+    )
+    outcomes = _read_classes(table, replace(alone, positive=positive, ignore_outcome=ignored))
+    if len(outcomes.classes) > 2:
+        cause = f"The label {quoted(name)} holds {_named(outcomes.values)}, not just yes and no."
+        raise InputError(cause, "Choose the values that count as yes.", "positive")
+    return outcomes
+
+
+def _read_classes(table: Table, settings: Settings) -> Outcomes:
     values = labels(table, settings.target)
     ordinary, kept, unknown = _sorted_values(table, settings, values)
     left_out = unknown + _found(table, settings, "ignore_outcome", ordinary + kept + unknown)

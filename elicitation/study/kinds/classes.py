@@ -7,17 +7,14 @@ import numpy as np
 
 from elicitation.errors import InputError, refusals
 from elicitation.lazy import lazy
-from elicitation.study.data.cautions import above_chance
+from elicitation.study.data.target import label_key
 from elicitation.study.kinds.least_cost import LeastCostTask
 from elicitation.study.models.candidates import calibrate
 from elicitation.study.rules.rows import KnownRows
-from elicitation.study.rules.rules import LeastCostRule, Probabilities, Rule, SameForAll
-from elicitation.tables import quoted
-from metrics import Constraints, CostMetric, GainMetric, RatioMetric
-from metrics.binary.sweep import Sweep
+from elicitation.study.rules.rules import LeastCostRule, Probabilities, Rule
+from metrics import CostMetric, GainMetric, RatioMetric
 from metrics.decisions.decision import Decision, Harm
 from metrics.decisions.limits import NO_LIMITS
-from metrics.decisions.problem import plug_in_costs
 from metrics.decisions.regret import Metric
 from metrics.multiclass.named import MatrixMetric, as_matrix_metric
 
@@ -54,16 +51,9 @@ class ClassesTask(LeastCostTask):
         return self._with_groups(Decision.of_classes(range(len(self.summary.classes))))
 
     @lazy
-    def can_ask(self) -> bool:
-        rows = self.sample
-
-        def has_signal(label: int) -> bool:
-            member = rows.y == label
-            auc = Sweep.from_scores(member, self.problem.chances[:, label], rows.weights).auc()
-            cases = np.bincount(member, rows.weights if rows.counts else None)
-            return above_chance(auc, *cases.tolist()) > 0
-
-        return any(map(has_signal, np.unique(rows.y).tolist()))
+    def has_signal(self) -> bool:
+        y, probabilities = self.sample.y, self.problem.chances
+        return any(self._ranks_well(y == each, probabilities[:, each]) for each in np.unique(y))
 
     @lazy
     def probabilities(self) -> Probabilities:
@@ -78,20 +68,34 @@ class ClassesTask(LeastCostTask):
         costs = {harm: ratios.get(harm, 1.0) for harm in self.decision.harms}
         return GainMetric.from_costs(self.decision.prices(costs)[0])
 
-    def suited(self, metric: Metric) -> MatrixMetric:
+    def suited(self, metric: Metric) -> Metric:
         return for_many(metric, self.summary.classes)
-
-    def rule_within(self, metric: Metric, aims: Constraints) -> LeastCostRule:
-        with refusals("metric"):
-            return self.rule_for(plug_in_costs(self.suited(metric), self.problem), aims)
 
     def baselines(self, rule: Rule, metric: Metric) -> dict[str, Rule]:
         likeliest = self.rule_for(dict.fromkeys(self.decision.harms, 1), NO_LIMITS)
-        classes = enumerate(self.summary.classes)
-        for_all = {f"{quoted(name)} for all": SameForAll(self.decision, i) for i, name in classes}
-        return {"Likeliest class": likeliest, **for_all}
+        return {"Likeliest class": likeliest, **self._same_for_all()}
 
     def confidence(self, rule: Rule, rows: KnownRows) -> tuple[np.ndarray, np.ndarray]:
         """Of the likeliest class."""
         probabilities = self.probabilities(rows)
         return probabilities.max(axis=1), probabilities.argmax(axis=1) == rows.y
+
+
+class TableTask(ClassesTask):
+    """Many classes, with the actions and costs of the owner's table."""
+
+    forms = ("harms",)
+    assumptions = ("reviews",)
+    decision = LeastCostTask.decision
+    metric_of = LeastCostTask.metric_of
+    suited = LeastCostTask.suited
+
+    def baselines(self, rule: Rule, metric: Metric) -> dict[str, Rule]:
+        classes = list(map(label_key, self.summary.classes))
+        if list(map(label_key, self.decision.actions[: len(classes)])) != classes:
+            return self._same_for_all()
+        plain = Decision.of_classes(range(self.decision.classes))
+        likeliest = LeastCostRule(
+            plain, tuple((harm, 1) for harm in plain.harms), (), self.probabilities
+        )
+        return {"Likeliest class": likeliest, **self._same_for_all()}

@@ -13,13 +13,14 @@ import numpy as np
 from elicitation.errors import InputError
 from elicitation.lazy import lazy
 from elicitation.search.interview import RelativeCost
+from elicitation.search.pairs import total_for
 from elicitation.study.kinds.task import Task
 from elicitation.study.rules.choose_threshold import Tuning
 from elicitation.study.rules.placement import Placement, place
 from elicitation.study.rules.rows import KnownRows
 from elicitation.study.rules.rules import Rule, ThresholdRule, WeightedFitRule
 from elicitation.tables import quoted
-from metrics import Constraints, CostMetric, LinearMetric, RatioMetric
+from metrics import Boundary, Constraints, CostMetric, LinearMetric, RatioMetric
 from metrics.decisions.confidence import Sample
 from metrics.decisions.decision import PASS_OR_FLAG, Harm
 from metrics.decisions.limits import NO_LIMITS
@@ -39,6 +40,14 @@ class FlagTask(Task):
     @lazy
     def tuning(self) -> Tuning:
         return Tuning.of(self.table)
+
+    @property
+    def feasible(self) -> Boundary:
+        return max(self.summary.sources, key=lambda source: source.auc).boundary
+
+    @lazy
+    def total(self) -> int:
+        return total_for(self.feasible)
 
     def metric_of(self, ratios: Mapping[Harm, float]) -> Metric:
         return LinearMetric.from_costs(ratios["miss"], 1)

@@ -9,8 +9,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from elicitation.errors import InputError
+from elicitation.errors import InputError, refusals
 from elicitation.lazy import lazy
+from elicitation.search.cost_pairs import total_for
+from elicitation.study.data.cautions import above_chance
 from elicitation.study.data.weights import thinned
 from elicitation.study.kinds.task import Step, Task
 from elicitation.study.models.scored import ScoredTable
@@ -20,8 +22,11 @@ from elicitation.study.rules.rules import (
     LeastCostRule,
     Probabilities,
     Rule,
+    SameForAll,
 )
+from elicitation.tables import listed, quoted
 from metrics import Constraints, CostMetric, DecisionProblem
+from metrics.binary.sweep import Sweep
 from metrics.decisions.confidence import Sample
 from metrics.decisions.decision import GAP, Decision, Harm
 from metrics.decisions.harms import ByHarm
@@ -63,7 +68,13 @@ class LeastCostTask(Task):
         summary = self.summary
         if not summary.groups:
             return decision
-        return replace(decision, groups=summary.groups, favourable=summary.favourable)
+        decision = replace(decision, groups=summary.groups, favourable=summary.favourable)
+        is_priced = decision.classes == 2 and not self.constraints.is_between_groups
+        return decision.with_gap() if is_priced else decision
+
+    @lazy
+    def decision(self) -> Decision:
+        return self._with_groups(self.summary.settings.decision)
 
     @lazy
     def sample(self) -> KnownRows:
@@ -82,7 +93,52 @@ class LeastCostTask(Task):
     @lazy
     def problem(self) -> DecisionProblem:
         """The decision on the sample, with the classes numbered from 0."""
-        return self.sample.problem(self.probabilities(self.sample))
+        return self.sample.problem(*self.probabilities.with_amounts(self.sample, self.decision))
+
+    @property
+    def feasible(self) -> DecisionProblem:
+        return self.problem
+
+    @lazy
+    def total(self) -> int:
+        return total_for(self.problem)
+
+    def metric_of(self, ratios: Mapping[Harm, float]) -> Metric:
+        reference = self.decision.reference(self.known)
+        unit = 1.0 if reference is None else self.known[reference]
+        asked = {harm: unit * ratios.get(harm, 1.0) for harm in self.decision.harms}
+        return CostMetric(asked | self.known, decision=self.decision)
+
+    def suited(self, metric: Metric) -> Metric:
+        """Costs for this decision's harms. Those that are left out are as known, or else free."""
+        try:
+            costs = metric.harm_costs()
+            CostMetric(costs, decision=self.decision)
+        except ValueError:
+            costs = {}
+        if not costs or not set(costs) <= set(self.decision.harms):
+            names = listed([quoted(str(harm)) for harm in self.decision.harms], 12)
+            cause = "This metric does not fit the study's actions and amounts."
+            raise InputError(cause, f"Give a cost for each of {names}.", "metric")
+        suited = CostMetric(self.known | costs, decision=self.decision)
+        for action in set(self.decision.actions) - set(suited.decision.actions):
+            raise InputError(f"Nothing says what a {action} costs.", "Give its cost.", action)
+        return suited
+
+    def rule_within(self, metric: Metric, aims: Constraints) -> LeastCostRule:
+        with refusals("metric"):
+            return self.rule_for(plug_in_costs(self.suited(metric), self.problem), aims)
+
+    def _same_for_all(self) -> dict[str, Rule]:
+        names = self.summary.settings.actions_for(self.summary.classes)
+        each = self.decision.by_probability
+        return {f"{quoted(names[i])} for all": SameForAll(self.decision, i) for i in each}
+
+    def _ranks_well(self, is_positive: np.ndarray, scores: np.ndarray) -> bool:
+        rows = self.sample
+        auc = Sweep.from_scores(is_positive, scores, rows.weights).auc()
+        cases = np.bincount(is_positive, rows.weights if rows.counts else None)
+        return above_chance(auc, *cases.tolist()) > 0
 
     def rule_for(self, costs: Mapping[Harm, float], aims: Constraints) -> LeastCostRule:
         """The rule for these costs, once they are raised so far that it meets the bounds."""
@@ -136,7 +192,7 @@ class LeastCostTask(Task):
         """The gap is no sum over cases, so the cheapest rule is looked for along the frontier."""
         if aims.groups_in_rule == "never" and not aims.is_between_groups:
             aims = replace(aims, groups_in_rule=self.summary.settings.groups_in_rule)
-        others, metric = ByHarm({**costs, GAP: 0}), CostMetric(costs)
+        others, metric = ByHarm({**costs, GAP: 0}), CostMetric(costs, decision=self.decision)
         if aims.impact_ratio_at_least is not None:
             return self.rule_for(others, aims)
         rules = self._narrowings(others, aims)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
@@ -22,10 +21,10 @@ from elicitation.study.rules.rules import (
     SameForAll,
     ThresholdRule,
 )
-from elicitation.study.rules.thresholds import Cuts
+from elicitation.study.rules.thresholds import Cuts, cheapest_threshold
 from elicitation.tables import quoted
-from metrics import Boundary, Constraints, CostMetric, LinearMetric, RatioMetric
-from metrics.decisions.decision import FLAG, GAP, PASS, PASS_OR_FLAG, Decision, Harm
+from metrics import Constraints, LinearMetric, RatioMetric
+from metrics.decisions.decision import FLAG, PASS, PASS_OR_FLAG
 from metrics.decisions.regret import Metric
 
 
@@ -41,12 +40,6 @@ class StakesTask(LeastCostTask):
         super().__init__(table)
         self.score = score or max(self.summary.sources, key=lambda source: source.auc).name
         self._on_score = {self.score: self}
-
-    @lazy
-    def decision(self) -> Decision:
-        decision = self._with_groups(self.summary.settings.decision)
-        is_priced = decision.groups and not self.constraints.is_between_groups
-        return decision.with_gap() if is_priced else decision
 
     @lazy
     def _tuning(self) -> Tuning:
@@ -65,25 +58,10 @@ class StakesTask(LeastCostTask):
                 curve = curve.at_prevalence(cuts.curve_prevalence, stated)
         return Probabilities((self.score,) if self.score else (), cuts.reversed, curve)
 
-    def metric_of(self, ratios: Mapping[Harm, float]) -> Metric:
-        return CostMetric({harm: ratios.get(harm, 1.0) for harm in self.decision.harms})
-
-    def suited(self, metric: Metric) -> CostMetric:
+    def suited(self, metric: Metric) -> Metric:
         if isinstance(metric, RatioMetric) and self.decision.actions == PASS_OR_FLAG.actions:
             metric = self._as_costs(metric)
-        try:
-            costs = metric if isinstance(metric, CostMetric) else CostMetric(metric.harm_costs())
-        except ValueError:
-            costs = None
-        if costs is None or not set(costs.costs) <= set(self.decision.harms):
-            raise InputError(
-                "This metric does not fit a decision with these amounts and reviews.",
-                "Give a cost for a miss, a false alarm and any review.",
-                "metric",
-            )
-        for action in set(self.decision.actions) - set(costs.decision.actions):
-            raise InputError(f"Nothing says what a {action} costs.", "Give its cost.", action)
-        return costs
+        return super().suited(metric)
 
     def _as_costs(self, metric: RatioMetric) -> RatioMetric:
         """A metric such as F1 comes down to the cost ratio that it has at its best threshold."""
@@ -94,18 +72,18 @@ class StakesTask(LeastCostTask):
         return LinearMetric.from_costs(float(np.clip(ratio, 1e-9, 1e9)), 1)
 
     def cost_ratio(self, metric: Metric, details: object) -> float | None:
-        costs = self.suited(metric).costs
-        if set(self.decision.harms) - {GAP} != set(PASS_OR_FLAG.harms) or not costs.get(
-            "false_alarm"
-        ):
+        costs = self.suited(metric).harm_costs()
+        if self.decision.without_groups().specs != PASS_OR_FLAG.specs:
             return None
-        return costs.get("miss", 0) / costs["false_alarm"]
+        return costs.get("miss", 0) / costs["false_alarm"] if costs.get("false_alarm") else None
 
     def rule_within(self, metric: Metric, aims: Constraints) -> LeastCostRule:
-        rule = self.rule_for(self.suited(metric).costs, aims)
+        rule = super().rule_within(metric, aims)
         return replace(rule, rounded=short_edges(rule, self.cuts.every_score))
 
     def baselines(self, rule: Rule, metric: Metric) -> dict[str, Rule]:
+        if self.summary.settings.has_own_actions:
+            return {"Best single cut": self.best_single_cut(metric), **self._same_for_all()}
         nobody, everybody = self._tuning.trivial(self.score)
         baselines: dict[str, Rule] = {
             "Best single cut": self.best_single_cut(metric),
@@ -127,21 +105,10 @@ class StakesTask(LeastCostTask):
         return found
 
     def best_single_cut(self, metric: Metric) -> ThresholdRule:
-        """The one threshold for all cases, with no reviews, that costs least on the tuning rows."""
-        rows = self.sample
-        of_a_case, *of_a_unit = self.decision.prices(self.suited(metric).costs)
-        errors = rows.y, np.where(rows.y == 1, PASS, FLAG)
-        amounts = zip(of_a_unit, self.decision.amounts, strict=True)
-        at_stake = of_a_case[errors] + sum(p[errors] * rows.amounts[harm] for p, harm in amounts)
-        at_stake *= rows.weights
-        nobody, everybody = self._tuning.trivial(self.score)
-        if not at_stake[rows.y == 1].any():
-            return nobody
-        if not at_stake[rows.y == 0].any():
-            return everybody
-        scores = rows.rising_scores(self.score, self.cuts.reversed)
-        corners = Boundary.from_scores(rows.y, scores, at_stake)
-        return self.cuts.near(corners.thresholds[np.argmin(corners.upper.fn + corners.upper.fp)])
+        """The threshold between the mildest and the strongest action that costs least."""
+        costs = self.problem.realised_costs(self.suited(metric).harm_costs())
+        scores = self.sample.rising_scores(self.score, self.cuts.reversed)
+        return self.cuts.near(cheapest_threshold(scores, costs[:, FLAG] - costs[:, PASS]))
 
     def assuming(self, prevalence: float | None = None, score: str | None = None) -> StakesTask:
         if score and score not in self._on_score:

@@ -19,8 +19,9 @@ from elicitation.study.rules.rows import KnownRows
 from elicitation.study.rules.rules import Rule
 from elicitation.study.rules.safety import SafetyMargin, enough_cases, safety_margin
 from elicitation.study.wording import Vocabulary, Wording
+from metrics import Boundary, CostMetric, DecisionProblem
 from metrics.decisions.confidence import Sample, with_confidence
-from metrics.decisions.decision import Decision, Harm
+from metrics.decisions.decision import GAP, Decision, Harm
 from metrics.decisions.limits import NO_LIMITS, Constraints, GroupsInRule
 from metrics.decisions.regret import Metric
 from metrics.decisions.tally import Tally
@@ -32,7 +33,7 @@ Form = Literal["ratio", "money", "named", "custom", "harms", "matrix"]
 """A way in which an owner can state a metric."""
 
 Assumption = Literal["prevalence", "score", "cut", "limits", "reviews"]
-"""What else a scenario can change: "limits" are on flags and recall, and "reviews" on reviews."""
+"""What else a scenario can change: "limits" are on flags and recall, and "reviews" on fees."""
 
 
 Step = tuple[float, Any, Tally]
@@ -78,7 +79,24 @@ class Task(ABC):
     def _vocabulary(self, wording: Wording) -> Vocabulary:
         summary = self.summary
         amounts = summary.settings.amounts
-        return Vocabulary.of(wording, self.decision, summary.classes, amounts, summary.column)
+        words = Vocabulary.of(wording, self.decision, summary.classes, amounts, summary.column)
+        return replace(words, total=self.total, known=self.known)
+
+    @property
+    def known(self) -> dict[Harm, float]:
+        """The costs that the owner has stated. No expert is asked about them."""
+        return self.summary.settings.known_costs
+
+    @property
+    def in_money(self) -> bool:
+        """Whether some stated cost gives its unit to all the others."""
+        return any(self.known.values())
+
+    @property
+    def stated_metric(self) -> Metric | None:
+        """The metric of a study whose costs are all known. A gap between groups is then free."""
+        unknown = set(self.decision.harms) - {*self.known, GAP}
+        return None if unknown else CostMetric(self.known, decision=self.decision)
 
     @property
     def constraints(self) -> Constraints:
@@ -88,9 +106,28 @@ class Task(ABC):
     # Its search
 
     @property
-    def can_ask(self) -> bool:
-        """Whether the scores carry enough signal for there to be a trade-off."""
+    @abstractmethod
+    def feasible(self) -> Boundary | DecisionProblem:
+        """What rules can do on these data. The interview's questions are drawn from it."""
+
+    @property
+    @abstractmethod
+    def total(self) -> int:
+        """The number of cases that counts are shown out of."""
+
+    @property
+    def has_signal(self) -> bool:
+        """Whether the scores tell the outcomes apart well enough for there to be a trade-off."""
         return self.summary.best_source is not None
+
+    @property
+    def can_ask(self) -> bool:
+        return self.has_signal and self.stated_metric is None
+
+    @property
+    def can_refold(self) -> bool:
+        """Whether a rule can be chosen again on a part of the rows, with no further fit."""
+        return self.summary.settings.method == "plugin"
 
     @abstractmethod
     def metric_of(self, ratios: Mapping[Harm, float]) -> Metric:

@@ -13,11 +13,12 @@ from sklearn.ensemble import StackingClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import FixedThresholdClassifier
-from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline
+from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer, PolynomialFeatures
 from sklearn.utils import check_array
 
 from elicitation.study.models.refits import Refits
+from metrics import ChanceCurve
 from metrics.decisions.decision import LEAST_PROBABILITY
 
 
@@ -48,20 +49,28 @@ def group_step(refits: Refits, inferred: bool) -> Any:
 
 
 def with_prices(
-    refits: Refits, prices: np.ndarray, measures: Sequence[Any], labels: Sequence[Any]
+    refits: Refits,
+    prices: np.ndarray,
+    measures: Sequence[Any],
+    labels: Sequence[Any],
+    any_label: ChanceCurve | None = None,
 ) -> Pipeline:
-    """Predicts the label of the first action of least expected cost.
+    """Predicts the name in `labels` of the first action of least expected cost.
 
-    `prices` is indexed `[measure, true class, action]`. Measure 0 is for a case, and each further
-    one for a unit of a column that the steps in `measures` give.
+    `prices` is indexed `[measure, true class, action]`. Measure 0 is for a case. With a curve for
+    `any_label`, each of the outcome's labels comes next. Each further one is for a unit of a column
+    that the steps in `measures` give.
     """
     classes = prices.shape[1]
     if classes > 2 and not measures and len(labels) == classes:
         return _among_classes(refits, prices[0], labels)
-    possible = _step(np.clip, a_min=LEAST_PROBABILITY if classes == 2 else 0, a_max=None)
-    probabilities = make_pipeline(refits.tidier, _step(refits.calibrated.predict_proba), possible)
+    if any_label:
+        outputs, of_labels = _of_labels(refits.label_models, any_label), len(refits.label_models)
+    else:
+        possible = _step(np.clip, a_min=LEAST_PROBABILITY if classes == 2 else 0, a_max=None)
+        outputs, of_labels = [_step(refits.calibrated.predict_proba), possible], 0
     further = [(f"measure_{place}", step) for place, step in enumerate(measures, 1)]
-    inputs = FeatureUnion([("chances", probabilities), *further])
+    inputs = FeatureUnion([("chances", make_pipeline(refits.tidier, *outputs)), *further])
 
     # An expected cost is linear in the products of a probability and an amount.
     products = PolynomialFeatures(interaction_only=True).set_output(transform="default")
@@ -70,9 +79,26 @@ def with_prices(
     by_term = np.zeros((len(terms), len(labels)))
     for measure, true in np.ndindex(prices.shape[:2]):
         term = (true,) if measure == 0 else (true, classes + measure - 1)
-        by_term[terms.index(term)] = prices[measure, true]
+        is_a_label = 0 < measure <= of_labels  # Its input is a probability already.
+        by_term[terms.index(term[is_a_label:])] += prices[measure, true]
     head = _cheapest(by_term, np.array(labels))
     return Pipeline([("inputs", inputs), ("products", products), ("classify", head)])
+
+
+def _of_labels(models: Sequence[Any], any_label: ChanceCurve) -> list[Any]:
+    """Steps that give the probabilities of no label and of any, and then that of each label."""
+    positive = _step(np.take, indices=[1], axis=1)
+    each = make_union(*(make_pipeline(_step(model.predict_proba), positive) for model in models))
+    none_and_any = make_pipeline(
+        _step(partial(np.subtract, 1)),
+        _step(np.prod, axis=1, keepdims=True),
+        _step(partial(np.subtract, 1)),
+        _step(np.interp, xp=any_label.scores, fp=any_label.chances),
+        _step(partial(np.multiply, [-1, 1])),
+        _step(partial(np.add, [1, 0])),
+        _step(np.clip, a_min=LEAST_PROBABILITY, a_max=None),
+    )
+    return [each, make_union(none_and_any, _step(np.asarray))]
 
 
 def inputs_behind(model: Pipeline, frame: pd.DataFrame) -> np.ndarray:

@@ -13,7 +13,7 @@ from sklearn.pipeline import Pipeline
 from elicitation.errors import refusals
 from elicitation.lazy import lazy
 from elicitation.study.models import candidates, tidying
-from elicitation.study.models.scored import ScoredTable
+from elicitation.study.models.scored import ModelChoice, ScoredTable
 from metrics import RatioMetric
 from metrics.estimators.weighted_erm import Loss, choose_delta, fit_at
 
@@ -36,14 +36,21 @@ class Refits:
     @lazy
     def calibrated(self) -> Any:
         """The chosen model, which gives probabilities for tidy rows."""
-        summary, scored = self._table.summary, self._table.scored
-        assert summary.model is not None
-        training = scored.training > 0
-        tidy = self.tidy[training]
-        y, weights, shares = scored.y[training], scored.training[training], summary.model.shares
-        models = {name: candidates.new_model(name, tidy, summary.settings.seed) for name in shares}
+        assert self._table.summary.model is not None
+        return self._refit(self._table.summary.model, self._table.scored.y)
+
+    @lazy
+    def label_models(self) -> list[Any]:
+        """The same for each of several labels."""
+        assert self._table.scored.truth is not None
+        return list(map(self._refit, self._table.summary.label_models, self._table.scored.truth.T))
+
+    def _refit(self, choice: ModelChoice, y: np.ndarray) -> Any:
+        weights, seed = self._table.scored.training, self._table.summary.settings.seed
+        tidy, y, weights = self.tidy[weights > 0], y[weights > 0], weights[weights > 0]
+        models = {name: candidates.new_model(name, tidy, seed) for name in choice.shares}
         fitted = {name: candidates.fit(model, tidy, y, weights) for name, model in models.items()}
-        return candidates.calibrated(fitted, shares, summary.model.calibration, tidy)
+        return candidates.calibrated(fitted, choice.shares, choice.calibration, tidy)
 
     @lazy
     def group_model(self) -> Pipeline:

@@ -61,6 +61,7 @@ class DataSummary:
     warnings: tuple[Notice, ...]
     versions: dict[str, str]
     groups: tuple[str, ...] = ()  # those in the column `fair_by` that have enough cases
+    label_models: tuple[ModelChoice, ...] = ()  # one for each of several labels
 
     @property
     def favourable(self) -> int:
@@ -86,10 +87,10 @@ class DataSummary:
 class ScoredRows:
     """Arrays over the usable rows, whose places in the table are `rows`.
 
-    `values` has a column for each source of scores, negated where low means positive, or with many
-    classes one for each class. A tuning row's are out of fold, and a held-out row's come from the
-    model that is exported. `training`, `tuning` and `held_out` are the row's weight in each part,
-    and `units` is what is resampled.
+    `values` has a column for each source of scores, negated where low means positive, or else one
+    for each of many classes or of several labels. A tuning row's are out of fold, and a held-out
+    row's come from the model that is exported. `training`, `tuning` and `held_out` are the row's
+    weight in each part, and `units` is what is resampled.
     """
 
     rows: np.ndarray
@@ -104,6 +105,7 @@ class ScoredRows:
     final: np.ndarray | None = None  # two classes: each row's probability by the exported model
     member: np.ndarray | None = None  # each row's index in the summary's groups, or −1
     inferred: np.ndarray | None = None  # [row, group]: by a model that did not see the row
+    truth: np.ndarray | None = None  # [row, label], where there are several labels
 
     def at_prevalence(self, weights: np.ndarray, prevalence: float | None) -> np.ndarray:
         """The rows' weights, with two classes in the given proportion if there is one."""

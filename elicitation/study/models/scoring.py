@@ -18,6 +18,7 @@ from elicitation.study.models import candidates, tidying
 from elicitation.study.models.choice import Chosen, Progress, choose_model
 from elicitation.study.models.scored import (
     DataSummary,
+    ModelChoice,
     ScoredRows,
     ScoredTable,
     ScoreSource,
@@ -36,31 +37,34 @@ def score_table(
     cases = examine(table, settings)
     settings, split = cases.settings, splits.hold_out(cases)
     frame = tidying.typed(table.cells.iloc[cases.rows], cases.features)
-    warnings = [
-        *cases.warnings,
-        *cautions.about_cases(table, cases, frame),
-        *cautions.about_split(cases, split),
-    ]
-    leaks, notes = list(cautions.about_leaky_columns(cases, frame)), list(table.notes)
+    warnings, notes = [*cases.warnings, *cautions.about_split(cases, split)], list(table.notes)
+    leaks = [list(cautions.about_leaky_columns(part, frame)) for part in cases.parts]
+    for part in cases.parts:
+        warnings += cautions.about_cases(table, part, frame)
     groups = groups_of(table, cases, split.training)
-    scores, model = replace(_own_scores(cases, split), member=groups.member), None
+    scores, models = replace(_own_scores(cases, split), member=groups.member), []
     if cases.features:
-        tidy, folds = tidying.tidied(cases.features, frame)[1], splits.folds(cases, split)
+        tidy = tidying.tidied(cases.features, frame)[1]
         del frame
-        chosen = choose_model(tidy, cases.y, split.training, folds, settings, progress)
-        scores, model = scored_by_model(scores, chosen, folds[-1]), chosen.model
+        scores, models = _scored_by_models(scores, cases, split, tidy, progress)
         if groups.names:
             progress(0.95, "Inferring the groups")
             groups = groups_of(table, cases, scores.tuning)  # With a time column, fewer rows tune.
             scores = replace(scores, member=groups.member)
+            folds = splits.folds(cases.parts[0], split)
             scores = replace(scores, inferred=_inferred(scores, tidy, folds, settings))
     warnings += groups.warnings
+
     progress(0.97, "Drawing the boundary")
-    warnings += leaks or cautions.about_leaky_scores(cases, scores.values, scores.tuning)
-    sources = sources_of(scores, settings) if len(cases.classes) == 2 else ()
-    for source in sources:
-        reverse, condition = source.name in settings.reverse, quoted(cases.classes[1])
-        warnings += cautions.about_signal(source.name, source.signal, reverse, condition)
+    by_part, is_binary = np.hsplit(scores.values, len(cases.parts)), len(cases.classes) == 2
+    for part, values, leaky in zip(cases.parts, by_part, leaks, strict=True):
+        warnings += leaky or cautions.about_leaky_scores(part, values, scores.tuning)
+        of_part = replace(scores, y=part.y, values=values)
+        sources = sources_of(of_part, part.settings) if is_binary else ()
+        for source in sources:
+            condition = quoted(part.settings.target if settings.labels else part.classes[1])
+            reverse = source.name in settings.reverse
+            warnings += cautions.about_signal(source.name, source.signal, reverse, condition)
     if len(sources) > 1:
         notes.append(Notice(one_score_is_used(len(sources))))
         warnings += about_combining(cases, split)
@@ -74,11 +78,12 @@ def score_table(
         class_rows=tuple(np.bincount(cases.y, minlength=len(cases.classes)).tolist()),
         rows_dropped=len(table.cells) - len(cases.y),
         split=split.description,
-        model=model,
-        sources=sources,
+        model=next(iter(models), None),
+        label_models=tuple(models) if settings.labels else (),
+        sources=() if settings.labels else sources,
         groups=groups.names,
         notes=tuple(notes),
-        warnings=tuple(warnings),
+        warnings=tuple(dict.fromkeys(warnings)),
         versions={"whichmetric": __version__} | {name: version(name) for name in _LIBRARIES},
     )
     return ScoredTable(summary, lambda: scores, lambda: table.cells)
@@ -96,7 +101,28 @@ def _own_scores(cases: Cases, split: splits.Split) -> ScoredRows:
         units=cases.units,
         weighted_split=np.zeros(len(cases.y), dtype=np.int8),
         amounts=cases.amounts,
+        truth=cases.truth,
     )
+
+
+def _scored_by_models(
+    rows: ScoredRows, cases: Cases, split: splits.Split, tidy: pd.DataFrame, progress: Progress
+) -> tuple[ScoredRows, list[ModelChoice]]:
+    """Fit a model for the outcome, or one for each of several labels."""
+    parts, each, models = cases.parts, [], []
+    for done, part in enumerate(parts):
+
+        def of_all(share: float, doing: str, done: int = done) -> None:
+            progress((done + share) / len(parts), doing)
+
+        folds = splits.folds(part, split)
+        chosen = choose_model(tidy, part.y, split.training, folds, cases.settings, of_all)
+        each.append(scored_by_model(rows, chosen, folds[-1]))
+        models.append(chosen.model)
+    if len(each) == 1:
+        return each[0], models
+    tuning = np.min([one.tuning for one in each], axis=0)
+    return replace(rows, values=np.hstack([one.values for one in each]), tuning=tuning), models
 
 
 def scored_by_model(rows: ScoredRows, chosen: Chosen, weighted_fold: splits.Fold) -> ScoredRows:

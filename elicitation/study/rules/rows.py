@@ -19,8 +19,8 @@ class Rows:
     """All that a rule looks at.
 
     `scores` holds the owner's columns by name, on their own scale. `chances` is the model's, with a
-    column for each class. `amounts` holds each row's amount by the harm that it belongs to.
-    `member` is the index of its group or −1, and `inferred` its probability of each group.
+    column for each class or label. `amounts` holds each row's amount by the harm that it belongs
+    to. `member` is the index of its group or −1, and `inferred` its probability of each group.
     """
 
     scores: Mapping[str, np.ndarray] = field(default_factory=dict)
@@ -44,9 +44,9 @@ class Rows:
 class KnownRows(Rows):
     """Rows whose outcome is known, so that a rule can be judged on them.
 
-    With `counts`, a weight is a number of
-    separate cases. Rows that share a number in `units` are not independent, and those that share
-    one in `groups` are tallied together. Tallies are scaled to `prevalence`, if there is one.
+    The amount of a label's miss is 1 where the row has the label. With `counts`, a weight is a
+    number of separate cases. Rows that share a number in `units` are not independent, and those
+    that share one in `groups` are tallied together. Tallies are scaled to any `prevalence`.
     """
 
     y: np.ndarray
@@ -67,10 +67,13 @@ class KnownRows(Rows):
             scores = dict(zip(settings.scores, (values * signs).T, strict=True))
         else:
             chances = values if values.shape[1] > 1 else np.hstack([1 - values, values])
+        amounts = {harm: scored.amounts[name][used] for harm, name in settings.amounts.items()}
+        if scored.truth is not None:
+            amounts |= dict(zip(decision.labels, scored.truth[used].T.astype(float), strict=True))
         return cls(
             scores,
             chances,
-            {harm: scored.amounts[name][used] for harm, name in settings.amounts.items()},
+            amounts,
             member=_at(scored.member, used),
             inferred=_at(scored.inferred, used),
             y=scored.y[used].astype(int),
@@ -81,13 +84,12 @@ class KnownRows(Rows):
             prevalence=settings.prevalence,
         )
 
-    def problem(self, probabilities: np.ndarray) -> DecisionProblem:
-        """The decision on these rows. The owner's probabilities may have been rounded."""
-        probabilities = probabilities / probabilities.sum(axis=1, keepdims=True)
+    def problem(self, probabilities: np.ndarray, amounts: Mapping[Harm, Any]) -> DecisionProblem:
+        """The decision on these rows, which goes by these probabilities and expected amounts."""
+        probabilities = probabilities / probabilities.sum(axis=1, keepdims=True)  # If rounded.
         shares = self.weights / self.weights.sum()
-        return DecisionProblem(
-            self.decision, self.y, probabilities, shares, self.amounts, self.member, self.inferred
-        )
+        known = self.member, self.inferred, self.amounts
+        return DecisionProblem(self.decision, self.y, probabilities, shares, amounts, *known)
 
     def evidence(self) -> Sample:
         """How far these rows can be trusted, if each is one case."""

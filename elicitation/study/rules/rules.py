@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
 
+from elicitation.study.data.actions import label_of
 from elicitation.study.models import exported
 from elicitation.study.models.candidates import Calibration
 from elicitation.study.models.refits import Refits
-from elicitation.study.rules.rows import Rows
+from elicitation.study.rules.rows import KnownRows, Rows
 from metrics import FLAG_NOBODY, ChanceCurve
-from metrics.decisions.decision import FLAG, PASS_OR_FLAG, Decision, Harm
+from metrics.decisions.decision import FLAG, LEAST_PROBABILITY, PASS_OR_FLAG, Decision, Harm
 from metrics.decisions.groups import memberships
 from metrics.decisions.limits import GroupsInRule
 from metrics.estimators.weighted_erm import Loss
@@ -53,37 +54,53 @@ class Rule:
     @property
     def decision_column(self) -> str:
         """The one among its `columns` that says all that was decided."""
-        classes, actions = self.decision.shape
-        return "predicted" if classes > 2 else "action" if actions > 2 else "flagged"
+        if self.decision.actions == tuple(range(self.decision.classes)):
+            return "predicted"
+        return "flagged" if self.decision.actions == PASS_OR_FLAG.actions else "action"
 
     def decide(self, rows: Rows) -> np.ndarray:
         raise NotImplementedError
+
+    def expected_costs(self, rows: Rows) -> np.ndarray:
+        """What each action is expected to cost, by `[row, action]`, in a unit of the rule's own."""
+        raise NotImplementedError
+
+    def realised(self, rows: KnownRows) -> Mapping[Harm, np.ndarray]:
+        """What each of the decision's amounts comes to on rows that this rule decides."""
+        return rows.amounts
 
     def export(self, refits: Refits, names: Sequence[str]) -> Any:
         """The study's model with this rule, as a plain scikit-learn classifier."""
         raise NotImplementedError
 
     def consult(self, model: Any, frame: pd.DataFrame) -> np.ndarray:
-        """The probabilities behind an exported model's decisions, with a column for each class."""
+        """The probabilities behind an exported model's decisions, by `[row, class or label]`."""
         return model.predict_proba(frame)
 
     def consult_groups(self, model: Any, frame: pd.DataFrame) -> np.ndarray:
         """Each row's probability of each group, in the exported model of a rule that infers it."""
         return exported.inputs_behind(model, frame)[:, -len(self.decision.groups) :]
 
-    def columns(self, rows: Rows, names: Sequence[str]) -> dict[str, Any]:
-        """The columns that a file of predictions gains. `names` are what it calls the actions."""
-        actions = self.decide(rows)
+    def columns(
+        self, rows: Rows, names: Sequence[str], actions: np.ndarray | None = None
+    ) -> dict[str, Any]:
+        """The columns that a file of predictions gains. `names` are what it calls the actions.
+
+        `actions` take the place of the rule's own, as they do under a capacity.
+        """
+        actions = self.decide(rows) if actions is None else actions
         named = pd.array(pd.Categorical.from_codes(actions, list(names)), dtype="str")
         if self.decision.classes > 2:
-            return {"predicted": named}
+            return {self.decision_column: named}
         flagged = pd.array(actions == FLAG, dtype="Int8")
         flagged[actions == UNDECIDED] = pd.NA
-        columns = {} if rows.chances is None else {"probability": rows.chances[:, 1]}
-        columns["flagged"] = flagged
+        columns = {**self._probability_columns(rows), "flagged": flagged}
         if tuple(names) != PASS_OR_FLAG.actions:
             columns["action"] = named
         return columns
+
+    def _probability_columns(self, rows: Rows) -> dict[str, np.ndarray]:
+        return {} if rows.chances is None else {"probability": rows.chances[:, 1]}
 
 
 @dataclass(frozen=True)
@@ -122,6 +139,10 @@ class ThresholdRule(Rule):
         flagged = (scores >= self.rising) & (self.threshold != FLAG_NOBODY)
         return np.where(np.isnan(scores), UNDECIDED, flagged)
 
+    def expected_costs(self, rows: Rows) -> np.ndarray:
+        scores = rows.rising_scores(self.score, self.flag_when == "<=")
+        return np.column_stack([scores, np.zeros(len(scores))])
+
     def export(self, refits: Refits, names: Sequence[str]) -> Any:
         return exported.with_threshold(refits, self.threshold)
 
@@ -148,10 +169,8 @@ class WeightedFitRule(Rule):
     def consult(self, model: Any, frame: pd.DataFrame) -> np.ndarray:
         return np.eye(2)[model.predict(frame)]
 
-    def columns(self, rows: Rows, names: Sequence[str]) -> dict[str, Any]:
-        columns = super().columns(rows, names)
-        del columns["probability"]
-        return columns
+    def _probability_columns(self, rows: Rows) -> dict[str, np.ndarray]:
+        return {}
 
 
 @dataclass(frozen=True)
@@ -161,6 +180,9 @@ class Probabilities:
     One column of scores is for the positive class. It is negated if `reversed`, and then read
     through `curve` if there is one. Several columns are one for each class. A `calibration` takes
     them as logits or, with `logarithm`, takes their logarithms as logits.
+
+    Several `labels` each have their own probabilities. Labels come together, so the probability
+    that a case has any is `curve` at what it would be if they were independent.
     """
 
     scores: tuple[str, ...] = ()
@@ -168,6 +190,7 @@ class Probabilities:
     curve: ChanceCurve | None = None
     calibration: Calibration | None = None
     logarithm: bool = False
+    labels: tuple[Probabilities, ...] = ()
 
     LEAST_SCORE: ClassVar[float] = 1e-6
     """Where logarithms are taken, a lower score counts as this one."""
@@ -177,11 +200,33 @@ class Probabilities:
         """Indexed `[row, class]`."""
         if self.calibration:
             return self.calibration(self.logits(rows))
-        if len(self.scores) > 1 or not (self.scores or self.curve):
+        if self.labels:
+            positive = 1 - np.prod(1 - self.of_labels(rows), axis=1)
+        elif len(self.scores) > 1 or not (self.scores or self.curve):
             return self.inputs(rows)
-        positive = rows.rising_scores(self.score, self.reversed)
+        else:
+            positive = rows.rising_scores(self.score, self.reversed)
         positive = self.curve(positive) if self.curve else positive
         return np.column_stack([1 - positive, positive])
+
+    def of_labels(self, rows: Rows) -> np.ndarray:
+        """Indexed `[row, label]`."""
+        if not self.scores:
+            return self.inputs(rows)
+        return np.column_stack([label(rows)[:, 1] for label in self.labels])
+
+    def with_amounts(
+        self, rows: Rows, decision: Decision
+    ) -> tuple[np.ndarray, dict[Harm, np.ndarray]]:
+        """The probabilities, and what each row is expected to have at stake if it is positive."""
+        probabilities = self(rows)
+        amounts = {
+            harm: rows.amounts[harm] for harm in decision.amounts if harm not in decision.labels
+        }
+        if self.labels:
+            if_any = self.of_labels(rows).T / np.maximum(probabilities[:, 1], LEAST_PROBABILITY)
+            amounts |= zip(decision.labels, if_any, strict=True)
+        return probabilities, amounts
 
     @property
     def score(self) -> str | None:
@@ -234,7 +279,7 @@ class LeastCostRule(Rule):
     @property
     def amount_columns(self) -> dict[Harm, str]:
         columns = dict(self.amounts)
-        return {harm: columns[harm] for harm in self.decision.amounts}
+        return {harm: columns[harm] for harm in self.decision.amounts if harm in columns}
 
     @property
     def moved_by(self) -> list[str]:
@@ -269,15 +314,28 @@ class LeastCostRule(Rule):
         )
 
     def decide(self, rows: Rows) -> np.ndarray:
-        probabilities = self.probabilities(rows)
-        amounts = {harm: rows.amounts[harm] for harm in self.decision.amounts}
-        unknown = np.isnan(sum(amounts.values(), start=probabilities.sum(axis=1)))
+        expected = self._expected(self.ranked_prices, rows)
+        actions = np.array(self.decision.preference)[expected.argmin(axis=1)]
+        return np.where(np.isnan(expected[:, 0]), UNDECIDED, actions)
+
+    def expected_costs(self, rows: Rows) -> np.ndarray:
+        return self._expected(self.decision.prices(dict(self.costs), self.shifts), rows)
+
+    def _expected(self, prices: np.ndarray, rows: Rows) -> np.ndarray:
+        """NaN for a row that lacks a score or an amount, even one that costs nothing."""
+        probabilities, amounts = self.probabilities.with_amounts(rows, self.decision)
         how = self.groups.how if self.groups else "never"
         membership = memberships(how, self.decision, rows.member, rows.inferred)
-        actions = self.decision.choose(
-            dict(self.costs), probabilities, amounts, self.shifts, membership
-        )
-        return np.where(unknown, UNDECIDED, actions)
+        expected = self.decision.expected_costs(prices, probabilities, amounts, membership)
+        expected[np.isnan(sum(amounts.values(), start=probabilities.sum(axis=1)))] = np.nan
+        return expected
+
+    def _probability_columns(self, rows: Rows) -> dict[str, np.ndarray]:
+        if not self.decision.labels:
+            return super()._probability_columns(rows)
+        names = (f"probability_{label_of(harm)}" for harm in self.decision.labels)
+        each = dict(zip(names, self.probabilities.of_labels(rows).T, strict=True))
+        return {"probability": self.probabilities(rows)[:, 1], **each}
 
     def export(self, refits: Refits, names: Sequence[str]) -> Any:
         flags_only = self.decision_column == "flagged"
@@ -285,10 +343,12 @@ class LeastCostRule(Rule):
         measures = [exported.amount_step(refits, name) for name in self.amount_columns.values()]
         if self.reads_group or self.infers_group:
             measures.append(exported.group_step(refits, self.infers_group))
-        return exported.with_prices(refits, self.ranked_prices, measures, labels)
+        any_label = self.probabilities.curve if self.decision.labels else None
+        return exported.with_prices(refits, self.ranked_prices, measures, labels, any_label)
 
     def consult(self, model: Any, frame: pd.DataFrame) -> np.ndarray:
-        return exported.inputs_behind(model, frame)[:, : self.decision.classes]
+        inputs, labels = exported.inputs_behind(model, frame), len(self.decision.labels)
+        return inputs[:, 2 : 2 + labels] if labels else inputs[:, : self.decision.classes]
 
 
 @dataclass(frozen=True)

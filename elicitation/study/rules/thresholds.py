@@ -8,12 +8,20 @@ from elicitation.lazy import lazy
 from elicitation.study.models.scored import ScoredTable
 from elicitation.study.rules.rounding import gap_around, shortest
 from elicitation.study.rules.rules import ThresholdRule
-from metrics import Confusion
+from metrics import FLAG_EVERYBODY, FLAG_NOBODY, Confusion
 from metrics.binary.calibration import FARTHEST_SCORE, ChanceCurve
 from metrics.binary.sweep import Sweep
 
 _MOST_CUTS = 5000
 _DIGITS_OF_A_CHANCE = 3
+
+
+def cheapest_threshold(scores: np.ndarray, extra_costs: np.ndarray) -> float:
+    """The threshold at which the rows from there up have the least extra cost in all."""
+    distinct, place = np.unique(scores, return_inverse=True)
+    from_the_top = np.cumsum(np.bincount(place, extra_costs)[::-1])
+    thresholds = [FLAG_NOBODY, *distinct[:0:-1].tolist(), FLAG_EVERYBODY]
+    return thresholds[int(np.argmin([0, *from_the_top]))]
 
 
 class Cuts:
