@@ -5,7 +5,6 @@ from importlib.metadata import version
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
 
 from elicitation import __version__
 from elicitation.errors import Notice
@@ -14,8 +13,8 @@ from elicitation.study.data.cases import Cases, examine
 from elicitation.study.data.combining import about_combining, one_score_is_used
 from elicitation.study.data.groups import groups_of
 from elicitation.study.data.settings import Settings
-from elicitation.study.models import candidates, tidying
-from elicitation.study.models.choice import Chosen, Progress, choose_model
+from elicitation.study.models import tidying
+from elicitation.study.models.choice import Chosen, Progress, choose_model, infer_groups
 from elicitation.study.models.scored import (
     DataSummary,
     ModelChoice,
@@ -50,9 +49,10 @@ def score_table(
         if groups.names:
             progress(0.95, "Inferring the groups")
             groups = groups_of(table, cases, scores.tuning)  # With a time column, fewer rows tune.
-            scores = replace(scores, member=groups.member)
             folds = splits.folds(cases.parts[0], split)
-            scores = replace(scores, inferred=_inferred(scores, tidy, folds, settings))
+            assert groups.member is not None
+            inferred = infer_groups(tidy, groups.member, scores.training, folds, settings)
+            scores = replace(scores, member=groups.member, inferred=inferred)
     warnings += groups.warnings
 
     progress(0.97, "Drawing the boundary")
@@ -139,21 +139,6 @@ def scored_by_model(rows: ScoredRows, chosen: Chosen, weighted_fold: splits.Fold
         weighted_split=weighted_split,
         final=chosen.final[:, 1] if two_classes else None,
     )
-
-
-def _inferred(
-    rows: ScoredRows, tidy: pd.DataFrame, folds: list[splits.Fold], settings: Settings
-) -> np.ndarray:
-    """Return the groups' probabilities: out of fold if a row tunes, else by the exported model."""
-    assert rows.member is not None
-    member, everybody = rows.member, np.arange(len(rows.y))
-    logits = np.empty((len(member), member.max() + 1))
-    for seen, scored in [(everybody, everybody), *folds]:
-        weights = rows.training * np.isin(everybody, seen) * (member >= 0)
-        if len(np.unique(member[weights > 0])) > 1:
-            model = candidates.fit_group_model(tidy, member, weights, settings)
-            logits[scored] = candidates.logits_of(model, tidy.iloc[scored], logits.shape[1])
-    return softmax(logits, axis=1)
 
 
 def sources_of(rows: ScoredRows, settings: Settings) -> tuple[ScoreSource, ...]:
