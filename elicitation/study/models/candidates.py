@@ -1,7 +1,8 @@
 """The models that are tried: how each is made, fitted, calibrated and wrapped for export."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from elicitation.study.data.settings import Settings
+from elicitation.study.data.weights import effective_size
 from elicitation.study.models import features
 from elicitation.study.models.threads import one_thread
 from metrics.estimators.weighted_erm import Loss, fit_with_weights, linear_model
@@ -26,27 +28,58 @@ MODEL_NAMES = {
 _MOST_CELLS_FOR_SPLINES = 150_000
 """Beyond this, splines take long, and boosting has the rows to find the curves itself."""
 _LOGIT_OF_AN_UNSEEN_CLASS = -10.0
+_KNOTS, _FAR, _LEAST_SLOPE = (0.15, 0.35, 0.55, 0.75, 0.9), 1000, 0.02
+_CLEAR_GAIN = 10
+"""In log likelihood. By chance, a broken line gains so much about once in a thousand times."""
 _BINNED_ROWS, _ENOUGH_TO_BE_BINNED = 200_000, 20
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """Probabilities are softmax(slope × logits + intercepts). For two classes, Platt's scaling."""
+    """Probabilities are softmax(slope × logits + intercepts). For two classes, Platt's scaling.
+
+    Their log odds may first be mapped by a rising broken line through the points in `knots`.
+    """
 
     slope: float
     intercepts: tuple[float, ...]
+    knots: tuple[tuple[float, float], ...] = ()
 
     def __call__(self, logits: np.ndarray) -> np.ndarray:
+        if self.knots:
+            logits = np.interp(np.diff(logits), *np.transpose(self.knots)) * [0, 1]
         return softmax(self.slope * logits + self.intercepts, axis=1)
 
     def shifted(self, by: Sequence[float]) -> "Calibration":
-        return Calibration(self.slope, tuple(np.add(self.intercepts, by).tolist()))
+        return replace(self, intercepts=tuple(np.add(self.intercepts, by).tolist()))
 
 
 def calibrate(logits: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[Calibration, float]:
     """The calibration with the least log loss, and that loss."""
     slopes, intercepts, loss = fit_slopes(logits[None], y, weights, least=1e-3)
     return Calibration(float(slopes[0]), tuple(intercepts.tolist())), loss
+
+
+def calibrate_flexibly(logits: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Calibration:
+    """As `calibrate`, but two classes get a broken line where it clearly beats a straight one.
+
+    A model that lacks the right form, as a linear one often does, errs as no slope can mend.
+    """
+    straight, straight_loss = calibrate(logits, y, weights)
+    if logits.shape[1] != 2:
+        return straight
+    log_odds, balanced = np.diff(logits), weights / np.bincount(y, weights)[y]
+    inner = np.quantile(log_odds[:, 0], _KNOTS, weights=balanced, method="inverted_cdf")
+    edges = np.unique(np.clip([-_FAR, *inner, _FAR], -_FAR, _FAR))
+    pieces = np.array([log_odds.clip(*piece) for piece in pairwise(edges)])
+    pieces -= pieces.mean(axis=1, keepdims=True)
+    slopes, intercepts, loss = fit_slopes(pieces * [0, 1], y, weights, _LEAST_SLOPE)
+    if (straight_loss - loss) * effective_size(weights) < _CLEAR_GAIN:
+        return straight
+    heights = np.append(0, np.cumsum(slopes * np.diff(edges)))
+    heights -= np.interp(log_odds, edges, heights).mean()
+    knots = tuple(zip(edges.tolist(), heights.tolist(), strict=True))
+    return Calibration(1.0, tuple(intercepts.tolist()), knots)
 
 
 def fit_slopes(
@@ -76,17 +109,13 @@ def to_try(tidy: pd.DataFrame) -> list[str]:
     return [name for name in MODEL_NAMES if has_splines or name != "splines"]
 
 
-def linear_pipeline(tidy: pd.DataFrame, loss: Loss = "logistic") -> Pipeline:
-    return make_pipeline(features.for_linear_model(tidy), linear_model(loss))
+def linear_pipeline(tidy: pd.DataFrame, loss: Loss = "logistic", splines: bool = False) -> Pipeline:
+    return make_pipeline(features.for_linear_model(tidy, splines), linear_model(loss))
 
 
 def new_model(name: str, tidy: pd.DataFrame, seed: int) -> Pipeline:
-    if name == "logistic":
-        return linear_pipeline(tidy)
-    if name == "splines":
-        return make_pipeline(
-            features.for_linear_model(tidy, splines=True), linear_model("logistic")
-        )
+    if name != "boosting":
+        return linear_pipeline(tidy, splines=name == "splines")
     encoder, categories = features.for_trees(tidy, seed)
     trees = HistGradientBoostingClassifier(
         max_leaf_nodes=int(np.clip(len(tidy) / 150, 4, 31)),
@@ -153,6 +182,11 @@ def calibrated(
     head = LogisticRegression()
     head.classes_, head.intercept_ = np.arange(len(classes)), intercepts
     head.coef_ = np.hstack([shares[name] * slopes for name in models])
+    if calibration.knots:
+        blended = features.step(np.dot, b=np.array([[shares[name]] for name in models]))
+        edges, heights = np.transpose(calibration.knots)
+        head.coef_ = slopes
+        head = make_pipeline(blended, features.step(np.interp, xp=edges, fp=heights), head)
     stack = StackingClassifier(
         list(models.items()), FrozenEstimator(head), cv="prefit", stack_method="decision_function"
     ).set_output(transform="default")

@@ -3,7 +3,7 @@
 As in `tidying`, no step is a function of ours, so that an exported model loads without whichmetric.
 """
 
-from functools import partial
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -82,14 +82,19 @@ def _side_by_side(*parts: tuple[str, Any, Any]) -> ColumnTransformer:
     They are told one by one, since a pipeline refuses the call if it holds a step for text.
     """
     encoder = ColumnTransformer([]).set_output(transform="default")
-    for step in encoder.set_params(transformers=list(parts)).get_params().values():
-        if hasattr(step, "set_output") and not isinstance(step, Pipeline):
-            step.set_output(transform="default")
+    for part in encoder.set_params(transformers=list(parts)).get_params().values():
+        if hasattr(part, "set_output") and not isinstance(part, Pipeline):
+            part.set_output(transform="default")
     return encoder
 
 
+def step(function: Callable[..., Any], **arguments: Any) -> FunctionTransformer:
+    """A pipeline's step that calls a library's function on an array."""
+    return FunctionTransformer(function, kw_args=arguments).set_output(transform="default")
+
+
 def _within(size: float) -> FunctionTransformer:
-    return FunctionTransformer(partial(np.clip, a_min=-size, a_max=size))
+    return step(np.clip, a_min=-size, a_max=size)
 
 
 def _words(texts: pd.Series) -> Pipeline:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent import futures
-from contextlib import contextmanager, suppress
+from functools import partial
 
 from elicitation.errors import InputError
 from elicitation.study.data.settings import Settings
@@ -16,13 +16,34 @@ from elicitation.study.models.worker import score_apart
 from elicitation.tables import Table
 
 LARGE_CELLS = 500_000
-_MOST_WAITING_CELLS = 100_000_000
 
 Work = Callable[[Progress], ScoredTable]
 
 
 class Cancelled(InputError):
     """The owner stopped the fit."""
+
+
+class Line:
+    """Fits begin in the order in which they joined, with so many running at a time."""
+
+    def __init__(self, at_a_time: int, most_waiting_cells: int = 100_000_000) -> None:
+        self._at_a_time, self._most_waiting_cells = at_a_time, most_waiting_cells
+        self.fits: list[Fit] = []
+        self.moved = threading.Condition()
+
+    @property
+    def waiting(self) -> list[Fit]:
+        return self.fits[self._at_a_time :]
+
+    def join(self, work: Work, cells: int) -> Fit:
+        with self.moved:
+            waiting = sum(fit.cells for fit in self.waiting)
+            if waiting and waiting + cells > self._most_waiting_cells:
+                cause = "The server has as many tables waiting as it can hold."
+                raise InputError(cause, "Try again in a few minutes.")
+            self.fits.append(fit := Fit(self, work, cells))
+        return fit
 
 
 class Fit:
@@ -40,7 +61,8 @@ class Fit:
     @property
     def place(self) -> int:
         """1 for the next to begin, 2 for the one after it, and 0 once it has begun."""
-        return self._line.place_of(self)
+        waiting = self._line.waiting
+        return waiting.index(self) + 1 if self in waiting else 0
 
     def wait(self, seconds: float | None = None) -> bool:
         """Wait at most so long for the end, and return whether it has come."""
@@ -52,67 +74,28 @@ class Fit:
 
     def cancel(self) -> None:
         """A large fit stops at once, and a small one when its present fold is done."""
-        self._cancelled = True
-        self._line.give_up(self)
+        with self._line.moved:
+            self._cancelled = True
+            self._line.moved.notify_all()
 
     def _run(self, work: Work) -> None:
+        line = self._line
+        with line.moved:
+            line.moved.wait_for(lambda: self._cancelled or not self.place)
         try:
-            with self._line.turn_of(self):
-                self._report(0.0, "Starting")
-                scored = work(self._report)
-            self._outcome.set_result(scored)
+            self._report(0.0, "Starting")
+            finish = partial(self._outcome.set_result, work(self._report))
         except Exception as error:
-            self._outcome.set_exception(error)
+            finish = partial(self._outcome.set_exception, error)
+        with line.moved:
+            line.fits.remove(self)
+            line.moved.notify_all()
+        finish()
 
     def _report(self, share: float, doing: str) -> None:
         if self._cancelled:
             raise Cancelled("The fit was cancelled.", "Nothing was saved.")
         self.progress = share, doing
-
-
-class Line:
-    """First come, first served, with so many at a time."""
-
-    def __init__(self, at_a_time: int, most_waiting_cells: int = _MOST_WAITING_CELLS) -> None:
-        self._at_a_time, self._most_waiting_cells = at_a_time, most_waiting_cells
-        self._fits: list[Fit] = []
-        self._moved = threading.Condition()
-
-    def join(self, work: Work, cells: int) -> Fit:
-        with self._moved:
-            waiting = self._fits[self._at_a_time :]
-            if waiting and sum(fit.cells for fit in waiting) + cells > self._most_waiting_cells:
-                raise InputError(
-                    "The server has as many tables waiting as it can hold.",
-                    "Try again in a few minutes.",
-                )
-            self._fits.append(fit := Fit(self, work, cells))
-        return fit
-
-    def place_of(self, fit: Fit) -> int:
-        with self._moved:
-            waiting = self._fits[self._at_a_time :]
-            return waiting.index(fit) + 1 if fit in waiting else 0
-
-    @contextmanager
-    def turn_of(self, fit: Fit) -> Iterator[None]:
-        with self._moved:
-            self._moved.wait_for(lambda: not self.place_of(fit))
-        try:
-            yield
-        finally:
-            self._leave(fit)
-
-    def give_up(self, fit: Fit) -> None:
-        """Take out a fit that is waiting. One that has begun stays until it frees its memory."""
-        with self._moved:
-            if self.place_of(fit):
-                self._leave(fit)
-
-    def _leave(self, fit: Fit) -> None:
-        with self._moved, suppress(ValueError):
-            self._fits.remove(fit)
-            self._moved.notify_all()
 
 
 _SMALL, _LARGE = Line(at_a_time=2), Line(at_a_time=1)

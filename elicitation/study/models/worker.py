@@ -23,6 +23,8 @@ from elicitation.study.models.scoring import score_table
 from elicitation.tables import Table
 
 _SECONDS_BETWEEN_REPORTS = 0.2
+# Each thread's and each library's own pool would keep memory that the next step could have used.
+_FRUGAL = {"MALLOC_ARENA_MAX": "1", "ARROW_DEFAULT_MEMORY_POOL": "system"}
 _STOPPED = InputError(
     "The fit stopped, most likely because the server ran out of memory.",
     "Use fewer rows or columns, or bring your own scores.",
@@ -37,7 +39,7 @@ def score_apart(
         [sys.executable, "-P", "-m", __name__],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+        env=_FRUGAL | os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
     )
     messages: SimpleQueue[tuple[str, Any]] = SimpleQueue()
     job = table, settings, file_name
