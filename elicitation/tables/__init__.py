@@ -1,11 +1,12 @@
 """Read the tables that people have, and write tables that are safe to open.
 
-Bytes become a grid of text (`formats`), the grid loses all that is not data (`body`), and only then
+Bytes become a grid of text (`reader`), the grid loses all that is not data (`body`), and only then
 is each column given a kind (`kinds`) and a spelling (`spelling`). So a wrong guess never destroys a
 value: `parse` and `quantities` read the cells when they are needed.
 """
 
-from elicitation.tables.cases import read_cases
+# ruff: noqa: F401
+from elicitation.tables.cases import Profile, profile_of, read_cases, shift
 from elicitation.tables.kinds import named_as_identifier
 from elicitation.tables.model import (
     ENDINGS,
@@ -18,7 +19,6 @@ from elicitation.tables.model import (
     listed,
     quoted,
 )
-from elicitation.tables.profiles import Profile, profile_of, shift
 from elicitation.tables.reader import read_table, table_from_frame
 from elicitation.tables.snippets import reading_code
 from elicitation.tables.values import (
@@ -33,33 +33,3 @@ from elicitation.tables.values import (
     unreadable,
 )
 from elicitation.tables.writer import write_csv
-
-__all__ = [
-    "ENDINGS",
-    "INFINITE",
-    "MISSING",
-    "PAST_LIMIT",
-    "YES_NO",
-    "Column",
-    "Kind",
-    "Layout",
-    "Profile",
-    "Table",
-    "at_limits",
-    "folded",
-    "lines_named",
-    "listed",
-    "named_as_identifier",
-    "parse",
-    "profile_of",
-    "quantities",
-    "quoted",
-    "read_cases",
-    "read_table",
-    "reading_code",
-    "shift",
-    "spelled",
-    "table_from_frame",
-    "unreadable",
-    "write_csv",
-]

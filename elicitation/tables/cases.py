@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from elicitation.errors import InputError, Notice
 from elicitation.tables.dates import is_serial
@@ -21,12 +22,106 @@ from elicitation.tables.model import (
     listed,
     quoted,
 )
-from elicitation.tables.profiles import Profile, comparable
 from elicitation.tables.reader import read_source
-from elicitation.tables.values import NO_QUANTITY, is_missing, parse, quantities, unreadable
+from elicitation.tables.values import (
+    NO_QUANTITY,
+    category_keys,
+    is_among,
+    parse,
+    quantities,
+    unreadable,
+)
 
+_MOST_CATEGORIES, _BINS = 30, 10
 _OTHER_SCALE, _ENOUGH_ROWS = 8, 10
 _FAR_SECONDS = 20 * 365 * 86_400
+
+
+@dataclass(frozen=True)
+class Profile:
+    """How a column's values are spread. Free text and identifiers have only their gaps counted."""
+
+    rows: int = 0
+    missing: float = 0.0  # the share of all rows
+    quantiles: tuple[float, ...] = ()  # the least, each tenth and the most; dates in Unix seconds
+    categories: tuple[str, ...] = ()  # the commonest, without their case and padding
+    shares: tuple[float, ...] = ()  # of all rows: in each category, or in each bin of the numbers
+    more: bool = False  # whether there were other categories
+
+
+def profile_of(values: pd.Series | np.ndarray, column: Column) -> Profile:
+    """Summarise the values that `parse` or `quantities` gave.
+
+    >>> profile = profile_of(pd.Series(["a", "A", "b", None]), Column("x", Kind.CATEGORY))
+    >>> profile.missing, profile.categories, profile.shares
+    (0.25, ('a', 'b'), (0.5, 0.25))
+    """
+    present, rows = _comparable(values), len(values)
+    missing = 1 - len(present) / rows if rows else 0.0
+    is_numeric = pd.api.types.is_float_dtype(present)
+    if is_numeric and len(finite := present[np.isfinite(present)]):
+        tenths = np.linspace(0, 1, _BINS + 1)
+        quantiles = tuple(np.quantile(finite, tenths, method="inverted_cdf").tolist())
+        shares = tuple((_binned(present, quantiles) / rows).tolist())
+        return Profile(rows, missing, quantiles, shares=shares)
+    if is_numeric or column.kind != Kind.CATEGORY:
+        return Profile(rows, missing)
+    counts = present.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    commonest = counts.head(_MOST_CATEGORIES)
+    shares = tuple((commonest / rows).tolist())
+    return Profile(rows, missing, (), tuple(commonest.index), shares, len(counts) > len(commonest))
+
+
+def shift(profile: Profile, values: pd.Series | np.ndarray, column: Column) -> float:
+    """Return the population stability index, less what sampling noise alone would give.
+
+    By custom, under 0.1 is no shift and over 0.25 a large one. A later file has later dates, so of
+    a date column only the gaps are compared.
+
+    >>> column = Column("x", Kind.NUMBER)
+    >>> profile = profile_of(np.arange(1000.0), column)
+    >>> shift(profile, np.arange(0.0, 1000, 7), column), shift(profile, np.ones(99), column) > 1
+    (0.0, True)
+    """
+    present, rows = _comparable(values), len(values)
+    if not rows or not profile.rows:
+        return 0.0
+    shares = () if column.kind == Kind.DATE else profile.shares
+    if not shares or present.empty:
+        counts = np.zeros(len(shares))
+    elif profile.quantiles:
+        counts = _binned(present, profile.quantiles)
+    else:
+        counts = present.value_counts().reindex(profile.categories, fill_value=0).to_numpy()
+    others = max(1 - profile.missing - sum(shares), 0)
+    before = np.round(np.array([*shares, others, profile.missing]) * profile.rows)
+    after = np.array([*counts, len(present) - counts.sum(), rows - len(present)])
+    used = before + after > 0
+    # Each sample gets half a row a bin, spread as both are together, so that no share is zero.
+    pooled = (before + after)[used] / (profile.rows + rows)
+    padding = pooled * used.sum() / 2
+    p, q = ((n[used] + padding) / (n.sum() + padding.sum()) for n in (before, after))
+    index = np.sum((p - q) * np.log(p / q))
+    noise = (used.sum() - 1) * (1 / profile.rows + 1 / rows)
+    return float(max(index - noise, 0))
+
+
+def _comparable(values: pd.Series | np.ndarray) -> pd.Series:
+    """Return the values that are not missing, as floats or as normalised category names."""
+    present = pd.Series(values).dropna()
+    if pd.api.types.is_datetime64_any_dtype(present):
+        return present.dt.as_unit("s").astype("int64").astype(float)
+    if pd.api.types.is_numeric_dtype(present):
+        return present.astype(float)
+    coded = as_text(present).dictionary_encode()
+    keys = pc.replace_substring_regex(category_keys(coded.dictionary), r"^0*(\d+)(\.0)?$", r"\1")
+    return pd.Series(keys.take(coded.indices), index=present.index, dtype="str")
+
+
+def _binned(numbers: pd.Series, quantiles: tuple[float, ...]) -> np.ndarray:
+    """Count the numbers in the bins between the quantiles. A bin includes its upper edge."""
+    edges = np.unique(quantiles[1:-1])
+    return np.bincount(np.searchsorted(edges, numbers), minlength=len(edges) + 1)
 
 
 def read_cases(
@@ -47,13 +142,10 @@ def read_cases(
     [0.5, nan]
     """
     names = [column.name for column in columns]
-    expected = Expected(
-        names,
-        kinds={column.name: column.kind for column in columns},
-        categories=[label for profile in profiles.values() for label in profile.categories],
-        study=_conventions(learned, columns),
-    )
-    table = read_source(source, given, expected)
+    kinds = {column.name: column.kind for column in columns}
+    labels = [label for profile in profiles.values() for label in profile.categories]
+    study = replace(learned, date_order=learned.date_order or _date_order(columns))
+    table = read_source(source, given, Expected(names, kinds, categories=labels, study=study))
 
     pairs = list(zip(columns, table.columns_named(names), strict=True))
     needed = {now.name: _as_before(now, before) for before, now in pairs}
@@ -66,12 +158,11 @@ def read_cases(
     return replace(table, columns=all_columns, notes=(*table.notes, *notes))
 
 
-def _conventions(learned: Layout, columns: Sequence[Column]) -> Layout:
-    """Add the date order that the study's columns were read in, even if none was proven."""
+def _date_order(columns: Sequence[Column]) -> str | None:
+    """Return the date order that the study's columns were read in, even if none was proven."""
     parts = ("".join(re.findall("%([dmyY])", c.date_format or "")).lower() for c in columns)
     orders = set(parts) & {"dmy", "mdy"}
-    order = orders.pop() if len(orders) == 1 else None
-    return replace(learned, date_order=learned.date_order or order)
+    return orders.pop() if len(orders) == 1 else None
 
 
 def _as_before(now: Column, before: Column) -> Column:
@@ -80,13 +171,8 @@ def _as_before(now: Column, before: Column) -> Column:
     if before.unit and now.unit not in ("", before.unit):
         cause = f"Column {quoted(now.name)} is in {now.unit}, but the rule needs {before.unit}."
         raise InputError(cause, "Convert it.")
-    return replace(
-        now,
-        unit=now.unit or before.unit,
-        yes_no=before.yes_no,
-        limits_are_gaps=before.limits_are_gaps,
-        divides_percent=before.divides_percent,
-    )
+    meaning = {k: getattr(before, k) for k in ("yes_no", "limits_are_gaps", "divides_percent")}
+    return replace(now, unit=now.unit or before.unit, **meaning)
 
 
 def _compared(table: Table, now: Column, profile: Profile | None) -> Iterator[str]:
@@ -94,21 +180,18 @@ def _compared(table: Table, now: Column, profile: Profile | None) -> Iterator[st
     cells = table.cells[now.name]
     if now.kind == Kind.DATE:
         _require_dates(table, now, profile)
-    if now.missing == len(cells) and (now.kind != Kind.NUMBER or _no_quantities(cells, now)):
-        if now.kind == Kind.NUMBER and (unread := unreadable(cells, now)).sum() >= _ENOUGH_ROWS:
+    is_number = now.kind == Kind.NUMBER
+    if now.missing == len(cells) and (not is_number or np.isnan(quantities(cells, now)).all()):
+        if is_number and (unread := unreadable(cells, now)).sum() >= _ENOUGH_ROWS:
             raise _misread(table, now, unread, "numbers", "Write them as plain numbers.")
         yield "is empty, or holds nothing that can be read." if cells.count() else "is empty."
     elif now.yes_no and (profile is None or profile.quantiles):
         if (unread := unreadable(cells, now)).any():
             yield f"holds neither yes nor no on {lines_named(table.lines[unread])}."
-    elif profile and profile.quantiles and now.kind == Kind.NUMBER:
+    elif profile and profile.quantiles and is_number:
         yield from _other_scale(quantities(cells, now), profile)
     elif profile and profile.categories:
         yield from _unseen(table, now, profile)
-
-
-def _no_quantities(cells: pd.Series, column: Column) -> bool:
-    return bool(np.isnan(quantities(cells, column)).all())
 
 
 def _misread(table: Table, column: Column, rows: np.ndarray, held: str, remedy: str) -> InputError:
@@ -125,7 +208,7 @@ def _require_dates(table: Table, column: Column, profile: Profile | None) -> Non
     """Refuse dates that mostly cannot be read, or that seem to count from another year."""
     cells, remedy = table.cells[column.name], "Write the dates in full, as in 2025-12-31."
     if column.missing:
-        filled = ~np.asarray(is_missing(as_text(cells).fill_null(""), NO_QUANTITY))
+        filled = ~is_among(as_text(cells).fill_null(""), NO_QUANTITY)
         unread = filled & parse(cells, column).isna().to_numpy()
         if 2 * unread.sum() > filled.sum():
             raise _misread(table, column, unread, "dates", remedy)
@@ -165,7 +248,7 @@ def _rounded(number: float) -> str:
 
 def _unseen(table: Table, column: Column, profile: Profile) -> Iterator[str]:
     values = parse(table.cells[column.name], column)
-    keys = comparable(values)
+    keys = _comparable(values)
     unseen = values[keys.index[~keys.isin(profile.categories)]]
     if len(unseen) == len(keys) >= _ENOUGH_ROWS:
         were_codes = all(map(str.isdigit, profile.categories))

@@ -35,7 +35,7 @@ _COMPILED = {re.compile(f"(?:{p}){_TIME}", re.IGNORECASE): f for p, f in _SPELLI
 
 
 def date_formats(sample: list[str]) -> tuple[str, ...]:
-    """The formats that most of the dates in a sample could be in.
+    """Return the formats that most of the dates in a sample could be in.
 
     >>> date_formats(["01/02/2024 09:30", "soon"]), date_formats(["soon"])
     (('%d/%m/%Y %H:%M', '%m/%d/%Y %H:%M'), ())
@@ -67,7 +67,7 @@ def date_attempts(date_format: str) -> list[str]:
 
 
 def to_dates(cells: pa.Array, date_format: str) -> np.ndarray:
-    """The cells' moments, in UTC if they name a zone, and NaT where there is none.
+    """Return the cells as timestamps, in UTC if they name a zone, and NaT where there is none.
 
     >>> to_dates(pa.array(["2024-03-01T12:00+02:00", "today"]), "ISO8601").astype(str).tolist()
     ['2024-03-01T10:00:00.000000', 'NaT']

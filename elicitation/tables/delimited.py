@@ -3,18 +3,19 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from itertools import islice
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
+from pyarrow import csv
 
-from elicitation.errors import InputError, Notice
+from elicitation.errors import InputError
 from elicitation.tables import limits
 from elicitation.tables.grid import TEXT, Grid, Rewrite, matches, rewritten, unquoted
 from elicitation.tables.header_footer import is_value
-from elicitation.tables.model import folded
+from elicitation.tables.model import Layout, folded
 
 _ONE_COLUMN = "\x1f"  # a separator that no text holds
 _SAMPLE_BYTES, _SAMPLE_ROWS = 1 << 20, 200
@@ -34,7 +35,7 @@ def read_delimited(text: bytes, separator: str | None, names: Sequence[str]) -> 
     separator = separator or _find_separator(text, names)
     grid = _read_rows(_without_padding(text, separator), separator)
     grid.rewrite_cells(unquoted)
-    grid.form, grid.separator = "text", None if separator == _ONE_COLUMN else separator
+    grid.layout = Layout(separator=None if separator == _ONE_COLUMN else separator, form="text")
     grid.rows_start_quoted = 2 * text.count(b'\n"') >= len(grid.lines)
     return grid
 
@@ -67,8 +68,7 @@ def _read_rows(text: bytes, separator: str) -> Grid:
         if not grid or np.ptp(grid.fields):
             cause = f"A quotation mark on line {line:,} is not closed where its cell ends."
             raise InputError(cause, "Close it or remove it.")
-        note = "Quotation marks do not pair up, so they were read as ordinary text."
-        grid.notes.append(Notice(note))
+        grid.note("Quotation marks do not pair up, so they were read as ordinary text.")
         return grid
     if not grid:
         raise limits.row_too_long()
@@ -105,31 +105,27 @@ def split_cells(text: bytes, separator: str, width: int, quote: bool = True) -> 
 
 def _parse(
     text: bytes, separator: str, width: int, quote: bool
-) -> tuple[list[pa.ChunkedArray], list[pyarrow.csv.InvalidRow]]:
+) -> tuple[list[pa.ChunkedArray], list[csv.InvalidRow]]:
     """Return the columns of the rows of this width, or none on failure, and the other rows."""
     names = [str(place) for place in range(width)]
-    batches, height, others = [], 0, list[pyarrow.csv.InvalidRow]()
+    batches, height, others = [], 0, list[csv.InvalidRow]()
 
-    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+    def set_aside(row: csv.InvalidRow) -> str:
         others.append(row)
         return "skip" if len(others) <= limits.MAX_ROWS + 1 else "error"
 
+    # Rows are numbered only on one thread, and a row must fit into a block.
+    read = csv.ReadOptions(use_threads=False, block_size=limits.MAX_ROW_BYTES, column_names=names)
+    parsing = csv.ParseOptions(
+        delimiter=separator,
+        quote_char=quote and '"',
+        newlines_in_values=True,
+        ignore_empty_lines=False,
+        invalid_row_handler=set_aside,
+    )
+    converting = csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT), check_utf8=False)
     try:
-        reader = pyarrow.csv.open_csv(
-            pa.BufferReader(text),
-            # Rows are numbered only on one thread, and a row must fit into a block.
-            pyarrow.csv.ReadOptions(
-                use_threads=False, block_size=limits.MAX_ROW_BYTES, column_names=names
-            ),
-            pyarrow.csv.ParseOptions(
-                delimiter=separator,
-                quote_char=quote and '"',
-                newlines_in_values=True,
-                ignore_empty_lines=False,
-                invalid_row_handler=set_aside,
-            ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT), check_utf8=False),
-        )
+        reader = csv.open_csv(pa.BufferReader(text), read, parsing, converting)
         for batch in reader:
             batches.append(batch)
             height += len(batch)
@@ -143,14 +139,11 @@ def _parse(
 def _unclosed_quote(text: bytes, separator: str) -> int | None:
     """Return the first line with a quotation mark that joins lines and is not properly closed."""
     ends = f"\n{re.escape(separator)}"
-    cell = "|".join(
-        [
-            f'(?!")[^{ends}]*+',
-            f'"(?:[^"\n]++|"")*+"[^{ends}]*+',  # Within one line, text may follow the quotes.
-            '"(?:[^"]++|"")*+" *',
-        ]
+    bare, on_many_lines = f'(?!")[^{ends}]*+', '"(?:[^"]++|"")*+" *'
+    on_one_line = f'"(?:[^"\n]++|"")*+"[^{ends}]*+'  # Then text may follow the quotes.
+    sound = re.match(
+        rf"(?:(?:{bare}|{on_one_line}|{on_many_lines})(?:[{ends}]|\Z))*+".encode(), text
     )
-    sound = re.match(rf"(?:(?:{cell})(?:[{ends}]|\Z))*+".encode(), text)
     assert sound
     return text.count(b"\n", 0, sound.end()) + 1 if sound.end() < len(text) else None
 
@@ -158,12 +151,9 @@ def _unclosed_quote(text: bytes, separator: str) -> int | None:
 def _sample_lines(text: bytes) -> list[str]:
     """Return the first rows that are not blank, with no separator left inside a quoted cell."""
     head = text[: max(text.find(b"\n", _SAMPLE_BYTES), _SAMPLE_BYTES)].decode(errors="ignore")
-    rows = (_QUOTED_CELL.sub(_masked, row[0]) for row in _ROW.finditer(head))
+    mask = partial(_QUOTED_CELL.sub, lambda cell: cell[1].translate(_NO_SEPARATORS))
+    rows = (mask(row[0]) for row in _ROW.finditer(head))
     return list(islice(filter(str.strip, rows), _SAMPLE_ROWS))
-
-
-def _masked(cell: re.Match[str]) -> str:
-    return cell[1].translate(_NO_SEPARATORS)
 
 
 def _find_separator(text: bytes, names: Sequence[str] = ()) -> str:

@@ -1,7 +1,7 @@
 """The form that every file format is brought into: a rectangle of trimmed text."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from elicitation.errors import Notice
-from elicitation.tables.model import SheetError, folded, listed, quoted
+from elicitation.tables.model import Layout, SheetError, folded, listed, quoted
 
 TEXT = pa.large_string()  # the type behind pandas' "str", so that handing over copies nothing
 NOTHING = pa.scalar(None, TEXT)
@@ -37,14 +37,12 @@ class Grid:
     columns: list[pa.ChunkedArray]  # null where a cell is empty
     lines: np.ndarray  # each row's 1-based line
     fields: np.ndarray  # how many cells each row had before it was padded
-    names: list[str] | None = None  # if the format keeps them apart from the rows
-    separator: str | None = None
-    rows_start_quoted: bool = False
-    sheet: str | None = None
+    names: list[str] = field(default_factory=list)  # if the format keeps them apart from the rows
+    layout: Layout = field(default_factory=Layout)  # as far as it is known yet
     sheets: tuple[str, ...] = ()
-    form: str | None = None
-    encoding: str | None = None
     notes: list[Notice] = field(default_factory=list)
+    rows_start_quoted: bool = False
+    starts_with_index: bool = False  # whether the header had no name for the first column
 
     @classmethod
     def of(cls, columns: list[pa.ChunkedArray]) -> "Grid":
@@ -57,8 +55,11 @@ class Grid:
         for place, column in enumerate(self.columns):
             self.columns[place] = pa.chunked_array(map(rewrite, column.chunks), TEXT)
 
-    def take_from(
-        self, name: str, among: Sequence[str], alike: Sequence[str], wanted: str | None, what: str
+    def note(self, text: str, setting: str | None = None) -> None:
+        self.notes.append(Notice(text, setting))
+
+    def record_choice(
+        self, what: str, name: str, among: Sequence[str], alike: Sequence[str], wanted: str | None
     ) -> None:
         """Record which sheet or file this is, or refuse it if it may not be the one that is meant.
 
@@ -68,10 +69,9 @@ class Grid:
             raise SheetError(f"There is no {what} {quoted(wanted)}.", among)
         if not wanted and len(alike) > 1:
             raise SheetError(f"Several {what}s have the same columns.", among)
-        self.sheet, self.sheets = name, tuple(among)
+        self.layout, self.sheets = replace(self.layout, sheet=name), tuple(among)
         if others := [quoted(other) for other in among if other != name]:
-            read = f"The {what} {quoted(name)} was read, and not {listed(others, 5)}."
-            self.notes.append(Notice(read, "sheet"))
+            self.note(f"The {what} {quoted(name)} was read, and not {listed(others, 5)}.", "sheet")
 
     def occupied(self) -> np.ndarray:
         """Whether each row holds anything."""
@@ -81,7 +81,7 @@ class Grid:
         return found
 
     def rows(self, positions: np.ndarray) -> list[Row]:
-        """A few neighbouring rows as Python values, given their rising positions."""
+        """Return a few neighbouring rows as Python values. `positions` must be sorted."""
         if not len(positions):
             return []
         first, last = positions[[0, -1]]
@@ -105,7 +105,7 @@ def tidy(cells: pa.Array) -> pa.Array:
 
 
 def unquoted(cells: pa.Array) -> pa.Array:
-    """Tidy cells, without the quotes that CSV leaves on: 'a', a padded "a" and Excel's ="007"."""
+    """Tidy the cells, and remove the quotes that CSV leaves on: 'a', "a" and Excel's ="007"."""
     cells = tidy(cells)
     if pc.ends_with(cells, "'").true_count or pc.ends_with(cells, '"').true_count:
         return tidy(rewritten(cells, [UNQUOTE]))
@@ -117,7 +117,7 @@ def matches(cells: pa.Array | pa.ChunkedArray, pattern: str) -> np.ndarray:
 
 
 def only(pattern: str) -> Rewrite:
-    """The rewrite that empties each cell that does not match, whatever its case."""
+    """Return a rewrite that empties each cell that does not match, whatever its case."""
     return rf"(?is)^(?:({pattern})|.*)$", r"\1"
 
 
@@ -128,7 +128,7 @@ def rewritten(cells: pa.Array, rewrites: Sequence[Rewrite]) -> pa.Array:
 
 
 def float_text(numbers: pa.Array) -> pa.Array:
-    """The shortest text that gives each number back, with whole numbers written out.
+    """Write each number as the shortest text that gives it back, and whole numbers in full.
 
     >>> float_text(pa.array([123456789012.0, 0.1, float("nan")])).to_pylist()
     ['123456789012', '0.1', None]
@@ -136,9 +136,8 @@ def float_text(numbers: pa.Array) -> pa.Array:
     wide = numbers.cast(pa.float64())
     whole = pc.and_(pc.equal(pc.floor(wide), wide), pc.less(pc.abs(wide), 1e18))
     integers = pc.if_else(whole, wide, None).cast(pa.int64(), safe=False)
-    return pc.if_else(
-        pc.is_nan(wide), NOTHING, pc.coalesce(integers.cast(TEXT), numbers.cast(TEXT))
-    )
+    text = pc.coalesce(integers.cast(TEXT), numbers.cast(TEXT))
+    return pc.if_else(pc.is_nan(wide), NOTHING, text)
 
 
 def as_text(cells: pd.Series) -> pa.Array:

@@ -11,6 +11,7 @@ MAX_CELLS = 50_000_000
 MAX_SHEET_CELLS = 10_000_000  # a workbook's cell takes several times the memory of a CSV file's
 
 _FEWER_ROWS = "Use a sample of the rows, or summarise them as score, outcome and count."
+_NO_STRAY_CELLS = "Clear any stray cells far from the table, or save the table as CSV."
 
 
 def check_bytes(size: int) -> None:
@@ -25,17 +26,19 @@ def check_unpacked(size: int) -> None:
 
 def check_shape(rows: int, columns: int) -> None:
     if columns > MAX_COLUMNS:
-        raise InputError(
-            f"The table has {columns:,} columns, over the limit of {MAX_COLUMNS:,}. "
-            "Remove the columns that are not needed."
-        )
+        cause = f"The table has {columns:,} columns, over the limit of {MAX_COLUMNS:,}."
+        raise InputError(cause, "Remove the columns that are not needed.")
     if rows > MAX_ROWS:
-        raise InputError(f"The table is over the limit of {MAX_ROWS:,} rows. {_FEWER_ROWS}")
+        raise InputError(f"The table is over the limit of {MAX_ROWS:,} rows.", _FEWER_ROWS)
     if rows * columns > MAX_CELLS:
-        raise InputError(
-            f"With {columns:,} columns, the table is over the limit of {MAX_CELLS:,} cells. "
-            + _FEWER_ROWS
-        )
+        cause = f"With {columns:,} columns, the table is over the limit of {MAX_CELLS:,} cells."
+        raise InputError(cause, _FEWER_ROWS)
+
+
+def check_sheet(rows: int, columns: int) -> None:
+    if rows * columns > MAX_SHEET_CELLS:
+        cause = f"A sheet of {rows:,} rows and {columns:,} columns is over the limit of"
+        raise InputError(f"{cause} {MAX_SHEET_CELLS:,} cells.", _NO_STRAY_CELLS)
 
 
 def row_too_long() -> InputError:
@@ -43,20 +46,11 @@ def row_too_long() -> InputError:
     return InputError(cause, "Use a table with one case on each line.")
 
 
-def too_large(is_sheet: bool = False) -> InputError:
-    """The refusal of a file that took more memory to read than one within the limits would."""
+def too_large(other_cause: str = "", remedy: str = _FEWER_ROWS) -> InputError:
     cause = f"The file unpacks to over the limit of {MAX_UNPACKED_BYTES / 1e6:g} MB"
-    if not is_sheet:
-        return InputError(f"{cause}.", _FEWER_ROWS)
-    return InputError(
-        f"{cause}, or a sheet is over the limit of {MAX_SHEET_CELLS:,} cells, empty ones included.",
-        f"Clear any stray cells far from the table. {_FEWER_ROWS}",
-    )
+    return InputError(f"{cause}{other_cause}.", remedy)
 
 
-def check_sheet(rows: int, columns: int) -> None:
-    if rows * columns > MAX_SHEET_CELLS:
-        raise InputError(
-            f"A sheet spans {rows:,} rows and {columns:,} columns, over the limit of "
-            f"{MAX_SHEET_CELLS:,} cells. Clear any stray cells, or save the table as CSV."
-        )
+def sheet_too_large() -> InputError:
+    cause = f", or a sheet is over the limit of {MAX_SHEET_CELLS:,} cells, empty ones included"
+    return too_large(cause, f"{_NO_STRAY_CELLS} {_FEWER_ROWS}")

@@ -5,6 +5,7 @@ import difflib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -160,11 +161,11 @@ class Table:
     fingerprint: str
 
     def column(self, name: str) -> Column:
-        """The column of that name. Case and padding count only if they tell two columns apart."""
+        """Return the named column. Case and padding count only if they tell two columns apart."""
         return self.columns_named([name])[0]
 
     def columns_named(self, wanted: Sequence[str]) -> list[Column]:
-        """The columns of these names, or one error that names all that are absent."""
+        """Return the named columns, or raise one error that names all that are absent."""
         names = [column.name for column in self.columns]
         places = {name: find_name(name, names) for name in wanted}
         if absent := [name for name, place in places.items() if place is None]:
@@ -172,7 +173,8 @@ class Table:
         return [self.columns[place] for name in wanted if (place := places[name]) is not None]
 
     def _lacks(self, absent: list[str], names: list[str]) -> InputError:
-        close = sorted(names, key=lambda other: -_likeness(absent[0], other))[:5]
+        likeness = partial(difflib.SequenceMatcher, None, folded(absent[0]))
+        close = sorted(names, key=lambda other: -likeness(folded(other)).ratio())[:5]
         lack = "There is no column" if len(absent) == 1 else "There are no columns"
         cause = f"{lack} {_whole(absent)}. The closest names are {_whole(close)}."
         if others := [sheet for sheet in self.sheets if sheet != self.layout.sheet]:
@@ -189,11 +191,7 @@ class Table:
 
 
 def encoding_name(encoding: str) -> str:
-    """An encoding as people know it.
-
-    >>> encoding_name("cp1252"), encoding_name("utf_8")
-    ('Windows-1252', 'UTF-8')
-    """
+    """Return the name that people know, such as Windows-1252 for cp1252."""
     return codecs.lookup(encoding).name.upper().replace("CP125", "Windows-125")
 
 
@@ -210,29 +208,17 @@ def find_name(name: str, names: Sequence[str]) -> int | None:
 
 
 def folded(text: str) -> str:
-    """The text without the differences of case and padding.
-
-    >>> folded(" New  York")
-    'new york'
-    """
+    """Return the text in lower case, trimmed, and with single spaces."""
     return " ".join(text.casefold().split())
 
 
 def quoted(text: str) -> str:
-    """A name or value as a message shows it. A long one keeps both ends, as either may be telling.
-
-    >>> quoted(">50K")
-    '“>50K”'
-    """
+    """Quote a name or a value for a message. A long one loses its middle."""
     return f"“{text}”" if len(text) <= 60 else f"“{text[:39]}…{text[-20:]}”"
 
 
 def listed(items: Sequence[object] | np.ndarray, most: int) -> str:
-    """The first few items, and how many more there are.
-
-    >>> listed("abcd", 2)
-    'a, b and 2 more'
-    """
+    """List the first few items and count the rest, as in "a, b and 2 more"."""
     rest = f" and {len(items) - most:,} more" if len(items) > most else ""
     return ", ".join(map(str, items[:most])) + rest
 
@@ -242,9 +228,5 @@ def lines_named(lines: np.ndarray) -> str:
 
 
 def _whole(names: Sequence[str]) -> str:
-    """Names that may have to be typed, so they are not shortened."""
+    """Quote names in full, since they may have to be typed."""
     return ", ".join(f"“{name}”" if len(name) <= 300 else quoted(name) for name in names)
-
-
-def _likeness(one: str, other: str) -> float:
-    return difflib.SequenceMatcher(None, folded(one), folded(other)).ratio()

@@ -19,11 +19,11 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from elicitation.errors import InputError, Notice
+from elicitation.errors import InputError
 from elicitation.tables import limits, native_reader
 from elicitation.tables.delimited import split_cells
 from elicitation.tables.grid import TEXT, Grid, tidy
-from elicitation.tables.model import Expected, Kind, folded, quoted
+from elicitation.tables.model import Expected, Kind, Layout, folded, quoted
 from elicitation.tables.packed import Archive, read_within_limit
 
 # Rust aborts when it is refused memory.
@@ -52,12 +52,13 @@ def read_workbook(data: bytes, sheet: str | None) -> Grid:
                 "Remove any password, and any stray cells that take a sheet over the limit of "
                 f"{limits.MAX_SHEET_CELLS:,} cells, or save the table as CSV.",
             ) from None
-    grid.take_from(about["sheet"], about["sheets"], about["alike"], sheet, "sheet")
+    grid.layout = Layout(form="workbook")
+    grid.record_choice("sheet", about["sheet"], about["sheets"], about["alike"], sheet)
     return grid
 
 
 def read_statistics(
-    form: str, data: bytes, catalog: bytes | None, encoding: str | None, expected: Expected
+    form: str, data: bytes, catalog: bytes, encoding: str | None, expected: Expected
 ) -> Grid:
     """Read a statistics program's file. SAS keeps its value labels apart, in a `catalog`."""
     first = "utf-8" if _WITHOUT_AN_ENCODING.match(data) else ""
@@ -72,7 +73,7 @@ def read_statistics(
             except _UnreadableError as error:
                 reason = str(error)
                 continue
-            grid.names, grid.encoding = about["names"], name or None
+            grid.names, grid.layout = about["names"], Layout(encoding=name or None, form=form)
             _apply_labels(grid, about["labels"], expected)
             return grid
     program = "Stata" if form == "stata" else form.split()[0].upper()
@@ -82,9 +83,8 @@ def read_statistics(
 
 def _apply_labels(grid: Grid, labels: Mapping[str, Mapping[str, str]], expected: Expected) -> None:
     """Replace codes by their labels where all have one, or where the study's file had labels."""
-    names = grid.names or []
-    kinds, known = expected.kinds_among(names), set(expected.categories)
-    for place, (name, cells) in enumerate(zip(names, grid.columns, strict=False)):
+    kinds, known = expected.kinds_among(grid.names), set(expected.categories)
+    for place, (name, cells) in enumerate(zip(grid.names, grid.columns, strict=False)):
         codes = cells.drop_null().unique().to_pylist() if labels.get(name) else []
         used = {code: labels[name][code] for code in codes if code in labels[name]}
         if not used or kinds.get(name) in (Kind.NUMBER, Kind.DATE):
@@ -95,7 +95,7 @@ def _apply_labels(grid: Grid, labels: Mapping[str, Mapping[str, str]], expected:
         else:
             code, label = next(iter(used.items()))
             some = f"In column {quoted(name)}, only some values have labels"
-            grid.notes.append(Notice(f"{some}, so {code} stays {code}, not {quoted(label)}."))
+            grid.note(f"{some}, so {code} stays {code}, not {quoted(label)}.")
 
 
 def _read_apart(form: str, path: Path, argument: str) -> tuple[dict[str, Any], Grid]:
@@ -118,7 +118,7 @@ def _read_apart(form: str, path: Path, argument: str) -> tuple[dict[str, Any], G
         finally:
             child.kill()
     if status in _OUT_OF_MEMORY:
-        raise limits.too_large(is_sheet=form == "workbook")
+        raise limits.sheet_too_large() if form == "workbook" else limits.too_large()
     if status:
         last_line = log.read_text(errors="replace").strip().rpartition("\n")[2]
         raise _UnreadableError(last_line[:200] or "the reader crashed")
@@ -127,5 +127,4 @@ def _read_apart(form: str, path: Path, argument: str) -> tuple[dict[str, Any], G
     if grid is None:
         raise limits.row_too_long()
     grid.rewrite_cells(tidy)
-    grid.form = form
     return about, grid

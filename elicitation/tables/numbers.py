@@ -61,7 +61,7 @@ def number_rewrites(decimal: str, unit: str = "", limits: bool = True) -> list[R
 
 
 def to_numbers(cells: pa.Array, decimal: str, unit: str = "", limits: bool = True) -> np.ndarray:
-    """The values of trimmed cells, and NaN where there is no finite number.
+    """Return the values of trimmed cells, and NaN where there is no finite number.
 
     >>> to_numbers(pa.array(["1.234,5 €", "(12)", "31,4%", "<5", "12 kg"]), ",").tolist()
     [1234.5, -12.0, 0.314, 5.0, nan]
@@ -78,7 +78,7 @@ def to_numbers(cells: pa.Array, decimal: str, unit: str = "", limits: bool = Tru
 
 
 def unit_of(sample: list[str]) -> str:
-    """The commonest unit, if most cells are a number with one of a few units.
+    """Return the commonest unit, if most cells are a number with one of a few units.
 
     >>> unit_of(["12 kg", "7.5kg", "900 g"]), unit_of(["12A", "14C"]), unit_of(["5 EUR"])
     ('kg', '', '')
@@ -89,7 +89,7 @@ def unit_of(sample: list[str]) -> str:
 
 
 def without_unit(cells: pa.Array, unit: str) -> pa.Array:
-    return rewritten(cells, [_without_unit(unit)]) if unit else cells
+    return rewritten(cells, [_without_unit(unit)])
 
 
 def _without_unit(unit: str) -> Rewrite:
@@ -97,7 +97,7 @@ def _without_unit(unit: str) -> Rewrite:
 
 
 def _plain(cells: pa.Array, decimal: str) -> pa.Array | None:
-    """The values, if all are bare digits. This is the common case, and ten times as fast."""
+    """Return the values if all are bare digits. That is the common case, and ten times as fast."""
     if decimal == ",":
         if pc.any(pc.match_substring(cells, ".")).as_py():
             return None

@@ -87,9 +87,9 @@ class Archive:
         with self._open(name) as stream:
             return read_within_limit(stream)
 
-    def sas_catalog(self) -> bytes | None:
+    def sas_catalog(self) -> bytes:
         names = (name for name in self._sizes if name.lower().endswith(".sas7bcat"))
-        return next(map(self.read, filter(_is_the_users, names)), None)
+        return next(map(self.read, filter(_is_the_users, names)), b"")
 
     def save_uncompressed(self, path: Path) -> None:
         """Write a plain copy. That measures the true size, and mends headers that disagree."""

@@ -1,23 +1,49 @@
-"""The one way from a file's bytes, or a frame, to a table."""
+"""Read a file's bytes, or a frame, into a table. A file's format is told from its content."""
 
+import codecs
 import hashlib
+import json
+import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from elicitation.errors import InputError
-from elicitation.tables import limits
-from elicitation.tables.body import find_body
-from elicitation.tables.formats import read_grid
+from elicitation.tables import limits, typed
+from elicitation.tables.body import cut_to_body, no_table
+from elicitation.tables.delimited import read_delimited
 from elicitation.tables.grid import Grid
 from elicitation.tables.kinds import describe
-from elicitation.tables.model import Expected, Kind, Layout, Table
-from elicitation.tables.typed import frame_columns, typed_grid
+from elicitation.tables.model import CHOOSE_ENCODING, Expected, Kind, Layout, Table, encoding_name
+from elicitation.tables.native import read_statistics, read_workbook
+from elicitation.tables.packed import Archive, decompressed
 from elicitation.tables.writer import write_csv
+
+_STATISTICS = {
+    "spss": rb"\$FL[23]@\(#\)",
+    "stata": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\0",
+    "sas": rb"\0{12}\xc2\xea\x81\x60\xb3\x14\x11\xcf",
+    "sas transport": rb"HEADER RECORD\*{7}LIB(RARY|V8  ) HEADER",
+}
+_NO_TABLES = {
+    "a PDF document": rb"%PDF-",
+    "an image": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*",
+    "a Python pickle": rb"\x80[\x02-\x05]|\([dl]p\d+\n",
+    "an archive": rb"BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|\x1f\x8b",
+    "a SAS catalog of labels": rb"\0{12}\xc2\xea\x81\x63",
+    "JSON without records": rb'\s*\[\s*(\[|"|-?\d[^\]]*,|\]\s*$)',
+    "HTML or XML": rb"(?i)\s*<(\?xml|!doctype|!--|(html|head|body|table|div|meta|svg)[\s>])",
+    "an RTF document": rb"\{\\rtf",
+}
+_ARFF = re.compile(rb"(?im)^[ \t]*@relation\s.*\s+(?:%.*\s+)*+@attribute\s")
+# A record at the start, in an array or not, or one that fills or opens a line below a title.
+_JSON = re.compile(
+    rb'\s*(?:\[\s*)?\{\s*["}]'
+    rb'|(?:.*\n){1,3}(?:\[\s*)?\{(?:"[^"\n]+" ?:.*\}[],]?\r?\n|\r?\n\s*")'
+)
 
 
 def read_table(
@@ -26,7 +52,7 @@ def read_table(
     kinds: Mapping[str, Kind] | None = None,
     names: Sequence[str] = (),
 ) -> Table:
-    r"""Read a file of any form that is known, or raise `InputError`.
+    r"""Read a file in any known format, or raise `InputError`.
 
     `kinds` overrules the guesses for the columns that it names. `names` are columns that the file
     is expected to have: a row that holds them is the header.
@@ -41,7 +67,7 @@ def read_table(
 
 
 def table_from_frame(frame: Any, kinds: Mapping[str, Kind] | None = None) -> Table:
-    """The table of a pandas or Polars frame. Its types are kept, and its index is not used.
+    """Read a pandas or Polars frame. Its types are kept, and its index is not used.
 
     Text is read as in a file, since it may hold dates or percents, but bare digits stay labels.
 
@@ -55,47 +81,88 @@ def table_from_frame(frame: Any, kinds: Mapping[str, Kind] | None = None) -> Tab
 def read_source(source: Any, layout: Layout, expected: Expected) -> Table:
     try:
         if isinstance(source, bytes):
-            table, content = _table(read_grid(source, layout, expected), layout, expected), source
+            grid = _read_upload(source, layout, expected)
         else:
-            frame, left_out = frame_columns(source)
-            table = _table(typed_grid(frame, left_out), layout, _with_types(expected, frame))
-            content = write_csv(table.cells)
+            grid, expected = typed.read_frame(source, expected)
+        line = cut_to_body(grid, layout.header_row, expected)
+        given = {"decimal": layout.decimal, "date_order": layout.date_order}
+        columns, layout = describe(grid, replace(grid.layout, header_row=line, **given), expected)
+        text = [pd.array(column, dtype="str") for column in grid.columns]
+        cells = pd.DataFrame(dict(zip(grid.names, text, strict=True)), copy=False)
+        content = source if isinstance(source, bytes) else write_csv(cells)
     except MemoryError as error:
-        most = f"{limits.MAX_UNPACKED_BYTES / 1e6:g} MB"
-        cause = f"The table does not fit into memory, or unpacks to over the limit of {most}."
-        raise InputError(cause, "Use fewer rows or columns.") from error
-    return replace(table, fingerprint=hashlib.sha256(content).hexdigest())
+        raise limits.too_large(", or does not fit into memory") from error
+    fingerprint = hashlib.sha256(content).hexdigest()
+    return Table(cells, columns, grid.lines, layout, grid.sheets, tuple(grid.notes), fingerprint)
 
 
-def _with_types(expected: Expected, frame: pa.Table) -> Expected:
-    """Add what a frame's types say. Whole numbers are left open, as they may be identifiers."""
-    kinds, codes = {}, []
-    for name, values in zip(frame.column_names, frame.columns, strict=True):
-        if pa.types.is_dictionary(values.type):
-            kinds[name] = Kind.CATEGORY
-        elif pa.types.is_floating(values.type) or pa.types.is_decimal(values.type):
-            if (pc.max(pc.abs(values.cast(pa.float64()))).as_py() or 0) >= 1e16:
-                kinds[name] = Kind.NUMBER
-        elif "string" in str(values.type) and not values.type.num_fields:
-            digits = pc.match_substring_regex(values.cast(pa.large_string()), r"^\d*$")
-            if pc.all(digits).as_py():
-                codes.append(name.strip())
-    return replace(expected, kinds=kinds | dict(expected.kinds), codes=codes)
+def _read_upload(data: bytes, layout: Layout, expected: Expected) -> Grid:
+    """Read a file or, if it is a zip archive, a file in it."""
+    limits.check_bytes(len(data))
+    archive = Archive(data) if data.startswith((b"PK\x03\x04", b"PK\x05\x06")) else None
+    if archive is None or archive.is_document:
+        return _read_file(data, layout, expected)
+    name, several = archive.choose(layout.sheet), len(archive.tables) > 1
+    # Among several files, `sheet` names one. Otherwise it is left for a workbook.
+    inner = replace(layout, sheet=None) if several else layout
+    grid = _read_file(archive.read(name), inner, expected, archive.sas_catalog())
+    if several:
+        grid.record_choice("file", name, archive.tables, archive.alike(name), layout.sheet)
+    return grid
 
 
-def _table(grid: Grid, layout: Layout, expected: Expected) -> Table:
-    body = find_body(grid, layout.header_row, expected)
-    layout = replace(
-        layout,
-        sheet=grid.sheet,
-        separator=grid.separator,
-        header_row=body.header_row,
-        encoding=grid.encoding,
-        form=grid.form,
-    )
-    columns, layout, notes = describe(body, layout, expected)
+def _read_file(data: bytes, layout: Layout, expected: Expected, catalog: bytes = b"") -> Grid:
+    data = decompressed(data)
+    if data.startswith(b"PAR1") and b"\0" in data[-4096:]:
+        return typed.read_parquet(data)
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return read_workbook(data, layout.sheet)
+    if form := _recognised(data, _STATISTICS):
+        grid = read_statistics(form, data, catalog, layout.encoding, expected)
+    else:
+        grid = _read_text(data, layout, expected)
+    if (guess := grid.layout.encoding) and not guess.startswith("utf") and not layout.encoding:
+        grid.note(f"The text was read as {encoding_name(guess)}. {CHOOSE_ENCODING}", "encoding")
+    return grid
 
-    cells = {name: pd.array(column, dtype="str") for name, column in body.columns.items()}
-    all_notes = (*grid.notes, *body.notes, *notes)
-    frame = pd.DataFrame(cells, copy=False)
-    return Table(frame, columns, body.lines, layout, grid.sheets, all_notes, fingerprint="")
+
+def _read_text(data: bytes, layout: Layout, expected: Expected) -> Grid:
+    _refuse_other_formats(data)
+    text, encoding = _as_utf8(data, layout.encoding, expected.legacy_encoding)
+    _refuse_other_formats(text)
+    if len(re.findall(rb"[\x02-\x08\x0e-\x19]", text[:4096])) > 8:
+        raise no_table("binary data")
+    if _ARFF.search(text, 0, 100_000):
+        remedy = "Save it as CSV, with Weka's viewer or with scipy.io.arff."
+        raise InputError("The file is in Weka's ARFF format, which is not read.", remedy)
+    if _JSON.match(text, 0, 100_000):
+        grid = typed.read_json(text)
+    else:
+        grid = read_delimited(text, layout.separator, expected.names)
+    grid.layout = replace(grid.layout, encoding=encoding)
+    if (place := text.find("\ufffd".encode())) >= 0:
+        line, name = text.count(b"\n", 0, place) + 1, encoding_name(encoding)
+        lost = f"Some letters, first on line {line:,}, cannot be read as {name} and show as \ufffd."
+        grid.note(f"{lost} {CHOOSE_ENCODING}", "encoding")
+    return grid
+
+
+def _as_utf8(data: bytes, given: str | None, legacy: str) -> tuple[bytes, str]:
+    """Return the text in UTF-8, which Arrow reads, and the encoding that it was in."""
+    # No statistical detector is used, since those take Western tables for Thai, Polish or Chinese.
+    for encoding in [given] if given else [json.detect_encoding(data), legacy]:
+        with suppress(UnicodeDecodeError):
+            text = data.decode(encoding, "replace" if given else "strict")
+            clean = text.removeprefix("\ufeff").replace("\0", "")  # Some exports pad with NUL.
+            return clean.encode(errors="replace"), codecs.lookup(encoding).name.removesuffix("-sig")
+    cause = f"The file is not a table, or its text is not in Unicode or {encoding_name(legacy)}."
+    raise InputError(cause, "Save it as CSV in UTF-8, or choose its encoding.", "encoding")
+
+
+def _recognised(data: bytes, starts: Mapping[str, bytes]) -> str | None:
+    return next((name for name, start in starts.items() if re.match(start, data[:1024])), None)
+
+
+def _refuse_other_formats(data: bytes) -> None:
+    if what := _recognised(data, _NO_TABLES):
+        raise no_table(what)

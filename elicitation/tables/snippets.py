@@ -18,7 +18,7 @@ _TYPED = {
 
 
 def reading_code(layout: Layout, columns: Sequence[Column], file_name: str) -> str:
-    """Statements that read a file of this layout into `cases`, as text. They expect `pd`.
+    """Return statements that read a file of this layout into `cases`, as text. They need `pd`.
 
     >>> print(reading_code(Layout(separator=";", header_row=3), [], "new.csv"), end="")
     cases = pd.read_csv('new.csv', sep=';', skiprows=2, skipinitialspace=True, dtype=str)
@@ -27,7 +27,7 @@ def reading_code(layout: Layout, columns: Sequence[Column], file_name: str) -> s
     names = [column.name for column in columns]
     numbered = [name for name in names if re.fullmatch(r"column_\d+", name)]
     nameless = layout.header_row == 0 and numbered == names
-    # A frame has no form, nor has a file from 0.1. Of those, Parquet has names but no header line.
+    # Where the form is not known, as for a frame, names without a header line mean Parquet.
     parquet = layout.form is None and layout.header_row == 0 and not nameless
     if call := _TYPED.get(".parquet" if parquet else layout.suffix):
         file_name = str(PurePath(file_name).with_suffix(".parquet")) if parquet else file_name
@@ -64,7 +64,7 @@ def _options(layout: Layout) -> list[str]:
 
 
 def _renamed(names: list[str], numbered: list[str]) -> dict[str, str]:
-    """Our names for the columns whose own were empty or repeated, by the names in pandas."""
+    """Map the names that pandas gives to unnamed and repeated columns onto ours."""
     ours = {f"Unnamed: {int(name.removeprefix('column_')) - 1}": name for name in numbered}
     for name in names:
         stem, _, copy = name.rpartition("_")

@@ -1,9 +1,10 @@
 """Work out how a column spells its numbers or dates, and raise a doubt where that is unclear."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from statistics import mode
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,48 +13,50 @@ import pyarrow.compute as pc
 from elicitation.errors import Notice
 from elicitation.tables.dates import date_formats, is_serial, to_dates
 from elicitation.tables.grid import matches
-from elicitation.tables.model import DATE_ORDERS, Column, Expected, Kind, Layout, quoted
+from elicitation.tables.model import DATE_ORDERS, Column, Kind, Layout, quoted
 from elicitation.tables.numbers import CURRENCY, LIMIT, to_numbers
-from elicitation.tables.values import INFINITE, NO_QUANTITY, is_missing
+from elicitation.tables.values import INFINITE, MISSING, NO_QUANTITY, is_among
 
 _DATE_NAME = re.compile(r"(?i)date|datum|(^|_)(day|dt|dob)$")
 _LATE_YEAR = np.datetime64("2045")  # From here on, a two-digit year may well be of a birth.
+_RECENT_SERIALS = 36_526, 49_675  # a spreadsheet's days from the year 2000 to 2035
 _THOUSANDS = "a thousands mark"
 _MOST_SLIPS = 0.01  # More unreadable numbers than this share are a spelling, not slips of the hand.
 
 
-@dataclass(frozen=True)
 class Distinct:
-    """A column's distinct cells in the order of their first rows, and how often each comes."""
+    """A column's distinct `cells` that are not missing, in order of appearance, with `counts`.
 
-    cells: pa.Array
-    counts: np.ndarray
+    `gaps` marks those that count as missing only among numbers and dates, such as "unknown".
+    """
 
-    @classmethod
-    def of(cls, column: pa.ChunkedArray) -> "Distinct":
+    def __init__(self, column: pa.ChunkedArray, lines: np.ndarray) -> None:
         cells, counts = column.drop_null().value_counts().flatten()
-        return cls(cells, counts.to_numpy())
+        present = ~is_among(cells, MISSING)
+        self.cells, self.counts = cells.filter(present), counts.to_numpy()[present]
+        self.gaps, self.total = is_among(self.cells, NO_QUANTITY), int(self.counts.sum())
+        self._column, self._lines = column, lines
 
-    def without(self, spellings: frozenset[str]) -> "Distinct":
-        kept = pc.invert(is_missing(self.cells, spellings))
-        if not kept.false_count:
-            return self
-        return Distinct(self.cells.filter(kept), self.counts[np.asarray(kept)])
-
-    def sample(self, size: int = 50) -> list[str]:
-        """The commonest cell, and others from all over the column."""
-        if not len(self.cells):
+    def sample(self, which: np.ndarray | None = None) -> list[str]:
+        """Return the commonest of the marked cells, and up to 50 from all over the column."""
+        places = np.arange(len(self.cells)) if which is None else np.flatnonzero(which)
+        if not len(places):
             return []
-        spread = np.arange(0, len(self.cells), len(self.cells) // size + 1)
-        return self.cells.take(np.union1d(spread, self.counts.argmax())).to_pylist()
+        spread, commonest = places[:: len(places) // 50 + 1], places[self.counts[places].argmax()]
+        return self.cells.take(np.union1d(spread, commonest)).to_pylist()
 
-    @property
-    def total(self) -> int:
-        return int(self.counts.sum())
+    def located(self, which: np.ndarray, most: int = 1) -> str:
+        """Quote the first of the marked cells, with their lines."""
+        examples = self.cells.filter(which)[:most].to_pylist()
+        lines = {cell: self._lines[pc.index(self._column, cell).as_py()] for cell in examples}
+        return ", ".join(f"{quoted(cell)} on line {line:,}" for cell, line in lines.items())
+
+    def counted(self, which: np.ndarray, most: int = 1) -> str:
+        count = f"{self.counts[which].sum():,} of {len(self._column):,}"
+        return f"{count}, such as {self.located(which, most)}"
 
 
-@dataclass(frozen=True)
-class Candidate:
+class Reading(NamedTuple):
     """One way to read a column's distinct cells."""
 
     kind: Kind
@@ -63,34 +66,22 @@ class Candidate:
     share: float  # of the cells that are not gaps, how many it reads
 
 
-@dataclass(frozen=True)
-class Draft:
-    """A column as its own cells describe it. Other columns may still settle its spelling."""
-
-    column: Column
-    notes: list[Notice] = field(default_factory=list)
-    convention: str | None = None  # the decimal mark or date order that its cells prove
-    rivals: Mapping[str | None, str] | None = None  # spellings by convention, if several fit
-    example: str = ""  # a cell that the rivals read differently
-
-
-def best_candidates(
-    name: str, distinct: Distinct, kind: Kind | None, date_order: str | None = None
-) -> list[Candidate]:
+def best_readings(
+    name: str, distinct: Distinct, kind: Kind | None, date_order: str | None
+) -> list[Reading]:
     """Return the reading that fits the most cells, or several if they fit as well and disagree.
 
-    >>> distinct = Distinct.of(pa.chunked_array([["1,234", "7"]]))
-    >>> [candidate.values.tolist() for candidate in best_candidates("dose", distinct, None)]
+    >>> distinct = Distinct(pa.chunked_array([["1,234", "7"]]), np.array([2, 3]))
+    >>> [reading.values.tolist() for reading in best_readings("dose", distinct, None, None)]
     [[1234.0, 7.0], [1.234, 7.0]]
     """
-    distinct = distinct.without(NO_QUANTITY)
-    sample = distinct.sample()
-    candidates: list[Candidate] = []
+    cells, sample = pc.if_else(distinct.gaps, None, distinct.cells), distinct.sample(~distinct.gaps)
+    readings: list[Reading] = []
 
-    def attempt(kind: Kind, spelling: str, convention: str | None) -> None:
-        values = (to_numbers if kind == Kind.NUMBER else to_dates)(distinct.cells, spelling)
-        share = distinct.counts[~np.isnan(values)].sum() / max(distinct.total, 1)
-        candidates.append(Candidate(kind, spelling, convention, values, share))
+    def attempt(kind: Kind, spelling: str, convention: str | None = None) -> None:
+        values = (to_numbers if kind == Kind.NUMBER else to_dates)(cells, spelling)
+        read, filled = (distinct.counts[~out].sum() for out in (np.isnan(values), distinct.gaps))
+        readings.append(Reading(kind, spelling, convention, values, read / max(filled, 1)))
 
     # Among numbers that only look like serial dates, one cell that is a date proves nothing.
     mostly_numbers = 2 * is_serial(pa.array(sample, pa.utf8())).sum() > len(sample)
@@ -100,140 +91,159 @@ def best_candidates(
             attempt(Kind.DATE, date_format, order if len(formats) > 1 else None)
         compact = any(re.fullmatch(r"(19|20)\d{6}", cell) for cell in sample)
         if compact and (kind or _DATE_NAME.search(name)):
-            attempt(Kind.DATE, "%Y%m%d", None)
-        if kind and not candidates:
-            attempt(Kind.DATE, "ISO8601", None)
+            attempt(Kind.DATE, "%Y%m%d")
+        if kind and not readings:
+            attempt(Kind.DATE, "ISO8601")
     if kind in (None, Kind.NUMBER):
-        marked = pc.match_substring_regex(distinct.cells, "[.,]").true_count
+        marked = matches(cells, "[.,]").any()
         attempt(Kind.NUMBER, ".", "." if marked else None)
         # If the point reads every cell, a comma that fails on the sample cannot even tie.
-        if marked and (
-            candidates[-1].share < 1 or not np.isnan(to_numbers(pa.array(sample), ",")).any()
-        ):
+        comma_fits = marked and not np.isnan(to_numbers(pa.array(sample), ",")).any()
+        if comma_fits or (marked and readings[-1].share < 1):
             attempt(Kind.NUMBER, ",", ",")
-    return _best(candidates, date_order) if candidates else []
+    return _best(readings, date_order) if readings else []
 
 
-def _best(candidates: list[Candidate], date_order: str | None) -> list[Candidate]:
-    best = max(candidates, key=lambda candidate: candidate.share)
-    tied = [c for c in candidates if (c.kind, c.share) == (best.kind, best.share)]
+def _best(readings: list[Reading], date_order: str | None) -> list[Reading]:
+    best = max(readings, key=lambda reading: reading.share)
+    tied = [each for each in readings if (each.kind, each.share) == (best.kind, best.share)]
     # 25/03/24 could always have the year first. But days taken for years spread over decades.
     may_be_year_first = len(tied) > 1 and tied[-1].convention == "ymd"
-    if may_be_year_first and date_order != "ymd" and _span(tied[-1]) >= _span(best):
+    if may_be_year_first and date_order != "ymd" and _year_span(tied[-1]) >= _year_span(best):
         tied.pop()
-    if len(tied) > 1 and all(np.array_equal(c.values, best.values, equal_nan=True) for c in tied):
-        return [replace(best, convention=None)]
+    if len(tied) > 1 and all(np.array_equal(r.values, best.values, equal_nan=True) for r in tied):
+        return [best._replace(convention=None)]
     return tied
 
 
-def _span(candidate: Candidate) -> int:
-    years = candidate.values[~np.isnan(candidate.values)].astype("datetime64[Y]").astype(int)
+def _year_span(reading: Reading) -> int:
+    years = reading.values[~np.isnan(reading.values)].astype("datetime64[Y]").astype(int)
     return int(np.ptp(years)) if len(years) else 0
 
 
-def draft_values(
-    column: Column,
-    cells: pa.ChunkedArray,
-    lines: np.ndarray,
-    distinct: Distinct,
-    candidates: list[Candidate],
-    given: bool,
-    expected: Expected,
-) -> Draft:
-    """Describe a column of numbers or dates, with a note or a doubt on each sort of odd cell.
+@dataclass
+class Draft:
+    """A column as its own cells describe it. Other columns may still settle its spelling."""
 
-    `given` says that its kind was not guessed, so that cells of another kind count as missing.
-    """
-    best, kind, name = candidates[0], column.kind, quoted(column.name)
-    gap = np.asarray(is_missing(distinct.cells, NO_QUANTITY))
-    read = np.zeros(len(gap), bool)
-    read[~gap] = ~np.isnan(best.values)
+    column: Column
+    notes: list[Notice] = field(default_factory=list)
+    convention: str | None = None  # the decimal mark or date order that its cells prove
+    rivals: dict[str | None, str] | None = None  # spellings by convention, if several fit
+    example: str = ""  # a cell that the rivals read differently
 
-    def located(which: np.ndarray, most: int = 1) -> str:
-        examples = distinct.cells.filter(which)[:most]
-        found = {str(cell): lines[pc.index(cells, cell).as_py()] for cell in examples}
-        return ", ".join(f"{quoted(cell)} on line {line:,}" for cell, line in found.items())
+    @property
+    def name(self) -> str:
+        return quoted(self.column.name)
 
-    def counted(which: np.ndarray, most: int = 1) -> str:
-        return f"{distinct.counts[which].sum():,} of {len(cells):,}, such as {located(which, most)}"
+    def change(self, **fields: Any) -> None:
+        self.column = replace(self.column, **fields)
 
-    infinite = np.asarray(is_missing(distinct.cells, INFINITE)) & (kind == Kind.NUMBER)
-    unread = ~read & ~gap
-    misspelled = unread & matches(distinct.cells, "[0-9]") if unread.any() else unread
-    if not expected.study and distinct.counts[misspelled].sum() > max(1, _MOST_SLIPS * len(cells)):
-        doubt = (
-            f"In column {name}, many cells hold digits but are no {kind}s like the others: "
-            f"{counted(misspelled, 3)}. They cannot count as missing, so correct them in the file."
-        )
-        column = replace(column, doubt=doubt)
-    elif unread.any() and not given:
-        doubt = (
-            f"Column {name} holds mostly {kind}s, but {located(unread)} does not read like the "
-            f"others. Correct such cells, or choose the column's type: as a {kind} they count as "
-            "missing, and as a category each value stands for itself."
-        )
-        column = replace(column, doubt=doubt, doubt_setting="kinds")
-    elif "%y" in best.spelling and not given and (best.values >= _LATE_YEAR).any():
-        late = read.copy()
-        late[~gap] = best.values >= _LATE_YEAR
-        doubt = (
-            f"In column {name}, {located(late)} could be of either century. Write the years in "
-            "full, or choose the type date to have them run from 1969 to 2068."
-        )
-        column = replace(column, doubt=doubt, doubt_setting="kinds")
+    def note(self, text: str, setting: str | None = None) -> None:
+        self.notes.append(Notice(text, setting))
 
-    odd = {}
-    if not column.doubt:
-        odd[f"cells that are not {kind}s count as missing"] = ~read & ~infinite
-    if kind == Kind.DATE:
-        odd["numbers are read as a spreadsheet's dates"] = is_serial(distinct.cells)
-    else:
-        odd["infinite values rank above or below all scores, and are missing to a model"] = infinite
-        odd["limits rank just past their number"] = read & matches(distinct.cells, f"^{LIMIT}")
-    notes = [
-        Notice(f"In column {name}, {what}: {counted(which)}.")
-        for what, which in odd.items()
-        if which.any()
-    ]
+    def read(self, cells: Distinct, readings: list[Reading], guessed: bool, scoring: bool) -> None:
+        """Describe numbers or dates, with a note or a doubt on each sort of odd cell."""
+        best = readings[0]
+        read = ~np.isnan(best.values)
+        self._spell(best.spelling)
+        self._raise_doubts(cells, best, guessed, scoring)
+        self._note_odd_cells(cells, best, guessed)
+        missing = self.column.missing + int(cells.counts[~read].sum())
+        self.change(missing=missing, distinct=len(np.unique(best.values[read])))
 
-    if not given and kind == Kind.NUMBER and _may_be_serial_dates(best.values):
-        maybe = (
-            f"Column {name} is read as numbers. If they are a spreadsheet's dates, set its type."
-        )
-        notes.append(Notice(maybe, "kinds"))
+        sample = cells.sample(~cells.gaps)
+        signs = [found[0] for cell in sample if (found := re.search(f"%|{CURRENCY}", cell))]
+        if best.kind == Kind.NUMBER and 2 * len(signs) > len(sample):
+            self.change(percent=mode(signs) == "%", currency=mode(signs).strip("%"))
+        if len(readings) > 1:
+            differs = read & np.any([other.values != best.values for other in readings], axis=0)
+            self.rivals = {reading.convention: reading.spelling for reading in readings}
+            self.example = cells.located(differs)
+        elif not self.column.doubt:
+            self.convention = best.convention
 
-    missing = len(cells) - int(distinct.counts[read].sum())
-    column = replace(column, missing=missing, distinct=len(np.unique(best.values[read[~gap]])))
-    column = _spelled(_with_signs(column, distinct.without(NO_QUANTITY).sample()), best.spelling)
-    if len(candidates) == 1:
-        return Draft(column, notes, None if column.doubt else best.convention)
-    differs = read.copy()
-    differs[~gap] &= np.any([other.values != best.values for other in candidates], axis=0)
-    rivals = {candidate.convention: candidate.spelling for candidate in candidates}
-    return Draft(column, notes, None, rivals, located(differs))
+    def _raise_doubts(self, cells: Distinct, best: Reading, guessed: bool, scoring: bool) -> None:
+        """If the owner chose the kind, words count as missing. In a file to be scored, all do."""
+        kind, unread = best.kind, np.isnan(best.values) & ~cells.gaps
+        misspelled = unread & matches(cells.cells, "[0-9]") if unread.any() else unread
+        most_slips = max(1, _MOST_SLIPS * (cells.total + self.column.missing))
+        if not scoring and cells.counts[misspelled].sum() > most_slips:
+            self._doubt(
+                f"In column {self.name}, many cells hold digits but are no {kind}s like the "
+                f"others: {cells.counted(misspelled, 3)}. They cannot count as missing, so correct "
+                "them in the file."
+            )
+        if guessed and unread.any():
+            self._doubt(
+                f"Column {self.name} holds mostly {kind}s, but {cells.located(unread)} does not "
+                f"read like the others. Correct such cells, or choose the column's type: as a "
+                f"{kind} they count as missing, and as a category each value stands for itself.",
+                "kinds",
+            )
+        if guessed and "%y" in best.spelling and (late := best.values >= _LATE_YEAR).any():
+            self._doubt(
+                f"In column {self.name}, {cells.located(late)} could be of either century. Write "
+                "the years in full, or choose the type date to have them run from 1969 to 2068.",
+                "kinds",
+            )
+
+    def _note_odd_cells(self, cells: Distinct, best: Reading, guessed: bool) -> None:
+        def report(which: np.ndarray, what: str) -> None:
+            if which.any():
+                self.note(f"In column {self.name}, {what}: {cells.counted(which)}.")
+
+        read = ~np.isnan(best.values)
+        infinite = is_among(cells.cells, INFINITE) & (best.kind == Kind.NUMBER)
+        if not self.column.doubt:
+            report(~read & ~infinite, f"cells that are not {best.kind}s count as missing")
+        if best.kind == Kind.DATE:
+            report(is_serial(cells.cells), "numbers are read as a spreadsheet's dates")
+            return
+        ranked = "infinite values rank above or below all scores, and are missing to a model"
+        report(infinite, ranked)
+        report(read & matches(cells.cells, f"^{LIMIT}"), "limits rank just past their number")
+        values = best.values[~cells.gaps]
+        if guessed and len(values) >= 10 and (np.digitize(values, _RECENT_SERIALS) == 1).all():
+            advice = "If they are a spreadsheet's dates, set its type."
+            self.note(f"Column {self.name} is read as numbers. {advice}", "kinds")
+
+    def settle(self, layout: Layout) -> None:
+        """Choose among rival spellings by the file's convention or a firm custom, or doubt."""
+        if not (rivals := self.rivals):
+            return
+        if self.column.kind == Kind.DATE:
+            meanings = {order: DATE_ORDERS[order] for order in DATE_ORDERS if order in rivals}
+            # Nobody writes the month first with points.
+            pointed = "%d." in rivals.get("dmy", "") and "ymd" not in rivals
+            chosen = layout.date_order or ("dmy" if pointed else None)
+            setting, remedy = "date_order", "Choose the date order."
+        else:
+            mark, other = (".", ",") if "." in self.example else (",", ".")
+            meanings = {mark: "a decimal mark", other: _THOUSANDS}
+            pointed = mark == "." or self.column.currency in ("$", "£")
+            chosen = layout.decimal or ("." if pointed and layout.separator != ";" else None)
+            setting, remedy = "decimal", "Choose the decimal mark."
+            if layout.form != "text" and mark == ".":
+                chosen = "."
+
+        subject = f"In column {self.name}, {self.example}"
+        if chosen not in meanings:
+            self._doubt(f"{subject} could have {' or '.join(meanings.values())}. {remedy}", setting)
+            return
+        self._spell(rivals[chosen])
+        if meanings[chosen] == _THOUSANDS:
+            self.note(f"{subject} was read as having {_THOUSANDS}.", setting)
+
+    def _spell(self, spelling: str) -> None:
+        self.change(**{"decimal" if self.column.kind == Kind.NUMBER else "date_format": spelling})
+
+    def _doubt(self, doubt: str, setting: str | None = None) -> None:
+        """Only the first doubt is kept."""
+        if not self.column.doubt:
+            self.change(doubt=doubt, doubt_setting=setting)
 
 
-def _may_be_serial_dates(values: np.ndarray) -> bool:
-    """Whether all would be days from the year 2000 to 2035. Either reading keeps their order."""
-    return len(values) >= 10 and bool(((values >= 36_526) & (values < 49_675)).all())
-
-
-def _with_signs(column: Column, sample: list[str]) -> Column:
-    """The column with the percent or currency sign that most of its cells bear."""
-    signs = [found[0] for cell in sample if (found := re.search(f"%|{CURRENCY}", cell))]
-    if column.kind != Kind.NUMBER or 2 * len(signs) <= len(sample):
-        return column
-    sign = mode(signs)
-    return replace(column, percent=True) if sign == "%" else replace(column, currency=sign)
-
-
-def _spelled(column: Column, spelling: str) -> Column:
-    if column.kind == Kind.NUMBER:
-        return replace(column, decimal=spelling)
-    return replace(column, date_format=spelling)
-
-
-def with_conventions(layout: Layout, drafts: list[Draft], study: Layout | None) -> Layout:
+def with_conventions(layout: Layout, drafts: list[Draft], study: Layout) -> Layout:
     """Fill in the decimal mark and the date order: as the columns prove, or else as the study's."""
     proven = {draft.convention for draft in drafts}
     if layout.form != "text":
@@ -243,40 +253,8 @@ def with_conventions(layout: Layout, drafts: list[Draft], study: Layout | None) 
         found = proven.intersection(choices)
         return found.pop() if len(found) == 1 else None
 
-    study = study or Layout()
     # Another separator means another program or country, whose decimal mark may differ too.
     earlier_decimal = study.decimal if study.separator == layout.separator else None
-    return replace(
-        layout,
-        decimal=layout.decimal or agreed(".,") or earlier_decimal,
-        date_order=layout.date_order or agreed(DATE_ORDERS) or study.date_order,
-    )
-
-
-def settle(draft: Draft, layout: Layout) -> Column:
-    """Choose among rival spellings by the file's convention or a firm custom, or raise a doubt."""
-    column, rivals = draft.column, draft.rivals
-    if not rivals:
-        return column
-    if column.kind == Kind.DATE:
-        meanings = {order: DATE_ORDERS[order] for order in DATE_ORDERS if order in rivals}
-        # Nobody writes the month first with points.
-        pointed = "%d." in rivals.get("dmy", "") and "ymd" not in rivals
-        chosen, setting = layout.date_order or ("dmy" if pointed else None), "date_order"
-        remedy = "Choose the date order."
-    else:
-        mark, other = (".", ",") if "." in draft.example else (",", ".")
-        meanings = {mark: "a decimal mark", other: _THOUSANDS}
-        pointed = layout.separator != ";" and (mark == "." or column.currency in ("$", "£"))
-        chosen, setting = layout.decimal or ("." if pointed else None), "decimal"
-        remedy = "Choose the decimal mark."
-        if layout.form != "text" and mark == ".":
-            chosen = "."
-
-    subject = f"In column {quoted(column.name)}, {draft.example}"
-    if chosen not in meanings:
-        doubt = f"{subject} could have {' or '.join(meanings.values())}. {remedy}"
-        return column if column.doubt else replace(column, doubt=doubt, doubt_setting=setting)
-    if meanings[chosen] == _THOUSANDS:
-        draft.notes.append(Notice(f"{subject} was read as having {_THOUSANDS}.", setting))
-    return _spelled(column, rivals[chosen])
+    decimal = layout.decimal or agreed(".,") or earlier_decimal
+    date_order = layout.date_order or agreed(DATE_ORDERS) or study.date_order
+    return replace(layout, decimal=decimal, date_order=date_order)

@@ -1,47 +1,70 @@
-"""Bring typed columns into a grid: those of a data frame or a Parquet file.
+"""Bring typed values into a grid: those of a data frame, a Parquet file or JSON records.
 
 Each value becomes text that gives the same value back. The fields of a nested record become columns
 with dotted names, such as "scores.spam". Lists and Python objects are left out.
 """
 
+import io
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from elicitation.errors import InputError, Notice
+from elicitation.errors import InputError
 from elicitation.tables import limits
 from elicitation.tables.grid import TEXT, Grid, as_text, float_text, matches, tidy
-from elicitation.tables.model import quoted
+from elicitation.tables.model import Expected, Kind, Layout, quoted
 
 _A_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _DELTAS = {"DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"}
-_MEASURED_ROWS = 128
+_MEASURED_ROWS, _BATCH_RECORDS = 128, 2000
+_JSON_WORDS: dict[Any, str | None] = {True: "true", False: "false", "NaN": None}
+_ARRAY_START, _AFTER_RECORD = re.compile(r"\s*\[\s*"), re.compile(r"\s*(?:,\s*|(\]\s*\Z))")
 
 
-def frame_columns(frame: Any) -> tuple[pa.Table, list[str]]:
+def read_frame(frame: Any, expected: Expected) -> tuple[Grid, Expected]:
+    """Return a frame's grid, and `expected` with what the frame's types say of its columns."""
+    table, left_out = _frame_columns(frame)
+    kinds, codes = {}, []  # Whole numbers are left open, as they may be identifiers.
+    for name, values in zip(table.column_names, table.columns, strict=True):
+        is_text = "string" in str(values.type) and not values.type.num_fields
+        if pa.types.is_dictionary(values.type):
+            kinds[name] = Kind.CATEGORY
+        elif pa.types.is_floating(values.type) or pa.types.is_decimal(values.type):
+            if (pc.max(pc.abs(values.cast(pa.float64()))).as_py() or 0) >= 1e16:
+                kinds[name] = Kind.NUMBER
+        elif is_text and matches(values.cast(TEXT).drop_null(), r"^\d*$").all():
+            codes.append(name.strip())
+    expected = replace(expected, kinds=kinds | dict(expected.kinds), codes=codes)
+    return _grid(table, left_out), expected
+
+
+def _frame_columns(frame: Any) -> tuple[pa.Table, list[str]]:
     """Return a frame's columns without its index, and the names of those that hold objects."""
-    columns: list[tuple[str, pa.Array | None]]
     if isinstance(frame, pd.DataFrame):
-        limits.check_shape(*frame.shape)
-        names = [" ".join(map(str, n)) if isinstance(n, tuple) else str(n) for n in frame.columns]
-        columns = [(name, _from_pandas(frame.iloc[:, i])) for i, name in enumerate(names)]
+        convert, columns = _from_pandas, (column for _, column in frame.items())
     elif hasattr(frame, "iter_columns"):
-        limits.check_shape(*frame.shape)
-        columns = [(column.name, _from_polars(column)) for column in frame.iter_columns()]
+        convert, columns = _from_polars, frame.iter_columns()
     elif hasattr(frame, "__arrow_c_stream__") and hasattr(frame, "columns"):
         return pa.table(frame), []
     else:
         cause = f"A {type(frame).__name__} is not a table."
         raise InputError(cause, "Use a pandas or Polars frame.")
-    kept = [(name, values) for name, values in columns if values is not None]
-    table = pa.table([values for _, values in kept], names=[name for name, _ in kept])
-    return table, [name for name, values in columns if values is None]
+    limits.check_shape(*frame.shape)
+    names = [" ".join(map(str, n)) if isinstance(n, tuple) else str(n) for n in frame.columns]
+    arrays = list(map(convert, columns))
+    kept = [i for i, values in enumerate(arrays) if values is not None]
+    table = pa.table([arrays[i] for i in kept], names=[names[i] for i in kept])
+    return table, [name for name, values in zip(names, arrays, strict=True) if values is None]
 
 
 def _from_pandas(column: pd.Series) -> pa.Array | None:
@@ -65,14 +88,12 @@ def _from_polars(column: Any) -> pa.ChunkedArray | None:
 
 def read_parquet(data: bytes) -> Grid:
     try:
-        grid = typed_grid(*_parquet_columns(data))
+        return _grid(*_parquet_columns(data), "parquet")
     except (InputError, MemoryError):
         raise
     except (pa.ArrowException, OSError, ValueError) as error:
         cause = "The Parquet file is damaged or cut short."
         raise InputError(cause, "Export it again, or use CSV.") from error
-    grid.form = "parquet"
-    return grid
 
 
 def _parquet_columns(data: bytes) -> tuple[pa.Table, list[str]]:
@@ -81,8 +102,7 @@ def _parquet_columns(data: bytes) -> tuple[pa.Table, list[str]]:
     limits.check_shape(about.num_rows, about.num_columns)
     groups = [about.row_group(i) for i in range(about.num_row_groups)]
     limits.check_unpacked(sum(group.total_byte_size for group in groups))
-    leaves = list(about.schema)
-    flat = {i: leaf for i, leaf in enumerate(leaves) if not leaf.max_repetition_level}
+    flat = {i: leaf for i, leaf in enumerate(about.schema) if not leaf.max_repetition_level}
 
     # One long value may fill every row, so text stays in its dictionary until it is measured.
     # Arrow cannot do that for the delta encodings, which are measured a few rows at a time.
@@ -95,21 +115,96 @@ def _parquet_columns(data: bytes) -> tuple[pa.Table, list[str]]:
     size = about.num_rows * sum(leaf.length for leaf in flat.values() if leaf.length > 0)
     limits.check_unpacked(size)
     if deltas:
-        for batch in file.iter_batches(_MEASURED_ROWS, columns=[leaves[i].path for i in deltas]):
+        for batch in file.iter_batches(_MEASURED_ROWS, columns=[flat[i].path for i in deltas]):
             limits.check_unpacked(size := size + batch.nbytes)
     table = _flattened(file.read(list(dict.fromkeys(leaf.path for leaf in flat.values()))))
-    limits.check_unpacked(size + sum(_text_size(chunk) for c in table for chunk in c.chunks))
+    coded = (chunk for c in table if pa.types.is_dictionary(c.type) for chunk in c.chunks)
+    lengths = (pc.binary_length(chunk.dictionary).take(chunk.indices) for chunk in coded)
+    limits.check_unpacked(size + sum(pc.sum(each).as_py() or 0 for each in lengths))
     fields = _flattened(file.schema_arrow.empty_table()).schema
     return table, [field.name for field in fields if field.type.num_fields]
 
 
-def _text_size(values: pa.Array) -> int:
-    if not pa.types.is_dictionary(values.type):
-        return 0
-    return pc.sum(pc.binary_length(values.dictionary).take(values.indices)).as_py() or 0
+def read_json(text: bytes) -> Grid:
+    """Read an array of records, or one record on each line. Their keys may differ."""
+    in_array = bool(re.match(rb"\s*\[", text))
+    records = _array_records(text.decode()) if in_array else _line_records(text)
+    numbers, names, lists, batches = list[int](), dict[str, None](), set[str](), []
+    while batch := dict(islice(records, _BATCH_RECORDS)):
+        numbers += batch
+        names |= {name: None for record in batch.values() for name in record}
+        limits.check_shape(len(numbers), len(names))
+        columns = {name: [record.get(name) for record in batch.values()] for name in names}
+        lists |= {name for name, values in columns.items() if list in map(type, values)}
+        batches.append(pa.table({n: _json_texts(columns[n]) for n in names if n not in lists}))
+    if not (flat := [name for name in names if name not in lists]):
+        raise _no_record("line 1")
+    table = pa.concat_tables(batches, promote_options="default").select(flat)
+    grid = _grid(table, sorted(lists), "json" if in_array else "json lines")
+    return replace(grid, lines=np.array(numbers))
 
 
-def typed_grid(table: pa.Table, left_out: Sequence[str] = ()) -> Grid:
+def _json_texts(values: list[Any]) -> pa.Array:
+    texts = [_JSON_WORDS.get(value, value) for value in values]
+    try:
+        return pa.array(texts, TEXT)
+    except UnicodeEncodeError:  # Text that was cut short may end in half an emoji.
+        return pa.array([text and text.encode(errors="replace") for text in texts], TEXT)
+
+
+def _dotted(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Make a record flat. Those inside it already are."""
+    flat = []
+    for pair in pairs:
+        if type(pair[1]) is dict:
+            flat += [(f"{pair[0]}.{key}", value) for key, value in pair[1].items()]
+        else:
+            flat.append(pair)
+    if len(record := dict(flat)) < len(flat):
+        raise ValueError("A key comes twice.")
+    return record
+
+
+# Numbers stay as they were written, so that a long identifier loses no digit.
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=_dotted, parse_float=str, parse_int=str, parse_constant=str
+)
+
+
+def _line_records(text: bytes) -> Iterator[tuple[int, dict[str, Any]]]:
+    for number, line in enumerate(io.TextIOWrapper(io.BytesIO(text), "utf-8"), 1):
+        if line := line.strip():
+            record, end = _value_at(line, 0)
+            if not isinstance(record, dict) or end < len(line):
+                raise _no_record(f"line {number:,}")
+            yield number, record
+
+
+def _array_records(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Yield the records one by one, so that too many are refused before all are in memory."""
+    between, number = _ARRAY_START.match(text), 0
+    while between and not between.lastindex:
+        number += 1
+        record, end = _value_at(text, between.end())
+        if not (isinstance(record, dict) and (between := _AFTER_RECORD.match(text, end))):
+            raise _no_record(f"item {number:,} of its array")
+        yield number, record
+
+
+def _value_at(text: str, start: int) -> tuple[Any, int]:
+    with suppress(ValueError, RecursionError):
+        return _DECODER.raw_decode(text, start)
+    return None, start
+
+
+def _no_record(where: str) -> InputError:
+    return InputError(
+        f"The file is JSON, but not a table: {where} does not hold one case with distinct keys.",
+        "Write an array of records, or one record on each line (JSON Lines), or use CSV.",
+    )
+
+
+def _grid(table: pa.Table, left_out: Sequence[str], form: str | None = None) -> Grid:
     """`left_out` names the columns of lists or objects that the table is already without."""
     table = _flattened(table)
     limits.check_shape(*table.shape)
@@ -117,9 +212,10 @@ def typed_grid(table: pa.Table, left_out: Sequence[str] = ()) -> Grid:
     table = table.select([i for i, field in enumerate(table.schema) if not field.type.num_fields])
     grid = Grid.of(table.columns)
     grid.rewrite_cells(_as_text)
+    grid.layout = Layout(form=form)
     grid.names = [name.strip() for name in table.column_names]
     for name in left_out:
-        grid.notes.append(Notice(f"Left out column {quoted(name)}, which holds lists or objects."))
+        grid.note(f"Left out column {quoted(name)}, which holds lists or objects.")
     return grid
 
 

@@ -34,25 +34,19 @@ NO_QUANTITY = (
     | INFINITE
 )
 
-_SETS = {spellings: pa.array(sorted(spellings)) for spellings in (MISSING, NO_QUANTITY, INFINITE)}
-
 _YES = ("yes", "y", "true", "t", "positive", "pos", "1")
 _NO = ("no", "n", "false", "f", "negative", "neg", "0")
 YES_NO = dict.fromkeys(_YES, 1.0) | dict.fromkeys(_NO, 0.0)
 PAST_LIMIT = 1e-9  # how far "<5" lies below 5, as a share of 5
 
 
-def is_missing(cells: pa.Array, spellings: frozenset[str] = MISSING) -> pa.Array:
-    """Whether each cell is one of the spellings, in any case.
-
-    >>> is_missing(pa.array(["N/A", "None"])).to_pylist()
-    [True, False]
-    """
-    return pc.is_in(pc.ascii_lower(cells), _SETS[spellings])
+def is_among(cells: pa.Array, spellings: frozenset[str]) -> np.ndarray:
+    """Whether each cell is one of the spellings, in any case."""
+    return np.asarray(pc.is_in(pc.ascii_lower(cells), pa.array(spellings, cells.type)))
 
 
 def parse(cells: pd.Series, column: Column) -> pd.Series:
-    """The values of a column, missing where a cell is empty or cannot be read as its kind.
+    """Return the values of a column, missing where a cell is empty or cannot be read as its kind.
 
     >>> parse(pd.Series(["12,5%", "?"]), Column("rate", Kind.NUMBER, decimal=",")).tolist()
     [0.125, nan]
@@ -68,7 +62,7 @@ def parse(cells: pd.Series, column: Column) -> pd.Series:
         values = to_dates(coded.dictionary, column.date_format or "ISO8601")[coded.indices]
     else:
         text = tidy(text)
-        text = pc.if_else(is_missing(text), None, text)
+        text = pc.if_else(is_among(text, MISSING), None, text)
         values = pd.array(_merged(text) if column.kind == Kind.CATEGORY else text, dtype="str")
     return pd.Series(values, index=cells.index, name=cells.name)
 
@@ -89,15 +83,14 @@ def quantities(cells: pd.Series, column: Column) -> np.ndarray:
         limits = values[past := matches(text, pattern)]
         values[past] += direction * np.where(limits == 0, 1, np.abs(limits)) * PAST_LIMIT
     gaps = np.flatnonzero(np.isnan(values))
-    infinite = gaps[np.asarray(is_missing(text.take(gaps), INFINITE))]
+    infinite = gaps[is_among(text.take(gaps), INFINITE)]
     values[infinite] = np.where(matches(text.take(infinite), "^[-−]"), -np.inf, np.inf)
     return values
 
 
 def unreadable(cells: pd.Series, column: Column) -> np.ndarray:
     """Whether each cell holds something that is neither a quantity nor a way to write a gap."""
-    text = unquoted(as_text(cells))
-    filled = np.asarray(text.is_valid()) & ~np.asarray(is_missing(text, NO_QUANTITY))
+    filled = ~is_among(unquoted(as_text(cells)).fill_null(""), NO_QUANTITY)
     return filled & np.isnan(quantities(cells, column))
 
 
@@ -107,7 +100,7 @@ def at_limits(cells: pd.Series, column: Column) -> np.ndarray:
 
 
 def spelled(value: float, column: Column) -> str:
-    """The number as the column would hold it, with all the digits that `quantities` needs.
+    """Write a number as the column would, with all the digits that `quantities` needs.
 
     >>> spelled(0.314, Column("risk", Kind.NUMBER, decimal=",", percent=True))
     '31,4%'
@@ -140,17 +133,13 @@ def _finite_numbers(text: pa.Array, column: Column, limits: bool) -> np.ndarray:
 
 
 def category_keys(spellings: pa.Array) -> pa.Array:
-    """Return each spelling without its differences of case and padding.
-
-    >>> category_keys(pa.array(["New  York"])).to_pylist()
-    ['new york']
-    """
+    """Return each spelling in lower case and with single spaces, so that variants match."""
     lower = pc.utf8_lower(pc.utf8_normalize(spellings, "NFD"))  # macOS stores accents apart
     return pc.replace_substring_regex(lower, "[\\s\u00a0]+", " ")
 
 
 def _merged(text: pa.Array) -> pa.Array:
-    """Each cell in its category's commonest spelling. A tie does not depend on the rows' order."""
+    """Give each cell its category's commonest spelling. A tie goes by the alphabet."""
     tally = pa.Table.from_struct_array(text.drop_null().value_counts())
     spellings = tally.sort_by([("counts", "descending"), ("values", "ascending")])["values"]
     spellings = spellings.combine_chunks()

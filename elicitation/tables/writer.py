@@ -16,7 +16,7 @@ _EMPTY, _QUOTE, _LINE_END = (pa.scalar(mark, TEXT) for mark in ("", '"', "\n"))
 
 
 def write_csv(frame: pd.DataFrame, layout: Layout | None = None) -> bytes:
-    """The frame as CSV in UTF-8, with an apostrophe before any text that could be a formula.
+    """Write a frame as CSV in UTF-8, with an apostrophe before any text that could be a formula.
 
     If the frame's text came from a file with decimal commas, as its `layout` tells, numbers get
     them too, and semicolons separate the columns.
@@ -63,7 +63,6 @@ def _escaped(cells: pa.Array, commas: bool) -> pa.Array:
     special = pc.match_substring_regex(cells, rf'{comma}|[;\t"\r\n]')
     if special.true_count:
         doubled = pc.replace_substring(cells, '"', '""')
-        cells = pc.if_else(
-            special, pc.binary_join_element_wise(_QUOTE, doubled, _QUOTE, _EMPTY), cells
-        )
+        in_quotes = pc.binary_join_element_wise(_QUOTE, doubled, _QUOTE, _EMPTY)
+        cells = pc.if_else(special, in_quotes, cells)
     return cells
