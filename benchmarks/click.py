@@ -17,7 +17,7 @@ from elicitation.storage.store import Store
 from elicitation.study import examples
 
 EXPERTS, ROUNDS, MOST_TIMES = 40, 7, 1.5
-EXAMPLES = {"One ratio": "breast_cancer", "Many costs": "moderation"}
+EXAMPLES = {"One ratio": "infection", "Many costs": "moderation"}
 BARE = "A bare button"
 _BARE_SCRIPT = "import streamlit as st\n\nst.button('Click')\n"
 _SETTINGS = ["--runner.postScriptGC=false", "--runner.magicEnabled=false"]

@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
+from scipy.special import expit, softmax
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
@@ -16,7 +17,7 @@ from sklearn.preprocessing import StandardScaler
 from benchmarks.common import data_folder, show, verdict
 from elicitation import CostSearch, SimulatedExpert
 from metrics import Constraints, DecisionProblem
-from metrics.decisions.decision import Harm
+from metrics.decisions.decision import ActionSpec, Decision, Harm
 
 EXPERTS = 60
 FAULTS: dict[str, dict[str, Any]] = {
@@ -67,6 +68,63 @@ def _of_classes(X: pd.DataFrame, y: pd.Series, strength: float = 1.0) -> Decisio
     return DecisionProblem.of_classes(y, chances(X, y, strength))
 
 
+TIERS = (
+    ActionSpec("discharge"),
+    ActionSpec("admit", stops=1, needless="false_alarm"),
+    ActionSpec("observe", stops=0.6, fee="observe"),
+)
+OFFER = ActionSpec("wait"), ActionSpec("offer", stops=0.25, fee="offer")
+MODERATION = (
+    ActionSpec("allow"),
+    ActionSpec("remove", stops=1, needless="false_alarm"),
+    ActionSpec("warn", stops=0.3, needless="needless warn"),
+    ActionSpec("review", stops=0.9, fee="review"),
+)
+_USUAL_COSTS = {"false_alarm": 1, "observe": 0.2, "offer": 0.1, "needless warn": 0.1, "review": 0.3}
+
+
+def three_tiers() -> DecisionProblem:
+    table = pd.read_csv(data_folder() / "wild" / "mammography.csv")
+    ill = table.pop(table.columns[-1]).astype(str).str.strip("'") == "1"
+    problem = DecisionProblem.of_flags(ill, chances(table, ill)[:, 1])
+    return replace(problem, decision=Decision.of_actions(TIERS))
+
+
+def an_offer() -> DecisionProblem:
+    """A customer who leaves costs a fixed sum, and some months of their charges."""
+    table = pd.read_csv(data_folder() / "wild" / "Telco-Customer-Churn.csv")
+    leaves = table.pop("Churn") == "Yes"
+    X = pd.get_dummies(table.drop(columns=["customerID", "TotalCharges"])).to_numpy(float)
+    problem = DecisionProblem.of_flags(leaves, chances(X, leaves)[:, 1], table.MonthlyCharges)
+    return replace(problem, decision=Decision.of_actions(OFFER, problem.amounts))
+
+
+def six_labels(seed: int = 0, rows: int = 6000) -> DecisionProblem:
+    """Generated posts. Their labels come together, and are on 1% to 12% of them."""
+    rng = np.random.default_rng(seed)
+    signal = 1.8 * rng.normal(size=rows) + 1.3 * rng.normal(size=(6, rows))
+    each = expit(signal + np.linspace(-3.2, -6.8, 6)[:, None])
+    has, of_any = rng.random(each.shape) < each, 1 - np.prod(1 - each, axis=0)
+    harms = [f"missed {name}" for name in "abcdef"]
+    labels = dict.fromkeys(harms, tuple(action.stops for action in MODERATION))
+    return replace(
+        DecisionProblem.of_flags(has.any(axis=0), of_any),
+        decision=Decision.of_actions(MODERATION, labels=labels),
+        amounts=dict(zip(harms, each / of_any, strict=True)),
+        realised=dict(zip(harms, 1.0 * has, strict=True)),
+    )
+
+
+def own_actions(problem: DecisionProblem, rng: np.random.Generator) -> Costs:
+    """Each cost is log-normal around a usual one. With labels, only their own misses count."""
+    miss = np.sqrt(1 / (problem.weights @ problem.outcomes) - 1)
+    costs = {
+        harm: _USUAL_COSTS.get(str(harm), miss) * rng.lognormal() / problem.typical_size(harm)
+        for harm in problem.harms
+    }
+    return costs | ({"miss": 0} if problem.decision.labels else {})
+
+
 def lender(problem: DecisionProblem, rng: np.random.Generator) -> Costs:
     miss, typical_loss, review = np.array([0.5, 3, 0.25]) * rng.lognormal(size=3)
     for_each_unit = typical_loss / problem.typical_size("missed_amount")
@@ -100,15 +158,29 @@ class Case(NamedTuple):
     problem: DecisionProblem
     draw: Callable[[DecisionProblem, np.random.Generator], Costs]
     questions: int = 30
-    targets: tuple[tuple[float, float], ...] = ()
+    targets: tuple[tuple[float, float] | None, ...] = ()
+    known: tuple[Harm, ...] = ()
 
     def truths(self) -> list[Costs]:
         return [self.draw(self.problem, np.random.default_rng(seed)) for seed in range(EXPERTS)]
 
 
+def cases_with_own_actions() -> list[Case]:
+    few, many = ((0.5, 2.5), None, (3, 15)), ((1.5, 6), None, (5, 25))
+    tiers, offer = three_tiers(), an_offer()
+    return [
+        Case("Three tiers: mammography", tiers, own_actions, 20, few),
+        Case("Three tiers, one cost unknown", tiers, own_actions, 20, few, tiers.harms[1:]),
+        Case("An offer: telco", offer, own_actions, 20, few),
+        Case("An offer whose fee is known", offer, own_actions, 20, few, ("offer",)),
+        Case("6 labels, 4 actions: generated", six_labels(), own_actions, 30, many, ("miss",)),
+    ]
+
+
 def cases() -> list[Case]:
     four, scene, for_four = letters(4), scenes(), ((1.5, 6.0), (5.0, 30.0))
     return [
+        *cases_with_own_actions(),
         Case(
             "Amounts and reviews: German credit",
             german_credit(),
@@ -137,16 +209,18 @@ def cell(regrets: Iterable[float]) -> str:
 def interviews(case: Case, faults: str, target: tuple[float, float] | None) -> dict[str, Any]:
     regrets, by_outcomes, lengths, covered = [], [], [], []
     for seed, truth in enumerate(case.truths()):
-        search = CostSearch(case.problem, case.questions, seed)
+        known = {harm: truth[harm] for harm in case.known}
+        search = CostSearch(case.problem, case.questions, seed, known=known)
         answers = SimulatedExpert(truth, seed=seed, **FAULTS[faults]).take(search)
         estimate = search.estimate(answers)
         regrets.append(case.problem.regret(estimate.costs, truth))
         by_outcomes.append(case.problem.regret(estimate.costs, truth, expected=False))
         lengths.append(len(answers))
+        unit = estimate.costs[estimate.reference] / truth[estimate.reference]
         covered += [
-            low <= truth[harm] / truth[estimate.reference] <= high
+            low <= truth[harm] * unit <= high
             for harm, (low, high) in estimate.intervals.items()
-            if harm != estimate.reference
+            if harm not in (estimate.reference, *known)
         ]
     settled = np.array(regrets)[np.less(lengths, case.questions)]
     return {
@@ -224,7 +298,8 @@ def main() -> None:
         for faults, target in zip_longest(FAULTS, case.targets)
     ]
     show(f"Regret in %, median / 90th percentile of {EXPERTS} simulated experts", rows)
-    show("The same without the search", [baselines(case) for case in all_cases])
+    standard = [case for case in all_cases if case.draw is not own_actions]
+    show("The same without the search", [baselines(case) for case in standard])
     show("The thirtieth question", [speed(4, 5_000), speed(10, 100_000), speed(10, 100_000, True)])
 
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from scipy.special import expit
 
-from elicitation.search.base import Bound, Estimate, Search
+from elicitation.search.base import Bound, Estimate, GuidedSearch, Length
 from elicitation.search.checks import check_on_boundary
 from elicitation.search.grid_belief import (
     STEP,
@@ -22,7 +22,7 @@ from elicitation.search.grid_belief import (
 )
 from elicitation.search.limits import best_within, rules_within
 from elicitation.search.pairs import ROUND_RATIOS, STEEPEST, Pairs, RoundPairs
-from elicitation.search.questions import Answer, Choice, Question
+from elicitation.search.questions import FLAGGED, Answer, Choice, Question, System
 from metrics import Boundary, Confusion, CostMetric, LinearMetric, RatioMetric
 from metrics.decisions.decision import Harm
 from metrics.decisions.limits import NO_LIMITS, Constraints
@@ -91,7 +91,7 @@ def _under_each_ratio(rule: Confusion) -> Tally:
     return Tally.of_confusion(weighted)
 
 
-class BisectionSearch(Search[Estimate]):
+class BisectionSearch(GuidedSearch[Estimate]):
     """Binary search over the boundary's angle, for an expert with one cost ratio.
 
     A question is a pair of systems that are equally good at the ratio to be tested.
@@ -127,6 +127,8 @@ class BisectionSearch(Search[Estimate]):
     5
     """
 
+    lengths = Length(FEWEST_QUESTIONS, MOST_QUESTIONS, STOP_WITHIN, usual=9), Length(10, 20, 0.01)
+
     def __init__(
         self,
         boundary: Boundary,
@@ -155,7 +157,6 @@ class BisectionSearch(Search[Estimate]):
         return self._halve(answers) if self._grid is _FINE else self._test_a_round_ratio(answers)
 
     def estimate(self, answers: Sequence[Answer]) -> Estimate:
-        """What the answers so far say."""
         mass, agreed = self._belief(answers).mass, _agreed_range(answers)
         if self._grid is _FINE:
             return summarise(_FINE.log_ratios, mass, self.pairs.slopes, within=agreed)
@@ -180,28 +181,34 @@ class BisectionSearch(Search[Estimate]):
         resolvable = (low > _ROUND.ratios) | (high < _ROUND.ratios)
         return bool(self._belief(answers).mass[(regrets > within) & resolvable].sum() < _DOUBT)
 
-    # What an interview needs besides. `CostSearch` has the same.
-
     def practice(self, turn: int) -> Question:
-        """A pair in which one system is better on both errors."""
         return self.pairs.practice(turn)
 
     def check(self, answers: Sequence[Answer], number: int, estimate: Any) -> Question | None:
-        """A new trade-off just outside an estimate's range: even numbers above it, odd below."""
         rule = best_within(self.boundary, estimate.metric, self.constraints).per(self.total)
         return check_on_boundary(self._round_pairs, rule, estimate, answers, number, self.seed)
 
     def system(self, costs: Mapping[Harm, float] | RatioMetric) -> Confusion:
-        """What the best rule within the constraints does, in whole counts."""
         if not isinstance(costs, RatioMetric):
             costs = LinearMetric.from_costs(costs["miss"], costs["false_alarm"])
         return self.pairs.rounded(best_within(self.boundary, costs, self.constraints))
 
     def scale(self) -> Mapping[Harm, float]:
-        """The most of each harm that a pair at a round ratio, or the practice, can show."""
         misses, false_alarms = self._round_pairs.most_sensible()
         worst = max(self.practice(1).pair, key=lambda system: system.fn)
         return {"miss": max(misses, worst.fn), "false_alarm": max(false_alarms, worst.fp)}
+
+    def limit_options(self, refused: Sequence[System], costs: Any) -> Mapping[Harm, float]:
+        return {"miss": self.pairs.positives, FLAGGED: self.total}
+
+    def as_constraints(self, most: Mapping[Harm, float]) -> Constraints:
+        """A limit on misses is a floor on recall."""
+        positives, total = self.pairs.positives, self.total
+        found, flagged = positives - most.get("miss", positives), most.get(FLAGGED, total)
+        return Constraints(
+            flagged_at_most=flagged / total if flagged < total else None,
+            recall_at_least=found / positives if found > 0 else None,
+        )
 
     def _belief(self, answers: Sequence[Answer]) -> GridBelief:
         leanings = _leanings(answers)

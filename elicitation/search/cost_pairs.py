@@ -12,7 +12,7 @@ from elicitation.search.gap import Gap
 from elicitation.search.limits import Inequality, inequalities
 from elicitation.search.questions import Answer, Question
 from metrics import Constraints, DecisionProblem
-from metrics.decisions.decision import GAP, Harm
+from metrics.decisions.decision import GAP, Decision, Harm
 
 _TOTALS = (1_000, 10_000, 100_000, 1_000_000)
 _RAREST = 100
@@ -29,6 +29,18 @@ def total_for(problem: DecisionProblem) -> int:
     shares = np.bincount(problem.outcomes, problem.weights)
     rarest = shares[shares > 0].min()
     return next((n for n in _TOTALS if n * rarest >= _RAREST - 1e-6), _TOTALS[-1])
+
+
+def sums_of(decision: Decision) -> dict[Harm, Harm]:
+    """The harms that are sums, such as money lost, each with the harm that counts their cases."""
+    return {h: count for h, count in decision.amounts.items() if h not in decision.labels}
+
+
+def nested_harms(decision: Decision) -> list[tuple[Harm, Harm]]:
+    """Each action's needless uses and all its uses, where both are harms."""
+    counts = dict(zip(decision.harms, decision.tables[:, 0], strict=True))
+    fees = [harm for harm, table in counts.items() if table.all(axis=0).any()]
+    return [(h, fee) for fee in fees for h in counts if h != fee and counts[h][0] @ counts[fee][0]]
 
 
 class CostPairs:
@@ -48,11 +60,15 @@ class CostPairs:
         self._powers = np.floor(np.log10(sizes) + 1e-9).astype(int)
         self._units = 10.0**self._powers
         # An amount needs a case to be lost on, so neither is shown as nothing beside the other.
-        paired = {*decision.amounts, *decision.amounts.values()}
+        paired = {*sums_of(decision), *sums_of(decision).values()}
         self._paired = np.array([harm in paired for harm in self.harms], dtype=float)
 
         natural = _natural_limits(problem, shares) + (gap.limits() if gap else [])
-        weights, bounds = zip(*natural, *inequalities(constraints, decision, shares), strict=True)
+        self._nested = [list(map(self.harms.index, pair)) for pair in nested_harms(decision)]
+        unit = np.eye(len(self.harms))
+        nested = [Inequality(unit[part] - unit[whole], 0) for part, whole in self._nested]
+        limits = *natural, *inequalities(constraints, decision, shares), *nested
+        weights, bounds = zip(*limits, strict=True)
         self._limits, self._natural = self._units * weights, len(natural)
         self._bounds = np.array(bounds) * self.total * (1 + 1e-9)
 
@@ -64,7 +80,10 @@ class CostPairs:
         """The system that a question varies: a rule's harms, with room left in every class."""
         bounds = self._bounds.copy()
         bounds[: self._natural] *= 0.9
-        return self._fitted(np.maximum(self._in_units(totals), self._paired), bounds)
+        system = np.maximum(self._in_units(totals), self._paired)
+        for part, whole in self._nested:  # Either can then vary, even if the action is never taken.
+            system[whole] = max(system[whole], 1.5 * system[part] + self.total / 20)
+        return self._fitted(system, bounds)
 
     def at_slope(
         self,
@@ -83,11 +102,11 @@ class CostPairs:
         other_steps = np.log((other_high - other_low) * self._units[other])
         slopes = other_steps - steps[:, None]
         penalties = penalty[:, None] + other_penalty + ((slopes - log_slope) / tolerance) ** 2
-        asked = [answer.question for answer in answers]
+        asked, harms = [answer.question for answer in answers], {self.harms[one], self.harms[other]}
         for earlier in asked:
-            if earlier.differing == (self.harms[one], self.harms[other]) and earlier.is_trade_off:
+            if earlier.is_trade_off and harms == set(earlier.differing):
                 # Nobody can tell such slopes apart.
-                penalties += 4 * (np.abs(slopes - math.log(earlier.slope)) < 0.08)
+                penalties += 4 * (np.abs(slopes - earlier.log_slope(self.harms[one])) < 0.08)
         allowed = self._allowed(typical, one, other, low, other_high)
         allowed &= self._allowed(typical, one, other, high, other_low)
         if self._gap and self.harms[other] == GAP:
@@ -128,7 +147,8 @@ class CostPairs:
     def _options(self, typical: np.ndarray, harm: int) -> np.ndarray:
         """Round (low, high) values of a harm, each with a penalty for being far from typical."""
         usual, least = typical[harm], self._paired[harm]
-        rising = self._limits[:, harm] > 0
+        is_fixed = (self._bounds > 0) | (self._limits >= 0).all(axis=1)  # Not a nested harm's.
+        rising = is_fixed & (self._limits[:, harm] > 0)
         room = _round(np.min(self._bounds[rising] / self._limits[rising, harm]), np.floor)
         # A step lies below, around or above the usual value. Both its ends have two digits.
         high = _round(usual + np.outer([0, 0.5, 1], _STEPS), np.rint)
@@ -196,16 +216,19 @@ def _round(values: Any, direction: np.ufunc) -> Any:
 
 
 def _natural_limits(problem: DecisionProblem, shares: np.ndarray) -> list[Inequality]:
-    """No more errors than a class has cases, and no more lost than is at stake."""
+    """No more harm than the worst action would do to each class, or than is at stake."""
     decision = problem.decision
-    is_count = np.array([harm not in decision.amounts for harm in decision.harms])
-    done_to = decision.tables.sum(axis=(1, 3)) > 0  # Indexed by [harm, true class].
-    of_one_class = is_count & (done_to.sum(axis=1) == 1)
-    is_gap = np.array([harm == GAP for harm in decision.harms])
-    limits = [Inequality(1.0 * (is_count & ~is_gap), 1.0)]
-    for true, share in enumerate(shares):
-        limits.append(Inequality(1.0 * (of_one_class & done_to[:, true]), share))
-    for place in np.flatnonzero(~is_count):
-        at_stake = problem.amounts[decision.harms[place]] * done_to[place, problem.outcomes]
-        limits.append(Inequality(np.eye(len(is_count))[place], problem.weights @ at_stake))
+    counts = decision.tables[:, 0]  # Indexed by [harm, true class, action].
+    done_to = counts.any(axis=2)
+    of_one_class = done_to.T & (done_to.sum(axis=1) == 1)
+    limits = [
+        Inequality(1.0 * together, shares @ counts[together].sum(axis=0).max(axis=1))
+        for together in (done_to.any(axis=1), *of_one_class)
+    ]
+    for harm, alone, most in zip(decision.harms, np.eye(len(counts)), done_to, strict=True):
+        if harm in decision.amounts:
+            is_done = decision.table(harm).any(axis=(0, 2))[problem.outcomes]
+            limits.append(Inequality(alone, problem.weights @ (problem.amounts[harm] * is_done)))
+        elif most.all():
+            limits.append(Inequality(alone, 1.0))
     return limits

@@ -11,17 +11,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from elicitation.search.base import CostEstimate, Search
-from elicitation.search.cost_pairs import CostPairs
+from elicitation.lazy import lazy
+from elicitation.search.base import CostEstimate, GuidedSearch, Length
+from elicitation.search.cost_pairs import CostPairs, sums_of
 from elicitation.search.curvature import Curvature, likely_regret, value_of_asking
 from elicitation.search.gap import Gap
-from elicitation.search.gaussian_belief import Z_90, Evidence, GaussianBelief
+from elicitation.search.gaussian_belief import NOTHING, Z_90, Evidence, GaussianBelief
 from elicitation.search.questions import Answer, Question
 from metrics import Constraints, DecisionProblem
 from metrics.decisions.decision import GAP, Harm
-from metrics.decisions.harms import listed
+from metrics.decisions.harms import checked_costs, listed
 
-_FEWEST = 5
+_FEWEST, _FOR_EACH_RATIO = 5, 9
 _SURE = 0.95
 _PAIRS_TRIED = 8
 _MOST_IN_A_ROW = 3
@@ -39,7 +40,7 @@ class _CurrentRule(NamedTuple):
     curvature: np.ndarray
 
 
-class CostSearch(Search[CostEstimate]):
+class CostSearch(GuidedSearch[CostEstimate]):
     """Finds a cost for each harm, by asking about the two whose ratio matters most to the rule.
 
     Parameters
@@ -54,6 +55,9 @@ class CostSearch(Search[CostEstimate]):
     constraints : Constraints, default=None
         The systems shown keep to them, with the margin that their confidence calls for. A cost
         that they overrule needs no settling. Limits between groups are left out.
+    known : mapping of harm to float, default=None
+        Costs that are never asked about, and give their unit to the rest. A harm that is known to
+        cost 0 is never traded against another.
     grave : collection of harms, default=()
         Those that the expert has marked as far worse than the rest.
 
@@ -77,25 +81,36 @@ class CostSearch(Search[CostEstimate]):
         *,
         stop_within: float | None = 0.03,
         constraints: Constraints | None = None,
+        known: Mapping[Harm, float] | None = None,
         grave: Collection[Harm] = (),
     ) -> None:
         if stop_within is not None and not stop_within >= 0:
             raise ValueError(f"stop_within is {stop_within}. Give a share such as 0.03, or None.")
         super().__init__(max_questions, stop_within)
-        self.problem, self.seed, self.gap = problem, seed, Gap.of(problem)
+        self.problem, self.seed, known = problem, seed, known or {}
+        self._place = {harm: place for place, harm in enumerate(problem.harms)}
+        if strange := [harm for harm in (*known, *grave) if harm not in self._place]:
+            raise ValueError(
+                f"There is no harm {listed(strange)} here. The harms: {listed(problem.harms)}."
+            )
+        self.known = checked_costs(known, list(known))
+        self.unknown = [harm for harm in problem.harms if harm not in known]
         self.constraints = replace(
             constraints or Constraints(), impact_ratio_at_least=None, recall_gap_at_most=None
         )
         self._curvature = Curvature.of(problem)
+        self._fixed = {self._place[harm]: cost for harm, cost in self.known.items()}
+        marked = [self._place[harm] for harm in grave if harm not in known]
+        prior = self._curvature.prior.with_grave(marked).given(self._fixed)
+        self.gap = Gap.of(problem, prior.mean)
         self._aims = problem.sample.aims(self.constraints)
         self._pairs = CostPairs(problem, self._aims, seed, self.gap)
         self.total = self._pairs.total
-        self._place = {harm: place for place, harm in enumerate(problem.harms)}
-        if unknown := [harm for harm in grave if harm not in self._place]:
-            raise ValueError(
-                f"There is no harm {listed(unknown)} here. The harms: {listed(problem.harms)}."
-            )
-        prior = self._curvature.prior.with_grave([self._place[harm] for harm in grave])
+        most = _FOR_EACH_RATIO * (len(self.unknown) - (not any(self.known.values())))
+        self.lengths = (
+            Length(5, min(5 + most, 30), 0.01, enough=10),
+            Length(15, min(15 + most, 45), 0.003, enough=10),
+        )
         # One screen needs each of these several times.
         self._belief = lru_cache(2)(prior.after)
         self._rule = lru_cache(2)(self._rule_after)
@@ -104,13 +119,15 @@ class CostSearch(Search[CostEstimate]):
         evidence = self._evidence(answers)
         rule = self._rule(evidence)
         if len(evidence) >= _BEFORE_THE_GAP and self._owes_gap(evidence):
-            with_gap = (pair for pair in _ranked_pairs(rule) if self._place[GAP] in pair[:2])
+            ranked = self._ranked_pairs(rule)
+            with_gap = (pair for pair in ranked if self._place[GAP] in pair[:2])
             if question := self._best_question(rule, with_gap, answers):
                 return question
         lately = [each[:2] for each in evidence[-_MOST_IN_A_ROW:]]
-        others = (pair for pair in _ranked_pairs(rule) if lately.count(pair[:2]) < _MOST_IN_A_ROW)
+        ranked = self._ranked_pairs(rule)
+        others = (pair for pair in ranked if lately.count(pair[:2]) < _MOST_IN_A_ROW)
         best = self._best_question(rule, others, answers)
-        return best or self._best_question(rule, _ranked_pairs(rule), answers)
+        return best or self._best_question(rule, self._ranked_pairs(rule), answers)
 
     def _best_question(
         self,
@@ -131,24 +148,38 @@ class CostSearch(Search[CostEstimate]):
             if question is None:
                 continue
             # The data may have no room for the slope, and a foregone answer teaches nothing.
-            off = abs(math.log(question.slope) - mean) / math.hypot(spread, rule.belief.blur)
+            off = abs(question.log_slope(self.problem.harms[one]) - mean)
+            off /= math.hypot(spread, rule.belief.blur)
             value *= math.exp(-(max(off - 0.25, 0) ** 2))
             if value > best_value:
                 best, best_value = question, value
         return best
 
     def estimate(self, answers: Sequence[Answer]) -> CostEstimate:
-        """What the answers so far say."""
         evidence = self._evidence(answers)
-        belief, reference = self._belief(evidence), self._curvature.reference
+        belief, unit = self._belief(evidence), self.known.get(self._reference, 1.0)
         costs, intervals = {}, {}
         for harm, place in self._place.items():
-            mean, spread = belief.log_ratio(place, reference)
-            costs[harm] = math.exp(mean)
-            intervals[harm] = math.exp(mean - Z_90 * spread), math.exp(mean + Z_90 * spread)
-        places = sorted({place for answer in evidence for place in (answer.one, answer.other)})
-        asked = tuple(self.problem.harms[place] for place in places)
-        return CostEstimate(costs, intervals, self.problem.harms[reference], asked, belief)
+            mean, spread = belief.log_ratio(place, self._place[self._reference])
+            costs[harm] = cost = self.known.get(harm, unit * math.exp(mean))
+            intervals[harm] = cost * math.exp(-Z_90 * spread), cost * math.exp(Z_90 * spread)
+        places = {place for answer in evidence for place in (answer.one, answer.other)}
+        asked = tuple(harm for harm in self.unknown if self._place[harm] in places)
+        known, decision = tuple(self.known), self.problem.decision
+        return CostEstimate(costs, intervals, self._reference, asked, belief, known, decision)
+
+    @lazy
+    def _reference(self) -> Harm:
+        """A known harm, a false alarm, or else the harm whose cost matters most to the rule."""
+        decision = self.problem.decision
+        if known := decision.reference(self.known):
+            return known
+        if "false_alarm" in self.unknown:
+            return "false_alarm"
+        prior = self._curvature.prior.given(self._fixed)
+        matters = self._curvature.at(prior, prior.mean).diagonal()
+        counts = [h for h in self.unknown if h != GAP and h not in sums_of(decision)]
+        return max(counts or self.unknown or self.known, key=lambda h: matters[self._place[h]])
 
     def is_settled(self, answers: Sequence[Answer], within: float) -> bool:
         if len(evidence := self._evidence(answers)) < _FEWEST or self._owes_gap(evidence):
@@ -163,6 +194,7 @@ class CostSearch(Search[CostEstimate]):
         in_reach = np.abs(np.subtract.outer(log_costs, log_costs)) < math.log(_ROUND_COUNTS[-1] / 3)
         values = np.where(in_reach, values, -1e9)
         np.fill_diagonal(values, -np.inf)
+        values[list(self._fixed)] = values[:, list(self._fixed)] = -np.inf
         places = list(np.unravel_index(np.argmax(values), values.shape))
         while len(places) < length:
             places.append(np.argmax(values[places].sum(axis=0)))
@@ -172,14 +204,11 @@ class CostSearch(Search[CostEstimate]):
         harms = [self.problem.harms[place] for place in places]
         return dict(zip(harms, _ROUND_COUNTS[nearest].tolist(), strict=True))
 
-    # What an interview needs besides. `BisectionSearch` has the same.
-
     def practice(self, turn: int) -> Question | None:
-        """A pair in which one system is better on both harms, if the constraints leave one."""
         rule = self._rule(())
         questions = (
             self._pairs.one_sided(rule.system, one, other, turn)
-            for one, other, _ in _ranked_pairs(rule)
+            for one, other, _ in self._ranked_pairs(rule)
             if self._place.get(GAP) not in (one, other)
         )
         return next(filter(None, questions), None)
@@ -187,10 +216,7 @@ class CostSearch(Search[CostEstimate]):
     def check(
         self, answers: Sequence[Answer], number: int, estimate: Any = None
     ) -> Question | None:
-        """A new trade-off well outside an estimate's range: even numbers above it, odd ones below.
-
-        It is about two harms that were asked about, so that its answer can be foretold.
-        """
+        """It is about two harms that were asked about, so that its answer can be foretold."""
         belief = (estimate or self.estimate(answers)).belief
         system = self._rule_for(belief).system
         pairs = list(dict.fromkeys((each.one, each.other) for each in self._evidence(answers)))
@@ -200,17 +226,16 @@ class CostSearch(Search[CostEstimate]):
             mean, spread = belief.log_ratio(one, other)
             target = mean + side * max(math.log(2 if number < 2 else 3), Z_90 * spread + 0.3)
             question = self._pairs.at_slope(system, one, other, target, 0.1, answers)
-            if question and side * (math.log(question.slope) - mean) > Z_90 * spread:
+            harm = self.problem.harms[one]
+            if question and side * (question.log_slope(harm) - mean) > Z_90 * spread:
                 return question
         return None
 
     def system(self, costs: Any) -> dict[Harm, float]:
-        """What the rule for these costs does within the constraints, out of `total`, rounded."""
         prices = self.problem.within(costs, self.constraints)
         return self._pairs.system(self.problem.totals(prices))
 
     def scale(self) -> Mapping[Harm, float]:
-        """The most of each harm that a pair can show."""
         decision, caps = self.problem.decision, self.constraints.bounds
         at_stake = self.problem.tally(np.zeros_like(self.problem.outcomes)).per(1).sums.sum(axis=-1)
         at_stake = at_stake[: 1 + len(decision.amounts)]  # The other measures count groups.
@@ -225,7 +250,7 @@ class CostSearch(Search[CostEstimate]):
 
     def _owes_gap(self, evidence: tuple[Evidence, ...]) -> bool:
         asked = sum(self._place.get(GAP) in (each.one, each.other) for each in evidence)
-        return self.gap is not None and asked < _ABOUT_THE_GAP
+        return GAP in self.unknown and asked < _ABOUT_THE_GAP
 
     def _evidence(self, answers: Sequence[Answer]) -> tuple[Evidence, ...]:
         evidence = []
@@ -233,9 +258,11 @@ class CostSearch(Search[CostEstimate]):
             question = answer.question
             if not isinstance(question.first, Mapping) or set(question.first) != set(self._place):
                 raise ValueError("An answer is about other harms than this problem's.")
-            if answer.is_evidence:
-                one, other = (self._place[harm] for harm in question.differing)
-                evidence.append(Evidence(one, other, math.log(question.slope), answer.leaning))
+            one, other = sorted(self._place[harm] for harm in question.differing)
+            if answer.is_evidence and self._askable[one, other]:
+                harm = self.problem.harms[one]
+                leaning = answer.leaning * (1 if harm == question.differing[0] else -1)
+                evidence.append(Evidence(one, other, question.log_slope(harm), leaning))
         return tuple(evidence)
 
     def _rule_after(self, evidence: tuple[Evidence, ...]) -> _CurrentRule:
@@ -243,22 +270,29 @@ class CostSearch(Search[CostEstimate]):
 
     def _rule_for(self, belief: GaussianBelief) -> _CurrentRule:
         sample = self._curvature.sample
-        prices = dict(zip(sample.harms, np.exp(belief.mean).tolist(), strict=True))
+        prices = dict(zip(sample.harms, np.exp(belief.mean).tolist(), strict=True)) | self.known
         if self.constraints:
             # If no rule keeps to them, the questions still can, and `system` says so.
             with contextlib.suppress(ValueError):
                 prices = sample.within(prices, self._aims)
-        totals, log_prices = self.problem.totals(prices), np.log(list(prices.values()))
+        totals = self.problem.totals(prices)
+        log_prices = np.log([price or NOTHING for price in prices.values()])
         curvature = self._curvature.at(belief, log_prices)
         if self.gap:
             curvature = curvature + self.gap.curvature(totals, belief.mean)
             totals = self.gap.visible(totals)
         return _CurrentRule(belief, self._pairs.typical_system(totals), curvature)
 
+    @lazy
+    def _askable(self) -> np.ndarray:
+        """For each harm and each later one: neither is known to be free, and one is not known."""
+        known = np.array([self.known.get(harm, math.nan) for harm in self.problem.harms])
+        is_open, is_free = np.isnan(known), known == 0
+        return np.triu((is_open[:, None] | is_open) & ~(is_free[:, None] | is_free), 1)
 
-def _ranked_pairs(rule: _CurrentRule) -> Iterator[tuple[int, int, float]]:
-    """Every two harms, with the value of asking about them, from the greatest down."""
-    ones, others = np.triu_indices(len(rule.belief.mean), 1)
-    values = np.maximum(value_of_asking(rule.curvature, rule.belief)[ones, others], 0)
-    for pair in np.argsort(-values, kind="stable"):
-        yield int(ones[pair]), int(others[pair]), float(values[pair])
+    def _ranked_pairs(self, rule: _CurrentRule) -> Iterator[tuple[int, int, float]]:
+        """The pairs of harms to ask about, each with the value of asking, the greatest first."""
+        ones, others = np.nonzero(self._askable)
+        values = np.maximum(value_of_asking(rule.curvature, rule.belief)[ones, others], 0)
+        for pair in np.argsort(-values, kind="stable"):
+            yield int(ones[pair]), int(others[pair]), float(values[pair])

@@ -25,7 +25,7 @@ _PREPARED: WeakKeyDictionary[DecisionProblem, Curvature] = WeakKeyDictionary()
 
 
 class Curvature:
-    """What all searches on one problem share: the prior, a sample of cases, the reference harm."""
+    """What all searches on one problem share: the prior, and a sample of the cases."""
 
     def __init__(self, problem: DecisionProblem) -> None:
         self.prior = prior_belief(problem)
@@ -33,11 +33,6 @@ class Curvature:
         actions = range(len(problem.actions))
         self._expected = np.array([self.sample.expected_harms(action) for action in actions])
         """How much of each harm to expect, by `[action, case, harm]`."""
-        self.reference = (
-            problem.harms.index("false_alarm")
-            if "false_alarm" in problem.harms
-            else int(np.argmax(self.at(self.prior, self.prior.mean).diagonal()))
-        )
 
     @staticmethod
     def of(problem: DecisionProblem) -> Curvature:

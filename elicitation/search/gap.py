@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from elicitation.search.gaussian_belief import prior_belief
 from elicitation.search.limits import Inequality
 from metrics import DecisionProblem
 from metrics.decisions.decision import GAP, Harm
@@ -37,11 +36,11 @@ class Gap:
     moved_by: np.ndarray
 
     @classmethod
-    def of(cls, problem: DecisionProblem) -> Gap | None:
-        """The leading group is the one that the prior's rule favours most."""
+    def of(cls, problem: DecisionProblem, log_costs: np.ndarray) -> Gap | None:
+        """The leading group is the one that the rule for these costs favours most."""
         if GAP not in problem.harms:
             return None
-        costs = dict(zip(problem.harms, np.exp(prior_belief(problem).mean), strict=True))
+        costs = dict(zip(problem.harms, np.exp(log_costs), strict=True))
         tally, decision = problem.tally(problem.action_codes(costs)), problem.decision
         leading = int(np.nanargmax(tally.favoured))
         behind = 1 - tally.of_groups.total[leading] / tally.total

@@ -12,13 +12,14 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr
 
 from metrics import DecisionProblem
+from metrics.decisions.decision import Harm
 
 Z_90 = 1.645
 """Half the width of a normal distribution's middle 90%, in standard deviations."""
@@ -34,6 +35,10 @@ _STEPS = (0.5, 0.6, 0.6, 0.6, 0.6, 0.6, 0.5, 0.5, 0.5, 0.4)
 """How far each pass moves. All answers move at once, so whole steps would overshoot."""
 _LEAST_PRECISION = 1e-3
 _GRAVE, _AMONG_THE_REST = 20, 0.6
+_ANY_UNIT = 1e6
+"""The variance of a shift of all log costs, since the prior says nothing of the unit of money."""
+NOTHING = 1e-100
+"""Stands in for a cost of 0 where its logarithm is needed."""
 
 
 class Evidence(NamedTuple):
@@ -68,6 +73,18 @@ class GaussianBelief(NamedTuple):
         marked = np.isin(np.arange(len(self.mean)), places)
         covariance = _AMONG_THE_REST * self.covariance + np.diag(1.0 * marked)
         return GaussianBelief(self.mean + math.log(_GRAVE) * marked, covariance)
+
+    def given(self, known: Mapping[int, float]) -> GaussianBelief:
+        """The belief once these costs are known. Those above 0 give their unit to the rest."""
+        mean, covariance, places = self.mean.copy(), self.covariance.copy(), list(known)
+        if priced := [place for place in places if known[place]]:
+            links = covariance[priced] + _ANY_UNIT
+            gain = np.linalg.solve(links[:, priced], links).T
+            mean += gain @ (np.log([known[place] for place in priced]) - mean[priced])
+            covariance += _ANY_UNIT - gain @ links
+        mean[places] = np.log([known[place] or NOTHING for place in places])
+        covariance[places], covariance[:, places] = 0, 0
+        return GaussianBelief(mean, covariance)
 
     def after(self, evidence: Sequence[Evidence]) -> GaussianBelief:
         if not evidence:
@@ -138,20 +155,24 @@ def prior_belief(problem: DecisionProblem) -> GaussianBelief:
 def _flag_prior(problem: DecisionProblem) -> GaussianBelief:
     """A miss lies halfway between counting every error alike and every class alike.
 
-    A fee, which an action costs every time, is taken to be smaller than a false alarm.
+    A fee, which an action costs every time, is taken to be smaller than a false alarm, and an
+    action's costs to be in proportion to the share of a miss that it prevents.
     """
     decision = problem.decision
     prevalence = np.clip(problem.weights @ problem.outcomes, 1e-4, 1 - 1e-4)
-    centres = {harm: -1.0 if decision.is_fee(harm) else 0.0 for harm in decision.harms}
-    centres["miss"] = math.log(1 / prevalence - 1) / 2 + 0.5
+    stops = 1 - decision.table("miss")[0, 1]
     kinds = [decision.amounts.get(harm, harm) for harm in decision.harms]
-    # A harm and its amount share the centre between them, for a case of the typical amount.
-    sizes = [problem.typical_size(harm) for harm in problem.harms]
-    mean = [
-        centres[kind] - math.log(kinds.count(kind) * size)
-        for kind, size in zip(kinds, sizes, strict=True)
-    ]
-    return GaussianBelief(np.array(mean), 0.9**2 * _alike(kinds) + 1.2**2 * np.eye(len(kinds)))
+
+    def centre(harm: Harm, kind: Harm) -> float:
+        # A harm and its amount share the centre between them, for a case of the typical amount.
+        shared = 1 if harm in decision.labels else kinds.count(kind) * problem.typical_size(harm)
+        if kind == "miss":
+            return math.log(1 / prevalence - 1) / 2 + 0.5 - math.log(shared)
+        prevented = stops[decision.table(kind).any(axis=(0, 1))]
+        return math.log(max(prevented.min(initial=1), 0.1) / shared) - decision.is_fee(kind)
+
+    mean = np.array(list(map(centre, decision.harms, kinds)))
+    return GaussianBelief(mean, 0.9**2 * _alike(kinds) + 1.2**2 * np.eye(len(kinds)))
 
 
 def _class_prior(problem: DecisionProblem) -> GaussianBelief:

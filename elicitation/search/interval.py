@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from elicitation.search.base import Estimate, Search
+from elicitation.search.base import Estimate, Length, Search
 from elicitation.search.pairs import STEEPEST, Pairs, shuffled
 from elicitation.search.questions import Answer, Choice, Question
 from metrics import Boundary, Confusion, LinearMetric
@@ -39,6 +39,8 @@ class IntervalSearch(Search[Estimate]):
     >>> boundary.best(search.estimate(expert.take(search)).metric).threshold
     3.0
     """
+
+    lengths = Length(1, 28), Length(1, 28)
 
     def __init__(
         self,

@@ -1,5 +1,6 @@
 """Limits as the searches use them: on the totals of harms, and on a boundary's rules."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -31,11 +32,14 @@ def inequalities(
     >>> [(weights[0].item(), most) for weights, most in inequalities(floor, plain, sizes)]
     [(1.0, 10.0)]
     """
-    found = []
-    classes, harmless = range(decision.classes), decision.tables.sum(axis=(0, 1)).argmin(axis=1)
-    for limit in constraints.limits(decision):
+    unit = dict(zip(decision.harms, np.eye(len(decision.harms)), strict=True))
+    found = [Inequality(unit[h], cap * class_sizes.sum()) for h, cap in constraints.harms_at_most]
+    harm_done = decision.tables.sum(axis=(0, 1))
+    if harm_done.min(axis=1).any():  # With no flawless system, harms do not tell what is flagged.
+        return found
+    for limit in replace(constraints, harms_at_most=()).limits(decision):
         excess = (limit.numerator - limit.bound * limit.denominator) * (-1 if limit.is_floor else 1)
-        if_flawless = excess[:, classes, harmless]
+        if_flawless = excess[:, range(decision.classes), harm_done.argmin(axis=1)]
         added = excess - if_flawless[..., None]
         weights = [min(added[t > 0] / t[t > 0], default=0.0) for t in decision.tables]
         found.append(Inequality(np.array(weights), float(-class_sizes @ if_flawless[0])))

@@ -12,7 +12,7 @@ import numpy as np
 
 from elicitation.lazy import lazy
 from metrics import Confusion, CostMetric, GainMetric, RatioMetric
-from metrics.decisions.decision import Decision, Harm
+from metrics.decisions.decision import GAP, Harm
 from metrics.decisions.harms import ByHarm
 
 SearchName = Literal["bisection", "interval", "ratio"]
@@ -23,11 +23,22 @@ System = Confusion | Mapping[Harm, float]
 AnyCosts = CostMetric | GainMetric | Mapping[Any, float]
 
 
+FLAGGED, RAN_SHORT = "flagged", "ran_short"
+"""Numbers of cases that have no cost of their own, but that an expert may limit."""
+
+
 def harms_of(system: System) -> Mapping[Harm, float]:
     """The total of each harm."""
     if isinstance(system, Confusion):
         return {"miss": system.fn, "false_alarm": system.fp}
-    return system
+    return {harm: size for harm, size in system.items() if harm != RAN_SHORT}
+
+
+def size_of(harm: Harm, system: System) -> float:
+    """The total of a harm, or of anything else that can be limited."""
+    if isinstance(system, Confusion):
+        return system.flagged if harm == FLAGGED else harms_of(system)[harm]
+    return system[harm]
 
 
 class Choice(StrEnum):
@@ -91,12 +102,11 @@ class Question:
 
     @lazy
     def differing(self) -> tuple[Harm, ...]:
-        """The two harms in which the systems differ, in the order that a problem has them."""
+        """The two harms in which the systems differ: misses first, a gap last, and else by name."""
         if isinstance(self.first, Confusion):
             return tuple(harms_of(self.first))
-        harms = [harm for harm, size in self.first.items() if size != self.second[harm]]
-        named = [harm for harm in Decision.with_harms(harms).harms if harm in harms]
-        return (*named, *sorted(harm for harm in harms if harm not in named))
+        harms = (harm for harm, size in harms_of(self.first).items() if size != self.second[harm])
+        return tuple(sorted(harms, key=lambda h: (not str(h).startswith("miss"), h == GAP, h)))
 
     @lazy
     def excess(self) -> dict[Harm, float]:
@@ -115,6 +125,10 @@ class Question:
         """The cost of `differing[0]` over that of `differing[1]` at which the two are as good."""
         one, other = self.excess.values()
         return -other / one
+
+    def log_slope(self, harm: Harm) -> float:
+        """The log of the slope, taken as the cost of this differing harm over that of the other."""
+        return math.log(self.slope) * (1 if harm == self.differing[0] else -1)
 
     @property
     def pair(self) -> frozenset[Any]:

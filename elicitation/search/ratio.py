@@ -14,7 +14,7 @@ from functools import cache
 import numpy as np
 from scipy.special import logit
 
-from elicitation.search.base import Estimate, Search
+from elicitation.search.base import Estimate, Length, Search
 from elicitation.search.grid_belief import (
     STEP,
     AnswerModel,
@@ -79,6 +79,8 @@ class RatioSearch(Search[Estimate]):
     >>> search.estimate(SimulatedExpert(named_metric("f1")).take(search)).metric.is_linear
     False
     """
+
+    lengths = Length(20, 20), Length(20, 20)
 
     def __init__(
         self,

@@ -3,17 +3,17 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from elicitation.errors import InputError
 from elicitation.search.interview import Interview, InterviewLog, LimitQuestion, Plan
 from elicitation.search.interview.plan import Preference
 from elicitation.search.questions import System
 from elicitation.study.findings.findings import expected_tally
-from elicitation.study.kinds.least_cost import LeastCostTask
 from elicitation.study.kinds.task import Task
 from elicitation.study.record import Expert
 from elicitation.study.remembered import per_task
-from metrics import Boundary, Confusion, Constraints, DecisionProblem
+from metrics import Boundary, Confusion, Constraints
 
 
 def interview_of(task: Task, expert: Expert, earlier: InterviewLog | None = None) -> Interview:
@@ -34,32 +34,32 @@ def _interview(task: Task, plan: Plan, log: InterviewLog) -> Interview:
 def plan_of(
     task: Task, seed: int, thorough: bool = False, earlier_limits: tuple[LimitQuestion, ...] = ()
 ) -> Plan:
-    source, method = task.summary.best_source, task.summary.settings.search
-    if isinstance(task, LeastCostTask):
-        feasible: Boundary | DecisionProblem = task.problem
-    elif source:
-        feasible = source.boundary
-    else:
+    if not task.has_signal:
         raise InputError("These scores carry no signal, so there is no trade-off to ask about.")
     return Plan(
-        feasible,
+        task.feasible,
         seed,
         thorough,
-        method,
+        task.summary.settings.search,
         task.constraints,
         aims=lambda limits: task.aims(task.held_to(limits)),
         rule_estimate=partial(_rule_estimate, task),
         earlier_limits=earlier_limits,
+        known=task.known,
     )
 
 
 def _rule_estimate(task: Task, preference: Preference, limits: Constraints) -> System:
     """What an expert is asked to sign: the estimate that Result gives for the same rule."""
-    metric = task.metric_of(preference) if isinstance(preference, Mapping) else preference
+    metric: Any = preference
+    if isinstance(preference, Mapping):
+        reference = task.decision.reference(task.known)
+        unit = task.known[reference] if reference else 1
+        metric = task.metric_of({harm: cost / unit for harm, cost in preference.items()})
     tally = expected_tally(task, metric, task.held_to(limits))
-    if isinstance(task, LeastCostTask):
-        return {harm: float(tally.harm(harm)) for harm in task.decision.harms}
-    return Confusion(*map(float, tally.confusion))
+    if isinstance(task.feasible, Boundary):
+        return Confusion(*map(float, tally.confusion))
+    return {harm: float(tally.harm(harm)) for harm in task.decision.harms}
 
 
 def verify(task: Task, experts: Iterable[Expert]) -> None:

@@ -3,22 +3,18 @@
 from elicitation.search.interview.conclusion import Conclusion, Elicited, RelativeCost
 from elicitation.search.interview.interview import Interview, Narrowing
 from elicitation.search.interview.last_screen import Consequence, Verdict
-from elicitation.search.interview.log import (
-    InterviewLog,
-    Reply,
-    Request,
-    Response,
-    Stage,
-    Step,
-    Turn,
-)
+from elicitation.search.interview.log import InterviewLog, Reply, Request, Step
 from elicitation.search.interview.plan import Plan
-from elicitation.search.interview.shortlist import Picked, Shortlist
-from elicitation.search.interview.stated_limits import (
+from elicitation.search.interview.turns import (
     NO_LIMIT,
     LimitOption,
     LimitQuestion,
+    Picked,
+    Response,
+    Shortlist,
+    Stage,
     StatedLimit,
+    Turn,
 )
 
 __all__ = [

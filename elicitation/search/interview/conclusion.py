@@ -66,14 +66,14 @@ class Elicited:
         if isinstance(estimate, Estimate):
             bound, shift = estimate.bound, estimate.shift
             metric = None if estimate.metric.is_linear else estimate.metric
-        relative_costs = tuple(
-            RelativeCost(
-                harm, estimate.reference, cost, estimate.intervals[harm], bound, harm in asked
-            )
-            for harm, cost in estimate.costs.items()
-            if harm != estimate.reference
-        )
-        return cls(relative_costs, constraints, metric, shift)
+        against, unit = estimate.reference, estimate.costs[estimate.reference]
+
+        def relative(harm: Harm) -> RelativeCost:
+            ratio, low, high = (x / unit for x in (estimate.costs[harm], *estimate.intervals[harm]))
+            return RelativeCost(harm, against, ratio, (low, high), bound, harm in asked)
+
+        harms = (harm for harm in estimate.costs if harm not in (against, *estimate.known))
+        return cls(tuple(map(relative, harms)), constraints, metric, shift)
 
 
 @dataclass(frozen=True)

@@ -2,26 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from elicitation.lazy import lazy
-from elicitation.search.base import CostEstimate, Estimate, Search
-from elicitation.search.bisection import BisectionSearch
-from elicitation.search.costs import CostSearch
+from elicitation.search.base import CostEstimate, Estimate, GuidedSearch, Search
 from elicitation.search.interview.conclusion import Conclusion, Elicited
 from elicitation.search.interview.last_screen import Verdict
-from elicitation.search.interview.log import (
-    InterviewLog,
-    Reply,
-    Stage,
-)
+from elicitation.search.interview.log import InterviewLog, Reply
 from elicitation.search.interview.plan import Plan
 from elicitation.search.interview.progress import Progress
-from elicitation.search.interview.shortlist import Picked
-from elicitation.search.interview.stated_limits import (
-    as_constraints,
+from elicitation.search.interview.turns import (
+    Picked,
+    Stage,
+    StatedLimit,
 )
 from elicitation.search.questions import Answer
 from elicitation.search.ratio import RatioSearch
@@ -43,13 +38,15 @@ class Inference:
 
     @lazy
     def constraints(self) -> Constraints:
-        return as_constraints(self.plan.unlimited, self.log.limits)
+        return self.constraints_of(self.log.limits)
+
+    def constraints_of(self, limits: Iterable[StatedLimit]) -> Constraints:
+        most = {limit.harm: limit.at_most for limit in limits if limit.harm is not None}
+        return self.plan.unlimited.as_constraints(most)
 
     @lazy
-    def default(self) -> BisectionSearch | CostSearch:
+    def default(self) -> GuidedSearch[Any]:
         """The default search within the expert's limits, which makes the practice and checks."""
-        if not self.constraints and not self.progress.grave:
-            return self.plan.unlimited
         return self.plan.search(self.constraints, self.progress.grave or ())
 
     @lazy
@@ -100,7 +97,7 @@ class Inference:
                     answers = [each for each in answers if not choice.overrules(each)]
                 answers.append(choice)
             elif isinstance(reply.choice, Picked):
-                answers += reply.turn.question.as_answers(reply.choice, tuple(self.plan.scale))
+                answers += reply.turn.question.as_answers(reply.choice, self.plan.scale)
             else:
                 answers.append(reply.answer)
         return answers

@@ -7,42 +7,37 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import NamedTuple
 
 from elicitation.lazy import lazy
+from elicitation.search.base import Length
 from elicitation.search.costs import CostSearch
 from elicitation.search.interview.conclusion import Conclusion, Elicited
 from elicitation.search.interview.inference import Inference
 from elicitation.search.interview.last_screen import Consequence, Verdict
-from elicitation.search.interview.log import (
-    InterviewLog,
-    Reply,
-    Request,
-    Response,
-    Stage,
-    Step,
-    Turn,
-)
-from elicitation.search.interview.plan import Length, Plan, Preference
+from elicitation.search.interview.log import InterviewLog, Reply, Request, Step
+from elicitation.search.interview.plan import Plan, Preference
 from elicitation.search.interview.progress import Progress
-from elicitation.search.interview.shortlist import Shortlist
-from elicitation.search.interview.stated_limits import (
+from elicitation.search.interview.turns import (
     LimitOption,
     LimitQuestion,
+    Response,
+    Shortlist,
+    Stage,
     StatedLimit,
-    as_constraints,
-    limit_question,
+    Turn,
 )
-from elicitation.search.questions import Answer, Choice, Question, System, harms_of
+from elicitation.search.questions import Answer, Choice, Question, System, size_of
 from elicitation.search.ratio import RatioSearch
 from metrics import Confusion
-from metrics.decisions.decision import Harm
 from metrics.decisions.limits import NO_LIMITS
 
 _CHECKS, _MOST_REFUSALS = 2, 4
+_FAR_OFF = 0.12
+"""Only a regret above this keeps a search going beyond its usual length."""
 _ROUGHLY = 0.03
 """Once regret is very likely below this, the expert may skip the rest of a longer search."""
 
@@ -91,9 +86,7 @@ class Interview:
         if self.finished:
             return None
         if refused := self._progress.to_follow_up:
-            search, costs = self._known.default, self._known.estimate.costs
-            asked = limit_question(search, refused.systems, costs, self.plan.scale)
-            return Turn(Stage.LIMIT, asked)
+            return Turn(Stage.LIMIT, self._limit_question(refused.systems))
         if question := self._practice_pair():
             return Turn(Stage.PRACTICE, question)
         if self.plan.gravest and self._progress.grave is None and not self.answered:
@@ -124,11 +117,10 @@ class Interview:
         return answered + fewest + sure_checks, answered + most + checks
 
     @lazy
-    def scale(self) -> Mapping[Harm, float]:
-        """The plan's scale, or more where a system shown so far has gone beyond it."""
+    def shown(self) -> list[System]:
+        """The systems of every question so far, the present one included."""
         turns = [self.turn, *(reply.turn for reply in self.log.replies())]
-        shown = [harms_of(system) for turn in turns if turn for system in turn.systems]
-        return {h: max([most, *(s[h] for s in shown)]) for h, most in self.plan.scale.items()}
+        return [system for turn in turns if turn for system in turn.systems]
 
     # What can be said to it
 
@@ -152,7 +144,7 @@ class Interview:
         if self.turn is None or not self.turn.accepts(choice):
             return False
         if isinstance(choice, StatedLimit):
-            return self._can_keep_to([*self.log.limits, choice])
+            return self._can_keep_to(choice)
         if choice is Choice.NEITHER and self.turn.stage is not Stage.CONFIRM:
             refused = [turn.question for turn in self._progress.refused]
             may_refuse = self.turn.question not in refused and len(refused) < _MOST_REFUSALS
@@ -163,7 +155,7 @@ class Interview:
         """The least limit that the data can support, along with the other limits."""
 
         def is_supported(at_most: int) -> bool:
-            return self._can_keep_to([*self.log.limits, StatedLimit(option.harm, at_most)])
+            return self._can_keep_to(StatedLimit(option.harm, at_most))
 
         return bisect_left(range(math.floor(option.out_of)), True, key=is_supported)
 
@@ -215,7 +207,9 @@ class Interview:
 
     @property
     def _length(self) -> Length:
-        return self.plan.length(self._known.search, self._progress)
+        if self._progress.shifting:  # It asks the questions that it owes, and no more.
+            return Length(0, 0)
+        return self._known.search.lengths[self.plan.thorough]
 
     @lazy
     def _searched(self) -> int:
@@ -227,6 +221,11 @@ class Interview:
         tries = len(self.log.replies(Stage.PRACTICE))
         is_due = tries == 0 or (tries == 1 and self.log.missed_practice)
         return self._known.default.practice(tries) if is_due and not self.answered else None
+
+    def _limit_question(self, refused: list[System]) -> LimitQuestion:
+        most = self.plan.unlimited.limit_options(refused, self._known.estimate.costs)
+        least = {harm: min(size_of(harm, system) for system in refused) for harm in most}
+        return LimitQuestion(tuple(LimitOption(harm, least[harm], most[harm]) for harm in most))
 
     def _earlier_limit(self) -> LimitQuestion | None:
         asked = [reply.turn.question for reply in self.log.replies(Stage.LIMIT)]
@@ -242,7 +241,8 @@ class Interview:
             return None
         if may_stop and self.plan.boundary is not None and self.seems_tired:
             return None  # A run of guesses could lead far from the one ratio that was found.
-        if may_stop and search.is_settled(answers, length.tolerance(searched)):
+        within = length.within if searched < length.usual else _FAR_OFF
+        if may_stop and search.is_settled(answers, within):
             return None
         if isinstance(search, CostSearch) and self.plan.shortlist:
             return Turn(Stage.WORST, Shortlist(search.shortlist(answers, self.plan.shortlist)))
@@ -258,7 +258,7 @@ class Interview:
         if not self._checks_left:
             return None
         number = _CHECKS - self._checks_left
-        question = self._known.default.check(self._shown, number, self._known.estimate)
+        question = self._known.default.check(self._seen, number, self._known.estimate)
         return Turn(Stage.CHECK, question) if question else None
 
     def _attention_check(self) -> Turn | None:
@@ -270,13 +270,13 @@ class Interview:
         harm, side = verdict.turn.question.harm, 1 if verdict.choice is Verdict.LESS_HARM else -1
         changed = before.costs | {harm: before.costs[harm] * 100.0**side}
         for number in (_CHECKS * left, _CHECKS * left + 1):
-            question = search.check(self._shown, number, before)
+            question = search.check(self._seen, number, before)
             if question and question.choice_of(before.costs) is question.choice_of(changed):
                 return Turn(Stage.CHECK, question, foretold=question.choice_of(changed))
         return None
 
     @property
-    def _shown(self) -> list[Answer]:
+    def _seen(self) -> list[Answer]:
         """All that a check must not repeat, and may be about."""
         pairs = (reply for reply in self.log.replies() if reply.turn.is_pair)
         shown = [reply.answer for reply in pairs if reply.choice is not Choice.NEITHER]
@@ -291,10 +291,10 @@ class Interview:
         except ValueError:  # The limits were met under other costs. Show what is possible.
             return self.plan.rule(preference, NO_LIMITS)
 
-    def _can_keep_to(self, limits: Iterable[StatedLimit]) -> bool:
-        constraints = as_constraints(self.plan.unlimited, limits)
+    def _can_keep_to(self, limit: StatedLimit) -> bool:
+        constraints = self._known.constraints_of([*self.log.limits, limit])
         try:
-            self.plan.search(constraints).system(self._known.estimate.costs)
+            self.plan.search(constraints, ()).system(self._known.estimate.costs)
         except ValueError:
             return False
         return True

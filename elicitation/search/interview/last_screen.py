@@ -53,10 +53,11 @@ class Consequence:
     def around(
         cls, rule: System, estimate: Estimate | CostEstimate, rule_for: RuleFor, total: int
     ) -> Consequence:
-        """Of more than two harms, the neighbours vary the gap, or else the costliest in all."""
+        """Of more than two harms, the neighbours vary the gap, or else the costliest one asked."""
         costs, sizes = estimate.costs, harms_of(rule)
-        costliest = max(costs, key=lambda harm: costs[harm] * sizes[harm])
-        harm = GAP if GAP in costs else costliest if len(costs) > 2 else next(iter(costs))
+        asked = [harm for harm in costs if harm not in estimate.known] or list(costs)
+        costliest = max(asked, key=lambda harm: costs[harm] * sizes[harm])
+        harm = GAP if GAP in asked else costliest if len(costs) > 2 else asked[0]
         less, more = (_neighbour(sizes, estimate, harm, side, rule_for) for side in (1, -1))
         return cls(harm, less, rule, more, total)
 
@@ -73,11 +74,11 @@ class Consequence:
         Where more differ, their changes are priced as `believed`, and put on the largest of them.
         """
         chosen, rule, harm = self.systems[verdict], self.rule, self.harm
-        if isinstance(rule, Confusion):
-            return Answer(Question(chosen, rule), Choice.FIRST)
+        if len(harms_of(rule)) == 2:
+            return Answer(Question(chosen, rule, self.total), Choice.FIRST)
         costs, side = believed(), 1 if verdict is Verdict.LESS_HARM else -1
         spared = side * (rule[harm] - chosen[harm])
-        paid = {h: side * costs[h] * (chosen[h] - rule[h]) for h in costs if h != harm}
+        paid = {h: side * costs[h] * (chosen[h] - rule[h]) for h in costs if h != harm and costs[h]}
         against = max(paid, key=paid.__getitem__)
         breaks_even = sum(paid.values()) / spared / costs[against]
         moved = costs[harm] / costs[against] * _LEAST_MOVE**side
@@ -96,7 +97,8 @@ def _neighbour(
     """
     costs, (low, high) = estimate.costs, estimate.intervals[harm]
     # Among many costs the ranges are too wide to keep clear of.
-    doubt = min(math.sqrt(high / low), _MOST_DOUBT) if len(costs) == 2 else 1
+    is_alone = len(costs.keys() - {estimate.reference, *estimate.known}) == 1
+    doubt = min(math.sqrt(high / low), _MOST_DOUBT) if is_alone else 1
     at_the_edge = costs | {harm: costs[harm] * doubt**side}
     for factor in (each for each in _FACTORS if each > doubt**2):
         other = rule_for(costs | {harm: costs[harm] * factor**side})

@@ -4,26 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
 
 from elicitation.lazy import lazy
 from elicitation.search.interview.conclusion import Conclusion, Elicited
 from elicitation.search.interview.last_screen import Verdict
-from elicitation.search.interview.shortlist import Picked
-from elicitation.search.interview.stated_limits import StatedLimit
-from elicitation.search.questions import Answer, Choice, Question, System
+from elicitation.search.interview.turns import Response, Stage, StatedLimit, Turn
+from elicitation.search.questions import Answer, Choice
 from metrics.decisions.decision import Harm
-
-
-class Stage(StrEnum):
-    PRACTICE = "practice"
-    GRAVEST = "gravest"
-    SEARCH = "search"
-    WORST = "worst"
-    CHECK = "check"
-    SHIFT = "shift"
-    LIMIT = "limit"
-    CONFIRM = "confirm"
 
 
 class Request(StrEnum):
@@ -31,51 +18,6 @@ class Request(StrEnum):
     FINISH = "finish"
     MORE = "more"
     SHIFT = "shift"
-
-
-Response = Choice | Verdict | StatedLimit | Picked
-"""What can be said to a turn."""
-
-
-@dataclass(frozen=True)
-class Turn:
-    """A question, and its place in the interview.
-
-    The stage gives the question's type: a `LimitQuestion` for a limit, a `Consequence` to confirm,
-    a `Shortlist` for the gravest or the worst, and otherwise a `Question`. A check of whether an
-    expert is still paying attention has an answer that is `foretold`.
-    """
-
-    stage: Stage
-    question: Any
-    foretold: Choice | None = None
-
-    def accepts(self, choice: Response) -> bool:
-        """Whether this is one of the replies that the question has."""
-        if self.stage is Stage.LIMIT:
-            return isinstance(choice, StatedLimit) and self.question.accepts(choice)
-        if self.stage is Stage.CONFIRM:
-            return choice is Choice.NEITHER or choice in self.question.systems
-        if self.is_pair or not isinstance(choice, Picked):
-            return self.is_pair and isinstance(choice, Choice)
-        on_show = set(choice.harms) <= set(self.question.sizes)
-        return on_show and (self.stage is Stage.GRAVEST or len(choice.harms) == 1)
-
-    @property
-    def is_pair(self) -> bool:
-        return isinstance(self.question, Question)
-
-    @property
-    def systems(self) -> list[System]:
-        """The systems that the expert judges: a pair, or the rule to sign."""
-        if self.stage is Stage.CONFIRM:
-            return [self.question.rule]
-        return [self.question.first, self.question.second] if self.is_pair else []
-
-    @property
-    def better_system(self) -> Choice:
-        """The right answer to a practice pair, in which one system does less of both harms."""
-        return self.question.with_less(self.question.differing[0])
 
 
 @dataclass(frozen=True)

@@ -1,61 +1,27 @@
-"""What an interview is about, which search asks, and for how long."""
+"""What an interview is about, and which search asks."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Any
 
 from elicitation.lazy import lazy
-from elicitation.search.base import Search
-from elicitation.search.bisection import (
-    FEWEST_QUESTIONS,
-    MOST_QUESTIONS,
-    STOP_WITHIN,
-    BisectionSearch,
-)
+from elicitation.search.base import GuidedSearch, Search
+from elicitation.search.bisection import BisectionSearch
+from elicitation.search.cost_pairs import sums_of
 from elicitation.search.costs import CostSearch
 from elicitation.search.gap import Gap
 from elicitation.search.interval import IntervalSearch
 from elicitation.search.interview.progress import Progress
-from elicitation.search.interview.shortlist import Shortlist
-from elicitation.search.interview.stated_limits import LimitQuestion
+from elicitation.search.interview.turns import LimitQuestion, Shortlist
 from elicitation.search.questions import SearchName, System, harms_of
 from elicitation.search.ratio import RatioSearch
 from metrics import Boundary, DecisionProblem, RatioMetric
-from metrics.decisions.decision import Harm
+from metrics.decisions.decision import GAP, Harm
 from metrics.decisions.limits import NO_LIMITS, Constraints
 
-
-class Length(NamedTuple):
-    """The fewest and the most answers that a search takes.
-
-    Between them it stops once regret is very likely `within` that share. After the `usual` number
-    it goes on only while the rule could still be far off. An expert may skip the rest when the
-    rule is roughly settled, or after `enough` answers.
-    """
-
-    fewest: int
-    most: int
-    within: float = 0.0
-    usual: float = math.inf
-    enough: float = math.inf
-
-    def tolerance(self, answered: int) -> float:
-        return self.within if answered < self.usual else _FAR_OFF
-
-
-_FAR_OFF = 0.12
-_LENGTHS: dict[type, tuple[Length, Length]] = {  # Short, and thorough.
-    BisectionSearch: (
-        Length(FEWEST_QUESTIONS, MOST_QUESTIONS, STOP_WITHIN, usual=9),
-        Length(10, 20, 0.01),
-    ),
-    CostSearch: (Length(5, 30, 0.01, enough=10), Length(15, 45, 0.003, enough=10)),
-    IntervalSearch: (Length(1, 28), Length(1, 28)),
-    RatioSearch: (Length(20, 20), Length(20, 20)),
-}
 _GRAVEST_FROM, _SHORTLISTS_FROM, _SHORTLIST = 5, 13, 5
 """From how many kinds of mistake the gravest is asked for, and shortlists replace pairs."""
 
@@ -63,28 +29,28 @@ Preference = Mapping[Harm, float] | RatioMetric
 """A cost for each harm or, where the trade-off shifts, a metric."""
 
 
-def _on_average(constraints: Constraints) -> Constraints:
-    return replace(constraints, confidence=None)
-
-
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """An interview about the systems that are `feasible`: on a boundary, or in a problem.
+    """An interview about the systems that are `feasible`.
 
-    `method` names the search on a boundary. `constraints` are the owner's: every system keeps to
-    them, but they are not elicited. `aims` gives limits their safety margins. `rule_estimate` says
-    what a preference's rule will do, for the last screen; by default that is what it does on the
-    feasible set's own cases. `earlier_limits` are put to the expert first.
+    Those lie on a boundary or in a problem, or else `feasible` makes a search of its own from a
+    `seed` and `constraints`. `method` names the search on a boundary.
+
+    `constraints` are the owner's: every system keeps to them, but they are not elicited. `aims`
+    gives limits their safety margins. `rule_estimate` says what a preference's rule will do, for
+    the last screen; by default that is what it does on the feasible set's own cases.
+    `earlier_limits` are put to the expert first. `known` costs are never asked about.
     """
 
-    feasible: Boundary | DecisionProblem
+    feasible: Boundary | DecisionProblem | Callable[..., GuidedSearch[Any]]
     seed: int = 0
     thorough: bool = False
     method: SearchName = "bisection"
     constraints: Constraints = NO_LIMITS
-    aims: Callable[[Constraints], Constraints] = _on_average
+    aims: Callable[[Constraints], Constraints] = lambda limits: replace(limits, confidence=None)
     rule_estimate: Callable[[Preference, Constraints], System] | None = None
     earlier_limits: tuple[LimitQuestion, ...] = ()
+    known: Mapping[Harm, float] = field(default_factory=dict)
 
     @property
     def boundary(self) -> Boundary | None:
@@ -106,33 +72,41 @@ class Plan:
         if isinstance(self.unlimited, BisectionSearch) and self.method != "bisection":
             pairs = self.unlimited.pairs  # The other searches may ask anywhere.
             return harms_of(pairs.system(pairs.positives, pairs.negatives))
-        return self.unlimited.scale()
-
-    @lazy
-    def unlimited(self) -> BisectionSearch | CostSearch:
-        return self.search(NO_LIMITS)
+        return harms_of(self.unlimited.scale())
 
     @lazy
     def gravest(self) -> Shortlist | None:
         """The opening question of an interview about many mistakes: is any far worse?"""
-        if isinstance(self.feasible, Boundary):
+        if not isinstance(self.feasible, DecisionProblem):
             return None
-        counts = [harm for harm in self.feasible.harms if harm not in self.feasible.amounts]
+        left_out = {*sums_of(self.feasible.decision), *self.known, GAP}
+        counts = [harm for harm in self.feasible.harms if harm not in left_out]
         return Shortlist(dict.fromkeys(counts, 1)) if len(counts) >= _GRAVEST_FROM else None
 
-    @property
+    @lazy
     def shortlist(self) -> int:
         """Among how many harms the expert picks the worst, or 0 if they are asked by pairs."""
-        return _SHORTLIST if self.gravest and len(self.gravest.sizes) >= _SHORTLISTS_FROM else 0
+        counts = len(self.gravest.sizes) if self.gravest else 0
+        priced = sum(self.known.get(harm) != 0 for harm in self.scale)
+        return _SHORTLIST if counts == priced >= _SHORTLISTS_FROM else 0
 
-    def search(
-        self, limits: Constraints, grave: Collection[Harm] = ()
-    ) -> BisectionSearch | CostSearch:
-        """The default search, within an expert's limits. It also makes the practice and checks."""
-        aims, seed = self.aims(self.constraints & limits), self.seed
+    @lazy
+    def unlimited(self) -> GuidedSearch[Any]:
+        return self.search(NO_LIMITS, ())
+
+    @lazy
+    def search(self) -> Callable[[Constraints, tuple[Harm, ...]], GuidedSearch[Any]]:
+        """The default search, for an expert's limits and grave harms. The last few are kept."""
+        return lru_cache(4)(self._search)
+
+    def _search(self, limits: Constraints, grave: tuple[Harm, ...]) -> GuidedSearch[Any]:
+        aims = self.aims(self.constraints & limits)
+        given: dict[str, Any] = {"seed": self.seed, "constraints": aims}
         if isinstance(self.feasible, Boundary):
-            return BisectionSearch(self.feasible, seed=seed, stop_within=0, constraints=aims)
-        return CostSearch(self.feasible, seed=seed, constraints=aims, grave=grave)
+            return BisectionSearch(self.feasible, stop_within=0, **given)
+        if isinstance(self.feasible, DecisionProblem):
+            return CostSearch(self.feasible, known=self.known, grave=grave, **given)
+        return self.feasible(**given)
 
     def other_search(self, aims: Constraints, progress: Progress) -> Search[Any] | None:
         """The search that asks and estimates in place of the default, if there is one."""
@@ -149,9 +123,4 @@ class Plan:
         """What a preference's rule does. Raises `ValueError` if none keeps to the limits."""
         if self.rule_estimate:
             return self.rule_estimate(preference, self.constraints & limits)
-        return self.search(limits).system(preference)
-
-    def length(self, search: Search[Any], progress: Progress) -> Length:
-        if progress.shifting:  # It asks the questions that it owes, and no more.
-            return Length(0, 0)
-        return _LENGTHS[type(search)][self.thorough]
+        return self.search(limits, ()).system(preference)

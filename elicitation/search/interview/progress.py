@@ -5,9 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from elicitation.search.interview.last_screen import Verdict
-from elicitation.search.interview.log import InterviewLog, Reply, Request, Stage, Turn
-from elicitation.search.interview.shortlist import Picked
-from elicitation.search.interview.stated_limits import NO_LIMIT
+from elicitation.search.interview.log import InterviewLog, Reply, Request
+from elicitation.search.interview.turns import (
+    NO_LIMIT,
+    Picked,
+    Stage,
+    Turn,
+)
 from elicitation.search.questions import Choice
 from metrics.decisions.decision import Harm
 

@@ -10,10 +10,17 @@ import numpy as np
 from elicitation.search.experts import SimulatedExpert
 from elicitation.search.interview.interview import Interview
 from elicitation.search.interview.last_screen import Consequence, Verdict
-from elicitation.search.interview.log import Reply, Response, Stage
-from elicitation.search.interview.shortlist import Picked, Shortlist
-from elicitation.search.interview.stated_limits import FLAGGED, NO_LIMIT, LimitQuestion, StatedLimit
-from elicitation.search.questions import Choice, Question, System
+from elicitation.search.interview.log import Reply
+from elicitation.search.interview.turns import (
+    NO_LIMIT,
+    LimitQuestion,
+    Picked,
+    Response,
+    Shortlist,
+    Stage,
+    StatedLimit,
+)
+from elicitation.search.questions import FLAGGED, Choice, Question, System
 from metrics import Confusion, Constraints
 from metrics.decisions.decision import Harm
 

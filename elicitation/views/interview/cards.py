@@ -1,19 +1,28 @@
 """A question as two cards, and the answers that were given to such questions."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from markupsafe import Markup
 
-from elicitation.search.gap import Gap
-from elicitation.search.interview import InterviewLog, Picked, Reply, Stage, StatedLimit, Verdict
-from elicitation.search.questions import Choice, Question, System, harms_of
+from elicitation.search.cost_pairs import nested_harms
+from elicitation.search.interview import (
+    Interview,
+    InterviewLog,
+    Picked,
+    Reply,
+    Stage,
+    StatedLimit,
+    Verdict,
+)
+from elicitation.search.questions import RAN_SHORT, Choice, Question, System, harms_of
 from elicitation.study.wording import Vocabulary, Wording
 from elicitation.views.interview import limits, shortlist, terms
 from elicitation.views.interview.groups import GapWords
-from elicitation.views.interview.pictures import Scale, looks
+from elicitation.views.interview.pictures import Pictures
+from elicitation.views.kit import numerals, words
 from elicitation.views.kit.markup import aside, note, paragraph, table, tag, when
 from metrics import Confusion
-from metrics.decisions.decision import GAP, Harm
+from metrics.decisions.decision import FLAG, GAP, Harm
 
 CHOICES = {Choice.FIRST: "I prefer A", Choice.EQUAL: "About the same", Choice.SECOND: "I prefer B"}
 NEITHER = "Neither is acceptable"
@@ -28,23 +37,29 @@ GAP_NEIGHBOURS = {Verdict.LESS_HARM: "a narrower gap", Verdict.MORE_HARM: "a wid
 _SAME_SPELLED_OUT = 2
 
 
-def cards(
-    question: Question,
-    vocabulary: Vocabulary | Wording,
-    scale: Scale | None = None,
-    gap: Gap | None = None,
-) -> Markup:
-    """What differs between two systems, large. With no `scale`, they are drawn on their own."""
-    vocabulary = vocabulary if isinstance(vocabulary, Vocabulary) else Vocabulary.of(vocabulary)
-    harms = question.differing
-    scale = (scale or Scale.for_systems(question.first, question.second)).showing(harms)
-    groups = GapWords(gap, vocabulary, question) if gap and GAP in harms else None
+def cards(interview: Interview, question: Question, vocabulary: Vocabulary) -> Markup:
+    """What differs between two systems, large, and under it what is the same."""
+    plan, harms = interview.plan, question.differing
+    pictures = Pictures(harms, vocabulary, plan.scale, *interview.shown)
+    groups = GapWords(plan.gap, vocabulary, question) if plan.gap and GAP in harms else None
     said = groups.difference() if groups else difference(question, vocabulary)
-    both = (
-        _card(name, system, harms, vocabulary, scale, groups)
-        for name, system in (("A", question.first), ("B", question.second))
-    )
-    key = tag("small", scale.key(harms, vocabulary), aria_hidden="true")
+
+    def card(label: str, system: System) -> Markup:
+        sizes, rows = harms_of(system), []
+        for harm, look in pictures.looks.items():
+            if groups and harm == GAP:
+                rows += groups.rows(sizes, look)
+            else:
+                rows.append(tag("p", terms.counted(harm, sizes[harm], vocabulary), kind=look))
+                rows.append(pictures.picture(harm, sizes[harm], look))
+        if isinstance(system, Confusion):
+            rows.append(aside(f"{system.tp:,} found · {system.tn:,} rightly cleared"))
+        elif RAN_SHORT in system:
+            rows.append(aside(terms.counted(RAN_SHORT, system[RAN_SHORT], vocabulary)))
+        return tag("section", tag("h2", label), *rows, kind="card", aria_label=label)
+
+    key = tag("small", pictures.key, aria_hidden="true")
+    both = card("System A", question.first), card("System B", question.second)
     return (
         paragraph(_setting(question, vocabulary.wording), " ", key)
         + tag("div", *both, kind="cards")
@@ -65,17 +80,29 @@ def difference(question: Question, vocabulary: Vocabulary) -> str:
 
 
 def listing(summary: str, system: Mapping[Harm, float], vocabulary: Vocabulary) -> Markup:
-    """Some harms of a system, largest first, shown on request."""
-    harms = sorted(system, key=lambda harm: -system[harm])
+    """The harms that a system does, largest first, shown on request."""
+    harms = sorted(filter(system.get, system), key=lambda harm: -system[harm])
+    if not harms:
+        return Markup()
     items = (tag("li", terms.counted(harm, system[harm], vocabulary)) for harm in harms)
     return tag("details", tag("summary", summary), tag("ul", *items), kind="same")
 
 
-def reviews_are_right(system: Mapping[Harm, float], vocabulary: Vocabulary) -> str:
-    """What is assumed wherever reviews show, as a sentence to append."""
-    return when(
-        "review" in system, f" Assume that every {vocabulary.wording.review.one} ends rightly."
-    )
+def how_counted(harms: Collection[Harm], vocabulary: Vocabulary) -> list[str]:
+    """What must be known of the actions, to weigh these harms."""
+    decision, nouns, said = vocabulary.decision, vocabulary.harms, []
+    if decision.classes != 2 or "miss" not in nouns:
+        return []
+    missed = decision.table("miss")[0, 1]
+    if (missed % 1).any() and {"miss", *decision.labels} & {*harms}:
+        said.append(f"Harm that is partly prevented counts as part of one {nouns['miss'].one}.")
+    for action in range(FLAG + 1, len(missed)):
+        if (fee := decision.fee_of(action)) in harms and not missed[action]:
+            said.append(f"Assume that every {nouns[fee].one} ends rightly.")
+    for part, whole in nested_harms(decision):
+        if part in harms and whole in harms:
+            said.append(f"The {nouns[whole].many} include the {nouns[part].many}.")
+    return said
 
 
 def _setting(question: Question, wording: Wording) -> str:
@@ -85,43 +112,24 @@ def _setting(question: Question, wording: Wording) -> str:
     return f"Out of {wording.case.count(system.total)}, {system.positives:,} {wording.condition}."
 
 
-def _card(
-    name: str,
-    system: System,
-    harms: Sequence[Harm],
-    vocabulary: Vocabulary,
-    scale: Scale,
-    groups: GapWords | None,
-) -> Markup:
-    sizes, rows = harms_of(system), []
-    for harm, look in looks(harms).items():
-        if groups and harm == GAP:
-            rows += groups.rows(sizes, look)
-            continue
-        rows.append(tag("p", terms.counted(harm, sizes[harm], vocabulary), kind=look))
-        rows.append(scale.picture(harm, sizes[harm], look))
-    if isinstance(system, Confusion):
-        rows.append(aside(f"{system.tp:,} found · {system.tn:,} rightly cleared"))
-    label = f"System {name}"
-    return tag("section", tag("h2", label), *rows, kind="card", aria_label=label)
-
-
 def _the_same(question: Question, vocabulary: Vocabulary) -> Markup:
-    if isinstance(question.first, Confusion):
-        return Markup()
-    rest = {harm: size for harm, size in question.first.items() if harm not in question.differing}
-    reviews = reviews_are_right(question.first, vocabulary)
+    """The other harms, but for those that cost nothing, and any known cost of these two."""
+    sizes, nouns, known = harms_of(question.first), vocabulary.harms, vocabulary.known
+    rest = {h: n for h, n in sizes.items() if h not in question.differing and known.get(h) != 0}
+    said = [
+        f"Each {nouns[harm].one} costs {numerals.price(known[harm])}."
+        for harm in question.differing
+        if harm in known and (known[harm] != 1 or harm not in terms.sums(vocabulary))
+    ]
     if rest.pop(GAP, None) is not None:
-        reviews = f" The gap between the groups is the same in both.{reviews}"
+        said.append("The gap between the groups is the same in both.")
+    said += how_counted(question.differing, vocabulary)
     if len(rest) > _SAME_SPELLED_OUT:
-        present = {harm: size for harm, size in rest.items() if size}
-        if present:
-            return listing(f"All else is the same in both.{reviews}", present, vocabulary)
-        return tag("p", f"Neither makes any other mistake.{reviews}", kind="same")
-    counts = Markup(" and ").join(
-        terms.counted(harm, size, vocabulary) for harm, size in rest.items()
-    )
-    return tag("p", when(rest, "The same in both: " + counts + "."), reviews, kind="same")
+        same = listing("All else is the same in both.", rest, vocabulary)
+    else:
+        counts = Markup(" and ").join(terms.counted(*each, vocabulary) for each in rest.items())
+        same = tag("p", "The same in both: ", counts, ".", kind="same") if rest else Markup()
+    return same + when(said, tag("p", " ".join(said), kind="same"))
 
 
 def specimen(wording: Wording) -> Markup:
@@ -191,5 +199,4 @@ def in_brief(system: System, vocabulary: Vocabulary) -> str:
 
 def _in_words(system: System, harms: Iterable[Harm], vocabulary: Vocabulary) -> str:
     sizes = harms_of(system)
-    *others, last = (terms.count(sizes[harm], vocabulary.harms[harm]) for harm in harms)
-    return f"{', '.join(others)} and {last}"
+    return words.joined([terms.count(sizes[harm], vocabulary.harms[harm]) for harm in harms])

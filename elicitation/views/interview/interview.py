@@ -7,7 +7,6 @@ from markupsafe import Markup
 from elicitation.search.interview import Interview, InterviewLog, Stage, StatedLimit, Turn
 from elicitation.study.wording import Vocabulary, Wording
 from elicitation.views.interview import cards, consequence, limits, shortlist
-from elicitation.views.interview.pictures import Scale
 from elicitation.views.kit import words
 from elicitation.views.kit.markup import aside, heading, lead, note, paragraph, tag, title, when
 
@@ -87,10 +86,10 @@ def question(
     if turn.stage is Stage.WORST:
         return top + shortlist.options(turn.question, vocabulary)
     if turn.stage is Stage.CONFIRM:
-        scale = Scale.of(interview, *turn.question.systems.values())
-        rules = consequence.comparison(turn.question, vocabulary, scale)
+        scale = interview.plan.scale, *interview.shown
+        rules = consequence.comparison(turn.question, vocabulary, *scale)
         return top + rules + _over_the_limit(interview.log, turn, vocabulary)
-    return top + cards.cards(turn.question, vocabulary, Scale.of(interview), interview.plan.gap)
+    return top + cards.cards(interview, turn.question, vocabulary)
 
 
 def _banner(interview: Interview, turn: Turn) -> Markup:

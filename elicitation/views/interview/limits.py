@@ -9,10 +9,9 @@ import re
 
 from elicitation.errors import InputError
 from elicitation.search.interview import LimitOption, LimitQuestion, StatedLimit
-from elicitation.search.interview.stated_limits import FLAGGED
+from elicitation.search.questions import FLAGGED
 from elicitation.study.wording import Vocabulary
 from elicitation.views.interview import terms
-from elicitation.views.interview.terms import is_amount
 from elicitation.views.kit import numerals
 
 _NUMBER = re.compile(r"(\d{1,3}(?:[, ]\d{3})+|\d{1,15})|(\d{1,3}(?:[.,]\d{1,2})?) ?%")
@@ -107,8 +106,9 @@ def stated(question: LimitQuestion, limit: StatedLimit, vocabulary: Vocabulary) 
     if _is_floor(question, option):
         found = numerals.amount(math.ceil(round(option.out_of - limit.at_most, 6)))
         return f"At least {found} of the {numerals.amount(option.out_of)} found"
-    most = limit.at_most if is_amount(option.harm) else math.floor(limit.at_most)
-    if most == 0 and not is_amount(option.harm):
+    is_sum = option.harm in terms.sums(vocabulary)
+    most = limit.at_most if is_sum else math.floor(limit.at_most)
+    if most == 0 and not is_sum:
         return f"No {terms.noun(option.harm, vocabulary).many}"
     return f"At most {terms.count(most, terms.noun(option.harm, vocabulary))}"
 

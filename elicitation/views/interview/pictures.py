@@ -1,110 +1,79 @@
 """How much of a harm there is, drawn on a scale that holds for a whole interview."""
 
-from __future__ import annotations
-
 import math
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 
 from markupsafe import Markup
 
-from elicitation.search.interview import Interview
 from elicitation.search.questions import System, harms_of
 from elicitation.study.wording import Vocabulary
 from elicitation.views.interview import terms
-from elicitation.views.interview.terms import is_amount
 from elicitation.views.kit import numerals
 from elicitation.views.kit.markup import tag
-from metrics.decisions.decision import COUNTED_BY, Harm
+from metrics.decisions.decision import Harm
 
 _ICONS_A_ROW, _PLANNED_ROWS, _MOST_ROWS = 25, 10, 16
+_LOOKS = ("miss", "alarm", "review")
 
 
-@dataclass(frozen=True)
-class Scale:
-    """One icon is `unit` cases, of whichever harm. `most` holds the largest size of each harm.
+class Pictures:
+    """The pictures of some `harms`. Counts are icons, or bars if those would be too many.
 
-    Amounts are bars, all on one scale. Counts get bars of their own if icons would be too many.
+    The `planned` system sets the number of cases for an icon, so that no answer can change it.
+    Sums are bars, on one scale that holds that system and all those `shown`.
+
+    >>> from elicitation.study.wording import Wording
+    >>> Pictures(["miss"], Vocabulary.of(Wording()), {"miss": 12, "false_alarm": 441}).key
+    'Each mark is 2 cases.'
     """
 
-    unit: int | None
-    most: Mapping[Harm, float]
-
-    @classmethod
-    def for_systems(cls, *systems: System) -> Scale:
-        """
-        >>> Scale.for_systems({"miss": 12, "false_alarm": 441}).unit
-        2
-        """
-        most = _most(systems)
-        needed = max(_most_cases(most) / (_ICONS_A_ROW * _PLANNED_ROWS), 1)
+    def __init__(
+        self, harms: Sequence[Harm], vocabulary: Vocabulary, planned: System, *shown: System
+    ) -> None:
+        self.harms, self._vocabulary, self._sums = harms, vocabulary, terms.sums(vocabulary)
+        sizes = [each for system in (planned, *shown) for each in harms_of(system).items()]
+        self._most_cases = max((n for h, n in sizes if h not in self._sums), default=0) or 1
+        self._largest_sum = max((n for h, n in sizes if h in self._sums & {*harms}), default=0) or 1
+        counts = [size for harm, size in harms_of(planned).items() if harm not in self._sums]
+        needed = max(max(counts, default=0) / (_ICONS_A_ROW * _PLANNED_ROWS), 1)
         power = 10 ** math.floor(math.log10(needed))
-        return cls(next(step * power for step in (1, 2, 5, 10) if step * power >= needed), most)
+        unit = next(step * power for step in (1, 2, 5, 10) if step * power >= needed)
+        self._unit = unit if self._most_cases <= unit * _ICONS_A_ROW * _MOST_ROWS else None
 
-    @classmethod
-    def of(cls, interview: Interview, *also: System) -> Scale:
-        """The unit is set by the plan before the first question, so no answer can change it."""
-        unit = cls.for_systems(interview.plan.scale).unit or 1
-        most = _most([interview.scale, *also])
-        fits = _most_cases(most) <= unit * _ICONS_A_ROW * _MOST_ROWS
-        return cls(unit if fits else None, most)
-
-    def showing(self, harms: Collection[Harm]) -> Scale:
-        """For a card with these harms, so that an amount which is not on it sets no scale."""
-        most = {h: size for h, size in self.most.items() if h in harms or not is_amount(h)}
-        return Scale(self.unit, most)
+    @property
+    def looks(self) -> Mapping[Harm, str]:
+        """Misses, needless actions and other costs each have a colour and a shape of their own."""
+        decision = self._vocabulary.decision
+        if decision.classes != 2 or decision.labels:
+            return {harm: _LOOKS[place % 3] for place, harm in enumerate(self.harms)}
+        done_to = {harm: tuple(decision.table(harm).any(axis=(0, 2))) for harm in self.harms}
+        looks = {(False, True): "miss", (True, False): "alarm"}
+        return {harm: looks.get(classes, "review") for harm, classes in done_to.items()}
 
     def picture(self, harm: Harm, size: float, look: str) -> Markup:
-        """`look` picks the colour and the shape."""
-        if self.unit is None or is_amount(harm):
+        if self._unit is None or harm in self._sums:
             filled = f"--filled:{size / self.full_bar(harm):.2%}"
             bar = tag("i", style=filled) if size else ""
             return tag("div", bar, kind=f"gauge {look}", aria_hidden="true")
-        icons = size / self.unit
+        icons = size / self._unit
         starts = range(0, math.ceil(icons), _ICONS_A_ROW)
         rows = (tag("i", style=f"--icons:{min(icons - at, _ICONS_A_ROW):.2f}") for at in starts)
         return tag("div", *rows, kind=f"icons {look}", aria_hidden="true")
 
-    def key(self, harms: Iterable[Harm], vocabulary: Vocabulary) -> str:
-        """What the pictures of these harms stand for."""
-        harms, cases, said = list(harms), vocabulary.wording.case, []
-        amounts = list(filter(is_amount, harms))
-        if len(amounts) < len(harms) and self.unit is None:
-            said.append(f"A full bar is {cases.count(_most_cases(self.most))}.")
-        elif len(amounts) < len(harms):
-            said.append(f"Each mark is {cases.count(self.unit or 1)}.")
-        if len(amounts) == 1:
-            full = terms.count(self.full_bar(amounts[0]), vocabulary.harms[amounts[0]])
-            said.append(f"A full bar is {full}.")
-        elif amounts:
-            full = numerals.amount(self.full_bar(amounts[0]))
+    def full_bar(self, harm: Harm) -> float:
+        return self._largest_sum if harm in self._sums else self._most_cases
+
+    @property
+    def key(self) -> str:
+        """What the pictures stand for."""
+        cases, said = self._vocabulary.wording.case, []
+        sums = [self._vocabulary.harms[harm] for harm in self.harms if harm in self._sums]
+        if len(sums) < len(self.harms):
+            picture = "Each mark" if self._unit else "A full bar"
+            said.append(f"{picture} is {cases.count(self._unit or self._most_cases)}.")
+        if len(sums) == 1:
+            said.append(f"A full bar is {terms.count(self._largest_sum, sums[0])}.")
+        elif sums:
+            full = numerals.amount(self._largest_sum)
             said.append(f"The sums share one scale, on which a full bar is {full}.")
         return " ".join(said)
-
-    def full_bar(self, harm: Harm) -> float:
-        """The largest amount or, for a harm that counts cases, the largest count."""
-        alike = (size for each, size in self.most.items() if is_amount(each) == is_amount(harm))
-        return max(alike) or 1
-
-
-def looks(harms: Iterable[Harm]) -> dict[Harm, str]:
-    """A named harm keeps its colour and shape throughout. Confusions of classes take turns."""
-    cycle = ("miss", "alarm", "review")
-    named: dict[Harm, int] = {"miss": 0, "false_alarm": 1}
-
-    def look(place: int, harm: Harm) -> int:
-        return place % 3 if isinstance(harm, tuple) else named.get(COUNTED_BY.get(harm, harm), 2)
-
-    return {harm: cycle[look(place, harm)] for place, harm in enumerate(harms)}
-
-
-def _most(systems: Iterable[System]) -> dict[Harm, float]:
-    most: dict[Harm, float] = {}
-    for system in systems:
-        for harm, size in harms_of(system).items():
-            most[harm] = max(most.get(harm, 0), size)
-    return most
-
-
-def _most_cases(most: Mapping[Harm, float]) -> float:
-    return max((size for harm, size in most.items() if not is_amount(harm)), default=0)

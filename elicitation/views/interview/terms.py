@@ -2,16 +2,17 @@
 
 from markupsafe import Markup
 
-from elicitation.search.interview.stated_limits import FLAGGED
+from elicitation.search.cost_pairs import sums_of
+from elicitation.search.questions import FLAGGED, RAN_SHORT
 from elicitation.study.wording import Noun, Vocabulary
 from elicitation.views.kit import numerals, words
 from elicitation.views.kit.markup import tag
-from metrics.decisions.decision import COUNTED_BY, Harm
+from metrics.decisions.decision import Harm
 
 
-def is_amount(harm: Harm) -> bool:
-    """Whether a harm is a sum, such as money lost. Every other harm counts cases."""
-    return harm in COUNTED_BY
+def sums(vocabulary: Vocabulary) -> set[Harm]:
+    """The harms that are sums, such as money lost. Every other harm counts cases."""
+    return sums_of(vocabulary.decision).keys() - {RAN_SHORT}
 
 
 def noun(harm: Harm, vocabulary: Vocabulary) -> Noun:

@@ -54,7 +54,7 @@ def test_a_card_gives_the_rates_that_its_counts_imply():
     level = wide | {"false_alarm": wide["false_alarm"] + 25, "gap": 0}
     question, gap = Question(level, wide, 1500), plan_of(task, 0).gap
     assert gap.rates(wide, 1500) == pytest.approx((750 / 900, 400 / 600))
-    text = Page(cards.cards(question, task.vocabulary(Wording()), gap=gap)).text
+    text = Page(cards.cards(Interview(plan_of(task, 0)), question, task.vocabulary(Wording()))).text
     assert "25 more false alarms, but it will pass “night” 100% as often as “day”" in text
     assert "against B's 80%" in text
     assert "“night”: 75 in 100" in text and "“night”: 67 in 100" in text

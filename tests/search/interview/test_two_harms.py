@@ -88,7 +88,8 @@ def test_every_system_could_be_real_and_fits_the_pictures_scale(ratio):
         for system in reply.turn.question.pair:
             assert BOUNDARY.contains(system)
             assert system.recall >= 0.2 and system.false_alarm_rate <= 0.7
-    assert done.scale == START.scale
+            assert system.fn <= START.plan.scale["miss"]
+            assert system.fp <= START.plan.scale["false_alarm"]
 
 
 def test_practice_search_checks_and_the_consequence_with_honest_progress():
