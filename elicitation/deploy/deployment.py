@@ -185,6 +185,11 @@ class Deployment:
         return self.rule.amount_columns
 
     @property
+    def realised(self) -> list[Harm]:
+        """The amounts that have no column because they come with the outcome, as labels do."""
+        return [harm for harm in self.decision.amounts if harm not in self.amounts]
+
+    @property
     def number_columns(self) -> tuple[str, ...]:
         """The columns of scores and amounts. A row that lacks any of them gets no decision."""
         return tuple(dict.fromkeys([*self.rule.score_columns, *self.amounts.values()]))

@@ -128,11 +128,9 @@ def decision_columns(rule: Rule, names: Sequence[str]) -> list[str]:
 def _counts(deployment: Deployment, added: Mapping[str, Any], rows: int) -> Iterator[Notice]:
     """Say how many rows get each action but the mildest."""
     for name in deployment.actions[1:] if "flagged" in added or "action" in added else ():
-        if name == "flag":
-            yield Notice(f"{added['flagged'].sum():,} of {rows:,} rows are flagged.")
-        else:
-            count = (added["action"] == name).sum()
-            yield Notice(f"{count:,} of {rows:,} rows get the action {quoted(name)}.")
+        count = (added["action"] == name if "action" in added else added["flagged"]).sum()
+        what = "are flagged" if name == "flag" else f"get the action {quoted(name)}"
+        yield Notice(f"{count:,} of {rows:,} rows {what}.")
 
 
 def _blanks(columns: Mapping[str, np.ndarray], role: str) -> Iterator[Notice]:

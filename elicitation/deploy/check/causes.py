@@ -5,37 +5,35 @@ from typing import Any
 
 import numpy as np
 
+from elicitation.deploy.deployment import Deployment
 from metrics.binary.confusion import share
 from metrics.decisions.decision import GAP
-from metrics.decisions.regret import Metric, shortfall
+from metrics.decisions.regret import shortfall
 from metrics.decisions.tally import Tally
 
 _MIX, _RATES, _SIZES = range(3)  # the factors of a tally
 
 
-def causes(metric: Metric, before: Tally, after: Tally) -> dict[str | int, float]:
-    """Split the change in cost into parts that add up to it. A class stands for its errors.
+def causes(deployment: Deployment, before: Tally, after: Tally) -> dict[str, float]:
+    """Split the change in cost into parts that add up to it, under their names in JSON.
 
     The causes are switched from `before` to `after` one at a time. Each gets the mean of what it
     adds in that order and in the reverse one.
-
-    >>> from metrics import LinearMetric
-    >>> before, after = Tally.of_counts([[[81, 9], [2, 8]], [[81, 9], [6, 4]]])
-    >>> {c: round(x, 9) for c, x in causes(LinearMetric.from_costs(5, 1), before, after).items()}
-    {'prevalence': 0.0, 1: 0.2, 0: 0.0}
     """
-    (classes, actions), groups_from = before.decision.shape, 1 + len(before.decision.amounts)
-    cells: dict[str | int, tuple[int, Any]] = {"prevalence": (_MIX, np.s_[:])}
+    decision, metric = deployment.decision, deployment.metric
+    classes, actions = decision.shape
+    cells: dict[str, tuple[int, Any]] = {"prevalence": (_MIX, np.s_[:])} if classes > 1 else {}
     if classes > 2:
-        cells |= {label: (_RATES, label) for label in range(classes)}
-    else:
-        cells |= {label: (_RATES, np.s_[label, :2]) for label in (1, 0)}
-    if actions > classes == 2:
-        cells["reviews"] = _RATES, np.s_[:, 2:]
-    if before.decision.amounts:
-        cells["amounts"] = _SIZES, np.s_[:groups_from]
-    if GAP in before.decision.harms:
-        cells["gap"] = _SIZES, np.s_[groups_from:]
+        cells |= {f"recall of {name}": (_RATES, i) for i, name in enumerate(deployment.classes)}
+    if classes == 2:
+        cells |= {"recall": (_RATES, np.s_[1, :2]), "false_alarms": (_RATES, np.s_[0, :2])}
+        cells |= {"reviews": (_RATES, np.s_[:, 2:])} if actions > 2 else {}
+    measures = {harm: place for place, harm in enumerate(decision.amounts, 1)}
+    cells |= {str(harm): (_SIZES, measures[harm]) for harm in deployment.realised}
+    if deployment.amounts:
+        cells["amounts"] = _SIZES, [measures[harm] for harm in deployment.amounts]
+    if GAP in decision.harms:
+        cells["gap"] = _SIZES, np.s_[1 + len(measures) :]
 
     def cost_with(switched: list[tuple[int, Any]]) -> float:
         factors, new = _factors(before, after), _factors(after, before)

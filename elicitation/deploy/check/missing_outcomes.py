@@ -17,6 +17,7 @@ from scipy.special import ndtr
 from elicitation.deploy.check.later_rows import LaterRows
 from elicitation.deploy.deployment import Figures
 from elicitation.study.findings.evaluation import Evaluation, evaluate_together, tally_of
+from metrics.binary.confusion import share
 from metrics.decisions.regret import Metric, shortfall
 from metrics.decisions.tally import Tally
 
@@ -56,22 +57,24 @@ class Coverage:
 class PartialTally:
     """The tally of the rows with an outcome, and the sums of the rows without.
 
-    `unknown` is shaped like `known.sums`, but has length 1 along the true class.
+    `unknown` is shaped like `known.sums`, but has length 1 along the true class. The measures in
+    `largest` come with the outcome, so it lacks them. Each is given with its largest known value.
     """
 
     known: Tally
     unknown: np.ndarray
+    largest: dict[int, float]
 
     @classmethod
-    def of(cls, tally: Tally) -> PartialTally:
+    def of(cls, tally: Tally, largest: dict[int, float]) -> PartialTally:
         """Split a tally from `evaluate_partly`."""
-        return cls(replace(tally, sums=tally.sums[..., :-1, :]), tally.sums[..., -1:, :])
+        return cls(replace(tally, sums=tally.sums[..., :-1, :]), tally.sums[..., -1:, :], largest)
 
     def as_sampled(self) -> Tally:
         """Weight each action's known rows by the inverse of their share of its rows."""
         # A group or an amount that has no known row follows its action's other cases.
         mix = self.known.sums + 1e-9 * self.known.sums[..., :1, :, :]
-        return self._filled(mix, range(self.unknown.shape[-1])).known
+        return self._filled(mix, range(self.unknown.shape[-1]), like=self.known.sums).known
 
     def as_signed(self, signed: Tally, actions: Iterable[int]) -> PartialTally:
         """Give these actions' unknown rows the outcomes that come closest to the signed figures.
@@ -82,19 +85,27 @@ class PartialTally:
         # An action that no signed case got is taken to be right.
         signed_mix = _proportions(signed.sums + 1e-6 * signed.flawless().sums)
         expected = signed_mix * (self.known.sums.sum(axis=-2, keepdims=True) + self.unknown)
-        return self._filled(np.maximum(expected - self.known.sums, 0), actions)
+        return self._filled(np.maximum(expected - self.known.sums, 0), actions, like=signed.sums)
 
-    def assuming(self, outcomes: Mapping[int, int]) -> PartialTally:
+    def assuming(self, outcomes: Mapping[int, int], at_worst: bool) -> PartialTally:
         """Give all the unknown rows of each action in `outcomes` one true class."""
-        mix = np.zeros(self.known.sums.shape[-2:])
+        mix, one_case = np.zeros(self.known.sums.shape[-2:]), np.ones(self.known.sums.shape[-3:])
         mix[list(outcomes.values()), list(outcomes)] = 1
-        return self._filled(mix, outcomes)
+        for measure, size in self.largest.items():
+            one_case[measure] = size * at_worst
+        return self._filled(mix, outcomes, like=one_case)
 
-    def _filled(self, mix: np.ndarray, actions: Iterable[int]) -> PartialTally:
-        """Spread these actions' unknown rows over the classes in proportion to `mix`."""
+    def _filled(self, mix: np.ndarray, actions: Iterable[int], like: np.ndarray) -> PartialTally:
+        """Spread these actions' unknown rows over the classes in proportion to `mix`.
+
+        Each gets as much of the measures that it lacks as a case of its cell has in `like`.
+        """
         moved = self.unknown * np.isin(np.arange(self.unknown.shape[-1]), list(actions))
-        known = replace(self.known, sums=self.known.sums + moved * _proportions(mix))
-        return PartialTally(known, self.unknown - moved)
+        added, lacking = moved * _proportions(mix), list(self.largest)
+        of_one_case = np.nan_to_num(share(like[..., lacking, :, :], like[..., :1, :, :]))
+        added[..., lacking, :, :] = added[..., :1, :, :] * of_one_case
+        known = replace(self.known, sums=self.known.sums + added)
+        return replace(self, known=known, unknown=self.unknown - moved)
 
 
 def absent_rows(later: LaterRows, signed: Figures | None) -> np.ndarray:

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import compress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import bdtrc
@@ -45,8 +45,7 @@ _SURELY_PRESENT = 5
 """A class of which so many cases are expected is not absent by chance."""
 
 
-@dataclass(frozen=True)
-class LimitCheck:
+class LimitCheck(NamedTuple):
     """A signed limit and the share that was found. It is `broken` if chance cannot explain that.
 
     If the share depends on unseen outcomes, it is NaN, unless the limit is `missed` even `at_best`.
@@ -72,7 +71,8 @@ class Check:
         self.deployment, self.signed, self.rows = deployment, deployment.figures, len(table.cells)
         self.later = later = later_rows(deployment, load_model, table)
         self._evaluation = evaluate_partly(later, absent_rows(later, self.signed))
-        self._found = PartialTally.of(self._evaluation.tally)
+        self._split = partial(PartialTally.of, largest=later.largest_realised)
+        self._found = self._split(self._evaluation.tally)
         self._limits = deployment.constraints.limits(deployment.decision) if self.signed else ()
         self.tally, self._cost = self._found.known, partial(shortfall, deployment.metric)
         self.coverage = coverage_of(later, deployment.metric, self.signed, self._could_matter)
@@ -99,7 +99,7 @@ class Check:
     @lazy
     def now(self) -> Figures:
         def estimate(tally: Tally) -> Tally:
-            partly = PartialTally.of(tally)
+            partly = self._split(tally)
             if self.signed:
                 partly = partly.as_signed(self.signed.tally, self.assumed)
             return partly.as_sampled().at_prevalence(self._prevalence)
@@ -193,11 +193,11 @@ class Check:
         return sum(limit.broken for limit in self.limits)
 
     @lazy
-    def causes(self) -> dict[str | int, float]:
+    def causes(self) -> dict[str, float]:
         """What each cause added to the cost, as a share of the signed cost."""
         if not (self.signed and self.signed.cost) or self.assumed or self.now.cost is None:
             return {}
-        found = causes(self.deployment.metric, self.signed.tally, self.now.tally)
+        found = causes(self.deployment, self.signed.tally, self.now.tally)
         return {cause: added / self.signed.cost for cause, added in found.items()}
 
     @lazy
@@ -214,25 +214,23 @@ class Check:
     def _prevalence(self) -> float | None:
         return self.signed.prevalence if self.signed and self.tally.class_sizes.all() else None
 
-    def _completed(self, tally: Tally, outcomes: dict[int, int]) -> Tally:
-        """Fill in a tally from `evaluate_partly`, with one class for each action in `outcomes`."""
-        return (
-            PartialTally.of(tally).assuming(outcomes).as_sampled().at_prevalence(self._prevalence)
-        )
+    def _extreme(self, figure: Figure, actions: list[int], sign: int) -> Callable[[Tally], Tally]:
+        """Return the way to fill in these actions' outcomes that makes `sign` × figure largest."""
 
-    def _extreme(self, figure: Figure, actions: list[int], sign: int) -> dict[int, int]:
-        """For each action, the class of its unknown rows that makes `sign` × figure largest."""
+        def filled(tally: Tally, outcomes: dict[int, int]) -> Tally:
+            assumed = self._split(tally).assuming(outcomes, at_worst=sign > 0)
+            return assumed.as_sampled().at_prevalence(self._prevalence)
+
         chosen: dict[int, int] = {}
         for action in actions:
             tried = (chosen | {action: label} for label in range(len(self.tally.counts)))
-            values = [sign * figure(self._completed(self._evaluation.tally, x)) for x in tried]
+            values = [sign * figure(filled(self._evaluation.tally, each)) for each in tried]
             chosen[action] = int(np.nan_to_num(values, nan=-np.inf).argmax())
-        return chosen
+        return partial(filled, outcomes=chosen)
 
     def _bounds(self, figure: Figure, actions: list[int]) -> list[Tally]:
         """The tallies in which a figure is lowest and highest, whatever these actions' outcomes."""
-        extremes = (self._extreme(figure, actions, sign) for sign in (-1, 1))
-        return [self._completed(self._evaluation.tally, outcomes) for outcomes in extremes]
+        return [self._extreme(figure, actions, sign)(self._evaluation.tally) for sign in (-1, 1)]
 
     def _could_matter(self, actions: list[int]) -> bool:
         """Whether these actions' missing outcomes could move the cost by 5%, or miss a limit."""
@@ -258,8 +256,7 @@ class Check:
         best = self._extreme(limit.excess, self.assumed, -1)
 
         def is_beyond_chance(excess: Figure) -> bool:
-            filled = partial(self._completed, outcomes=best)
-            return bootstrap(lambda t: excess(filled(t)), self._evaluation, level=1 - risk).low > 0
+            return bootstrap(lambda t: excess(best(t)), self._evaluation, level=1 - risk).low > 0
 
         missed = not limit.kept_by(at_best)
         found = float(limit.share(at_best)) if is_seen or missed else math.nan

@@ -21,6 +21,7 @@ from elicitation.views.kit import markup
 from elicitation.views.kit.markup import Block, aside, heading, paragraph, when
 from elicitation.views.kit.numerals import amount
 from elicitation.views.kit.words import joined
+from elicitation.views.report.report import document
 from elicitation.views.result import groups
 from elicitation.views.result.rule_words import rule_in_full
 
@@ -58,20 +59,17 @@ def _counted(check: Check) -> str:
     settings, tally = check.deployment.settings, check.tally
     if settings.weight and not settings.counts:
         return f"The {check.now.rows:,} rows are weighted by {quoted(settings.weight)}."
-    if len(tally.counts) > 2:
-        errors = [f"{amount(tally.total - tally.counts.trace())} mistakes"]
-    else:
-        harms = check.deployment.vocabulary.harms
-        counted = (harm for harm in harms if harm not in tally.decision.amounts)
-        errors = [harms[harm].count(tally.harm(harm)) for harm in counted]
+    nouns = check.deployment.vocabulary.harms
+    done = {harm: tally.harm(harm) for harm in nouns if harm not in check.deployment.amounts}
+    errors = [nouns[harm].count(done[harm]) for harm in done if not isinstance(harm, tuple)]
+    if mistakes := [done[harm] for harm in done if isinstance(harm, tuple)]:
+        errors.insert(0, f"{amount(sum(mistakes))} mistakes")
     cases = wording.case.count(tally.total) + when(check.later.pending, " with an outcome")
     return f"Among {cases} there were {joined(errors)}."
 
 
 def check_report(check: Check, file_name: str = "") -> bytes:
     """The check as one HTML file."""
-    from elicitation.views.report.report import document
-
     deployment, wording = check.deployment, check.deployment.wording
     subtitle = f"Check{when(file_name, f' of {file_name}')}, made by whichmetric on {date.today()}"
     the_rule = rule_in_full(deployment.rule, wording, deployment.column)
@@ -104,15 +102,10 @@ def check_summary(check: Check) -> dict[str, Any]:
         "rise": finite(check.rise) if known else None,
         "rise_interval": signed and [finite(end) if known else None for end in check.rise_interval],
         "too_few_cases": check.too_few,
-        "causes": {c.key: c.added for c in changes.changes(check) if c.added is not None},
+        "causes": check.causes,
         "limits": [
-            {
-                "what": c.limit.name,
-                "limit": c.limit.bound,
-                "found": finite(c.found),
-                "broken": c.broken,
-            }
-            for c in check.limits
+            {"what": limit.name, "limit": limit.bound, "found": finite(found), "broken": broken}
+            for limit, found, _, broken, _ in check.limits
         ],
         "shifted": check.shifts,
         "groups": {

@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
-import numpy as np
 from markupsafe import Markup
 
 from elicitation.deploy.check.verdict import Check
 from elicitation.deploy.deployment import Deployment
+from elicitation.study.findings.evaluation import tally_of
 from elicitation.tables import quoted
 from elicitation.views.kit.markup import table, tag
 from elicitation.views.kit.numerals import about, percent
@@ -18,23 +17,21 @@ from metrics.binary.confusion import share
 from metrics.decisions.decision import FLAG, GAP
 from metrics.decisions.tally import Tally
 
+Figures = Iterator[tuple[str, str, str]]
+"""Each figure's key among a check's causes, its label, and its value in words."""
 
-@dataclass(frozen=True)
-class Change:
-    """A figure as signed and now. `added` is its part of the rise, and `key` its JSON name."""
 
-    key: str
+class Change(NamedTuple):
+    """A figure as it was signed and as it is now, with its effect on the cost. Some are blank."""
+
     label: str
-    signed: str | None
+    signed: str
     now: str
-    added: float | None
+    effect: str
 
-    @property
-    def sentence(self) -> str:
-        if self.signed is None:
-            return f"{self.label}: {self.now}."
-        effect = "" if self.added is None else f" ({signed_percent(self.added)} on the cost)"
-        return f"{self.label}: {self.signed} when signed, {self.now} now{effect}."
+    def __str__(self) -> str:
+        figures = f"{self.signed} when signed, {self.now} now" if self.signed else self.now
+        return f"{self.label}: {figures}{self.effect and f' ({self.effect} on the cost)'}."
 
 
 def signed_percent(change: float) -> str:
@@ -46,105 +43,90 @@ def signed_percent(change: float) -> str:
     return f"{'+' * (points > 0)}{'−' * (points < 0)}{about(abs(points))}%"
 
 
-def changes(check: Check) -> list[Change]:
-    """Where outcomes are assumed, only the shares of the actions have really been seen."""
-    if check.assumed:
-        cases, names = check.deployment.wording.case.many, check.deployment.vocabulary.actions
-        return [
-            Change(name, f"Share of {cases} that get {quoted(name)}", signed, now, None)
-            for name, (signed, now) in zip(names, _shares_of_actions(check), strict=True)
-        ]
-    now = _figures(check.deployment, check.now.tally)
-    signed = _figures(check.deployment, check.signed.tally) if check.signed else {}
+def changes(check: Check, of_actions: bool) -> list[Change]:
+    """Compare the shares of the actions, which need no outcomes, or else what makes up the cost."""
+    figures, now, deployment = _causes, check.now.tally, check.deployment
+    if of_actions:
+        figures, now = _actions, tally_of(check.later.rows, check.later.actions)
+    signed = figures(deployment, check.signed.tally) if check.signed else ()
+    before = {key: value for key, _, value in signed}
+    effects = {key: signed_percent(added) for key, added in check.causes.items() if not of_actions}
     return [
-        Change(key, label, signed[cause][2] if signed else None, figure, check.causes.get(cause))
-        for cause, (key, label, figure) in now.items()
+        Change(label, before.get(key, ""), value, effects.get(key, ""))
+        for key, label, value in figures(deployment, now)
     ]
 
 
-def _figures(deployment: Deployment, tally: Tally) -> dict[str | int, tuple[str, str, str]]:
-    """For each cause of a change in cost: its key in JSON, its label, and its figure."""
-    decision, vocabulary, cases = (
-        deployment.decision,
-        deployment.vocabulary,
-        deployment.wording.case.many,
-    )
-    actions, counts = list(map(quoted, vocabulary.actions)), tally.counts
-    found: dict[str | int, tuple[str, str, str]] = {}
+def _share(part: float, whole: float) -> str:
+    return percent(float(share(part, whole)))
 
-    def add(
-        key: str, label: str, part: Any, whole: Any = tally.total, of: int | None = None
-    ) -> None:
-        shares = ", ".join(map(percent, np.atleast_1d(share(part, whole)).tolist()))
-        found[key if of is None else of] = key, f"Share of {label}", shares
 
+def _actions(deployment: Deployment, tally: Tally) -> Figures:
+    for name, count in zip(deployment.vocabulary.actions, tally.counts.sum(axis=0), strict=True):
+        label = f"Share of {deployment.wording.case.many} that get {quoted(name)}"
+        yield name, label, _share(count, tally.total)
+
+
+def _causes(deployment: Deployment, tally: Tally) -> Figures:
+    decision, words, counts = deployment.decision, deployment.vocabulary, tally.counts
+    actions, cases = list(map(quoted, words.actions)), words.wording.case.many
     if GAP in decision.harms:
-        level = f"{actions[decision.favourable]} for the groups to be level"
-        add("gap", f"{cases} that would also need {level}", tally.harm(GAP))
+        level = f"would also need {actions[decision.favourable]} for the groups to be level"
+        yield "gap", f"Share of {cases} that {level}", _share(tally.harm(GAP), tally.total)
     if decision.classes > 2:
-        names = list(map(quoted, vocabulary.classes))
-        add("prevalence", f"{cases} that are {joined(names)}", tally.class_sizes)
-        for true, name in enumerate(names):
-            best = int(decision.tables.sum(axis=(0, 1))[true].argmin())
-            given = "that class" if actions[best] == name else actions[best]
-            key, got = f"recall of {deployment.classes[true]}", counts[true]
-            add(key, f"{name} {cases} that get {given}", got[best], got.sum(), true)
-        return found
-    negatives, positives = tally.class_sizes
-    add("prevalence", f"{cases} that {deployment.wording.condition}", positives)
-    add("recall", "those that are caught", tally.confusion.tp, positives, of=1)
-    add(
-        "false_alarms",
-        f"the others that needlessly get {actions[FLAG]}",
-        counts[0, FLAG],
-        negatives,
-        of=0,
-    )
-    if len(actions) > 2:
-        add("reviews", f"{cases} sent to {joined(actions[2:], 'or')}", counts[:, 2:].sum())
-    if decision.amounts:
-        nouns, columns = vocabulary.harms, deployment.amounts
-        each = [f"{quoted(columns[a])} in one {nouns[b].one}" for a, b in decision.amounts.items()]
-        means = [about(float(share(*map(tally.harm, pair)))) for pair in decision.amounts.items()]
-        found["amounts"] = "amounts", f"Average {joined(each)}", joined(means)
-    return found
-
-
-def _shares_of_actions(check: Check) -> Iterator[tuple[str | None, str]]:
-    """Each action's share of all the cases, as signed and now."""
-    later, signed = check.later, check.signed and check.signed.tally.per(1)
-    for action in range(len(check.coverage)):
-        now = np.average(later.actions == action, weights=later.rows.weights)
-        yield percent(signed.counts[:, action].sum()) if signed else None, percent(float(now))
+        names = list(map(quoted, words.classes))
+        mix = ", ".join(_share(size, tally.total) for size in tally.class_sizes)
+        yield "prevalence", f"Shares of {joined(names)}", mix
+        for true, (name, got) in enumerate(zip(names, counts, strict=True)):
+            usual = (deployment.figures.tally if deployment.figures else tally).counts[true].argmax()
+            best = actions.index(name) if name in actions else usual
+            right = f"Share of {name} {cases} that get {actions[best]}"
+            yield f"recall of {deployment.classes[true]}", right, _share(got[best], got.sum())
+    if decision.classes == 2:
+        negatives, positives = tally.class_sizes
+        common = f"Share of {cases} that {words.wording.condition}"
+        yield "prevalence", common, _share(positives, tally.total)
+        yield "recall", "Share of those that are caught", percent(float(tally.confusion.recall))
+        alarms = f"Share of the others that needlessly get {actions[FLAG]}"
+        yield "false_alarms", alarms, _share(counts[0, FLAG], negatives)
+        if len(actions) > 2:
+            further = f"Share of {cases} sent to {joined(actions[2:], 'or')}"
+            yield "reviews", further, _share(counts[:, 2:].sum(), tally.total)
+    means = {}
+    for harm, counted_by in decision.amounts.items():
+        if column := deployment.amounts.get(harm):
+            mean = share(tally.harm(harm), tally.harm(counted_by))
+            means[f"{quoted(column)} in one {words.harms[counted_by].one}"] = about(float(mean))
+        else:
+            label = f"{words.harms[harm].heading} in {words.wording.case.count(1000)}"
+            yield str(harm), label, about(float(1000 * tally.harm(harm) / tally.total))
+    if means:
+        yield "amounts", f"Average {joined(list(means))}", joined(list(means.values()))
 
 
 def actions_table(check: Check) -> Markup:
-    """Each action's share of all the cases, and what came true where that can be told."""
-    vocabulary, rows = check.deployment.vocabulary, []
-    two_classes = len(vocabulary.classes) == 2
+    """Each action's share of all the cases and, for two classes, the share that were positive."""
+    words, rows = check.deployment.vocabulary, []
+    head = ["Decision", "Share of all", "Outcomes known"]
+    head += [f"Share that {words.wording.condition}"] * (len(words.classes) == 2)
 
     def event_rate(tally: Tally, action: int) -> str:
-        cases = tally.counts[:, action]
-        return percent(float(share(cases[1 if two_classes else action], cases.sum())))
+        return _share(tally.counts[-1, action], tally.counts[:, action].sum())
 
-    for each, given in zip(check.coverage, _shares_of_actions(check), strict=True):
-        signed = event_rate(check.signed.tally, each.action) if check.signed else None
+    for each, given in zip(check.coverage, changes(check, of_actions=True), strict=True):
+        signed = event_rate(check.signed.tally, each.action) if check.signed else ""
         now = event_rate(check.tally, each.action) if each.is_representative else "unknown"
-        shares, rates = (" → ".join(filter(None, pair)) for pair in (given, (signed, now)))
-        known = f"{each.known:,} of {each.cases:,}"
-        rows.append([vocabulary.actions[each.action], shares, known, rates])
-    came_true = vocabulary.wording.condition if two_classes else "are of that class"
-    head = ["Decision", "Share of all", "Outcomes known", f"Share that {came_true}"]
+        shares, rates = (" → ".join(filter(None, pair)) for pair in (given[1:3], (signed, now)))
+        row = [words.actions[each.action], shares, f"{each.known:,} of {each.cases:,}", rates]
+        rows.append(row[: len(head)])
     return table("Each decision", head, rows)
 
 
 def changes_table(check: Check) -> Markup:
-    found = changes(check)
+    found = changes(check, of_actions=False)
     if check.signed is None:
         return table("What the rule does", ["", "Now"], [[c.label, c.now] for c in found])
-    head, rows = ["", "Signed", "Now"], [[c.label, c.signed or "", c.now] for c in found]
-    if check.causes and math.isfinite(check.rise):
-        head.append("Effect on the cost")
-        rows = [[*row, signed_percent(c.added or 0)] for row, c in zip(rows, found, strict=True)]
-        rows.append([tag("b", "All together"), "", "", tag("b", signed_percent(check.rise))])
-    return table("What changed", head, rows)
+    if not (check.causes and math.isfinite(check.rise)):
+        return table("What changed", ["", "Signed", "Now"], [change[:3] for change in found])
+    total = tag("b", "All together"), "", "", tag("b", signed_percent(check.rise))
+    return table("What changed", ["", "Signed", "Now", "Effect on the cost"], [*found, total])

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from elicitation.deploy.check.verdict import ALLOWED_RISE, LARGE_SHIFT, Check
 from elicitation.study.findings.fairness import GroupComparison
 from elicitation.tables import quoted
-from elicitation.views.check import check_changes as changes
-from elicitation.views.check.check_changes import signed_percent
+from elicitation.views.check.check_changes import changes, signed_percent
 from elicitation.views.kit import words
 from elicitation.views.kit.markup import Tone, when
 from elicitation.views.kit.numerals import percent
@@ -46,7 +45,10 @@ def _obstacle(check: Check) -> str:
     """Name the first reason why there is no verdict."""
     if check.signed is None:
         return "this rule was saved with no figures to compare with"
-    if few := [each.action for each in check.unsettled if each.outcomes in ("unseen", "sample")]:
+    few = [each.action for each in check.unsettled if each.outcomes in ("unseen", "sample")]
+    if changing := [action for action in few if action in check.later.changing]:
+        return f"where the decision is {_actions(check, changing)}, it changes what comes true"
+    if few:
         return f"too few outcomes are known where the decision is {_actions(check, few)}"
     if check.absent_classes:
         labels = [quoted(check.deployment.classes[index]) for index in check.absent_classes]
@@ -66,9 +68,8 @@ def _with_outcomes(check: Check, *kinds: str) -> list[int]:
 
 
 def _actions(check: Check, actions: list[int], conjunction: str = "or") -> str:
-    return joined(
-        [quoted(check.deployment.vocabulary.actions[action]) for action in actions], conjunction
-    )
+    names = check.deployment.vocabulary.actions
+    return joined([quoted(names[action]) for action in actions], conjunction)
 
 
 def _misses_a_limit(check: Check) -> bool:
@@ -98,14 +99,14 @@ def reasons(check: Check) -> list[str]:
     """Give the reasons for the verdict, with the tables' figures as sentences."""
     return [
         *findings(check),
-        *(change.sentence for change in changes.changes(check)),
+        *map(str, changes(check, of_actions=bool(check.assumed))),
         *(groups_sentence(check, comparison) for comparison, _ in check.groups),
         *basis(check),
     ]
 
 
 def findings(check: Check) -> list[str]:
-    parts = _undecided, _cost, _missing_outcomes, _limits, _shifts, _saving
+    parts = _undecided, _changed_outcomes, _cost, _missing_outcomes, _limits, _shifts, _saving
     return [sentence for part in parts for sentence in part(check)]
 
 
@@ -115,6 +116,21 @@ def _undecided(check: Check) -> Iterator[str]:
         yield (
             f"In {check.later.undecided:,} rows {blank} is empty. Find out why. The other figures "
             "here are for the rows that were decided."
+        )
+
+
+def _changed_outcomes(check: Check) -> Iterator[str]:
+    later, wording = check.later, check.deployment.wording
+    if found := [a for a in later.changing if a not in check.deployment.decision.changing]:
+        yield (
+            f"Next to none of the {wording.case.many} that got {_actions(check, found)} "
+            f"{wording.condition}, so that action is taken to prevent it. If it cannot, then it "
+            "is nearly always needless, and the rule has stopped working."
+        )
+    if later.treated:
+        yield (
+            f"The {later.treated:,} outcomes that follow {_actions(check, later.changing)} count "
+            "as unknown: they do not show what would have come true without it."
         )
 
 
@@ -167,47 +183,47 @@ def _missing_outcomes(check: Check) -> Iterator[str]:
             "The rows with an outcome are no random sample: their scores or amounts differ from "
             "the rest. If some outcomes come late, check only cases so old that all have come."
         )
-    samples = [
-        f"{each.sample_needed:,} of the cases that get {_actions(check, [each.action])}"
-        for each in check.unsettled
-    ]
     purpose = "settle it" if check.holds is None else "know the full cost"
-    others = when(any(each.known for each in check.unsettled), " Leave their other outcomes empty.")
-    yield f"To {purpose}, learn the outcomes of a random {joined(samples)}.{others}"
+    for each in check.unsettled:
+        sample = f"a random {each.sample_needed:,} of the cases that get {_actions(check, [each.action])}"
+        if each.action in check.later.changing:
+            yield (
+                f"To {purpose}, leave untreated {sample}. Write what was really done with each "
+                "case in a column “action”, with “none” for those."
+            )
+        else:
+            others = when(each.known, " Leave their other outcomes empty.")
+            yield f"To {purpose}, learn the outcomes of {sample}.{others}"
 
 
 def _shifts(check: Check) -> Iterator[str]:
-    if not check.shifts:
-        if check.deployment.profiles:
-            yield "No column that the rule reads has shifted."
-        return
     named = [
         f"{quoted(name)} ({'a lot' if index >= LARGE_SHIFT else 'a little'})"
         for name, index in check.shifts.items()
     ]
-    rest = len(named) - _MOST_COLUMNS
-    named = named[:_MOST_COLUMNS] + [f"{rest:,} more"] * (rest > 0)
-    yield f"The values have shifted since the study in {joined(named)}."
+    if len(named) > _MOST_COLUMNS:
+        named[_MOST_COLUMNS:] = [f"{len(named) - _MOST_COLUMNS:,} more"]
+    if named:
+        yield f"The values have shifted since the study in {joined(named)}."
+    elif check.deployment.profiles:
+        yield "No column that the rule reads has shifted."
 
 
 def _saving(check: Check) -> Iterator[str]:
-    saving, fresh = check.saving, "cut" if len(check.deployment.classes) == 2 else "rule"
-    if saving is None:
+    if (saving := check.saving) is None:
         return
-    if any(limit.broken for limit in check.limits):
-        yield (
-            f"With a fresh {fresh} that keeps to the limits, the errors would cost "
-            f"{_more_or_less(-saving.value)}."
-        )
+    if check.broken_limits:
+        cost = _more_or_less(-saving.value)
+        yield f"With a fresh rule that keeps to the limits, the errors would cost {cost}."
     elif saving.low > 0:
         low, high = percent(saving.low), percent(saving.high)
         yield (
-            f"A fresh {fresh}, chosen on these rows, would save {percent(saving.value)} of the "
+            f"A fresh rule, chosen on these rows, would save {percent(saving.value)} of the "
             f"cost ({low} to {high}). For that, make a new study of this file."
         )
     else:
         elsewhere = when(check.holds is False, ", so look at the scores or the cases themselves")
-        yield f"A fresh {fresh} would save nothing that these rows can show{elsewhere}."
+        yield f"A fresh rule would save nothing that these rows can show{elsewhere}."
 
 
 def basis(check: Check) -> Iterator[str]:
