@@ -48,9 +48,15 @@ def within_capacity(rule: Rule, rows: Rows, action: int, places: int) -> tuple[n
         cause = "This rule has no expected costs to rank the rows by, so it takes no capacity."
         raise InputError(cause, "Use a classifier that gives probabilities.", "capacity") from None
     others = np.array([each for each in rule.decision.preference if each != action])
-    savings = costs[:, others].min(axis=1) - costs[:, action]
-    ranked = np.argsort(-savings, kind="stable")
+    savings = _rounded(costs[:, others] - costs[:, [action]])
+    ranked = np.argsort(-savings.min(axis=1), kind="stable")
     waiting = ranked[places:]
-    actions[wanting[waiting]] = others[costs[waiting][:, others].argmin(axis=1)]
+    actions[wanting[waiting]] = others[savings[waiting].argmin(axis=1)]
     priority = pd.Series(range(1, len(ranked) + 1), wanting[ranked], dtype="Int64")
     return actions, priority.reindex(range(len(actions))).array
+
+
+def _rounded(values: np.ndarray) -> np.ndarray:
+    """Keep twelve significant digits, so that floating point settles no tie."""
+    fractions, exponents = np.frexp(values)
+    return np.ldexp(fractions.round(12), exponents)

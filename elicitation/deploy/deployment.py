@@ -190,6 +190,10 @@ class Deployment:
         return [harm for harm in self.decision.amounts if harm not in self.amounts]
 
     @property
+    def outcome_columns(self) -> tuple[str, ...]:
+        return self.settings.labels or (self.target,)
+
+    @property
     def number_columns(self) -> tuple[str, ...]:
         """The columns of scores and amounts. A row that lacks any of them gets no decision."""
         return tuple(dict.fromkeys([*self.rule.score_columns, *self.amounts.values()]))

@@ -92,8 +92,9 @@ def rows_of(deployment: Deployment, model: Any, table: Table) -> Rows:
     amounts_of(deployment, table)
     if deployment.settings.probabilities:
         names = deployment.rule.score_columns
-        given = [quantities(table.cells[columns[name].name], columns[name]) for name in names]
-        require_chances(np.column_stack(given), names, table.lines)
+        for together in [names] if deployment.decision.classes > 2 else zip(names):
+            given = [quantities(table.cells[columns[n].name], columns[n]) for n in together]
+            require_chances(np.column_stack(given), together, table.lines)
     return rows_from_cells(deployment, model, table.cells, columns)
 
 

@@ -70,7 +70,9 @@ def _by_threshold(rule: ThresholdRule, labels: Sequence[str]) -> tuple[list[Step
 @decision_sql.register
 def _by_least_cost(rule: LeastCostRule, labels: Sequence[str]) -> tuple[list[Step], str]:
     """`cost_1`, `cost_2` and so on are for the actions in the order in which they win a tie."""
-    measures = _numbered("amount", len(rule.amount_columns))
+    named = {harm: f"amount_{n}" for n, harm in enumerate(rule.amount_columns, 1)}
+    named |= {harm: f"label_{n} / p_2" for n, harm in enumerate(rule.decision.labels, 1)}
+    measures = [f"({named[harm]})" for harm in rule.decision.amounts]
     groups = range(len(rule.decision.groups) * rule.reads_group)
     members = _step("in_group", (f"CAST(member = {group} AS INTEGER)" for group in groups))
     factors = ["", *(f" * {measure}" for measure in [*measures, *members])]
@@ -128,11 +130,21 @@ def _usable_inputs(deployment: Deployment) -> Step:
 
 
 def _probabilities(source: Probabilities) -> Iterator[Step]:
-    """Steps that end in `p_1`, `p_2` and so on: the probability of each class."""
+    """Steps that end in `p_1`, `p_2` and so on: the probability of each class.
+
+    On the way, `label_1`, `label_2` and so on are those of several labels.
+    """
     scores = _numbered("score", len(source.scores))
-    if len(scores) == 1:
-        yield {"score": "-score_1" if source.reversed else "score_1"}
-        yield {"positive": _on_curve(source.curve) if source.curve else "score"}
+    if source.labels:
+        yield _step("rising", map(_rising, source.labels, scores))
+        curves = (label.curve for label in source.labels)
+        yield (each := _step("of", map(_on_curve, curves, _numbered("rising", len(scores)))))
+        yield (labels := _step("label", map(_or_zero, each)))
+        yield {"score": "1 - " + " * ".join(f"(1 - {label})" for label in labels)}
+    elif len(scores) == 1:
+        yield {"score": _rising(source, "score_1")}
+    if source.labels or len(scores) == 1:
+        yield {"positive": _on_curve(source.curve, "score")}
         both = ("1 - positive", "positive")
         yield _step("p", (clipped(each, LEAST_PROBABILITY, 1) for each in both))
     elif source.calibration:
@@ -149,23 +161,29 @@ def _probabilities(source: Probabilities) -> Iterator[Step]:
         yield _step("p", (case({"add_up": _or_zero(score)}) for score in scores))
 
 
+def _rising(source: Probabilities, score: str) -> str:
+    return f"-{score}" if source.reversed else score
+
+
 def _logit(source: Probabilities, score: str) -> str:
     if source.logarithm:
         return f"LN({clipped(score, source.LEAST_SCORE, BEYOND_ALL)})"
     return clipped(_or_zero(score), -source.LARGEST_LOGIT, source.LARGEST_LOGIT)
 
 
-def _on_curve(curve: ChanceCurve) -> str:
+def _on_curve(curve: ChanceCurve | None, score: str) -> str:
     """Interpolate between the curve's knots. Beyond them it is level."""
+    if curve is None:
+        return score
     knots, chances = list(map(number, curve.scores)), list(map(number, curve.chances))
-    whens = {f"score <= {knots[0]}": chances[0]}
+    whens = {f"{score} <= {knots[0]}": chances[0]}
     widths, rises = np.diff(curve.scores), np.diff(curve.chances)
     for left, (width, rise) in enumerate(zip(widths, rises, strict=True)):
         if (hardly_past := curve.scores[left] + width * _NEGLIGIBLE) > curve.scores[left]:
-            whens[f"score < {number(hardly_past)}"] = chances[left]
-        along = f"(score - {knots[left]}) / {number(width)}"
-        whens[f"score < {knots[left + 1]}"] = f"{chances[left]} + {along} * {number(rise)}"
-    return case(whens | {f"score >= {knots[-1]}": chances[-1]})
+            whens[f"{score} < {number(hardly_past)}"] = chances[left]
+        along = f"({score} - {knots[left]}) / {number(width)}"
+        whens[f"{score} < {knots[left + 1]}"] = f"{chances[left]} + {along} * {number(rise)}"
+    return case(whens | {f"{score} >= {knots[-1]}": chances[-1]})
 
 
 def _or_zero(value: str) -> str:

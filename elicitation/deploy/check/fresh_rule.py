@@ -81,8 +81,8 @@ def _least_cost(
     rule: LeastCostRule, metric: Metric, constraints: Constraints, rows: KnownRows
 ) -> Rule:
     """The scores are calibrated again, and the limits priced again."""
-    if rule.groups or constraints.is_between_groups:
-        raise ValueError("A rule between groups is chosen again only in a new study.")
+    if rule.groups or constraints.is_between_groups or rule.decision.labels:
+        raise ValueError("A rule for groups or labels is chosen again only in a new study.")
     source = rule.probabilities
     if rule.decision.classes == 2:
         scores = rows.rising_scores(source.score, source.reversed)
@@ -91,7 +91,7 @@ def _least_cost(
         source = source if source.calibration else Probabilities(source.scores, logarithm=True)
         calibration, _ = calibrate(source.logits(rows), rows.y, rows.weights)
         source = replace(source, calibration=calibration)
-    problem = rows.problem(source(rows))
+    problem = rows.problem(*source.with_amounts(rows, rule.decision))
     costs = plug_in_costs(metric, problem)
     prices = problem.within(costs, constraints) if constraints else costs
     return replace(rule, probabilities=source, costs=tuple(prices.items()))

@@ -1,6 +1,6 @@
 """Read a later file: what the rule does with each row, and the outcomes that are known."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,6 +10,7 @@ import pandas as pd
 from elicitation.deploy.deployment import Deployment, ModelError
 from elicitation.deploy.predictions import amounts_of, members_of, read_new, rows_of
 from elicitation.errors import InputError, Notice
+from elicitation.study.data.actions import label_of
 from elicitation.study.data.quantities import read_amounts, read_scores
 from elicitation.study.data.settings import Settings
 from elicitation.study.data.target import ANY_OTHER, is_pending, label_key, labels
@@ -17,8 +18,14 @@ from elicitation.study.rules.rows import KnownRows, Rows
 from elicitation.study.rules.rules import UNDECIDED
 from elicitation.tables import YES_NO, Kind, Layout, Table, listed, quantities, quoted
 from elicitation.tables.model import find_name
+from metrics.decisions.decision import PASS
 
-_UNKNOWN = -1
+SURELY_PRESENT = 5
+"""Where so many cases of a kind are expected, they are not absent by chance."""
+ALL_BUT_GONE = 10
+"""Cases that have become so many times as rare have all but gone."""
+_UNKNOWN, _STRANGE = -1, -2
+_UNTREATED = ("none", "nothing", "untreated", "control")
 _MOST_OVERRULED = 0.01
 
 
@@ -26,9 +33,10 @@ _MOST_OVERRULED = 0.01
 class LaterRows:
     """The rows that get a decision, which are at `places` in the table.
 
-    `rows.y` is meaningful only where the outcome is `known`. `predictors` are the columns that
-    would show whether the known outcomes are a random sample. Of the whole table, `pending` rows
-    have no outcome, and `undecided` rows get no decision, which is `undecided_share` by weight.
+    A row's outcome is meaningful only where it is `known`. It is not known in the `treated` rows,
+    which really got one of the `changing` actions. `predictors` are the columns that would show
+    whether the known outcomes are a random sample. Of the whole table, `pending` rows have no
+    outcome, and `undecided` rows get no decision, which is `undecided_share` by weight.
     """
 
     rows: KnownRows
@@ -36,6 +44,8 @@ class LaterRows:
     known: np.ndarray
     places: np.ndarray
     predictors: list[np.ndarray]
+    changing: list[int]
+    treated: int
     pending: int
     undecided: int
     undecided_share: float
@@ -51,94 +61,143 @@ def read_outcomes(deployment: Deployment, source: Any, layout: Layout | None = N
     """Read a file's bytes, or a frame, that has the rule's columns and the outcome."""
     table = read_new(deployment, source, layout)
     try:
-        table.column(deployment.target)
+        table.columns_named(deployment.outcome_columns)
     except InputError as error:
         remedy = error.remedy or "A check needs the true outcomes, under the name they had before."
         raise InputError(error.cause, remedy, error.setting) from error
     return table
 
 
+def has_column(table: Table, name: str) -> bool:
+    return find_name(name, list(table.cells)) is not None
+
+
 def later_rows(deployment: Deployment, load_model: Callable[[], Any], table: Table) -> LaterRows:
-    y, notes = _read_classes(deployment, table)
+    settings, rule, notes = deployment.settings, deployment.rule, list[Notice]()
+    y, truth = _outcomes(deployment, table, notes)
     if not (known := y != _UNKNOWN).any():
-        cause = f"None of the {len(y):,} rows has an outcome in {quoted(deployment.target)} yet."
-        raise InputError(cause, "Check again once some are known.")
+        cause = (
+            f"None of the {len(y):,} rows has an outcome in {_named(deployment.outcome_columns)}"
+        )
+        raise InputError(f"{cause} yet.", "Check again once some are known.")
     try:
         inputs = rows_of(deployment, load_model(), table)
-        actions = deployment.rule.decide(inputs)
+        actions = rule.decide(inputs)
     except ModelError as error:
-        inputs, actions, note = _recorded_decisions(deployment, table, error)
-        notes.append(note)
-    for amounts in inputs.amounts.values():
-        actions = np.where(np.isnan(amounts), UNDECIDED, actions)
-
-    settings = deployment.settings
-    weights, weight_notes = _weights(settings, table, known)
-    undecided = actions == UNDECIDED
+        inputs, actions = _recorded_decisions(deployment, table, error, notes)
+    weights, undecided = _weights(settings, table, known, notes), actions == UNDECIDED
     used = ~undecided & (weights > 0)
     if not (used & known).any():
         cause = f"None of the {known.sum():,} rows with an outcome can be decided and has a weight."
         raise InputError(cause, "Fill in the scores, and any amounts and weights.")
     rows = KnownRows(
-        inputs.scores,
-        inputs.chances,
-        inputs.amounts,
-        _members(deployment, table) if inputs.member is None else inputs.member,
-        inputs.inferred,
+        **vars(inputs)
+        | {"amounts": {**inputs.amounts, **truth}, "member": _members(deployment, table)},
         y=np.where(known, y, 0),
         weights=weights,
         decision=deployment.decision,
         counts=settings.counts,
         units=_units(settings, table),
     )
+    rows = replace(rows, amounts={h: np.nan_to_num(x) for h, x in rule.realised(rows).items()})
+
+    done = _done(deployment, table, actions)
+    changing = [
+        *rule.decision.changing,
+        *_preventing(deployment, rows, known & (done == actions), actions),
+    ]
+    treated = known & used & np.isin(done, changing)
     return LaterRows(
         rows=rows.subset(used),
         actions=actions[used],
-        known=known[used],
+        known=(known & ~treated)[used],
         places=np.flatnonzero(used),
         predictors=[values[used] for values in _predictors(deployment, table, inputs)],
+        changing=changing,
+        treated=int(treated.sum()),
         pending=int((~known).sum()),
         undecided=int(undecided.sum()),
         undecided_share=float(np.average(undecided, weights=weights)),
-        notes=notes + weight_notes,
+        notes=notes,
     )
 
 
+def _done(deployment: Deployment, table: Table, actions: np.ndarray) -> np.ndarray:
+    """What was really done. It is the rule's action, unless the column "action" names another."""
+    if (name := _added_column(deployment, table, "action")) is None:
+        return actions
+    spellings = dict.fromkeys(_UNTREATED, len(deployment.actions))
+    spellings |= {action: index for index, action in enumerate(deployment.actions)}
+    done, meanings = _coded(table, name, spellings)
+    if deployment.decision.changing and (strangers := _strangers(meanings)):
+        cause = f"The column {quoted(name)} holds {_named(strangers)}, which is no action."
+        remedy = f"Say what was done, as {_named([*deployment.actions, 'none'])}, or rename it."
+        raise InputError(cause, remedy)
+    return np.where(done >= 0, done, actions)
+
+
+def _preventing(
+    deployment: Deployment, rows: KnownRows, among: np.ndarray, actions: np.ndarray
+) -> list[int]:
+    """Find the actions that evidently prevent the outcome, as a vaccine does, though none said so.
+
+    Positives have all but gone among their cases, and not among those of the mildest action.
+    """
+    decision, signed = deployment.decision, deployment.figures
+    if signed is None or decision.classes != 2:
+        return []
+    cases = (rows.weights if rows.counts else 1.0) * (among & (actions != UNDECIDED))
+    given, found = (
+        np.bincount(actions.clip(0), x, decision.shape[1]) for x in (cases, cases * rows.y)
+    )
+    expected = given * signed.tally.counts[1] / np.maximum(signed.tally.counts.sum(axis=0), 1e-12)
+    gone = (expected >= SURELY_PRESENT) & (ALL_BUT_GONE * found < expected)
+    stated = [each.name for each in deployment.settings.actions if each.changes_outcome is False]
+    gone[list(decision.changing)] = False
+    return np.flatnonzero(gone & ~gone[PASS] & ~np.isin(decision.actions, stated)).tolist()
+
+
 def _recorded_decisions(
-    deployment: Deployment, table: Table, error: ModelError
-) -> tuple[Rows, np.ndarray, Notice]:
+    deployment: Deployment, table: Table, error: ModelError, notes: list[Notice]
+) -> tuple[Rows, np.ndarray]:
     """Take the decisions from the columns that `predict` added, in place of running the model."""
-    rule = deployment.rule
+    rule, decision = deployment.rule, deployment.decision
     if (name := _added_column(deployment, table, rule.decision_column)) is None:
         remedy = (
             f"Check the file that predict wrote, with its column {quoted(rule.decision_column)} "
             "and the outcomes added. That needs no model."
         )
         raise InputError(error.cause, remedy) from error
-    spellings = {action: index for index, action in enumerate(deployment.actions)}
-    if len(spellings) == 2:
-        spellings |= {"0": 0, "1": 1}
-    values = labels(table, name, keep=deployment.actions)
-    indexes = {str(value): _index_of(str(value), spellings) for value in values.cat.categories}
-    if strangers := [value for value, index in indexes.items() if index is None]:
+    spellings = {"0": 0, "1": 1} if rule.decision_column == "flagged" else {}
+    spellings |= {action: index for index, action in enumerate(deployment.actions)}
+    actions, meanings = _coded(table, name, spellings)
+    inputs = Rows(amounts=amounts_of(deployment, table), member=_members(deployment, table))
+    wanted = [f"probability_{label_of(harm)}" for harm in decision.labels] or ["probability"]
+    columns = [column for each in wanted if (column := _added_column(deployment, table, each))]
+    if decision.classes == 2 and len(columns) == len(wanted):
+        found = np.column_stack([read_scores(table, column) for column in columns])
+        inputs = replace(
+            inputs, chances=found if decision.labels else np.hstack([1 - found, found])
+        )
+    if inputs.chances is not None and not rule.infers_group:
+        # A capacity, or a sample that is left untreated, overrules the rule on purpose.
+        on_purpose = decision.changing or _added_column(deployment, table, "priority")
+        if on_purpose:
+            actions, meanings, name = rule.decide(inputs), {}, columns[0]
+        elif not _strangers(meanings) and (rule.decide(inputs) != actions).mean() > _MOST_OVERRULED:
+            cause = f"{quoted(name)} is not what this rule decides, given {_named(columns)}."
+            raise InputError(cause, "Give these columns as predict wrote them for this rule.")
+    if strangers := _strangers(meanings):
         cause = f"{quoted(name)} holds {_named(strangers)}, which this rule never decides."
         raise InputError(cause, "Give the column as predict wrote it.")
-    actions = np.array([*indexes.values(), UNDECIDED])[values.cat.codes.to_numpy()]
-
-    inputs = Rows(amounts=amounts_of(deployment, table))
-    if len(deployment.classes) == 2 and (column := _added_column(deployment, table, "probability")):
-        probability = read_scores(table, column)
-        chances = np.column_stack([1 - probability, probability])
-        inputs = replace(inputs, chances=chances, member=_members(deployment, table))
-        if not rule.infers_group and (rule.decide(inputs) != actions).mean() > _MOST_OVERRULED:
-            cause = f"{quoted(name)} is not what this rule decides, given {quoted(column)}."
-            raise InputError(cause, "Give both columns as predict wrote them for this rule.")
-    return inputs, actions, Notice(f"{error.cause} The decisions in {quoted(name)} are checked.")
+    notes.append(Notice(f"{error.cause} The decisions in {quoted(name)} are checked."))
+    lacks_an_amount = np.isnan(sum(inputs.amounts.values()))
+    return inputs, np.where(lacks_an_amount, UNDECIDED, actions)
 
 
 def _added_column(deployment: Deployment, table: Table, name: str) -> str | None:
     """Find a column that `predict` added. It has a prefix if the file had one of that name."""
-    own = [deployment.target, *(column.name for column in deployment.inputs)]
+    own = [*deployment.outcome_columns, *(column.name for column in deployment.inputs)]
     present = (n for n in (f"whichmetric_{name}", name) if has_column(table, n) and n not in own)
     return next(present, None)
 
@@ -147,11 +206,9 @@ def _predictors(deployment: Deployment, table: Table, inputs: Rows) -> list[np.n
     """The scores and amounts. A model's numeric inputs stand in for probabilities that it lacks."""
     found = [*inputs.scores.values(), *inputs.amounts.values()]
     if inputs.chances is not None and not np.isin(inputs.chances, (0, 1)).all():
-        return found + list(inputs.chances.T[len(deployment.classes) == 2 :])
-    if deployment.needs_model:
-        columns = (table.column(each.name) for each in deployment.inputs)
-        found += [quantities(table.cells[c.name], c) for c in columns if c.kind is Kind.NUMBER]
-    return found
+        return found + list(inputs.chances.T)
+    columns = (table.column(each.name) for each in deployment.inputs if deployment.needs_model)
+    return found + [quantities(table.cells[c.name], c) for c in columns if c.kind is Kind.NUMBER]
 
 
 def _members(deployment: Deployment, table: Table) -> np.ndarray | None:
@@ -163,32 +220,29 @@ def _members(deployment: Deployment, table: Table) -> np.ndarray | None:
     return members_of(deployment, table.cells[table.column(name).name], table.column(name))
 
 
-def has_column(table: Table, name: str) -> bool:
-    return find_name(name, list(table.cells)) is not None
-
-
 def _weights(
-    settings: Settings, table: Table, known: np.ndarray
-) -> tuple[np.ndarray, list[Notice]]:
+    settings: Settings, table: Table, known: np.ndarray, notes: list[Notice]
+) -> np.ndarray:
     """A row that has neither an outcome nor a weight gets the median weight."""
-    name, ones = settings.weight, np.ones(len(known))
-    if not name:
-        return ones, []
-    if not has_column(table, name):
-        if settings.counts:
-            return ones, [Notice(f"There is no column {quoted(name)}, so each row is one case.")]
-        cause = f"The signed figures are weighted by {quoted(name)}, but there is no such column."
-        raise InputError(cause, "Add it, so that like is compared with like.")
+    name = settings.weight
+    if not (name and has_column(table, name)):
+        if name and not settings.counts:
+            cause = (
+                f"The signed figures are weighted by {quoted(name)}, but there is no such column."
+            )
+            raise InputError(cause, "Add it, so that like is compared with like.")
+        if name:
+            notes.append(Notice(f"There is no column {quoted(name)}, so each row is one case."))
+        return np.ones(len(known))
     weights = read_amounts(table, name, among=known)
-    if (blank := known & np.isnan(weights)).any():
-        cause = f"On line {table.lines[blank.argmax()]:,}, the weight in {quoted(name)} is missing."
+    for line in table.lines[known & np.isnan(weights)][:1]:
+        cause = f"On line {line:,}, the weight in {quoted(name)} is missing."
         raise InputError(cause, "Give a weight to every row that has an outcome.")
     weights = np.where(weights >= 0, weights, np.quantile(weights[known], 0.5, method="lower"))
-    if settings.counts and (weights % 1).any():
-        line = table.lines[(weights % 1 > 0).argmax()]
+    for line in table.lines[(weights % 1 > 0) & settings.counts][:1]:
         cause = f"On line {line:,}, the number of cases in {quoted(name)} is not whole."
         raise InputError(cause, "Give each row's number of cases, as in the study.")
-    return weights, []
+    return weights
 
 
 def _units(settings: Settings, table: Table) -> np.ndarray | None:
@@ -199,56 +253,69 @@ def _units(settings: Settings, table: Table) -> np.ndarray | None:
     return pd.factorize(np.where(groups < 0, -1 - np.arange(len(groups)), groups))[0]
 
 
-def _read_classes(deployment: Deployment, table: Table) -> tuple[np.ndarray, list[Notice]]:
-    """Each row's class or `_UNKNOWN`, with a note on each label that the study did not have."""
-    settings, spellings = deployment.settings, _spellings(deployment)
-    values = labels(table, deployment.target, keep=(*deployment.classes, *settings.keep_outcome))
-    present = [str(value) for value in values.cat.categories]
-    classes = {value: _index_of(value, spellings) for value in present}
-    strangers = [value for value, found in classes.items() if found is None]
-    open_ended = deployment.classes[0] == ANY_OTHER
-    # Where all other values are negative, a positive that is spelled otherwise would pass for one.
-    if strangers and not (open_ended and 1 in classes.values()):
-        raise InputError(
-            f"The outcome {quoted(deployment.target)} holds {_named(strangers)}, but the rule "
-            f"knows only {_named(deployment.classes[open_ended:])}.",
-            "Spell the outcomes as in the study, and leave empty those that are not yet known.",
-        )
-    notes = [Notice(f"The outcomes {_named(strangers)} count as negative.")] if strangers else []
-    notes += [
-        Notice(f"The outcome {quoted(value)} is read as {_meaning(found, deployment.classes)}.")
-        for value, found in classes.items()
-        if found is not None and label_key(value) not in map(label_key, spellings)
-    ]
-    by_code = np.array([*(found or 0 for found in classes.values()), _UNKNOWN])
-    return by_code[values.cat.codes.to_numpy()], notes
+def _outcomes(
+    deployment: Deployment, table: Table, notes: list[Notice]
+) -> tuple[np.ndarray, dict[Any, np.ndarray]]:
+    """Return each row's class or `_UNKNOWN`, and the amounts that come with its outcome.
+
+    A row that lacks one of several labels has no outcome.
+    """
+    columns, spellings = deployment.outcome_columns, _spellings(deployment)
+    read = [_coded(table, name, spellings) for name in columns]
+    meanings = {value: found for _, each in read for value, found in each.items()}
+    if strangers := _strangers(meanings):
+        # Where all other values are negative, a positive spelled otherwise would pass for one.
+        is_open_ended = deployment.classes[0] == ANY_OTHER or 0 not in spellings.values()
+        if not (is_open_ended and 1 in meanings.values()):
+            known = [name for name in spellings if spellings[name] >= 0 and name != ANY_OTHER]
+            raise InputError(
+                f"The outcome {_named(columns)} holds {_named(strangers)}, but the rule knows "
+                f"only {_named(known)}.",
+                "Spell the outcomes as in the study, and leave empty those that are not yet known.",
+            )
+        notes.append(Notice(f"The outcomes {_named(strangers)} count as negative."))
+    names = {found: quoted(name) for name, found in spellings.items()} | {_UNKNOWN: "not yet known"}
+    for value, found in meanings.items():
+        if found != _STRANGE and label_key(value) not in map(label_key, spellings):
+            notes.append(Notice(f"The outcome {quoted(value)} is read as {names[found]}."))
+    codes = np.array([np.where(each == _STRANGE, 0, each) for each, _ in read])
+    y = np.where(codes.min(axis=0) == _UNKNOWN, _UNKNOWN, codes.max(axis=0))
+    return y, dict(zip(deployment.decision.labels, 1.0 * (codes == 1), strict=False))
 
 
 def _spellings(deployment: Deployment) -> dict[str, int]:
-    """Map each label of a class, in the study's table or in its wording, to that class."""
-    classes, settings, wording = deployment.classes, deployment.settings, deployment.wording
-    known = {name: i for i, name in enumerate(wording.class_names(classes))}
-    known |= dict.fromkeys(settings.ignore_outcome, _UNKNOWN)
+    """Map each way to write a class, in the study's table or in its wording, to that class."""
+    classes, settings = deployment.classes, deployment.settings
+    known = dict.fromkeys(settings.ignore_outcome, _UNKNOWN)
     if len(classes) == 2:
-        known |= dict.fromkeys(settings.keep_outcome, 0)
-        known |= dict.fromkeys(settings.positive, 1)
-    return known | {name: i for i, name in enumerate(classes)}
+        known |= dict.fromkeys(settings.keep_outcome, 0) | dict.fromkeys(settings.positive, 1)
+    if settings.labels:
+        means_yes = {YES_NO.get(label_key(value)) for value in settings.positive} - {None}
+        return {("0" if yes else "1"): 0 for yes in means_yes} | known
+    worded = {name: i for i, name in enumerate(deployment.wording.class_names(classes))}
+    return worded | known | {name: i for i, name in enumerate(classes)}
 
 
-def _index_of(value: str, spellings: dict[str, int]) -> int | None:
-    if value in spellings:
-        return spellings[value]
-    key = label_key(value)
-    alike = {found for spelling, found in spellings.items() if label_key(spelling) == key}
-    if not alike and key in YES_NO and max(spellings.values()) == 1:
-        alike = {found for s, found in spellings.items() if YES_NO.get(label_key(s)) == YES_NO[key]}
-    if len(alike) == 1:
-        return alike.pop()
-    return _UNKNOWN if is_pending(value) else None
+def _coded(
+    table: Table, name: str, spellings: Mapping[str, int]
+) -> tuple[np.ndarray, dict[str, int]]:
+    """Return a column's cells as their indexes in `spellings`, and what each value was taken for."""
+
+    def index_of(value: str) -> int:
+        key = label_key(value)
+        alike = {index for word, index in spellings.items() if label_key(word) == key}
+        if not alike and key in YES_NO and max(spellings.values()) == 1:
+            alike = {i for s, i in spellings.items() if YES_NO.get(label_key(s)) == YES_NO[key]}
+        otherwise = alike.pop() if len(alike) == 1 else _UNKNOWN if is_pending(value) else _STRANGE
+        return spellings.get(value, otherwise)
+
+    values = labels(table, name, keep=spellings)
+    meanings = {str(value): index_of(str(value)) for value in values.cat.categories}
+    return np.array([*meanings.values(), _UNKNOWN])[values.cat.codes.to_numpy()], meanings
 
 
-def _meaning(found: int, classes: Sequence[str]) -> str:
-    return "not yet known" if found == _UNKNOWN else quoted(classes[found])
+def _strangers(meanings: Mapping[str, int]) -> list[str]:
+    return [value for value, index in meanings.items() if index == _STRANGE]
 
 
 def _named(values: Sequence[str]) -> str:

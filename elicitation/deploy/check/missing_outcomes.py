@@ -14,7 +14,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import ndtr
 
-from elicitation.deploy.check.later_rows import LaterRows
+from elicitation.deploy.check.later_rows import ALL_BUT_GONE, LaterRows
 from elicitation.deploy.deployment import Figures
 from elicitation.study.findings.evaluation import Evaluation, evaluate_together, tally_of
 from metrics.binary.confusion import share
@@ -24,8 +24,6 @@ from metrics.decisions.tally import Tally
 FEWEST_OUTCOMES = 30
 """With fewer outcomes than this, for under half of its cases, an action's outcomes are unseen."""
 _RISK_OF_FALSE_BIAS = 0.01
-_ABSENT = 10
-"""An action is absent if so many cases were expected, and it is so many times as rare as that."""
 _SAMPLING_ERROR = 0.08
 """The standard error, as a share of the signed cost, that a recommended sample leaves."""
 _TINY = 1e-12
@@ -119,7 +117,7 @@ def absent_rows(later: LaterRows, signed: Figures | None) -> np.ndarray:
     found = tally_of(later.rows, later.actions).sums.sum(axis=-2, keepdims=True)
     before = signed.tally.per(found[0].sum()).sums.sum(axis=-2, keepdims=True)
     expected_cases = before[0, 0] / before[0].sum() * later.cases.sum()
-    absent = (expected_cases >= _ABSENT) & (_ABSENT * found[0, 0] < before[0, 0])
+    absent = (expected_cases >= ALL_BUT_GONE) & (ALL_BUT_GONE * found[0, 0] < before[0, 0])
     scale = found[0, 0, ~absent].sum() / (before[0, 0, ~absent].sum() or before[0].sum())
     return np.maximum(scale * before - found, 0) * absent
 

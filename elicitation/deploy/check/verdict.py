@@ -12,7 +12,7 @@ from scipy.special import bdtrc
 
 from elicitation.deploy.check.causes import causes
 from elicitation.deploy.check.fresh_rule import fresh_saving
-from elicitation.deploy.check.later_rows import has_column, later_rows
+from elicitation.deploy.check.later_rows import SURELY_PRESENT, has_column, later_rows
 from elicitation.deploy.check.missing_outcomes import (
     Coverage,
     PartialTally,
@@ -41,8 +41,6 @@ RISE_TO_RULE_OUT = 0.5
 ALLOWED_UNDECIDED = 0.1
 """This share of the cases may get no decision, beyond the share that got none in the study."""
 NOTABLE_SHIFT, LARGE_SHIFT = 0.1, 0.25
-_SURELY_PRESENT = 5
-"""A class of which so many cases are expected is not absent by chance."""
 
 
 class LimitCheck(NamedTuple):
@@ -71,7 +69,7 @@ class Check:
         self.deployment, self.signed, self.rows = deployment, deployment.figures, len(table.cells)
         self.later = later = later_rows(deployment, load_model, table)
         self._evaluation = evaluate_partly(later, absent_rows(later, self.signed))
-        self._split = partial(PartialTally.of, largest=later.largest_realised)
+        self._split = partial(PartialTally.of, largest=_largest_realised(deployment, later.rows))
         self._found = self._split(self._evaluation.tally)
         self._limits = deployment.constraints.limits(deployment.decision) if self.signed else ()
         self.tally, self._cost = self._found.known, partial(shortfall, deployment.metric)
@@ -169,7 +167,7 @@ class Check:
         absent = self.tally.class_sizes == 0
         if self.signed and self.now.cost is not None:
             known = sum(each.known for each in self.coverage)
-            absent &= self.signed.tally.per(known).class_sizes >= _SURELY_PRESENT
+            absent &= self.signed.tally.per(known).class_sizes >= SURELY_PRESENT
         return np.flatnonzero(absent).tolist()
 
     @property
@@ -181,7 +179,7 @@ class Check:
         absent = self._found.as_sampled().of_groups.total == 0
         if not absent.all():
             expected = self.signed.tally.per(self.later.cases.sum()).of_groups.total
-            absent &= expected >= _SURELY_PRESENT
+            absent &= expected >= SURELY_PRESENT
         return list(compress(names, absent))
 
     @lazy
@@ -289,6 +287,11 @@ class Check:
         of_all = np.bincount(later.actions, later.rows.weights)[actions]
         of_known = np.bincount(actions, rows.weights)[actions]
         return replace(rows, weights=rows.weights * of_all / of_known, counts=False)
+
+
+def _largest_realised(deployment: Deployment, rows: KnownRows) -> dict[int, float]:
+    measures = enumerate(deployment.decision.amounts, 1)
+    return {i: rows.amounts[h].max(initial=1) for i, h in measures if h in deployment.realised}
 
 
 def _excess_of_pair(limit: GroupLimit, behind: int, ahead: int, tally: Tally) -> np.ndarray:

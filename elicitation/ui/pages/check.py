@@ -17,6 +17,7 @@ from elicitation.ui.widgets.sign_off import which_one
 from elicitation.views.check import check as views
 from elicitation.views.check import check_history
 from elicitation.views.kit.markup import aside, heading, lead, paragraph, title
+from elicitation.views.kit.words import joined
 from elicitation.views.result.rule_words import rule_in_full
 
 
@@ -42,10 +43,13 @@ def page() -> None:
 
 def _new_outcomes(owner: Owner, signed: Signed) -> None:
     deployment, uploader, verdict = signed.sign_off.deployment, st.container(), st.container()
-    outcome = quoted(deployment.target)
+    outcome = joined(list(map(quoted, deployment.outcome_columns)))
     with uploader:
         needs = f"The file needs the rule's columns and {outcome}."
-        show(aside(f"{needs} Include every case, and leave unknown outcomes empty."))
+        done = " A column “action” can say what was really done." * bool(
+            deployment.decision.changing
+        )
+        show(aside(f"{needs} Include every case, and leave unknown outcomes empty.{done}"))
         upload = read_upload_with(
             "A file of newer cases, with what came true",
             f"outcomes-{signed.number}",

@@ -23,9 +23,22 @@ def decide_new_cases(findings: Findings, task: Task) -> None:
         if upload is None:
             return
         table, deployment = upload[1], deployment_of(findings, task)
+        capacity = _capacity(deployment.actions)
         with st.spinner("Deciding the cases"):
             model = exported_model(task, findings.rule, deployment.actions)
-            decided = remembered("decided", table, lambda: predict(deployment, model, table))
+            decided = remembered(
+                "decided", (table, capacity), lambda: predict(deployment, model, table, capacity)
+            )
         counts = (str(said) for said in decided.notes if said not in table.notes)
         show(note(" ".join([f"Decided {len(table.cells):,} rows.", *counts]), "good"))
         download("Download the decisions", decided.to_csv, "decisions.csv", type="primary")
+
+
+def _capacity(actions: tuple[str, ...]) -> dict[str, str]:
+    """Ask how many rows may get one action. A rule that has only one action needs no capacity."""
+    if len(actions) < 2:
+        return {}
+    with st.container(horizontal=True):
+        places = st.text_input("At most so many rows", placeholder="No limit", width=200)
+        action = st.selectbox("get the action", actions, index=len(actions) - 1, width=250)
+    return {action: places} if places.strip() else {}

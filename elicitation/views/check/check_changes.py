@@ -78,7 +78,9 @@ def _causes(deployment: Deployment, tally: Tally) -> Figures:
         mix = ", ".join(_share(size, tally.total) for size in tally.class_sizes)
         yield "prevalence", f"Shares of {joined(names)}", mix
         for true, (name, got) in enumerate(zip(names, counts, strict=True)):
-            usual = (deployment.figures.tally if deployment.figures else tally).counts[true].argmax()
+            usual = (
+                (deployment.figures.tally if deployment.figures else tally).counts[true].argmax()
+            )
             best = actions.index(name) if name in actions else usual
             right = f"Share of {name} {cases} that get {actions[best]}"
             yield f"recall of {deployment.classes[true]}", right, _share(got[best], got.sum())
