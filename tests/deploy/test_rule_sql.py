@@ -47,6 +47,7 @@ def cases(rows, seed):
             **dict(zip(LOGITS, logits.T, strict=True)),
             "kind": [rng.choice(CLASSES, p=each) for each in chances],
             "Sex": np.where(rng.random(rows) < 0.2 + 0.7 * risk, "Männer", "women"),
+            "rude": (rng.random(rows) < chances[:, 1]).astype(int),
             "day": range(rows),  # In order of time there is one split, which is quick.
         }
     )
@@ -95,6 +96,9 @@ REVIEWS = {"miss_cost": 10, "false_alarm_cost": 4, "review_cost": 1}
 BY_AMOUNT = {"miss_cost": LOAN, "false_alarm_cost": 2000}
 AS_THEY_ARE, BACKWARDS = {"score": RISK, "probabilities": True}, {"reverse": "Points"}
 FAIR = {"cost_ratio": 3, "fair_by": "Sex", "impact_ratio_at_least": 0.9, "confidence": None}
+TIERS = {"actions": ["it's fine", "warn,stops=40%,cost=0.5", "remove,stops=1,needless=4"]}
+LABELS = TIERS | {"target": ["bad", "rude"], "known": {"bad": 3, "rude": 6}}
+TABLE = pd.DataFrame({"kind": CLASSES, "keep": [0, 1, 12], "drop": [2, 0, 1], "look's": 0.8})
 FITS = {
     "a threshold": (TWO | AS_THEY_ARE | {"cost_ratio": 3}, "American"),
     "one from above": (TWO | BACKWARDS | {"cost_ratio": 5}, "others"),
@@ -111,6 +115,10 @@ FITS = {
     "calibrated classes": (MANY | {"score": CHANCES}, "German"),
     "groups": (TWO | AS_THEY_ARE | FAIR | {"groups_in_rule": "read"}, "plain"),
     "logits": (MANY | {"score": LOGITS}, "plain"),
+    "own actions": (TWO | AS_THEY_ARE | TIERS | {"miss_cost": 5}, "plain"),
+    "a table": ({"target": "kind", "score": CHANCES, "costs": TABLE}, "plain"),
+    "labels": (LABELS | {"score": ["Points", CHANCES[1]], "reverse": "Points"}, "American"),
+    "labels' chances": (LABELS | {"score": [RISK, CHANCES[1]], "probabilities": True}, "plain"),
 }
 
 
@@ -145,7 +153,7 @@ def exported(name):
     inputs += [LOAN] * (LOAN in options.values()) + ["Sex"] * ("fair_by" in options)
     spelled.loc[[3, 4], inputs[0]] = None
     with TemporaryDirectory() as folder:
-        used = spelled[[*inputs, options["target"], "day"]]
+        used = spelled[[*inputs, *np.atleast_1d(options["target"]).tolist(), "day"]]
         used.to_csv(path := Path(folder, "old.csv"), sep=separator, index=False)
         result = whichmetric.fit(path, time="day", decimal=decimal, **options)
     query = downloads(result.findings, result.task)["rule.sql"]().decode()

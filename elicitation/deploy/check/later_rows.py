@@ -299,7 +299,7 @@ def _spellings(deployment: Deployment) -> dict[str, int]:
 def _coded(
     table: Table, name: str, spellings: Mapping[str, int]
 ) -> tuple[np.ndarray, dict[str, int]]:
-    """Return a column's cells as their indexes in `spellings`, and what each value was taken for."""
+    """Return each cell's index in `spellings`, and what each distinct value was taken for."""
 
     def index_of(value: str) -> int:
         key = label_key(value)

@@ -185,15 +185,16 @@ def _missing_outcomes(check: Check) -> Iterator[str]:
         )
     purpose = "settle it" if check.holds is None else "know the full cost"
     for each in check.unsettled:
-        sample = f"a random {each.sample_needed:,} of the cases that get {_actions(check, [each.action])}"
+        action = _actions(check, [each.action])
+        sample = f"a random {each.sample_needed:,} of the cases"
         if each.action in check.later.changing:
             yield (
-                f"To {purpose}, leave untreated {sample}. Write what was really done with each "
-                "case in a column “action”, with “none” for those."
+                f"To {purpose}, withhold {action} from {sample} that would get it. Write what was "
+                "really done in a column “action”, with “none” for those cases."
             )
         else:
             others = when(each.known, " Leave their other outcomes empty.")
-            yield f"To {purpose}, learn the outcomes of {sample}.{others}"
+            yield f"To {purpose}, learn the outcomes of {sample} that get {action}.{others}"
 
 
 def _shifts(check: Check) -> Iterator[str]:

@@ -1,0 +1,84 @@
+"""The exported model by itself."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn
+
+import whichmetric
+from elicitation.deploy.deployment import exported_model
+from elicitation.study.rules.rules import LeastCostRule, ThresholdRule
+from tests.deploy.kinds import KINDS, TWO, case_of, plain
+from tests.studies import fitted, grades, patients, task_on
+
+
+def test_an_exported_model_needs_only_scikit_learn_and_pandas(tmp_path):
+    kinds = [
+        "a model's cut",
+        "a model with reviews",
+        "a model of many classes",
+        "a model of labels",
+    ]
+    folders = [str(case_of(kind).folder) for kind in kinds]
+    expected = [list(map(str, case_of(kind).decisions)) for kind in kinds]
+    code = (
+        "import sys\n"
+        "class Absent:\n"
+        "    def find_spec(name, *_):\n"
+        "        if name in ('metrics', 'elicitation', 'pyarrow'): raise ImportError(name)\n"
+        "sys.meta_path.insert(0, Absent)\n"
+        "import joblib, pandas as pd\n"
+        "options = dict(sep=';', skiprows=1, encoding='cp1252', dtype=str)\n"
+        "for folder in sys.argv[1:]:\n"
+        "    cases = pd.read_csv(folder + '/new_cases.csv', **options)\n"
+        "    print(*joblib.load(folder + '/model.joblib').predict(cases))"
+    )
+    command = [sys.executable, "-c", code, *folders]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert [line.split() for line in run.stdout.splitlines()] == expected, run.stderr
+
+
+def test_a_chance_that_equals_the_cut_is_flagged():
+    def model(threshold):
+        return exported_model(fitted(), ThresholdRule(threshold), ("pass", "flag"))
+
+    row = patients().iloc[:1]
+    chance = model(0.5).predict_proba(row)[0, 1]
+    assert model(chance).predict(row) == 1
+    assert model(np.nextafter(chance, 1)).predict(row) == 0
+
+
+def test_a_model_of_many_classes_claims_no_chances_and_gives_a_tie_to_the_first():
+    task, frame = task_on(grades(), "grade", model="logistic"), grades(20)
+    first, second, last = task.decision.actions
+    costs = (((first, last), 1), ((second, last), 1))
+    model = exported_model(task, LeastCostRule(task.decision, costs), task.summary.classes)
+    assert not hasattr(model, "predict_proba")
+    assert model.transform(frame).sum(axis=1) == pytest.approx(1)
+    assert set(model.predict(frame)) == {"9"}
+
+
+@pytest.mark.filterwarnings("error:X.*feature names")
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if "model" in KINDS[kind]])
+def test_scikit_learn_may_be_set_to_give_frames(kind):
+    case = case_of(kind)
+    data, plainly = case.folder / "new_cases.csv", case.loaded.model.predict(case.decided).tolist()
+    with sklearn.config_context(transform_output="pandas"):
+        assert case.loaded.model.predict(case.decided).tolist() == plainly == case.decisions
+        again = whichmetric.fit(data, **KINDS[case.name])
+        for rule in case.loaded, again:
+            assert rule.decisions(data).to_frame()[case.column].tolist() == case.decisions
+
+
+def test_a_model_reads_a_spreadsheets_serial_numbers_as_dates():
+    frame = plain(0)[["age", "ill", "visit"]]
+    days = (frame.age * 40).round() + 43000.25
+    dated = frame.assign(age=pd.Timestamp("1899-12-30") + pd.to_timedelta(days, "D"))
+    model = whichmetric.fit(dated, **TWO, model="logistic", cost_ratio=3).model
+    expected = model.predict_proba(dated)
+    assert np.ptp(expected[:, 1]) > 0.3
+    for serials in days, days.astype(str).str.replace(".", ","):
+        assert np.array_equal(model.predict_proba(frame.assign(age=serials)), expected)
