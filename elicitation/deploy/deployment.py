@@ -59,9 +59,9 @@ class Provenance:
 
     @classmethod
     def of(cls, findings: Findings) -> Provenance:
-        if scenario := findings.adopted.scenario:
-            return cls("scenario", scenario.name)
         panel, relative_costs = findings.panel, findings.adopted.relative_costs
+        if (scenario := findings.adopted.scenario) or not panel.counted:
+            return cls("scenario", scenario and scenario.name)
         counted = tuple(member.expert.name for member in panel.counted)
         left_out = tuple(member.expert.name for member in panel.left_out)
         bound = relative_costs[0].bound if len(relative_costs) == 1 else None

@@ -47,7 +47,10 @@ def _obstacle(check: Check) -> str:
         return "this rule was saved with no figures to compare with"
     few = [each.action for each in check.unsettled if each.outcomes in ("unseen", "sample")]
     if changing := [action for action in few if action in check.later.changing]:
-        return f"where the decision is {_actions(check, changing)}, it changes what comes true"
+        if set(changing) <= set(check.deployment.decision.changing):
+            return f"the action {_actions(check, changing)} changes what comes true"
+        positive = quoted(check.deployment.classes[1])
+        return f"after {_actions(check, changing)}, next to none has the outcome {positive}"
     if few:
         return f"too few outcomes are known where the decision is {_actions(check, few)}"
     if check.absent_classes:
