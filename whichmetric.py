@@ -23,6 +23,7 @@ from elicitation.api.results import Decider, Result, load
 from elicitation.api.stated import load_metric
 from elicitation.api.studies import StudyLink, create_study, load_study
 from elicitation.errors import InputError
+from elicitation.study.data.actions import Action
 from metrics import (
     FLAG_EVERYBODY,
     FLAG_NOBODY,
@@ -49,6 +50,7 @@ from metrics import (
 __all__ = [
     "FLAG_EVERYBODY",
     "FLAG_NOBODY",
+    "Action",
     "Answer",
     "BisectionSearch",
     "Boundary",

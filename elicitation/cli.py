@@ -11,6 +11,7 @@ import sys
 import traceback
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +26,9 @@ DOES_NOT_HOLD, BAD_INPUT, UNEXPECTED, INTERRUPTED = 1, 2, 70, 130
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 _OUT = click.Path(dir_okay=False, path_type=Path)
-_database = click.option(
-    "--db", metavar="PATH_OR_URL", help="A SQLite file or a PostgreSQL URL. [WHICHMETRIC_DB]"
-)
+_database = click.option("--db", metavar="PATH_OR_URL", help="SQLite, PostgreSQL. [WHICHMETRIC_DB]")
+_repeated = partial(click.option, multiple=True)
+_ACTION = "One of your own. It stops a share of a miss, at a cost every time or when needless."
 _json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
 
@@ -52,11 +53,8 @@ def _cost(text: str) -> float | str:
         return text
 
 
-def _typed(text: str) -> tuple[str, str]:
-    name, _, kind = text.rpartition("=")
-    if not name:
-        raise InputError("Write a type as COLUMN=TYPE, such as zip=category.", setting="kinds")
-    return name, kind
+def _is_given(value: Any) -> bool:
+    return value is not None and value is not False and value != ()
 
 
 def _set(**settings: str | None) -> None:
@@ -94,9 +92,7 @@ class _Commands(click.Group):
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.option("--host", default="127.0.0.1", show_default=True)
-@click.option(
-    "--port", type=click.IntRange(1, 65535), help="The default is 8501, or the next free."
-)
+@click.option("--port", type=click.IntRange(1, 65535), help="By default 8501, or the next free.")
 @_database
 @click.option("--base-url", metavar="URL", help="The public address in links. [WHICHMETRIC_URL]")
 @click.option("--private", is_flag=True, help="New studies need the key. [WHICHMETRIC_PRIVATE]")
@@ -118,12 +114,16 @@ def command(
 
 @command.command()
 @click.argument("data", type=_FILE)
-@click.option("--target", required=True, metavar="COL", help="The outcome.")
+@_repeated("--target", required=True, metavar="COL", help="The outcome, or one of several labels.")
+@click.option("--quantity", is_flag=True, help="The outcome is an amount to plan for.")
 @click.option("--metric", metavar="NAME_OR_FILE", help="A name such as f1, or a JSON file.")
 @click.option("--cost-ratio", type=float, help="How many false alarms one miss is as bad as.")
-@click.option("--miss-cost", type=_cost, metavar="X", help="A number, or a column of costs.")
+@_repeated("--miss-cost", type=_cost, metavar="X", help="A number or a column, or one label's.")
 @click.option("--false-alarm-cost", type=_cost, metavar="X", help="A number, or a column.")
 @click.option("--review-cost", type=_cost, metavar="X", help="Let a person decide, at this cost.")
+@_repeated("--action", "actions", metavar="NAME[,stops=S][,cost=X][,needless=X]", help=_ACTION)
+@click.option("--costs", type=_FILE, metavar="TABLE", help="Outcomes in rows, actions in columns.")
+@_repeated("--at-most", metavar="ACTION=SHARE", help="Of all cases, such as offer=10%.")
 @click.option("--review-at-most", metavar="SHARE", help="Of all cases, such as 0.1 or 10%.")
 @click.option("--recall-at-least", metavar="SHARE", help="Of the positives, such as 95%.")
 @click.option("--precision-at-least", metavar="SHARE", help="Of the flagged cases.")
@@ -134,42 +134,35 @@ def command(
 @click.option("--recall-gap-at-most", metavar="SHARE", help="Between them, such as 0.05.")
 @click.option("--favourable", metavar="ACTION", help="What people want. The default is pass.")
 @click.option("--groups-in-rule", type=click.Choice(["never", "inferred", "read"]))
-@click.option("--positive", multiple=True, metavar="VALUE", help="An outcome to be flagged.")
-@click.option("--ignore-outcome", multiple=True, metavar="VALUE", help="Leave out its rows.")
-@click.option("--keep-outcome", multiple=True, metavar="VALUE", help="A real outcome, such as NA.")
-@click.option("--score", multiple=True, metavar="COL", help="Your own scores, or one class's.")
-@click.option("--reverse", multiple=True, metavar="COL", help="Scores where low means positive.")
+@_repeated("--positive", metavar="VALUE", help="An outcome to be flagged.")
+@_repeated("--ignore-outcome", metavar="VALUE", help="Leave out its rows.")
+@_repeated("--keep-outcome", metavar="VALUE", help="A real outcome, such as NA.")
+@_repeated("--score", metavar="COL", help="Your scores, or one class's or label's.")
+@_repeated("--reverse", metavar="COL", help="Scores where low means positive.")
 @click.option("--probabilities", is_flag=True, help="The scores are calibrated probabilities.")
 @click.option("--current-cut", metavar="X", help="Today's cut, to compare with.")
-@click.option("--compare", multiple=True, metavar="COL[=BINS]", help="Groups, as in age=40,65.")
+@click.option("--volume", type=int, metavar="N", help="Cases a year, to state the yearly gain.")
+@_repeated("--compare", metavar="COL[=BINS]", help="Groups, as in age=40,65.")
 @click.option("--group", metavar="COL", help="Rows that share it stay on one side of each split.")
 @click.option("--time", metavar="COL", help="Learn from the past only.")
 @click.option("--weight", metavar="COL", help="Each row's weight, or its number of cases.")
 @click.option("--weights-are", type=click.Choice(["counts", "importance"]))
-@click.option("--ignore", multiple=True, metavar="COL", help="A column to leave out.")
+@_repeated("--ignore", metavar="COL", help="A column to leave out.")
 @click.option("--prevalence", metavar="SHARE", help="The real share of positives, such as 2%.")
 @click.option("--model", type=click.Choice(["best", "logistic", "splines", "boosting"]))
 @click.option("--method", type=click.Choice(["plugin", "logistic_erm", "hinge_erm"]))
 @click.option("--seed", default=0)
-@click.option(
-    "--type",
-    "kinds",
-    multiple=True,
-    metavar="COL=TYPE",
-    help="number, category, date, text or identifier.",
-)
+@_repeated("--type", metavar="COL=TYPE", help="number, category, date, text or identifier.")
 @_file_options
 @click.option("--scheduler", metavar="ADDRESS", help="Fit on this Dask cluster.")
 @click.option("--out", type=_FOLDER, help="A folder to fill.")
 @_json
-def fit(
-    data: Path, kinds: tuple[str, ...], out: Path | None, as_json: bool, **options: Any
-) -> None:
+def fit(data: Path, out: Path | None, as_json: bool, **options: Any) -> None:
     """Fit the best classifier for a metric that you already know."""
     from elicitation.api import fitting
 
-    given = {name: value for name, value in options.items() if value is not None}
-    result = fitting.fit(data, type=dict(map(_typed, kinds)), **given)
+    given = {name: value for name, value in options.items() if _is_given(value)}
+    result = fitting.fit(data, **given)
     if out:
         result.save(out)
     click.echo(json.dumps(result.summary, allow_nan=False) if as_json else result)
@@ -179,8 +172,9 @@ def fit(
 @click.argument("folder", metavar="DIR", type=_FOLDER)
 @click.argument("data", type=_FILE)
 @click.option("--out", required=True, type=_OUT, help="The CSV file to write.")
+@_repeated("--capacity", metavar="ACTION=N", help="Give it to the N rows where it saves most.")
 @_file_options
-def predict(folder: Path, data: Path, out: Path, **file: Any) -> None:
+def predict(folder: Path, data: Path, out: Path, **options: Any) -> None:
     """Decide new cases by the metric.json and model.joblib in DIR.
 
     A model file can run code when it is loaded, so use only one that you trust.
@@ -191,7 +185,7 @@ def predict(folder: Path, data: Path, out: Path, **file: Any) -> None:
 
     if out.suffix.lower() in set(ENDINGS) - {".csv", ".tsv", ".tab", ".txt", ".dat", ".data"}:
         raise InputError("The decisions are written as CSV.", "End the name in .csv.", "out")
-    decided = load(folder).decisions(data, **file)
+    decided = load(folder).decisions(data, **options)
     for note in decided.notes:
         kind = "Warning" if note in decided.warnings else "Note"
         click.echo(f"{kind}: {with_flag(note)}", err=True)

@@ -6,6 +6,8 @@ _UNLIKE_THEIR_SETTING = {
     "scores": "score",
     "split_by": "group",
     "kinds": "type",
+    "actions": "action",
+    "known": "miss-cost",
     "amount": "miss-cost",
     "false_alarm_amount": "false-alarm-cost",
     "review_amount": "review-cost",

@@ -1,5 +1,6 @@
 """From a table and a known metric to its best rule."""
 
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from itertools import permutations
@@ -8,9 +9,9 @@ from typing import Any
 from elicitation.api.new_study import NewStudy, Words, given
 from elicitation.api.results import Result
 from elicitation.api.sources import Data, path_of
-from elicitation.api.stated import Cost, Stated, options_of, state
+from elicitation.api.stated import Stated, options_of, state, unpriced
 from elicitation.errors import InputError, refusals
-from elicitation.study.data.settings import Settings
+from elicitation.study.data.settings import Settings, texts
 from elicitation.study.data.target import outcome_values, read_outcomes
 from elicitation.study.findings.findings import compute_findings
 from elicitation.study.kinds import task_for
@@ -18,21 +19,19 @@ from elicitation.study.kinds.classes import for_many
 from elicitation.study.models.cluster import on_cluster
 from elicitation.study.record import Scenario, Study
 from elicitation.tables import Table, folded, listed, quoted
-from metrics import Constraints, CostMetric, GainMetric, LinearMetric, RatioMetric
-from metrics.decisions.decision import Decision, Harm
+from metrics import Constraints, CostMetric, GainMetric, LinearMetric, RatioMetric, named_metric
+from metrics.decisions.decision import Harm
 from metrics.decisions.limits import NO_LIMITS
 from metrics.decisions.regret import Metric
+from metrics.multiclass.named import as_matrix_metric
 
 
 def fit(
     data: Data,
-    target: str,
+    target: str | Sequence[str],
     *,
     metric: Any = None,
     cost_ratio: float | None = None,
-    miss_cost: Cost | None = None,
-    false_alarm_cost: Cost | None = None,
-    review_cost: Cost | None = None,
     constraints: Constraints | None = None,
     words: Words | None = None,
     scheduler: str | None = None,
@@ -40,21 +39,28 @@ def fit(
 ) -> Result:
     """Find the best rule for a metric that you know, as `whichmetric fit` does.
 
-    Give one of `metric`, `cost_ratio`, and `miss_cost` with `false_alarm_cost`.
+    Give a `metric`, a `cost_ratio`, a table of `costs`, or a `miss_cost` with either a
+    `false_alarm_cost` or your own `actions`.
 
     Parameters
     ----------
     data : DataFrame or path
         A pandas or Polars frame, or a file of any form that the command reads.
-    target : str
-        The column of outcomes.
+    target : str or list of str
+        The column of outcomes, or several yes-or-no labels, with one `score` for each or none.
     metric : metric, name, path or gain matrix
-        A `metric.json` also brings its limits, and the columns of its amounts.
+        A `metric.json` also brings its actions, its limits and the columns of its amounts.
     cost_ratio : float
         How many false alarms one miss is as bad as.
     miss_cost, false_alarm_cost, review_cost : float or str
         A number, or the column that holds each case's cost. With `review_cost`, doubtful cases go
-        to a person.
+        to a person. Several labels have one `miss_cost`, or a list in their order.
+    actions : list of Action
+        Two to six of your own, in the place of pass and flag.
+    costs : DataFrame or path
+        Its first column holds the outcomes, and each other column an action's costs.
+    at_most : dict
+        The largest share of cases that an action may get, by its name.
     constraints : Constraints, default=None
         Floors and caps that the rule must keep to.
     words : dict, default=None
@@ -62,14 +68,9 @@ def fit(
     scheduler : str, default=None
         The address of a Dask cluster to fit on.
     **options
-        The command's other options, with underscores: `positive`, `ignore_outcome`,
-        `keep_outcome`, `score`, `reverse`, `probabilities`, `group`, `time`, `weight`,
-        `weights_are`, `ignore`, `prevalence`, `model`, `method`, `seed`, `review_at_most`,
-        `current_cut` and, for a file, `sheet`, `separator`, `header_row`, `decimal`, `date_order`
-        and `encoding`. One that can be repeated takes a value or a list. `type` maps columns to
-        types, and `compare` may map columns to their bins. The limits are `recall_at_least`,
-        `precision_at_least`, `flag_at_most` and `confidence`, and those between groups `fair_by`,
-        `impact_ratio_at_least`, `recall_gap_at_most`, `favourable` and `groups_in_rule`.
+        The other options of `whichmetric fit --help`, with underscores, such as `score`,
+        `recall_at_least` and `quantity`. One that can be repeated takes a value or a list. `type`
+        maps columns to types, and `compare` may map columns to their bins.
 
     Returns
     -------
@@ -83,28 +84,41 @@ def fit(
     >>> result.predict(cases.head(4))["flagged"].tolist()
     [0, 0, 1, 1]
     """
-    stated = state(metric, cost_ratio, miss_cost, false_alarm_cost, review_cost)
-    explicit = constraints or NO_LIMITS
-    limits = options_of(stated.constraints & explicit)
-    new = NewStudy(data, target, words, stated.options | limits | given(options))
+    options = given(options)
+    stated = state(metric, cost_ratio, texts(target), options)
+    limits = stated.constraints & (constraints or NO_LIMITS)
+    new = NewStudy(data, target, words, stated.options | given(options_of(limits)) | options)
 
     # All that can be checked is checked first, so that a slip costs no wait.
-    new.settings = settings = _with_its_positive(new.settings, stated, new.table)
-    outcomes = read_outcomes(new.table, settings)
-    classes = outcomes.classes
-    _require_same_side(stated.outcomes, classes)
-    chosen = _suited(stated.for_classes(len(classes)), classes, outcomes.values)
-    caps = _caps_by_index(stated.constraints & explicit, settings, classes)
-    held_to = replace(settings.constraints & caps, confidence=settings.confidence)
-    scenario = Scenario("As given", chosen, held_to, form=stated.form)
+    settings, chosen, classes = new.settings, stated.metric, ()
+    if chosen is None:
+        _require_every_cost(settings)
+    elif not (settings.quantity or settings.labels):
+        new.settings = settings = _with_its_positive(settings, stated, new.table)
+        outcomes = read_outcomes(new.table, settings)
+        classes = outcomes.classes
+        _require_same_side(stated.outcomes, classes)
+        chosen = chosen if settings.costs else _suited(chosen, classes, outcomes.values)
+    caps = _caps_by_index(limits, settings, classes)
 
     with on_cluster(scheduler) if scheduler else nullcontext():
         scored, wording, for_report = new.scored()
         task = task_for(scored)
+        chosen = task.stated_metric if chosen is None else _named(chosen, 2)
+        scenario = Scenario("As given", chosen, task.held_to(caps), form=stated.form)
         study = Study(wording, task.summary, adopted=scenario, options=for_report)
         findings = compute_findings(study, task)
     assert findings is not None
     return Result(findings, task, path_of(data))
+
+
+def _require_every_cost(settings: Settings) -> None:
+    for action in settings.actions:
+        if None in (action.cost, action.needless):
+            cause = f"A cost of {quoted(action.name)} is left to be asked, but a fit asks nobody."
+            raise InputError(cause, "Give a number or a column, or make a study.", "actions")
+    if not settings.costs and not any(name.startswith("miss") for name, _ in settings.known):
+        raise unpriced("miss")
 
 
 def _with_its_positive(settings: Settings, stated: Stated, table: Table) -> Settings:
@@ -130,8 +144,16 @@ def _require_same_side(made_for: tuple[str, ...], classes: tuple[str, ...]) -> N
         )
 
 
-def _suited(metric: Metric, classes: tuple[str, ...], in_order: tuple[str, ...]) -> Metric:
+def _named(metric: Metric | str, classes: int) -> Metric:
+    if not isinstance(metric, str):
+        return metric
+    with refusals("metric"):
+        return named_metric(metric) if classes == 2 else as_matrix_metric(metric, classes)
+
+
+def _suited(metric: Metric | str, classes: tuple[str, ...], in_order: tuple[str, ...]) -> Metric:
     """Return the metric for these classes. `in_order` is the outcome's values, sorted."""
+    metric = _named(metric, len(classes))
     if len(classes) > 2:
         return for_many(metric, classes)
     if isinstance(metric, RatioMetric | CostMetric):
@@ -157,9 +179,8 @@ def _caps_by_index(
     limits: Constraints, settings: Settings, classes: tuple[str, ...]
 ) -> Constraints:
     """Return the caps on harms, with classes as indexes. Refuse one that cannot be had."""
-    decision = Decision.of_flags(["review"] * settings.review, settings.amounts)
-    harms: dict[Harm, Harm] = {harm: harm for harm in decision.harms}
-    if len(classes) > 2:
+    harms: dict[Harm, Harm] = {harm: harm for harm in settings.decision.harms}
+    if len(classes) > 2 and not settings.costs:
         pairs = list(permutations(range(len(classes)), 2))
         harms = {(classes[true], classes[taken]): (true, taken) for true, taken in pairs}
         harms |= {pair: pair for pair in pairs}

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
-from elicitation.api.sources import Data, FileOptions, name_of, table_of
+from elicitation.api.sources import Data, FileOptions, cost_table, name_of, table_of
 from elicitation.errors import InputError
 from elicitation.study.data.cases import examine
 from elicitation.study.data.settings import Settings, texts
@@ -29,13 +29,17 @@ progress = logging.getLogger("whichmetric.progress")
 class NewStudy:
     """Reads the table at once, and checks all that it can before the slow step of scoring it."""
 
-    def __init__(self, data: Data, target: str, words: Words | None, options: dict) -> None:
+    def __init__(self, data: Data, target: Any, words: Words | None, options: dict) -> None:
         """`options` are those that were `given`."""
         options = dict(options)
         file = {name: options.pop(name) for name in FileOptions.__annotations__ if name in options}
-        types, self._cut = options.pop("type", {}), options.pop("current_cut", None)
+        types, self._cut = _types(options.pop("type", {})), options.pop("current_cut", None)
         self._compared = _compared(options.pop("compare", ()))
         self._name, self._words = name_of(data), _checked_words(words or {})
+        self._volume = options.pop("volume", None)
+        Options(volume=self._volume)
+        if "costs" in options:
+            options["costs"] = cost_table(options["costs"])
         self.settings = Settings.of(target, options)
 
         progress.info("Reading %s", self._name)
@@ -53,11 +57,12 @@ class NewStudy:
         summary, settings = scored.summary, scored.summary.settings
         wording = Wording.guess(Path(self._name).stem, settings.target, settings.positive)
         groupings = tuple(read_grouping(summary, text) for text in self._compared)
-        return scored, replace(wording, **self._words), Options(current_cut=cut, compare=groupings)
+        options = Options(current_cut=cut, compare=groupings, volume=self._volume)
+        return scored, replace(wording, **self._words), options
 
     def _read_cut(self) -> float | None:
         cases, cut = examine(self.table, self.settings), self._cut
-        if len(cases.classes) > 2:
+        if len(cases.classes) != 2:
             target = quoted(self.settings.target)
             cause = f"A cut needs two classes, but {target} has {len(cases.classes)}."
             raise InputError(cause, "Do without it.", "current_cut")
@@ -67,6 +72,16 @@ class NewStudy:
 def given(options: Mapping[str, Any]) -> dict[str, Any]:
     """Drop each None, which stands for the default. As a confidence, it means "on average"."""
     return {n: value for n, value in options.items() if value is not None or n == "confidence"}
+
+
+def _types(given: Any) -> Mapping[Any, str]:
+    """Return each column's type, from a mapping or from texts such as "zip=category"."""
+    if isinstance(given, Mapping):
+        return given
+    types = dict(text.rpartition("=")[::2] for text in texts(given))
+    if "" in types:
+        raise InputError("Write a type as COLUMN=TYPE, such as zip=category.", setting="kinds")
+    return types
 
 
 def _compared(columns: Any) -> tuple[str, ...]:

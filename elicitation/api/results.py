@@ -61,12 +61,15 @@ class Decider(ABC):
         """The floors and caps that the rule was made to keep to."""
         return self.deployment.constraints
 
-    def predict(self, data: Data, **file: Unpack[FileOptions]) -> Any:
+    def predict(self, data: Data, *, capacity: Any = None, **file: Unpack[FileOptions]) -> Any:
         """Decide new cases, as `whichmetric predict` does. It warns of a column that looks wrong.
 
         Parameters
         ----------
         data : DataFrame or path
+        capacity : dict, default=None
+            The most rows that an action may get, as in {"review": 100}. The places go where they
+            save most, and the column `priority` ranks them.
         **file
             For a path: `sheet`, `separator`, `header_row`, `decimal`, `date_order`, `encoding`.
 
@@ -74,10 +77,10 @@ class Decider(ABC):
         -------
         DataFrame
             The same rows, columns and index, and `flagged` (with a model's `probability`, and
-            `action` where there are reviews) or `predicted`. A Polars frame gives a Polars frame,
-            and a path a pandas frame of the cells' text.
+            `action` for reviews or your own actions), `predicted` or `planned`. A Polars frame
+            gives a Polars frame, and a path a pandas frame of the cells' text.
         """
-        decided = self.decisions(data, **file)
+        decided = self.decisions(data, capacity=capacity, **file)
         for note in decided.notes:
             if note in decided.warnings:
                 warnings.warn(note.text, stacklevel=2)
@@ -90,10 +93,12 @@ class Decider(ABC):
             return data.assign(**added)
         return data.hstack(type(data)(pd.DataFrame(added)))
 
-    def decisions(self, data: Data, **file: Unpack[FileOptions]) -> Predictions:
+    def decisions(
+        self, data: Data, *, capacity: Any = None, **file: Unpack[FileOptions]
+    ) -> Predictions:
         """The same decisions with their notes, as the command writes them."""
         table = predictions.read_new(self.deployment, content_of(data), layout_of(file))
-        return predictions.predict(self.deployment, self.model, table)
+        return predictions.predict(self.deployment, self.model, table, capacity)
 
     def check(self, data: Data, **file: Unpack[FileOptions]) -> Checked:
         """Try the rule on cases whose outcome is now known, as `whichmetric check` does.

@@ -5,7 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypedDict
 
+import pandas as pd
+
 from elicitation.errors import InputError
+from elicitation.study.data.actions import CostTable
 from elicitation.study.data.settings import require_among
 from elicitation.tables import Kind, Layout, Table, limits, read_table, table_from_frame
 
@@ -58,6 +61,18 @@ def content_of(data: Data) -> Any:
     if not len(data):
         raise InputError("The frame has no rows.")
     return data
+
+
+def cost_table(data: Data) -> CostTable:
+    """Read a table of costs. The options that correct the data file's layout do not apply to it."""
+    if isinstance(data, CostTable | pd.DataFrame):
+        return CostTable.of(data)
+    try:
+        table = table_of(data, "", {}, {})
+    except InputError as error:
+        remedy = "Give a column of outcomes and one for each action, as a workbook or UTF-8 CSV."
+        raise InputError(f"The cost table is unreadable. {error.cause}", remedy, "costs") from error
+    return CostTable.of(table)
 
 
 def table_of(data: Data, target: str, types: Mapping[Any, str], file: FileOptions) -> Table:

@@ -3,7 +3,9 @@
 import json
 import math
 import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import cycle
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -12,35 +14,33 @@ import numpy as np
 
 from elicitation.api.folder import METRIC
 from elicitation.api.sources import read_file
-from elicitation.errors import InputError, refusals
+from elicitation.errors import InputError
 from elicitation.storage.formats.metric_file import load_deployment, read_metric
+from elicitation.study.data.actions import miss_of
 from elicitation.study.kinds.classes import as_gains
 from elicitation.study.kinds.task import Form
-from metrics import Constraints, CostMetric, GainMetric, LinearMetric, RatioMetric, named_metric
+from elicitation.tables import quoted
+from metrics import Constraints, CostMetric, GainMetric, LinearMetric, RatioMetric
+from metrics.decisions.decision import amount_of
 from metrics.decisions.limits import NO_LIMITS
 from metrics.decisions.regret import Metric
-from metrics.multiclass.named import MeanOfRecalls, as_matrix_metric
+from metrics.multiclass.named import MeanOfRecalls
 
-Cost = float | str
-"""A number, or the name of the column that holds each case's."""
-
-_LARGEST_COST = 1e15
-# For each cost that can be a column: its harm as an amount, and the option that names the column.
-_AS_AMOUNT = {
-    "miss": ("missed_amount", "amount"),
-    "false_alarm": ("false_alarm_amount", "false_alarm_amount"),
-    "review": ("review_amount", "review_amount"),
-}
+_AMOUNT_OPTIONS = {"miss": "amount", "false_alarm": "false_alarm_amount", "review": "review_amount"}
+_OPTIONS_OF_A_FILE = (
+    *_AMOUNT_OPTIONS.values(),
+    *("actions", "costs", "at_most", "known", "keep_outcome", "fair_by", "favourable", "quantity"),
+)
 
 
 @dataclass(frozen=True)
 class Stated:
-    """`metric` is a name until the number of classes is known.
+    """`metric` is a name until the classes are known, and None if the settings hold every cost.
 
     `options` are those of `fit` that it brings with it, such as the column of an amount.
     """
 
-    metric: Metric | str
+    metric: Metric | str | None
     form: Form | None = None
     constraints: Constraints = NO_LIMITS
     options: dict[str, Any] = field(default_factory=dict)
@@ -53,63 +53,79 @@ class Stated:
         names = getattr(self.metric, "outcomes", None) or getattr(self.metric, "classes", None)
         return names if names and len(names) == 2 else ()
 
-    def for_classes(self, classes: int) -> Metric:
-        if not isinstance(self.metric, str):
-            return self.metric
-        with refusals("metric"):
-            if classes == 2:
-                return named_metric(self.metric)
-            return as_matrix_metric(self.metric, classes)
 
+def state(metric: Any, ratio: Any, targets: Sequence[str], options: dict[str, Any]) -> Stated:
+    """Read what `fit` is told of the metric. The costs are taken out of `options`."""
+    costs = take_costs(options)
+    has_actions = "actions" in options or "costs" in options
+    if metric is not None and not costs and ratio is None:
+        stated = _of_metric(metric)
+        if not has_actions or isinstance(stated.metric, CostMetric):
+            return stated
+    if has_actions:
+        if metric is not None or ratio is not None:
+            cause = "A metric or a cost ratio does not say what your own actions cost."
+            remedy = "Leave it out, and give the costs of the actions and of a miss."
+            raise InputError(cause, remedy, "cost_ratio" if metric is None else "metric")
+        return Stated(None, options=as_options(costs, targets))
 
-def state(
-    metric: Any,
-    cost_ratio: float | None,
-    miss_cost: Cost | None,
-    false_alarm_cost: Cost | None,
-    review_cost: Cost | None,
-) -> Stated:
-    has_costs = miss_cost is not None or false_alarm_cost is not None
-    if (metric is not None) + (cost_ratio is not None) + has_costs != 1:
-        raise InputError(
-            "Give either a metric, or a cost ratio, or what a miss and a false alarm each cost.",
-            setting="what_counts",
-        )
-    if metric is not None:
-        if review_cost is not None:
-            cause = "A review's cost needs the costs of errors beside it, and not a metric."
-            raise InputError(cause, "Give what a miss and a false alarm cost.", "review")
-        return _of_metric(metric)
-    if cost_ratio is not None:
-        if not (isinstance(cost_ratio, Real) and 0 < cost_ratio < math.inf):
+    if metric is not None and set(costs) == {"review"}:
+        cause = "A review's cost needs the costs of errors beside it, and not a metric."
+        raise InputError(cause, "Give what a miss and a false alarm cost.", "review")
+    if (metric is not None) + (ratio is not None) + bool(set(costs) - {"review"}) != 1:
+        cause = "Give either a metric, or a cost ratio, or what a miss and a false alarm each cost."
+        raise InputError(cause, setting="what_counts")
+    if ratio is not None:
+        if not (isinstance(ratio, Real) and 0 < ratio < math.inf):
             cause = "The cost ratio must be a number above zero, such as 5."
             raise InputError(cause, setting="cost_ratio")
-        if review_cost is None:
-            return Stated(LinearMetric.from_costs(cost_ratio, 1), "ratio")
-        miss_cost, false_alarm_cost = cost_ratio, 1
-    if miss_cost is None or false_alarm_cost is None:
-        lacking = "miss" if miss_cost is None else "false_alarm"
-        cause = f"Nothing says what a {lacking.replace('_', ' ')} costs."
-        raise InputError(cause, "Give a number or a column.", f"{lacking}_cost")
-    costs = {"miss": miss_cost, "false_alarm": false_alarm_cost}
-    return _of_costs(costs if review_cost is None else costs | {"review": review_cost})
+        costs |= {"miss": [ratio], "false_alarm": [1]}
+    for lacking in (harm for harm in ("miss", "false_alarm") if harm not in costs):
+        raise unpriced(lacking)
+
+    priced = as_options(costs, targets)
+    if len(targets) > 1:
+        return Stated(None, options=priced)
+    known = priced.pop("known")
+    if priced:
+        return Stated(CostMetric({h: x for h, x in known.items() if x}), "harms", options=priced)
+    linear = LinearMetric.from_costs(known["miss"], known["false_alarm"])
+    return Stated(linear, "money" if ratio is None else "ratio")
 
 
-def _of_costs(given: dict[str, Cost]) -> Stated:
-    costs: dict[Any, float] = {}
-    options: dict[str, Any] = {"review": True} if "review" in given else {}
-    for harm, cost in given.items():
-        if isinstance(cost, str):
-            as_amount, option = _AS_AMOUNT[harm]
-            costs[as_amount], options[option] = 1.0, cost
-        elif 0 < cost <= _LARGEST_COST or (harm == "review" and cost == 0):
-            costs[harm] = float(cost)
-        else:
-            cause = f"A {harm.replace('_', ' ')} is said to cost {cost:g}."
-            raise InputError(cause, "Give a number above zero, or a column.", f"{harm}_cost")
-    if options:
-        return Stated(CostMetric(costs), "harms", options=options)
-    return Stated(LinearMetric.from_costs(costs["miss"], costs["false_alarm"]), "money")
+def take_costs(options: dict[str, Any]) -> dict[str, list[Any]]:
+    """Remove `miss_cost` and the like from the options, and return their values by harm."""
+    costs = {h: options.pop(f"{h}_cost") for h in _AMOUNT_OPTIONS if f"{h}_cost" in options}
+    return {h: [x] if isinstance(x, str | Real) else list(x) for h, x in costs.items()}
+
+
+def as_options(costs: Mapping[str, list[Any]], targets: Sequence[str]) -> dict[str, Any]:
+    """Return the options that state these costs. A column is an amount whose unit costs 1."""
+    known: dict[Any, float] = {}
+    options: dict[str, Any] = {"review": True} if "review" in costs else {}
+    for harm, values in costs.items():
+        what, setting = harm.replace("_", " "), f"{harm}_cost"
+        names = targets if harm == "miss" and len(targets) > 1 else [harm]
+        if len(values) not in (1, len(names)):
+            remedy = (
+                f"Give one{f' for all {len(names)} labels, or one for each' * (len(names) > 1)}."
+            )
+            raise InputError(f"A {what} is given {len(values)} costs.", remedy, setting)
+        for name, cost in zip(names, cycle(values)):
+            if isinstance(cost, str) and len(names) == 1:
+                known |= {harm: 0.0, amount_of(harm): 1.0}
+                options[_AMOUNT_OPTIONS[harm]] = cost
+            elif isinstance(cost, Real) and (0 < cost <= 1e15 or (harm == "review" and cost == 0)):
+                known[name if len(names) == 1 else miss_of(name)] = float(cost)
+            else:
+                remedy = f"Give a number above zero{', or a column' * (len(names) == 1)}."
+                raise InputError(f"A {what} is said to cost {quoted(str(cost))}.", remedy, setting)
+    return options | {"known": known} if known else options
+
+
+def unpriced(harm: str) -> InputError:
+    cause = f"Nothing says what a {harm.replace('_', ' ')} costs."
+    return InputError(cause, "Give a number or a column.", f"{harm}_cost")
 
 
 def _of_metric(metric: Any) -> Stated:
@@ -120,7 +136,8 @@ def _of_metric(metric: Any) -> Stated:
     if isinstance(metric, CostMetric) and metric.classes:
         metric = as_gains(metric)
     if isinstance(metric, RatioMetric | CostMetric | GainMetric | MeanOfRecalls):
-        return Stated(metric, options={"review": getattr(metric, "has_reviews", False)})
+        reviews = isinstance(metric, CostMetric) and metric.decision.is_standard
+        return Stated(metric, options={"review": reviews and metric.has_reviews})
     if isinstance(metric, dict):
         return _of_file(json.dumps(metric).encode())
     if np.ndim(np.asarray(metric, dtype=object)) != 2:
@@ -133,38 +150,31 @@ def _of_metric(metric: Any) -> Stated:
 
 
 def _of_file(content: bytes) -> Stated:
-    """A whole `metric.json` also brings its limits, and the columns of its amounts and groups."""
+    """A whole `metric.json` also brings its actions, its limits and the columns that they need."""
     stated, document = _of_metric(read_metric(content)), json.loads(content)
     if not (isinstance(document, dict) and "format" in document):
         return stated
     deployment = load_deployment(content)
-    limits = deployment.constraints
-    names = *(name for _, name in _AS_AMOUNT.values()), "keep_outcome", "fair_by", "favourable"
-    options = {name: value for name in names if (value := getattr(deployment.settings, name))}
-    if deployment.settings.fair_by:
-        options["groups_in_rule"] = deployment.settings.groups_in_rule
-    # The cap on reviews becomes an option again, so that one which is given takes its place.
+    limits, settings = deployment.constraints, deployment.settings
+    options = {name: value for name in _OPTIONS_OF_A_FILE if (value := getattr(settings, name))}
+    if settings.fair_by:
+        options["groups_in_rule"] = settings.groups_in_rule
+    # Caps on actions become options again, so that one which is given takes their place.
     caps = dict(limits.harms_at_most)
-    if "review" in caps:
-        options |= {"review_at_most": caps.pop("review"), "confidence": limits.confidence}
-    constraints = replace(limits, harms_at_most=tuple(caps.items()))
+    if caps:
+        options["confidence"] = limits.confidence
+    if "review" in caps and not settings.has_own_actions:
+        options["review_at_most"] = caps.pop("review")
+    own = settings.constraints.harms_at_most if settings.at_most else ()
+    constraints = replace(limits, harms_at_most=tuple(x for x in caps.items() if x not in own))
     return replace(stated, constraints=constraints, options=stated.options | options)
 
 
 def options_of(limits: Constraints) -> dict[str, Any]:
     """Return the options of `fit` that state these limits, but for their caps on harms."""
-    if not limits:
-        return {}
-    options = {
-        "flag_at_most": limits.flagged_at_most,
-        "recall_at_least": limits.recall_at_least,
-        "precision_at_least": limits.precision_at_least,
-        "impact_ratio_at_least": limits.impact_ratio_at_least,
-        "recall_gap_at_most": limits.recall_gap_at_most,
-        "groups_in_rule": limits.groups_in_rule,
-    }
-    stated = {name: value for name, value in options.items() if value is not None}
-    return stated | {"confidence": limits.confidence}
+    names = "recall_at_least", "precision_at_least", "impact_ratio_at_least", "recall_gap_at_most"
+    options = {name: getattr(limits, name) for name in (*names, "groups_in_rule", "confidence")}
+    return options | {"flag_at_most": limits.flagged_at_most} if limits else {}
 
 
 def _metric_file(path: str | os.PathLike) -> bytes:

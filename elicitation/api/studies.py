@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import time
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qs, urlsplit
@@ -17,7 +18,9 @@ from markupsafe import Markup
 from elicitation.api.new_study import NewStudy, Words, given
 from elicitation.api.results import Result, log, with_classes
 from elicitation.api.sources import Data
+from elicitation.api.stated import as_options, take_costs
 from elicitation.errors import AccessError, InputError
+from elicitation.study.data.settings import texts
 from elicitation.study.findings.findings import adopted_metric, compute_findings
 from elicitation.study.kinds import task_for
 from elicitation.study.panel.panel import panel_of
@@ -111,7 +114,7 @@ class StudyLink(str):
 
 def create_study(
     data: Data,
-    target: str,
+    target: str | Sequence[str],
     *,
     expert: str = "Expert",
     words: Words | None = None,
@@ -126,8 +129,8 @@ def create_study(
     Parameters
     ----------
     data : DataFrame or path
-    target : str
-        The column of outcomes.
+    target : str or list of str
+        The column of outcomes, or several yes-or-no labels.
     expert : str, default="Expert"
         The name under which the answers are recorded.
     words : dict, default=None
@@ -139,8 +142,10 @@ def create_study(
     base_url : str, default=None
         The app's address. The default is WHICHMETRIC_URL, or else http://127.0.0.1:8501.
     **options
-        Those of `fit` for the data and the limits, and two more: `amount`, the column of what a
-        miss puts at stake, and `review=True`, if a person can decide the doubtful cases.
+        Those of `fit` for the data, the actions and the limits. A cost that is given is known, and
+        the experts are asked for the rest: an `Action`'s that is None, and a miss's unless there is
+        a `miss_cost`. `amount` is the column of what a miss puts at stake, at a rate to be asked.
+        With `review=True`, a person can decide the doubtful cases.
 
     Returns
     -------
@@ -160,9 +165,13 @@ def create_study(
     """
     store = _store(db)
     store.require_room(store.database.key)
-    scored, wording, for_report = NewStudy(data, target, words, given(options)).scored()
+    options = given(options)
+    options = as_options(take_costs(options), texts(target)) | options
+    scored, wording, for_report = NewStudy(data, target, words, options).scored()
     task = task_for(scored)
-    if not task.can_ask:
+    if task.stated_metric is not None:
+        warnings.warn("Every cost is known, so no expert is asked. See result().", stacklevel=2)
+    elif not task.can_ask:
         cause = "These scores carry no signal, so there is nothing to ask an expert."
         raise InputError(cause, " ".join(map(str, scored.summary.warnings)))
     if task.constraints:  # Limits that no rule can keep are refused before anyone is asked.

@@ -43,7 +43,7 @@ def about_cases(table: Table, cases: Cases, features: pd.DataFrame) -> Iterator[
 
 def _about_size(cases: Cases) -> Iterator[Notice]:
     sizes, rarest = cases.sizes, cases.rarest
-    if sizes[rarest] < _FIRM:
+    if sizes[rarest] < _FIRM and len(cases.classes) > 1:
         yield Notice(
             f"Only {sizes[rarest]:.0f} of the {sizes.sum():,.0f} {cases.counted} have "
             f"{quoted(cases.classes[rarest])} in {quoted(cases.settings.target)}, too few "
@@ -52,7 +52,7 @@ def _about_size(cases: Cases) -> Iterator[Notice]:
 
 
 def about_leaky_columns(cases: Cases, features: pd.DataFrame) -> Iterator[Notice]:
-    if not cases.features:
+    if not cases.features or len(cases.classes) < 2:
         return
     sample = leaks.sample_of(cases.y)
     for column in cases.features:
@@ -78,7 +78,7 @@ def about_leaky_scores(cases: Cases, scores: np.ndarray, weights: np.ndarray) ->
     if len(cases.classes) == 2:
         found = any(nearly_perfect(1, column) for column in range(scores.shape[1]))
     else:
-        found = all(nearly_perfect(label, label) for label in np.unique(cases.y[weights > 0]))
+        found = len(cases.classes) > 2 and all(nearly_perfect(label, label) for label in np.unique(cases.y[weights > 0]))
     target = quoted(cases.settings.target)
     if found and cases.features:
         yield Notice(

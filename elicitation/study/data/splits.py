@@ -33,9 +33,10 @@ def hold_out(cases: Cases) -> Split:
     description = "A random quarter of each class is held out."
     if splits_cases(settings):
         # The draw goes along sorted scores. By the seed alone, every table would get the same luck.
-        sizes = np.bincount(cases.y, cases.weights).astype(np.int64)
+        y = _strata(cases)
+        sizes = np.bincount(y, cases.weights).astype(np.int64)
         rng = np.random.default_rng([settings.seed, *sizes])
-        held = draw_cases(cases.y, cases.scores, cases.weights, HELD_OUT_PARTS, rng, settings.seed)
+        held = draw_cases(y, cases.scores, cases.weights, HELD_OUT_PARTS, rng, settings.seed)
         return Split(cases.weights - held, held, description)
 
     _require_groups(cases)
@@ -66,12 +67,12 @@ def folds(cases: Cases, split: Split) -> list[Fold]:
     Of a large table, only as many folds are used as it takes to calibrate a model well. A limit
     needs them all, since its safety margin narrows with every case.
     """
-    rng = np.random.default_rng([cases.settings.seed, 1])
-    parts = FOLDS + 1 if cases.settings.time else FOLDS
-    found = usable(_divide(cases, np.flatnonzero(split.training), parts, rng), cases.y)
+    settings, rng = cases.settings, np.random.default_rng([cases.settings.seed, 1])
+    found = _divide(cases, np.flatnonzero(split.training), FOLDS + bool(settings.time), rng)
+    for part in cases.parts:
+        found = usable(found, part.y)
     scored = np.concatenate([scored for _, scored in found] or [np.arange(0)])
     _require_classes(cases, scored, "that a model can score without having seen them")
-    settings = cases.settings
     if len(scored) < _MANY_ROWS or settings.constraints or settings.fair_by:
         return found
     enough = _ENOUGH_A_CLASS * len(found) / max(_fewest_cases(cases, scored), 1)
@@ -81,8 +82,16 @@ def folds(cases: Cases, split: Split) -> list[Fold]:
 def _fewest_cases(cases: Cases, rows: np.ndarray) -> float:
     """Return the effective sample size of the rarest class among these rows."""
     weights, units = cases.weights[rows], cases.units[rows]
-    members = (cases.y[rows] == label for label in np.unique(cases.y))
+    members = (part.y[rows] == label for part in cases.parts for label in np.unique(part.y))
     return min(effective_size(np.bincount(units, weights * member)) for member in members)
+
+
+def _strata(cases: Cases) -> np.ndarray:
+    """What every split keeps in proportion: each row's class, or else its rarest label."""
+    if cases.truth is None:
+        return cases.y
+    rarity = np.argsort(np.argsort(-cases.truth.sum(axis=0))) + 1
+    return (cases.truth * rarity).max(axis=1)
 
 
 def usable(found: list[Fold], y: np.ndarray) -> list[Fold]:
@@ -102,7 +111,7 @@ def at_random(
 def _divide(cases: Cases, rows: np.ndarray, parts: int, rng: np.random.Generator) -> list[Fold]:
     """Cut rows into parts, and pair each part with the rows that may be used to predict it."""
     if cases.times is None:
-        return at_random(cases.y, cases.units, rows, parts, rng)
+        return at_random(_strata(cases), cases.units, rows, parts, rng)
     units, times = pd.factorize(cases.units[rows])[0], cases.times[rows]
     ends = np.quantile(times, np.arange(1, parts) / parts, method="lower")
     # Equal times share a part, and the last time is never swallowed by the part before it.
@@ -183,28 +192,25 @@ def _require_groups(cases: Cases) -> None:
 
 
 def _require_classes(cases: Cases, rows: np.ndarray, which: str) -> None:
-    """Refuse a split that leaves a class out of these rows, and say what stood in the way."""
-    sizes = np.bincount(cases.y[rows], minlength=len(cases.classes))
-    lacking = np.flatnonzero((sizes == 0) & (cases.sizes > 0))
-    if not len(lacking):
-        return
-    settings, members = cases.settings, cases.y == lacking[0]
-    cause = (
-        f"None of the {members.sum():,} rows of {quoted(cases.classes[lacking[0]])} "
-        f"is among those {which}"
-    )
-    if settings.time:
-        raise InputError(
-            f"{cause}, when the rows are split by {quoted(settings.time)}.",
-            "Use rows in which it occurs both early and late, or do without the time column.",
-            "time",
-        )
-    if settings.split_by:
-        groups, theirs = cases.units.max() + 1, len(np.unique(cases.units[members]))
-        raise InputError(
-            f"{cause}: they lie in {theirs:,} of the {groups:,} groups of "
-            f"{quoted(settings.split_by)}, and a group is never split.",
+    """Refuse a split that leaves a class, or a label, out of these rows."""
+    for part in cases.parts:
+        for lacking in np.setdiff1d(part.y, part.y[rows]):
+            members, name = part.y == lacking, quoted(part.classes[lacking])
+            name += f" in {quoted(part.settings.target)}" * bool(cases.settings.labels)
+            cause = f"None of the {members.sum():,} rows of {name} is among those {which}"
+            raise _why_lacking(cases, members, cause)
+
+
+def _why_lacking(cases: Cases, members: np.ndarray, cause: str) -> InputError:
+    time, group = cases.settings.time, cases.settings.split_by
+    if time:
+        remedy = "Use rows in which it occurs both early and late, or do without the time column."
+        return InputError(f"{cause}, when the rows are split by {quoted(time)}.", remedy, "time")
+    if group:
+        return InputError(
+            f"{cause}: they lie in {len(np.unique(cases.units[members])):,} of the "
+            f"{cases.units.max() + 1:,} groups of {quoted(group)}, and a group is never split.",
             f"Add rows so that it is in at least {HELD_OUT_PARTS} groups, or do without groups.",
             "split_by",
         )
-    raise InputError(f"{cause}.", "Add rows of it.")
+    return InputError(f"{cause}.", "Add rows of it.")

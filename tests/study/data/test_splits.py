@@ -8,7 +8,7 @@ from elicitation.errors import InputError
 from elicitation.study.data import cautions, splits
 from elicitation.study.data.cases import examine
 from elicitation.study.data.settings import Settings
-from elicitation.tables import read_table
+from elicitation.tables import read_table, table_from_frame
 from tests.studies import csv, patients, scored
 
 
@@ -61,3 +61,45 @@ def test_one_seed_does_not_hold_out_the_same_ranks_of_every_table():
 
     # One table's has a standard deviation of 0.04, so the mean of forty has one of 0.006.
     assert np.mean([mean_rank_held_out(n) for n in range(140, 180)]) == pytest.approx(0.5, abs=0.02)
+
+
+def cases_of(frame, target, **options):
+    return examine(table_from_frame(frame), Settings.of(target, options))
+
+
+def every_nth(rows, **periods):
+    columns = {name: (np.arange(rows) % period == 0) * 1 for name, period in periods.items()}
+    return pd.DataFrame(columns).assign(x=np.sin(np.arange(rows)))
+
+
+@pytest.mark.parametrize(
+    ("rows", "target", "options", "folds"),
+    [
+        (60_000, "common", {}, 5),
+        (80_000, "common", {}, 1),  # Each fold has 12,000 rows, so 2,400 of these
+        (80_000, "rare", {}, 3),  # and 400 of these.
+        (80_000, ["common", "rare"], {}, 3),
+        (80_000, "common", {"recall_at_least": 0.9}, 5),
+        (80_000, "common", {"group": "site"}, 5),
+    ],
+)
+def test_a_large_table_has_folds_for_a_thousand_separate_cases(rows, target, options, folds):
+    frame = every_nth(rows, common=5, rare=30).assign(site=np.arange(rows) % 101)
+    cases = cases_of(frame, target, **options)
+    assert len(splits.folds(cases, splits.hold_out(cases))) == folds
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rare_label_is_in_every_fold_although_nearly_every_row_has_some_label(seed):
+    frame = every_nth(400, even=2, rare=50).assign(odd=lambda f: 1 - f.even)
+    frame.loc[1, "odd"] = 0
+    cases = cases_of(frame, ["even", "odd", "rare"], seed=seed)
+    split = splits.hold_out(cases)
+    assert frame.rare @ split.held_out == 2
+    assert all(frame.rare[scored].any() for _, scored in splits.folds(cases, split))
+
+
+def test_a_label_that_only_comes_late_is_named():
+    frame = every_nth(400, even=2).assign(day=range(400), late=lambda f: (f.day > 350) * 1)
+    with pytest.raises(InputError, match="49 rows of “yes” in “late”"):
+        splits.hold_out(cases_of(frame, ["even", "late"], time="day"))
