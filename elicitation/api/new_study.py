@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from elicitation.api.sources import Data, FileOptions, cost_table, name_of, table_of
 from elicitation.errors import InputError
@@ -32,18 +32,21 @@ class NewStudy:
     def __init__(self, data: Data, target: Any, words: Words | None, options: dict) -> None:
         """`options` are those that were `given`."""
         options = dict(options)
-        file = {name: options.pop(name) for name in FileOptions.__annotations__ if name in options}
+
+        def taken(*names: str) -> Any:
+            return {name: options.pop(name) for name in names if name in options}
+
+        file = taken(*FileOptions.__annotations__)
         types, self._cut = _types(options.pop("type", {})), options.pop("current_cut", None)
         self._compared = _compared(options.pop("compare", ()))
         self._name, self._words = name_of(data), _checked_words(words or {})
-        self._volume = options.pop("volume", None)
-        Options(volume=self._volume)
+        self._options = Options(**taken("volume"))
         if "costs" in options:
             options["costs"] = cost_table(options["costs"])
         self.settings = Settings.of(target, options)
 
         progress.info("Reading %s", self._name)
-        self.table = table_of(data, self.settings.target, types, cast(FileOptions, file))
+        self.table = table_of(data, self.settings.target, types, file)
         for text in self._compared:
             if find_name(text, list(self.table.cells)) is None:
                 self.table.column(text.rpartition("=")[0] or text)
@@ -57,7 +60,7 @@ class NewStudy:
         summary, settings = scored.summary, scored.summary.settings
         wording = Wording.guess(Path(self._name).stem, settings.target, settings.positive)
         groupings = tuple(read_grouping(summary, text) for text in self._compared)
-        options = Options(current_cut=cut, compare=groupings, volume=self._volume)
+        options = replace(self._options, current_cut=cut, compare=groupings)
         return scored, replace(wording, **self._words), options
 
     def _read_cut(self) -> float | None:

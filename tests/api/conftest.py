@@ -1,21 +1,11 @@
 """The command, run in this process."""
 
-import io
 import json
-import subprocess
-import sys
-from unittest.mock import Mock
 
-import numpy as np
-import pandas as pd
 import pytest
 
-from benchmarks.driving import free_port
 from elicitation.cli import main
-from elicitation.storage.store import Store
-from elicitation.study.models import cluster
-from elicitation.study.wording import Wording
-from tests.studies import csv, fitted, grades, patients
+from tests.studies import csv
 
 
 @pytest.fixture

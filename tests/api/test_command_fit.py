@@ -1,22 +1,11 @@
 """The fit command, from files to figures."""
 
-import io
-import json
-import subprocess
-import sys
-from unittest.mock import Mock
-
 import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.driving import free_port
-from elicitation.cli import main
-from elicitation.storage.store import Store
-from elicitation.study.models import cluster
-from elicitation.study.wording import Wording
-from tests.studies import csv, fitted, grades, patients
 from tests.api.commands import BY_HAND, LOANS, ON_AVERAGE, SCORES, repeated
+from tests.studies import grades
 
 
 def test_many_classes_with_a_gain_matrix(run, tmp_path):

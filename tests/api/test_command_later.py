@@ -1,22 +1,9 @@
 """The commands that use a saved rule: predict and check."""
 
-import io
-import json
-import subprocess
-import sys
-from unittest.mock import Mock
-
-import numpy as np
 import pandas as pd
-import pytest
 
-from benchmarks.driving import free_port
-from elicitation.cli import main
-from elicitation.storage.store import Store
-from elicitation.study.models import cluster
-from elicitation.study.wording import Wording
-from tests.studies import csv, fitted, grades, patients
-from tests.api.commands import BY_HAND, LOANS, ON_AVERAGE, SCORES, repeated
+from tests.api.commands import BY_HAND, LOANS, SCORES, repeated
+from tests.studies import patients
 
 
 def test_fit_then_predict(run, tmp_path):

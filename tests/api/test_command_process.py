@@ -1,22 +1,16 @@
 """The command as a process: its start, its streams and its cluster."""
 
 import io
-import json
 import subprocess
 import sys
-from unittest.mock import Mock
 
-import numpy as np
-import pandas as pd
 import pytest
 
-from benchmarks.driving import free_port
 from elicitation.cli import main
 from elicitation.storage.store import Store
-from elicitation.study.models import cluster
 from elicitation.study.wording import Wording
-from tests.studies import csv, fitted, grades, patients
-from tests.api.commands import BY_HAND, LOANS, ON_AVERAGE, SCORES, repeated
+from tests.api.commands import LOANS, SCORES, repeated
+from tests.studies import csv, fitted, patients
 
 
 def test_output_that_cannot_hold_a_letter(tmp_path, monkeypatch):

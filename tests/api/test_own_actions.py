@@ -18,7 +18,9 @@ def customers(rows=400):
     rng = np.random.default_rng(0)
     p = rng.beta(1, 2, rows).round(4)
     columns = {"value": rng.uniform(20, 900, rows).round(), "postage": rng.uniform(5, 40, rows)}
-    return pd.DataFrame({"p": p, **columns, "churned": (rng.random(rows) < p) * 1, "t": range(rows)})
+    return pd.DataFrame(
+        {"p": p, **columns, "churned": (rng.random(rows) < p) * 1, "t": range(rows)}
+    )
 
 
 def posts(rows=400):
@@ -109,7 +111,9 @@ def test_many_classes_get_a_review_from_a_table(run):
     costs = pd.DataFrame({"y": [1, 2, 3], 1: [0, 4, 9], 2: [2, 0, 5], 3: [3, 2, 0], "ask": 1})
     scores = "--score p_1 --score p_2 --score p_3 --probabilities"
     run(f"fit data.csv --target y {scores} --costs costs.csv --out out", data=data, costs=costs)
-    assert decided(run).action.tolist() == list(map(str, cheapest(data.iloc[:, :3].values @ costs.iloc[:, 1:])))
+    assert decided(run).action.tolist() == list(
+        map(str, cheapest(data.iloc[:, :3].values @ costs.iloc[:, 1:]))
+    )
 
 
 def test_a_cap_goes_to_the_cases_that_gain_most_and_a_new_one_takes_its_place(run):
