@@ -11,6 +11,7 @@ from elicitation.api.results import Result
 from elicitation.api.sources import Data, path_of
 from elicitation.api.stated import Stated, options_of, state, unpriced
 from elicitation.errors import InputError, refusals
+from elicitation.study.data.cases import examine
 from elicitation.study.data.settings import Settings, texts
 from elicitation.study.data.target import outcome_values, read_outcomes
 from elicitation.study.findings.findings import compute_findings
@@ -93,12 +94,14 @@ def fit(
     settings, chosen, classes = new.settings, stated.metric, ()
     if chosen is None:
         _require_every_cost(settings)
+    elif settings.costs:  # Its rows are put in order only once the classes are known.
+        settings = examine(new.table, settings).settings
     elif not (settings.quantity or settings.labels):
         new.settings = settings = _with_its_positive(settings, stated, new.table)
         outcomes = read_outcomes(new.table, settings)
         classes = outcomes.classes
         _require_same_side(stated.outcomes, classes)
-        chosen = chosen if settings.costs else _suited(chosen, classes, outcomes.values)
+        chosen = _suited(chosen, classes, outcomes.values)
     caps = _caps_by_index(limits, settings, classes)
 
     with on_cluster(scheduler) if scheduler else nullcontext():
@@ -179,8 +182,10 @@ def _caps_by_index(
     limits: Constraints, settings: Settings, classes: tuple[str, ...]
 ) -> Constraints:
     """Return the caps on harms, with classes as indexes. Refuse one that cannot be had."""
+    if not limits.harms_at_most:
+        return NO_LIMITS
     harms: dict[Harm, Harm] = {harm: harm for harm in settings.decision.harms}
-    if len(classes) > 2 and not settings.costs:
+    if len(classes) > 2:
         pairs = list(permutations(range(len(classes)), 2))
         harms = {(classes[true], classes[taken]): (true, taken) for true, taken in pairs}
         harms |= {pair: pair for pair in pairs}

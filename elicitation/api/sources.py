@@ -68,7 +68,8 @@ def cost_table(data: Data) -> CostTable:
     if isinstance(data, CostTable | pd.DataFrame):
         return CostTable.of(data)
     try:
-        table = table_of(data, "", {}, {})
+        content = content_of(data)
+        table = read_table(content) if isinstance(content, bytes) else table_from_frame(content)
     except InputError as error:
         remedy = "Give a column of outcomes and one for each action, as a workbook or UTF-8 CSV."
         raise InputError(f"The cost table is unreadable. {error.cause}", remedy, "costs") from error

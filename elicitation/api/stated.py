@@ -96,6 +96,10 @@ def state(metric: Any, ratio: Any, targets: Sequence[str], options: dict[str, An
 def take_costs(options: dict[str, Any]) -> dict[str, list[Any]]:
     """Remove `miss_cost` and the like from the options, and return their values by harm."""
     costs = {h: options.pop(f"{h}_cost") for h in _AMOUNT_OPTIONS if f"{h}_cost" in options}
+    if "actions" in options and (others := [harm for harm in costs if harm != "miss"]):
+        cause = "A review or a false alarm is given a cost beside your own actions."
+        remedy = "Leave it out, and give it as an action's cost, or as its cost when needless."
+        raise InputError(cause, remedy, f"{others[0]}_cost")
     return {h: [x] if isinstance(x, str | Real) else list(x) for h, x in costs.items()}
 
 

@@ -181,7 +181,8 @@ def create_study(
     if for_report.current_cut is not None:
         log.info(scored.cut_scores.effect_of(for_report.current_cut))
     owner = store.create(wording, scored, store.database.key, for_report)
-    return StudyLink._to(owner.invite(expert), owner, base_url)
+    interview = owner.invite(expert) if task.can_ask else owner.links().experts[0]
+    return StudyLink._to(interview, owner, base_url)
 
 
 def load_study(link: str, db: str | os.PathLike | None = None) -> StudyLink:

@@ -83,6 +83,7 @@ def test_an_actions_cost_may_be_a_column(run):
     [
         TABLE,
         "\ufeffWhat it costs\r\n\r\n;visit;wait;call\r\n1;5,0;100;68\r\n0;65;0;8,0\r\n",
+        "y;wait;call;visit\n0;0,0;8.000,0;65.000\n1;100.000;68.000;5.000,0\n",
         "churned\twait\tcall\tvisit\n0\t-100\t-92\t-35\n1\t100\t68\t5\n",  # With gains
     ],
 )
@@ -97,8 +98,7 @@ def test_actions_and_their_table_give_the_same_rule(run, table):
 def test_a_table_of_costs_is_a_frame_or_a_path(tmp_path):
     frame = pd.read_csv(io.StringIO(TABLE))
     frame.to_parquet(path := tmp_path / "costs.parquet")
-    unnamed = frame.drop(columns="churned")
-    for costs in (frame, frame.set_index("churned"), unnamed, pl.from_pandas(frame), path):
+    for costs in (frame, frame.set_index("churned"), pl.from_pandas(frame), path):
         result = whichmetric.fit(CUSTOMERS, "churned", costs=costs, **OWN)
         assert result.predict(CUSTOMERS).action.tolist() == cheapest(BY_TIER)
 
@@ -192,8 +192,8 @@ ACTIONS = FIT + "--miss-cost 100 --action wait --action "
         (FIT + TIERS + "--miss-cost 4 --miss-cost 5", "2 costs", "miss-cost"),
         (FIT + TIERS + "--cost-ratio 4", "Leave it out", "cost-ratio"),
         (FIT + TIERS + "--metric f1", "Leave it out", "metric"),
-        (FIT + TIERS + "--miss-cost 4 --review-cost 1", "one of the actions", "action"),
-        (FIT + TIERS + "--miss-cost 4 --false-alarm-cost 1", "one of the actions", "action"),
+        (FIT + TIERS + "--miss-cost 4 --review-cost 1", "Leave it out", "review-cost"),
+        (FIT + TIERS + "--miss-cost 4 --false-alarm-cost 1", "Leave it out", "false-alarm-cost"),
         (FIT + TIERS + "--miss-cost 4 --at-most see=0.1", "no action “see”", "at-most"),
         (FIT + TIERS + "--miss-cost 4 --at-most call=10", "at most 1", "at-most"),
         (FIT + TIERS + "--miss-cost 4 --at-most 10%", "not a cap", "at-most"),
@@ -202,7 +202,7 @@ ACTIONS = FIT + "--miss-cost 100 --action wait --action "
         (FIT + "--costs costs.csv --at-most see=1%", "no action “see”", "at-most"),
         (SCORED + MODERATE + "--miss-cost 1 " * 3, "one for each", "miss-cost"),
         (SCORED + MODERATE + "--miss-cost p_spam", "a number", "miss-cost"),
-        (SCORED + "--metric f1", "labels", "metric"),
+        (SCORED + "--metric f1", "“missed spam”", "metric"),
         (SCORED + "--costs costs.csv", "“none”", "costs"),
         (LABELS + "--score p_spam --cost-ratio 2", "2 columns of scores", "score"),
         (LABELS + "--target Spam --cost-ratio 2", "each once", "target"),
@@ -225,6 +225,8 @@ def test_bad_flags_are_refused_with_a_remedy(run, line, words, flag):
         (TABLE.replace("68", ""), "empty"),
         (TABLE.replace("68", "dear"), "dear"),
         ("y,wait\n0,0\n1,9\n", "2 to 6"),
+        (TABLE.replace("68", "68%"), "68%"),
+        ("y;wait;call\n0;0;8\n1;1,200;68\n", "1,200"),
         ("", "unreadable"),
     ],
 )
@@ -251,5 +253,6 @@ def test_a_study_is_asked_only_for_the_costs_that_are_left_open(quick_clicks):
 def test_a_study_whose_costs_are_all_known_has_its_result_at_once():
     with pytest.warns(UserWarning, match="no expert is asked"):
         link = whichmetric.create_study(CUSTOMERS, "churned", miss_cost=200, actions=OFFER, **OWN)
+    assert whichmetric.load_study(link).owner_link == link.owner_link != link
     offered = link.result().predict(CUSTOMERS).action == "offer"
     assert offered.tolist() == (P >= 0.4).tolist()

@@ -15,7 +15,7 @@ import pandas as pd
 
 from elicitation.errors import InputError
 from elicitation.study.data.typed_numbers import Number
-from elicitation.tables import Table, folded, listed, quoted, table_from_frame
+from elicitation.tables import Kind, Table, folded, listed, quantities, quoted, table_from_frame
 from metrics.decisions.decision import ActionSpec, Decision, Harm, HarmSpec, amount_of
 
 Cost = float | str | None
@@ -230,20 +230,26 @@ class CostTable:
         first, *others = (column.name for column in given.columns)
         outcomes = tuple(given.cells[first].fillna(NO_LABEL).str.strip())
 
-        def cost(outcome: str, action: str, cell: str) -> float:
-            what = f"The cost of {action} for {outcome}"
-            number = Number("costs", what, least=-_LARGEST_COST).read(cell)
-            if number is None:
-                raise InputError(f"{quoted(what)} is empty.", "Give one, if only 0.", "costs")
-            return number
+        def costs_of(name: str) -> list[float]:
+            column, cells = given.column(name), given.cells[name].fillna("")
+            costs = quantities(cells, replace(column, kind=Kind.NUMBER, yes_no=False))
+            for outcome, cell, cost in zip(outcomes, cells, costs, strict=True):
+                what = f"The cost of {quoted(name)} for {quoted(outcome)}"
+                if not abs(cost) <= _LARGEST_COST or re.search("[%<>]", cell):
+                    cause = f"{what} is {quoted(cell) if cell.strip() else 'empty'}."
+                    raise InputError(cause, "Give a number, if only 0.", "costs")
+                if column.doubt and re.search(r"[.,]\d{3}", cell):
+                    cause = f"{what} is {quoted(cell)}, which can be read in two ways."
+                    remedy = "Write it without a thousands separator, or with four decimals."
+                    raise InputError(cause, remedy, "costs")
+            return costs.tolist()
 
         def as_typed(name: str) -> str:
             """The reader numbers a name that is repeated, and makes up one that is missing."""
             is_made_up = any(quoted(name) in note.text for note in given.notes)
             return re.sub(r"(^column)?_\d+$", "", name) if is_made_up else name
 
-        rows = zip(outcomes, given.cells[others].fillna("").to_numpy(), strict=True)
-        cells = tuple(tuple(map(cost, [name] * len(others), others, row)) for name, row in rows)
+        cells = tuple(zip(*map(costs_of, others), strict=True))
         return cls(outcomes, tuple(map(as_typed, others)), cells)
 
     def in_order_of(self, outcomes: Sequence[str], key: Callable[[str], str]) -> CostTable:
