@@ -78,7 +78,8 @@ def about_leaky_scores(cases: Cases, scores: np.ndarray, weights: np.ndarray) ->
     if len(cases.classes) == 2:
         found = any(nearly_perfect(1, column) for column in range(scores.shape[1]))
     else:
-        found = len(cases.classes) > 2 and all(nearly_perfect(label, label) for label in np.unique(cases.y[weights > 0]))
+        present = np.unique(cases.y[weights > 0])
+        found = len(present) > 1 and all(nearly_perfect(label, label) for label in present)
     target = quoted(cases.settings.target)
     if found and cases.features:
         yield Notice(
