@@ -124,6 +124,7 @@ class StoredCalibration(Stored):
     working = Calibration
     slope: float
     intercepts: tuple[float, ...]
+    knots: tuple[tuple[float, float], ...] = ()
 
 
 class StoredModelChoice(Stored):

@@ -47,10 +47,11 @@ class Cases:
         def of_label(index: int, name: str) -> Cases:
             assert self.truth is not None
             own = slice(index, index + 1)
-            alone = replace(settings, target=name, labels=(), scores=settings.scores[own])
+            unpriced: dict = {"known": (), "costs": None, "at_most": (), "review_at_most": None}
+            alone = replace(settings, labels=(), scores=settings.scores[own], **unpriced)
             return replace(
                 self,
-                settings=replace(alone, known=(), costs=None, at_most=(), review_at_most=None),
+                settings=replace(alone, target=name),
                 classes=("no", "yes"),
                 y=self.truth[:, index],
                 scores=self.scores[:, own],

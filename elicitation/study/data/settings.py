@@ -165,7 +165,7 @@ class Settings:
     @property
     def amounts(self) -> dict[str, str]:
         """The column behind each harm that differs from case to case."""
-        return self._pricing.amounts
+        return {} if self.costs else self._pricing.amounts
 
     @property
     def constraints(self) -> Constraints:
@@ -257,8 +257,7 @@ class Settings:
     def _check_method(self) -> None:
         plug_in_only = {
             "needs features, not ready-made scores": self.scores or self.reverse,
-            "cannot follow an amount that differs from case to case": not self.costs
-            and self.amounts,
+            "cannot follow an amount that differs from case to case": self.amounts,
             "cannot send cases for review": self.review,
             "cannot choose among your own actions": self.has_own_actions or self.known,
             "cannot follow several labels": self.labels,

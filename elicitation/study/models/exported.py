@@ -3,7 +3,7 @@
 Nothing of ours goes into one, so that it loads where whichmetric is not installed.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -14,9 +14,10 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline, make_union
-from sklearn.preprocessing import FunctionTransformer, PolynomialFeatures
+from sklearn.preprocessing import PolynomialFeatures
 from sklearn.utils import check_array
 
+from elicitation.study.models.features import step
 from elicitation.study.models.refits import Refits
 from metrics import ChanceCurve
 from metrics.decisions.decision import LEAST_PROBABILITY
@@ -38,13 +39,13 @@ def with_threshold(refits: Refits, threshold: float) -> Pipeline:
 
 def amount_step(refits: Refits, column: str) -> Pipeline:
     usable = partial(check_array, ensure_non_negative=True, input_name="the amounts")
-    return make_pipeline(refits.tidier_of(column), _step(usable))
+    return make_pipeline(refits.tidier_of(column), step(usable))
 
 
 def group_step(refits: Refits, inferred: bool) -> Any:
     """Gives a column for each group: a case's probability of it, or else whether it is in it."""
     if inferred:
-        return make_pipeline(refits.tidier, _step(refits.group_model.predict_proba))
+        return make_pipeline(refits.tidier, step(refits.group_model.predict_proba))
     return refits.group_reader
 
 
@@ -67,8 +68,8 @@ def with_prices(
     if any_label:
         outputs, of_labels = _of_labels(refits.label_models, any_label), len(refits.label_models)
     else:
-        possible = _step(np.clip, a_min=LEAST_PROBABILITY if classes == 2 else 0, a_max=None)
-        outputs, of_labels = [_step(refits.calibrated.predict_proba), possible], 0
+        possible = step(np.clip, a_min=LEAST_PROBABILITY if classes == 2 else 0, a_max=None)
+        outputs, of_labels = [step(refits.calibrated.predict_proba), possible], 0
     further = [(f"measure_{place}", step) for place, step in enumerate(measures, 1)]
     inputs = FeatureUnion([("chances", make_pipeline(refits.tidier, *outputs)), *further])
 
@@ -87,18 +88,18 @@ def with_prices(
 
 def _of_labels(models: Sequence[Any], any_label: ChanceCurve) -> list[Any]:
     """Steps that give the probabilities of no label and of any, and then that of each label."""
-    positive = _step(np.take, indices=[1], axis=1)
-    each = make_union(*(make_pipeline(_step(model.predict_proba), positive) for model in models))
+    positive = step(np.take, indices=[1], axis=1)
+    each = make_union(*(make_pipeline(step(model.predict_proba), positive) for model in models))
     none_and_any = make_pipeline(
-        _step(partial(np.subtract, 1)),
-        _step(np.prod, axis=1, keepdims=True),
-        _step(partial(np.subtract, 1)),
-        _step(np.interp, xp=any_label.scores, fp=any_label.chances),
-        _step(partial(np.multiply, [-1, 1])),
-        _step(partial(np.add, [1, 0])),
-        _step(np.clip, a_min=LEAST_PROBABILITY, a_max=None),
+        step(partial(np.subtract, 1)),
+        step(np.prod, axis=1, keepdims=True),
+        step(partial(np.subtract, 1)),
+        step(np.interp, xp=any_label.scores, fp=any_label.chances),
+        step(partial(np.multiply, [-1, 1])),
+        step(partial(np.add, [1, 0])),
+        step(np.clip, a_min=LEAST_PROBABILITY, a_max=None),
     )
-    return [each, make_union(none_and_any, _step(np.asarray))]
+    return [each, make_union(none_and_any, step(np.asarray))]
 
 
 def inputs_behind(model: Pipeline, frame: pd.DataFrame) -> np.ndarray:
@@ -123,12 +124,8 @@ def _cheapest(prices: np.ndarray, labels: np.ndarray) -> Pipeline:
     """Names the first column of `prices` whose product with a row is least."""
     one_hot = np.eye(len(labels))
     return make_pipeline(
-        _step(np.dot, b=prices),
-        _step(np.argmin, axis=1),
-        _step(partial(np.take, one_hot, axis=0)),
+        step(np.dot, b=prices),
+        step(np.argmin, axis=1),
+        step(partial(np.take, one_hot, axis=0)),
         RidgeClassifier().fit(one_hot, labels),  # It has no `predict_proba` to mislead with.
     )
-
-
-def _step(function: Callable[..., Any], **arguments: Any) -> FunctionTransformer:
-    return FunctionTransformer(function, kw_args=arguments).set_output(transform="default")

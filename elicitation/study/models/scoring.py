@@ -49,7 +49,7 @@ def score_table(
         if groups.names:
             progress(0.95, "Inferring the groups")
             groups = groups_of(table, cases, scores.tuning)  # With a time column, fewer rows tune.
-            folds = splits.folds(cases.parts[0], split)
+            folds = splits.folds(cases, split)
             assert groups.member is not None
             inferred = infer_groups(tidy, groups.member, scores.training, folds, settings)
             scores = replace(scores, member=groups.member, inferred=inferred)
@@ -109,20 +109,19 @@ def _scored_by_models(
     rows: ScoredRows, cases: Cases, split: splits.Split, tidy: pd.DataFrame, progress: Progress
 ) -> tuple[ScoredRows, list[ModelChoice]]:
     """Fit a model for the outcome, or one for each of several labels."""
-    parts, each, models = cases.parts, [], []
+    parts, folds, each, models = cases.parts, splits.folds(cases, split), [], []
     for done, part in enumerate(parts):
 
         def of_all(share: float, doing: str, done: int = done) -> None:
             progress((done + share) / len(parts), doing)
 
-        folds = splits.folds(part, split)
         chosen = choose_model(tidy, part.y, split.training, folds, cases.settings, of_all)
         each.append(scored_by_model(rows, chosen, folds[-1]))
         models.append(chosen.model)
     if len(each) == 1:
         return each[0], models
-    tuning = np.min([one.tuning for one in each], axis=0)
-    return replace(rows, values=np.hstack([one.values for one in each]), tuning=tuning), models
+    values = np.hstack([one.values for one in each])
+    return replace(rows, values=values, tuning=each[0].tuning), models
 
 
 def scored_by_model(rows: ScoredRows, chosen: Chosen, weighted_fold: splits.Fold) -> ScoredRows:
