@@ -23,38 +23,33 @@ def is_positive(
     """
     labels = _column(y)
     if pos_label is not None or classes is not None:
-        distinct, places = _distinct(labels)
-        return _sides(distinct, distinct, pos_label, classes)[0][places]
+        return _matched(labels, labels, pos_label, classes)[0]
     if not _are_flags(labels):
-        raise ValueError(
-            f"The outcomes are {_listed(_distinct(labels[:10_000])[0])}. "
-            "Name the positive one with pos_label."
-        )
+        seen = _listed(_distinct(labels[:10_000])[0])
+        raise ValueError(f"The outcomes are {seen}. Name the positive one with pos_label.")
     return labels == 1
 
 
 def positive_and_flagged(
     y_true: ArrayLike, y_pred: ArrayLike, pos_label: Any, classes: Sequence[str] | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Two-class outcomes and decisions as true or false. Each may be names, or 1 and 0."""
+    """Return two-class outcomes and decisions as booleans. Each may be names, or 1 and 0."""
     truth, decisions = checked_pair(y_true, y_pred)
     if pos_label is None and classes is None:
         return is_positive(truth), is_positive(decisions)
-    (outcomes, outcome_of), (chosen, chosen_of) = _distinct(truth), _distinct(decisions)
-    positive, flagged = _sides(outcomes, chosen, pos_label, classes)
-    return positive[outcome_of], flagged[chosen_of]
+    return _matched(truth, decisions, pos_label, classes)
 
 
-def _sides(
-    outcomes: list, chosen: list, pos_label: Any, classes: Sequence[str] | None
+def _matched(
+    truth: np.ndarray, decisions: np.ndarray, pos_label: Any, classes: Any
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Which of the different outcomes, and of the different decisions, are positive."""
-    if pos_label is not None:
-        positive, flagged = _by_pos_label(outcomes, chosen, pos_label)
-    else:
-        assert classes is not None
+    outcomes, outcome_of = distinct = _distinct(truth)
+    chosen, chosen_of = distinct if decisions is truth else _distinct(decisions)
+    if pos_label is None:
         positive, flagged = _by_classes(outcomes, chosen, classes)
-    return np.array(positive, dtype=bool), np.array(flagged, dtype=bool)
+    else:
+        positive, flagged = _by_pos_label(outcomes, chosen, pos_label)
+    return np.array(positive, bool)[outcome_of], np.array(flagged, bool)[chosen_of]
 
 
 def _by_pos_label(outcomes: list, chosen: list, pos_label: Any) -> tuple[list, list]:
@@ -122,7 +117,7 @@ def _no_match(labels: list, classes: Sequence[str]) -> ValueError:
 
 
 def class_indexes(y: ArrayLike, names: Sequence[Any]) -> np.ndarray:
-    """The place of each label among `names`.
+    """Return the index of each label among `names`.
 
     >>> class_indexes([10, 9.0, 10], ["9", "10"]).tolist()
     [1, 0, 1]
@@ -132,10 +127,10 @@ def class_indexes(y: ArrayLike, names: Sequence[Any]) -> np.ndarray:
     keys = [_key(name) for name in names]
     loose = {key: place for place, key in enumerate(keys) if keys.count(key) == 1}
     places = [exact.get(text_of(label), loose.get(_key(label))) for label in labels]
-    if strangers := [label for label, place in zip(labels, places, strict=True) if place is None]:
+    if unknown := [label for label, place in zip(labels, places, strict=True) if place is None]:
         raise ValueError(
             f"The metric's classes are {_listed(names)}, and it knows nothing of "
-            f"{_listed(strangers)}. Use the same names for both."
+            f"{_listed(unknown)}. Use the same names for both."
         )
     return np.array(places, dtype=int)[label_of]
 
@@ -158,7 +153,7 @@ def checked_pair(y_true: ArrayLike, y_pred: ArrayLike) -> tuple[np.ndarray, np.n
         )
     if decisions.dtype.kind == "f" and not np.isin(decisions[decisions % 1 != 0], truth).all():
         raise ValueError(
-            "The decisions look like chances or scores. Turn chances into decisions with "
+            "The decisions look like probabilities or scores. Turn them into decisions with "
             "decide(), or use scorer(cut=True)."
         )
     return truth, decisions
@@ -187,7 +182,7 @@ def text_of(label: Any) -> str:
 
 
 def _key(label: Any) -> str:
-    """What the spellings of one label share."""
+    """Normalise case, padding and the spelling of whole numbers."""
     text = " ".join(text_of(label).split()).casefold()
     return re.sub(r"^\+?(-?\d+)(\.0*)?$", r"\1", text)
 
@@ -217,12 +212,12 @@ def _column(y: ArrayLike) -> np.ndarray:
 
 
 def _is_missing(label: Any) -> bool:
-    """NaN is not equal to itself, and pandas' NA does not say."""
+    """NaN is not equal to itself, and comparing pandas' NA gives no boolean."""
     return label is None or not isinstance(same := label == label, bool | np.bool_) or not same
 
 
 def _distinct(labels: np.ndarray) -> tuple[list, np.ndarray]:
-    """The different labels, and each row's place among them."""
+    """Return the distinct labels, and each row's index among them."""
     if labels.dtype.kind != "O":
         distinct, places = np.unique(labels, return_inverse=True)
         return distinct.tolist(), places

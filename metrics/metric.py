@@ -14,7 +14,7 @@ from metrics.binary.confusion import Amount
 from metrics.decisions.decision import Harm
 from metrics.decisions.harms import checked_chances
 from metrics.decisions.tally import Tally
-from metrics.estimators.scorer import CutScorer
+from metrics.estimators.scorer import CostScorer
 from metrics.labels import checked_weights, text_of
 
 FILE_VERSIONS = (1, 2, 3)
@@ -34,7 +34,7 @@ class Metric(ABC):
     def decide(
         self, probabilities: ArrayLike, labels: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> np.ndarray:
-        """The best decision for each row, if its chances are right. `labels` names the columns."""
+        """Return each row's best label, given calibrated probabilities of these `labels`."""
 
     @abstractmethod
     def of_tally(self, tally: Tally) -> Amount:
@@ -79,15 +79,15 @@ class Metric(ABC):
         ----------
         cut : bool, default=False
             Judge the decisions that `decide` makes of the model's `predict_proba`, in place of
-            those of its `predict`. Use it to compare models that will be cut for this metric.
+            those of its `predict`. Use it to compare models that will be thresholded for it.
         **options
             Passed to `score` and `decide`.
         """
-        return CutScorer(self, options) if cut else make_scorer(self.score, **options)
+        return CostScorer(self, options) if cut else make_scorer(self.score, **options)
 
 
 def metric_fields(data: Any) -> dict[str, Any]:
-    """A metric's own fields, with the classes' names if it comes inside a `metric.json`."""
+    """Return a metric's own fields, with the classes' names if it comes inside a `metric.json`."""
     fields = data.get("metric", data) if isinstance(data, dict) else None
     if not isinstance(fields, dict):
         return {}  # Each kind of metric says what it lacks.
@@ -110,21 +110,20 @@ def checked_classes(classes: Any) -> tuple[str, ...] | None:
 
 
 def named_classes(classes: tuple[str, ...] | None) -> dict[str, Any]:
-    """What `to_dict` says of the classes: nothing, unless they have names."""
+    """Return the entry of `to_dict` for the classes, which is empty unless they have names."""
     return {"classes": list(classes)} if classes else {}
 
 
-def chances_and_weighted(
+def class_probabilities(
     probabilities: ArrayLike, classes: int, sample_weight: ArrayLike | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The chances by `[row, class]`, and how much of each class each row is expected to hold."""
-    chances = np.asarray(probabilities, dtype=float)
-    if chances.ndim == 1 and classes == 2:
-        chances = np.column_stack([1 - chances, chances])
-    if chances.ndim != 2 or chances.shape[1] != classes:
-        raise ValueError(
-            f"The chances have shape {chances.shape}. Give a column for each of {classes} labels."
-        )
-    chances = checked_chances(chances, "probabilities", chances.shape)
-    weights = checked_weights(sample_weight, len(chances))
-    return chances, chances if weights is None else chances * weights[:, None]
+    """Return the probabilities by `[row, class]`: as they are, and times the rows' weights."""
+    p = np.asarray(probabilities, dtype=float)
+    if p.ndim == 1 and classes == 2:
+        p = np.column_stack([1 - p, p])
+    if p.ndim != 2 or p.shape[1] != classes:
+        remedy = f"Give a column for each of {classes} labels."
+        raise ValueError(f"The probabilities have shape {p.shape}. {remedy}")
+    p = checked_chances(p, "probabilities", p.shape)
+    weights = checked_weights(sample_weight, len(p))
+    return p, p if weights is None else p * weights[:, None]

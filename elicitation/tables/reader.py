@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from elicitation.errors import InputError
 from elicitation.tables import limits, typed
@@ -92,6 +93,8 @@ def read_source(source: Any, layout: Layout, expected: Expected) -> Table:
         content = source if isinstance(source, bytes) else write_csv(cells)
     except MemoryError as error:
         raise limits.too_large(", or does not fit into memory") from error
+    finally:
+        pa.default_memory_pool().release_unused()  # Arrow would keep its working memory.
     fingerprint = hashlib.sha256(content).hexdigest()
     return Table(cells, columns, grid.lines, layout, grid.sheets, tuple(grid.notes), fingerprint)
 

@@ -45,11 +45,11 @@ class ChanceCurve:
             object.__setattr__(self, name, tuple(map(float, getattr(self, name))))
         scores, chances = np.array(self.scores), np.array(self.chances)
         if not 0 < len(scores) == len(chances):
-            raise ValueError("A chance curve needs at least one score, and a chance for each.")
+            raise ValueError("A curve needs at least one score, and a probability for each.")
         if not (np.all(np.abs(scores) <= FARTHEST_SCORE) and np.all(np.diff(scores) > 0)):
-            raise ValueError(f"A chance curve's scores must rise, within ±{FARTHEST_SCORE:g}.")
+            raise ValueError(f"A curve's scores must rise, within ±{FARTHEST_SCORE:g}.")
         if not np.all(np.diff(chances, prepend=0, append=1) >= 0):
-            raise ValueError("A chance curve's chances must lie from 0 to 1, and never fall.")
+            raise ValueError("A curve's values must lie from 0 to 1, and never fall.")
 
     @classmethod
     def fit(
@@ -81,20 +81,19 @@ class ChanceCurve:
 
     @classmethod
     def _of_bins(cls, bins: Bins) -> ChanceCurve:
-        (chances,) = bins.chances(bins.weights[None])
-        return cls._through(bins.scores, chances)
+        return cls._through(bins.scores, bins.probabilities(bins.weights[None])[0])
 
     @classmethod
-    def _through(cls, scores: np.ndarray, chances: np.ndarray) -> ChanceCurve:
-        """A curve of few knots near these points: each new knot is the point missed most."""
+    def _through(cls, scores: np.ndarray, values: np.ndarray) -> ChanceCurve:
+        """Approximate these points with few knots, by adding the worst-fitted one each time."""
         kept = np.unique([0, len(scores) - 1])
-        scale = chances * (1 - chances) + 1e-4  # Errors count in log odds, except at the very ends.
+        scale = values * (1 - values) + 1e-4  # Errors count in log odds, except at the very ends.
         while len(kept) < MOST_KNOTS:
-            errors = np.abs(_between(scores, scores[kept], chances[kept]) - chances) / scale
+            errors = np.abs(_between(scores, scores[kept], values[kept]) - values) / scale
             if errors.max() < 1e-3:
                 break
             kept = np.union1d(kept, [errors.argmax()])
-        return cls(tuple(scores[kept]), tuple(chances[kept]))
+        return cls(tuple(scores[kept]), tuple(values[kept]))
 
     def __call__(self, scores: ArrayLike) -> np.ndarray:
         """The probability at each score, and NaN where the score is."""
@@ -104,10 +103,10 @@ class ChanceCurve:
     def cut_for(self, chance: float) -> float:
         """The lowest score whose probability reaches `chance`, or FLAG_NOBODY or FLAG_EVERYBODY.
 
-        So `scores >= cut` and `curve(scores) >= chance` agree on every score, to the last digit.
+        So `scores >= threshold` and `curve(scores) >= chance` agree on every score, exactly.
         """
         if np.isnan(chance):
-            raise ValueError("The chance at which to cut is not a number.")
+            raise ValueError("The probability to find a threshold for is not a number.")
         reached = int(np.searchsorted(self.chances, chance))
         if reached == 0:
             return FLAG_EVERYBODY
@@ -172,12 +171,12 @@ def cut_interval(
     if not 0 < level < 1:
         raise ValueError(f"The level is {level}. Give a share between 0 and 1, such as 0.9.")
     bins = _binned(y, scores, sample_weight, counts)
-    cut = ChanceCurve._of_bins(bins).cut_for(chance)
-    # The curves rise, so a quantile of their cuts is where that quantile of the curves is cut.
-    curves = bins.chances(bins.resampled(RESAMPLES))
+    threshold = ChanceCurve._of_bins(bins).cut_for(chance)
+    # The curves rise, so a quantile of their thresholds is the threshold of a quantile curve.
+    curves = bins.probabilities(bins.resampled(RESAMPLES))
     edges = np.quantile(curves, [(1 + level) / 2, (1 - level) / 2], axis=0, method="nearest")
     low, high = (ChanceCurve(tuple(bins.scores), tuple(edge)).cut_for(chance) for edge in edges)
-    return min(low, cut), max(high, cut)
+    return min(low, threshold), max(high, threshold)
 
 
 def _binned(y: ArrayLike, scores: ArrayLike, sample_weight: ArrayLike | None, counts: bool) -> Bins:
@@ -188,17 +187,17 @@ def _binned(y: ArrayLike, scores: ArrayLike, sample_weight: ArrayLike | None, co
     if np.isnan(values).any():
         raise ValueError("Some scores are missing. Leave those rows out.")
     if positive.all() or not positive.any():
-        raise ValueError("The outcomes hold only one class. A chance curve needs cases of both.")
+        raise ValueError("The outcomes hold only one class. Calibration needs cases of both.")
     if not counts:
         weights = weights / weights.max()
     return Bins.of(positive, values.clip(-FARTHEST_SCORE, FARTHEST_SCORE), weights, counts)
 
 
-def _between(scores: np.ndarray, knots: np.ndarray, chances: np.ndarray) -> np.ndarray:
+def _between(scores: np.ndarray, knots: np.ndarray, values: np.ndarray) -> np.ndarray:
     """`np.interp`, but with no slope to overflow, and never falling through rounding."""
     within = scores.clip(knots[0], knots[-1])
     left = np.searchsorted(knots, within, side="right") - 1
     right = np.minimum(left + 1, len(knots) - 1)
     widths = np.where(right > left, knots[right] - knots[left], 1)
     along = (within - knots[left]) / widths
-    return np.minimum(chances[left] + along * (chances[right] - chances[left]), chances[right])
+    return np.minimum(values[left] + along * (values[right] - values[left]), values[right])

@@ -1,10 +1,10 @@
-"""The four ways a yes-or-no decision can turn out."""
+"""The confusion matrix of two classes, and linear functions of it."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -123,3 +123,29 @@ class Confusion:
         up = share(prevalence * self.total, self.positives)
         down = share((1 - prevalence) * self.total, self.negatives)
         return Confusion(self.tp * up, self.fp * down, self.fn * up, self.tn * down)
+
+
+class Weights(NamedTuple):
+    """A linear function of a confusion: a weight on each of the four rates, and a constant.
+
+    Parameters
+    ----------
+    tp, fp, fn, tn, constant : float, default=0
+
+    Examples
+    --------
+    >>> Weights(tp=2, fn=1).of(Confusion(tp=0.25, fp=0, fn=0.25, tn=0.5))
+    0.75
+    """
+
+    tp: float = 0.0
+    fp: float = 0.0
+    fn: float = 0.0
+    tn: float = 0.0
+    constant: float = 0.0
+
+    def of(self, rates: Confusion) -> Amount:
+        return self.constant + sum(w * rate for w, rate in zip(self[:4], rates, strict=True))
+
+
+ONE = Weights(constant=1.0)

@@ -12,12 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from metrics.binary.confusion import Amount, Confusion, share
-from metrics.binary.weights import ONE, Weights
+from metrics.binary.confusion import ONE, Amount, Confusion, Weights, share
 from metrics.decisions.decision import Harm
 from metrics.decisions.tally import Tally
 from metrics.labels import checked_weights, is_positive, positive_and_flagged
-from metrics.metric import Metric, chances_and_weighted, checked_classes, named_classes
+from metrics.metric import Metric, checked_classes, class_probabilities, named_classes
 
 
 class Threshold(NamedTuple):
@@ -104,17 +103,17 @@ class RatioMetric(Metric):
         return below.tp == below.fn and below.fp == below.tn
 
     def reduced(self, prevalence: float) -> tuple[tuple[float, ...], tuple[float, ...]]:
-        """The constants (c₀, c₁, c₂) and (d₀, d₁, d₂) of equation 4."""
+        """Return c and d of equation 4: each a constant, and weights on TP and the flag rate."""
         up, down = (0.5 / prevalence, 0.5 / (1 - prevalence)) if self.balanced else (1, 1)
 
         def constants(w: Weights) -> tuple[float, ...]:
-            on_plain_rates = Weights(w.tp * up, w.fp * down, w.fn * up, w.tn * down, w.constant)
-            return on_plain_rates.reduced(prevalence)
+            tp, fp, fn, tn = w.tp * up, w.fp * down, w.fn * up, w.tn * down
+            return w.constant + fn * prevalence + tn * (1 - prevalence), tp - fp - fn + tn, fp - tn
 
         return constants(self.numerator), constants(self.denominator)
 
     def threshold(self, prevalence: float, best_value: float | None = None) -> Threshold:
-        """Theorem 2. A linear metric needs no `best_value` (Corollary 4).
+        """Return the rule of Theorem 2. A linear metric needs no `best_value` (Corollary 4).
 
         >>> LinearMetric.from_costs(miss=3, false_alarm=1).threshold(prevalence=0.1)
         Threshold(delta=0.25, reversed=False)
@@ -167,8 +166,8 @@ class RatioMetric(Metric):
     ) -> np.ndarray:
         """The best label for each row, if its probabilities are right.
 
-        Costs have a fixed threshold. That of another metric depends on all the rows: it is the
-        one that is best for the confusion that their probabilities lead one to expect.
+        A linear metric has a fixed threshold. Any other takes the threshold that is best for the
+        expected confusion of all these rows.
 
         Parameters
         ----------
@@ -188,25 +187,25 @@ class RatioMetric(Metric):
         positive = is_positive(labels, pos_label, self.classes)
         if positive.all() or not positive.any():
             raise ValueError("To decide takes a positive label and a negative one.")
-        chances, expected = chances_and_weighted(probabilities, len(labels), sample_weight)
-        chance = chances[:, positive].sum(axis=1)
+        p, expected = class_probabilities(probabilities, len(labels), sample_weight)
+        risk = p[:, positive].sum(axis=1)
         positives, negatives = (expected[:, side].sum(axis=1) for side in (positive, ~positive))
-        delta, reverse = self._expected_threshold(chance, positives, negatives)
-        return np.where((chance >= delta) != reverse, labels[positive][0], labels[~positive][0])
+        delta, reverse = self._expected_threshold(risk, positives, negatives)
+        return np.where((risk >= delta) != reverse, labels[positive][0], labels[~positive][0])
 
     def _expected_threshold(
-        self, chance: np.ndarray, positives: np.ndarray, negatives: np.ndarray
+        self, risk: np.ndarray, positives: np.ndarray, negatives: np.ndarray
     ) -> Threshold:
         if self.is_linear and not self.balanced:
             return self.threshold(prevalence=0.5)  # Any prevalence gives the same.
-        cuts, place = np.unique(chance, return_inverse=True)
-        # Each cut passes all that lies below it, and one more rule passes everything.
+        thresholds, place = np.unique(risk, return_inverse=True)
+        # Each threshold passes all that lies below it, and one more rule passes everything.
         fn = np.append(0, np.bincount(place, positives).cumsum())
         tn = np.append(0, np.bincount(place, negatives).cumsum())
         rules = Confusion(tp=fn[-1] - fn, fp=tn[-1] - tn, fn=fn, tn=tn)
         values = np.nan_to_num([self(rules), self(rules.reversed())], nan=-np.inf)
         reverse, best = np.unravel_index(values.argmax(), values.shape)
-        return Threshold(np.append(cuts, np.inf)[best], bool(reverse))
+        return Threshold(np.append(thresholds, np.inf)[best], bool(reverse))
 
     def scorer(self, pos_label: Any = None, *, cut: bool = False, **options: Any) -> Any:
         """A scikit-learn scorer. `pos_label` is as in `score`, and `cut` as in `Metric.scorer`."""

@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
+from metrics.binary.confusion import Weights
 from metrics.binary.family import LinearMetric, RatioMetric
-from metrics.binary.weights import Weights
 
 _POSITIVES, _NEGATIVES = Weights(tp=1, fn=1), Weights(fp=1, tn=1)
 _FLAGGED, _CLEARED = Weights(tp=1, fp=1), Weights(fn=1, tn=1)

@@ -35,8 +35,8 @@ _CLEAR_GAIN = 1.0
 class Bins:
     """Cases pooled by score. `weights` and `cases` are indexed `[class, bin]`.
 
-    `cases` is how many separate cases a cell is worth (Kish's effective size), and the weights
-    are scaled to add up to what all the rows are worth.
+    `cases` is each cell's effective sample size (Kish's). The weights are scaled to add up to the
+    effective size of all the rows.
     """
 
     scores: np.ndarray
@@ -73,15 +73,15 @@ class Bins:
         drawn = np.random.default_rng(0).poisson(self.cases, (times, *self.cases.shape))
         return drawn * self.case_weights
 
-    def chances(self, samples: np.ndarray) -> np.ndarray:
-        """The chance in each bin, for each sample of weights indexed `[sample, class, bin]`."""
+    def probabilities(self, samples: np.ndarray) -> np.ndarray:
+        """Fit each bin's probability to each sample. Weights are by `[sample, class, bin]`."""
         best_fit = np.zeros((len(samples), len(self.scores)))
         best_score = np.full(len(samples), -np.inf)
-        for spline, stiffnesses in self._candidates():
+        for spline, strengths in self._candidates():
             coefficients = np.zeros((len(samples), spline.basis.shape[1]))
-            for stiffness in stiffnesses:
-                coefficients = spline.fit(samples, stiffness, start=coefficients)
-                score = spline.leave_one_out(samples, self.case_weights, stiffness, coefficients)
+            for strength in strengths:
+                coefficients = spline.fit(samples, strength, start=coefficients)
+                score = spline.leave_one_out(samples, self.case_weights, strength, coefficients)
                 better = score > best_score + _CLEAR_GAIN
                 best_fit[better] = expit(coefficients[better] @ spline.basis.T)
                 best_score[better] = score[better]
@@ -93,7 +93,7 @@ class Bins:
         return np.array([isotonic_regression(fit, weights=sizes).x for fit in best_fit]).clip(0, 1)
 
     def _candidates(self) -> list[tuple[_Spline, tuple[float, ...]]]:
-        """Splines with the penalties to try on each, from the plainest to the most supple."""
+        """Splines with the penalties to try on each, from the plainest to the most flexible."""
         sizes = self.weights.sum(axis=0)
         middle_ranks = (np.cumsum(sizes) - sizes / 2) / sizes.sum()
         ranks = ndtri(middle_ranks.clip(1e-9, 1 - 1e-9))
@@ -144,16 +144,16 @@ class _Spline:
         basis = BSpline.design_matrix(along, knots, _DEGREE).toarray()
         return cls(basis, np.einsum("bi,bj->bij", basis, basis).reshape(len(basis), -1))
 
-    def fit(self, samples: np.ndarray, stiffness: float, start: np.ndarray) -> np.ndarray:
-        """Newton's method. A sample whose step would do harm takes a shorter one next time."""
-        penalty, coefficients = self._penalty(stiffness), start.copy()
+    def fit(self, samples: np.ndarray, strength: float, start: np.ndarray) -> np.ndarray:
+        """Use Newton's method. A step that raises a sample's loss is retried at a quarter."""
+        penalty, coefficients = self._penalty(strength), start.copy()
         loss = self._loss(samples, penalty, coefficients)
         stride, moving = np.ones(len(samples)), np.arange(len(samples))
         for _ in range(100):
             weights, now = samples[moving], coefficients[moving]
-            sizes, chances = weights.sum(axis=1), expit(now @ self.basis.T)
-            gradient = (sizes * chances - weights[:, 1]) @ self.basis + now @ penalty
-            hessian = self._hessian(sizes, chances, penalty)
+            sizes, p = weights.sum(axis=1), expit(now @ self.basis.T)
+            gradient = (sizes * p - weights[:, 1]) @ self.basis + now @ penalty
+            hessian = self._hessian(sizes, p, penalty)
             step = np.linalg.solve(hessian, gradient[..., None])[..., 0]
             tried = now - stride[moving, None] * step
             tried_loss = self._loss(weights, penalty, tried)
@@ -170,29 +170,29 @@ class _Spline:
         self,
         samples: np.ndarray,
         case_weights: np.ndarray,
-        stiffness: float,
+        strength: float,
         coefficients: np.ndarray,
     ) -> np.ndarray:
         """The cases' log likelihood, each under the fit without it (one Newton step away)."""
         log_odds = coefficients @ self.basis.T
-        chances = expit(log_odds)
-        hessian = self._hessian(samples.sum(axis=1), chances, self._penalty(stiffness))
+        p = expit(log_odds)
+        hessian = self._hessian(samples.sum(axis=1), p, self._penalty(strength))
         variances = np.linalg.inv(hessian).reshape(len(samples), -1) @ self.products.T
         total = np.zeros(len(samples))
         for label, sign in enumerate((-1, 1)):
             pull = case_weights[label] * variances
-            leverage = np.minimum(pull * chances * (1 - chances), 0.999)
-            without = log_odds - pull * (label - chances) / (1 - leverage)
+            leverage = np.minimum(pull * p * (1 - p), 0.999)
+            without = log_odds - pull * (label - p) / (1 - leverage)
             total += np.sum(samples[:, label] * log_expit(sign * without), axis=1)
         return total
 
-    def _penalty(self, stiffness: float) -> np.ndarray:
+    def _penalty(self, strength: float) -> np.ndarray:
         identity = np.eye(self.basis.shape[1])
         slopes, bends = np.diff(identity, 1, axis=0), np.diff(identity, 2, axis=0)
-        return stiffness * bends.T @ bends + _SLOPE_PENALTY * (slopes.T @ slopes + identity / 100)
+        return strength * bends.T @ bends + _SLOPE_PENALTY * (slopes.T @ slopes + identity / 100)
 
-    def _hessian(self, sizes: np.ndarray, chances: np.ndarray, penalty: np.ndarray) -> np.ndarray:
-        information = (sizes * chances * (1 - chances)) @ self.products
+    def _hessian(self, sizes: np.ndarray, p: np.ndarray, penalty: np.ndarray) -> np.ndarray:
+        information = (sizes * p * (1 - p)) @ self.products
         return information.reshape(-1, *penalty.shape) + penalty
 
     def _loss(

@@ -3,8 +3,9 @@
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
@@ -27,13 +28,16 @@ from metrics.estimators.training import Folds, Rows, frozen_classifier, last_ste
 from metrics.labels import checked_weights, class_indexes, is_positive
 
 
+@dataclass(eq=False, repr=False)
 class WrappingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     """Leaves X to the wrapped estimator, so frames, text and sparse input pass untouched."""
 
-    estimator: Any
-    metric: Any
-    random_state: Any
-    cv: Any
+    estimator: Any = None
+    metric: Any = "f1"
+    random_state: Any = None
+    _: KW_ONLY
+    cv: Any = 5
+    n_jobs: int | None = None
 
     # Like a splitter of groups, it asks for them under metadata routing without being told to.
     __metadata_request__fit: ClassVar = {"groups": True}
@@ -47,8 +51,22 @@ class WrappingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         default = self._default_estimator()
         return default.set_fit_request(sample_weight=True) if routing_enabled() else default
 
-    def _start_fit(self, X: Any, y: Any, sample_weight: Any, params: dict[str, Any]) -> Rows:
-        """Learn the classes, and which label the wrapped estimator has for each."""
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, **params: Any
+    ) -> Self:
+        """Fit the estimator, and choose the rule.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+        y : array of shape (n_samples,)
+        sample_weight : array of shape (n_samples,), default=None
+            Weighs the rows in the fit and in the metric.
+        groups : array of shape (n_samples,), default=None
+            Passed to a splitter. Without one, no group both fits and tunes.
+        **params
+            Passed to the estimator's `fit`, or routed to it under metadata routing.
+        """
         validate_data(self, X, y, skip_check_array=True)
         y = column_or_1d(y, warn=True)
         assert_all_finite(y, input_name="y")
@@ -59,18 +77,22 @@ class WrappingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         weights = checked_weights(sample_weight, len(y))
         if weights is not None and np.count_nonzero(np.bincount(codes, weights)) < 2:
             raise ValueError("Every weight is zero, or all but those of one class. Give others.")
-        order = self._class_order()
-        self._labels = self._estimator_labels(order)
-        X, y = indexable(X, np.argsort(order)[codes])
-        fit_params = self._fit_params(weights, params)
-        return Rows(X, y, np.ones(len(y)) if weights is None else weights, fit_params)
+        self._order = self._class_order()
+        self._labels = self._estimator_labels(self._order)
+        X, y = indexable(X, np.argsort(self._order)[codes])
+        params = self._fit_params(weights, params)
+        self._fit(Rows(X, y, np.ones(len(y)) if weights is None else weights, params), groups)
+        return self
+
+    def _fit(self, rows: Rows, groups: Any) -> None:
+        raise NotImplementedError
 
     def _class_order(self) -> np.ndarray:
-        """The place in `classes_` of class 0, class 1 and so on."""
+        """Return the index in `classes_` of class 0, class 1 and so on."""
         return np.arange(len(self.classes_))
 
     def _estimator_labels(self, order: np.ndarray) -> np.ndarray:
-        """The wrapped estimator's label for each class: its number, unless it is frozen."""
+        """Return the wrapped estimator's label for each class: its number, unless it is frozen."""
         numbers, frozen = np.arange(len(order)), frozen_classifier(self._new_estimator())
         if frozen is None:
             return numbers
@@ -88,9 +110,8 @@ class WrappingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         )
 
     def _fit_params(self, weights: np.ndarray | None, params: dict[str, Any]) -> dict[str, Any]:
-        """What the wrapped estimator's `fit` is given. In a pipeline the last step is weighted."""
-        estimator = self._new_estimator()
-        prefix, last = last_step(estimator)
+        """Return the arguments of the wrapped `fit`. In a pipeline the last step is weighted."""
+        prefix, last = last_step(self._new_estimator())
         if isinstance(last, FrozenEstimator):
             weights = None
         if routing_enabled():
@@ -105,10 +126,10 @@ class WrappingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         return params
 
     def _rarest(self, y: np.ndarray) -> int:
-        """The size of the rarest class, which must have two cases."""
+        """Return the size of the rarest class, and refuse one with a single case."""
         counts = np.bincount(y)
         if counts.min() < 2:
-            rarest = self.classes_[self._class_order()].tolist()[counts.argmin()]
+            rarest = self.classes_[self._order].tolist()[counts.argmin()]
             raise ValueError(
                 f"The class {rarest!r} has 1 sample, too few to split into rows that fit and "
                 "rows that tune. Add cases, or merge it with another."
@@ -116,7 +137,7 @@ class WrappingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         return int(counts.min())
 
     def _folds(self, rows: Rows, groups: Any) -> Folds:
-        """The folds of `cv`, without any that has only one class to learn from."""
+        """Return the folds of `cv`, without any that has only one class to learn from."""
         if isinstance(self.cv, Integral):
             count = min(int(self.cv), self._rarest(rows.y))
             kind = StratifiedKFold
@@ -128,7 +149,7 @@ class WrappingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         else:
             splitter = check_cv(self.cv, rows.y, classifier=True)
         places = np.arange(len(rows.y))
-        splits = splitter.split(rows.X, self._class_order()[rows.y], groups)
+        splits = splitter.split(rows.X, self._order[rows.y], groups)
         folds = [(places[fitting], places[tuning]) for fitting, tuning in splits]
         usable = [fold for fold in folds if len(set(rows.y[fold[0]])) > 1 and len(fold[1])]
         if not usable:
@@ -148,60 +169,59 @@ class WrappingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         return tags
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class TwoClassWrapper(WrappingClassifier):
     """A wrapper for two classes. The positive one is class 1."""
 
-    pos_label: Any
-
-    def _start_fit(self, X: Any, y: Any, sample_weight: Any, params: dict[str, Any]) -> Rows:
-        rows = super()._start_fit(X, y, sample_weight, params)
-        self.pos_label_ = self.classes_.tolist()[self._class_order()[1]]
-        is_guess = self.pos_label is None and not as_metric(self.metric).classes
-        if is_guess and isinstance(self.pos_label_, str):
-            message = f"Taking {self.pos_label_!r} as the positive class. Set pos_label to choose."
-            warnings.warn(message, stacklevel=3)
-        return rows
+    tuning_share: float = 1 / 3
+    pos_label: Any = None
 
     def _class_order(self) -> np.ndarray:
-        if len(self.classes_) > 2:
+        labels, named = self.classes_.tolist(), as_metric(self.metric).classes
+        if len(labels) > 2:
             raise ValueError(
-                f"Only binary classification is supported, but y holds {len(self.classes_)} "
-                "classes. Use ReweightedClassifier."
+                f"Only binary classification is supported, but y holds {len(labels)} classes. "
+                "Use ReweightedClassifier."
             )
-        named = as_metric(self.metric).classes
-        if self.pos_label is None and named is None:
-            return np.arange(2)
-        positive = is_positive(self.classes_, self.pos_label, named)
+        positive = np.array([False, True])
+        if self.pos_label is not None or named:
+            positive = is_positive(self.classes_, self.pos_label, named)
+        elif isinstance(labels[1], str):
+            message = f"Taking {labels[1]!r} as the positive class. Set pos_label to choose."
+            warnings.warn(message, stacklevel=3)
         if positive.sum() != 1:
-            raise ValueError(f"Just one of {self.classes_.tolist()} is positive. Set pos_label.")
+            raise ValueError(f"Just one of {labels} is positive. Set pos_label.")
+        self.pos_label_ = labels[positive.argmax()]
         return np.argsort(positive)
 
-    def _split(self, rows: Rows, groups: Any, tuning_share: float) -> Sequence[np.ndarray]:
-        """The rows of the paper's S₁, which fit, and S₂, which tune. Both hold both classes."""
+    def _split(self, rows: Rows, groups: Any) -> Sequence[np.ndarray]:
+        """Split the rows into the paper's S₁, to fit, and S₂, to tune. Both hold both classes."""
         self._rarest(rows.y)
+        share, seed = self.tuning_share, self.random_state
         if groups is not None:
-            tries = GroupShuffleSplit(100, test_size=tuning_share, random_state=self.random_state)
+            tries = GroupShuffleSplit(100, test_size=share, random_state=seed)
             for split in tries.split(rows.y, groups=groups):
                 if all(len(set(rows.y[part])) == 2 for part in split):
                     return split
             raise ValueError("Too few groups hold the rarer class to split them. Add groups.")
         parts = []
-        for index in np.argsort(self._class_order()):
+        for index in np.argsort(self._order):
             members = np.flatnonzero(rows.y == index)
-            tuning = int(np.clip(round(tuning_share * len(members)), 1, len(members) - 1))
-            parts.append(
-                train_test_split(members, test_size=tuning, random_state=self.random_state)
-            )
+            tuning = int(np.clip(round(share * len(members)), 1, len(members) - 1))
+            parts.append(train_test_split(members, test_size=tuning, random_state=seed))
         return [np.sort(np.concatenate(side)) for side in zip(*parts, strict=True)]
 
-    def _margin(self, X: Any) -> np.ndarray:
-        """Above zero for the cases that are flagged, and below it for the rest."""
+    def _scores_and_rule(self, X: Any) -> tuple[np.ndarray, float, bool]:
+        """Return the cases' scores, the threshold, and whether the rule is reversed."""
         raise NotImplementedError
 
     def decision_function(self, X: Any) -> np.ndarray:
         """How far each case is from the threshold. Above zero means `classes_[1]`."""
         check_is_fitted(self, "estimator_")
-        return self._margin(X) * (1 if self.pos_label_ == self.classes_[1] else -1)
+        scores, threshold, reverse = self._scores_and_rule(X)
+        margin = np.nan_to_num(scores - threshold)
+        margin[margin == 0] = np.finfo(float).tiny  # A score at the threshold is flagged.
+        return margin if (self.pos_label_ == self.classes_[1]) != reverse else -margin
 
     def predict(self, X: Any) -> np.ndarray:
         second = self.decision_function(X) > 0
@@ -211,10 +231,3 @@ class TwoClassWrapper(WrappingClassifier):
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         return tags
-
-
-def margin(scores: np.ndarray, threshold: float, reverse: bool) -> np.ndarray:
-    """`scores - threshold`, kept finite, and above zero where the two are equal."""
-    distance = np.nan_to_num(scores - threshold)
-    distance[distance == 0] = np.finfo(float).tiny
-    return -distance if reverse else distance

@@ -1,8 +1,9 @@
 """Algorithm 1: estimate the probability, then threshold it."""
 
 import warnings
+from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import numpy as np
 from sklearn.calibration import CalibratedClassifierCV
@@ -11,10 +12,11 @@ from sklearn.frozen import FrozenEstimator
 from metrics.binary.boundary import Boundary
 from metrics.binary.family import RatioMetric, Threshold
 from metrics.binary.named import as_metric
-from metrics.estimators.base import TwoClassWrapper, margin
+from metrics.estimators.base import TwoClassWrapper
 from metrics.estimators.training import Rows, frozen_classifier, out_of_fold, scores_of
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class PluginClassifier(TwoClassWrapper):
     """Any classifier, with the threshold that is best for a metric.
 
@@ -53,58 +55,23 @@ class PluginClassifier(TwoClassWrapper):
     [0, 1]
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        metric: str | RatioMetric = "f1",
-        random_state: Any = None,
-        *,
-        method: Literal["cross_fit", "split", "direct"] = "cross_fit",
-        cv: Any = 5,
-        tuning_share: float = 1 / 3,
-        pos_label: Any = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.estimator = estimator
-        self.metric = metric
-        self.random_state = random_state
-        self.method = method
-        self.cv = cv
-        self.tuning_share = tuning_share
-        self.pos_label = pos_label
-        self.n_jobs = n_jobs
+    method: Literal["cross_fit", "split", "direct"] = "cross_fit"
 
-    def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, **params: Any
-    ) -> Self:
-        """Fit the estimator, and choose the rule.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-        y : array of shape (n_samples,)
-        sample_weight : array of shape (n_samples,), default=None
-            Weighs the rows in the fit and in the metric.
-        groups : array of shape (n_samples,), default=None
-            Passed to a splitter. Without one, no group both fits and tunes.
-        **params
-            Passed to the estimator's `fit`, or routed to it under metadata routing.
-        """
+    def _fit(self, rows: Rows, groups: Any) -> None:
         ways = {"cross_fit": self._cross_fit, "split": self._fit_split, "direct": self._fit_direct}
         if self.method not in ways:
             raise ValueError(f"method is {self.method!r}. Use one of {list(ways)}.")
-        metric, rows = as_metric(self.metric), self._start_fit(X, y, sample_weight, params)
+        metric = as_metric(self.metric)
         if isinstance(self.estimator, FrozenEstimator) and self.method != "direct":
             self.estimator_ = self.estimator
             threshold = _best_threshold(metric, rows, self._scores(rows.X))
         else:
             threshold = ways[self.method](metric, rows, groups)
         self.threshold_, self.reversed_ = threshold
-        return self
 
     def _fit_split(self, metric: RatioMetric, rows: Rows, groups: Any) -> Threshold:
         if self.cv is None or isinstance(self.cv, Integral):
-            fitting, tuning = self._split(rows, groups, self.tuning_share)
+            fitting, tuning = self._split(rows, groups)
         else:
             fitting, tuning = self._folds(rows, groups)[-1]
         self.estimator_ = rows[fitting].fit(self._new_estimator(), self._labels)
@@ -138,8 +105,8 @@ class PluginClassifier(TwoClassWrapper):
     def _scores(self, X: Any) -> np.ndarray:
         return scores_of(self.estimator_, X, self._labels)
 
-    def _margin(self, X: Any) -> np.ndarray:
-        return margin(self._scores(X), self.threshold_, self.reversed_)
+    def _scores_and_rule(self, X: Any) -> tuple[np.ndarray, float, bool]:
+        return self._scores(X), self.threshold_, self.reversed_
 
 
 def _best_threshold(metric: RatioMetric, rows: Rows, scores: np.ndarray) -> Threshold:

@@ -1,6 +1,7 @@
 """Any probabilistic classifier, post-processed for a metric of many classes."""
 
-from typing import Any, Self
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from sklearn.frozen import FrozenEstimator
@@ -9,10 +10,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from metrics.estimators.base import WrappingClassifier
 from metrics.estimators.training import Rows, out_of_fold, probabilities_of
-from metrics.multiclass.named import GainMetric, as_matrix_metric
+from metrics.multiclass.gains import GainMetric
+from metrics.multiclass.named import STEPS, as_matrix_metric
 from metrics.multiclass.reweighting import Reweighting, reweight
 
 
+@dataclass(eq=False, repr=False)
 class ReweightedClassifier(WrappingClassifier):
     """Predicts the class with the highest expected gain, instead of the likeliest one.
 
@@ -48,47 +51,15 @@ class ReweightedClassifier(WrappingClassifier):
     ['c']
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        metric: Any = "accuracy",
-        random_state: Any = None,
-        *,
-        cv: Any = 5,
-        steps: int = 300,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.estimator = estimator
-        self.metric = metric
-        self.random_state = random_state
-        self.cv = cv
-        self.steps = steps
-        self.n_jobs = n_jobs
+    metric: Any = "accuracy"
+    steps: int = field(default=STEPS, kw_only=True)
 
-    def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, **params: Any
-    ) -> Self:
-        """Fit the estimator, and choose the rule.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-        y : array of shape (n_samples,)
-        sample_weight : array of shape (n_samples,), default=None
-            Weighs the rows in the fit and in the metric.
-        groups : array of shape (n_samples,), default=None
-            Passed to a splitter. Without one, no group both fits and tunes.
-        **params
-            Passed to the estimator's `fit`, or routed to it under metadata routing.
-        """
-        rows = self._start_fit(X, y, sample_weight, params)
+    def _fit(self, rows: Rows, groups: Any) -> None:
         metric = as_matrix_metric(self.metric, len(self.classes_))
         if metric.classes:
             metric = metric.for_classes(self.classes_.tolist())
         if not hasattr(self._new_estimator(), "predict_proba"):
-            raise ValueError(
-                "The estimator has no predict_proba. Use CalibratedClassifierCV on it."
-            )
+            raise ValueError("The estimator has no predict_proba. Use CalibratedClassifierCV.")
         self.estimator_ = rows.fit(self._new_estimator(), self._labels)
         if isinstance(metric, GainMetric) and metric.is_linear:
             self.reweighting_ = Reweighting.single(metric.gain)
@@ -97,10 +68,9 @@ class ReweightedClassifier(WrappingClassifier):
             y, weights = rows.y[tuning], rows.weights[tuning]
             self.reweighting_ = reweight(metric, probabilities, y, weights, steps=self.steps)
         self.seed_ = int(check_random_state(self.random_state).randint(2**31))
-        return self
 
     def _unseen_probabilities(self, rows: Rows, groups: Any) -> tuple[np.ndarray, np.ndarray]:
-        """The rows that tune, and their probabilities from a model that did not learn from them."""
+        """Return the tuning rows, and their probabilities from models that did not see them."""
         if isinstance(self.estimator, FrozenEstimator):
             return np.arange(len(rows.y)), probabilities_of(self.estimator, rows.X, self._labels)
         estimator, folds = self._new_estimator(), self._folds(rows, groups)

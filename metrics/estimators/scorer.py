@@ -1,47 +1,26 @@
-"""Scorers that need more than a model's `predict`: its probabilities, or each case's amount."""
+"""A scorer that needs more than a model's `predict`: its probabilities, or each case's amount."""
 
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
+from sklearn.metrics import make_scorer
 
 
-class CutScorer(BaseEstimator):
-    """Scores the decisions that the metric makes of a model's probabilities.
+@dataclass(eq=False, repr=False)
+class CostScorer(BaseEstimator):
+    """Scores a model's `predict` or, with `cut`, the metric's decisions on its probabilities.
 
-    It is an estimator so that it has `set_score_request`, for metadata routing.
+    `columns` names or numbers the column of X that holds each amount. The scorer is an estimator so
+    that it has `set_score_request`, for metadata routing.
     """
 
-    def __init__(self, metric: Any, options: dict[str, Any]) -> None:
-        self.metric = metric
-        self.options = options
-
-    def score(
-        self, estimator: Any, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
-    ) -> float:
-        probabilities = estimator.predict_proba(X)
-        decisions = self.metric.decide(
-            probabilities, estimator.classes_, sample_weight, **self.options
-        )
-        return self.metric.score(y, decisions, sample_weight, **self.options)
-
-    __call__ = score
-
-    def _accept_sample_weight(self) -> bool:
-        """A search with several scorers asks each of them this, before it passes weights on."""
-        return True
-
-
-class CostScorer(CutScorer):
-    """`columns` says which column of X holds each amount, by its name or its number."""
-
-    def __init__(
-        self, metric: Any, options: dict[str, Any], columns: dict[str, str | int], cut: bool
-    ) -> None:
-        super().__init__(metric, options)
-        self.columns = columns
-        self.cut = cut
+    metric: Any
+    options: dict[str, Any]
+    columns: dict[str, str | int] = field(default_factory=dict)
+    cut: bool = True
 
     def score(
         self,
@@ -53,20 +32,24 @@ class CostScorer(CutScorer):
         false_alarm_amount: ArrayLike | None = None,
         review_amount: ArrayLike | None = None,
     ) -> float:
-        options = self.options | {
-            "amount": amount,
-            "false_alarm_amount": false_alarm_amount,
-            "review_amount": review_amount,
-        }
+        names = "amount", "false_alarm_amount", "review_amount"
+        routed = zip(names, (amount, false_alarm_amount, review_amount), strict=True)
+        options = self.options | {name: values for name, values in routed if values is not None}
         options |= {name: _column(X, column) for name, column in self.columns.items()}
         if self.cut:
-            probabilities = estimator.predict_proba(X)
-            decisions = self.metric.decide(probabilities, estimator.classes_, **options)
+            probabilities, labels = estimator.predict_proba(X), estimator.classes_
+            decisions = self.metric.decide(probabilities, labels, sample_weight, **options)
         else:
             decisions = estimator.predict(X)
         return self.metric.score(y, decisions, sample_weight, **options)
 
     __call__ = score
+
+    def __getattr__(self, name: str) -> Any:
+        """A search expects more of a scorer than a call, so scikit-learn's own answers the rest."""
+        if name.startswith("__") or "metric" not in vars(self):
+            raise AttributeError(name)
+        return getattr(make_scorer(self.metric.score, **self.options), name)
 
 
 def _column(X: Any, column: Any) -> ArrayLike:

@@ -36,7 +36,7 @@ class Rows:
         return Rows(_take(self.X, rows), self.y[rows], self.weights[rows], params)
 
     def fit(self, estimator: Any, labels: np.ndarray) -> Any:
-        """A fitted copy of the estimator, which knows class i as `labels[i]`."""
+        """Fit a copy of the estimator, with `labels[i]` as the label of class i."""
         return clone(estimator).fit(self.X, labels[self.y], **self.params)
 
 
@@ -62,7 +62,7 @@ def out_of_fold(
     read: Callable[[Any, Any, np.ndarray], np.ndarray],
     n_jobs: int | None,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The tuning rows of all folds, and the result of `read(model, X, labels)` for each."""
+    """Return the tuning rows of all folds, and the result of `read(model, X, labels)` for each."""
 
     def read_fold(fitting: Rows, tuning: Rows) -> np.ndarray:
         return read(fitting.fit(estimator, labels), tuning.X, labels)
@@ -74,7 +74,7 @@ def out_of_fold(
 
 
 def probabilities_of(model: Any, X: Any, labels: np.ndarray) -> np.ndarray:
-    """A column for each label in turn. A class that the model never saw has probability zero."""
+    """Return a column for each label. A class that the model never saw has probability zero."""
     probabilities = np.asarray(model.predict_proba(X), dtype=float)
     known = np.asarray(getattr(model, "classes_", labels))
     return probabilities @ (known[:, None] == labels)
@@ -90,13 +90,13 @@ def scores_of(model: Any, X: Any, labels: np.ndarray) -> np.ndarray:
 
 
 def frozen_classifier(estimator: Any) -> Any:
-    """The frozen classifier that this estimator is, or holds as a part; or None."""
+    """Return the estimator, or a part of it, that is a frozen classifier, if there is one."""
     parts = [estimator, *estimator.get_params(deep=True).values()]
     return next((p for p in parts if isinstance(p, FrozenEstimator) and is_classifier(p)), None)
 
 
 def last_step(estimator: Any) -> tuple[str, Any]:
-    """The estimator that ends any pipelines, with the prefix that leads a fit's argument to it."""
+    """Return the `step__` prefix of a pipeline's final estimator, and that estimator."""
     prefix = ""
     while isinstance(estimator, Pipeline):
         name, estimator = estimator.steps[-1]

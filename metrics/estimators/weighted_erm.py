@@ -1,7 +1,8 @@
 """Algorithm 2: put the threshold into the loss, as weights on the two classes."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, Self
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 from scipy.special import expit, logit
@@ -14,7 +15,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from metrics.binary.confusion import Confusion
 from metrics.binary.family import RatioMetric, Threshold
 from metrics.binary.named import as_metric
-from metrics.estimators.base import TwoClassWrapper, margin
+from metrics.estimators.base import TwoClassWrapper
 from metrics.estimators.training import Folds, Rows, frozen_classifier, last_step, routing_enabled
 
 Loss = Literal["logistic", "hinge"]
@@ -32,7 +33,7 @@ def linear_model(loss: Loss) -> Any:
 def fit_with_weights(
     estimator: Any, X: Any, y: np.ndarray, weights: np.ndarray, **params: Any
 ) -> Any:
-    """A fitted copy of `estimator`. The weights go to the steps that ask, or else to the last."""
+    """Fit a copy of `estimator`. The weights go to the steps that ask, or else to the last."""
     if routing_enabled() and get_routing_for_object(estimator).consumes("fit", ["sample_weight"]):
         return clone(estimator).fit(X, y, sample_weight=weights, **params)
     prefix, _ = last_step(estimator)
@@ -43,7 +44,7 @@ def fit_with_weights(
 def fit_at(
     estimator: Any, X: Any, y: np.ndarray, weights: np.ndarray, delta: float, **params: Any
 ) -> Any:
-    """Equation 7, with both weights doubled so that δ = 1/2 is the unweighted fit."""
+    """Fit by equation 7, with both weights doubled so that δ = 1/2 is the unweighted fit."""
     delta = float(np.clip(delta, 1e-6, 1 - 1e-6))
     class_weights = 2 * np.where(y == 1, 1 - delta, delta)
     return fit_with_weights(estimator, X, y, weights * class_weights, **params)
@@ -57,7 +58,7 @@ def choose_delta(
     weights: np.ndarray,
     split: Sequence[np.ndarray],
 ) -> Threshold:
-    """The δ whose fit on the first part of `split` is best on the second."""
+    """Return the δ whose fit on the first part of `split` is best on the second."""
     return _best_delta(estimator, metric, Rows(X, y, weights), [split])
 
 
@@ -74,7 +75,7 @@ def _best_delta(
         return metric.threshold(prevalence)
     deltas = _deltas(grid, prevalence)
     parts = [(rows[fitting], rows[tuning]) for fitting, tuning in folds]
-    tried = Parallel(n_jobs)(delayed(_try)(estimator, parts, delta) for delta in deltas)
+    tried = Parallel(n_jobs)(delayed(_confusion_at)(estimator, parts, each) for each in deltas)
     confusions = Confusion(*np.transpose(tried))
     values = np.array([metric(confusions), metric(confusions.reversed())])
     if np.isnan(values).all():
@@ -96,8 +97,8 @@ def _deltas(grid: int | Sequence[float], prevalence: float) -> np.ndarray:
     return deltas
 
 
-def _try(estimator: Any, parts: list[tuple[Rows, Rows]], delta: float) -> np.ndarray:
-    """TP, FP, FN and TN, added up over the folds."""
+def _confusion_at(estimator: Any, parts: list[tuple[Rows, Rows]], delta: float) -> np.ndarray:
+    """Fit each fold at this δ, and return the total TP, FP, FN and TN."""
     counts = np.zeros(4)
     for fitting, tuning in parts:
         fitted = fit_at(estimator, fitting.X, fitting.y, fitting.weights, delta, **fitting.params)
@@ -112,6 +113,7 @@ def _signed_scores(estimator: Any, X: Any) -> np.ndarray:
     return estimator.predict_proba(X)[:, 1] - 0.5
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class WeightedERMClassifier(TwoClassWrapper):
     """A classifier fitted with weights (1 − δ, δ) on the classes, at the best δ for a metric.
 
@@ -122,22 +124,16 @@ class WeightedERMClassifier(TwoClassWrapper):
         model with `loss`.
     metric : str or RatioMetric, default="f1"
         A linear metric takes one fit, and any other takes one for each δ of the grid.
-    random_state : int, RandomState or None, default=None
-        Decides the split.
     loss : {"logistic", "hinge"}, default="logistic"
     grid : int or sequence of float, default=25
         How many values of δ to try, or the values.
     cv : int, splitter or iterable of splits, default=None
         Choose δ on the pooled folds of this, in place of one split.
-    tuning_share : float, default=1/3
-        The share of the rows on which δ is chosen, without `cv`.
     refit : bool, default=True
         Fit on all rows once δ is chosen. The algorithm as published does not: it keeps the
         fit of the (last) split.
-    pos_label : label, default=None
-        The positive class. The default is the metric's, or else the last in sorted order.
-    n_jobs : int, default=None
-        How many values of δ are fitted at once.
+    random_state, tuning_share, pos_label, n_jobs
+        As in `PluginClassifier`.
 
     Attributes
     ----------
@@ -155,30 +151,10 @@ class WeightedERMClassifier(TwoClassWrapper):
     0.2
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        metric: str | RatioMetric = "f1",
-        random_state: Any = None,
-        *,
-        loss: Loss = "logistic",
-        grid: int | Sequence[float] = 25,
-        cv: Any = None,
-        tuning_share: float = 1 / 3,
-        refit: bool = True,
-        pos_label: Any = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.estimator = estimator
-        self.metric = metric
-        self.random_state = random_state
-        self.loss = loss
-        self.grid = grid
-        self.cv = cv
-        self.tuning_share = tuning_share
-        self.refit = refit
-        self.pos_label = pos_label
-        self.n_jobs = n_jobs
+    loss: Loss = "logistic"
+    grid: int | Sequence[float] = 25
+    cv: Any = None
+    refit: bool = True
 
     def _default_estimator(self) -> Any:
         return linear_model(self.loss)
@@ -187,44 +163,21 @@ class WeightedERMClassifier(TwoClassWrapper):
         """The rows' weights are left out here, since each fit multiplies them by its own."""
         return super()._fit_params(None, params)
 
-    def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, **params: Any
-    ) -> Self:
-        """Fit the estimator, and choose the rule.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-        y : array of shape (n_samples,)
-        sample_weight : array of shape (n_samples,), default=None
-            Weighs the rows in the fit and in the metric.
-        groups : array of shape (n_samples,), default=None
-            Passed to a splitter. Without one, no group both fits and tunes.
-        **params
-            Passed to the estimator's `fit`, or routed to it under metadata routing.
-        """
+    def _fit(self, rows: Rows, groups: Any) -> None:
         metric, estimator = as_metric(self.metric), self._new_estimator()
         if frozen_classifier(estimator) is not None:
             raise ValueError(
                 "A frozen classifier cannot be fitted again with weights. Give it unfrozen, or "
                 "use PluginClassifier, which only moves its threshold."
             )
-        rows = self._start_fit(X, y, sample_weight, params)
-        folds = [] if metric.is_linear else self._tuning_folds(rows, groups)
-        self.delta_, self.reversed_ = _best_delta(
-            estimator, metric, rows, folds, self.grid, self.n_jobs
-        )
+        folds: Folds = []
+        if not metric.is_linear:
+            folds = [self._split(rows, groups)] if self.cv is None else self._folds(rows, groups)
+        delta, self.reversed_ = _best_delta(estimator, metric, rows, folds, self.grid, self.n_jobs)
         if folds and not self.refit:
             rows = rows[folds[-1][0]]
-        self.estimator_ = fit_at(
-            estimator, rows.X, rows.y, rows.weights, self.delta_, **rows.params
-        )
-        return self
+        self.estimator_ = fit_at(estimator, rows.X, rows.y, rows.weights, delta, **rows.params)
+        self.delta_ = delta
 
-    def _tuning_folds(self, rows: Rows, groups: Any) -> Folds:
-        if self.cv is None:
-            return [self._split(rows, groups, self.tuning_share)]
-        return self._folds(rows, groups)
-
-    def _margin(self, X: Any) -> np.ndarray:
-        return margin(_signed_scores(self.estimator_, X), 0.0, self.reversed_)
+    def _scores_and_rule(self, X: Any) -> tuple[np.ndarray, float, bool]:
+        return _signed_scores(self.estimator_, X), 0.0, self.reversed_

@@ -13,8 +13,9 @@ from numpy.typing import ArrayLike
 from metrics.binary.confusion import Amount, share
 from metrics.decisions.decision import Harm
 from metrics.metric import checked_classes, named_classes
-from metrics.multiclass.gain_search import ConfusionOf, bisect_ratio
-from metrics.multiclass.matrix_metric import MetricOfMatrix
+from metrics.multiclass.matrix_metric import ConfusionOf, MetricOfMatrix
+
+_SQUARE = "Give it a row and a column for each class."
 
 
 def _square(values: ArrayLike, what: str) -> np.ndarray:
@@ -23,9 +24,7 @@ def _square(values: ArrayLike, what: str) -> np.ndarray:
     except (TypeError, ValueError) as error:
         raise ValueError(f"The {what} must be a square matrix of numbers.") from error
     if matrix.ndim != 2 or len(matrix) != matrix.shape[1] or len(matrix) < 2:
-        raise ValueError(
-            f"The {what} has shape {matrix.shape}. Give it a row and a column for each class."
-        )
+        raise ValueError(f"The {what} has shape {matrix.shape}. {_SQUARE}")
     if not np.isfinite(matrix).all():
         raise ValueError(f"The {what} has an empty or infinite cell. Put a number in each.")
     return matrix
@@ -38,7 +37,7 @@ class GainMetric(MetricOfMatrix):
     Parameters
     ----------
     gain : array of shape (n_classes, n_classes)
-        `gain[i][j]` is what it is worth to take a case of class i for class j.
+        `gain[i][j]` is the gain from taking a case of class i for class j.
     denominator : array of shape (n_classes, n_classes), default=None
         Has no negative cell.
     name : str, default=""
@@ -69,11 +68,7 @@ class GainMetric(MetricOfMatrix):
         if self.denominator is None:
             return
         below = _square(self.denominator, "denominator")
-        if below.shape != self.gain.shape:
-            raise ValueError(
-                f"The denominator has shape {below.shape}, and the gain matrix {self.gain.shape}. "
-                "Give both a row and a column for each class."
-            )
+        self.require_size(len(below), f"the denominator has shape {below.shape}")
         if (below < 0).any() or not below.any():
             raise ValueError(
                 "This metric is undefined everywhere, or has no best rule: its denominator needs "
@@ -127,17 +122,35 @@ class GainMetric(MetricOfMatrix):
         return share(above.sum((-2, -1)), below.sum((-2, -1)))
 
     def best_gain(self, confusion_of: ConfusionOf, classes: int) -> np.ndarray:
-        if self.denominator is None:
-            return self.gain
-        return bisect_ratio(self.gain, self.denominator, confusion_of)
+        """Find a ratio's by bisection (Narasimhan, Ramaswamy, Saha and Agarwal, 2015).
 
-    def require_size(self, classes: int) -> None:
+        The value γ can be reached exactly if the rule for gain − γ · denominator reaches it.
+        """
+        if (below := self.denominator) is None:
+            return self.gain
+        values = {}
+
+        def reaches(gamma: float) -> bool:
+            values[gamma] = self._value(confusion_of(self.gain - gamma * below))
+            return bool(values[gamma] >= gamma)
+
+        low, high = -1.0, 1.0  # If the denominator has empty cells, no bound holds in advance.
+        while high < 1e12 and reaches(high):
+            low, high = high, 4 * high
+        while low > -1e12 and not reaches(low):
+            low, high = 4 * low, low
+        for _ in range(40):
+            middle = (low + high) / 2
+            low, high = (middle, high) if reaches(middle) else (low, middle)
+        if not (defined := [gamma for gamma in values if not np.isnan(values[gamma])]):
+            raise ValueError("The metric is undefined everywhere. Check its denominator.")
+        return self.gain - max(defined, key=values.__getitem__) * below
+
+    def require_size(self, classes: int, conflict: str = "") -> None:
         """Refuse another number of classes than the matrix has."""
         if len(self.gain) != classes:
-            raise ValueError(
-                f"The matrix has shape {self.gain.shape}, but there are {classes} classes. "
-                "Give it a row and a column for each class."
-            )
+            conflict = conflict or f"there are {classes} classes"
+            raise ValueError(f"The matrix has shape {self.gain.shape}, but {conflict}. {_SQUARE}")
 
     def _arranged(self, order: np.ndarray, classes: tuple[str, ...]) -> GainMetric:
         self.require_size(len(order))

@@ -3,17 +3,27 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from metrics.binary.confusion import Amount, confusion_matrix
+from metrics.decisions.decision import Decision, HarmSpec
 from metrics.decisions.tally import Tally
 from metrics.labels import checked_pair, checked_weights, class_indexes, sorted_labels, text_of
-from metrics.metric import Metric, chances_and_weighted
-from metrics.multiclass.gain_search import ConfusionOf, decide
+from metrics.metric import Metric, class_probabilities
+
+ConfusionOf = Callable[[np.ndarray], np.ndarray]
+"""A function from a gain matrix to the confusion matrix of its plug-in rule."""
+
+
+def decide(probabilities: np.ndarray, gain: np.ndarray) -> np.ndarray:
+    """Return the class with the highest expected gain, and the first of those that tie."""
+    classes, loss = tuple(range(len(gain))), gain.max(axis=1, keepdims=True) - gain
+    harm = HarmSpec("loss", tuple((i, j, loss[i, j]) for i, j in np.argwhere(loss)))
+    return Decision(len(gain), classes, (harm,), classes).choose({"loss": 1}, probabilities)
 
 
 class MetricOfMatrix(Metric):
@@ -78,14 +88,14 @@ class MetricOfMatrix(Metric):
             Matters only to a metric that is not linear, whose rule depends on all the rows.
         """
         labels = np.asarray(labels)
-        chances, expected = chances_and_weighted(probabilities, len(labels), sample_weight)
+        probabilities, expected = class_probabilities(probabilities, len(labels), sample_weight)
         named = self if self.classes else self.for_classes(sorted_labels(labels))
 
         def expected_confusion(gain: np.ndarray) -> np.ndarray:
-            return expected.T @ np.eye(len(gain))[decide(chances, gain)]
+            return expected.T @ np.eye(len(gain))[decide(probabilities, gain)]
 
         gain = named.for_classes(labels.tolist()).best_gain(expected_confusion, len(labels))
-        return labels[decide(chances, gain)]
+        return labels[decide(probabilities, gain)]
 
     def for_classes(self, names: Sequence[Any]) -> Self:
         """The same metric for these classes, in this order. Other classes are refused.

@@ -11,12 +11,11 @@ import numpy as np
 
 from metrics.binary.confusion import Amount, share
 from metrics.metric import checked_classes, metric_fields, named_classes
-from metrics.multiclass.gain_search import STEPS, ConfusionOf, frank_wolfe
 from metrics.multiclass.gains import GainMetric
-from metrics.multiclass.matrix_metric import MetricOfMatrix
+from metrics.multiclass.matrix_metric import ConfusionOf, MetricOfMatrix
 
 MEANS = ("g_mean", "h_mean", "q_mean")
-NAMES = ("accuracy", "micro_f1", *MEANS)
+STEPS = 300
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ class MeanOfRecalls(MetricOfMatrix):
         return 1 - np.sqrt(((1 - recalls) ** 2).mean(-1))
 
     def gradient(self, confusion: np.ndarray, smoothing: float = 1e-4) -> np.ndarray:
-        """The gain matrix that points uphill, up to scale. Smoothing keeps it finite at zero."""
+        """Return the gradient as a gain matrix, up to scale. Smoothing keeps it finite."""
         sizes = confusion.sum(1) / confusion.sum()
         recalls = np.diag(confusion) / confusion.sum(1)
         slopes = {
@@ -59,9 +58,18 @@ class MeanOfRecalls(MetricOfMatrix):
         }[self.name] / sizes
         return np.diag(slopes / slopes.max())
 
+    def frank_wolfe(self, confusion_of: ConfusionOf, classes: int, steps: int) -> np.ndarray:
+        """Return the gain matrix and the confusion matrix of each step's rule, as two stacks."""
+        mixed, rules = confusion_of(np.eye(classes)).astype(float), []
+        for t in range(1, steps + 1):
+            gain = self.gradient(mixed)
+            rules.append((gain, confusion := confusion_of(gain)))
+            mixed += 2 / (t + 1) * (confusion - mixed)
+        return np.stack(rules, axis=1)
+
     def best_gain(self, confusion_of: ConfusionOf, classes: int, steps: int = STEPS) -> np.ndarray:
-        """That of the best single rule that Frank-Wolfe comes across."""
-        gains, confusions = frank_wolfe(self.gradient, confusion_of, classes, steps)
+        """Return the gain matrix of the best single rule that Frank-Wolfe comes across."""
+        gains, confusions = self.frank_wolfe(confusion_of, classes, steps)
         return gains[np.argmax(self._value(confusions))]
 
     def _arranged(self, order: np.ndarray, classes: tuple[str, ...]) -> MeanOfRecalls:
@@ -83,7 +91,7 @@ MatrixMetric = GainMetric | MeanOfRecalls
 
 
 def as_matrix_metric(metric: Any, classes: int) -> MatrixMetric:
-    """A metric for this many classes, from a name, a gain matrix, or the result of `to_dict`.
+    """Make a metric for this many classes from a name, a gain matrix, or the result of `to_dict`.
 
     "micro_f1" takes the first class as the background and pools the others, since pooling all of
     them is plain accuracy.
@@ -111,5 +119,5 @@ def _named(name: str, classes: int) -> MatrixMetric:
         return GainMetric(2 * np.diag(counted), np.add.outer(counted, counted), name=key)
     if key in MEANS:
         return MeanOfRecalls(key)
-    choices = ", ".join([*NAMES, "distance"])
+    choices = ", ".join(["accuracy", "distance", "micro_f1", *MEANS])
     raise ValueError(f"There is no metric called {name!r} for {classes} classes. Use: {choices}.")

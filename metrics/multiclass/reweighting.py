@@ -7,19 +7,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from metrics.binary.confusion import confusion_matrix
-from metrics.multiclass.gain_search import STEPS, decide, frank_wolfe
-from metrics.multiclass.named import MatrixMetric, MeanOfRecalls
+from metrics.multiclass.matrix_metric import decide
+from metrics.multiclass.named import STEPS, MatrixMetric, MeanOfRecalls
 
 
 @dataclass(frozen=True, eq=False)
 class Reweighting:
-    """A random mixture of rules: each case is decided by `gains[t]` with probability `chances[t]`.
+    """A random mixture of rules: `gains[t]` decides a case with probability `shares[t]`.
 
     Linear and ratio metrics need only one rule, so their decisions are not random.
     """
 
     gains: np.ndarray
-    chances: np.ndarray
+    shares: np.ndarray
 
     @classmethod
     def single(cls, gain: np.ndarray) -> Reweighting:
@@ -29,7 +29,7 @@ class Reweighting:
         """Decide rows of probabilities. A row's draw depends on it and the seed, not its place."""
         if len(self.gains) == 1:
             return decide(probabilities, self.gains[0])
-        edges = np.cumsum(self.chances)[:-1]
+        edges = np.cumsum(self.shares)[:-1]
         rule = np.searchsorted(edges, _draws(probabilities, seed))
         decisions = np.empty(len(rule), dtype=int)
         for index in np.unique(rule):
@@ -57,7 +57,7 @@ def reweight(
     steps: int = STEPS,
     mixture: bool = True,
 ) -> Reweighting:
-    """The best rule for `metric`, tuned on probabilities for rows that the model has not seen.
+    """Tune the rule for `metric` on the probabilities of rows that the model has not seen.
 
     Without `mixture`, a concave metric gets the best single rule that the search came across.
     """
@@ -75,7 +75,7 @@ def reweight(
         )
     if not mixture:
         return Reweighting.single(metric.best_gain(confusion_of, classes, steps))
-    gains, _ = frank_wolfe(metric.gradient, confusion_of, classes, steps)
+    gains, _ = metric.frank_wolfe(confusion_of, classes, steps)
     # Steps of 2/(t+1) leave rule t with a weight in proportion to t.
     weights_of_rules = np.arange(1, steps + 1)
     return Reweighting(gains, weights_of_rules / weights_of_rules.sum())

@@ -48,7 +48,7 @@ def test_cuts_worked_out_by_hand(chance, cut):
     ],
 )
 def test_a_damaged_curve_is_refused(scores, chances):
-    with pytest.raises(ValueError, match="chance curve"):
+    with pytest.raises(ValueError, match="A curve"):
         ChanceCurve(scores, chances)
 
 

@@ -93,7 +93,7 @@ def test_decisions_that_are_all_alike_are_read_as_the_outcomes_are():
         (["any other", "a or b"], ["x", "y"], ["x", "y"], "classes are 'any other', 'a or b'"),
         (["1", "0"], [0, 1], [0, 1], "read in two ways"),
         (["any other", "2 or 3"], [0, 1, 2], [0, 1, 1], "read in two ways"),
-        (["0", "1"], [0, 1], [0.2, 0.7], "look like chances"),
+        (["0", "1"], [0, 1], [0.2, 0.7], "look like probabilities"),
         (["0", "1"], [0, 1], [0], "2 outcomes, but 1 decisions"),
         (["a", "b"], pd.array(["a", None], dtype="string"), ["a", "b"], "missing"),
     ],

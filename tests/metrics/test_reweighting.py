@@ -7,7 +7,7 @@ from scipy.stats import gmean, hmean
 from sklearn.metrics import confusion_matrix, f1_score, recall_score
 
 from metrics import GainMetric, MultiOutputRule, ReweightedClassifier, multioutput_score
-from metrics.multiclass.gain_search import decide
+from metrics.multiclass.matrix_metric import decide
 from metrics.multiclass.named import as_matrix_metric
 from metrics.multiclass.reweighting import reweight
 
@@ -46,8 +46,9 @@ def test_frank_wolfe_matches_a_general_optimiser_over_random_rules(name, seed):
         constraints={"type": "eq", "fun": lambda rule: rule.reshape(6, 3).sum(1) - 1},
     )
     mixed = reweight(metric, *rows)
-    chances = np.einsum("t,tij->ij", mixed.chances, np.eye(3)[decide(eta, mixed.gains)])
-    assert metric(joint.T @ chances) == pytest.approx(-best.fun, abs=0.003)
+    rules = np.eye(3)[[decide(eta, gain) for gain in mixed.gains]]
+    mixed_rule = np.einsum("t,tij->ij", mixed.shares, rules)
+    assert metric(joint.T @ mixed_rule) == pytest.approx(-best.fun, abs=0.003)
 
 
 def test_without_signal_the_mixture_guesses_evenly_and_repeatably():
@@ -73,7 +74,7 @@ def test_values_match_scikit_learn_and_scipy():
 
 def test_costs_with_three_classes():
     p, metric = np.array([0.5, 0.3, 0.2]), GainMetric.from_miss_costs([1, 1, 10])
-    assert decide(p, metric.gain) == 2
+    assert decide(p[None], metric.gain).tolist() == [2]
     assert metric(np.outer(p, [0, 0, 1])) == pytest.approx(-0.8)
 
 
