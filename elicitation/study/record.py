@@ -18,6 +18,11 @@ from metrics.decisions.limits import NO_LIMITS
 from metrics.decisions.regret import Metric
 
 
+def _check_volume(volume: int | None) -> None:
+    if volume is not None and volume < 1:
+        raise InputError("A year needs at least one case.", "Give 1 or more.", "volume")
+
+
 @dataclass(frozen=True)
 class Scenario:
     """A what-if, as its owner typed it: `form` is the way in which they stated the metric.
@@ -36,10 +41,13 @@ class Scenario:
     form: Form | None = None
 
     def __post_init__(self) -> None:
-        if self.volume is not None and self.volume < 1:
-            raise InputError("A scenario needs at least one case a year.", setting="volume")
+        _check_volume(self.volume)
         if self.prevalence is not None and not 0 < self.prevalence < 1:
             raise InputError("A prevalence lies between 0 and 100%.", setting="prevalence")
+
+    def is_in_money(self, study_is: bool) -> bool:
+        """A list or a table of costs is in money if the study's own costs are."""
+        return self.form == "money" or (study_is and self.form in ("harms", "matrix"))
 
 
 Settling = Literal["median", "least_regret"]
@@ -73,7 +81,7 @@ class Options:
 
     `thorough` gives new experts a longer interview. `current_cut` is the rule in use today.
     `consent` is what an expert must agree to first. `round` is that of the experts who were invited
-    by name, since each open link has its own.
+    by name, since each open link has its own. `volume` is the number of cases in a year.
     """
 
     thorough: bool = False
@@ -81,6 +89,10 @@ class Options:
     compare: tuple[Grouping, ...] = ()
     consent: str = ""
     round: int = 1
+    volume: int | None = None
+
+    def __post_init__(self) -> None:
+        _check_volume(self.volume)
 
     @property
     def plan(self) -> PlanName:

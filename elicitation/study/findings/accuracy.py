@@ -1,4 +1,4 @@
-"""The figures of a diagnostic study: sensitivity, specificity and their kin."""
+"""The figures of a diagnostic study: sensitivity and its kin, the AUC, and net benefit."""
 
 from dataclasses import dataclass
 
@@ -14,51 +14,25 @@ from metrics.decisions.tally import Tally
 
 @dataclass(frozen=True)
 class Accuracy:
-    """How well the rule tells the class `label` from all others."""
+    """An action, read as a test for one class. `given` is the share of all cases that get it."""
 
-    label: int
+    given: Ranged
     sensitivity: Ranged
     specificity: Ranged
     ppv: Ranged
     npv: Ranged
 
-    @property
-    def number_needed(self) -> Ranged:
-        """How many are flagged for each one that is found."""
-        with np.errstate(divide="ignore"):
-            value, high, low = (1 / np.array(self.ppv)).tolist()
-        return Ranged(value, low, high)
 
-
-@dataclass(frozen=True)
-class ActionRates:
-    """The share of all cases, and of the positives, that get an action, and its event rate."""
-
-    of_cases: Ranged
-    of_positives: Ranged
-    event_rate: Ranged
-
-
-def accuracy_of(findings: Findings, label: int) -> Accuracy:
-    """Return the accuracy for one class, of a rule whose every action names a class."""
-    member, named = (each == label for each in np.indices(findings.rule.decision.shape))
+def accuracy_of(findings: Findings, label: int, action: int | None = None) -> Accuracy:
+    """By default the action is the one that names the class."""
+    true, actions = np.indices(findings.task.decision.shape)
+    member, given = true == label, actions == (label if action is None else action)
     return Accuracy(
-        label,
-        sensitivity=_proportion(findings, named, among=member),
-        specificity=_proportion(findings, ~named, among=~member),
-        ppv=_proportion(findings, member, among=named),
-        npv=_proportion(findings, ~member, among=~named),
-    )
-
-
-def rates_of(findings: Findings, action: int) -> ActionRates:
-    """Return who gets an action, in a study of two classes."""
-    true, actions = np.indices(findings.rule.decision.shape)
-    positive, given = true == 1, actions == action
-    return ActionRates(
-        of_cases=_proportion(findings, given, among=true >= 0),
-        of_positives=_proportion(findings, given, among=positive),
-        event_rate=_proportion(findings, positive, among=given),
+        given=_proportion(findings, given, among=true >= 0),
+        sensitivity=_proportion(findings, given, among=member),
+        specificity=_proportion(findings, ~given, among=~member),
+        ppv=_proportion(findings, member, among=given),
+        npv=_proportion(findings, ~member, among=~given),
     )
 
 

@@ -1,6 +1,6 @@
 """What a rule does on rows whose outcome is known. Every figure about a rule comes from here."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,6 +10,7 @@ from elicitation.lazy import lazy
 from elicitation.study.rules.rows import KnownRows
 from elicitation.study.rules.rules import Rule
 from metrics.binary.confusion import Amount, share
+from metrics.decisions.decision import Harm
 from metrics.decisions.tally import Tally
 
 RESAMPLES = 1000
@@ -17,16 +18,6 @@ _MOST_BLOCKS, _SIZES_OF_AMOUNT = 2000, 100
 
 Figure = Callable[[Tally], Amount]
 """Any number that follows from a tally, or an array of them for a stack of tallies."""
-
-
-@dataclass(frozen=True)
-class Share:
-    """Marks a figure that is a share, and so is shown as a percentage and not as a count."""
-
-    figure: Figure
-
-    def __call__(self, tally: Tally) -> Amount:
-        return self.figure(tally)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,16 +74,21 @@ def evaluate(rule: Rule, rows: KnownRows) -> Evaluation:
 
 
 def evaluate_together(
-    decisions: Sequence[np.ndarray], rows: KnownRows, efficiency: float = 1.0
+    decisions: Sequence[np.ndarray],
+    rows: KnownRows,
+    efficiency: float = 1.0,
+    amounts: Sequence[Mapping[Harm, np.ndarray]] = (),
 ) -> list[Evaluation]:
     """Evaluate several rules' decisions on the same rows, with the same resamples for all.
 
-    In the resamples, each case counts as `efficiency` of an independent one.
+    In the resamples, each case counts as `efficiency` of an independent one. `amounts` are each
+    rule's own, where they depend on the rule as a plan's shortfall does.
     """
+    amounts = amounts or [rows.amounts] * len(decisions)
     rng = np.random.default_rng(0)
     groups = np.zeros(len(rows.y), dtype=int) if rows.groups is None else rows.groups
     patterns = _kinds(decisions)
-    if rows.counts and rows.units is None:
+    if rows.counts and rows.units is None and all(each is rows.amounts for each in amounts):
         members = [] if rows.member is None else [rows.member + 1]
         unit, times = _draw_cases(rows, [groups, rows.y, patterns, *members], efficiency, rng)
     else:
@@ -101,7 +97,7 @@ def evaluate_together(
     place = np.ravel_multi_index((unit, groups), stack)
     _, examples = np.unique(patterns, return_index=True)
 
-    def evaluation(actions: np.ndarray) -> Evaluation:
+    def evaluation(actions: np.ndarray, rows: KnownRows) -> Evaluation:
         flat = tally_of(rows, actions, place)
         sums = np.zeros((stack[0] * stack[1], *flat.sums.shape[1:]))
         sums[: len(flat.sums)] = flat.sums
@@ -113,11 +109,23 @@ def evaluate_together(
             prevalence=rows.prevalence,
         )
 
-    return [evaluation(actions) for actions in decisions]
+    return list(map(evaluation, decisions, (replace(rows, amounts=each) for each in amounts)))
 
 
 def tally_of(rows: KnownRows, actions: np.ndarray, by: np.ndarray | None = None) -> Tally:
     return Tally.of(rows.y, actions, rows.decision, rows.weights, rows.amounts, by, rows.member)
+
+
+def mistakes(tally: Tally) -> np.ndarray:
+    """Return how many cases of each true class are decided wrongly.
+
+    Of two classes, these are the negatives that get the strongest action, and the misses. Of many,
+    they are the cases that an action harms, unless it is one with a fee, such as a review.
+    """
+    if tally.decision.classes == 2:
+        return np.stack([tally.confusion.fp, tally.confusion.fn], axis=-1)
+    harmed = tally.decision.tables[:, 0].any(axis=0)
+    return (tally.counts * (harmed & ~harmed.all(axis=0))).sum(axis=-1)
 
 
 def _extra_cases(rows: KnownRows, actions: np.ndarray, efficiency: float) -> Tally:
@@ -125,10 +133,8 @@ def _extra_cases(rows: KnownRows, actions: np.ndarray, efficiency: float) -> Tal
 
     Its weight and amounts are its class's size-weighted means, since large cases matter most.
     """
-    classes = rows.decision.classes
-    y, member, place = np.indices((classes, len(rows.decision.groups) or 1, len(actions))).reshape(
-        3, -1
-    )
+    classes, groups = rows.decision.classes, len(rows.decision.groups) or 1
+    y, member, place = np.indices((classes, groups, len(actions))).reshape(3, -1)
 
     def typical(values: np.ndarray, weights: np.ndarray | float) -> np.ndarray:
         squares, sums = (np.bincount(rows.y, weights * values**n, classes) for n in (2, 1))
@@ -170,7 +176,7 @@ def _draw_cases(
 def _draw_blocks(
     rows: KnownRows, efficiency: float, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The same for rows that are weighted or not independent, which are drawn whole.
+    """As `_draw_cases`, for rows that are weighted or not independent, which are drawn whole.
 
     Many units are pooled into blocks at random, which leaves the variance as it is.
     """

@@ -10,7 +10,7 @@ import pandas as pd
 
 from elicitation.errors import InputError
 from elicitation.study.findings.binning import MOST_GROUPS, MOST_VALUES, automatic_edges, grouped
-from elicitation.study.findings.evaluation import evaluate_together, tally_of
+from elicitation.study.findings.evaluation import evaluate_together, mistakes, tally_of
 from elicitation.study.findings.held_out import Judgement
 from elicitation.study.findings.intervals import LEVEL, Ranged, ratio, wilson
 from elicitation.study.kinds.task import Task
@@ -143,9 +143,8 @@ def compare(
     def tallied(weights: np.ndarray) -> Tally:
         return tally_of(replace(rows, weights=weights), actions, by=codes)
 
-    correction, efficiency = (
-        (judgement.correction(codes), judgement.efficiency) if judgement else (0, 1)
-    )
+    correction = judgement.correction(codes) if judgement else 0
+    efficiency = judgement.efficiency if judgement else 1
     tallies = replace(evaluation.by_group, sums=evaluation.by_group.sums + correction)
     cases = tallies if rows.counts else tallied(np.ones(len(codes)))
     squares = tallies if rows.counts else tallied(rows.weights**2)
@@ -180,17 +179,14 @@ def _usable_cells(task: Task, name: str) -> pd.Series:
     return task.table.cells()[name].iloc[task.table.scored.rows]
 
 
+@per_task(4)
 def pinned(task: Task, grouping: Grouping) -> Grouping:
     """Fix a number's bins by all the study's rows, so that any other rows are binned alike."""
-    return replace(grouping, edges=grouping.edges or _edges_of(task, grouping.column))
-
-
-@per_task(2)
-def _edges_of(task: Task, name: str) -> tuple[float, ...]:
-    column = task.summary.column(name)
-    if column.kind is not Kind.NUMBER:
-        return ()
-    return automatic_edges(parse(_usable_cells(task, name), column).to_numpy())
+    column = task.summary.column(grouping.column)
+    if grouping.edges or column.kind is not Kind.NUMBER:
+        return grouping
+    values = parse(_usable_cells(task, grouping.column), column).to_numpy()
+    return replace(grouping, edges=automatic_edges(values))
 
 
 def grouping_columns(summary: DataSummary) -> list[str]:
@@ -254,22 +250,17 @@ def _rates(
     cases = np.append(of_all, share(tally.class_sizes**2, squares))
     if resamples is not None:
         spread = np.ma.masked_invalid(_shares(resamples)).var(axis=0).filled(0)
-        cases = np.where(
-            spread > 1e-12, np.fmin(cases, share(values * (1 - values), spread)), cases
-        )
-    rates = [
-        Rate(float(v), float(n), efficiency) if n > 0 else None
-        for v, n in zip(values, cases, strict=True)
-    ]
+        implied = np.where(spread > 1e-12, share(values * (1 - values), spread), np.inf)
+        cases = np.minimum(cases, implied)
+    pairs = zip(values.tolist(), cases.tolist(), strict=True)
+    rates = [Rate(value, size, efficiency) if size > 0 else None for value, size in pairs]
     return tuple(filter(None, rates[:actions])), tuple(rates[actions:])
 
 
 def _shares(tally: Tally) -> np.ndarray:
-    """Return those shares in one array. Only an action that names a class can be a mistake."""
-    counts, classes = tally.counts, tally.counts.shape[-2]
-    mistakes = (counts[..., :classes] * (1 - np.eye(classes))).sum(axis=-1)
-    given = share(counts.sum(axis=-2), np.expand_dims(tally.total, -1))
-    return np.concatenate([given, share(mistakes, tally.class_sizes)], axis=-1)
+    """Return the shares of `_rates` in one array."""
+    given = share(tally.counts.sum(axis=-2), np.expand_dims(tally.total, -1))
+    return np.concatenate([given, share(mistakes(tally), tally.class_sizes)], axis=-1)
 
 
 def _with_impact(groups: list[Group], favourable: int) -> list[Group]:
@@ -279,9 +270,5 @@ def _with_impact(groups: list[Group], favourable: int) -> list[Group]:
     most = max(large or shares, key=lambda rate: rate.value)
     if not most.value:
         return groups
-    return [
-        replace(
-            group, impact=Ranged(1, 1, 1) if own is most else ratio(own.ranged(), most.ranged())
-        )
-        for group, own in zip(groups, shares, strict=True)
-    ]
+    impacts = (Ranged(1, 1, 1) if r is most else ratio(r.ranged(), most.ranged()) for r in shares)
+    return [replace(group, impact=impact) for group, impact in zip(groups, impacts, strict=True)]

@@ -4,8 +4,6 @@ import math
 from dataclasses import dataclass
 from typing import Any, Literal
 
-import numpy as np
-
 from elicitation.search.interview import RelativeCost
 from elicitation.study.findings import scenarios
 from elicitation.study.findings.evaluation import Figure
@@ -32,19 +30,21 @@ Standing = Literal["better", "worse", "tied", "cannot tell"]
 
 @dataclass(frozen=True)
 class AdoptedMetric:
-    """The metric and the limits that the study has adopted: a scenario's, or else the panel's.
+    """The metric and the limits that a study goes by: a scenario's, the owner's or the panel's.
 
-    `relative_costs` are the panel's costs with their ranges, so a scenario has none.
+    `relative_costs` are the costs that experts were asked for, with their ranges.
     """
 
     metric: Metric
     constraints: Constraints
     relative_costs: tuple[RelativeCost, ...] = ()
     scenario: Scenario | None = None
+    in_money: bool = False
 
     @property
-    def in_money(self) -> bool:
-        return self.scenario is not None and self.scenario.form == "money"
+    def is_stated(self) -> bool:
+        """Whether the owner gave every cost when the study was set up."""
+        return not (self.scenario or self.relative_costs)
 
     @property
     def prevalence(self) -> float | None:
@@ -72,18 +72,15 @@ class Comparison:
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    """A study's result. Every count is shown out of `total` cases.
+    """A study's result.
 
     The study's rule is compared with the one in use `today`, with `baselines`, of which the first
-    is the default, and with `alternatives`, which lost on the tuning rows. `kind` is the task's
-    name, and `details` is what only that kind of task finds.
+    is the default, and with `alternatives`, which lost on the tuning rows. `details` is what only
+    this kind of task finds.
     """
 
     study: Study
-    kind: str
-    vocabulary: Vocabulary
-    total: int
-    panel: Panel
+    task: Task
     adopted: AdoptedMetric
     judgement: Judgement
     today: Comparison | None
@@ -93,8 +90,21 @@ class Findings:
     details: Any
 
     @property
+    def vocabulary(self) -> Vocabulary:
+        return self.task.vocabulary(self.study.wording)
+
+    @property
     def harms(self) -> dict[Harm, Noun]:
         return self.vocabulary.harms
+
+    @property
+    def total(self) -> int:
+        """The number of cases that every count is shown out of."""
+        return self.task.total
+
+    @property
+    def panel(self) -> Panel:
+        return panel_of(self.study, self.task)
 
     @property
     def trial(self) -> Trial:
@@ -122,6 +132,12 @@ class Findings:
         """What the rule replaces: today's rule, or else the default."""
         return self.today or self.baselines[0]
 
+    @property
+    def doing_nothing(self) -> Comparison | None:
+        """The baseline that gives every case the mildest action. Only two classes have one."""
+        idle = (each for each in self.baselines[::-1] if not each.rival.decisions.any())
+        return next(idle, None) if self.task.decision.classes == 2 else None
+
     def breaches(self) -> list[Limit]:
         """Return the limits that the rule is expected to break on new cases."""
         return self.adopted.constraints.broken_by(self.expected)
@@ -141,23 +157,27 @@ def expected_tally(task: Task, metric: Metric, constraints: Constraints) -> Tall
 @per_task(64)
 def expected_of(task: Task, adopted: AdoptedMetric, rule: Rule) -> Tally:
     tally = estimate(task, rule, lambda each: chosen_rule(each, adopted))
-    return tally.at_prevalence(adopted.prevalence).per(scenarios.total_of(task))
+    return tally.at_prevalence(adopted.prevalence).per(task.total)
 
 
 def elicited_metric(study: Study, task: Task) -> AdoptedMetric | None:
-    """Return the metric that the experts' answers give, or None if no interview counts yet."""
+    """Return the metric of the owner's costs and the experts' answers, or None if it lacks some."""
+    if task.stated_metric:
+        return AdoptedMetric(task.stated_metric, task.constraints, in_money=task.in_money)
     panel = panel_of(study, task)
-    settlement = panel.settled("least_regret" if study.adopted == "least_regret" else "median")
-    if settlement is None:
+    settled = panel.least_regret if panel.how == "least_regret" else panel.median
+    if settled is None:
         return None
-    return AdoptedMetric(settlement.metric, panel.constraints, settlement.relative_costs)
+    in_money = task.in_money and settled.metric.is_linear
+    return AdoptedMetric(settled.metric, panel.constraints, settled.relative_costs, None, in_money)
 
 
 def adopted_metric(study: Study, task: Task) -> AdoptedMetric | None:
-    if scenario := study.adopted_scenario:
-        constraints = scenarios.constraints_of(task, scenario)
-        return AdoptedMetric(task.suited(scenario.metric), constraints, scenario=scenario)
-    return elicited_metric(study, task)
+    scenario = study.adopted_scenario
+    if scenario is None:
+        return elicited_metric(study, task)
+    metric, limits = task.suited(scenario.metric), scenarios.constraints_of(task, scenario)
+    return AdoptedMetric(metric, limits, (), scenario, scenario.is_in_money(task.in_money))
 
 
 @per_task(16)
@@ -184,7 +204,7 @@ def todays_rule(study: Study) -> ThresholdRule | None:
 
 @per_task(2)
 def compute_findings(study: Study, task: Task) -> Findings | None:
-    """Return the findings, or None until an interview is finished or a scenario is adopted."""
+    """Return the findings, or None while the study has no metric."""
     adopted = adopted_metric(study, task)
     if adopted is None:
         return None
@@ -204,20 +224,16 @@ def compute_findings(study: Study, task: Task) -> Findings | None:
     for rival in rivals:
         breaks_limits = not limits.kept_by(assumed.tally(rival.rule))
         against[rival.name] = _compare(ours, rival, adopted.cost, breaks_limits)
+    scenario = adopted.scenario or Scenario("", metric, limits)
     return Findings(
-        study=study,
-        kind=task.name,
-        vocabulary=task.vocabulary(study.wording),
-        total=scenarios.total_of(task),
-        panel=panel_of(study, task),
-        adopted=adopted,
-        judgement=judgement,
+        study,
+        task,
+        adopted,
+        judgement,
         today=against.pop(TODAY, None),
         baselines=tuple(against.pop(name) for name in assumed.baselines(rule, metric)),
         alternatives=tuple(against.values()),
-        safety_margin=scenarios.safety_margin_of(
-            task, adopted.scenario or Scenario("", metric, limits)
-        ),
+        safety_margin=scenarios.safety_margin_of(task, scenario),
         details=assumed.details(metric, rule, adopted.relative_costs, limits),
     )
 
@@ -232,7 +248,7 @@ def _compare(ours: Trial, rival: Trial, cost: Figure, breaks_limits: bool) -> Co
     theirs = float(cost(rival.evaluation.tally))
     share = saving.value / theirs if theirs > 0 and math.isfinite(saving.value) else None
     standing: Standing = "cannot tell"
-    if np.array_equal(ours.decisions, rival.decisions):
+    if ours.evaluation is rival.evaluation:
         standing = "tied"
     elif saving.low > _ROUNDING:
         standing = "better"

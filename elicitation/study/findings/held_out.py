@@ -62,27 +62,22 @@ class Trial:
 
 @dataclass(frozen=True, eq=False)
 class Judgement:
-    """Rules that were tried on the same `rows`, which are at these `places` among the study's.
+    """Rules that were tried on the same `rows`.
 
     `repeats` counts the rounds of folds, and is 0 if only the held-out quarter was used. `given`
-    is the probability that the first rule went by, and `came_true` the matching outcome.
-    `cases_by_class` is the effective sample size of each class. Given each row's group,
-    `correction` returns the first rule's correction for each group.
+    is the probability that the first rule went by, and `came_true` the matching outcome. Both
+    are empty if it goes by none. `cases_by_class` is the effective sample size of each class.
+    Given each row's group, `correction` returns the first rule's correction for each group.
     """
 
     trials: tuple[Trial, ...]
     repeats: int
     efficiency: float
     rows: KnownRows
-    places: np.ndarray
     given: np.ndarray
     came_true: np.ndarray
     cases_by_class: np.ndarray
     correction: Callable[[np.ndarray], np.ndarray | float]
-
-    @property
-    def row_count(self) -> int:
-        return len(self.places)
 
     @lazy
     def weights(self) -> np.ndarray:
@@ -116,8 +111,8 @@ _Remade = Mapping[_Fold, Mapping[str, Rule]]
 def estimate(task: Task, rule: Rule, choose: Callable[[Task], Rule]) -> Tally:
     """Return the tally that `judge` gives a rule that was chosen so, but without resampling."""
     rows = task.rows(judged_weights(task), rule)
-    decisions = rule.decide(rows)
-    seen, remade = tally_of(rows, decisions), _remade(task, lambda each: {"": choose(each)})
+    decisions, remade = rule.decide(rows), _remade(task, lambda each: {"": choose(each)})
+    seen = tally_of(replace(rows, amounts=rule.realised(rows)), decisions)
     corrected = seen.sums + _correction(rows, decisions, remade, "")
     return replace(seen, sums=corrected).at_prevalence(rows.prevalence)
 
@@ -134,13 +129,18 @@ def judge(
         rows = replace(rows, prevalence=prevalence)
     efficiency = EFFICIENCY if _folds(task) else 1.0
     decisions = [rule.decide(task.rows(weights, rule)) for rule in rules.values()]
-    evaluations = evaluate_together(decisions, rows, efficiency)
+    amounts = [rule.realised(rows) for rule in rules.values()]
+    evaluations = evaluate_together(decisions, rows, efficiency, amounts)
     trials: list[Trial] = []
-    for name, actions, evaluation in zip(rules, decisions, evaluations, strict=True):
-        corrected = replace(evaluation, correction=_correction(rows, actions, remade, name))
-        if trials and np.array_equal(actions, trials[0].decisions):  # One rule gets one figure.
+    for name, actions, own, seen in zip(rules, decisions, amounts, evaluations, strict=True):
+        is_same_as_first = np.array_equal(actions, decisions[0]) and all(
+            np.array_equal(own[harm], amounts[0][harm]) for harm in own
+        )
+        if trials and is_same_as_first:  # One rule gets one figure.
             corrected = trials[0].evaluation
-        unseen = tally_of(replace(rows, weights=held_out[weights > 0]), actions)
+        else:
+            corrected = replace(seen, correction=_correction(rows, actions, remade, name))
+        unseen = tally_of(replace(rows, weights=held_out[weights > 0], amounts=own), actions)
         unseen = unseen.at_prevalence(rows.prevalence)
         trials.append(Trial(name, rules[name], corrected, unseen, actions))
     return Judgement(
@@ -148,7 +148,6 @@ def judge(
         repeats=len(_folds(task)) // PARTS,
         efficiency=efficiency,
         rows=rows,
-        places=np.flatnonzero(weights),
         given=given,
         came_true=came_true,
         cases_by_class=task.table.separate_cases(weights).round(6),
@@ -170,18 +169,16 @@ def _correction(
     """Return what must be added to a rule's tally on all the rows to take off its optimism.
 
     That is the mean, over the folds, of their rule's tally on their held-out rows less its tally
-    on all the rows. A rule that owes nothing to the rows gets no correction.
+    on all the rows. A rule that owes nothing to the rows gets no correction. Nor does one that each
+    fold either chooses again or drops for a single action, as with a test that says yes or no.
     """
-    shifts = []
-    for fold, rules in remade.items():
-        if name in rules:
-            contrast = replace(rows, weights=PARTS * fold.held_out - rows.weights)
-            theirs, ours = (
-                tally_of(contrast, d, by) for d in (rules[name].decide(rows), decisions)
-            )
-            shifts.append(theirs.sums - ours.sums)
-    if not np.any(shifts) or _is_a_yes_or_no_test(rows):
+    remakes = {fold: rules[name].decide(rows) for fold, rules in remade.items() if name in rules}
+    if not any(np.ptp(theirs) and np.any(theirs != decisions) for theirs in remakes.values()):
         return 0.0
+    shifts = []
+    for fold, theirs in remakes.items():
+        contrast = replace(rows, weights=PARTS * fold.held_out - rows.weights)
+        shifts.append(tally_of(contrast, theirs, by).sums - tally_of(contrast, decisions, by).sums)
     # No count may fall below zero, no unused action may gain cases, and classes keep their size.
     seen = tally_of(rows, decisions, by).sums
     taken = np.isin(np.arange(seen.shape[-1]), decisions)
@@ -190,16 +187,11 @@ def _correction(
     return np.where(np.isfinite(scale), corrected * np.nan_to_num(scale) - seen, 0)
 
 
-def _is_a_yes_or_no_test(rows: KnownRows) -> bool:
-    """Such a score has one threshold, which is not tuned, so its counts stand as they are."""
-    return [len(np.unique(scores)) for scores in rows.scores.values()] == [2]
-
-
 def _probabilities(
     task: Task, name: str, rule: Rule, rows: KnownRows, remade: _Remade
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return each row's probability, from a calibration that has not seen it, and its outcome."""
-    given, came_true = map(np.array, task.confidence(rule, rows))
+    given, came_true = map(np.array, task.confidence(rule, rows) or ((), ()))
     for fold, rules in list(remade.items())[:PARTS]:
         held = fold.held_out > 0
         theirs, outcomes = fold.task.confidence(rules[name], rows)
@@ -225,7 +217,7 @@ def _folds(task: Task) -> tuple[_Fold, ...]:
     sizes = np.bincount(scored.y, whole if settings.counts else whole > 0)
     present = sizes > 0
     is_large = sizes.sum() > (MOST_CASES_IF_RARE if sizes[present].min() <= RARE else MOST_CASES)
-    if is_large or settings.time or settings.method != "plugin":
+    if is_large or settings.time or settings.method != "plugin" or not task.can_refold:
         return ()
     parts = list(_parts(table, whole))
     if not all(part.any() and np.bincount(scored.y, whole - part)[present].all() for part in parts):
@@ -251,6 +243,5 @@ def _parts(table: ScoredTable, whole: np.ndarray) -> Iterator[np.ndarray]:
 def _holding_out(table: ScoredTable, whole: np.ndarray, part: np.ndarray) -> Task:
     scored = replace(table.scored, training=whole - part, tuning=whole - part, held_out=part)
     sources = sources_of(scored, table.summary.settings) if table.summary.sources else ()
-    return task_for(
-        ScoredTable(replace(table.summary, sources=sources), lambda: scored, table.cells)
-    )
+    summary = replace(table.summary, sources=sources)
+    return task_for(ScoredTable(summary, lambda: scored, table.cells))

@@ -64,22 +64,13 @@ def bootstrap(
         return Ranged(float(value), float(value), float(value))
     times = np.random.default_rng(1).exponential(size=RESAMPLES)
 
-    def ends_with(case: np.intp) -> tuple[float, float]:
+    def end(case: np.intp, quantile: float) -> float:
         samples = (each.samples_with_extra_case(int(case), times) for each in evaluations)
-        return interval_of(np.asarray(figure(*samples)), level)
+        found = np.asarray(figure(*samples))
+        return np.nan if np.isnan(found).all() else float(np.nanquantile(found, quantile))
 
-    return Ranged.around(
-        value, ends_with(np.nanargmin(moved))[0], ends_with(np.nanargmax(moved))[1]
-    )
-
-
-def interval_of(samples: np.ndarray, level: float = LEVEL) -> tuple[float, float]:
-    """Return the central interval of the samples, leaving out those that are undefined."""
-    known = samples[~np.isnan(samples)]
-    if not len(known):
-        return np.nan, np.nan
-    low, high = np.quantile(known, [(1 - level) / 2, (1 + level) / 2])
-    return float(low), float(high)
+    low, high = end(np.nanargmin(moved), (1 - level) / 2), end(np.nanargmax(moved), (1 + level) / 2)
+    return Ranged.around(value, low, high)
 
 
 def ratio(above: Ranged, below: Ranged) -> Ranged:

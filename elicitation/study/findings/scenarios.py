@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-from elicitation.search import cost_pairs, pairs
-from elicitation.study.kinds.least_cost import LeastCostTask
 from elicitation.study.kinds.task import Task
 from elicitation.study.record import Scenario
 from elicitation.study.remembered import per_task
@@ -32,20 +30,6 @@ class Outcome:
     constraints: Constraints
 
 
-def total_of(task: Task) -> int:
-    """Return the number of cases that the study's counts are shown out of, on every page.
-
-    It is that of the interview's questions: 1,000 or, if a class is rare, a higher power of ten.
-    """
-    if isinstance(task, LeastCostTask):
-        return cost_pairs.total_for(task.problem)
-    return pairs.total_for(max(task.summary.sources, key=lambda source: source.auc).boundary)
-
-
-def cases_of(task: Task, scenario: Scenario) -> int:
-    return scenario.volume or total_of(task)
-
-
 def task_under(task: Task, scenario: Scenario) -> Task:
     return task.assuming(scenario.prevalence, scenario.score)
 
@@ -72,10 +56,8 @@ def run_scenario(task: Task, scenario: Scenario) -> Outcome:
     assumed = task_under(task, scenario)
     best = assumed.best_rule(scenario.metric)
     constraints = constraints_of(task, scenario)
-    rule = scenario.cut or (
-        assumed.best_rule(scenario.metric, constraints) if constraints else best
-    )
-    cases = cases_of(task, scenario)
+    rule = scenario.cut or assumed.best_rule(scenario.metric, constraints)
+    cases = scenario.volume or task.total
     tally, unlimited = (assumed.tally(each).per(cases) for each in (rule, best))
     price = float(regret(assumed.suited(scenario.metric), tally, unlimited))
     return Outcome(scenario, task.name, cases, rule, tally, unlimited, price, constraints)

@@ -7,7 +7,7 @@ from elicitation.flags import with_flag
 from elicitation.study.findings.findings import Findings
 from elicitation.study.rules.rules import Rule
 from metrics.binary.boundary import threshold_to_json
-from metrics.decisions.decision import FLAG, PASS
+from metrics.decisions.decision import PASS_OR_FLAG
 from metrics.decisions.regret import value
 from metrics.decisions.tally import Tally
 
@@ -41,16 +41,16 @@ def counts_of(tally: Tally) -> dict[str, Any]:
     {'tp': 6, 'fp': 5, 'fn': 2, 'tn': 80, 'reviewed_positive': 3, 'reviewed_negative': 4}
     """
     cells = [[_whole(cell) for cell in row] for row in tally.counts.tolist()]
+    if len(cells) == 1:
+        return {str(harm): _whole(float(tally.harm(harm))) for harm in tally.decision.harms}
     if len(cells) > 2:
         return {"matrix": cells}
-    negative, positive = cells
-    counts = {
-        "tp": positive[FLAG],
-        "fp": negative[FLAG],
-        "fn": positive[PASS],
-        "tn": negative[PASS],
-    }
-    for action, name in enumerate(tally.decision.actions[2:], 2):
+    if tally.decision.actions[:2] != PASS_OR_FLAG.actions:
+        pairs = zip(tally.decision.actions, *cells, strict=True)
+        return {"actions": {name: {"negative": n, "positive": p} for name, n, p in pairs}}
+    (tn, fp, *negative), (fn, tp, *positive) = cells
+    counts = {"tp": tp, "fp": fp, "fn": fn, "tn": tn}
+    for action, name in enumerate(tally.decision.actions[2:]):
         counts |= {f"{name}ed_positive": positive[action], f"{name}ed_negative": negative[action]}
     return counts
 

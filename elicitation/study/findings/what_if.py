@@ -6,15 +6,10 @@ from typing import cast
 import numpy as np
 
 from elicitation.errors import InputError
+from elicitation.study.findings import findings
 from elicitation.study.findings.decision_curve import DecisionCurve, decision_curve
 from elicitation.study.findings.fairness import impact_ratio
-from elicitation.study.findings.findings import (
-    adopted_metric,
-    elicited_metric,
-    expected_of,
-    rule_of,
-)
-from elicitation.study.findings.scenarios import Outcome, cases_of, run_scenario, task_under
+from elicitation.study.findings.scenarios import Outcome, run_scenario, task_under
 from elicitation.study.kinds.flag import FlagTask
 from elicitation.study.kinds.task import Task
 from elicitation.study.record import Scenario, Study
@@ -27,7 +22,7 @@ from metrics.decisions.limits import GroupsInRule
 from metrics.decisions.regret import regret
 from metrics.decisions.tally import Tally
 
-EXPERTS, THIS = "The experts' rule", "This scenario"
+EXPERTS, STATED = "The experts' rule", "The rule for the stated costs"
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,12 +59,15 @@ class Frontier:
 
 
 def experts_scenario(study: Study, task: Task) -> Scenario | None:
-    """Return the interviews' result as a scenario to start from."""
-    found = elicited_metric(study, task)
+    """Return the interviews' result, or the owner's stated costs, as a scenario to start from."""
+    found = findings.elicited_metric(study, task)
     if found is None:
         return None
-    form = task.forms[0] if found.metric.is_linear else None
-    return Scenario(EXPERTS, found.metric, found.constraints, form=form)
+    form = "money" if found.in_money and "money" in task.forms else task.forms[0]
+    name = STATED if found.is_stated else EXPERTS
+    return Scenario(
+        name, found.metric, found.constraints, form=form if found.metric.is_linear else None
+    )
 
 
 def expected_if_adopted(study: Study, task: Task, outcome: Outcome) -> Tally | None:
@@ -77,13 +75,13 @@ def expected_if_adopted(study: Study, task: Task, outcome: Outcome) -> Tally | N
 
     Other rules get none, since choosing among them by it would spoil it.
     """
-    adopted = adopted_metric(study, task)
+    adopted = findings.adopted_metric(study, task)
     if adopted is None or adopted.prevalence != outcome.scenario.prevalence:
         return None
-    rule = rule_of(study, task, adopted)
+    rule = findings.rule_of(study, task, adopted)
     if rule.score_columns != outcome.rule.score_columns or task.changed(rule, outcome.rule):
         return None
-    return expected_of(task, adopted, rule).per(outcome.cases)
+    return findings.expected_of(task, adopted, rule).per(outcome.cases)
 
 
 def _entry(task: Task, outcome: Outcome, name: str, rule: Rule) -> Entry:
@@ -101,7 +99,7 @@ def experts_entry(task: Task, outcome: Outcome, experts: Scenario) -> Entry | No
         theirs = run_scenario(task, replace(experts, prevalence=outcome.scenario.prevalence))
     except InputError:
         return None
-    return _entry(task, outcome, EXPERTS, theirs.rule)
+    return _entry(task, outcome, experts.name, theirs.rule)
 
 
 def baselines_of(task: Task, outcome: Outcome) -> list[Entry]:
@@ -123,7 +121,7 @@ def saved_scenarios(
         outcomes=tuple(run_scenario(task, scenario) for scenario in listed),
         adopted=adopted or experts,
         yardstick=replace(yardstick, metric=task.suited(yardstick.metric)),
-        cases=cases_of(task, yardstick),
+        cases=yardstick.volume or task.total,
     )
 
 
@@ -139,17 +137,14 @@ def frontiers(task: Task, outcome: Outcome) -> tuple[dict[GroupsInRule, Frontier
     steps = {
         way: assumed.frontier(metric, outcome.constraints, way) for way in ways_with_groups(task)
     }
-    if isinstance(
-        metric, CostMetric
-    ):  # The gap is what is bought here, so it is no part of the price.
-        metric = CostMetric({harm: cost for harm, cost in metric.costs.items() if harm != GAP})
+    if isinstance(metric, CostMetric):  # The gap is what is bought, so it is no part of the price.
+        metric = replace(metric, costs={h: cost for h, cost in metric.costs.items() if h != GAP})
     _, _, unlimited = steps["never"][0]
 
     def frontier(tallies: list[Tally]) -> Frontier:
         stack = Tally.stack(tallies)
-        return Frontier(
-            np.nan_to_num(impact_ratio(stack), nan=1), np.asarray(regret(metric, stack, unlimited))
-        )
+        ratios = np.nan_to_num(impact_ratio(stack), nan=1)
+        return Frontier(ratios, np.asarray(regret(metric, stack, unlimited)))
 
     found = {way: frontier([tally for *_, tally in each]) for way, each in steps.items()}
     return found, frontier([outcome.tally])

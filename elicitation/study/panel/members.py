@@ -77,16 +77,8 @@ def members_of(study: Study) -> tuple[Member, ...]:
     last_finished = {whose[place]: place for place in present if experts[place].log.last_finished}
     people = list(dict.fromkeys(whose[place] for place in present))
     names = dict(zip(people, told_apart([experts[person].name for person in people]), strict=True))
-    return tuple(
-        Member(
-            place,
-            whose[place],
-            names[whose[place]],
-            experts[place],
-            superseded=place < last_finished.get(whose[place], place),
-        )
-        for place in present
-    )
+    superseded = {place for place in present if place < last_finished.get(whose[place], place)}
+    return tuple(Member(i, whose[i], names[whose[i]], experts[i], i in superseded) for i in present)
 
 
 def told_apart(names: Sequence[str]) -> list[str]:

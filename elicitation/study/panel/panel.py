@@ -1,13 +1,12 @@
 """What several experts said: where they differ, and two ways to settle it."""
 
-from __future__ import annotations
-
 import operator
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import combinations
 
 import numpy as np
+from scipy.special import chdtrc
 
 from elicitation.errors import InputError
 from elicitation.lazy import lazy
@@ -16,21 +15,12 @@ from elicitation.study.kinds.task import Task
 from elicitation.study.panel import settling
 from elicitation.study.panel.members import Member, members_of
 from elicitation.study.panel.settling import Settlement, settle, settle_as_far_as_possible
-from elicitation.study.panel.spread import (
-    Spread,
-    disagree,
-    finished_by_round,
-    most_disputed,
-    spreads_of,
-)
+from elicitation.study.panel.spread import Spread, finished_by_round, most_disputed, spreads_of
 from elicitation.study.record import OpenLink, Settling, Study
 from elicitation.study.remembered import per_task
-from elicitation.study.wording import Noun, Vocabulary
-from metrics.decisions.decision import Harm
+from elicitation.study.wording import Vocabulary
 from metrics.decisions.limits import NO_LIMITS, Constraints
 from metrics.decisions.regret import regret, regret_unit
-
-__all__ = ["Member", "Panel", "Settlement", "panel_of"]
 
 _ALL_PAIRS_UP_TO, _ENDS_COMPARED, _MOST_KEPT = 12, 4, 2048
 
@@ -48,8 +38,8 @@ class Panel:
         return self.task.vocabulary(self.study.wording)
 
     @property
-    def harms(self) -> dict[Harm, Noun]:
-        return self.vocabulary.harms
+    def harms(self) -> Vocabulary:
+        return self.vocabulary  # Until storage/rounds.py passes the vocabulary.
 
     # Who is on it
 
@@ -91,8 +81,12 @@ class Panel:
 
     @lazy
     def disagree(self) -> bool:
-        """Whether they differ by more than their own ranges explain."""
-        return disagree(self.spreads)
+        """Whether they differ by more than their own ranges explain.
+
+        One expert's costs go together, so each is tested by itself, at 5% shared out among them.
+        """
+        tested = [spread for spread in self.spreads if spread.asked > 1]
+        return any(chdtrc(s.asked - 1, s.heterogeneity) < 0.05 / len(tested) for s in tested)
 
     @lazy
     def changed(self) -> float:
@@ -145,9 +139,6 @@ class Panel:
     def how(self) -> Settling:
         return "least_regret" if self.study.adopted == "least_regret" else "median"
 
-    def settled(self, how: Settling) -> Settlement | None:
-        return self.least_regret if how == "least_regret" else self.median
-
     @lazy
     def median(self) -> Settlement | None:
         if len(self.counted) < 2:
@@ -177,9 +168,7 @@ class Panel:
     @lazy
     def _ratios(self) -> np.ndarray:
         """Indexed by [counted expert, cost]."""
-        return np.array(
-            [[relative.ratio for relative in m.elicited.relative_costs] for m in self.counted]
-        )
+        return np.array([[c.ratio for c in m.elicited.relative_costs] for m in self.counted])
 
     def _regrets_at(self, ratios: np.ndarray) -> np.ndarray:
         costs = [replace(s.median, ratio=r) for s, r in zip(self.spreads, ratios, strict=True)]

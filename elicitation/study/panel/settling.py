@@ -45,9 +45,7 @@ def settle(
     metric: Metric | None = None,
 ) -> Settlement:
     """Raise `InputError` if no rule keeps to the constraints."""
-    metric = metric or task.metric_of(
-        {relative.harm: relative.price for relative in relative_costs}
-    )
+    metric = metric or task.metric_of({cost.harm: cost.price for cost in relative_costs})
     rule = task.best_rule(metric, constraints)
     tallies = task.tally(rule), task.expected(rule)
     return Settlement(tuple(relative_costs), metric, constraints, rule, *tallies)

@@ -6,13 +6,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy.special import chdtrc
 
 from elicitation.lazy import lazy
 from elicitation.search.interview import Elicited, RelativeCost
 from elicitation.study.panel.members import Member
-from elicitation.study.wording import Noun
-from metrics.decisions.decision import Harm
+from elicitation.study.wording import Vocabulary
 
 _Z_90 = 1.645
 
@@ -27,6 +25,16 @@ class PanelCost(RelativeCost):
     def turned(self) -> PanelCost:
         lowest, highest = self.highest.turned(), self.lowest.turned()
         return PanelCost(**vars(super().turned()), lowest=lowest, highest=highest)
+
+
+def in_money(cost: RelativeCost, unit: float) -> RelativeCost:
+    """Return a cost in money, given the cost of the harm that it was weighed against."""
+    low, high = cost.interval
+    if isinstance(cost, PanelCost):
+        cost = replace(
+            cost, lowest=in_money(cost.lowest, unit), highest=in_money(cost.highest, unit)
+        )
+    return replace(cost, ratio=unit * cost.ratio, interval=(unit * low, unit * high))
 
 
 @dataclass(frozen=True)
@@ -65,11 +73,7 @@ class Spread:
     @lazy
     def width(self) -> float:
         """The standard deviation of the log ratios that were asked about."""
-        return (
-            float(np.log([relative.ratio for relative in self.ordered]).std())
-            if self.asked
-            else 0.0
-        )
+        return float(np.log([cost.ratio for cost in self.ordered]).std()) if self.asked else 0.0
 
     @lazy
     def heterogeneity(self) -> float:
@@ -91,23 +95,23 @@ def spreads_of(held: Sequence[Elicited]) -> tuple[Spread, ...]:
 class Answers:
     """Each round's spreads, one for each cost. `own` are the costs of the expert who is looking."""
 
-    harms: dict[Harm, Noun]
+    vocabulary: Vocabulary
     rounds: dict[int, tuple[Spread, ...]]
     own: tuple[RelativeCost, ...] = ()
 
     @classmethod
-    def by_round(cls, harms: dict[Harm, Noun], members: Iterable[Member]) -> Answers:
+    def by_round(cls, vocabulary: Vocabulary, members: Iterable[Member]) -> Answers:
         rounds = finished_by_round(members).items()
-        return cls(harms, {n: spreads_of([each.elicited for each in said]) for n, said in rounds})
+        return cls(vocabulary, {n: spreads_of([m.elicited for m in said]) for n, said in rounds})
 
     @classmethod
     def before_round(
-        cls, harms: dict[Harm, Noun], members: Iterable[Member], number: int, viewer: Member
+        cls, vocabulary: Vocabulary, members: Iterable[Member], number: int, viewer: Member
     ) -> Answers:
         """Each person's last answers before a round, so that those given in it sway nobody."""
         last = {m.person: m.elicited for m in members if m.finished and m.expert.round < number}
         rounds = {number - 1: spreads_of(list(last.values()))} if last else {}
-        return cls(harms, rounds, viewer.elicited.relative_costs)
+        return cls(vocabulary, rounds, viewer.elicited.relative_costs)
 
 
 def finished_by_round(members: Iterable[Member]) -> dict[int, list[Member]]:
@@ -123,12 +127,3 @@ def most_disputed(spreads: Sequence[Spread]) -> list[int]:
     """
     asked = [cost for cost, spread in enumerate(spreads) if spread.asked] or range(len(spreads))
     return sorted(asked, key=lambda i: -spreads[i].width * (1 - 1 / max(spreads[i].asked, 1)))
-
-
-def disagree(spreads: Sequence[Spread]) -> bool:
-    """Whether experts differ by more than their ranges explain.
-
-    One expert's costs go together, so each is tested by itself, at 5% shared out among them.
-    """
-    tested = [spread for spread in spreads if spread.asked > 1]
-    return any(chdtrc(s.asked - 1, s.heterogeneity) < 0.05 / len(tested) for s in tested)

@@ -1,149 +1,152 @@
-"""Many classes: a matrix of costs, and a matrix of what was taken for what."""
+"""Many classes: a table of costs, and a table of what each class gets."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
-from elicitation.study.findings.evaluation import Figure, Share
+from elicitation.study.findings.evaluation import Figure, mistakes
 from elicitation.study.findings.findings import Findings
 from elicitation.study.findings.scenarios import Outcome
 from elicitation.study.wording import Vocabulary
 from elicitation.tables import quoted
+from elicitation.views.kinds import Share, TaskView
 from elicitation.views.kit import words
-from elicitation.views.kit.markup import Block, Tile, aside, heading, ranged, table, tag, tiles
-from elicitation.views.kit.numerals import about, amount, percent, typed
-from metrics.binary.confusion import Amount, share
+from elicitation.views.kit.markup import (
+    Block,
+    Tile,
+    aside,
+    heading,
+    ranged,
+    table,
+    tag,
+    tiles,
+    when,
+)
+from elicitation.views.kit.numerals import about, amount, typed
+from elicitation.views.report import committee
+from metrics.binary.confusion import share
 from metrics.decisions.decision import Harm
 from metrics.decisions.tally import Tally
 
-LESSON = "reweighting"
+
+class View(TaskView):
+    LESSON = "reweighting"
+    MOST_COSTS_SAID = 2
+
+    def costs(self, findings: Findings) -> list[str]:
+        if findings.adopted.relative_costs:
+            return super().costs(findings)
+        priced = _mistakes(findings)
+        if len(set(priced.values())) < 2:
+            return ["Every mistake costs the same."]
+        worst = max(priced, key=priced.__getitem__)
+        return [
+            f"No mistake is worse than one {findings.harms[worst].one}. "
+            f"It costs {typed(priced[worst])}, and the mildest costs {typed(min(priced.values()))}."
+        ]
+
+    def the_rule(self, findings: Findings) -> Iterator[Block]:
+        """The costs are all that there is to the rule, so they stand beside it."""
+        metric, vocabulary = findings.adopted.metric, findings.vocabulary
+        if not words.is_costs(metric):
+            return
+        prices = vocabulary.decision.prices(metric.harm_costs())[0]
+        relative = {each.harm: each for each in findings.adopted.relative_costs}
+
+        def cell(place: tuple[int, int]) -> str:
+            if (cost := relative.get(place)) is None:
+                return typed(prices[place])
+            if not cost.asked:
+                return tag("span", ranged(about(prices[place], 1), "not asked"), kind="guess")
+            figure, ends = words.figure(cost), words.ends(cost)
+            return ranged(figure, ends) if ends else figure
+
+        places = [[(true, a) for a in range(prices.shape[1])] for true in range(len(prices))]
+        yield _matrix("Cost of an error", vocabulary, places, cell)
+        if relative:
+            guesses = (
+                " A cost that was not asked about is guessed from those in its row and column."
+            )
+            some = not all(each.asked for each in relative.values())
+            yield aside(
+                f"Each cost is measured against a mistake that costs 1.{when(some, guesses)}"
+            )
+        yield from map(aside, committee.unused_actions(findings))
+
+    def effects(self, findings: Findings) -> Iterator[Block]:
+        if findings.vocabulary.actions != findings.vocabulary.classes:
+            yield from committee.by_action(findings)
+
+    def errors(self, findings: Findings) -> dict[str, Figure]:
+        """Count the costliest kind, where there are costs, all kinds together, and any fees."""
+        decision, each = findings.vocabulary.decision, super().errors(findings)
+        priced = _mistakes(findings) if words.is_costs(findings.adopted.metric) else {}
+        worst = sorted(priced, key=lambda harm: -priced[harm])[:1]
+        names = [findings.harms[h].many for h in (*worst, *filter(decision.is_fee, decision.harms))]
+        return {name: each[name] for name in names} | {"mistakes in all": _in_all}
+
+    def columns(self, vocabulary: Vocabulary) -> dict[str, Figure]:
+        def found(label: int, action: int) -> Share:
+            return Share(lambda t: share(t.counts[..., label, action], t.class_sizes[..., label]))
+
+        def given(action: int) -> Figure:
+            return lambda tally: tally.counts[..., action].sum(axis=-1)
+
+        columns: dict[str, Figure] = {"Mistakes in all": _in_all}
+        for action, name in enumerate(vocabulary.actions):
+            if name in vocabulary.classes:
+                columns[f"{quoted(name)} found"] = found(vocabulary.classes.index(name), action)
+            else:
+                columns[f"Given {quoted(name)}"] = given(action)
+        return columns
+
+    def told(self, findings: Findings) -> list[str]:
+        tally, vocabulary = findings.trial.evaluation.tally, findings.vocabulary
+        found = [
+            f"{amount(row[vocabulary.actions.index(name)])} of {amount(row.sum())} {quoted(name)}"
+            for name, row in zip(vocabulary.classes, tally.counts, strict=True)
+            if name in vocabulary.actions
+        ]
+        said = [f"{self.where(findings)}, it finds {words.joined(found)}."] if found else []
+        if vocabulary.actions != vocabulary.classes:
+            said += committee.shares_in_words(findings)
+        return [*said, *committee.unused_actions(findings)]
+
+    def firmness(self, findings: Findings) -> Iterator[str]:
+        if guessed := sum(not each.asked for each in findings.adopted.relative_costs):
+            yield (
+                f"{guessed} of the {len(findings.harms)} costs {'was' if guessed == 1 else 'were'} "
+                "not asked about. The interview asks first about those that would move the rule most."
+            )
+
+    def accuracy(self, findings: Findings) -> Iterator[Block]:
+        return committee.by_class(findings)
+
+    def in_depth(self, findings: Findings) -> Iterator[Block]:
+        yield heading("What is taken for what")
+        for trial in findings.trials[:2]:
+            counts = trial.evaluation.tally.per(findings.total).counts
+            yield _matrix(trial.name, findings.vocabulary, counts)
+        yield aside(f"Each table is out of {findings.total:,}.")
+
+    def outcome(self, found: Outcome, vocabulary: Vocabulary, value: Tile) -> Iterator[Block]:
+        cases = vocabulary.wording.case.count(found.cases)
+        yield tiles([(amount(_in_all(found.tally)), "mistakes", f"in {cases}"), value])
+        yield _matrix(f"Out of {cases}", vocabulary, found.tally.counts)
 
 
-def matrix_table(
-    name: str, classes: Sequence[str], matrix: Any, cell: Callable[[Any], str] = amount
-) -> Block:
-    head = [name, *(f"Taken for {quoted(label)}" for label in classes)]
-    rows = ([f"Truly {quoted(c)}", *map(cell, row)] for c, row in zip(classes, matrix, strict=True))
-    return table(name, head, rows)
+def _matrix(name: str, names: Vocabulary, matrix: Any, cell: Callable[..., str] = amount) -> Block:
+    head = [f"{'Taken for' if a in names.classes else 'Given'} {quoted(a)}" for a in names.actions]
+    rows = zip(names.classes, matrix, strict=True)
+    return table(name, [name, *head], ([f"Truly {quoted(c)}", *map(cell, row)] for c, row in rows))
 
 
-def costs(findings: Findings) -> list[str]:
-    if relative_costs := findings.adopted.relative_costs:
-        return words.costs_in_words(relative_costs, findings.harms, most=2)
-    priced = _prices(findings)
-    worst, mildest = max(priced, key=priced.__getitem__), min(priced.values())
-    if priced[worst] == mildest:
-        return ["Every mistake costs the same."]
-    return [
-        f"No mistake is worse than one {findings.harms[worst].one}. "
-        f"It costs {typed(priced[worst])}, and the mildest costs {typed(mildest)}."
-    ]
+def _in_all(tally: Tally) -> np.ndarray:
+    return mistakes(tally).sum(axis=-1)
 
 
-def cost_unit(findings: Findings) -> str:
-    return "The cost is in the units of the table of costs."
-
-
-def the_rule(findings: Findings) -> Iterator[Block]:
-    """The costs are all that there is to the rule, so they stand beside it."""
-    if not words.is_costs(findings.adopted.metric):
-        return
-    names, priced, relative_costs = (
-        findings.study.class_names,
-        _prices(findings),
-        findings.adopted.relative_costs,
-    )
-    asked = {each.harm: each for each in relative_costs if each.asked}
-    units = {each.against for each in relative_costs}
-
-    def cell(harm: Harm) -> str:
-        if harm not in priced:
-            return "0"
-        if not relative_costs or harm in units:
-            return typed(priced[harm])
-        if harm not in asked:
-            return tag("span", ranged(about(priced[harm], 1), "not asked"), kind="guess")
-        figure, _, ends = words.ratio_figure(asked[harm]).partition(" (")
-        return ranged(figure, ends.removesuffix(")")) if ends else figure
-
-    cells = [[(true, taken) for taken in range(len(names))] for true in range(len(names))]
-    yield matrix_table("Cost of an error", names, cells, cell)
-    if relative_costs:
-        guesses = (
-            " A cost that was not asked about is guessed from the others in its row and column."
-        )
-        unit = "Each cost is measured against a mistake that costs 1."
-        yield aside(unit + guesses * (len(asked) < len(relative_costs) or len(units) > 1))
-
-
-def _prices(findings: Findings) -> dict[Harm, float]:
-    """What each mistake costs beyond the right answer."""
-    return findings.adopted.metric.harm_costs()
-
-
-def errors(findings: Findings) -> dict[str, Figure]:
-    """Of the costliest kind, where there are costs, and of all kinds together."""
-    every = {"mistakes in all": lambda t: t.total - np.trace(t.counts, axis1=-2, axis2=-1)}
-    if not words.is_costs(findings.adopted.metric):
-        return dict(every)
-    priced = _prices(findings)
-    worst = max(priced, key=priced.__getitem__)
-    return {findings.harms[worst].many: lambda tally: tally.harm(worst), **every}
-
-
-def counts(findings: Findings) -> dict[str, Figure]:
-    def found(label: int) -> Figure:
-        return Share(lambda tally: _recall(tally, label))
-
-    each = {f"{quoted(name)} found": found(i) for i, name in enumerate(findings.study.class_names)}
-    return {"Mistakes in all": errors(findings)["mistakes in all"]} | each
-
-
-def _recall(tally: Tally, label: int) -> Amount:
-    return share(tally.counts[..., label, label], tally.class_sizes[..., label])
-
-
-def told(findings: Findings) -> list[str]:
-    tally: Tally = findings.trial.evaluation.tally
-    each = zip(findings.study.class_names, np.diag(tally.counts), tally.class_sizes, strict=True)
-    found = [f"{amount(right)} of {amount(size)} {quoted(name)}" for name, right, size in each]
-    where = "Over all the rows" if findings.judgement.repeats else "Held out"
-    return [f"{where}, it finds {words.joined(found)}."]
-
-
-def firmness(findings: Findings) -> Iterator[str]:
-    relative_costs = findings.adopted.relative_costs
-    if guessed := sum(not each.asked for each in relative_costs):
-        yield (
-            f"{guessed} of the {len(findings.harms)} costs {'was' if guessed == 1 else 'were'} not "
-            "asked about. The interview asks first about those that would move the rule most."
-        )
-
-
-def in_depth(findings: Findings) -> Iterator[Block]:
-    yield heading("What is taken for what")
-    for trial in findings.trials[:2]:
-        yield matrix_table(
-            trial.name,
-            findings.study.class_names,
-            trial.evaluation.tally.per(findings.total).counts,
-        )
-    yield aside(f"Each table is out of {findings.total:,}.")
-
-
-def outcome(found: Outcome, vocabulary: Vocabulary, value: Tile) -> Iterator[Block]:
-    counts, cases = found.tally.counts, vocabulary.wording.case.count(found.cases)
-    mistakes = amount(counts.sum() - counts.trace()), "mistakes", f"in {cases}"
-    yield tiles([mistakes, value])
-    head = [f"Out of {cases}", *(f"Taken for {quoted(name)}" for name in vocabulary.classes)]
-    named = zip(vocabulary.classes, counts, strict=True)
-    rows = ([f"Truly {quoted(name)}", *map(amount, row)] for name, row in named)
-    yield table(head[0], head, rows)
-
-
-def scenario_columns(vocabulary: Vocabulary) -> dict[str, Callable[[Tally], str]]:
-    def found(label: int) -> Callable[[Tally], str]:
-        return lambda tally: percent(_recall(tally, label))
-
-    return {f"{quoted(name)} found": found(label) for label, name in enumerate(vocabulary.classes)}
+def _mistakes(findings: Findings) -> dict[Harm, float]:
+    """Return what each mistake costs beyond the right answer."""
+    costs = findings.adopted.metric.harm_costs().items()
+    return {harm: cost for harm, cost in costs if isinstance(harm, tuple)}

@@ -1,182 +1,224 @@
-"""Several costs for two classes, and thresholds that move with the amount at stake."""
+"""Two classes, with more actions than to pass and to flag, or with amounts at stake."""
 
 import math
-from collections.abc import Iterator
-from operator import methodcaller
+from collections.abc import Iterator, Sequence
+from typing import cast
 
 import numpy as np
 
-from elicitation.study.findings.evaluation import Figure
 from elicitation.study.findings.findings import Findings
-from elicitation.study.rules.bands import Band, MovingBands
-from elicitation.study.rules.rules import LeastCostRule
+from elicitation.study.findings.scenarios import Outcome
+from elicitation.study.kinds.task import Task
+from elicitation.study.rules.bands import Band, MovingBands, probability_bands
+from elicitation.study.rules.rules import LeastCostRule, Rule
 from elicitation.study.wording import Vocabulary
 from elicitation.tables import quoted
-from elicitation.views.kinds import by_harm
+from elicitation.views.kinds import TaskView
 from elicitation.views.kit import charts, words
-from elicitation.views.kit.markup import Block, aside, heading, paragraph, sentence_case, table
-from elicitation.views.kit.numerals import about, amount, typed
-from elicitation.views.result.rule_words import assumptions, band
-from metrics.decisions.decision import FLAG, GAP
+from elicitation.views.kit.markup import (
+    Block,
+    Tile,
+    aside,
+    heading,
+    paragraph,
+    sentence_case,
+    table,
+)
+from elicitation.views.kit.numerals import about, amount, percent, typed
+from elicitation.views.report import committee
+from elicitation.views.result.rule_words import bands_in_words, has_flags, is_on_one_score
+from metrics.binary.confusion import share
+from metrics.decisions.decision import FLAG, GAP, PASS_OR_FLAG
 
-LESSON = "costs"
-_COLOURS = charts.BLUE, charts.ORANGE, charts.GREY, charts.GREEN
-outcome, scenario_columns = by_harm.outcome, by_harm.scenario_columns
-
-
-def costs(findings: Findings) -> list[str]:
-    adopted, harms = findings.adopted, findings.harms
-    if adopted.relative_costs:
-        return words.costs_in_words(adopted.relative_costs, harms, most=len(harms))
-    given = words.costs(adopted.metric, findings.study.wording, harms)
-    return [f"{sentence_case(words.joined(given))}."]
-
-
-def cost_unit(findings: Findings) -> str:
-    if relative_costs := findings.adopted.relative_costs:
-        return f"The cost is counted in {findings.harms[relative_costs[0].against].many}."
-    return "The cost is in the units in which the costs were given."
+COLOURS = charts.BLUE, charts.ORANGE, charts.GREY, charts.GREEN, charts.PINK, charts.YELLOW
 
 
-def the_rule(findings: Findings) -> Iterator[Block]:
-    rule, vocabulary = _rule(findings), findings.vocabulary
-    if findings.details:
-        yield from thresholds_by_amount(rule, findings.details, vocabulary)
-    yield from map(aside, assumptions(vocabulary))
+class View(TaskView):
+    def the_rule(self, findings: Findings) -> Iterator[Block]:
+        rule, vocabulary = cast(LeastCostRule, findings.rule), findings.vocabulary
+        yield from self.rule_picture(rule, findings.task, vocabulary)
+        yield from map(aside, self._caveats(findings))
+
+    def rule_picture(self, rule: Rule, task: Task, vocabulary: Vocabulary) -> Iterator[Block]:
+        assert isinstance(rule, LeastCostRule)
+        if bands := task.moving_bands(rule):
+            examples = _examples(rule, bands, vocabulary)
+            head = [f"{'and' if i else 'If'} {quoted(c)} is" for i, c in enumerate(rule.moved_by)]
+            yield _bands_by_amount(rule, bands, vocabulary)
+            yield bands_table("The thresholds at some amounts", head, examples, vocabulary)
+            by = quoted(rule.probabilities.score) if rule.score_columns else "the probability"
+            yield aside(f"The table goes by {by}, and its thresholds are rounded.")
+        elif is_on_one_score(rule):
+            yield _cost_lines(rule, vocabulary)
+
+    def _caveats(self, findings: Findings) -> list[str]:
+        is_said = is_on_one_score(cast(LeastCostRule, findings.rule))
+        unused = [] if is_said else committee.unused_actions(findings)
+        return [*unused, *assumptions(findings.vocabulary)]
+
+    def effects(self, findings: Findings) -> Iterator[Block]:
+        if findings.vocabulary.decision.actions != PASS_OR_FLAG.actions:
+            yield from committee.by_action(findings)
+
+    def told(self, findings: Findings) -> list[str]:
+        said = self.rule_lines(findings)
+        if findings.vocabulary.decision.actions != PASS_OR_FLAG.actions:
+            said += committee.shares_in_words(findings)
+        return [*said, *super().told(findings), *self._caveats(findings)]
+
+    def rule_lines(self, findings: Findings) -> list[str]:
+        """Return the table of `rule_picture` as sentences."""
+        rule, vocabulary, lines = cast(LeastCostRule, findings.rule), findings.vocabulary, []
+        for sizes, runs in (
+            _examples(rule, findings.details, vocabulary) if findings.details else ()
+        ):
+            given = [f"{quoted(c)} is {size}" for c, size in zip(rule.moved_by, sizes, strict=True)]
+            lines.append(f"If {words.joined(given)}: {runs_in_words(runs, vocabulary)}.")
+        return lines
+
+    def accuracy(self, findings: Findings) -> Iterator[Block]:
+        return committee.of_two_classes(findings)
+
+    def in_depth(self, findings: Findings) -> Iterator[Block]:
+        """Give the prices that the rule goes by, from which anyone can work it out."""
+        rule, vocabulary = cast(LeastCostRule, findings.rule), findings.vocabulary
+        prices, costs = dict(rule.costs), findings.adopted.metric.harm_costs()
+        rows = (
+            (sentence_case(vocabulary.actions[action]), _expected_cost(rule, action))
+            for action in rule.decision.by_probability
+        )
+        yield heading("How the rule weighs a case")
+        yield paragraph(f"Each {vocabulary.wording.case.one} gets the action that costs least.")
+        yield table("Expected costs", ["Action", "Its expected cost"], rows, kind="words")
+        if rule.probabilities.curve and rule.score_columns:
+            scores = words.joined([quoted(name) for name in rule.score_columns])
+            yield aside(f"The probability is read from {scores}, by a smooth calibration.")
+        if rule.groups or not all(math.isclose(prices[h], costs[h]) for h in set(costs) - {GAP}):
+            yield aside("Some prices are raised, just so far that the rule keeps to its limits.")
+
+    def outcome(self, found: Outcome, vocabulary: Vocabulary, value: Tile) -> Iterator[Block]:
+        yield from super().outcome(found, vocabulary, value)
+        if not has_flags(vocabulary.decision):
+            given = found.tally.counts.sum(axis=0)
+            shares = np.c_[given / found.cases, share(found.tally.counts[1], given)]
+            rows = (
+                [sentence_case(vocabulary.actions[a]), amount(given[a]), *map(percent, shares[a])]
+                for a in vocabulary.decision.by_probability
+            )
+            head = ["Action", vocabulary.wording.case.heading, "Share", "Event rate"]
+            yield table("Who gets each action", head, rows)
+        yield from map(aside, assumptions(vocabulary))
 
 
-def thresholds_by_amount(
-    rule: LeastCostRule, bands: MovingBands, vocabulary: Vocabulary
-) -> Iterator[Block]:
-    """A chart and a table of what is done at each score, for a rule that amounts move."""
-    yield _chart(rule, bands, vocabulary)
-    head = [
-        f"{'If' if not place else 'and'} {quoted(name)} is"
-        for place, name in enumerate(rule.moved_by)
+def assumptions(vocabulary: Vocabulary) -> list[str]:
+    """Say what the figures take for granted about the decision's actions."""
+    decision = vocabulary.decision
+    stops = 1 - decision.table("miss")[0, 1]
+    if has_flags(decision) and stops[1:].all() and len(set(stops[1:])) == 1:
+        return ["This assumes that every review gets its case right."] * (
+            "review" in decision.harms
+        )
+    each = [
+        f"{quoted(vocabulary.actions[action])} prevents {percent(stops[action], 4)}"
+        for action in decision.by_probability
+        if stops[action]
     ]
-    head += [sentence_case(vocabulary.actions[each]) for each in rule.decision.by_probability]
-    rows = ([*sizes, *runs] for sizes, runs in _examples(rule, bands, vocabulary))
-    yield table("The cuts at some amounts", head, rows, kind="words")
-    score = rule.probabilities.score
-    yield aside(
-        f"The table goes by {quoted(score) if score else 'the chance'}, and its cuts are rounded."
+    return [f"This assumes that, of the harm that a case would do, {words.joined(each)}."]
+
+
+Example = tuple[list[str], dict[int, str]]
+"""The cells that describe some cases, and the scores at which those cases get each action."""
+
+
+def bands_table(
+    name: str, head: list[str], examples: Sequence[Example], names: Vocabulary
+) -> Block:
+    actions = names.decision.by_probability
+    head = [*head, *(sentence_case(names.actions[action]) for action in actions)]
+    rows = (
+        [*cells, *(runs.get(action, "never") for action in actions)] for cells, runs in examples
+    )
+    return table(name, head, rows, kind="words")
+
+
+def runs_in_words(runs: dict[int, str], vocabulary: Vocabulary) -> str:
+    return words.joined([f"{vocabulary.actions[action]} {run}" for action, run in runs.items()])
+
+
+def rounded(bands: Sequence[Band]) -> list[Band]:
+    return [Band(each.action, *(float(f"{end:.3g}") for end in each[1:])) for each in bands]
+
+
+def _examples(rule: LeastCostRule, bands: MovingBands, vocabulary: Vocabulary) -> list[Example]:
+    source = rule.probabilities
+    return [
+        (
+            [typed(amounts[name]) for name in rule.moved_by],
+            bands_in_words(rounded(found), source.score, source.reversed, vocabulary),
+        )
+        for amounts, found in bands.examples
+    ]
+
+
+def _cost_lines(rule: LeastCostRule, vocabulary: Vocabulary) -> Block:
+    """Chart each action's expected cost. The rule follows the lowest line, which is shaded."""
+    prices = rule.decision.prices(dict(rule.costs), rule.shifts)[0]
+    bands, traces, heights = probability_bands(rule, {}), [], [0.0]
+    for action, *ends in bands:
+        heights += (costs := np.interp(ends, [0, 1], prices[:, action]).tolist())
+        traces.append(charts.area(ends + ends[::-1], [*costs, 0, 0], "", COLOURS[action], 0.3))
+    for action in rule.decision.by_probability:
+        dash = "solid" if action in (band.action for band in bands) else "dash"
+        name = sentence_case(vocabulary.actions[action])
+        traces.append(charts.line([0, 1], prices[:, action], name, COLOURS[action], dash))
+    said = [
+        f"{vocabulary.actions[a]} from {percent(low)} to {percent(high)}" for a, low, high in bands
+    ]
+    right = min(1.6 * bands[-1].low, 1) or 1
+    return charts.chart(
+        f"The expected cost of each action. By probability, the lowest is: {words.joined(said)}.",
+        traces,
+        charts.axis("Probability. The lowest line wins", (0, right), tickformat="%"),
+        charts.axis("Expected cost of a case", (min(heights), 1.7 * max(heights) or 1)),
+        height=300,
     )
 
 
-def _examples(
-    rule: LeastCostRule, bands: MovingBands, vocabulary: Vocabulary
-) -> Iterator[tuple[list[str], list[str]]]:
-    """Some cases' amounts, and at those the scores that get each action."""
-    for amounts, found in bands.examples:
-        rounded = [Band(each.action, *(float(f"{end:.3g}") for end in each[1:])) for each in found]
-        runs = {each.action: band(rule, each, vocabulary.column_of) for each in rounded}
-        sizes = [typed(amounts[name]) for name in rule.moved_by]
-        yield sizes, [runs.get(action, "never") for action in rule.decision.by_probability]
-
-
-def _chart(rule: LeastCostRule, bands: MovingBands, vocabulary: Vocabulary) -> Block:
+def _bands_by_amount(rule: LeastCostRule, bands: MovingBands, vocabulary: Vocabulary) -> Block:
     x, traces = bands.sizes, []
     around, bottom = np.append(x, x[::-1]), np.zeros(len(x))
     for action in rule.decision.by_probability:
         widths = [sum(b.high - b.low for b in each if b.action == action) for each in bands.along]
         top, verb = bottom + widths, sentence_case(vocabulary.actions[action])
-        colour = _COLOURS[action % len(_COLOURS)]
-        traces.append(charts.area(around, np.append(bottom, top[::-1]), verb, colour, 0.3))
+        traces.append(charts.area(around, np.append(bottom, top[::-1]), verb, COLOURS[action], 0.3))
         if action != FLAG:
-            traces.append(charts.line(x, top, colour=colour))
+            traces.append(charts.line(x, top, colour=COLOURS[action]))
         bottom = top
-    return charts.chart(
-        f"What is done at each chance and each {quoted(bands.column)}. The table has examples.",
-        traces,
-        charts.axis(quoted(bands.column), (x[0], x[-1]), tickformat=",~r"),
-        charts.axis("Chance", (0, 1), tickformat=".0%"),
-        height=300,
-    )
+    column = quoted(bands.column)
+    alt = f"What is done at each probability and each {column}. The table has examples."
+    up = charts.axis("Probability", (0, 1), tickformat="%")
+    return charts.chart(alt, traces, charts.axis(column, (x[0], x[-1])), up, height=300)
 
 
-def errors(findings: Findings) -> dict[str, Figure]:
-    harms = findings.harms.items()
-    return {noun.many: methodcaller("harm", harm) for harm, noun in harms}
-
-
-def counts(findings: Findings) -> dict[str, Figure]:
-    return {words.heading_of(name): figure for name, figure in errors(findings).items()}
-
-
-def told(findings: Findings) -> list[str]:
-    rule, bands, tally = _rule(findings), findings.details, findings.trial.evaluation.tally
-    vocabulary, lines = findings.vocabulary, []
-    verbs = [vocabulary.actions[action] for action in rule.decision.by_probability]
-    for sizes, runs in _examples(rule, bands, vocabulary) if bands else ():
-        given = [
-            f"{quoted(name)} is {size}" for name, size in zip(rule.moved_by, sizes, strict=True)
-        ]
-        done = [f"{verb} {run}" for verb, run in zip(verbs, runs, strict=True) if run != "never"]
-        lines.append(f"If {words.joined(given)}: {words.joined(done)}.")
-    harms = [words.counted(amount(tally.harm(h)), noun) for h, noun in findings.harms.items()]
-    where = "Over all the rows" if findings.judgement.repeats else "Held out"
-    return [*lines, f"{where}: {words.joined(harms)}.", *assumptions(vocabulary)]
-
-
-def firmness(findings: Findings) -> Iterator[str]:
-    guessed = [
-        findings.harms[each.harm].one for each in findings.adopted.relative_costs if not each.asked
-    ]
-    if guessed:
-        yield (
-            f"No question was about the cost of one {words.joined(guessed, 'or one')}, "
-            "so the rule goes by a guess there."
-        )
-
-
-def in_depth(findings: Findings) -> Iterator[Block]:
-    """The prices that the rule goes by, from which anyone can work it out."""
-    rule, metric = _rule(findings), findings.adopted.metric
-    vocabulary, prices = findings.vocabulary, dict(rule.costs)
-    tables = rule.decision.prices(prices, rule.shifts)
-    units = ["", *(f" × {quoted(column)}" for column in rule.amount_columns.values())]
+def _expected_cost(rule: LeastCostRule, action: int) -> str:
+    """Return an action's expected cost as a formula in the probability and the amounts."""
+    decision = rule.decision
+    if_negative, if_positive = decision.prices(dict(rule.costs), rule.shifts)[:, :, action].T
+    always = np.minimum(if_negative, if_positive)
+    columns = dict(rule.amounts)
+    units = ["", *(f" × {quoted(columns[h])}" if h in columns else None for h in decision.amounts)]
     if rule.reads_group or rule.infers_group:
-        of = "chance of " * rule.infers_group
-        units += [f" × [{of}{quoted(name)}]" for name in rule.decision.groups]
-
-    def expected_cost(action: int) -> str:
-        if_negative, if_positive = tables[:, :, action].T
-        always = np.minimum(if_negative, if_positive)
-        parts = {
-            "": always,
-            "chance × ": if_positive - always,
-            "(1 − chance) × ": if_negative - always,
-        }
-        return (
-            " + ".join(
-                f"{factor}{_sum(part, units)}" for factor, part in parts.items() if part.any()
-            )
-            or "0"
-        )
-
-    yield heading("How the rule weighs a case")
-    yield paragraph(f"Each {findings.study.wording.case.one} gets the action that costs least.")
-    head = ["Action", "Its expected cost"]
-    rows = (
-        (sentence_case(vocabulary.actions[a]), expected_cost(a))
-        for a in rule.decision.by_probability
-    )
-    yield table(head[1], head, rows, kind="words")
-    if rule.probabilities.curve:
-        score = quoted(rule.score_columns[0])
-        yield aside(f"The chance is read from {score}, by a smooth calibration.")
-    costs = {harm: cost for harm, cost in metric.harm_costs().items() if harm != GAP}
-    if rule.groups or not all(math.isclose(prices[harm], cost) for harm, cost in costs.items()):
-        yield aside(
-            "Some of these prices are raised, just so far that the rule keeps to its limits."
-        )
-
-
-def _sum(prices: np.ndarray, units: list[str]) -> str:
-    terms = [f"{about(price, 4)}{unit}" for price, unit in zip(prices, units, strict=True) if price]
-    return f"({' + '.join(terms)})" if len(terms) > 1 else terms[0]
-
-
-def _rule(findings: Findings) -> LeastCostRule:
-    assert isinstance(findings.rule, LeastCostRule)
-    return findings.rule
+        of = "probability of " * rule.infers_group
+        units += [f" × [{of}{quoted(name)}]" for name in decision.groups]
+    parts = {"": always, "probability × ": if_positive - always}
+    parts["(1 − probability) × "] = if_negative - always
+    terms = []
+    for factor, prices in parts.items():
+        each = [
+            f"{about(p, 4)}{u}" for p, u in zip(prices, units, strict=True) if p and u is not None
+        ]
+        terms += [factor + (f"({' + '.join(each)})" if each[1:] else each[0])] if each else []
+    for harm, price in zip(decision.amounts, if_positive[1:], strict=False):
+        if price and harm in decision.labels:
+            terms.append(f"P({quoted(str(harm).removeprefix('missed '))}) × {about(price, 4)}")
+    return " + ".join(terms) or "0"

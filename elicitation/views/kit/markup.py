@@ -54,10 +54,6 @@ def bullets(items: Iterable[str]) -> Markup:
     return tag("ul", *(tag("li", item) for item in items), kind="list")
 
 
-def code(text: str) -> Markup:
-    return tag("pre", text, kind="code")
-
-
 def note(text: object, tone: Tone = "warning") -> Markup:
     """A message in a box."""
     role = "alert" if tone == "error" else "status"

@@ -1,10 +1,10 @@
-"""Numbers as a person would write them. All of it is plain text."""
+"""Numbers as a person would write them."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 
-from elicitation.views.kit.markup import when
+from elicitation.views.kit.markup import ranged, when
 
 
 def about(value: float, digits: int = 2, rounding: Callable[[float], int] = round) -> str:
@@ -59,6 +59,15 @@ def percent(share: float, digits: int = 2) -> str:
     if 0.99 < share < 1:  # Nearly all is not all.
         return f"{100 - Decimal(about(100 * (1 - share)))}%"
     return f"{about(100 * round(share, 9), max(digits, 3 * (share >= 1)))}%"
+
+
+def with_range(figure: Iterable[float], spell: Callable[[float], str] = amount) -> str:
+    """Return HTML for a value and the two ends of its interval."""
+    value, *ends = figure
+    if math.isnan(value):
+        return "undefined"
+    low, high = map(spell, ends)
+    return spell(value) if low == high else ranged(spell(value), f"{low} to {high}")
 
 
 def outwards(low: float, high: float) -> tuple[float, float]:

@@ -1,19 +1,22 @@
 """Costs, limits and metrics as a person would say them. All of it is plain text."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
-from elicitation.search.base import Estimate
 from elicitation.search.interview import RelativeCost
-from elicitation.study.panel.spread import PanelCost
-from elicitation.study.record import Scenario
+from elicitation.study.findings.findings import Findings
+from elicitation.study.panel.spread import PanelCost, in_money
+from elicitation.study.rules.safety import SafetyMargin
 from elicitation.study.rules.sensitivity import NAMED
 from elicitation.study.wording import Noun, Vocabulary, Wording
+from elicitation.tables import quoted
 from elicitation.views.kit.markup import sentence_case, when
 from elicitation.views.kit.numerals import about, amount, price, typed
-from metrics import Constraints, CostMetric, GainMetric, RatioMetric, Weights
-from metrics.decisions.decision import COUNTED_BY, Harm
-from metrics.decisions.limits import Limit
+from metrics import Constraints, CostMetric, GainMetric, RatioMetric
+from metrics.decisions.decision import FLAG, Harm
+from metrics.decisions.limits import GroupLimit, Limit
 from metrics.decisions.regret import Metric
 from metrics.decisions.tally import Tally
 
@@ -22,7 +25,7 @@ Harms = Mapping[Harm, Noun]
 _ENDLESS, _MOST_CHANGES = 1e8, 3
 _WIDE = 1.5
 """A range whose ends differ by more than this factor is known to about one digit."""
-_RATES = ("recall", "precision", "recall_gap")
+_RATES = {"recall": "finding", "precision": "a precision of", "recall_gap": "a gap in recall under"}
 WAYS_WITH_GROUPS = {
     "never": "The same rule for everybody",
     "inferred": "Infer the group from other columns",
@@ -52,12 +55,36 @@ def joined(items: Sequence[str], last: str = "and") -> str:
 
 
 def counted(shown: str, noun: Noun) -> str:
-    """A number that is already in words or digits, with its noun."""
+    """Put a noun after a number that is already spelled."""
     return f"{shown} {noun.one if shown == '1' else noun.many}"
 
 
+def out_of(findings: Findings) -> str:
+    """Return what counts are out of: so many cases or, with weights of importance, their units."""
+    settings = findings.study.summary.settings
+    if settings.weight and not settings.counts:
+        return f"{findings.total:,} units of {quoted(settings.weight)}"
+    return findings.study.wording.case.count(findings.total)
+
+
+# Costs
+
+
+def one(harm: Harm, vocabulary: Vocabulary) -> str:
+    """Return "one miss" or, for an amount in a column, "each euro lost"."""
+    is_an_amount = harm in vocabulary.decision.amounts and harm not in vocabulary.decision.labels
+    return f"{'each' if is_an_amount else 'one'} {vocabulary.harms[harm].one}"
+
+
+def apart_from_amount(harms: Sequence[Harm], vocabulary: Vocabulary) -> str:
+    """Return a caveat if an amount is priced on top of one of these harms."""
+    decision = vocabulary.decision
+    counts = {count for harm, count in decision.amounts.items() if harm not in decision.labels}
+    return when(counts.intersection(harms), ", not counting the amount at stake")
+
+
 def trade_off(ratio: float, wording: Wording) -> str:
-    """A clause that names the worse error first.
+    """Return a clause that names the worse error first.
 
     >>> trade_off(12.5, Wording())
     'one miss is as bad as about 12.5 false alarms'
@@ -66,170 +93,103 @@ def trade_off(ratio: float, wording: Wording) -> str:
     """
     worse, milder, times = wording.miss, wording.false_alarm, ratio
     if ratio < 1:
-        worse, milder, times = milder, worse, _inverse(ratio)
+        worse, milder, times = milder, worse, 1 / ratio if ratio else math.inf
     if times > _ENDLESS:
         return f"one {worse.one} is worse than any number of {milder.many}"
     shown = typed(times) if typed(times) == about(times, 3) else about(times)
     return f"one {worse.one} is as bad as about {counted(shown, milder)}"
 
 
-def cost_in_words(found: RelativeCost, harms: Harms, shifts: bool = False) -> str:
-    """One cost in a sentence that names the worse harm first.
+def cost_in_words(found: RelativeCost, vocabulary: Vocabulary, shifts: bool = False) -> str:
+    """State one cost: in money if it was weighed against a known one, or else worse harm first.
 
-    >>> harms = {"miss": Wording.miss, "false_alarm": Wording.false_alarm}
-    >>> cost_in_words(RelativeCost("miss", "false_alarm", 0.2, (0.125, 0.25)), harms)
+    >>> found = RelativeCost("miss", "false_alarm", 0.2, (0.125, 0.25))
+    >>> cost_in_words(found, Vocabulary.of(Wording()))
     'One false alarm is as bad as about 5 misses (4 to 8).'
-    >>> cost_in_words(RelativeCost("miss", "false_alarm", 1300, (694, 9000), "at least"), harms)
-    'One miss is as bad as at least 690 false alarms.'
     """
-    if found.known < 1:
-        found = found.turned()
-    worse, milder = harms[found.harm], harms[found.against]
-    if found.bound:
-        times = f"{found.bound} {counted(_bound(found), milder)}"
+    harms, unit = vocabulary.harms, vocabulary.known.get(found.against)
+    found = in_money(found, unit) if unit else found.turned() if found.known < 1 else found
+    rough, span = when(not found.bound, "about "), when(ends(found), f" ({ends(found)})")
+    if unit:
+        said = f"{one(found.harm, vocabulary)} costs {rough}{figure(found)}"
     else:
-        times = f"about {counted(_estimate(found), milder)}{_range(found)}"
+        milder = harms[found.against].after(figure(found).split()[-1] == "1")
+        said = f"one {harms[found.harm].one} is as bad as {rough}{figure(found)} {milder}"
+    apart = apart_from_amount([found.harm] if unit else [found.harm, found.against], vocabulary)
     moving = ", at the best rule. That shifts as the mistakes become more or less common"
-    counted_twice = {COUNTED_BY[harm] for harm in harms if harm in COUNTED_BY}
-    apart = when(counted_twice & {found.harm, found.against}, ", not counting the amount at stake")
-    return f"One {worse.one} is as bad as {times}{apart}{when(shifts, moving)}."
+    return f"{sentence_case(said)}{span}{apart}{when(shifts, moving)}."
+
+
+def elicited_costs(
+    found: Sequence[RelativeCost], vocabulary: Vocabulary, shifts: bool = False, most: int = 3
+) -> list[str]:
+    """State the costs that were asked about or, where there are too many, the highest."""
+    asked = [each for each in found if each.asked] or list(found)
+    if len(asked) > most:
+        asked = sorted(asked, key=lambda each: -each.ratio)[:most]
+    return [cost_in_words(each, vocabulary, shifts) for each in asked]
 
 
 def ratio_figure(found: RelativeCost) -> str:
-    """The same for a table, in which it is always the harm against the other.
+    """Return a cost with its range, for a table.
 
     >>> ratio_figure(RelativeCost("miss", "false_alarm", 0.2, (0.125, 0.25)))
     '0.2 (0.12 to 0.25)'
     """
-    return figure(found) + when(not found.bound, _range(found))
+    return figure(found) + when(ends(found), f" ({ends(found)})")
 
 
 def figure(found: RelativeCost) -> str:
-    """Return a cost without its range."""
-    return f"{found.bound} {_bound(found)}" if found.bound else _estimate(found)
+    """Return a cost or its bound. It goes in round steps, unless its range is too narrow for that.
 
-
-def costs_in_words(
-    found: Sequence[RelativeCost], harms: Harms, shifts: bool = False, most: int = 3
-) -> list[str]:
-    """The costs that were asked about. Where there are too many to say, the highest."""
-    asked = [each for each in found if each.asked] or list(found)
-    if len(asked) > most:
-        asked = sorted(asked, key=lambda each: -each.ratio)[:most]
-    return [cost_in_words(each, harms, shifts) for each in asked]
-
-
-def verdict(estimate: Estimate, wording: Wording) -> str:
-    """The sentence that a search on a boundary ends in."""
-    found = RelativeCost(
-        "miss", "false_alarm", estimate.cost_ratio, estimate.interval, estimate.bound
-    )
-    harms: Harms = {"miss": wording.miss, "false_alarm": wording.false_alarm}
-    return cost_in_words(found, harms, shifts=not estimate.metric.is_linear)
-
-
-def _bound(found: RelativeCost) -> str:
-    return about(found.known, rounding=math.floor if found.bound == "at least" else math.ceil)
-
-
-def _estimate(found: RelativeCost) -> str:
-    """In round steps, unless the range is too narrow to hold one."""
-    low, high = found.interval
-    rough = _roughly(found.ratio)
-    return typed(rough) if high > _WIDE * low and low <= rough <= high else about(found.ratio)
-
-
-def _roughly(value: float) -> float:
+    >>> [figure(RelativeCost("a", "b", x, (1, 999))) for x in (1.4, 6.3, 13, 26, 47, 690)]
+    ['1.4', '6', '13', '25', '50', '700']
     """
-    >>> [_roughly(value) for value in (1.4, 6.3, 13, 26, 47, 690)]
-    [1.4, 6.0, 13.0, 25.0, 50.0, 700.0]
-    """
-    if not 0 < value < math.inf:
-        return value
+    if found.bound:
+        rounding = math.floor if found.bound == "at least" else math.ceil
+        return f"{found.bound} {about(found.known, rounding=rounding)}"
+    value, (low, high) = found.ratio, found.interval
+    if not 0 < value < math.inf or high <= _WIDE * low:
+        return about(value)
     step = 10.0 ** math.floor(math.log10(value))
     step /= 10 if value < 2 * step else 2 if value < 3 * step else 1
-    return float(f"{round(value / step) * step:.2g}")
+    rough = float(f"{round(value / step) * step:.2g}")
+    return about(rough if low <= rough <= high else value)
 
 
-def _range(found: RelativeCost) -> str:
-    """In brackets, rounded outwards, and left out where it would only repeat the figure."""
+def ends(found: RelativeCost) -> str:
+    """Return a cost's range, rounded outwards, or nothing if it would only repeat the figure."""
     if isinstance(found, PanelCost):  # Each end is an expert's own figure, as Panel gives it.
         lowest, highest = figure(found.lowest), figure(found.highest)
-        return when(lowest != highest, f" ({lowest} to {highest})")
+        return when(lowest != highest, f"{lowest} to {highest}")
     low, high = min(*found.interval, found.ratio), max(*found.interval, found.ratio)
-    if high <= low * (1 + 1e-9):
+    if found.bound or high <= low * (1 + 1e-9):
         return ""
-
-    def end(value: float, rounding: Callable[[float], int]) -> str:
-        whole = high > _WIDE * low and 3 <= value < 10
-        return about(value, 1 if whole else 2, rounding)
-
-    return f" ({end(low, math.floor)} to {end(high, math.ceil)})"
+    below, above = (1 if high > _WIDE * low and 3 <= end < 10 else 2 for end in (low, high))
+    return f"{about(low, below, math.floor)} to {about(high, above, math.ceil)}"
 
 
-def _inverse(ratio: float) -> float:
-    return 1 / ratio if ratio else math.inf
+def given_costs(costs: Metric | Mapping[Harm, float], vocabulary: Vocabulary) -> str:
+    """Return a clause with each cost as it was typed. A matrix has too many, and gives none.
 
-
-def change(by: float, noun: Noun) -> str:
-    shown = amount(abs(by))
-    if shown == "0":
-        return f"as many {noun.many}"
-    return f"{shown} {'fewer' if by < 0 else 'more'} {noun.one if shown == '1' else noun.many}"
-
-
-def difference(ours: Tally, theirs: Tally, harms: Harms) -> str:
-    """Return, say, "3 fewer misses and 20 more false alarms". Of many changes, the largest."""
-    changes = {harm: float(ours.harm(harm) - theirs.harm(harm)) for harm in harms}
-    moved = [harm for harm, by in changes.items() if abs(by) > 1e-9 * ours.total]
-    if not moved:
-        return "no difference"
-    if len(moved) <= _MOST_CHANGES + 1:
-        return joined([change(changes[harm], harms[harm]) for harm in moved])
-    largest = sorted(moved, key=lambda harm: -abs(changes[harm]))[:_MOST_CHANGES]
-    return joined([*(change(changes[harm], harms[harm]) for harm in largest), "smaller changes"])
-
-
-def limits(constraints: Constraints, wording: Wording, harms: Harms) -> list[str]:
-    """Each limit as a clause that can follow "The rule must".
-
-    >>> limits(Constraints(0.04, 0.995), Wording(), {})
-    ['flag at most 40 in 1,000 cases', 'catch at least 99.5% of those that are positive']
+    >>> from metrics import LinearMetric
+    >>> given_costs(LinearMetric.from_costs(500, 12.5, cleared=5), Vocabulary.of(Wording()))
+    'one miss costs 500, one false alarm 12.5 and one case rightly cleared 5'
     """
-    return [_limit(what, bound, wording, harms) for what, bound in constraints.bounds.items()]
-
-
-def _limit(what: Harm, share: float, wording: Wording, harms: Harms) -> str:
-    flag, cases = wording.actions.flagging, wording.case.count(1000)
-    if what == "recall":
-        return f"catch at least {_share(what, share)} of those that {wording.condition}"
-    if what == "precision":
-        return f"be right in at least {_share(what, share)} of its decisions to {flag}"
-    if what == "impact_ratio":
-        return f"favour each group at least {_share(what, share)} times as often as any other"
-    if what == "recall_gap":
-        return f"keep the gap in recall between any two groups to at most {_share(what, share)}"
-    if what == "flagged":
-        return f"{flag} at most {_share(what, share)} in {cases}"
-    return f"lead to at most {counted(_share(what, share), harms[what])} in {cases}"
-
-
-def _share(what: Harm, share: float, digits: int | None = None) -> str:
-    """By default a limit as it was typed or, if it came from counts, to three digits."""
-    digits = digits or (4 if math.isclose(share, float(f"{share:.4g}")) else 3)
-    if what in _RATES:
-        return f"{about(100 * share, digits)}%"
-    return about(share if what == "impact_ratio" else 1000 * share, digits)
-
-
-def broken_limit(limit: Limit, found: float, vocabulary: Vocabulary) -> str:
-    """State a limit and the share that breaks it, with enough digits to tell them apart."""
-    what, bound = limit.name, limit.bound
-    fewest = 2 if what in _RATES or found < 0.1 else 3
-    apart = (n for n in range(fewest, 9) if _share(what, found, n) != _share(what, bound, n))
-    shown = _share(what, found, next(apart, 9))
-    asked = _limit(what, bound, vocabulary.wording, vocabulary.harms)
-    return f"It should {asked}, but the figure is {shown}."
+    priced: dict[str, float] = {}
+    if isinstance(costs, CostMetric) and vocabulary.decision.classes <= 2:
+        costs = costs.costs
+    if isinstance(costs, Mapping):
+        priced = {
+            one(harm, vocabulary): costs[harm] for harm in vocabulary.harms if costs.get(harm)
+        }
+    elif isinstance(costs, RatioMetric) and is_costs(costs):
+        w, case = costs.numerator, vocabulary.wording.case.one
+        priced = {one("miss", vocabulary): -w.fn, one("false_alarm", vocabulary): -w.fp}
+        right = {f"one {case} found": -w.tp, f"one {case} rightly cleared": -w.tn}
+        priced |= {what: cost for what, cost in right.items() if cost}
+    each = enumerate(priced.items())
+    return joined([f"{what} {when(not i, 'costs ')}{price(cost)}" for i, (what, cost) in each])
 
 
 def is_costs(metric: Metric) -> bool:
@@ -245,61 +205,118 @@ def metric_name(metric: Metric) -> str:
     return NAMES.get(metric.name, metric.name)
 
 
-def formula(metric: RatioMetric) -> str:
+# Changes
+
+
+def change(by: float, noun: Noun) -> str:
+    shown = amount(abs(by))
+    if shown == "0":
+        return f"as many {noun.many}"
+    return f"{shown} {'fewer' if by < 0 else 'more'} {noun.one if shown == '1' else noun.many}"
+
+
+def difference(ours: Tally, theirs: Tally, harms: Harms) -> str:
+    """Return, say, "3 fewer misses and 20 more false alarms". Of many changes, the largest."""
+    changes = {harm: float(ours.harm(harm) - theirs.harm(harm)) for harm in harms}
+    moved = [harm for harm, by in changes.items() if abs(by) > 1e-9 * ours.total]
+    rest = when(len(moved) > _MOST_CHANGES + 1, "smaller changes")
+    if rest:
+        moved = sorted(moved, key=lambda harm: -abs(changes[harm]))[:_MOST_CHANGES]
+    said = [change(changes[harm], harms[harm]) for harm in moved]
+    return joined([*said, rest] if rest else said) or "no difference"
+
+
+# Limits
+
+
+def limit_clauses(constraints: Constraints, vocabulary: Vocabulary) -> list[str]:
+    """Return each limit as a clause that can follow "The rule must".
+
+    >>> limit_clauses(Constraints(0.04, 0.995), Vocabulary.of(Wording()))
+    ['flag at most 40 in 1,000 cases', 'catch at least 99.5% of those that are positive']
     """
-    >>> from metrics import named_metric
-    >>> formula(named_metric("f1"))
-    '(2·TP) / (2·TP + FP + FN)'
-    """
-
-    def side(weights: Weights) -> str:
-        names = ("·TP", "·FP", "·FN", "·TN", "")
-        least = 1e-5 * max(map(abs, weights))  # A search writes an endless ratio as a large one.
-        terms = [f" {w:.3g}{n}" for w, n in zip(weights, names, strict=True) if abs(w) > least]
-        return " +".join(terms).replace("+ -", "- ").replace(" 1·", " ").strip() or "0"
-
-    above, below = side(metric.numerator), side(metric.denominator)
-    text = above if below == "1" else f"({above}) / ({below})"
-    return text + when(metric.balanced, ", with the classes weighted equally")
+    return [_limit(what, bound, vocabulary) for what, bound in constraints.bounds.items()]
 
 
-def costs(metric: Metric, wording: Wording, harms: Harms) -> list[str]:
-    """Each cost as it was typed, in a clause. A matrix has too many, and gives none.
-
-    >>> from metrics import LinearMetric
-    >>> costs(LinearMetric.from_costs(500, 12.5, cleared=5), Wording(), {})
-    ['one miss costs 500', 'one false alarm 12.5', 'one case rightly cleared 5']
-    """
-    priced: list[tuple[str, float]] = []
-    if isinstance(metric, CostMetric) and not metric.classes:
-        priced = [
-            (f"{'each' if harm in COUNTED_BY else 'one'} {harms[harm].one}", cost)
-            for harm, cost in metric.costs.items()
-            if cost
-        ]
-    elif isinstance(metric, RatioMetric) and is_costs(metric):
-        w, case = metric.numerator, wording.case.one
-        priced = [(f"one {wording.miss.one}", -w.fn), (f"one {wording.false_alarm.one}", -w.fp)]
-        right = (f"one {case} found", -w.tp), (f"one {case} rightly cleared", -w.tn)
-        priced += [each for each in right if each[1]]
-    return [f"{what} {when(not i, 'costs ')}{price(c)}" for i, (what, c) in enumerate(priced)]
+def _limit(what: Harm, bound: float, vocabulary: Vocabulary) -> str:
+    wording, shown = vocabulary.wording, _share(what, bound, vocabulary.total)
+    cases = wording.case.count(vocabulary.total)
+    if what in vocabulary.harms:
+        return f"lead to at most {counted(shown, vocabulary.harms[what])} in {cases}"
+    strongest = vocabulary.actions[FLAG]
+    return {
+        "recall": f"catch at least {shown} of those that {wording.condition}",
+        "precision": f"be right in at least {shown} of its decisions to {strongest}",
+        "impact_ratio": f"favour each group at least {shown} times as often as any other",
+        "recall_gap": f"keep the gap in recall between any two groups to at most {shown}",
+        "flagged": f"{strongest} at most {shown} in {cases}",
+    }[str(what)]
 
 
-def scenario_in_brief(scenario: Scenario, wording: Wording, harms: Harms) -> str:
-    """What its owner typed."""
-    metric = scenario.metric
-    parts = [joined(costs(metric, wording, harms)) or metric_name(metric)]
-    if isinstance(metric, RatioMetric) and is_costs(metric) and scenario.form != "money":
-        w = metric.numerator
-        parts = [trade_off((w.tp - w.fn) * _inverse(w.tn - w.fp), wording)]
-    if isinstance(metric, GainMetric) and is_costs(metric):
-        rows = (", ".join(price(0 - gain) for gain in row) for row in metric.gain)
-        parts = [f"costs for each true class: {' / '.join(rows)}"]
-    parts += ["a chosen cut"] if scenario.cut else limits(scenario.constraints, wording, harms)
-    if scenario.constraints.is_between_groups:
-        parts.append(WAYS_WITH_GROUPS[scenario.constraints.groups_in_rule].lower())
-    if scenario.prevalence:
-        parts.append(f"{typed(100 * scenario.prevalence)}% {wording.condition}")
-    if scenario.volume:
-        parts.append(f"{wording.case.count(scenario.volume)} a year")
-    return "; ".join(parts)
+def _share(what: Harm, share: float, total: int, digits: int | None = None) -> str:
+    """By default a limit is spelled as it was typed or, if it came from counts, to three digits."""
+    digits = digits or (4 if math.isclose(share, float(f"{share:.4g}")) else 3)
+    if what in _RATES:
+        return f"{about(100 * share, digits)}%"
+    return about(share if what == "impact_ratio" else total * share, digits)
+
+
+def broken_limit(limit: Limit, found: float, vocabulary: Vocabulary) -> str:
+    """State a limit and the share that breaks it, with enough digits to tell them apart."""
+    what, total = limit.name, vocabulary.total
+    for digits in range(2 if what in _RATES or found < 0.1 else 3, 10):
+        if (shown := _share(what, found, total, digits)) != _share(
+            what, limit.bound, total, digits
+        ):
+            break
+    return f"It should {_limit(what, limit.bound, vocabulary)}, but the figure is {shown}."
+
+
+def margin_in_words(margin: SafetyMargin | None, vocabulary: Vocabulary, total: int) -> list[str]:
+    """Say where the rule aims, what that costs in `total` cases, and what more data would save."""
+    if margin is None:
+        return []
+    sure = f"To be {typed(100 * margin.confidence)}% sure of {_aim(margin, vocabulary, total)}."
+
+    def extra(tally: Tally, harm: Harm) -> float:
+        return float(tally.per(total).harm(harm) - margin.on_average.per(total).harm(harm))
+
+    counts = [harm for harm in vocabulary.harms if harm not in vocabulary.decision.amounts]
+    worst = max(counts or vocabulary.harms, key=lambda harm: extra(margin.sure, harm))
+    now, later = extra(margin.sure, worst), max(extra(margin.with_more_cases, worst), 0)
+    if amount(now) == "0" or now < 0:
+        return [sure]
+    condition = vocabulary.wording.condition
+    which = {
+        "recall": f" that {condition}",
+        "precision": " acted on",
+        "impact_ratio": " in the smallest group",
+        "recall_gap": f" that {condition} in the smallest group",
+    }.get(str(margin.limit.name), "")
+    more = vocabulary.wording.case.count(margin.more_cases) + which
+    cost = change(now, vocabulary.harms[worst])
+    return [sure, f"That costs {cost} in {total:,}; with {more} it would cost {amount(later)}."]
+
+
+def _aim(margin: SafetyMargin, vocabulary: Vocabulary, total: int) -> str:
+    """Return the limit and where the rule aims, as in "finding 95%, it aims at 97%"."""
+    limit, bound = margin.limit, margin.limit.bound
+    # Each pair of groups has a margin of its own, so their aim is told as what the rule reaches.
+    aim = float(limit.share(margin.sure)) if isinstance(limit, GroupLimit) else margin.aim
+    if limit.name == "impact_ratio":
+        return f"an impact ratio of {typed(bound)}, it aims at {about(aim, 2)}"
+    if goal := _RATES.get(str(limit.name)):
+        return f"{goal} {typed(100 * bound)}%, it aims at {about(100 * aim, 3)}%"
+    noun = vocabulary.harms.get(limit.name)
+    what = noun.many if noun else f"to {vocabulary.actions[FLAG]}"
+    return f"at most {amount(total * bound)} {what} in {total:,}, it aims at {amount(total * aim)}"
+
+
+def limits(constraints: Constraints, wording: Wording, harms: Harms) -> list[str]:
+    """Until its callers use `limit_clauses`."""
+    return limit_clauses(constraints, replace(Vocabulary.of(wording), harms=dict(harms)))
+
+
+def costs_in_words(found: Sequence[RelativeCost], harms: Harms, **options: Any) -> list[str]:
+    """Until its callers use `elicited_costs`."""
+    return elicited_costs(found, replace(Vocabulary.of(Wording()), harms=dict(harms)), **options)

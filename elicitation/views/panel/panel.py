@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 from markupsafe import Markup
 
 from elicitation.search.interview import Stage
-from elicitation.study.panel.panel import Member, Panel
+from elicitation.study.panel.members import Member
+from elicitation.study.panel.panel import Panel
 from elicitation.study.panel.spread import Answers
 from elicitation.study.record import OpenLink
 from elicitation.views.interview import cards
@@ -23,7 +24,7 @@ _NAMES_SAID, _TRANSCRIPTS, _COLUMNS = 3, 30, 3
 
 def costs(panel: Panel) -> list[Cost]:
     """Those that were asked about, the most disputed first."""
-    return spread.costs_of(panel.spreads, panel.harms) if panel.counted else []
+    return spread.costs_of(panel.spreads, panel.vocabulary) if panel.counted else []
 
 
 def named(members: Sequence[Member]) -> str:
@@ -65,12 +66,14 @@ def headline(panel: Panel) -> str:
     cost, *others = costs(panel)
     disputed, experts = panel.spreads[cost.place], len(panel.counted)
     if experts == 1:
-        return words.costs_in_words(panel.counted[0].elicited.relative_costs, panel.harms, most=1)[
-            0
-        ]
+        (only,) = panel.counted
+        return words.elicited_costs(only.elicited.relative_costs, panel.vocabulary, most=1)[0]
     low, high = map(cost.number, cost.ends(disputed))
-    between = words.counted(high if low == high else f"{low} to {high}", cost.milder)
-    said = f"one {cost.worse.one} is as bad as {between}"
+    between = high if low == high else f"{low} to {high}"
+    costs_so = (
+        f"costs {between}" if cost.unit else f"is as bad as {words.counted(between, cost.milder)}"
+    )
+    said = f"one {cost.worse.one} {costs_so}"
     if others:
         return f"The {experts} experts differ most on this: {said}."
     return f"To the {experts} experts, {said}. The middle answer is {cost.number(disputed.median)}."
@@ -80,7 +83,7 @@ def picture(panel: Panel) -> Iterator[Markup]:
     """The spread of the answers that count."""
     cost, *others = costs(panel)
     if others or len(panel.counted) > FEW:
-        yield from spread.pictures(Answers(panel.harms, {1: panel.spreads}))
+        yield from spread.pictures(Answers(panel.vocabulary, {1: panel.spreads}))
     else:
         yield by_name(panel, cost)
 
@@ -88,15 +91,10 @@ def picture(panel: Panel) -> Iterator[Markup]:
 def by_name(panel: Panel, cost: Cost) -> Markup:
     """Each counted expert who was asked about one cost, from the lowest to the highest."""
     whole = panel.spreads[cost.place]
-    theirs = ((m.name, cost.oriented(m.elicited.relative_costs[cost.place])) for m in panel.counted)
+    theirs = ((m.name, cost.oriented(cost.of_member(m))) for m in panel.counted)
     ordered = sorted((e for e in theirs if e[1].asked or not whole.asked), key=lambda e: e[1].known)
-    ends = [
-        end
-        for _, relative in ordered
-        for end in ([relative.known] if relative.bound else relative.interval)
-    ]
     alt = f"{cost.in_brief(whole)}. The table of experts has each figure."
-    drawn = strips.ranges(strips.Axis.around(ends), ordered, cost.oriented(whole.median), alt)
+    drawn = strips.ranges(ordered, cost.oriented(whole.median), alt)
     key = "A dot is an answer, its bar how far off that may be, and the green line the middle."
     key += when(any(relative.bound for _, relative in ordered), " An arrow is open on one side.")
     return tag("section", tag("h3", cost.question), drawn, kind="cost") + aside(key)
@@ -111,21 +109,18 @@ def cohorts(panel: Panel) -> dict[str, OpenLink | None]:
 
 def rounds(panel: Panel, link: OpenLink | None) -> list[Markup]:
     """One cohort's rounds side by side, if it has had several."""
-    answers = Answers.by_round(panel.harms, panel.cohort(link))
+    answers = Answers.by_round(panel.vocabulary, panel.cohort(link))
     return list(spread.pictures(answers)) if len(answers.rounds) > 1 else []
 
 
 def agreement(panel: Panel) -> Iterator[Markup]:
     if len(panel.counted) < 2:
         return
-    cases = (
-        f"{numerals.amount(1000 * panel.changed)} of every {panel.study.wording.case.count(1000)}"
-    )
-    said = (
-        "They disagree, by more than their own uncertainty explains."
-        if panel.disagree
-        else "They agree, as far as their own uncertainty lets one tell."
-    )
+    total, case = panel.vocabulary.total, panel.study.wording.case
+    cases = f"{numerals.amount(total * panel.changed)} of every {case.count(total)}"
+    said = "They agree, as far as their own uncertainty lets one tell."
+    if panel.disagree:
+        said = "They disagree, by more than their own uncertainty explains."
     said += f" The two who are farthest apart would decide {cases} differently."
     asked = [member.confirmed for member in panel.counted if member.confirmed is not None]
     said += when(asked, f" {sum(asked)} of {len(asked)} signed what their own answers lead to.")
@@ -134,10 +129,9 @@ def agreement(panel: Panel) -> Iterator[Markup]:
 
 def limits(panel: Panel) -> Iterator[Markup]:
     """The strictest of the experts' limits, and whether the result keeps to them."""
-    wording, harms = panel.study.wording, panel.harms
 
     def said(limit: Constraints) -> str:
-        return words.joined(words.limits(limit, wording, harms))
+        return words.joined(words.limit_clauses(limit, panel.vocabulary))
 
     each = words.joined([f"{said(limit)} ({named(who)})" for limit, who in panel.strictest.items()])
     if not panel.conflict:
@@ -215,9 +209,7 @@ def transcript(panel: Panel, member: Member) -> Iterator[Markup]:
     expert = member.expert
     if member.finished:
         held = member.elicited
-        said = words.costs_in_words(
-            held.relative_costs, panel.harms, shifts=held.metric is not None
-        )
+        said = words.elicited_costs(held.relative_costs, panel.vocabulary, bool(held.metric))
         own_limits = roster.limits_of(panel, member)
         yield paragraph(" ".join(said), when(own_limits, f" A rule must {own_limits}."))
     if expert.consented is not None:

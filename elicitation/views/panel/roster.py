@@ -39,7 +39,7 @@ def rows_of(panel: Panel, costs: Sequence[Cost]) -> list[Row]:
         finished = {member.expert.round: member for member in theirs if member.finished}
         member = finished[max(finished)] if finished else theirs[-1]
         figures = [
-            cost.figure(finished[n].elicited.relative_costs[cost.place]) if n in finished else "–"
+            cost.figure(cost.of_member(finished[n])) if n in finished else "–"
             for cost in costs
             for n in rounds
         ]
@@ -48,12 +48,8 @@ def rows_of(panel: Panel, costs: Sequence[Cost]) -> list[Row]:
             limits = {n: limits_of(panel, member) or "none" for n, member in finished.items()}
             cells += [limits.get(n, "–") for n in rounds]
         cells += [_SIGNED[member.confirmed] if finished else "–", "; ".join(member.flags) or "none"]
-        relative = member.elicited.relative_costs[costs[0].place] if finished and costs else None
-        return Row(
-            cells,
-            member,
-            costs[0].oriented(relative).known if relative and relative.asked else None,
-        )
+        first = costs[0].oriented(costs[0].of_member(member)) if finished and costs else None
+        return Row(cells, member, first.known if first and first.asked else None)
 
     return [row(theirs) for theirs in panel.people.values()]
 
@@ -77,7 +73,8 @@ def roster(panel: Panel, costs: Sequence[Cost], rows: Sequence[Row]) -> Markup:
 
 
 def column_name(panel: Panel, cost: Cost) -> str:
-    return "Cost ratio" if len(panel.harms) == 2 and not cost.is_turned else cost.label
+    is_the_ratio = len(panel.vocabulary.harms) == 2 and not (cost.is_turned or cost.unit)
+    return "Cost ratio" if is_the_ratio else cost.label
 
 
 def state(theirs: Sequence[Member]) -> str:
@@ -96,7 +93,7 @@ def state(theirs: Sequence[Member]) -> str:
 def limits_of(panel: Panel, member: Member) -> str:
     if not member.finished:
         return ""
-    return "; ".join(words.limits(member.elicited.constraints, panel.study.wording, panel.harms))
+    return "; ".join(words.limit_clauses(member.elicited.constraints, panel.vocabulary))
 
 
 def _rounds(panel: Panel) -> list[int]:

@@ -6,11 +6,12 @@ import numpy as np
 from markupsafe import Markup
 
 from elicitation.study.panel.panel import Member, Panel, Settlement
-from elicitation.views.kit import charts, numerals, words
+from elicitation.views.kit import charts, words
 from elicitation.views.kit.markup import Block, aside, table, when
+from elicitation.views.kit.numerals import amount, percent
 from elicitation.views.panel import roster
 from elicitation.views.panel.spread import COSTS_SHOWN, Cost
-from elicitation.views.result import rule_words
+from elicitation.views.result.rule_words import in_words
 from metrics.decisions.decision import Harm
 
 SETTLEMENTS = {"median": "The median", "least_regret": "The least worst regret"}
@@ -28,25 +29,17 @@ def compared(panel: Panel, costs: Sequence[Cost]) -> Iterator[Markup]:
         ]
         for cost in costs[:COSTS_SHOWN]
     ]
-    wording, column_of = panel.study.wording, panel.study.summary.column
-    rules = [rule_words.rule_in_brief(each.rule, wording, column_of) for each in both]
+    rules = [in_words(each.rule, panel.vocabulary).brief for each in both]
     if len(costs) == 1 or rules[0] != rules[1]:
         rows.append(["Rule", *rules])
     marked = len(rows)
-    rows.append(["Worst regret", *map(numerals.percent, regrets.max(axis=0))])
-    rows.append(["Mean regret", *map(numerals.percent, regrets.mean(axis=0))])
-
-    def answer(expert: int) -> float:
-        return (
-            costs[0].oriented(panel.counted[expert].elicited.relative_costs[costs[0].place]).known
-        )
-
+    rows.append(["Worst regret", *map(percent, regrets.max(axis=0))])
+    rows.append(["Mean regret", *map(percent, regrets.mean(axis=0))])
     everyone = range(len(regrets))
     named = everyone if len(regrets) <= _NAMED else set(regrets.argmax(axis=0).tolist())
-    for expert in sorted(named, key=answer):
-        rows.append(
-            [f"{panel.counted[expert].name}: regret", *map(numerals.percent, regrets[expert])]
-        )
+    answers = {i: costs[0].oriented(costs[0].of_member(panel.counted[i])).known for i in named}
+    for i in sorted(named, key=answers.__getitem__):
+        rows.append([f"{panel.counted[i].name}: regret", *map(percent, regrets[i])])
     head = ["Two ways to settle it", *SETTLEMENTS.values()]
     yield table(head[0], head, rows, marked=marked)
     yield aside(
@@ -62,10 +55,12 @@ def trade_off(panel: Panel, cost: Cost) -> Block:
     harms: tuple[Harm, Harm] = relative.against, relative.harm
 
     def point(settlement: Settlement) -> tuple[float, ...]:
-        return tuple(float(settlement.tally.per(1000).harm(harm)) for harm in harms)
+        return tuple(
+            float(settlement.tally.per(panel.vocabulary.total).harm(harm)) for harm in harms
+        )
 
     def hover(who: str, place: tuple[float, ...]) -> str:
-        sizes = zip(map(numerals.amount, place), (cost.milder, cost.worse), strict=True)
+        sizes = zip(map(amount, place), (cost.milder, cost.worse), strict=True)
         return f"{who}: {words.joined([words.counted(*size) for size in sizes])}"
 
     sharing: dict[tuple[float, ...], list[Member]] = {}
@@ -81,18 +76,10 @@ def trade_off(panel: Panel, cost: Cost) -> Block:
     settled = dict(zip(SETTLEMENTS.values(), map(point, _both(panel)), strict=True))
     for (name, place), style in zip(settled.items(), styles, strict=True):
         traces.append(charts.dots(place[0], place[1], name, *style, hover=[hover(name, place)]))
-    cases, tops = (
-        panel.study.wording.case.count(1000),
-        np.max([*sharing, *settled.values()], axis=0),
-    )
-    across, up = (
-        charts.axis(title, (-0.04 * top, 1.1 * top or 1))
-        for title, top in zip(
-            (f"{words.heading_of(cost.milder.many)} in {cases}", words.heading_of(cost.worse.many)),
-            tops,
-            strict=True,
-        )
-    )
+    cases = panel.study.wording.case.count(panel.vocabulary.total)
+    ends = [(-0.04 * top, 1.1 * top or 1) for top in np.max([*sharing, *settled.values()], axis=0)]
+    across = charts.axis(f"{words.heading_of(cost.milder.many)} in {cases}", ends[0])
+    up = charts.axis(words.heading_of(cost.worse.many), ends[1])
     said = [*told[:_NAMED], *(hover(*each) for each in settled.items())]
     alt = f"What each rule does in {cases}. {'. '.join(said)}."
     return charts.chart(alt, traces, across, up, height=360)

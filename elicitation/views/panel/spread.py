@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from markupsafe import Markup
 
 from elicitation.search.interview import RelativeCost
-from elicitation.study.panel.spread import Answers, Spread, most_disputed
-from elicitation.study.wording import Noun
+from elicitation.study.panel.members import Member
+from elicitation.study.panel.spread import Answers, Spread, in_money, most_disputed
+from elicitation.study.wording import Noun, Vocabulary
 from elicitation.views.kit import strips, words
 from elicitation.views.kit.markup import aside, paragraph, tag, title, when
 
@@ -21,35 +22,44 @@ COSTS_SHOWN = 4
 class Cost:
     """How the cost at `place` in an interview's list is put into words.
 
-    It is given as so many of the `milder` harm for one of the `worse`. That `is_turned` round if
-    the median ratio is below 1.
+    It is given as so many of the `milder` harm for one of the `worse`, which `is_turned` round if
+    the median ratio is below 1. If the harm that it was weighed against costs a known `unit` of
+    money, it is given in money.
     """
 
     place: int
     worse: Noun
     milder: Noun
     is_turned: bool
+    unit: float | None
 
     @classmethod
-    def of(cls, place: int, spreads: Sequence[Spread], harms: words.Harms) -> Cost:
+    def of(cls, place: int, spreads: Sequence[Spread], vocabulary: Vocabulary) -> Cost:
         median = spreads[place].median
-        harm, against = harms[median.harm], harms[median.against]
-        return (
-            cls(place, against, harm, True)
-            if median.known < 1
-            else cls(place, harm, against, False)
-        )
+        unit = vocabulary.known.get(median.against)
+        nouns = [vocabulary.harms[median.harm], vocabulary.harms[median.against]]
+        is_turned = median.known < 1 and not unit
+        worse, milder = nouns[::-1] if is_turned else nouns
+        return cls(place, worse, milder, is_turned, unit)
 
     @property
     def question(self) -> str:
+        if self.unit:
+            return f"What does one {self.worse.one} cost?"
         return f"How many {self.milder.many} is one {self.worse.one} as bad as?"
 
     @property
     def label(self) -> str:
-        return f"{words.heading_of(self.milder.many)} for one {self.worse.one}"
+        what = "Cost of" if self.unit else f"{words.heading_of(self.milder.many)} for"
+        return f"{what} one {self.worse.one}"
 
     def oriented(self, relative: RelativeCost) -> RelativeCost:
+        if self.unit:
+            return in_money(relative, self.unit)
         return relative.turned() if self.is_turned else relative
+
+    def of_member(self, member: Member) -> RelativeCost:
+        return member.elicited.relative_costs[self.place]
 
     def figure(self, relative: RelativeCost) -> str:
         """The cost with its range, or as a bound."""
@@ -71,16 +81,14 @@ class Cost:
             return low + when(len(spread.ordered) > 1, " for all")
         return f"{self.number(spread.median)} in the middle, from {low} to {high}"
 
-    def axis(self, spreads: Sequence[Spread], span: float = 1) -> strips.Axis:
-        values = [
-            self.oriented(relative).known for spread in spreads for relative in spread.ordered
-        ]
-        return strips.Axis.around(values, span)
+    def scale(self, spreads: Iterable[Spread], span: float = 1) -> strips.LogScale:
+        values = [self.oriented(each).known for spread in spreads for each in spread.ordered]
+        return strips.LogScale.around(values, span)
 
 
-def costs_of(spreads: Sequence[Spread], harms: words.Harms) -> list[Cost]:
-    """Those that someone was asked about, the most disputed first."""
-    return [Cost.of(place, spreads, harms) for place in most_disputed(spreads)]
+def costs_of(spreads: Sequence[Spread], vocabulary: Vocabulary) -> list[Cost]:
+    """Return the costs that someone was asked about, the most disputed first."""
+    return [Cost.of(place, spreads, vocabulary) for place in most_disputed(spreads)]
 
 
 def pictures(answers: Answers, present: int = 1) -> Iterator[Markup]:
@@ -89,23 +97,22 @@ def pictures(answers: Answers, present: int = 1) -> Iterator[Markup]:
     The rounds are labelled if there are several, or if the `present` one is not the first.
     """
     rounds = answers.rounds
-    costs = costs_of(next(iter(rounds.values())), answers.harms)
+    costs = costs_of(next(iter(rounds.values())), answers.vocabulary)
     by_cost = {cost: {n: spreads[cost.place] for n, spreads in rounds.items()} for cost in costs}
-    span = max(cost.axis(list(each.values())).span for cost, each in by_cost.items())
+    span = max(cost.scale(each.values()).span for cost, each in by_cost.items())
 
     def picture(cost: Cost) -> Markup:
-        axis, sides = cost.axis(list(by_cost[cost].values()), span), []
+        scale, sides = cost.scale(by_cost[cost].values(), span), []
         own = answers.own[cost.place] if answers.own else None
         own = cost.oriented(own) if own and own.asked else None
         for number, spread in by_cost[cost].items():
             said = f"{ANSWER.count(len(spread.ordered))}: {cost.in_brief(spread)}."
             said = when(len(rounds) > 1 or present > 1, f"Round {number}, ") + said
             dots = [cost.oriented(relative) for relative in spread.ordered]
-            drawn = strips.piles(axis, dots, cost.oriented(spread.median), said, own)
+            drawn = strips.piles(scale, dots, cost.oriented(spread.median), said, own)
             sides.append(tag("div", tag("p", said, kind="caption", aria_hidden="true"), drawn))
-        return tag(
-            "section", tag("h3", cost.question), tag("div", *sides, kind="sides"), kind="cost"
-        )
+        both = tag("div", *sides, kind="sides")
+        return tag("section", tag("h3", cost.question), both, kind="cost")
 
     kind = "costs" + when(len(rounds) == 1 and len(costs) > 1, " paired")
     yield tag("div", *map(picture, costs[:COSTS_SHOWN]), kind=kind)
@@ -114,16 +121,11 @@ def pictures(answers: Answers, present: int = 1) -> Iterator[Markup]:
             "summary", f"The other {len(rest)} of {len(costs)} costs that were asked about"
         )
         yield tag("details", opener, tag("div", *map(picture, rest), kind=kind), kind="more")
-    ordered = (
-        relative for each in by_cost.values() for s in each.values() for relative in s.ordered
-    )
+    bounds = [c.bound for each in by_cost.values() for s in each.values() for c in s.ordered]
     yield aside(
         "Each dot is one person, and the green line is the middle answer."
         + when(len(costs) > 1, " The costs on which people differ most come first.")
-        + when(
-            any(relative.bound for relative in ordered),
-            " An arrow is an answer that may lie further on.",
-        )
+        + when(any(bounds), " An arrow is an answer that may lie further on.")
     )
 
 

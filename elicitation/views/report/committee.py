@@ -2,10 +2,15 @@
 
 from collections.abc import Iterator
 
-from elicitation.deploy.committee import MOST_COLUMNS_SHUFFLED, CommitteeFigures
+import numpy as np
+
+from elicitation.deploy.committee import MOST_COLUMNS_SHUFFLED
+from elicitation.study.findings.accuracy import accuracy_of, auc_of, net_benefit
+from elicitation.study.findings.decision_curve import decision_curve
 from elicitation.study.findings.findings import Findings
 from elicitation.study.findings.intervals import LEVEL, Ranged
 from elicitation.tables import quoted
+from elicitation.views.kit import words
 from elicitation.views.kit.markup import (
     Block,
     aside,
@@ -16,107 +21,145 @@ from elicitation.views.kit.markup import (
     tag,
     when,
 )
-from elicitation.views.kit.numerals import about, percent
-from elicitation.views.result.evidence import out_of, with_range
+from elicitation.views.kit.numerals import about, percent, with_range
+from elicitation.views.result.rule_words import never_worth_taking
+from elicitation.views.what_if import review
+from metrics.decisions.decision import PASS_OR_FLAG
 
 _MOST_COLUMNS_SHOWN = 10
-_AUC_MEANS = "How often the scores rank a positive case above a negative one"
+_INTERVALS = (
+    f"In brackets are {percent(LEVEL)} intervals: Wilson's for shares, DeLong's for the AUC."
+)
 
 
-def _share(figure: Ranged) -> str:
-    return with_range(figure, percent)
+def _shares(*figures: Ranged) -> list[str]:
+    return [with_range(figure, percent) for figure in figures]
 
 
-def _area(figure: Ranged) -> str:
-    return with_range(figure, lambda area: f"{area:.{3 if figure.high > 0.99 else 2}f}")
+def _auc(findings: Findings, label: int) -> str:
+    found = auc_of(findings, label)
+    return with_range(found, lambda area: f"{area:.{3 if found.high > 0.99 else 2}f}")
 
 
-def accuracy(findings: Findings, figures: CommitteeFigures) -> Iterator[Block]:
-    yield heading("How accurate is it?")
-    head = ["Figure", "Value", "What it means"]
-    if figures.by_action:
-        yield _by_action(findings, figures)
-        yield table("Accuracy", head, [("AUC", _area(*figures.aucs), _AUC_MEANS)], kind="words")
-    elif len(figures.accuracies) == 1:
-        yield table("Accuracy", head, _of_the_positives(findings, figures), kind="words")
-    else:
-        yield from _by_class(findings, figures)
-    yield aside(
-        f"In brackets are {percent(LEVEL)} intervals: Wilson's for shares, DeLong's for the AUC."
-        + when(figures.net_benefit, " That of net benefit is found by resampling.")
-    )
-
-
-def _by_action(findings: Findings, figures: CommitteeFigures) -> Block:
-    wording = findings.study.wording
-    head = [
-        "Action",
-        f"Share of {wording.case.many}",
-        f"Event rate: of these, the share that {wording.condition}",
-        f"Share of all that {wording.condition}",
-    ]
+def by_action(findings: Findings) -> Iterator[Block]:
+    """Yield each action's share of the cases, and how many of those are in each class."""
+    vocabulary, condition = findings.vocabulary, findings.study.wording.condition
+    is_binary = vocabulary.decision.classes == 2
 
     def row(action: int) -> list[str]:
-        rates = figures.by_action[action]
-        shares = map(_share, (rates.of_cases, rates.event_rate, rates.of_positives))
-        return [sentence_case(findings.vocabulary.actions[action]), *shares]
-
-    rows = map(row, findings.vocabulary.decision.by_probability)
-    return table("Who gets each action", head, rows)
-
-
-def _by_class(findings: Findings, figures: CommitteeFigures) -> Iterator[Block]:
-    rows = (
-        [quoted(name), *map(_share, (of.sensitivity, of.specificity, of.ppv, of.npv)), _area(auc)]
-        for name, of, auc in zip(
-            findings.study.class_names, figures.accuracies, figures.aucs, strict=True
+        labels = [1] if is_binary else range(len(vocabulary.classes))
+        first, *_ = found = [accuracy_of(findings, label, action) for label in labels]
+        rest = (first.ppv, first.sensitivity) if is_binary else (each.ppv for each in found)
+        cells = (
+            _shares(first.given, *rest) if first.given.value else ["0%"] + ["–"] * (len(head) - 2)
         )
-    )
+        return [sentence_case(vocabulary.actions[action]), *cells]
+
+    head = [f"Of these, truly {quoted(name)}" for name in vocabulary.classes]
+    if is_binary:
+        head = [
+            f"Event rate: of these, the share that {condition}",
+            f"Share of all that {condition}",
+        ]
+    head = ["Action", f"Share of {vocabulary.wording.case.many}", *head]
+    yield heading("Who gets each action")
+    yield table("Who gets each action", head, map(row, vocabulary.decision.by_probability))
+
+
+def shares_in_words(findings: Findings) -> list[str]:
+    """Return the gist of `by_action` as plain text."""
+    counts, vocabulary, said = findings.expected.counts, findings.vocabulary, []
+    for action in vocabulary.decision.by_probability:
+        given = counts[:, action].sum()
+        rate = (
+            f", of which {percent(counts[1, action] / (given or 1))} {vocabulary.wording.condition}"
+        )
+        part = f"{percent(given / findings.total)} of {vocabulary.wording.case.many}"
+        said.append(
+            f"{quoted(vocabulary.actions[action])} goes to {part}{when(given and len(counts) == 2, rate)}."
+        )
+    return said
+
+
+def unused_actions(findings: Findings) -> list[str]:
+    """Name the actions that the rule gives to none of the study's cases."""
+    given = (findings.expected.counts + findings.task.tally(findings.rule).counts).sum(axis=0)
+    unused = np.flatnonzero(given == 0).tolist()
+    return [never_worth_taking(unused, findings.vocabulary, " on these data")] if unused else []
+
+
+def of_two_classes(findings: Findings) -> Iterator[Block]:
+    """Only a rule that passes or flags is a test, with a sensitivity and a specificity."""
+    judgement, wording = findings.judgement, findings.study.wording
+    ratio = findings.task.cost_ratio(findings.adopted.metric, findings.details)
+    threshold, rows = 1 / (1 + ratio) if ratio else None, []
+    if findings.vocabulary.decision.actions == PASS_OR_FLAG.actions:
+        found = accuracy_of(findings, 1)
+        with np.errstate(divide="ignore"):
+            needed = (1 / np.array(found.ppv))[[0, 2, 1]]
+        figures = _shares(found.sensitivity, found.specificity, found.ppv, found.npv)
+        figures.append(with_range(needed, lambda number: about(number, 3 if number < 2 else 2)))
+        meanings = {
+            "Sensitivity": f"Of those that {wording.condition}, the share found",
+            "Specificity": "Of the others, the share rightly cleared",
+            "PPV": f"Of those flagged, the share that {wording.condition}",
+            "NPV": "Of those cleared, the share that should be",
+            "Number needed to flag": "How many are flagged for each one found",
+        }
+        rows = list(zip(meanings, figures, meanings.values(), strict=True))
+    if ratio:
+        benefit = with_range(net_benefit(findings, ratio).times(findings.total))
+        meaning = (
+            f"Found per {words.out_of(findings)}, less the {findings.harms['false_alarm'].many} at "
+            f"what they cost. The threshold probability is {percent(1 / (1 + ratio), 3)}"
+        )
+        rows.append(("Net benefit", benefit, meaning))
+    ranking = "How often the scores rank a positive case above a negative one"
+    rows.append(("AUC", _auc(findings, 1), ranking))
+    yield heading("How accurate is it?")
+    yield table("Accuracy", ["Figure", "Value", "What it means"], rows, kind="words")
+    yield aside(_INTERVALS + when(ratio, " That of net benefit is found by resampling."))
+    curve = decision_curve(judgement.given, judgement.came_true, judgement.weights)
+    yield heading("Are the scores worth using?")
+    yield from review.decision_curve(curve, wording, findings.total, threshold)
+
+
+def by_class(findings: Findings) -> Iterator[Block]:
+    actions = findings.vocabulary.actions
+
+    def row(label: int, name: str) -> list[str]:
+        shares = ["–"] * 4
+        if name in actions:
+            found = accuracy_of(findings, label, actions.index(name))
+            shares = _shares(found.sensitivity, found.specificity, found.ppv, found.npv)
+        return [quoted(name), *shares, _auc(findings, label)]
+
+    rows = (row(*each) for each in enumerate(findings.vocabulary.classes))
+    yield heading("How accurate is it?")
     yield table("Accuracy", ["Class", "Sensitivity", "Specificity", "PPV", "NPV", "AUC"], rows)
     yield aside(
-        "Each class is set against all the others. Sensitivity is the share of it that is "
-        "found, and specificity that of the others which are not taken for it. PPV and NPV are "
-        "how often “it is” and “it is not” are right. AUC is how often it outranks another."
+        "Each class is set against all the others. Sensitivity is the share of it that is found, "
+        "and specificity that of the others which are not taken for it. PPV and NPV are how often "
+        f"“it is” and “it is not” are right. AUC is how often it outranks another. {_INTERVALS}"
     )
 
 
-def _of_the_positives(findings: Findings, figures: CommitteeFigures) -> Iterator[tuple[str, ...]]:
-    (found,), condition = figures.accuracies, findings.study.wording.condition
-    yield "Sensitivity", _share(found.sensitivity), f"Of those that {condition}, the share found"
-    yield "Specificity", _share(found.specificity), "Of the others, the share rightly cleared"
-    yield "PPV", _share(found.ppv), f"Of those flagged, the share that {condition}"
-    yield "NPV", _share(found.npv), "Of those cleared, the share that should be"
-    needed = with_range(found.number_needed, lambda number: about(number, 3 if number < 2 else 2))
-    yield "Number needed to flag", needed, "How many are flagged for each one found"
-    if figures.net_benefit and figures.threshold:
-        meaning = (
-            f"Found per {out_of(findings)}, less the {findings.study.wording.false_alarm.many} at "
-            f"what they cost. The threshold probability is {percent(figures.threshold, 3)}"
-        )
-        yield "Net benefit", with_range(figures.net_benefit.times(findings.total)), meaning
-    yield "AUC", _area(*figures.aucs), _AUC_MEANS
-
-
-def reliance(findings: Findings, figures: CommitteeFigures) -> Iterator[Block]:
-    if findings.rule.score_columns:
-        return
+def reliance(changed: dict[str, float]) -> Iterator[Block]:
+    """Show the share of a model's decisions that each column changes when it is shuffled."""
     yield heading("Which columns does it lean on?")
-    if not figures.reliance:
-        yield paragraph(f"This is worked out only for up to {MOST_COLUMNS_SHUFFLED} columns.")
+    shown = [each for each in changed.items() if each[1] >= 5e-4][:_MOST_COLUMNS_SHOWN]
+    if not shown:
+        too_many = f"This is worked out only for up to {MOST_COLUMNS_SHUFFLED} columns."
+        yield paragraph("No one column moves its decisions." if changed else too_many)
         return
-    moving = [(name, changed) for name, changed in figures.reliance.items() if changed >= 5e-4]
-    if not moving:
-        yield paragraph("No one column moves its decisions.")
-        return
-    shown, most = moving[:_MOST_COLUMNS_SHOWN], moving[0][1]
     rows = (
-        [name, percent(changed), tag("i", kind="bar", style=f"width:{changed / most:.0%}")]
-        for name, changed in shown
+        [name, percent(part), tag("i", kind="bar", style=f"width:{part / shown[0][1]:.0%}")]
+        for name, part in shown
     )
     yield table("Columns", ["Column", "Decisions changed", ""], rows, kind="words bars")
-    rest = len(figures.reliance) - len(shown)
+    rest = len(changed) - len(shown)
     yield aside(
         "Each column was shuffled in turn, to see how many decisions change. That shows what the "
         "rule uses, and not what causes the outcome. Columns that say the same share the count."
-        + when(rest, f" The other {rest:,} of {len(figures.reliance):,} matter less.")
+        + when(rest, f" The other {rest:,} of {len(changed):,} matter less.")
     )

@@ -9,6 +9,7 @@ import pandas as pd
 from elicitation.search.interview import Picked, Reply, Stage, StatedLimit
 from elicitation.search.questions import harms_of
 from elicitation.study.panel.panel import Member, Panel
+from elicitation.study.panel.spread import in_money
 from elicitation.study.wording import Vocabulary
 from elicitation.tables import write_csv
 from elicitation.views.interview import cards, limits, shortlist
@@ -23,8 +24,7 @@ _Row = dict[str, Any]
 
 def answers_csv(panel: Panel) -> bytes:
     """A row for each answer, with how much of each of its two harms the systems A and B did."""
-    vocabulary = panel.task.vocabulary(panel.study.wording)
-    rows = [row for member in panel.members for row in _answers(member, vocabulary)]
+    rows = [row for member in panel.members for row in _answers(member, panel.vocabulary)]
     return write_csv(pd.DataFrame(rows, columns=_ANSWER_COLUMNS))
 
 
@@ -86,11 +86,13 @@ def _expert(panel: Panel, member: Member) -> _Row:
 
 def _cost_columns(panel: Panel, member: Member) -> _Row:
     """A cost that was never asked about is left empty."""
-    relative_costs = member.elicited.relative_costs
+    relative_costs, vocabulary = member.elicited.relative_costs, panel.vocabulary
     row: _Row = {}
     for relative in relative_costs:
-        name = f"{panel.harms[relative.against].many} for one {panel.harms[relative.harm].one}"
-        name = "cost_ratio" if len(relative_costs) == 1 else name
+        harm, against = vocabulary.harms[relative.harm], vocabulary.harms[relative.against]
+        name = "cost_ratio" if len(relative_costs) == 1 else f"{against.many} for one {harm.one}"
+        if unit := vocabulary.known.get(relative.against):
+            name, relative = f"cost of one {harm.one}", in_money(relative, unit)
         figures = [float(f"{each:.4g}") for each in (relative.ratio, *relative.interval)]
         cells = [*figures, relative.bound] if relative.asked else [None] * 4
         row |= dict(zip((name, f"{name}_low", f"{name}_high", f"{name}_bound"), cells, strict=True))

@@ -6,26 +6,25 @@ from importlib.resources import files
 from typing import NamedTuple
 
 import jinja2
-from markupsafe import Markup
 
-from elicitation.deploy.committee import CommitteeFigures, committee_figures
-from elicitation.study.findings.fairness import SMALL
+from elicitation.deploy.committee import reliance
+from elicitation.study.findings import fairness
 from elicitation.study.findings.findings import Findings
+from elicitation.study.findings.held_out import judged_weights
 from elicitation.study.findings.what_if import saved_scenarios
 from elicitation.study.kinds.task import Task
 from elicitation.tables import quoted
 from elicitation.views.geometry.picture import SCRIPT
-from elicitation.views.geometry.result_pictures import the_picture
 from elicitation.views.kinds import view_of
 from elicitation.views.kit.charts import is_chart
 from elicitation.views.kit.markup import STYLE, Block, aside, bullets, heading, tag
 from elicitation.views.kit.numerals import amount, percent
 from elicitation.views.panel import panel
 from elicitation.views.report import committee
-from elicitation.views.result import evidence, groups, result
-from elicitation.views.result.headline import alarms, in_a_sentence
+from elicitation.views.result import evidence, groups, headline, result
+from elicitation.views.result.rule_words import in_a_sentence
 from elicitation.views.set_up import data
-from elicitation.views.what_if import review, what_if
+from elicitation.views.what_if import what_if
 
 
 class Signature(NamedTuple):
@@ -35,13 +34,25 @@ class Signature(NamedTuple):
 
 def report(findings: Findings, task: Task, signed: Signature | None = None) -> bytes:
     """Return the report. Unless it is `signed`, it has lines to sign on."""
-    figures = committee_figures(findings, task)
-    day = signed.day if signed else date.today()
-    first = [block for block in _first_page(findings, figures) if not is_chart(block)]
+    day, summary, weights = (
+        signed.day if signed else date.today(),
+        task.summary,
+        judged_weights(task),
+    )
+    compared = [
+        fairness.compare_in_study(task, findings.rule, grouping, weights, findings.judgement)
+        for grouping in fairness.reported_groupings(findings.study, task)
+    ]
+    first = [block for block in _first_page(findings, compared) if not is_chart(block)]
+    lines = [tag("span", line) for line in ("Approved by", "Signature", "Date")]
+    signature = [tag("b", f"Signed off by {signed.name} on {day}")] if signed else lines
     blocks = [
-        tag("section", *first, _signature(signed), kind="first-page"),
-        *_figures(findings, task, figures),
-        *_record(findings),
+        tag("section", *first, tag("footer", *signature), kind="first-page"),
+        *_appendix(findings, compared),
+        *panel.record(findings.panel),
+        heading("The data"),
+        *data.facts(summary),
+        data.columns(summary.roles),
     ]
     subtitle = f"Decision record, written by whichmetric on {day}"
     return document(findings.study.wording.title, subtitle, blocks)
@@ -50,16 +61,15 @@ def report(findings: Findings, task: Task, signed: Signature | None = None) -> b
 def document(title: str, subtitle: str, blocks: Iterable[Block]) -> bytes:
     """Return any blocks as one file that can be read and printed anywhere."""
     source = files(__package__).joinpath("report.html").read_text("utf-8")
-    template = jinja2.Template(source, autoescape=True)
-    return template.render(
-        title=title, subtitle=subtitle, style=STYLE, script=SCRIPT, blocks=blocks
-    ).encode()
+    fields = {"title": title, "subtitle": subtitle, "style": STYLE, "script": SCRIPT}
+    return jinja2.Template(source, autoescape=True).render(fields, blocks=blocks).encode()
 
 
-def _first_page(findings: Findings, figures: CommitteeFigures) -> Iterator[Block]:
+def _first_page(findings: Findings, compared: list[fairness.GroupComparison]) -> Iterator[Block]:
     """Yield a page that stands alone. It has no room for charts."""
     yield heading("The decision")
-    yield from result.the_rule(findings)
+    yield tag("p", headline.rule_sentence(findings), kind="rule")
+    yield from view_of(findings).the_rule(findings)
     yield from evidence.expected_errors(findings)
     yield heading("Who said what")
     yield from result.the_metric(findings)
@@ -72,60 +82,46 @@ def _first_page(findings: Findings, figures: CommitteeFigures) -> Iterator[Block
         instead = in_a_sentence(findings, findings.usual)
         yield aside(f"The rule in use today was not given, so {instead} stands in for it.")
     yield heading("What could go wrong")
-    yield bullets([*alarms(findings), *_cautions(findings, figures)])
+    yield bullets([*headline.alarms(findings), *_cautions(findings, compared)])
 
 
-def _cautions(findings: Findings, figures: CommitteeFigures) -> Iterator[str]:
+def _cautions(findings: Findings, compared: list[fairness.GroupComparison]) -> Iterator[str]:
     """Yield what a committee should weigh, even where nothing is amiss."""
-    study, judgement = findings.study, findings.judgement
-    for compared in figures.groups:
-        yield from groups.concerns(compared, findings.vocabulary)
-    if not figures.groups:
+    for each in compared:
+        yield from groups.concerns(each, findings.vocabulary)
+    if not compared:
         yield "No groups were compared, so this report does not show whether it treats them alike."
-    rarest = int(judgement.cases_by_class.argmin())
-    if (cases := judgement.cases_by_class[rarest]) < SMALL:
-        name = quoted(study.class_names[rarest])
-        yield f"The figures rest on only {amount(cases)} cases of {name}, so they are rough."
+    cases, mix = findings.judgement.cases_by_class, ""
+    if findings.vocabulary.decision.classes > 1:
+        rarest = int(cases.argmin())
+        name = quoted(findings.vocabulary.classes[rarest])
+        if cases[rarest] < fairness.SMALL:
+            yield f"The figures rest on only {amount(cases[rarest])} cases of {name}, so they are rough."
+        mix = f", of which {percent(findings.expected.class_sizes[rarest] / findings.total)} are {name}"
     yield from view_of(findings).firmness(findings)
-    tally = findings.trial.evaluation.tally
-    name, part = quoted(study.class_names[rarest]), tally.class_sizes[rarest] / tally.total
     yield (
-        f"The figures hold while new {study.wording.case.many} are like these, of which "
-        f"{percent(part)} are {name}. Check the rule again when new outcomes are known."
+        f"The figures hold while new {findings.study.wording.case.many} are like these{mix}. "
+        "Check the rule again when new outcomes are known."
     )
 
 
-def _signature(signed: Signature | None) -> Markup:
-    if signed:
-        return tag("footer", tag("b", f"Signed off by {signed.name} on {signed.day}"))
-    return tag("footer", *(tag("span", line) for line in ("Approved by", "Signature", "Date")))
-
-
-def _figures(findings: Findings, task: Task, figures: CommitteeFigures) -> Iterator[Block]:
-    wording, view = findings.study.wording, view_of(findings)
-    if pictures := [*the_picture(findings), *filter(is_chart, view.the_rule(findings))]:
+def _appendix(findings: Findings, compared: list[fairness.GroupComparison]) -> Iterator[Block]:
+    view, vocabulary = view_of(findings), findings.vocabulary
+    charts = filter(is_chart, view.the_rule(findings))
+    if pictures := [*view.cost_chart(findings), *view.picture(findings), *charts]:
         yield heading("The rule in a picture")
         yield from pictures
-    yield from committee.accuracy(findings, figures)
+    yield from view.effects(findings)
     yield from evidence.counts_table(findings)
     yield from evidence.costs_table(findings)
-    if figures.curve:
-        yield heading("Are the scores worth using?")
-        yield from review.decision_curve(figures.curve, wording, findings.total, figures.threshold)
+    yield from view.accuracy(findings)
     yield from evidence.calibration(findings)
-    for compared in figures.groups:
-        yield heading(f"Groups by {quoted(compared.grouping.column)}")
-        yield from groups.groups(compared, findings.vocabulary)
-    if (saved := saved_scenarios(findings.study, task)) and len(saved.outcomes) > 1:
+    for each in compared:
+        yield heading(f"Groups by {quoted(each.grouping.column)}")
+        yield from groups.groups(each, vocabulary)
+    if (saved := saved_scenarios(findings.study, findings.task)) and len(saved.outcomes) > 1:
         yield heading("Saved scenarios")
-        yield from what_if.saved_scenarios(saved, findings.vocabulary)
-    yield from committee.reliance(findings, figures)
+        yield from what_if.saved_scenarios(saved, vocabulary)
+    if not findings.rule.score_columns:
+        yield from committee.reliance(reliance(findings.task, findings.rule))
     yield from view.in_depth(findings)
-
-
-def _record(findings: Findings) -> Iterator[Block]:
-    summary = findings.study.summary
-    yield from panel.record(findings.panel)
-    yield heading("The data")
-    yield from data.facts(summary)
-    yield data.columns(summary.roles)

@@ -1,18 +1,17 @@
 """What the rule and its rivals are expected to do on new cases, all in the study's one unit."""
 
-import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from itertools import starmap
 
-from elicitation.study.findings.evaluation import Figure, Share
+from elicitation.study.findings.evaluation import Figure
 from elicitation.study.findings.findings import Comparison, Findings, difference
 from elicitation.study.findings.held_out import Trial
-from elicitation.study.findings.intervals import LEVEL, Ranged, bootstrap
+from elicitation.study.findings.intervals import LEVEL, bootstrap
 from elicitation.study.rules.rules import SameForAll
 from elicitation.study.wording import Noun
 from elicitation.tables import quoted
-from elicitation.views.kinds import view_of
+from elicitation.views.kinds import Share, view_of
 from elicitation.views.kit import charts, numerals, words
 from elicitation.views.kit.markup import (
     Block,
@@ -24,9 +23,9 @@ from elicitation.views.kit.markup import (
     tiles,
     when,
 )
-from elicitation.views.kit.numerals import amount, percent
-from elicitation.views.result.headline import in_a_sentence, out_of, rule_name
-from elicitation.views.result.rule_words import rule_in_brief
+from elicitation.views.kit.numerals import amount, percent, with_range
+from elicitation.views.kit.words import out_of
+from elicitation.views.result.rule_words import in_words, rule_name
 from metrics.decisions.regret import value
 
 _STANDINGS = {
@@ -35,13 +34,6 @@ _STANDINGS = {
     "tied": "They tie",
     "cannot tell": "The data cannot tell",
 }
-
-
-def with_range(figure: Ranged, spell: Callable[[float], str] = amount) -> str:
-    if math.isnan(figure.value):
-        return "undefined"
-    shown, low, high = map(spell, figure)
-    return shown if low == high else ranged(shown, f"{low} to {high}")
 
 
 def _name(findings: Findings, trial: Trial) -> str:
@@ -62,22 +54,6 @@ def expected_errors(findings: Findings) -> Iterator[Block]:
     yield tiles(starmap(tile, view_of(findings).errors(findings).items()))
 
 
-def yearly(findings: Findings) -> Iterator[str]:
-    """Say what a year costs, if the owner gave a volume and costs in a unit of their own."""
-    scenario, cost, usual = findings.adopted.scenario, findings.adopted.cost, findings.usual
-    if not (scenario and scenario.volume and scenario.form in ("money", "harms", "matrix")):
-        return
-    if words.is_costs(scenario.metric):
-        year = bootstrap(cost, findings.trial.evaluation).times(scenario.volume)
-        ours, low, high = (numerals.about(each, 3) for each in year)
-        cases = findings.study.wording.case.count(scenario.volume)
-        theirs = numerals.about(scenario.volume * cost(usual.rival.evaluation.tally), 3)
-        yield (
-            f"For {cases} a year it costs about {ours} ({low} to {high}), against {theirs} for "
-            f"{in_a_sentence(findings, usual)}."
-        )
-
-
 def changes(findings: Findings) -> Block:
     """Return a table of each error under the usual rule and under this one."""
     before, after = findings.usual.rival, findings.trial
@@ -96,15 +72,19 @@ def costs_table(findings: Findings) -> Iterator[Block]:
     metric, is_costs = findings.adopted.metric, words.is_costs(findings.adopted.metric)
 
     def figure(trial: Trial) -> str:
-        if is_costs:
-            return with_range(
-                bootstrap(findings.adopted.cost, trial.evaluation).times(findings.total)
-            )
-        return with_range(bootstrap(partial(value, metric), trial.evaluation), numerals.score)
+        if not is_costs:
+            return with_range(bootstrap(partial(value, metric), trial.evaluation), numerals.score)
+        return with_range(bootstrap(findings.adopted.cost, trial.evaluation).times(findings.total))
 
     def row(each: Comparison) -> list[str]:
+        name, brief = (
+            _name(findings, each.rival),
+            in_words(each.rival.rule, findings.vocabulary).brief,
+        )
+        if brief and each.rival.name.startswith(("Today", "Best", "Cut at even")):
+            name = ranged(name, brief)
         verdict = "It breaks the limits" if each.breaks_limits else _STANDINGS[each.standing]
-        return [_label(findings, each.rival), figure(each.rival), verdict]
+        return [name, figure(each.rival), verdict]
 
     per = f"Cost per {out_of(findings)}"
     head = ["Rule", per if is_costs else words.metric_name(metric), "Beside this rule"]
@@ -112,14 +92,6 @@ def costs_table(findings: Findings) -> Iterator[Block]:
     yield table("What each rule costs", head, rows, marked=0)
     if is_costs:
         yield aside(view_of(findings).cost_unit(findings))
-
-
-def _label(findings: Findings, trial: Trial) -> str:
-    """Return a rule's name, with its threshold if the name does not give it."""
-    name, study = _name(findings, trial), findings.study
-    if trial is findings.trial or not trial.name.startswith(("Today", "Best", "Cut at even")):
-        return name
-    return ranged(name, rule_in_brief(trial.rule, study.wording, study.summary.column))
 
 
 def counts_table(findings: Findings) -> Iterator[Block]:
@@ -142,16 +114,12 @@ def how_judged(findings: Findings) -> str:
     judgement, wording = findings.judgement, findings.study.wording
     weight = findings.study.summary.settings.weight
     rows = Noun("row", "rows") if weight else wording.case
-    said = [
-        f"Measured on {rows.count(judgement.row_count, 'held-out')}, which played no part in "
-        "making the rule."
-    ]
+    size = len(judgement.rows.y)
+    said = [f"Measured on {rows.count(size, 'held-out')}, which played no part in making the rule."]
     if judgement.repeats:
-        said = [
-            f"Measured on all {rows.count(judgement.row_count)}"
-            f"{when(findings.study.summary.model, ', each scored by a model that had not seen it')}"
-            ". Cross-validation takes off the luck of choosing a rule on the same rows."
-        ]
+        scored = when(findings.study.summary.model, ", each scored by a model that had not seen it")
+        said = [f"Measured on all {rows.count(size)}{scored}."]
+        said.append("Cross-validation takes off the luck of choosing a rule on the same rows.")
     if weight:
         whole = amount(findings.trial.evaluation.tally.total)
         said.append(f"Each row counts as much as its {quoted(weight)}, which sums to {whole}.")
@@ -161,6 +129,8 @@ def how_judged(findings: Findings) -> str:
 
 
 def calibration(findings: Findings) -> Iterator[Block]:
+    if not len(findings.judgement.given):
+        return
     given, observed = findings.judgement.calibration
     top = min(1.05 * max(given.max(), observed.max(), 1e-6), 1.03)
     hover = [f"Said {percent(p)}, was {percent(o)}" for p, o in zip(given, observed, strict=True)]
@@ -174,10 +144,8 @@ def calibration(findings: Findings) -> Iterator[Block]:
     yield charts.chart(
         f"Calibration. {'. '.join(hover)}.",
         traces,
-        charts.axis("Predicted probability", ends, tickformat=".2~%"),
-        charts.axis("Share that came true", ends, tickformat=".2~%"),
+        charts.axis("Predicted probability", ends, tickformat="%"),
+        charts.axis("Share that came true", ends, tickformat="%"),
         height=320,
     )
-    yield aside(
-        "The nearer the dots lie to the dashed line, the more a probability means what it says."
-    )
+    yield aside("The nearer the dots lie to the dashed line, the better the calibration.")

@@ -8,9 +8,9 @@ from elicitation.study.findings.intervals import LEVEL
 from elicitation.study.wording import Vocabulary
 from elicitation.tables import quoted
 from elicitation.views.kit.markup import Block, aside, paragraph, table, tag, when
-from elicitation.views.kit.numerals import amount, percent
+from elicitation.views.kit.numerals import amount, percent, with_range
 from elicitation.views.kit.words import joined
-from elicitation.views.result.evidence import with_range
+from elicitation.views.result.rule_words import has_flags
 from metrics.decisions.decision import FLAG
 
 FOUR_FIFTHS = 0.8
@@ -56,7 +56,9 @@ def _gap(gap: Gap, vocabulary: Vocabulary) -> str:
         return f"Of the {name} {wording.case.many}, it mistakes {ends}."
     if gap.true_class:
         return f"Of those that {wording.condition}, it misses {ends}."
-    return f"Of those that should be left alone, it would {vocabulary.actions[FLAG]} {ends}."
+    action = vocabulary.actions[FLAG]
+    does = action if has_flags(vocabulary.decision) else f"give {quoted(action)} to"
+    return f"Of those that should be left alone, it would {does} {ends}."
 
 
 def _errors_table(comparison: GroupComparison, vocabulary: Vocabulary) -> Block:
@@ -70,19 +72,20 @@ def _errors_table(comparison: GroupComparison, vocabulary: Vocabulary) -> Block:
         counts = map(amount, (cases.positives, cases.fn, cases.fp))
         return [*start, *counts, _found(group.mistaken[1]), _share(group.mistaken[0])]
 
-    errors = wording.miss.heading, wording.false_alarm.heading
-    head = ["Positive", *errors, "Share found", "Share of others flagged"]
-    if many_classes:
-        head = [f"{quoted(name)} found" for name in vocabulary.classes]
+    head = [f"{quoted(name)} found" for name in vocabulary.classes]
+    if not many_classes:
+        given, alarms = "flagged", wording.false_alarm.heading
+        if not has_flags(vocabulary.decision):
+            given = f"given {quoted(vocabulary.actions[FLAG])}"
+            alarms = f"Others {given}"
+        head = ["Positive", wording.miss.heading, alarms, "Share found", f"Share of others {given}"]
     head = [comparison.grouping.column, wording.case.heading, *head]
     return table("Mistakes by group", head, map(row, comparison.groups))
 
 
 def impact_in_words(comparison: GroupComparison, vocabulary: Vocabulary) -> str:
-    least, action = (
-        comparison.least_favoured,
-        quoted(vocabulary.actions[comparison.favourable or 0]),
-    )
+    least = comparison.least_favoured
+    action = quoted(vocabulary.actions[comparison.favourable or 0])
     if least is None or least.impact is None:
         return f"The groups are too small to tell who gets {action} least often."
     impact = least.impact
@@ -102,7 +105,7 @@ def decisions_table(comparison: GroupComparison, vocabulary: Vocabulary) -> Bloc
     """Return each group's share of the favourable action or, with optional ones, of each."""
     decision = vocabulary.decision
     shown: tuple[int, ...] = (comparison.favourable or 0,)
-    if len(decision.actions) > decision.classes:
+    if len(decision.actions) != decision.classes:
         shown = decision.by_probability
 
     def row(group: Group) -> list[str]:
@@ -121,11 +124,14 @@ def _small_print(comparison: GroupComparison, vocabulary: Vocabulary) -> str:
     others = joined(
         [quoted(name) for name in vocabulary.actions[vocabulary.decision.classes :]], "or"
     )
+    found = f" A case that gets {others} counts as found."
+    if vocabulary.decision.classes == 2 and not has_flags(vocabulary.decision):
+        others = found = " A positive case counts as found as far as its action prevents the harm."
     return (
         f"Of {cases}, with {percent(LEVEL)} intervals in brackets."
         + when(comparison.weighted, " Counts are rows, and shares follow the weights.")
         + when(any(group.small for group in comparison.groups), small)
-        + when(others, f" A positive case that gets {others} counts as found.")
+        + when(others, found)
     )
 
 

@@ -1,23 +1,21 @@
 """The sentences that open Result and the report: the metric, whose it is, and how its rule does."""
 
+import math
 from collections.abc import Iterator
 
-from elicitation.deploy.deployment import Provenance
 from elicitation.study.findings.fairness import impact_ratio
 from elicitation.study.findings.findings import Comparison, Findings
-from elicitation.study.findings.intervals import bootstrap
-from elicitation.study.rules.placement import Placement
-from elicitation.study.rules.rules import Rule, SameForAll, ThresholdRule
-from elicitation.study.rules.sensitivity import NEAR_BEST, robustness
-from elicitation.study.wording import Vocabulary
+from elicitation.study.findings.intervals import Ranged, bootstrap
+from elicitation.study.findings.margins import REACH, colleague_margins
+from elicitation.study.rules.sensitivity import NEAR_BEST
 from elicitation.tables import listed, quoted
 from elicitation.views.kinds import view_of
-from elicitation.views.kinds.safety import margin_in_words
 from elicitation.views.kit import numerals, words
 from elicitation.views.kit.markup import Tone, sentence_case, when
 from elicitation.views.kit.numerals import about, amount, percent
+from elicitation.views.kit.words import out_of
 from elicitation.views.panel import panel
-from elicitation.views.result.rule_words import cut_spelled, rule_in_brief, rule_in_full
+from elicitation.views.result.rule_words import in_a_sentence, in_words
 from metrics.decisions.regret import value
 from metrics.multiclass.named import MeanOfRecalls
 
@@ -36,18 +34,54 @@ def headline(findings: Findings) -> list[str]:
 
 def limits(findings: Findings) -> list[str]:
     """State the limits in one sentence, if there are any."""
-    clauses = words.limits(findings.adopted.constraints, findings.study.wording, findings.harms)
+    clauses = words.limit_clauses(findings.adopted.constraints, findings.vocabulary)
     return [f"The rule must {words.joined(clauses)}."] if clauses else []
 
 
-def safety(findings: Findings) -> Iterator[str]:
-    """Say where the rule aims so as to be sure of its limits, and whether it keeps to them."""
-    said = margin_in_words(findings.safety_margin, findings.vocabulary, findings.total)
+def further(findings: Findings) -> Iterator[str]:
+    """Yield what follows the verdict: close calls, the gain in money, and how safe the limits are."""
+    for rival in findings.alternatives:
+        other = in_a_sentence(findings, rival)
+        if rival.standing in ("tied", "cannot tell"):
+            yield f"Too close to tell: {other} may do just as well."
+        else:
+            yield f"It {_margin(findings, rival, other)}."
+    yield from _in_money(findings)
+    said = words.margin_in_words(findings.safety_margin, findings.vocabulary, findings.total)
     if findings.adopted.constraints and not findings.breaches():
         said.append(f"{on_new_cases(findings)}, it keeps to its limits.")
     if said:
         yield " ".join(said)
     yield from _between_groups(findings)
+
+
+def _in_money(findings: Findings) -> Iterator[str]:
+    """Say what the rule costs and gains, in a year if the owner gave a year's volume."""
+    adopted, scenario, usual = findings.adopted, findings.adopted.scenario, findings.usual
+    volume = (scenario and scenario.volume) or findings.study.options.volume
+    has_a_unit = adopted.in_money or (volume and scenario and scenario.form in ("harms", "matrix"))
+    if not (has_a_unit and words.is_costs(adopted.metric)):
+        return
+    cases = volume or findings.total
+
+    def money(of_a_case: Ranged) -> str:
+        return "{} ({} to {})".format(*(about(each, 3) for each in of_a_case.times(cases)))
+
+    def gain(rival: Comparison, name: str) -> str:
+        saving, low, high = rival.saving
+        if saving < 0:
+            return f"loses {money(Ranged(-saving, -high, -low))} against {name}"
+        return f"gains {money(rival.saving)} over {name}"
+
+    ours = money(bootstrap(adopted.cost, findings.trial.evaluation))
+    theirs = about(cases * adopted.cost(usual.rival.evaluation.tally), 3)
+    period = f"every {out_of(findings)}"
+    if volume:
+        period = f"{findings.study.wording.case.count(volume)} a year"
+    rivals = {"doing nothing": findings.doing_nothing, "today's rule": findings.today}
+    gains = words.joined([gain(rival, name) for name, rival in rivals.items() if rival])
+    said = f"For {period} it costs about {ours}, against {theirs} for {in_a_sentence(findings, usual)}."
+    yield said + when(gains, f" It {gains}.")
 
 
 def _between_groups(findings: Findings) -> Iterator[str]:
@@ -68,100 +102,66 @@ def _between_groups(findings: Findings) -> Iterator[str]:
 
 def provenance(findings: Findings) -> str:
     """Say who the metric comes from, and what its range means."""
-    study, adopted = findings.study, findings.adopted
-    if scenario := adopted.scenario:
-        assumed = [
-            when(scenario.cut, "its cut was chosen by hand"),
-            when(scenario.score, f"it goes by {quoted(str(scenario.score))}"),
-            when(
-                scenario.prevalence,
-                f"{percent(scenario.prevalence or 0, 4)} {study.wording.condition}",
-            ),
-            when(
-                scenario.volume,
-                f"there are {study.wording.case.count(scenario.volume or 0)} a year",
-            ),
-        ]
-        given = words.joined([each for each in assumed if each])
-        return f"The owner adopted the scenario {quoted(scenario.name)}{when(given, ': ')}{given}."
-    return f"{panel.basis(findings.panel)} {_range_means(findings)}".strip()
-
-
-def one_expert(findings: Findings) -> Iterator[str]:
-    """If the result rests on one person, say so, and how far a colleague could differ from them."""
-    if len(findings.panel.counted) != 1 or findings.adopted.scenario:
-        return
-    said = "This rests on one person, and people differ from each other more than from themselves."
-    place, wording = findings.details, findings.study.wording
-    if not isinstance(place, Placement) or findings.adopted.constraints:
-        yield f"{said} What if shows how far the costs can be off before it matters."
-    elif near := robustness(place.tuning, place.rule, place.cost_ratio).near_best:
-        yield (
-            f"{said} For a colleague who puts one {wording.miss.one} at {about(near[0])} to "
-            f"{about(near[1])} {wording.false_alarm.many}, this rule costs at most "
-            f"{percent(NEAR_BEST)} more than their own would."
-        )
-    else:
-        yield said
+    wording, scenario = findings.study.wording, findings.adopted.scenario
+    if findings.adopted.is_stated:
+        return "These costs were stated by the owner, so no expert was asked."
+    if scenario is None:
+        return f"{panel.basis(findings.panel)} {_range_means(findings)}"
+    assumed = {
+        "its threshold was chosen by hand": scenario.cut,
+        f"it goes by {quoted(str(scenario.score))}": scenario.score,
+        f"{percent(scenario.prevalence or 0, 4)} {wording.condition}": scenario.prevalence,
+        f"there are {wording.case.count(scenario.volume or 0)} a year": scenario.volume,
+    }
+    given = words.joined([clause for clause, holds in assumed.items() if holds])
+    return f"The owner adopted the scenario {quoted(scenario.name)}{when(given, ': ')}{given}."
 
 
 def _range_means(findings: Findings) -> str:
-    relative_costs = [each for each in findings.adopted.relative_costs if each.asked]
-    if any(each.bound for each in relative_costs):
+    if any(each.asked and each.bound for each in findings.adopted.relative_costs):
         return "The answers reach the end of what can be asked on these data."
     if len(findings.panel.counted) > 1:
         return "A range runs from the lowest expert to the highest."
-    if Provenance.of(findings).interval_is == "left by the search":
+    if findings.study.summary.settings.search == "interval" and findings.adopted.metric.is_linear:
         return "The range is what the published search left. The truth is often outside it."
     return "The true value lies in its range about nine times in ten."
 
 
+def one_expert(findings: Findings) -> Iterator[str]:
+    """If the result rests on one person, say so, and how far a colleague could differ from them."""
+    panel, vocabulary, ranges = findings.panel, findings.vocabulary, []
+    if len(panel.counted) != 1 or findings.adopted.scenario:
+        return
+    for cost, margin in colleague_margins(findings.task, panel.alone(panel.counted[0])).items():
+        unit = vocabulary.known.get(cost.against)
+        low = about((unit or 1) * margin.low, rounding=math.ceil)
+        high = about((unit or 1) * (margin.high or REACH * cost.ratio), rounding=math.floor)
+        high = high if unit else words.counted(high, vocabulary.harms[cost.against])
+        ranges.append(f"{words.one(cost.harm, vocabulary)} at {low} to {high}")
+    rest = when(len(findings.adopted.relative_costs) > 1, ", and agrees on the rest")
+    yield (
+        "This rests on one person, and people differ from each other more than from themselves."
+        + when(
+            ranges,
+            f" For a colleague who puts {words.joined(ranges, 'or')}{rest}, this rule costs at most "
+            f"{percent(NEAR_BEST)} more than their own would.",
+        )
+    )
+
+
 def rule_sentence(findings: Findings) -> str:
-    return rule_in_full(findings.rule, findings.study.wording, findings.study.summary.column)
-
-
-def rule_name(name: str, rule: Rule, vocabulary: Vocabulary) -> str:
-    """Return the name of a baseline in the study's own words, and its column's spelling."""
-    column_of = vocabulary.column_of
-    if isinstance(rule, SameForAll):
-        action = vocabulary.actions[rule.action]
-        is_a_class = vocabulary.decision.classes > 2
-        return f"{quoted(action)} for all" if is_a_class else f"{sentence_case(action)} everybody"
-    if isinstance(rule, ThresholdRule) and name.startswith("Flag "):
-        return sentence_case(rule_in_brief(rule, vocabulary.wording))
-    if isinstance(rule, ThresholdRule) and name == "Cut at 0.5":
-        is_a_test = rule.score and column_of and column_of(rule.score).yes_no
-        threshold = cut_spelled(rule.threshold, rule.score, column_of)
-        return "Test as it stands" if is_a_test else f"Cut at {threshold}"
-    return name
-
-
-def in_a_sentence(findings: Findings, against: Comparison) -> str:
-    """Return a rival's name as it reads in the middle of a sentence."""
-    name = rule_name(against.rival.name, against.rival.rule, findings.vocabulary)
-    lowered = name[:1].lower() + name[1:]
-    if against in findings.baselines[1:]:
-        return lowered if lowered.startswith("“") else f"“{lowered}”"
-    return lowered if against is findings.today else f"the {lowered}"
+    return in_words(findings.rule, findings.vocabulary).full
 
 
 def plain_change(findings: Findings) -> str:
     """Say what today's rule is, or else the default, and how the counts change from it."""
-    usual, study = findings.usual, findings.study
+    usual = findings.usual
     theirs = usual.rival.evaluation.tally.per(findings.total)
     change = words.difference(findings.expected, theirs, findings.harms)
     other = in_a_sentence(findings, usual)
     if findings.today:
-        other += f" ({rule_in_brief(usual.rival.rule, study.wording, study.summary.column)})"
+        other += f" ({in_words(usual.rival.rule, findings.vocabulary).brief})"
     return f"Beside {other}, expect {change} in {out_of(findings)}."
-
-
-def out_of(findings: Findings) -> str:
-    """Return what counts are out of: so many cases or, with weights of importance, their units."""
-    settings = findings.study.summary.settings
-    if settings.weight and not settings.counts:
-        return f"{findings.total:,} units of {quoted(settings.weight)}"
-    return findings.study.wording.case.count(findings.total)
 
 
 def on_new_cases(findings: Findings) -> str:
@@ -176,10 +176,8 @@ def comparison(findings: Findings) -> tuple[str, Tone]:
     usual = findings.usual
     said, tone = _against(findings, usual)
     if usual.breaks_limits:
-        said, tone = (
-            f"{sentence_case(in_a_sentence(findings, usual))} would break the limits.",
-            "info",
-        )
+        other = sentence_case(in_a_sentence(findings, usual))
+        said, tone = f"{other} would break the limits.", "info"
         if usual.standing == "worse":
             said += f" To keep to them, this rule {_margin(findings, usual, 'that')}."
         elif usual.standing == "better":
@@ -216,7 +214,7 @@ def _against(findings: Findings, rival: Comparison) -> tuple[str, Tone]:
 
 
 def _margin(findings: Findings, rival: Comparison, other: str) -> str:
-    """Return a clause such as "costs 20% less than the cut at 0.5"."""
+    """Return a clause such as "costs 20% less than the threshold at 0.5"."""
     metric, saving, share = findings.adopted.metric, rival.saving.value, rival.share
     if not words.is_costs(metric):
         ours, theirs = (value(metric, t.evaluation.tally) for t in (findings.trial, rival.rival))
@@ -230,18 +228,6 @@ def _margin(findings: Findings, rival: Comparison, other: str) -> str:
         return f"costs {numerals.extra(-share)} {other}"
     size = "over 99.9%" if _NEARLY_ALL < share < 1 else percent(share)
     return f"costs {size} less than {other}"
-
-
-def close_calls(findings: Findings) -> list[str]:
-    """Say how the rule stands against those that lost to it, such as thresholds on other scores."""
-    said = []
-    for rival in findings.alternatives:
-        other = in_a_sentence(findings, rival)
-        if rival.standing in ("tied", "cannot tell"):
-            said.append(f"Too close to tell: {other} may do just as well.")
-        else:
-            said.append(f"It {_margin(findings, rival, other)}.")
-    return said
 
 
 def breaches(findings: Findings) -> Iterator[str]:
@@ -259,12 +245,8 @@ def alarms(findings: Findings) -> Iterator[str]:
     yield from breaches(findings)
     if findings.rule.reads_group or findings.rule.infers_group:
         column = quoted(str(findings.study.summary.settings.fair_by))
-        uses = (
-            f"reads {column}"
-            if findings.rule.reads_group
-            else f"infers {column} from other columns"
-        )
-        yield f"This rule {uses}. So it {words.OFTEN_FORBIDDEN}."
+        uses = "reads {}" if findings.rule.reads_group else "infers {} from other columns"
+        yield f"This rule {uses.format(column)}. So it {words.OFTEN_FORBIDDEN}."
     flagged = [member for member in findings.panel.counted if member.flags]
     if flagged and not findings.adopted.scenario:
         who = listed([f"{member.name} ({', '.join(member.flags)})" for member in flagged], 3)

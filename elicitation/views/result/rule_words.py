@@ -1,242 +1,218 @@
-"""A rule in words: in brief for a table's cell, and in full for a sentence.
-
-`column_of` gives a column by its name, so that a threshold is spelled as that column's cells are.
-"""
+"""A rule in words: in brief for a table's cell, and in full for a sentence."""
 
 import math
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import singledispatch
+from typing import NamedTuple
 
 import numpy as np
 
+from elicitation.study.findings.findings import Comparison, Findings
 from elicitation.study.rules.bands import Band, score_bands, shown_bands
-from elicitation.study.rules.rules import (
-    LeastCostRule,
-    Rule,
-    SameForAll,
-    ThresholdRule,
-    WeightedFitRule,
-)
+from elicitation.study.rules.rules import LeastCostRule, Rule, ThresholdRule, WeightedFitRule
 from elicitation.study.wording import Vocabulary, Wording
 from elicitation.tables import Column, Kind, quoted, spelled
 from elicitation.views.kit.markup import sentence_case, when
 from elicitation.views.kit.words import joined
 from metrics import FLAG_NOBODY
-from metrics.decisions.decision import FLAG, PASS
+from metrics.decisions.decision import FLAG, PASS, PASS_OR_FLAG, Decision
 
 ColumnOf = Callable[[str], Column] | None
+"""Gives a column by its name, so that a threshold is spelled as that column's cells are."""
 
-REVIEWS_ARE_RIGHT = "This assumes that every review gets its case right."
-_CHANCE = Column("chance", Kind.NUMBER, percent=True)
+_PROBABILITY = Column("probability", Kind.NUMBER, percent=True)
 
 
-def assumptions(vocabulary: Vocabulary) -> list[str]:
-    """What the figures take for granted about the decision's actions."""
-    return [REVIEWS_ARE_RIGHT] if "review" in vocabulary.harms else []
+class RuleWords(NamedTuple):
+    brief: str
+    full: str
+
+
+def has_flags(decision: Decision) -> bool:
+    """Whether cases are passed or flagged. Other actions have names that need not be verbs."""
+    return decision.actions[:2] == PASS_OR_FLAG.actions
 
 
 def cut_spelled(value: float, score: str | None, column_of: ColumnOf = None) -> str:
-    """With every digit. A threshold on no column of the owner's is on the model's probability.
+    """Spell a threshold with every digit. Without a `score`, it is on the model's probability.
 
     >>> cut_spelled(0.1255, None), cut_spelled(0.1255, "risk")
     ('12.55%', '0.1255')
     """
     if score is None:
-        return spelled(value, _CHANCE)
+        return spelled(value, _PROBABILITY)
     return spelled(value, column_of(score) if column_of else Column(score, Kind.NUMBER))
 
 
 @singledispatch
-def rule_in_brief(rule: Rule, wording: Wording, column_of: ColumnOf = None) -> str:
-    raise NotImplementedError(rule.kind)
+def in_words(rule: Rule, vocabulary: Vocabulary) -> RuleWords:
+    """Describe a rule. One that is only ever a baseline goes by its name, and has no words."""
+    return RuleWords("", "")
 
 
-@singledispatch
-def rule_in_full(rule: Rule, wording: Wording, column_of: ColumnOf = None) -> str:
-    """
-    >>> print(rule_in_full(ThresholdRule(0.125), Wording()))
-    Flag each case when the model gives a chance of at least 12.5%.
-    """
-    raise NotImplementedError(rule.kind)
-
-
-@rule_in_brief.register
-def _cut_in_brief(rule: ThresholdRule, wording: Wording, column_of: ColumnOf = None) -> str:
+@in_words.register
+def _threshold(rule: ThresholdRule, vocabulary: Vocabulary) -> RuleWords:
+    verb, score, column_of = vocabulary.actions[FLAG], rule.score, vocabulary.column_of
     if math.isinf(rule.threshold):
-        return f"{wording.actions.flagging} {'nobody' if rule.threshold > 0 else 'everybody'}"
-    if answer := _yes_or_no(rule, column_of):
-        return f"{rule.score} is {answer}"
-    sign = "≥" if rule.flag_when == ">=" else "≤"
-    return f"{rule.score or 'chance'} {sign} {cut_spelled(rule.shown, rule.score, column_of)}"
+        brief = f"{verb} {'nobody' if rule.threshold > 0 else 'everybody'}"
+        return RuleWords(brief, f"{sentence_case(brief)}, whatever the score.")
+    each = f"{sentence_case(verb)} each {vocabulary.wording.case.one}"
+    shown, is_rising = cut_spelled(rule.shown, score, column_of), rule.flag_when == ">="
+    sign, side, answer = ("≥", "at least", "yes") if is_rising else ("≤", "at most", "no")
+    brief = f"{score or 'probability'} {sign} {shown}"
+    if score is None:
+        return RuleWords(brief, f"{each} when the model gives a probability of at least {shown}.")
+    parts_the_answers = 0 < rule.threshold <= 1 if is_rising else 0 <= rule.threshold < 1
+    if column_of and column_of(score).yes_no and parts_the_answers:
+        return RuleWords(f"{score} is {answer}", f"{each} for which {quoted(score)} says {answer}.")
+    return RuleWords(brief, f"{each} with {quoted(score)} of {side} {shown}.")
 
 
-@rule_in_full.register
-def _cut_in_full(rule: ThresholdRule, wording: Wording, column_of: ColumnOf = None) -> str:
-    if math.isinf(rule.threshold):
-        return f"{sentence_case(rule_in_brief(rule, wording))}, whatever the score."
-    each = f"{sentence_case(wording.actions.flagging)} each {wording.case.one}"
-    cut = cut_spelled(rule.shown, rule.score, column_of)
-    if rule.score is None:
-        return f"{each} when the model gives a chance of at least {cut}."
-    if answer := _yes_or_no(rule, column_of):
-        return f"{each} for which {quoted(rule.score)} says {answer}."
-    side = "at least" if rule.flag_when == ">=" else "at most"
-    return f"{each} with {quoted(rule.score)} of {side} {cut}."
-
-
-def _yes_or_no(rule: ThresholdRule, column_of: ColumnOf) -> str:
-    """The one answer that is flagged, where the score is a test with two."""
-    if not (rule.score and column_of and column_of(rule.score).yes_no):
-        return ""
-    if rule.flag_when == ">=":
-        return when(0 < rule.threshold <= 1, "yes")
-    return when(0 <= rule.threshold < 1, "no")
-
-
-@rule_in_brief.register
-def _fit_in_brief(rule: WeightedFitRule, wording: Wording, column_of: ColumnOf = None) -> str:
-    return f"weighted fit, δ = {rule.delta:.3g}"
-
-
-@rule_in_full.register
-def _fit_in_full(rule: WeightedFitRule, wording: Wording, column_of: ColumnOf = None) -> str:
-    return (
-        f"{sentence_case(wording.actions.flagging)} each {wording.case.one} that a linear model "
-        f"picks out, once it is fitted with {rule.loss} loss and weights of {1 - rule.delta:.3g} "
-        f"on positive cases and {rule.delta:.3g} on others."
+@in_words.register
+def _weighted_fit(rule: WeightedFitRule, vocabulary: Vocabulary) -> RuleWords:
+    return RuleWords(
+        f"weighted fit, δ = {rule.delta:.3g}",
+        f"{sentence_case(vocabulary.actions[FLAG])} each {vocabulary.wording.case.one} that a "
+        f"linear model picks out, once it is fitted with {rule.loss} loss and weights of "
+        f"{1 - rule.delta:.3g} on positive cases and {rule.delta:.3g} on others.",
     )
 
 
-@rule_in_brief.register
-def _same_in_brief(rule: SameForAll, wording: Wording, column_of: ColumnOf = None) -> str:
-    return f"{_verbs(rule, wording)[rule.action]} everybody"
+@in_words.register
+def _least_cost(rule: LeastCostRule, vocabulary: Vocabulary) -> RuleWords:
+    if is_on_one_score(rule):
+        return _on_one_score(rule, vocabulary)
+    case, score = vocabulary.wording.case.one, rule.probabilities.score
+    if rule.reads_group or rule.infers_group:
+        return _by_group(rule, vocabulary)
+    if vocabulary.actions == vocabulary.classes:
+        costs = [cost for _, cost in rule.costs]
+        if not rule.groups and costs[0] > 0 and np.allclose(costs, costs[0], atol=0):
+            return RuleWords("the likeliest class", f"Give each {case} its likeliest class.")
+        said = "the class that is expected to cost least. That is not always the likeliest one"
+        return RuleWords("the cheapest class", f"Give each {case} {said}.")
+    by = [f"its {quoted(score) if score else 'probability'}"]
+    brief = f"by {score or 'probability'} and {joined(rule.moved_by)}"
+    if rule.decision.labels or rule.decision.classes > 2:
+        by = [f"how likely each {'label' if rule.decision.labels else 'class'} is"]
+        brief = "the cheapest action"
+    by += [f"its {quoted(name)}" for name in rule.moved_by]
+    choices = joined([vocabulary.actions[each] for each in rule.decision.by_probability], "or")
+    full = f"For each {case}, go by {joined(by)}: {choices}, whichever is expected to cost least."
+    return RuleWords(brief, full)
 
 
-@rule_in_brief.register
-def _costs_in_brief(rule: LeastCostRule, wording: Wording, column_of: ColumnOf = None) -> str:
-    if rule.groups and rule.groups.how != "never":
-        inferred = when(rule.infers_group, "inferred ")
-        return f"by {rule.probabilities.score or 'chance'} and {inferred}{rule.groups.column}"
-    if rule.decision.classes > 2:
-        return "the likeliest class" if _costs_are_equal(rule) else "the cheapest class"
-    if columns := rule.moved_by:
-        return f"by {rule.probabilities.score or 'chance'} and {joined(columns)}"
-    bands, verbs = shown_bands(rule), _verbs(rule, wording)
-    optional = [each for each in bands if each.action not in (PASS, FLAG)]
-    if not optional:
-        return rule_in_brief(_as_threshold(rule, bands), wording, column_of)
-    return joined([f"{verbs[each.action]} {band(rule, each, column_of)}" for each in optional])
+def is_on_one_score(rule: LeastCostRule) -> bool:
+    """Whether the rule comes down to fixed thresholds on one score."""
+    moves = rule.moved_by or rule.reads_group or rule.infers_group or rule.decision.labels
+    return rule.decision.classes == 2 and not moves
 
 
-@rule_in_full.register
-def _costs_in_full(rule: LeastCostRule, wording: Wording, column_of: ColumnOf = None) -> str:
-    case = wording.case.one
-    if rule.groups and rule.groups.how != "never":
-        return _by_group(rule, wording, column_of)
-    if rule.decision.classes > 2:
-        if _costs_are_equal(rule):
-            return f"Give each {case} its likeliest class."
-        return (
-            f"Give each {case} the class that is expected to cost least. "
-            "That is not always the likeliest one."
-        )
-    if columns := rule.moved_by:
-        verbs, score = _verbs(rule, wording), rule.probabilities.score
-        choices = joined([verbs[action] for action in rule.decision.by_probability], "or")
-        return (
-            f"{sentence_case(choices)} each {case} by its {quoted(score) if score else 'chance'} "
-            f"and its {joined([quoted(name) for name in columns])}: whichever is expected to cost "
-            "least."
-        )
-    bands = shown_bands(rule)
-    fees = Vocabulary.of(wording, rule.decision).harms
-    never = [
-        f" No {fees[spec.name].one} is worth what it costs."
-        for spec in rule.decision.specs
-        if rule.decision.is_fee(spec.name) and not spec.counted_by
-        if spec.cells[0][1] not in (each.action for each in bands)
-    ]
-    return _bands_in_full(rule, bands, wording, column_of) + "".join(never)
-
-
-def _by_group(rule: LeastCostRule, wording: Wording, column_of: ColumnOf) -> str:
-    """For a rule that reads or infers the group. Its thresholds are rounded."""
+def _by_group(rule: LeastCostRule, vocabulary: Vocabulary) -> RuleWords:
+    """Describe a rule that reads or infers the group. Its thresholds are rounded."""
     assert rule.groups is not None
-    column, case = quoted(rule.groups.column), wording.case.one
-    if rule.infers_group or rule.moved_by or rule.decision.classes > 2:
+    column, case = quoted(rule.groups.column), vocabulary.wording.case.one
+    group = when(rule.infers_group, "inferred ") + rule.groups.column
+    brief = f"by {rule.probabilities.score or 'probability'} and {group}"
+    if rule.infers_group or not is_on_one_score(rule.for_group(None)):
         by = "how likely its other columns make each group of" if rule.infers_group else "its"
-        return (
-            f"Give each {case} the action that is expected to cost least, at prices that are "
-            f"adjusted by {by} {column}."
-        )
+        said = f"that is expected to cost least, at prices that are adjusted by {by} {column}"
+        return RuleWords(brief, f"Give each {case} the action {said}.")
 
     def within(group: int | None) -> str:
         own = rule.for_group(group)
         edges = tuple(float(f"{each.low:.3g}") for each in score_bands(own, {})[1:])
-        return rule_in_brief(replace(own, rounded=edges), wording, column_of)
+        return in_words(replace(own, rounded=edges), vocabulary).brief
 
     each = [f"{quoted(name)}: {within(group)}" for group, name in enumerate(rule.decision.groups)]
-    flag = sentence_case(_verbs(rule, wording)[FLAG])
-    return f"{flag} each {case} by its {column}. {'; '.join(each)}; any other: {within(None)}."
+    opening = f"{sentence_case(vocabulary.actions[FLAG])} each {case} by its {column}."
+    return RuleWords(brief, f"{opening} {'; '.join(each)}; any other: {within(None)}.")
 
 
-def _bands_in_full(
-    rule: LeastCostRule, bands: list[Band], wording: Wording, column_of: ColumnOf
-) -> str:
-    """First the bands of the optional actions, and then what is left to pass and to flag."""
-    optional = [each for each in bands if each.action not in (PASS, FLAG)]
-    verbs, case, source = _verbs(rule, wording), wording.case.one, rule.probabilities
-    if not optional:
-        return rule_in_full(_as_threshold(rule, bands), wording, column_of)
-    if len(bands) == 1:
-        return f"{sentence_case(verbs[bands[0].action])} every {case}, whatever the score."
-
-    score = quoted(source.score) if source.score else "a chance"
-    sentences = [
-        f"{verbs[each.action]} each {case} with {score} {band(rule, each, column_of)}"
-        for each in optional
-    ]
-    lower, higher = ("more", "less") if source.reversed else ("less", "more")
-    ends = (bands[0].action, bands[0].high, lower), (bands[-1].action, bands[-1].low, higher)
-    rest = [
-        f"{verbs[action]} it at {_edge_spelled(rule, edge, column_of)} or {side}"
-        for action, edge, side in ends
-        if action in (PASS, FLAG)
-    ]
-    return " ".join(f"{sentence_case(each)}." for each in (*sentences, ", and ".join(rest)) if each)
+def _on_one_score(rule: LeastCostRule, vocabulary: Vocabulary) -> RuleWords:
+    bands, source, decision = shown_bands(rule), rule.probabilities, rule.decision
+    taken, case = {band.action for band in bands}, vocabulary.wording.case.one
+    if has_flags(decision) and taken <= {PASS, FLAG}:
+        edge = bands[-1].low if FLAG in taken else FLAG_NOBODY
+        edge = 0 - edge if source.reversed and math.isfinite(edge) else edge
+        rule_of_two = ThresholdRule(edge, source.score, "<=" if source.reversed else ">=")
+        (brief, full), taken = in_words(rule_of_two, vocabulary), {PASS, FLAG}
+    else:
+        runs = bands_in_words(bands, source.score, source.reversed, vocabulary)
+        said = [f"{vocabulary.actions[action]} {run}" for action, run in runs.items()]
+        score = quoted(source.score) if source.score else "the model's probability"
+        brief = joined(said[1:-1] or said[-1:])
+        full = f"For each {case}, go by {score}: {joined(said)}."
+    unused = [action for action in decision.by_probability if action not in taken]
+    return RuleWords(brief, f"{full} {never_worth_taking(unused, vocabulary)}".strip())
 
 
-def band(rule: LeastCostRule, scores: Band, column_of: ColumnOf = None) -> str:
-    """A band of rising scores on their own scale, such as "from 10% to 75%"."""
-    _, low, high = scores
-    reverse = rule.probabilities.reversed
-    ends = [_edge_spelled(rule, edge, column_of) for edge in (low, high) if math.isfinite(edge)]
-    if len(ends) == 2:
-        return "from {} to {}".format(*(ends[::-1] if reverse else ends))
-    if not ends:
-        return "at any score"
-    return f"{'above' if math.isfinite(low) != reverse else 'below'} {ends[0]}"
+def never_worth_taking(actions: Sequence[int], vocabulary: Vocabulary, where: str = "") -> str:
+    names = joined([quoted(vocabulary.actions[action]) for action in actions])
+    subject = f"The actions {names} are" if len(actions) > 1 else f"The action {names} is"
+    return when(actions, f"{subject} never worth taking{where}.")
 
 
-def _edge_spelled(rule: LeastCostRule, edge: float, column_of: ColumnOf) -> str:
-    source = rule.probabilities
-    return cut_spelled(0 - edge if source.reversed else edge, source.score, column_of)
+def bands_in_words(
+    bands: Sequence[Band], score: str | None, reverse: bool, vocabulary: Vocabulary
+) -> dict[int, str]:
+    """Return each action's band of rising scores on their own scale, such as "from 8% to 35%"."""
+    rank, said = vocabulary.decision.preference.index, {}
+
+    def spell(edge: float) -> str:
+        return cut_spelled(0 - edge if reverse else edge, score, vocabulary.column_of)
+
+    for place, (action, low, high) in enumerate(bands):
+        # Each finite edge, whether the band beyond it is an inner one, and whether that wins a tie.
+        sides = [(low, place - 1), (high, place + 1)][:: -1 if reverse else 1]
+        edges = [
+            (spell(edge), 0 < other < len(bands) - 1, rank(bands[other].action) < rank(action))
+            for edge, other in sides
+            if math.isfinite(edge)
+        ]
+        if len(edges) == 2:  # A band at either end says for itself whether it has its edge.
+            (start, *below), (end, *above) = edges
+            over, under = when(all(below), "over "), when(all(above), "under ")
+            said[action] = f"from {over}{start} to {under}{end}"
+        elif edges:
+            ((edge, _, is_open),), is_top = edges, math.isfinite(low) != reverse
+            side, inclusive = ("above", "more") if is_top else ("below", "less")
+            said[action] = f"{side} {edge}" if is_open else f"at {edge} or {inclusive}"
+        else:
+            said[action] = "at any score"
+    return said
 
 
-def _as_threshold(rule: LeastCostRule, bands: list[Band]) -> ThresholdRule:
-    """For a rule that only passes and flags."""
-    source = rule.probabilities
-    edge = bands[-1].low if bands[-1].action == FLAG else FLAG_NOBODY
-    if not source.reversed:
-        return ThresholdRule(edge, source.score)
-    return ThresholdRule(edge if math.isinf(edge) else 0 - edge, source.score, "<=")
+def rule_name(name: str, rule: Rule, vocabulary: Vocabulary) -> str:
+    """Return a baseline's name in the study's own words. `name` is its key in the summary."""
+    column_of, action = vocabulary.column_of, getattr(rule, "action", None)
+    if isinstance(rule, ThresholdRule) and name.startswith("Flag "):
+        if has_flags(vocabulary.decision):
+            return sentence_case(in_words(rule, vocabulary).brief)
+        action = PASS if rule.threshold > 0 else FLAG
+    if action is not None:
+        verb = vocabulary.actions[action]
+        is_a_verb = has_flags(vocabulary.decision)
+        return f"{sentence_case(verb)} everybody" if is_a_verb else f"{quoted(verb)} for all"
+    if isinstance(rule, ThresholdRule) and name == "Cut at 0.5":
+        if rule.score and column_of and column_of(rule.score).yes_no:
+            return "Test as it stands"
+        name = f"Cut at {cut_spelled(rule.threshold, rule.score, column_of)}"
+    return re.sub(r"^(Best (?:single )?)cut", r"\1threshold", re.sub("^Cut ", "Threshold ", name))
 
 
-def _verbs(rule: Rule, wording: Wording) -> tuple[str, ...]:
-    return Vocabulary.of(wording, rule.decision).actions
+def in_a_sentence(findings: Findings, against: Comparison) -> str:
+    """Return a rival's name as it reads in the middle of a sentence."""
+    name = rule_name(against.rival.name, against.rival.rule, findings.vocabulary)
+    lowered = name[:1].lower() + name[1:]
+    if name.startswith("“") or against is findings.today:
+        return lowered
+    return f"“{lowered}”" if name.endswith(("everybody", "nobody")) else f"the {lowered}"
 
 
-def _costs_are_equal(rule: LeastCostRule) -> bool:
-    costs = [cost for _, cost in rule.costs]
-    return bool(not rule.groups and costs[0] > 0 and np.allclose(costs, costs[0], atol=0))
+def rule_in_full(rule: Rule, wording: Wording, column_of: ColumnOf = None) -> str:
+    """Until its callers use `in_words`."""
+    classes = list(map(str, range(rule.decision.classes)))
+    return in_words(rule, Vocabulary.of(wording, rule.decision, classes, None, column_of)).full

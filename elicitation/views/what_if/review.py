@@ -1,21 +1,26 @@
 """The questions that a review meeting asks about a rule."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from elicitation.study.findings.decision_curve import DecisionCurve
 from elicitation.study.findings.margins import REACH, Margin
+from elicitation.study.findings.what_if import Frontier
 from elicitation.study.rules.sensitivity import NEAR_BEST, Robustness
-from elicitation.study.wording import Wording
-from elicitation.views.kit import charts
-from elicitation.views.kit.markup import Block, aside, paragraph, sentence_case, table, when
+from elicitation.study.wording import Vocabulary, Wording
+from elicitation.views.kit import charts, words
+from elicitation.views.kit.markup import Block, aside, note, paragraph, sentence_case, table, when
 from elicitation.views.kit.numerals import about, percent, typed
-from elicitation.views.kit.words import Harms
-from metrics.decisions.decision import COUNTED_BY
+from metrics.decisions.limits import GroupsInRule
 
 _WORST_SHOWN, _MOST_MARGINS = 0.6, 12
+_WAYS = {
+    "never": (charts.BLUE, "solid"),
+    "inferred": (charts.PINK, "dot"),
+    "read": (charts.ORANGE, "dash"),
+}
 _NEAR = percent(NEAR_BEST)
 _AMONG_ALLOWED = " It is compared only with rules that keep to the same limits."
 
@@ -41,16 +46,16 @@ def robustness(found: Robustness, limited: bool, wording: Wording) -> Iterator[B
         f"Regret by true cost ratio and prevalence. {said}",
         traces,
         charts.axis("The true cost ratio", ends, type="log"),
-        charts.axis("Extra cost over the best rule", (-0.01, _WORST_SHOWN), tickformat=".0%"),
+        charts.axis("Extra cost over the best rule", (-0.01, _WORST_SHOWN), tickformat="%"),
     )
     yield aside("Each line keeps this rule while the truth turns out otherwise. Low is good.")
 
 
-def margins(found: Sequence[Margin], limited: bool, harms: Harms) -> Iterator[Block]:
+def margins(found: Sequence[Margin], limited: bool, vocabulary: Vocabulary) -> Iterator[Block]:
     """How far each of several costs may be off."""
 
     def name(margin: Margin) -> str:
-        return f"{'each' if margin.harm in COUNTED_BY else 'one'} {harms[margin.harm].one}"
+        return words.one(margin.harm, vocabulary)
 
     tight = [margin for margin in found if margin.matters]
     anywhere = f"anything from nothing to {REACH} times as much"
@@ -76,11 +81,15 @@ def margins(found: Sequence[Margin], limited: bool, harms: Harms) -> Iterator[Bl
 
 def _allowed(margin: Margin) -> str:
     """Rounded inwards, but never past the cost itself."""
-    low = min(about(margin.low, 2, math.ceil), typed(margin.cost), key=_number)
-    if margin.high is None:
-        return f"{low} or more" if margin.low else "anything"
-    high = max(about(margin.high, 2, math.floor), typed(margin.cost), key=_number)
-    return f"{low} to {high}"
+    low, high = about(margin.low, 2, math.ceil), about(margin.high or math.inf, 2, math.floor)
+    if margin.high is None and not margin.low:
+        return "anything"
+    low = min(low, typed(margin.cost), key=_number)
+    return (
+        f"{low} to {max(high, typed(margin.cost), key=_number)}"
+        if margin.high
+        else f"{low} or more"
+    )
 
 
 def _number(shown: str) -> float:
@@ -91,13 +100,13 @@ def decision_curve(
     curve: DecisionCurve, wording: Wording, total: int, mark: float | None = None
 ) -> Iterator[Block]:
     """`mark` is the threshold probability that the rule's costs come to."""
-    said = "At no threshold does the model do better than flagging everybody or nobody."
+    said = "At no threshold does the model do better than acting on everybody or nobody."
     last = curve.thresholds[-1]
     if curve.useful:
         low, high = curve.useful
         said = (
-            "The model beats both flagging everybody and flagging nobody, for anyone who would act "
-            f"on a chance from {percent(low)} to {percent(high)}."
+            "The model beats both acting on everybody and acting on nobody, at any threshold "
+            f"probability from {percent(low)} to {percent(high)}."
         )
         last = min(last, 1.25 * max(high, mark or 0, curve.prevalence))
     if mark is not None:
@@ -107,8 +116,8 @@ def decision_curve(
     everybody = total * curve.everybody[shown]
     traces = [
         charts.line(at, total * curve.model[shown], "The model"),
-        charts.line(at, everybody, "Flag everybody", charts.ORANGE, "dash"),
-        charts.line([0, last], [0, 0], "Flag nobody", charts.GREY, "dot"),
+        charts.line(at, everybody, "Act on everybody", charts.ORANGE, "dash"),
+        charts.line([0, last], [0, 0], "Act on nobody", charts.GREY, "dot"),
     ]
     if mark is not None:
         place = [np.clip(mark, 0, last)] * 2
@@ -117,10 +126,50 @@ def decision_curve(
     yield charts.chart(
         f"Decision curve. {said}",
         traces,
-        charts.axis("Threshold probability", (0, last), tickformat=".0%" if last > 0.1 else ".2~%"),
+        charts.axis("Threshold probability", (0, last), tickformat="%"),
         charts.axis(f"Net benefit per {wording.case.count(total)}", heights),
     )
     yield aside(
-        f"Higher is better. Net benefit is the number found, less the {wording.false_alarm.many} "
-        "weighed by the threshold's odds: at 20%, four of them cancel one that is found."
+        "Higher is better. Net benefit is the true positives, less the false positives weighed by "
+        "the threshold's odds: at 20%, four false positives cancel one true positive."
     )
+
+
+def frontiers(
+    found: Mapping[GroupsInRule, Frontier], ours: Frontier, goal: float, vocabulary: Vocabulary
+) -> Iterator[Block]:
+    """Show what a higher impact ratio costs, for each way in which a rule can use the groups.
+
+    `ours` is the scenario's own rule, and `goal` the impact ratio that the table prices.
+    """
+
+    def row(way: GroupsInRule) -> list[str]:
+        extra = found[way].extra_cost_at(goal)
+        cost = "out of reach" if extra is None else f"+{percent(extra)}"
+        return [words.WAYS_WITH_GROUPS[way], cost, f"{found[way].ratios.max():.2f}"]
+
+    traces = [
+        charts.line(each.ratios, each.extra_costs, words.WAYS_WITH_GROUPS[way], *_WAYS[way])
+        for way, each in found.items()
+    ]
+    traces.append(charts.dots(ours.ratios, ours.extra_costs, "This scenario", charts.GREEN))
+    action = vocabulary.actions[vocabulary.decision.favourable]
+    lowest = found["never"].ratios[0]
+    highest = max(np.max(each.extra_costs) for each in (*found.values(), ours))
+    said = (
+        f"With no limit between groups, the least favoured gets “{action}” {lowest:.2f} times as "
+        f"often as the most favoured. This scenario reaches {ours.ratios[0]:.2f}."
+    )
+    yield paragraph(said)
+    yield charts.chart(
+        f"Extra cost against the impact ratio. {said}",
+        traces,
+        charts.axis("Impact ratio", (min(lowest, ours.ratios[0]) - 0.02, 1.02)),
+        charts.axis("Extra cost", (0, 1.05 * highest or 0.01), tickformat="%"),
+        height=320,
+    )
+    head = ["The way", f"Extra cost at {typed(goal)}", "Highest ratio"]
+    yield table("What each way costs", head, map(row, found))
+    inferring = when("inferred" in found, " or infers")
+    yield note(f"A rule that reads{inferring} the group {words.OFTEN_FORBIDDEN}.")
+    yield aside("The lines meet each ratio on these rows. To be sure of it costs more.")

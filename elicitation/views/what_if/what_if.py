@@ -1,13 +1,13 @@
 """What a scenario does, alone and beside others."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from elicitation.study.findings import what_if
 from elicitation.study.findings.scenarios import Outcome, safety_margin_of
-from elicitation.study.findings.what_if import THIS, Entry, SavedScenarios
+from elicitation.study.findings.what_if import Entry, SavedScenarios
 from elicitation.study.kinds.task import Task
 from elicitation.study.record import Scenario, Study
 from elicitation.study.rules.rules import ThresholdRule
@@ -15,12 +15,10 @@ from elicitation.study.rules.sensitivity import Rival
 from elicitation.study.wording import Vocabulary
 from elicitation.tables import quoted
 from elicitation.views.geometry.linked import LinkedPicture, Scores
-from elicitation.views.kinds import view_for
-from elicitation.views.kinds.safety import margin_in_words
+from elicitation.views.kinds import Share, view_for
 from elicitation.views.kit import numerals, words
 from elicitation.views.kit.markup import (
     Block,
-    Tile,
     aside,
     lead,
     note,
@@ -31,8 +29,8 @@ from elicitation.views.kit.markup import (
     when,
 )
 from elicitation.views.kit.numerals import about, amount, percent
-from elicitation.views.result.headline import rule_name
-from elicitation.views.result.rule_words import rule_in_brief, rule_in_full
+from elicitation.views.result.rule_words import in_words, rule_name
+from metrics import GainMetric, RatioMetric
 from metrics.decisions.regret import value
 from metrics.decisions.tally import Tally
 
@@ -41,22 +39,22 @@ def summary(
     task: Task, outcome: Outcome, experts: Entry | None, vocabulary: Vocabulary
 ) -> Iterator[Block]:
     """Yield the rule in a sentence, what it does, and how that differs from the experts' rule."""
-    yield lead(rule_in_full(outcome.rule, vocabulary.wording, vocabulary.column_of))
-    yield from view_for(outcome.kind).outcome(outcome, vocabulary, _cost_tile(outcome, vocabulary))
+    scenario, unit = outcome.scenario, _unit(outcome.scenario, vocabulary)
+    unit += when(unit and scenario.volume, ", a year")
+    tile = _measure(scenario, outcome.tally), _measure_name(scenario), unit
+    yield lead(in_words(outcome.rule, vocabulary).full)
+    yield from view_for(outcome.kind).outcome(outcome, vocabulary, tile)
     if experts:
         differs = words.difference(outcome.tally, experts.tally, vocabulary.harms)
-        yield paragraph(f"Beside the experts' rule: {differs}.")
-    if cut := outcome.scenario.cut:
-        implied = what_if.tuning_under(task, outcome.scenario).implied_ratio(cut)
-        opening = f"This cut implies that {words.trade_off(implied, vocabulary.wording)}. "
-        yield note(opening + _price(outcome, "keeping it", vocabulary), "info")
+        yield paragraph(f"Beside {experts.name.lower()}: {differs}.")
+    if scenario.cut:
+        implied = what_if.tuning_under(task, scenario).implied_ratio(scenario.cut)
+        opening = f"This threshold implies that {words.trade_off(implied, vocabulary.wording)}."
+        yield note(f"{opening} {_price(outcome, 'keeping it', vocabulary)}", "info")
     elif outcome.constraints:
-        margin = margin_in_words(
-            safety_margin_of(task, outcome.scenario), vocabulary, outcome.cases
-        )
-        yield note(
-            " ".join([_price(outcome, "keeping to the limits", vocabulary), *margin]), "info"
-        )
+        margin = words.margin_in_words(safety_margin_of(task, scenario), vocabulary, outcome.cases)
+        price = _price(outcome, "keeping to the limits", vocabulary)
+        yield note(" ".join([price, *margin]), "info")
 
 
 def basis(study: Study, task: Task, outcome: Outcome, vocabulary: Vocabulary) -> str:
@@ -71,38 +69,39 @@ def basis(study: Study, task: Task, outcome: Outcome, vocabulary: Vocabulary) ->
     return f"{said}. For new cases, Result expects {differs}, and is the one to quote."
 
 
-def _columns(outcome: Outcome, vocabulary: Vocabulary) -> dict[str, Callable[[Tally], str]]:
-    return view_for(outcome.kind).scenario_columns(vocabulary)
-
-
 def _unit(scenario: Scenario, vocabulary: Vocabulary) -> str:
     """Return what a scenario's costs are counted in, or nothing if its metric is no cost."""
-    units = {"ratio": f"counted in {vocabulary.wording.false_alarm.many}", "money": "in money"}
-    unit = units.get(scenario.form or "", "in the unit of the costs")
+    unit = "in the unit of the costs"
+    if scenario.is_in_money(any(vocabulary.known.values())):
+        unit = "in money"
+    elif scenario.form == "ratio":
+        unit = f"counted in {vocabulary.harms['false_alarm'].many}"
     return when(words.is_costs(scenario.metric), unit)
-
-
-def _cost_tile(outcome: Outcome, vocabulary: Vocabulary) -> Tile:
-    scenario = outcome.scenario
-    unit = _unit(scenario, vocabulary)
-    yearly = when(unit and scenario.volume, ", a year")
-    return _measure(scenario, outcome.tally), _measure_name(scenario), unit + yearly
 
 
 def _measure(scenario: Scenario, tally: Tally) -> str:
     """Return what these cases cost or, if the metric is no cost, its value."""
-    mean = float(value(scenario.metric, tally))
-    return (
-        amount(0 - mean * tally.total) if words.is_costs(scenario.metric) else numerals.score(mean)
-    )
+    mean, is_costs = float(value(scenario.metric, tally)), words.is_costs(scenario.metric)
+    return amount(0 - mean * tally.total) if is_costs else numerals.score(mean)
 
 
 def _measure_name(scenario: Scenario) -> str:
     return "Cost" if words.is_costs(scenario.metric) else words.metric_name(scenario.metric)
 
 
-def _measure_heading(scenario: Scenario, vocabulary: Vocabulary) -> str:
-    return f"{_measure_name(scenario)} {_unit(scenario, vocabulary)}".strip()
+def _rules_table(
+    head: list[str],
+    rows: Iterable[tuple[list[str], Tally]],
+    outcome: Outcome,
+    vocabulary: Vocabulary,
+    marked: int | None = 0,
+) -> Block:
+    """Follow each row's own cells by its tally's figures. The second is the scenario's measure."""
+    columns, scenario = view_for(outcome.kind).columns(vocabulary), outcome.scenario
+    spelled = [(percent if isinstance(f, Share) else amount, f) for f in columns.values()]
+    body = ([*cells, *(spell(figure(tally)) for spell, figure in spelled)] for cells, tally in rows)
+    measure = f"{_measure_name(scenario)} {_unit(scenario, vocabulary)}".strip()
+    return table(head[0], [head[0], measure, *head[1:], *columns], body, marked=marked)
 
 
 def _price(outcome: Outcome, what: str, vocabulary: Vocabulary) -> str:
@@ -125,9 +124,7 @@ def picture(task: Task, outcome: Outcome, experts: Entry | None, vocabulary: Voc
     tuning = what_if.tuning_under(task, replace(outcome.scenario, score=None))
     rule, classifier = outcome.rule, "plug-in classifier"
     assert isinstance(rule, ThresholdRule)
-    moved = bool(outcome.scenario.cut) or not np.allclose(
-        outcome.tally.sums, outcome.unlimited.sums
-    )
+    moved = outcome.scenario.cut or not np.allclose(outcome.tally.sums, outcome.unlimited.sums)
     if moved:
         classifier = "chosen by hand" if outcome.scenario.cut else "held to the limits"
     return LinkedPicture(
@@ -140,7 +137,7 @@ def picture(task: Task, outcome: Outcome, experts: Entry | None, vocabulary: Voc
         name="this scenario",
         classifier=classifier,
         follows=not moved,
-        marks={"the experts' rule": experts.tally.confusion} if experts else {},
+        marks={experts.name.lower(): experts.tally.confusion} if experts else {},
         others={quoted(str(s)): tuning.boundary(s) for s in tuning.cuts if s != rule.score},
         adjustable=True,
         limits=outcome.constraints,
@@ -150,25 +147,17 @@ def picture(task: Task, outcome: Outcome, experts: Entry | None, vocabulary: Voc
 
 def rivals(found: Sequence[Rival], outcome: Outcome, vocabulary: Vocabulary) -> Iterator[Block]:
     """Yield each named metric's rule, judged by the scenario's own metric."""
-    columns = _columns(outcome, vocabulary)
 
-    def row(rival: Rival) -> list[str]:
+    def row(rival: Rival) -> tuple[list[str], Tally]:
         tally = Tally.of_confusion(rival.confusion).per(outcome.cases)
         judged = ranged(_measure(outcome.scenario, tally), f"+{percent(rival.regret)}")
-        rule = rule_in_brief(rival.rule, vocabulary.wording, vocabulary.column_of)
-        return [
-            rival.name,
-            judged,
-            rule,
-            about(rival.acts_like),
-            *(spell(tally) for spell in columns.values()),
-        ]
+        rule = in_words(rival.rule, vocabulary).brief
+        return [rival.name, judged, rule, about(rival.acts_like)], tally
 
     ranked = sorted(found, key=lambda rival: rival.regret)
-    measure = _measure_heading(outcome.scenario, vocabulary)
-    head = ["Had we used", measure, "Its rule", "Acts like a cost ratio of", *columns]
+    head = ["Had we used", "Its rule", "Acts like a cost ratio of"]
     yield paragraph(f"By your metric, the best of the named ones is {ranked[0].name}.")
-    yield table("Named metrics", head, map(row, ranked), marked=0)
+    yield _rules_table(head, map(row, ranked), outcome, vocabulary)
     yield aside(
         f"Out of {vocabulary.wording.case.count(outcome.cases)}, with no limits. In brackets is "
         "how much more the errors weigh than under the best rule for your metric. A rule that "
@@ -178,66 +167,67 @@ def rivals(found: Sequence[Rival], outcome: Outcome, vocabulary: Vocabulary) -> 
 
 def baselines(outcome: Outcome, others: Sequence[Entry], vocabulary: Vocabulary) -> Iterator[Block]:
     """Yield the scenario beside the default rule, and beside each single action for all."""
-    scenario, columns = outcome.scenario, _columns(outcome, vocabulary)
+    scenario = outcome.scenario
     named = [replace(each, name=rule_name(each.name, each.rule, vocabulary)) for each in others]
-    default, *single_actions = named
     breaking = [each for each in named if not outcome.constraints.kept_by(each.tally)]
+    default, blind = named[0], [each for each in named[1:] if each not in breaking]
 
-    def row(each: Entry) -> list[str]:
+    def row(each: Entry) -> tuple[list[str], Tally]:
         name = ranged(each.name, "breaks the limits") if each in breaking else each.name
-        return [
-            name,
-            _measure(scenario, each.tally),
-            *(spell(each.tally) for spell in columns.values()),
-        ]
-
-    def merit(each: Entry) -> float:
-        return float(np.nan_to_num(value(scenario.metric, each.tally), nan=-np.inf))
+        return [name, _measure(scenario, each.tally)], each.tally
 
     said = (
         f"This rule {'costs' if words.is_costs(scenario.metric) else 'scores'} "
         f"{_measure(scenario, outcome.tally)}, against {_measure(scenario, default.tally)} for the "
         f"{default.name.lower()}"
     )
-    if blind := max(
-        (each for each in single_actions if each not in breaking), key=merit, default=None
-    ):
-        said += f" and {_measure(scenario, blind.tally)} with no model ({blind.name.lower()})"
+    if blind:
+        best = max(blind, key=lambda e: np.nan_to_num(value(scenario.metric, e.tally), nan=-np.inf))
+        said += f" and {_measure(scenario, best.tally)} with no model ({best.name.lower()})"
     yield paragraph(
         f"{said}. It differs from the {default.name.lower()} on {amount(default.changed)} of "
         f"{vocabulary.wording.case.count(outcome.cases)}."
     )
-    head = ["Rule", _measure_heading(scenario, vocabulary), *columns]
-    rows = map(row, (Entry(THIS, outcome.rule, outcome.tally), *named))
-    yield tag("div", table("Rules", head, rows, marked=0), kind="baselines")
+    rows = map(row, (Entry("This scenario", outcome.rule, outcome.tally), *named))
+    yield tag("div", _rules_table(["Rule"], rows, outcome, vocabulary), kind="baselines")
 
 
 def saved_scenarios(saved: SavedScenarios, vocabulary: Vocabulary) -> Iterator[Block]:
     """Yield a table of the scenarios, all out of the same cases and judged by one metric."""
-    judge, wording = saved.yardstick, vocabulary.wording
-    columns = _columns(saved.outcomes[0], vocabulary)
-    adopted = [each.scenario == saved.adopted for each in saved.outcomes]
+    judge, adopted = saved.yardstick, [each.scenario == saved.adopted for each in saved.outcomes]
 
-    def row(each: Outcome, is_adopted: bool) -> list[str]:
+    def row(each: Outcome, is_adopted: bool) -> tuple[list[str], Tally]:
         name = tag("b", each.scenario.name, when(is_adopted, " (adopted)"))
-        assumes = tag("small", words.scenario_in_brief(each.scenario, wording, vocabulary.harms))
-        rule, tally = (
-            rule_in_brief(each.rule, wording, vocabulary.column_of),
-            each.tally.per(saved.cases),
-        )
-        return [
-            name + " " + assumes,
-            _measure(judge, tally),
-            rule,
-            *(spell(tally) for spell in columns.values()),
-        ]
+        name += " " + tag("small", scenario_in_brief(each.scenario, vocabulary))
+        tally = each.tally.per(saved.cases)
+        return [name, _measure(judge, tally), in_words(each.rule, vocabulary).brief], tally
 
-    head = ["Scenario", _measure_heading(judge, vocabulary), "Rule", *columns]
+    rows, judged = map(row, saved.outcomes, adopted), replace(saved.outcomes[0], scenario=judge)
     marked = adopted.index(True) if any(adopted) else None
-    whole = table("Saved scenarios", head, map(row, saved.outcomes, adopted), marked=marked)
+    whole = _rules_table(["Scenario", "Rule"], rows, judged, vocabulary, marked)
     whose = f"that of {quoted(judge.name)}" if judge.name else "the one in the form"
     yield tag("div", whole, kind="scenarios")
     yield aside(
-        f"Every row is out of {wording.case.count(saved.cases)}, on the rows that rules are chosen "
-        f"on, and is judged by one metric: {whose}."
+        f"Every row is out of {vocabulary.wording.case.count(saved.cases)}, on the rows that rules "
+        f"are chosen on, and is judged by one metric: {whose}."
     )
+
+
+def scenario_in_brief(scenario: Scenario, vocabulary: Vocabulary) -> str:
+    """Return what its owner typed."""
+    metric, wording, limits = scenario.metric, vocabulary.wording, scenario.constraints
+    parts = [words.given_costs(metric, vocabulary) or words.metric_name(metric)]
+    if isinstance(metric, RatioMetric) and words.is_costs(metric) and scenario.form != "money":
+        w = metric.numerator
+        parts = [words.trade_off((w.tp - w.fn) / ((w.tn - w.fp) or 1e-300), wording)]
+    if isinstance(metric, GainMetric) and words.is_costs(metric):
+        rows = (", ".join(numerals.price(0 - gain) for gain in row) for row in metric.gain)
+        parts = [f"costs for each true class: {' / '.join(rows)}"]
+    parts += ["a chosen threshold"] if scenario.cut else words.limit_clauses(limits, vocabulary)
+    if limits.is_between_groups:
+        parts.append(words.WAYS_WITH_GROUPS[limits.groups_in_rule].lower())
+    if scenario.prevalence:
+        parts.append(f"{percent(scenario.prevalence, 9)} {wording.condition}")
+    if scenario.volume:
+        parts.append(f"{wording.case.count(scenario.volume)} a year")
+    return "; ".join(parts)
