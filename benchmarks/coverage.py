@@ -148,10 +148,10 @@ def of_accuracy(findings: Findings, rows: KnownRows) -> Covering:
     yield "AUC", accuracy.auc_of(findings, 1), roc_auc_score(positive, scores)
     if len(rows.decision.actions) > 2:
         for action in np.unique(actions):
-            rates, given = accuracy.rates_of(findings, action), actions == action
-            yield "An action's share", rates.of_cases, given.mean()
-            yield "An action's share of positives", rates.of_positives, given[positive].mean()
-            yield "An action's event rate", rates.event_rate, positive[given].mean()
+            rates, given = accuracy.accuracy_of(findings, 1, action), actions == action
+            yield "An action's share", rates.given, given.mean()
+            yield "An action's share of positives", rates.sensitivity, given[positive].mean()
+            yield "An action's event rate", rates.ppv, positive[given].mean()
         return
     found, flagged = accuracy.accuracy_of(findings, 1), actions == 1
     benefit = np.mean(flagged * np.where(positive, 1, -1 / RATIO))

@@ -63,7 +63,7 @@ def test_net_benefit(report):
     assert ends == intervals.of_cost([(1, 129), (-1 / 7, 131)], 500)
     assert report.says("threshold probability is #") == [1 / 8]
     # At the top risk 52 are ill and 8 well, which is worth flagging up to a chance of 52/60.
-    assert report.says("act on a chance from # to #")[1] == 0.86
+    assert report.says("threshold probability from # to #")[1] == 0.86
 
 
 def test_the_auc(report):

@@ -43,15 +43,17 @@ def test_a_profit_is_compared_in_money_and_not_in_percent():
     costs = LinearMetric.from_costs(0, 100, found=-700)
     page = report_of(Scenario("Sales", costs, form="money"))
     ours, usual = 100 * 131 - 700 * 129, 100 * 39 - 700 * 91
-    assert page.says("costs # less than the cut at 0.5 for every 1,000") == [2 * (usual - ours)]
+    assert page.says("costs # less than the threshold at 0.5 for every 1,000") == [
+        2 * (usual - ours)
+    ]
 
 
 def test_a_cap_is_compared_with_rules_that_keep_to_it():
-    """The top risk is 10% of the 1,500, but 12% of the 500. The cut at 0.5 flags 23%."""
+    """The top risk is 10% of the 1,500, but 12% of the 500. The threshold at 0.5 flags 23%."""
     page = report_of(Scenario("Few", SEVEN, Constraints(0.11, confidence=None), form="ratio"))
     assert page.says("must flag at most # in #") == [110, 1000]
     assert page.cell("Flag nobody", "Beside") == "This rule is better"
-    assert page.cell("Cut at 0.5", "Beside") == "It breaks the limits"
+    assert page.cell("Threshold at 0.5", "Beside") == "It breaks the limits"
     assert "This rule is worse" not in page.text
     assert page.says("To keep to them, this rule costs # more") == [(7 * 89 + 8) / 389 - 1]
     assert page.says("breaks a limit…at most 110 in 1,000 cases, but the figure is #") == [120]
@@ -63,7 +65,7 @@ def test_a_floor():
     floor = Scenario("Safe", LinearMetric.from_costs(2, 1), Constraints(recall_at_least=0.9))
     page = report_of(floor)
     assert page.says("must catch at least #") == [0.9]
-    assert "The cut at 0.5 would break the limits." in page.text
+    assert "The threshold at 0.5 would break the limits." in page.text
     assert "“flag everybody”" not in page.text
     assert "keeps to its limits" in page.text
     page = report_of(replace(floor, constraints=Constraints(None, 0.925, confidence=None)))

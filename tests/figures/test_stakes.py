@@ -32,8 +32,8 @@ def test_the_costs_and_the_rule(reviewed):
         4,
         1,
     ]
-    assert reviewed.says("Review each case with “risk” from # to #") == [0.1, 0.75]
-    assert reviewed.says("Pass it at # or less, and flag it at # or more") == [0.1, 0.75]
+    assert reviewed.says("go by “risk”: pass at … review from # to #") == [0.1, 0.75]
+    assert reviewed.says("pass at # or less, … and flag at # or more") == [0.1, 0.75]
     assert "every review gets its case right" in reviewed.text
 
 
@@ -42,8 +42,8 @@ def test_beside_the_best_single_cut(reviewed):
     ours, single = 10 * 12 + 4 * 8 + 200, 10 * 12 + 4 * 131
     assert reviewed.row("This rule", [*COLUMNS, "Cost per 1,000"]) == [24, 16, 400, 2 * ours]
     assert reviewed.row("Best single", [*COLUMNS, "Cost per 1,000"]) == [24, 262, 0, 2 * single]
-    assert cuts_within(*reviewed.says("Best single cut (risk ≥ #)"), patients.TOP_THREE)
-    assert reviewed.says("costs # less than the best single cut") == [1 - ours / single]
+    assert cuts_within(*reviewed.says("Best single threshold (risk ≥ #)"), patients.TOP_THREE)
+    assert reviewed.says("costs # less than the best single threshold") == [1 - ours / single]
     errors = [(10, 12), (4, 8), (1, 200)]
     assert reviewed.interval("This rule", "Cost") == intervals.of_cost(errors, 500)
     assert reviewed.interval("This rule", "Reviews") == intervals.of_count(200, 500)
@@ -77,7 +77,7 @@ def test_how_far_each_cost_may_be_off():
         ]
     ]
     assert [each.leeway for each in found] == pytest.approx([1.967, 2.055, 2.735], rel=0.01)
-    page = Page("".join(review.margins(found, False, task.vocabulary(Wording()).harms)))
+    page = Page("".join(review.margins(found, False, task.vocabulary(Wording()))))
     assert "while the truth is 0.37 to 1.9." in page.text
 
 
@@ -87,7 +87,7 @@ def test_a_cap_on_reviews(tmp_path):
     report = surfaces.fit(patients.one_by_one(), tmp_path, *options).report
     assert report.says("must lead to at most # reviews in # cases") == [300, 1000]
     assert report.row("This rule", COLUMNS) == [24, 78, 260]
-    low, high = map(float, report.says("“risk” from # to #"))
+    low, high = map(float, report.says("review from # to #"))
     assert 0.04 <= low < 0.3 < high <= 0.6
     assert "keeps to its limits" in report.text
 
@@ -96,9 +96,9 @@ def test_scores_that_are_no_chances_and_run_backwards(tmp_path):
     frame = patients.one_by_one()
     frame["risk"] = frame.risk.map({0.04: 800, 0.3: 700, 0.6: 600, 0.9: 500})
     report = surfaces.fit(frame, tmp_path, *CHANCES[:-1], "--reverse", "risk", *REVIEWS).report
-    passing, flagging = map(float, report.says("Pass it at # or more, and flag it at # or less"))
+    passing, flagging = map(float, report.says("pass at # or more, … and flag at # or less"))
     assert 500 <= flagging < 600 < 700 < passing <= 800
-    assert report.says("“risk” from # to #") == [flagging, passing]
+    assert report.says("review from # to #") == [flagging, passing]
     assert report.row("This rule", COLUMNS) == [24, 16, 400]
 
 
@@ -120,15 +120,15 @@ def test_amounts(loans, tmp_path):
     columns = "Missed cases", "Sum of “loan”", "False alarms", "Cost per 1,000"
     assert report.row("This rule", columns) == [50, 2 * 50, 39 + 359, 498]
     assert report.row("Best single", columns) == [24, 32 * 12, 2 * 131, 646]
-    assert report.says("than the best single cut. … it costs # less") == [1 - 498 / 646]
+    assert report.says("than the best single threshold. … it costs # less") == [1 - 498 / 646]
     for loan, cut in {"2": 1 / 3, "30": 1 / 31}.items():
-        assert report.cell(loan, "Flag", "If “loan” is").startswith("above")
+        assert report.cell(loan, "Flag", "If “loan” is").endswith("or more")
         assert report.row(loan, ["Pass", "Flag"], "If “loan” is") == [cut, cut]
     assert figures(report.cell("Flag", "expected cost")) == [1, 1]  # (1 − chance) × 1
-    assert report.cell("Pass", "expected cost") == "chance × 1 × “loan”"
+    assert report.cell("Pass", "expected cost") == "probability × 1 × “loan”"
 
 
 def test_what_the_command_says(loans, tmp_path):
     said = Page(surfaces.command("fit", surfaces.saved(loans, tmp_path), *AMOUNTS))
-    assert said.says("If “loan” is 2: pass below # and flag above #") == [1 / 3, 1 / 3]
+    assert said.says("If “loan” is 2: pass below # and flag at # or more") == [1 / 3, 1 / 3]
     assert said.says("# missed cases, # of “loan” in missed cases and # false") == [50, 100, 398]

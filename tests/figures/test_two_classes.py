@@ -18,13 +18,13 @@ OWN_SCORES = "--target", "ill", "--score", "risk", "--time", "seen"
 COUNTS = "Found", "Miss", "False alarm", "cleared"
 HELD_OUT = {
     "This rule": [129, 12, 131, 228],
-    "Cut at 0.5": [91, 50, 39, 320],
+    "Threshold at 0.5": [91, 50, 39, 320],
     "Flag nobody": [0, 141, 0, 359],
     "Flag everybody": [141, 0, 359, 0],
 }
 COST_OF_500 = {
     "This rule": 7 * 12 + 131,  # 215
-    "Cut at 0.5": 7 * 50 + 39,  # 389
+    "Threshold at 0.5": 7 * 50 + 39,  # 389
     "Flag nobody": 7 * 141,
     "Flag everybody": 359,
 }
@@ -68,8 +68,8 @@ def page(request):
 def test_the_headline(page):
     assert page.says("one miss… is as bad as about # false alarms") == [7]
     assert cuts_within(*page.says("“risk” of at least #"), TOP_THREE)
-    assert page.says("costs # less than the cut at #") == [1 - 215 / 389, 0.5]
-    assert page.cell("Cut at 0.5", "Beside") == "This rule is better"  # By 4 standard errors
+    assert page.says("costs # less than the threshold at #") == [1 - 215 / 389, 0.5]
+    assert page.cell("Threshold at 0.5", "Beside") == "This rule is better"  # By 4 standard errors
 
 
 def test_rows_are_counted(in_the_app, fitted, counted):
@@ -80,7 +80,7 @@ def test_rows_are_counted(in_the_app, fitted, counted):
 
 
 def test_the_cuts_range_holds_it(page):
-    (cut,), (low, high) = page.says("at least #"), page.says("the cut anywhere from # to #")
+    (cut,), (low, high) = page.says("at least #"), page.says("the threshold anywhere from # to #")
     assert 0.04 <= float(low) <= float(cut) <= float(high) <= 0.3
 
 
@@ -184,8 +184,10 @@ def test_a_gain_that_may_be_chance(tmp_path):
     # √(9 × 38 + 92) = 21.
     report = fit(tmp_path, "--cost-ratio", 3).report
     assert report.says("costs # less") == [22 / (3 * 50 + 39)]
-    assert "The data cannot tell whether this rule is better than the cut at 0.5" in report.text
-    assert report.cell("Cut at 0.5", "Beside") == "The data cannot tell"
+    assert (
+        "The data cannot tell whether this rule is better than the threshold at 0.5" in report.text
+    )
+    assert report.cell("Threshold at 0.5", "Beside") == "The data cannot tell"
 
 
 def test_a_rule_that_does_worse(tmp_path):
@@ -193,8 +195,8 @@ def test_a_rule_that_does_worse(tmp_path):
     frame = patients.one_by_one()
     frame.loc[(frame.risk == 0.3) & (frame.seen > "2024-04"), "ill"] = "no"
     report = surfaces.fit(frame, tmp_path, *OWN_SCORES, "--cost-ratio", 7).report
-    assert report.says("this rule costs # more than the cut at 0.5") == [130 / (7 * 12 + 39)]
-    assert report.cell("Cut at 0.5", "Beside") == "This rule is worse"
+    assert report.says("this rule costs # more than the threshold at 0.5") == [130 / (7 * 12 + 39)]
+    assert report.cell("Threshold at 0.5", "Beside") == "This rule is worse"
 
 
 def test_two_score_columns(tmp_path):
@@ -205,9 +207,9 @@ def test_two_score_columns(tmp_path):
     frame["rough"] = frame.risk.map({0.04: 0.1, 0.3: 0.1, 0.6: 0.1, 0.9: 0.9})
     options = "--score", "other", "--score", "rough", "--cost-ratio", 7
     report = surfaces.fit(frame, tmp_path, *OWN_SCORES, *options).report
-    assert "Too close to tell: the best cut on “other”" in report.text
-    assert report.row("Best cut on “other”", COUNTS) == doubled([129, 12, 132, 227])
-    assert report.says("costs # less than the best cut on “rough”") == [1 - 215 / 359]
+    assert "Too close to tell: the best threshold on “other”" in report.text
+    assert report.row("Best threshold on “other”", COUNTS) == doubled([129, 12, 132, 227])
+    assert report.says("costs # less than the best threshold on “rough”") == [1 - 215 / 359]
 
 
 def test_a_named_metric(tmp_path):

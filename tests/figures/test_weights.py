@@ -36,7 +36,9 @@ def test_importance(weighted):
     assert weighted.report.row("This rule", COLUMNS) == [
         1000 * n / whole for n in (*ours, 72 + 143)
     ]
-    assert weighted.report.row("Cut at 0.5", COLUMNS) == [1000 * n / whole for n in (*usual, 351)]
+    assert weighted.report.row("Threshold at 0.5", COLUMNS) == [
+        1000 * n / whole for n in (*usual, 351)
+    ]
     assert weighted.report.says("costs # less") == [1 - 215 / 351]
 
 
@@ -72,7 +74,7 @@ def test_a_stated_prevalence(tmp_path):
     columns = *COLUMNS[:-1], "Cost per 10,000"  # So rare an illness is counted out of more cases.
     for rule, of_500 in {
         "This rule": [*ours, our_cost],
-        "Cut at 0.5": [*usual, usual_cost],
+        "Threshold at 0.5": [*usual, usual_cost],
         "Flag nobody": [0, 25, 0, 475, 50 * 25],
         "Flag everybody": [25, 0, 475, 0, 475],
     }.items():

@@ -52,7 +52,7 @@ def test_a_cost_ratio_and_the_questions_about_it(tab):
     assert said == [0.05, approx(low, rel=0.08), approx(high, rel=0.08)]  # Ratios are 6% apart.
 
     # Up to a threshold of 4% everybody is worth flagging, and from 90% nobody. A step is 1%.
-    assert tab.ask("Worth using?").page.says("a chance from # to #") == [0.05, 0.89]
+    assert tab.ask("Worth using?").page.says("threshold probability from # to #") == [0.05, 0.89]
 
 
 def test_other_metrics(tab):
@@ -158,7 +158,7 @@ def test_adopted_costs_in_money(tab, study):
 
 
 def test_an_adopted_limit(tab, study):
-    # The top risk is 100 in 1,000, and 120 when held out. The cut at 0.5 would flag 260.
+    # The top risk is 100 in 1,000, and 120 when held out. The threshold at 0.5 would flag 260.
     tab.fill({"Cost ratio": 7} | LIMITS | {"Flag at most, of 1,000": 150}).click("Save and adopt")
     page = Tab("result", study).page
     assert page.row("This rule", ["Found", "Miss", "False alarm", "cleared"]) == [104, 178, 16, 702]

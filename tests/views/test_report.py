@@ -89,7 +89,7 @@ def test_amounts_with_a_model():
     task = task_on(frame, ignore=("risk",), model="logistic", amount="loan", review=True)
     metric = CostMetric({"missed_amount": 0.01, "false_alarm": 5, "review": 1})
     text = text_of(adopting(task, Scenario("Loans", metric, form="harms")), task)
-    assert "Pass, review or flag each case by its chance and its “loan”" in text
+    assert "go by its probability and its “loan”: pass, review or flag" in text
     assert "The rule in a picture" in text
 
 

@@ -11,14 +11,17 @@ from elicitation.study.kinds import task_for
 from elicitation.study.rules.bands import probability_bands
 from elicitation.study.rules.rows import Rows
 from elicitation.study.rules.rules import LeastCostRule, ThresholdRule
-from elicitation.study.wording import Actions, Noun, Wording
+from elicitation.study.wording import Actions, Noun, Vocabulary, Wording
 from elicitation.tables import quantities
-from elicitation.views.result.rule_words import rule_in_brief, rule_in_full
+from elicitation.views.result.rule_words import in_words
 from metrics import FLAG_EVERYBODY, FLAG_NOBODY, CostMetric, LinearMetric, named_metric
 from metrics.decisions.decision import FLAG, PASS, Decision
 from tests.studies import fitted, patients, scored
 
-LENDING = Wording(case=Noun("loan", "loans"), actions=Actions("approve", "refer", "decline"))
+LENDING = Vocabulary.of(
+    Wording(case=Noun("loan", "loans"), actions=Actions("approve", "refer", "decline")),
+    Decision.of_flags(["review"]),
+)
 SPELLINGS = {
     "chances": (lambda risk: risk, {"probabilities": True}),
     "tenths": (lambda risk: risk.round(1), {"probabilities": True}),
@@ -37,11 +40,15 @@ def table_of(spelling, **settings):
     return scored(frame.assign(risk=spell(frame.risk)), scores=("risk",), **more, **settings)
 
 
+def said(task, rule):
+    return in_words(rule, task.vocabulary(Wording()))
+
+
 def as_printed(task, text, verb):
     """The rows to which a reader would apply a verb, reading its cut as a cell of the column."""
     found = re.search(rf"(?i){verb} .*?of at (least|most) (\S+?)\.(?: |$)", text)
     side, cut = found.groups() if found else (None, None)
-    if between := re.search(rf"(?i){verb} it at (\S+) or (more|less)", text):
+    if between := re.search(rf"(?i){verb} at (\S+) or (more|less)", text):
         cut, side = between.groups()
     cells, column = task.table.cells().risk, task.summary.column("risk")
     if cut is None:
@@ -61,7 +68,7 @@ def test_a_cut(spelling):
     task = task_for(table_of(spelling))
     ratios = [LinearMetric.from_costs(ratio, 1) for ratio in (0.3, 1, 2, 4, 7, 9, 30)]
     for rule in map(task.best_rule, [*ratios, named_metric("f1")]):
-        text = rule_in_full(rule, Wording(), task.summary.column)
+        text = said(task, rule).full
         assert np.array_equal(as_printed(task, text, "flag"), decisions(task, rule)), text
 
 
@@ -70,9 +77,9 @@ def test_a_band_of_reviews(spelling):
     task = task_for(table_of(spelling, review=True))
     for miss, false_alarm in [(10, 4), (10, 5), (7, 3), (3, 30), (300, 2), (1.5, 1.5), (5, 10 / 3)]:
         rule = task.best_rule(CostMetric({"miss": miss, "false_alarm": false_alarm, "review": 1}))
-        text, real = rule_in_full(rule, Wording(), task.summary.column), decisions(task, rule)
+        text, real = said(task, rule).full, decisions(task, rule)
         assert np.array_equal(as_printed(task, text, "flag"), real == FLAG), text
-        if text.startswith("Review"):
+        if text.startswith("For each"):
             assert np.array_equal(as_printed(task, text, "pass"), real == PASS), text
         else:
             assert set(real) <= {PASS, FLAG}
@@ -83,7 +90,7 @@ def test_a_models_chance():
     chances = np.concatenate([task.table.scored.values[:, 0], task.table.scored.final])
     for ratio in np.geomspace(0.2, 40, 30):
         rule = task.best_rule(LinearMetric.from_costs(ratio, 1))
-        (cut,) = re.findall(r"([\d.]+)%", rule_in_full(rule, Wording()))
+        (cut,) = re.findall(r"([\d.]+)%", said(task, rule).full)
         assert np.array_equal(chances >= float(f"{cut}e-2"), chances >= rule.threshold)
 
 
@@ -107,13 +114,13 @@ def test_the_studys_own_verbs():
     band = LeastCostRule(
         Decision.of_flags(["review"]), (("miss", 10), ("false_alarm", 4), ("review", 1))
     )
-    assert rule_in_brief(band, LENDING) == "refer from 10% to 75%"
-    assert rule_in_brief(ThresholdRule(FLAG_NOBODY), LENDING) == "decline nobody"
-    assert rule_in_full(ThresholdRule(FLAG_EVERYBODY), LENDING).startswith("Decline everybody")
+    assert in_words(band, LENDING).brief == "refer from 10% to 75%"
+    assert in_words(ThresholdRule(FLAG_NOBODY), LENDING).brief == "decline nobody"
+    assert in_words(ThresholdRule(FLAG_EVERYBODY), LENDING).full.startswith("Decline everybody")
     dear = replace(band, costs=(("miss", 3), ("false_alarm", 1), ("review", 1)))
-    assert rule_in_full(dear, LENDING) == (
-        "Decline each loan when the model gives a chance of at least 25%. "
-        "No review is worth what it costs."
+    assert in_words(dear, LENDING).full == (
+        "Decline each loan when the model gives a probability of at least 25%. "
+        "The action “refer” is never worth taking."
     )
 
 
@@ -123,12 +130,13 @@ def test_a_test_that_says_yes_or_no():
         scored(frame.assign(risk=np.where(frame.risk > 0.4, "yes", "no")), scores=("risk",))
     )
     rule = task.best_rule(LinearMetric.from_costs(1, 1))
-    assert rule_in_brief(rule, Wording(), task.summary.column) == "risk is yes"
+    assert said(task, rule).brief == "risk is yes"
 
 
 def test_equal_costs_give_the_likeliest_class():
     decision = Decision.of_classes(range(3))
     equal = dict.fromkeys(decision.harms, 2)
-    for costs, said in [(equal, "likeliest"), (equal | {(2, 0): 9}, "cheapest")]:
+    words = Vocabulary.of(Wording(), decision, "abc")
+    for costs, which in [(equal, "likeliest"), (equal | {(2, 0): 9}, "cheapest")]:
         rule = LeastCostRule(decision, tuple(costs.items()))
-        assert rule_in_brief(rule, Wording()) == f"the {said} class"
+        assert in_words(rule, words).brief == f"the {which} class"

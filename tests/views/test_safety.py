@@ -7,7 +7,7 @@ import pytest
 
 from elicitation.study.rules.safety import SafetyMargin
 from elicitation.study.wording import Vocabulary, Wording
-from elicitation.views.kinds.safety import margin_in_words
+from elicitation.views.kit.words import margin_in_words
 from metrics import Constraints
 from metrics.decisions.decision import PASS_OR_FLAG
 from metrics.decisions.tally import Tally

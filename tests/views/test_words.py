@@ -1,6 +1,7 @@
 """Costs and limits in sentences."""
 
 import re
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -10,10 +11,11 @@ from elicitation.search.interview import RelativeCost
 from elicitation.study.record import Scenario
 from elicitation.study.wording import Vocabulary, Wording
 from elicitation.views.kit import words
+from elicitation.views.what_if.what_if import scenario_in_brief
 from metrics import Constraints, CostMetric, GainMetric
 from metrics.decisions.decision import PASS_OR_FLAG
 
-HARMS = {"miss": Wording.miss, "false_alarm": Wording.false_alarm}
+WORDS = Vocabulary.of(Wording())
 
 
 def numbers(text):
@@ -23,7 +25,7 @@ def numbers(text):
 @given(st.floats(1e-6, 1e6), st.floats(1.001, 30), st.floats(0.9, 30))
 def test_a_range_holds_its_figure_and_the_interval(ratio, below, above):
     found = RelativeCost("miss", "false_alarm", ratio, (ratio / below, ratio * above))
-    for text in (words.cost_in_words(found, HARMS), words.ratio_figure(found)):
+    for text in (words.cost_in_words(found, WORDS), words.ratio_figure(found)):
         figure, low, high = numbers(text)
         assert low <= figure <= high
     assert low <= ratio / below * (1 + 1e-8)
@@ -43,7 +45,7 @@ def test_a_range_holds_its_figure_and_the_interval(ratio, below, above):
 )
 def test_no_more_is_said_than_is_known(ratio, interval, bound, sentence, figure):
     found = RelativeCost("miss", "false_alarm", ratio, interval, bound)
-    assert sentence in words.cost_in_words(found, HARMS)
+    assert sentence in words.cost_in_words(found, WORDS)
     assert words.ratio_figure(found) == figure
 
 
@@ -52,9 +54,23 @@ def test_a_narrow_breach_gets_the_digits_that_show_it():
     assert numbers(words.broken_limit(floor, 0.9497, Vocabulary.of(Wording()))) == [95, 94.97]
 
 
+def test_limits_are_out_of_what_the_study_counts_in():
+    limits = Constraints(flagged_at_most=0.004, harms_at_most={"miss": 0.0002})
+    assert words.limit_clauses(limits, replace(WORDS, total=10_000)) == [
+        "flag at most 40 in 10,000 cases",
+        "lead to at most 2 misses in 10,000 cases",
+    ]
+
+
+def test_a_cost_that_was_weighed_against_a_known_one_is_in_money():
+    found = RelativeCost("miss", "false_alarm", 0.2, (0.125, 0.25))
+    said = words.cost_in_words(found, replace(WORDS, known={"false_alarm": 400}))
+    assert said == "One miss costs about 80 (50 to 100)."
+
+
 def test_an_estimated_cost_is_rounded_and_a_typed_one_is_not():
     metric = CostMetric({"miss": 0.11310265512345, "false_alarm": 1234.56})
-    assert numbers(words.scenario_in_brief(Scenario("", metric), Wording(), HARMS)) == [
+    assert numbers(scenario_in_brief(Scenario("", metric), WORDS)) == [
         0.113,
         1234.56,
     ]
@@ -62,5 +78,5 @@ def test_an_estimated_cost_is_rounded_and_a_typed_one_is_not():
 
 def test_a_saved_matrix_is_described_by_its_costs():
     costs = [[0, 1, 2], [3, 0, 1], [12.5, 5, 0]]
-    said = words.scenario_in_brief(Scenario("", GainMetric.from_costs(costs)), Wording(), {})
+    said = scenario_in_brief(Scenario("", GainMetric.from_costs(costs)), WORDS)
     assert said.endswith("0, 1, 2 / 3, 0, 1 / 12.5, 5, 0")

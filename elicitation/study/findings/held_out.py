@@ -79,6 +79,10 @@ class Judgement:
     cases_by_class: np.ndarray
     correction: Callable[[np.ndarray], np.ndarray | float]
 
+    @property
+    def row_count(self) -> int:
+        return len(self.rows.y)
+
     @lazy
     def weights(self) -> np.ndarray:
         """The rows' weights, at their stated prevalence if they have one."""

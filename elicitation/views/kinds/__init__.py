@@ -126,7 +126,7 @@ class TaskView:
         costs = findings.adopted.relative_costs
         if guessed := [findings.harms[each.harm].one for each in costs if not each.asked]:
             which = words.joined(guessed, "or one")
-            yield f"No question was about the cost of one {which}, so the rule goes by a guess there."
+            yield f"No question was about the cost of one {which}, so the rule goes by a guess."
 
     def accuracy(self, findings: Findings) -> Iterator[Block]:
         """Yield the report's section on how good the scores are."""

@@ -117,7 +117,7 @@ class View(TaskView):
         if guessed := sum(not each.asked for each in findings.adopted.relative_costs):
             yield (
                 f"{guessed} of the {len(findings.harms)} costs {'was' if guessed == 1 else 'were'} "
-                "not asked about. The interview asks first about those that would move the rule most."
+                "not asked about. The interview asks first about those that matter most."
             )
 
     def accuracy(self, findings: Findings) -> Iterator[Block]:

@@ -6,11 +6,12 @@ from typing import cast
 
 import numpy as np
 
+from elicitation.study.data.actions import label_of
 from elicitation.study.findings.findings import Findings
 from elicitation.study.findings.scenarios import Outcome
 from elicitation.study.kinds.task import Task
 from elicitation.study.rules.bands import Band, MovingBands, probability_bands
-from elicitation.study.rules.rules import LeastCostRule, Rule
+from elicitation.study.rules.rules import LeastCostRule, Probabilities, Rule
 from elicitation.study.wording import Vocabulary
 from elicitation.tables import quoted
 from elicitation.views.kinds import TaskView
@@ -145,16 +146,16 @@ def runs_in_words(runs: dict[int, str], vocabulary: Vocabulary) -> str:
     return words.joined([f"{vocabulary.actions[action]} {run}" for action, run in runs.items()])
 
 
-def rounded(bands: Sequence[Band]) -> list[Band]:
-    return [Band(each.action, *(float(f"{end:.3g}") for end in each[1:])) for each in bands]
+def rounded_runs(bands: list[Band], source: Probabilities, names: Vocabulary) -> dict[int, str]:
+    rounded = [Band(each.action, *(float(f"{end:.3g}") for end in each[1:])) for each in bands]
+    return bands_in_words(rounded, source.score, source.reversed, names)
 
 
 def _examples(rule: LeastCostRule, bands: MovingBands, vocabulary: Vocabulary) -> list[Example]:
-    source = rule.probabilities
     return [
         (
-            [typed(amounts[name]) for name in rule.moved_by],
-            bands_in_words(rounded(found), source.score, source.reversed, vocabulary),
+            [typed(amounts[c]) for c in rule.moved_by],
+            rounded_runs(found, rule.probabilities, vocabulary),
         )
         for amounts, found in bands.examples
     ]
@@ -220,5 +221,5 @@ def _expected_cost(rule: LeastCostRule, action: int) -> str:
         terms += [factor + (f"({' + '.join(each)})" if each[1:] else each[0])] if each else []
     for harm, price in zip(decision.amounts, if_positive[1:], strict=False):
         if price and harm in decision.labels:
-            terms.append(f"P({quoted(str(harm).removeprefix('missed '))}) × {about(price, 4)}")
+            terms.append(f"P({quoted(label_of(harm))}) × {about(price, 4)}")
     return " + ".join(terms) or "0"

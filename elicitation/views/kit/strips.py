@@ -29,7 +29,7 @@ class LogScale:
 
     @classmethod
     def around(cls, values: Sequence[float], span: float = 1) -> LogScale:
-        """Return a scale that holds these values, and whose ends differ by at least the factor `span`."""
+        """Return a scale that holds these values. Its ends differ by at least the factor `span`."""
         low, high = min(values) / _MARGIN, max(values) * _MARGIN
         spare = math.sqrt(max(max(span, _LEAST_SPAN) * low / high, 1))
         return cls(low / spare, high * spare)

@@ -69,15 +69,13 @@ def by_action(findings: Findings) -> Iterator[Block]:
 def shares_in_words(findings: Findings) -> list[str]:
     """Return the gist of `by_action` as plain text."""
     counts, vocabulary, said = findings.expected.counts, findings.vocabulary, []
+    wording = vocabulary.wording
     for action in vocabulary.decision.by_probability:
-        given = counts[:, action].sum()
-        rate = (
-            f", of which {percent(counts[1, action] / (given or 1))} {vocabulary.wording.condition}"
-        )
-        part = f"{percent(given / findings.total)} of {vocabulary.wording.case.many}"
-        said.append(
-            f"{quoted(vocabulary.actions[action])} goes to {part}{when(given and len(counts) == 2, rate)}."
-        )
+        if given := counts[:, action].sum():
+            name, part = quoted(vocabulary.actions[action]), percent(given / findings.total)
+            rate = f", of which {percent(counts[1, action] / given)} {wording.condition}"
+            rate = when(len(counts) == 2, rate)
+            said.append(f"The action {name} goes to {part} of {wording.case.many}{rate}.")
     return said
 
 

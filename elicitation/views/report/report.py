@@ -94,10 +94,11 @@ def _cautions(findings: Findings, compared: list[fairness.GroupComparison]) -> I
     cases, mix = findings.judgement.cases_by_class, ""
     if findings.vocabulary.decision.classes > 1:
         rarest = int(cases.argmin())
-        name = quoted(findings.vocabulary.classes[rarest])
-        if cases[rarest] < fairness.SMALL:
-            yield f"The figures rest on only {amount(cases[rarest])} cases of {name}, so they are rough."
-        mix = f", of which {percent(findings.expected.class_sizes[rarest] / findings.total)} are {name}"
+        name, size = quoted(findings.vocabulary.classes[rarest]), cases[rarest]
+        if size < fairness.SMALL:
+            yield f"The figures rest on only {amount(size)} cases of {name}, so they are rough."
+        part = findings.expected.class_sizes[rarest] / findings.total
+        mix = f", of which {percent(part)} are {name}"
     yield from view_of(findings).firmness(findings)
     yield (
         f"The figures hold while new {findings.study.wording.case.many} are like these{mix}. "

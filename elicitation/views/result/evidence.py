@@ -114,7 +114,7 @@ def how_judged(findings: Findings) -> str:
     judgement, wording = findings.judgement, findings.study.wording
     weight = findings.study.summary.settings.weight
     rows = Noun("row", "rows") if weight else wording.case
-    size = len(judgement.rows.y)
+    size = judgement.row_count
     said = [f"Measured on {rows.count(size, 'held-out')}, which played no part in making the rule."]
     if judgement.repeats:
         scored = when(findings.study.summary.model, ", each scored by a model that had not seen it")

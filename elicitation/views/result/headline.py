@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator
 
+import numpy as np
+
 from elicitation.study.findings.fairness import impact_ratio
 from elicitation.study.findings.findings import Comparison, Findings
 from elicitation.study.findings.intervals import Ranged, bootstrap
@@ -39,7 +41,7 @@ def limits(findings: Findings) -> list[str]:
 
 
 def further(findings: Findings) -> Iterator[str]:
-    """Yield what follows the verdict: close calls, the gain in money, and how safe the limits are."""
+    """Yield what follows the verdict: close calls, the gain in money, and the limits' safety."""
     for rival in findings.alternatives:
         other = in_a_sentence(findings, rival)
         if rival.standing in ("tied", "cannot tell"):
@@ -80,8 +82,8 @@ def _in_money(findings: Findings) -> Iterator[str]:
         period = f"{findings.study.wording.case.count(volume)} a year"
     rivals = {"doing nothing": findings.doing_nothing, "today's rule": findings.today}
     gains = words.joined([gain(rival, name) for name, rival in rivals.items() if rival])
-    said = f"For {period} it costs about {ours}, against {theirs} for {in_a_sentence(findings, usual)}."
-    yield said + when(gains, f" It {gains}.")
+    against = f"against {theirs} for {in_a_sentence(findings, usual)}"
+    yield f"For {period} it costs about {ours}, {against}." + when(gains, f" It {gains}.")
 
 
 def _between_groups(findings: Findings) -> Iterator[str]:
@@ -104,7 +106,11 @@ def provenance(findings: Findings) -> str:
     """Say who the metric comes from, and what its range means."""
     wording, scenario = findings.study.wording, findings.adopted.scenario
     if findings.adopted.is_stated:
-        return "These costs were stated by the owner, so no expert was asked."
+        table = findings.study.summary.settings.costs
+        gains = when(
+            table and np.min(table.cells) < 0, " Each counts from its outcome's best action."
+        )
+        return f"These costs were stated by the owner, so no expert was asked.{gains}"
     if scenario is None:
         return f"{panel.basis(findings.panel)} {_range_means(findings)}"
     assumed = {
@@ -138,14 +144,11 @@ def one_expert(findings: Findings) -> Iterator[str]:
         high = about((unit or 1) * (margin.high or REACH * cost.ratio), rounding=math.floor)
         high = high if unit else words.counted(high, vocabulary.harms[cost.against])
         ranges.append(f"{words.one(cost.harm, vocabulary)} at {low} to {high}")
+    said = "This rests on one person, and people differ from each other more than from themselves."
     rest = when(len(findings.adopted.relative_costs) > 1, ", and agrees on the rest")
-    yield (
-        "This rests on one person, and people differ from each other more than from themselves."
-        + when(
-            ranges,
-            f" For a colleague who puts {words.joined(ranges, 'or')}{rest}, this rule costs at most "
-            f"{percent(NEAR_BEST)} more than their own would.",
-        )
+    colleague = f" For a colleague who puts {words.joined(ranges, 'or')}{rest}, this rule costs"
+    yield said + when(
+        ranges, f"{colleague} at most {percent(NEAR_BEST)} more than their own would."
     )
 
 

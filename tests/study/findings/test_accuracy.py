@@ -1,7 +1,5 @@
 """The committee's figures against scikit-learn and SciPy, on generated patients."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 from pytest import approx
@@ -106,7 +104,7 @@ def test_the_columns_are_ranked_as_the_outcome_was_made():
 
 def test_the_report_counts_the_columns_that_it_does_not_show():
     shares = {f"x{n}": 0.48 / n for n in range(1, 14)}
-    blocks = committee.reliance(findings_on(fitted()), SimpleNamespace(reliance=shares))
+    blocks = committee.reliance(shares)
     page = Page("".join(blocks))
     assert page.row("x4", ["Decisions changed"]) == [0.12]
     assert page.says("The other # of # matter less") == [3, 13]

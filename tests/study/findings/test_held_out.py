@@ -168,7 +168,7 @@ def test_where_the_held_out_quarter_must_do(why):
     }[why]()
     found = judge(task, best_for(FIVE_TO_ONE))
     assert found.repeats == 0
-    assert found.places.tolist() == np.flatnonzero(task.table.scored.held_out).tolist()
+    assert found.rows.y.tolist() == task.table.scored.y[task.table.scored.held_out > 0].tolist()
     assert found.trials[0].evaluation.tally.counts == approx(found.trials[0].held_out.counts)
 
 

@@ -109,9 +109,10 @@ def test_net_benefit_is_what_dcurves_gives():
     """The values are those of dcurves 1.1.7. Some chances lie on each threshold."""
     places = np.arange(200)
     chances = places * 37 % 100 / 100
-    curve = decision_curve(chances, places * 53 % 97 / 97 < chances, None, [0.05, 0.2, 0.5, 0.8])
-    assert curve.model == pytest.approx([0.4921052632, 0.40625, 0.25, 0.125])
-    assert curve.everybody == pytest.approx([0.4947368421, 0.4, 0.04, -1.4])
+    curve = decision_curve(chances, places * 53 % 97 / 97 < chances)
+    at = np.searchsorted(curve.thresholds, [0.05, 0.2, 0.5, 0.8])
+    assert curve.model[at] == pytest.approx([0.4921052632, 0.40625, 0.25, 0.125])
+    assert curve.everybody[at] == pytest.approx([0.4947368421, 0.4, 0.04, -1.4])
 
 
 def test_regret_across_ratios_and_prevalences():
