@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
-from elicitation.study.data.actions import Action, CostTable
 
 from elicitation.search.interview import RelativeCost
+from elicitation.study.data.actions import Action, CostTable
 from elicitation.study.findings import what_if
 from elicitation.study.findings.findings import compute_findings
 from elicitation.study.findings.margins import colleague_margins
@@ -111,7 +111,7 @@ def test_no_page_speaks_of_what_the_study_lacks(clinic, moderation):
 
 
 def test_how_far_a_colleague_could_differ_on_each_cost():
-    """As for test_stakes.py, a miss may cost 3.04 to 27.35 reviews, and a false alarm 1.95 to 13.5."""
+    """The ends are those that are worked out in test_stakes.py."""
     task = task_on(patients.one_by_one(), **BY_RISK, review=True, known=(("review", 1),))
     costs = [RelativeCost(h, "review", x, (x, x)) for h, x in (("miss", 10), ("false_alarm", 4))]
     found = colleague_margins(task, settle(task, costs, Constraints()))
@@ -122,7 +122,7 @@ def test_how_far_a_colleague_could_differ_on_each_cost():
 
 
 def test_how_far_a_colleague_could_differ_under_a_limit():
-    """To find 60% the top two are flagged, at 150r + 95. From r = 2.33 the top three cost 30r + 375."""
+    """To find 60%, the top two are flagged. That costs 150r + 95, and the top three 30r + 375."""
     task, limit = task_on(patients.one_by_one(), **BY_RISK), Constraints(recall_at_least=0.6)
     cost = RelativeCost("miss", "false_alarm", 1, (1, 1))
     (margin,) = colleague_margins(

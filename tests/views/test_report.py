@@ -106,7 +106,7 @@ def test_many_classes():
         RelativeCost(h, (0, 1), c, (c / 2, c * 2), asked=h[0] == 2) for h, c in costs.items()
     )
     elicited = replace(findings, adopted=replace(findings.adopted, relative_costs=relative_costs))
-    page, names = Page("".join(classes.the_rule(elicited))), task.summary.classes
+    page, names = Page("".join(classes.View().the_rule(elicited))), task.summary.classes
     cells = [[page.cell(f"Truly “{a}”", f"Taken for “{b}”") for b in names] for a in names]
     assert cells == [
         ["0", "1", "2 (not asked)"],

@@ -86,6 +86,7 @@ class StoredOptions(Stored):
     compare: tuple[StoredGrouping, ...] = ()
     consent: Text = ""
     round: PositiveInt = 1
+    volume: PositiveInt | None = None
 
 
 class StoredOpenLink(Stored):

@@ -23,6 +23,9 @@ class Accuracy:
     npv: Ranged
 
 
+ActionRates = Accuracy  # Until deploy/committee.py drops it.
+
+
 def accuracy_of(findings: Findings, label: int, action: int | None = None) -> Accuracy:
     """By default the action is the one that names the class."""
     true, actions = np.indices(findings.task.decision.shape)

@@ -65,7 +65,7 @@ def margins(task: LeastCostTask, metric: Metric, constraints: Constraints) -> tu
     def margin(harm: Harm) -> Margin:
         def regret_if(true_cost: float) -> float:
             truth = costs | {harm: true_cost}
-            return float(regret(CostMetric(truth), ours, expected(truth)))
+            return float(regret(CostMetric(truth, decision=task.decision), ours, expected(truth)))
 
         cost = costs[harm]
         low, high = _ends(regret_if, cost, REACH * (cost or dearest / problem.typical_size(harm)))

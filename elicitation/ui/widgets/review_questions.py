@@ -1,6 +1,5 @@
 """The tabs under a scenario. Only the open one is worked out."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import cast
 
@@ -11,12 +10,10 @@ from elicitation.study.findings import fairness, what_if
 from elicitation.study.findings.margins import margins
 from elicitation.study.findings.scenarios import Outcome, task_under
 from elicitation.study.kinds.least_cost import LeastCostTask
-from elicitation.study.kinds.stakes import StakesTask
 from elicitation.study.kinds.task import Task
 from elicitation.study.record import Grouping, Study
-from elicitation.study.rules.bands import MovingBands
 from elicitation.study.rules.choose_threshold import Tuning
-from elicitation.study.rules.rules import LeastCostRule, ThresholdRule
+from elicitation.study.rules.rules import ThresholdRule
 from elicitation.study.rules.sensitivity import rivals, robustness
 from elicitation.study.wording import Vocabulary
 from elicitation.tables import Kind, quoted
@@ -25,13 +22,12 @@ from elicitation.ui import routes
 from elicitation.ui.widgets.form import Form
 from elicitation.ui.widgets.page import on_threshold, refusals_shown, show
 from elicitation.ui.widgets.scenario_form import ScenarioForm
-from elicitation.views.kinds.stakes import thresholds_by_amount
+from elicitation.views.kinds import view_for
 from elicitation.views.kit import words
 from elicitation.views.kit.markup import aside, paragraph
 from elicitation.views.result import groups
 from elicitation.views.what_if import review
 from elicitation.views.what_if import what_if as views
-from elicitation.views.what_if.frontiers import frontiers
 from metrics import RatioMetric
 
 
@@ -47,19 +43,20 @@ class ReviewQuestions:
     experts: what_if.Entry | None
 
     def draw(self) -> None:
-        questions: dict[str, Callable[[], None]] = {}
-        if self.task.decision.groups:
-            questions["What fairness costs"] = self._frontiers
-        if self._moving_bands:
-            questions["Thresholds"] = self._thresholds
-        if "cut" in self.task.assumptions:
-            questions["Boundary"] = self._boundary
-            questions["How wrong can we be?"] = self._robustness
-            questions["Other metrics"] = self._rivals
-            questions["Worth using?"] = self._baselines
-        else:
-            questions |= {"Worth using?": self._baselines, "How wrong can we be?": self._margins}
-        questions["Groups alike?"] = self._groups
+        task, has_a_threshold = self.task, "cut" in self.task.assumptions
+        assumed = task_under(task, self.outcome.scenario)
+        drawn = list(view_for(task.name).rule_picture(self.outcome.rule, assumed, self.vocabulary))
+        every = [
+            ("What fairness costs", self._frontiers, task.decision.groups),
+            ("Thresholds", lambda: show(*drawn), drawn),
+            ("Boundary", self._boundary, has_a_threshold),
+            ("How wrong can we be?", self._robustness, has_a_threshold),
+            ("Other metrics", self._rivals, has_a_threshold),
+            ("Worth using?", self._baselines, True),
+            ("How wrong can we be?", self._margins, isinstance(task, LeastCostTask)),
+            ("Groups alike?", self._groups, task.decision.classes > 1),
+        ]
+        questions = {question: answer for question, answer, applies in every if applies}
         last = self.fields["question"] if self.fields["question"] in questions else None
         if st.session_state.get("question") not in questions:
             st.session_state.question = last or next(iter(questions))
@@ -74,24 +71,9 @@ class ReviewQuestions:
     def _tuning(self) -> Tuning:
         return what_if.tuning_under(self.task, self.outcome.scenario)
 
-    @property
-    def _moving_bands(self) -> MovingBands | None:
-        task, rule = task_under(self.task, self.outcome.scenario), self.outcome.rule
-        return (
-            task.moving_bands(cast(LeastCostRule, rule)) if isinstance(task, StakesTask) else None
-        )
-
     def _frontiers(self) -> None:
         goal = self.outcome.constraints.impact_ratio_at_least or groups.FOUR_FIFTHS
-        show(*frontiers(*what_if.frontiers(self.task, self.outcome), goal, self.vocabulary))
-
-    def _thresholds(self) -> None:
-        if bands := self._moving_bands:
-            show(
-                *thresholds_by_amount(
-                    cast(LeastCostRule, self.outcome.rule), bands, self.vocabulary
-                )
-            )
+        show(*review.frontiers(*what_if.frontiers(self.task, self.outcome), goal, self.vocabulary))
 
     def _boundary(self) -> None:
         cuts = self._tuning.cuts[cast(ThresholdRule, self.outcome.rule).score]
@@ -101,25 +83,17 @@ class ReviewQuestions:
 
     def _robustness(self) -> None:
         rule, limits = cast(ThresholdRule, self.outcome.rule), self.outcome.constraints
-        found = robustness(
-            self._tuning,
-            rule,
-            what_if.cost_ratio(self.outcome) or 0,
-            task_under(self.task, self.outcome.scenario).aims(limits),
-        )
+        aims = task_under(self.task, self.outcome.scenario).aims(limits)
+        found = robustness(self._tuning, rule, what_if.cost_ratio(self.outcome) or 0, aims)
         show(*review.robustness(found, bool(limits), self.study.wording))
 
     def _margins(self) -> None:
         scenario, limits = self.outcome.scenario, self.outcome.constraints
         if not words.is_costs(scenario.metric):
-            show(
-                paragraph("A named metric has no costs to be wrong about. Give costs to see this.")
-            )
+            show(paragraph("A named metric has no costs to be wrong about. Give some to see this."))
             return
-        found = margins(
-            cast(LeastCostTask, task_under(self.task, scenario)), scenario.metric, limits
-        )
-        show(*review.margins(found, bool(limits), self.vocabulary.harms))
+        task = cast(LeastCostTask, task_under(self.task, scenario))
+        show(*review.margins(margins(task, scenario.metric, limits), bool(limits), self.vocabulary))
         routes.link("learn", "How this works", lesson="costs")
 
     def _rivals(self) -> None:
@@ -128,16 +102,13 @@ class ReviewQuestions:
         show(*views.rivals(found, self.outcome, self.vocabulary))
 
     def _baselines(self) -> None:
-        show(
-            *views.baselines(
-                self.outcome, what_if.baselines_of(self.task, self.outcome), self.vocabulary
-            )
-        )
-        if not self.task.summary.sources:
+        others = what_if.baselines_of(self.task, self.outcome)
+        show(*views.baselines(self.outcome, others, self.vocabulary))
+        if not self.task.summary.sources or self.task.decision.classes != 2:
             return
         ratio, curve = what_if.cost_ratio(self.outcome), what_if.curve_of(self.task, self.outcome)
         mark = None if ratio is None else 1 / (1 + ratio)
-        leaves_out = "The decision curve, which leaves amounts and reviews aside"
+        leaves_out = "The decision curve, which judges the scores alone"
         with st.expander(leaves_out) if mark is None else st.container():
             show(*review.decision_curve(curve, self.study.wording, self.outcome.cases, mark))
 
@@ -157,29 +128,19 @@ class ReviewQuestions:
         self._offer_to_report(grouping)
 
     def _ask_grouping(self, columns: list[str]) -> Grouping:
-        fields, kept = (
-            self.fields,
-            {each.column: each for each in fairness.reported_groupings(self.study, self.task)},
-        )
-        first = next((name for name in kept if name in columns), columns[0])
+        kept = {each.column: each for each in fairness.reported_groupings(self.study, self.task)}
+        first, fields = next((name for name in kept if name in columns), columns[0]), self.fields
         with st.container(horizontal=True):
-            name = fields.select("group-by", "Group by", columns, first)
-            column, start, edges = (
-                self.task.summary.column(name),
-                kept.get(name, Grouping(name)),
-                "",
-            )
+            name, edges = fields.select("group-by", "Group by", columns, first), ""
+            column, start = self.task.summary.column(name), kept.get(name, Grouping(name))
             if column.kind is Kind.NUMBER:
                 edges = " ".join(as_entered(edge, column.percent) for edge in start.edges)
-                edges = fields.text(
-                    "edges", "Split at", edges, name, placeholder="Such as 30 50 65"
-                )
+                edges = fields.text("edges", "Split at", edges, name, placeholder="Such as 30 50")
             usual, actions = self.task.favourable, dict(enumerate(self.vocabulary.actions))
             wanted = usual if start.favourable is None else start.favourable
             wanted = fields.select("wanted", "The decision that people want", actions, wanted, name)
-        return Grouping(
-            name, fairness.read_edges(edges, column), None if wanted == usual else wanted
-        )
+        favourable = None if wanted == usual else wanted
+        return Grouping(name, fairness.read_edges(edges, column), favourable)
 
     def _offer_to_report(self, grouping: Grouping) -> None:
         """Each label is a button of its own, so a double click cannot undo the first."""

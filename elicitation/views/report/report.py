@@ -95,7 +95,7 @@ def _cautions(findings: Findings, compared: list[fairness.GroupComparison]) -> I
     if findings.vocabulary.decision.classes > 1:
         rarest = int(cases.argmin())
         name, size = quoted(findings.vocabulary.classes[rarest]), cases[rarest]
-        if size < fairness.SMALL:
+        if 0 < size < fairness.SMALL:
             yield f"The figures rest on only {amount(size)} cases of {name}, so they are rough."
         part = findings.expected.class_sizes[rarest] / findings.total
         mix = f", of which {percent(part)} are {name}"
