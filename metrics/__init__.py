@@ -2,10 +2,9 @@
 
 from metrics.binary.boundary import FLAG_EVERYBODY, FLAG_NOBODY, Boundary, Point
 from metrics.binary.calibration import ChanceCurve, cut_interval
-from metrics.binary.confusion import Confusion
+from metrics.binary.confusion import Confusion, Weights
 from metrics.binary.family import LinearMetric, RatioMetric
 from metrics.binary.named import named_metric
-from metrics.binary.weights import Weights
 from metrics.decisions.costs import CostMetric
 from metrics.decisions.limits import Constraints
 from metrics.decisions.problem import DecisionProblem
@@ -14,6 +13,7 @@ from metrics.estimators.reweighted import ReweightedClassifier
 from metrics.estimators.weighted_erm import WeightedERMClassifier
 from metrics.multiclass.gains import GainMetric
 from metrics.multiclass.multioutput import MultiOutputRule, multioutput_score
+from metrics.quantity import QuantityMetric
 
 __all__ = [
     "FLAG_EVERYBODY",
@@ -29,6 +29,7 @@ __all__ = [
     "MultiOutputRule",
     "PluginClassifier",
     "Point",
+    "QuantityMetric",
     "RatioMetric",
     "ReweightedClassifier",
     "WeightedERMClassifier",

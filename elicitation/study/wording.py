@@ -11,6 +11,7 @@ from elicitation.errors import InputError
 from elicitation.study.data.actions import label_of
 from elicitation.tables import Column, quoted
 from metrics.decisions.decision import GAP, PASS_OR_FLAG, Decision, Harm, HarmSpec
+from metrics.quantity import RAN_SHORT
 
 LONGEST_NAME, LONGEST_TEXT = 200, 2000
 
@@ -58,6 +59,11 @@ class Noun:
         ('1 fewer miss', '1,200 misses')
         """
         return " ".join(filter(None, (f"{number:,.0f}", between, self.after(round(number)))))
+
+
+_UNITS = dict.fromkeys(["miss", "missed case"], Noun("unit short", "units short"))
+_UNITS["false alarm"] = Noun("unit too many", "units too many")
+"""What the default nouns become where the harms are units of a quantity."""
 
 
 @dataclass(frozen=True)
@@ -177,6 +183,11 @@ class Vocabulary:
             return Noun(*(f"missed {label} {case}" for case in astuple(wording.case)))
         if harm == "missed_amount" and wording.missed_amount:
             return wording.missed_amount
+        if harm == RAN_SHORT:
+            return cases("short")
+        if spec.counted_by and spec.counted_by not in decision.harms:
+            noun = getattr(wording, str(harm))
+            return _UNITS.get(noun.one, noun)
         if spec.counted_by:
             column = quoted(amount_columns.get(harm, "amount"))
             counted = self.harms[spec.counted_by].many

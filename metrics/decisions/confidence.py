@@ -135,11 +135,13 @@ class Sample:
         return self._kish(self.weights)
 
     def _kish(self, sizes: np.ndarray) -> float:
-        if self.units is None:
-            squares = np.sum(sizes**2 / self.cases)
-        else:
-            squares = np.sum(np.bincount(self.units, sizes) ** 2)
-        return float(squares / sizes.sum()) if squares else 0.0
+        parts = (sizes, self.cases) if self.units is None else (np.bincount(self.units, sizes), 1.0)
+        return float(sizes.sum() / (effective_size(*parts) or 1))
+
+
+def effective_size(weights: np.ndarray, cases: np.ndarray | float = 1.0) -> float:
+    """Kish's effective sample size, where each weight is shared by so many independent `cases`."""
+    return float(weights.sum() ** 2 / np.sum(weights**2 / cases)) if weights.any() else 0.0
 
 
 def with_confidence(

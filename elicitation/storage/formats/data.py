@@ -16,7 +16,7 @@ from metrics import Boundary
 
 Trivial = Literal["flag nobody", "flag everybody"]
 """Strict JSON has no infinity, so these two thresholds go by their names."""
-Candidate = Literal["logistic", "splines", "boosting"]
+Candidate = Literal["logistic", "splines", "boosting", "linear", "shallow"]
 
 
 class StoredNotice(Stored):
@@ -142,7 +142,7 @@ class StoredSummary(Stored):
     fingerprint: str
     layout: StoredLayout
     roles: tuple[StoredRole, ...]
-    classes: tuple[str, ...] = Field(min_length=2)
+    classes: tuple[str, ...] = Field(min_length=1)
     class_rows: tuple[NonNegativeInt, ...]
     rows_dropped: NonNegativeInt
     split: str

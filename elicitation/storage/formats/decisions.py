@@ -7,6 +7,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, field_validator, m
 
 from elicitation.storage.formats.base import Stored
 from elicitation.storage.formats.data import StoredCalibration, Trivial
+from elicitation.study.rules.quantity import PlanRule
 from elicitation.study.rules.rules import (
     GroupPrices,
     LeastCostRule,
@@ -14,7 +15,7 @@ from elicitation.study.rules.rules import (
     ThresholdRule,
     WeightedFitRule,
 )
-from metrics import ChanceCurve, Constraints, CostMetric, GainMetric, RatioMetric
+from metrics import ChanceCurve, Constraints, CostMetric, GainMetric, QuantityMetric, RatioMetric
 from metrics.binary.boundary import threshold_from_json, threshold_to_json
 from metrics.decisions.decision import Decision, HarmSpec
 from metrics.decisions.limits import GroupsInRule
@@ -112,8 +113,20 @@ class StoredMean(_StoredMetric):
     working = MeanOfRecalls.from_dict
 
 
+class StoredQuantityMetric(_StoredMetric):
+    working = QuantityMetric.from_dict
+    short: float
+    over: float
+    quantile: Share
+
+
 StoredMetric = (
-    StoredRatioMetric | StoredGainMetric | StoredCostMetric | StoredOwnCostMetric | StoredMean
+    StoredRatioMetric
+    | StoredGainMetric
+    | StoredCostMetric
+    | StoredOwnCostMetric
+    | StoredQuantityMetric
+    | StoredMean
 )
 
 
@@ -213,7 +226,16 @@ class StoredLeastCostRule(Stored):
         return self
 
 
+class StoredPlanRule(Stored):
+    working = PlanRule
+    coefficients: tuple[float, float, float, float]
+    score: str | None
+    whole: bool
+    never_negative: bool
+    kind: Literal["plan"]
+
+
 StoredRule = Annotated[
-    StoredThresholdRule | StoredWeightedFitRule | StoredLeastCostRule,
+    StoredThresholdRule | StoredWeightedFitRule | StoredLeastCostRule | StoredPlanRule,
     Field(discriminator="kind"),
 ]

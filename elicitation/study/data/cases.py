@@ -37,7 +37,7 @@ class Cases:
     scores: np.ndarray  # a column for each of the owner's: high means positive, or its class
     amounts: dict[str, np.ndarray]  # by the name of the column
     warnings: tuple[Notice, ...]  # which rows were left out, and what was guessed
-    truth: np.ndarray | None = None  # [row, label], where there are several labels
+    truth: np.ndarray | None = None  # a column for each of several labels, or one for a quantity
 
     @property
     def parts(self) -> "list[Cases]":
@@ -163,7 +163,7 @@ def examine(table: Table, settings: Settings) -> Cases:
     settings = _suited_to(classes, settings)
 
     remedy = _KEEP_IT if outcomes.unknown else _NO_REMEDY
-    by_column = outcomes.y[:, None] if outcomes.truth is None else outcomes.truth
+    by_column = np.asarray(outcomes.truth) if settings.labels else outcomes.y[:, None]
     for name, y in zip(settings.labels or [settings.target], by_column.T, strict=True):
         sieve.leave_out(y < 0, "no outcome", name, remedy)
     scores = _read_scores(sieve, settings, len(classes))
@@ -220,7 +220,7 @@ def _suited_to(classes: tuple[str, ...], settings: Settings) -> Settings:
         _ = settings.constraints  # It finds each action that is capped.
     if settings.fair_by:
         settings = replace(settings, favourable=_favourable(settings, classes))
-    if len(classes) == 2:
+    if len(classes) <= 2:
         return settings
     rates = (
         settings.recall_at_least,

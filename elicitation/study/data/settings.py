@@ -8,6 +8,7 @@ from typing import Any, Literal, Self, get_args
 from elicitation.errors import InputError
 from elicitation.search.questions import SearchName
 from elicitation.study.data.actions import Action, CostTable, Pricing, standard_actions
+from elicitation.study.data.quantity import QuantityPricing
 from elicitation.study.data.typed_numbers import Number
 from elicitation.tables import folded, quoted
 from metrics.decisions.decision import Decision, Harm
@@ -140,6 +141,8 @@ class Settings:
 
     @cached_property
     def _pricing(self) -> Pricing:
+        if self.quantity:
+            return QuantityPricing.checked(self)
         capped = [name for name, _ in self.at_most]
         if self.costs:
             return self.costs.pricing(self.labels, capped)
@@ -234,8 +237,8 @@ class Settings:
         if self.costs and (self.actions or self.known or self.amount):
             cause = "A table of costs says all that the actions and a miss cost."
             raise InputError(cause, "Give either the table, or the actions and costs.", "costs")
-        if (self.at_most or self.actions or self.known) and not self.costs:
-            _ = self.constraints  # It finds each action and each harm that is named.
+        if self.quantity or ((self.at_most or self.actions or self.known) and not self.costs):
+            _ = self.decision, self.constraints  # It finds each action and each harm that is named.
 
     def _check_labels(self) -> None:
         if not self.labels:
@@ -249,7 +252,7 @@ class Settings:
             raise InputError(
                 f"The {count} labels need {count} columns of scores.", remedy, "scores"
             )
-        for name in ("amount", "prevalence", "quantity"):
+        for name in ("amount", "prevalence"):
             if getattr(self, name):
                 cause = f"Several labels cannot have {'an' if name == 'amount' else 'a'} {name}."
                 raise InputError(cause, "Do without it, or name one outcome.", name)

@@ -12,6 +12,7 @@ from elicitation.errors import InputError
 from elicitation.study.data import score_columns
 from elicitation.study.data.actions import NO_LABEL
 from elicitation.study.data.polarity import told_by_words
+from elicitation.study.data.quantity import read_quantity
 from elicitation.study.data.settings import Settings
 from elicitation.tables import Kind, Table, folded, listed, parse, quoted
 
@@ -38,7 +39,7 @@ class Outcomes:
     positive: tuple[str, ...]
     kept: tuple[str, ...]  # values such as "NA" that are outcomes here, though they look unknown
     unknown: tuple[str, ...]  # such values whose rows are left out
-    truth: np.ndarray | None = None  # [row, label], where there are several labels
+    truth: np.ndarray | None = None  # a column for each of several labels, or one for a quantity
 
 
 def labels(table: Table, name: str, keep: Iterable[str] = ()) -> pd.Series:
@@ -121,7 +122,29 @@ def _sorted_values(
 
 def read_outcomes(table: Table, settings: Settings) -> Outcomes:
     """Number the classes, or raise `InputError` if the outcome cannot be used."""
-    return (_read_labels if settings.labels else _read_classes)(table, settings)
+    read = (
+        _read_quantity if settings.quantity else _read_labels if settings.labels else _read_classes
+    )
+    return read(table, settings)
+
+
+def quantity_in(table: Table, name: str) -> np.ndarray:
+    """Return an outcome's numbers, with NaN where it is not known yet."""
+    cells = table.cells[table.column(name).name]
+    words = cells[~cells.str.contains(r"\d", na=True)].unique()
+    return read_quantity(table, name, cells.isin(list(filter(is_pending, words))).to_numpy())
+
+
+def _read_quantity(table: Table, settings: Settings) -> Outcomes:
+    """All the cases are of one class, and the number is their truth."""
+    values = quantity_in(table, settings.target)
+    known = np.unique(values[~np.isnan(values)])
+    if len(known) < 2:
+        holds = f"is {known[0]:g} in every row" if len(known) else "holds no numbers"
+        cause = f"The outcome {quoted(settings.target)} {holds}, so there is nothing to plan for."
+        raise InputError(cause, "Choose another column, or add rows.", "target")
+    y = -np.isnan(values).astype(np.int16)
+    return Outcomes(y, (settings.target,), (), (), (), (), values[:, None])
 
 
 def _read_labels(table: Table, settings: Settings) -> Outcomes:
@@ -226,7 +249,8 @@ def _too_many(settings: Settings, values: int) -> InputError:
     return InputError(
         f"The outcome {quoted(settings.target)} has {values:,} different values, over the limit of "
         f"{MAX_CLASSES} classes.",
-        "Choose another column, or the values that count as positive.",
+        "Choose another column, or the values that count as positive. Or, if it is an amount to "
+        "plan for, say that it is a quantity.",
         "positive",
     )
 

@@ -3,6 +3,7 @@
 from elicitation.study.kinds.classes import ClassesTask, TableTask
 from elicitation.study.kinds.flag import FlagTask
 from elicitation.study.kinds.labels import LabelsTask
+from elicitation.study.kinds.quantity import QuantityTask
 from elicitation.study.kinds.stakes import StakesTask
 from elicitation.study.kinds.task import Task
 from elicitation.study.models.scored import ScoredTable
@@ -11,6 +12,8 @@ from metrics.decisions.decision import PASS_OR_FLAG
 
 def task_for(table: ScoredTable) -> Task:
     summary, settings = table.summary, table.summary.settings
+    if settings.quantity:
+        return QuantityTask(table)
     if settings.labels:
         return LabelsTask(table)
     if len(summary.classes) > 2:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any, ClassVar, Literal
@@ -32,8 +32,8 @@ PlanName = Literal["short", "thorough"]
 Form = Literal["ratio", "money", "named", "custom", "harms", "matrix"]
 """A way in which an owner can state a metric."""
 
-Assumption = Literal["prevalence", "score", "cut", "limits", "reviews"]
-"""What else a scenario can change: "limits" are on flags and recall, and "reviews" on fees."""
+Assumption = Literal["prevalence", "score", "cut", "limits", "reviews", "shortage"]
+"""What else a scenario can change. The last three are limits: on rates, fees, and running short."""
 
 
 Step = tuple[float, Any, Tally]
@@ -107,7 +107,7 @@ class Task(ABC):
 
     @property
     @abstractmethod
-    def feasible(self) -> Boundary | DecisionProblem:
+    def feasible(self) -> Boundary | DecisionProblem | Callable[..., Any]:
         """What rules can do on these data. The interview's questions are drawn from it."""
 
     @property
@@ -228,9 +228,9 @@ class Task(ABC):
         """The study's rows that have some of these weights, as `rule` sees them."""
         return KnownRows.of(self.table, weights, self.decision)
 
-    @abstractmethod
-    def confidence(self, rule: Rule, rows: KnownRows) -> tuple[np.ndarray, np.ndarray]:
-        """The probability that the rule goes by on each row, and whether that thing came true."""
+    def confidence(self, rule: Rule, rows: KnownRows) -> tuple[np.ndarray, np.ndarray] | None:
+        """The probability that the rule goes by on each row, if any, and whether it came true."""
+        return None
 
     def moving_bands(self, rule: Rule) -> MovingBands | None:
         """The rule's thresholds at each amount, where amounts move them."""

@@ -20,7 +20,7 @@ from metrics.estimators.weighted_erm import Loss, choose_delta, fit_at
 
 class Refits:
     def __init__(self, table: ScoredTable) -> None:
-        self._table = table
+        self.table = table
         self.weighted = lru_cache(4)(self._fit_weighted)
 
     @property
@@ -36,17 +36,17 @@ class Refits:
     @lazy
     def calibrated(self) -> Any:
         """The chosen model, which gives probabilities for tidy rows."""
-        assert self._table.summary.model is not None
-        return self._refit(self._table.summary.model, self._table.scored.y)
+        assert self.table.summary.model is not None
+        return self._refit(self.table.summary.model, self.table.scored.y)
 
     @lazy
     def label_models(self) -> list[Any]:
         """The same for each of several labels."""
-        assert self._table.scored.truth is not None
-        return list(map(self._refit, self._table.summary.label_models, self._table.scored.truth.T))
+        assert self.table.scored.truth is not None
+        return list(map(self._refit, self.table.summary.label_models, self.table.scored.truth.T))
 
     def _refit(self, choice: ModelChoice, y: np.ndarray) -> Any:
-        weights, seed = self._table.scored.training, self._table.summary.settings.seed
+        weights, seed = self.table.scored.training, self.table.summary.settings.seed
         tidy, y, weights = self.tidy[weights > 0], y[weights > 0], weights[weights > 0]
         models = {name: candidates.new_model(name, tidy, seed) for name in choice.shares}
         fitted = {name: candidates.fit(model, tidy, y, weights) for name, model in models.items()}
@@ -55,46 +55,46 @@ class Refits:
     @lazy
     def group_model(self) -> Pipeline:
         """The model that gives each group's probability for tidy rows."""
-        scored, settings = self._table.scored, self._table.summary.settings
+        scored, settings = self.table.scored, self.table.summary.settings
         assert scored.member is not None
         return candidates.fit_group_model(self.tidy, scored.member, scored.training, settings)
 
     @lazy
     def group_reader(self) -> Any:
         """A step from the table to a column of 0 and 1 for each group."""
-        summary = self._table.summary
+        summary = self.table.summary
         assert summary.settings.fair_by
         return tidying.group_reader(summary.column(summary.settings.fair_by), summary.groups)
 
     def tidier_of(self, name: str) -> Any:
         """A step that reads one column, which need not be a feature."""
-        return self._tidy([self._table.summary.column(name)])[0]
+        return self._tidy([self.table.summary.column(name)])[0]
 
     def best_delta(self, metric: RatioMetric, loss: Loss) -> float:
         """The δ of Algorithm 2: the class weights (1 − δ, δ) that serve the metric best."""
-        scored = self._table.scored
+        scored = self.table.scored
         split = [np.flatnonzero(scored.weighted_split == part) for part in (1, 2)]
         model = candidates.linear_pipeline(self.tidy, loss)
         with refusals():
             return float(choose_delta(model, metric, self.tidy, scored.y, self._weights, split)[0])
 
     def _fit_weighted(self, delta: float, loss: Loss) -> Pipeline:
-        scored = self._table.scored
+        scored = self.table.scored
         training = scored.training > 0
         tidy, y, weights = self.tidy[training], scored.y[training], self._weights[training]
         return fit_at(candidates.linear_pipeline(tidy, loss), tidy, y, weights, delta)
 
     @lazy
     def _tidied(self) -> tuple[Any, pd.DataFrame]:
-        return self._tidy(self._table.summary.features)
+        return self._tidy(self.table.summary.features)
 
     def _tidy(self, columns: Any) -> tuple[Any, pd.DataFrame]:
-        cells = self._table.cells().iloc[self._table.scored.rows]
+        cells = self.table.cells().iloc[self.table.scored.rows]
         return tidying.tidied(columns, tidying.typed(cells, columns))
 
     @lazy
     def _weights(self) -> np.ndarray:
         """The training rows' weights at the stated prevalence, with a mean of one."""
-        scored = self._table.scored
-        weights = scored.at_prevalence(scored.training, self._table.summary.settings.prevalence)
+        scored = self.table.scored
+        weights = scored.at_prevalence(scored.training, self.table.summary.settings.prevalence)
         return weights / weights[weights > 0].mean()

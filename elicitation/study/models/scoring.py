@@ -15,6 +15,7 @@ from elicitation.study.data.groups import groups_of
 from elicitation.study.data.settings import Settings
 from elicitation.study.models import tidying
 from elicitation.study.models.choice import Chosen, Progress, choose_model, infer_groups
+from elicitation.study.models.forecast import choose_forecast
 from elicitation.study.models.scored import (
     DataSummary,
     ModelChoice,
@@ -115,7 +116,10 @@ def _scored_by_models(
         def of_all(share: float, doing: str, done: int = done) -> None:
             progress((done + share) / len(parts), doing)
 
-        chosen = choose_model(tidy, part.y, split.training, folds, cases.settings, of_all)
+        if len(part.classes) == 1:
+            chosen = choose_forecast(tidy, part, split.training, folds, of_all)
+        else:
+            chosen = choose_model(tidy, part.y, split.training, folds, cases.settings, of_all)
         each.append(scored_by_model(rows, chosen, folds[-1]))
         models.append(chosen.model)
     if len(each) == 1:
@@ -126,7 +130,7 @@ def _scored_by_models(
 
 def scored_by_model(rows: ScoredRows, chosen: Chosen, weighted_fold: splits.Fold) -> ScoredRows:
     """The same rows, with the probabilities that a model gave them without having seen them."""
-    two_classes = chosen.unseen.shape[1] == 2
+    two_classes = len(chosen.model.calibration.intercepts) == 2
     values = chosen.unseen[:, 1:] if two_classes else chosen.unseen
     fitted_on, tuned_on = weighted_fold
     weighted_split = np.zeros(len(rows.y), dtype=np.int8)

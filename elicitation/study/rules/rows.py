@@ -19,8 +19,8 @@ class Rows:
     """All that a rule looks at.
 
     `scores` holds the owner's columns by name, on their own scale. `chances` is the model's, with a
-    column for each class or label. `amounts` holds each row's amount by the harm that it belongs
-    to. `member` is the index of its group or −1, and `inferred` its probability of each group.
+    column for each class or label, or a forecast and its error. `amounts` holds each row's amount
+    by harm. `member` is the index of its group or −1, and `inferred` its probability of each group.
     """
 
     scores: Mapping[str, np.ndarray] = field(default_factory=dict)
@@ -56,6 +56,7 @@ class KnownRows(Rows):
     units: np.ndarray | None = None
     groups: np.ndarray | None = None
     prevalence: float | None = None
+    truth: np.ndarray | None = None  # as in `ScoredRows`
 
     @classmethod
     def of(cls, table: ScoredTable, weights: np.ndarray, decision: Decision) -> KnownRows:
@@ -68,8 +69,8 @@ class KnownRows(Rows):
         else:
             chances = values if values.shape[1] > 1 else np.hstack([1 - values, values])
         amounts = {harm: scored.amounts[name][used] for harm, name in settings.amounts.items()}
-        if scored.truth is not None:
-            amounts |= dict(zip(decision.labels, scored.truth[used].T.astype(float), strict=True))
+        truth = _at(scored.truth, used)
+        amounts |= {harm: truth[:, i].astype(float) for i, harm in enumerate(decision.labels)}
         return cls(
             scores,
             chances,
@@ -77,6 +78,7 @@ class KnownRows(Rows):
             member=_at(scored.member, used),
             inferred=_at(scored.inferred, used),
             y=scored.y[used].astype(int),
+            truth=truth,
             weights=weights[used],
             decision=decision,
             counts=bool(settings.counts),
@@ -104,7 +106,7 @@ class KnownRows(Rows):
 
     def subset(self, kept: np.ndarray) -> KnownRows:
         """Some of the rows, by a mask or by their places."""
-        by_row = ("chances", "member", "inferred", "y", "weights", "units", "groups")
+        by_row = ("chances", "member", "inferred", "y", "truth", "weights", "units", "groups")
         return replace(
             self,
             scores={name: values[kept] for name, values in self.scores.items()},

@@ -60,5 +60,6 @@ _IN_ORDER = (
     Lesson("margin", "Margin", "Why a limit needs a margin", data.margins),
     Lesson("reweighting", "Three classes", "Re-weighting with three classes", data.three_classes),
     Lesson("costs", "Many costs", "Many costs", data.probabilities),
+    Lesson("quantity", "A quantity", "Too little or too much", data.bakery_days),
 )
 LESSONS = {lesson.name: lesson for lesson in _IN_ORDER}

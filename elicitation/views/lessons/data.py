@@ -16,6 +16,7 @@ from elicitation.study import examples
 from elicitation.study.findings.findings import compute_findings
 from elicitation.study.interviews import interview_of
 from elicitation.study.kinds import task_for
+from elicitation.study.quantity_example import bakery
 from elicitation.study.record import Expert, Study
 from elicitation.study.rules.sensitivity import NAMED
 from elicitation.study.wording import Wording
@@ -179,3 +180,7 @@ def three_classes() -> Data:
 
 def probabilities() -> Data:
     return {"probabilities": population.probability(population.X).tolist()}
+
+
+def bakery_days() -> Data:
+    return {"days": bakery(200)[["forecast", "demand"]].to_numpy().tolist()}

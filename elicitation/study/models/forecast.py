@@ -1,0 +1,120 @@
+"""A fitted forecast of a quantity, with a second model of how far off it is likely to be.
+
+As for a classifier, no step is a function of ours, so an exported model loads without whichmetric.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import nnls
+from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.linear_model import Ridge
+from sklearn.pipeline import Pipeline, make_pipeline, make_union
+
+from elicitation.study.data import splits
+from elicitation.study.data.cases import Cases
+from elicitation.study.models import candidates, features
+from elicitation.study.models.choice import Chosen, Progress
+from elicitation.study.models.features import step
+from elicitation.study.models.refits import Refits
+from elicitation.study.models.scored import ModelChoice
+from elicitation.study.models.threads import one_thread
+
+NAMES = {
+    "linear": "linear regression",
+    "shallow": "gradient boosting of small trees",
+    "boosting": "gradient boosting",
+}
+_LEAST_SHARE = 0.05
+
+
+def choose_forecast(
+    tidy: pd.DataFrame,
+    cases: Cases,
+    training: np.ndarray,
+    folds: Sequence[splits.Fold],
+    progress: Progress,
+) -> Chosen:
+    """Blend the candidates out of fold. Each row gets a forecast and its expected error."""
+    assert cases.truth is not None
+    outcome, seed, held_out = cases.truth[:, 0], cases.settings.seed, np.flatnonzero(training == 0)
+
+    def unseen(name: str, target: np.ndarray, folds: Sequence[splits.Fold], rows: Any) -> Any:
+        found = np.full(len(target), np.nan)
+        for seen, scored in [*folds, (rows, held_out)]:
+            model = _fit(name, tidy.iloc[seen], target[seen], training[seen], seed)
+            with one_thread():
+                found[scored] = model.predict(tidy.iloc[scored])
+        return found
+
+    each = np.empty((len(outcome), len(NAMES)))
+    for place, name in enumerate(NAMES):
+        progress(0.05 + 0.25 * place, f"Fitting {NAMES[name]}")
+        each[:, place] = unseen(name, outcome, folds, np.flatnonzero(training))
+    tuning = np.flatnonzero(training * ~np.isnan(each[:, 0]))
+    shares = _blend(each[tuning] - outcome[tuning, None], training[tuning])
+    forecasts = (each @ shares).clip(_least(outcome))
+
+    progress(0.8, "Fitting the size of the errors")
+    parts = splits.at_random(
+        cases.y, cases.units, tuning, splits.FOLDS, np.random.default_rng(seed)
+    )
+    parts = splits.usable(parts, cases.y) or [(tuning, tuning)]
+    both = np.c_[forecasts, unseen("error", np.abs(outcome - forecasts), parts, tuning)]
+    blend = {name: share for name, share in zip(NAMES, shares.tolist(), strict=True) if share}
+    as_it_is = candidates.Calibration(1.0, (0.0,))
+    return Chosen(ModelChoice(max(blend, key=blend.__getitem__), as_it_is, {}, blend), both, both)
+
+
+def forecaster(refits: Refits) -> Pipeline:
+    """Fit the same models again, as one step from a table to a forecast and its expected error."""
+    summary, scored = refits.table.summary, refits.table.scored
+    assert summary.model is not None and scored.truth is not None
+    outcome, shares = scored.truth[:, 0], summary.model.shares
+
+    def column(name: str, target: np.ndarray, weights: np.ndarray) -> Pipeline:
+        used = weights > 0
+        model = _fit(name, refits.tidy[used], target[used], weights[used], summary.settings.seed)
+        return make_pipeline(step(model.predict), step(np.expand_dims, axis=1))
+
+    forecast = make_pipeline(
+        make_union(*(column(name, outcome, scored.training) for name in shares)),
+        step(np.dot, b=np.c_[list(shares.values())]),
+        step(np.clip, a_min=_least(outcome), a_max=None),
+    )
+    error = column("error", np.abs(outcome - scored.values[:, 0]), scored.tuning)
+    return make_pipeline(refits.tidier, make_union(forecast, error))
+
+
+def _blend(errors: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return the shares, which add up to 1, that give the least squared error."""
+    scaled = errors * np.sqrt(weights)[:, None]
+    scaled /= np.linalg.norm(scaled) or 1
+    # With a row that asks for a sum of 1, the solution is the best such one, up to a factor.
+    shares = nnls(np.vstack([scaled, np.ones(len(NAMES))]), np.append(0 * weights, 1))[0]
+    shares *= shares > _LEAST_SHARE * shares.sum()
+    return shares / shares.sum()
+
+
+def _least(outcome: np.ndarray) -> float:
+    return 0 if outcome.min() >= 0 else -np.inf
+
+
+def _fit(name: str, tidy: pd.DataFrame, target: np.ndarray, weights: np.ndarray, seed: int) -> Any:
+    if name == "linear":
+        encoder = features.for_linear_model(tidy, "splines" in candidates.to_try(tidy))
+        return candidates.fit(make_pipeline(encoder, Ridge()), tidy, target, weights)
+    encoder, categories = features.for_trees(tidy, seed)
+    encoder.set_params(many__target_type="continuous")  # Whole numbers would pass for classes.
+    trees = HistGradientBoostingRegressor(
+        loss="poisson" if target.min() >= 0 < target.max() else "squared_error",
+        max_iter=60 if name == "error" else 150,
+        max_leaf_nodes=31 if name == "boosting" else int(np.clip(len(tidy) / 600, 4, 31)),
+        max_features=0.5,
+        categorical_features=categories or None,
+        early_stopping=False,  # Its own validation split would ignore groups and time.
+        random_state=seed,
+    )
+    return candidates.fit(make_pipeline(encoder, trees), tidy, target, weights)
