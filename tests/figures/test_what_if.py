@@ -182,6 +182,7 @@ def test_every_single_action_is_a_baseline():
     """Of 1,000, 270 are ill. A miss costs 10, a false alarm 4 and a review 1."""
     chances = {"scores": ("risk",), "time": "seen", "probabilities": True, "review": True}
     tab = Tab("what-if", surfaces.new_study(patients.one_by_one(), "ill", **chances))
+    tab.ask("Worth using?")
     page = tab.fill({"One miss costs": 10, "One false alarm costs": 4, "One review costs": 1}).page
     for rule, cost in {"Flag nobody": 2700, "Flag every": 4 * 730, "Review every": 1000}.items():
         assert page.row(rule, ["Cost"]) == [cost]

@@ -86,9 +86,10 @@ def _each_alone(rule: LeastCostRule, task: Task) -> dict[str, list[Band]]:
     }
     for harm, only in zip(labels, np.eye(len(labels)), strict=True):
         actions = on_probabilities.decide(Rows({}, np.outer(_PROBABILITIES, only), amounts))
-        firsts = np.flatnonzero(np.diff(actions, prepend=-1))
-        edges = pairwise([*_PROBABILITIES[firsts].tolist(), 1.0])
-        found[quoted(label_of(harm))] = [Band(int(actions[i]), *next(edges)) for i in firsts]
+        firsts, rank = np.flatnonzero(np.diff(actions)) + 1, np.argsort(rule.decision.preference)
+        is_the_lowers = rank[actions[firsts - 1]] < rank[actions[firsts]]  # It wins a tie.
+        edges = pairwise([0.0, *_PROBABILITIES[firsts - is_the_lowers].tolist(), 1.0])
+        found[quoted(label_of(harm))] = [Band(int(actions[i]), *next(edges)) for i in (0, *firsts)]
     return found
 
 

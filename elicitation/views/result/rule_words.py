@@ -11,7 +11,13 @@ import numpy as np
 
 from elicitation.study.findings.findings import Comparison, Findings
 from elicitation.study.rules.bands import Band, score_bands, shown_bands
-from elicitation.study.rules.rules import LeastCostRule, Rule, ThresholdRule, WeightedFitRule
+from elicitation.study.rules.rules import (
+    LeastCostRule,
+    Rule,
+    SameForAll,
+    ThresholdRule,
+    WeightedFitRule,
+)
 from elicitation.study.wording import Vocabulary, Wording
 from elicitation.tables import Column, Kind, quoted, spelled
 from elicitation.views.kit.markup import sentence_case, when
@@ -187,7 +193,7 @@ def bands_in_words(
 
 def rule_name(name: str, rule: Rule, vocabulary: Vocabulary) -> str:
     """Return a baseline's name in the study's own words. `name` is its key in the summary."""
-    column_of, action = vocabulary.column_of, getattr(rule, "action", None)
+    column_of, action = vocabulary.column_of, rule.action if isinstance(rule, SameForAll) else None
     if isinstance(rule, ThresholdRule) and name.startswith("Flag "):
         if has_flags(vocabulary.decision):
             return sentence_case(in_words(rule, vocabulary).brief)

@@ -134,7 +134,7 @@ def test_panel_and_result_write_the_lowest_and_highest_expert_alike():
         )
         assert f" {low} to {high} " in views.headline(panel)
         assert f"({low} to {high})" in words.cost_in_words(
-            panel.median.relative_costs[0], panel.harms
+            panel.median.relative_costs[0], panel.vocabulary
         )
 
 
