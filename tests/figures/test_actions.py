@@ -3,8 +3,10 @@
 import re
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
 from elicitation.search.interview import RelativeCost
 from elicitation.study.data.actions import Action, CostTable
@@ -165,6 +167,14 @@ def test_what_each_label_leads_to(moderation):
         assert said == edges
     formula = "1 + P(“spam”) × 5 + P(“threat”) × 100"
     assert moderation.report.cell("Warn", "Its expected cost") == formula
+
+
+def test_the_auc_is_of_any_label(moderation):
+    """These are the posts with and without a label, from the least likely kind up."""
+    sizes = [(10, 90), (12, 88), (50, 50), (60, 40), (90, 10)]
+    y = np.repeat([1, 0] * 5, np.ravel(sizes))
+    area = roc_auc_score(y, np.repeat(range(5), 100))
+    assert moderation.report.row("AUC", ["Value"]) == [area]
 
 
 def test_each_labels_misses_beside_a_threshold_for_each(moderation):

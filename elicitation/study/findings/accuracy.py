@@ -74,6 +74,8 @@ def _proportion(findings: Findings, cells: np.ndarray, among: np.ndarray) -> Ran
 def auc_of(findings: Findings, label: int) -> Ranged:
     """Return the AUC of the scores that the rule reads, for one class against the others."""
     rows, columns = findings.judgement.rows, findings.rule.score_columns
+    if rows.decision.labels:  # The class is that of the cases with any label.
+        return auc(findings.judgement.given, rows.y == label, rows)
     if rows.chances is not None:
         return auc(rows.chances[:, label], rows.y == label, rows)
     name = columns[label if len(columns) > 1 else 0]

@@ -137,10 +137,8 @@ def judge(
     evaluations = evaluate_together(decisions, rows, efficiency, amounts)
     trials: list[Trial] = []
     for name, actions, own, seen in zip(rules, decisions, amounts, evaluations, strict=True):
-        is_same_as_first = np.array_equal(actions, decisions[0]) and all(
-            np.array_equal(own[harm], amounts[0][harm]) for harm in own
-        )
-        if trials and is_same_as_first:  # One rule gets one figure.
+        outputs = zip([actions, *own.values()], [decisions[0], *amounts[0].values()], strict=True)
+        if trials and all(np.array_equal(*pair) for pair in outputs):  # One rule gets one figure.
             corrected = trials[0].evaluation
         else:
             corrected = replace(seen, correction=_correction(rows, actions, remade, name))

@@ -64,10 +64,8 @@ def experts_scenario(study: Study, task: Task) -> Scenario | None:
     if found is None:
         return None
     form = "money" if found.in_money and "money" in task.forms else task.forms[0]
-    name = STATED if found.is_stated else EXPERTS
-    return Scenario(
-        name, found.metric, found.constraints, form=form if found.metric.is_linear else None
-    )
+    name, metric = STATED if found.is_stated else EXPERTS, found.metric
+    return Scenario(name, metric, found.constraints, form=form if metric.is_linear else None)
 
 
 def expected_if_adopted(study: Study, task: Task, outcome: Outcome) -> Tally | None:
@@ -134,9 +132,8 @@ def frontiers(task: Task, outcome: Outcome) -> tuple[dict[GroupsInRule, Frontier
     """Return the best rules at rising impact ratios for each way, and the scenario's own rule."""
     assumed = task_under(task, outcome.scenario)
     metric = assumed.suited(outcome.scenario.metric)
-    steps = {
-        way: assumed.frontier(metric, outcome.constraints, way) for way in ways_with_groups(task)
-    }
+    ways = ways_with_groups(task)
+    steps = {way: assumed.frontier(metric, outcome.constraints, way) for way in ways}
     if isinstance(metric, CostMetric):  # The gap is what is bought, so it is no part of the price.
         metric = replace(metric, costs={h: cost for h, cost in metric.costs.items() if h != GAP})
     _, _, unlimited = steps["never"][0]

@@ -31,9 +31,8 @@ def in_money(cost: RelativeCost, unit: float) -> RelativeCost:
     """Return a cost in money, given the cost of the harm that it was weighed against."""
     low, high = cost.interval
     if isinstance(cost, PanelCost):
-        cost = replace(
-            cost, lowest=in_money(cost.lowest, unit), highest=in_money(cost.highest, unit)
-        )
+        lowest, highest = in_money(cost.lowest, unit), in_money(cost.highest, unit)
+        cost = replace(cost, lowest=lowest, highest=highest)
     return replace(cost, ratio=unit * cost.ratio, interval=(unit * low, unit * high))
 
 

@@ -65,9 +65,8 @@ class TaskView:
         if len(every) < 2 or not costs:
             return
         if unit := vocabulary.known.get(costs[0].against):
-            stated = [
-                RelativeCost(h, h, c, (c, c), asked=False) for h, c in vocabulary.known.items() if c
-            ]
+            known = ((harm, cost) for harm, cost in vocabulary.known.items() if cost)
+            stated = [RelativeCost(harm, harm, x, (x, x), asked=False) for harm, x in known]
             costs, name = [*(in_money(each, unit) for each in costs), *stated], "money"
         else:
             costs = against_an_amount(costs, vocabulary)
@@ -143,10 +142,8 @@ class TaskView:
         if has_flags(vocabulary.decision):
             caught, flagged = tally.counts[1, 1], tally.counts[:, 1].sum()
             right = when(flagged, f"{percent(caught / (flagged or 1))} of flags are right")
-            small_print |= {
-                "miss": f"{percent(tally.confusion.recall)} are found",
-                "false_alarm": right,
-            }
+            small_print["miss"] = f"{percent(tally.confusion.recall)} are found"
+            small_print["false_alarm"] = right
             flags = [(amount(flagged), "flagged", cases)]
         sizes = {harm: amount(tally.harm(harm)) for harm in vocabulary.harms}
         done = [

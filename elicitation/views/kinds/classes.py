@@ -21,7 +21,6 @@ from elicitation.views.kit.markup import (
     table,
     tag,
     tiles,
-    when,
 )
 from elicitation.views.kit.numerals import about, amount, typed
 from elicitation.views.report import committee
@@ -65,13 +64,10 @@ class View(TaskView):
         places = [[(true, a) for a in range(prices.shape[1])] for true in range(len(prices))]
         yield _matrix("Cost of an error", vocabulary, places, cell)
         if relative:
-            guesses = (
-                " A cost that was not asked about is guessed from those in its row and column."
-            )
-            some = not all(each.asked for each in relative.values())
-            yield aside(
-                f"Each cost is measured against a mistake that costs 1.{when(some, guesses)}"
-            )
+            said = "Each cost is measured against a mistake that costs 1."
+            if not all(each.asked for each in relative.values()):
+                said += " One that was not asked about is guessed from its row and column."
+            yield aside(said)
         yield from map(aside, committee.unused_actions(findings))
 
     def effects(self, findings: Findings) -> Iterator[Block]:

@@ -19,7 +19,6 @@ from elicitation.views.kit.markup import (
     aside,
     heading,
     paragraph,
-    sentence_case,
     table,
     when,
 )
@@ -39,7 +38,7 @@ class View(TaskView):
         if findings.adopted.relative_costs or findings.adopted.in_money:
             return super().costs(findings)
         said = words.trade_off(findings.details.cost_ratio, findings.study.wording)
-        return [f"{sentence_case(said)}."]
+        return [f"{words.heading_of(said)}."]
 
     def cost_unit(self, findings: Findings) -> str:
         if findings.adopted.in_money:
@@ -72,9 +71,7 @@ class View(TaskView):
             answers = when(to_answers is not None, " or more answers")
             yield f"The threshold is firm: more rows{answers} would hardly move it."
         elif to_answers is not None:
-            more = (
-                "Settling the experts' differences" if findings.panel.disagree else "More answers"
-            )
+            more = "Settling the differences" if findings.panel.disagree else "More answers"
             yield f"{more if to_answers > to_data else 'More rows'} would help most."
         if to_answers and to_answers >= _NOT_WORTH_IT:
             yield (

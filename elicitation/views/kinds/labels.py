@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
-from operator import methodcaller
 
 import numpy as np
 
@@ -19,12 +18,12 @@ from elicitation.study.wording import Vocabulary
 from elicitation.tables import quoted
 from elicitation.views.kinds import stakes
 from elicitation.views.kit import charts, words
-from elicitation.views.kit.markup import Block, aside, heading, paragraph, sentence_case, table
+from elicitation.views.kit.markup import Block, aside, heading, paragraph, table
 from elicitation.views.kit.numerals import amount, with_range
-from elicitation.views.result.rule_words import rule_name
 
 _PROBABILITIES = np.unique(np.divide.outer(np.arange(1001), 10.0 ** np.arange(3, 8)))
 """Those that a threshold is rounded to: each has at most three digits."""
+_Alone = dict[str, list[Band]]
 _ADD_UP = "Labels add up, so a case that may have several gets a stronger action sooner."
 
 
@@ -47,43 +46,37 @@ class View(stakes.View):
         return [*lines, _ADD_UP]
 
     def effects(self, findings: Findings) -> Iterator[Block]:
-        vocabulary, trials = findings.vocabulary, (findings.trial, findings.baselines[0].rival)
+        vocabulary, total = findings.vocabulary, findings.total
+        trials = findings.trial, findings.baselines[0].rival
 
         def row(harm: str) -> list[str]:
             cases = findings.expected.sums[1 + list(vocabulary.decision.amounts).index(harm)].sum()
-            missed = (
-                bootstrap(lambda t: t.per(findings.total).harm(harm), x.evaluation) for x in trials
-            )
+            missed = (bootstrap(lambda t: t.per(total).harm(harm), x.evaluation) for x in trials)
             return [quoted(label_of(harm)), amount(cases), *map(with_range, missed)]
 
-        names = [rule_name(trial.name, trial.rule, vocabulary).lower() for trial in trials]
-        head = ["Label", "Cases with it", f"Missed by {names[0]}", f"Missed by the {names[1]}"]
+        head = ["Label", "Cases with it", "Missed by this rule"]
+        head.append(f"Missed by the {trials[1].name.lower()}")
         yield from super().effects(findings)
         yield heading(f"Each label's misses in {words.out_of(findings)}")
         yield table("Each label's misses", head, map(row, vocabulary.decision.labels))
         yield aside("An action that prevents half of a case's harm counts as half a miss.")
 
     def errors(self, findings: Findings) -> dict[str, Figure]:
-        return _apart_from_labels(findings.vocabulary)
+        """The labels' own misses have a table to themselves."""
+        labels = {findings.harms[harm].many for harm in findings.vocabulary.decision.labels}
+        return {name: each for name, each in super().errors(findings).items() if name not in labels}
 
     def counts(self, findings: Findings) -> dict[str, Figure]:
         return {words.heading_of(name): each for name, each in self.errors(findings).items()}
 
 
-def _apart_from_labels(vocabulary: Vocabulary) -> dict[str, Figure]:
-    harms = (harm for harm in vocabulary.harms if harm not in vocabulary.decision.labels)
-    return {vocabulary.harms[harm].many: methodcaller("harm", harm) for harm in harms}
-
-
-def _each_alone(rule: LeastCostRule, task: Task) -> dict[str, list[Band]]:
+def _each_alone(rule: LeastCostRule, task: Task) -> _Alone:
     """Return each label's bands of probability, for a case of median amounts and no other label."""
     if rule.reads_group or rule.infers_group:
         return {}
     on_probabilities = replace(rule, probabilities=replace(rule.probabilities, scores=()))
     labels, columns, found = rule.decision.labels, task.table.scored.amounts, {}
-    amounts = {
-        harm: np.full(len(_PROBABILITIES), np.median(columns[c])) for harm, c in rule.amounts
-    }
+    amounts = {h: np.full_like(_PROBABILITIES, np.median(columns[c])) for h, c in rule.amounts}
     for harm, only in zip(labels, np.eye(len(labels)), strict=True):
         actions = on_probabilities.decide(Rows({}, np.outer(_PROBABILITIES, only), amounts))
         firsts, rank = np.flatnonzero(np.diff(actions)) + 1, np.argsort(rule.decision.preference)
@@ -93,26 +86,23 @@ def _each_alone(rule: LeastCostRule, task: Task) -> dict[str, list[Band]]:
     return found
 
 
-def _examples(
-    rule: LeastCostRule, alone: dict[str, list[Band]], vocabulary: Vocabulary
-) -> list[stakes.Example]:
+def _examples(rule: LeastCostRule, alone: _Alone, vocabulary: Vocabulary) -> list[stakes.Example]:
     """Return the bands in words, on the scale of each label's own scores."""
     examples = []
     for (label, bands), source in zip(alone.items(), rule.probabilities.labels, strict=False):
         edges = [source.curve.cut_for(band.low) if source.curve else band.low for band in bands[1:]]
         ends = pairwise([-np.inf, *edges, np.inf])
-        on_scores = [
-            band for each in bands if (band := Band(each.action, *next(ends))).low < band.high
-        ]
+        on_scores = [Band(each.action, *next(ends)) for each in bands]
+        on_scores = [band for band in on_scores if band.low < band.high]
         examples.append(([label], stakes.rounded_runs(on_scores, source, vocabulary)))
     return examples
 
 
-def _chart(alone: dict[str, list[Band]], vocabulary: Vocabulary) -> Block:
+def _chart(alone: _Alone, vocabulary: Vocabulary) -> Block:
     traces, named = [], set()
     for row, bands in enumerate(reversed(alone.values())):
         for action, low, high in bands:
-            name = "" if action in named else sentence_case(vocabulary.actions[action])
+            name = "" if action in named else words.heading_of(vocabulary.actions[action])
             corners = [low, high, high, low], row + np.array([-0.35, -0.35, 0.35, 0.35])
             traces.append(charts.area(*corners, name, stakes.COLOURS[action], 0.6))
             named.add(action)

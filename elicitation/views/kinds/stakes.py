@@ -1,7 +1,7 @@
 """Two classes, with more actions than to pass and to flag, or with amounts at stake."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import cast
 
 import numpy as np
@@ -22,10 +22,9 @@ from elicitation.views.kit.markup import (
     aside,
     heading,
     paragraph,
-    sentence_case,
     table,
 )
-from elicitation.views.kit.numerals import about, amount, percent, typed
+from elicitation.views.kit.numerals import about, percent, typed
 from elicitation.views.report import committee
 from elicitation.views.result.rule_words import bands_in_words, has_flags, is_on_one_score
 from metrics.binary.confusion import share
@@ -70,9 +69,7 @@ class View(TaskView):
     def rule_lines(self, findings: Findings) -> list[str]:
         """Return the table of `rule_picture` as sentences."""
         rule, vocabulary, lines = cast(LeastCostRule, findings.rule), findings.vocabulary, []
-        for sizes, runs in (
-            _examples(rule, findings.details, vocabulary) if findings.details else ()
-        ):
+        for sizes, runs in _examples(rule, findings.details, vocabulary):
             given = [f"{quoted(c)} is {size}" for c, size in zip(rule.moved_by, sizes, strict=True)]
             lines.append(f"If {words.joined(given)}: {runs_in_words(runs, vocabulary)}.")
         return lines
@@ -85,7 +82,7 @@ class View(TaskView):
         rule, vocabulary = cast(LeastCostRule, findings.rule), findings.vocabulary
         prices, costs = dict(rule.costs), findings.adopted.metric.harm_costs()
         rows = (
-            (sentence_case(vocabulary.actions[action]), _expected_cost(rule, action))
+            (words.heading_of(vocabulary.actions[action]), _expected_cost(rule, action))
             for action in rule.decision.by_probability
         )
         yield heading("How the rule weighs a case")
@@ -103,11 +100,10 @@ class View(TaskView):
             given = found.tally.counts.sum(axis=0)
             shares = np.c_[given / found.cases, share(found.tally.counts[1], given)]
             rows = (
-                [sentence_case(vocabulary.actions[a]), amount(given[a]), *map(percent, shares[a])]
+                [words.heading_of(vocabulary.actions[a]), *map(percent, shares[a])]
                 for a in vocabulary.decision.by_probability
             )
-            head = ["Action", vocabulary.wording.case.heading, "Share", "Event rate"]
-            yield table("Who gets each action", head, rows)
+            yield table("Who gets each action", ["Action", "Share", "Event rate"], rows)
         yield from map(aside, assumptions(vocabulary))
 
 
@@ -115,10 +111,11 @@ def assumptions(vocabulary: Vocabulary) -> list[str]:
     """Say what the figures take for granted about the decision's actions."""
     decision = vocabulary.decision
     stops = 1 - decision.table("miss")[0, 1]
-    if has_flags(decision) and stops[1:].all() and len(set(stops[1:])) == 1:
-        return ["This assumes that every review gets its case right."] * (
-            "review" in decision.harms
-        )
+    if has_flags(decision) and np.all(stops[1:] == 1):
+        return ["This assumes that every review gets its case right."] if len(stops) > 2 else []
+    by_label = [decision.table(harm)[:, 1].sum(axis=0) for harm in decision.labels]
+    if not stops.any() or not all(np.allclose(1 - stops, missed) for missed in by_label):
+        return []  # A table of costs has its own shares for each label.
     each = [
         f"{quoted(vocabulary.actions[action])} prevents {percent(stops[action], 4)}"
         for action in decision.by_probability
@@ -131,14 +128,10 @@ Example = tuple[list[str], dict[int, str]]
 """The cells that describe some cases, and the scores at which those cases get each action."""
 
 
-def bands_table(
-    name: str, head: list[str], examples: Sequence[Example], names: Vocabulary
-) -> Block:
+def bands_table(name: str, head: list[str], examples: list[Example], names: Vocabulary) -> Block:
     actions = names.decision.by_probability
-    head = [*head, *(sentence_case(names.actions[action]) for action in actions)]
-    rows = (
-        [*cells, *(runs.get(action, "never") for action in actions)] for cells, runs in examples
-    )
+    head = [*head, *(words.heading_of(names.actions[action]) for action in actions)]
+    rows = ([*cells, *(runs.get(each, "never") for each in actions)] for cells, runs in examples)
     return table(name, head, rows, kind="words")
 
 
@@ -151,13 +144,11 @@ def rounded_runs(bands: list[Band], source: Probabilities, names: Vocabulary) ->
     return bands_in_words(rounded, source.score, source.reversed, names)
 
 
-def _examples(rule: LeastCostRule, bands: MovingBands, vocabulary: Vocabulary) -> list[Example]:
+def _examples(rule: LeastCostRule, bands: MovingBands | None, names: Vocabulary) -> list[Example]:
+    source, columns = rule.probabilities, rule.moved_by
     return [
-        (
-            [typed(amounts[c]) for c in rule.moved_by],
-            rounded_runs(found, rule.probabilities, vocabulary),
-        )
-        for amounts, found in bands.examples
+        ([typed(amounts[column]) for column in columns], rounded_runs(found, source, names))
+        for amounts, found in (bands.examples if bands else ())
     ]
 
 
@@ -170,11 +161,9 @@ def _cost_lines(rule: LeastCostRule, vocabulary: Vocabulary) -> Block:
         traces.append(charts.area(ends + ends[::-1], [*costs, 0, 0], "", COLOURS[action], 0.3))
     for action in rule.decision.by_probability:
         dash = "solid" if action in (band.action for band in bands) else "dash"
-        name = sentence_case(vocabulary.actions[action])
+        name = words.heading_of(vocabulary.actions[action])
         traces.append(charts.line([0, 1], prices[:, action], name, COLOURS[action], dash))
-    said = [
-        f"{vocabulary.actions[a]} from {percent(low)} to {percent(high)}" for a, low, high in bands
-    ]
+    said = [f"{vocabulary.actions[a]} from {percent(x)} to {percent(y)}" for a, x, y in bands]
     right = min(1.6 * bands[-1].low, 1) or 1
     return charts.chart(
         f"The expected cost of each action. By probability, the lowest is: {words.joined(said)}.",
@@ -190,7 +179,7 @@ def _bands_by_amount(rule: LeastCostRule, bands: MovingBands, vocabulary: Vocabu
     around, bottom = np.append(x, x[::-1]), np.zeros(len(x))
     for action in rule.decision.by_probability:
         widths = [sum(b.high - b.low for b in each if b.action == action) for each in bands.along]
-        top, verb = bottom + widths, sentence_case(vocabulary.actions[action])
+        top, verb = bottom + widths, words.heading_of(vocabulary.actions[action])
         traces.append(charts.area(around, np.append(bottom, top[::-1]), verb, COLOURS[action], 0.3))
         if action != FLAG:
             traces.append(charts.line(x, top, colour=COLOURS[action]))
@@ -207,7 +196,10 @@ def _expected_cost(rule: LeastCostRule, action: int) -> str:
     if_negative, if_positive = decision.prices(dict(rule.costs), rule.shifts)[:, :, action].T
     always = np.minimum(if_negative, if_positive)
     columns = dict(rule.amounts)
-    units = ["", *(f" × {quoted(columns[h])}" if h in columns else None for h in decision.amounts)]
+    units = ["", *(f" × {quoted(columns.get(harm, ''))}" for harm in decision.amounts)]
+    is_label = np.array([False, *(harm in decision.labels for harm in decision.amounts)])
+    of_labels = if_positive[: len(units)][is_label]
+    if_positive[: len(units)][is_label] = 0
     if rule.reads_group or rule.infers_group:
         of = "probability of " * rule.infers_group
         units += [f" × [{of}{quoted(name)}]" for name in decision.groups]
@@ -215,11 +207,8 @@ def _expected_cost(rule: LeastCostRule, action: int) -> str:
     parts["(1 − probability) × "] = if_negative - always
     terms = []
     for factor, prices in parts.items():
-        each = [
-            f"{about(p, 4)}{u}" for p, u in zip(prices, units, strict=True) if p and u is not None
-        ]
+        each = [f"{about(p, 4)}{unit}" for p, unit in zip(prices, units, strict=True) if p]
         terms += [factor + (f"({' + '.join(each)})" if each[1:] else each[0])] if each else []
-    for harm, price in zip(decision.amounts, if_positive[1:], strict=False):
-        if price and harm in decision.labels:
-            terms.append(f"P({quoted(label_of(harm))}) × {about(price, 4)}")
+    labels = zip(map(label_of, decision.labels), of_labels, strict=True)
+    terms += [f"P({quoted(label)}) × {about(price, 4)}" for label, price in labels if price]
     return " + ".join(terms) or "0"

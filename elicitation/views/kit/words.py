@@ -180,9 +180,7 @@ def given_costs(costs: Metric | Mapping[Harm, float], vocabulary: Vocabulary) ->
     if isinstance(costs, CostMetric) and vocabulary.decision.classes <= 2:
         costs = costs.costs
     if isinstance(costs, Mapping):
-        priced = {
-            one(harm, vocabulary): costs[harm] for harm in vocabulary.harms if costs.get(harm)
-        }
+        priced = {one(h, vocabulary): costs[h] for h in vocabulary.harms if costs.get(h)}
     elif isinstance(costs, RatioMetric) and is_costs(costs):
         w, case = costs.numerator, vocabulary.wording.case.one
         priced = {one("miss", vocabulary): -w.fn, one("false_alarm", vocabulary): -w.fp}
@@ -265,9 +263,8 @@ def broken_limit(limit: Limit, found: float, vocabulary: Vocabulary) -> str:
     """State a limit and the share that breaks it, with enough digits to tell them apart."""
     what, total = limit.name, vocabulary.total
     for digits in range(2 if what in _RATES or found < 0.1 else 3, 10):
-        if (shown := _share(what, found, total, digits)) != _share(
-            what, limit.bound, total, digits
-        ):
+        shown = _share(what, found, total, digits)
+        if shown != _share(what, limit.bound, total, digits):
             break
     return f"It should {_limit(what, limit.bound, vocabulary)}, but the figure is {shown}."
 

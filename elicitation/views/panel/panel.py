@@ -70,10 +70,8 @@ def headline(panel: Panel) -> str:
         return words.elicited_costs(only.elicited.relative_costs, panel.vocabulary, most=1)[0]
     low, high = map(cost.number, cost.ends(disputed))
     between = high if low == high else f"{low} to {high}"
-    costs_so = (
-        f"costs {between}" if cost.unit else f"is as bad as {words.counted(between, cost.milder)}"
-    )
-    said = f"one {cost.worse.one} {costs_so}"
+    said = f"one {cost.worse.one} is as bad as {words.counted(between, cost.milder)}"
+    said = f"one {cost.worse.one} costs {between}" if cost.unit else said
     if others:
         return f"The {experts} experts differ most on this: {said}."
     return f"To the {experts} experts, {said}. The middle answer is {cost.number(disputed.median)}."

@@ -22,13 +22,10 @@ def compared(panel: Panel, costs: Sequence[Cost]) -> Iterator[Markup]:
     """Experts are in the order of their answers. Of a large panel, only the worst off are named."""
     both = _both(panel)
     regrets = np.column_stack([panel.regrets(settlement) for settlement in both])
-    rows = [
-        [
-            roster.column_name(panel, cost),
-            *(cost.number(s.relative_costs[cost.place]) for s in both),
-        ]
-        for cost in costs[:COSTS_SHOWN]
-    ]
+    rows = []
+    for cost in costs[:COSTS_SHOWN]:
+        settled = (cost.number(each.relative_costs[cost.place]) for each in both)
+        rows.append([roster.column_name(panel, cost), *settled])
     rules = [in_words(each.rule, panel.vocabulary).brief for each in both]
     if len(costs) == 1 or rules[0] != rules[1]:
         rows.append(["Rule", *rules])
@@ -55,9 +52,8 @@ def trade_off(panel: Panel, cost: Cost) -> Block:
     harms: tuple[Harm, Harm] = relative.against, relative.harm
 
     def point(settlement: Settlement) -> tuple[float, ...]:
-        return tuple(
-            float(settlement.tally.per(panel.vocabulary.total).harm(harm)) for harm in harms
-        )
+        tally = settlement.tally.per(panel.vocabulary.total)
+        return tuple(float(tally.harm(harm)) for harm in harms)
 
     def hover(who: str, place: tuple[float, ...]) -> str:
         sizes = zip(map(amount, place), (cost.milder, cost.worse), strict=True)

@@ -117,9 +117,7 @@ def pictures(answers: Answers, present: int = 1) -> Iterator[Markup]:
     kind = "costs" + when(len(rounds) == 1 and len(costs) > 1, " paired")
     yield tag("div", *map(picture, costs[:COSTS_SHOWN]), kind=kind)
     if rest := costs[COSTS_SHOWN:]:
-        opener = tag(
-            "summary", f"The other {len(rest)} of {len(costs)} costs that were asked about"
-        )
+        opener = tag("summary", f"The other {len(rest)} of the {len(costs)} costs")
         yield tag("details", opener, tag("div", *map(picture, rest), kind=kind), kind="more")
     bounds = [c.bound for each in by_cost.values() for s in each.values() for c in s.ordered]
     yield aside(

@@ -16,7 +16,6 @@ from elicitation.views.kit.markup import (
     aside,
     heading,
     paragraph,
-    sentence_case,
     table,
     tag,
     when,
@@ -27,9 +26,7 @@ from elicitation.views.what_if import review
 from metrics.decisions.decision import PASS_OR_FLAG
 
 _MOST_COLUMNS_SHOWN = 10
-_INTERVALS = (
-    f"In brackets are {percent(LEVEL)} intervals: Wilson's for shares, DeLong's for the AUC."
-)
+_INTERVALS = f"Brackets hold {percent(LEVEL)} intervals: Wilson's for shares, DeLong's for the AUC."
 
 
 def _shares(*figures: Ranged) -> list[str]:
@@ -46,22 +43,18 @@ def by_action(findings: Findings) -> Iterator[Block]:
     vocabulary, condition = findings.vocabulary, findings.study.wording.condition
     is_binary = vocabulary.decision.classes == 2
 
+    head = [f"Of these, truly {quoted(name)}" for name in vocabulary.classes]
+    if is_binary:
+        head = [f"Event rate: the share that {condition}", f"Share of all that {condition}"]
+    head = ["Action", f"Share of {vocabulary.wording.case.many}", *head]
+
     def row(action: int) -> list[str]:
         labels = [1] if is_binary else range(len(vocabulary.classes))
         first, *_ = found = [accuracy_of(findings, label, action) for label in labels]
-        rest = (first.ppv, first.sensitivity) if is_binary else (each.ppv for each in found)
-        cells = (
-            _shares(first.given, *rest) if first.given.value else ["0%"] + ["–"] * (len(head) - 2)
-        )
-        return [sentence_case(vocabulary.actions[action]), *cells]
+        rest = (first.ppv, first.sensitivity) if is_binary else [each.ppv for each in found]
+        cells = _shares(first.given, *rest) if first.given.value else ["0%", *"–" * len(rest)]
+        return [words.heading_of(vocabulary.actions[action]), *cells]
 
-    head = [f"Of these, truly {quoted(name)}" for name in vocabulary.classes]
-    if is_binary:
-        head = [
-            f"Event rate: of these, the share that {condition}",
-            f"Share of all that {condition}",
-        ]
-    head = ["Action", f"Share of {vocabulary.wording.case.many}", *head]
     yield heading("Who gets each action")
     yield table("Who gets each action", head, map(row, vocabulary.decision.by_probability))
 
@@ -105,11 +98,11 @@ def of_two_classes(findings: Findings) -> Iterator[Block]:
             "Number needed to flag": "How many are flagged for each one found",
         }
         rows = list(zip(meanings, figures, meanings.values(), strict=True))
-    if ratio:
+    if ratio and threshold:
         benefit = with_range(net_benefit(findings, ratio).times(findings.total))
         meaning = (
             f"Found per {words.out_of(findings)}, less the {findings.harms['false_alarm'].many} at "
-            f"what they cost. The threshold probability is {percent(1 / (1 + ratio), 3)}"
+            f"what they cost. The threshold probability is {percent(threshold, 3)}"
         )
         rows.append(("Net benefit", benefit, meaning))
     ranking = "How often the scores rank a positive case above a negative one"

@@ -34,14 +34,12 @@ class Signature(NamedTuple):
 
 def report(findings: Findings, task: Task, signed: Signature | None = None) -> bytes:
     """Return the report. Unless it is `signed`, it has lines to sign on."""
-    day, summary, weights = (
-        signed.day if signed else date.today(),
-        task.summary,
-        judged_weights(task),
-    )
+    day, summary = signed.day if signed else date.today(), task.summary
     compared = [
-        fairness.compare_in_study(task, findings.rule, grouping, weights, findings.judgement)
-        for grouping in fairness.reported_groupings(findings.study, task)
+        fairness.compare_in_study(
+            task, findings.rule, each, judged_weights(task), findings.judgement
+        )
+        for each in fairness.reported_groupings(findings.study, task)
     ]
     first = [block for block in _first_page(findings, compared) if not is_chart(block)]
     lines = [tag("span", line) for line in ("Approved by", "Signature", "Date")]

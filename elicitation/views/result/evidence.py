@@ -77,10 +77,8 @@ def costs_table(findings: Findings) -> Iterator[Block]:
         return with_range(bootstrap(findings.adopted.cost, trial.evaluation).times(findings.total))
 
     def row(each: Comparison) -> list[str]:
-        name, brief = (
-            _name(findings, each.rival),
-            in_words(each.rival.rule, findings.vocabulary).brief,
-        )
+        name = _name(findings, each.rival)
+        brief = in_words(each.rival.rule, findings.vocabulary).brief
         if brief and each.rival.name.startswith(("Today", "Best", "Cut at even")):
             name = ranged(name, brief)
         verdict = "It breaks the limits" if each.breaks_limits else _STANDINGS[each.standing]

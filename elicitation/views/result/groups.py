@@ -121,9 +121,8 @@ def decisions_table(comparison: GroupComparison, vocabulary: Vocabulary) -> Bloc
 def _small_print(comparison: GroupComparison, vocabulary: Vocabulary) -> str:
     cases = vocabulary.wording.case.count(sum(group.cases.total for group in comparison.groups))
     small = f" A small group has fewer than {SMALL} of some outcome, so its shares say little."
-    others = joined(
-        [quoted(name) for name in vocabulary.actions[vocabulary.decision.classes :]], "or"
-    )
+    optional = vocabulary.actions[vocabulary.decision.classes :]
+    others = joined([quoted(name) for name in optional], "or")
     found = f" A case that gets {others} counts as found."
     if vocabulary.decision.classes == 2 and not has_flags(vocabulary.decision):
         others = found = " A positive case counts as found as far as its action prevents the harm."

@@ -107,10 +107,9 @@ def provenance(findings: Findings) -> str:
     wording, scenario = findings.study.wording, findings.adopted.scenario
     if findings.adopted.is_stated:
         table = findings.study.summary.settings.costs
-        gains = when(
-            table and np.min(table.cells) < 0, " Each counts from its outcome's best action."
-        )
-        return f"These costs were stated by the owner, so no expert was asked.{gains}"
+        said = "These costs were stated by the owner, so no expert was asked."
+        has_gains = table and np.min(table.cells) < 0
+        return said + when(has_gains, " A row with a gain is counted from its best action.")
     if scenario is None:
         return f"{panel.basis(findings.panel)} {_range_means(findings)}"
     assumed = {
@@ -147,9 +146,8 @@ def one_expert(findings: Findings) -> Iterator[str]:
     said = "This rests on one person, and people differ from each other more than from themselves."
     rest = when(len(findings.adopted.relative_costs) > 1, ", and agrees on the rest")
     colleague = f" For a colleague who puts {words.joined(ranges, 'or')}{rest}, this rule costs"
-    yield said + when(
-        ranges, f"{colleague} at most {percent(NEAR_BEST)} more than their own would."
-    )
+    regret = f"at most {percent(NEAR_BEST)} more than their own would"
+    yield said + when(ranges, f"{colleague} {regret}.")
 
 
 def rule_sentence(findings: Findings) -> str:

@@ -1,7 +1,7 @@
 """The questions that a review meeting asks about a rule."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -80,20 +80,15 @@ def margins(found: Sequence[Margin], limited: bool, vocabulary: Vocabulary) -> I
 
 
 def _allowed(margin: Margin) -> str:
-    """Rounded inwards, but never past the cost itself."""
-    low, high = about(margin.low, 2, math.ceil), about(margin.high or math.inf, 2, math.floor)
-    if margin.high is None and not margin.low:
-        return "anything"
-    low = min(low, typed(margin.cost), key=_number)
-    return (
-        f"{low} to {max(high, typed(margin.cost), key=_number)}"
-        if margin.high
-        else f"{low} or more"
-    )
+    """Return the range, rounded inwards but never past the cost itself."""
 
+    def inwards(end: float, rounding: Callable[[float], int], nearer: Callable[..., float]) -> str:
+        return typed(nearer(float(about(end, 2, rounding).replace(",", "")), margin.cost))
 
-def _number(shown: str) -> float:
-    return float(shown.replace(",", ""))
+    low = inwards(margin.low, math.ceil, min)
+    if margin.high is None:
+        return f"{low} or more" if margin.low else "anything"
+    return f"{low} to {inwards(margin.high, math.floor, max)}"
 
 
 def decision_curve(
