@@ -11,8 +11,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from string import ascii_uppercase
 from typing import Any, Self
+from weakref import WeakKeyDictionary
 
-from playwright.sync_api import Browser, Locator, Page, sync_playwright
+from playwright.sync_api import Browser, Locator, Page, WebSocket, sync_playwright
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from elicitation import Question, SimulatedExpert
 from elicitation.search.interview import Verdict
@@ -30,12 +33,13 @@ _IDLE = """() => document.querySelector('[data-test-script-state=notRunning]')
     && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')
     && !document.querySelector('details[style*=overflow]')"""
 _STAYS_IDLE = f"""async () => {{
-    for (let looks = 0; looks < 10; looks++) {{
+    for (let looks = 0; looks < 4; looks++) {{
         await new Promise(resolve => setTimeout(resolve, 20))
         if (!({_IDLE})()) return false
     }}
     return true
 }}"""
+_AWAITS_A_RUN: WeakKeyDictionary[Page, bool] = WeakKeyDictionary()
 
 
 def free_port() -> int:
@@ -84,17 +88,44 @@ def chromium() -> Iterator[Browser]:
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
-def settle(page: Page) -> None:
-    """Wait until the page has been drawn, and stays so."""
-    page.wait_for_timeout(150)
-    while True:  # A change of page takes two runs of the script, with a pause between them.
-        page.wait_for_function(_IDLE)
-        if page.evaluate(_STAYS_IDLE):
-            return
+def _watch(page: Page, socket: WebSocket) -> None:
+    """Note when the page asks for a run of the script, and when the server has finished one."""
+
+    def sent(frame: Any) -> None:
+        _AWAITS_A_RUN[page] |= BackMsg.FromString(frame).HasField("rerun_script")
+
+    def received(frame: Any) -> None:
+        message = ForwardMsg.FromString(frame)
+        if message.HasField("script_finished"):
+            _AWAITS_A_RUN[page] = message.script_finished == ForwardMsg.FINISHED_EARLY_FOR_RERUN
+
+    _AWAITS_A_RUN[page] = True
+    socket.on("framesent", sent)
+    socket.on("framereceived", received)
+
+
+def settle(page: Page, seconds: float = 120) -> None:
+    """Wait until the server has answered, and the page has been drawn and stays so."""
+    deadline = time.monotonic() + seconds
+    while not page.evaluate(_STAYS_IDLE) or _AWAITS_A_RUN.get(page):
+        page.wait_for_function(_IDLE, timeout=1000 * seconds)
+        assert time.monotonic() < deadline, "The page never came to rest."
 
 
 def visit(page: Page, address: str) -> None:
+    if page not in _AWAITS_A_RUN:
+        _AWAITS_A_RUN[page] = False
+        page.on("websocket", lambda socket: _watch(page, socket))
     page.goto(address)
+    settle(page)
+
+
+def upload(page: Page, content: bytes, name: str = "cases.csv") -> None:
+    """Give a file to the last uploader on the page."""
+    file: Any = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+    with page.expect_response(lambda response: response.request.method == "PUT"):
+        page.locator("input[type=file]").last.set_input_files(file)
+    page.locator("[data-testid=stFileChipIconSpinner]").wait_for(state="detached")
     settle(page)
 
 
@@ -108,17 +139,18 @@ def unfold(page: Page, label: str) -> None:
     settle(page)
 
 
-def select(page: Page, label: str, option: str) -> None:
-    box = page.get_by_role("combobox", name=label)
+def select(page: Page, label: str, option: str, within: str = "body") -> None:
+    box = page.locator(within).get_by_role("combobox", name=label)
     box.click()
-    box.fill(option)
+    if not box.evaluate("box => box.readOnly"):  # A short list on a phone takes no typing.
+        box.fill(option)
     page.get_by_role("option", name=option, exact=True).click()
     page.evaluate("document.activeElement.blur()")  # The field itself may be gone by now.
     settle(page)
 
 
-def fill(page: Page, label: str, text: str) -> None:
-    page.get_by_label(label, exact=True).fill(text)
+def fill(page: Page, label: str, text: str, within: str = "body") -> None:
+    page.locator(within).get_by_label(label, exact=True).fill(text)
     page.keyboard.press("Tab")
     settle(page)
 

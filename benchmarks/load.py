@@ -108,7 +108,7 @@ def behind_nginx() -> dict:
             servers[0].process.kill()
 
         name = "Two processes on PostgreSQL, one killed half-way, 5 s"
-        return hall(name, url, database, "breast_cancer", 5, kill_one)
+        return hall(name, url, database, "infection", 5, kill_one)
 
 
 @contextmanager
@@ -130,10 +130,10 @@ def _nginx(folder: Path, port: int, servers: list[Server]) -> Iterator[None]:
 
 def main() -> None:
     rows = [
-        on_one_process("One ratio, an answer every 5 s", "breast_cancer", 5),
-        on_one_process("One ratio, every 3 s", "breast_cancer", 3),
+        on_one_process("One ratio, an answer every 5 s", "infection", 5),
+        on_one_process("One ratio, every 3 s", "infection", 3),
         on_one_process("Many costs, 5 s", "moderation", 5),
-        on_one_process("One ratio, 5 s, during a fit of 100,000 rows", "breast_cancer", 5, True),
+        on_one_process("One ratio, 5 s, during a fit of 100,000 rows", "infection", 5, True),
     ]
     if shutil.which("nginx") and shutil.which("initdb"):
         rows.append(behind_nginx())

@@ -72,12 +72,12 @@ def cold_start(browser: Browser, server: Server, arrive: Callable[[Page], object
 
 
 def first_question(page: Page) -> None:
-    page.get_by_role("button", name="Try breast cancer").click()
+    page.get_by_role("button", name="Try infection alerts").click()
     page.get_by_role("button", name="I prefer A").wait_for()
 
 
 def question(page: Page, server: Server, store: Store) -> float:
-    owner = store.create(Wording(), examples.scored("breast_cancer"))
+    owner = store.create(Wording(), examples.scored("infection"))
     visit(page, f"{server.url}/?expert={owner.invite('A simulated expert')}")
     press(page, "Start")
     expert = SimulatedExpert(LinearMetric.from_costs(7, 1))
@@ -98,7 +98,7 @@ def full_panel(page: Page, server: Server, store: Store) -> tuple[float, int]:
     """The seconds that Panel takes to open when it has never been opened, and its height."""
     ratios = enumerate(np.random.default_rng(0).lognormal(2, 0.8, MAX_VISITORS), 1)
     panel = {f"Simulated {n}": SimulatedExpert(LinearMetric.from_costs(r, 1)) for n, r in ratios}
-    owner = answered(store, "breast_cancer", panel)
+    owner = answered(store, "infection", panel)
     visit(page, f"{server.url}/learn")
     start = time.monotonic()
     page.goto(f"{server.url}/panel?study={owner.token}")

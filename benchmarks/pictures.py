@@ -112,7 +112,7 @@ def main() -> None:
         store, url, page = Store(str(server.database)), server.url, browser.new_page()
         three = {f"Simulated {n}": holding(r) for n, r in zip("ABC", (2.4, 6, 24), strict=True)}
         lender = {"miss": 1, "missed_amount": 0.0004, "false_alarm": 1, "review": 0.25}
-        panel = answered(store, "breast_cancer", three)
+        panel = answered(store, "infection", three)
         one = answered(store, "infection", {"a simulated expert": holding(6)})
         fraud = answered(store, "fraud", {"a simulated expert": holding(80)})
         loans = answered(store, "loans", {"a simulated lender": SimulatedExpert(lender)})

@@ -1,4 +1,4 @@
-"""Studies that need no upload. One uses public data, and the others are generated."""
+"""Studies that need no upload. Their data is generated, with known probabilities."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -6,22 +6,23 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, softmax
+from scipy.special import expit
 
+from elicitation.study.data.actions import Action
 from elicitation.study.data.settings import Settings
 from elicitation.study.models.scored import ScoredTable
 from elicitation.study.models.scoring import score_table
 from elicitation.study.wording import Actions, Noun, Wording
 from elicitation.tables import read_table, write_csv
 
-_QUEUES = "fine", "spam", "insult", "threat"
+_LABELS = "spam", "insult", "threat"
 
 
 @dataclass(frozen=True)
 class Example:
     wording: Wording
     about: str
-    source: str
+    size: str
     rows: Callable[[], pd.DataFrame]
     settings: Settings
 
@@ -40,30 +41,6 @@ def _infection(rows: int = 10_000) -> pd.DataFrame:
             "pulse": rng.normal(80 + 10 * infected, 13).round(),
             "white_cells": rng.normal(8.5 + 2 * infected, 2).round(1).clip(1),
             "infection": np.where(infected, "yes", "no"),
-        }
-    )
-
-
-def _breast_cancer() -> pd.DataFrame:
-    from sklearn.datasets import load_breast_cancer  # Slow to import, and only needed here.
-
-    data = load_breast_cancer(as_frame=True)
-    return data.data.assign(diagnosis=data.target_names[data.target])
-
-
-def _fraud(rows: int = 40_000) -> pd.DataFrame:
-    rng = np.random.default_rng(1)
-    size, distance, age = rng.normal(size=(3, rows))
-    online, tries = rng.random(rows) < 0.4, rng.poisson(0.3, rows)
-    risk = expit(-9.2 + 1.1 * size + 1.3 * distance - 0.9 * age + 1.5 * online + 1.2 * tries)
-    return pd.DataFrame(
-        {
-            "amount": np.round(np.exp(3.5 + 0.6 * size), 2),
-            "km_from_home": np.round(np.exp(2 + 0.6 * distance), 1),
-            "months_with_card": np.round(36 + 9 * age).clip(0),
-            "failed_tries": tries,
-            "channel": np.where(online, "online", "shop"),
-            "fraud": np.where(rng.random(rows) < risk, "yes", "no"),
         }
     )
 
@@ -102,17 +79,29 @@ def _loans(rows: int = 12_000) -> pd.DataFrame:
     )
 
 
+def _clinic(rows: int = 8000) -> pd.DataFrame:
+    rng = np.random.default_rng(6)
+    age, breathing, pressure, oxygen = rng.normal(size=(4, rows))
+    risk = expit(-2.8 + 0.6 * age + 1.1 * breathing - 0.7 * pressure - 1.2 * oxygen)
+    return pd.DataFrame(
+        {
+            "age": np.round(58 + 14 * age).clip(18),
+            "breaths_a_minute": np.round(19 + 3 * breathing),
+            "blood_pressure": np.round(125 + 16 * pressure),
+            "oxygen": np.round(94 + 2 * oxygen, 1).clip(max=100),
+            "worsened": np.where(rng.random(rows) < risk, "yes", "no"),
+        }
+    )
+
+
 def _moderation(rows: int = 8000) -> pd.DataFrame:
-    """Each queue's posts are normal around a centre, so Bayes' rule gives their probabilities."""
+    """Insults and threats both grow with a post's hostility, so they often come together."""
     rng = np.random.default_rng(5)
-    shares = np.array([0.58, 0.22, 0.14, 0.06])
-    centres = np.array([[0, 0, 0], [2.3, 0, 0], [0.4, 2.1, 0], [0.7, 1.8, 1.8]])
-    queue = rng.choice(len(shares), rows, p=shares)
-    posts = centres[queue] + rng.normal(size=(rows, 3))
-    distances = ((posts[:, None] - centres) ** 2).sum(axis=2)
-    chances = softmax(np.log(shares) - distances / 2, axis=1).round(4)
-    frame = pd.DataFrame(chances, columns=[f"p_{name}" for name in _QUEUES])
-    return frame.assign(queue=np.array(_QUEUES)[queue])
+    selling, hostility, menace = rng.normal(size=(3, rows))
+    risks = expit([-3 + 2.4 * selling, -3 + 2.5 * hostility, -5.5 + 1.6 * hostility + 1.8 * menace])
+    scores = {f"p_{label}": risk.round(4) for label, risk in zip(_LABELS, risks, strict=True)}
+    found = np.where(rng.random(risks.shape) < risks, "yes", "no")
+    return pd.DataFrame(scores | dict(zip(_LABELS, found, strict=True)))
 
 
 FIRST = "infection"
@@ -127,37 +116,9 @@ EXAMPLES = {
             "A system watches each patient after surgery, and decides when to alert a doctor.",
         ),
         "A missed infection, or a doctor called for nothing?",
-        "Generated data: 10,000 patients.",
+        "10,000 patients",
         _infection,
         Settings("infection", ("yes",)),
-    ),
-    "breast_cancer": Example(
-        Wording(
-            "Breast cancer",
-            Noun.guess("patient"),
-            "have cancer",
-            Noun.guess("missed cancer"),
-            Noun.guess("unneeded biopsy"),
-            "A system looks at each patient's test and decides who is sent for a biopsy.",
-        ),
-        "A missed cancer, or a biopsy that was not needed?",
-        "Real data: 569 patients, from Wolberg, Street and Mangasarian.",
-        _breast_cancer,
-        Settings("diagnosis", ("malignant",)),
-    ),
-    "fraud": Example(
-        Wording(
-            "Card fraud (generated data)",
-            Noun.guess("payment"),
-            "are fraud",
-            Noun.guess("missed fraud"),
-            Noun.guess("blocked honest payment"),
-            "A system looks at each card payment and decides which to block.",
-        ),
-        "Fraud is rare. How many honest payments is one worth?",
-        "Generated data: 40,000 payments.",
-        _fraud,
-        Settings("fraud", ("yes",)),
     ),
     "claims": Example(
         Wording(
@@ -170,7 +131,7 @@ EXAMPLES = {
             actions=Actions(passing="pay", flagging="audit"),
         ),
         "Find at least half of wrong claims, and treat young and old alike.",
-        "Generated data: 12,000 claims.",
+        "12,000 claims",
         _claims,
         Settings(
             "claim", ("wrong",), recall_at_least=0.5, fair_by="age", impact_ratio_at_least=0.8
@@ -184,27 +145,69 @@ EXAMPLES = {
             Noun.guess("bad loan approved"),
             Noun.guess("good customer declined"),
             "A system looks at each loan application. It approves it, declines it, or refers it to "
-            "a credit officer, who can take at most one in five.",
-            Noun.guess("referral"),
-            Noun.guess("euro lost"),
-            Actions("approve", "refer", "decline"),
+            "an underwriter, who spots four bad loans in five. A bad loan loses 60% of its amount.",
+            missed_amount=Noun("euro lent on a bad loan", "euros lent on bad loans"),
+            harms=(("refer", Noun.guess("referral")),),
         ),
-        "Approve, refer or decline, when a large loan can lose more.",
-        "Generated data: 12,000 applications.",
+        "Approve, refer or decline, when underwriters can err and the loss rate is known.",
+        "12,000 applications",
         _loans,
-        Settings("outcome", ("defaulted",), amount="amount", review=True, review_at_most=0.2),
+        Settings(
+            "outcome",
+            ("defaulted",),
+            actions=(Action("approve"), Action("refer", 0.8, None), Action("decline", 1, 0, None)),
+            amount="amount",
+            known=(("miss", 0), ("missed_amount", 0.6)),
+            at_most=(("refer", 0.2),),
+        ),
+    ),
+    "clinic": Example(
+        Wording(
+            "Emergency care (generated data)",
+            Noun.guess("patient"),
+            "will get worse",
+            Noun("patient who gets worse untreated", "patients who get worse untreated"),
+            introduction="A system sends each patient home, to observation or to a ward. "
+            "Observation catches 70% of those who get worse, and a ward catches all.",
+            harms=(
+                ("observe", Noun("patient observed", "patients observed")),
+                ("admit", Noun.guess("admission")),
+            ),
+        ),
+        "Discharge, observe or admit. What is a bed worth, beside a patient sent home ill?",
+        "8,000 patients",
+        _clinic,
+        Settings(
+            "worsened",
+            ("yes",),
+            actions=(Action("discharge"), Action("observe", 0.7, None), Action("admit", 1, None)),
+        ),
     ),
     "moderation": Example(
         Wording(
             "Content moderation (generated data)",
             Noun.guess("post"),
-            introduction="A system sorts reported posts into four queues. Threats go to a safety "
-            "team at once, insults to a moderator, spam is removed, and the rest stay up.",
+            "break a rule",
+            false_alarm=Noun("harmless post removed", "harmless posts removed"),
+            introduction="A post can be spam, an insult or a threat, or several at once. A system "
+            "allows it, hides it behind a warning, has it reviewed, or removes it.",
+            harms=(("needless warn", Noun.guess("needless warning")),),
         ),
-        "Four queues. Is a threat taken for spam worse than the reverse?",
-        "Generated data: 8,000 posts, with a model's own chances.",
+        "Three labels and four actions. How much worse is a missed threat than missed spam?",
+        "8,000 posts, with a model's own probabilities",
         _moderation,
-        Settings("queue", scores=tuple(f"p_{name}" for name in _QUEUES), probabilities=True),
+        Settings(
+            _LABELS[0],
+            labels=_LABELS,
+            scores=tuple(f"p_{label}" for label in _LABELS),
+            probabilities=True,
+            actions=(
+                Action("allow"),
+                Action("warn", 0.5, needless=None),
+                Action("review", 0.9, cost=None),
+                Action("remove", 1, needless=None),
+            ),
+        ),
     ),
 }
 

@@ -11,7 +11,7 @@ from starlette.middleware import Middleware
 from elicitation import serve
 from elicitation.ui import routes, session
 from elicitation.ui.widgets.actions import finish_page
-from elicitation.ui.widgets.page import refusals_shown, script
+from elicitation.ui.widgets.page import refusals_shown, scroll_to_top
 from elicitation.views.kit.markup import STYLE
 
 _STYLE = STYLE + files(__package__).joinpath("app.css").read_text("utf-8")
@@ -40,7 +40,7 @@ def main() -> None:
     st.html(f"<style>{_STYLE}</style>")
     page = routes.current()
     session.begin_run(page.title)
-    script("document.querySelector('.stMain').scrollTo(0, 0)", again_for=page.title, key="top")
+    scroll_to_top(again_for=page.title, key="top")
     with refusals_shown():
         page.run()
     finish_page()

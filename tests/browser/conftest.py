@@ -1,3 +1,5 @@
+from collections import defaultdict
+
 import pytest
 from playwright.sync_api import expect
 
@@ -26,20 +28,31 @@ def store(server, quick_clicks):
     return Store(str(server.database))
 
 
-@pytest.fixture
-def new_page(browser, server):
-    """Opens a visitor's window. No window may ask another host for anything, and no page fail."""
-    contexts, requested = [], []
+@pytest.fixture(scope="package")
+def idle_contexts():
+    """Browser profiles by their options. They are used again, for the scripts in their caches."""
+    return defaultdict(list)
 
-    def new_page(device=LAPTOP, **options):
-        contexts.append(context := browser.new_context(**device, **options))
-        context.on("request", lambda request: requested.append(request.url))
-        return context.new_page()
+
+@pytest.fixture
+def new_page(browser, server, idle_contexts):
+    """Opens a visitor's window. No window may ask another host for anything, and no page fail."""
+    used, requested = [], []
+
+    def new_page(device=LAPTOP, scheme="light"):
+        idle = idle_contexts[str(device)]
+        page = (idle.pop() if idle else browser.new_context(**device)).new_page()
+        page.emulate_media(color_scheme=scheme)
+        page.on("request", lambda request: requested.append(request.url))
+        used.append((page, idle))
+        return page
 
     server.log.write_text("")
     yield new_page
-    for context in contexts:
-        context.close()
+    for page, idle in used:
+        page.close()
+        page.context.clear_cookies()
+        idle.append(page.context)
     assert [url for url in requested if url.startswith("http") and "//127.0.0.1:" not in url] == []
     assert "Traceback" not in server.log.read_text()
 

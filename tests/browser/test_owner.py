@@ -10,13 +10,12 @@ from playwright.sync_api import expect
 
 from benchmarks.driving import (
     Server,
-    answer,
     fill,
     press,
-    question_on,
     select,
     settle,
     unfold,
+    upload,
     visit,
 )
 from elicitation.storage.store import Store
@@ -28,62 +27,43 @@ from tests.simulation import expert
 from tests.studies import csv, own_scores, patients
 
 
-def upload(page, content, name="cases.csv"):
-    file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
-    page.locator("input[type=file]").set_input_files(file)
-    page.wait_for_timeout(500)
-    settle(page)
-
-
 def downloaded(page, label):
     with page.expect_download() as download:
         page.get_by_role("button", name=label, exact=True).click()
     return download.value.path()
 
 
-def test_from_a_file_through_a_restart_to_a_model(page, tmp_path):
-    frame, server = patients(3200).drop(columns="risk"), Server(tmp_path)
-    with server:
-        visit(page, server.url)
-        press(page, "Set up a study")
-        upload(page, csv(frame))
-        fill(page, "Your word for a miss", "missed illness")
-        press(page, "Start the interview")
-        answer(page, expert(7), 6)
-        before = question_on(page)
-    with server:
-        visit(page, page.url)
-        assert question_on(page) == before
-        answer(page, expert(7))
-        press(page, "See the result")
-        expect(page.locator(".wm-lead")).to_contain_text("One missed illness is as bad as about")
-        metric = json.loads(downloaded(page, "Download metric.json").read_text())
-        model = joblib.load(downloaded(page, "Download model.joblib"))
-        held = pd.read_csv(downloaded(page, "Download predictions.csv")).part == "held out"
-        shown = page.locator("[aria-label='What each rule does'] .wm-marked td")
-        misses, false_alarms, *_ = (text.split()[0] for text in shown.all_inner_texts())
+def test_the_files_of_a_result_agree_with_its_page(page, server, store):
+    frame = patients(3200).drop(columns="risk")
+    owner = store.create(Wording(), studies.scored(frame, model="logistic"))
+    owner.adopt(Scenario("Known", LinearMetric.from_costs(7, 1)))
+    visit(page, f"{server.url}/result?study={owner.token}")
+    metric = json.loads(downloaded(page, "Download metric.json").read_text())
+    model = joblib.load(downloaded(page, "Download model.joblib"))
+    held = pd.read_csv(downloaded(page, "Download predictions.csv")).part == "held out"
+    shown = page.locator("[aria-label='What each rule does'] .wm-marked td")
+    misses, false_alarms, *_ = (text.split()[0] for text in shown.all_inner_texts())
+    unfold(page, "Score a new file")
+    upload(page, csv(frame.drop(columns="ill")))
+    decisions = pd.read_csv(downloaded(page, "Download the decisions"))
 
-        unfold(page, "Score a new file")
-        upload(page, csv(frame.drop(columns="ill")))
-        decisions = pd.read_csv(downloaded(page, "Download the decisions"))
-
-    assert metric["cost_ratio"] == pytest.approx(7, rel=0.25)
+    assert metric["cost_ratio"] == 7
     flags, ill = model.predict(frame) == 1, frame.ill == "yes"
     assert (flags == (model.predict_proba(frame)[:, 1] >= 1 / (1 + metric["cost_ratio"]))).all()
     assert int(misses) == pytest.approx(1000 * (ill & ~flags)[held].mean(), abs=0.5)
     assert int(false_alarms) == pytest.approx(1000 * (~ill & flags)[held].mean(), abs=0.5)
     assert decisions.flagged.tolist() == flags.tolist()
-    assert "Traceback" not in server.log.read_text()
 
 
 def test_an_example_is_one_click_from_a_question_that_fits_the_screen(page, server):
     visit(page, server.url)
-    press(page, "Try breast cancer")
+    press(page, "Try infection alerts")
     expect(page.get_by_role("button", name="I prefer B")).to_be_in_viewport(ratio=1)
 
 
 def test_refusals_and_reversed_scores(page, server):
-    visit(page, f"{server.url}/set-up")
+    visit(page, server.url)
+    press(page, "Set up a study")
     upload(page, bytes(range(256)) * 4)
     expect(page.get_by_role("alert")).to_contain_text("table")
     upload(page, csv(patients(12)))

@@ -13,7 +13,7 @@ from tests.studies import answer, fitted
 
 @pytest.mark.parametrize(("scheme", "device"), [("light", LAPTOP), ("dark", PHONE)])
 def test_our_markup_is_accessible_and_fits_the_width(new_page, server, store, scheme, device):
-    owner, page = store.create(Wording(), fitted().table), new_page(device, color_scheme=scheme)
+    owner, page = store.create(Wording(), fitted().table), new_page(device, scheme)
     answer(owner.own_interview(), expert(7))
     answer(store.expert(owner.invite("A simulated expert")), expert(2))
     findings = compute_findings(owner.study(), owner.task())

@@ -1,10 +1,8 @@
 """The metric, the rule, the evidence for both, and the files to take away."""
 
-from collections.abc import Iterator, Sequence
-
 import streamlit as st
 
-from elicitation.deploy.sign_off import Signed, drift
+from elicitation.deploy.sign_off import drift
 from elicitation.storage.owner import Owner
 from elicitation.study.findings.findings import Findings, compute_findings
 from elicitation.study.interviews import interview_of
@@ -17,7 +15,7 @@ from elicitation.ui.widgets.page import choose, download, how_it_works, open_stu
 from elicitation.ui.widgets.sign_off import offer_to_sign, what_was_signed
 from elicitation.views.geometry.replay import replay
 from elicitation.views.kinds import view_of
-from elicitation.views.kit.markup import Block, aside, heading, paragraph, tag, title
+from elicitation.views.kit.markup import aside, heading, paragraph, tag, title
 from elicitation.views.panel import panel
 from elicitation.views.result import evidence, headline, result, sign_off
 from elicitation.views.result.downloads import REPORT, downloads
@@ -32,10 +30,15 @@ def page() -> None:
     if findings is None:
         _nothing_yet(owner, study, task)
         if signed:
-            _signed_off(owner, signed)
+            show(heading("Signed off"))
+            what_was_signed(owner, signed)
         return
-    unseen_title = tag("div", title("Result"), kind="unseen")  # The menu says so already.
-    show(unseen_title, *_standing(findings, task, signed), *result.summary(findings))
+    top = [tag("div", title("Result"), kind="unseen")]  # The menu says so already.
+    if latest := signed and signed[-1].sign_off:
+        top.append(
+            sign_off.standing(latest, drift(latest.deployment, findings, task), study.wording)
+        )
+    show(*top, *result.summary(findings))
     if any(headline.one_expert(findings)):
         routes.link("panel", "→ Invite a colleague", study=owner.token)
     _replay(findings, task)
@@ -44,7 +47,8 @@ def page() -> None:
     view = view_of(findings)
     how_it_works(view.LESSON, *view.in_depth(findings), *evidence.calibration(findings))
     if signed:
-        _signed_off(owner, signed)
+        show(heading("Signed off"))
+        what_was_signed(owner, signed)
         with st.expander("Sign off the result as it is now", key=f"again-{len(signed)}"):
             offer_to_sign(owner, findings, task)
     _take_away(findings, task, is_signed=bool(signed))
@@ -64,7 +68,9 @@ def _nothing_yet(owner: Owner, study: Study, task: Task) -> None:
 def _replay(findings: Findings, task: Task) -> None:
     """Offer each counted interview on its boundary. It is worked out only when it is opened."""
     members = findings.panel.counted
-    if findings.adopted.scenario or interview_of(task, members[0].expert).plan.boundary is None:
+    if findings.adopted.scenario or not members:
+        return
+    if interview_of(task, members[0].expert).plan.boundary is None:
         return
     section = st.expander("Replay the search, answer by answer", key="replay", on_change="rerun")
     if section.open:
@@ -97,15 +103,3 @@ def _take_away(findings: Findings, task: Task, is_signed: bool) -> None:
         st.code(snippet(findings, task))
     with st.expander("Score a new file"):
         decide_new_cases(findings, task)
-
-
-def _standing(findings: Findings, task: Task, signed: Sequence[Signed]) -> Iterator[Block]:
-    if signed:
-        latest = signed[-1].sign_off
-        moved = drift(latest.deployment, findings, task)
-        yield sign_off.standing(latest, moved, findings.study.wording)
-
-
-def _signed_off(owner: Owner, signed: Sequence[Signed]) -> None:
-    show(heading("Signed off"))
-    what_was_signed(owner, signed)

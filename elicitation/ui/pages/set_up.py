@@ -1,6 +1,8 @@
 """From an uploaded table to a study."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import PurePath
 from typing import Any
 
@@ -20,9 +22,9 @@ from elicitation.ui.widgets.actions import action, once
 from elicitation.ui.widgets.form import Form, Typed
 from elicitation.ui.widgets.page import menu, refusals_shown, show
 from elicitation.ui.widgets.reading import FILE_TYPES, Reading, Upload, remembered
-from elicitation.ui.widgets.settings_form import SettingsFields, ask_current_cut, ask_thorough
+from elicitation.ui.widgets.settings_form import SettingsForm, ask_options, ask_thorough
 from elicitation.ui.widgets.wording_form import ask_wording
-from elicitation.views.kit.markup import Tone, aside, heading, note, title
+from elicitation.views.kit.markup import aside, heading, note, title
 from elicitation.views.set_up import data
 
 _NEXT = {
@@ -30,23 +32,7 @@ _NEXT = {
     "panel": "Invite experts",
     "what-if": "I know my costs",
 }
-# The fields around the place where a refusal shows, and those that are shown on request.
-_OUTCOME, _STAKES = ("target", "positive", "scores"), ("amount", "review", "review_at_most")
-_MORE = (
-    *(
-        "ignore",
-        "ignore_outcome",
-        "reverse",
-        "split_by",
-        "time",
-        "weight",
-        "weights_are",
-        "prevalence",
-    ),
-    *("false_alarm_amount", "model", "method", "search", "seed"),
-)
-_LIMITS = "recall_at_least", "precision_at_least", "flag_at_most", "confidence"
-_GROUPS = "fair_by", "favourable", "groups_in_rule", "impact_ratio_at_least", "recall_gap_at_most"
+_IN_VIEW = "target", "labels", "quantity", "positive", "scores", "probabilities", "costs"
 
 
 def page() -> None:
@@ -57,8 +43,7 @@ def page() -> None:
         return
     if draft.study:  # A second click stopped the first on its way there.
         routes.go(draft.destination, study=draft.study)
-    content = draft.upload.content
-    reading = Reading(draft.upload, lambda layout, kinds: read_table(content, layout, kinds))
+    reading = Reading(draft.upload, partial(read_table, draft.upload.content))
     reading.draw()
     if reading.table is None:
         draft.stop_fit()
@@ -99,87 +84,73 @@ def _draft() -> Draft | None:
 
 class _SetUp:
     def __init__(self, draft: Draft, reading: Reading, table: Table) -> None:
-        self.draft, self.reading, self.table = draft, reading, table
-        self.form = Form(draft.typed)
-        self.fields = SettingsFields(self.form, table)
-        self.cases: Cases | None = None
-        self.refusal: Notice | None = None
-        try:
-            self.cases = self._examine()
-        except InputError as error:
-            self.refusal = error.notice
-        self.options = Options(thorough=ask_thorough(self.form), current_cut=self._ask_cut())
+        self.draft, self.reading, self.table, self.form = draft, reading, table, Form(draft.typed)
 
     def draw(self) -> None:
-        self._draw_settings()
-        show(heading("Your words"), aside("The questions use them, so write as the experts speak."))
-        wording = self._ask_wording()
-        with refusals_shown(lambda setting: self._remedy(Notice("", setting), "end")):
-            self._go_on(wording)
-
-    def _examine(self) -> Cases:
-        table, settings = self.table, self.fields.settings()
-        return remembered("cases", (table, settings), lambda: examine(table, settings))
-
-    def _ask_cut(self) -> float | None:
-        if not self.cases or len(self.cases.classes) > 2:
-            return None
-        return ask_current_cut(self.form, self.cases.cut_scores.threshold)
-
-    def _draw_settings(self) -> None:
-        form, own_scores = self.form, bool(self.fields.chosen["scores"])
         show(heading("What to decide"))
-        form.draw(*_OUTCOME, across=3)
-        with st.container():  # Of a changing length, so that the fields below keep their places.
-            form.draw(*["ignore_outcome"] * self.fields.has_unknown, across=3, place="unknown")
-            form.draw("probabilities")
-            if self.cases:
-                show(*data.what_is_used(self.cases))
-            elif self.refusal:
-                tone: Tone = "info" if self.fields.undecided else "error"
-                show(note(self.refusal, tone))
-                if self.refusal.setting not in (*_OUTCOME, *_STAKES, "probabilities"):
-                    self._remedy(self.refusal, "refusal")
-        with st.container():
-            form.draw(*_STAKES, *["current_cut"] * own_scores, across=3)
-            if own_scores and self.cases and (cut := self.options.current_cut) is not None:
-                show(note(self.cases.cut_scores.effect_of(cut), "info"))
-        with st.expander("More settings: columns, time, weights, limits, fairness", key="more"):
-            form.draw(*_MORE, *["current_cut"] * (not own_scores), across=3)
-            form.draw("thorough")
-            show(aside("Limits that every rule must keep to, whatever the experts say:"))
-            form.draw(*_LIMITS, across=4)
-            form.draw(*_GROUPS, across=3)
-            if self.fields.chosen.get("groups_in_rule", "never") != "never":
-                show(note("This treats people differently by their group, which many laws forbid."))
-            if self.cases:
-                show(aside(data.columns_in_brief(self.cases.roles)), data.columns(self.cases.roles))
+        fields = SettingsForm(self.form, self.table)
+        with fields.messages:
+            cases = self._examine(fields)
+        options = self._ask_options(fields, cases) if cases else Options()
+        show(heading("Your words"), aside("The questions use them, so write as the experts speak."))
+        chosen, name = fields.chosen, PurePath(self.draft.upload.name).stem
+        wording = Wording.guess(name, chosen["target"] or "", chosen["positive"])
+        if "labels" in chosen:
+            wording = replace(wording, condition="have a label")
+        described = (cases.settings, cases.classes) if cases else (Settings(""), ())
+        wording = ask_wording(self.form, wording, *described)
+        with refusals_shown(lambda setting: self._remedy(Notice("", setting), "end")):
+            self._go_on(None if self.form.faults else cases, wording, options)
+
+    def _examine(self, fields: SettingsForm) -> Cases | None:
+        """Show which rows and columns the settings would use, or why they make no study."""
+        try:
+            inputs = self.table, fields.settings()
+            cases = remembered("cases", inputs, lambda: examine(*inputs))
+        except InputError as error:
+            self.form.faults.append(error)
+            is_unanswered = (
+                error.setting in ("positive", "labels") and not fields.chosen["positive"]
+            )
+            with fields.below if error.setting in ("actions", "costs") else st.container():
+                show(note(error, "info" if is_unanswered else "error"))
+            if error.setting not in _IN_VIEW:
+                self._remedy(error.notice, "refusal")
+            return None
+        show(*data.what_is_used(cases))
+        with fields.last:
+            show(aside(data.columns_in_brief(cases.roles)), data.columns(cases.roles))
+        return cases
+
+    def _ask_options(self, fields: SettingsForm, cases: Cases) -> Options:
+        """Today's threshold is in view if it is on the owner's own scores."""
+        settings, scores = cases.settings, cases.cut_scores if fields.is_binary else None
+        in_money = any(settings.known_costs.values())
+        with fields.beside if settings.scores or in_money else fields.more:
+            options = ask_options(self.form, Options(), scores, in_money)
+        with fields.more:
+            return Options(ask_thorough(self.form), **options)
 
     def _remedy(self, notice: Notice, place: str) -> None:
         self.reading.remedy(notice, place)
-        self.form.draw(notice.setting or "", across=2, place=place)
+        self.form.again(notice.setting, place)
 
-    def _ask_wording(self) -> Wording:
-        fields, name = self.fields, PurePath(self.draft.upload.name).stem
-        guess = Wording.guess(name, fields.target, fields.positive)
-        stakes = {key: fields.chosen[key] for key in ("amount", "review") if key in fields.chosen}
-        classes = self.cases.classes if self.cases and len(self.cases.classes) > 2 else ()
-        return ask_wording(self.form, guess, Settings(fields.target, **stakes), classes)
-
-    def _go_on(self, wording: Wording) -> None:
-        draft, cases = self.draft, None if self.form.faults else self.cases
+    def _go_on(self, cases: Cases | None, wording: Wording, options: Options) -> None:
+        draft, pages = self.draft, _NEXT
         wanted = cases and (self.reading.corrections, cases.settings)
         if draft.fitted_for != wanted:
             draft.stop_fit()
+        if cases and _needs_no_expert(cases.settings):
+            pages = {"result": "See the result"}
         with st.container(horizontal=True):
-            kinds: Any = {"interview": "primary"}
+            styles: Any = ["primary", "secondary", "secondary"]
             clicked = [
                 name
-                for name, label in _NEXT.items()
-                if st.button(label, type=kinds.get(name, "secondary"), disabled=cases is None)
+                for name, style in zip(pages, styles, strict=False)
+                if st.button(pages[name], type=style, disabled=cases is None)
             ]
         if cases is None:
-            show(aside(f"First: {next(iter(self.form.faults.values()), self.refusal)}"))
+            show(aside(f"First: {self.form.faults[0]}"))
             return
         if clicked or draft.fit:
             wording.check()
@@ -187,9 +158,9 @@ class _SetUp:
             draft.destination, draft.fitted_for = clicked[0], wanted
             draft.fit = draft.fit or start_fit(self.table, cases.settings, draft.upload.name)
         if draft.fit and _waited_for(draft.fit, draft.stop_fit):
-            self._make_study(draft.fit, cases, wording)
+            self._make_study(draft.fit, cases, wording, options)
 
-    def _make_study(self, fit: Fit, cases: Cases, wording: Wording) -> None:
+    def _make_study(self, fit: Fit, cases: Cases, wording: Wording, options: Options) -> None:
         try:
             scored = fit.result()
         except Exception:
@@ -201,7 +172,7 @@ class _SetUp:
             if all(warning.setting != earlier.setting for earlier in news[:place]):
                 self._remedy(warning, "warning")
         task = task_for(scored)
-        if not task.can_ask:
+        if not (task.can_ask or task.stated_metric):
             if not news:
                 show(note("These scores carry no signal, so there is no trade-off to ask about."))
             return
@@ -212,12 +183,17 @@ class _SetUp:
         draft, store, key = self.draft, session.store(), session.key()
 
         def create() -> None:
-            draft.study = draft.study or store.create(wording, scored, key, self.options).token
+            draft.study = draft.study or store.create(wording, scored, key, options).token
             drafts.drop(draft)
 
         with st.spinner("Saving the study"):
             once("create", create, of=draft.token)
         routes.go(draft.destination, study=draft.study)
+
+
+def _needs_no_expert(settings: Settings) -> bool:
+    asks_about_a_gap = settings.fair_by and not settings.constraints.is_between_groups
+    return set(settings.decision.harms) <= set(settings.known_costs) and not asks_about_a_gap
 
 
 def _waited_for(fit: Fit, cancel: Callable[[], None]) -> bool:

@@ -1,22 +1,22 @@
 """The front page, and the door for every kind of link."""
 
+from functools import partial
 from typing import NoReturn
 
 import streamlit as st
 
 from elicitation.storage import archive
 from elicitation.storage.owner import Owner
-from elicitation.study.examples import EXAMPLES, FIRST, scored
+from elicitation.study.examples import EXAMPLES, scored
 from elicitation.study.findings.findings import adopted_metric
 from elicitation.ui import routes, session
 from elicitation.ui.pages import expert
 from elicitation.ui.widgets.actions import action
+from elicitation.ui.widgets.form import grid
 from elicitation.ui.widgets.page import menu, open_study, refusals_shown, show
 from elicitation.ui.widgets.reading import remembered
 from elicitation.views.kit.markup import aside, heading, note, paragraph, tag
 from elicitation.views.set_up import data, front
-
-_ON_CARDS = FIRST, "claims", "loans", "moderation"
 
 
 def page() -> None:
@@ -55,25 +55,18 @@ def _open(owner: Owner) -> NoReturn:
 
 def _examples() -> None:
     show(heading("Or try an example"))
-    for column, name in zip(st.columns(len(_ON_CARDS)), _ON_CARDS, strict=True):
-        example = EXAMPLES[name]
-        with column.container(border=True, height="stretch", vertical_alignment="distribute"):
-            show(paragraph(tag("b", example.name), "\n", example.about), aside(example.source))
-            _try(name, width="stretch")
-    with st.container(horizontal=True, key="more-examples"):
-        for name in (name for name in EXAMPLES if name not in _ON_CARDS):
-            _try(name, type="tertiary", help=f"{EXAMPLES[name].about} {EXAMPLES[name].source}")
+    with grid("examples"):
+        for name, example in EXAMPLES.items():
+            with st.container(border=True, height="stretch", vertical_alignment="distribute"):
+                about = paragraph(tag("b", example.name), "\n", example.about)
+                show(about, aside(f"Generated data: {example.size}."))
+                create = partial(_create, name, session.key())
+                action(f"Try {example.name.lower()}", create, then=_open, width="stretch")
 
 
-def _try(name: str, **options: str) -> None:
-    store, key = session.store(), session.key()
-
-    def create() -> Owner:
-        with st.spinner("Scoring its cases"):
-            table = scored(name)
-        return store.create(EXAMPLES[name].wording, table, key)
-
-    action(f"Try {EXAMPLES[name].name.lower()}", create, then=_open, **options)  # type: ignore[arg-type]
+def _create(name: str, key: str | None) -> Owner:
+    with st.spinner("Scoring its cases"):
+        return session.store().create(EXAMPLES[name].wording, scored(name), key)
 
 
 def _import() -> None:

@@ -1,14 +1,16 @@
 """What a study is made of, and how to adjust, reword, export or delete it."""
 
+from functools import partial
+
 import streamlit as st
 
 from elicitation.storage.owner import Owner
 from elicitation.study.record import Study
 from elicitation.ui import routes, session
 from elicitation.ui.widgets.actions import action, confirmed
-from elicitation.ui.widgets.form import Form, Typed
+from elicitation.ui.widgets.form import Form, Typed, grid
 from elicitation.ui.widgets.page import download, open_study, show
-from elicitation.ui.widgets.settings_form import ask_current_cut, ask_thorough
+from elicitation.ui.widgets.settings_form import ask_options, ask_thorough
 from elicitation.ui.widgets.wording_form import ask_wording, only_corrects
 from elicitation.views.kit.markup import aside, heading, lead, note, paragraph, title
 from elicitation.views.set_up import data
@@ -38,39 +40,27 @@ def page() -> None:
 
 
 def _change_options(form: Form, owner: Owner, study: Study) -> None:
-    options: dict = {"thorough": ask_thorough(form, study.options.thorough)}
-    two_classes = len(study.summary.classes) == 2
-    with st.expander("The interview's length" + ", and today's cut" * two_classes):
-        if two_classes:
-            scores = owner.task().table.cut_scores
-            options["current_cut"] = cut = ask_current_cut(
-                form, scores.threshold, study.options.current_cut
-            )
-            form.draw("current_cut", across=3)
-            if cut is not None:
-                show(note(scores.effect_of(cut), "info"))
-        form.draw("thorough")
-        show(aside("An interview that has begun keeps its length."))
-        action(
-            "Save these settings",
-            lambda: owner.set_options(**options),
-            "The settings are saved.",
-            of=options,
-            disabled=bool(form.faults),
-        )
+    task = owner.task()
+    is_binary = len(study.summary.classes) == 2 and not study.summary.settings.labels
+    with st.expander("Change the settings"):
+        with grid("options"):
+            scores = task.table.cut_scores if is_binary else None
+            options = ask_options(form, study.options, scores, task.in_money)
+        if task.can_ask:
+            options["thorough"] = ask_thorough(form, study.options.thorough)
+            show(aside("An interview that has begun keeps its length."))
+        save, notice = partial(owner.set_options, **options), "The settings are saved."
+        action("Save these settings", save, notice, of=options, disabled=bool(form.faults))
 
 
 def _change_words(form: Form, owner: Owner, study: Study) -> None:
-    classes = study.summary.classes
-    wording = ask_wording(
-        form, study.wording, study.summary.settings, classes if len(classes) > 2 else ()
-    )
+    wording = ask_wording(form, study.wording, study.summary.settings, study.summary.classes)
     if study.frozen and not only_corrects(study.wording, wording):
         show(aside("Someone has answered, so other words make a new study. This one stays."))
         store, key = session.store(), session.key()
 
         def follow(reworded: Owner) -> None:
-            form.clear()
+            del st.session_state[f"typed-{owner.token}"]
             routes.go("interview", study=reworded.token)
 
         action(

@@ -2,7 +2,9 @@
 
 import math
 from abc import ABC, abstractmethod
-from functools import partial
+from collections.abc import Sequence
+from functools import cached_property, partial
+from itertools import product
 from typing import Any, ClassVar
 
 import numpy as np
@@ -23,41 +25,36 @@ from metrics.decisions.decision import GAP, Harm
 from metrics.decisions.regret import Metric
 from metrics.multiclass.named import MEANS, as_matrix_metric
 
-Values = dict[str, Any]
-
 _STEPS = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 9)
 _RATIOS = [*(round(step * 10.0**power, 3) for power in range(-2, 3) for step in _STEPS), 1000.0]
 _PATTERNS = {"alike": "Every error costs 1", "distance": "Distance between ordered classes"}
 
 
 class MetricForm(ABC):
+    """A metric as a list of `numbers`. `start` is the metric that the empty form holds."""
+
     title: ClassVar[str]
+    start: Any
+    numbers: Any
 
     def __init__(self, task: Task, wording: Wording, fields: Form) -> None:
-        self.task, self.wording, self.fields = task, wording, fields
+        self.task, self.vocabulary, self.fields = task, task.vocabulary(wording), fields
 
     @abstractmethod
-    def start(self) -> Metric:
-        """Return the metric that the empty form starts from."""
+    def metric_of(self, stated: Any) -> Metric:
+        """Return the metric for what `ask` gave. Raise `ValueError` if that makes none."""
 
-    @abstractmethod
-    def values(self, metric: Metric, exact: bool = True) -> Values | None:
-        """Return the fields' values for a metric, or None if this form cannot state it.
+    def numbers_of(self, metric: Metric, exact: bool) -> Sequence[float] | None:
+        """Return the metric's numbers, in a handy unit unless they must be `exact`."""
+        return None
 
-        Unless they must be `exact`, costs are put in a handy unit and rounded.
-        """
+    def values(self, metric: Metric, exact: bool = True) -> dict[str, Any]:
+        """Return the fields' values for a metric, or none if this form cannot state it."""
+        pairs = zip(self.numbers, self.numbers_of(metric, exact) or (), strict=False)
+        return {n.name: n.spelled(value if exact else float(f"{value:.3g}")) for n, value in pairs}
 
-    @abstractmethod
-    def draw(self) -> None: ...
-
-    @abstractmethod
-    def read(self) -> Metric:
-        """Return the metric in the fields. Raises `ValueError` if they make none."""
-
-
-def _spelled(numbers: list[Number], values: Any, exact: bool) -> Values:
-    pairs = zip(numbers, values, strict=True)
-    return {n.name: n.spelled(value if exact else float(f"{value:.3g}")) for n, value in pairs}
+    def ask(self) -> Any:
+        return self.fields.numbers(*self.numbers)
 
 
 def _costs_of(metric: Metric) -> tuple[float, float, float, float] | None:
@@ -69,105 +66,90 @@ def _costs_of(metric: Metric) -> tuple[float, float, float, float] | None:
 
 
 class Ratio(MetricForm):
-    title = "A cost ratio"
+    title, start = "A cost ratio", LinearMetric.from_costs(1, 1)
 
-    def start(self) -> Metric:
-        return LinearMetric.from_costs(1, 1)
-
-    def values(self, metric: Metric, exact: bool = True) -> Values | None:
-        if not (costs := _costs_of(metric)):
-            return None
-        miss, false_alarm, found, cleared = costs
+    def values(self, metric: Metric, exact: bool = True) -> dict[str, Any]:
+        miss, false_alarm, found, cleared = _costs_of(metric) or (0, 0, 0, 0)
         if miss <= found or false_alarm <= cleared:
-            return None
+            return {}
         return dict.fromkeys(("ratio", "odd-ratio"), (miss - found) / (false_alarm - cleared))
 
-    def draw(self) -> None:
+    def ask(self) -> float:
         """The slider has a stop at the ratio that it was given, however odd."""
         stops = {numerals.about(ratio, 3): ratio for ratio in (*_RATIOS, self.fields["odd-ratio"])}
         names = {ratio: name for name, ratio in sorted(stops.items(), key=lambda stop: stop[1])}
         ratio = self.fields.select("ratio", "Cost ratio", names, 1.0, widget=st.select_slider)
-        show(aside(f"{sentence_case(words.trade_off(ratio, self.wording))}."))
+        show(aside(f"{sentence_case(words.trade_off(ratio, self.vocabulary.wording))}."))
+        return ratio
 
-    def read(self) -> Metric:
-        return LinearMetric.from_costs(self.fields["ratio"], 1)
+    def metric_of(self, stated: float) -> Metric:
+        return LinearMetric.from_costs(stated, 1)
 
 
 class Money(MetricForm):
-    title = "Costs in money"
+    title, start = "Costs in money", LinearMetric.from_costs(100, 100)
 
-    @property
-    def _numbers(self) -> list[Number]:
-        w = self.wording
+    @cached_property
+    def numbers(self) -> list[Number]:
+        w = self.vocabulary.wording
         things = w.miss.one, w.false_alarm.one, f"{w.case.one} found", f"{w.case.one} cleared"
-        return [Number(f"money-{i}", f"One {what} costs", -1e15) for i, what in enumerate(things)]
+        return [
+            Number(f"money-{i}", f"One {what} costs", -1e15, blank=None if i < 2 else "0")
+            for i, what in enumerate(things)
+        ]
 
-    def start(self) -> Metric:
-        return LinearMetric.from_costs(100, 100)
+    def numbers_of(self, metric: Metric, exact: bool) -> Sequence[float] | None:
+        costs = _costs_of(metric)
+        return costs if exact or not costs or not costs[1] else [100 * c / costs[1] for c in costs]
 
-    def values(self, metric: Metric, exact: bool = True) -> Values | None:
-        if not (costs := _costs_of(metric)):
-            return None
-        scale = 1 if exact or not costs[1] else 100 / costs[1]
-        return _spelled(self._numbers, [scale * cost for cost in costs], exact)
-
-    def draw(self) -> None:
-        self.fields.numbers(*self._numbers)
-
-    def read(self) -> Metric:
-        errors, right = self._numbers[:2], self._numbers[2:]
-        costs = [*map(self.fields.required, errors), *(self.fields.optional(n) or 0 for n in right)]
-        return LinearMetric.from_costs(*costs)
+    def metric_of(self, stated: list) -> Metric:
+        return LinearMetric.from_costs(*(cost or 0 for cost in stated))
 
 
 class Named(MetricForm):
     title = "A named metric"
 
-    @property
+    @cached_property
     def _metrics(self) -> dict[str, Metric]:
         classes = len(self.task.summary.classes)
         if classes == 2:
             return {name: named_metric(name) for name in ("f1", *NAMED)}
         return {name: as_matrix_metric(name, classes) for name in (*MEANS, "micro_f1")}
 
+    @property
     def start(self) -> Metric:
         return next(iter(self._metrics.values()))
 
-    def values(self, metric: Metric, exact: bool = True) -> Values | None:
-        return {"named": metric.name} if metric.name in self._metrics else None
+    def values(self, metric: Metric, exact: bool = True) -> dict[str, Any]:
+        return {"named": metric.name} if metric.name in self._metrics else {}
 
-    def draw(self) -> None:
+    def ask(self) -> str:
         names = {name: words.NAMES[name] for name in sorted(self._metrics)}
-        self.fields.select("named", "Metric", names)
+        return self.fields.select("named", "Metric", names)
 
-    def read(self) -> Metric:
-        return self._metrics[self.fields["named"]]
+    def metric_of(self, stated: str) -> Metric:
+        return self._metrics[stated]
 
 
 class Custom(MetricForm):
     title = "A ratio metric of my own"
-    _NAME = "Your metric"
-    _NUMBERS: ClassVar = [
-        Number(f"{side}-{cell}", f"{side}: {cell}", -1e6, 1e6)
-        for side in ("Above", "Below")
-        for cell in ("found", "false alarm", "miss", "cleared")
-    ]
+    start = RatioMetric(Weights(2, 0, 0, 0), Weights(2, 1, 1, 0), name="Your metric")
+    numbers = tuple(
+        Number(f"{side}-{cell}", f"{side}: {cell}", -1e6, 1e6, blank="0")
+        for side, cell in product(("Above", "Below"), ("found", "false alarm", "miss", "cleared"))
+    )
 
-    def start(self) -> Metric:
-        return RatioMetric(Weights(2, 0, 0, 0), Weights(2, 1, 1, 0), name=self._NAME)
+    def numbers_of(self, metric: Any, exact: bool) -> Sequence[float] | None:
+        is_own = metric.name == self.start.name
+        return [*metric.numerator[:4], *metric.denominator[:4]] if is_own else None
 
-    def values(self, metric: Metric, exact: bool = True) -> Values | None:
-        if not isinstance(metric, RatioMetric) or metric.name != self._NAME:
-            return None
-        return _spelled(self._NUMBERS, [*metric.numerator[:4], *metric.denominator[:4]], exact)
-
-    def draw(self) -> None:
+    def ask(self) -> list:
         show(aside("Weigh each count, above and below the line of a fraction. Larger is better."))
-        self.fields.numbers(*self._NUMBERS)
+        return super().ask()
 
-    def read(self) -> Metric:
-        weights = [self.fields.optional(number) or 0.0 for number in self._NUMBERS]
-        return RatioMetric(Weights(*weights[:4]), Weights(*weights[4:]), name=self._NAME)
+    def metric_of(self, stated: list) -> Metric:
+        weights = [weight or 0.0 for weight in stated]
+        return RatioMetric(Weights(*weights[:4]), Weights(*weights[4:]), name=self.start.name)
 
 
 class Harms(MetricForm):
@@ -175,20 +157,17 @@ class Harms(MetricForm):
 
     title = "A cost for each harm"
 
-    @property
-    def _numbers(self) -> dict[Any, Number]:
-        harms, columns = (
-            self.task.vocabulary(self.wording).harms,
-            self.task.summary.settings.amounts,
-        )
+    @cached_property
+    def numbers(self) -> list[Number]:
+        columns = self.task.summary.settings.amounts
+        return [
+            Number(f"harm-{harm}", f"Plus this % of its {quoted(columns[harm])}", out_of=100)
+            if harm in columns
+            else Number(f"harm-{harm}", f"One {noun.one} costs")
+            for harm, noun in self.vocabulary.harms.items()
+        ]
 
-        def number(harm: Any) -> Number:
-            if harm not in self.task.decision.amounts:
-                return Number(f"harm-{harm}", f"One {harms[harm].one} costs")
-            return Number(f"harm-{harm}", f"Plus this % of its {quoted(columns[harm])}", out_of=100)
-
-        return {harm: number(harm) for harm in harms}
-
+    @cached_property
     def start(self) -> Metric:
         """A miss loses all of its amount, a false alarm a tenth, and any other harm less still."""
         columns, amounts = self.task.summary.settings.amounts, self.task.table.scored.amounts
@@ -200,85 +179,67 @@ class Harms(MetricForm):
             costs |= {harm: shares.get(counted_by, 0.02), counted_by: 0}
         return CostMetric(costs)
 
-    def values(self, metric: Metric, exact: bool = True) -> Values | None:
+    def numbers_of(self, metric: Metric, exact: bool) -> Sequence[float] | None:
         if not isinstance(metric, CostMetric):
             return None
         unit = 1 if exact else metric.costs.get("missed_amount") or 1
-        costs = [metric.costs.get(harm, 0) / unit for harm in self._numbers]
-        return _spelled(list(self._numbers.values()), costs, exact)
+        return [metric.costs.get(harm, 0) / unit for harm in self.vocabulary.harms]
 
-    def draw(self) -> None:
-        self.fields.numbers(*self._numbers.values())
-
-    def read(self) -> Metric:
-        costs = {harm: self.fields.required(number) for harm, number in self._numbers.items()}
-        if not any(costs.values()):
+    def metric_of(self, stated: list) -> Metric:
+        if not any(stated):
             raise InputError("Nothing costs anything.", "Give at least one cost above 0.")
-        return CostMetric(costs)
+        return CostMetric(dict(zip(self.vocabulary.harms, stated, strict=True)))
 
 
 class Matrix(MetricForm):
     title = "A cost for each mistake"
 
-    @property
-    def _classes(self) -> tuple[str, ...]:
-        return self.task.vocabulary(self.wording).classes
-
-    @property
-    def _numbers(self) -> list[Number]:
+    @cached_property
+    def numbers(self) -> list[Number]:
         """The fields, row by row."""
+        pairs = enumerate(product(self.vocabulary.classes, repeat=2))
         return [
-            Number(f"cell-{i}-{j}", f"{true} taken for {taken}", least=-1e15)
-            for i, true in enumerate(self._classes)
-            for j, taken in enumerate(self._classes)
+            Number(f"cell-{i}", f"{true} taken for {taken}", -1e15) for i, (true, taken) in pairs
         ]
 
+    @property
     def start(self) -> Metric:
-        return GainMetric.from_costs(1 - np.eye(len(self._classes)))
+        return GainMetric.from_costs(1 - np.eye(len(self.vocabulary.classes)))
 
-    def values(self, metric: Metric, exact: bool = True) -> Values | None:
-        if not isinstance(metric, GainMetric) or not words.is_costs(metric):
-            return None
-        return _spelled(self._numbers, 0 - metric.gain.ravel(), exact) | {"pattern": None}
+    def numbers_of(self, metric: Metric, exact: bool) -> Sequence[float] | None:
+        is_matrix = isinstance(metric, GainMetric) and words.is_costs(metric)
+        return (0 - metric.gain.ravel()).tolist() if is_matrix else None
 
-    def draw(self) -> None:
-        show(aside("Each row is a true class, and each column what it is taken for."))
-        self._draw_grid()
-        own: Values = {"placeholder": "The costs above", "on_change": self._fill}
-        if self.fields.select("pattern", "Start from", _PATTERNS, **own) == "distance":
-            names = dict(enumerate(self._classes))
-            self.fields.several(
-                "order", "The classes, in order", names, range(len(names)), on_change=self._fill
-            )
-
-    def _draw_grid(self) -> None:
-        numbers = iter(self._numbers)
+    def ask(self) -> list:
+        fields, classes, numbers = self.fields, self.vocabulary.classes, iter(self.numbers)
         line = partial(st.container, horizontal=True, wrap=False, gap="xsmall")
+        cell = partial(fields.number, inline=False, label_visibility="collapsed")
+        edited, rows = partial(fields.update, {"pattern": None}), []
+        show(aside("Each row is a true class, and each column what it is taken for."))
         with st.container(key="cost-matrix", gap="xsmall"):
             with line(vertical_alignment="bottom"):
-                for name in ("", *self._classes):
+                for name in ("", *classes):
                     show(tag("p", name, kind="label", title=name))
-            for true in self._classes:
+            for true in classes:
                 with line(vertical_alignment="center"):
                     show(tag("p", true, kind="label", title=true))
-                    for _ in self._classes:
-                        self.fields.bare(next(numbers), on_change=self._edited)
-
-    def _edited(self) -> None:
-        self.fields.update({"pattern": None})
+                    rows.append([cell(next(numbers), on_change=edited) for _ in classes])
+        own: Any = {"placeholder": "The costs above", "on_change": self._fill}
+        if fields.select("pattern", "Start from", _PATTERNS, **own) == "distance":
+            names = dict(enumerate(classes))
+            fields.several("order", "The classes, in order", names, [*names], on_change=self._fill)
+        return rows
 
     def _fill(self) -> None:
-        pattern, classes = self.fields["pattern"], range(len(self._classes))
-        order = list(dict.fromkeys([*(self.fields["order"] or ()), *classes]))
-        places = np.argsort(order)
+        pattern, classes = self.fields["pattern"], range(len(self.vocabulary.classes))
+        places = np.argsort(list(dict.fromkeys([*(self.fields["order"] or ()), *classes])))
         steps = np.abs(np.subtract.outer(places, places))
         if pattern:
-            costs = steps if pattern == "distance" else steps > 0
-            self.fields.update(_spelled(self._numbers, costs.ravel().astype(float), exact=True))
+            costs = steps if pattern == "distance" else np.sign(steps)
+            self.fields.update(self.values(GainMetric.from_costs(costs)))
 
-    def read(self) -> Metric:
-        classes = self._classes
-        costs = np.reshape([self.fields.required(n) for n in self._numbers], (len(classes), -1))
+    def metric_of(self, stated: list) -> Metric:
+        classes, costs = self.vocabulary.classes, np.array(stated)
         beyond_right = costs - np.diag(costs)[:, None]
         for true, taken in np.argwhere(beyond_right < 0)[:1]:
             right, wrong = numerals.typed(costs[true, true]), numerals.typed(costs[true, taken])
@@ -292,11 +253,4 @@ class Matrix(MetricForm):
         return GainMetric.from_costs(costs)
 
 
-FORMS: dict[str, type[MetricForm]] = {
-    "ratio": Ratio,
-    "money": Money,
-    "named": Named,
-    "custom": Custom,
-    "harms": Harms,
-    "matrix": Matrix,
-}
+FORMS = {form.__name__.lower(): form for form in (Ratio, Money, Named, Custom, Harms, Matrix)}

@@ -49,6 +49,11 @@ def script(code: str, again_for: object, key: str) -> None:
         st.html(f"<script>{code} // {again_for}</script>", unsafe_allow_javascript=True)
 
 
+def scroll_to_top(again_for: object, key: str) -> None:
+    if again_for:
+        script("document.querySelector('.stMain').scrollTo(0, 0)", again_for, key)
+
+
 def on_threshold(take: Callable[[float], object]) -> None:
     """Call `take` before the next run, when a linked picture's "Use this threshold" is pressed."""
 
@@ -76,9 +81,7 @@ def refusals_shown(remedy: Callable[[str], object] | None = None) -> Iterator[No
             remedy(error.setting)
     except Exception:
         logging.getLogger("whichmetric").exception("A page failed")
-        said = (
-            "Something went wrong in whichmetric. What was saved is safe. Its log has the details."
-        )
+        said = "Something went wrong in whichmetric. What was saved is safe. The log says more."
         show(note(said, "error"))
 
 
@@ -91,9 +94,7 @@ def menu(here: str, title: str = "") -> None:
     """The pages of the study that is open, which Learn keeps as the way back, or else Set up."""
     if here in ("start", "set-up"):
         st.session_state.pop("open_study", None)
-    token = st.session_state.get("open_study")
-    pages = {name: {"study": token} for name in _STUDY_PAGES} if token else {}
-    pages = (pages or {"set-up": session.with_key()}) | {"learn": {}}
+    pages = st.session_state.get("open_study", {"set-up": session.with_key()}) | {"learn": {}}
     with st.container(horizontal=True, vertical_alignment="center", gap=None, key="menu"):
         with st.container(width="content", key="home"):
             routes.link("start", "whichmetric", **session.with_key())
@@ -116,7 +117,11 @@ def open_study(here: str) -> tuple[Owner, Study]:
     except InputError:
         menu("start")
         raise
-    st.session_state.open_study = owner.token
+    needs_no_expert = study.summary.settings.known_costs and owner.task().stated_metric
+    pages = (
+        name for name in _STUDY_PAGES if not (needs_no_expert and name in ("interview", "panel"))
+    )
+    st.session_state.open_study = {name: {"study": owner.token} for name in pages}
     menu(here, study.wording.title)
     return owner, study
 

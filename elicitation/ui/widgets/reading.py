@@ -11,20 +11,22 @@ from elicitation.study.data.typed_numbers import Number
 from elicitation.tables import Kind, Layout, Table, quoted
 from elicitation.tables.model import SheetError, encoding_name
 from elicitation.ui import session
-from elicitation.ui.widgets.form import Form, Typed
+from elicitation.ui.widgets.form import Choices, Form, Typed
 from elicitation.ui.widgets.page import show
 from elicitation.views.kit.markup import Tone, note
 from elicitation.views.set_up import data
 
 FILE_TYPES = "CSV, Excel, Parquet, JSON, SPSS, Stata or SAS, zipped or not"
 _GUESS = "Work it out"
-_SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Spaces"}
-_DECIMALS = {".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
-_DATE_ORDERS = {
-    "dmy": "Day first: 31/12/2025",
-    "mdy": "Month first: 12/31/2025",
-    "ymd": "Year first: 25/12/31",
+_CORRECTIONS = {
+    "separator": (
+        "Separator",
+        {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Spaces"},
+    ),
+    "decimal": ("Decimal mark", {".": "Point: 1,234.5", ",": "Comma: 1.234,5"}),
+    "date_order": ("Dates", {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}),
 }
+_HEADER_ROW = Number("header_row", "Line with the names (0: none)", whole=True, blank=_GUESS)
 _KINDS = {
     Kind.NUMBER: "numbers",
     Kind.CATEGORY: "categories",
@@ -55,7 +57,6 @@ _ENCODINGS = {
     "cp950": "Traditional Chinese (Big5)",
     "cp949": "Korean (EUC-KR)",
 }
-_LAYOUT_FIELDS = "separator", "header_row", "decimal", "date_order"
 
 
 @dataclass(eq=False)
@@ -67,7 +68,6 @@ class Upload:
     typed: Typed = field(default_factory=Typed)
     sheets: tuple[str, ...] = ()
     columns: tuple[str, ...] = ()
-    layout: Layout = field(default_factory=Layout)
 
 
 def remembered(name: str, inputs: object, make: Callable[[], Any]) -> Any:
@@ -85,99 +85,74 @@ class Reading:
     `source` is whatever else the reading depends on. `table` is None if the file was refused.
     """
 
-    def __init__(
-        self,
-        upload: Upload,
-        read: Callable[[Layout, dict[str, Kind]], Table],
-        source: object = None,
-    ) -> None:
-        self._upload, self._form = upload, Form(upload.typed)
+    def __init__(self, upload: Upload, read: Callable[..., Table], source: object = None) -> None:
+        self._upload, self._form = upload, (form := Form(upload.typed))
         self.table: Table | None = None
-        self.refusal: Notice | None = None
-        self.corrections = self._layout(), self._kinds()
+        self._refusal = Notice("")
+        self._kinds = {name: kind for name in upload.columns if (kind := form[f"kind:{name}"])}
         try:
+            chosen = {name: form[name] for name in ("sheet", "encoding", *_CORRECTIONS)}
+            chosen["header_row"] = _HEADER_ROW.read(form["header_row"] or "")
+            self.corrections = Layout(**chosen), self._kinds
             with st.spinner("Reading the file"):
                 inputs = upload, self.corrections, source
                 self.table = table = remembered("table", inputs, lambda: read(*self.corrections))
+            upload.sheets, upload.columns = table.sheets, tuple(table.cells.columns)
         except InputError as error:
-            self.refusal = error.notice
+            self._refusal = error.notice
             if isinstance(error, SheetError):
                 upload.sheets = error.sheets
-                self._layout()
-            return
-        upload.sheets, upload.layout = table.sheets, table.layout
-        upload.columns = tuple(column.name for column in table.columns)
-        self._layout(), self._kinds()  # Now they can offer what the file holds.
 
     def draw(self, types: bool = True, tone: Tone = "info") -> None:
         """Show the first rows or the refusal. `types` lets the owner change a column's type."""
-        form = self._form
+        form, upload = self._form, self._upload
         if self.table:
-            show(*data.what_was_read(self._upload.name, self.table, tone))
-        elif self.refusal:
-            show(note(self.refusal, "error"))
+            show(*data.what_was_read(upload.name, self.table, tone))
+        else:
+            show(note(self._refusal, "error"))
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            for name in form.named("sheet", *["encoding"] * self._encoding_matters()):
-                form.draw_one(name)
-            with st.popover("Read it differently", key=f"{self._upload.typed.key}-differently"):
-                form.draw(*_LAYOUT_FIELDS, across=2)
-                if types and self._upload.columns:
-                    self._draw_kinds()
-        if self.refusal and self.refusal.setting in _LAYOUT_FIELDS:
-            self.remedy(self.refusal, "refusal")
+            self._ask_sheet_and_encoding()
+            with st.popover("Read it differently", key=f"{upload.typed.key}-differently"):
+                form.number(_HEADER_ROW, inline=False)
+                for name, (label, choices) in _CORRECTIONS.items():
+                    form.select(name, label, choices, placeholder=_GUESS)
+                if types and upload.columns:
+                    label = "Change a column's type"
+                    chosen = form.select("retyped", label, upload.columns, placeholder="None")
+                    for column in filter(None, dict.fromkeys((chosen, *self._kinds))):
+                        self._ask_kind(column)
+        if self._refusal.setting not in ("sheet", "encoding"):
+            self.remedy(self._refusal, "refusal")
 
     def remedy(self, notice: Notice, place: str) -> None:
         """Draw the field for the setting that a message names, if this form has it."""
-        names = [notice.setting or ""]
+        self._form.again(notice.setting, place)
         if notice.setting == "kinds":
-            names = [f"kind:{c}" for c in self._upload.columns if quoted(c) in notice.text][:3]
-        self._form.draw(*names, across=2, place=place)
+            for column in [c for c in self._upload.columns if quoted(c) in notice.text][:3]:
+                self._ask_kind(column, place)
 
-    def _encoding_matters(self) -> bool:
-        """Whether to offer encodings: for text with non-English letters, or a refused file."""
-        if self.corrections[0].encoding or not self.table:
-            return not (self.refusal and self.refusal.setting == "sheet")
-        content = self._upload.content
-        return bool(self.table.layout.encoding) and (not content.isascii() or b"\0" in content)
+    def _ask_sheet_and_encoding(self) -> None:
+        """Encodings are offered for text with non-English letters, and for a refused file."""
+        form, upload, found = self._form, self._upload, self.table and self.table.layout
 
-    def _layout(self) -> Layout:
-        form, upload, sheet = self._form, self._upload, None
-        guessed = self.table.layout if self.table else Layout()
-
-        def guess(setting: str, found: str | None) -> str:
-            is_guess = found and not getattr(self.corrections[0], setting)
-            return f"{found} (worked out)" if is_guess else _GUESS
+        def ask(name: str, label: str, choices: Choices, guess: str | None) -> None:
+            blank = f"{guess} (worked out)" if guess and not form[name] else _GUESS
+            blank = blank if found or name == "encoding" else "Choose one"
+            form.select(name, label, choices, placeholder=blank, width=300)
 
         if len(upload.sheets) > 1:
             label = "File in the archive" if upload.name.lower().endswith(".zip") else "Sheet"
-            found = guess("sheet", guessed.sheet) if self.table else "Choose one"
-            sheet = form.select("sheet", label, upload.sheets, placeholder=found, width=300)
-        found = guess("encoding", guessed.encoding and encoding_name(guessed.encoding))
-        line = Number("header_row", "Line with the names (0: none)", whole=True, blank=_GUESS)
-        return Layout(
-            sheet=sheet,
-            encoding=form.select("encoding", "Encoding", _ENCODINGS, placeholder=found, width=300),
-            separator=form.select("separator", "Separator", _SEPARATORS, placeholder=_GUESS),
-            header_row=form.number(line),
-            decimal=form.select("decimal", "Decimal mark", _DECIMALS, placeholder=_GUESS),
-            date_order=form.select("date_order", "Dates", _DATE_ORDERS, placeholder=_GUESS),
-        )
+            ask("sheet", label, upload.sheets, found and found.sheet)
+        is_ascii = upload.content.isascii() and b"\0" not in upload.content
+        if found and found.encoding and (form["encoding"] or not is_ascii):
+            ask("encoding", "Encoding", _ENCODINGS, encoding_name(found.encoding))
+        elif not found and self._refusal.setting != "sheet":
+            ask("encoding", "Encoding", _ENCODINGS, None)
 
-    def _kinds(self) -> dict[str, Kind]:
-        def ask(column: str) -> Kind | None:
-            name = quoted(column)
-            choices = {kind: f"{name} holds {plural}" for kind, plural in _KINDS.items()}
-            guess = f"{name}: work it out"
-            return self._form.select(f"kind:{column}", "Type", choices, placeholder=guess)
-
-        return {column: kind for column in self._upload.columns if (kind := ask(column))}
-
-    def _draw_kinds(self) -> None:
-        label, columns = "Change a column's type", self._upload.columns
-        chosen = self._form.select("retyped", label, columns, placeholder="Choose a column")
-        self._form.draw("retyped")
-        shown = dict.fromkeys(filter(None, (chosen, *self.corrections[1])))
-        self._form.draw(*(f"kind:{column}" for column in shown))
+    def _ask_kind(self, column: str, place: str = "") -> None:
+        choices = {kind: f"{quoted(column)} holds {plural}" for kind, plural in _KINDS.items()}
+        blank = f"{quoted(column)}: work it out"
+        self._form.select(f"kind:{column}", "Type", choices, placeholder=blank, place=place)
 
 
 def read_upload_with(
@@ -197,9 +172,6 @@ def read_upload_with(
         return None
     upload = remembered("upload", file.file_id, lambda: Upload(file.name, file.getvalue()))
     reading = Reading(upload, lambda layout, _: read(upload.content, layout), source)
-    if preview or not reading.table:
+    with st.expander("How the file was read") if reading.table and not preview else st.container():
         reading.draw(types=False, tone="warning")
-    else:
-        with st.expander("How the file was read"):
-            reading.draw(types=False, tone="warning")
     return (upload.name, reading.table) if reading.table else None

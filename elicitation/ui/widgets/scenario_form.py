@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -11,13 +12,13 @@ from elicitation.study.data.typed_numbers import Number, Threshold
 from elicitation.study.findings.what_if import tuning_under, ways_with_groups
 from elicitation.study.kinds.task import Task
 from elicitation.study.record import Scenario
-from elicitation.study.rules.choose_threshold import Tuning
 from elicitation.study.rules.rules import ThresholdRule
 from elicitation.study.wording import Wording
 from elicitation.tables import quoted
 from elicitation.ui.widgets.form import Form
-from elicitation.ui.widgets.metric_forms import FORMS, Values
+from elicitation.ui.widgets.metric_forms import FORMS
 from elicitation.ui.widgets.page import show
+from elicitation.ui.widgets.settings_form import VOLUME
 from elicitation.views.kit import numerals, words
 from elicitation.views.kit.markup import aside, note
 from elicitation.views.result.rule_words import cut_spelled
@@ -25,7 +26,7 @@ from metrics import Constraints
 from metrics.decisions.limits import NO_LIMITS
 
 _RULES = {"best": "The best one", "cut": "A cut of my own", "limits": "The best within limits"}
-_GIVEN = "given"
+_GIVEN, _AS_GIVEN, _BEST_SCORES = "given", "The metric as it was given", "Whichever are best"
 
 _OF_100: Any = {"most": 1, "out_of": 100}
 _OF_1000: Any = {"most": 1, "out_of": 1000}
@@ -38,11 +39,10 @@ _IMPACT_RATIO = Number("impact_ratio", "Impact ratio at least", most=1, out_of=1
 _RECALL_GAP = Number("recall_gap", "Gap in recall at most, %", **_OF_100)
 _CONFIDENCES = (0.99, 0.95, 0.9, 0.8)
 _PREVALENCE = Number("prevalence", "Prevalence, %", 1e-6, 1 - 1e-6, out_of=100)
-_VOLUME = Number("volume", "Cases a year", 1, 1e12, whole=True, blank="Optional")
 
 
 class ScenarioForm:
-    """`load` a scenario, `draw` the fields, and `read` the scenario that they now hold."""
+    """`load` puts a scenario in the fields, and `ask` draws them and returns what they now hold."""
 
     def __init__(self, task: Task, wording: Wording, fields: Form) -> None:
         self._task, self._vocabulary, self._fields = task, task.vocabulary(wording), fields
@@ -51,136 +51,111 @@ class ScenarioForm:
         self._scores = task.summary.settings.scores if "score" in self._assumes else ()
         self._rates = _RATES if "limits" in self._assumes else ()
         self._other_limits = _other_limits(task)
+        self.blank = Scenario("", self._forms[task.forms[0]].start, form=task.forms[0])
+        self._tuning = partial(tuning_under, task, self.blank)
 
-    @property
-    def blank(self) -> Scenario:
-        first = self._task.forms[0]
-        return Scenario("", self._forms[first].start(), form=first)
+    def follow(self, scenario: Scenario, exact: bool) -> None:
+        """Load a scenario whenever it changes, for as long as the owner has changed no field."""
+        fields = self._fields
+        if fields["followed"] != scenario:
+            if all(fields[name] == value for name, value in (fields["loaded"] or {}).items()):
+                fields.update({"loaded": self.load(scenario, exact)})
+            fields.update({"followed": scenario})
 
-    def load(self, scenario: Scenario, exact: bool = True) -> None:
-        """Fill the fields, before they are drawn. Every form starts from the same costs."""
-        metric, able = self._task.suited(scenario.metric), []
-        values: dict[str, object] = {}
+    def load(self, scenario: Scenario, exact: bool = True) -> dict[str, Any]:
+        """Fill the fields, and return their values. Every form starts from the same costs."""
+        metric = self._task.suited(scenario.metric)
+        values: dict[str, Any] = {"form": _GIVEN, _GIVEN: scenario, "score": scenario.score}
         for name, form in self._forms.items():
             stated = form.values(metric, exact and name == scenario.form)
-            values |= stated or form.values(form.start()) or {}
-            able += [name] * bool(stated)
-        chosen = scenario.form if scenario.form in able else None
+            values |= stated or form.values(form.start)
+            if name == scenario.form and (stated or metric == form.start):
+                values |= {"form": name, _GIVEN: None}
+        values |= {n.name: n.spelled(getattr(scenario, n.name)) for n in (_PREVALENCE, VOLUME)}
         values |= self._limit_values(scenario.constraints, exact)
-        values |= {
-            "form": chosen or _GIVEN,
-            _GIVEN: None if chosen else scenario,
-            "prevalence": _PREVALENCE.spelled(scenario.prevalence),
-            "volume": _VOLUME.spelled(scenario.volume),
-            "score": scenario.score,
-        }
-        self._fields.update(values)
         if "cut" in self._assumes:
-            first = next(iter(self._tuning.cuts))
-            self._fields.update(self._cut_values(scenario.cut or self._tuning.default(first)))
+            tuning = self._tuning()
+            values |= self._cut_values(scenario.cut or tuning.default(next(iter(tuning.cuts))))
         if scenario.cut:
-            self._fields.update({"rule": "cut"})
+            values["rule"] = "cut"
+        self._fields.update(values)
+        return values
 
     def take_cut(self, cut: ThresholdRule) -> None:
         self._fields.update(self._cut_values(cut) | {"rule": "cut"})
 
-    def _cut_values(self, cut: ThresholdRule) -> Values:
+    def _cut_values(self, cut: ThresholdRule) -> dict[str, Any]:
         return {"cut": self._cut_field(cut.score).spelled(cut.shown), "cut-score": cut.score}
 
-    def _limit_values(self, limits: Constraints, exact: bool) -> Values:
+    def _limit_values(self, limits: Constraints, exact: bool) -> dict[str, Any]:
         """Bounds that have no field, such as an expert's cap on one mistake, go behind a tick."""
-        bounds = limits.bounds
-        values: Values = {"rule": "best", "confidence": limits.confidence, "keep-caps": True}
-        if not limits:
-            values["confidence"] = self._task.summary.settings.confidence
-        values["way"] = (
-            limits if limits.is_between_groups else self._task.constraints
-        ).groups_in_rule
+        bounds, of_study = limits.bounds, self._task.constraints
+        values: dict[str, Any] = {
+            "rule": "limits" if any(rate.name in bounds for rate in self._rates) else "best",
+            "confidence": (limits if limits else of_study).confidence,
+            "way": (limits if limits.is_between_groups else of_study).groups_in_rule,
+        }
         for field in (*self._rates, *self._other_limits):
             bound = bounds.pop(field.name, None)
             if bound and not exact:  # An expert's limit comes from counts, so it has many digits.
                 looser = ROUND_FLOOR if "least" in field.label else ROUND_CEILING
                 bound = float(Context(4, looser).create_decimal(repr(bound)))
-            if bound is not None and field in self._rates:
-                values["rule"] = "limits"
             values[field.name] = field.spelled(bound)
-        return values | {"caps": bounds}
+        return values | {"caps": bounds, "keep-caps": True}
 
-    @property
-    def _tuning(self) -> Tuning:
-        return tuning_under(self._task, self.blank)
-
-    def draw(self) -> None:
-        self._draw_metric()
-        self._draw_rule()
-        numbers = [_VOLUME]
-        if "prevalence" in self._assumes:
-            own = numerals.about(100 * self._tuning.prevalence, 3)
-            numbers.insert(0, replace(_PREVALENCE, blank=own))
-        self._fields.numbers(*numbers)
-
-    def _draw_metric(self) -> None:
-        titles: dict[Any, str] = {name: form.title for name, form in self._forms.items()}
-        if given := self._fields[_GIVEN]:
-            titles = {_GIVEN: "The metric as it was given"} | titles
-        if len(titles) > 1:
-            self._fields.select("form", "What matters", titles, widget=st.radio)
-        if self._fields["form"] == _GIVEN:
+    def ask(self) -> Scenario:
+        """Draw every field, and then raise `InputError` if one of them cannot be used."""
+        fields, given = self._fields, self._fields[_GIVEN]
+        titles = {name: form.title for name, form in self._forms.items()}
+        name = self._choose(
+            "form", "What matters", {_GIVEN: _AS_GIVEN} | titles if given else titles
+        )
+        if name == _GIVEN:
             show(aside(f"{words.metric_name(given.metric)}, from {quoted(given.name)}."))
+        stated = None if name == _GIVEN else self._forms[name].ask()
+
+        rules = {rule: text for rule, text in _RULES.items() if rule in ("best", *self._assumes)}
+        rule, score, cut, limits = self._choose("rule", "The rule", rules), None, None, NO_LIMITS
+        if rule == "cut":
+            cut = self._ask_cut()
+            score = cut.score if self._scores[1:] else None
         else:
-            self._forms[self._fields["form"]].draw()
+            if self._scores[1:]:
+                score = fields.select("score", "Scores", self._scores, placeholder=_BEST_SCORES)
+            limits = self._ask_limits(
+                (self._rates if rule == "limits" else ()) + self._other_limits
+            )
 
-    def _draw_rule(self) -> None:
-        fields = self._fields
-        rules = {name: text for name, text in _RULES.items() if name in ("best", *self._assumes)}
-        if len(rules) > 1:
-            fields.select("rule", "The rule", rules, widget=st.radio)
-        if len(self._scores) > 1 and fields["rule"] == "cut":
-            fields.select("cut-score", "Scores", self._scores)
-        elif len(self._scores) > 1:
-            fields.select("score", "Scores", self._scores, placeholder="Whichever are best")
-        if fields["rule"] != "cut":
-            self._draw_limits()
-            return
-        score, column_of = fields["cut-score"], self._task.summary.column
-        ends = self._tuning.cuts[score].range
-        low, high = (cut_spelled(float(f"{end:.3g}"), score, column_of) for end in ends)
-        fields.numbers(self._cut_field(score))
+        prevalence = None
+        if "prevalence" in self._assumes:
+            own = numerals.about(100 * self._tuning().prevalence, 3)
+            (prevalence,) = fields.numbers(replace(_PREVALENCE, blank=own))
+        (volume,) = fields.numbers(VOLUME)
+
+        if fields.faults:
+            raise fields.faults[0]
+        with refusals():
+            metric = given.metric if name == _GIVEN else self._forms[name].metric_of(stated)
+        form = given.form if name == _GIVEN else name
+        return Scenario("", metric, limits, cut, score, prevalence, volume, form)
+
+    def _choose(self, name: str, label: str, choices: dict[Any, str]) -> Any:
+        if len(choices) == 1:
+            return next(iter(choices))
+        return self._fields.select(name, label, choices, widget=st.radio)
+
+    def _ask_cut(self) -> ThresholdRule:
+        if self._scores[1:]:
+            self._fields.select("cut-score", "Scores", self._scores)
+        score, column_of = self._fields["cut-score"], self._task.summary.column
+        cuts = self._tuning().cuts[score]
+        low, high = (cut_spelled(float(f"{end:.3g}"), score, column_of) for end in cuts.range)
+        (threshold,) = self._fields.numbers(self._cut_field(score))
         show(aside(f"The scores run from {low} to {high}."))
-
-    def _draw_limits(self) -> None:
-        """An empty field shows the study's own limit, which then holds."""
-        fields, of_study = self._fields, self._task.constraints.bounds
-        if shown := self._limit_fields:
-            blanks = (field.spelled(of_study.get(field.name)) or "No limit" for field in shown)
-            fields.numbers(*(replace(f, blank=b) for f, b in zip(shown, blanks, strict=True)))
-        if self._task.decision.groups:
-            ways = {way: words.WAYS_WITH_GROUPS[way] for way in ways_with_groups(self._task)}
-            if fields.select("way", "To meet a limit between groups", ways) != "never":
-                show(note(f"Such a rule {words.OFTEN_FORBIDDEN}."))
-        if fields["caps"]:
-            caps, harms = NO_LIMITS.with_bounds(fields["caps"]), self._vocabulary.harms
-            fields.tick("keep-caps", "Keep to this")
-            clauses = words.limits(caps, self._vocabulary.wording, harms)
-            show(aside(f"The rule must {words.joined(clauses)}."))
-        if (
-            of_study
-            or fields["caps"]
-            or fields["rule"] == "limits"
-            or any(fields[f.name] for f in shown)
-        ):
-            levels = sorted({*_CONFIDENCES, fields["confidence"]} - {None}, reverse=True)
-            names: dict[Any, str] = {
-                c: f"With {numerals.typed(100 * c)}% confidence" for c in levels
-            }
-            fields.select("confidence", "Limits hold on new cases", names | {None: "On average"})
-
-    @property
-    def _limit_fields(self) -> tuple[Number, ...]:
-        return (self._rates if self._fields["rule"] == "limits" else ()) + self._other_limits
+        return ThresholdRule(threshold or 0.0, score, "<=" if cuts.reversed else ">=")
 
     def _cut_field(self, score: str | None) -> Threshold:
-        cuts = self._tuning.cuts[score]
+        cuts = self._tuning().cuts[score]
         return Threshold(
             "cut",
             f"Flag scores {'up to' if cuts.reversed else 'from'}",
@@ -188,38 +163,30 @@ class ScenarioForm:
             percent=bool(score and self._task.summary.column(score).percent),
         )
 
-    def read(self) -> Scenario:
-        """Return the scenario. Raises `InputError` at the first field that cannot be used."""
-        fields, form = self._fields, self._fields["form"]
-        with refusals():
-            metric = fields[_GIVEN].metric if form == _GIVEN else self._forms[form].read()
-        cut = self._read_cut() if fields["rule"] == "cut" else None
-        score = cut.score if cut else fields["score"]
-        volume = fields.optional(_VOLUME)
-        return Scenario(
-            "",
-            metric,
-            NO_LIMITS if cut else self._read_limits(),
-            cut,
-            score if len(self._scores) > 1 else None,
-            fields.optional(_PREVALENCE),
-            None if volume is None else int(volume),
-            fields[_GIVEN].form if form == _GIVEN else form,
+    def _ask_limits(self, shown: tuple[Number, ...]) -> Constraints:
+        """Return the typed limits with the study's, which an empty field shows and keeps."""
+        fields, bounds, way = self._fields, self._task.constraints.bounds, "never"
+        typed = fields.numbers(
+            *(replace(n, blank=n.spelled(bounds.get(n.name)) or "No limit") for n in shown)
         )
-
-    def _read_limits(self) -> Constraints:
-        """Return the typed limits with the study's, since the confidence applies to them all."""
-        fields = self._fields
-        typed = {field.name: fields.optional(field) for field in self._limit_fields}
-        bounds = self._task.constraints.bounds | (fields["caps"] if fields["keep-caps"] else {})
-        bounds |= {name: bound for name, bound in typed.items() if bound is not None}
+        if self._task.decision.groups:
+            ways = {way: words.WAYS_WITH_GROUPS[way] for way in ways_with_groups(self._task)}
+            if (way := fields.select("way", "To meet a limit between groups", ways)) != "never":
+                show(note(f"Such a rule {words.OFTEN_FORBIDDEN}."))
+        if caps := fields["caps"]:
+            bounds |= caps if fields.tick("keep-caps", "Keep to this") else {}
+            named = self._vocabulary.wording, self._vocabulary.harms
+            clauses = words.limits(NO_LIMITS.with_bounds(caps), *named)
+            show(aside(f"The rule must {words.joined(clauses)}."))
+        bounds |= {
+            n.name: bound for n, bound in zip(shown, typed, strict=True) if bound is not None
+        }
+        if bounds:
+            levels = sorted({*_CONFIDENCES, fields["confidence"]} - {None}, reverse=True)
+            sure = {level: f"With {numerals.typed(100 * level)}% confidence" for level in levels}
+            fields.select("confidence", "Limits hold on new cases", {**sure, None: "On average"})
         limits = replace(NO_LIMITS.with_bounds(bounds), confidence=fields["confidence"])
-        return replace(limits, groups_in_rule=fields["way"]) if limits.is_between_groups else limits
-
-    def _read_cut(self) -> ThresholdRule:
-        score = self._fields["cut-score"]
-        threshold = self._fields.required(self._cut_field(score))
-        return ThresholdRule(threshold, score, "<=" if self._tuning.cuts[score].reversed else ">=")
+        return replace(limits, groups_in_rule=way) if limits.is_between_groups else limits
 
 
 def _other_limits(task: Task) -> tuple[Number, ...]:

@@ -1,252 +1,268 @@
 """The fields of Set up that say what is decided. Each is named as the setting that it holds."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
+import streamlit as st
+
+from elicitation.errors import InputError
 from elicitation.study.data.polarity import told_by_words
-from elicitation.study.data.score_columns import guess_scores
+from elicitation.study.data.score_columns import class_of, guess_scores
 from elicitation.study.data.settings import Settings
-from elicitation.study.data.target import guess_target, outcome_values
-from elicitation.study.data.typed_numbers import Number, Threshold
+from elicitation.study.data.target import ANY_OTHER, MAX_CLASSES, guess_target, outcome_values
+from elicitation.study.data.todays_cut import CutScores
+from elicitation.study.data.typed_numbers import Number
+from elicitation.study.record import Options
 from elicitation.tables import Kind, Table
-from elicitation.ui.widgets.form import Form
+from elicitation.ui.widgets.actions_form import ActionsForm, given
+from elicitation.ui.widgets.form import Form, grid
+from elicitation.ui.widgets.page import show
 from elicitation.ui.widgets.reading import remembered
-from metrics.decisions.limits import USUAL_CONFIDENCE
+from elicitation.views.kit.markup import aside, note
 
+VOLUME = Number("volume", "Cases a year", 1, 1e12, whole=True, blank="Optional")
 _MOST_VALUES = 1000
-_MODELS = {
-    "best": "A blend of several",
-    "logistic": "Logistic regression",
-    "splines": "Logistic regression on splines",
-    "boosting": "Boosting",
+_LABELS = {
+    "target": "The outcome",
+    "labels": "The labels",
+    "quantity": "It is a quantity to plan for",
+    "positive": "The value to find",
+    "scores": "Scores from a model of your own",
+    "probabilities": "These scores are already probabilities",
+    "ignore_outcome": "Outcomes to leave out",
+    "ignore": "Columns to leave out",
+    "reverse": "Reverse these: low means positive",
+    "split_by": "Group column",
+    "time": "Time column",
+    "weight": "Weight column",
+    "weights_are": "The weights are",
+    "prevalence": "Real prevalence, %",
+    "false_alarm_amount": "What a false alarm puts at stake",
+    "model": "Model",
+    "method": "Method",
+    "search": "Search",
+    "short": "Run short in at most, % of cases",
+    "recall_at_least": "Find at least, %",
+    "precision_at_least": "Precision at least, %",
+    "flag_at_most": "Flag at most, % of all cases",
+    "confidence": "How sure must a limit be to hold?",
+    "fair_by": "Groups to treat alike",
+    "favourable": "The decision that people want",
+    "groups_in_rule": "The rule",
+    "impact_ratio_at_least": "Impact ratio at least, %",
+    "recall_gap_at_most": "Gap in recall at most, % points",
 }
-_METHODS = {
-    "plugin": "Estimate a chance, then cut it",
-    "logistic_erm": "Weighted fit, logistic loss",
-    "hinge_erm": "Weighted fit, hinge loss",
+_HINTS = {
+    "labels": "Two or more yes-or-no columns. A case can have any number of them.",
+    "quantity": "Such as how much to stock or staff, when too little and too much both cost.",
+    "scores": "A risk, a test result or a forecast. With many classes or labels, give one column "
+    "for each, with its name in the column's: p_urgent.",
+    "probabilities": "Tick this if, of the cases scored 0.2, about one in five comes true. The "
+    "scores are then used as they are. Otherwise they are calibrated on your outcomes.",
+    "ignore_outcome": "Rows with these values are not used, as when the outcome is not yet known.",
+    "split_by": "One person's rows stay on one side of every split.",
+    "time": "The model learns from the past only.",
+    "weight": "Each row's importance, or its number of cases.",
+    "prevalence": "The share of positives in real life, if the file is a balanced sample.",
+    "false_alarm_amount": "A column such as a loan's interest. The experts say how much it counts.",
+    "confidence": "On new cases. It applies to the limits that experts set too.",
+    "fair_by": "A column such as sex. It is never a feature. If you set no limit between its "
+    "groups, the experts are asked what a gap costs.",
+    "impact_ratio_at_least": "How often any group gets that decision, against any other. Four "
+    "fifths is 80.",
 }
-_SEARCHES = {
-    "bisection": "The default: forgives a slip",
-    "interval": "The published search",
-    "ratio": "For a trade-off that shifts",
+_CHOICES: dict[str, dict] = {
+    "model": {
+        "best": "A blend of several",
+        "logistic": "Logistic regression",
+        "splines": "Logistic regression on splines",
+        "boosting": "Boosting",
+    },
+    "method": {
+        "plugin": "Plug-in: a threshold on a probability",
+        "logistic_erm": "Weighted fit, logistic loss",
+        "hinge_erm": "Weighted fit, hinge loss",
+    },
+    "search": {
+        "bisection": "The default: forgives a slip",
+        "interval": "The published search",
+        "ratio": "For a trade-off that shifts",
+    },
+    "weights_are": {None: "Work it out", "counts": "Numbers of cases", "importance": "Importance"},
+    "confidence": {0.99: "99%", 0.95: "95%", 0.9: "90%", 0.8: "80%", None: "On average only"},
+    "groups_in_rule": {
+        "never": "Is the same for everybody",
+        "inferred": "Infers the group from other columns",
+        "read": "Reads the group",
+    },
 }
-_CONFIDENCES = {0.99: "99%", 0.95: "95%", 0.9: "90%", 0.8: "80%", 0: "On average only"}
-_GROUPS_IN_RULE = {
-    "never": "Is the same for everybody",
-    "inferred": "Infers the group from other columns",
-    "read": "Reads the group",
-}
-_WEIGHTS = {"counts": "Numbers of cases", "importance": "Importance, such as an amount"}
 
 
-class SettingsFields:
-    """The fields that suit the outcome. `undecided`: nothing tells which value is to be found."""
+class SettingsForm:
+    """Draws the fields that suit the outcome, and keeps each setting in `chosen`.
+
+    The page can add to it: `messages` under the outcome, `below` and `beside` the actions, and
+    `more` fields and `last` words in the closed section.
+    """
 
     def __init__(self, form: Form, table: Table) -> None:
-        self._form, self._table = form, table
-        names = [column.name for column in table.columns]
-        self.target = form.select("target", "The outcome", names, guess_target(table))
-        self._others = [name for name in names if name != self.target]
-        self.chosen: dict[str, Any] = {}
-        self.values = self._ask_outcomes()
-        self.positive = self._ask_positive()
-        self.undecided = len(self.values) == 2 and not self.positive
-        self.many_classes = len(self.values) > 2 and not self.positive
-        self._ask_scores()
-        self._ask_splits()
-        if not self.many_classes:
-            self._ask_stakes()
-        self._ask_limits()
-        self._ask_groups()
-        if not self.many_classes:
-            self._ask_methods()
+        self._form, self._table, self.chosen = form, table, dict[str, Any](positive=())
+        self._top, self.messages, actions = grid("top"), st.container(), st.container()
+        self.below, self.beside = st.container(), grid("options")
+        with st.expander("More settings: columns, time, weights, limits, fairness", key="more"):
+            self.more, limits, self.last = grid("more"), st.container(), st.container()
+        with self._top:
+            self._classes = self._ask_outcome()
+        self._labels, self._is_quantity = self.chosen.get("labels", ()), self.chosen.get("quantity")
+        self.is_binary, self._is_many = len(self._classes) == 2, len(self._classes) > 2
+        scores = self._ask_scores()
+        if self._labels[1:] or 2 <= len(self._classes) <= MAX_CLASSES:
+            columns = [name for name in self._others if name not in scores]
+            columns.sort(key=lambda name: table.column(name).kind is not Kind.NUMBER)
+            with actions:
+                self.chosen |= ActionsForm(form, columns, self._classes, self._labels).ask()
+        with self.more:
+            self._ask_details()
+        with limits:
+            show(aside("Limits that every rule must keep to, whatever the experts say:"))
+            with grid("limits"):
+                self._ask_limits()
+            if self.chosen.get("groups_in_rule", "never") != "never":
+                show(note("This treats people differently by their group, which many laws forbid."))
 
     def settings(self) -> Settings:
-        return Settings(self.target, self.positive, **self.chosen)
+        if self.chosen["target"] is None:
+            raise InputError("Which columns are the labels?", "Choose two or more.", "labels")
+        return Settings(**self.chosen)
 
-    def _ask_outcomes(self) -> list[str]:
-        """Ask which of the outcome's values to leave out, and return the others."""
-        table, target = self._table, self.target
-        ordinary, kept, unknown = remembered("values", (table, target), self._values)
-        self.has_unknown = bool(unknown)
-        self.chosen["ignore_outcome"] = left_out = self._form.several(
-            "ignore_outcome",
-            "Outcomes to leave out",
-            ordinary + kept + unknown,
-            unknown,
-            target,
-            placeholder="None",
-            help="Rows with these values are not used, as when the outcome is not yet known.",
-        )
+    def _ask(self, field: Callable, name: str, *arguments: Any, **options: Any) -> Any:
+        label = options.pop("label", _LABELS[name])
+        self.chosen[name] = field(name, label, *arguments, help=_HINTS.get(name), **options)
+        return self.chosen[name]
+
+    def _choose(self, name: str, without: str = "") -> None:
+        choices = {value: text for value, text in _CHOICES[name].items() if value != without}
+        self._ask(self._form.select, name, choices, getattr(Settings, name))
+
+    def _column(self, name: str) -> str | None:
+        return self._ask(self._form.select, name, self._others, placeholder="None")
+
+    def _shares(self, *names: str, blank: str = "No limit") -> None:
+        for name in names:
+            share = Number(name, _LABELS[name], most=1, out_of=100, blank=blank)
+            self.chosen[name] = self._form.number(share, help=_HINTS.get(name))
+
+    def _ask_outcome(self) -> tuple[str, ...]:
+        """Return its classes, with a positive one last. Labels and a quantity have none."""
+        form, table = self._form, self._table
+        names: dict[Any, str] = {column.name: column.name for column in table.columns}
+        yes_no = [column.name for column in table.columns if column.distinct == 2]
+        several = {None: "Several yes-or-no columns…"} if yes_no[1:] else {}
+        target = self._ask(form.select, "target", names | several, guess_target(table))
+        targets = [target] if target else self._ask(form.several, "labels", yes_no)
+        self._others = [name for name in names if name not in targets]
+        if not target:
+            self.chosen["target"] = targets[0] if targets[1:] else None
+            return ()
+        column = table.column(target)
+        may_be_quantity = column.kind is Kind.NUMBER and column.distinct > MAX_CLASSES
+        if (may_be_quantity and self._ask(form.tick, "quantity")) or column.distinct > _MOST_VALUES:
+            return ()
+        return self._ask_values(target)
+
+    def _ask_values(self, target: str) -> tuple[str, ...]:
+        form, sort = self._form, partial(outcome_values, self._table, Settings(target))
+        ordinary, kept, unknown = remembered("values", (self._table, target), sort)
+        with self.messages if unknown else self.more:
+            every = ordinary + kept + unknown
+            left_out = self._ask(form.several, "ignore_outcome", every, unknown, target)
         self.chosen["keep_outcome"] = tuple(v for v in kept + unknown if v not in left_out)
-        return [value for value in ordinary + kept + unknown if value not in left_out]
-
-    def _values(self) -> tuple[list[str], list[str], list[str]]:
-        """An outcome with too many values offers none, and is refused when it is examined."""
-        if self._table.column(self.target).distinct > _MOST_VALUES:
-            return [], [], []
-        return outcome_values(self._table, Settings(self.target))
-
-    def _ask_positive(self) -> tuple[str, ...]:
-        form, values, target = self._form, self.values, self.target
+        values = [value for value in every if value not in left_out]
         if len(values) == 2:
-            told = told_by_words(*values)
-            value = form.select("positive", "The value to find", values, told, (target, 2))
-            return (value,) if value else ()
-        keep = "None: keep each value as a class"
-        return form.several("positive", "The values to find", values, (), target, placeholder=keep)
+            found = self._ask(form.select, "positive", values, told_by_words(*values), (target, 2))
+            self.chosen["positive"] = (found,) if found else ()
+        else:
+            texts = {"label": "The values to find", "placeholder": "None: keep each as a class"}
+            self._ask(form.several, "positive", values, (), target, **texts)
+        positive = [value for value in values if value in self.chosen["positive"]]
+        others = tuple(value for value in values if value not in positive)
+        if not positive:
+            return others
+        return others[0] if len(others) == 1 else ANY_OTHER, " or ".join(positive)
 
-    def _ask_scores(self) -> None:
-        form, chosen = self._form, self.chosen
-        classes = sorted(self.values, key=lambda value: value in self.positive)
-        classes = classes if self.many_classes or len(classes) == 2 else []
-        guess = remembered(
-            "scores", (self._table, classes), lambda: guess_scores(self._table, classes)
-        )
-        chosen["scores"] = scores = form.several(
-            "scores",
-            "Scores from a model of your own",
-            self._others,
-            guess,
-            self.many_classes,
-            placeholder="None: fit a model for me",
-            help="One column for each class, with the class in its name: p_urgent."
-            if self.many_classes
-            else "A risk, a test result or any number that ranks the cases.",
-        )
+    def _ask_scores(self) -> tuple[str, ...]:
+        form, labels, texts = self._form, self._labels, {"placeholder": "None: fit a model for me"}
+        inputs = self._table, self._classes
+        guess = remembered("scores", inputs, lambda: guess_scores(*inputs))
+        if not self._classes:  # Each label's column, in the labels' order, if all have one.
+            named = {class_of(name, labels): name for name in guess}
+            guess = [named[label] for label in labels] if set(labels) <= set(named) else []
+        if self._is_quantity:
+            texts["label"] = "A forecast of your own"
+        with self._top:
+            about = self._is_many, self._is_quantity, labels
+            scores = self._ask(form.several, "scores", self._others, guess, about, **texts)
+        if scores and not self._is_quantity:
+            with self.messages:
+                self._ask(form.tick, "probabilities")
+        return scores
+
+    def _ask_details(self) -> None:
+        form, chosen, scores = self._form, self.chosen, self.chosen["scores"]
         if not scores:
-            label = "Columns to leave out"
-            chosen["ignore"] = form.several("ignore", label, self._others, placeholder="None")
-            chosen["model"] = form.select("model", "Model", _MODELS, "best")
-            return
-        chosen["probabilities"] = form.tick(
-            "probabilities",
-            "These scores are already chances",
-            help="Tick this if, of the cases scored 0.2, about one in five comes true. The scores "
-            "are then used as they are. Otherwise they are calibrated on your outcomes.",
-        )
-        if not self.many_classes:
-            label = "Reverse these: low means positive"
-            chosen["reverse"] = form.several("reverse", label, list(scores), placeholder="None")
-
-    def _ask_stakes(self) -> None:
-        form, chosen = self._form, self.chosen
-        columns = {column.name: column for column in self._table.columns}
-        usable = (name for name in self._others if name not in chosen["scores"])
-        numbers_first = sorted(usable, key=lambda name: columns[name].kind is not Kind.NUMBER)
-        choices = {name: f"Yes, by {name}" for name in numbers_first}
-        chosen["amount"] = form.select(
-            "amount",
-            "Do some cases have more at stake than others?",
-            choices,
-            placeholder="No",
-            help="Pick the column with what is lost if the case is missed, such as a loan's size.",
-        )
-        chosen["false_alarm_amount"] = form.select(
-            "false_alarm_amount",
-            "Do some false alarms cost more than others?",
-            choices,
-            placeholder="No",
-            help="Pick the column with what a false alarm loses, such as a loan's interest.",
-        )
-        chosen["review"] = form.select(
-            "review",
-            "Can a person review the doubtful ones?",
-            {False: "No", True: "Yes"},
-            False,
-            help="A review costs time, and is assumed to get its case right.",
-        )
-        if chosen["review"]:
-            self._ask_share("review_at_most", "At most how many, in % of all cases?")
-
-    def _ask_splits(self) -> None:
-        form, chosen = self._form, self.chosen
-        columns = {
-            "split_by": ("Group column", "One person's rows stay on one side of every split."),
-            "time": ("Time column", "The model learns from the past only."),
-            "weight": ("Weight column", "Each row's importance, or its number of cases."),
-        }
-        for name, (label, hint) in columns.items():
-            chosen[name] = form.select(name, label, self._others, placeholder="None", help=hint)
-        if chosen["weight"]:
-            label, about = "The weights are", chosen["weight"]
-            guess = "Work it out"
-            chosen["weights_are"] = form.select(
-                "weights_are", label, _WEIGHTS, None, about, placeholder=guess
-            )
-        chosen["seed"] = (
-            form.number(Number("seed", "Seed", 0, 2**31 - 1, whole=True), default=0) or 0
-        )
-
-    def _ask_share(self, name: str, label: str, blank: str = "No limit", **options: Any) -> None:
-        share = Number(name, label, most=1, out_of=100, blank=blank)
-        self.chosen[name] = self._form.number(share, **options)
+            self._ask(form.several, "ignore", self._others)
+            self._choose("model")
+        elif self.is_binary or self._labels:
+            self._ask(form.several, "reverse", scores)
+        self._column("split_by")
+        self._column("time")
+        if self._column("weight"):
+            self._choose("weights_are")
+        if self.is_binary:
+            self._shares("prevalence", blank="As in the file")
+        is_plain = self.is_binary and not (chosen.get("actions") or chosen.get("costs"))
+        if is_plain and not self._column("false_alarm_amount"):
+            self._choose("search")
+            if not scores:
+                self._choose("method")
+        chosen["seed"] = form.number(Number("seed", "Seed", 0, 2**31 - 1, True, blank="0")) or 0
 
     def _ask_limits(self) -> None:
-        if not self.many_classes:
-            self._ask_share("recall_at_least", "Find at least, %")
-            self._ask_share("precision_at_least", "Precision at least, %")
-            self._ask_share("flag_at_most", "Flag at most, % of all cases")
-        label = "How sure must a limit be to hold?"
-        hint = "On new cases. It applies to the limits that experts set too."
-        sure = self._form.select("confidence", label, _CONFIDENCES, USUAL_CONFIDENCE, help=hint)
-        self.chosen["confidence"] = sure or None
-
-    def _ask_groups(self) -> None:
-        form, chosen = self._form, self.chosen
-        chosen["fair_by"] = form.select(
-            "fair_by",
-            "Groups to treat alike",
-            self._others,
-            placeholder="None",
-            help="A column such as sex. It is never a feature. If you set no limit between its "
-            "groups, the experts are asked what a gap is worth.",
-        )
-        if not chosen["fair_by"]:
+        chosen = self.chosen
+        if self._is_quantity:
+            self._shares("short")
+            chosen["at_most"] = given({"short": chosen.pop("short")})
+        elif not self._is_many:
+            self._shares("recall_at_least", "precision_at_least", "flag_at_most")
+        self._choose("confidence")
+        if self._is_quantity or not self._column("fair_by"):
             return
-        actions = Settings(self.target, review=chosen.get("review", False)).actions_for(
-            tuple(self.values) if self.many_classes else ()
-        )
-        usual = None if self.many_classes else actions[0]
-        chosen["favourable"] = form.select(
-            "favourable", "The decision that people want", actions, usual
-        )
-        ways = {
-            way: text
-            for way, text in _GROUPS_IN_RULE.items()
-            if way != "inferred" or not chosen["scores"]
-        }
-        chosen["groups_in_rule"] = form.select("groups_in_rule", "The rule", ways, "never")
-        hint = "How often any group gets that decision, against any other. Four fifths is 80."
-        self._ask_share("impact_ratio_at_least", "Impact ratio at least, %", help=hint)
-        if not self.many_classes:
-            self._ask_share("recall_gap_at_most", "Gap in recall at most, % points")
+        own = [action.name for action in chosen.get("actions", ())]
+        usual = self._classes if self._is_many else ("pass", "flag")
+        actions = chosen["costs"].actions if "costs" in chosen else own or usual
+        self._ask(self._form.select, "favourable", actions, None if self._is_many else actions[0])
+        self._choose("groups_in_rule", without="inferred" if chosen["scores"] else "")
+        self._shares("impact_ratio_at_least", *["recall_gap_at_most"] * (not self._is_many))
 
-    def _ask_methods(self) -> None:
-        form, chosen = self._form, self.chosen
-        hint = "The share of positives in real life, if the file is a balanced sample."
-        self._ask_share("prevalence", "Real prevalence, %", "As in the file", help=hint)
-        if (
-            chosen["amount"]
-            or chosen["false_alarm_amount"]
-            or chosen["review"]
-            or chosen["fair_by"]
-        ):
-            return
-        chosen["search"] = form.select("search", "Search", _SEARCHES, "bisection")
-        if not chosen["scores"]:
-            chosen["method"] = form.select("method", "Method", _METHODS, "plugin")
+
+def ask_options(form: Form, now: Options, scores: CutScores | None, in_money: bool) -> dict:
+    """Ask for the options that can be changed later. `scores` are those that a threshold is on."""
+    options = {}
+    if scores:
+        field = scores.threshold
+        field = replace(field, label=f"{field.label}, %", out_of=100) if field.percent else field
+        hint = "The score from which cases are flagged today. The result says what would change."
+        with st.container():
+            options["current_cut"] = cut = form.number(field, now.current_cut, help=hint)
+            if cut is not None and scores.cases.size:
+                show(note(scores.effect_of(cut), "info"))
+    if in_money:
+        options["volume"] = form.number(VOLUME, now.volume, help="For the gain in a year.")
+    return options
 
 
 def ask_thorough(form: Form, now: bool = False) -> bool:
-    hint = (
-        "More questions, for a closer estimate. The usual interview ends once the rule is settled."
-    )
+    hint = "More questions, for a closer estimate. The usual one ends once the rule is settled."
     return form.tick("thorough", "A longer interview", now, help=hint)
-
-
-def ask_current_cut(form: Form, cut: Threshold, now: float | None = None) -> float | None:
-    """Scores that are written as percentages get a field in percent."""
-    in_percent = replace(cut, label=f"{cut.label}, %", out_of=100)
-    hint = "The score from which cases are flagged today. The result then says what would change."
-    return form.number(in_percent if cut.percent else cut, default=now, help=hint)

@@ -1,4 +1,7 @@
-"""The fields in which an owner names things in their domain's words."""
+"""The fields in which an owner names things in their domain's words.
+
+A label cannot hold users' text, so a class, a label or an action is known by its number.
+"""
 
 from dataclasses import astuple, replace
 from difflib import SequenceMatcher
@@ -7,39 +10,99 @@ from typing import Any
 import streamlit as st
 
 from elicitation.study.data.settings import Settings
-from elicitation.study.wording import LONGEST_NAME, LONGEST_TEXT, Actions, Noun, Wording
-from elicitation.ui.widgets.form import Form
+from elicitation.study.wording import LONGEST_NAME, LONGEST_TEXT, Noun, Vocabulary, Wording
+from elicitation.ui.widgets.form import Form, grid
 from elicitation.ui.widgets.page import show
 from elicitation.views.set_up import data
+from metrics.decisions.decision import Decision
 
 _ALIKE = 0.65
+_NOUNS = {
+    "case": ("a case", "What a row stands for: patient, loan, e-mail."),
+    "miss": ("a miss", "One that is not found: missed cancer."),
+    "false_alarm": ("a false alarm", "One flagged for nothing: unneeded biopsy."),
+    "review": ("a review", "For example: referral."),
+    "missed_amount": ("an amount lost", "One unit of what is at stake, once lost: euro lost."),
+}
+_OF_A_QUANTITY = {
+    "miss": ("one unit too few", "For example: loaf short."),
+    "false_alarm": ("one unit too many", "For example: loaf thrown away."),
+}
+_VERBS = {"pass": "passing", "review": "reviewing", "flag": "flagging"}
 
 
-def ask_wording(
-    form: Form, start: Wording, settings: Settings, classes: tuple[str, ...] = ()
-) -> Wording:
-    """Draws the words that every question uses, and the rest on request.
+def ask_wording(form: Form, start: Wording, settings: Settings, classes: tuple) -> Wording:
+    """Draw the words that the questions use, and the rest on request."""
+    first, preview, rest = grid("words"), st.container(), st.expander("More words")
+    is_by_class = len(classes) > 2 and not settings.costs
+    decision = Decision.of_classes(range(len(classes))) if is_by_class else settings.decision
+    said: dict[str, Any] = {}
 
-    `classes` are given only if there are more than two.
-    """
-    fields = _Fields(form)
-    wording = replace(
-        start,
-        title=fields.word("title", "The study's title", start.title, more=True),
-        case=fields.noun("a case", start.case, "What a row stands for: patient, loan, e-mail."),
-    )
-    wording = fields.of_classes(wording, classes) if classes else fields.of_flags(wording, settings)
-    label = "An introduction for the experts"
-    told = form.text("introduction", label, start.introduction, max_chars=LONGEST_TEXT, height=90)
+    def vocabulary() -> Vocabulary:
+        return Vocabulary.of(replace(start, **said), decision, classes, settings.amounts)
 
-    for row in fields.nouns:
-        form.draw(*row, across=2)
-    form.draw(*fields.first, across=2)
-    show(data.how_it_reads(wording, settings, classes))
-    with st.expander("More words: title, actions, introduction"):
-        form.draw(*fields.more, across=2)
-        form.draw("introduction")
-    return replace(wording, introduction=told)
+    with rest:
+        more = grid("words-more")
+    with more:
+        said["title"] = _word(form, "The study's title", start.title)
+        label, sizes = "An introduction for the experts", {"max_chars": LONGEST_TEXT, "height": 68}
+        said["introduction"] = form.text("introduction", label, start.introduction, **sizes)
+        if set(decision.actions) <= set(_VERBS):
+            verbs = {_VERBS[x]: getattr(start.actions, _VERBS[x]) for x in decision.actions}
+            verbs = {v: _word(form, f"Your verb for {v} a case", now) for v, now in verbs.items()}
+            said["actions"] = replace(start.actions, **verbs)
+    with first:
+        said["case"] = _noun(form, *_NOUNS["case"], start.case)
+        if len(classes) > 2:
+            names = enumerate(start.class_names(classes), 1)
+            typed = tuple(_word(form, f"Your word for class {i}", x, classes) for i, x in names)
+            said["classes"] = () if typed == classes else typed
+    further = dict(start.harms)
+    for harm, (what, hint) in _harms_to_name(decision, settings).items():
+        with more if harm in settings.known_costs and harm != "miss" else first:
+            noun = _noun(form, what, hint, now := vocabulary().harms[harm])
+        if noun != now:
+            (said if harm in _NOUNS and harm not in further else further)[harm] = noun
+            said["harms"] = tuple(further.items())
+    if len(classes) <= 2 and not settings.quantity:
+        with first:
+            label, now = "Finish the sentence: Out of 1,000 cases, 50 …", start.condition
+            said["condition"] = _word(form, label, now, now, help="For example: have cancer.")
+    with preview:
+        show(data.how_it_reads(vocabulary(), settings))
+    return replace(start, **said)
+
+
+def _harms_to_name(decision: Decision, settings: Settings) -> dict[Any, tuple[str, str]]:
+    """Return what each harm's field is called, with its hint. A mistake is named by its classes."""
+    fields: dict[Any, tuple[str, str]] = {}
+    for spec in decision.specs:
+        harm, action = spec.name, spec.cells[0][1] if spec.cells else 0
+        if harm in decision.labels:
+            fields[harm] = f"a miss of label {decision.labels.index(harm) + 1}", _NOUNS["miss"][1]
+        elif harm in _NOUNS:
+            fields[harm] = _NOUNS[harm]
+        elif isinstance(harm, str) and not spec.counted_by:
+            what = "action" if decision.is_fee(harm) else "a needless action"
+            fields[harm] = (
+                f"{what} {decision.by_probability.index(action) + 1}",
+                _NOUNS["review"][1],
+            )
+    if settings.labels:
+        del fields["miss"]
+    return _OF_A_QUANTITY if settings.quantity else fields
+
+
+def _word(form: Form, label: str, now: str, about: object = None, **options: Any) -> str:
+    options = {"max_chars": LONGEST_NAME, "placeholder": now} | options
+    return form.text(label, label, now, about, **options) or options["placeholder"]
+
+
+def _noun(form: Form, what: str, hint: str, now: Noun) -> Noun:
+    """A singular beside its plural, which shows a guess until one is typed for that singular."""
+    one = _word(form, f"Your word for {what}", now.one, help=hint)
+    guess = now.many if one == now.one else Noun.guess(one).many
+    return Noun(one, _word(form, f"The plural for {what}", "", one, placeholder=guess))
 
 
 def only_corrects(old: Wording, new: Wording) -> bool:
@@ -51,13 +114,7 @@ def only_corrects(old: Wording, new: Wording) -> bool:
     """
 
     def words(wording: Wording) -> list[str]:
-        nouns = (
-            wording.case,
-            wording.miss,
-            wording.false_alarm,
-            wording.review,
-            wording.missed_amount,
-        )
+        nouns = *(getattr(wording, name) for name in _NOUNS), *dict(wording.harms).values()
         texts = wording.condition, wording.introduction, *astuple(wording.actions), *wording.classes
         return " ".join([*texts, *(noun.one for noun in nouns if noun)]).casefold().split()
 
@@ -65,79 +122,3 @@ def only_corrects(old: Wording, new: Wording) -> bool:
     return len(before) == len(after) and all(
         SequenceMatcher(None, *pair).ratio() >= _ALIKE for pair in zip(before, after, strict=True)
     )
-
-
-class _Fields:
-    """Names the fields, and sorts them by where they are drawn."""
-
-    def __init__(self, form: Form) -> None:
-        self._form = form
-        self.nouns: list[tuple[str, str]] = []
-        self.first: list[str] = []
-        self.more: list[str] = []
-
-    def word(self, name: str, label: str, now: str, more: bool = False, **options: Any) -> str:
-        (self.more if more else self.first).append(name)
-        return self._text(name, label, now, now, **options)
-
-    def noun(self, what: str, now: Noun, hint: str) -> Noun:
-        """A singular beside its plural, which shows a guess for as long as it is left empty."""
-        plural = f"{what}, plural"
-        self.nouns.append((what, plural))
-
-        def forget_plural() -> None:
-            if self._form[plural]:
-                self._form.update({plural: ""})
-
-        label = f"Your word for {what}"
-        one = self._text(what, label, now.one, now.one, help=hint, on_change=forget_plural)
-        guess = now.many if one == now.one else Noun.guess(one).many
-        return Noun(one, self._text(plural, f"The plural for {what}", "", guess))
-
-    def _text(self, name: str, label: str, start: str, blank: str, **options: Any) -> str:
-        typed = self._form.text(
-            name, label, start, max_chars=LONGEST_NAME, placeholder=blank, **options
-        )
-        return typed or blank
-
-    def of_classes(self, wording: Wording, classes: tuple[str, ...]) -> Wording:
-        """A label cannot hold users' text, so each field is known by its number and first value."""
-        names = tuple(
-            self.word(f"class {i}", f"Your word for class {i}", name, about=classes)
-            for i, name in enumerate(wording.class_names(classes), 1)
-        )
-        return replace(wording, classes=() if names == classes else names)
-
-    def of_flags(self, wording: Wording, settings: Settings) -> Wording:
-        label = "Finish the sentence: Out of 1,000 cases, 50 …"
-        hint, about = "For example: have cancer.", wording.condition
-        wording = replace(
-            wording,
-            condition=self.word("condition", label, wording.condition, about=about, help=hint),
-            miss=self.noun("a miss", wording.miss, "One that is not found: missed cancer."),
-            false_alarm=self.noun(
-                "a false alarm", wording.false_alarm, "One flagged for nothing: unneeded biopsy."
-            ),
-        )
-        if settings.amount:
-            wording = replace(wording, missed_amount=self._amount(wording.missed_amount))
-        if settings.review:
-            hint = "A case that a person must look at: referral."
-            wording = replace(wording, review=self.noun("a review", wording.review, hint))
-        return replace(wording, actions=self._actions(wording.actions, settings.review))
-
-    def _amount(self, now: Noun | None) -> Noun | None:
-        hint = "One unit of what is at stake, once it is lost: euro lost."
-        noun = self.noun("an amount lost", now or Noun("", ""), hint)
-        return noun if noun.one else None
-
-    def _actions(self, now: Actions, review: bool) -> Actions:
-        def verb(name: str, label: str, word: str, example: str) -> str:
-            return self.word(name, label, word, not review, help=f"For example: {example}.")
-
-        passing = verb("passing", "Your verb for passing a case", now.passing, "approve")
-        flagging = verb("flagging", "Your verb for flagging it", now.flagging, "decline")
-        if not review:
-            return Actions(passing, now.reviewing, flagging)
-        reviewing = verb("reviewing", "Your verb for having it reviewed", now.reviewing, "refer")
-        return Actions(passing, reviewing, flagging)

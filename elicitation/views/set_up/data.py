@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from elicitation.study.data.actions import Action, standard_actions
 from elicitation.study.data.cases import Cases
 from elicitation.study.data.combining import one_score_is_used
 from elicitation.study.data.roles import ColumnRole
@@ -12,7 +13,7 @@ from elicitation.study.data.settings import Settings
 from elicitation.study.models.candidates import MODEL_NAMES
 from elicitation.study.models.scored import DataSummary
 from elicitation.study.record import Study
-from elicitation.study.wording import Noun, Wording
+from elicitation.study.wording import Noun, Vocabulary
 from elicitation.tables import Table, listed, quoted
 from elicitation.tables.entered import as_entered
 from elicitation.views.interview import cards
@@ -27,6 +28,7 @@ from elicitation.views.kit.markup import (
     when,
 )
 from elicitation.views.kit.words import joined
+from metrics.decisions.decision import PASS_OR_FLAG
 
 _PREVIEW_ROWS, _MOST_COLUMNS = 3, 300
 
@@ -45,14 +47,20 @@ def what_was_read(name: str, source: Table, tone: Tone) -> Iterator[Block]:
 
 
 def what_is_used(cases: Cases) -> Iterator[Block]:
-    classes, sizes = cases.classes, np.bincount(cases.y, minlength=len(cases.classes)).tolist()
-    used = f"Of the {len(cases.y):,} rows that will be used, {sizes[1]:,} are {quoted(classes[1])}."
-    if len(classes) > 2:
-        used = f"{len(cases.y):,} rows will be used: {class_sizes(classes, sizes)}."
+    settings, classes, rows = cases.settings, cases.classes, f"{len(cases.y):,} rows"
+    sizes = np.bincount(cases.y, minlength=len(classes)).tolist()
+    used = f"{rows} will be used{when(classes[1:], f': {class_sizes(classes, sizes)}')}."
+    if settings.labels:
+        used = f"Of the {rows} that will be used, {sizes[1]:,} have a label."
+    elif len(classes) == 2:
+        used = f"Of the {rows} that will be used, {sizes[1]:,} are {quoted(classes[1])}."
     yield note(used, "good")
     yield from map(aside, left_out(cases.roles))
-    if len(classes) == 2 and len(cases.settings.scores) > 1:
-        yield aside(one_score_is_used(len(cases.settings.scores)))
+    if settings.labels and settings.scores:
+        pairs = zip(map(quoted, settings.labels), map(quoted, settings.scores), strict=True)
+        yield aside(f"The scores: {joined([f'{score} for {label}' for label, score in pairs])}.")
+    elif len(classes) == 2 and len(settings.scores) > 1:
+        yield aside(one_score_is_used(len(settings.scores)))
     yield from map(note, cases.warnings)
 
 
@@ -64,22 +72,18 @@ def left_out(uses: Sequence[ColumnRole]) -> list[str]:
     return [f"Left out {listed(names, 6)}: {reason}." for reason, names in reasons.items()]
 
 
-def how_it_reads(wording: Wording, settings: Settings, classes: Sequence[str]) -> Block:
-    """The owner's words in use, on made-up counts. `classes` are given if there are many."""
-    if classes:
-        first, second, *_ = wording.class_names(classes)
-        reads = f"A has {wording.mistake(second, first).count(3, 'fewer')}."
-    elif settings.amount or settings.review:
-        verbs = wording.actions
-        done = [verbs.passing, *[verbs.reviewing] * settings.review, verbs.flagging]
-        harms = [wording.miss.count(3), wording.false_alarm.count(40)]
-        if settings.amount and wording.missed_amount:
-            harms.insert(1, wording.missed_amount.count(12_000))
-        harms += [wording.review.count(80)] * settings.review
-        reads = f"{sentence_case(joined(done, 'or'))} each {wording.case.one}: {joined(harms)}."
-    else:
+def how_it_reads(vocabulary: Vocabulary, settings: Settings) -> Block:
+    """The owner's words in use, on made-up counts."""
+    wording, decision = vocabulary.wording, vocabulary.decision
+    if decision == PASS_OR_FLAG:
         return cards.specimen(wording)
-    return note(f"With made-up numbers, it will read: “{reads}”", "info")
+    free = {harm for harm, cost in settings.known_costs.items() if not cost}
+    nouns = [noun for harm, noun in vocabulary.harms.items() if harm not in free]
+    reads = joined([noun.count(count) for noun, count in zip(nouns, (3, 40, 80), strict=False)])
+    actions = joined([vocabulary.actions[action] for action in decision.by_probability], "or")
+    if decision.classes == 2:
+        reads = f"{sentence_case(actions)} each {wording.case.one}: {reads}"
+    return note(f"With made-up numbers, it will read: “{reads}.”", "info")
 
 
 def place_in_line(place: int) -> str:
@@ -97,7 +101,7 @@ def study_in_brief(study: Study) -> str:
     so_far = Noun("answer", "answers").count(answers) if answers else "no answers yet"
     source = when(summary.file_name, f" of {quoted(summary.file_name)}")
     return (
-        f"It predicts {quoted(summary.settings.target)} from {sum(summary.class_rows):,} rows"
+        f"It predicts {_predicted(summary.settings)} from {sum(summary.class_rows):,} rows"
         f"{source}, and has {so_far}."
     )
 
@@ -132,21 +136,23 @@ def facts(summary: DataSummary) -> Iterator[Block]:
         )
         used = f"blend of {parts}" if len(model.shares) > 1 else MODEL_NAMES[model.name]
         source = f"Calibrated {used}. Log loss out of fold: {losses}"
+    actions = standard_actions(review=True) if settings.review else settings.actions
+    caps = settings.constraints.harms_at_most
     weights = "numbers of cases" if settings.counts else "importance"
-    cap = settings.review_at_most
-    reviews = "Any number" if cap is None else f"At most {as_entered(cap, percent=True)}% of cases"
+    outcome = f"{quoted(settings.target)}: {class_sizes(summary.classes, summary.class_rows)}"
+    is_binary = len(summary.classes) == 2 and not settings.labels
     rows = {
         "File": summary.file_name,
         "Fingerprint (SHA-256)": summary.fingerprint,
         "Rows": f"{sum(summary.class_rows):,} used, {summary.rows_dropped:,} left out",
-        "Outcome": f"{quoted(settings.target)}: {class_sizes(summary.classes, summary.class_rows)}",
-        "Positive": "" if len(summary.classes) > 2 else quoted(summary.classes[1]),
+        "Outcome": outcome if summary.classes[1:] and not settings.labels else _predicted(settings),
+        "Positive": quoted(summary.classes[1]) if is_binary else "",
         "Weights": f"{quoted(settings.weight)}, as {weights}" if settings.weight else "",
         "Stated prevalence": f"{settings.prevalence:g}" if settings.prevalence else "",
-        "At stake": joined([quoted(name) for name in dict.fromkeys(settings.amounts.values())])
-        if settings.amounts
-        else "",
-        "Reviews": when(settings.review, reviews),
+        "At stake": ", ".join(map(quoted, dict.fromkeys(settings.amounts.values()))),
+        "Actions": "; ".join(map(_action, actions)),
+        "Known costs": ", ".join(f"{harm} {as_entered(cost)}" for harm, cost in settings.known),
+        "Caps": ", ".join(f"{harm} {as_entered(cap, percent=True)}%" for harm, cap in caps),
         "Groups to treat alike": when(
             settings.fair_by, f"{quoted(settings.fair_by or '')}: {', '.join(summary.groups)}"
         ),
@@ -156,4 +162,28 @@ def facts(summary: DataSummary) -> Iterator[Block]:
         "Versions": ", ".join(f"{name} {number}" for name, number in summary.versions.items()),
     }
     yield table("The data", ["Item", "Value"], (r for r in rows.items() if r[1]), kind="words")
+    if costs := settings.costs:
+        cells = zip(costs.outcomes, costs.cells, strict=True)
+        body = ([outcome, *map(as_entered, row)] for outcome, row in cells)
+        yield table("The costs", ["Outcome", *costs.actions], body)
     yield from (note(text, "info") for text in summary.notes)
+
+
+def _predicted(settings: Settings) -> str:
+    return joined([quoted(name) for name in settings.labels or [settings.target]])
+
+
+def _action(action: Action) -> str:
+    """
+    >>> _action(Action("offer", stops=0.25, cost="price", needless=None))
+    '“offer” prevents 25%, costs “price”, costs what the experts say if needless'
+    """
+    parts = [f"{quoted(action.name)} prevents {as_entered(action.stops, percent=True)}%"]
+    for cost, condition in ((action.cost, ""), (action.needless, " if needless")):
+        if cost is None:
+            parts.append(f"costs what the experts say{condition}")
+        elif cost:
+            parts.append(
+                f"costs {quoted(cost) if isinstance(cost, str) else as_entered(cost)}{condition}"
+            )
+    return ", ".join(parts)
