@@ -95,8 +95,7 @@ class _SetUp:
         show(heading("Your words"), aside("The questions use them, so write as the experts speak."))
         chosen, name = fields.chosen, PurePath(self.draft.upload.name).stem
         wording = Wording.guess(name, chosen["target"] or "", chosen["positive"])
-        if "labels" in chosen:
-            wording = replace(wording, condition="have a label")
+        wording = replace(wording, **fields.words)
         described = (cases.settings, cases.classes) if cases else (Settings(""), ())
         wording = ask_wording(self.form, wording, *described)
         with refusals_shown(lambda setting: self._remedy(Notice("", setting), "end")):
@@ -140,7 +139,7 @@ class _SetUp:
         wanted = cases and (self.reading.corrections, cases.settings)
         if draft.fitted_for != wanted:
             draft.stop_fit()
-        if cases and _needs_no_expert(cases.settings):
+        if cases and set(cases.settings.decision.harms) <= set(cases.settings.known_costs):
             pages = {"result": "See the result"}
         with st.container(horizontal=True):
             styles: Any = ["primary", "secondary", "secondary"]
@@ -189,11 +188,6 @@ class _SetUp:
         with st.spinner("Saving the study"):
             once("create", create, of=draft.token)
         routes.go(draft.destination, study=draft.study)
-
-
-def _needs_no_expert(settings: Settings) -> bool:
-    asks_about_a_gap = settings.fair_by and not settings.constraints.is_between_groups
-    return set(settings.decision.harms) <= set(settings.known_costs) and not asks_about_a_gap
 
 
 def _waited_for(fit: Fit, cancel: Callable[[], None]) -> bool:

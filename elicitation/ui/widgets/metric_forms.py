@@ -51,10 +51,14 @@ class MetricForm(ABC):
     def values(self, metric: Metric, exact: bool = True) -> dict[str, Any]:
         """Return the fields' values for a metric, or none if this form cannot state it."""
         pairs = zip(self.numbers, self.numbers_of(metric, exact) or (), strict=False)
-        return {n.name: n.spelled(value if exact else float(f"{value:.3g}")) for n, value in pairs}
+        return {n.name: _spelled(n, value, exact) for n, value in pairs}
 
     def ask(self) -> Any:
         return self.fields.numbers(*self.numbers)
+
+
+def _spelled(number: Number, value: float, exact: bool) -> str:
+    return number.spelled(value if exact else float(f"{value:.3g}"))
 
 
 def _costs_of(metric: Metric) -> tuple[float, float, float, float] | None:
@@ -153,42 +157,54 @@ class Custom(MetricForm):
 
 
 class Harms(MetricForm):
-    """A cost on an amount is the share of it that is lost, so all costs are in its unit."""
+    """A cost on an amount is the share of it that is lost. Known costs show only on request."""
 
     title = "A cost for each harm"
 
     @cached_property
-    def numbers(self) -> list[Number]:
-        columns = self.task.summary.settings.amounts
-        return [
-            Number(f"harm-{harm}", f"Plus this % of its {quoted(columns[harm])}", out_of=100)
-            if harm in columns
-            else Number(f"harm-{harm}", f"One {noun.one} costs")
-            for harm, noun in self.vocabulary.harms.items()
-        ]
+    def _by_harm(self) -> dict[Harm, Number]:
+        nouns, columns = self.vocabulary.harms, self.task.summary.settings.amounts
+        numbers = {harm: Number(f"harm-{harm}", f"One {nouns[harm].one} costs") for harm in nouns}
+        for harm, column in columns.items():
+            label = f"One {nouns[self.task.decision.amounts[harm]].one} costs, % of its {quoted(column)}"
+            numbers[harm] = Number(f"harm-{harm}", label, out_of=100)
+        return {harm: number for harm, number in numbers.items() if self.task.known.get(harm) != 0}
 
     @cached_property
     def start(self) -> Metric:
         """A miss loses all of its amount, a false alarm a tenth, and any other harm less still."""
-        columns, amounts = self.task.summary.settings.amounts, self.task.table.scored.amounts
-        typical = [float(np.mean(amounts[name])) or 1.0 for name in columns.values()] or [1000]
-        unit, decision = 10 ** round(math.log10(typical[0])), self.task.decision
+        task, decision, columns = self.task, self.task.decision, self.task.summary.settings.amounts
+        sizes = [float(np.mean(task.table.scored.amounts[name])) for name in columns.values()]
+        unit = 10 ** round(math.log10(max([*sizes, *task.known.values(), 0]) or 1000))
         shares: dict[Harm, float] = {"miss": 1, "false_alarm": 0.1, GAP: 0}
-        costs = {harm: unit * shares.get(harm, 0.02) for harm in decision.harms}
-        for harm, counted_by in decision.amounts.items():
-            costs |= {harm: shares.get(counted_by, 0.02), counted_by: 0}
-        return CostMetric(costs)
+        costs = {
+            h: unit * shares.get(h, 1 if h in decision.labels else 0.02) for h in decision.harms
+        }
+        for harm in columns:
+            costs |= {harm: shares.get(decision.amounts[harm], 0.02), decision.amounts[harm]: 0}
+        return CostMetric(costs | task.known, decision=decision)
 
-    def numbers_of(self, metric: Metric, exact: bool) -> Sequence[float] | None:
-        if not isinstance(metric, CostMetric):
-            return None
-        unit = 1 if exact else metric.costs.get("missed_amount") or 1
-        return [metric.costs.get(harm, 0) / unit for harm in self.vocabulary.harms]
+    def values(self, metric: Any, exact: bool = True) -> dict[str, Any]:
+        costs, known = metric.costs, self.task.known
+        unit = 1 if exact or self.task.in_money else costs.get("missed_amount") or 1
+        values = {
+            number.name: _spelled(number, costs.get(harm, 0) / unit, exact or harm in known)
+            for harm, number in self._by_harm.items()
+        }
+        return values | {"vary": any(not math.isclose(costs.get(h, 0), known[h]) for h in known)}
 
-    def metric_of(self, stated: list) -> Metric:
-        if not any(stated):
+    def ask(self) -> dict[Harm, float]:
+        known, numbers = self.task.known, self._by_harm
+        if not (
+            self.task.in_money and self.fields.tick("vary", "Try other values for known costs")
+        ):
+            numbers = {harm: number for harm, number in numbers.items() if harm not in known}
+        return known | dict(zip(numbers, self.fields.numbers(*numbers.values()), strict=True))
+
+    def metric_of(self, stated: dict) -> Metric:
+        if not any(stated.values()):
             raise InputError("Nothing costs anything.", "Give at least one cost above 0.")
-        return CostMetric(dict(zip(self.vocabulary.harms, stated, strict=True)))
+        return CostMetric(stated, decision=self.task.decision)
 
 
 class Matrix(MetricForm):

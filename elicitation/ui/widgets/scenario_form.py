@@ -20,7 +20,7 @@ from elicitation.ui.widgets.metric_forms import FORMS
 from elicitation.ui.widgets.page import show
 from elicitation.ui.widgets.settings_form import VOLUME
 from elicitation.views.kit import numerals, words
-from elicitation.views.kit.markup import aside, note
+from elicitation.views.kit.markup import aside, note, sentence_case
 from elicitation.views.result.rule_words import cut_spelled
 from metrics import Constraints
 from metrics.decisions.limits import NO_LIMITS
@@ -28,15 +28,12 @@ from metrics.decisions.limits import NO_LIMITS
 _RULES = {"best": "The best one", "cut": "A cut of my own", "limits": "The best within limits"}
 _GIVEN, _AS_GIVEN, _BEST_SCORES = "given", "The metric as it was given", "Whichever are best"
 
-_OF_100: Any = {"most": 1, "out_of": 100}
-_OF_1000: Any = {"most": 1, "out_of": 1000}
-_RATES = (
-    Number("flagged", "Flag at most, of 1,000", **_OF_1000),
-    Number("recall", "Find at least, %", **_OF_100),
-    Number("precision", "Precision at least, %", **_OF_100),
-)
-_IMPACT_RATIO = Number("impact_ratio", "Impact ratio at least", most=1, out_of=1)
-_RECALL_GAP = Number("recall_gap", "Gap in recall at most, %", **_OF_100)
+_share = partial(Number, most=1, out_of=100)
+_RATES = {
+    "flagged": _share("flagged", "Flag at most, of 1,000", out_of=1000),
+    "recall": _share("recall", "Find at least, %"),
+    "precision": _share("precision", "Precision at least, %"),
+}
 _CONFIDENCES = (0.99, 0.95, 0.9, 0.8)
 _PREVALENCE = Number("prevalence", "Prevalence, %", 1e-6, 1 - 1e-6, out_of=100)
 
@@ -49,7 +46,7 @@ class ScenarioForm:
         self._forms = {name: FORMS[name](task, wording, fields) for name in task.forms}
         self._assumes = task.assumptions
         self._scores = task.summary.settings.scores if "score" in self._assumes else ()
-        self._rates = _RATES if "limits" in self._assumes else ()
+        self._rates = _RATES if "limits" in self._assumes else {}
         self._other_limits = _other_limits(task)
         self.blank = Scenario("", self._forms[task.forms[0]].start, form=task.forms[0])
         self._tuning = partial(tuning_under, task, self.blank)
@@ -91,14 +88,18 @@ class ScenarioForm:
         """Bounds that have no field, such as an expert's cap on one mistake, go behind a tick."""
         bounds, of_study = limits.bounds, self._task.constraints
         values: dict[str, Any] = {
-            "rule": "limits" if any(rate.name in bounds for rate in self._rates) else "best",
+            "rule": "limits" if set(self._rates) & set(bounds) else "best",
             "confidence": (limits if limits else of_study).confidence,
             "way": (limits if limits.is_between_groups else of_study).groups_in_rule,
         }
-        for field in (*self._rates, *self._other_limits):
-            bound = bounds.pop(field.name, None)
+        for name, field in (self._rates | self._other_limits).items():
+            bound = bounds.pop(name, None)
             if bound and not exact:  # An expert's limit comes from counts, so it has many digits.
-                looser = ROUND_FLOOR if "least" in field.label else ROUND_CEILING
+                looser = (
+                    ROUND_FLOOR
+                    if name in ("recall", "precision", "impact_ratio")
+                    else ROUND_CEILING
+                )
                 bound = float(Context(4, looser).create_decimal(repr(bound)))
             values[field.name] = field.spelled(bound)
         return values | {"caps": bounds, "keep-caps": True}
@@ -123,7 +124,7 @@ class ScenarioForm:
             if self._scores[1:]:
                 score = fields.select("score", "Scores", self._scores, placeholder=_BEST_SCORES)
             limits = self._ask_limits(
-                (self._rates if rule == "limits" else ()) + self._other_limits
+                (self._rates if rule == "limits" else {}) | self._other_limits
             )
 
         prevalence = None
@@ -163,11 +164,11 @@ class ScenarioForm:
             percent=bool(score and self._task.summary.column(score).percent),
         )
 
-    def _ask_limits(self, shown: tuple[Number, ...]) -> Constraints:
+    def _ask_limits(self, shown: dict[Any, Number]) -> Constraints:
         """Return the typed limits with the study's, which an empty field shows and keeps."""
         fields, bounds, way = self._fields, self._task.constraints.bounds, "never"
         typed = fields.numbers(
-            *(replace(n, blank=n.spelled(bounds.get(n.name)) or "No limit") for n in shown)
+            *(replace(n, blank=n.spelled(bounds.get(x)) or "No limit") for x, n in shown.items())
         )
         if self._task.decision.groups:
             ways = {way: words.WAYS_WITH_GROUPS[way] for way in ways_with_groups(self._task)}
@@ -179,7 +180,7 @@ class ScenarioForm:
             clauses = words.limits(NO_LIMITS.with_bounds(caps), *named)
             show(aside(f"The rule must {words.joined(clauses)}."))
         bounds |= {
-            n.name: bound for n, bound in zip(shown, typed, strict=True) if bound is not None
+            name: bound for name, bound in zip(shown, typed, strict=True) if bound is not None
         }
         if bounds:
             levels = sorted({*_CONFIDENCES, fields["confidence"]} - {None}, reverse=True)
@@ -189,11 +190,15 @@ class ScenarioForm:
         return replace(limits, groups_in_rule=way) if limits.is_between_groups else limits
 
 
-def _other_limits(task: Task) -> tuple[Number, ...]:
-    """Return the fields that are always shown: a cap on each fee, and the limits between groups."""
-    decision = task.decision
-    fees = (str(h) for h in decision.harms if decision.is_fee(h) and h not in decision.amounts)
-    fields = [Number(fee, f"{fee.capitalize()} at most, of 1,000", **_OF_1000) for fee in fees]
+def _other_limits(task: Task) -> dict[Any, Number]:
+    """Return the fields that are always shown: caps on actions, and limits between groups."""
+    decision, fields = task.decision, {}
+    for action in decision.by_probability:
+        if fee := decision.fee_of(action):
+            label = f"{sentence_case(decision.actions[action])} at most, of 1,000"
+            fields[fee] = _share(f"cap/{fee}", label, out_of=1000)
     if decision.groups:
-        fields += [_IMPACT_RATIO, _RECALL_GAP] if decision.classes == 2 else [_IMPACT_RATIO]
-    return tuple(fields)
+        fields["impact_ratio"] = _share("impact_ratio", "Impact ratio at least", out_of=1)
+    if decision.groups and decision.classes == 2:
+        fields["recall_gap"] = _share("recall_gap", "Gap in recall at most, %")
+    return fields

@@ -1,7 +1,7 @@
 """The fields of Set up that say what is decided. Each is named as the setting that it holds."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import astuple, replace
 from functools import partial
 from typing import Any
 
@@ -15,6 +15,7 @@ from elicitation.study.data.target import ANY_OTHER, MAX_CLASSES, guess_target, 
 from elicitation.study.data.todays_cut import CutScores
 from elicitation.study.data.typed_numbers import Number
 from elicitation.study.record import Options
+from elicitation.study.wording import Actions
 from elicitation.tables import Kind, Table
 from elicitation.ui.widgets.actions_form import ActionsForm, given
 from elicitation.ui.widgets.form import Form, grid
@@ -103,7 +104,8 @@ _CHOICES: dict[str, dict] = {
 class SettingsForm:
     """Draws the fields that suit the outcome, and keeps each setting in `chosen`.
 
-    The page can add to it: `messages` under the outcome, `below` and `beside` the actions, and
+    `words` are where the wording starts from. The page can add to the form:
+    `messages` under the outcome, `below` and `beside` the actions, and
     `more` fields and `last` words in the closed section.
     """
 
@@ -117,12 +119,14 @@ class SettingsForm:
             self._classes = self._ask_outcome()
         self._labels, self._is_quantity = self.chosen.get("labels", ()), self.chosen.get("quantity")
         self.is_binary, self._is_many = len(self._classes) == 2, len(self._classes) > 2
+        self.words: dict[str, Any] = {"condition": "have a label"} if self._labels else {}
         scores = self._ask_scores()
         if self._labels[1:] or 2 <= len(self._classes) <= MAX_CLASSES:
             columns = [name for name in self._others if name not in scores]
             columns.sort(key=lambda name: table.column(name).kind is not Kind.NUMBER)
             with actions:
                 self.chosen |= ActionsForm(form, columns, self._classes, self._labels).ask()
+            self._keep_plain()
         with self.more:
             self._ask_details()
         with limits:
@@ -136,6 +140,18 @@ class SettingsForm:
         if self.chosen["target"] is None:
             raise InputError("Which columns are the labels?", "Choose two or more.", "labels")
         return Settings(**self.chosen)
+
+    def _keep_plain(self) -> None:
+        """Two actions that only rename pass and flag make a plain study, with its one ratio."""
+        chosen, actions = self.chosen, self.chosen.get("actions", ())
+        names = [action.name for action in actions]
+        is_plain = [astuple(action)[1:] for action in actions] == [
+            (0, 0, 0, False),
+            (1, 0, None, False),
+        ]
+        if is_plain and "review" not in names and not any(map(chosen.get, ("known", "at_most"))):
+            self.words["actions"] = Actions(passing=names[0], flagging=names[1])
+            del chosen["actions"]
 
     def _ask(self, field: Callable, name: str, *arguments: Any, **options: Any) -> Any:
         label = options.pop("label", _LABELS[name])
