@@ -7,12 +7,12 @@ from urllib.parse import parse_qs, urlsplit
 import numpy as np
 import pandas as pd
 import pytest
-from elicitation.study.data.actions import Action
 from playwright.sync_api import expect
 from scipy.special import expit
 
 from benchmarks.driving import LAPTOP, PHONE, answer, fill, press, select, upload, visit
 from elicitation import SimulatedExpert
+from elicitation.study.data.actions import Action
 from tests import studies
 from tests.studies import csv, grades, patients
 

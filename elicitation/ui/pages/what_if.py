@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 from itertools import count
+from typing import Any
 
 import streamlit as st
 
@@ -30,7 +31,7 @@ def page() -> None:
     task, fields = owner.task(), Form.kept(f"what-if-{owner.token}")
     vocabulary, form = task.vocabulary(study.wording), ScenarioForm(task, study.wording, fields)
     experts = what_if.experts_scenario(study, task)
-    source = experts and ("the stated costs" if task.stated_metric else "the experts' metric")
+    source = "the stated costs" if task.stated_metric else "the experts' metric"
     start = study.adopted_scenario or experts or form.blank
     form.follow(start, exact=start is not experts or task.stated_metric is not None)
 
@@ -39,32 +40,33 @@ def page() -> None:
         controls, effects = whole.container(), whole.container()
     else:
         controls, effects = whole.columns([1, 1.5 if "matrix" in task.forms else 2.6], gap="large")
-    outcome = None
+    outcome = typed = None
     with controls:
         show(title("What if"))
         if not (experts or study.scenarios):
             show(aside("Know your costs? Put them in and adopt the rule. No interview is needed."))
         try:
             outcome = run_scenario(task, form.ask())
+            typed = outcome.scenario
         except InputError as error:
             with effects:
                 show(note(error, "error"))
         with refusals_shown():
-            _offer_to_save(owner, study, fields, outcome and outcome.scenario)
+            _offer_to_save(owner, study, fields, typed)
         if experts:
-            again = partial(form.load, experts, task.stated_metric is not None)
+            again: Any = partial(form.load, experts, task.stated_metric is not None)
             st.button(f"↺ Start again from {source}", on_click=again, type="tertiary")
     if outcome:
         with effects, refusals_shown():
-            theirs = experts and what_if.experts_entry(task, outcome, experts)
+            theirs = what_if.experts_entry(task, outcome, experts) if experts else None
             show(*views.summary(task, outcome, theirs, vocabulary))
             ReviewQuestions(owner, study, task, vocabulary, fields, form, outcome, theirs).draw()
             show(aside(views.basis(study, task, outcome, vocabulary)))
     with refusals_shown():
-        if saved := what_if.saved_scenarios(study, task, outcome and outcome.scenario):
+        if saved := what_if.saved_scenarios(study, task, typed):
             show(heading("Scenarios"), *views.saved_scenarios(saved, vocabulary))
         if study.scenarios:
-            _manage(owner, study, fields, form, source)
+            _manage(owner, study, fields, form, when(experts, source))
         if experts and study.adopted_scenario:
             notice = f"The result follows {source} again."
             action(f"Go back to {source}", lambda: owner.adopt("median"), notice)
@@ -113,9 +115,7 @@ def _adopt(owner: Owner, scenario: Scenario) -> None:
     routes.go("result", study=owner.token)
 
 
-def _manage(
-    owner: Owner, study: Study, fields: Form, form: ScenarioForm, source: str | None
-) -> None:
+def _manage(owner: Owner, study: Study, fields: Form, form: ScenarioForm, source: str) -> None:
     """Offer to open, adopt or remove a saved scenario. `source` is what the result else follows."""
     saved = {scenario.name: scenario for scenario in study.scenarios}
 

@@ -166,7 +166,8 @@ class Harms(MetricForm):
         nouns, columns = self.vocabulary.harms, self.task.summary.settings.amounts
         numbers = {harm: Number(f"harm-{harm}", f"One {nouns[harm].one} costs") for harm in nouns}
         for harm, column in columns.items():
-            label = f"One {nouns[self.task.decision.amounts[harm]].one} costs, % of its {quoted(column)}"
+            one = nouns[self.task.decision.amounts[harm]].one
+            label = f"One {one} costs, % of its {quoted(column)}"
             numbers[harm] = Number(f"harm-{harm}", label, out_of=100)
         return {harm: number for harm, number in numbers.items() if self.task.known.get(harm) != 0}
 
@@ -176,10 +177,8 @@ class Harms(MetricForm):
         task, decision, columns = self.task, self.task.decision, self.task.summary.settings.amounts
         sizes = [float(np.mean(task.table.scored.amounts[name])) for name in columns.values()]
         unit = 10 ** round(math.log10(max([*sizes, *task.known.values(), 0]) or 1000))
-        shares: dict[Harm, float] = {"miss": 1, "false_alarm": 0.1, GAP: 0}
-        costs = {
-            h: unit * shares.get(h, 1 if h in decision.labels else 0.02) for h in decision.harms
-        }
+        shares: dict = {"miss": 1, "false_alarm": 0.1, GAP: 0} | dict.fromkeys(decision.labels, 1)
+        costs = {harm: unit * shares.get(harm, 0.02) for harm in decision.harms}
         for harm in columns:
             costs |= {harm: shares.get(decision.amounts[harm], 0.02), decision.amounts[harm]: 0}
         return CostMetric(costs | task.known, decision=decision)
@@ -222,7 +221,7 @@ class Matrix(MetricForm):
     def start(self) -> Metric:
         return GainMetric.from_costs(1 - np.eye(len(self.vocabulary.classes)))
 
-    def numbers_of(self, metric: Metric, exact: bool) -> Sequence[float] | None:
+    def numbers_of(self, metric: Any, exact: bool) -> Sequence[float] | None:
         is_matrix = isinstance(metric, GainMetric) and words.is_costs(metric)
         return (0 - metric.gain.ravel()).tolist() if is_matrix else None
 
@@ -269,4 +268,4 @@ class Matrix(MetricForm):
         return GainMetric.from_costs(costs)
 
 
-FORMS = {form.__name__.lower(): form for form in (Ratio, Money, Named, Custom, Harms, Matrix)}
+FORMS: dict = {form.__name__.lower(): form for form in (Ratio, Money, Named, Custom, Harms, Matrix)}

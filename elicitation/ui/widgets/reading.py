@@ -133,7 +133,7 @@ class Reading:
 
     def _ask_sheet_and_encoding(self) -> None:
         """Encodings are offered for text with non-English letters, and for a refused file."""
-        form, upload, found = self._form, self._upload, self.table and self.table.layout
+        form, upload, found = self._form, self._upload, self.table.layout if self.table else None
 
         def ask(name: str, label: str, choices: Choices, guess: str | None) -> None:
             blank = f"{guess} (worked out)" if guess and not form[name] else _GUESS
@@ -142,7 +142,7 @@ class Reading:
 
         if len(upload.sheets) > 1:
             label = "File in the archive" if upload.name.lower().endswith(".zip") else "Sheet"
-            ask("sheet", label, upload.sheets, found and found.sheet)
+            ask("sheet", label, upload.sheets, found.sheet if found else None)
         is_ascii = upload.content.isascii() and b"\0" not in upload.content
         if found and found.encoding and (form["encoding"] or not is_ascii):
             ask("encoding", "Encoding", _ENCODINGS, encoding_name(found.encoding))

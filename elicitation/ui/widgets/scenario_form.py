@@ -166,7 +166,7 @@ class ScenarioForm:
 
     def _ask_limits(self, shown: dict[Any, Number]) -> Constraints:
         """Return the typed limits with the study's, which an empty field shows and keeps."""
-        fields, bounds, way = self._fields, self._task.constraints.bounds, "never"
+        fields, bounds = self._fields, self._task.constraints.bounds
         typed = fields.numbers(
             *(replace(n, blank=n.spelled(bounds.get(x)) or "No limit") for x, n in shown.items())
         )

@@ -25,6 +25,7 @@ from elicitation.views.kit.markup import aside, note
 
 VOLUME = Number("volume", "Cases a year", 1, 1e12, whole=True, blank="Optional")
 _MOST_VALUES = 1000
+_PASS_AND_FLAG = [(0, 0, 0, False), (1, 0, None, False)]
 _LABELS = {
     "target": "The outcome",
     "labels": "The labels",
@@ -145,10 +146,7 @@ class SettingsForm:
         """Two actions that only rename pass and flag make a plain study, with its one ratio."""
         chosen, actions = self.chosen, self.chosen.get("actions", ())
         names = [action.name for action in actions]
-        is_plain = [astuple(action)[1:] for action in actions] == [
-            (0, 0, 0, False),
-            (1, 0, None, False),
-        ]
+        is_plain = [astuple(action)[1:] for action in actions] == _PASS_AND_FLAG
         if is_plain and "review" not in names and not any(map(chosen.get, ("known", "at_most"))):
             self.words["actions"] = Actions(passing=names[0], flagging=names[1])
             del chosen["actions"]

@@ -66,8 +66,8 @@ def ask_wording(form: Form, start: Wording, settings: Settings, classes: tuple) 
             said["harms"] = tuple(further.items())
     if len(classes) <= 2 and not settings.quantity:
         with first:
-            label, now = "Finish the sentence: Out of 1,000 cases, 50 …", start.condition
-            said["condition"] = _word(form, label, now, now, help="For example: have cancer.")
+            label, fact = "Finish the sentence: Out of 1,000 cases, 50 …", start.condition
+            said["condition"] = _word(form, label, fact, fact, help="For example: have cancer.")
     with preview:
         show(data.how_it_reads(vocabulary(), settings))
     return replace(start, **said)
@@ -94,7 +94,7 @@ def _harms_to_name(decision: Decision, settings: Settings) -> dict[Any, tuple[st
 
 
 def _word(form: Form, label: str, now: str, about: object = None, **options: Any) -> str:
-    options = {"max_chars": LONGEST_NAME, "placeholder": now} | options
+    options = {"max_chars": LONGEST_NAME, "placeholder": now, **options}
     return form.text(label, label, now, about, **options) or options["placeholder"]
 
 
