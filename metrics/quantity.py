@@ -41,8 +41,6 @@ class QuantityMetric(CostMetric):
     (0.8, -5.5)
     """
 
-    name = "quantile loss"
-
     def __init__(self, short: float, over: float = 1.0) -> None:
         if not (0 < short < np.inf and 0 < over < np.inf):
             raise ValueError("A unit short and a unit too many must each cost more than zero.")

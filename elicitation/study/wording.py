@@ -9,6 +9,7 @@ from typing import Any
 
 from elicitation.errors import InputError
 from elicitation.study.data.actions import label_of
+from elicitation.study.data.target import label_key
 from elicitation.tables import Column, quoted
 from metrics.decisions.decision import GAP, PASS_OR_FLAG, Decision, Harm, HarmSpec
 from metrics.quantity import RAN_SHORT
@@ -68,7 +69,7 @@ _UNITS["false alarm"] = Noun("unit too many", "units too many")
 
 @dataclass(frozen=True)
 class Actions:
-    """What is done with a case, as verbs: "approve", "refer" and "decline"."""
+    """Verbs such as "approve", "refer" and "decline". A quantity has only the last, as "bake"."""
 
     passing: str = "pass"
     reviewing: str = "review"
@@ -165,6 +166,11 @@ class Vocabulary:
         verbs = dict(zip(("pass", "review", "flag"), astuple(wording.actions), strict=True))
         if isinstance(actions[0], int):
             actions = classes
+        elif decision.classes > 2:  # A cost table may spell a class in its own way.
+            named = dict(zip(map(label_key, labels), classes, strict=True))
+            actions = tuple(named.get(label_key(action), action) for action in actions)
+        elif len(actions) == 1 and verbs["flag"] != "flag":
+            actions = (verbs["flag"],)
         elif set(actions) <= set(verbs):
             actions = tuple(verbs[action] for action in actions)
         words = cls(wording, decision, classes, actions, {}, column_of)

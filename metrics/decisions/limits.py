@@ -94,9 +94,8 @@ class GroupLimit(Limit):
         rates, doubt = self.rates(tally).clip(0, 1), np.array(self.doubt or 0.0)
         if self.is_floor:  # A rule that favours every case is level on any population.
             doubt = doubt * (rates < 1).any(axis=-1, keepdims=True)
-        centre = (rates + doubt / 2) / (1 + doubt)
-        reach = np.sqrt(doubt * rates * (1 - rates) + doubt**2 / 4) / (1 + doubt)
-        down, up = rates - (centre - reach), centre + reach - rates
+        low, high = wilson_bounds(rates, doubt)
+        down, up = rates - low, high - rates
         margin = np.hypot(down[..., :, None], self.ratio * up[..., None, :])
         allowed = _ROUNDING + (0 if self.is_floor else self.bound)
         slack = rates[..., :, None] - self.ratio * rates[..., None, :] + allowed - margin
@@ -104,6 +103,13 @@ class GroupLimit(Limit):
 
     def kept_by(self, tally: Tally) -> Amount:
         return self.slack(tally).min(axis=(-2, -1)) >= 0
+
+
+def wilson_bounds(rates: Amount, doubt: Amount) -> tuple[Amount, Amount]:
+    """The ends of Wilson's interval, where `doubt` is z²/n."""
+    centre = (rates + doubt / 2) / (1 + doubt)
+    reach = np.sqrt(doubt * rates * (1 - rates) + doubt**2 / 4) / (1 + doubt)
+    return centre - reach, centre + reach
 
 
 @dataclass(frozen=True)

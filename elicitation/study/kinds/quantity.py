@@ -124,10 +124,7 @@ class QuantityTask(Task):
 
     @lazy
     def _tallies(self) -> Callable[[PlanRule], Tally]:
-        rows = self.sample
-        return lru_cache(1024)(
-            lambda rule: Tally.of(rows.y, rows.y, PLANNING, rows.weights, rule.realised(rows))
-        )
+        return lru_cache(1024)(lambda rule: rule.tally(self.sample))
 
     def changed(self, one: Any, other: Any) -> float:
         differ = one.planned(self.sample) != other.planned(self.sample)

@@ -20,6 +20,7 @@ from elicitation.study.models.refits import Refits
 from elicitation.study.rules.rows import KnownRows, Rows
 from elicitation.study.rules.rules import UNDECIDED, Rule
 from metrics.decisions.decision import Harm
+from metrics.decisions.tally import Tally
 from metrics.quantity import PLANNING, RAN_SHORT
 
 HALF = 0.5 + 1e-9
@@ -78,6 +79,17 @@ class PlanRule(Rule):
         lacking = np.where(np.isclose(outcome, planned, 1e-13, 0), 0, outcome - planned)
         short, over = lacking.clip(0), (0 - lacking).clip(0)
         return {"miss": short, "false_alarm": over, RAN_SHORT: np.sign(short)}
+
+    def tally(self, rows: KnownRows) -> Tally:
+        return Tally.of(rows.y, self.decide(rows), PLANNING, rows.weights, self.realised(rows))
+
+    def examples(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+        """Return a few round forecasts that are typical of these rows, and the plan at each."""
+        *_, sizes, errors = np.quantile(self.terms(rows), [0.1, 0.4, 0.7, 0.95], axis=0).T
+        digits = 1 - math.floor(math.log10(np.ptp(sizes) / 2 or abs(sizes[0]) or 1))
+        sizes, first = np.unique(sizes.round(digits), return_index=True)
+        made_up = Rows(chances=np.c_[sizes, errors[first]])
+        return sizes, replace(self, score=None).planned(made_up)
 
     def columns(self, rows: Rows, names: Sequence[str], actions: Any = None) -> dict[str, Any]:
         columns = {} if self.score else {"forecast": self.terms(rows) @ FORECAST}

@@ -23,7 +23,7 @@ from elicitation.study.wording import Wording
 from elicitation.views.geometry import population
 from elicitation.views.geometry.picture import corners, points, words_of
 from elicitation.views.geometry.replay import replay_data, run_of
-from elicitation.views.geometry.result_pictures import linked_picture
+from elicitation.views.kinds.flag import linked_picture
 from elicitation.views.result import headline
 from metrics import Boundary, Confusion, Constraints, LinearMetric, named_metric
 from metrics.decisions.confidence import Sample

@@ -1,0 +1,152 @@
+"""A quantity: one cost ratio, the margin that it calls for, and the boundary that it lies on."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from elicitation.study.findings.findings import Findings
+from elicitation.study.rules.quantity import PlanRule
+from elicitation.study.rules.rows import KnownRows
+from elicitation.study.wording import Vocabulary
+from elicitation.tables import quoted
+from elicitation.views.kinds import TaskView
+from elicitation.views.kit import charts, words
+from elicitation.views.kit.markup import (
+    Block,
+    aside,
+    heading,
+    paragraph,
+    sentence_case,
+    table,
+    when,
+)
+from elicitation.views.kit.numerals import about, amount, percent, price, typed
+from elicitation.views.result.rule_words import RuleWords, in_words
+from metrics import QuantityMetric
+from metrics.decisions.tally import Tally
+
+_FEW_ROWS = 100
+
+
+@in_words.register
+def _plan(rule: PlanRule, vocabulary: Vocabulary) -> RuleWords:
+    constant, root, share, error = rule.coefficients
+    added = {
+        "{}%": 100 * (share - 1),
+        "{} times its square root": root,
+        "{} times its expected error": error,
+        "{}": constant,
+    }
+    shown = {form: float(f"{size:.12g}") for form, size in added.items() if size}
+    parts = (
+        f"{'plus' if x > 0 else 'less'} {form.format(price(abs(x)))}" for form, x in shown.items()
+    )
+    brief = f"the forecast {', '.join(parts)}".strip() if share else price(constant)
+    source = f"The forecast is {quoted(rule.score) if rule.score else 'that of the model'}"
+    ends = ["rounded to a whole number"] * rule.whole + ["never below zero"] * rule.never_negative
+    finish = when(ends, f", and the plan is {words.joined(ends)}")
+    rough = any(price(size) != typed(size) for size in shown.values())
+    exact = when(rough, " The files that apply the rule have its numbers with all their digits.")
+    verb = sentence_case(vocabulary.actions[0])
+    return RuleWords(brief, f"{verb} {brief}. {source}{finish}.{exact}")
+
+
+class View(TaskView):
+    LESSON = "quantity"
+
+    def costs(self, findings: Findings) -> list[str]:
+        """Without a limit, the plan follows from the costs, so one sentence says both."""
+        vocabulary, adopted = findings.vocabulary, findings.adopted
+        said = super().costs(findings)[0]
+        if not (adopted.relative_costs or adopted.in_money):
+            ratio = findings.task.cost_ratio(adopted.metric, None)
+            said = f"{sentence_case(words.trade_off(ratio or 1, vocabulary.wording))}."
+        plan = f"{vocabulary.actions[0]} {in_words(findings.rule, vocabulary).brief}"
+        is_short = np.count_nonzero(_rule(findings).coefficients) <= 2 and not adopted.constraints
+        return [f"{said[:-1]}, so {plan}." if is_short else said]
+
+    def picture(self, findings: Findings) -> Iterator[Block]:
+        rows, task = findings.judgement.rows, findings.task
+        yield _boundary(findings.rule, task, rows, findings.vocabulary, _metric(findings))
+        yield aside(
+            f"Out of {words.out_of(findings)}, from {len(rows):,} held-out rows. Down and to the "
+            "left is better, and all points on the dashed line cost the same."
+        )
+
+    def rule_picture(self, rule: Any, task: Any, vocabulary: Vocabulary) -> Iterator[Block]:
+        yield _boundary(rule, task, task.sample, vocabulary)
+
+    def the_rule(self, findings: Findings) -> Iterator[Block]:
+        """Some forecasts with their plans. The report holds no row, so they are made up."""
+        rule, task = _rule(findings), findings.task
+        forecasts, plans = rule.examples(task.sample)  # type: ignore[attr-defined]
+        verb = sentence_case(findings.vocabulary.actions[0])
+        head = ["If the forecast is", *map(typed, forecasts)]
+        yield table(
+            "The plan at some forecasts",
+            head,
+            [[verb, *(about(x, 9 if rule.whole else 4) for x in plans)]],
+        )
+
+    def told(self, findings: Findings) -> list[str]:
+        return [*super().told(findings), _quantile(findings)]
+
+    def firmness(self, findings: Findings) -> Iterator[str]:
+        if (rows := len(findings.judgement.rows)) < _FEW_ROWS:
+            yield f"The figures rest on only {amount(rows)} held-out rows, so they are rough."
+        yield (
+            f"The plan is right if {quoted(findings.study.summary.settings.target)} is all that "
+            "was wanted. If it stops at what was in stock, as sales do, the plan is too low."
+        )
+
+    def in_depth(self, findings: Findings) -> Iterator[Block]:
+        yield heading("The metric")
+        yield paragraph(
+            "As the plan rises, the units short and the units too many trace a convex boundary, "
+            f"and the cost ratio is the slope of its tangent. {_quantile(findings)}"
+        )
+
+
+def _rule(findings: Findings) -> PlanRule:
+    assert isinstance(findings.rule, PlanRule)
+    return findings.rule
+
+
+def _metric(findings: Findings) -> QuantityMetric:
+    assert isinstance(findings.adopted.metric, QuantityMetric)
+    return findings.adopted.metric
+
+
+def _quantile(findings: Findings) -> str:
+    quantile = _metric(findings).quantile
+    return (
+        f"At these costs the best plan is enough in {percent(quantile, 3)} of cases: train any "
+        f"regressor with the quantile loss at {about(quantile, 3)}."
+    )
+
+
+def _boundary(
+    rule: Any, task: Any, rows: KnownRows, vocabulary: Vocabulary, metric: Any = None
+) -> Block:
+    def harms(*rules: PlanRule) -> np.ndarray:
+        tallies = Tally.stack([each.tally(rows) for each in rules]).per(task.total)
+        return np.array([tallies.harm("miss"), tallies.harm("false_alarm")])
+
+    margins = task.model.quantiles(task.sample, np.linspace(0.01, 0.999, 60))
+    curve, ours, usual = harms(*map(task.model.rule, margins)), harms(rule), harms(task.model.as_is)
+    right, top = 2 * np.hstack([ours, usual, curve[:, 30:31]]).max(axis=1)
+    corner = [[curve[0, -1], right + curve[0, 0], right + curve[0, 0]], [top, top, curve[1, 0]]]
+    traces = [
+        charts.area(*np.hstack([curve, corner]), "What a plan can do"),
+        charts.line(*curve),
+        charts.dots(*usual, "The forecast itself", charts.GREY, "diamond"),
+        charts.dots(*ours, "This rule", charts.ORANGE),
+    ]
+    if metric:
+        (short, over), (x, y) = metric.costs.values(), ours[:, 0]
+        ends = [0, x + y * over / short], [y + x * short / over, 0]
+        traces.append(charts.line(*ends, "Equal cost", charts.ORANGE, "dash", 1.5))
+    across, up = (vocabulary.harms[harm].many for harm in ("miss", "false_alarm"))
+    alt = f"The boundary of {across} against {up}, with this rule and the forecast itself."
+    return charts.chart(alt, traces, charts.Axis(across, (0, right)), charts.Axis(up, (0, top)))
