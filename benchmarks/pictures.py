@@ -10,7 +10,7 @@ from PIL import Image, ImageOps
 from playwright.sync_api import Browser, Page
 
 from benchmarks.common import ASSETS
-from benchmarks.driving import PHONE, Server, answer, chromium, fill, press, settle, visit
+from benchmarks.driving import PHONE, Server, answer, chromium, fill, press, upload, visit
 from benchmarks.panels import answered
 from elicitation import SimulatedExpert
 from elicitation.search.interview.simulated import reply_of
@@ -79,13 +79,7 @@ def of_checks(page: Page, url: str, store: Store) -> None:
     press(page, "Sign it off")
     press(page, "Check", "link")
     for quarter, distance in enumerate((2, 1.9, 1.3), 1):
-        content = write_csv(payments(5000, distance))
-        upload = page.locator("input[type=file]")
-        upload.set_input_files(
-            {"name": f"q{quarter}.csv", "mimeType": "text/csv", "buffer": content}
-        )
-        page.get_by_role("row", name=f"q{quarter}.csv").wait_for()
-        settle(page)
+        upload(page, write_csv(payments(5000, distance)), f"q{quarter}.csv")
     keep(page, "check", 1310)
 
 
@@ -111,14 +105,13 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name, Server(Path(name)) as server, chromium() as browser:
         store, url, page = Store(str(server.database)), server.url, browser.new_page()
         three = {f"Simulated {n}": holding(r) for n, r in zip("ABC", (2.4, 6, 24), strict=True)}
-        lender = {"miss": 1, "missed_amount": 0.0004, "false_alarm": 1, "review": 0.25}
+        lender = {"miss": 0, "missed_amount": 0.6, "false_alarm": 900, "refer": 120}
         panel = answered(store, "infection", three)
         one = answered(store, "infection", {"a simulated expert": holding(6)})
-        fraud = answered(store, "fraud", {"a simulated expert": holding(80)})
         loans = answered(store, "loans", {"a simulated lender": SimulatedExpert(lender)})
         pictures = {
             "result": (f"result?study={one.token}", 662),
-            "what-if": (f"what-if?study={fraud.token}", 860),
+            "what-if": (f"what-if?study={one.token}", 860),
             "loans": (f"result?study={loans.token}", 800),
             "panel": (f"panel?study={panel.token}", 640),
             "lesson": ("learn?lesson=search&step=3", 680),

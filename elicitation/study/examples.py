@@ -12,6 +12,7 @@ from elicitation.study.data.actions import Action
 from elicitation.study.data.settings import Settings
 from elicitation.study.models.scored import ScoredTable
 from elicitation.study.models.scoring import score_table
+from elicitation.study.quantity_example import bakery
 from elicitation.study.wording import Actions, Noun, Wording
 from elicitation.tables import read_table, write_csv
 
@@ -208,6 +209,19 @@ EXAMPLES = {
                 Action("remove", 1, needless=None),
             ),
         ),
+    ),
+    "bakery": Example(
+        Wording(
+            "How much to bake (generated data)",
+            Noun.guess("day"),
+            miss=Noun("loaf short", "loaves short"),
+            false_alarm=Noun("loaf thrown away", "loaves thrown away"),
+            introduction="A bakery has a forecast for each day, and must decide how much to bake.",
+        ),
+        "A quantity to plan for. Is a loaf short worse than a loaf thrown away?",
+        "1,460 days, with the bakery's own forecast",
+        bakery,
+        Settings("demand", scores=("forecast",), time="date", quantity=True),
     ),
 }
 

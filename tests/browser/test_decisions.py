@@ -67,6 +67,19 @@ def cost_table(page):
     upload(page, b"true;9;10;11;ask\n9;0;2;4;0,5\n10;2;0;2;0,5\n11;4;2;0;0,5\n")
 
 
+def days(rows, seed):
+    rng = np.random.default_rng(seed)
+    forecast = rng.integers(50, 150, rows)
+    return pd.DataFrame({"forecast": forecast, "demand": rng.poisson(forecast)})
+
+
+def quantity(page):
+    expect(page.get_by_role("button", name="Start the interview")).to_be_disabled()
+    page.get_by_text("It is a quantity to plan for").click()
+    select(page, "A forecast of your own", "forecast")
+    fill(page, "Your word for one unit too few", "loaf short")
+
+
 @dataclass
 class Job:
     """`costs` are a simulated expert's, if any are asked for. `settings` are what Set up stores."""
@@ -118,6 +131,13 @@ JOBS = [
         ("essay",),
     ),
     Job(grades, cost_table, None, {"positive": ()}, ("ask",)),
+    Job(
+        days,
+        quantity,
+        {"miss": 4, "false_alarm": 1},
+        {"quantity": True},
+        ("One loaf short is as bad as",),
+    ),
 ]
 
 
@@ -133,7 +153,7 @@ def test_from_set_up_to_a_check(new_page, server, store, job):
     stored = owner.study().summary.settings
     assert {name: getattr(stored, name) for name in job.settings} == job.settings
     if job.costs:
-        answer(page, expert := SimulatedExpert(job.costs), 2)
+        answer(page, expert := SimulatedExpert(job.costs), 1)
         studies.answer(owner.own_interview(), expert)
         press(page, "Result", "link")
     for said in job.result:

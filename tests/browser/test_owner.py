@@ -109,7 +109,7 @@ def test_what_if_shows_the_numbers_of_a_direct_count(page, server, store):
     least = 700 * (ill & (risk < best)).sum() + 100 * (~ill & (risk >= best)).sum()
     assert shown()[3] == least
 
-    page.get_by_text("A cut of my own").click()
+    page.get_by_text("A threshold of my own").click()
     fill(page, "Flag scores from", "0.35")
     fn, fp = errors[0.35]
     assert shown() == [fn, fp, (risk >= 0.35).sum(), 700 * fn + 100 * fp]

@@ -1,10 +1,11 @@
 """The examples of the front page."""
 
+import numpy as np
 import pytest
 
 from elicitation.study import examples
 from elicitation.study.kinds import task_for
-from metrics import LinearMetric
+from metrics import CostMetric, LinearMetric
 
 WITH_LIMITS = [name for name, each in examples.EXAMPLES.items() if each.settings.fair_by]
 
@@ -17,3 +18,16 @@ def test_some_rule_keeps_to_an_examples_limits_whatever_the_expert_says(name):
         tally = task.tally(rule)
         assert tally.confusion.recall >= task.constraints.recall_at_least
         assert tally.favoured.min() >= 0.8 * tally.favoured.max()
+
+
+@pytest.mark.parametrize(
+    ("name", "costs"),
+    [
+        ("loans", {"refer": 120, "false_alarm": 900}),
+        ("clinic", {"miss": 30, "observe": 1, "admit": 5}),
+    ],
+)
+def test_an_example_with_three_actions_uses_each_at_likely_costs(name, costs):
+    task = task_for(examples.scored(name))
+    rule = task.best_rule(CostMetric(task.known | costs, decision=task.decision), task.constraints)
+    assert (np.bincount(rule.decide(task.sample), minlength=3) > 100).all()

@@ -63,6 +63,8 @@ def _spelled(number: Number, value: float, exact: bool) -> str:
 
 def _costs_of(metric: Metric) -> tuple[float, float, float, float] | None:
     """Return the costs of a miss, a false alarm, a true positive and a true negative."""
+    if isinstance(metric, CostMetric):
+        return metric.costs["miss"], metric.costs["false_alarm"], 0, 0
     if not isinstance(metric, RatioMetric) or not words.is_costs(metric) or metric.balanced:
         return None
     w = metric.numerator
@@ -83,7 +85,8 @@ class Ratio(MetricForm):
         stops = {numerals.about(ratio, 3): ratio for ratio in (*_RATIOS, self.fields["odd-ratio"])}
         names = {ratio: name for name, ratio in sorted(stops.items(), key=lambda stop: stop[1])}
         ratio = self.fields.select("ratio", "Cost ratio", names, 1.0, widget=st.select_slider)
-        show(aside(f"{sentence_case(words.trade_off(ratio, self.vocabulary.wording))}."))
+        nouns: Any = {harm: self.vocabulary.harms[harm] for harm in ("miss", "false_alarm")}
+        show(aside(f"{sentence_case(words.trade_off(ratio, Wording(**nouns)))}."))
         return ratio
 
     def metric_of(self, stated: float) -> Metric:
@@ -95,8 +98,9 @@ class Money(MetricForm):
 
     @cached_property
     def numbers(self) -> list[Number]:
-        w = self.vocabulary.wording
-        things = w.miss.one, w.false_alarm.one, f"{w.case.one} found", f"{w.case.one} cleared"
+        harms, case = self.vocabulary.harms, self.vocabulary.wording.case.one
+        things = [harms["miss"].one, harms["false_alarm"].one]
+        things += [f"{case} found", f"{case} cleared"] if self.task.decision.classes == 2 else []
         return [
             Number(f"money-{i}", f"One {what} costs", -1e15, blank=None if i < 2 else "0")
             for i, what in enumerate(things)

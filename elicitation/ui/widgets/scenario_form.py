@@ -24,16 +24,16 @@ from elicitation.views.kit.markup import aside, note, sentence_case
 from elicitation.views.result.rule_words import cut_spelled
 from metrics import Constraints
 from metrics.decisions.limits import NO_LIMITS
+from metrics.quantity import RAN_SHORT
 
-_RULES = {"best": "The best one", "cut": "A cut of my own", "limits": "The best within limits"}
+_RULES = {
+    "best": "The best one",
+    "cut": "A threshold of my own",
+    "limits": "The best within limits",
+}
 _GIVEN, _AS_GIVEN, _BEST_SCORES = "given", "The metric as it was given", "Whichever are best"
 
 _share = partial(Number, most=1, out_of=100)
-_RATES = {
-    "flagged": _share("flagged", "Flag at most, of 1,000", out_of=1000),
-    "recall": _share("recall", "Find at least, %"),
-    "precision": _share("precision", "Precision at least, %"),
-}
 _CONFIDENCES = (0.99, 0.95, 0.9, 0.8)
 _PREVALENCE = Number("prevalence", "Prevalence, %", 1e-6, 1 - 1e-6, out_of=100)
 
@@ -46,8 +46,7 @@ class ScenarioForm:
         self._forms = {name: FORMS[name](task, wording, fields) for name in task.forms}
         self._assumes = task.assumptions
         self._scores = task.summary.settings.scores if "score" in self._assumes else ()
-        self._rates = _RATES if "limits" in self._assumes else {}
-        self._other_limits = _other_limits(task)
+        self._rates, self._other_limits = _limit_fields(task)
         self.blank = Scenario("", self._forms[task.forms[0]].start, form=task.forms[0])
         self._tuning = partial(tuning_under, task, self.blank)
 
@@ -176,8 +175,7 @@ class ScenarioForm:
                 show(note(f"Such a rule {words.OFTEN_FORBIDDEN}."))
         if caps := fields["caps"]:
             bounds |= caps if fields.tick("keep-caps", "Keep to this") else {}
-            named = self._vocabulary.wording, self._vocabulary.harms
-            clauses = words.limits(NO_LIMITS.with_bounds(caps), *named)
+            clauses = words.limit_clauses(NO_LIMITS.with_bounds(caps), self._vocabulary)
             show(aside(f"The rule must {words.joined(clauses)}."))
         bounds |= {
             name: bound for name, bound in zip(shown, typed, strict=True) if bound is not None
@@ -190,15 +188,25 @@ class ScenarioForm:
         return replace(limits, groups_in_rule=way) if limits.is_between_groups else limits
 
 
-def _other_limits(task: Task) -> dict[Any, Number]:
-    """Return the fields that are always shown: caps on actions, and limits between groups."""
-    decision, fields = task.decision, {}
-    for action in decision.by_probability:
+def _limit_fields(task: Task) -> tuple[dict[Any, Number], dict[Any, Number]]:
+    """Return the limits on rates, which show on request, and the others, by their bounds' names."""
+    decision, rates, others = task.decision, {}, dict[Any, Number]()
+
+    def cap(bound: object, action: str) -> Number:
+        label = f"{sentence_case(action)} at most, of {task.total:,}"
+        return _share(f"cap/{bound}", label, out_of=task.total)
+
+    if "limits" in task.assumptions:
+        rates["flagged"] = cap("flagged", "flag")
+        rates["recall"] = _share("recall", "Find at least, %")
+        rates["precision"] = _share("precision", "Precision at least, %")
+    if "shortage" in task.assumptions:
+        others[RAN_SHORT] = _share(RAN_SHORT, "Run short in at most, % of cases")
+    for action, name in enumerate(decision.actions if "reviews" in task.assumptions else ()):
         if fee := decision.fee_of(action):
-            label = f"{sentence_case(decision.actions[action])} at most, of 1,000"
-            fields[fee] = _share(f"cap/{fee}", label, out_of=1000)
+            others[fee] = cap(fee, name)
     if decision.groups:
-        fields["impact_ratio"] = _share("impact_ratio", "Impact ratio at least", out_of=1)
+        others["impact_ratio"] = _share("impact_ratio", "Impact ratio at least", out_of=1)
     if decision.groups and decision.classes == 2:
-        fields["recall_gap"] = _share("recall_gap", "Gap in recall at most, %")
-    return fields
+        others["recall_gap"] = _share("recall_gap", "Gap in recall at most, %")
+    return rates, others

@@ -58,7 +58,8 @@ _LABELS = {
 }
 _HINTS = {
     "labels": "Two or more yes-or-no columns. A case can have any number of them.",
-    "quantity": "Such as how much to stock or staff, when too little and too much both cost.",
+    "quantity": "Such as how much to stock or staff. Give what was wanted, not what was sold: "
+    "sales hide the days that ran short.",
     "scores": "A risk, a test result or a forecast. With many classes or labels, give one column "
     "for each, with its name in the column's: p_urgent.",
     "probabilities": "Tick this if, of the cases scored 0.2, about one in five comes true. The "
