@@ -14,7 +14,7 @@ from elicitation.study.findings import what_if
 from elicitation.study.findings.findings import compute_findings
 from elicitation.study.findings.margins import colleague_margins
 from elicitation.study.findings.scenarios import run_scenario
-from elicitation.study.panel.settling import settle
+from elicitation.study.panel.panel import settle
 from elicitation.study.record import Grouping, Options, Study
 from elicitation.study.wording import Wording
 from elicitation.views.report.report import report

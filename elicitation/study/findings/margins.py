@@ -10,7 +10,7 @@ from elicitation.search.interview import RelativeCost
 from elicitation.study.data.weights import thinned
 from elicitation.study.kinds.least_cost import LeastCostTask
 from elicitation.study.kinds.task import Task
-from elicitation.study.panel.settling import Settlement, settle_as_far_as_possible
+from elicitation.study.panel.panel import Settlement, settle_as_far_as_possible
 from elicitation.study.remembered import per_task
 from elicitation.study.rules.sensitivity import NEAR_BEST
 from metrics import Constraints, CostMetric, GainMetric

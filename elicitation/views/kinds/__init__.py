@@ -13,7 +13,7 @@ from elicitation.study.kinds.task import Task
 from elicitation.study.panel.spread import in_money
 from elicitation.study.rules.rules import Rule
 from elicitation.study.wording import Vocabulary
-from elicitation.views.kit import strips, words
+from elicitation.views.kit import charts, words
 from elicitation.views.kit.markup import Block, Tile, aside, lead, sentence_case, tiles, when
 from elicitation.views.kit.numerals import amount, percent
 from elicitation.views.result.rule_words import has_flags
@@ -78,7 +78,7 @@ class TaskView:
 
         shown = sorted(costs, key=lambda cost: -cost.known)[:_MOST_CHARTED]
         yield lead(f"What each costs, in {name}")
-        yield strips.cost_chart([(label(cost), cost) for cost in shown])
+        yield charts.cost_chart([(label(cost), cost) for cost in shown])
         if len(costs) > len(shown):
             yield aside(f"These are the highest of the {len(costs)} costs that are known.")
 

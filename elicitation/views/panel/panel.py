@@ -11,7 +11,7 @@ from elicitation.study.panel.panel import Panel
 from elicitation.study.panel.spread import Answers
 from elicitation.study.record import OpenLink
 from elicitation.views.interview import cards
-from elicitation.views.kit import numerals, strips, words
+from elicitation.views.kit import charts, numerals, words
 from elicitation.views.kit.markup import aside, heading, note, paragraph, tag, when
 from elicitation.views.panel import roster, settlements, spread
 from elicitation.views.panel.spread import Cost
@@ -92,7 +92,7 @@ def by_name(panel: Panel, cost: Cost) -> Markup:
     theirs = ((m.name, cost.oriented(cost.of_member(m))) for m in panel.counted)
     ordered = sorted((e for e in theirs if e[1].asked or not whole.asked), key=lambda e: e[1].known)
     alt = f"{cost.in_brief(whole)}. The table of experts has each figure."
-    drawn = strips.ranges(ordered, cost.oriented(whole.median), alt)
+    drawn = charts.ranges(ordered, cost.oriented(whole.median), alt)
     key = "A dot is an answer, its bar how far off that may be, and the green line the middle."
     key += when(any(relative.bound for _, relative in ordered), " An arrow is open on one side.")
     return tag("section", tag("h3", cost.question), drawn, kind="cost") + aside(key)

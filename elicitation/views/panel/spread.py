@@ -11,7 +11,7 @@ from elicitation.search.interview import RelativeCost
 from elicitation.study.panel.members import Member
 from elicitation.study.panel.spread import Answers, Spread, in_money, most_disputed
 from elicitation.study.wording import Noun, Vocabulary
-from elicitation.views.kit import strips, words
+from elicitation.views.kit import charts, words
 from elicitation.views.kit.markup import aside, paragraph, tag, title, when
 
 ANSWER = Noun("answer", "answers")
@@ -81,9 +81,9 @@ class Cost:
             return low + when(len(spread.ordered) > 1, " for all")
         return f"{self.number(spread.median)} in the middle, from {low} to {high}"
 
-    def scale(self, spreads: Iterable[Spread], span: float = 1) -> strips.LogScale:
+    def scale(self, spreads: Iterable[Spread], span: float = 1) -> charts.LogScale:
         values = [self.oriented(each).known for spread in spreads for each in spread.ordered]
-        return strips.LogScale.around(values, span)
+        return charts.LogScale.around(values, span)
 
 
 def costs_of(spreads: Sequence[Spread], vocabulary: Vocabulary) -> list[Cost]:
@@ -109,7 +109,7 @@ def pictures(answers: Answers, present: int = 1) -> Iterator[Markup]:
             said = f"{ANSWER.count(len(spread.ordered))}: {cost.in_brief(spread)}."
             said = when(len(rounds) > 1 or present > 1, f"Round {number}, ") + said
             dots = [cost.oriented(relative) for relative in spread.ordered]
-            drawn = strips.piles(scale, dots, cost.oriented(spread.median), said, own)
+            drawn = charts.piles(scale, dots, cost.oriented(spread.median), said, own)
             sides.append(tag("div", tag("p", said, kind="caption", aria_hidden="true"), drawn))
         both = tag("div", *sides, kind="sides")
         return tag("section", tag("h3", cost.question), both, kind="cost")

@@ -176,18 +176,15 @@ def baselines(outcome: Outcome, others: Sequence[Entry], vocabulary: Vocabulary)
         name = ranged(each.name, "breaks the limits") if each in breaking else each.name
         return [name, _measure(scenario, each.tally)], each.tally
 
-    said = (
-        f"This rule {'costs' if words.is_costs(scenario.metric) else 'scores'} "
-        f"{_measure(scenario, outcome.tally)}, against {_measure(scenario, default.tally)} for the "
-        f"{default.name.lower()}"
-    )
+    name = default.name if default.name.startswith("“") else f"the {default.name.lower()}"
+    ours, theirs = _measure(scenario, outcome.tally), _measure(scenario, default.tally)
+    verb = "costs" if words.is_costs(scenario.metric) else "scores"
+    said = f"This rule {verb} {ours}, against {theirs} for {name}"
     if blind:
         best = max(blind, key=lambda e: np.nan_to_num(value(scenario.metric, e.tally), nan=-np.inf))
         said += f" and {_measure(scenario, best.tally)} with no model ({best.name.lower()})"
-    yield paragraph(
-        f"{said}. It differs from the {default.name.lower()} on {amount(default.changed)} of "
-        f"{vocabulary.wording.case.count(outcome.cases)}."
-    )
+    cases = f"{amount(default.changed)} of {vocabulary.wording.case.count(outcome.cases)}"
+    yield paragraph(f"{said}. It differs from {name} on {cases}.")
     rows = map(row, (Entry("This scenario", outcome.rule, outcome.tally), *named))
     yield tag("div", _rules_table(["Rule"], rows, outcome, vocabulary), kind="baselines")
 
