@@ -11,6 +11,7 @@ from scipy.special import ndtri
 
 from elicitation.study.findings.evaluation import RESAMPLES, Evaluation
 from metrics.binary.confusion import Amount
+from metrics.decisions.limits import wilson_bounds
 
 LEVEL = 0.95
 
@@ -41,10 +42,7 @@ def wilson(share: float, cases: float, level: float = LEVEL) -> Ranged:
     >>> [round(each, 3) for each in wilson(0.5, 100)]
     [0.5, 0.404, 0.596]
     """
-    z = ndtri((1 + level) / 2)
-    centre, scale = share + z**2 / (2 * cases), 1 + z**2 / cases
-    half = z * np.sqrt(max(share * (1 - share), 0) / cases + (z / (2 * cases)) ** 2)
-    ends = np.round([(centre - half) / scale, (centre + half) / scale], 12)
+    ends = np.round(wilson_bounds(np.clip(share, 0, 1), ndtri((1 + level) / 2) ** 2 / cases), 12)
     return Ranged.around(share, *ends.clip(0, 1))
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from elicitation.study.findings.findings import Comparison, Findings
 from elicitation.study.rules.bands import Band, score_bands, shown_bands
+from elicitation.study.rules.quantity import PlanRule
 from elicitation.study.rules.rules import (
     LeastCostRule,
     Rule,
@@ -21,6 +22,7 @@ from elicitation.study.rules.rules import (
 from elicitation.study.wording import Vocabulary, Wording
 from elicitation.tables import Column, Kind, quoted, spelled
 from elicitation.views.kit.markup import sentence_case, when
+from elicitation.views.kit.numerals import price, typed
 from elicitation.views.kit.words import joined
 from metrics import FLAG_NOBODY
 from metrics.decisions.decision import FLAG, PASS, PASS_OR_FLAG, Decision
@@ -84,6 +86,29 @@ def _weighted_fit(rule: WeightedFitRule, vocabulary: Vocabulary) -> RuleWords:
         f"linear model picks out, once it is fitted with {rule.loss} loss and weights of "
         f"{1 - rule.delta:.3g} on positive cases and {rule.delta:.3g} on others.",
     )
+
+
+@in_words.register
+def _plan(rule: PlanRule, vocabulary: Vocabulary) -> RuleWords:
+    constant, root, share, error = rule.coefficients
+    added = {
+        "{}%": 100 * (share - 1),
+        "{} times its square root": root,
+        "{} times its expected error": error,
+        "{}": constant,
+    }
+    shown = {form: float(f"{size:.12g}") for form, size in added.items() if size}
+    parts = (
+        f"{'plus' if x > 0 else 'less'} {form.format(price(abs(x)))}" for form, x in shown.items()
+    )
+    brief = f"the forecast {', '.join(parts)}".strip() if share else price(constant)
+    source = f"The forecast is {quoted(rule.score) if rule.score else 'that of the model'}"
+    ends = ["rounded to a whole number"] * rule.whole + ["never below zero"] * rule.never_negative
+    finish = when(ends, f", and the plan is {joined(ends)}")
+    rough = any(price(size) != typed(size) for size in shown.values())
+    exact = when(rough, " The files that apply the rule have its numbers with all their digits.")
+    verb = sentence_case(vocabulary.actions[0])
+    return RuleWords(brief, f"{verb} {brief}. {source}{finish}.{exact}")
 
 
 @in_words.register
