@@ -18,7 +18,9 @@ from elicitation.study.rules.rows import KnownRows, Rows
 from elicitation.study.rules.rules import UNDECIDED
 from elicitation.tables import YES_NO, Kind, Layout, Table, listed, quantities, quoted
 from elicitation.tables.model import find_name
+from metrics.binary.confusion import share
 from metrics.decisions.decision import PASS
+from metrics.decisions.tally import Tally
 
 SURELY_PRESENT = 5
 """Where so many cases of a kind are expected, they are not absent by chance."""
@@ -76,10 +78,9 @@ def later_rows(deployment: Deployment, load_model: Callable[[], Any], table: Tab
     settings, rule, notes = deployment.settings, deployment.rule, list[Notice]()
     y, truth = _outcomes(deployment, table, notes)
     if not (known := y != _UNKNOWN).any():
-        cause = (
-            f"None of the {len(y):,} rows has an outcome in {_named(deployment.outcome_columns)}"
-        )
-        raise InputError(f"{cause} yet.", "Check again once some are known.")
+        where = _named(deployment.outcome_columns)
+        cause = f"None of the {len(y):,} rows has an outcome in {where} yet."
+        raise InputError(cause, "Check again once some are known.")
     try:
         inputs = rows_of(deployment, load_model(), table)
         actions = rule.decide(inputs)
@@ -90,27 +91,24 @@ def later_rows(deployment: Deployment, load_model: Callable[[], Any], table: Tab
     if not (used & known).any():
         cause = f"None of the {known.sum():,} rows with an outcome can be decided and has a weight."
         raise InputError(cause, "Fill in the scores, and any amounts and weights.")
+    read = replace(inputs, amounts={**inputs.amounts, **truth}, member=_members(deployment, table))
     rows = KnownRows(
-        **vars(inputs)
-        | {"amounts": {**inputs.amounts, **truth}, "member": _members(deployment, table)},
+        **vars(read),
         y=np.where(known, y, 0),
         weights=weights,
-        decision=deployment.decision,
+        decision=rule.decision,
         counts=settings.counts,
         units=_units(settings, table),
-    )
+    ).subset(used)
     rows = replace(rows, amounts={h: np.nan_to_num(x) for h, x in rule.realised(rows).items()})
 
-    done = _done(deployment, table, actions)
-    changing = [
-        *rule.decision.changing,
-        *_preventing(deployment, rows, known & (done == actions), actions),
-    ]
-    treated = known & used & np.isin(done, changing)
+    done, actions, seen = _done(deployment, table, actions)[used], actions[used], known[used]
+    changing = _changing(deployment, rows, actions, followed=seen & (done == actions))
+    treated = seen & np.isin(done, changing)
     return LaterRows(
-        rows=rows.subset(used),
-        actions=actions[used],
-        known=(known & ~treated)[used],
+        rows=rows,
+        actions=actions,
+        known=seen & ~treated,
         places=np.flatnonzero(used),
         predictors=[values[used] for values in _predictors(deployment, table, inputs)],
         changing=changing,
@@ -136,25 +134,24 @@ def _done(deployment: Deployment, table: Table, actions: np.ndarray) -> np.ndarr
     return np.where(done >= 0, done, actions)
 
 
-def _preventing(
-    deployment: Deployment, rows: KnownRows, among: np.ndarray, actions: np.ndarray
+def _changing(
+    deployment: Deployment, rows: KnownRows, actions: np.ndarray, followed: np.ndarray
 ) -> list[int]:
-    """Find the actions that evidently prevent the outcome, as a vaccine does, though none said so.
+    """The actions that are said to change the outcome, and those that evidently prevent it.
 
-    Positives have all but gone among their cases, and not among those of the mildest action.
+    Positives have all but gone among the cases of such an action, as they do after a vaccine, but
+    not among those of the mildest one. Only rows that `followed` the rule can show that.
     """
     decision, signed = deployment.decision, deployment.figures
     if signed is None or decision.classes != 2:
-        return []
-    cases = (rows.weights if rows.counts else 1.0) * (among & (actions != UNDECIDED))
-    given, found = (
-        np.bincount(actions.clip(0), x, decision.shape[1]) for x in (cases, cases * rows.y)
-    )
-    expected = given * signed.tally.counts[1] / np.maximum(signed.tally.counts.sum(axis=0), 1e-12)
-    gone = (expected >= SURELY_PRESENT) & (ALL_BUT_GONE * found < expected)
-    stated = [each.name for each in deployment.settings.actions if each.changes_outcome is False]
-    gone[list(decision.changing)] = False
-    return np.flatnonzero(gone & ~gone[PASS] & ~np.isin(decision.actions, stated)).tolist()
+        return list(decision.changing)
+    cases = followed * (rows.weights if rows.counts else 1.0)
+    now, before = Tally.of(rows.y, actions, decision, cases).counts, signed.tally.counts
+    expected = now.sum(axis=0) * share(before[1], before.sum(axis=0))
+    gone = (expected >= SURELY_PRESENT) & (ALL_BUT_GONE * now[1] < expected)
+    inert = [each.name for each in deployment.settings.actions if each.changes_outcome is False]
+    prevents = gone & ~gone[PASS] & ~np.isin(decision.actions, inert)
+    return sorted({*decision.changing, *np.flatnonzero(prevents).tolist()})
 
 
 def _recorded_decisions(
@@ -176,13 +173,11 @@ def _recorded_decisions(
     columns = [column for each in wanted if (column := _added_column(deployment, table, each))]
     if decision.classes == 2 and len(columns) == len(wanted):
         found = np.column_stack([read_scores(table, column) for column in columns])
-        inputs = replace(
-            inputs, chances=found if decision.labels else np.hstack([1 - found, found])
-        )
+        chances = found if decision.labels else np.hstack([1 - found, found])
+        inputs = replace(inputs, chances=chances)
     if inputs.chances is not None and not rule.infers_group:
         # A capacity, or a sample that is left untreated, overrules the rule on purpose.
-        on_purpose = decision.changing or _added_column(deployment, table, "priority")
-        if on_purpose:
+        if decision.changing or _added_column(deployment, table, "priority"):
             actions, meanings, name = rule.decide(inputs), {}, columns[0]
         elif not _strangers(meanings) and (rule.decide(inputs) != actions).mean() > _MOST_OVERRULED:
             cause = f"{quoted(name)} is not what this rule decides, given {_named(columns)}."
@@ -190,7 +185,7 @@ def _recorded_decisions(
     if strangers := _strangers(meanings):
         cause = f"{quoted(name)} holds {_named(strangers)}, which this rule never decides."
         raise InputError(cause, "Give the column as predict wrote it.")
-    notes.append(Notice(f"{error.cause} The decisions in {quoted(name)} are checked."))
+    notes.append(Notice(f"{error.cause} The decisions are taken from {quoted(name)}."))
     lacks_an_amount = np.isnan(sum(inputs.amounts.values()))
     return inputs, np.where(lacks_an_amount, UNDECIDED, actions)
 

@@ -76,13 +76,13 @@ class Check:
         self.coverage = coverage_of(later, deployment.metric, self.signed, self._could_matter)
         self.assumed = [each.action for each in self.coverage if not each.is_representative]
         self.shifts = _shifts(deployment, table)
-        self.groups, self.notes = [], [*table.notes, *later.notes]
-        for grouping in deployment.compare:
-            if has_column(table, grouping.column):
-                self.groups.append(self._compare_groups(grouping, table))
-            else:
-                absent = f"There is no column {quoted(grouping.column)}"
-                self.notes.append(Notice(f"{absent}, so its groups are not compared."))
+        present = [each for each in deployment.compare if has_column(table, each.column)]
+        self.groups = [self._compare_groups(grouping, table) for grouping in present]
+        absent = (quoted(each.column) for each in deployment.compare if each not in present)
+        lacking = (
+            Notice(f"There is no column {x}, so its groups are not compared.") for x in absent
+        )
+        self.notes = (*table.notes, *later.notes, *lacking)
 
     @property
     def holds(self) -> bool | None:
@@ -122,10 +122,9 @@ class Check:
     @lazy
     def rise_interval(self) -> tuple[float, float]:
         """The 90% interval of the rise, which allows for the noise of both samples."""
-        both = [x for x in (self.now, self.signed) if x and x.cost_interval]
-        if len(both) < 2:
-            return -1, math.inf
-        _, low, high = ratio(*(Ranged(x.cost, *x.cost_interval) for x in both))  # type: ignore[arg-type, misc]
+        both = [x for x in (self.now, self.signed) if x]
+        costs = [Ranged(x.cost or 0, *x.cost_interval) for x in both if x.cost_interval]
+        low, high = ratio(*costs)[1:] if len(costs) == 2 else (0, math.inf)
         return low - 1, high - 1
 
     @property
@@ -157,9 +156,7 @@ class Check:
         """The actions that need more outcomes before the rule can be said to hold."""
         if self.assumed or self.rise_interval[1] <= RISE_TO_RULE_OUT:
             return [self.coverage[action] for action in self.assumed]
-        return [
-            each for each in self.coverage if each.known < min(each.sample_needed, each.cases / 2)
-        ]
+        return [c for c in self.coverage if c.known < min(c.sample_needed, c.cases / 2)]
 
     @property
     def absent_classes(self) -> list[int]:
@@ -248,7 +245,8 @@ class Check:
             # An impact ratio needs only the actions. A gap in recall needs outcomes for them all.
             if not is_whole or (self.assumed and (limit.name == "recall_gap" or self._prevalence)):
                 return LimitCheck(limit, math.nan, missed=False, broken=False, at_best=False)
-            is_seen, too_far_apart = not self.absent_groups, np.argwhere(limit.slack(at_best) < 0)
+            too_far_apart = np.argwhere(limit.slack(at_best) < 0)
+            is_seen = not (self.absent_groups and limit.kept_by(at_best))
             excesses = [partial(_excess_of_pair, limit, *pair) for pair in too_far_apart]
             risk /= max(math.comb(np.count_nonzero(at_best.of_groups.total), 2), 1)
         best = self._extreme(limit.excess, self.assumed, -1)
@@ -259,7 +257,7 @@ class Check:
         missed = not limit.kept_by(at_best)
         found = float(limit.share(at_best)) if is_seen or missed else math.nan
         broken = missed and any(map(is_beyond_chance, excesses))
-        return LimitCheck(limit, found, missed, broken, not is_seen and not self.absent_groups)
+        return LimitCheck(limit, found, missed, broken, at_best=not is_seen)
 
     def _compare_groups(
         self, grouping: Grouping, table: Table
