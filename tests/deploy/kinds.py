@@ -70,7 +70,12 @@ MODEL = TWO | {"ignore": [*OWN, *LABELS, "grade", "margin"], "model": "logistic"
 MANY = {"target": "grade", "metric": GAINS, "time": "visit"}
 BY_AMOUNT = {"miss_cost": "loan", "false_alarm_cost": "margin"}
 TIERS = ["home", "observe,stops=60%,cost=1", "admit,stops=1,needless=9"]
-SEVERAL = {"target": LABELS, "time": "visit", "actions": TIERS, "known": {"old": 4, "young": 20}}
+SEVERAL = {
+    "target": LABELS,
+    "time": "visit",
+    "actions": TIERS,
+    "miss_cost": [4, 20],
+}
 WITH_REVIEW = pd.DataFrame(np.negative(GAINS), columns=CLASSES).assign(review=0.9)
 WITH_REVIEW.insert(0, "grade", CLASSES)
 BY_TABLE = {"target": "grade", "time": "visit", "costs": WITH_REVIEW}

@@ -97,7 +97,7 @@ BY_AMOUNT = {"miss_cost": LOAN, "false_alarm_cost": 2000}
 AS_THEY_ARE, BACKWARDS = {"score": RISK, "probabilities": True}, {"reverse": "Points"}
 FAIR = {"cost_ratio": 3, "fair_by": "Sex", "impact_ratio_at_least": 0.9, "confidence": None}
 TIERS = {"actions": ["it's fine", "warn,stops=40%,cost=0.5", "remove,stops=1,needless=4"]}
-LABELS = TIERS | {"target": ["bad", "rude"], "known": {"bad": 3, "rude": 6}}
+LABELS = TIERS | {"target": ["bad", "rude"], "miss_cost": [3, 6]}
 TABLE = pd.DataFrame({"kind": CLASSES, "keep": [0, 1, 12], "drop": [2, 0, 1], "look's": 0.8})
 FITS = {
     "a threshold": (TWO | AS_THEY_ARE | {"cost_ratio": 3}, "American"),
@@ -150,7 +150,7 @@ def exported(name):
     spelled = values.apply(lambda column: column.map(spell.get(column.name, str)))
     scores = options.get("score") or options["reverse"]
     inputs = [scores] if isinstance(scores, str) else list(scores)
-    inputs += [LOAN] * (LOAN in options.values()) + ["Sex"] * ("fair_by" in options)
+    inputs += [LOAN] * (options.get("miss_cost") == LOAN) + ["Sex"] * ("fair_by" in options)
     spelled.loc[[3, 4], inputs[0]] = None
     with TemporaryDirectory() as folder:
         used = spelled[[*inputs, *np.atleast_1d(options["target"]).tolist(), "day"]]

@@ -113,7 +113,7 @@ def labels():
         time="seen",
         probabilities=True,
         actions=["wait", "treat,stops=1,needless=1"],
-        known={"fever": 7, "rash": 20},
+        miss_cost=[7, 20],
     )
 
 
