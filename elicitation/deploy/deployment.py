@@ -59,9 +59,9 @@ class Provenance:
 
     @classmethod
     def of(cls, findings: Findings) -> Provenance:
+        if (scenario := findings.adopted.scenario) or findings.adopted.is_stated:
+            return cls("scenario", scenario.name if scenario else None)
         panel, relative_costs = findings.panel, findings.adopted.relative_costs
-        if (scenario := findings.adopted.scenario) or not panel.counted:
-            return cls("scenario", scenario and scenario.name)
         counted = tuple(member.expert.name for member in panel.counted)
         left_out = tuple(member.expert.name for member in panel.left_out)
         bound = relative_costs[0].bound if len(relative_costs) == 1 else None
@@ -109,7 +109,7 @@ class Deployment:
     """`inputs` are the columns that a file needs, and `profiles` their distributions in the study.
 
     `actions` are the names that files give to the actions. A later check compares its results
-    with `figures`, and looks at the groups in `compare`.
+    with `figures`, and looks at the groups in `compare`. It gives counts out of `total` cases.
     """
 
     metric: Metric
@@ -129,6 +129,7 @@ class Deployment:
     compare: tuple[Grouping, ...]
     profiles: dict[str, Profile]
     figures: Figures | None
+    total: int
 
     def __post_init__(self) -> None:
         if fault := next(self._faults(), None):
@@ -200,7 +201,8 @@ class Deployment:
 
     @property
     def vocabulary(self) -> Vocabulary:
-        return Vocabulary.of(self.wording, self.decision, self.classes, self.amounts, self.column)
+        words = Vocabulary.of(self.wording, self.decision, self.classes, self.amounts, self.column)
+        return replace(words, total=self.total, known=self.settings.known_costs)
 
     def column(self, name: str) -> Column:
         return next(column for column in self.inputs if column.name == name)
@@ -242,6 +244,7 @@ def deployment_of(findings: Findings, task: Task) -> Deployment:
         compare=tuple(fairness.pinned(task, each) for each in findings.study.options.compare),
         profiles={},
         figures=None,
+        total=task.total,
     )
     cells, rows, evaluation = task.table.cells(), task.table.scored.rows, findings.trial.evaluation
     undecided = _undecided_share(deployment, summary, cells)

@@ -17,6 +17,7 @@ from elicitation.deploy.predictions import decision_columns, members_of, usable_
 from elicitation.deploy.sql_cells import GroupReading, NumberReading
 from elicitation.deploy.sql_text import Step, case, clipped, number, select, text
 from elicitation.study.data.quantities import BEYOND_ALL, LARGEST_AMOUNT, ROUNDING
+from elicitation.study.rules.quantity import HALF, LARGEST_FORECAST, PlanRule
 from elicitation.study.rules.rules import LeastCostRule, Probabilities, Rule, ThresholdRule
 from elicitation.tables import quantities
 from metrics import FLAG_NOBODY, ChanceCurve
@@ -93,6 +94,16 @@ def _by_least_cost(rule: LeastCostRule, labels: Sequence[str]) -> tuple[list[Ste
         cost = dearer.pop(0)
         whens[" AND ".join(f"{cost} <= {other}" for other in dearer)] = label
     return [*_probabilities(rule.probabilities), members, costs], case(whens, last)
+
+
+@decision_sql.register
+def _by_plan(rule: PlanRule, labels: Sequence[str]) -> tuple[list[Step], str]:
+    forecast = case({f"ABS(score_1) <= {number(LARGEST_FORECAST)}": _or_zero("score_1")})
+    terms = "1", f"SQRT({clipped('forecast', 0, LARGEST_FORECAST)})", "forecast"
+    total = " + ".join(f"{number(c)} * {x}" for c, x in zip(rule.coefficients, terms, strict=False))
+    total = f"FLOOR({total} + {number(HALF)})" if rule.whole else total
+    result = clipped("total", 0, BEYOND_ALL) if rule.never_negative else "total"
+    return [{"forecast": forecast}, {"total": total}], result
 
 
 def _read_cells(deployment: Deployment, cells: pd.DataFrame) -> Iterator[Step]:

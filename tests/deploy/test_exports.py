@@ -16,7 +16,7 @@ import whichmetric
 from elicitation.deploy.predictions import own_predictions
 from elicitation.study.wording import Actions
 from elicitation.views.result.downloads import downloads
-from elicitation.views.result.rule_words import rule_in_full
+from elicitation.views.result.rule_words import in_words
 from elicitation.views.result.snippet import snippet
 from tests.deploy.kinds import CLASSES, KINDS, OWN_ACTIONS, ROWS, case_of
 
@@ -149,8 +149,8 @@ def by_costs(rule, source, case):
 
 
 def test_the_printed_rule_decides_every_row_as_predict_does(case):
-    rule, summary = case.result.findings.rule, case.result.task.summary
-    said = rule_in_full(rule, case.result.findings.study.wording, summary.column)
+    rule = case.result.findings.rule
+    said = in_words(rule, case.loaded.deployment.vocabulary).full
 
     def number(after):
         spelled = re.search(rf"{after} (\d+(?:[.,]\d+)?%?)", said)[1]
@@ -163,7 +163,7 @@ def test_the_printed_rule_decides_every_row_as_predict_does(case):
     if "everybody" in said:
         by_hand = [1] * ROWS
     elif case.column == "action":
-        sides = [score <= number("Pass it at"), score >= number("flag it at")]
+        sides = [score <= number("pass at"), score >= number("flag at")]
         by_hand = np.select(sides, ["pass", "flag"], "review")
     else:
         by_hand = score <= number("at most") if "at most" in said else score >= number("at least")

@@ -48,6 +48,7 @@ def cases(rows, seed):
             "kind": [rng.choice(CLASSES, p=each) for each in chances],
             "Sex": np.where(rng.random(rows) < 0.2 + 0.7 * risk, "Männer", "women"),
             "rude": (rng.random(rows) < chances[:, 1]).astype(int),
+            "sold": rng.poisson(np.maximum(40 - 60 * np.log(risk / (1 - risk)), 1)),
             "day": range(rows),  # In order of time there is one split, which is quick.
         }
     )
@@ -115,6 +116,10 @@ FITS = {
     "calibrated classes": (MANY | {"score": CHANCES}, "German"),
     "groups": (TWO | AS_THEY_ARE | FAIR | {"groups_in_rule": "read"}, "plain"),
     "logits": (MANY | {"score": LOGITS}, "plain"),
+    "a quantity": (
+        {"target": "sold", "quantity": True, "score": "Points", "cost_ratio": 4},
+        "American",
+    ),
     "own actions": (TWO | AS_THEY_ARE | TIERS | {"miss_cost": 5}, "plain"),
     "a table": ({"target": "kind", "score": CHANCES, "costs": TABLE}, "plain"),
     "labels": (LABELS | {"score": ["Points", CHANCES[1]], "reverse": "Points"}, "American"),
@@ -234,7 +239,7 @@ def test_every_row_is_decided_as_predict_decides_it_or_not_at_all(name, database
     elif "test" not in stored:
         stored.iloc[:4, 0] = 5e-324, np.inf, -np.inf, 1e-200
     expected = decisions(study.result.predict(stored).iloc[:, -1])
-    assert None not in expected
+    assert expected.count(None) == 2 * (name == "a quantity"), "Only a plan needs a finite score."
     assert database(study.query, stored) == expected
 
 

@@ -13,9 +13,10 @@ from elicitation.errors import InputError, Notice
 from elicitation.study.data.actions import label_of
 from elicitation.study.data.quantities import read_amounts, read_scores
 from elicitation.study.data.settings import Settings
-from elicitation.study.data.target import ANY_OTHER, is_pending, label_key, labels
+from elicitation.study.data.target import ANY_OTHER, is_pending, label_key, labels, quantity_in
+from elicitation.study.rules.quantity import FORECAST, PlanRule
 from elicitation.study.rules.rows import KnownRows, Rows
-from elicitation.study.rules.rules import UNDECIDED
+from elicitation.study.rules.rules import UNDECIDED, Rule
 from elicitation.tables import YES_NO, Kind, Layout, Table, listed, quantities, quoted
 from elicitation.tables.model import find_name
 from metrics.binary.confusion import share
@@ -85,22 +86,23 @@ def later_rows(deployment: Deployment, load_model: Callable[[], Any], table: Tab
         inputs = rows_of(deployment, load_model(), table)
         actions = rule.decide(inputs)
     except ModelError as error:
-        inputs, actions = _recorded_decisions(deployment, table, error, notes)
+        rule, inputs, actions = _recorded_decisions(deployment, table, error, notes)
     weights, undecided = _weights(settings, table, known, notes), actions == UNDECIDED
     used = ~undecided & (weights > 0)
     if not (used & known).any():
         cause = f"None of the {known.sum():,} rows with an outcome can be decided and has a weight."
         raise InputError(cause, "Fill in the scores, and any amounts and weights.")
-    read = replace(inputs, amounts={**inputs.amounts, **truth}, member=_members(deployment, table))
+    amounts = {**inputs.amounts, **dict(zip(rule.decision.labels, truth.T, strict=False))}
     rows = KnownRows(
-        **vars(read),
+        **vars(replace(inputs, amounts=amounts, member=_members(deployment, table))),
+        truth=truth,
         y=np.where(known, y, 0),
         weights=weights,
         decision=rule.decision,
         counts=settings.counts,
         units=_units(settings, table),
     ).subset(used)
-    rows = replace(rows, amounts={h: np.nan_to_num(x) for h, x in rule.realised(rows).items()})
+    rows = replace(rows, amounts=rule.realised(rows))
 
     done, actions, seen = _done(deployment, table, actions)[used], actions[used], known[used]
     changing = _changing(deployment, rows, actions, followed=seen & (done == actions))
@@ -156,7 +158,7 @@ def _changing(
 
 def _recorded_decisions(
     deployment: Deployment, table: Table, error: ModelError, notes: list[Notice]
-) -> tuple[Rows, np.ndarray]:
+) -> tuple[Rule, Rows, np.ndarray]:
     """Take the decisions from the columns that `predict` added, in place of running the model."""
     rule, decision = deployment.rule, deployment.decision
     if (name := _added_column(deployment, table, rule.decision_column)) is None:
@@ -165,6 +167,10 @@ def _recorded_decisions(
             "and the outcomes added. That needs no model."
         )
         raise InputError(error.cause, remedy) from error
+    notes.append(Notice(f"{error.cause} The decisions are taken from the columns of predict."))
+    if isinstance(rule, PlanRule):
+        as_it_is, inputs = PlanRule(tuple(FORECAST), name), Rows({name: read_scores(table, name)})
+        return as_it_is, inputs, as_it_is.decide(inputs)
     spellings = {"0": 0, "1": 1} if rule.decision_column == "flagged" else {}
     spellings |= {action: index for index, action in enumerate(deployment.actions)}
     actions, meanings = _coded(table, name, spellings)
@@ -178,16 +184,15 @@ def _recorded_decisions(
     if inputs.chances is not None and not rule.infers_group:
         # A capacity, or a sample that is left untreated, overrules the rule on purpose.
         if decision.changing or _added_column(deployment, table, "priority"):
-            actions, meanings, name = rule.decide(inputs), {}, columns[0]
+            actions, meanings = rule.decide(inputs), {}
         elif not _strangers(meanings) and (rule.decide(inputs) != actions).mean() > _MOST_OVERRULED:
             cause = f"{quoted(name)} is not what this rule decides, given {_named(columns)}."
             raise InputError(cause, "Give these columns as predict wrote them for this rule.")
     if strangers := _strangers(meanings):
         cause = f"{quoted(name)} holds {_named(strangers)}, which this rule never decides."
         raise InputError(cause, "Give the column as predict wrote it.")
-    notes.append(Notice(f"{error.cause} The decisions are taken from {quoted(name)}."))
     lacks_an_amount = np.isnan(sum(inputs.amounts.values()))
-    return inputs, np.where(lacks_an_amount, UNDECIDED, actions)
+    return rule, inputs, np.where(lacks_an_amount, UNDECIDED, actions)
 
 
 def _added_column(deployment: Deployment, table: Table, name: str) -> str | None:
@@ -250,11 +255,14 @@ def _units(settings: Settings, table: Table) -> np.ndarray | None:
 
 def _outcomes(
     deployment: Deployment, table: Table, notes: list[Notice]
-) -> tuple[np.ndarray, dict[Any, np.ndarray]]:
-    """Return each row's class or `_UNKNOWN`, and the amounts that come with its outcome.
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each row's class or `_UNKNOWN`, and its outcomes as numbers by `[row, column]`.
 
     A row that lacks one of several labels has no outcome.
     """
+    if len(deployment.classes) == 1:
+        values = quantity_in(table, deployment.target)
+        return np.where(np.isnan(values), _UNKNOWN, 0), np.nan_to_num(values)[:, None]
     columns, spellings = deployment.outcome_columns, _spellings(deployment)
     read = [_coded(table, name, spellings) for name in columns]
     meanings = {value: found for _, each in read for value, found in each.items()}
@@ -275,7 +283,7 @@ def _outcomes(
             notes.append(Notice(f"The outcome {quoted(value)} is read as {names[found]}."))
     codes = np.array([np.where(each == _STRANGE, 0, each) for each, _ in read])
     y = np.where(codes.min(axis=0) == _UNKNOWN, _UNKNOWN, codes.max(axis=0))
-    return y, dict(zip(deployment.decision.labels, 1.0 * (codes == 1), strict=False))
+    return y, 1.0 * (codes.T == 1)
 
 
 def _spellings(deployment: Deployment) -> dict[str, int]:

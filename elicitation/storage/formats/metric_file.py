@@ -20,7 +20,7 @@ from elicitation.storage.formats.study import StoredGrouping, StoredWording
 from elicitation.storage.formats.table import StoredColumn, StoredLayout, StoredProfile
 from elicitation.storage.migrations import to_2, to_3
 from elicitation.study.rules.rules import Rule
-from metrics import CostMetric, GainMetric, RatioMetric
+from metrics import CostMetric, GainMetric, QuantityMetric, RatioMetric
 from metrics.decisions.regret import Metric
 from metrics.decisions.tally import Tally
 from metrics.metric import metric_fields
@@ -103,6 +103,7 @@ class MetricFile(Stored):
     settings: StoredSettings
     wording: StoredWording
     profiles: dict[str, StoredProfile]
+    total: PositiveInt = 1000
 
 
 METRIC_FILE = FileFormat(
@@ -131,7 +132,7 @@ def read_metric(content: bytes) -> Metric:
     with refusals("metric"):
         fields = metric_fields(data if isinstance(data, dict) else {"gain": data})
         kinds = {"numerator": RatioMetric, "gain": GainMetric, "costs": CostMetric}
-        for key, kind in (kinds | {"name": MeanOfRecalls}).items():
+        for key, kind in (kinds | {"short": QuantityMetric, "name": MeanOfRecalls}).items():
             if key in fields:
                 return kind.from_dict(fields)  # type: ignore[union-attr]
     remedy = "Use a metric.json, the result of a metric's to_json, or a gain matrix."

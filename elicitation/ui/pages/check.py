@@ -18,7 +18,7 @@ from elicitation.views.check import check as views
 from elicitation.views.check import check_history
 from elicitation.views.kit.markup import aside, heading, lead, paragraph, title
 from elicitation.views.kit.words import joined
-from elicitation.views.result.rule_words import rule_in_full
+from elicitation.views.result.rule_words import in_words
 
 
 def page() -> None:
@@ -34,7 +34,7 @@ def page() -> None:
 
     chosen = which_one(signed)
     deployment = chosen.sign_off.deployment
-    show(paragraph(rule_in_full(deployment.rule, deployment.wording, deployment.column)))
+    show(paragraph(in_words(deployment.rule, deployment.vocabulary).full))
     with refusals_shown():
         _new_outcomes(owner, chosen)
     _history(owner, owner.signed()[chosen.number - 1])

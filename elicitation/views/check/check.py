@@ -23,7 +23,7 @@ from elicitation.views.kit.numerals import amount
 from elicitation.views.kit.words import joined
 from elicitation.views.report.report import document
 from elicitation.views.result import groups
-from elicitation.views.result.rule_words import rule_in_full
+from elicitation.views.result.rule_words import in_words
 
 METHOD = (
     f"The rule holds unless its errors cost over {ALLOWED_RISE:.0%} more for each case than was "
@@ -40,7 +40,7 @@ def check_blocks(check: Check) -> Iterator[Block]:
     if not check.assumed:
         yield heading("What changed" if check.signed else "What the rule does")
         yield changes.changes_table(check)
-    if check.assumed or not check.later.known.all():
+    if len(check.coverage) > 1 and (check.assumed or not check.later.known.all()):
         yield heading("Each decision" + when(check.signed, ", signed → now"))
         yield changes.actions_table(check)
     yield aside(" ".join([when(not check.assumed, _counted(check)), *basis(check)]))
@@ -72,7 +72,7 @@ def check_report(check: Check, file_name: str = "") -> bytes:
     """The check as one HTML file."""
     deployment, wording = check.deployment, check.deployment.wording
     subtitle = f"Check{when(file_name, f' of {file_name}')}, made by whichmetric on {date.today()}"
-    the_rule = rule_in_full(deployment.rule, wording, deployment.column)
+    the_rule = in_words(deployment.rule, deployment.vocabulary).full
     method = [heading("The rule that was checked"), paragraph(the_rule), aside(METHOD)]
     return document(wording.title, subtitle, [*check_blocks(check), *method])
 

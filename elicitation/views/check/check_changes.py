@@ -11,7 +11,7 @@ from elicitation.deploy.deployment import Deployment
 from elicitation.study.findings.evaluation import tally_of
 from elicitation.tables import quoted
 from elicitation.views.kit.markup import table, tag
-from elicitation.views.kit.numerals import about, percent
+from elicitation.views.kit.numerals import about, amount, percent
 from elicitation.views.kit.words import joined
 from metrics.binary.confusion import share
 from metrics.decisions.decision import FLAG, GAP
@@ -64,7 +64,8 @@ def _share(part: float, whole: float) -> str:
 def _actions(deployment: Deployment, tally: Tally) -> Figures:
     for name, count in zip(deployment.vocabulary.actions, tally.counts.sum(axis=0), strict=True):
         label = f"Share of {deployment.wording.case.many} that get {quoted(name)}"
-        yield name, label, _share(count, tally.total)
+        if len(deployment.actions) > 1:
+            yield name, label, _share(count, tally.total)
 
 
 def _causes(deployment: Deployment, tally: Tally) -> Figures:
@@ -100,8 +101,8 @@ def _causes(deployment: Deployment, tally: Tally) -> Figures:
             mean = share(tally.harm(harm), tally.harm(counted_by))
             means[f"{quoted(column)} in one {words.harms[counted_by].one}"] = about(float(mean))
         else:
-            label = f"{words.harms[harm].heading} in {words.wording.case.count(1000)}"
-            yield str(harm), label, about(float(1000 * tally.harm(harm) / tally.total))
+            label = f"{words.harms[harm].heading} in {words.wording.case.count(words.total)}"
+            yield str(harm), label, amount(float(tally.per(words.total).harm(harm)))
     if means:
         yield "amounts", f"Average {joined(list(means))}", joined(list(means.values()))
 

@@ -52,7 +52,7 @@ def _obstacle(check: Check) -> str:
         positive = quoted(check.deployment.classes[1])
         return f"after {_actions(check, changing)}, next to none has the outcome {positive}"
     if few:
-        return f"too few outcomes are known where the decision is {_actions(check, few)}"
+        return f"too few outcomes are known{_where(check, few)}"
     if check.absent_classes:
         labels = [quoted(check.deployment.classes[index]) for index in check.absent_classes]
         return f"none has the outcome {joined(labels, 'or')}"
@@ -73,6 +73,10 @@ def _with_outcomes(check: Check, *kinds: str) -> list[int]:
 def _actions(check: Check, actions: list[int], conjunction: str = "or") -> str:
     names = check.deployment.vocabulary.actions
     return joined([quoted(names[action]) for action in actions], conjunction)
+
+
+def _where(check: Check, actions: list[int]) -> str:
+    return when(len(check.coverage) > 1, f" where the decision is {_actions(check, actions)}")
 
 
 def _misses_a_limit(check: Check) -> bool:
@@ -142,6 +146,8 @@ def _cost(check: Check) -> Iterator[str]:
     if check.signed is None:
         yield "For a verdict, fit or download the rule again, and check that."
     elif check.assumed and not check.cost_is_known:
+        if len(check.coverage) == 1:
+            return
         seen = _with_outcomes(check, "all", "sample")
         compared = ["how often each decision is made"]
         compared += [f"the outcomes of {_actions(check, seen, 'and')}"] if seen else []
@@ -161,7 +167,7 @@ def _cost(check: Check) -> Iterator[str]:
 
 def _limits(check: Check) -> Iterator[str]:
     vocabulary = check.deployment.vocabulary
-    clauses = words.limits(check.deployment.constraints, vocabulary.wording, vocabulary.harms)
+    clauses = words.limit_clauses(check.deployment.constraints, vocabulary)
     for limit, clause in zip(check.limits, clauses, strict=False):
         if limit.missed:
             at_best = when(limit.at_best, " That is if every unknown outcome is in its favour.")
@@ -197,7 +203,8 @@ def _missing_outcomes(check: Check) -> Iterator[str]:
             )
         else:
             others = when(each.known, " Leave their other outcomes empty.")
-            yield f"To {purpose}, learn the outcomes of {sample} that get {action}.{others}"
+            where = _where(check, [each.action])
+            yield f"To {purpose}, learn the outcomes of {sample}{where}.{others}"
 
 
 def _shifts(check: Check) -> Iterator[str]:
