@@ -147,8 +147,8 @@ def test_unseen_labels_are_taken_as_signed(labels):
     unread = frame[frame.risk == 0.04].assign(fever=np.nan, rash=np.nan)
     assert labels.check(pd.concat([treated, unread])).holds is None
     healthy = treated.assign(fever=treated.rash)
-    said = labels.check(pd.concat([healthy, unread] * 4)).summary
-    assert (said["holds"], said["cost"]) == (False, approx((7 * 12 + 260 - 52) / 500))
+    said = labels.check(pd.concat([healthy, healthy, healthy, unread])).summary
+    assert (said["holds"], said["cost"]) == (False, approx((7 * 12 + 3 * (260 - 52)) / 1020))
 
 
 @pytest.mark.parametrize(

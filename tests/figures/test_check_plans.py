@@ -4,7 +4,7 @@ Of every ten days, two sell 20 under the forecast, five sell it, and three sell 
 the plan is the forecast plus 10, so a day costs (2 × 30 + 5 × 10) / 10 = 11.
 """
 
-import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ import pytest
 from pytest import approx
 
 import whichmetric
+from elicitation.storage.formats.metric_file import dump_deployment
 from tests.figures.test_check_decisions import page_of
 
 
@@ -53,11 +54,10 @@ def test_outcomes_of_the_quiet_days_alone_get_no_verdict(rule):
 
 def test_the_plans_that_were_made_need_no_model(tmp_path):
     fitted = whichmetric.fit(days(400), "sold", **OPTIONS)
-    fitted.save(tmp_path)
     planned = fitted.predict(days(200))
     expected = np.maximum(4 * (planned.sold - planned.planned), planned.planned - planned.sold)
     assert fitted.check(days(200)).summary["cost"] == approx(expected.mean())
-    stored = json.loads((tmp_path / "metric.json").read_bytes()) | {"model_sha256": None}
-    (tmp_path / "metric.json").write_text(json.dumps(stored))
+    unhashed = replace(fitted.deployment, model_sha256=None)
+    (tmp_path / "metric.json").write_bytes(dump_deployment(unhashed))
     (tmp_path / "model.joblib").write_bytes(b"damaged")
     assert whichmetric.load(tmp_path).check(planned).summary["cost"] == approx(expected.mean())
