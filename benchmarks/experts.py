@@ -1,12 +1,13 @@
 """Whole interviews, with their checks and last screen, of simulated experts with human faults.
 
-`python -m benchmarks.experts [N]` takes N experts for each row of one ratio, and a tenth as many
-for each row of many costs. The search's settings were chosen on other problems than these.
+`python -m benchmarks.experts [N [M]]` takes N experts for each row of one ratio, and M for each
+row of many costs. The search's settings were chosen on other problems than these.
 """
 
 import math
 import sys
 from collections.abc import Callable
+from functools import cache
 from itertools import product
 from typing import Any
 
@@ -36,8 +37,9 @@ def normal_classes(prevalence: float, distance: float, rng: np.random.Generator)
     return Boundary.from_scores(y, rng.normal(distance * y))
 
 
-def cases(experts: int) -> list[Case]:
-    rng = np.random.default_rng(2)
+@cache
+def cases(experts: int, seed: int = 2) -> list[Case]:
+    rng = np.random.default_rng(seed)
     boundaries = [normal_classes(*shape, rng) for shape in product(PREVALENCES, DISTANCES)]
     ratios = np.exp(rng.uniform(math.log(1 / 10), math.log(40), experts))
     return [Case(boundaries[at % len(boundaries)], ratio, at) for at, ratio in enumerate(ratios)]
@@ -45,7 +47,7 @@ def cases(experts: int) -> list[Case]:
 
 def one_ratio(kind: str, thorough: bool, experts: int) -> dict[str, str]:
     trials = []
-    for case in cases(experts):
+    for case in sorted(cases(experts), key=lambda case: id(case.boundary)):  # They share beliefs.
         expert = KINDS[kind](case.metric, seed=case.seed)
         done = finish(Interview(Plan(case.boundary, case.seed, thorough)), expert)
         low, high = done.elicited.relative_costs[0].interval
@@ -90,16 +92,21 @@ def many_costs(
     }
 
 
-def main(experts: int = 900) -> None:
-    show(f"One ratio, {experts} simulated experts", [one_ratio(*row, experts) for row in TARGETS])
-    scenes, letters, fewer = costs.scenes(), costs.letters(10), experts // 10
-    rows = [
-        (scenes, costs.catastrophe, "survey-like"),
-        (scenes, costs.any_matrix, "survey-like"),
-        (letters, costs.any_matrix, "never errs"),
-        (letters, costs.any_matrix, "survey-like"),
-    ]
-    show(f"Many costs, {fewer} simulated experts", [many_costs(*row, fewer) for row in rows])
+def main(experts: int = 900, with_many_costs: int = 60) -> None:
+    if experts:
+        rows = [one_ratio(*row, experts) for row in TARGETS]
+        show(f"One ratio, {experts} simulated experts", rows)
+    if with_many_costs:
+        scenes, letters = costs.scenes(), costs.letters(10)
+        kinds = [
+            (scenes, costs.catastrophe, "survey-like"),
+            (scenes, costs.any_matrix, "survey-like"),
+            (scenes, costs.any_matrix, "tires"),
+            (letters, costs.any_matrix, "never errs"),
+            (letters, costs.any_matrix, "survey-like"),
+        ]
+        rows = [many_costs(*row, with_many_costs) for row in kinds]
+        show(f"Many costs, {with_many_costs} simulated experts", rows)
 
 
 if __name__ == "__main__":

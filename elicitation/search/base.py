@@ -188,6 +188,10 @@ class Search(ABC, Generic[Found]):
         """Whether the estimate's rule very likely has a regret of at most `within`."""
         return False
 
+    def tiring(self, answers: Sequence[Answer]) -> float:
+        """The probability that whoever gave these answers has begun to guess."""
+        return 0.0
+
 
 class GuidedSearch(Search[Found]):
     """A search that also gives an interview its practice, its checks and its limits.

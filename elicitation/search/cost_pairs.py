@@ -102,11 +102,11 @@ class CostPairs:
         other_steps = np.log((other_high - other_low) * self._units[other])
         slopes = other_steps - steps[:, None]
         penalties = penalty[:, None] + other_penalty + ((slopes - log_slope) / tolerance) ** 2
-        asked, harms = [answer.question for answer in answers], {self.harms[one], self.harms[other]}
-        for earlier in asked:
-            if earlier.is_trade_off and harms == set(earlier.differing):
-                # Nobody can tell such slopes apart.
-                penalties += 4 * (np.abs(slopes - earlier.log_slope(self.harms[one])) < 0.08)
+        harms = {self.harms[one], self.harms[other]}
+        asked = [each.question for each in answers if harms.issuperset(each.question.differing)]
+        tested = [earlier.log_slope(self.harms[one]) for earlier in asked if earlier.is_trade_off]
+        # Nobody can tell such slopes apart.
+        penalties += 4 * (np.abs(slopes - np.reshape(tested, (-1, 1, 1))) < 0.08).sum(axis=0)
         allowed = self._allowed(typical, one, other, low, other_high)
         allowed &= self._allowed(typical, one, other, high, other_low)
         if self._gap and self.harms[other] == GAP:

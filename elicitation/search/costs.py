@@ -187,6 +187,9 @@ class CostSearch(GuidedSearch[CostEstimate]):
         rule = self._rule(evidence)
         return likely_regret(rule.curvature, rule.belief, _SURE) < within
 
+    def tiring(self, answers: Sequence[Answer]) -> float:
+        return self._belief(self._evidence(answers)).tiring
+
     def shortlist(self, answers: Sequence[Answer], length: int) -> dict[Harm, int]:
         """The harms whose ratios matter most, in numbers that are believed to be equally bad."""
         rule = self._rule(self._evidence(answers))
@@ -253,16 +256,18 @@ class CostSearch(GuidedSearch[CostEstimate]):
         return GAP in self.unknown and asked < _ABOUT_THE_GAP
 
     def _evidence(self, answers: Sequence[Answer]) -> tuple[Evidence, ...]:
-        evidence = []
+        evidence, screen, last = [], 0, None
         for answer in answers:
             question = answer.question
-            if not isinstance(question.first, Mapping) or set(question.first) != set(self._place):
+            # The answers that come from one shortlist have their second system in common.
+            screen, last = screen + (question.second != last), question.second
+            if not isinstance(question.first, dict) or question.first.keys() != self._place.keys():
                 raise ValueError("An answer is about other harms than this problem's.")
             one, other = sorted(self._place[harm] for harm in question.differing)
             if answer.is_evidence and self._askable[one, other]:
                 harm = self.problem.harms[one]
                 leaning = answer.leaning * (1 if harm == question.differing[0] else -1)
-                evidence.append(Evidence(one, other, question.log_slope(harm), leaning))
+                evidence.append(Evidence(one, other, question.log_slope(harm), leaning, screen))
         return tuple(evidence)
 
     def _rule_after(self, evidence: tuple[Evidence, ...]) -> _CurrentRule:

@@ -2,7 +2,7 @@
 
 An answer is about one difference of two log costs. Its *gap* is that difference less the log of
 the question's slope. As in `grid_belief`, the person sees the gap through noise, calls it "about
-the same" inside a band, and now and then slips, by a temperament that is inferred as well.
+the same" inside a band, slips now and then, and may tire, by a temperament that is inferred too.
 
 Expectation propagation (Minka, 2001) fits the Gaussian. Each answer is weighed again in the light
 of all the others, so later answers can outvote an early slip.
@@ -10,7 +10,6 @@ of all the others, so later answers can outvote an early slip.
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -24,14 +23,23 @@ from metrics.decisions.decision import Harm
 Z_90 = 1.645
 """Half the width of a normal distribution's middle 90%, in standard deviations."""
 
-# Each value with its prior probability.
-_BLUR = {0.04: 0.4, 0.7: 0.6}
-_SLIP = {0.005: 0.5, 0.06: 0.5}
-_BAND = {0.02: 0.75, 0.4: 0.25}
-BLURS, SLIPS, BANDS = np.array(list(itertools.product(_BLUR, _SLIP, _BAND))).T
-TEMPERAMENTS = np.prod(list(itertools.product(_BLUR.values(), _SLIP.values(), _BAND.values())), 1)
+# Each temperament: the blur, the rate of slips, the band, the stamina, and its prior probability.
+# After `stamina` screens some answers are guesses, and after three times as many all are.
+BLURS, SLIPS, BANDS, _STAMINAS, TEMPERAMENTS = np.transpose(
+    [
+        (0.04, 0.005, 0.02, math.inf, 0.13),
+        (0.04, 0.06, 0.02, math.inf, 0.13),
+        (0.04, 0.03, 0.4, math.inf, 0.08),
+        (0.7, 0.005, 0.02, math.inf, 0.19),
+        (0.7, 0.06, 0.02, math.inf, 0.19),
+        (0.7, 0.03, 0.4, math.inf, 0.13),
+        (0.2, 0.02, 0.02, 5, 0.08),
+        (0.2, 0.02, 0.02, 14, 0.07),
+    ]
+)
 
-_STEPS = (0.5, 0.6, 0.6, 0.6, 0.6, 0.6, 0.5, 0.5, 0.5, 0.4)
+_BAND_EDGES = np.array([BANDS, -BANDS])[:, None]
+_STEPS = (0.5, 0.7, 0.7, 0.6, 0.6, 0.5, 0.5)
 """How far each pass moves. All answers move at once, so whole steps would overshoot."""
 _LEAST_PRECISION = 1e-3
 _GRAVE, _AMONG_THE_REST = 20, 0.6
@@ -48,17 +56,20 @@ class Evidence(NamedTuple):
     other: int
     log_slope: float
     leaning: int
+    screen: int = 0
 
 
 class GaussianBelief(NamedTuple):
     """The log costs, in the order of the harms. Only their differences mean anything.
 
-    `blur` is the standard deviation with which the person is thought to see a gap.
+    `blur` is the standard deviation with which the person is thought to see a gap, and `tiring`
+    the probability that they have begun to guess.
     """
 
     mean: np.ndarray
     covariance: np.ndarray
     blur: float = 0.3
+    tiring: float = 0.0
 
     def log_ratio(self, one: int, other: int) -> tuple[float, float]:
         """The mean and the standard deviation of the log of one cost over another."""
@@ -89,7 +100,9 @@ class GaussianBelief(NamedTuple):
     def after(self, evidence: Sequence[Evidence]) -> GaussianBelief:
         if not evidence:
             return self
-        one, other, log_slopes, leanings = map(np.array, zip(*evidence, strict=True))
+        one, other, log_slopes, leanings, screens = map(np.array, zip(*evidence, strict=True))
+        guessing = np.clip((screens[:, None] / _STAMINAS - 1) / 2, 0, 1)
+        slips = SLIPS + (0.5 - SLIPS) * guessing
         links = self.covariance[:, one] - self.covariance[:, other]
         prior_gaps = self.mean[one] - self.mean[other] - log_slopes
         gap_covariance = links[one] - links[other]
@@ -104,10 +117,10 @@ class GaussianBelief(NamedTuple):
             mean = readings - inverse @ (readings - prior_gaps) / diagonal
             variance = np.maximum(1 / diagonal - 1 / precision, 1e-9)
 
-            chance, slope, bend = _chances(mean, variance, leanings)
-            fits += step * (np.log(chance) - fits)
+            chances = _chances(mean, variance, leanings, slips)
+            fits += step * (np.log(chances[0]) - fits)
             temperaments = _normalised(fits.sum(axis=0) - fits)
-            chance, slope, bend = ((x * temperaments).sum(axis=1) for x in (chance, slope, bend))
+            chance, slope, bend = (chances * temperaments).sum(axis=2)
 
             new_mean = mean + variance * slope / chance
             new_variance = variance + variance**2 * (bend / chance - (slope / chance) ** 2)
@@ -117,11 +130,12 @@ class GaussianBelief(NamedTuple):
             pull += step * (new_pull - pull)
 
         gain = links @ np.linalg.inv(gap_covariance + np.diag(1 / precision))
-        blur = math.sqrt(_normalised(fits.sum(axis=0)) @ (BLURS**2 + BANDS**2))
+        temperaments = _normalised(fits.sum(axis=0))
         return GaussianBelief(
             self.mean + gain @ (pull / precision - prior_gaps),
             self.covariance - gain @ links.T,
-            blur,
+            math.sqrt(temperaments @ (BLURS**2 + BANDS**2)),
+            float(temperaments @ (guessing[-1] > 0)),
         )
 
 
@@ -131,18 +145,20 @@ def _normalised(log_fits: np.ndarray) -> np.ndarray:
     return weights / weights.sum(axis=-1, keepdims=True)
 
 
-def _chances(mean: np.ndarray, variance: np.ndarray, leanings: np.ndarray) -> np.ndarray:
+def _chances(
+    mean: np.ndarray, variance: np.ndarray, leanings: np.ndarray, slips: np.ndarray
+) -> np.ndarray:
     """Each answer's chance by `[answer, temperament]`, and its two derivatives in the mean gap."""
     side = np.where(leanings < 0, -1, 1)[:, None]
     spread = np.sqrt(variance[:, None] + BLURS**2)
     # How surely the gap is seen beyond the band's near edge, and beyond its far one.
-    z = (side * mean[:, None] + np.array([BANDS, -BANDS])[:, None]) / spread
+    z = (side * mean[:, None] + _BAND_EDGES) / spread
     density = np.exp(-(z**2) / 2) / (math.sqrt(math.tau) * spread)
     beyond = np.array([ndtr(z), side * density, -z * density / spread])
     near, far = beyond[:, 0], beyond[:, 1]
     same = (leanings == 0)[:, None]
-    chances = np.where(same, near - far, far) * (1 - 2 * SLIPS)
-    chances[0] += np.where(same, SLIPS / 5, SLIPS)
+    chances = np.where(same, near - far, far) * (1 - 2 * slips)
+    chances[0] += np.where(same, slips / 5, slips)
     return chances
 
 

@@ -12,15 +12,19 @@ import itertools
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import entr, expit
 
 from elicitation.lazy import lazy
 from elicitation.search.base import Bound, Estimate
+from elicitation.search.pairs import STEEPEST
 from metrics import Boundary, LinearMetric, RatioMetric
 
 Trait = dict[float, float]
+Leanings = tuple[tuple[float, int], ...]
+"""Each slope that was tested, and on which side of it the answer puts the cost ratio."""
 
 STEP = 0.004
 """The resolution of a gap."""
@@ -34,7 +38,7 @@ _TIRING_TAKES = 8
 class AnswerModel:
     """Each argument gives the values that a trait may have, with their prior probabilities.
 
-    `stamina` is the number of answers after which tiring begins. By default it never does.
+    `stamina` is the number of answers after which tiring begins. The first is endless.
     """
 
     def __init__(self, blur: Trait, slip: Trait, band: Trait, stamina: Trait | None = None) -> None:
@@ -86,6 +90,11 @@ class GridBelief:
         """The probability of each candidate."""
         return np.einsum("sct->c", self.joint).astype(float)
 
+    @property
+    def tiring(self) -> float:
+        """The probability that the person is not one who never tires."""
+        return float(self.joint[1:].sum())
+
     def after(self, evidence: Iterable[tuple[np.ndarray, int]]) -> GridBelief:
         """The belief after more answers, each given as its gap for every candidate, and leaning."""
         joint, answered = self.joint, self.answered
@@ -109,6 +118,34 @@ class GridBelief:
         entropy_now = entr(answers.mean(axis=2)).sum(axis=0)
         entropy_given_the_metric = entr(answers).sum(axis=0).mean(axis=1)
         return entropy_now - entropy_given_the_metric
+
+
+class Grid:
+    """Candidates for the log cost ratio, `step` apart. They reach a little past what can be asked.
+
+    The prior is level from 1:1 to the classes' odds and for `beyond` more, and then fades. A peak
+    would spare a question near the centre, but cost several far from it.
+    """
+
+    def __init__(self, step: float, beyond: float, fade: float, model: AnswerModel) -> None:
+        end = math.log(STEEPEST) + 0.7
+        self.log_ratios = np.arange(-end, end, step)
+        self.ratios = np.exp(self.log_ratios)
+        self._step, self._beyond, self._fade, self._model = step, beyond, fade, model
+        self.belief = lru_cache(256)(self._belief)
+
+    def places(self, log_ratios: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.log_ratios[:-1], log_ratios - self._step / 2)
+
+    def _belief(self, centre: float, leanings: Leanings) -> GridBelief:
+        """The belief before the last answer is usually still in the cache."""
+        if leanings:
+            slope, side = leanings[-1]
+            gaps = self.log_ratios - math.log(slope)
+            return self.belief(centre, leanings[:-1]).after([(gaps, side)])
+        level_within = abs(centre) + self._beyond
+        prior = expit((level_within - np.abs(self.log_ratios - centre)) / self._fade)
+        return self._model.prior(prior)
 
 
 def _index(gaps: np.ndarray) -> np.ndarray:

@@ -67,13 +67,17 @@ class Pairs:
         self.typical_difference = min(max(0.03 * min(self.positives, self.negatives), 8), 30)
         sizes = np.array([self.negatives, self.positives])
         self._limits = inequalities(constraints, PASS_OR_FLAG, sizes)
-        self._room = lru_cache(256)(self._room_for)
+        self._room, self.chord = lru_cache(256)(self._room_for), lru_cache(1024)(self._chord)
 
     @lazy
     def _misses(self) -> np.ndarray:
         """Every count of misses up to a few thousand, and a spread of them beyond that."""
         steps = np.append(np.linspace(0, 1, 2000), np.geomspace(1e-7, 1, 1000))
         return np.unique(np.round(self.positives * steps).astype(int))
+
+    @lazy
+    def _farthest_above_chance(self) -> Confusion:
+        return self.boundary.upper[int(np.argmax(np.subtract(*self._curve)))]
 
     def system(self, misses: Amount, false_alarms: Amount) -> Confusion:
         return Confusion(
@@ -149,15 +153,15 @@ class Pairs:
 
     def practice(self, turn: int) -> Question:
         """A pair in which one system is better on both errors."""
-        upper = self.boundary.upper
-        corner = upper[int(np.argmax(upper.recall - upper.false_alarm_rate))]
-        # From the corner farthest above chance, both rates can worsen by half that distance.
+        corner = self._farthest_above_chance
+        # From there, both rates can worsen by half that distance.
         better, worse = (
             self.system(
                 math.ceil((1 - corner.recall + extra) * self.positives),
                 math.ceil((corner.false_alarm_rate + extra) * self.negatives),
             )
-            for extra in min(self.boundary.separation, 0.2) * np.array([0.05, 0.3 + 0.1 * turn])
+            for extra in min(self.boundary.separation, 0.2)
+            * np.array([0.05, 0.5 - 0.2 / (1 + turn)])
         )
         return shuffled(better, worse, self.seed, turn + 1000)
 
@@ -173,7 +177,7 @@ class Pairs:
         for i in np.argsort(untrue**2 + awkward**2, kind="stable"):
             yield (int(small[i]), int(large[i])) if slope >= 1 else (int(large[i]), int(small[i]))
 
-    def chord(
+    def _chord(
         self, m: int, k: int, least: int, near: Confusion | None = None
     ) -> tuple[Confusion, Confusion] | None:
         """Slide a pair with m fewer misses for k more false alarms to where both ends fit.
@@ -213,6 +217,7 @@ class RoundPairs(Pairs):
 
     def __init__(self, boundary: Boundary, total: int | None, constraints: Constraints) -> None:
         super().__init__(boundary, total, constraints=constraints)
+        self._differences = lru_cache(64)(self._round_differences)
         if not constraints:
             self._limits = list(map(Inequality, np.eye(2), self.most_sensible()))
 
@@ -254,7 +259,7 @@ class RoundPairs(Pairs):
                 return shuffled(*chord, seed, turn=len(answers))
         return None
 
-    def _differences(self, ratio: float) -> list[tuple[int, int]]:
+    def _round_differences(self, ratio: float) -> list[tuple[int, int]]:
         """Round differences in misses and false alarms with this ratio, the easiest first."""
         steepness = round(max(ratio, 1 / ratio), 1)
         easiest = max(self.typical_difference / math.sqrt(steepness), 1.5)
@@ -266,11 +271,9 @@ class RoundPairs(Pairs):
 
     def most_sensible(self) -> tuple[int, int]:
         """The most misses and false alarms of a system that someone might run."""
-        upper = self.boundary.upper
-        balanced = int(np.argmax(upper.recall - upper.false_alarm_rate))
         usual = max(
             5 * self.positives,
-            2 * upper.false_alarm_rate[balanced] * self.negatives,
+            2 * self._farthest_above_chance.false_alarm_rate * self.negatives,
             self.fewest_false_alarms(self.positives // 2),
         )
         false_alarms = min(usual, _MOST_FALSE_ALARMS * self.negatives)

@@ -114,13 +114,13 @@ class Question:
         first, second = harms_of(self.first), harms_of(self.second)
         return {harm: first[harm] - second[harm] for harm in self.differing}
 
-    @property
+    @lazy
     def is_trade_off(self) -> bool:
         """Whether each system is the better one on one harm."""
         one, other = self.excess.values()
         return one * other < 0
 
-    @property
+    @lazy
     def slope(self) -> float:
         """The cost of `differing[0]` over that of `differing[1]` at which the two are as good."""
         one, other = self.excess.values()
@@ -130,7 +130,7 @@ class Question:
         """The log of the slope, taken as the cost of this differing harm over that of the other."""
         return math.log(self.slope) * (1 if harm == self.differing[0] else -1)
 
-    @property
+    @lazy
     def pair(self) -> frozenset[Any]:
         """The two systems, whichever side each is on."""
         return frozenset((self.first, self.second))
@@ -207,12 +207,12 @@ class Answer:
     def __post_init__(self) -> None:
         object.__setattr__(self, "choice", Choice(self.choice))
 
-    @property
+    @lazy
     def leaning(self) -> int:
         """1 if the cost ratio is above the question's slope, −1 if below, and 0 otherwise."""
         return self.question.leaning(self.choice)
 
-    @property
+    @lazy
     def is_evidence(self) -> bool:
         """Whether it says anything about costs."""
         return self.choice is not Choice.NEITHER and self.question.is_trade_off

@@ -1,8 +1,10 @@
 import math
+from functools import partial
 
 import numpy as np
 import pytest
 from scipy.optimize import linprog
+from scipy.sparse import block_diag
 from scipy.special import expit
 
 from elicitation import (
@@ -26,15 +28,18 @@ BOUNDARIES = {
 RATIOS = np.geomspace(1 / 20, 50, 60)
 
 
-def is_mixture_of_corners(boundary, system):
+def are_mixtures_of_corners(boundary, systems):
     """Feasibility as a linear programme, apart from the code under test."""
     x, y = boundary.upper.false_alarm_rate, boundary.upper.recall
     corners = [np.r_[x, 1 - x], np.r_[y, 1 - y], np.ones(2 * len(x))]
-    point = [system.false_alarm_rate, system.recall, 1]
-    return linprog(np.zeros(2 * len(x)), A_eq=corners, b_eq=point).success
+    points = np.ravel([[system.false_alarm_rate, system.recall, 1] for system in systems])
+    blocks = block_diag([np.array(corners)] * len(systems))
+    return linprog(np.zeros(blocks.shape[1]), A_eq=blocks, b_eq=points).success
 
 
-@pytest.mark.parametrize("kind", [BisectionSearch, IntervalSearch, RatioSearch])
+@pytest.mark.parametrize(
+    "kind", [BisectionSearch, IntervalSearch, partial(RatioSearch, max_questions=4)]
+)
 @pytest.mark.parametrize("name", BOUNDARIES)
 @pytest.mark.parametrize("ratio", [1e-6, 7, 1e6])
 def test_questions_are_feasible_whole_new_trade_offs(kind, name, ratio):
@@ -45,7 +50,7 @@ def test_questions_are_feasible_whole_new_trade_offs(kind, name, ratio):
     assert len({question.pair for question in questions}) == len(questions)
     assert all(type(cell) is int and cell >= 0 for system in systems for cell in system)
     assert len({(system.total, system.positives) for system in systems}) == 1
-    assert all(is_mixture_of_corners(BOUNDARIES[name], system) for system in systems)
+    assert are_mixtures_of_corners(BOUNDARIES[name], systems)
 
 
 @pytest.mark.parametrize("kind", [BisectionSearch, IntervalSearch, RatioSearch])

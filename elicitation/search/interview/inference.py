@@ -23,8 +23,8 @@ from elicitation.search.ratio import RatioSearch
 from metrics.decisions.decision import Harm
 from metrics.decisions.limits import Constraints
 
-_LATELY = 4
-"""Among so many last answers, two conflicts are a sign of tiring."""
+_TIRED_FROM, _TIRED = 8, 0.8
+"""After so many answers, an expert seems tired if that is more probable than this."""
 
 
 @dataclass(frozen=True)
@@ -116,16 +116,11 @@ class Inference:
             or all(limit.allows(system) for limit in limits for system in reply.turn.systems)
         ]
 
-    @property
+    @lazy
     def seems_tired(self) -> bool:
         """Whether the answers have stopped hanging together, though the earlier ones did."""
-        if self.progress.inattentive:
-            return True
-        if self.log.answered < 2 * _LATELY:
-            return False
-        recent = self.log.replies()[-_LATELY:]
-        lately = sum(reply in recent for reply in self.conflicts)
-        return lately >= 2 and lately > len(self.conflicts) - lately
+        has_tired = self.log.answered >= _TIRED_FROM and self.default.tiring(self.answers) > _TIRED
+        return self.progress.inattentive or has_tired
 
     def conclude(self) -> Conclusion:
         """What the present search makes of the answers."""

@@ -99,7 +99,7 @@ class Interview:
         shown = Consequence.around(rule, self._known.estimate, self._rule_for, self.plan.total)
         return Turn(Stage.CONFIRM, shown)
 
-    @property
+    @lazy
     def expected(self) -> tuple[int, int]:
         """The least and the most that `answered` will be at the end.
 
@@ -201,15 +201,17 @@ class Interview:
     def _known(self) -> Inference:
         return Inference(self.plan, self.log)
 
-    @property
+    @lazy
     def _progress(self) -> Progress:
         return self._known.progress
 
-    @property
+    @lazy
     def _length(self) -> Length:
         if self._progress.shifting:  # It asks the questions that it owes, and no more.
             return Length(0, 0)
-        return self._known.search.lengths[self.plan.thorough]
+        length = self._known.search.lengths[self.plan.thorough]
+        # A shortlist takes longer to read than a pair, and tells more.
+        return length._replace(most=length.most - 5) if self.plan.shortlist else length
 
     @lazy
     def _searched(self) -> int:
@@ -239,8 +241,8 @@ class Interview:
         may_stop = not self._progress.owed and searched >= length.fewest
         if may_stop and searched >= length.most:
             return None
-        if may_stop and self.plan.boundary is not None and self.seems_tired:
-            return None  # A run of guesses could lead far from the one ratio that was found.
+        if not self._progress.owed and self.seems_tired:
+            return None  # A run of guesses could lead far from what was found.
         within = length.within if searched < length.usual else _FAR_OFF
         if may_stop and search.is_settled(answers, within):
             return None
@@ -273,7 +275,8 @@ class Interview:
             question = search.check(self._seen, number, before)
             if question and question.choice_of(before.costs) is question.choice_of(changed):
                 return Turn(Stage.CHECK, question, foretold=question.choice_of(changed))
-        return None
+        easy = search.practice(1 + left)  # No trade-off lies on the far side of the estimate.
+        return easy and Turn(Stage.CHECK, easy, foretold=easy.with_less(easy.differing[0]))
 
     @property
     def _seen(self) -> list[Answer]:

@@ -28,7 +28,7 @@ class Reply:
     choice: Response
     conclusion: Conclusion | None = None
 
-    @property
+    @lazy
     def answer(self) -> Answer:
         """The reply to a pair of systems, as the searches take it."""
         return Answer(self.turn.question, Choice(str(self.choice)))
@@ -61,13 +61,13 @@ class InterviewLog:
     def replies(self, *stages: Stage) -> list[Reply]:
         """The standing replies of these stages. By default, the numbered questions."""
         stages = stages or (Stage.SEARCH, Stage.WORST, Stage.CHECK, Stage.SHIFT)
-        replies = (step for step in self.standing_steps if isinstance(step, Reply))
-        return [reply for reply in replies if reply.turn.stage in stages]
+        steps = self.standing_steps
+        return [step for step in steps if type(step) is Reply and step.turn.stage in stages]
 
     def then(self, step: Step) -> InterviewLog:
         return InterviewLog((*self.steps, step))
 
-    @property
+    @lazy
     def answered(self) -> int:
         """How many questions have been answered. The practice and undone answers do not count."""
         return len(self.replies())

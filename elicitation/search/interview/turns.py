@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
+from elicitation.lazy import lazy
 from elicitation.search.interview.last_screen import Verdict
 from elicitation.search.questions import Answer, Choice, Question, System, size_of
 from metrics.decisions.decision import Harm
@@ -126,7 +127,7 @@ class Turn:
     def is_pair(self) -> bool:
         return isinstance(self.question, Question)
 
-    @property
+    @lazy
     def systems(self) -> list[System]:
         """The systems that the expert judges: a pair, or the rule to sign."""
         if self.stage is Stage.CONFIRM:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from markupsafe import Markup
 
+from elicitation.lazy import lazy
 from elicitation.search.questions import System, harms_of
 from elicitation.study.wording import Vocabulary
 from elicitation.views.interview import terms
@@ -33,14 +34,15 @@ class Pictures:
         self.harms, self._vocabulary, self._sums = harms, vocabulary, terms.sums(vocabulary)
         sizes = [each for system in (planned, *shown) for each in harms_of(system).items()]
         self._most_cases = max((n for h, n in sizes if h not in self._sums), default=0) or 1
-        self._largest_sum = max((n for h, n in sizes if h in self._sums & {*harms}), default=0) or 1
+        drawn = self._sums.intersection(harms)
+        self._largest_sum = max((n for h, n in sizes if h in drawn), default=0) or 1
         counts = [size for harm, size in harms_of(planned).items() if harm not in self._sums]
         needed = max(max(counts, default=0) / (_ICONS_A_ROW * _PLANNED_ROWS), 1)
         power = 10 ** math.floor(math.log10(needed))
         unit = next(step * power for step in (1, 2, 5, 10) if step * power >= needed)
         self._unit = unit if self._most_cases <= unit * _ICONS_A_ROW * _MOST_ROWS else None
 
-    @property
+    @lazy
     def looks(self) -> Mapping[Harm, str]:
         """Misses, needless actions and other costs each have a colour and a shape of their own."""
         decision = self._vocabulary.decision
@@ -57,8 +59,8 @@ class Pictures:
             return tag("div", bar, kind=f"gauge {look}", aria_hidden="true")
         icons = size / self._unit
         starts = range(0, math.ceil(icons), _ICONS_A_ROW)
-        rows = (tag("i", style=f"--icons:{min(icons - at, _ICONS_A_ROW):.2f}") for at in starts)
-        return tag("div", *rows, kind=f"icons {look}", aria_hidden="true")
+        rows = (f'<i style="--icons:{min(icons - at, _ICONS_A_ROW):.2f}"></i>' for at in starts)
+        return tag("div", Markup("".join(rows)), kind=f"icons {look}", aria_hidden="true")
 
     def full_bar(self, harm: Harm) -> float:
         return self._largest_sum if harm in self._sums else self._most_cases
