@@ -12,7 +12,7 @@ from elicitation.search.interview.turns import (
     Stage,
     Turn,
 )
-from elicitation.search.questions import Choice, harms_of
+from elicitation.search.questions import Choice
 from metrics.decisions.decision import Harm
 
 _MORE_QUESTIONS, _SHIFT_QUESTIONS, _AFTER_A_NEIGHBOUR = 4, 8, 2
@@ -94,10 +94,9 @@ class Progress:
         self.preferences.append(reply)
         self._go_on(_AFTER_A_NEIGHBOUR)
         # One choice of a neighbour may be a slip, and counts as one more answer. The same side a
-        # second time overrules, unless an answer in between went the other way, a check of
-        # attention fails, or the third choice turns back.
+        # second time overrules, unless a check of attention fails or the third choice turns back.
         sides = [each.choice for each in self.doubts]
-        if sides == [reply.choice] * 2 and not self._has_wavered():
+        if sides == [reply.choice] * 2:
             self.insisting.append(reply)
             self.attention_checks, self.owed = _ATTENTION_CHECKS, _AFTER_INSISTING
         elif len(sides) == _MOST_DOUBTS and reply.choice != sides[0]:
@@ -116,15 +115,6 @@ class Progress:
         elif reply.turn.foretold:
             self._stop_insisting()
             self.inattentive, self.skipping, self.owed, self.attention_checks = True, True, 0, 0
-
-    def _has_wavered(self) -> bool:
-        """Whether the latest choice of a neighbour contradicts an answer since the first doubt."""
-        first, last = self.doubts[0], self.doubts[-1]
-        if first not in self.preferences or len(harms_of(last.turn.question.rule)) > 2:
-            return False
-        choice = last.turn.question.as_answer(last.choice, dict)
-        since = self.preferences[self.preferences.index(first) :]
-        return any(each.turn.is_pair and choice.overrules(each.answer) for each in since)
 
     def _stop_insisting(self) -> None:
         self.insisting = [reply for reply in self.insisting if reply not in self.doubts]

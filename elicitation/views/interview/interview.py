@@ -139,8 +139,8 @@ def _over_the_limit(log: InterviewLog, turn: Turn, vocabulary: Vocabulary) -> Ma
 def closing(interview: Interview, vocabulary: Vocabulary) -> Markup:
     """What the answers come to."""
     log, elicited = interview.log, interview.elicited
-    said = words.costs_in_words(
-        elicited.relative_costs, vocabulary.harms, shifts=elicited.metric is not None
+    said = words.elicited_costs(
+        elicited.relative_costs, vocabulary, shifts=elicited.metric is not None
     )
     blocks = [title("That's all. Thank you."), paragraph("Your answers are saved. They say:")]
     blocks += map(lead if len(said) == 1 else paragraph, said)

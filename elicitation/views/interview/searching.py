@@ -28,7 +28,7 @@ def so_far(interview: Interview, vocabulary: Vocabulary) -> Iterator[Block]:
         yield replay(interview, vocabulary.wording, live=True)
     if interview.answered:
         yield from map(
-            paragraph, words.costs_in_words(interview.elicited.relative_costs, vocabulary.harms)
+            paragraph, words.elicited_costs(interview.elicited.relative_costs, vocabulary)
         )
     how = _MANY_COSTS if interview.plan.boundary is None else _ONE_RATIO
     yield aside(f"{how} Invited experts do not see this part.")
