@@ -24,17 +24,18 @@ Z_90 = 1.645
 """Half the width of a normal distribution's middle 90%, in standard deviations."""
 
 # Each temperament: the blur, the rate of slips, the band, the stamina, and its prior probability.
-# After `stamina` screens some answers are guesses, and after three times as many all are.
+# After `stamina` screens some answers are guesses, and later most are. That is taken to be rare,
+# since the true answers about a cost that is far from the prior would look much the same.
 BLURS, SLIPS, BANDS, _STAMINAS, TEMPERAMENTS = np.transpose(
     [
-        (0.04, 0.005, 0.02, math.inf, 0.13),
-        (0.04, 0.06, 0.02, math.inf, 0.13),
-        (0.04, 0.03, 0.4, math.inf, 0.08),
-        (0.7, 0.005, 0.02, math.inf, 0.19),
-        (0.7, 0.06, 0.02, math.inf, 0.19),
-        (0.7, 0.03, 0.4, math.inf, 0.13),
-        (0.2, 0.02, 0.02, 5, 0.08),
-        (0.2, 0.02, 0.02, 14, 0.07),
+        (0.04, 0.005, 0.02, math.inf, 0.15),
+        (0.04, 0.06, 0.02, math.inf, 0.14),
+        (0.04, 0.03, 0.4, math.inf, 0.09),
+        (0.7, 0.005, 0.02, math.inf, 0.22),
+        (0.7, 0.06, 0.02, math.inf, 0.21),
+        (0.7, 0.03, 0.4, math.inf, 0.14),
+        (0.2, 0.02, 0.02, 5, 0.03),
+        (0.2, 0.02, 0.02, 14, 0.02),
     ]
 )
 
@@ -101,7 +102,7 @@ class GaussianBelief(NamedTuple):
         if not evidence:
             return self
         one, other, log_slopes, leanings, screens = map(np.array, zip(*evidence, strict=True))
-        guessing = np.clip((screens[:, None] / _STAMINAS - 1) / 2, 0, 1)
+        guessing = np.clip((screens[:, None] / _STAMINAS - 1) / 2, 0, 0.8)
         slips = SLIPS + (0.5 - SLIPS) * guessing
         links = self.covariance[:, one] - self.covariance[:, other]
         prior_gaps = self.mean[one] - self.mean[other] - log_slopes
@@ -172,7 +173,7 @@ def _flag_prior(problem: DecisionProblem) -> GaussianBelief:
     """A miss lies halfway between counting every error alike and every class alike.
 
     A fee, which an action costs every time, is taken to be smaller than a false alarm, and an
-    action's costs to be in proportion to the share of a miss that it prevents.
+    action's costs to rise with the share of a miss that it prevents.
     """
     decision = problem.decision
     prevalence = np.clip(problem.weights @ problem.outcomes, 1e-4, 1 - 1e-4)
@@ -185,7 +186,7 @@ def _flag_prior(problem: DecisionProblem) -> GaussianBelief:
         if kind == "miss":
             return math.log(1 / prevalence - 1) / 2 + 0.5 - math.log(shared)
         prevented = stops[decision.table(kind).any(axis=(0, 1))]
-        return math.log(max(prevented.min(initial=1), 0.1) / shared) - decision.is_fee(kind)
+        return math.log(max(prevented.min(initial=1), 0.1) ** 0.5 / shared) - decision.is_fee(kind)
 
     mean = np.array(list(map(centre, decision.harms, kinds)))
     return GaussianBelief(mean, 0.9**2 * _alike(kinds) + 1.2**2 * np.eye(len(kinds)))

@@ -29,7 +29,7 @@ Leanings = tuple[tuple[float, int], ...]
 STEP = 0.004
 """The resolution of a gap."""
 _REACH = 3000
-_GUESS = np.array([0.45, 0.1, 0.45], dtype=np.float32)
+_GUESS = np.array([0.48, 0.04, 0.48], dtype=np.float32)
 """The probability of each answer from someone who guesses."""
 _TIRING_TAKES = 8
 """How many answers pass from the first sign of tiring until every answer is a guess."""

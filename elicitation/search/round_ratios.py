@@ -28,11 +28,11 @@ _PEOPLE = AnswerModel(
     blur={0.02: 0.35, 0.15: 0.25, 0.3: 0.4},
     slip={0.015: 0.6, 0.12: 0.4},
     band={0.0: 0.6, 0.25: 0.25, 0.6: 0.15},
-    stamina={math.inf: 0.65, 4: 0.35},
+    stamina={math.inf: 0.6, 4: 0.4},
 )
 # A wider prior lets one early slip send the questions off to absurd ratios.
 _GRID = Grid(0.04, beyond=2, fade=0.6, model=_PEOPLE)
-_MOST_REGRET, _MOST_AT_STAKE = 20, 1.5
+_MOST_REGRET, _MOST_AT_STAKE = 5, 1.5
 """Caps on a regret in choosing the estimate, and in going on, so that no absurd ratio decides."""
 _OFF_THE_MEDIAN = 2e-4
 """The expected regret that the estimate must save, for each step of the grid from the median."""
@@ -76,7 +76,7 @@ class RoundRatios:
         Of the likely ratios, it takes that of least expected regret.
         """
         mass = _GRID.belief(self._centre, _without_repeated_ties(leanings)).mass
-        low, *middle, high = quantiles(_GRID.log_ratios, mass, [0.05, 0.1, 0.5, 0.9, 0.95])
+        low, *middle, high = quantiles(_GRID.log_ratios, mass, [0.05, 0.2, 0.5, 0.8, 0.95])
         first, median, last = _GRID.places(np.clip(middle, *agreed_range(leanings)))
         places = np.arange(first, last + 1)
         expected = self._regrets[self._rule_at[places]] @ mass + _OFF_THE_MEDIAN * np.abs(

@@ -23,7 +23,7 @@ from elicitation.search.ratio import RatioSearch
 from metrics.decisions.decision import Harm
 from metrics.decisions.limits import Constraints
 
-_TIRED_FROM, _TIRED = 8, 0.8
+_TIRED_FROM, _TIRED = 8, 0.72
 """After so many answers, an expert seems tired if that is more probable than this."""
 
 

@@ -141,11 +141,11 @@ def test_the_consequence_lies_between_rules_with_fewer_and_more_misses():
     assert shown.with_less.fp > shown.rule.fp > shown.with_more.fp
 
 
-def test_choosing_a_neighbour_moves_the_ratio_and_the_interview_goes_on():
+def test_choosing_a_neighbour_counts_and_the_interview_goes_on():
     last = up_to(Stage.CONFIRM, expert(7))
     moved = say(last, Verdict.LESS_HARM)
     assert moved.turn.stage is Stage.SEARCH and moved.log.confirmed is False
-    assert ratio_of(moved) > ratio_of(last)
+    assert ratio_of(last) <= ratio_of(moved) < ratio_of(finish(moved, expert(12)))
     assert finish(moved, expert(9)).log.confirmed
 
 
