@@ -2,7 +2,8 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from typing import Any
 
 import sqlalchemy as sa
@@ -23,16 +24,16 @@ NO_SUCH_LINK = (
 _STUDIES_IN_MEMORY = 6
 
 
-def linked_row(connection: sa.Connection, query: sa.Select) -> sa.Row:
+def linked_row(source: Database | sa.Connection, query: sa.Select, **parameters: Any) -> sa.Row:
     """Return the row that a query by token finds, or refuse the link."""
-    row = connection.execute(query).first()
-    if row is None:
-        raise AccessError(NO_SUCH_LINK)
-    return row
+    with source.reading() if isinstance(source, Database) else nullcontext(source) as connection:
+        if (row := connection.execute(query, parameters).first()) is None:
+            raise AccessError(NO_SUCH_LINK)
+        return row
 
 
 class Loaded:
-    """The tasks of the studies that were used last. Its callers have checked their tokens."""
+    """A cache of the most recently used studies' tasks. Callers must check their tokens first."""
 
     def __init__(self, database: Database) -> None:
         self._database, self._lock = database, threading.Lock()
@@ -44,15 +45,12 @@ class Loaded:
             self._tasks.pop(study, None)
 
     def file(self, study: str, name: str) -> bytes:
-        return self._fetch(sa.select(files.c.content).filter_by(study=study, name=name))
+        query = sa.select(files.c.content).filter_by(study=study, name=name)
+        return linked_row(self._database, query).content
 
     def _load(self, study: str) -> Task:
-        summary = SUMMARY.load(self._fetch(sa.select(studies.c.summary).filter_by(token=study)))
-        return task_for(scored_table(summary, lambda name: self.file(study, name)))
-
-    def _fetch(self, query: sa.Select) -> Any:
-        with self._database.reading() as connection:
-            return linked_row(connection, query)[0]
+        row = linked_row(self._database, sa.select(studies.c.summary).filter_by(token=study))
+        return task_for(scored_table(SUMMARY.load(row.summary), partial(self.file, study)))
 
 
 class StudyAccess:
@@ -63,29 +61,28 @@ class StudyAccess:
 
     def task(self) -> Task:
         """The study's kind of decision, on its data."""
-        with self._database.reading() as connection:
-            self._row(connection)
+        self._row(self._database)
         return self._loaded.task(self.token)
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
-        """A connection, once the link has been checked."""
+        """Check the link, and yield a connection."""
         with self._database.reading() as connection:
             self._row(connection)
             yield connection
 
     @contextmanager
     def writing(self) -> Iterator[sa.Connection]:
-        """A transaction that holds the study's lock, once the link has been checked."""
+        """Check the link, and yield a transaction that holds the study's lock."""
         with self._database.writing() as connection:
             self._row(connection, lock=True)
             yield connection
 
-    def _row(self, connection: sa.Connection, lock: bool = False) -> sa.Row:
-        """The study's row without its summary, which is large and never changes."""
+    def _row(self, source: Database | sa.Connection, lock: bool = False) -> sa.Row:
+        """Return the study's row without its summary, which is large and never changes."""
         columns = (column for column in studies.c if column is not studies.c.summary)
         query = sa.select(*columns).filter_by(token=self.token)
-        return linked_row(connection, query.with_for_update() if lock else query)
+        return linked_row(source, query.with_for_update() if lock else query)
 
     def _read(self, connection: sa.Connection, document: Document) -> Any:
         return document.load(getattr(self._row(connection), document.kind))

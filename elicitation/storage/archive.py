@@ -2,12 +2,10 @@
 
 import io
 import zipfile
-import zlib
 from dataclasses import dataclass, field
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet
+from pyarrow.parquet import read_metadata
 
 from elicitation.deploy.sign_off import Signed, hashes_in, signed_file
 from elicitation.errors import InputError
@@ -23,17 +21,6 @@ from elicitation.study.rules.rules import Rule
 from elicitation.tables import limits
 
 _RECORD = "study.json"
-_WAYS_TO_FAIL = (
-    zipfile.BadZipFile,
-    zlib.error,
-    pa.ArrowException,
-    ValueError,
-    LookupError,
-    TypeError,
-    AttributeError,
-    RuntimeError,
-    OSError,
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,12 +54,11 @@ def unpack(data: bytes) -> Whole:
         task = _try_out(study, files)
         for number, (each, bundle) in enumerate(bundles.items(), 1):
             _require_as_signed(number, each, bundle, task)
-    except InputError:
+    except (InputError, MemoryError):
         raise
-    except _WAYS_TO_FAIL as error:
-        raise InputError(
-            "This is not a study export from whichmetric, or it is damaged.", "Export it again."
-        ) from error
+    except Exception as error:  # A damaged part may fail in any way, wherever it is first used.
+        cause = "This is not a study export from whichmetric, or it is damaged."
+        raise InputError(cause, "Export it again.") from error
     return Whole(study, files, bundles)
 
 
@@ -81,7 +67,7 @@ def _bundle_name(signed: Signed) -> str:
 
 
 def _within_limits(parquet: bytes) -> bytes:
-    described = pa.parquet.read_metadata(io.BytesIO(parquet))
+    described = read_metadata(io.BytesIO(parquet))
     limits.check_shape(described.num_rows, described.num_columns)
     return parquet
 

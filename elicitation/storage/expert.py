@@ -7,9 +7,9 @@ from functools import lru_cache
 
 import sqlalchemy as sa
 
-from elicitation.errors import AccessError, InputError
+from elicitation.errors import InputError
 from elicitation.search.interview import Interview, InterviewLog, Reply, Request, Response, Step
-from elicitation.storage.access import NO_SUCH_LINK, Loaded
+from elicitation.storage.access import Loaded, linked_row
 from elicitation.storage.database import Database, count
 from elicitation.storage.formats.steps import dump_step, load_step
 from elicitation.storage.formats.study import MAX_EXPERTS, MAX_STEPS, OPTIONS, WORDING
@@ -81,35 +81,33 @@ class ExpertAccess:
 
     def screen(self) -> Screen:
         with self._database.reading() as connection:
-            row = self._row(connection, lock=False)
+            row = linked_row(connection, _ROW, token=self._token)
             log = connection.execute(_LOG, {"token": self._token}).all()
             if row.follows is not None:
                 before = {"study": row.study, "place": row.follows}
                 self._earlier = _log_of(connection.execute(_EARLIER_LOG, before).all())
         return self._see(row, expert_of(row, log))
 
-    def take(self, position: int, said: Response | Request) -> bool:
-        """Save a step for the screen at `position`, and say whether it was saved.
+    def take(self, position: int, given: Response | Request) -> bool:
+        """Save a step for the screen at `position`, and return whether it was saved.
 
-        It is not if the interview has moved on since, as it has after an answer in another tab.
+        Nothing is saved if the interview has moved on, as it has after an answer in another tab.
         """
         # A log only grows, so the screen that was shown at a position holds for as long as it is
         # the last. Working out a question need not hold the database's lock.
         screen = self.last_seen
         if screen is None or screen.position != position:
             screen = self.screen()
-        times, step = screen.expert.times, _step_for(screen.interview, said)
+        times, step = screen.expert.times, _step_for(screen.interview, given)
         too_soon = bool(times) and 0 <= time.time() - times[-1] < DOUBLE_CLICK_SECONDS
         if position != screen.position or too_soon or step is None:
             return False
         if position >= MAX_STEPS:
-            raise InputError(
-                f"An interview holds at most {MAX_STEPS} steps.", "Ask for a new link."
-            )
+            raise InputError(f"An interview holds at most {MAX_STEPS} steps. Ask for a new link.")
         log = screen.interview.with_step(step).log  # With the conclusion, if this is the end.
         entry = {"sitting": self._token, "position": position, "step": dump_step(log.steps[-1])}
         with self._database.writing() as connection:
-            row, now = self._row(connection, lock=True), time.time()
+            row, now = linked_row(connection, _LOCKED_ROW, token=self._token), time.time()
             if isinstance(step, Reply) and _consent_due(row, OPTIONS.load(row.options)):
                 raise InputError("This study asks for your consent first.")
             if connection.execute(_STEP_AT, {"token": self._token, "at": position}).first():
@@ -120,26 +118,16 @@ class ExpertAccess:
 
     def agree(self, text: str) -> None:
         """Record that this text was read and agreed to. A first agreement is never replaced."""
-        self._change(
-            self._update().filter_by(consented=None).values(consent=text, consented=time.time())
-        )
+        self._update(experts.c.consented.is_(None), consent=text, consented=time.time())
 
     def comment(self, text: str) -> None:
-        self._change(self._update().values(comment=checked(text, "The comment", LONGEST_TEXT)))
+        self._update(comment=checked(text, "The comment", LONGEST_TEXT))
 
-    def _update(self) -> sa.Update:
-        return experts.update().filter_by(token=self._token)
-
-    def _change(self, update: sa.Update) -> None:
+    def _update(self, *where: sa.ColumnElement[bool], **values: object) -> None:
+        update = experts.update().filter_by(token=self._token).where(*where).values(values)
         with self._database.writing() as connection:
-            self._row(connection, lock=True)
+            linked_row(connection, _LOCKED_ROW, token=self._token)
             connection.execute(update)
-
-    def _row(self, connection: sa.Connection, lock: bool) -> sa.Row:
-        query = _LOCKED_ROW if lock else _ROW
-        if (row := connection.execute(query, {"token": self._token}).first()) is None:
-            raise AccessError(NO_SUCH_LINK)
-        return row
 
     def _see(self, row: sa.Row, expert: Expert) -> Screen:
         wording, options = WORDING.load(row.wording), OPTIONS.load(row.options)
@@ -149,10 +137,10 @@ class ExpertAccess:
         return self.last_seen
 
 
-def _step_for(interview: Interview, said: Response | Request) -> Step | None:
-    if isinstance(said, Request):
-        return said if interview.allows(said) else None
-    return Reply(interview.turn, said) if interview.turn and interview.accepts(said) else None
+def _step_for(interview: Interview, given: Response | Request) -> Step | None:
+    if isinstance(given, Request):
+        return given if interview.allows(given) else None
+    return Reply(interview.turn, given) if interview.turn and interview.accepts(given) else None
 
 
 def _consent_due(expert: Expert | sa.Row, options: Options) -> str:
@@ -174,7 +162,7 @@ def _expert(row: sa.Row, log: InterviewLog, times: tuple[float, ...]) -> Expert:
 def add_expert(
     connection: sa.Connection, study: str, expert: Expert, open_link: str | None = None
 ) -> str:
-    """Add an expert with their steps, and give their token. The caller holds the study's lock."""
+    """Add an expert with their steps, and return their token. The caller holds the study's lock."""
     token, place = new_token(), count(connection, experts, study=study)
     if place >= MAX_EXPERTS:
         raise InputError(f"A study holds at most {MAX_EXPERTS:,} interviews.", "Make a new study.")

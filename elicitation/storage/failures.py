@@ -3,6 +3,7 @@
 An expert may read these, so none quotes the database, whose own words name hosts and users.
 """
 
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -89,46 +90,29 @@ class Failure(Enum):
         return StoreError(*self.value)
 
 
-# https://sqlite.org/rescode.html
-_SQLITE_CODES = {
-    sqlite3.SQLITE_BUSY: Failure.LOCKED,
-    sqlite3.SQLITE_LOCKED: Failure.LOCKED,
-    sqlite3.SQLITE_CONSTRAINT: Failure.CONFLICT,
-    sqlite3.SQLITE_FULL: Failure.FULL,
-    sqlite3.SQLITE_IOERR: Failure.DISK,  # Also what a quota or a limit on a file's size gives.
-    sqlite3.SQLITE_CORRUPT: Failure.DAMAGED,
-    sqlite3.SQLITE_NOTADB: Failure.FOREIGN,
-    sqlite3.SQLITE_ERROR: Failure.OTHER_TABLES,
-    sqlite3.SQLITE_CANTOPEN: Failure.CANNOT_OPEN,
-    sqlite3.SQLITE_PERM: Failure.READ_ONLY,
-    sqlite3.SQLITE_READONLY: Failure.READ_ONLY,
+# SQLite's result codes (https://sqlite.org/rescode.html), and PostgreSQL's SQLSTATE codes or their
+# classes (https://www.postgresql.org/docs/current/errcodes-appendix.html).
+_CODES: dict[Failure, set[int | str]] = {
+    Failure.LOCKED: {sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, "55P03"},
+    Failure.BUSY: {"53", "57014"},
+    Failure.CONFLICT: {sqlite3.SQLITE_CONSTRAINT, "23", "40"},
+    Failure.FULL: {sqlite3.SQLITE_FULL, "53100"},
+    Failure.DISK: {sqlite3.SQLITE_IOERR, "58"},  # Also what a quota or a size limit gives.
+    Failure.DAMAGED: {sqlite3.SQLITE_CORRUPT, "XX001", "XX002"},
+    Failure.FOREIGN: {sqlite3.SQLITE_NOTADB},
+    Failure.OTHER_TABLES: {sqlite3.SQLITE_ERROR, "42703", "42P01"},
+    Failure.CANNOT_OPEN: {sqlite3.SQLITE_CANTOPEN},
+    Failure.READ_ONLY: {sqlite3.SQLITE_PERM, sqlite3.SQLITE_READONLY, "25006"},
+    Failure.NO_PERMISSION: {"42501"},
+    Failure.NO_SCHEMA: {"3F000"},
+    Failure.UNREACHABLE: {"08", "57"},
 }
-# https://www.postgresql.org/docs/current/errcodes-appendix.html, by whole code or by its class.
-_POSTGRESQL_CODES = {
-    "08": Failure.UNREACHABLE,
-    "23": Failure.CONFLICT,
-    "25006": Failure.READ_ONLY,
-    "3F000": Failure.NO_SCHEMA,
-    "40": Failure.CONFLICT,
-    "42501": Failure.NO_PERMISSION,
-    "42703": Failure.OTHER_TABLES,
-    "42P01": Failure.OTHER_TABLES,
-    "53": Failure.BUSY,
-    "53100": Failure.FULL,
-    "55P03": Failure.LOCKED,
-    "57": Failure.UNREACHABLE,
-    "57014": Failure.BUSY,
-    "58": Failure.DISK,
-    "XX001": Failure.DAMAGED,
-    "XX002": Failure.DAMAGED,
-}
+_BY_CODE = {code: failure for failure, codes in _CODES.items() for code in codes}
 # libpq passes on no code for a connection that is refused, only the server's sentence.
 _REFUSED_CONNECTIONS = {
     "password": Failure.PASSWORD,
     "does not exist": Failure.UNKNOWN_NAME,
-    "permission denied": Failure.NO_PERMISSION,
-    "not permitted": Failure.NO_PERMISSION,
-    "pg_hba.conf": Failure.NO_PERMISSION,
+    "permission denied|not permitted|pg_hba.conf": Failure.NO_PERMISSION,
     "unsupported startup parameter": Failure.POOLER,
     "too many": Failure.BUSY,
 }
@@ -142,19 +126,15 @@ def plain_failures() -> Iterator[None]:
     except sa.exc.TimeoutError as error:  # No connection came free.
         raise Failure.BUSY.error() from error
     except sa.exc.DBAPIError as error:
-        explain = _of_sqlite if isinstance(error.orig, sqlite3.Error) else _of_postgresql
-        raise explain(error.orig).error() from error
+        raise _recognised(error.orig).error() from error
 
 
-def _of_sqlite(error: BaseException | None) -> Failure:
+def _recognised(error: BaseException | None) -> Failure:
     if extended_code := getattr(error, "sqlite_errorcode", None):
-        return _SQLITE_CODES.get(extended_code & 0xFF, Failure.OTHER)
-    # Python raises this one itself, with no code, for stored text that is no longer UTF-8.
-    return Failure.DAMAGED if isinstance(error, sqlite3.OperationalError) else Failure.OTHER
-
-
-def _of_postgresql(error: BaseException | None) -> Failure:
+        return _BY_CODE.get(extended_code & 0xFF, Failure.OTHER)
+    if isinstance(error, sqlite3.Error):  # Python's own, as for text that is no longer UTF-8
+        return Failure.DAMAGED if isinstance(error, sqlite3.OperationalError) else Failure.OTHER
     if code := getattr(error, "sqlstate", None):
-        return _POSTGRESQL_CODES.get(code) or _POSTGRESQL_CODES.get(code[:2], Failure.OTHER)
-    named = (failure for words, failure in _REFUSED_CONNECTIONS.items() if words in str(error))
+        return _BY_CODE.get(code) or _BY_CODE.get(code[:2], Failure.OTHER)
+    named = (each for words, each in _REFUSED_CONNECTIONS.items() if re.search(words, str(error)))
     return next(named, Failure.UNREACHABLE)

@@ -28,7 +28,7 @@ class Links:
 
 
 class Inviter(StudyAccess):
-    """What is done to one of a person's interviews is done to those of all their rounds."""
+    """A change to one of a person's interviews applies to their interviews of every round."""
 
     def links(self) -> Links:
         with self.reading() as connection:
@@ -106,15 +106,16 @@ class Inviter(StudyAccess):
         return open_links.update().filter_by(study=self.token, token=token)
 
     def _reached_by(self, connection: sa.Connection, token: str) -> sa.ColumnElement[bool]:
-        """All the interviews of the person with this link, or of this open link's visitors."""
+        """Select every interview of the person with this link, or of this open link's visitors."""
         rows = self._experts(connection)
         whose = list(zip(rows, persons([row.follows for row in rows]), strict=True))
         reached = {person for row, person in whose if token in (row.token, row.open_link)}
         return experts.c.token.in_([row.token for row, person in whose if person in reached])
 
     def _require_questions(self) -> None:
-        if not self.task().can_ask:
-            raise InputError("These scores carry no signal, so there is nothing to ask an expert.")
+        if not (task := self.task()).can_ask:
+            reason = "Every cost is known" if task.has_signal else "These scores carry no signal"
+            raise InputError(f"{reason}, so there is nothing to ask an expert.")
 
 
 def new_expert(name: str, options: Options, round: int) -> Expert:

@@ -38,7 +38,7 @@ class Room:
 
 
 def room_key(owner: Owner, link: str) -> str:
-    """A secret that gives the projector its buttons. The study's link cannot be had from it."""
+    """Return the key to the projector's buttons. The study's link cannot be derived from it."""
     return hmac.new(owner.token.encode(), link.encode(), "sha256").hexdigest()
 
 
@@ -82,7 +82,7 @@ class NextRound:
             return _following(connection, linked_row(connection, self._query))
 
     def offer(self) -> Answers:
-        """What the expert's cohort said before the present round."""
+        """Return the answers that the expert's cohort gave before the present round."""
         _, number = self._invited()
         row = self._row()
         owner = self._store.owner(row.study)
@@ -110,8 +110,7 @@ class NextRound:
         return screen, number
 
     def _row(self) -> sa.Row:
-        with self._store.database.reading() as connection:
-            return linked_row(connection, self._query)
+        return linked_row(self._store.database, self._query)
 
 
 def _following(connection: sa.Connection, row: sa.Row) -> str | None:

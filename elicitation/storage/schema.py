@@ -131,8 +131,7 @@ def _create(connection: sa.Connection) -> None:
     inspector = sa.inspect(connection)
     present = inspector.get_table_names(inspector.default_schema_name)
     if metadata.tables.keys() & {name.lower() for name in present}:
-        raise StoreError(
-            "The database holds another program's tables.", "Use an empty database.", "db"
-        )
+        cause = "The database holds another program's tables."
+        raise StoreError(cause, "Use an empty database.", "db")
     metadata.create_all(connection, checkfirst=False)
     connection.execute(about.insert().values(schema_version=SCHEMA_VERSION, key=new_token()))

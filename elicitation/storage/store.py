@@ -19,9 +19,8 @@ from elicitation.storage.formats.scores import dump_files
 from elicitation.storage.formats.steps import load_step
 from elicitation.storage.formats.study import DOCUMENTS, OPTIONS, WORDING
 from elicitation.storage.links import add_open_link, new_expert
-from elicitation.storage.owner import Owner
+from elicitation.storage.owner import Owner, add_signed
 from elicitation.storage.schema import about, experts, files, new_token, open_links, steps, studies
-from elicitation.storage.sign_offs import add_signed
 from elicitation.study.models.scored import DataSummary, ScoredTable
 from elicitation.study.record import Expert, Options, Study
 from elicitation.study.wording import Wording, checked
@@ -85,9 +84,7 @@ class Store:
         return self._add(archive.Whole(study, dump_files(table)), key)
 
     def reword(self, owner: Owner, wording: Wording, key: str | None = None) -> Owner:
-        """Change a study's wording. If someone has answered already, make a new study with it."""
-        if owner.reword(wording):
-            return owner
+        """Make a new study of the same data in other words, with no answers."""
         study = owner.study()
         options = replace(study.options, round=1)
         return self._add(archive.Whole(_fresh(wording, study.summary, options), owner.files()), key)
@@ -98,14 +95,16 @@ class Store:
         return self._add(archive.unpack(export), key)
 
     def require_room(self, key: str | None) -> None:
-        """Refuse now, before any work is done, what would be refused when it is saved."""
+        """Refuse a new study before any work is done, if it could not be saved."""
         with self.database.reading() as connection:
             self._require_room(connection, key)
 
-    def link_row(self, token: str | None) -> sa.Row:
-        """An open link's row, with its study's wording and options."""
-        with self.database.reading() as connection:
-            return _open_link(connection, token)
+    def link_row(self, token: str | None, connection: sa.Connection | None = None) -> sa.Row:
+        """Return an open link's row, with its study's wording and options."""
+        query = sa.select(open_links, studies.c.wording, studies.c.options)
+        works = open_links.c.token == _well_formed(token), ~open_links.c.revoked
+        query = query.join_from(open_links, studies).where(*works)
+        return linked_row(connection or self.database, query)
 
     def invitation(self, token: str | None) -> tuple[Wording, Options]:
         """What the visitor of an open link may see before they start."""
@@ -116,7 +115,7 @@ class Store:
         """Start an interview through an open link, and return that interview's own token."""
         name = checked(name, "Your name")
         with self.owner(self.link_row(token).study).writing() as connection:
-            link, first = _open_link(connection, token), experts.c.follows.is_(None)
+            link, first = self.link_row(token, connection), experts.c.follows.is_(None)
             if count(connection, experts, first, open_link=token) >= MAX_VISITORS:
                 cause = f"This link has had its {MAX_VISITORS} visitors."
                 raise InputError(cause, "Ask for a new one.")
@@ -130,24 +129,19 @@ class Store:
         return self._expert_row(token).open_link
 
     def hand_over(self, token: str) -> None:
-        """Close an expert's addresses for good. Only the study's owner sees their new link."""
+        """Replace an expert's links before a device is passed on. Only the owner sees the new."""
         self.owner(self._expert_row(token).study).change_tokens(token)
 
     def _expert_row(self, token: str) -> sa.Row:
         query = sa.select(experts).filter_by(token=_well_formed(token), revoked=False)
-        with self.database.reading() as connection:
-            return linked_row(connection, query)
+        return linked_row(self.database, query)
 
     def _require_room(self, connection: sa.Connection, key: str | None) -> None:
         if not self.may_create(key):
-            raise AccessError(
-                "Creating a study on this server needs its key.",
-                "Ask whoever runs it for the address that the command printed.",
-            )
+            remedy = "Ask whoever runs it for the address that the command printed."
+            raise AccessError("Creating a study on this server needs its key.", remedy)
         if count(connection, studies) >= MAX_STUDIES:
-            raise InputError(
-                f"This server holds its limit of {MAX_STUDIES:,} studies.", "Delete one."
-            )
+            raise InputError(f"This server holds its limit of {MAX_STUDIES:,} studies. Delete one.")
 
     def _add(self, whole: archive.Whole, key: str | None) -> Owner:
         study, token = whole.study, new_token()
@@ -175,7 +169,7 @@ def _fresh(wording: Wording, summary: DataSummary, options: Options) -> Study:
 
 
 def _answers_by_study(connection: sa.Connection) -> dict[str, int]:
-    """Counted as every page counts them: without the practice, and without what was undone."""
+    """Count answers as every page does: without the practice, and without what was undone."""
     query = sa.select(experts.c.study, steps.c.sitting, steps.c.step).join_from(steps, experts)
     logs = defaultdict(list)
     answers: dict[str, int] = defaultdict(int)
@@ -190,12 +184,3 @@ def _well_formed(token: str | None) -> str:
     if not token or not re.fullmatch(r"[\w-]{1,64}", token, re.ASCII):
         raise AccessError(NO_SUCH_LINK)
     return token
-
-
-def _open_link(connection: sa.Connection, token: str | None) -> sa.Row:
-    query = (
-        sa.select(open_links, studies.c.wording, studies.c.options)
-        .join_from(open_links, studies)
-        .where(open_links.c.token == _well_formed(token), ~open_links.c.revoked)
-    )
-    return linked_row(connection, query)

@@ -89,7 +89,6 @@ def test_an_expert_link_opens_nothing_else(owner, store):
             lambda who: who.change_tokens(invited),
             lambda who: who.correct_words(Wording()),
             lambda who: who.leave_out(invited),
-            lambda who: who.reword(Wording()),
             lambda who: who.adopt("median"),
             lambda who: who.drop_scenario("any"),
             lambda who: who.delete(),
@@ -128,7 +127,7 @@ def test_a_revoked_link_stops_at_once_and_its_answers_stay(owner, store):
 
 
 def test_new_words_after_an_answer_make_a_new_study(owner, store):
-    assert store.reword(owner, Wording("Second")).token == owner.token
+    owner.correct_words(Wording("Second"))
     answer(owner.own_interview(), expert(3), 1)
     new = store.reword(owner, Wording("Third"))
     assert (owner.study().wording.title, new.study().wording.title) == ("Second", "Third")
