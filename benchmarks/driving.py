@@ -85,7 +85,9 @@ class Server:
 @contextmanager
 def chromium() -> Iterator[Browser]:
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        # Without a graphics card, emulating one takes as much work as the page itself.
+        options = ["--disable-gpu", "--disable-software-rasterizer"]
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=options)
 
 
 def _watch(page: Page, socket: WebSocket) -> None:
@@ -108,7 +110,7 @@ def settle(page: Page, seconds: float = 120) -> None:
     """Wait until the server has answered, and the page has been drawn and stays so."""
     deadline = time.monotonic() + seconds
     while not page.evaluate(_STAYS_IDLE) or _AWAITS_A_RUN.get(page):
-        page.wait_for_function(_IDLE, timeout=1000 * seconds)
+        page.wait_for_function(_IDLE, polling=40, timeout=1000 * seconds)
         assert time.monotonic() < deadline, "The page never came to rest."
 
 
@@ -196,7 +198,7 @@ def answer(page: Page, expert: SimulatedExpert, questions: int = 200) -> None:
     """
     for _ in range(questions):
         page.locator(".st-key-choices button, h1:has-text('Thank you')").first.wait_for()
-        page.wait_for_function(_IDLE)
+        page.wait_for_function(_IDLE, polling=40)
         if page.locator(".wm-cards").count():
             label = CHOICES[expert.choose(question_on(page))]
         elif page.locator(".wm-shortlist").count():
@@ -211,5 +213,5 @@ def answer(page: Page, expert: SimulatedExpert, questions: int = 200) -> None:
             break
         clicked = page.get_by_role("button", name=label, exact=True).element_handle()
         clicked.click()
-        page.wait_for_function("button => !button.isConnected", arg=clicked)
+        page.wait_for_function("button => !button.isConnected", arg=clicked, polling=40)
     settle(page)

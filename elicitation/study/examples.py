@@ -217,6 +217,7 @@ EXAMPLES = {
             miss=Noun("loaf short", "loaves short"),
             false_alarm=Noun("loaf thrown away", "loaves thrown away"),
             introduction="A bakery has a forecast for each day, and must decide how much to bake.",
+            actions=Actions(flagging="bake"),
         ),
         "A quantity to plan for. Is a loaf short worse than a loaf thrown away?",
         "1,460 days, with the bakery's own forecast",

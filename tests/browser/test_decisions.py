@@ -16,7 +16,7 @@ from elicitation.study.data.actions import Action
 from tests import studies
 from tests.studies import csv, grades, patients
 
-WAY, KNOWN = "What can be done with a case?", "A cost that I know"
+WAY, KNOWN = "What can be done with a case?", "A known cost"
 
 
 def posts(rows, seed):
@@ -34,7 +34,7 @@ def plain(page):
 def fallible_review(page):
     page.get_by_text("These scores are already probabilities").click()
     select(page, WAY, "Approve, refer or decline")
-    fill(page, "Harm that it prevents, %", "75", ".st-key-action-1")
+    fill(page, "Prevents, % of harm", "75", ".st-key-action-1")
     for card, cost, amount in (
         (".st-key-action-1", "Its cost every time", "6"),
         (".st-key-action-2", "Its cost if needless", "25"),

@@ -38,10 +38,13 @@ _READY_MADE = {
 }
 _FIRST_LINE_NAMES = Layout(header_row=1)
 _KNOWN, _ASK = 1, "Ask the experts"
-_LOST = Number("lost", "Share of it that is lost, %", out_of=100, blank=_ASK)
+_LOST = Number("lost", "Share of it lost, %", out_of=100, blank=_ASK)
 _FIXED = Number("fixed", "Plus a fixed cost", blank=_ASK)
 _WAY = "Start from the nearest. You can then rename, add and remove actions."
-_STOPS = "Of the cases that would go wrong, how many it puts right. For a reviewer, their accuracy."
+_ABOUT_ACTIONS = (
+    "These figures are only a start, so put in your own. A reviewer who catches 4 in 5 prevents "
+    "80% of the harm. An action is needless if the case would have been fine without it."
+)
 _CHANGES = "As a treatment does. A later check then takes those outcomes as unseen."
 
 
@@ -75,7 +78,7 @@ class ActionsForm:
         label = "Your 2 to 6 actions, from the mildest to the strongest, with commas between"
         typed = self.form.text("names", label, ", ".join(ready), way)
         names = [name for each in typed.split(",") if (name := each.strip())]
-        show(aside("The figures below are only a start, so put in your own."))
+        show(aside(_ABOUT_ACTIONS))
         actions = {}
         for place, name in enumerate(dict.fromkeys(names[: 2 * MAX_ACTIONS])):
             renamed = _READY_MADE[way][place] if len(names) == len(ready) else Action(name, 1, None)
@@ -87,18 +90,18 @@ class ActionsForm:
         form, key = self.form, f"{way}/{name}"
         show(paragraph(tag("b", sentence_case(name))))
         with grid(f"action-{name.encode().hex()}"):
-            share = Number(f"{key}/stops", "Harm that it prevents, %", most=1, out_of=100)
-            stops = form.number(share, start.stops, help=_STOPS) or 0
+            share = Number(f"{key}/stops", "Prevents, % of harm", most=1, out_of=100)
+            stops = form.number(share, start.stops) or 0
+            self.caps[name] = form.number(_cap(name, "At most, % of cases"))
             cost = self._ask_cost(f"{key}/cost", "Its cost every time", start.cost)
             needless = self._ask_cost(f"{key}/needless", "Its cost if needless", start.needless)
-            self.caps[name] = form.number(_cap(name, "At most, % of cases"))
         usual = 0 < stops < 1 and not self.labels
         changes = form.tick(f"{key}/changes", "It changes the outcome", usual, help=_CHANGES)
         return Action(name, stops, cost, needless, changes)
 
     def _ask_cost(self, name: str, label: str, start: object) -> Any:
         """Return a number, a column's name, or None for a cost that is left to the experts."""
-        ways = {0: "Nothing", None: _ASK, _KNOWN: "A cost that I know"}
+        ways = {0: "Nothing", None: _ASK, _KNOWN: "A known cost"}
         columns = {column: f"Column {quoted(column)}" for column in self.columns}
         with st.container(gap="xsmall"):
             way = self.form.select(name, label, ways | columns, start)
@@ -137,7 +140,7 @@ class ActionsForm:
         label = "What a case costs: a row for each outcome, and a column for each action"
         text = form.text("costs", label, start, outcomes, height="content")
         costs = CostTable.of(read_table(text.encode(), _FIRST_LINE_NAMES))
-        caps = [_cap(name, f"{quoted(name)} for at most, % of cases") for name in costs.actions]
+        caps = [_cap(name, f"{sentence_case(name)} at most, %") for name in costs.actions]
         with grid("caps"):
             self.caps = dict(zip(costs.actions, form.numbers(*caps), strict=True))
         return costs

@@ -238,7 +238,7 @@ class SettingsForm:
         if self.is_binary:
             self._shares("prevalence", blank="As in the file")
         is_plain = self.is_binary and not (chosen.get("actions") or chosen.get("costs"))
-        if is_plain and not self._column("false_alarm_amount"):
+        if is_plain and not self._column("false_alarm_amount") and not chosen.get("amount"):
             self._choose("search")
             if not scores:
                 self._choose("method")

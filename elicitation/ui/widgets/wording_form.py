@@ -28,7 +28,7 @@ _OF_A_QUANTITY = {
     "miss": ("one unit too few", "For example: loaf short."),
     "false_alarm": ("one unit too many", "For example: loaf thrown away."),
 }
-_VERBS = {"pass": "passing", "review": "reviewing", "flag": "flagging"}
+_VERBS = {"pass": "passing", "review": "reviewing", "flag": "flagging", "plan": "flagging"}
 
 
 def ask_wording(form: Form, start: Wording, settings: Settings, classes: tuple) -> Wording:
@@ -48,8 +48,8 @@ def ask_wording(form: Form, start: Wording, settings: Settings, classes: tuple) 
         label, sizes = "An introduction for the experts", {"max_chars": LONGEST_TEXT, "height": 68}
         said["introduction"] = form.text("introduction", label, start.introduction, **sizes)
         if set(decision.actions) <= set(_VERBS):
-            verbs = {_VERBS[x]: getattr(start.actions, _VERBS[x]) for x in decision.actions}
-            verbs = {v: _word(form, f"Your verb for {v} a case", now) for v, now in verbs.items()}
+            named = zip(decision.actions, vocabulary().actions, strict=True)
+            verbs = {_VERBS[x]: _word(form, f"Your verb for “{x}”", now) for x, now in named}
             said["actions"] = replace(start.actions, **verbs)
     with first:
         said["case"] = _noun(form, *_NOUNS["case"], start.case)

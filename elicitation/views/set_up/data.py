@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from elicitation.study.data.cases import Cases
 from elicitation.study.data.combining import one_score_is_used
 from elicitation.study.data.roles import ColumnRole
 from elicitation.study.data.settings import Settings
+from elicitation.study.models import forecast
 from elicitation.study.models.candidates import MODEL_NAMES
 from elicitation.study.models.scored import DataSummary
 from elicitation.study.record import Study
@@ -127,15 +129,7 @@ def class_sizes(names: Sequence[str], sizes: Sequence[int]) -> str:
 
 def facts(summary: DataSummary) -> Iterator[Block]:
     """What someone needs in order to run the study again."""
-    settings, model = summary.settings, summary.model
-    source = f"The owner's own, in {', '.join(map(quoted, settings.scores))}"
-    if model:
-        losses = ", ".join(f"{MODEL_NAMES[name]} {v:.4f}" for name, v in model.log_losses.items())
-        parts = ", ".join(
-            f"{share:.0%} {MODEL_NAMES[name]}" for name, share in model.shares.items()
-        )
-        used = f"blend of {parts}" if len(model.shares) > 1 else MODEL_NAMES[model.name]
-        source = f"Calibrated {used}. Log loss out of fold: {losses}"
+    settings = summary.settings
     actions = standard_actions(review=True) if settings.review else settings.actions
     caps = settings.constraints.harms_at_most
     weights = "numbers of cases" if settings.counts else "importance"
@@ -156,7 +150,7 @@ def facts(summary: DataSummary) -> Iterator[Block]:
         "Groups to treat alike": when(
             settings.fair_by, f"{quoted(settings.fair_by or '')}: {', '.join(summary.groups)}"
         ),
-        "Scores": source + when(settings.probabilities, ", taken as probabilities"),
+        "Scores": _scores(summary),
         "Split": summary.split,
         "Seed": str(settings.seed),
         "Versions": ", ".join(f"{name} {number}" for name, number in summary.versions.items()),
@@ -167,6 +161,23 @@ def facts(summary: DataSummary) -> Iterator[Block]:
         body = ([outcome, *map(as_entered, row)] for outcome, row in cells)
         yield table("The costs", ["Outcome", *costs.actions], body)
     yield from (note(text, "info") for text in summary.notes)
+
+
+def _scores(summary: DataSummary) -> str:
+    settings = summary.settings
+    if settings.scores:
+        taken = when(settings.probabilities, ", taken as probabilities")
+        return f"The owner's own, in {', '.join(map(quoted, settings.scores))}{taken}"
+    names, said = forecast.NAMES if settings.quantity else MODEL_NAMES, []
+    models: Any = summary.label_models or [summary.model]
+    for label, model in zip(settings.labels or [""], models, strict=True):
+        parts = ", ".join(f"{share:.0%} {names[name]}" for name, share in model.shares.items())
+        used = f"blend of {parts}" if len(model.shares) > 1 else names[model.name]
+        losses = ", ".join(f"{names[name]} {loss:.4f}" for name, loss in model.log_losses.items())
+        fitted = f"Calibrated {used}. Log loss out of fold: {losses}"
+        fitted = sentence_case(used) if settings.quantity else fitted
+        said.append(when(label, f"{quoted(label)}: ") + fitted)
+    return ". ".join(said)
 
 
 def _predicted(settings: Settings) -> str:
@@ -183,7 +194,6 @@ def _action(action: Action) -> str:
         if cost is None:
             parts.append(f"costs what the experts say{condition}")
         elif cost:
-            parts.append(
-                f"costs {quoted(cost) if isinstance(cost, str) else as_entered(cost)}{condition}"
-            )
+            spelled = quoted(cost) if isinstance(cost, str) else as_entered(cost)
+            parts.append(f"costs {spelled}{condition}")
     return ", ".join(parts)
