@@ -114,6 +114,7 @@ JOBS = [
             )
         },
         ("0.08", "0.38"),
+        verdict="No verdict",  # A referral changes what comes true.
     ),
     Job(
         posts,

@@ -11,7 +11,7 @@ from elicitation.study.panel.panel import panel_of
 from elicitation.study.record import Study
 from elicitation.ui import routes
 from elicitation.ui.widgets.new_cases import decide_new_cases
-from elicitation.ui.widgets.page import choose, download, how_it_works, open_study, show
+from elicitation.ui.widgets.page import choose, download, open_study, show
 from elicitation.ui.widgets.sign_off import offer_to_sign, what_was_signed
 from elicitation.views.geometry.replay import replay
 from elicitation.views.kinds import view_of
@@ -35,9 +35,8 @@ def page() -> None:
         return
     top = [tag("div", title("Result"), kind="unseen")]  # The menu says so already.
     if latest := signed and signed[-1].sign_off:
-        top.append(
-            sign_off.standing(latest, drift(latest.deployment, findings, task), study.wording)
-        )
+        moved = drift(latest.deployment, findings, task)
+        top.append(sign_off.standing(latest, moved, study.wording))
     show(*top, *result.summary(findings))
     if any(headline.one_expert(findings)):
         routes.link("panel", "→ Invite a colleague", study=owner.token)
@@ -45,7 +44,9 @@ def page() -> None:
     with st.expander("How sure is this?"):
         _firmness(owner, findings, task)
     view = view_of(findings)
-    how_it_works(view.LESSON, *view.in_depth(findings), *evidence.calibration(findings))
+    with st.expander("How this works"):
+        show(*view.in_depth(findings), *evidence.calibration(findings))
+        routes.link("learn", "See it in a short lesson →", lesson=view.LESSON)
     if signed:
         show(heading("Signed off"))
         what_was_signed(owner, signed)

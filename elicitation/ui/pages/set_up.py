@@ -1,12 +1,15 @@
 """From an uploaded table to a study."""
 
+import secrets
+import threading
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import PurePath
 from typing import Any
 
 import streamlit as st
+from cachetools import TTLCache
 
 from elicitation.errors import InputError, Notice
 from elicitation.study.data.cases import Cases, examine
@@ -16,8 +19,7 @@ from elicitation.study.models.fits import Fit, start_fit
 from elicitation.study.record import Options
 from elicitation.study.wording import Wording
 from elicitation.tables import Table, read_table
-from elicitation.ui import drafts, routes, session
-from elicitation.ui.drafts import Draft
+from elicitation.ui import routes, session
 from elicitation.ui.widgets.actions import action, once
 from elicitation.ui.widgets.form import Form, Typed
 from elicitation.ui.widgets.page import menu, refusals_shown, show
@@ -33,6 +35,41 @@ _NEXT = {
     "what-if": "I know my costs",
 }
 _IN_VIEW = "target", "labels", "quantity", "positive", "scores", "probabilities", "costs"
+_KEPT_SECONDS, _MOST_BYTES, _MOST_DRAFTS = 3600, 500_000_000, 50
+
+
+@dataclass(eq=False)
+class Draft:
+    """What an owner has done in Set up, kept in the server's memory so that a reload loses nothing.
+
+    `fit` was started for `fitted_for`, and becomes the `study`, which opens at `destination`.
+    """
+
+    upload: Upload
+    typed: Typed
+    token: str = field(default_factory=lambda: secrets.token_urlsafe(16))
+    fit: Fit | None = None
+    fitted_for: object = None
+    destination: str = ""
+    study: str = ""
+
+    def stop_fit(self) -> None:
+        if fit := self.fit:
+            self.fit = None
+            fit.cancel()
+
+    def forget(self) -> None:
+        with _lock:
+            _kept.pop(self.token, None)
+
+
+def _size(draft: Draft) -> int:
+    """A small file counts as its share of the room, which limits the number of drafts too."""
+    return min(max(len(draft.upload.content), _MOST_BYTES // _MOST_DRAFTS), _MOST_BYTES)
+
+
+_kept: TTLCache[Any, Draft] = TTLCache(_MOST_BYTES, _KEPT_SECONDS, getsizeof=_size)
+_lock = threading.Lock()
 
 
 def page() -> None:
@@ -60,7 +97,7 @@ def _draft() -> Draft | None:
         st.query_params.pop("draft", None)
         if earlier:
             earlier.stop_fit()
-            drafts.drop(earlier)
+            earlier.forget()
             here["typed"] = {earlier.upload.name: earlier.typed}
         if file:  # A file that was mended and uploaded again keeps its settings and words.
             typed = here.get("typed", {}).get(file.name) or Typed()
@@ -68,15 +105,16 @@ def _draft() -> Draft | None:
 
     label = "Your table: one row for each case, and a column for what came true"
     st.file_uploader(label, key="table_file", on_change=change_file)
-    draft = here.get("draft") or drafts.find(st.query_params.get("draft") or state.get("draft", ""))
+    with _lock:  # The drafts used last are kept. An open page also holds on to its own.
+        draft = here.get("draft") or _kept.get(st.query_params.get("draft") or state.get("draft"))
+        if draft and not draft.study:
+            _kept[draft.token] = draft
     if draft is None:
         if "draft" in st.query_params:
             show(note("The file that you began with is no longer here. Upload it again.", "info"))
         show(aside(f"{FILE_TYPES}. It stays on this server."))
         return None
     here["draft"], state.draft = draft, draft.token
-    if not draft.study:
-        drafts.keep(draft)
     if st.query_params.get("draft") != draft.token:
         st.query_params["draft"] = draft.token
     return draft
@@ -108,11 +146,9 @@ class _SetUp:
             cases = remembered("cases", inputs, lambda: examine(*inputs))
         except InputError as error:
             self.form.faults.append(error)
-            is_unanswered = (
-                error.setting in ("positive", "labels") and not fields.chosen["positive"]
-            )
+            is_question = error.setting in ("positive", "labels") and not fields.chosen["positive"]
             with fields.below if error.setting in ("actions", "costs") else st.container():
-                show(note(error, "info" if is_unanswered else "error"))
+                show(note(error, "info" if is_question else "error"))
             if error.setting not in _IN_VIEW:
                 self._remedy(error.notice, "refusal")
             return None
@@ -183,7 +219,7 @@ class _SetUp:
 
         def create() -> None:
             draft.study = draft.study or store.create(wording, scored, key, options).token
-            drafts.drop(draft)
+            draft.forget()
 
         with st.spinner("Saving the study"):
             once("create", create, of=draft.token)

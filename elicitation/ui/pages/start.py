@@ -1,13 +1,15 @@
 """The front page, and the door for every kind of link."""
 
-from functools import partial
+from datetime import datetime
+from functools import cache, partial
 from typing import NoReturn
 
 import streamlit as st
 
 from elicitation.storage import archive
 from elicitation.storage.owner import Owner
-from elicitation.study.examples import EXAMPLES, scored
+from elicitation.storage.store import Listed
+from elicitation.study.examples import EXAMPLES, FIRST, scored
 from elicitation.study.findings.findings import adopted_metric
 from elicitation.ui import routes, session
 from elicitation.ui.pages import expert
@@ -15,8 +17,9 @@ from elicitation.ui.widgets.actions import action
 from elicitation.ui.widgets.form import grid
 from elicitation.ui.widgets.page import menu, open_study, refusals_shown, show
 from elicitation.ui.widgets.reading import remembered
-from elicitation.views.kit.markup import aside, heading, note, paragraph, tag
-from elicitation.views.set_up import data, front
+from elicitation.views.geometry import population
+from elicitation.views.kit.markup import Block, aside, heading, note, paragraph, table, tag, title
+from elicitation.views.set_up import data
 
 
 def page() -> None:
@@ -28,7 +31,10 @@ def page() -> None:
         _open(open_study("start")[0])
     menu("start")
     store, key = session.store(), session.key()
-    show(*front.promise())
+    bring = "Bring a table of past cases, and choose between a few pairs of systems. "
+    leave = " what each mistake costs you, the best rule for those costs, and a report to sign."
+    promise = paragraph(bring, "It needs no statistics. ", tag("b", "You leave with"), leave)
+    show(title("Which mistake is worse, and by how much?"), promise)
     with st.container(horizontal=True, vertical_alignment="center"):
         if store.may_create(key) and st.button("Set up a study", type="primary"):
             routes.go("set-up", **session.with_key())
@@ -36,9 +42,10 @@ def page() -> None:
             routes.link("learn", "▶ Watch one in half a minute", lesson="tour")
     if not store.may_create(key):
         show(note("New studies on this server need its key. Your own link still works.", "info"))
-    show(front.the_idea())
+    show(_the_idea())
     if store.is_key(key) and (listed := store.listing(key)):
-        show(heading("Studies on this server"), front.studies(listed))
+        studies = table("Studies", ["Study", "Made", "Answers"], map(_row_of, listed))
+        show(heading("Studies on this server"), tag("div", studies, kind="studies"))
     elif key and not store.is_key(key):
         show(note("The key in this address is not this server's, so no studies are listed."))
     if store.may_create(key):
@@ -46,6 +53,17 @@ def page() -> None:
         with st.expander("Import a study that was exported"), refusals_shown():
             _import()
     return None
+
+
+@cache
+def _the_idea() -> Block:
+    """The linked picture, on made-up cases in the words of the first example."""
+    return population.linked_picture(EXAMPLES[FIRST].wording, ratio=3).draw()
+
+
+def _row_of(study: Listed) -> list[str]:
+    made = f"{datetime.fromtimestamp(study.created):%Y-%m-%d %H:%M}"
+    return [tag("a", study.title, href=f"?study={study.token}"), made, f"{study.answers:,}"]
 
 
 def _open(owner: Owner) -> NoReturn:

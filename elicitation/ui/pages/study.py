@@ -73,18 +73,13 @@ def _change_words(form: Form, owner: Owner, study: Study) -> None:
         return
     if study.frozen:
         show(aside("You can mend a typo, a plural or the title. The answers so far are kept."))
-    action(
-        "Save these words", lambda: owner.correct_words(wording), "The words are saved.", of=wording
-    )
+    save = partial(owner.correct_words, wording)
+    action("Save these words", save, "The words are saved.", of=wording)
 
 
 def _export_or_delete(owner: Owner, study: Study) -> None:
-    show(
-        heading("Export or delete"),
-        paragraph(
-            "An export holds the table and every answer. Import it on any server's front page."
-        ),
-    )
+    about = "An export holds the table and every answer. Import it on any server's front page."
+    show(heading("Export or delete"), paragraph(about))
     with st.container(horizontal=True):
         download("Export the study", owner.export, "study.zip")
         confirmed(

@@ -79,17 +79,17 @@ def _offer_to_save(owner: Owner, study: Study, fields: Form, typed: Scenario | N
     with st.container():
         scenario = typed and _named(typed, checked(name, "The name"), study)
 
-    def save(adopt: bool = False) -> str:
+    def save(adopt: bool = False) -> None:
         if scenario is None:
             raise InputError("Nothing was saved.", "Mend the form first.")
         fields.update({"chosen": scenario.name})
         if adopt:
             _adopt(owner, scenario)
         owner.save_scenario(scenario)
-        return f"Saved as {quoted(scenario.name)}. It is in the table below."
+        notify(f"Saved as {quoted(scenario.name)}. It is in the table below.")
 
     with st.container(horizontal=True):
-        action("Save", save, str, of=scenario)
+        action("Save", save, of=scenario)
         if st.button("Save and adopt", type="primary"):
             save(adopt=True)
 

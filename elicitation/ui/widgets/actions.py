@@ -25,7 +25,7 @@ class _Done:
 
 
 def once(key: str, work: Callable[[], Any], of: object = None) -> Any:
-    """What `work` gives. A repeat for the same `of`, meanwhile or just after, gets that again."""
+    """Return what `work` gives. A double click for the same `of` gets that result again."""
     done = st.session_state.setdefault(f"done-{key}", _Done())
     clicked = st.session_state.run_began
     with done.lock:
@@ -38,7 +38,7 @@ def once(key: str, work: Callable[[], Any], of: object = None) -> Any:
 def action(
     label: str,
     work: Callable[[], Any],
-    notice: str | Callable[[Any], str] = "",
+    notice: str = "",
     *,
     then: Callable[[Any], object] | None = None,
     of: object = None,
@@ -47,15 +47,15 @@ def action(
 ) -> bool:
     """A button that does `work` once, leaves a notice, and has the page drawn afresh.
 
-    `then`, and `notice` if it is a function, are given what `work` returned. `of` is what it works
-    on: with another, a quick second click is meant. A refusal is shown under the button. `button`
-    may be `st.form_submit_button`. Returns whether the work was done.
+    `then` is given what `work` returned. `of` is what it works on, since a quick second click for
+    something else is no double click. `button` may be `st.form_submit_button`. A refusal is shown
+    under the button. Returns whether the work was done.
     """
     if not (button or st.button)(label, **options):
         return False
     with refusals_shown():
         result = once(options.get("key", label), work, of)
-        notify(notice(result) if callable(notice) else notice)
+        notify(notice)
         if then:
             then(result)
         st.session_state.outdated = True
@@ -63,25 +63,14 @@ def action(
     return False
 
 
-def confirmed(
-    label: str,
-    warning: str,
-    sure: str,
-    work: Callable[[], Any],
-    notice: str | Callable[[Any], str] = "",
-    *,
-    then: Callable[[Any], object] | None = None,
-    key: str = "",
-    **options: Any,
-) -> bool:
+def confirmed(label: str, warning: str, sure: str, *deed: Any, key: str = "", **more: Any) -> None:
     """An `action` that destroys something: `label` opens the `warning`, with the button `sure`."""
     key = key or label
     closings = st.session_state.get(f"closings-{key}", 0)  # A new key closes it.
-    with st.popover(label, key=f"confirm-{key}-{closings}", **options):
+    with st.popover(label, key=f"confirm-{key}-{closings}"):
         show(paragraph(warning))
-        if done := action(sure, work, notice, then=then, type="primary", key=f"sure-{key}"):
+        if action(sure, *deed, type="primary", key=f"sure-{key}", **more):
             st.session_state[f"closings-{key}"] = closings + 1
-    return done
 
 
 def notify(text: str) -> None:

@@ -23,6 +23,7 @@ from elicitation.views.geometry.picture import SCRIPT
 from elicitation.views.kit.markup import Block, note, tag
 
 _STUDY_PAGES = ("interview", "result", "what-if", "panel", "check", "study")
+_PAGES_WITHOUT_EXPERTS = ("result", "what-if", "check", "study")
 _CLICK_WHEN_DRAWN = """(function click(tries) {
     const button = document.querySelector('.st-key-script-%s button:enabled')
     if (button) button.click()
@@ -118,19 +119,10 @@ def open_study(here: str) -> tuple[Owner, Study]:
         menu("start")
         raise
     needs_no_expert = study.summary.settings.known_costs and owner.task().stated_metric
-    pages = (
-        name for name in _STUDY_PAGES if not (needs_no_expert and name in ("interview", "panel"))
-    )
+    pages = _PAGES_WITHOUT_EXPERTS if needs_no_expert else _STUDY_PAGES
     st.session_state.open_study = {name: {"study": owner.token} for name in pages}
     menu(here, study.wording.title)
     return owner, study
-
-
-def how_it_works(lesson: str, *blocks: Block, label: str = "How this works") -> None:
-    """A closed section with a short explanation, and a link to the lesson of this name."""
-    with st.expander(label):
-        show(*blocks)
-        routes.link("learn", "See it in a short lesson →", lesson=lesson)
 
 
 def download(label: str, content: bytes | Callable[[], bytes], name: str, **options: Any) -> None:

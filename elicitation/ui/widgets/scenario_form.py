@@ -34,6 +34,7 @@ _RULES = {
 _GIVEN, _AS_GIVEN, _BEST_SCORES = "given", "The metric as it was given", "Whichever are best"
 
 _share = partial(Number, most=1, out_of=100)
+_FLOORS = "recall", "precision", "impact_ratio"
 _CONFIDENCES = (0.99, 0.95, 0.9, 0.8)
 _PREVALENCE = Number("prevalence", "Prevalence, %", 1e-6, 1 - 1e-6, out_of=100)
 
@@ -94,11 +95,7 @@ class ScenarioForm:
         for name, field in (self._rates | self._other_limits).items():
             bound = bounds.pop(name, None)
             if bound and not exact:  # An expert's limit comes from counts, so it has many digits.
-                looser = (
-                    ROUND_FLOOR
-                    if name in ("recall", "precision", "impact_ratio")
-                    else ROUND_CEILING
-                )
+                looser = ROUND_FLOOR if name in _FLOORS else ROUND_CEILING
                 bound = float(Context(4, looser).create_decimal(repr(bound)))
             values[field.name] = field.spelled(bound)
         return values | {"caps": bounds, "keep-caps": True}
@@ -107,9 +104,8 @@ class ScenarioForm:
         """Draw every field, and then raise `InputError` if one of them cannot be used."""
         fields, given = self._fields, self._fields[_GIVEN]
         titles = {name: form.title for name, form in self._forms.items()}
-        name = self._choose(
-            "form", "What matters", {_GIVEN: _AS_GIVEN} | titles if given else titles
-        )
+        titles = {_GIVEN: _AS_GIVEN} | titles if given else titles
+        name = self._choose("form", "What matters", titles)
         if name == _GIVEN:
             show(aside(f"{words.metric_name(given.metric)}, from {quoted(given.name)}."))
         stated = None if name == _GIVEN else self._forms[name].ask()
@@ -122,9 +118,8 @@ class ScenarioForm:
         else:
             if self._scores[1:]:
                 score = fields.select("score", "Scores", self._scores, placeholder=_BEST_SCORES)
-            limits = self._ask_limits(
-                (self._rates if rule == "limits" else {}) | self._other_limits
-            )
+            rates = self._rates if rule == "limits" else {}
+            limits = self._ask_limits(rates | self._other_limits)
 
         prevalence = None
         if "prevalence" in self._assumes:

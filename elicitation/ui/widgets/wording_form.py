@@ -60,7 +60,7 @@ def ask_wording(form: Form, start: Wording, settings: Settings, classes: tuple) 
     further = dict(start.harms)
     for harm, (what, hint) in _harms_to_name(decision, settings).items():
         with more if harm in settings.known_costs and harm != "miss" else first:
-            noun = _noun(form, what, hint, now := vocabulary().harms[harm])
+            noun = _noun(form, what, hint, now := vocabulary().harms[harm], harm)
         if noun != now:
             (said if harm in _NOUNS and harm not in further else further)[harm] = noun
             said["harms"] = tuple(further.items())
@@ -84,10 +84,8 @@ def _harms_to_name(decision: Decision, settings: Settings) -> dict[Any, tuple[st
             fields[harm] = _NOUNS[harm]
         elif isinstance(harm, str) and not spec.counted_by:
             what = "action" if decision.is_fee(harm) else "a needless action"
-            fields[harm] = (
-                f"{what} {decision.by_probability.index(action) + 1}",
-                _NOUNS["review"][1],
-            )
+            number = decision.by_probability.index(action) + 1
+            fields[harm] = f"{what} {number}", _NOUNS["review"][1]
     if settings.labels:
         del fields["miss"]
     return _OF_A_QUANTITY if settings.quantity else fields
@@ -98,11 +96,11 @@ def _word(form: Form, label: str, now: str, about: object = None, **options: Any
     return form.text(label, label, now, about, **options) or options["placeholder"]
 
 
-def _noun(form: Form, what: str, hint: str, now: Noun) -> Noun:
+def _noun(form: Form, what: str, hint: str, now: Noun, about: object = None) -> Noun:
     """A singular beside its plural, which shows a guess until one is typed for that singular."""
-    one = _word(form, f"Your word for {what}", now.one, help=hint)
+    one = _word(form, f"Your word for {what}", now.one, about, help=hint)
     guess = now.many if one == now.one else Noun.guess(one).many
-    return Noun(one, _word(form, f"The plural for {what}", "", one, placeholder=guess))
+    return Noun(one, _word(form, f"The plural for {what}", "", (about, one), placeholder=guess))
 
 
 def only_corrects(old: Wording, new: Wording) -> bool:

@@ -1,1 +1,1 @@
-"""The front page, and what Set up shows of a table."""
+"""What Set up shows of a table."""
