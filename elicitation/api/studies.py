@@ -75,13 +75,7 @@ class StudyLink(str):
         return with_classes(self._adopted(wait), self._owner.task().summary.classes)
 
     def result(self, wait: float = 0) -> Result:
-        """The study's best rule for that metric, as its Result page has it now.
-
-        Parameters
-        ----------
-        wait : float, default=0
-            As for `metric`.
-        """
+        """The study's best rule for that metric, as its Result page has it now. It can `wait` too."""
         self._adopted(wait)
         task = self._owner.task()
         findings = compute_findings(self._owner.study(), task)
@@ -160,6 +154,8 @@ def create_study(
     >>> with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
     ...     db, app = f"{folder}/studies.db", "https://example.org"
     ...     link = create_study(cases, "fraud", score="risk", db=db, base_url=app)
+    ...     load_study(str(link), db).owner_link == link.owner_link
+    True
     >>> link.startswith("https://example.org/?expert=")
     True
     """
@@ -188,26 +184,7 @@ def create_study(
 def load_study(link: str, db: str | os.PathLike | None = None) -> StudyLink:
     """Open a stored study again, be it from `create_study` or from the app.
 
-    Parameters
-    ----------
-    link : str
-        The owner's link, or any expert's.
-    db : path or URL, default=None
-        As for `create_study`.
-
-    Returns
-    -------
-    StudyLink
-
-    Examples
-    --------
-    >>> import pandas as pd
-    >>> from tempfile import TemporaryDirectory
-    >>> cases = pd.DataFrame({"risk": [1, 2, 3, 4] * 50, "fraud": [0, 1, 0, 1, 0, 0, 1, 1] * 25})
-    >>> with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-    ...     link = create_study(cases, "fraud", score="risk", db=f"{folder}/studies.db")
-    ...     load_study(str(link), db=f"{folder}/studies.db").owner_link == link.owner_link
-    True
+    `link` is the owner's link or any expert's, and `db` is as for `create_study`.
     """
     if db and "://" not in os.fspath(db) and not Path(db).expanduser().exists():
         raise InputError(f"There is no database at {db}.", "Check the path.", "db")

@@ -19,7 +19,7 @@ _MANY_COPIES, _FIRM, _FEW_KINDS = 0.1, 100, 20
 # Stricter than for one column, since sound models of easy problems reach 0.996 and 0.96.
 _NEARLY_PERFECT_AUC, _NEARLY_PERFECT_SEPARATION = 0.998, 0.975
 _FAIR_SHARE_HELD_OUT, _FEW_GROUPS = (0.125, 0.5), 5
-_CHANCE_BANDS, _BEYOND_NOISE, _FAR_IN_ODDS = 5, 3.5, 1.3
+_BANDS, _BEYOND_NOISE, _FAR_IN_ODDS = 5, 3.5, 1.3
 
 
 def above_chance(auc: float, positives: float, negatives: float) -> int:
@@ -33,15 +33,6 @@ def above_chance(auc: float, positives: float, negatives: float) -> int:
 
 
 def about_cases(table: Table, cases: Cases, features: pd.DataFrame) -> Iterator[Notice]:
-    yield from _about_size(cases)
-    if cases.groups is None:
-        yield from _about_identifiers(table, cases)
-        yield from _about_duplicates(cases, features)
-    if cases.settings.probabilities:
-        yield from _about_calibration(cases)
-
-
-def _about_size(cases: Cases) -> Iterator[Notice]:
     sizes, rarest = cases.sizes, cases.rarest
     if sizes[rarest] < _FIRM and len(cases.classes) > 1:
         yield Notice(
@@ -49,6 +40,12 @@ def _about_size(cases: Cases) -> Iterator[Notice]:
             f"{quoted(cases.classes[rarest])} in {quoted(cases.settings.target)}, too few "
             "for a firm answer. Mind the ranges, and add cases if you can."
         )
+    if cases.groups is None:
+        yield from _about_identifiers(table, cases)
+    if cases.groups is None and cases.features:
+        yield from _about_duplicates(cases, features)
+    if cases.settings.probabilities:
+        yield from _about_calibration(cases)
 
 
 def about_leaky_columns(cases: Cases, features: pd.DataFrame) -> Iterator[Notice]:
@@ -67,7 +64,7 @@ def about_leaky_columns(cases: Cases, features: pd.DataFrame) -> Iterator[Notice
 
 
 def about_leaky_scores(cases: Cases, scores: np.ndarray, weights: np.ndarray) -> Iterator[Notice]:
-    """Question a model's scores, or the owner's, if they rank the cases almost without a fault."""
+    """Warn of a model's scores, or the owner's, if they rank the cases almost without a fault."""
 
     def nearly_perfect(label: int, column: int) -> bool:
         used = weights > 0
@@ -126,8 +123,6 @@ def _looks_like_identifier(table: Table, column: Column) -> bool:
 
 
 def _about_duplicates(cases: Cases, features: pd.DataFrame) -> Iterator[Notice]:
-    if not cases.features:
-        return
     hashes = pd.util.hash_pandas_object(features, index=False).to_numpy()
     rows = hashes + cases.y.astype("uint64")
     copies = len(rows) - len(pd.unique(rows))
@@ -149,10 +144,10 @@ def _about_calibration(cases: Cases) -> Iterator[Notice]:
         weights, variances = weights * factors[y], variances * factors[y] ** 2
     for i, name in enumerate(settings.scores):
         label = i if len(cases.classes) > 2 else 1
-        chances = cases.scores[:, i]
+        predicted = cases.scores[:, i]
         if name in settings.reverse:
-            label, chances = 0, -chances
-        if found := _contradiction(chances, y == label, weights, variances):
+            label, predicted = 0, -predicted
+        if found := _contradiction(predicted, y == label, weights, variances):
             claimed, seen = found
             yield Notice(
                 f"The outcomes contradict the chances in {quoted(name)}: where these average "
@@ -164,15 +159,15 @@ def _about_calibration(cases: Cases) -> Iterator[Notice]:
 
 
 def _contradiction(
-    chances: np.ndarray, happened: np.ndarray, weights: np.ndarray, variances: np.ndarray
+    predicted: np.ndarray, happened: np.ndarray, weights: np.ndarray, variances: np.ndarray
 ) -> tuple[float, float] | None:
     """Return the predicted and observed rate of the band where they differ most, if it matters."""
-    quantiles = np.arange(1, _CHANCE_BANDS) / _CHANCE_BANDS
-    edges = np.quantile(chances, quantiles, weights=weights, method="inverted_cdf")
-    band = np.searchsorted(edges, chances)
+    quantiles = np.arange(1, _BANDS) / _BANDS
+    edges = np.quantile(predicted, quantiles, weights=weights, method="inverted_cdf")
+    band = np.searchsorted(edges, predicted)
     worst, found = _BEYOND_NOISE, None
-    for rows in (chances >= 0, *(band == i for i in np.unique(band))):
-        p, w = chances[rows], weights[rows]
+    for rows in (predicted >= 0, *(band == i for i in np.unique(band))):
+        p, w = predicted[rows], weights[rows]
         claimed, seen = np.average(p, weights=w), np.average(happened[rows], weights=w)
         # The larger of the promised and the observed spread, so that one rare case proves nothing.
         spread = max(variances[rows] @ (p * (1 - p)), variances[rows] @ (happened[rows] - p) ** 2)

@@ -85,15 +85,11 @@ def read_numbers(table: Table, name: str, role: str) -> np.ndarray:
     """A column's numbers, with NaN for a gap. A cell that is neither is refused."""
     column = table.column(name)
     column.require_clear()
-    values = _as_numbers(table, column)
+    values = parse(table.cells[column.name], replace(column, kind=Kind.NUMBER)).to_numpy()
     if column.kind is not Kind.NUMBER:
         filled = parse(table.cells[column.name], replace(column, kind=Kind.TEXT)).notna()
         _refuse_unread(table, column, filled.to_numpy() & np.isnan(values), role)
     return values
-
-
-def _as_numbers(table: Table, column: Column) -> np.ndarray:
-    return parse(table.cells[column.name], replace(column, kind=Kind.NUMBER)).to_numpy()
 
 
 def _refuse_unread(table: Table, column: Column, unread: np.ndarray, role: str) -> None:

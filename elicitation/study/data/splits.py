@@ -32,11 +32,7 @@ def hold_out(cases: Cases) -> Split:
     settings, rng = cases.settings, np.random.default_rng(cases.settings.seed)
     description = "A random quarter of each class is held out."
     if splits_cases(settings):
-        # The draw goes along sorted scores. By the seed alone, every table would get the same luck.
-        y = _strata(cases)
-        sizes = np.bincount(y, cases.weights).astype(np.int64)
-        rng = np.random.default_rng([settings.seed, *sizes])
-        held = draw_cases(y, cases.scores, cases.weights, HELD_OUT_PARTS, rng, settings.seed)
+        held = _draw_cases(cases)
         return Split(cases.weights - held, held, description)
 
     _require_groups(cases)
@@ -140,48 +136,41 @@ def _deal(y: np.ndarray, units: np.ndarray, parts: int, rng: np.random.Generator
     return part[units]
 
 
-def draw_cases(
-    y: np.ndarray,
-    scores: np.ndarray,
-    counts: np.ndarray,
-    parts: int,
-    rng: np.random.Generator,
-    seed: int,
-) -> np.ndarray:
-    """How many of each row's cases fall in one of so many parts, so that counts split as rows do.
+def _draw_cases(cases: Cases) -> np.ndarray:
+    """Return how many of each row's cases are held out, so that counts split as rows would.
 
     The draw sees only how many cases share each outcome and score, which a table of counts and
-    its expanded rows have alike. `seed` orders the rows that share them.
+    its expanded rows have alike. The seed orders the rows that share them.
     """
+    y, scores, counts = _strata(cases), cases.scores, cases.weights.astype(np.int64)
+    # The draw goes along sorted scores. By the seed alone, every table would get the same luck.
+    seed = cases.settings.seed
+    rng = np.random.default_rng([seed, *np.bincount(y, counts).astype(np.int64)])
     drawn = np.zeros(len(y))
     for label in np.unique(y):
         rows = np.random.default_rng(seed).permutation(np.flatnonzero(y == label))
         rows = rows[np.lexsort(scores[rows].T)]
-        drawn[rows] = _draw_sorted(scores[rows], counts[rows].astype(np.int64), parts, rng)
+        drawn[rows] = _draw_sorted(scores[rows], counts[rows], rng)
     return drawn
 
 
-def _draw_sorted(
-    scores: np.ndarray, counts: np.ndarray, parts: int, rng: np.random.Generator
-) -> np.ndarray:
+def _draw_sorted(scores: np.ndarray, counts: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Draw from each run of equal scores, and take a run's cases from its first rows."""
     starts_run = np.append(True, (scores[1:] != scores[:-1]).any(axis=1))
     starts, run = np.flatnonzero(starts_run), np.cumsum(starts_run) - 1
     sizes = np.add.reduceat(counts, starts)
     if sizes.sum() < 10**9:  # NumPy's limit. Beyond it, chance alone keeps the share exact.
-        drawn = rng.multivariate_hypergeometric(sizes, sizes.sum() // parts)
+        drawn = rng.multivariate_hypergeometric(sizes, sizes.sum() // HELD_OUT_PARTS)
     else:
-        drawn = rng.binomial(sizes, 1 / parts)
+        drawn = rng.binomial(sizes, 1 / HELD_OUT_PARTS)
     before = np.cumsum(counts) - counts
     before_in_run = before - before[starts][run]
     return np.clip(drawn[run] - before_in_run, 0, counts)
 
 
 def _require_groups(cases: Cases) -> None:
-    if cases.groups is None or cases.times is not None:
-        return
-    groups = cases.groups.max() + 1
-    if groups < HELD_OUT_PARTS:
+    groups = cases.units.max() + 1
+    if cases.groups is not None and cases.times is None and groups < HELD_OUT_PARTS:
         raise InputError(
             f"The column {quoted(str(cases.settings.split_by))} makes only {groups} "
             f"group{'s' * int(groups > 1)}, and at least {HELD_OUT_PARTS} are needed, so that a "

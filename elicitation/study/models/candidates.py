@@ -130,7 +130,9 @@ def new_model(name: str, tidy: pd.DataFrame, seed: int) -> Pipeline:
 
 def fit(model: Pipeline, tidy: pd.DataFrame, y: np.ndarray, weights: np.ndarray) -> Pipeline:
     if isinstance(model[-1], HistGradientBoostingClassifier):
-        tidy = _without_empty_columns(tidy)
+        # It fails on a column with no value in the sample that it bins, so those become constants.
+        fewest = 1 if len(tidy) <= _BINNED_ROWS else _ENOUGH_TO_BE_BINNED * len(tidy) / _BINNED_ROWS
+        tidy = tidy.assign(**dict.fromkeys(tidy.columns[tidy.count() < fewest], 0.0))
     with one_thread():
         if np.ptp(weights) == 0:  # Boosting bins weighted columns many times more slowly.
             return clone(model).fit(tidy, y)
@@ -148,16 +150,6 @@ def fit_group_model(
     """A model of each row's group, from the rows that are in one and have some weight."""
     used = (member >= 0) & (weights > 0)
     return fit(new_group_model(tidy[used], settings), tidy[used], member[used], weights[used])
-
-
-def _without_empty_columns(tidy: pd.DataFrame) -> pd.DataFrame:
-    """Boosting fails on a column with no value, so make each such column a constant.
-
-    Of a large table it bins a sample, which could miss all the values of a nearly empty column.
-    """
-    fewest = 1 if len(tidy) <= _BINNED_ROWS else _ENOUGH_TO_BE_BINNED * len(tidy) / _BINNED_ROWS
-    empty = tidy.columns[tidy.count() < fewest]
-    return tidy.assign(**dict.fromkeys(empty, 0.0))
 
 
 def logits_of(model: Pipeline, tidy: pd.DataFrame, classes: int) -> np.ndarray:

@@ -112,7 +112,7 @@ def blend(
     kept = kept or {min(losses, key=losses.__getitem__): 1.0}
     shares = {name: float(slope / sum(kept.values())) for name, slope in kept.items()}
 
-    calibration, _ = candidates.calibrate(_mean(shares, logits), y, weights)
+    calibration = candidates.calibrate_flexibly(_mean(shares, logits), y, weights)
     if prevalence:
         found = np.bincount(y, weights) / weights.sum()
         calibration = calibration.shifted(np.log([1 - prevalence, prevalence] / found))

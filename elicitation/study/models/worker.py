@@ -25,7 +25,7 @@ from elicitation.tables import Table
 _SECONDS_BETWEEN_REPORTS = 0.2
 # Each thread's and each library's own pool would keep memory that the next step could have used.
 _FRUGAL = {"MALLOC_ARENA_MAX": "1", "ARROW_DEFAULT_MEMORY_POOL": "system"}
-_STOPPED = InputError(
+_STOPPED = (
     "The fit stopped, most likely because the server ran out of memory.",
     "Use fewer rows or columns, or bring your own scores.",
 )
@@ -70,7 +70,7 @@ def _talk(worker: Any, job: Any, messages: SimpleQueue[tuple[str, Any]]) -> None
         while True:
             messages.put(pickle.load(worker.stdout))
     except (OSError, EOFError, pickle.UnpicklingError):
-        messages.put(("error", InputError(*_STOPPED.args)))
+        messages.put(("error", InputError(*_STOPPED)))
 
 
 def _send(stream: IO[bytes], message: Any) -> None:
@@ -96,7 +96,7 @@ def _work() -> None:
     except InputError as error:
         _send(answers, ("error", error))
     except MemoryError:
-        _send(answers, ("error", _STOPPED))
+        _send(answers, ("error", InputError(*_STOPPED)))
     except Exception:
         _send(answers, ("error", RuntimeError(traceback.format_exc())))
 

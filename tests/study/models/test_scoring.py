@@ -9,7 +9,7 @@ from elicitation.study.data import splits
 from elicitation.study.data.cases import examine
 from elicitation.study.data.settings import Settings
 from elicitation.tables import read_table
-from tests.studies import csv, fitted, patients, scored
+from tests.studies import csv, fitted, patients, scored, task_on
 
 ROWS = 600
 DAYS = pd.date_range("2020-01-01", periods=ROWS // 3).strftime("%d %b %Y")
@@ -153,3 +153,15 @@ def test_columns_that_are_nearly_empty_nearly_constant_or_huge_are_fitted():
     losses = scored(frame, ignore=("risk",)).summary.model.log_losses
     assert list(losses) == ["logistic", "splines", "boosting"]
     assert max(losses.values()) < 0.6
+
+
+def test_a_model_of_the_wrong_form_is_calibrated_and_exported_by_a_broken_line():
+    x = np.random.default_rng(0).uniform(-4, 1, 3000)
+    truth = np.where(x < 0, 0.1, 0.1 + 0.8 * x)
+    frame = pd.DataFrame({"x": x, "ill": np.random.default_rng(1).random(3000) < truth})
+    task = task_on(frame, model="logistic")
+    final = task.table.scored.final
+    # A straight line in the log odds is off by 0.07 on average.
+    assert abs(final - truth).mean() < 0.03
+    assert task.refits.calibrated.predict_proba(task.refits.tidy)[:, 1] == pytest.approx(final)
+    assert not fitted().summary.model.calibration.knots
