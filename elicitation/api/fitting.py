@@ -55,7 +55,7 @@ def fit(
         How many false alarms one miss is as bad as.
     miss_cost, false_alarm_cost, review_cost : float or str
         A number, or the column that holds each case's cost. With `review_cost`, doubtful cases go
-        to a person. Several labels have one `miss_cost`, or a list in their order.
+        to a person. Several labels have one `miss_cost`, a list in their order, or a dict.
     actions : list of Action
         Two to six of your own, in the place of pass and flag.
     costs : DataFrame or path
@@ -120,7 +120,7 @@ def _require_every_cost(settings: Settings) -> None:
         if None in (action.cost, action.needless):
             cause = f"A cost of {quoted(action.name)} is left to be asked, but a fit asks nobody."
             raise InputError(cause, "Give a number or a column, or make a study.", "actions")
-    if not settings.costs and not any(name.startswith("miss") for name, _ in settings.known):
+    if not settings.costs and set(settings.decision.harms) - set(settings.known_costs):
         raise unpriced("miss")
 
 

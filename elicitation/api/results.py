@@ -204,10 +204,9 @@ class _Saved(Decider):
         return {name: (self._folder / name).read_bytes() for name in our_files(self._folder)}
 
     def __repr__(self) -> str:
-        from elicitation.views.result.rule_words import rule_in_full
+        from elicitation.views.result.rule_words import in_words
 
-        saved = self.deployment
-        return rule_in_full(saved.rule, saved.wording, saved.column)
+        return in_words(self.deployment.rule, self.deployment.vocabulary).full
 
 
 def with_classes(metric: Metric, classes: Sequence[str]) -> Metric:

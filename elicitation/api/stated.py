@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from elicitation.api.folder import METRIC
 from elicitation.api.sources import read_file
@@ -19,7 +20,7 @@ from elicitation.storage.formats.metric_file import load_deployment, read_metric
 from elicitation.study.data.actions import miss_of
 from elicitation.study.kinds.classes import as_gains
 from elicitation.study.kinds.task import Form
-from elicitation.tables import quoted
+from elicitation.tables import listed, quoted
 from metrics import Constraints, CostMetric, GainMetric, LinearMetric, RatioMetric
 from metrics.decisions.decision import amount_of
 from metrics.decisions.limits import NO_LIMITS
@@ -56,7 +57,7 @@ class Stated:
 
 def state(metric: Any, ratio: Any, targets: Sequence[str], options: dict[str, Any]) -> Stated:
     """Read what `fit` is told of the metric. The costs are taken out of `options`."""
-    costs = take_costs(options)
+    costs = take_costs(options, targets)
     has_actions = "actions" in options or "costs" in options
     if metric is not None and not costs and ratio is None:
         stated = _of_metric(metric)
@@ -93,13 +94,19 @@ def state(metric: Any, ratio: Any, targets: Sequence[str], options: dict[str, An
     return Stated(linear, "money" if ratio is None else "ratio")
 
 
-def take_costs(options: dict[str, Any]) -> dict[str, list[Any]]:
+def take_costs(options: dict[str, Any], targets: Sequence[str]) -> dict[str, list[Any]]:
     """Remove `miss_cost` and the like from the options, and return their values by harm."""
     costs = {h: options.pop(f"{h}_cost") for h in _AMOUNT_OPTIONS if f"{h}_cost" in options}
     if "actions" in options and (others := [harm for harm in costs if harm != "miss"]):
         cause = "A review or a false alarm is given a cost beside your own actions."
         remedy = "Leave it out, and give it as an action's cost, or as its cost when needless."
         raise InputError(cause, remedy, f"{others[0]}_cost")
+    if isinstance(costs.get("miss"), Mapping | pd.Series):
+        by_label = {str(label): cost for label, cost in costs["miss"].items()}
+        if set(by_label) != set(targets):
+            remedy = f"Give one for each of {listed(list(map(quoted, targets)), 20)}."
+            raise InputError("The costs of a miss do not match the labels.", remedy, "miss_cost")
+        costs["miss"] = [by_label[label] for label in targets]
     return {h: [x] if isinstance(x, str | Real) else list(x) for h, x in costs.items()}
 
 

@@ -162,7 +162,7 @@ def create_study(
     store = _store(db)
     store.require_room(store.database.key)
     options = given(options)
-    options = as_options(take_costs(options), texts(target)) | options
+    options = as_options(take_costs(options, texts(target)), texts(target)) | options
     scored, wording, for_report = NewStudy(data, target, words, options).scored()
     task = task_for(scored)
     if task.stated_metric is not None:

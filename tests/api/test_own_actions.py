@@ -164,6 +164,16 @@ def test_labels_are_flagged_by_fitted_models_at_a_ratio():
     assert rows.flagged.tolist() == (missed >= 1 - rows.probability).tolist()
 
 
+def test_the_costs_of_labels_may_go_by_their_names():
+    def fit(costs):
+        options = {"score": ["p_spam", "p_threat"], "false_alarm_cost": 1}
+        return whichmetric.fit(POSTS, ["spam", "threat"], miss_cost=costs, **options)
+
+    assert fit({"threat": 9, "spam": 2}).metric.costs["missed threat"] == 9
+    with pytest.raises(InputError, match="do not match the labels"):
+        fit({"threat": 9})
+
+
 def test_the_favourable_action_goes_by_the_owners_name(run):
     data = CUSTOMERS.assign(sex=np.where(P + CUSTOMERS.postage / 40 > 0.9, "f", "m"))
     flags = "--fair-by sex --impact-ratio-at-least 0.9 --groups-in-rule read --confidence average"

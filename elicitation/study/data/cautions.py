@@ -17,7 +17,7 @@ from metrics.binary.sweep import Sweep
 
 _MANY_COPIES, _FIRM, _FEW_KINDS = 0.1, 100, 20
 # Stricter than for one column, since sound models of easy problems reach 0.996 and 0.96.
-_NEARLY_PERFECT_AUC, _NEARLY_PERFECT_SEPARATION = 0.998, 0.975
+_NEARLY_PERFECT_AUC, _NEARLY_PERFECT_SEPARATION, _NEARLY_NO_ERROR = 0.998, 0.975, 0.02
 _FAIR_SHARE_HELD_OUT, _FEW_GROUPS = (0.125, 0.5), 5
 _BANDS, _BEYOND_NOISE, _FAR_IN_ODDS = 5, 3.5, 1.3
 
@@ -74,9 +74,12 @@ def about_leaky_scores(cases: Cases, scores: np.ndarray, weights: np.ndarray) ->
 
     if len(cases.classes) == 2:
         found = any(nearly_perfect(1, column) for column in range(scores.shape[1]))
+    elif cases.settings.quantity and cases.truth is not None:
+        outcome, forecast = cases.truth[weights > 0, 0], scores[weights > 0, 0]
+        spread = np.abs(outcome - np.median(outcome)).mean()
+        found = np.abs(outcome - forecast).mean() < _NEARLY_NO_ERROR * spread
     else:
-        present = np.unique(cases.y[weights > 0])
-        found = len(present) > 1 and all(nearly_perfect(label, label) for label in present)
+        found = all(nearly_perfect(label, label) for label in np.unique(cases.y[weights > 0]))
     target = quoted(cases.settings.target)
     if found and cases.features:
         yield Notice(
@@ -124,7 +127,8 @@ def _looks_like_identifier(table: Table, column: Column) -> bool:
 
 def _about_duplicates(cases: Cases, features: pd.DataFrame) -> Iterator[Notice]:
     hashes = pd.util.hash_pandas_object(features, index=False).to_numpy()
-    rows = hashes + cases.y.astype("uint64")
+    outcomes = pd.DataFrame(cases.y if cases.truth is None else cases.truth)
+    rows = hashes + pd.util.hash_pandas_object(outcomes, index=False).to_numpy()
     copies = len(rows) - len(pd.unique(rows))
     if copies > _MANY_COPIES * len(rows):
         yield Notice(

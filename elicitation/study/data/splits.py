@@ -9,8 +9,8 @@ import pandas as pd
 from elicitation.errors import InputError
 from elicitation.study.data.cases import Cases
 from elicitation.study.data.settings import Settings
-from elicitation.study.data.weights import effective_size
 from elicitation.tables import quoted
+from metrics.decisions.confidence import effective_size
 
 HELD_OUT_PARTS, FOLDS = 4, 5
 _MANY_ROWS, _ENOUGH_A_CLASS = 50_000, 1000
@@ -84,7 +84,7 @@ def _fewest_cases(cases: Cases, rows: np.ndarray) -> float:
 
 def _strata(cases: Cases) -> np.ndarray:
     """What every split keeps in proportion: each row's class, or else its rarest label."""
-    if cases.truth is None:
+    if cases.truth is None or not cases.settings.labels:
         return cases.y
     rarity = np.argsort(np.argsort(-cases.truth.sum(axis=0))) + 1
     return (cases.truth * rarity).max(axis=1)

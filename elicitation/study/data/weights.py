@@ -3,6 +3,7 @@
 import numpy as np
 
 from metrics.binary.confusion import share
+from metrics.decisions.confidence import effective_size
 
 
 def at_prevalence(y: np.ndarray, weights: np.ndarray, prevalence: float | None) -> np.ndarray:
@@ -25,11 +26,6 @@ def thinned(y: np.ndarray, weights: np.ndarray, most_a_class: int) -> np.ndarray
         drawn = rng.permutation(members)[:most_a_class]
         sampled[drawn] = weights[drawn] * (weights[members].sum() / weights[drawn].sum())
     return sampled
-
-
-def effective_size(weights: np.ndarray) -> float:
-    """Kish's effective sample size of independent units that have these weights."""
-    return float(weights.sum() ** 2 / (weights @ weights)) if weights.any() else 0.0
 
 
 def separate_cases(y: np.ndarray, weights: np.ndarray, classes: int, counts: bool) -> np.ndarray:

@@ -15,9 +15,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from elicitation.study.data.settings import Settings
-from elicitation.study.data.weights import effective_size
 from elicitation.study.models import features
 from elicitation.study.models.threads import one_thread
+from metrics.decisions.confidence import effective_size
 from metrics.estimators.weighted_erm import Loss, fit_with_weights, linear_model
 
 MODEL_NAMES = {
