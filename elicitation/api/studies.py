@@ -75,7 +75,7 @@ class StudyLink(str):
         return with_classes(self._adopted(wait), self._owner.task().summary.classes)
 
     def result(self, wait: float = 0) -> Result:
-        """The study's best rule for that metric, as its Result page has it now. It can `wait` too."""
+        """The study's best rule for that metric, as Result has it now. It can `wait` too."""
         self._adopted(wait)
         task = self._owner.task()
         findings = compute_findings(self._owner.study(), task)
