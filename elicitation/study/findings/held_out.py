@@ -196,7 +196,7 @@ def _probabilities(
     given, came_true = map(np.array, task.confidence(rule, rows) or ((), ()))
     for fold, rules in list(remade.items())[:PARTS]:
         held = fold.held_out > 0
-        theirs, outcomes = fold.task.confidence(rules[name], rows)
+        theirs, outcomes = fold.task.confidence(rules[name], rows) or (given, came_true)
         given[held], came_true[held] = theirs[held], outcomes[held]
     return given, came_true
 

@@ -8,7 +8,7 @@ from elicitation.study.remembered import per_task
 from elicitation.study.rules.rules import Rule
 from elicitation.study.rules.safety import SafetyMargin
 from metrics import Constraints
-from metrics.decisions.regret import regret
+from metrics.decisions.regret import Metric, regret
 from metrics.decisions.tally import Tally
 
 
@@ -17,17 +17,22 @@ class Outcome:
     """A scenario's rule and its tally, out of so many `cases`. `kind` is the task's name.
 
     `unlimited` is the tally of the best rule for its metric, with no limit and no given threshold.
-    `price` is the regret against that rule. `constraints` are the scenario's and the study's.
+    `metric` is in the form that the task takes, and `constraints` include the study's own.
     """
 
     scenario: Scenario
     kind: str
+    metric: Metric
     cases: int
     rule: Rule
     tally: Tally
     unlimited: Tally
-    price: float
     constraints: Constraints
+
+    @property
+    def price(self) -> float:
+        """The regret against the best rule with no limit."""
+        return float(regret(self.metric, self.tally, self.unlimited))
 
 
 def task_under(task: Task, scenario: Scenario) -> Task:
@@ -59,5 +64,5 @@ def run_scenario(task: Task, scenario: Scenario) -> Outcome:
     rule = scenario.cut or assumed.best_rule(scenario.metric, constraints)
     cases = scenario.volume or task.total
     tally, unlimited = (assumed.tally(each).per(cases) for each in (rule, best))
-    price = float(regret(assumed.suited(scenario.metric), tally, unlimited))
-    return Outcome(scenario, task.name, cases, rule, tally, unlimited, price, constraints)
+    metric = assumed.suited(scenario.metric)
+    return Outcome(scenario, task.name, metric, cases, rule, tally, unlimited, constraints)

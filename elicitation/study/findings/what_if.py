@@ -7,13 +7,12 @@ import numpy as np
 
 from elicitation.errors import InputError
 from elicitation.study.findings import findings
-from elicitation.study.findings.decision_curve import DecisionCurve, decision_curve
+from elicitation.study.findings.accuracy import DecisionCurve, decision_curve
 from elicitation.study.findings.fairness import impact_ratio
 from elicitation.study.findings.scenarios import Outcome, run_scenario, task_under
 from elicitation.study.kinds.flag import FlagTask
 from elicitation.study.kinds.task import Task
 from elicitation.study.record import Scenario, Study
-from elicitation.study.remembered import per_task
 from elicitation.study.rules.choose_threshold import Tuning, rebased
 from elicitation.study.rules.rules import Rule, ThresholdRule
 from metrics import CostMetric, RatioMetric
@@ -37,25 +36,11 @@ class Entry:
 
 @dataclass(frozen=True, eq=False)
 class SavedScenarios:
-    """Scenarios to judge by the metric of the `yardstick`, out of its number of `cases`."""
+    """Scenarios to judge by the metric of the `yardstick`, and out of its number of cases."""
 
     outcomes: tuple[Outcome, ...]
     adopted: Scenario | None
-    yardstick: Scenario
-    cases: int
-
-
-@dataclass(frozen=True, eq=False)
-class Frontier:
-    """Rules' impact ratios, and their regrets against the rule with no limit between groups."""
-
-    ratios: np.ndarray
-    extra_costs: np.ndarray
-
-    def extra_cost_at(self, ratio: float) -> float | None:
-        """Return the least that it costs to reach this ratio, or None if no rule reaches it."""
-        reaching = self.ratios >= ratio - 1e-9
-        return float(self.extra_costs[reaching].min()) if reaching.any() else None
+    yardstick: Outcome
 
 
 def experts_scenario(study: Study, task: Task) -> Scenario | None:
@@ -84,11 +69,9 @@ def expected_if_adopted(study: Study, task: Task, outcome: Outcome) -> Tally | N
 
 def _entry(task: Task, outcome: Outcome, name: str, rule: Rule) -> Entry:
     """Count another rule under the outcome's assumptions."""
-    scenario = outcome.scenario
-    assumed = task.assuming(scenario.prevalence, *rule.score_columns[:1])
-    tally = assumed.tally(rule).per(outcome.cases)
-    changed = outcome.cases * task.assuming(scenario.prevalence).changed(outcome.rule, rule)
-    return Entry(name, rule, tally, changed)
+    assumed = task.assuming(outcome.scenario.prevalence, *rule.score_columns[:1])
+    changed = task.assuming(outcome.scenario.prevalence).changed(outcome.rule, rule)
+    return Entry(name, rule, assumed.tally(rule).per(outcome.cases), outcome.cases * changed)
 
 
 def experts_entry(task: Task, outcome: Outcome, experts: Scenario) -> Entry | None:
@@ -114,13 +97,9 @@ def saved_scenarios(
         return None
     experts, adopted = experts_scenario(study, task), study.adopted_scenario
     listed = list(dict.fromkeys(filter(None, (experts, *study.scenarios, adopted))))
-    yardstick = yardstick or adopted or listed[0]
-    return SavedScenarios(
-        outcomes=tuple(run_scenario(task, scenario) for scenario in listed),
-        adopted=adopted or experts,
-        yardstick=replace(yardstick, metric=task.suited(yardstick.metric)),
-        cases=yardstick.volume or task.total,
-    )
+    outcomes = tuple(run_scenario(task, scenario) for scenario in listed)
+    judge = run_scenario(task, yardstick or adopted or listed[0])
+    return SavedScenarios(outcomes, adopted or experts, judge)
 
 
 def ways_with_groups(task: Task) -> tuple[GroupsInRule, ...]:
@@ -128,23 +107,23 @@ def ways_with_groups(task: Task) -> tuple[GroupsInRule, ...]:
     return ("never", "inferred", "read") if task.summary.model else ("never", "read")
 
 
-def frontiers(task: Task, outcome: Outcome) -> tuple[dict[GroupsInRule, Frontier], Frontier]:
-    """Return the best rules at rising impact ratios for each way, and the scenario's own rule."""
-    assumed = task_under(task, outcome.scenario)
+def frontiers(task: Task, outcome: Outcome) -> dict[str, np.ndarray]:
+    """Return impact ratios, and under them their regrets against the rule with no such limit.
+
+    Each way of using the groups has its best rules, and "scenario" has the scenario's own.
+    """
+    assumed, found = task_under(task, outcome.scenario), {"scenario": [outcome.tally]}
     metric = assumed.suited(outcome.scenario.metric)
-    ways = ways_with_groups(task)
-    steps = {way: assumed.frontier(metric, outcome.constraints, way) for way in ways}
+    for way in ways_with_groups(task):
+        found[way] = [tally for *_, tally in assumed.frontier(metric, outcome.constraints, way)]
     if isinstance(metric, CostMetric):  # The gap is what is bought, so it is no part of the price.
         metric = replace(metric, costs={h: cost for h, cost in metric.costs.items() if h != GAP})
-    _, _, unlimited = steps["never"][0]
 
-    def frontier(tallies: list[Tally]) -> Frontier:
-        stack = Tally.stack(tallies)
+    def frontier(stack: Tally) -> np.ndarray:
         ratios = np.nan_to_num(impact_ratio(stack), nan=1)
-        return Frontier(ratios, np.asarray(regret(metric, stack, unlimited)))
+        return np.array([ratios, regret(metric, stack, found["never"][0])])
 
-    found = {way: frontier([tally for *_, tally in each]) for way, each in steps.items()}
-    return found, frontier([outcome.tally])
+    return {way: frontier(Tally.stack(tallies)) for way, tallies in found.items()}
 
 
 def tuning_under(task: Task, scenario: Scenario) -> Tuning:
@@ -162,17 +141,13 @@ def cost_ratio(outcome: Outcome) -> float | None:
 
 def curve_of(task: Task, outcome: Outcome) -> DecisionCurve:
     """Return the decision curve of the scores that a rule for two classes reads."""
-    return _curve(task, outcome.rule.score_columns, outcome.scenario.prevalence)
-
-
-@per_task(8)
-def _curve(task: Task, scores: tuple[str, ...], prevalence: float | None) -> DecisionCurve:
-    scored = task.table.scored
+    scored, prevalence = task.table.scored, outcome.scenario.prevalence
+    scores = outcome.rule.score_columns
     rows = task.rows(scored.at_prevalence(scored.tuning, task.summary.settings.prevalence))
     any_cut = ThresholdRule(0, next(iter(scores), None))
-    chances, outcomes = task.assuming(None, *scores).confidence(any_cut, rows)
+    probabilities, outcomes = task.assuming(None, *scores).confidence(any_cut, rows) or ((), ())
     if prevalence is None:
-        return decision_curve(chances, outcomes, rows.weights)
+        return decision_curve(probabilities, outcomes, rows.weights)
     own = float(np.average(outcomes, weights=rows.weights))
     weights = scored.at_prevalence(scored.tuning, prevalence)[scored.tuning > 0]
-    return decision_curve(rebased(chances, own, prevalence), outcomes, weights)
+    return decision_curve(rebased(np.asarray(probabilities), own, prevalence), outcomes, weights)

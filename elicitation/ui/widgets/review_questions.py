@@ -73,7 +73,7 @@ class ReviewQuestions:
 
     def _frontiers(self) -> None:
         goal = self.outcome.constraints.impact_ratio_at_least or groups.FOUR_FIFTHS
-        show(*review.frontiers(*what_if.frontiers(self.task, self.outcome), goal, self.vocabulary))
+        show(*review.frontiers(what_if.frontiers(self.task, self.outcome), goal, self.vocabulary))
 
     def _boundary(self) -> None:
         cuts = self._tuning.cuts[cast(ThresholdRule, self.outcome.rule).score]

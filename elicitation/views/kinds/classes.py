@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import numpy as np
-
 from elicitation.study.findings.evaluation import Figure, mistakes
 from elicitation.study.findings.findings import Findings
 from elicitation.study.findings.scenarios import Outcome
@@ -24,7 +22,7 @@ from elicitation.views.kit.markup import (
 )
 from elicitation.views.kit.numerals import about, amount, typed
 from elicitation.views.report import committee
-from metrics.binary.confusion import share
+from metrics.binary.confusion import Amount, share
 from metrics.decisions.decision import Harm
 from metrics.decisions.tally import Tally
 
@@ -111,10 +109,10 @@ class View(TaskView):
 
     def firmness(self, findings: Findings) -> Iterator[str]:
         if guessed := sum(not each.asked for each in findings.adopted.relative_costs):
-            yield (
-                f"{guessed} of the {len(findings.harms)} costs {'was' if guessed == 1 else 'were'} "
-                "not asked about. The interview asks first about those that matter most."
+            some = (
+                f"{guessed} of the {len(findings.harms)} costs {'were' if guessed > 1 else 'was'}"
             )
+            yield f"{some} not asked about. The interview asks first about those that matter most."
 
     def accuracy(self, findings: Findings) -> Iterator[Block]:
         return committee.by_class(findings)
@@ -138,7 +136,7 @@ def _matrix(name: str, names: Vocabulary, matrix: Any, cell: Callable[..., str] 
     return table(name, [name, *head], ([f"Truly {quoted(c)}", *map(cell, row)] for c, row in rows))
 
 
-def _in_all(tally: Tally) -> np.ndarray:
+def _in_all(tally: Tally) -> Amount:
     return mistakes(tally).sum(axis=-1)
 
 

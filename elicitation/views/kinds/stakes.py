@@ -46,7 +46,7 @@ class View(TaskView):
             head = [f"{'and' if i else 'If'} {quoted(c)} is" for i, c in enumerate(rule.moved_by)]
             yield _bands_by_amount(rule, bands, vocabulary)
             yield bands_table("The thresholds at some amounts", head, examples, vocabulary)
-            by = quoted(rule.probabilities.score) if rule.score_columns else "the probability"
+            by = quoted(rule.score_columns[0]) if rule.score_columns else "the probability"
             yield aside(f"The table goes by {by}, and its thresholds are rounded.")
         elif is_on_one_score(rule):
             yield _cost_lines(rule, vocabulary)

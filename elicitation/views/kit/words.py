@@ -2,8 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any
 
 from elicitation.search.interview import RelativeCost
 from elicitation.study.findings.findings import Findings
@@ -307,13 +305,3 @@ def _aim(margin: SafetyMargin, vocabulary: Vocabulary, total: int) -> str:
     noun = vocabulary.harms.get(limit.name)
     what = noun.many if noun else f"to {vocabulary.actions[FLAG]}"
     return f"at most {amount(total * bound)} {what} in {total:,}, it aims at {amount(total * aim)}"
-
-
-def limits(constraints: Constraints, wording: Wording, harms: Harms) -> list[str]:
-    """Until its callers use `limit_clauses`."""
-    return limit_clauses(constraints, replace(Vocabulary.of(wording), harms=dict(harms)))
-
-
-def costs_in_words(found: Sequence[RelativeCost], harms: Harms, **options: Any) -> list[str]:
-    """Until its callers use `elicited_costs`."""
-    return elicited_costs(found, replace(Vocabulary.of(Wording()), harms=dict(harms)), **options)

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from elicitation.deploy.committee import MOST_COLUMNS_SHUFFLED
-from elicitation.study.findings.accuracy import accuracy_of, auc_of, net_benefit
-from elicitation.study.findings.decision_curve import decision_curve
+from elicitation.study.findings.accuracy import accuracy_of, auc_of, decision_curve, net_benefit
 from elicitation.study.findings.findings import Findings
 from elicitation.study.findings.intervals import LEVEL, Ranged
 from elicitation.tables import quoted
@@ -26,7 +25,7 @@ from elicitation.views.what_if import review
 from metrics.decisions.decision import PASS_OR_FLAG
 
 _MOST_COLUMNS_SHOWN = 10
-_INTERVALS = f"Brackets hold {percent(LEVEL)} intervals: Wilson's for shares, DeLong's for the AUC."
+_INTERVALS = f"In brackets are {percent(LEVEL)} intervals: Wilson's, and DeLong's for the AUC."
 
 
 def _shares(*figures: Ranged) -> list[str]:

@@ -177,8 +177,8 @@ def comparison(findings: Findings) -> tuple[str, Tone]:
     usual = findings.usual
     said, tone = _against(findings, usual)
     if usual.breaks_limits:
-        other = sentence_case(in_a_sentence(findings, usual))
-        said, tone = f"{other} would break the limits.", "info"
+        name = sentence_case(in_a_sentence(findings, usual))
+        said, tone = f"{name} would break the limits.", "info"
         if usual.standing == "worse":
             said += f" To keep to them, this rule {_margin(findings, usual, 'that')}."
         elif usual.standing == "better":

@@ -1,19 +1,17 @@
 """The questions that a review meeting asks about a rule."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from elicitation.study.findings.decision_curve import DecisionCurve
+from elicitation.study.findings.accuracy import DecisionCurve
 from elicitation.study.findings.margins import REACH, Margin
-from elicitation.study.findings.what_if import Frontier
 from elicitation.study.rules.sensitivity import NEAR_BEST, Robustness
 from elicitation.study.wording import Vocabulary, Wording
 from elicitation.views.kit import charts, words
 from elicitation.views.kit.markup import Block, aside, note, paragraph, sentence_case, table, when
 from elicitation.views.kit.numerals import about, percent, typed
-from metrics.decisions.limits import GroupsInRule
 
 _WORST_SHOWN, _MOST_MARGINS = 0.6, 12
 _WAYS = {
@@ -130,41 +128,31 @@ def decision_curve(
     )
 
 
-def frontiers(
-    found: Mapping[GroupsInRule, Frontier], ours: Frontier, goal: float, vocabulary: Vocabulary
-) -> Iterator[Block]:
-    """Show what a higher impact ratio costs, for each way in which a rule can use the groups.
+def frontiers(found: dict[str, np.ndarray], goal: float, vocabulary: Vocabulary) -> Iterator[Block]:
+    """Show what a higher impact ratio costs. The table gives the price of reaching the `goal`."""
+    ways = {way: name for way, name in words.WAYS_WITH_GROUPS.items() if way in found}
 
-    `ours` is the scenario's own rule, and `goal` the impact ratio that the table prices.
-    """
+    def row(way: str) -> list[str]:
+        ratios, costs = found[way]
+        enough = costs[ratios >= goal - 1e-9]
+        cost = f"+{percent(enough.min())}" if len(enough) else "out of reach"
+        return [ways[way], cost, f"{ratios.max():.2f}"]
 
-    def row(way: GroupsInRule) -> list[str]:
-        extra = found[way].extra_cost_at(goal)
-        cost = "out of reach" if extra is None else f"+{percent(extra)}"
-        return [words.WAYS_WITH_GROUPS[way], cost, f"{found[way].ratios.max():.2f}"]
-
-    traces = [
-        charts.line(each.ratios, each.extra_costs, words.WAYS_WITH_GROUPS[way], *_WAYS[way])
-        for way, each in found.items()
-    ]
-    traces.append(charts.dots(ours.ratios, ours.extra_costs, "This scenario", charts.GREEN))
+    traces = [charts.line(*found[way], name, *_WAYS[way]) for way, name in ways.items()]
+    traces.append(charts.dots(*found["scenario"], "This scenario", charts.GREEN))
     action = vocabulary.actions[vocabulary.decision.favourable]
-    lowest = found["never"].ratios[0]
-    highest = max(np.max(each.extra_costs) for each in (*found.values(), ours))
+    lowest, ours = found["never"][0, 0], found["scenario"][0, 0]
     said = (
         f"With no limit between groups, the least favoured gets “{action}” {lowest:.2f} times as "
-        f"often as the most favoured. This scenario reaches {ours.ratios[0]:.2f}."
+        f"often as the most favoured. This scenario reaches {ours:.2f}."
     )
+    highest = max(costs.max() for _, costs in found.values())
+    across = charts.axis("Impact ratio", (min(lowest, ours) - 0.02, 1.02))
+    up = charts.axis("Extra cost", (0, 1.05 * highest or 0.01), tickformat="%")
     yield paragraph(said)
-    yield charts.chart(
-        f"Extra cost against the impact ratio. {said}",
-        traces,
-        charts.axis("Impact ratio", (min(lowest, ours.ratios[0]) - 0.02, 1.02)),
-        charts.axis("Extra cost", (0, 1.05 * highest or 0.01), tickformat="%"),
-        height=320,
-    )
+    yield charts.chart(f"Extra cost against the impact ratio. {said}", traces, across, up, 320)
     head = ["The way", f"Extra cost at {typed(goal)}", "Highest ratio"]
-    yield table("What each way costs", head, map(row, found))
+    yield table("What each way costs", head, map(row, ways))
     inferring = when("inferred" in found, " or infers")
     yield note(f"A rule that reads{inferring} the group {words.OFTEN_FORBIDDEN}.")
     yield aside("The lines meet each ratio on these rows. To be sure of it costs more.")

@@ -41,7 +41,7 @@ def summary(
     """Yield the rule in a sentence, what it does, and how that differs from the experts' rule."""
     scenario, unit = outcome.scenario, _unit(outcome.scenario, vocabulary)
     unit += when(unit and scenario.volume, ", a year")
-    tile = _measure(scenario, outcome.tally), _measure_name(scenario), unit
+    tile = _measure(outcome, outcome.tally), _measure_name(scenario), unit
     yield lead(in_words(outcome.rule, vocabulary).full)
     yield from view_for(outcome.kind).outcome(outcome, vocabulary, tile)
     if experts:
@@ -79,10 +79,10 @@ def _unit(scenario: Scenario, vocabulary: Vocabulary) -> str:
     return when(words.is_costs(scenario.metric), unit)
 
 
-def _measure(scenario: Scenario, tally: Tally) -> str:
-    """Return what these cases cost or, if the metric is no cost, its value."""
-    mean, is_costs = float(value(scenario.metric, tally)), words.is_costs(scenario.metric)
-    return amount(0 - mean * tally.total) if is_costs else numerals.score(mean)
+def _measure(judge: Outcome, tally: Tally) -> str:
+    """Return what these cases cost by a scenario's metric or, if that is no cost, its value."""
+    mean = float(value(judge.metric, tally))
+    return amount(0 - mean * tally.total) if words.is_costs(judge.metric) else numerals.score(mean)
 
 
 def _measure_name(scenario: Scenario) -> str:
@@ -106,12 +106,11 @@ def _rules_table(
 
 def _price(outcome: Outcome, what: str, vocabulary: Vocabulary) -> str:
     """Say what a chosen threshold or a limit costs, beside the best rule for the metric."""
-    scenario = outcome.scenario
-    ours, best = (_measure(scenario, tally) for tally in (outcome.tally, outcome.unlimited))
+    ours, best = (_measure(outcome, tally) for tally in (outcome.tally, outcome.unlimited))
     if not outcome.price > 1e-9:
         lucky = " On these rows it even beats the best rule, which does not chase their luck."
         return f"By your metric, {what} costs nothing.{when(ours != best, lucky)}"
-    effect = "raises the cost" if words.is_costs(scenario.metric) else "takes the metric"
+    effect = "raises the cost" if words.is_costs(outcome.metric) else "takes the metric"
     change = words.difference(outcome.tally, outcome.unlimited, vocabulary.harms)
     return (
         f"Beside the best rule for your metric, {what} means {change}, and {effect} from {best} "
@@ -150,7 +149,7 @@ def rivals(found: Sequence[Rival], outcome: Outcome, vocabulary: Vocabulary) -> 
 
     def row(rival: Rival) -> tuple[list[str], Tally]:
         tally = Tally.of_confusion(rival.confusion).per(outcome.cases)
-        judged = ranged(_measure(outcome.scenario, tally), f"+{percent(rival.regret)}")
+        judged = ranged(_measure(outcome, tally), f"+{percent(rival.regret)}")
         rule = in_words(rival.rule, vocabulary).brief
         return [rival.name, judged, rule, about(rival.acts_like)], tally
 
@@ -167,22 +166,21 @@ def rivals(found: Sequence[Rival], outcome: Outcome, vocabulary: Vocabulary) -> 
 
 def baselines(outcome: Outcome, others: Sequence[Entry], vocabulary: Vocabulary) -> Iterator[Block]:
     """Yield the scenario beside the default rule, and beside each single action for all."""
-    scenario = outcome.scenario
     named = [replace(each, name=rule_name(each.name, each.rule, vocabulary)) for each in others]
     breaking = [each for each in named if not outcome.constraints.kept_by(each.tally)]
     default, blind = named[0], [each for each in named[1:] if each not in breaking]
 
     def row(each: Entry) -> tuple[list[str], Tally]:
         name = ranged(each.name, "breaks the limits") if each in breaking else each.name
-        return [name, _measure(scenario, each.tally)], each.tally
+        return [name, _measure(outcome, each.tally)], each.tally
 
     name = default.name if default.name.startswith("“") else f"the {default.name.lower()}"
-    ours, theirs = _measure(scenario, outcome.tally), _measure(scenario, default.tally)
-    verb = "costs" if words.is_costs(scenario.metric) else "scores"
+    ours, theirs = _measure(outcome, outcome.tally), _measure(outcome, default.tally)
+    verb = "costs" if words.is_costs(outcome.metric) else "scores"
     said = f"This rule {verb} {ours}, against {theirs} for {name}"
     if blind:
-        best = max(blind, key=lambda e: np.nan_to_num(value(scenario.metric, e.tally), nan=-np.inf))
-        said += f" and {_measure(scenario, best.tally)} with no model ({best.name.lower()})"
+        best = max(blind, key=lambda e: np.nan_to_num(value(outcome.metric, e.tally), nan=-np.inf))
+        said += f" and {_measure(outcome, best.tally)} with no model ({best.name.lower()})"
     cases = f"{amount(default.changed)} of {vocabulary.wording.case.count(outcome.cases)}"
     yield paragraph(f"{said}. It differs from {name} on {cases}.")
     rows = map(row, (Entry("This scenario", outcome.rule, outcome.tally), *named))
@@ -196,16 +194,16 @@ def saved_scenarios(saved: SavedScenarios, vocabulary: Vocabulary) -> Iterator[B
     def row(each: Outcome, is_adopted: bool) -> tuple[list[str], Tally]:
         name = tag("b", each.scenario.name, when(is_adopted, " (adopted)"))
         name += " " + tag("small", scenario_in_brief(each.scenario, vocabulary))
-        tally = each.tally.per(saved.cases)
+        tally = each.tally.per(judge.cases)
         return [name, _measure(judge, tally), in_words(each.rule, vocabulary).brief], tally
 
-    rows, judged = map(row, saved.outcomes, adopted), replace(saved.outcomes[0], scenario=judge)
+    rows, name = map(row, saved.outcomes, adopted), judge.scenario.name
     marked = adopted.index(True) if any(adopted) else None
-    whole = _rules_table(["Scenario", "Rule"], rows, judged, vocabulary, marked)
-    whose = f"that of {quoted(judge.name)}" if judge.name else "the one in the form"
+    whole = _rules_table(["Scenario", "Rule"], rows, judge, vocabulary, marked)
+    whose = f"that of {quoted(name)}" if name else "the one in the form"
     yield tag("div", whole, kind="scenarios")
     yield aside(
-        f"Every row is out of {vocabulary.wording.case.count(saved.cases)}, on the rows that rules "
+        f"Every row is out of {vocabulary.wording.case.count(judge.cases)}, on the rows that rules "
         f"are chosen on, and is judged by one metric: {whose}."
     )
 

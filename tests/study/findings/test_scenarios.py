@@ -8,7 +8,7 @@ from scipy.stats import binomtest
 
 from elicitation.errors import InputError
 from elicitation.study.findings import fairness
-from elicitation.study.findings.decision_curve import decision_curve
+from elicitation.study.findings.accuracy import decision_curve
 from elicitation.study.findings.scenarios import run_scenario
 from elicitation.study.findings.what_if import curve_of
 from elicitation.study.record import Grouping, Scenario
