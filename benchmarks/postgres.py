@@ -18,6 +18,10 @@ def run(url: str, statements: Any) -> None:
 
 
 class Postgres:
+    def __init__(self, durable: bool = True) -> None:
+        """Without `durable` it is quicker, and survives its own crash but no power cut."""
+        self._fsync = "on" if durable else "off"
+
     def __enter__(self) -> Self:
         self._folder, self._port = tempfile.mkdtemp(), free_port()
         self._names = (f"test_{i}" for i in itertools.count())
@@ -33,7 +37,7 @@ class Postgres:
         shutil.rmtree(self._folder)
 
     def start(self) -> None:
-        options = f"-h 127.0.0.1 -p {self._port} -k {self._folder}"
+        options = f"-h 127.0.0.1 -p {self._port} -k {self._folder} -c fsync={self._fsync}"
         self._run("pg_ctl", "start", "--wait", "--log=log", f"--options={options}")
 
     def crash(self) -> None:

@@ -1,7 +1,5 @@
 """What every metric can do: score labels, decide from probabilities, and be saved."""
 
-from __future__ import annotations
-
 import json
 from abc import ABC, abstractmethod
 from typing import Any, Self
@@ -28,13 +26,34 @@ class Metric(ABC):
     def score(
         self, y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> float:
-        """The metric of these decisions."""
+        """Return the metric of these decisions. Labels match `classes` by their text.
+
+        Parameters
+        ----------
+        y_true, y_pred : array of shape (n_samples,)
+        sample_weight : array of shape (n_samples,), default=None
+        pos_label : label, default=None
+            For two classes. It is needed unless 1 marks the positives, or the metric has `classes`.
+        """
 
     @abstractmethod
     def decide(
         self, probabilities: ArrayLike, labels: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> np.ndarray:
-        """Return each row's best label, given calibrated probabilities of these `labels`."""
+        """Return each row's best label, if the probabilities are calibrated.
+
+        A linear metric has a fixed rule. Any other takes the rule that is best for the expected
+        confusion matrix of all these rows.
+
+        Parameters
+        ----------
+        probabilities : array of shape (n_samples, n_labels)
+            With two labels, one column alone is the probability of `labels[1]`.
+        labels : array of shape (n_labels,)
+            The label of each column, such as a model's `classes_`.
+        sample_weight, pos_label
+            As in `score`.
+        """
 
     @abstractmethod
     def of_tally(self, tally: Tally) -> Amount:

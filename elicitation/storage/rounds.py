@@ -55,7 +55,7 @@ def room_of(store: Store, token: str, key: str = "") -> Room:
         visitors=len({member.person for member in members}),
         finished=sum(bool(each.finished) for each in members if each.expert.round == link.round),
         revealed=link.revealed,
-        answers=Answers.by_round(panel.harms, shown),
+        answers=Answers.by_round(panel.vocabulary, shown),
         owner=owner if hmac.compare_digest(key.encode(), room_key(owner, token).encode()) else None,
     )
 
@@ -89,7 +89,7 @@ class NextRound:
         panel = panel_of(owner.study(), owner.task())
         link = next((each for each in panel.study.open_links if row.place in each.places), None)
         viewer = next(member for member in panel.members if member.place == row.place)
-        return Answers.before_round(panel.harms, panel.cohort(link), number, viewer)
+        return Answers.before_round(panel.vocabulary, panel.cohort(link), number, viewer)
 
     def begin(self) -> str:
         """Start the present round's interview unless it has been started, and return its token."""

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import compress
 from statistics import mean
 
@@ -27,11 +26,7 @@ _SUMMARY = rf"(?i)^(?:(?:.{{1,40}} )?(?:{_TOTAL})(?:[ :].{{0,40}})?|(?:sum|avera
 
 
 def is_value(cell: str) -> bool:
-    """Whether a cell is a number or a date, which a column's name seldom is.
-
-    >>> is_value("1,5"), is_value("2024-01-31"), is_value("age")
-    (True, True, False)
-    """
+    """Whether a cell is a number or a date, which a column's name seldom is."""
     return len(cell) < 60 and bool(_VALUE.fullmatch(cell.strip()))
 
 
@@ -39,19 +34,14 @@ def _is_word(cell: str) -> bool:
     return cell.lower() not in NO_QUANTITY and not is_value(cell)
 
 
-@dataclass(frozen=True)
 class _Sample:
     """What some rows of data hold, so that another row can be compared with them."""
 
-    seen: list[Counter[str]]  # each column's cells
-    numeric: list[bool]  # whether it holds numbers or dates
+    def __init__(self, rows: Sequence[Row], width: int) -> None:
+        self.seen = [Counter(row.cells[i] for row in rows if row.cells[i]) for i in range(width)]
+        self.numeric = [_mostly_values(cells) for cells in self.seen]  # Dates count as well.
 
-    @classmethod
-    def of(cls, rows: Sequence[Row], width: int) -> "_Sample":
-        seen = [Counter(row.cells[i] for row in rows if row.cells[i]) for i in range(width)]
-        return cls(seen, [_mostly_values(cells) for cells in seen])
-
-    def knows(self, row: Row) -> bool:
+    def resembles(self, row: Row) -> bool:
         """Whether a row has any cell that looks like data."""
         return any(is_value(c) or c in seen for c, seen in zip(row.cells, self.seen, strict=True))
 
@@ -65,21 +55,20 @@ class _Sample:
 
 def find_header(head: list[Row], names: Sequence[str], headerless: bool) -> tuple[Row | None, int]:
     """Return the header among the first non-blank rows, and the line on which the data start."""
-    header = _holding(names, head)
+    header = _row_with(names, head)
     if header is None and headerless:
         return None, 1
     if header is None:
-        top = next((i for i, row in enumerate(head) if not _is_title(row, head)), 0)
-        stack = _stacked(head[top:])
-        header = max(reversed(stack), key=_merit)
+        top = _first_below_titles(head)
+        stack = _header_rows(head[top:])
+        header = max(reversed(stack), key=_header_rank)
         if len(stack) == 1 and not _names_columns(header, head[top + 1 :]):
             # Then a sparse row above may be a case, or a header that lacks many names.
-            cases = (row for row in head[:top] if _is_sparse_case(row, head[top:]))
-            first = next(cases, header)
+            first = next((row for row in head[:top] if _is_sparse_case(row, head[top:])), header)
             if first != header or not top or len(head[top - 1].filled) < 2:
                 return None, first.line
             header = head[top - 1]
-    return header, _stacked(head[head.index(header) :])[-1].line + 1
+    return header, _header_rows(head[head.index(header) :])[-1].line + 1
 
 
 def is_prose(head: list[Row]) -> bool:
@@ -102,38 +91,37 @@ def _mostly_values(cells: Counter[str]) -> bool:
     return 2 * sum(cells[c] for c in sample if is_value(c)) > sum(cells[c] for c in sample)
 
 
-def _holding(names: Sequence[str], head: list[Row]) -> Row | None:
+def _row_with(names: Sequence[str], head: list[Row]) -> Row | None:
+    """Return the row that holds the most of these names, if it holds enough to be the header."""
     wanted = set(map(folded, names))
-    if not wanted:
-        return None
-    best = max(head, key=lambda row: len(wanted.intersection(map(folded, row.cells))))
-    held = len(wanted.intersection(map(folded, best.cells)))
-    return best if 2 * held >= min(len(wanted), len(best.filled)) else None
+    held = [len(wanted.intersection(map(folded, row.cells))) for row in head]
+    best = head[np.argmax(held)]
+    return best if 2 * max(held) >= min(len(wanted), len(best.filled)) > 0 else None
 
 
-def _is_title(row: Row, head: list[Row]) -> bool:
-    """Whether a row is far emptier than the table's rows."""
-    sizes = Counter(len(other.filled) for other in head)
-    usual = max(sizes, key=lambda size: sizes[size] * size**2)
-    unnamed_index = not row.cells[0] and len(row.filled) == usual - 1
-    return 2 * len(row.filled) <= usual and not unnamed_index
+def _first_below_titles(head: list[Row]) -> int:
+    """A title is at most half as full as a usual row. A header may lack just its first name."""
+    sizes = [len(row.filled) for row in head]
+    usual = max(sizes, key=lambda size: sizes.count(size) * size**2)
+    lacks_first = [len(row.filled) == usual - 1 and not row.cells[0] for row in head]
+    return next(i for i, size in enumerate(sizes) if 2 * size > usual or lacks_first[i])
 
 
-def _stacked(rows: list[Row]) -> list[Row]:
+def _header_rows(rows: list[Row]) -> list[Row]:
     """Return the first row, and those under it that hold names, units or remarks, not data."""
     width = len(rows[0].cells)
     last = 0
     for i, row in enumerate(rows[1:-1][:10], 1):
         if len(row.filled) >= len(rows[-1].filled) and any(map(is_value, row.filled)):
             break
-        below = _Sample.of([other for other in rows[i + 1 :] if other.cells != row.cells], width)
+        below = _Sample([other for other in rows[i + 1 :] if other.cells != row.cells], width)
         apart = row.line > rows[i - 1].line + 1
-        if below.knows(row):
+        if below.resembles(row):
             if not apart and len(rows[0].filled) == width:
                 break
             continue  # under a title, this may be a remark such as "Exported, 2024-01-31"
         # One odd word may be a slip in the data, unless the row above is no header either.
-        needed = 1 if apart or _merit(row) > _merit(rows[last]) else 2
+        needed = 1 if apart or _header_rank(row) > _header_rank(rows[last]) else 2
         usual = sum(bool(_USUAL_NAME.fullmatch(cell)) for cell in row.cells)
         units = _holds_units(row) and any(compress(row.cells, below.numeric))
         if units or below.misfits(row) + usual >= needed:
@@ -141,7 +129,7 @@ def _stacked(rows: list[Row]) -> list[Row]:
     return rows[: last + 1]
 
 
-def _merit(row: Row) -> tuple[bool, int]:
+def _header_rank(row: Row) -> tuple[bool, int]:
     """Rank a candidate header: best is one that holds no units and many different names."""
     return not _holds_units(row), len(set(row.filled))
 
@@ -151,10 +139,10 @@ def _holds_units(row: Row) -> bool:
 
 
 def _names_columns(row: Row, rows: list[Row]) -> bool:
-    """Whether a row is unlike those below it."""
+    """Whether a row is a header, judged by how unlike it is to the `rows` below it."""
     # A header may come again further down, but only a case comes again and again.
     others = [other for other in rows if other.cells != row.cells]
-    below = _Sample.of(others if len(others) > 0.7 * len(rows) else rows, len(row.cells))
+    below = _Sample(others if len(others) > 0.7 * len(rows) else rows, len(row.cells))
     values = [cell for cell in row.filled if is_value(cell)]
     if below.misfits(row) or _counts_up(values):
         return True
@@ -176,9 +164,9 @@ def _counts_up(values: list[str]) -> bool:
 
 
 def _is_sparse_case(row: Row, rows: list[Row]) -> bool:
-    below = _Sample.of(rows, len(row.cells))
+    below = _Sample(rows, len(row.cells))
     has_company = any(len(other.filled) <= len(row.filled) for other in rows[:-1])
-    return not below.misfits(row) and (below.knows(row) or has_company)
+    return not below.misfits(row) and (below.resembles(row) or has_company)
 
 
 def find_totals(grid: Grid, keep: np.ndarray, categories: Sequence[str]) -> np.ndarray:
@@ -192,14 +180,14 @@ def find_totals(grid: Grid, keep: np.ndarray, categories: Sequence[str]) -> np.n
         if labelled.any():
             labelled &= ~np.asarray(pc.is_in(pc.utf8_lower(column), known))
         if labelled.any() and (cases := keep & ~labelled).any():
-            totals |= _proven(grid, place, labelled, cases)
+            totals |= _true_totals(grid, place, labelled, cases)
     return totals
 
 
-def _proven(grid: Grid, place: int, labelled: np.ndarray, cases: np.ndarray) -> np.ndarray:
+def _true_totals(grid: Grid, place: int, labelled: np.ndarray, cases: np.ndarray) -> np.ndarray:
     """Mark the labelled rows that add up others, or whose label stands where no case's could."""
     rows = grid.rows(np.flatnonzero(cases)[-_SAMPLE_ROWS:])
-    sample = _Sample.of(rows, len(grid.columns))
+    sample = _Sample(rows, len(grid.columns))
     lacks_words, has_words = np.zeros((2, len(cases)), bool)
     stated, agreeing = np.zeros((2, len(cases)), int)
     for i, column in enumerate(grid.columns):
@@ -250,7 +238,7 @@ def find_footer(grid: Grid, keep: np.ndarray, totals: np.ndarray, cautious: bool
 def _is_remark(row: Row, above: list[Row], apart: bool, cautious: bool) -> bool:
     label = row.filled[0]
     place = row.cells.index(label)
-    sample = _Sample.of(above, len(row.cells))
+    sample = _Sample(above, len(row.cells))
     if label in sample.seen[place] or not _is_word(label):
         return False
     short = row.fields < min(other.fields for other in above)

@@ -43,7 +43,7 @@ def read_within_limit(stream: Any) -> bytes:
 
 
 def _copy(stream: Any, target: Any, size: int = 0) -> int:
-    """Copy a stream, and return its length plus `size`, which together must be within the limit."""
+    """Copy a stream, and return the running `size`, which must stay within the limit."""
     while block := stream.read(_BLOCK_BYTES):
         limits.check_unpacked(size := size + len(block))
         target.write(block)
@@ -63,7 +63,7 @@ class Archive:
     @property
     def tables(self) -> list[str]:
         """The files that are named like tables or, if there are none, all that the user packed."""
-        files = [name for name in self._sizes if _is_the_users(name)]
+        files = [name for name in self._sizes if _is_user_file(name)]
         return [name for name in files if name.lower().endswith(ENDINGS)] or files
 
     def choose(self, wanted: str | None) -> str:
@@ -89,7 +89,7 @@ class Archive:
 
     def sas_catalog(self) -> bytes:
         names = (name for name in self._sizes if name.lower().endswith(".sas7bcat"))
-        return next(map(self.read, filter(_is_the_users, names)), b"")
+        return next(map(self.read, filter(_is_user_file, names)), b"")
 
     def save_uncompressed(self, path: Path) -> None:
         """Write a plain copy. That measures the true size, and mends headers that disagree."""
@@ -113,7 +113,7 @@ class Archive:
             yield bz2.BZ2File(stream) if is_bzip2 else stream
 
 
-def _is_the_users(name: str) -> bool:
+def _is_user_file(name: str) -> bool:
     parts = PurePosixPath(name.lower()).parts
     hidden = any(part.startswith(".") or part in _LEFT_BY_THE_SYSTEM for part in parts)
     return not hidden and not name.endswith("/")

@@ -1,4 +1,4 @@
-"""The edge of what can be reached by thresholding one set of scores."""
+"""The boundary of the feasible set: what thresholding one set of scores can reach."""
 
 from __future__ import annotations
 
@@ -26,21 +26,16 @@ def threshold_to_json(threshold: float) -> float | str:
 
 
 def threshold_from_json(value: float | str) -> float:
-    by_name = {name: cut for cut, name in _TRIVIAL.items()}
+    by_name = {name: threshold for threshold, name in _TRIVIAL.items()}
     return float(by_name.get(str(value), value))
 
 
 @dataclass(frozen=True)
 class Point:
-    """A rule and what it does.
+    """A threshold rule, with its confusion matrix.
 
-    Parameters
-    ----------
-    threshold : float
-        Scores from here up are flagged. It may be FLAG_NOBODY or FLAG_EVERYBODY.
-    confusion : Confusion
-    reversed : bool, default=False
-        Flag the other scores instead.
+    It flags the scores from `threshold` up or, if `reversed`, the others. The threshold may be
+    FLAG_NOBODY or FLAG_EVERYBODY.
 
     Examples
     --------
@@ -54,7 +49,7 @@ class Point:
 
     @property
     def name(self) -> str | None:
-        """ "flag nobody" or "flag everybody", for those two rules."""
+        """The name of a rule that flags nobody or everybody."""
         return _TRIVIAL.get(self.threshold)
 
     def flags(self, scores: ArrayLike) -> np.ndarray:
@@ -118,9 +113,9 @@ class Boundary:
         rough = cls._hull(sweep, marks).upper
         most_tp = sweep.positives.reaching(marks)
         fewest_fp = sweep.negatives.reaching(np.append(marks[1:], FLAG_NOBODY))
-        hopeful = most_tp >= np.interp(fewest_fp, rough.fp, rough.tp) * (1 - 1e-9)
-        in_hopeful_run = hopeful.repeat(_RUN)[: len(scores)]
-        return cls._hull(sweep, scores[in_hopeful_run])
+        promising = most_tp >= np.interp(fewest_fp, rough.fp, rough.tp) * (1 - 1e-9)
+        in_promising_run = promising.repeat(_RUN)[: len(scores)]
+        return cls._hull(sweep, scores[in_promising_run])
 
     @classmethod
     def _hull(cls, sweep: Sweep, rising: np.ndarray) -> Boundary:
@@ -197,7 +192,7 @@ class Boundary:
         return Boundary(self.thresholds, self.upper.at_prevalence(prevalence))
 
     def probability(self, scores: ArrayLike) -> np.ndarray:
-        """Scores calibrated monotonically: the share of positives on each score's edge."""
+        """Calibrate isotonically: return the share of positives on each score's edge."""
         positive_shares = share(np.diff(self.upper.tp), np.diff(self.upper.flagged))
         # The thresholds fall, and a search needs them rising.
         edge = np.searchsorted(-self.thresholds[1:], -np.asarray(scores, dtype=float))

@@ -21,12 +21,7 @@ FARTHEST_SCORE = 1e300
 class ChanceCurve:
     """The probability of a positive at each score: straight between knots, and level beyond them.
 
-    Parameters
-    ----------
-    scores : tuple of float
-        The knots, each above the last.
-    chances : tuple of float
-        The probability at each knot, from 0 to 1, and never falling.
+    `scores` are the knots, in rising order. `chances` are the probabilities there, and never fall.
 
     Examples
     --------
@@ -113,11 +108,10 @@ class ChanceCurve:
         if reached == len(self.chances):
             return FLAG_NOBODY
         too_low, enough = self.scores[reached - 1], self.scores[reached]
-        while too_low < (middle := (too_low + enough) / 2) < enough:
-            if self(middle) >= chance:
-                enough = middle
-            else:
-                too_low = middle
+        while np.nextafter(too_low, enough) < enough:
+            tried = np.linspace(too_low, enough, 513).clip(max=enough)
+            first = np.searchsorted(self(tried), chance)
+            too_low, enough = tried[first - 1 : first + 1].tolist()
         return enough
 
     def at_prevalence(self, old: float, new: float) -> ChanceCurve:

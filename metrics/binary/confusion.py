@@ -28,12 +28,9 @@ def confusion_matrix(
 
 @dataclass(frozen=True)
 class Confusion:
-    """Counts or rates of found cases, false alarms, misses and rightly cleared cases.
+    """Counts or rates of true and false positives and negatives.
 
-    Parameters
-    ----------
-    tp, fp, fn, tn : number or array
-        Arrays hold one number for each classifier.
+    Each is a number, or an array with one number for each classifier.
 
     Examples
     --------
@@ -127,10 +124,6 @@ class Confusion:
 
 class Weights(NamedTuple):
     """A linear function of a confusion: a weight on each of the four rates, and a constant.
-
-    Parameters
-    ----------
-    tp, fp, fn, tn, constant : float, default=0
 
     Examples
     --------

@@ -48,6 +48,8 @@ class RatioMetric(Metric):
     0.5
     >>> jaccard.score(["ill", "ill", "well"], ["ill", "well", "well"], pos_label="ill")
     0.5
+    >>> LinearMetric.from_costs(miss=3, false_alarm=1).decide([0.2, 0.25, 0.3]).tolist()
+    [0, 1, 1]
     """
 
     numerator: Weights
@@ -63,10 +65,7 @@ class RatioMetric(Metric):
                 raise ValueError(f"The weights in a metric's {side} must be finite numbers.")
             object.__setattr__(self, side, weights)
         if not any(self.denominator):
-            raise ValueError(
-                "This metric is undefined everywhere, because its denominator is zero. "
-                "Give the denominator at least one weight."
-            )
+            raise ValueError("This metric is undefined everywhere. Give its denominator a weight.")
         object.__setattr__(self, "classes", checked_classes(self.classes))
         if self.classes and len(self.classes) != 2:
             raise ValueError(f"This is a metric of two classes, but {len(self.classes)} are named.")
@@ -142,16 +141,6 @@ class RatioMetric(Metric):
         *,
         pos_label: Any = None,
     ) -> float:
-        """The metric of these decisions.
-
-        Parameters
-        ----------
-        y_true, y_pred : array of shape (n_samples,)
-            Labels. Each may also be 1 and 0, where 1 is positive.
-        sample_weight : array of shape (n_samples,), default=None
-        pos_label : label, default=None
-            Needed for other labels than 1 and 0, unless the metric has `classes`.
-        """
         positive, flagged = positive_and_flagged(y_true, y_pred, pos_label, self.classes)
         weights = checked_weights(sample_weight, len(positive))
         return float(self(Confusion.from_predictions(positive, flagged, weights)))
@@ -164,25 +153,6 @@ class RatioMetric(Metric):
         *,
         pos_label: Any = None,
     ) -> np.ndarray:
-        """The best label for each row, if its probabilities are right.
-
-        A linear metric has a fixed threshold. Any other takes the threshold that is best for the
-        expected confusion of all these rows.
-
-        Parameters
-        ----------
-        probabilities : array of shape (n_samples, n_labels) or (n_samples,)
-            One column alone is the probability of `labels[1]`.
-        labels : array of shape (n_labels,), default=(0, 1)
-            The label of each column, such as a model's `classes_`.
-        sample_weight, pos_label
-            As in `score`.
-
-        Examples
-        --------
-        >>> LinearMetric.from_costs(miss=3, false_alarm=1).decide([0.2, 0.25, 0.3]).tolist()
-        [0, 1, 1]
-        """
         labels = np.asarray(labels)
         positive = is_positive(labels, pos_label, self.classes)
         if positive.all() or not positive.any():
@@ -239,12 +209,7 @@ class RatioMetric(Metric):
 class LinearMetric(RatioMetric):
     """A weighted sum of the four rates. At one prevalence it has a single free number.
 
-    Parameters
-    ----------
-    numerator : Weights
-        `from_costs` and `from_angle` are the usual ways to make them.
-    denominator, balanced, name, classes
-        As in `RatioMetric`. The denominator must be 1.
+    It is a `RatioMetric` whose denominator is 1. Make one with `from_costs` or `from_angle`.
 
     Examples
     --------

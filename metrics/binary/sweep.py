@@ -1,9 +1,7 @@
 """What every threshold on one set of scores does."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -33,9 +31,7 @@ class SortedScores:
     tail: np.ndarray | None = None
 
     @classmethod
-    def among(
-        cls, scores: np.ndarray, weights: np.ndarray | None, rows: np.ndarray
-    ) -> SortedScores:
+    def among(cls, scores: np.ndarray, weights: np.ndarray | None, rows: np.ndarray) -> Self:
         if weights is None:
             chosen = scores.compress(rows)
             chosen.sort()
@@ -75,7 +71,7 @@ class Sweep:
         y_score: ArrayLike,
         sample_weight: ArrayLike | None = None,
         pos_label: Any = None,
-    ) -> Sweep:
+    ) -> Self:
         positive, scores, weights = checked_rows(y_true, y_score, sample_weight, pos_label)
         sides = [SortedScores.among(scores, weights, rows) for rows in (positive, ~positive)]
         # Sorting sends NaN and the infinities to the ends.

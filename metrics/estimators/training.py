@@ -1,10 +1,8 @@
 """The rows that a wrapped estimator learns from, and its scores for rows that it has not seen."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn import clone, get_config
@@ -27,13 +25,13 @@ class Rows:
     weights: np.ndarray
     params: dict[str, Any] = field(default_factory=dict)
 
-    def __getitem__(self, rows: np.ndarray) -> Rows:
+    def __getitem__(self, rows: np.ndarray) -> Self:
         """Some of the rows. A parameter with a value for each row is cut down with them."""
         params = {
             name: _take(value, rows) if _length(value) == len(self.y) else value
             for name, value in self.params.items()
         }
-        return Rows(_take(self.X, rows), self.y[rows], self.weights[rows], params)
+        return type(self)(_take(self.X, rows), self.y[rows], self.weights[rows], params)
 
     def fit(self, estimator: Any, labels: np.ndarray) -> Any:
         """Fit a copy of the estimator, with `labels[i]` as the label of class i."""

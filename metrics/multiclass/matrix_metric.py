@@ -1,7 +1,5 @@
 """What the metrics of a confusion matrix share: they match labels to its rows and columns."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, Self
@@ -60,14 +58,6 @@ class MetricOfMatrix(Metric):
     def score(
         self, y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> float:
-        """The metric of these decisions.
-
-        Parameters
-        ----------
-        y_true, y_pred : array of shape (n_samples,)
-            Labels, which match `classes` by their text.
-        sample_weight : array of shape (n_samples,), default=None
-        """
         truth, decisions = checked_pair(y_true, y_pred)
         names = self.classes or self._unnamed_classes(sorted_labels(truth, decisions))
         rows, columns = class_indexes(truth, names), class_indexes(decisions, names)
@@ -77,16 +67,6 @@ class MetricOfMatrix(Metric):
     def decide(
         self, probabilities: ArrayLike, labels: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> np.ndarray:
-        """The best label for each row, if its probabilities are right. For costs, the cheapest.
-
-        Parameters
-        ----------
-        probabilities : array of shape (n_samples, n_classes)
-        labels : array of shape (n_classes,)
-            The label of each column, such as a model's `classes_`.
-        sample_weight : array of shape (n_samples,), default=None
-            Matters only to a metric that is not linear, whose rule depends on all the rows.
-        """
         labels = np.asarray(labels)
         probabilities, expected = class_probabilities(probabilities, len(labels), sample_weight)
         named = self if self.classes else self.for_classes(sorted_labels(labels))

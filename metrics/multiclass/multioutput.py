@@ -4,10 +4,8 @@ Probabilities have shape (rows, outputs, classes), and outcomes have shape (rows
 classes numbered from 0. NaN or a negative number marks an outcome that is missing.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -54,12 +52,7 @@ def multioutput_score(
 
 @dataclass(frozen=True)
 class MultiOutputRule:
-    """One re-weighting for each output. Make one with `fit`.
-
-    Parameters
-    ----------
-    rules : tuple of Reweighting
-        One for each output.
+    """A plug-in rule for each output. Make one with `fit`.
 
     Examples
     --------
@@ -74,7 +67,7 @@ class MultiOutputRule:
     @classmethod
     def fit(
         cls, metric: Any, probabilities: ArrayLike, y_true: ArrayLike, average: Average = "micro"
-    ) -> MultiOutputRule:
+    ) -> Self:
         """Tune on probabilities for entries that the model has not seen.
 
         Micro averaging shares one rule. Macro gives each output its own, or the shared one where

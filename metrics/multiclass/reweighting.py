@@ -1,8 +1,7 @@
 """From class probabilities to the decisions that are best for a metric of many classes."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -22,7 +21,7 @@ class Reweighting:
     shares: np.ndarray
 
     @classmethod
-    def single(cls, gain: np.ndarray) -> Reweighting:
+    def single(cls, gain: np.ndarray) -> Self:
         return cls(gain[None], np.ones(1))
 
     def predict(self, probabilities: np.ndarray, seed: int = 0) -> np.ndarray:

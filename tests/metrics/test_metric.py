@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -225,6 +226,12 @@ def test_cutting_picks_the_model_that_sees_a_rare_costly_class():
     results = search.fit(X, y, sample_weight=np.ones(len(y))).cv_results_
     assert results["rank_test_predict"].tolist() == [1, 1]
     assert results["rank_test_cut"].tolist() == [2, 1]
+
+
+def test_a_scorer_can_be_sent_to_another_process():
+    (X, y), scorer = screening(400), COSTS.scorer("fraud", cut=True)
+    model = LogisticRegression().fit(X, y)
+    assert pickle.loads(pickle.dumps(scorer))(model, X, y) == scorer(model, X, y)
 
 
 @pytest.mark.parametrize("cut", [False, True])

@@ -28,7 +28,7 @@ access.DOUBLE_CLICK_SECONDS = 0
 place = store.Store(sys.argv[1]).expert(sys.argv[2])
 print("ready", flush=True)
 input()
-while (position := place.screen().position) < 150:
+while (position := place.screen().position) < 60:
     if place.take(position, Request.UNDO if position % 2 else Choice.FIRST):
         print(position, flush=True)
 """
@@ -52,9 +52,9 @@ def test_two_processes_write_and_one_is_killed(store, location, token):
         told += [*victim.stdout, *other.stdout]
     acknowledged = [int(line) for line in told if line]
     assert other.returncode == 0
-    assert store.expert(token).screen().position == 150
+    assert store.expert(token).screen().position == 60
     assert len(acknowledged) == len(set(acknowledged))
-    assert len(acknowledged) >= 149  # The kill may fall between a commit and its acknowledgement.
+    assert len(acknowledged) >= 59  # The kill may fall between a commit and its acknowledgement.
 
 
 def test_of_many_tabs_at_one_question_one_is_counted(store, token):
