@@ -231,5 +231,6 @@ EXAMPLES = {
 def scored(name: str) -> ScoredTable:
     """Read and score an example as an upload is. Fitting only one model keeps the wait short."""
     example = EXAMPLES[name]
-    settings = replace(example.settings, model="logistic")
+    settings = example.settings
+    settings = settings if settings.scores else replace(settings, model="logistic")
     return score_table(read_table(write_csv(example.rows())), settings, f"{name}.csv")

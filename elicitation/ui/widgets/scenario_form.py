@@ -23,6 +23,7 @@ from elicitation.views.kit import numerals, words
 from elicitation.views.kit.markup import aside, note, sentence_case
 from elicitation.views.result.rule_words import cut_spelled
 from metrics import Constraints
+from metrics.decisions.decision import FLAG
 from metrics.decisions.limits import NO_LIMITS
 from metrics.quantity import RAN_SHORT
 
@@ -192,7 +193,7 @@ def _limit_fields(task: Task) -> tuple[dict[Any, Number], dict[Any, Number]]:
         return _share(f"cap/{bound}", label, out_of=task.total)
 
     if "limits" in task.assumptions:
-        rates["flagged"] = cap("flagged", "flag")
+        rates["flagged"] = cap("flagged", decision.actions[FLAG])
         rates["recall"] = _share("recall", "Find at least, %")
         rates["precision"] = _share("precision", "Precision at least, %")
     if "shortage" in task.assumptions:

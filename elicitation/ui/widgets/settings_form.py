@@ -228,9 +228,10 @@ class SettingsForm:
         form, chosen, scores = self._form, self.chosen, self.chosen["scores"]
         if not scores:
             self._ask(form.several, "ignore", self._others)
-            self._choose("model")
         elif self.is_binary or self._labels:
             self._ask(form.several, "reverse", scores)
+        if not (scores or self._is_quantity):
+            self._choose("model")
         self._column("split_by")
         self._column("time")
         if self._column("weight"):
