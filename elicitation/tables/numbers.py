@@ -1,24 +1,29 @@
-"""Read numbers as people write them.
+"""Read numbers as people write them, in a table or in a form.
 
 The reading is a list of rewrites that end in a plain number, so that an exported model, which may
 hold no function of ours, can read in the very same way.
 """
 
+import math
 import re
 from collections import Counter
 from contextlib import suppress
+from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from elicitation.errors import InputError
 from elicitation.tables.grid import Rewrite, only, rewritten
+from elicitation.tables.model import quoted
 
 CURRENCY = r"(?:(?:US|R|A|C)?[$€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|JPY|INR|CAD|AUD|kr\.?|zł)"
 LIMIT = r"(?:[<>]=?|[≤≥]) ?"
 _SPACE = "[ \u00a0\u2009\u202f]"
 _MINUS = "[-−–]"
 PERCENT = f"{_SPACE}?%"
+_LARGEST = 1e15
 
 
 def _pattern(decimal: str, thousands: str) -> str:
@@ -75,6 +80,41 @@ def to_numbers(cells: pa.Array, decimal: str, unit: str = "", limits: bool = Tru
         numbers = pc.if_else(pc.equal(cells, ""), None, cells).cast(pa.float64())
     values = numbers.to_numpy(zero_copy_only=False)
     return np.where(np.isfinite(values), values, np.nan)
+
+
+def entered_number(text: str, what: str, percent: bool = False) -> float | None:
+    """Read a form's field, or None if blank. A comma is decimal unless it groups thousands.
+
+    With `percent`, the number is a percentage even without its sign, and a share comes back.
+
+    >>> [entered_number(text, "The cost") for text in ("12,5", "€1,200", "35%", " ")]
+    [12.5, 1200.0, 0.35, None]
+    >>> entered_number("15", "The prevalence", percent=True)
+    0.15
+    """
+    text = text.strip()
+    if not text:
+        return None
+    spelled = text.removesuffix("%") + "%" if percent else text
+    for decimal in ".,":
+        number = float(to_numbers(pa.array([spelled]), decimal, limits=False)[0])
+        if abs(number) > _LARGEST:
+            raise InputError(f"{what} is {quoted(text)}.", "Give a number with fewer digits.")
+        if not math.isnan(number):
+            return number
+    raise InputError(f"{what} is {quoted(text)}.", "Give a number, such as 12.5.")
+
+
+def as_entered(number: float | None, percent: bool = False) -> str:
+    """Return the text that `entered_number` reads as this number.
+
+    >>> as_entered(120000.0), as_entered(0.995, percent=True), as_entered(None)
+    ('120,000', '99.5', '')
+    """
+    if number is None:
+        return ""
+    exact = Decimal(repr(float(number) + 0.0)).scaleb(2 * percent)
+    return f"{exact.normalize():,f}"
 
 
 def unit_of(sample: list[str]) -> str:
