@@ -17,6 +17,7 @@ from tests import studies
 from tests.studies import csv, grades, patients
 
 WAY, KNOWN = "What can be done with a case?", "A known cost"
+NAMES = "Your 2 to 6 actions, from the mildest to the strongest, with commas between"
 
 
 def posts(rows, seed):
@@ -50,8 +51,7 @@ def labels(page):
         select(page, "The labels", label)
     expect(page.get_by_text("“p_spam” for “spam” and “p_threat” for “threat”")).to_be_visible()
     select(page, WAY, "Allow, warn, review or remove")
-    page.get_by_label("Your 2 to 6 actions").fill("allow, review, remove")
-    page.keyboard.press("Enter")
+    fill(page, NAMES, "allow, review, remove")
     expect(page.locator(".st-key-action-3")).to_have_count(0)
     fill(page, "At most, % of cases", "30", ".st-key-action-1")
 

@@ -83,13 +83,13 @@ class ActionsForm:
         for place, name in enumerate(dict.fromkeys(names[: 2 * MAX_ACTIONS])):
             renamed = _READY_MADE[way][place] if len(names) == len(ready) else Action(name, 1, None)
             with st.container(border=True, key=f"action-{place}", gap="xsmall"):
-                actions[name] = self._ask_action(name, ready.get(name, renamed), way)
+                show(paragraph(tag("b", sentence_case(name))))
+                actions[name] = self._ask_action(name, ready.get(name, renamed), way, place)
         return tuple(actions.get(name) or Action(name) for name in names)
 
-    def _ask_action(self, name: str, start: Action, way: str) -> Action:
+    def _ask_action(self, name: str, start: Action, way: str, place: int) -> Action:
         form, key = self.form, f"{way}/{name}"
-        show(paragraph(tag("b", sentence_case(name))))
-        with grid(f"action-{name.encode().hex()}"):
+        with grid(f"action-{place}"):
             share = Number(f"{key}/stops", "Prevents, % of harm", most=1, out_of=100)
             stops = form.number(share, start.stops) or 0
             self.caps[name] = form.number(_cap(name, "At most, % of cases"))
