@@ -93,6 +93,9 @@ class QuantitySearch(GuidedSearch[Estimate]):
     def is_settled(self, answers: Sequence[Answer], within: float) -> bool:
         return self._search.is_settled(self._in_lots(answers), within)
 
+    def tiring(self, answers: Sequence[Answer]) -> float:
+        return self._search.tiring(self._in_lots(answers))
+
     def practice(self, turn: int) -> Question | None:
         return self._in_units(self._search.practice(turn))
 

@@ -71,17 +71,20 @@ class LabelsTask(LeastCostTask):
         return any(map(self._ranks_well, self._truth, self.probabilities.of_labels(self.sample).T))
 
     def baselines(self, rule: Rule, metric: Metric) -> dict[str, Rule]:
-        costs = self.problem.realised_costs(self.suited(metric).harm_costs())
-        each = [self._tuned(action, costs) for action in range(1, costs.shape[1])]
+        priced = self.suited(metric).harm_costs()
+        costs = self.problem.realised_costs(priced)
+        dearest_first = np.argsort([-priced.get(harm, 0) for harm in self.decision.labels]).tolist()
+        each = [self._tuned(action, costs, dearest_first) for action in range(1, costs.shape[1])]
         best = min(each, key=lambda one: np.choose(one.decide(self.sample), costs.T).sum())
         return {"Best threshold for each label": best, **self._same_for_all()}
 
-    def _tuned(self, action: int, costs: np.ndarray) -> ThresholdForEachLabel:
+    def _tuned(self, action: int, costs: np.ndarray, order: list[int]) -> ThresholdForEachLabel:
         """Tune each label's threshold in turn, on the rows that the others leave to it."""
         by_label = self.probabilities.of_labels(self.sample).T
         thresholds, extra = np.full(len(by_label), FLAG_NOBODY), costs[:, action] - costs[:, PASS]
         reached = np.zeros(len(extra), dtype=int)
-        for label, probabilities in [*enumerate(by_label)] * _SWEEPS:
+        for label in order * _SWEEPS:
+            probabilities = by_label[label]
             reached -= probabilities >= thresholds[label]
             thresholds[label] = cheapest_threshold(probabilities, extra * (reached == 0))
             reached += probabilities >= thresholds[label]

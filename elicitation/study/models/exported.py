@@ -91,6 +91,7 @@ def _of_labels(models: Sequence[Any], any_label: ChanceCurve) -> list[Any]:
     positive = step(np.take, indices=[1], axis=1)
     each = make_union(*(make_pipeline(step(model.predict_proba), positive) for model in models))
     none_and_any = make_pipeline(
+        step(np.asarray),
         step(partial(np.subtract, 1)),
         step(np.prod, axis=1, keepdims=True),
         step(partial(np.subtract, 1)),

@@ -1,6 +1,7 @@
 """A quantity: one cost ratio, the margin that it calls for, and the boundary that it lies on."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,37 +20,14 @@ from elicitation.views.kit.markup import (
     paragraph,
     sentence_case,
     table,
-    when,
 )
-from elicitation.views.kit.numerals import about, amount, percent, price, typed
-from elicitation.views.result.rule_words import RuleWords, in_words
+from elicitation.views.kit.numerals import about, amount, percent, typed
+from elicitation.views.result.rule_words import in_words
 from metrics import QuantityMetric
 from metrics.decisions.tally import Tally
 
 _FEW_ROWS = 100
-
-
-@in_words.register
-def _plan(rule: PlanRule, vocabulary: Vocabulary) -> RuleWords:
-    constant, root, share, error = rule.coefficients
-    added = {
-        "{}%": 100 * (share - 1),
-        "{} times its square root": root,
-        "{} times its expected error": error,
-        "{}": constant,
-    }
-    shown = {form: float(f"{size:.12g}") for form, size in added.items() if size}
-    parts = (
-        f"{'plus' if x > 0 else 'less'} {form.format(price(abs(x)))}" for form, x in shown.items()
-    )
-    brief = f"the forecast {', '.join(parts)}".strip() if share else price(constant)
-    source = f"The forecast is {quoted(rule.score) if rule.score else 'that of the model'}"
-    ends = ["rounded to a whole number"] * rule.whole + ["never below zero"] * rule.never_negative
-    finish = when(ends, f", and the plan is {words.joined(ends)}")
-    rough = any(price(size) != typed(size) for size in shown.values())
-    exact = when(rough, " The files that apply the rule have its numbers with all their digits.")
-    verb = sentence_case(vocabulary.actions[0])
-    return RuleWords(brief, f"{verb} {brief}. {source}{finish}.{exact}")
+_UNITS: Any = "miss", "false_alarm"
 
 
 class View(TaskView):
@@ -61,7 +39,8 @@ class View(TaskView):
         said = super().costs(findings)[0]
         if not (adopted.relative_costs or adopted.in_money):
             ratio = findings.task.cost_ratio(adopted.metric, None)
-            said = f"{sentence_case(words.trade_off(ratio or 1, vocabulary.wording))}."
+            units = replace(vocabulary.wording, **{h: vocabulary.harms[h] for h in _UNITS})
+            said = f"{sentence_case(words.trade_off(ratio or 1, units))}."
         plan = f"{vocabulary.actions[0]} {in_words(findings.rule, vocabulary).brief}"
         is_short = np.count_nonzero(_rule(findings).coefficients) <= 2 and not adopted.constraints
         return [f"{said[:-1]}, so {plan}." if is_short else said]
@@ -131,7 +110,7 @@ def _boundary(
 ) -> Block:
     def harms(*rules: PlanRule) -> np.ndarray:
         tallies = Tally.stack([each.tally(rows) for each in rules]).per(task.total)
-        return np.array([tallies.harm("miss"), tallies.harm("false_alarm")])
+        return np.array([tallies.harm(harm) for harm in _UNITS])
 
     margins = task.model.quantiles(task.sample, np.linspace(0.01, 0.999, 60))
     curve, ours, usual = harms(*map(task.model.rule, margins)), harms(rule), harms(task.model.as_is)
@@ -147,6 +126,6 @@ def _boundary(
         (short, over), (x, y) = metric.costs.values(), ours[:, 0]
         ends = [0, x + y * over / short], [y + x * short / over, 0]
         traces.append(charts.line(*ends, "Equal cost", charts.ORANGE, "dash", 1.5))
-    across, up = (vocabulary.harms[harm].many for harm in ("miss", "false_alarm"))
+    across, up = (vocabulary.harms[harm].many for harm in _UNITS)
     alt = f"The boundary of {across} against {up}, with this rule and the forecast itself."
     return charts.chart(alt, traces, charts.Axis(across, (0, right)), charts.Axis(up, (0, top)))
