@@ -13,7 +13,7 @@ from elicitation.search.interview.simulated import finish, reply_of
 from elicitation.storage.store import Store
 from elicitation.study.findings.findings import compute_findings
 from elicitation.study.interviews import plan_of, verify
-from elicitation.study.panel.settling import settle
+from elicitation.study.panel.panel import settle
 from elicitation.study.wording import Wording
 from elicitation.views.interview import cards
 from elicitation.views.interview import interview as screens
