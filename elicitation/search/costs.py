@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -24,12 +24,15 @@ from metrics.decisions.harms import checked_costs, listed
 
 _FEWEST, _FOR_EACH_RATIO = 5, 9
 _SURE = 0.95
-_PAIRS_TRIED = 8
+_PAIRS_TRIED, _MOST_PAIRS = 8, 200
 _MOST_IN_A_ROW = 3
 """The same two harms are not asked about more often than this running, if there are others."""
 _BEFORE_THE_GAP, _ABOUT_THE_GAP = 3, 3
 """After so many answers a gap between groups is asked about, and at least so many times."""
 _ROUND_COUNTS = np.array([1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 70, 100, 150, 200])
+
+_Ranked = list[tuple[int, int, float]]
+"""The places of two harms and the value of asking about them, the greatest value first."""
 
 
 class _CurrentRule(NamedTuple):
@@ -113,27 +116,19 @@ class CostSearch(GuidedSearch[CostEstimate]):
         )
         # One screen needs each of these several times.
         self._belief = lru_cache(2)(prior.after)
-        self._rule = lru_cache(2)(self._rule_after)
+        self._rule = lru_cache(2)(lambda evidence: self._rule_for(self._belief(evidence)))
 
     def next_question(self, answers: Sequence[Answer]) -> Question | None:
         evidence = self._evidence(answers)
         rule = self._rule(evidence)
+        ranked, lately = self._ranked_pairs(rule), [each[:2] for each in evidence[-_MOST_IN_A_ROW:]]
+        choices = [[pair for pair in ranked if lately.count(pair[:2]) < _MOST_IN_A_ROW], ranked]
         if len(evidence) >= _BEFORE_THE_GAP and self._owes_gap(evidence):
-            ranked = self._ranked_pairs(rule)
-            with_gap = (pair for pair in ranked if self._place[GAP] in pair[:2])
-            if question := self._best_question(rule, with_gap, answers):
-                return question
-        lately = [each[:2] for each in evidence[-_MOST_IN_A_ROW:]]
-        ranked = self._ranked_pairs(rule)
-        others = (pair for pair in ranked if lately.count(pair[:2]) < _MOST_IN_A_ROW)
-        best = self._best_question(rule, others, answers)
-        return best or self._best_question(rule, self._ranked_pairs(rule), answers)
+            choices.insert(0, [pair for pair in ranked if self._place[GAP] in pair[:2]])
+        return next(filter(None, (self._best(rule, pairs, answers) for pairs in choices)), None)
 
-    def _best_question(
-        self,
-        rule: _CurrentRule,
-        ranked: Iterator[tuple[int, int, float]],
-        answers: Sequence[Answer],
+    def _best(
+        self, rule: _CurrentRule, ranked: _Ranked, answers: Sequence[Answer]
     ) -> Question | None:
         best, best_value = None, -1.0
         for tried, (one, other, value) in enumerate(ranked):
@@ -270,9 +265,6 @@ class CostSearch(GuidedSearch[CostEstimate]):
                 evidence.append(Evidence(one, other, question.log_slope(harm), leaning, screen))
         return tuple(evidence)
 
-    def _rule_after(self, evidence: tuple[Evidence, ...]) -> _CurrentRule:
-        return self._rule_for(self._belief(evidence))
-
     def _rule_for(self, belief: GaussianBelief) -> _CurrentRule:
         sample = self._curvature.sample
         prices = dict(zip(sample.harms, np.exp(belief.mean).tolist(), strict=True)) | self.known
@@ -295,9 +287,8 @@ class CostSearch(GuidedSearch[CostEstimate]):
         is_open, is_free = np.isnan(known), known == 0
         return np.triu((is_open[:, None] | is_open) & ~(is_free[:, None] | is_free), 1)
 
-    def _ranked_pairs(self, rule: _CurrentRule) -> Iterator[tuple[int, int, float]]:
-        """The pairs of harms to ask about, each with the value of asking, the greatest first."""
+    def _ranked_pairs(self, rule: _CurrentRule) -> _Ranked:
         ones, others = np.nonzero(self._askable)
         values = np.maximum(value_of_asking(rule.curvature, rule.belief)[ones, others], 0)
-        for pair in np.argsort(-values, kind="stable"):
-            yield int(ones[pair]), int(others[pair]), float(values[pair])
+        best = np.argsort(-values, kind="stable")[:_MOST_PAIRS]
+        return list(zip(*(each[best].tolist() for each in (ones, others, values)), strict=True))

@@ -68,7 +68,7 @@ class Consequence:
         shown = zip(verdicts, (self.with_less, self.rule, self.with_more), strict=True)
         return {verdict: system for verdict, system in shown if system is not None}
 
-    def as_answer(self, verdict: Verdict, believed: Callable[[], Costs]) -> Answer:
+    def as_answer(self, verdict: Verdict, believed: Estimate | CostEstimate) -> Answer:
         """The choice of a neighbour, as an answer to a trade-off between two harms.
 
         Where more differ, their changes are priced as `believed`, and put on the largest of them.
@@ -76,7 +76,7 @@ class Consequence:
         chosen, rule, harm = self.systems[verdict], self.rule, self.harm
         if len(harms_of(rule)) == 2:
             return Answer(Question(chosen, rule, self.total), Choice.FIRST)
-        costs, side = believed(), 1 if verdict is Verdict.LESS_HARM else -1
+        costs, side = believed.costs, 1 if verdict is Verdict.LESS_HARM else -1
         spared = side * (rule[harm] - chosen[harm])
         paid = {h: side * costs[h] * (chosen[h] - rule[h]) for h in costs if h != harm and costs[h]}
         against = max(paid, key=paid.__getitem__)

@@ -8,16 +8,13 @@ from functools import lru_cache
 from typing import Any
 
 from elicitation.lazy import lazy
-from elicitation.search.base import GuidedSearch, Search
+from elicitation.search.base import GuidedSearch
 from elicitation.search.bisection import BisectionSearch
 from elicitation.search.cost_pairs import sums_of
 from elicitation.search.costs import CostSearch
 from elicitation.search.gap import Gap
-from elicitation.search.interval import IntervalSearch
-from elicitation.search.interview.progress import Progress
 from elicitation.search.interview.turns import LimitQuestion, Shortlist
 from elicitation.search.questions import SearchName, System, harms_of
-from elicitation.search.ratio import RatioSearch
 from metrics import Boundary, DecisionProblem, RatioMetric
 from metrics.decisions.decision import GAP, Harm
 from metrics.decisions.limits import NO_LIMITS, Constraints
@@ -107,17 +104,6 @@ class Plan:
         if isinstance(self.feasible, DecisionProblem):
             return CostSearch(self.feasible, known=self.known, grave=grave, **given)
         return self.feasible(**given)
-
-    def other_search(self, aims: Constraints, progress: Progress) -> Search[Any] | None:
-        """The search that asks and estimates in place of the default, if there is one."""
-        if self.boundary is None:
-            return None
-        if self.method == "ratio" or progress.shifting:
-            return RatioSearch(self.boundary, seed=self.seed, constraints=aims)
-        # The published search can neither keep to a limit nor go on after its end.
-        if self.method == "interval" and not (aims or progress.went_on):
-            return IntervalSearch(self.boundary, seed=self.seed, increasing=True)
-        return None
 
     def rule(self, preference: Preference, limits: Constraints) -> System:
         """What a preference's rule does. Raises `ValueError` if none keeps to the limits."""

@@ -39,8 +39,7 @@ class Interviewee:
     constraints: Constraints = field(default_factory=Constraints)
 
     def respond(self, interview: Interview) -> Response:
-        if interview.turn is None:
-            raise ValueError("This interview is over.")
+        assert interview.turn is not None
         stage, question = interview.turn.stage, interview.turn.question
         if stage is Stage.LIMIT:
             limits = self._limits(question, interview.plan.total)
@@ -53,8 +52,7 @@ class Interviewee:
             afresh = replace(self.expert, seed=self.expert.seed + seen * _SEEDS_APART)
             return replace(self, expert=afresh)._verdict(question)
         if stage is not Stage.PRACTICE:
-            first = self._allows(question.first, question.total)
-            second = self._allows(question.second, question.total)
+            first, second = (self._allows(each, question.total) for each in interview.turn.systems)
             if first != second:
                 return Choice.FIRST if first else Choice.SECOND
             if not first and interview.accepts(Choice.NEITHER):
@@ -115,9 +113,9 @@ class Interviewee:
 def reply_of(interview: Interview, expert: SimulatedExpert | Interviewee) -> Reply:
     """What this expert says to the present turn."""
     person = expert if isinstance(expert, Interviewee) else Interviewee(expert)
-    choice = person.respond(interview)
-    assert interview.turn is not None
-    return Reply(interview.turn, choice)
+    if interview.turn is None:
+        raise ValueError("This interview is over.")
+    return Reply(interview.turn, person.respond(interview))
 
 
 def finish(interview: Interview, expert: SimulatedExpert | Interviewee) -> Interview:

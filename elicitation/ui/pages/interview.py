@@ -6,7 +6,8 @@ from elicitation.search.interview import Turn
 from elicitation.ui import routes
 from elicitation.ui.widgets.page import open_study, show
 from elicitation.ui.widgets.questions import Questions, prepare_browser
-from elicitation.views.interview import cards, searching
+from elicitation.views.interview import cards
+from elicitation.views.interview.interview import so_far
 from elicitation.views.kit.markup import note, title
 
 
@@ -38,6 +39,6 @@ def _ask(questions: Questions, turn: Turn) -> None:
         st.toggle("Show the search beside the questions", key="beside")
     if beside:
         with columns[1]:
-            show(*searching.so_far(interview, questions.vocabulary))
+            show(*so_far(interview, questions.vocabulary))
             lesson = "costs" if interview.plan.boundary is None else "search"
             routes.link("learn", "See it in a short lesson →", lesson=lesson)

@@ -1,10 +1,12 @@
 """A question as two cards, and the answers that were given to such questions."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 
 from markupsafe import Markup
 
 from elicitation.search.cost_pairs import nested_harms
+from elicitation.search.gap import Gap
 from elicitation.search.interview import (
     Interview,
     InterviewLog,
@@ -16,8 +18,8 @@ from elicitation.search.interview import (
 )
 from elicitation.search.questions import RAN_SHORT, Choice, Question, System, harms_of
 from elicitation.study.wording import Vocabulary, Wording
+from elicitation.tables import quoted
 from elicitation.views.interview import limits, shortlist, terms
-from elicitation.views.interview.groups import GapWords
 from elicitation.views.interview.pictures import Pictures
 from elicitation.views.kit import numerals, words
 from elicitation.views.kit.markup import aside, note, paragraph, table, tag, when
@@ -68,6 +70,57 @@ def cards(interview: Interview, question: Question, vocabulary: Vocabulary) -> M
     )
 
 
+@dataclass(frozen=True)
+class GapWords:
+    """A gap on a card, as rates of the favourable action. The groups behind are told together."""
+
+    gap: Gap
+    vocabulary: Vocabulary
+    question: Question
+
+    def rows(self, system: Mapping[Harm, float], look: str) -> list[Markup]:
+        """The impact ratio, and under it a bar for each rate and the size of the gap."""
+        ratio = tag("b", self._ratio(system))
+        bars = []
+        for name, rate in zip(self._names, self._rates(system), strict=True):
+            bar = tag("div", tag("i", style=f"--filled:{rate:.2%}"), kind="gauge")
+            bars += [tag("small", f"{name}: {100 * rate:.0f} in 100"), bar]
+        size = tag("small", terms.counted(GAP, system[GAP], self.vocabulary))
+        leading, rest = self._names
+        said = tag("p", f"Will {self._verb} {rest} ", ratio, f" as often as {leading}", kind=look)
+        return [said, tag("div", *bars, size, kind=f"rates {look}")]
+
+    def difference(self) -> str:
+        """How system A differs from system B."""
+        question = self.question
+        (other,) = (harm for harm in question.differing if harm != GAP)
+        change = terms.change(question.excess[other], self.vocabulary.harms[other])
+        ours, theirs = self._ratio(question.first), self._ratio(question.second)
+        return (
+            f"A has {change}, {'but' if question.is_trade_off else 'and'} it will {self._verb} "
+            f"{self._names[1]} {ours} as often as {self._names[0]}, against B's {theirs}."
+        )
+
+    @property
+    def _verb(self) -> str:
+        return self.vocabulary.actions[self.vocabulary.decision.favourable]
+
+    @property
+    def _names(self) -> tuple[str, str]:
+        groups = list(map(quoted, self.vocabulary.decision.groups))
+        leading = groups.pop(self.gap.leading)
+        return leading, groups[0] if len(groups) == 1 else "the other groups"
+
+    def _rates(self, system: Mapping[Harm, float]) -> tuple[float, float]:
+        return self.gap.rates(system, self.question.total)
+
+    def _ratio(self, system: Mapping[Harm, float]) -> str:
+        """With a decimal where the two systems would otherwise be hard to tell apart."""
+        systems = system, self.question.first, self.question.second
+        ratio, first, second = (self.gap.ratio(each, self.question.total) for each in systems)
+        return f"{ratio:.0%}" if abs(first - second) >= 0.03 else f"{ratio:.1%}"
+
+
 def difference(question: Question, vocabulary: Vocabulary) -> str:
     """How system A differs from system B.
 
@@ -95,7 +148,7 @@ def how_counted(harms: Collection[Harm], vocabulary: Vocabulary) -> list[str]:
         return []
     missed = decision.table("miss")[0, 1]
     if (missed % 1).any() and {"miss", *decision.labels} & {*harms}:
-        said.append(f"Harm that is partly prevented counts as part of one {nouns['miss'].one}.")
+        said.append("Harm that an action partly prevents is counted in part.")
     for action in range(FLAG + 1, len(missed)):
         if (fee := decision.fee_of(action)) in harms and not missed[action]:
             said.append(f"Assume that every {nouns[fee].one} ends rightly.")
@@ -159,13 +212,9 @@ def answers(
         if isinstance(choice, StatedLimit):
             return ["Limit", "", "", limits.stated(question, choice, vocabulary)]
         if isinstance(choice, Picked):
+            said = shortlist.answered(choice, vocabulary)
             asked = shortlist.asked(reply.turn, vocabulary)
-            return [
-                numbers.get(id(reply), "First"),
-                asked,
-                "",
-                shortlist.answered(choice, vocabulary),
-            ]
+            return [numbers.get(id(reply), "First"), asked, "", said]
         if stage is Stage.CONFIRM:
             return ["The rule", in_brief(question.rule, vocabulary), "", verdict(reply, vocabulary)]
         systems = (_in_words(each, question.differing, vocabulary) for each in reply.turn.systems)
@@ -191,7 +240,7 @@ def verdict(reply: Reply, vocabulary: Vocabulary) -> str:
 
 def in_brief(system: System, vocabulary: Vocabulary) -> str:
     """All that a system does. The confusions of many classes are added up."""
-    sizes = harms_of(system)
+    sizes = terms.told(system, vocabulary)
     if all(isinstance(harm, tuple) for harm in sizes):
         return f"{terms.count(sum(sizes.values()), vocabulary.wording.case)} put in the wrong class"
     return _in_words(system, sizes, vocabulary)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from markupsafe import Markup
 
 from elicitation.search.interview import Consequence, Verdict
-from elicitation.search.questions import RAN_SHORT, System, harms_of, size_of
+from elicitation.search.questions import RAN_SHORT, System, size_of
 from elicitation.study.wording import Vocabulary
 from elicitation.views.interview import cards, terms
 from elicitation.views.interview.pictures import Pictures
@@ -39,7 +39,7 @@ def sentence(shown: Consequence, vocabulary: Vocabulary) -> str:
 
 def comparison(shown: Consequence, vocabulary: Vocabulary, *scale: System) -> Markup:
     """A table of the three rules. `scale` holds the planned system, and those shown so far."""
-    rules = {verdict: harms_of(system) for verdict, system in shown.systems.items()}
+    rules = {verdict: terms.told(system, vocabulary) for verdict, system in shown.systems.items()}
     pictures = Pictures(_most_telling(shown.harm, rules), vocabulary, *scale, *rules.values())
     ours, nouns = rules[Verdict.SIGN], vocabulary.harms
     rest = {harm: size for harm, size in ours.items() if harm not in pictures.harms}

@@ -1,11 +1,13 @@
 """What stands around the questions: the welcome, the progress, and what the answers come to."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from markupsafe import Markup
 
 from elicitation.search.interview import Interview, InterviewLog, Stage, StatedLimit, Turn
 from elicitation.study.wording import Vocabulary, Wording
+from elicitation.views.geometry.replay import replay
 from elicitation.views.interview import cards, consequence, limits, shortlist
 from elicitation.views.kit import words
 from elicitation.views.kit.markup import aside, heading, lead, note, paragraph, tag, title, when
@@ -26,10 +28,22 @@ _TAKE_A_BREAK = (
     "Your last answers fit together less well than your earlier ones, which are kept. That happens "
     "to everyone after a while. You can take a break, and go on later at this page's address."
 )
+_ONE_RATIO = (
+    "The shaded area holds every system that these scores allow. What a miss costs you in false "
+    "alarms is the angle of a line that touches its edge. Each pair lies on a chord of some angle, "
+    "so your choice says on which side yours is. The questions stop when the angles that are left "
+    "all give much the same rule."
+)
+_MANY_COSTS = (
+    "Each pair differs in two things only, so your choice says which of the two weighs more with "
+    "you. The next pair is about the two whose weights could still change the rule most. The "
+    "questions stop when more answers would hardly change it, and what never matters is never "
+    "asked about."
+)
 
 
 def welcome(wording: Wording, consent: str, expected: tuple[int, int] | None = None) -> Markup:
-    how_many = _between(*expected) if expected else "a short series of"
+    how_many = " to ".join(map(str, sorted({*expected}))) if expected else "a short series of"
     blocks = [title(wording.title)]
     if wording.introduction:
         blocks.append(paragraph(wording.introduction))
@@ -58,15 +72,8 @@ def progress(interview: Interview, turn: Turn) -> str:
     fewest, most = (max(end, number) for end in interview.expected)
     if fewest == most:
         return f"Question {number} of {most}"
-    return f"Question {number} of at most {most}. It may end {_soonest(number, fewest)}."
-
-
-def _soonest(number: int, fewest: int) -> str:
-    return "any time now" if fewest == number else f"after {fewest}"
-
-
-def _between(fewest: int, most: int) -> str:
-    return f"{most}" if fewest == most else f"{fewest} to {most}"
+    soonest = "any time now" if fewest == number else f"after {fewest}"
+    return f"Question {number} of at most {most}. It may end {soonest}."
 
 
 def question(
@@ -162,3 +169,15 @@ def _limit(limit: StatedLimit, turn: Turn, vocabulary: Vocabulary) -> str:
     """A limit, as part of a sentence."""
     said = limits.stated(turn.question, limit, vocabulary)
     return said[0].lower() + said[1:]
+
+
+def so_far(interview: Interview, vocabulary: Vocabulary) -> Iterator[Markup]:
+    """The search as it stands, for the owner. An invited expert would be steered by it."""
+    if interview.plan.boundary is not None:
+        yield replay(interview, vocabulary.wording, live=True)
+    if interview.answered:
+        yield from map(
+            paragraph, words.elicited_costs(interview.elicited.relative_costs, vocabulary)
+        )
+    how = _MANY_COSTS if interview.plan.boundary is None else _ONE_RATIO
+    yield aside(f"{how} Invited experts do not see this part.")

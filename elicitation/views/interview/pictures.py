@@ -11,7 +11,7 @@ from elicitation.study.wording import Vocabulary
 from elicitation.views.interview import terms
 from elicitation.views.kit import numerals
 from elicitation.views.kit.markup import tag
-from metrics.decisions.decision import Harm
+from metrics.decisions.decision import FLAG, PASS, Harm
 
 _ICONS_A_ROW, _PLANNED_ROWS, _MOST_ROWS = 25, 10, 16
 _LOOKS = ("miss", "alarm", "review")
@@ -44,13 +44,12 @@ class Pictures:
 
     @lazy
     def looks(self) -> Mapping[Harm, str]:
-        """Misses, needless actions and other costs each have a colour and a shape of their own."""
+        """Misses, and the harms of the strongest action and of the others, each have a look."""
         decision = self._vocabulary.decision
-        if decision.classes != 2 or decision.labels:
+        if decision.classes != 2:
             return {harm: _LOOKS[place % 3] for place, harm in enumerate(self.harms)}
-        done_to = {harm: tuple(decision.table(harm).any(axis=(0, 2))) for harm in self.harms}
-        looks = {(False, True): "miss", (True, False): "alarm"}
-        return {harm: looks.get(classes, "review") for harm, classes in done_to.items()}
+        cells = {harm: decision.table(harm).any(axis=0) for harm in self.harms}
+        return {h: _LOOKS[0 if at[1, PASS] else 1 if at[0, FLAG] else 2] for h, at in cells.items()}
 
     def picture(self, harm: Harm, size: float, look: str) -> Markup:
         if self._unit is None or harm in self._sums:

@@ -3,7 +3,7 @@
 from markupsafe import Markup
 
 from elicitation.search.cost_pairs import sums_of
-from elicitation.search.questions import FLAGGED, RAN_SHORT
+from elicitation.search.questions import FLAGGED, RAN_SHORT, System, harms_of
 from elicitation.study.wording import Noun, Vocabulary
 from elicitation.views.kit import numerals, words
 from elicitation.views.kit.markup import tag
@@ -13,6 +13,12 @@ from metrics.decisions.decision import Harm
 def sums(vocabulary: Vocabulary) -> set[Harm]:
     """The harms that are sums, such as money lost. Every other harm counts cases."""
     return sums_of(vocabulary.decision).keys() - {RAN_SHORT}
+
+
+def told(system: System, vocabulary: Vocabulary) -> dict[Harm, float]:
+    """A system's harms. Where each label's misses are told, those of any label add nothing."""
+    repeated = "miss" if vocabulary.decision.labels and not vocabulary.known.get("miss", 1) else ""
+    return {harm: size for harm, size in harms_of(system).items() if harm != repeated}
 
 
 def noun(harm: Harm, vocabulary: Vocabulary) -> Noun:

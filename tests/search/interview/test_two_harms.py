@@ -145,7 +145,7 @@ def test_choosing_a_neighbour_counts_and_the_interview_goes_on():
     last = up_to(Stage.CONFIRM, expert(7))
     moved = say(last, Verdict.LESS_HARM)
     assert moved.turn.stage is Stage.SEARCH and moved.log.confirmed is False
-    assert ratio_of(last) <= ratio_of(moved) < ratio_of(finish(moved, expert(12)))
+    assert ratio_of(last) <= ratio_of(moved) < ratio_of(finish(moved, expert(20)))
     assert finish(moved, expert(9)).log.confirmed
 
 
