@@ -73,10 +73,6 @@ def fit(
         `recall_at_least` and `quantity`. One that can be repeated takes a value or a list. `type`
         maps columns to types, and `compare` may map columns to their bins.
 
-    Returns
-    -------
-    Result
-
     Examples
     --------
     >>> import pandas as pd

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 import pandas as pd
 from pydantic import TypeAdapter
 
-from elicitation.api.folder import our_files, read_deployment, read_model, write_folder
+from elicitation.api.files import our_files, read_deployment, read_model, write_folder
 from elicitation.api.sources import Data, FileOptions, content_of, layout_of, path_of
 from elicitation.deploy import predictions
 from elicitation.deploy.deployment import Deployment, deployment_of, exported_model
@@ -41,10 +41,7 @@ log = logging.getLogger("whichmetric")
 class Decider(ABC):
     """A rule with all that it takes to apply it. `load` gives one, and so does `fit`.
 
-    Attributes
-    ----------
-    model : scikit-learn classifier or None
-        The exported model, whose `predict` follows the rule. None if it reads your own scores.
+    `model` is the exported scikit-learn classifier, or None if the rule reads your own scores.
     """
 
     deployment: Deployment
@@ -64,21 +61,13 @@ class Decider(ABC):
     def predict(self, data: Data, *, capacity: Any = None, **file: Unpack[FileOptions]) -> Any:
         """Decide new cases, as `whichmetric predict` does. It warns of a column that looks wrong.
 
-        Parameters
-        ----------
-        data : DataFrame or path
-        capacity : dict, default=None
-            The most rows that an action may get, as in {"review": 100}. The places go where they
-            save most, and the column `priority` ranks them.
-        **file
-            For a path: `sheet`, `separator`, `header_row`, `decimal`, `date_order`, `encoding`.
+        `data` is a frame, or a path with any of `sheet`, `separator`, `header_row`, `decimal`,
+        `date_order` and `encoding`. A `capacity` such as {"review": 100} gives an action to at
+        most so many rows, where it saves most, and ranks them in the column `priority`.
 
-        Returns
-        -------
-        DataFrame
-            The same rows, columns and index, and `flagged` (with a model's `probability`, and
-            `action` for reviews or your own actions), `predicted` or `planned`. A Polars frame
-            gives a Polars frame, and a path a pandas frame of the cells' text.
+        Returns the same rows, columns and index, and `flagged` (with a model's `probability`, and
+        `action` for reviews or your own actions), `predicted` or `planned`. A Polars frame gives a
+        Polars frame, and a path a pandas frame of the cells' text.
         """
         decided = self.decisions(data, capacity=capacity, **file)
         for note in decided.notes:
@@ -103,17 +92,8 @@ class Decider(ABC):
     def check(self, data: Data, **file: Unpack[FileOptions]) -> Checked:
         """Try the rule on cases whose outcome is now known, as `whichmetric check` does.
 
-        Parameters
-        ----------
-        data : DataFrame or path
-            It needs the rule's inputs and the outcome. That may be empty where it is not known.
-        **file
-            As for `predict`.
-
-        Returns
-        -------
-        Checked
-            With `holds`, `counts`, `summary` and `save`.
+        `data` is as for `predict`, with the outcome too, which may be empty where it is not known.
+        The result has `holds`, `counts`, `summary` and `save`.
         """
         from elicitation.api.checked import Checked
         from elicitation.deploy.check.later_rows import read_outcomes
@@ -125,10 +105,7 @@ class Decider(ABC):
     def save(self, folder: str | os.PathLike) -> None:
         """Write `metric.json` and the other files, as `whichmetric fit --out` does.
 
-        Parameters
-        ----------
-        folder : path
-            An earlier result in it is replaced whole, or not at all. No other file is lost.
+        An earlier result in the folder is replaced whole, or not at all. No other file is lost.
         """
         for line in write_folder(Path(folder).expanduser(), self._files(), self._source):
             log.info(line)
@@ -140,10 +117,7 @@ class Decider(ABC):
 class Result(Decider):
     """A rule with the figures behind it. It shows itself in a notebook, and prints as text.
 
-    Attributes
-    ----------
-    summary : dict
-        What `whichmetric fit --json` prints.
+    `summary` is what `whichmetric fit --json` prints.
     """
 
     def __init__(self, findings: Findings, task: Task, source: Path | None = None) -> None:
@@ -231,20 +205,10 @@ def _as_stored(findings: Findings, task: Task) -> dict[str, Any]:
 def load(folder: str | os.PathLike) -> Decider:
     """Open the folder that `save`, `whichmetric fit --out` or the app's downloads filled.
 
-    A model file can run code when it is loaded, so load only one that you trust.
+    It needs `metric.json`, and `model.joblib` unless the rule reads your own scores. A model file
+    can run code when it is loaded, so load only one that you trust. The result has `predict`,
+    `check`, `save`, `metric` and `model`.
 
-    Parameters
-    ----------
-    folder : path
-        It needs `metric.json`, and `model.joblib` unless the rule reads your own scores.
-
-    Returns
-    -------
-    Decider
-        With `predict`, `check`, `save`, `metric` and `model`.
-
-    Examples
-    --------
     >>> from tempfile import TemporaryDirectory
     >>> from whichmetric import fit
     >>> cases = pd.DataFrame({"risk": [0.1, 0.9] * 50, "fraud": [0, 1] * 50})

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from elicitation.api.folder import METRIC
+from elicitation.api.files import METRIC
 from elicitation.api.sources import read_file
 from elicitation.errors import InputError
 from elicitation.storage.formats.metric_file import load_deployment, read_metric
@@ -196,19 +196,9 @@ def _metric_file(path: str | os.PathLike) -> bytes:
 def load_metric(path: str | os.PathLike) -> Metric:
     """Read the metric of any `metric.json`.
 
-    Parameters
-    ----------
-    path : path
-        The file, or the folder that holds it. It may also hold the result of a metric's `to_json`,
-        or a gain matrix.
+    `path` is the file or its folder. It may also hold a metric's `to_json`, or a gain matrix.
+    Every metric has `score`, `decide`, `scorer` and `to_json`, and knows the names of its classes.
 
-    Returns
-    -------
-    RatioMetric, GainMetric, CostMetric or a mean of recalls
-        Each has `score`, `decide`, `scorer` and `to_json`, and knows the names of its classes.
-
-    Examples
-    --------
     >>> from tempfile import TemporaryDirectory
     >>> with TemporaryDirectory() as folder:
     ...     _ = Path(folder, "metric.json").write_text(LinearMetric.from_costs(5, 1).to_json())

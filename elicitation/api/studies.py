@@ -41,10 +41,7 @@ def address(kind: str, token: str, base: str | None = None) -> str:
 class StudyLink(str):
     """The link of an interview, as text that also brings the answers back.
 
-    Attributes
-    ----------
-    owner_link : str
-        It opens the whole study in the app, so keep it to yourself.
+    Its `owner_link` opens the whole study in the app, so keep it to yourself.
     """
 
     _owner: Owner
@@ -65,12 +62,8 @@ class StudyLink(str):
     def metric(self, wait: float = 0) -> Metric:
         """The metric that the study stands by: the experts', unless a scenario was adopted.
 
-        Floors and caps are no part of a metric. They are in `result().constraints`.
-
-        Parameters
-        ----------
-        wait : float, default=0
-            How many seconds to wait for a first interview to be finished.
+        It waits up to `wait` seconds for a first interview to be finished. Floors and caps are no
+        part of a metric: they are in `result().constraints`.
         """
         return with_classes(self._adopted(wait), self._owner.task().summary.classes)
 
@@ -118,7 +111,8 @@ def create_study(
 ) -> StudyLink:
     """Store a study for the app, and return the link of its first interview.
 
-    The link works while the app runs on the same database: start it with `whichmetric`.
+    The link works while the app runs on the same database: start it with `whichmetric`. It is a
+    `str` that also has `metric()`, `result()`, `invite(name)` and `owner_link`.
 
     Parameters
     ----------
@@ -140,11 +134,6 @@ def create_study(
         the experts are asked for the rest: an `Action`'s that is None, and a miss's unless there is
         a `miss_cost`. `amount` is the column of what a miss puts at stake, at a rate to be asked.
         With `review=True`, a person can decide the doubtful cases.
-
-    Returns
-    -------
-    StudyLink
-        A `str` with `metric()`, `result()`, `invite(name)` and `owner_link`.
 
     Examples
     --------

@@ -13,8 +13,7 @@ from pathlib import Path
 import pytest
 
 import whichmetric
-from elicitation.api.files import write_file
-from elicitation.api.folder import write_folder
+from elicitation.api.files import write_file, write_folder
 from tests.studies import patients
 
 RELEASES = Path(__file__).parents[1] / "releases"

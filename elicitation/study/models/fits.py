@@ -1,21 +1,35 @@
-"""The server's fits wait their turn, so that its memory is bounded however many are started."""
+"""The server's fits wait their turn, so that its memory is bounded however many are started.
+
+A large fit has a process of its own, at low priority, so that experts are not kept waiting. The two
+talk in pickles over its standard streams. Only what this program made is unpickled.
+"""
 
 from __future__ import annotations
 
+import os
+import pickle
+import signal
+import subprocess
+import sys
 import threading
+import traceback
 from collections.abc import Callable
 from concurrent import futures
+from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from elicitation.errors import InputError
 from elicitation.study.data.settings import Settings
 from elicitation.study.models.choice import Progress
 from elicitation.study.models.scored import ScoredTable
 from elicitation.study.models.scoring import score_table
-from elicitation.study.models.worker import score_apart
 from elicitation.tables import Table
 
 LARGE_CELLS = 500_000
+_BROKEN_PIPE = OSError, EOFError, pickle.UnpicklingError
+# Each thread's and each library's own pool would keep memory that the next step could have used.
+_FRUGAL = {"MALLOC_ARENA_MAX": "1", "ARROW_DEFAULT_MEMORY_POOL": "system"}
 
 Work = Callable[[Progress], ScoredTable]
 
@@ -73,7 +87,7 @@ class Fit:
         return self._outcome.result()
 
     def cancel(self) -> None:
-        """A large fit stops at once, and a small one when its present fold is done."""
+        """A large fit stops in a moment, and a small one when its present fold is done."""
         with self._line.moved:
             self._cancelled = True
             self._line.moved.notify_all()
@@ -108,3 +122,61 @@ def start_fit(table: Table, settings: Settings, file_name: str = "") -> Fit:
     score = score_apart if large and not settings.scores else score_table
     line = _LARGE if large else _SMALL
     return line.join(lambda progress: score(table, settings, file_name, progress), cells)
+
+
+def score_apart(table: Table, settings: Settings, name: str, progress: Progress) -> ScoredTable:
+    """As `score_table`. `progress` is called several times a second, and stops it by raising."""
+    command, pipe = [sys.executable, "-P", "-m", __name__], subprocess.PIPE
+    path = {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+    outcome: Any = InputError(
+        "The fit stopped, most likely because the server ran out of memory.",
+        "Use fewer rows or columns, or bring your own scores.",
+    )
+    worker: Any = subprocess.Popen(
+        command, stdin=pipe, stdout=pipe, env=_FRUGAL | os.environ | path
+    )
+    with suppress(*_BROKEN_PIPE), worker:
+        try:
+            _send(worker.stdin, (table, settings, name))
+            while report := pickle.load(worker.stdout):
+                progress(*report)
+            outcome = pickle.load(worker.stdout)
+        finally:
+            worker.kill()
+            worker.wait()
+    if isinstance(outcome, Exception):
+        raise outcome
+    return ScoredTable(outcome[0], lambda: outcome[1], lambda: table.cells)
+
+
+def _send(stream: Any, message: Any) -> None:
+    pickle.dump(message, stream, pickle.HIGHEST_PROTOCOL)
+    stream.flush()
+
+
+def _work() -> None:
+    """Send reports, then None, then the outcome. A report fails if the server has gone."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the server's to answer.
+    if hasattr(os, "nice"):
+        os.nice(10)
+    server, sys.stdout = sys.stdout.buffer, sys.stderr
+    with suppress(MemoryError, *_BROKEN_PIPE):
+        fit = _LARGE.join(partial(score_table, *pickle.load(sys.stdin.buffer)), cells=0)
+        _send(server, fit.progress)
+        while not fit.wait(0.2):
+            _send(server, fit.progress)
+        _send(server, None)
+        try:
+            outcome: Any = fit.result().summary, fit.result().scored
+        except InputError as error:
+            outcome = error
+        except MemoryError:
+            raise
+        except Exception:
+            outcome = RuntimeError(traceback.format_exc())
+        _send(server, outcome)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    _work()

@@ -12,7 +12,7 @@ import pytest
 
 from elicitation.errors import InputError
 from elicitation.study.data.settings import Settings
-from elicitation.study.models import fits, worker
+from elicitation.study.models import fits
 from elicitation.tables import read_table
 from tests.studies import csv, fitted, patients
 
@@ -52,7 +52,7 @@ def workers(parent=None):
     found = []
     for child in psutil.Process(parent).children():
         with suppress(psutil.NoSuchProcess):  # It may end while it is looked at.
-            if worker.__name__ in child.cmdline():
+            if fits.__name__ in child.cmdline():
                 found.append(child)
     return found
 
@@ -107,7 +107,7 @@ def test_a_refusal_reaches_the_owner_and_frees_the_turn():
 
 
 def endless(progress):
-    return worker.score_apart(EndlessTable(), SETTINGS, "", progress)
+    return fits.score_apart(EndlessTable(), SETTINGS, "", progress)
 
 
 def test_cancelling_one_large_fit_leaves_another_to_give_the_usual_scores():
@@ -119,7 +119,7 @@ def test_cancelling_one_large_fit_leaves_another_to_give_the_usual_scores():
         one.cancel()
         one.wait()
 
-    other = line.join(lambda _: worker.score_apart(table, SETTINGS, "", cancel_the_first), cells=1)
+    other = line.join(lambda _: fits.score_apart(table, SETTINGS, "", cancel_the_first), cells=1)
     assert np.array_equal(other.result().scored.values, fitted().table.scored.values)
     with pytest.raises(fits.Cancelled):
         one.result()
@@ -137,7 +137,7 @@ def test_a_table_of_many_cells_is_fitted_by_a_worker(monkeypatch):
 
 def test_a_refusal_in_a_worker_reaches_the_owner():
     with pytest.raises(InputError, match="too few rows"):
-        worker.score_apart(read_table(csv(patients(10))), SETTINGS, "", lambda *_: None)
+        fits.score_apart(read_table(csv(patients(10))), SETTINGS, "", lambda *_: None)
     assert workers() == []
 
 
