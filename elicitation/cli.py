@@ -53,10 +53,6 @@ def _cost(text: str) -> float | str:
         return text
 
 
-def _is_given(value: Any) -> bool:
-    return value is not None and value is not False and value != ()
-
-
 def _set(**settings: str | None) -> None:
     os.environ.update({f"WHICHMETRIC_{k.upper()}": v for k, v in settings.items() if v})
 
@@ -161,7 +157,7 @@ def fit(data: Path, out: Path | None, as_json: bool, **options: Any) -> None:
     """Fit the best classifier for a metric that you already know."""
     from elicitation.api import fitting
 
-    given = {name: value for name, value in options.items() if _is_given(value)}
+    given = {name: x for name, x in options.items() if x is not None and x is not False}
     result = fitting.fit(data, **given)
     if out:
         result.save(out)

@@ -13,7 +13,7 @@ from elicitation.api.stated import Stated, options_of, state, unpriced
 from elicitation.errors import InputError, refusals
 from elicitation.study.data.cases import examine
 from elicitation.study.data.settings import Settings, texts
-from elicitation.study.data.target import outcome_values, read_outcomes
+from elicitation.study.data.target import Outcomes, outcome_values, read_outcomes
 from elicitation.study.findings.findings import compute_findings
 from elicitation.study.kinds import task_for
 from elicitation.study.kinds.classes import for_many
@@ -87,18 +87,15 @@ def fit(
     new = NewStudy(data, target, words, stated.options | given(options_of(limits)) | options)
 
     # All that can be checked is checked first, so that a slip costs no wait.
-    settings, chosen, classes = new.settings, stated.metric, ()
+    settings, chosen = new.settings, stated.metric
     if chosen is None:
         _require_every_cost(settings)
-    elif settings.costs:  # Its rows are put in order only once the classes are known.
-        settings = examine(new.table, settings).settings
     elif not (settings.quantity or settings.labels):
         new.settings = settings = _with_its_positive(settings, stated, new.table)
         outcomes = read_outcomes(new.table, settings)
-        classes = outcomes.classes
-        _require_same_side(stated.outcomes, classes)
-        chosen = _suited(chosen, classes, outcomes.values)
-    caps = _caps_by_index(limits, settings, classes)
+        _require_same_side(stated.outcomes, outcomes.classes)
+        chosen = chosen if settings.costs else _suited(chosen, outcomes)
+    caps = _caps_by_index(limits, new.table, settings) if limits.harms_at_most else NO_LIMITS
 
     with on_cluster(scheduler) if scheduler else nullcontext():
         scored, wording, for_report = new.scored()
@@ -150,38 +147,30 @@ def _named(metric: Metric | str, classes: int) -> Metric:
         return named_metric(metric) if classes == 2 else as_matrix_metric(metric, classes)
 
 
-def _suited(metric: Metric | str, classes: tuple[str, ...], in_order: tuple[str, ...]) -> Metric:
-    """Return the metric for these classes. `in_order` is the outcome's values, sorted."""
+def _suited(metric: Metric | str, outcomes: Outcomes) -> Metric:
+    """Return the metric for these classes, or refuse it."""
+    classes = outcomes.classes
     metric = _named(metric, len(classes))
     if len(classes) > 2:
         return for_many(metric, classes)
     if isinstance(metric, RatioMetric | CostMetric):
         return metric
-    if isinstance(metric, GainMetric) and metric.is_linear and len(metric.gain) == 2:
-        return _as_linear(metric, classes, in_order)
-    cause = "This metric is for many classes, but the outcome has two."
-    raise InputError(cause, "Use another.", "metric")
-
-
-def _as_linear(
-    matrix: GainMetric, classes: tuple[str, ...], in_order: tuple[str, ...]
-) -> LinearMetric:
-    """A matrix without class names follows the sorted values, or has pooled negatives first."""
+    if not (isinstance(metric, GainMetric) and metric.is_linear and len(metric.gain) == 2):
+        cause = "This metric is for many classes, but the outcome has two."
+        raise InputError(cause, "Use another.", "metric")
     with refusals("metric"):
-        if not matrix.classes and len(in_order) == 2:
-            matrix = matrix.for_classes(in_order)
-        (cleared, false_alarm), (miss, found) = matrix.for_classes(classes).gain.tolist()
+        # A matrix without class names follows the sorted values, or has pooled negatives first.
+        if not metric.classes and len(outcomes.values) == 2:
+            metric = metric.for_classes(outcomes.values)
+        (cleared, false_alarm), (miss, found) = metric.for_classes(classes).gain.tolist()
         return LinearMetric.from_costs(miss=found - miss, false_alarm=cleared - false_alarm)
 
 
-def _caps_by_index(
-    limits: Constraints, settings: Settings, classes: tuple[str, ...]
-) -> Constraints:
+def _caps_by_index(limits: Constraints, table: Table, settings: Settings) -> Constraints:
     """Return the caps on harms, with classes as indexes. Refuse one that cannot be had."""
-    if not limits.harms_at_most:
-        return NO_LIMITS
-    harms: dict[Harm, Harm] = {harm: harm for harm in settings.decision.harms}
-    if len(classes) > 2:
+    cases = examine(table, settings)
+    harms: dict[Harm, Harm] = {harm: harm for harm in cases.settings.decision.harms}
+    if len(classes := cases.classes) > 2 and not settings.costs:
         pairs = list(permutations(range(len(classes)), 2))
         harms = {(classes[true], classes[taken]): (true, taken) for true, taken in pairs}
         harms |= {pair: pair for pair in pairs}

@@ -15,7 +15,6 @@ from elicitation.study.models.scored import ScoredTable
 from elicitation.study.models.scoring import score_table
 from elicitation.study.record import Options
 from elicitation.study.wording import Noun, Wording
-from elicitation.tables import quoted
 from elicitation.tables.entered import as_entered
 from elicitation.tables.model import find_name
 
@@ -65,16 +64,16 @@ class NewStudy:
 
     def _read_cut(self) -> float | None:
         cases, cut = examine(self.table, self.settings), self._cut
-        if len(cases.classes) != 2:
-            target = quoted(self.settings.target)
-            cause = f"A cut needs two classes, but {target} has {len(cases.classes)}."
+        if len(cases.classes) != 2 or self.settings.labels:
+            cause = "Today's cut needs a single outcome of two classes."
             raise InputError(cause, "Do without it.", "current_cut")
         return cases.cut_scores.threshold.read(cut if isinstance(cut, str) else as_entered(cut))
 
 
 def given(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Drop each None, which stands for the default. As a confidence, it means "on average"."""
-    return {n: value for n, value in options.items() if value is not None or n == "confidence"}
+    """Drop None and empty lists, which stand for the default. No confidence means "on average"."""
+    kept = {n: value for n, value in options.items() if value is not None or n == "confidence"}
+    return {n: value for n, value in kept.items() if not isinstance(value, list | tuple) or value}
 
 
 def _types(given: Any) -> Mapping[Any, str]:

@@ -95,6 +95,12 @@ def test_actions_and_their_table_give_the_same_rule(run, table):
     assert set(cheapest(BY_TIER)) == set(BY_TIER)
 
 
+def test_a_saved_table_is_used_again_but_never_with_the_other_class_as_positive(run):
+    first = run(FIT + "--costs costs.csv", data=CUSTOMERS, costs=TABLE.encode())
+    assert run(FIT + "--metric out/metric.json")["held_out"] == first["held_out"]
+    assert "change places" in run(FIT + "--metric out/metric.json --positive 0", status=2)
+
+
 def test_a_table_of_costs_is_a_frame_or_a_path(tmp_path):
     frame = pd.read_csv(io.StringIO(TABLE))
     frame.to_parquet(path := tmp_path / "costs.parquet")
@@ -213,6 +219,7 @@ ACTIONS = FIT + "--miss-cost 100 --action wait --action "
         (SCORED + MODERATE + "--miss-cost 1 " * 3, "one for each", "miss-cost"),
         (SCORED + MODERATE + "--miss-cost p_spam", "a number", "miss-cost"),
         (SCORED + "--metric f1", "“missed spam”", "metric"),
+        (SCORED + "--cost-ratio 2 --current-cut 0.5", "single outcome", "current-cut"),
         (SCORED + "--costs costs.csv", "“none”", "costs"),
         (LABELS + "--score p_spam --cost-ratio 2", "2 columns of scores", "score"),
         (LABELS + "--target Spam --cost-ratio 2", "each once", "target"),
