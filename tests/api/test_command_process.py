@@ -49,8 +49,8 @@ def test_a_dask_cluster_gives_the_same_result(run):
         f"fit data.csv --target ill --time visit --metric f1 --json {method}"
         for method in ("--model boosting", "--method logistic_erm")
     ]
-    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    with LocalCluster(n_workers=2, processes=False, protocol="tcp", **options) as local:
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 2}
+    with LocalCluster(n_workers=1, **options) as local:
         for line in lines:
             done = local.scheduler.n_tasks
             assert run(line, data=cases) == run(line, "--scheduler", local.scheduler_address)
