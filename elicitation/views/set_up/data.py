@@ -81,9 +81,9 @@ def how_it_reads(vocabulary: Vocabulary, settings: Settings) -> Block:
         return cards.specimen(wording)
     free = {harm for harm, cost in settings.known_costs.items() if not cost}
     nouns = [noun for harm, noun in vocabulary.harms.items() if harm not in free]
-    reads = joined([noun.count(count) for noun, count in zip(nouns, (3, 40, 80), strict=False)])
-    actions = joined([vocabulary.actions[action] for action in decision.by_probability], "or")
+    reads = joined([noun.count(count) for noun, count in zip(nouns, (3, 40), strict=False)])
     if decision.classes == 2:
+        actions = joined([vocabulary.actions[action] for action in decision.by_probability], "or")
         reads = f"{sentence_case(actions)} each {wording.case.one}: {reads}"
     return note(f"With made-up numbers, it will read: “{reads}.”", "info")
 
