@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from elicitation.search.experts import SimulatedExpert
 from elicitation.search.interview import RelativeCost
 from elicitation.study.data.actions import Action, CostTable
 from elicitation.study.findings import what_if
@@ -17,10 +18,12 @@ from elicitation.study.findings.scenarios import run_scenario
 from elicitation.study.panel.panel import settle
 from elicitation.study.record import Grouping, Options, Study
 from elicitation.study.wording import Wording
+from elicitation.views.panel import panel
 from elicitation.views.report.report import report
 from elicitation.views.result import result
 from elicitation.views.what_if import what_if as views
-from metrics import Constraints
+from metrics import Constraints, CostMetric
+from tests import studies
 from tests.figures import intervals, patients
 from tests.figures.reading import Page, figures
 from tests.studies import task_on
@@ -131,6 +134,24 @@ def test_how_far_a_colleague_could_differ_under_a_limit():
         task, settle(task, [cost], replace(limit, confidence=None))
     ).values()
     assert (margin.low, margin.high) == (0, pytest.approx(298.75 / 118.5, rel=0.03))
+
+
+def test_costs_that_were_asked_are_in_money():
+    """Each simulated expert's costs lie in their ranges, and the median is their geometric mean."""
+    actions = TIERS[0], TIERS[2], replace(TIERS[3], cost=None)
+    task = task_on(studies.patients(600), scores=("risk",), probabilities=True, actions=actions)
+    truths = [{"miss": miss, "observe": 6, "admit": 15} for miss in (100, 49)]
+    experts = [SimulatedExpert(CostMetric(each, decision=task.decision)) for each in truths]
+    study = studies.answered(task, *experts)
+    alone = Page(
+        "".join(result.summary(compute_findings(replace(study, experts=study.experts[:1]), task)))
+    )
+    for name, truth in {"miss": 100, "case given “admit”": 15}.items():
+        _, low, high = map(float, alone.says(f"One {name} # (# to #)"))
+        assert truth / 2 < low <= truth <= high < 2 * truth
+    assert alone.says("One case given “observe” # (stated)") == [6]
+    drawn = Page("".join(panel.picture(compute_findings(study, task).panel)))
+    assert drawn.says("What does one miss cost?…: # in the middle") == [pytest.approx(70, rel=0.2)]
 
 
 def four_months(rows, columns):

@@ -18,9 +18,10 @@ from elicitation.views.kit.markup import Block, Tile, aside, lead, sentence_case
 from elicitation.views.kit.numerals import amount, percent
 from elicitation.views.result.rule_words import has_flags
 from metrics.binary.confusion import Amount
+from metrics.decisions.decision import Harm
 from metrics.decisions.tally import Tally
 
-_MOST_CHARTED = 12
+_MOST_CHARTED = 8
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class TaskView:
 
     LESSON = "costs"
     """The name of the lesson that explains the kind's rule."""
-    MOST_COSTS_SAID = 12
+    MOST_COSTS_SAID = 40
 
     def costs(self, findings: Findings) -> list[str]:
         """State the adopted costs in a sentence or a few."""
@@ -64,23 +65,25 @@ class TaskView:
         costs = [each for each in every if each.asked]
         if len(every) < 2 or not costs:
             return
+        guessed, most = {each.harm for each in every if not each.asked}, _MOST_CHARTED
         if unit := vocabulary.known.get(costs[0].against):
             known = ((harm, cost) for harm, cost in vocabulary.known.items() if cost)
-            stated = [RelativeCost(harm, harm, x, (x, x), asked=False) for harm, x in known]
-            costs, name = [*(in_money(each, unit) for each in costs), *stated], "money"
+            costs = [in_money(replace(each, asked=True), unit) for each in every if each.price]
+            costs += [RelativeCost(harm, harm, x, (x, x), asked=False) for harm, x in known]
+            name, most = "money", len(costs)
         else:
             costs = against_an_amount(costs, vocabulary)
             name = vocabulary.harms[costs[0].against].many.removeprefix("of ")
 
-        def label(cost: RelativeCost) -> str:
-            apart = words.apart_from_amount([cost.harm], vocabulary)
-            return sentence_case(words.one(cost.harm, vocabulary)) + apart
+        def label(harm: Harm) -> str:
+            said = words.one(harm, vocabulary) + words.apart_from_amount([harm], vocabulary)
+            return sentence_case(said) + when(harm in guessed, " (a guess)")
 
-        shown = sorted(costs, key=lambda cost: -cost.known)[:_MOST_CHARTED]
+        shown = sorted(costs, key=lambda cost: -cost.known)[:most]
         yield lead(f"What each costs, in {name}")
-        yield charts.cost_chart([(label(cost), cost) for cost in shown])
-        if len(costs) > len(shown):
-            yield aside(f"These are the highest of the {len(costs)} costs that are known.")
+        yield charts.cost_chart([(label(cost.harm), cost) for cost in shown])
+        if len(costs) > most:
+            yield aside(f"These are the highest of the {len(costs)} costs that were asked about.")
 
     def picture(self, findings: Findings) -> Iterator[Block]:
         """Draw the picture that Result opens on."""

@@ -19,7 +19,7 @@ from elicitation.study.rules.rules import (
     ThresholdRule,
     WeightedFitRule,
 )
-from elicitation.study.wording import Vocabulary, Wording
+from elicitation.study.wording import Vocabulary
 from elicitation.tables import Column, Kind, quoted, spelled
 from elicitation.views.kit.markup import sentence_case, when
 from elicitation.views.kit.numerals import price, typed
@@ -241,9 +241,3 @@ def in_a_sentence(findings: Findings, against: Comparison) -> str:
     if name.startswith("“") or against is findings.today:
         return lowered
     return f"“{lowered}”" if name.endswith(("everybody", "nobody")) else f"the {lowered}"
-
-
-def rule_in_full(rule: Rule, wording: Wording, column_of: ColumnOf = None) -> str:
-    """Until its callers use `in_words`."""
-    classes = list(map(str, range(rule.decision.classes)))
-    return in_words(rule, Vocabulary.of(wording, rule.decision, classes, None, column_of)).full
