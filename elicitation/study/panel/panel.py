@@ -147,10 +147,6 @@ class Panel:
     def vocabulary(self) -> Vocabulary:
         return self.task.vocabulary(self.study.wording)
 
-    @property
-    def harms(self) -> Vocabulary:
-        return self.vocabulary  # Until storage/rounds.py passes the vocabulary.
-
     # Who is on it
 
     @lazy

@@ -26,7 +26,7 @@ BLUE, ORANGE, GREEN, PINK, YELLOW = "#2b8cce", "#e06a10", "#009e73", "#cc79a7", 
 GREY = "#8a8f98"
 _DASHES = {"solid": "none", "dash": "8 6", "dot": "2 4"}
 _MOST_TICKS = 6
-_MARGIN, _LEAST_SPAN, _MOST_LABELS, _COLUMNS = 1.35, 6, 8, 36
+MARGIN, _LEAST_SPAN, _MOST_LABELS, _COLUMNS = 1.35, 6, 8, 36
 _STEPS = (1, 1.5, 2, 3, 5, 7), (1, 2, 3, 5), (1, 2, 5), (1, 3), (1,)
 _DOTS_HIGH = 9
 """A taller pile of dots is squeezed to this height."""
@@ -91,9 +91,9 @@ class Axis:
     def place(self, values: Any) -> np.ndarray:
         """Return where values lie, from 0 at the axis's start to 100 at its end."""
         both = [np.atleast_1d(np.asarray(each, dtype=float)) for each in (values, self.ends)]
-        at, (low, high) = (
-            [np.log(each.clip(1e-300)) for each in both] if self.type == "log" else both
-        )
+        if self.type == "log":
+            both = [np.log(each.clip(1e-300)) for each in both]
+        at, (low, high) = both
         return (100 * (at - low) / ((high - low) or 1)).round(2)
 
     def ticks(self) -> list[tuple[float, str]]:
@@ -106,11 +106,16 @@ class Axis:
         assert self.ends is not None
         low, high = self.ends
         if self.type == "log":
-            every = np.outer(10.0 ** np.arange(-9, 10), [1, 2, 5] if high < 300 * low else [1])
-            return every[(every >= low) & (every <= high)].tolist()
+            fitting = (each for each in map(self.multiples, _STEPS) if len(each) <= _MOST_LABELS)
+            return next(fitting, self.multiples([1])[::2])
         power = 10 ** math.floor(math.log10((high - low) / _MOST_TICKS or 1))
         step = next(n * power for n in (1, 2, 5, 10) if high - low <= _MOST_TICKS * n * power)
         return [n * step for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
+
+    def multiples(self, steps: Sequence[float]) -> list[float]:
+        """Return these steps times each power of ten, as far as they lie well within the axis."""
+        values = np.outer(10.0 ** np.arange(-15, 16), steps).ravel()
+        return values[np.abs(self.place(values) - 50) < 48].tolist()
 
     def _label(self, value: float) -> str:
         sign = when("+" in self.tickformat and value > 0, "+")
@@ -179,108 +184,81 @@ def _key(trace: Trace) -> Markup:
     return tag("span", tag("i", kind=kind, style=f"color:{trace.colour}"), trace.name)
 
 
-@dataclass(frozen=True)
-class LogScale:
-    """The scale of a strip of ratios: twice as much is the same step anywhere on it."""
+def log_axis(values: Sequence[float], span: float = 1) -> Axis:
+    """Return an axis for a strip of these ratios. Its ends differ by at least the factor `span`."""
+    low, high = min(values) / MARGIN, max(values) * MARGIN
+    spare = math.sqrt(max(max(span, _LEAST_SPAN) * low / high, 1))
+    return Axis("", (low / spare, high * spare), "log")
 
-    low: float
-    high: float
 
-    @classmethod
-    def around(cls, values: Sequence[float], span: float = 1) -> LogScale:
-        """Return a scale that holds these values. Its ends differ by at least the factor `span`."""
-        low, high = min(values) / _MARGIN, max(values) * _MARGIN
-        spare = math.sqrt(max(max(span, _LEAST_SPAN) * low / high, 1))
-        return cls(low / spare, high * spare)
+def _axis_of_ranges(named: Sequence[tuple[str, RelativeCost]]) -> Axis:
+    return log_axis([end for _, c in named for end in ([c.known] if c.bound else c.interval)])
 
-    @classmethod
-    def of_ranges(cls, costs: Sequence[RelativeCost]) -> LogScale:
-        return cls.around([end for c in costs for end in ([c.known] if c.bound else c.interval)])
 
-    @property
-    def span(self) -> float:
-        return self.high / self.low
+def _at(scale: Axis, value: float) -> str:
+    return f"left:{scale.place(value).clip(0, 100)[0]}%"
 
-    def place(self, value: float) -> float:
-        """From 0 at the left end to 1 at the right."""
-        return min(max(math.log(value / self.low) / math.log(self.span), 0), 1)
 
-    def at(self, value: float) -> str:
-        return f"left:{self.place(value):.1%}"
-
-    def ticks(self) -> Markup:
-        """A number at as many round values as fit, and a short mark at the others."""
-        values = next(
-            (found for found in map(self._round_values, _STEPS) if len(found) <= _MOST_LABELS),
-            self._round_values((1,))[::2],
-        )
-        labels = [tag("span", about(value), style=self.at(value)) for value in values]
-        between = self._round_values(range(1, 10)) if self.span < 1e4 else []
-        marks = [tag("s", style=self.at(value)) for value in between]
-        return tag("div", *labels, *marks, kind="ticks", aria_hidden="true")
-
-    def _round_values(self, steps: Sequence[float]) -> list[float]:
-        powers = range(math.floor(math.log10(self.low)), math.ceil(math.log10(self.high)))
-        values = (step * 10.0**power for power in powers for step in steps)
-        return [value for value in values if 0.02 < self.place(value) < 0.98]
+def _ruler(scale: Axis) -> Markup:
+    """Return a strip's labels, with a short mark at each other round value if they are few."""
+    labels = [tag("span", text, style=f"left:{at}%") for at, text in scale.ticks()]
+    marks = [tag("s", style=_at(scale, value)) for value in scale.multiples(range(1, 10))]
+    return tag("div", *labels, *marks * (len(marks) < 36), kind="ticks", aria_hidden="true")
 
 
 def piles(
-    scale: LogScale,
-    relative_costs: Sequence[RelativeCost],
-    median: RelativeCost,
-    alt: str,
-    own: RelativeCost | None = None,
+    scale: Axis, costs: list[RelativeCost], median: RelativeCost, alt: str, own: RelativeCost | None
 ) -> Markup:
     """A dot for each cost. Those that would overlap are piled up."""
     columns: dict[int, list[RelativeCost]] = defaultdict(list)
-    for relative in relative_costs:
-        columns[round(scale.place(relative.known) * _COLUMNS)].append(relative)
+    places = scale.place([cost.known for cost in costs])
+    for cost, place in zip(costs, places.tolist(), strict=True):
+        columns[round(place / 100 * _COLUMNS)].append(cost)
     tallest = max(map(len, columns.values()))
     rise = min(1, (_DOTS_HIGH - 1) / max(tallest - 1, 1))
     dots = []
     for pile in columns.values():
-        middle = sorted(relative.known for relative in pile)[len(pile) // 2]
-        dots += [_dot(scale.at(middle), relative, row * rise) for row, relative in enumerate(pile)]
+        left = _at(scale, sorted(cost.known for cost in pile)[len(pile) // 2])
+        dots += [_dot(left, cost, row * rise) for row, cost in enumerate(pile)]
     height = f"--high:{1 + (tallest - 1) * rise:.2f}"
     line = tag("div", _middle(scale, median), *dots, kind="strip", style=height)
-    yours = [tag("div", tag("span", "you", style=scale.at(own.known)), kind="you")] if own else []
-    return tag("div", line, scale.ticks(), *yours, kind="piles", role="img", aria_label=alt)
+    yours = [tag("div", tag("span", "you", style=_at(scale, own.known)), kind="you")] if own else []
+    return tag("div", line, _ruler(scale), *yours, kind="piles", role="img", aria_label=alt)
 
 
 def ranges(named: Sequence[tuple[str, RelativeCost]], median: RelativeCost, alt: str) -> Markup:
     """A line for each expert, with their cost and its range."""
-    scale, cells = LogScale.of_ranges([cost for _, cost in named]), []
+    scale, cells = _axis_of_ranges(named), []
     for name, relative in named:
-        dot = _dot(scale.at(relative.known), relative)
+        dot = _dot(_at(scale, relative.known), relative)
         marks = _middle(scale, median), _bar(scale, relative), dot
         cells += [tag("span", name, title=name), tag("div", *marks, kind="strip")]
-    ticks = tag("span"), scale.ticks()
+    ticks = tag("span"), _ruler(scale)
     return tag("div", *cells, *ticks, kind="ranges", role="img", aria_label=alt)
 
 
 def cost_chart(named: Sequence[tuple[str, RelativeCost]]) -> Markup:
     """A line for each cost, with its figure and its range. One that was not `asked` was stated."""
-    scale, cells = LogScale.of_ranges([cost for _, cost in named]), []
+    scale, cells = _axis_of_ranges(named), []
     for name, cost in named:
         figure, ends = words.figure(cost), words.ends(cost)
         if not cost.asked:
             figure, ends = price(cost.ratio), "stated"
-        marks = _bar(scale, cost), tag("i", style=scale.at(cost.known))
+        marks = _bar(scale, cost), tag("i", style=_at(scale, cost.known))
         shown = tag("span", tag("b", figure), " ", tag("small", when(ends, f"({ends})")))
         cells += [tag("span", name), shown, tag("div", *marks, kind="cost-bar")]
-    return tag("div", *cells, scale.ticks(), kind="cost-chart")
+    return tag("div", *cells, _ruler(scale), kind="cost-chart")
 
 
-def _bar(scale: LogScale, cost: RelativeCost) -> Markup:
+def _bar(scale: Axis, cost: RelativeCost) -> Markup:
     """Where only one end of a range is known, the bar runs off the other side."""
-    low = 0 if cost.bound == "at most" else scale.place(cost.interval[0])
-    high = 1 if cost.bound == "at least" else scale.place(cost.interval[1])
-    return tag("u", style=f"left:{low:.1%};width:{high - low:.1%}")
+    low, high = scale.place(cost.interval).clip(0, 100)
+    low, high = low * (cost.bound != "at most"), 100 if cost.bound == "at least" else high
+    return tag("u", style=f"left:{low}%;width:{high - low:.1f}%")
 
 
-def _middle(scale: LogScale, median: RelativeCost) -> Markup:
-    return tag("b", style=scale.at(median.known))
+def _middle(scale: Axis, median: RelativeCost) -> Markup:
+    return tag("b", style=_at(scale, median.known))
 
 
 def _dot(left: str, relative: RelativeCost, row: float = 0) -> Markup:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from markupsafe import Markup
@@ -81,10 +81,6 @@ class Cost:
             return low + when(len(spread.ordered) > 1, " for all")
         return f"{self.number(spread.median)} in the middle, from {low} to {high}"
 
-    def scale(self, spreads: Iterable[Spread], span: float = 1) -> charts.LogScale:
-        values = [self.oriented(each).known for spread in spreads for each in spread.ordered]
-        return charts.LogScale.around(values, span)
-
 
 def costs_of(spreads: Sequence[Spread], vocabulary: Vocabulary) -> list[Cost]:
     """Return the costs that someone was asked about, the most disputed first."""
@@ -99,10 +95,14 @@ def pictures(answers: Answers, present: int = 1) -> Iterator[Markup]:
     rounds = answers.rounds
     costs = costs_of(next(iter(rounds.values())), answers.vocabulary)
     by_cost = {cost: {n: spreads[cost.place] for n, spreads in rounds.items()} for cost in costs}
-    span = max(cost.scale(each.values()).span for cost, each in by_cost.items())
+    values = {
+        cost: [cost.oriented(relative).known for s in each.values() for relative in s.ordered]
+        for cost, each in by_cost.items()
+    }
+    span = max(charts.MARGIN**2 * max(each) / min(each) for each in values.values())
 
     def picture(cost: Cost) -> Markup:
-        scale, sides = cost.scale(by_cost[cost].values(), span), []
+        scale, sides = charts.log_axis(values[cost], span), []
         own = answers.own[cost.place] if answers.own else None
         own = cost.oriented(own) if own and own.asked else None
         for number, spread in by_cost[cost].items():
