@@ -18,9 +18,9 @@ MONEY = {
     "One case cleared costs": 5,
     "Cases a year": 120_000,
 }
-OWN_CUT = {"The rule": "A cut of my own", "Flag scores from": 0.6}
+OWN_CUT = {"The rule": "A threshold of my own", "Flag scores from": 0.6}
 SURE = {"The rule": "The best within limits"}
-LIMITS = SURE | {"Limits hold on new cases": "On average"}
+ON_AVERAGE = {"Limits hold on new cases": "On average"}
 
 
 @pytest.fixture
@@ -119,7 +119,7 @@ def test_saved_scenarios(tab):
     ],
 )
 def test_limits(tab, ratio, limit, neighbours, missed, alarms):
-    page = tab.fill({"Cost ratio": ratio, "Cases a year": 6000} | LIMITS | limit).page
+    page = tab.fill({"Cost ratio": ratio, "Cases a year": 6000} | SURE | limit | ON_AVERAGE).page
     unlimited = min(ratio * 30 + 375, ratio * 150 + 95)
     assert cuts_within(cut(page), neighbours)
     assert page.says("# misses … # false alarms # of")[:2] == [4 * missed, 4 * alarms]
@@ -159,7 +159,9 @@ def test_adopted_costs_in_money(tab, study):
 
 def test_an_adopted_limit(tab, study):
     # The top risk is 100 in 1,000, and 120 when held out. The threshold at 0.5 would flag 260.
-    tab.fill({"Cost ratio": 7} | LIMITS | {"Flag at most, of 1,000": 150}).click("Save and adopt")
+    tab.fill({"Cost ratio": 7} | SURE | {"Flag at most, of 1,000": 150} | ON_AVERAGE).click(
+        "Save and adopt"
+    )
     page = Tab("result", study).page
     assert page.row("This rule", ["Found", "Miss", "False alarm", "cleared"]) == [104, 178, 16, 702]
     assert "does worse" not in page.text
@@ -174,7 +176,7 @@ def test_it_says_how_result_differs(tab, study):
 
 
 def test_a_reload_keeps_what_was_typed(tab, study):
-    tab.fill(SEVEN_TO_ONE | LIMITS | {"Flag at most, of 1,000": 250})
+    tab.fill(SEVEN_TO_ONE | SURE | {"Flag at most, of 1,000": 250} | ON_AVERAGE)
     assert Tab("what-if", study).page.says("# misses # are found") == [4 * 150, 255 / 405]
 
 
@@ -195,6 +197,8 @@ def test_every_single_action_is_a_baseline():
 
 
 def test_limits_that_no_rule_keeps(tab):
-    page = tab.fill(LIMITS | {"Find at least, %": 99.5, "Precision at least, %": 50}).page
+    page = tab.fill(
+        SURE | {"Find at least, %": 99.5, "Precision at least, %": 50} | ON_AVERAGE
+    ).page
     assert page.says("precision of a rule that finds # is #") == [0.995, 405 / 1500]
     assert "99.5%" in page.text
