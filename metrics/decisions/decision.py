@@ -208,7 +208,7 @@ class Decision:
     @cached_property
     def by_probability(self) -> tuple[int, ...]:
         """The actions in the order in which they suit a rising probability of the last class."""
-        if self.classes > 2:
+        if self.classes != 2:
             return tuple(range(len(self.actions)))
         missed = self.table("miss")[0, 1]
         return tuple(sorted(range(len(missed)), key=lambda a: (-missed[a], a == FLAG, a)))
