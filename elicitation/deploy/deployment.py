@@ -213,18 +213,22 @@ class Deployment:
 
     def require_model(self, content: bytes) -> None:
         """Refuse a model's file unless it is the one that this rule was exported with."""
-        if self.model_sha256 not in (None, hashlib.sha256(content).hexdigest()):
+        if self.model_sha256 not in (None, sha256(content)):
             raise InputError(
                 "model.joblib is from another fit than metric.json, so it would decide wrongly.",
                 "Use the two files of one fit, or download both again.",
             )
 
 
+def sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
 @per_task(2)
 def deployment_of(findings: Findings, task: Task) -> Deployment:
     summary, rule, adopted = task.summary, findings.rule, findings.adopted
     actions = action_names(findings, task)
-    model = None if rule.score_columns else model_bytes(task, rule, actions)
+    digest = None if rule.score_columns else sha256(model_bytes(task, rule, actions))
     cost_ratio = task.cost_ratio(adopted.metric, findings.details)
     deployment = Deployment(
         metric=adopted.metric,
@@ -238,7 +242,7 @@ def deployment_of(findings: Findings, task: Task) -> Deployment:
         layout=summary.layout,
         constraints=adopted.constraints,
         provenance=Provenance.of(findings),
-        model_sha256=model and hashlib.sha256(model).hexdigest(),  # type: ignore[arg-type]
+        model_sha256=digest,
         settings=summary.settings,
         wording=findings.study.wording,
         compare=tuple(fairness.pinned(task, each) for each in findings.study.options.compare),

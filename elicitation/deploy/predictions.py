@@ -103,7 +103,7 @@ def predict(
 ) -> Predictions:
     """Decide a table that `read_new` gave. With a `capacity`, the rows are also ranked."""
     rows, rule, names = rows_of(deployment, model, table), deployment.rule, deployment.actions
-    if capacity in (None, {}, [], ()):
+    if capacity is None or capacity in ({}, [], ()):
         added, waiting = rule.columns(rows, names), []
     else:
         action, places = read_capacity(capacity, names)

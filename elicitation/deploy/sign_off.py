@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import io
 import zipfile
 from collections.abc import Mapping
@@ -11,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from elicitation.deploy.deployment import Deployment, ModelError, exported_model
+from elicitation.deploy.deployment import Deployment, ModelError, exported_model, sha256
 from elicitation.deploy.predictions import own_predictions
 from elicitation.study.findings.findings import Findings
 from elicitation.study.kinds.task import Task
@@ -89,10 +88,6 @@ def drift(signed: Deployment, findings: Findings, task: Task) -> Drift:
 
 def _unnamed(metric: Any) -> dict[str, Any]:
     return {key: part for key, part in metric.to_dict().items() if key not in ("name", "classes")}
-
-
-def sha256(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
 
 
 def bundle_of(files: Mapping[str, bytes]) -> bytes:

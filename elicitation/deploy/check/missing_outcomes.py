@@ -7,7 +7,7 @@ outcome still has its score and its action, so each action can be examined on it
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -143,7 +143,7 @@ def _proportions(sums: np.ndarray) -> np.ndarray:
 
 def coverage_of(
     later: LaterRows, metric: Metric, signed: Figures | None, matter: Callable[[list[int]], bool]
-) -> tuple[Coverage, ...]:
+) -> Iterator[Coverage]:
     """Examine each action's outcomes.
 
     `matter` says whether the missing outcomes of some actions could change the verdict at all.
@@ -161,27 +161,22 @@ def coverage_of(
         outcomes[action] = "absent"
     sampled = [action for action, kind in enumerate(outcomes) if kind == "sample"]
     risk = _RISK_OF_FALSE_BIAS / max(len(sampled) * len(later.predictors), 1)
-    biased = [action for action in sampled if _selection_p_value(later, action) < risk]
+    biased = [action for action in sampled if min(_p_values(later, action), default=1) < risk]
     if biased and matter(biased):
         # Whatever selects the outcomes of one action may select those of the others unnoticed.
         outcomes = ["biased" if kind == "sample" else kind for kind in outcomes]
-    coverage = []
     for action, kind in enumerate(outcomes):
         needed = _sample_needed(metric, signed, action)
         needed = needed if kind == "absent" else min(needed, cases[action])
-        coverage.append(Coverage(action, cases[action], known[action], kind, needed))
-    return tuple(coverage)
+        yield Coverage(action, cases[action], known[action], kind, needed)
 
 
-def _selection_p_value(later: LaterRows, action: int) -> float:
-    """The least p-value of a difference between an action's rows with an outcome and without."""
+def _p_values(later: LaterRows, action: int) -> Iterator[float]:
+    """Test each predictor for a difference between an action's rows with an outcome and without."""
     among = later.actions == action
     units = None if later.rows.units is None else later.rows.units[among]
-    p_values = (
-        _rank_test(values[among], later.known[among], later.cases[among], units)
-        for values in later.predictors
-    )
-    return min(p_values, default=1.0)
+    for values in later.predictors:
+        yield _rank_test(values[among], later.known[among], later.cases[among], units)
 
 
 def _rank_test(

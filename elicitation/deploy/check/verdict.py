@@ -73,7 +73,7 @@ class Check:
         self._found = self._split(self._evaluation.tally)
         self._limits = deployment.constraints.limits(deployment.decision) if self.signed else ()
         self.tally, self._cost = self._found.known, partial(shortfall, deployment.metric)
-        self.coverage = coverage_of(later, deployment.metric, self.signed, self._could_matter)
+        self.coverage = [*coverage_of(later, deployment.metric, self.signed, self._could_matter)]
         self.assumed = [each.action for each in self.coverage if not each.is_representative]
         self.shifts = _shifts(deployment, table)
         present = [each for each in deployment.compare if has_column(table, each.column)]

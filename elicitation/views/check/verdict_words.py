@@ -146,13 +146,12 @@ def _cost(check: Check) -> Iterator[str]:
     if check.signed is None:
         yield "For a verdict, fit or download the rule again, and check that."
     elif check.assumed and not check.cost_is_known:
-        if len(check.coverage) == 1:
-            return
         seen = _with_outcomes(check, "all", "sample")
         compared = ["how often each decision is made"]
         compared += [f"the outcomes of {_actions(check, seen, 'and')}"] if seen else []
-        yield f"Compared with what was signed: {', and '.join(compared)}."
-        yield f"Not compared: the outcomes of {_actions(check, check.assumed, 'and')}."
+        if len(check.coverage) > 1:
+            yield f"Compared with what was signed: {', and '.join(compared)}."
+            yield f"Not compared: the outcomes of {_actions(check, check.assumed, 'and')}."
     elif check.absent_groups and not check.costs_too_much:
         yield "Add each case's group, spelled as in the study, and check again."
     elif check.absent_classes or math.isnan(check.rise):
@@ -188,13 +187,14 @@ def _missing_outcomes(check: Check) -> Iterator[str]:
             "taken out of the file, put them back with an empty outcome. If not, look into why."
         )
     if _with_outcomes(check, "biased"):
+        late = "If some outcomes come late, check only cases so old that all have come."
         yield (
-            "The rows with an outcome are no random sample: their scores or amounts differ from "
-            "the rest. If some outcomes come late, check only cases so old that all have come."
+            "The rows whose outcome counts are no random sample: their scores or amounts differ "
+            f"from the rest. {'A waiting list is never one.' if check.later.treated else late}"
         )
     purpose = "settle it" if check.holds is None else "know the full cost"
     for each in check.unsettled:
-        action = _actions(check, [each.action])
+        action, where = _actions(check, [each.action]), _where(check, [each.action])
         sample = f"a random {each.sample_needed:,} of the cases"
         if each.action in check.later.changing:
             yield (
@@ -203,7 +203,6 @@ def _missing_outcomes(check: Check) -> Iterator[str]:
             )
         else:
             others = when(each.known, " Leave their other outcomes empty.")
-            where = _where(check, [each.action])
             yield f"To {purpose}, learn the outcomes of {sample}{where}.{others}"
 
 
@@ -241,10 +240,8 @@ def basis(check: Check) -> Iterator[str]:
     later = check.later
     if later.pending:
         weighted = " Each decision's known outcomes are weighted to stand for all its cases."
-        yield (
-            f"The file has {check.rows:,} rows, {later.pending:,} with no outcome yet."
-            + when(not check.assumed, weighted)
-        )
+        counts = f"The file has {check.rows:,} rows, {later.pending:,} with no outcome yet."
+        yield counts + when(not check.assumed, weighted)
     if later.undecided:
         yield f"The {later.undecided:,} rows that get no decision are left out."
     if stated := check.now.prevalence:

@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 
 from markupsafe import Markup
 
-from elicitation.deploy.deployment import deployment_of
-from elicitation.deploy.sign_off import Drift, Signed, SignOff, bundle_of, decisions_of, sha256
+from elicitation.deploy.deployment import deployment_of, sha256
+from elicitation.deploy.sign_off import Drift, Signed, SignOff, bundle_of, decisions_of
 from elicitation.study.findings.findings import Findings
 from elicitation.study.kinds.task import Task
 from elicitation.study.wording import Wording, checked
