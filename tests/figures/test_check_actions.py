@@ -53,7 +53,7 @@ def test_a_sample_that_got_no_offer_settles_it(offer, withheld, ill, holds):
     parts = {"offer": later(290, 0, 490, 0), withheld: later(ill, 48, 260 - ill, 912)}
     frame = pd.concat([rows.assign(action=done) for done, rows in parts.items()])
     frame["risk"] = frame.risk.replace(0.3, 0.6)
-    said = offer.check(frame).summary
+    said = offer.check(offer.predict(frame)).summary
     assert (said["holds"], said["actions"]["offer"]["rows_with_outcome"]) == (holds, 260)
     assert said["cost"] == approx((10 * 48 + 7.5 * 4 * ill + 0.5 * 1040) / 2000)
 

@@ -92,7 +92,8 @@ def later_rows(deployment: Deployment, load_model: Callable[[], Any], table: Tab
     if not (used & known).any():
         cause = f"None of the {known.sum():,} rows with an outcome can be decided and has a weight."
         raise InputError(cause, "Fill in the scores, and any amounts and weights.")
-    amounts = {**inputs.amounts, **dict(zip(rule.decision.labels, truth.T, strict=False))}
+    amounts = dict(inputs.amounts)
+    amounts.update(zip(rule.decision.labels, truth.T, strict=False))
     rows = KnownRows(
         **vars(replace(inputs, amounts=amounts, member=_members(deployment, table))),
         truth=truth,
@@ -129,6 +130,9 @@ def _done(deployment: Deployment, table: Table, actions: np.ndarray) -> np.ndarr
     spellings = dict.fromkeys(_UNTREATED, len(deployment.actions))
     spellings |= {action: index for index, action in enumerate(deployment.actions)}
     done, meanings = _coded(table, name, spellings)
+    if name != "action" and has_column(table, "action"):  # The file's own column comes first.
+        own = _coded(table, "action", spellings)
+        done, meanings = own if own[1] and not _strangers(own[1]) else (done, meanings)
     if deployment.decision.changing and (strangers := _strangers(meanings)):
         cause = f"The column {quoted(name)} holds {_named(strangers)}, which is no action."
         remedy = f"Say what was done, as {_named([*deployment.actions, 'none'])}, or rename it."

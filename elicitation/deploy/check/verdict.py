@@ -238,7 +238,7 @@ class Check:
         """A limit is a fixed number, so only the new rows' noise counts in testing it."""
         at_best, at_worst = self._bounds(limit.excess, self.assumed)
         is_whole = all(each.outcomes != "absent" for each in self.coverage)
-        is_seen = is_whole and np.isclose(limit.share(at_best), limit.share(at_worst))
+        is_seen = is_whole and bool(np.isclose(limit.share(at_best), limit.share(at_worst)))
         excesses: list[Figure] = [limit.excess]
         risk = RISK / len(self._limits)  # One side of it is used, so the limits share half of RISK.
         if isinstance(limit, GroupLimit):

@@ -134,6 +134,6 @@ def read_metric(content: bytes) -> Metric:
         kinds = {"numerator": RatioMetric, "gain": GainMetric, "costs": CostMetric}
         for key, kind in (kinds | {"short": QuantityMetric, "name": MeanOfRecalls}).items():
             if key in fields:
-                return kind.from_dict(fields)  # type: ignore[union-attr]
+                return kind.from_dict(fields)  # type: ignore[attr-defined]
     remedy = "Use a metric.json, the result of a metric's to_json, or a gain matrix."
     raise InputError("The file holds no metric.", remedy, "metric")
