@@ -161,7 +161,7 @@ def question_on(page: Page) -> Question:
     """The two systems, read off their cards. Harms that neither system does are left out."""
     cards = [page.get_by_role("region", name=f"System {name}") for name in "AB"]
     first, second = map(_harms_in, cards)
-    if not cards[0].locator(".wm-aside").count():
+    if "ran_short" in first or not cards[0].locator(".wm-aside").count():
         same = _harms_in(page.locator(".wm-same"))
         total = re.search(r"the same ([\d,]+)", page.locator("p:has(+ .wm-cards)").inner_text())
         assert total

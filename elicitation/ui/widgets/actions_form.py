@@ -37,7 +37,7 @@ _READY_MADE = {
     ),
 }
 _FIRST_LINE_NAMES = Layout(header_row=1)
-_KNOWN, _ASK = 1, "Ask the experts"
+_UNKNOWN, _KNOWN, _ASK = -1, 1, "Ask the experts"
 _LOST = Number("lost", "Share of it lost, %", out_of=100, blank=_ASK)
 _FIXED = Number("fixed", "Plus a fixed cost", blank=_ASK)
 _WAY = "Start from the nearest. You can then rename, add and remove actions."
@@ -101,12 +101,15 @@ class ActionsForm:
 
     def _ask_cost(self, name: str, label: str, start: object) -> Any:
         """Return a number, a column's name, or None for a cost that is left to the experts."""
-        ways = {0: "Nothing", None: _ASK, _KNOWN: "A known cost"}
+        ways = {0: "Nothing", _UNKNOWN: _ASK, _KNOWN: "A known cost"}
         columns = {column: f"Column {quoted(column)}" for column in self.columns}
         with st.container(gap="xsmall"):
-            way = self.form.select(name, label, ways | columns, start)
-            amount = Number(f"{name}/known", "How much?", blank=_ASK)
-            return self.form.number(amount) if way == _KNOWN else way
+            way = self.form.select(
+                name, label, ways | columns, _UNKNOWN if start is None else start
+            )
+            if way == _KNOWN:
+                return self.form.number(Number(f"{name}/known", "How much?", blank=_ASK))
+        return None if way in (_UNKNOWN, None) else way
 
     def _ask_miss(self) -> dict[str, Any]:
         """Ask for a miss of each label, or else for one miss, which may lose part of a column."""
