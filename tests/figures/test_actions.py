@@ -205,7 +205,7 @@ def test_each_labels_misses_beside_a_threshold_for_each(moderation):
         assert page.row("“threat”", columns) == [2 * 52, 2 * 1, 0]
         assert page.row("This rule", ["Cost per"]) == [2 * (400 + 200 + 200 + 800)]
         assert page.row("Best threshold for each label", ["Cost per"]) == [2 * (100 + 1600)]
-    assert moderation.result.says("every 1,000 cases …It gains #") == [2 * (1700 + 10_400 - 1600)]
+    assert moderation.result.says("It gains # …over doing nothing") == [2 * (1700 + 10_400 - 1600)]
 
 
 def test_many_classes_with_a_review():
