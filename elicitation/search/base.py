@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
 from elicitation.search.gaussian_belief import Z_90, GaussianBelief
 from elicitation.search.questions import Answer, Choice, Question, System, size_of
 from metrics import Constraints, CostMetric, RatioMetric
-from metrics.decisions.decision import GAP, Decision, Harm
+from metrics.decisions.decision import GAP, Harm
 
 Bound = Literal["at least", "at most"]
 
@@ -120,7 +120,7 @@ class CostEstimate(_Ranges):
     asked: tuple[Harm, ...]
     belief: GaussianBelief = field(compare=False, repr=False)
     known: tuple[Harm, ...] = ()
-    decision: Decision | None = field(default=None, compare=False, repr=False)
+    decision: Any = field(default=None, compare=False, repr=False)
 
     @property
     def never_asked(self) -> tuple[Harm, ...]:

@@ -219,7 +219,7 @@ def _natural_limits(problem: DecisionProblem, shares: np.ndarray) -> list[Inequa
     """No more harm than the worst action would do to each class, or than is at stake."""
     decision = problem.decision
     counts = decision.tables[:, 0]  # Indexed by [harm, true class, action].
-    done_to = counts.any(axis=2)
+    done_to: Any = counts.any(axis=2)
     of_one_class = done_to.T & (done_to.sum(axis=1) == 1)
     limits = [
         Inequality(1.0 * together, shares @ counts[together].sum(axis=0).max(axis=1))
@@ -227,7 +227,7 @@ def _natural_limits(problem: DecisionProblem, shares: np.ndarray) -> list[Inequa
     ]
     for harm, alone, most in zip(decision.harms, np.eye(len(counts)), done_to, strict=True):
         if harm in decision.amounts:
-            is_done = decision.table(harm).any(axis=(0, 2))[problem.outcomes]
+            is_done = decision.table(harm).sum(axis=(0, 2))[problem.outcomes] > 0
             limits.append(Inequality(alone, problem.weights @ (problem.amounts[harm] * is_done)))
         elif most.all():
             limits.append(Inequality(alone, 1.0))

@@ -32,7 +32,7 @@ _PEOPLE = AnswerModel(
 )
 # A wider prior lets one early slip send the questions off to absurd ratios.
 _GRID = Grid(0.04, beyond=2, fade=0.6, model=_PEOPLE)
-_MOST_REGRET, _MOST_AT_STAKE = 5, 1.5
+_MOST_REGRET, _MOST_AT_STAKE = 5, 1
 """Caps on a regret in choosing the estimate, and in going on, so that no absurd ratio decides."""
 _OFF_THE_MEDIAN = 2e-4
 """The expected regret that the estimate must save, for each step of the grid from the median."""

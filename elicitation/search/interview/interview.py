@@ -34,7 +34,7 @@ from metrics import Confusion
 from metrics.decisions.limits import NO_LIMITS
 
 _CHECKS, _MOST_REFUSALS = 2, 4
-_FAR_OFF = 0.12
+_FAR_OFF = 0.16
 """Only a regret above this keeps a search going beyond its usual length."""
 _ROUGHLY = 0.03
 """Once regret is very likely below this, the expert may skip the rest of a longer search."""
@@ -241,7 +241,7 @@ class Interview(Inference):
             if question and question.choice_of(before.costs) is question.choice_of(changed):
                 return Turn(Stage.CHECK, question, foretold=question.choice_of(changed))
         easy = search.practice(1 + left)  # No trade-off lies on the far side of the estimate.
-        return easy and Turn(Stage.CHECK, easy, foretold=easy.with_less(easy.differing[0]))
+        return Turn(Stage.CHECK, easy, easy.with_less(easy.differing[0])) if easy else None
 
     @property
     def _seen(self) -> list[Answer]:

@@ -150,7 +150,7 @@ def how_counted(harms: Collection[Harm], vocabulary: Vocabulary) -> list[str]:
     if (missed % 1).any() and {"miss", *decision.labels} & {*harms}:
         said.append("Harm that an action partly prevents is counted in part.")
     for action in range(FLAG + 1, len(missed)):
-        if (fee := decision.fee_of(action)) in harms and not missed[action]:
+        if (fee := decision.fee_of(action)) and fee in harms and not missed[action]:
             said.append(f"Assume that every {nouns[fee].one} ends rightly.")
     for part, whole in nested_harms(decision):
         if part in harms and whole in harms:

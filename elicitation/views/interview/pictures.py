@@ -48,7 +48,7 @@ class Pictures:
         decision = self._vocabulary.decision
         if decision.classes != 2:
             return {harm: _LOOKS[place % 3] for place, harm in enumerate(self.harms)}
-        cells = {harm: decision.table(harm).any(axis=0) for harm in self.harms}
+        cells = {harm: decision.table(harm).sum(axis=0) for harm in self.harms}
         return {h: _LOOKS[0 if at[1, PASS] else 1 if at[0, FLAG] else 2] for h, at in cells.items()}
 
     def picture(self, harm: Harm, size: float, look: str) -> Markup:
