@@ -74,7 +74,7 @@ def test_amounts_are_read_as_they_are_typed():
     ("frame", "settings", "words"),
     [
         (grades(), {"target": "grade", "amount": "x"}, "amount at stake needs two classes"),
-        (grades(), {"target": "grade", "review": True}, "review needs two classes"),
+        (grades(), {"target": "grade", "review": True}, "Give a table of costs"),
         (BILLS, {"amount": "Bill", "method": "hinge_erm"}, "Choose the plug-in method"),
         (BILLS, {"review": True, "method": "hinge_erm"}, "Choose the plug-in method"),
         (BILLS, {"amount": "ill"}, "two roles: outcome and amount"),
