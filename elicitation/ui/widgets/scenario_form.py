@@ -104,7 +104,7 @@ class ScenarioForm:
     def ask(self) -> Scenario:
         """Draw every field, and then raise `InputError` if one of them cannot be used."""
         fields, given = self._fields, self._fields[_GIVEN]
-        titles = {name: form.title for name, form in self._forms.items()}
+        titles: dict = {name: form.title for name, form in self._forms.items()}
         titles = {_GIVEN: _AS_GIVEN} | titles if given else titles
         name = self._choose("form", "What matters", titles)
         if name == _GIVEN:
