@@ -138,10 +138,10 @@ def frontiers(found: dict[str, np.ndarray], goal: float, vocabulary: Vocabulary)
         cost = f"+{percent(enough.min())}" if len(enough) else "out of reach"
         return [ways[way], cost, f"{ratios.max():.2f}"]
 
-    traces = [charts.line(*found[way], name, *_WAYS[way]) for way, name in ways.items()]
-    traces.append(charts.dots(*found["scenario"], "This scenario", charts.GREEN))
+    traces = [charts.line(found[w][0], found[w][1], name, *_WAYS[w]) for w, name in ways.items()]
+    lowest, (ours, extra) = found["never"][0, 0], found["scenario"][:, 0]
+    traces.append(charts.dots(ours, extra, "This scenario", charts.GREEN))
     action = vocabulary.actions[vocabulary.decision.favourable]
-    lowest, ours = found["never"][0, 0], found["scenario"][0, 0]
     said = (
         f"With no limit between groups, the least favoured gets “{action}” {lowest:.2f} times as "
         f"often as the most favoured. This scenario reaches {ours:.2f}."
