@@ -71,7 +71,7 @@ def tables() -> Iterator[tuple[str, pd.DataFrame, dict[str, str]]]:
     yield "Half are zero", x.assign(y=orders * rng.gamma(8, np.exp(1 + 0.4 * x.b))), {}
     season, weekday = np.sin(2 * np.pi * day / 365), day % 7
     level = (50 + day / 200) * (1 + 0.3 * season + 0.5 * (weekday > 4)) * np.exp(0.1 * x.a)
-    daily = x.assign(day=day, age=day, season=season, weekday=weekday)
+    daily = x.assign(day=day, season=season, weekday=weekday)
     yield (
         "In time order",
         daily.assign(y=rng.poisson(level * rng.gamma(30, 1 / 30, rows))),
@@ -88,7 +88,7 @@ def fitted_models() -> Iterator[dict[str, str]]:
     for name, frame, options in tables():
         task, extra = task_of(frame, **options), []
         held = task.table.scored.held_out
-        x, y, unseen = frame.drop(columns=["y", *options.values()]), frame.y, held > 0
+        x, y, unseen = frame.drop(columns="y"), frame.y, held > 0
         for metric in METRICS:
             peer = HistGradientBoostingRegressor(loss="quantile", quantile=metric.quantile)
             theirs = peer.fit(x[~unseen], y[~unseen]).predict(x[unseen])

@@ -36,12 +36,13 @@ class Noun:
     def guess(cls, one: str) -> Noun:
         """With its likely plural.
 
-        >>> [Noun.guess(one).many for one in ("unneeded biopsy", "loss", "call to a customer")]
-        ['unneeded biopsies', 'losses', 'calls to a customer']
+        >>> [Noun.guess(one).many for one in ("unneeded biopsy", "loss", "loaf thrown away")]
+        ['unneeded biopsies', 'losses', 'loaves thrown away']
         """
-        head = re.split(r" (?:to|of|for|in|on|who|that|with|\w+ed|sent|taken|lost)\b", one)[0]
+        after = r"to|of|for|in|on|who|that|with|\w+ed|sent|taken|lost|short|too|thrown|left|over"
+        head = re.split(rf" (?:{after})\b", one)[0]
         ending = "es" if re.search(r"(s|x|z|ch|sh)$", head) else "s"
-        plural = re.sub(r"(?<=[^aeiou])y$", "ie", head) + ending
+        plural = re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(?<=oa|al|el)f$", "ve", head)) + ending
         return cls(one, plural + one[len(head) :])
 
     @property
@@ -63,7 +64,7 @@ class Noun:
 
 
 _UNITS = dict.fromkeys(["miss", "missed case"], Noun("unit short", "units short"))
-_UNITS["false alarm"] = Noun("unit too many", "units too many")
+_UNITS["false alarm"] = Noun("unit left over", "units left over")
 """What the default nouns become where the harms are units of a quantity."""
 
 
@@ -190,7 +191,7 @@ class Vocabulary:
         if harm == "missed_amount" and wording.missed_amount:
             return wording.missed_amount
         if harm == RAN_SHORT:
-            return cases("short")
+            return cases("that ran short")
         if spec.counted_by and spec.counted_by not in decision.harms:
             noun = getattr(wording, str(harm))
             return _UNITS.get(noun.one, noun)

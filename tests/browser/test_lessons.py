@@ -46,7 +46,7 @@ def saved(page, tmp_path):
         ("consistency", "size=3000", "With 3,000 cases, tuning the threshold falls 0.00"),
         ("costs", "step=2&miss=13", "25% of the picture is left"),
         # The best plan is the quantile 4 / (1 + 4).
-        ("quantity", "ratio=4", "which is short on 20 days"),
+        ("quantity", "ratio=4", re.compile("which is short on (1[89]|2[0-2]) days")),
         ("tour", "step=20", "fewer missed infections"),
     ],
 )

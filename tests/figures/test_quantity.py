@@ -55,9 +55,10 @@ def test_the_result_is_the_one_worked_out_by_hand(tmp_path):
     result = fit()
     said = str(result)
     assert (
-        "One unit short is as bad as about 3 units too many, so plan the forecast plus 10%." in said
+        "One unit short is as bad as about 3 units left over, so plan the forecast plus 10%."
+        in said
     )
-    assert "Held out: 150 units short, 900 units too many and 10 cases short." in said
+    assert "Held out: 150 units short, 900 units left over and 10 cases that ran short." in said
     assert "costs 25% less than the forecast itself" in said and "quantile loss at 0.75" in said
     result.save(tmp_path)
     metric = whichmetric.load_metric(tmp_path)
@@ -67,7 +68,9 @@ def test_the_result_is_the_one_worked_out_by_hand(tmp_path):
 
     page = (tmp_path / "report.html").read_text().partition("<body")[2].partition("<script")[0]
     text = re.sub(r"<[^>]+>", " ", page)
-    assert "600 fewer units short, 900 more units too many and 20 fewer cases short" in text
+    assert (
+        "600 fewer units short, 900 more units left over and 20 fewer cases that ran short" in text
+    )
     assert "2,700" in text and "3,600" in text
     assert not re.search(r"(?i)false alarm|\bmiss|flag|threshold|positive|calibrat|\bclass", text)
 
@@ -156,3 +159,11 @@ def test_only_what_was_never_negative_or_fractional_is_kept_so():
 def test_bad_input_gets_a_clear_error(frame, options, said):
     with pytest.raises(InputError, match=said):
         fit(frame, **options)
+
+
+def test_a_model_follows_the_trend_in_the_time_column():
+    """A day's number looks like an identifier. Without it, the last days would all run short."""
+    rising = pd.DataFrame({"day": DAY, "y": 100 + 2 * DAY + DAY % 3})
+    task = task_of(rising, score=(), time="day")
+    rows = task.rows(task.table.scored.held_out)
+    assert task.best_rule(QuantityMetric(1)).planned(rows) == pytest.approx(rising.y[150:], abs=5)

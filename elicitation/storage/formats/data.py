@@ -16,7 +16,7 @@ from metrics import Boundary
 
 Trivial = Literal["flag nobody", "flag everybody"]
 """Strict JSON has no infinity, so these two thresholds go by their names."""
-Candidate = Literal["logistic", "splines", "boosting", "linear", "shallow"]
+Candidate = Literal["logistic", "splines", "boosting", "linear", "curves", "shallow"]
 
 
 class StoredNotice(Stored):

@@ -33,6 +33,9 @@ def roles_of(table: Table, settings: Settings) -> tuple[ColumnRole, ...]:
     named = _named_roles(settings)
 
     def use(column: Column) -> ColumnRole:
+        if column.name == settings.time and settings.quantity and not settings.scores:
+            kind = Kind.DATE if column.kind is Kind.DATE else Kind.NUMBER
+            return ColumnRole(replace(column, kind=kind), FEATURE)  # It has the trend and season.
         if column.name in named:
             return ColumnRole(column, named[column.name])
         reason = _why_no_feature(column, settings)

@@ -9,7 +9,7 @@ from elicitation.study.kinds.least_cost import LeastCostTask
 from elicitation.study.rules.rows import KnownRows, Rows
 from elicitation.study.rules.rules import Probabilities, Rule
 from elicitation.study.rules.thresholds import cheapest_threshold
-from metrics import FLAG_NOBODY, ChanceCurve
+from metrics import ChanceCurve
 from metrics.decisions.decision import PASS, Decision
 from metrics.decisions.regret import Metric
 
@@ -73,18 +73,19 @@ class LabelsTask(LeastCostTask):
     def baselines(self, rule: Rule, metric: Metric) -> dict[str, Rule]:
         priced = self.suited(metric).harm_costs()
         costs = self.problem.realised_costs(priced)
-        dearest_first = np.argsort([-priced.get(harm, 0) for harm in self.decision.labels]).tolist()
-        each = [self._tuned(action, costs, dearest_first) for action in range(1, costs.shape[1])]
+        each = [self._tuned(action, costs, priced) for action in range(1, costs.shape[1])]
         best = min(each, key=lambda one: np.choose(one.decide(self.sample), costs.T).sum())
         return {"Best threshold for each label": best, **self._same_for_all()}
 
-    def _tuned(self, action: int, costs: np.ndarray, order: list[int]) -> ThresholdForEachLabel:
-        """Tune each label's threshold in turn, on the rows that the others leave to it."""
-        by_label = self.probabilities.of_labels(self.sample).T
-        thresholds, extra = np.full(len(by_label), FLAG_NOBODY), costs[:, action] - costs[:, PASS]
-        reached = np.zeros(len(extra), dtype=int)
-        for label in order * _SWEEPS:
-            probabilities = by_label[label]
+    def _tuned(self, action: int, costs: np.ndarray, priced: dict) -> ThresholdForEachLabel:
+        """Tune each label's threshold on its own misses, and then on the rows that others leave."""
+        by_label, labels = self.probabilities.of_labels(self.sample).T, self.decision.labels
+        thresholds, extra = np.zeros(len(labels)), costs[:, action] - costs[:, PASS]
+        for label, harm in enumerate(labels):
+            own = self.problem.realised_costs(priced | {h: 0 for h in labels if h != harm})
+            thresholds[label] = cheapest_threshold(by_label[label], own[:, action] - own[:, PASS])
+        reached = (thresholds <= by_label.T).sum(axis=1)
+        for label, probabilities in [*enumerate(by_label)] * _SWEEPS:
             reached -= probabilities >= thresholds[label]
             thresholds[label] = cheapest_threshold(probabilities, extra * (reached == 0))
             reached += probabilities >= thresholds[label]

@@ -100,7 +100,7 @@ def _of_labels(models: Sequence[Any], any_label: ChanceCurve) -> list[Any]:
         step(partial(np.add, [1, 0])),
         step(np.clip, a_min=LEAST_PROBABILITY, a_max=None),
     )
-    return [each, make_union(none_and_any, step(np.asarray))]
+    return [each, make_union(none_and_any, step(np.asarray)), step(np.asarray)]
 
 
 def inputs_behind(model: Pipeline, frame: pd.DataFrame) -> np.ndarray:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import nnls
 from sklearn.ensemble import HistGradientBoostingRegressor
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import PoissonRegressor, Ridge
 from sklearn.pipeline import Pipeline, make_pipeline, make_union
 
 from elicitation.study.data import splits
@@ -24,6 +24,7 @@ from elicitation.study.models.threads import one_thread
 
 NAMES = {
     "linear": "linear regression",
+    "curves": "regression on splines",
     "shallow": "gradient boosting of small trees",
     "boosting": "gradient boosting",
 }
@@ -51,7 +52,7 @@ def choose_forecast(
 
     each = np.empty((len(outcome), len(NAMES)))
     for place, name in enumerate(NAMES):
-        progress(0.05 + 0.25 * place, f"Fitting {NAMES[name]}")
+        progress(0.05 + 0.2 * place, f"Fitting {NAMES[name]}")
         each[:, place] = unseen(name, outcome, folds, np.flatnonzero(training))
     tuning = np.flatnonzero(training * ~np.isnan(each[:, 0]))
     shares = _blend(each[tuning] - outcome[tuning, None], training[tuning])
@@ -103,13 +104,19 @@ def _least(outcome: np.ndarray) -> float:
 
 
 def _fit(name: str, tidy: pd.DataFrame, target: np.ndarray, weights: np.ndarray, seed: int) -> Any:
-    if name == "linear":
-        encoder = features.for_linear_model(tidy, "splines" in candidates.to_try(tidy))
-        return candidates.fit(make_pipeline(encoder, Ridge()), tidy, target, weights)
+    is_positive = target.min() >= 0 < target.max()
+    if name in ("linear", "curves"):  # Only the first carries a trend on beyond its rows.
+        splines = name == "curves" and "splines" in candidates.to_try(tidy)
+        model = Ridge()
+        if name == "curves" and is_positive:
+            size = target.mean()  # The loss grows with it, so the penalty and the tolerance do too.
+            model = PoissonRegressor(alpha=size / len(target) / 10, tol=size / 10_000, max_iter=500)
+        encoder = features.for_linear_model(tidy, splines)
+        return candidates.fit(make_pipeline(encoder, model), tidy, target, weights)
     encoder, categories = features.for_trees(tidy, seed)
     encoder.set_params(many__target_type="continuous")  # Whole numbers would pass for classes.
     trees = HistGradientBoostingRegressor(
-        loss="poisson" if target.min() >= 0 < target.max() else "squared_error",
+        loss="poisson" if is_positive else "squared_error",
         max_iter=60 if name == "error" else 150,
         max_leaf_nodes=31 if name == "boosting" else int(np.clip(len(tidy) / 600, 4, 31)),
         max_features=0.5,

@@ -42,8 +42,8 @@ lesson('quantity', knobsOf, ({ days }) => {
     best = margins[cheapest(margins, cost)]
     const [short, over, daysShort] = harms(chosen.margin).map(amount)
     said.textContent = `Baking ${inWords(chosen.margin)} runs ${short} loaves short and throws away ${over} in 100 days. ` +
-      `It is short on ${daysShort} of them. The best plan is ${inWords(best)}, which is short on ${amount(harms(best)[2])} days ` +
-      `and costs ${percent(1 - cost(best) / cost(chosen.margin))} less.`
+      `It is short on ${daysShort} of them. The best plan is ${inWords(best)}, which is short on ${amount(harms(best)[2])} days` +
+      (best === chosen.margin ? '.' : ` and costs ${percent(1 - cost(best) / cost(chosen.margin))} less.`)
     scatter.redraw()
     boundary.redraw()
   }
