@@ -101,6 +101,7 @@ def fit(
         scored, wording, for_report = new.scored()
         task = task_for(scored)
         chosen = task.stated_metric if chosen is None else _named(chosen, 2)
+        assert chosen is not None
         scenario = Scenario("As given", chosen, task.held_to(caps), form=stated.form)
         study = Study(wording, task.summary, adopted=scenario, options=for_report)
         findings = compute_findings(study, task)

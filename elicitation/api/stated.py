@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from itertools import cycle
 from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -77,7 +77,7 @@ def state(metric: Any, ratio: Any, targets: Sequence[str], options: dict[str, An
         cause = "Give either a metric, or a cost ratio, or what a miss and a false alarm each cost."
         raise InputError(cause, setting="what_counts")
     if ratio is not None:
-        if not (isinstance(ratio, Real) and 0 < ratio < math.inf):
+        if not (isinstance(ratio, Real) and 0 < float(ratio) < math.inf):
             cause = "The cost ratio must be a number above zero, such as 5."
             raise InputError(cause, setting="cost_ratio")
         costs |= {"miss": [ratio], "false_alarm": [1]}
@@ -126,7 +126,7 @@ def as_options(costs: Mapping[str, list[Any]], targets: Sequence[str]) -> dict[s
             if isinstance(cost, str) and len(names) == 1:
                 known |= {harm: 0.0, amount_of(harm): 1.0}
                 options[_AMOUNT_OPTIONS[harm]] = cost
-            elif isinstance(cost, Real) and (0 < cost <= 1e15 or (harm == "review" and cost == 0)):
+            elif isinstance(cost, Real) and 0 <= float(cost) <= 1e15 and (cost or harm == "review"):
                 known[name if len(names) == 1 else miss_of(name)] = float(cost)
             else:
                 remedy = f"Give a number above zero{', or a column' * (len(names) == 1)}."
@@ -147,8 +147,8 @@ def _of_metric(metric: Any) -> Stated:
     if isinstance(metric, CostMetric) and metric.classes:
         metric = as_gains(metric)
     if isinstance(metric, RatioMetric | CostMetric | GainMetric | MeanOfRecalls):
-        reviews = isinstance(metric, CostMetric) and metric.decision.is_standard
-        return Stated(metric, options={"review": reviews and metric.has_reviews})
+        is_standard = isinstance(metric, CostMetric) and metric.decision.is_standard
+        return Stated(metric, options={"review": is_standard and cast(Any, metric).has_reviews})
     if isinstance(metric, dict):
         return _of_file(json.dumps(metric).encode())
     if np.ndim(np.asarray(metric, dtype=object)) != 2:
