@@ -27,7 +27,7 @@ TARGETS: dict[tuple[str, bool], dict[str, float]] = {
     ("survey-like", False): {"regret": 0.01, "screens": 14, "uncovered": 0.12},
     ("flips 10%, wavers by 0.3", False): {"regret": 0.015, "worst": 0.25},
     ("tires", False): {"regret": 0.02},
-    ("tires", True): {"regret": 0.02},
+    ("tires", True): {"regret": 0.02, "over short": 0},
 }
 """The most that each figure may be, by the kind of expert and whether the interview is thorough."""
 
@@ -45,7 +45,8 @@ def cases(experts: int, seed: int = 2) -> list[Case]:
     return [Case(boundaries[at % len(boundaries)], ratio, at) for at, ratio in enumerate(ratios)]
 
 
-def one_ratio(kind: str, thorough: bool, experts: int) -> dict[str, str]:
+@cache
+def measured(kind: str, thorough: bool, experts: int) -> np.ndarray:
     trials = []
     for case in sorted(cases(experts), key=lambda case: id(case.boundary)):  # They share beliefs.
         expert = KINDS[kind](case.metric, seed=case.seed)
@@ -53,9 +54,15 @@ def one_ratio(kind: str, thorough: bool, experts: int) -> dict[str, str]:
         low, high = done.elicited.relative_costs[0].interval
         regret = case.regret(rule_of(done, case.boundary))
         trials.append((len(done.log.steps), regret, low <= case.ratio <= high, done.log.tired))
+    return np.array(trials)
+
+
+def one_ratio(kind: str, thorough: bool, experts: int) -> dict[str, str]:
+    trials = measured(kind, thorough, experts)
     screens, regret, covered, tired = np.mean(trials, axis=0)
     worst = np.quantile(np.transpose(trials)[1], 0.99)
     found = {"screens": screens, "regret": regret, "worst": worst, "uncovered": 1 - covered}
+    found["over short"] = regret - measured(kind, False, experts)[:, 1].mean()
     return {
         "Expert": kind + ", in a thorough interview" * thorough,
         "Screens": f"{screens:.1f}",
