@@ -16,7 +16,7 @@ from metrics.decisions.decision import Harm
 from metrics.decisions.tally import Tally
 from metrics.quantity import PLANNING, RAN_SHORT
 
-_CASES, _FEWEST_LOTS = 100, 500
+_CASES, _FEWEST_LOTS, _LEAST_ROOM = 100, 500, 5
 _PLAIN_CHECK = 6
 """It takes the place of check 0, which looks for an F-measure among absurdly low plans."""
 
@@ -30,13 +30,18 @@ class PlanBoundary:
 
     def __init__(self, plans: Tally) -> None:
         self.short, self.over, self.ran_short = map(plans.harm, PLANNING.harms)
-        self.has_trade_off = bool(np.ptp(self.short) > 0 < np.ptp(self.over))
         reach = _CASES * (np.ptp(self.short) + np.ptp(self.over))
         power = math.floor(math.log10(reach / _FEWEST_LOTS)) if reach else 0
         self.total, self.lot = _CASES * 10 ** int(np.clip(-power, 0, 2)), 10.0**power
         self.lot *= self.total // _CASES
         self.lots = round(reach * self.total / _CASES / self.lot)
         self._least = np.ceil(self._in_lots(np.array([self.short[-1], self.over[0]])) - 0.01)
+
+    @property
+    def has_trade_off(self) -> bool:
+        """Whether the boundary bends enough for pairs to fit inside it."""
+        moves = self._in_lots(min(np.ptp(self.short), np.ptp(self.over)))
+        return bool(moves > 0 and moves * self.of_lots.separation >= _LEAST_ROOM)
 
     @lazy
     def of_lots(self) -> Boundary:

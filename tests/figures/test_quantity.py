@@ -167,3 +167,13 @@ def test_a_model_follows_the_trend_in_the_time_column():
     task = task_of(rising, score=(), time="day")
     rows = task.rows(task.table.scored.held_out)
     assert task.best_rule(QuantityMetric(1)).planned(rows) == pytest.approx(rising.y[150:], abs=5)
+
+
+def test_a_pending_outcome_is_left_out_and_a_wild_one_spoils_no_question():
+    task = task_of(DAYS.assign(y=[10**7, *DAYS.y[1:-1], "pending"]), time="day")
+    assert task.summary.rows_dropped == 1
+    assert task.boundary.lot <= 10 and interview_of(task, Expert("simulated", 0)).turn
+
+
+def test_a_flawless_forecast_leaves_nothing_to_ask():
+    assert not task_of(DAYS.assign(y=DAYS.f)).can_ask

@@ -8,7 +8,16 @@ import numpy as np
 from elicitation.errors import InputError
 from elicitation.study.data.actions import Pricing
 from elicitation.study.data.quantities import LARGEST_AMOUNT
-from elicitation.tables import Kind, Table, at_limits, folded, quantities, quoted, unreadable
+from elicitation.tables import (
+    Kind,
+    Table,
+    at_limits,
+    folded,
+    quantities,
+    quoted,
+    table_from_frame,
+    unreadable,
+)
 from metrics.decisions.decision import Harm
 from metrics.quantity import PLANNING, RAN_SHORT
 
@@ -48,5 +57,7 @@ def read_quantity(table: Table, name: str, pending: np.ndarray) -> np.ndarray:
             "Correct such cells, empty them to leave their rows out, or choose another column.",
             "target",
         )
+    if column.doubt and pending.any():  # Only what is still in doubt without them matters.
+        column = table_from_frame(cells[~pending].to_frame()).column(column.name)
     column.require_clear()
     return values

@@ -57,7 +57,9 @@ class QuantityTask(Task):
 
     @lazy
     def boundary(self) -> PlanBoundary:
-        margins = np.unique(self.model.quantiles(self.sample, _BOUNDARY_LEVELS))
+        margins = self.model.quantiles(self.sample, _BOUNDARY_LEVELS)
+        low, high = np.quantile(margins, [0.03, 0.97])  # One wild row must not set the scale.
+        margins = np.unique(margins.clip(2 * low - high, 2 * high - low))
         return PlanBoundary(Tally.stack([self.tally(self.model.rule(z)) for z in margins]).per(1))
 
     @property
