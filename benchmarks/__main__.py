@@ -8,7 +8,7 @@ from benchmarks.common import data_folder
 
 OURS = (
     *("interview", "experts", "people", "searches", "questions", "ratio_search", "costs"),
-    *("own_scores", "classifier", "check", "coverage", "limits", "groups", "gap"),
+    *("own_scores", "classifier", "check", "coverage", "limits", "groups", "gap", "quantity"),
     *("boundary", "files", "pages", "click", "load"),
 )
 PAPERS = ("figure_1", "tables", "consistency", "reweighting", "recommender")

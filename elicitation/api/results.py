@@ -150,7 +150,7 @@ class Result(Decider):
             *(f"Note: {note}" for note in self.summary["notes"]),
             *(f"Note: {note}" for note in left_out(data.roles) if data.model),
             *(f"Warning: {warning}" for warning in self.summary["warnings"]),
-            f"Used {sum(data.class_rows):,} rows: {sizes}.",
+            f"Used {sum(data.class_rows):,} rows{f': {sizes}' * (len(data.classes) > 1)}.",
             *lines(self.findings),
         ]
         return "\n".join(said)

@@ -100,7 +100,8 @@ def _by_least_cost(rule: LeastCostRule, labels: Sequence[str]) -> tuple[list[Ste
 def _by_plan(rule: PlanRule, labels: Sequence[str]) -> tuple[list[Step], str]:
     forecast = case({f"ABS(score_1) <= {number(LARGEST_FORECAST)}": _or_zero("score_1")})
     terms = "1", f"SQRT({clipped('forecast', 0, LARGEST_FORECAST)})", "forecast"
-    total = " + ".join(f"{number(c)} * {x}" for c, x in zip(rule.coefficients, terms, strict=False))
+    pairs = zip(rule.coefficients, terms, strict=False)
+    total = " + ".join(f"{number(c)} * {x}" for c, x in pairs if c or x == "forecast")
     total = f"FLOOR({total} + {number(HALF)})" if rule.whole else total
     result = clipped("total", 0, BEYOND_ALL) if rule.never_negative else "total"
     return [{"forecast": forecast}, {"total": total}], result

@@ -121,7 +121,8 @@ class QuantitySearch(GuidedSearch[Estimate]):
     def _in_units(self, question: Question | None) -> Question | None:
         if question is None:
             return None
-        return Question(*map(self._plans.in_units, (question.first, question.second)), self.total)
+        first, second = map(self._plans.in_units, (question.first, question.second))
+        return Question(first, second, self.total)
 
     def _in_lots(self, answers: Sequence[Answer]) -> list[Answer]:
         def counted(system: Any) -> Confusion:

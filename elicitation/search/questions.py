@@ -14,6 +14,7 @@ from elicitation.lazy import lazy
 from metrics import Confusion, CostMetric, GainMetric, RatioMetric
 from metrics.decisions.decision import GAP, Harm
 from metrics.decisions.harms import ByHarm
+from metrics.quantity import RAN_SHORT
 
 SearchName = Literal["bisection", "interval", "ratio"]
 
@@ -23,7 +24,7 @@ System = Confusion | Mapping[Harm, float]
 AnyCosts = CostMetric | GainMetric | Mapping[Any, float]
 
 
-FLAGGED, RAN_SHORT = "flagged", "ran_short"
+FLAGGED = "flagged"
 """Numbers of cases that have no cost of their own, but that an expert may limit."""
 
 

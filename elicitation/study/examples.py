@@ -12,7 +12,6 @@ from elicitation.study.data.actions import Action
 from elicitation.study.data.settings import Settings
 from elicitation.study.models.scored import ScoredTable
 from elicitation.study.models.scoring import score_table
-from elicitation.study.quantity_example import bakery
 from elicitation.study.wording import Actions, Noun, Wording
 from elicitation.tables import read_table, write_csv
 
@@ -106,6 +105,26 @@ def _moderation(rows: int = 8000) -> pd.DataFrame:
 
 
 FIRST = "infection"
+
+
+def bakery(days: int = 1460) -> pd.DataFrame:
+    """Its forecast is right on average, and further off on busy days."""
+    rng = np.random.default_rng(5)
+    date = pd.date_range("2021-01-04", periods=days)
+    temperature = 11 - 8 * np.cos(2 * np.pi * date.day_of_year / 365) + rng.normal(0, 3, days)
+    usual = np.take([60, 55, 65, 75, 110, 190, 140], date.day_of_week)
+    usual = usual * np.exp(-0.015 * (temperature - 11))
+    return pd.DataFrame(
+        {
+            "date": date.strftime("%Y-%m-%d"),
+            "weekday": date.day_name(),
+            "temperature": np.round(temperature, 1),
+            "forecast": np.round(usual).astype(int),
+            "demand": np.round(usual * rng.gamma(25, 1 / 25, days)).astype(int),
+        }
+    )
+
+
 EXAMPLES = {
     FIRST: Example(
         Wording(

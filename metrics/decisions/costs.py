@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -229,7 +229,7 @@ class CostMetric(Metric):
     @classmethod
     def _from_fields(cls, fields: dict[str, Any]) -> Self:
         try:
-            costs, decision = fields["costs"], fields.get("decision")
+            costs, decision = fields["costs"], cast(Any, fields.get("decision"))
             if decision:
                 decision = Decision.from_dict(decision)
                 costs = {h if isinstance(h, str) else tuple(h): cost for h, cost in costs}

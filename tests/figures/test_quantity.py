@@ -13,7 +13,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import binom
+from scipy.stats import binom, binomtest
 from sklearn.dummy import DummyRegressor
 
 import whichmetric
@@ -21,10 +21,11 @@ from elicitation import SimulatedExpert
 from elicitation.errors import InputError
 from elicitation.search.interview.simulated import Interviewee, finish
 from elicitation.study.data.settings import Settings
+from elicitation.study.examples import bakery
+from elicitation.study.findings.intervals import bootstrap
 from elicitation.study.interviews import interview_of
 from elicitation.study.kinds import task_for
 from elicitation.study.models.scoring import score_table
-from elicitation.study.quantity_example import bakery
 from elicitation.study.record import Expert
 from elicitation.study.rules.rows import Rows
 from elicitation.tables import table_from_frame
@@ -58,13 +59,18 @@ def test_the_result_is_the_one_worked_out_by_hand(tmp_path):
         "One unit short is as bad as about 3 units left over, so plan the forecast plus 10%."
         in said
     )
-    assert "Held out: 150 units short, 900 units left over and 10 cases that ran short." in said
+    assert (
+        "In 50 held-out rows: 150 units short, 900 units left over and 10 cases that ran short."
+        in said
+    )
     assert "costs 25% less than the forecast itself" in said and "quantile loss at 0.75" in said
     result.save(tmp_path)
     metric = whichmetric.load_metric(tmp_path)
     assert metric == QuantityMetric(3) and metric.quantile == 0.75
     new = pd.DataFrame({"f": [100, 15, None, -4]})
-    assert whichmetric.load(tmp_path).predict(new)["planned"].tolist() == [110, 17, pd.NA, 0]
+    with pytest.warns(UserWarning, match="“f”"):
+        planned = whichmetric.load(tmp_path).predict(new)["planned"]
+    assert planned.tolist() == [110, 17, pd.NA, 0]
 
     page = (tmp_path / "report.html").read_text().partition("<body")[2].partition("<script")[0]
     text = re.sub(r"<[^>]+>", " ", page)
@@ -73,6 +79,12 @@ def test_the_result_is_the_one_worked_out_by_hand(tmp_path):
     )
     assert "2,700" in text and "3,600" in text
     assert not re.search(r"(?i)false alarm|\bmiss|flag|threshold|positive|calibrat|\bclass", text)
+
+
+def test_the_interval_of_the_days_short_is_the_exact_binomial_one():
+    evaluation = fit().findings.trial.evaluation
+    _, *ends = bootstrap(lambda tally: tally.per(1).harm("ran_short"), evaluation)
+    assert ends == pytest.approx(binomtest(10, 50).proportion_ci(), abs=0.012)
 
 
 def test_the_scorer_prices_each_unit():
@@ -118,11 +130,11 @@ def test_an_expert_can_set_a_floor():
 
 
 def test_a_fitted_model_plans_alike_without_whichmetric(tmp_path):
-    days = bakery(240).drop(columns="forecast")
+    days = bakery(730).drop(columns="forecast")  # The model then sees every season.
     result = whichmetric.fit(days, "demand", quantity=True, time="date", cost_ratio=4)
     result.save(tmp_path)
     planned = result.predict(days)["planned"]
-    assert 0.65 < (planned >= days.demand)[180:].mean() < 0.95
+    assert 0.65 < (planned >= days.demand)[548:].mean() < 0.95
     days.to_csv(tmp_path / "days.csv")
     code = (
         "import sys, joblib, pandas; sys.modules.update(elicitation=None, metrics=None); "
@@ -151,6 +163,7 @@ def test_only_what_was_never_negative_or_fractional_is_kept_so():
         (DAYS.head(40), {"at_most": "short=5%"}, "takes at least 59 cases"),
         (DAYS, {"at_most": "short=0"}, "No number of cases is enough"),
         (DAYS, {"at_most": "flag=5%"}, "does not apply to a quantity"),
+        (DAYS, {"compare": "f"}, "not compared for a quantity"),
         (DAYS, {"recall_at_least": 0.9}, "does not apply to a quantity"),
         (DAYS, {"cost_ratio": None, "metric": "f1"}, "not for a quantity"),
         (DAYS.assign(y=DAY), {"quantity": False}, "say that it is a quantity"),

@@ -104,7 +104,7 @@ class Settings:
     def of(cls, target: object, options: Mapping[str, Any]) -> Self:
         """Read the options of `fit`, where one name may stand for a list, and a share be "2%"."""
         defaults = {each.name: each.default for each in fields(cls)}
-        given = {}
+        given: dict[str, Any] = {}
         for name, value in options.items():
             if _FIELD_OF.get(name, name) not in defaults or name in _FIELD_OF.values():
                 raise TypeError(f"There is no option {name!r}. help(whichmetric.fit) lists them.")
@@ -128,7 +128,8 @@ class Settings:
             raise InputError("No outcome is named.", "Name the column that holds it.", "target")
         if not (given.get("actions") or given.get("costs")):
             given |= _standard_caps(given.get("at_most", ()))
-        return cls(targets[0], **{"labels": targets if len(targets) > 1 else ()} | given)
+        given.setdefault("labels", targets if len(targets) > 1 else ())
+        return cls(targets[0], **given)
 
     @property
     def counts(self) -> bool:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -201,7 +202,8 @@ def _read_classes(table: Table, settings: Settings) -> Outcomes:
         y = np.where(y < 0, -1, values.isin(positive))
         classes = negative[0] if len(negative) == 1 else ANY_OTHER, " or ".join(positive)
     kept = [value for value in kept if value in used]
-    return Outcomes(y.astype(np.int16), classes, *map(tuple, (used, positive, kept, unknown)))
+    named: Any = map(tuple, (used, positive, kept, unknown))
+    return Outcomes(y.astype(np.int16), classes, *named)
 
 
 def _told_positive(settings: Settings, one: str, other: str) -> str:

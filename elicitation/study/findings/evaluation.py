@@ -131,10 +131,12 @@ def mistakes(tally: Tally) -> np.ndarray:
 def _extra_cases(rows: KnownRows, actions: np.ndarray, efficiency: float) -> Tally:
     """Tally one case of each class, and of each of the decision's groups, with each action given.
 
-    Its weight and amounts are its class's size-weighted means, since large cases matter most.
+    Its weight and amounts are its class's size-weighted means, since large cases matter most. A
+    lone class has no other to give the harmless case, so each is tallied again without amounts.
     """
     classes, groups = rows.decision.classes, len(rows.decision.groups) or 1
-    y, member, place = np.indices((classes, groups, len(actions))).reshape(3, -1)
+    kinds = classes, groups, len(actions), 2 if classes == 1 else 1
+    y, member, place, harmless = np.indices(kinds).reshape(4, -1)
 
     def typical(values: np.ndarray, weights: np.ndarray | float) -> np.ndarray:
         squares, sums = (np.bincount(rows.y, weights * values**n, classes) for n in (2, 1))
@@ -145,7 +147,7 @@ def _extra_cases(rows: KnownRows, actions: np.ndarray, efficiency: float) -> Tal
         y=y,
         member=member,
         weights=(np.ones(len(y)) if rows.counts else typical(rows.weights, 1.0)) / efficiency,
-        amounts={harm: typical(values, rows.weights) for harm, values in rows.amounts.items()},
+        amounts={h: typical(x, rows.weights) * (1 - harmless) for h, x in rows.amounts.items()},
     )
     return tally_of(extra, actions[place], by=np.arange(len(y)))
 

@@ -203,6 +203,8 @@ def grouping_columns(summary: DataSummary) -> list[str]:
 
 def read_grouping(summary: DataSummary, text: str) -> Grouping:
     """Read a column's name, perhaps with the edges of its bins, as in "age=30,50"."""
+    if len(summary.classes) < 2:
+        raise InputError("Groups are not compared for a quantity.", "Do without it.", "compare")
     names = grouping_columns(summary)
     name, edges = text, ""
     if find_name(text, names) is None and "=" in text:

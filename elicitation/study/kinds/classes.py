@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from elicitation.errors import InputError, refusals
 from elicitation.lazy import lazy
 from elicitation.study.data.target import label_key
 from elicitation.study.kinds.least_cost import LeastCostTask
+from elicitation.study.kinds.task import Assumption, Form
 from elicitation.study.models.candidates import calibrate
 from elicitation.study.rules.rows import KnownRows
 from elicitation.study.rules.rules import LeastCostRule, Probabilities, Rule
@@ -42,8 +44,8 @@ def as_gains(metric: CostMetric) -> GainMetric:
 
 class ClassesTask(LeastCostTask):
     name = "classes"
-    forms = ("matrix", "named")
-    assumptions = ()
+    forms: ClassVar[tuple[Form, ...]] = ("matrix", "named")
+    assumptions: ClassVar[tuple[Assumption, ...]] = ()
     MOST_ROWS_A_CLASS = 5000
 
     @lazy

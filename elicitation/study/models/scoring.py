@@ -42,7 +42,8 @@ def score_table(
     for part in cases.parts:
         warnings += cautions.about_cases(table, part, frame)
     groups = groups_of(table, cases, split.training)
-    scores, models = replace(_own_scores(cases, split), member=groups.member), []
+    scores = replace(_own_scores(cases, split), member=groups.member)
+    models: list[ModelChoice] = []
     if cases.features:
         tidy = tidying.tidied(cases.features, frame)[1]
         del frame

@@ -62,7 +62,7 @@ class PlanRule(Rule):
 
     def terms(self, rows: Rows) -> np.ndarray:
         """Indexed `[row, term]`, with NaN where a row has no usable forecast."""
-        size, error = (rows.scores[self.score], 0) if self.score else np.transpose(rows.chances)
+        size, error = (rows.scores[self.score], 0) if self.score else np.asarray(rows.chances).T
         size = np.where(np.abs(size) <= LARGEST_FORECAST, size, np.nan)
         return np.column_stack(np.broadcast_arrays(1, np.sqrt(size.clip(0)), size, error))
 

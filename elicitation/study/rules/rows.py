@@ -68,7 +68,7 @@ class KnownRows(Rows):
             scores = dict(zip(settings.scores, (values * signs).T, strict=True))
         else:
             chances = values if values.shape[1] > 1 else np.hstack([1 - values, values])
-        amounts = {harm: scored.amounts[name][used] for harm, name in settings.amounts.items()}
+        amounts: dict = {h: scored.amounts[name][used] for h, name in settings.amounts.items()}
         truth = _at(scored.truth, used)
         amounts |= {harm: truth[:, i].astype(float) for i, harm in enumerate(decision.labels)}
         return cls(

@@ -16,7 +16,7 @@ from elicitation.search.interview import (
     StatedLimit,
     Verdict,
 )
-from elicitation.search.questions import RAN_SHORT, Choice, Question, System, harms_of
+from elicitation.search.questions import Choice, Question, System, harms_of
 from elicitation.study.wording import Vocabulary, Wording
 from elicitation.tables import quoted
 from elicitation.views.interview import limits, shortlist, terms
@@ -25,6 +25,7 @@ from elicitation.views.kit import numerals, words
 from elicitation.views.kit.markup import aside, note, paragraph, table, tag, when
 from metrics import Confusion
 from metrics.decisions.decision import FLAG, GAP, Harm
+from metrics.quantity import RAN_SHORT
 
 CHOICES = {Choice.FIRST: "I prefer A", Choice.EQUAL: "About the same", Choice.SECOND: "I prefer B"}
 NEITHER = "Neither is acceptable"

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from markupsafe import Markup
 
 from elicitation.search.interview import Consequence, Verdict
-from elicitation.search.questions import RAN_SHORT, System, size_of
+from elicitation.search.questions import System, size_of
 from elicitation.study.wording import Vocabulary
 from elicitation.views.interview import cards, terms
 from elicitation.views.interview.pictures import Pictures
@@ -13,6 +13,7 @@ from elicitation.views.kit import numerals, words
 from elicitation.views.kit.markup import aside, paragraph, tag, when
 from metrics import Confusion
 from metrics.decisions.decision import GAP, Harm
+from metrics.quantity import RAN_SHORT
 
 VERDICTS = {
     Verdict.LESS_HARM: "I prefer A",

@@ -3,11 +3,12 @@
 from markupsafe import Markup
 
 from elicitation.search.cost_pairs import sums_of
-from elicitation.search.questions import FLAGGED, RAN_SHORT, System, harms_of
+from elicitation.search.questions import FLAGGED, System, harms_of
 from elicitation.study.wording import Noun, Vocabulary
 from elicitation.views.kit import numerals, words
 from elicitation.views.kit.markup import tag
 from metrics.decisions.decision import Harm
+from metrics.quantity import RAN_SHORT
 
 
 def sums(vocabulary: Vocabulary) -> set[Harm]:

@@ -27,7 +27,7 @@ from metrics import QuantityMetric
 from metrics.decisions.tally import Tally
 
 _FEW_ROWS = 100
-_UNITS: Any = "miss", "false_alarm"
+_UNITS = "miss", "false_alarm"
 
 
 class View(TaskView):
@@ -39,7 +39,8 @@ class View(TaskView):
         said = super().costs(findings)[0]
         if not (adopted.relative_costs or adopted.in_money):
             ratio = findings.task.cost_ratio(adopted.metric, None)
-            units = replace(vocabulary.wording, **{h: vocabulary.harms[h] for h in _UNITS})
+            short, over = map(vocabulary.harms.__getitem__, _UNITS)
+            units = replace(vocabulary.wording, miss=short, false_alarm=over)
             said = f"{sentence_case(words.trade_off(ratio or 1, units))}."
         plan = f"{vocabulary.actions[0]} {in_words(findings.rule, vocabulary).brief}"
         is_short = np.count_nonzero(_rule(findings).coefficients) <= 2 and not adopted.constraints
@@ -70,6 +71,9 @@ class View(TaskView):
 
     def told(self, findings: Findings) -> list[str]:
         return [*super().told(findings), _quantile(findings)]
+
+    def where(self, findings: Findings) -> str:
+        return f"In {len(findings.judgement.rows):,} held-out rows"
 
     def firmness(self, findings: Findings) -> Iterator[str]:
         if (rows := len(findings.judgement.rows)) < _FEW_ROWS:
@@ -108,7 +112,7 @@ def _quantile(findings: Findings) -> str:
 def _boundary(
     rule: Any, task: Any, rows: KnownRows, vocabulary: Vocabulary, metric: Any = None
 ) -> Block:
-    def harms(*rules: PlanRule) -> np.ndarray:
+    def harms(*rules: PlanRule) -> Any:
         tallies = Tally.stack([each.tally(rows) for each in rules]).per(task.total)
         return np.array([tallies.harm(harm) for harm in _UNITS])
 
@@ -117,10 +121,12 @@ def _boundary(
     right, top = 2 * np.hstack([ours, usual, curve[:, 30:31]]).max(axis=1)
     corner = [[curve[0, -1], right + curve[0, 0], right + curve[0, 0]], [top, top, curve[1, 0]]]
     traces = [
-        charts.area(*np.hstack([curve, corner]), "What a plan can do"),
+        charts.area(
+            np.append(curve[0], corner[0]), np.append(curve[1], corner[1]), "What a plan can do"
+        ),
         charts.line(*curve),
-        charts.dots(*usual, "The forecast itself", charts.GREY, "diamond"),
-        charts.dots(*ours, "This rule", charts.ORANGE),
+        charts.dots(usual[0], usual[1], "The forecast itself", charts.GREY, "diamond"),
+        charts.dots(ours[0], ours[1], "This rule", charts.ORANGE),
     ]
     if metric:
         (short, over), (x, y) = metric.costs.values(), ours[:, 0]

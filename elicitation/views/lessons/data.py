@@ -16,7 +16,6 @@ from elicitation.study import examples
 from elicitation.study.findings.findings import compute_findings
 from elicitation.study.interviews import interview_of
 from elicitation.study.kinds import task_for
-from elicitation.study.quantity_example import bakery
 from elicitation.study.record import Expert, Study
 from elicitation.study.rules.sensitivity import NAMED
 from elicitation.study.wording import Wording
@@ -183,4 +182,4 @@ def probabilities() -> Data:
 
 
 def bakery_days() -> Data:
-    return {"days": bakery(200)[["forecast", "demand"]].to_numpy().tolist()}
+    return {"days": examples.bakery(200)[["forecast", "demand"]].to_numpy().tolist()}

@@ -87,7 +87,7 @@ def _cautions(findings: Findings, compared: list[fairness.GroupComparison]) -> I
     """Yield what a committee should weigh, even where nothing is amiss."""
     for each in compared:
         yield from groups.concerns(each, findings.vocabulary)
-    if not compared:
+    if not compared and findings.vocabulary.decision.classes > 1:
         yield "No groups were compared, so this report does not show whether it treats them alike."
     cases, mix = findings.judgement.cases_by_class, ""
     if findings.vocabulary.decision.classes > 1:
