@@ -32,7 +32,7 @@ class QuantityTask(Task):
     forms = ("ratio", "money")
     assumptions = ("shortage",)
     decision = PLANNING
-    can_refold = False  # Rules differ in their amounts, which the correction keeps as they are.
+    can_refold = False  # The correction for optimism moves cases between actions, and it has one.
 
     @lazy
     def sample(self) -> KnownRows:
@@ -44,9 +44,14 @@ class QuantityTask(Task):
 
     @lazy
     def model(self) -> LocationScale:
-        outcome, score = np.array(self.table.scored.truth), (*self.summary.settings.scores, None)[0]
-        as_is = PlanRule(tuple(FORECAST), score, not (outcome % 1).any(), bool(outcome.min() >= 0))
-        return LocationScale.chosen(as_is.with_sum(FORECAST), self.sample)
+        outcome = np.asarray(self.table.scored.truth)
+        as_is = PlanRule(
+            coefficients=tuple(FORECAST.tolist()),
+            score=next(iter(self.summary.settings.scores), None),
+            whole=not (outcome % 1).any(),
+            never_negative=bool(outcome.min() >= 0),
+        )
+        return LocationScale.chosen(as_is, self.sample)
 
     @lazy
     def _step(self) -> float:
@@ -108,7 +113,7 @@ class QuantityTask(Task):
 
     @lazy
     def evidence(self) -> Sample:
-        """Any case might run short or not, so that limit is one on a share of cases."""
+        """Running short is restated as a count of cases, so that its bound is the binomial one."""
         sample = self._evidence(self._thinned, None)
         amounts = self.model.rule(self.model.quantiles(self.sample, 0.5)).realised(self.sample)
         del amounts[RAN_SHORT]
