@@ -48,7 +48,7 @@ class ReviewQuestions:
         drawn = list(view_for(task.name).rule_picture(self.outcome.rule, assumed, self.vocabulary))
         every = [
             ("What fairness costs", self._frontiers, task.decision.groups),
-            ("Thresholds", lambda: show(*drawn), drawn),
+            ("The rule", lambda: show(*drawn), drawn),
             ("Boundary", self._boundary, has_a_threshold),
             ("How wrong can we be?", self._robustness, has_a_threshold),
             ("Other metrics", self._rivals, has_a_threshold),

@@ -36,9 +36,8 @@ _ONE_RATIO = (
 )
 _MANY_COSTS = (
     "Each pair differs in two things only, so your choice says which of the two weighs more with "
-    "you. The next pair is about the two whose weights could still change the rule most. The "
-    "questions stop when more answers would hardly change it, and what never matters is never "
-    "asked about."
+    "you. The next pair is the one whose answer could still change the rule most. The questions "
+    "stop when more answers would hardly change it, and what never matters is never asked about."
 )
 
 
