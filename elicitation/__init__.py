@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from elicitation.search import *  # noqa: F403
+    from elicitation.search import *
 
 __version__ = "0.2.0"
 

@@ -42,7 +42,7 @@ def public_data():
 @pytest.fixture(scope="session")
 def postgres():
     require("initdb")
-    with Postgres() as server:
+    with Postgres(durable=False) as server:
         yield server
 
 

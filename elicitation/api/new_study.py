@@ -15,8 +15,8 @@ from elicitation.study.models.scored import ScoredTable
 from elicitation.study.models.scoring import score_table
 from elicitation.study.record import Options
 from elicitation.study.wording import Noun, Wording
-from elicitation.tables.entered import as_entered
 from elicitation.tables.model import find_name
+from elicitation.tables.numbers import as_entered
 
 Words = Mapping[str, str | tuple[str, str]]
 

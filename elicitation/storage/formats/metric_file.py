@@ -10,12 +10,7 @@ from elicitation.deploy.deployment import Deployment, Figures, Provenance
 from elicitation.errors import InputError, refusals
 from elicitation.storage.formats.base import FileFormat, Json, Stored
 from elicitation.storage.formats.data import StoredSettings
-from elicitation.storage.formats.decisions import (
-    Share,
-    StoredConstraints,
-    StoredMetric,
-    StoredRule,
-)
+from elicitation.storage.formats.decisions import Share, StoredConstraints, StoredMetric, StoredRule
 from elicitation.storage.formats.study import StoredGrouping, StoredWording
 from elicitation.storage.formats.table import StoredColumn, StoredLayout, StoredProfile
 from elicitation.storage.migrations import to_2, to_3

@@ -20,8 +20,8 @@ from elicitation.study.remembered import per_task
 from elicitation.study.rules.rows import KnownRows
 from elicitation.study.rules.rules import Rule
 from elicitation.tables import Column, Kind, listed, parse, quoted
-from elicitation.tables.entered import entered_number
 from elicitation.tables.model import find_name
+from elicitation.tables.numbers import entered_number
 from metrics import Constraints
 from metrics.binary.confusion import Amount, share
 from metrics.decisions.tally import Tally

@@ -18,8 +18,8 @@ from elicitation.ui import routes
 from elicitation.ui.widgets.actions import action, confirmed, notify
 from elicitation.ui.widgets.form import Form
 from elicitation.ui.widgets.page import open_study, refusals_shown, scroll_to_top, show
-from elicitation.ui.widgets.review_questions import ReviewQuestions
 from elicitation.ui.widgets.scenario_form import ScenarioForm
+from elicitation.ui.widgets.what_if_tabs import ReviewQuestions
 from elicitation.views.kit.markup import aside, heading, note, title, when
 from elicitation.views.what_if import what_if as views
 

@@ -21,7 +21,7 @@ from elicitation.ui.widgets.page import show
 from elicitation.ui.widgets.settings_form import VOLUME
 from elicitation.views.kit import numerals, words
 from elicitation.views.kit.markup import aside, note, sentence_case
-from elicitation.views.result.rule_words import cut_spelled
+from elicitation.views.result.rule_words import threshold_spelled
 from metrics import Constraints
 from metrics.decisions.decision import FLAG
 from metrics.decisions.limits import NO_LIMITS
@@ -145,7 +145,7 @@ class ScenarioForm:
             self._fields.select("cut-score", "Scores", self._scores)
         score, column_of = self._fields["cut-score"], self._task.summary.column
         cuts = self._tuning().cuts[score]
-        low, high = (cut_spelled(float(f"{end:.3g}"), score, column_of) for end in cuts.range)
+        low, high = (threshold_spelled(float(f"{end:.3g}"), score, column_of) for end in cuts.range)
         (threshold,) = self._fields.numbers(self._cut_field(score))
         show(aside(f"The scores run from {low} to {high}."))
         return ThresholdRule(threshold or 0.0, score, "<=" if cuts.reversed else ">=")

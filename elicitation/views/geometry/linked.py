@@ -20,7 +20,7 @@ from elicitation.tables import quoted
 from elicitation.views.geometry.picture import angles, corners, picture, points, words_of
 from elicitation.views.kit.markup import paragraph
 from elicitation.views.kit.numerals import about, amount, typed
-from elicitation.views.result.rule_words import ColumnOf, cut_spelled
+from elicitation.views.result.rule_words import ColumnOf, threshold_spelled
 from metrics import FLAG_EVERYBODY, FLAG_NOBODY, Boundary, Confusion, Constraints
 from metrics.binary.sweep import SortedScores, Sweep
 from metrics.decisions.decision import PASS_OR_FLAG
@@ -140,7 +140,7 @@ class Scores:
             sweep or cuts.sweep,
             partial(tuning.chance, score),
             quoted(score) if score else "probability",
-            lambda value: cut_spelled(cuts.at(value).shown, score, column_of),
+            lambda value: threshold_spelled(cuts.at(value).shown, score, column_of),
             cuts.reversed,
             None if sweep else tuning.prevalence,
         )

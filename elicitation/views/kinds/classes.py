@@ -10,16 +10,7 @@ from elicitation.study.wording import Vocabulary
 from elicitation.tables import quoted
 from elicitation.views.kinds import Share, TaskView
 from elicitation.views.kit import words
-from elicitation.views.kit.markup import (
-    Block,
-    Tile,
-    aside,
-    heading,
-    ranged,
-    table,
-    tag,
-    tiles,
-)
+from elicitation.views.kit.markup import Block, Tile, aside, heading, ranged, table, tag, tiles
 from elicitation.views.kit.numerals import about, amount, typed
 from elicitation.views.report import committee
 from metrics.binary.confusion import Amount, share

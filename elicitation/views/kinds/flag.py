@@ -14,17 +14,10 @@ from elicitation.tables import quoted
 from elicitation.views.geometry.linked import LinkedPicture, Scores
 from elicitation.views.kinds import TaskView
 from elicitation.views.kit import numerals, words
-from elicitation.views.kit.markup import (
-    Block,
-    aside,
-    heading,
-    paragraph,
-    table,
-    when,
-)
+from elicitation.views.kit.markup import Block, aside, heading, paragraph, table, when
 from elicitation.views.kit.numerals import about, amount, extra
 from elicitation.views.report import committee
-from elicitation.views.result.rule_words import cut_spelled, in_a_sentence
+from elicitation.views.result.rule_words import in_a_sentence, threshold_spelled
 from metrics import LinearMetric, RatioMetric, Weights
 from metrics.binary.sweep import Sweep
 
@@ -148,7 +141,7 @@ def _threshold_range(findings: Findings) -> Iterator[str]:
     ends, score = findings.details.cut_range, findings.details.rule.score
     column_of = findings.study.summary.column
     if ends and ends[0] < ends[1] and not (score and column_of(score).yes_no):
-        low, high = (cut_spelled(end, score, column_of) for end in numerals.outwards(*ends))
+        low, high = (threshold_spelled(end, score, column_of) for end in numerals.outwards(*ends))
         yield f"Other rows like these could put the threshold anywhere from {low} to {high}."
 
 

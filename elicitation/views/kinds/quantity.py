@@ -13,14 +13,7 @@ from elicitation.study.wording import Vocabulary
 from elicitation.tables import quoted
 from elicitation.views.kinds import TaskView
 from elicitation.views.kit import charts, words
-from elicitation.views.kit.markup import (
-    Block,
-    aside,
-    heading,
-    paragraph,
-    sentence_case,
-    table,
-)
+from elicitation.views.kit.markup import Block, aside, heading, paragraph, sentence_case, table
 from elicitation.views.kit.numerals import about, amount, percent, typed
 from elicitation.views.result.rule_words import in_words
 from metrics import QuantityMetric

@@ -16,14 +16,7 @@ from elicitation.study.wording import Vocabulary
 from elicitation.tables import quoted
 from elicitation.views.kinds import TaskView
 from elicitation.views.kit import charts, words
-from elicitation.views.kit.markup import (
-    Block,
-    Tile,
-    aside,
-    heading,
-    paragraph,
-    table,
-)
+from elicitation.views.kit.markup import Block, Tile, aside, heading, paragraph, table
 from elicitation.views.kit.numerals import about, percent, typed
 from elicitation.views.report import committee
 from elicitation.views.result.rule_words import bands_in_words, has_flags, is_on_one_score

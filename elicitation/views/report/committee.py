@@ -10,15 +10,7 @@ from elicitation.study.findings.findings import Findings
 from elicitation.study.findings.intervals import LEVEL, Ranged
 from elicitation.tables import quoted
 from elicitation.views.kit import words
-from elicitation.views.kit.markup import (
-    Block,
-    aside,
-    heading,
-    paragraph,
-    table,
-    tag,
-    when,
-)
+from elicitation.views.kit.markup import Block, aside, heading, paragraph, table, tag, when
 from elicitation.views.kit.numerals import about, percent, with_range
 from elicitation.views.result.rule_words import never_worth_taking
 from elicitation.views.what_if import review

@@ -43,10 +43,10 @@ def has_flags(decision: Decision) -> bool:
     return decision.actions[:2] == PASS_OR_FLAG.actions
 
 
-def cut_spelled(value: float, score: str | None, column_of: ColumnOf = None) -> str:
+def threshold_spelled(value: float, score: str | None, column_of: ColumnOf = None) -> str:
     """Spell a threshold with every digit. Without a `score`, it is on the model's probability.
 
-    >>> cut_spelled(0.1255, None), cut_spelled(0.1255, "risk")
+    >>> threshold_spelled(0.1255, None), threshold_spelled(0.1255, "risk")
     ('12.55%', '0.1255')
     """
     if score is None:
@@ -67,7 +67,7 @@ def _threshold(rule: ThresholdRule, vocabulary: Vocabulary) -> RuleWords:
         brief = f"{verb} {'nobody' if rule.threshold > 0 else 'everybody'}"
         return RuleWords(brief, f"{sentence_case(brief)}, whatever the score.")
     each = f"{sentence_case(verb)} each {vocabulary.wording.case.one}"
-    shown, is_rising = cut_spelled(rule.shown, score, column_of), rule.flag_when == ">="
+    shown, is_rising = threshold_spelled(rule.shown, score, column_of), rule.flag_when == ">="
     sign, side, answer = ("≥", "at least", "yes") if is_rising else ("≤", "at most", "no")
     brief = f"{score or 'probability'} {sign} {shown}"
     if score is None:
@@ -193,7 +193,7 @@ def bands_in_words(
     rank, said = vocabulary.decision.preference.index, {}
 
     def spell(edge: float) -> str:
-        return cut_spelled(0 - edge if reverse else edge, score, vocabulary.column_of)
+        return threshold_spelled(0 - edge if reverse else edge, score, vocabulary.column_of)
 
     for place, (action, low, high) in enumerate(bands):
         # Each finite edge, whether the band beyond it is an inner one, and whether that wins a tie.
@@ -230,7 +230,7 @@ def rule_name(name: str, rule: Rule, vocabulary: Vocabulary) -> str:
     if isinstance(rule, ThresholdRule) and name == "Cut at 0.5":
         if rule.score and column_of and column_of(rule.score).yes_no:
             return "Test as it stands"
-        name = f"Cut at {cut_spelled(rule.threshold, rule.score, column_of)}"
+        name = f"Cut at {threshold_spelled(rule.threshold, rule.score, column_of)}"
     return re.sub(r"^(Best (?:single )?)cut", r"\1threshold", re.sub("^Cut ", "Threshold ", name))
 
 

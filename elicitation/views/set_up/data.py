@@ -17,7 +17,7 @@ from elicitation.study.models.scored import DataSummary
 from elicitation.study.record import Study
 from elicitation.study.wording import Noun, Vocabulary
 from elicitation.tables import Table, listed, quoted
-from elicitation.tables.entered import as_entered
+from elicitation.tables.numbers import as_entered
 from elicitation.views.interview import cards
 from elicitation.views.kit.markup import (
     Block,

@@ -17,7 +17,7 @@ from elicitation.study.rules.rules import ThresholdRule
 from elicitation.study.rules.sensitivity import rivals, robustness
 from elicitation.study.wording import Vocabulary
 from elicitation.tables import Kind, quoted
-from elicitation.tables.entered import as_entered
+from elicitation.tables.numbers import as_entered
 from elicitation.ui import routes
 from elicitation.ui.widgets.form import Form
 from elicitation.ui.widgets.page import on_threshold, refusals_shown, show
