@@ -9,6 +9,7 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import sklearn
 from scipy.special import softmax
 
@@ -21,6 +22,7 @@ from elicitation.search.interview.simulated import Interviewee
 from elicitation.storage import expert as access
 from elicitation.storage.rounds import NextRound
 from elicitation.storage.store import Store
+from elicitation.study.data.actions import Action, CostTable
 from elicitation.study.findings.findings import compute_findings
 from elicitation.study.record import Grouping, Options, Scenario
 from elicitation.study.wording import Actions, Noun, Wording
@@ -76,6 +78,46 @@ def classes(store):
     return owner, with_scores(grades(300, seed=1))
 
 
+def actions(store):
+    """Own actions with a known cost, a cap, and a limit between groups."""
+    tiers = Action("wait"), Action("observe", 0.6, cost=None), Action("admit", 1, needless=90)
+    limits = {"at_most": (("observe", 0.4),), "fair_by": "ward", "impact_ratio_at_least": 0.6}
+    table = scored(patients(1200), scores=("risk",), actions=tiers, groups_in_rule="read", **limits)
+    owner = store.create(Wording("Tiers"), table, None, Options(volume=20_000))
+    clinic = {"miss": 200, "observe": 12, "false_alarm": 90}
+    answer(store.expert(owner.invite("Simulated A")), SimulatedExpert(clinic))
+    return owner, patients(300, seed=1)
+
+
+def labels(store):
+    """Several labels with a model for each, and a table of costs that leaves nothing to ask."""
+
+    def with_labels(frame):
+        return frame.assign(old=np.where(frame.age + 20 * frame.risk > 68, "yes", "no"))
+
+    cells = (0, 0.5, 3), (6, 2, 0), (2, 1, 0)
+    costs = CostTable(("none", "ill", "old"), ("allow", "warn", "remove"), cells)
+    settings = {"labels": ("ill", "old"), "costs": costs, "ignore": ("risk",), "model": "logistic"}
+    owner = store.create(Wording("Labels"), scored(with_labels(patients()), **settings))
+    return owner, with_labels(patients(300, seed=1))
+
+
+def quantity(store):
+    """The owner's forecast of a count."""
+
+    def days(rows, seed):
+        rng = np.random.default_rng(seed)
+        forecast = rng.uniform(50, 150, rows).round()
+        return pd.DataFrame({"forecast": forecast, "demand": rng.poisson(forecast)})
+
+    table = scored(days(600, 0), "demand", scores=("forecast",), quantity=True)
+    owner = store.create(Wording("Loaves"), table)
+    answer(
+        store.expert(owner.invite("Simulated A")), SimulatedExpert({"miss": 4, "false_alarm": 1})
+    )
+    return owner, days(300, 1)
+
+
 def sign_and_check(owner, later):
     findings = compute_findings(owner.study(), owner.task())
     sign_off, bundle = freeze(findings, owner.task(), "The board", TIME)
@@ -111,5 +153,5 @@ def write(folder, make):
 
 if __name__ == "__main__":
     access.DOUBLE_CLICK_SECONDS = 0
-    for make in (panel, stakes, classes):
+    for make in (panel, stakes, classes, actions, labels, quantity):
         write(Path(__file__).with_name("releases") / f"{__version__}-{make.__name__}", make)

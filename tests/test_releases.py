@@ -13,7 +13,7 @@ it lies beside the folder.
 0.1.0-panel         undo, more questions, one left out, a revoked link, an open link; least regret
 0.1.0-scenario      money costs with a limit, a volume and a prevalence, adopted; two more saved
 0.1.0-ratio-metric  an expert who holds F1 took the questions on a shifting trade-off
-0.2.0-*             as releases_maker.py describes; each is signed off, and has had a check
+0.2.0-*, 0.3.0-*    as releases_maker.py describes; each is signed off, and has had a check
 """
 
 import hashlib
@@ -108,7 +108,7 @@ def described_study(owner):
 def described_rows(predictions):
     """The columns that were added to a table, with None for an empty cell."""
     frame = pd.read_csv(io.BytesIO(predictions), dtype={"predicted": str})
-    added = frame.filter(["probability", "flagged", "action", "predicted", "part"])
+    added = frame.filter(["probability", "flagged", "action", "predicted", "planned", "part"])
     return added.astype(object).where(added.notna(), None).to_dict("list")
 
 
