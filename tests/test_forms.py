@@ -14,7 +14,7 @@ from elicitation.ui import session
 from elicitation.ui.widgets.form import Form, Typed
 from elicitation.ui.widgets.scenario_form import ScenarioForm
 from elicitation.ui.widgets.settings_form import SettingsForm
-from elicitation.ui.widgets.wording_form import ask_wording
+from elicitation.ui.widgets.wording_form import ask_wording, usual_nouns
 from elicitation.views.set_up import data
 from metrics import CostMetric
 from tests.studies import csv, grades, patients, task_on
@@ -53,6 +53,25 @@ def test_renaming_pass_and_flag_keeps_a_study_plain():
     fields = set_up(patients(), {"way": way}, way, names="pay, audit")
     assert fields.settings() == set_up(patients(), {}).settings()
     assert fields.words == {"actions": Actions(passing="pay", flagging="audit")}
+
+
+def test_experts_can_be_asked_the_share_of_two_columns_beside_a_review():
+    way = "Approve, refer or decline"
+    typed = {"way": way, f"{way}/refer/stops": "100", "cap/refer": "10", "miss": "age"}
+    fields = set_up(patients(), typed | {"false_alarm_amount": "marker"})
+    settings = fields.settings()
+    assert settings.amounts == {"missed_amount": "age", "false_alarm_amount": "marker"}
+    assert (settings.review, settings.known_costs) == (True, {"miss": 0})
+    assert settings.constraints.harms_at_most == (("review", 0.1),)
+    assert fields.words == {"actions": Actions("approve", "refer", "decline")}
+
+
+def test_ready_made_actions_come_with_nouns():
+    settings = set_up(patients(), {"way": "Allow, warn, review or remove"}).settings()
+    assert usual_nouns(settings.decision) == {
+        "false_alarm": Noun("needless removal", "needless removals"),
+        "harms": (("needless warn", Noun("needless warning", "needless warnings")),),
+    }
 
 
 @pytest.mark.parametrize(

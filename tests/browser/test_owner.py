@@ -138,11 +138,11 @@ def test_reword_export_delete_and_import(page, server, store):
     visit(page, f"{server.url}/study?study={owner.token}")
     export = downloaded(page, "Export the study").read_bytes()
     unfold(page, "Change the words")
+    unfold(page, "More words")
     fill(page, "The plural for a miss", "slips")
     press(page, "Save these words")
     assert owner.study().wording.miss.many == "slips"
     assert owner.study().frozen
-    unfold(page, "More words")
     fill(page, "The study's title", "After")
     fill(page, "Your word for a case", "patient")
     press(page, "Make a new study with these words")
@@ -269,7 +269,7 @@ def test_a_double_click_makes_one_link_one_scenario_and_one_copy(page, server, s
     assert [each.title for each in store.listing(store.database.key)].count("Twice") == 2
 
 
-def test_set_up_shows_back_unknown_outcomes_and_todays_cut(page, server):
+def test_set_up_shows_back_unknown_outcomes_and_todays_threshold(page, server):
     frame = pd.DataFrame(
         {"s": [5, 10, 30, 80, 50] * 40, "y": ["no", "no", "yes", "yes", "TBD"] * 40}
     )
@@ -277,5 +277,5 @@ def test_set_up_shows_back_unknown_outcomes_and_todays_cut(page, server):
     upload(page, csv(frame))
     expect(page.get_by_text("Of the 160 rows that will be used, 80 are “yes”")).to_be_visible()
     select(page, "Scores from a model of your own", "s")
-    fill(page, "Today's cut", "10%")
+    fill(page, "Today's threshold", "10%")
     expect(page.get_by_text("“s” is 10 or more: 120 of these 160 cases")).to_be_visible()

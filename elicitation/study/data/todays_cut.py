@@ -34,7 +34,7 @@ class CutScores:
     def threshold(self) -> Threshold:
         percent = bool(self.column and self.column.percent)
         return Threshold(
-            "current_cut", "Today's cut", blank="None", scores=self.scores, percent=percent
+            "current_cut", "Today's threshold", blank="None", scores=self.scores, percent=percent
         )
 
     def effect_of(self, cut: float) -> str:
@@ -44,6 +44,6 @@ class CutScores:
         if self.column:
             condition = f"{quoted(self.column.name)} is {spelled(cut, self.column)}"
         return (
-            f"Today's cut flags a case if {condition} or {'less' if self.reverse else 'more'}: "
+            f"Today's threshold flags a case if {condition} or {'less' if self.reverse else 'more'}: "
             f"{self.cases @ flagged:,.0f} of these {self.cases.sum():,.0f} cases."
         )

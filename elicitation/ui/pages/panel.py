@@ -38,6 +38,9 @@ def page() -> None:
 
     # The first tab is chosen once, so that the page stays put when someone answers.
     st.session_state.setdefault("part", _EXPERTS if panel.members else _INVITE)
+    if not panel.members:
+        invitations(owner, study, links)
+        return
     tabs = st.tabs([_EXPERTS, _SETTLE, _INVITE, _ROUNDS], key="part", on_change="rerun")
     _, settled, invited, rounds = tabs
     with next(tab for tab in tabs if tab.open):
@@ -47,10 +50,8 @@ def page() -> None:
             _rounds(owner, panel, links)
         elif settled.open:
             _settle(owner, panel, costs)
-        elif panel.members:
-            _experts(owner, panel, links, _columns(panel, costs))
         else:
-            show(paragraph("Nobody has been invited yet."))
+            _experts(owner, panel, links, _columns(panel, costs))
 
 
 def _experts(owner: Owner, panel: Panel, links: Links, costs: Sequence[Cost]) -> None:

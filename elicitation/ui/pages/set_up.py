@@ -25,7 +25,7 @@ from elicitation.ui.widgets.form import Form, Typed
 from elicitation.ui.widgets.page import menu, refusals_shown, show
 from elicitation.ui.widgets.reading import FILE_TYPES, Reading, Upload, remembered
 from elicitation.ui.widgets.settings_form import SettingsForm, ask_options, ask_thorough
-from elicitation.ui.widgets.wording_form import ask_wording
+from elicitation.ui.widgets.wording_form import ask_wording, usual_nouns
 from elicitation.views.kit.markup import aside, heading, note, title
 from elicitation.views.set_up import data
 
@@ -133,9 +133,9 @@ class _SetUp:
         show(heading("Your words"), aside("The questions use them, so write as the experts speak."))
         chosen, name = fields.chosen, PurePath(self.draft.upload.name).stem
         wording = Wording.guess(name, chosen["target"] or "", chosen["positive"])
-        wording = replace(wording, **fields.words)
-        described = (cases.settings, cases.classes) if cases else (Settings(""), ())
-        wording = ask_wording(self.form, wording, *described)
+        settings, classes = (cases.settings, cases.classes) if cases else (Settings(""), ())
+        wording = replace(wording, **fields.words, **usual_nouns(settings.decision))
+        wording = ask_wording(self.form, wording, settings, classes)
         with refusals_shown(lambda setting: self._remedy(Notice("", setting), "end")):
             self._go_on(None if self.form.faults else cases, wording, options)
 
@@ -160,9 +160,10 @@ class _SetUp:
     def _ask_options(self, fields: SettingsForm, cases: Cases) -> Options:
         """Today's threshold is in view if it is on the owner's own scores."""
         settings, scores = cases.settings, cases.cut_scores if fields.is_binary else None
-        in_money = any(settings.known_costs.values())
-        with fields.beside if settings.scores or in_money else fields.more:
-            options = ask_options(self.form, Options(), scores, in_money)
+        with fields.beside if settings.scores else fields.more:
+            options = ask_options(self.form, Options(), scores, in_money=False)
+        with fields.beside:
+            options |= ask_options(self.form, Options(), None, any(settings.known_costs.values()))
         with fields.more:
             return Options(ask_thorough(self.form), **options)
 

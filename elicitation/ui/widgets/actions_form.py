@@ -45,6 +45,7 @@ _ABOUT_ACTIONS = (
     "These figures are only a start, so put in your own. A reviewer who catches 4 in 5 prevents "
     "80% of the harm. An action is needless if the case would have been fine without it."
 )
+_DOES_NOTHING = "It prevents nothing and is free, unless you change that here"
 _CHANGES = "As a treatment does. A later check then takes those outcomes as unseen."
 
 
@@ -84,7 +85,9 @@ class ActionsForm:
             renamed = _READY_MADE[way][place] if len(names) == len(ready) else Action(name, 1, None)
             with st.container(border=True, key=f"action-{place}", gap="xsmall"):
                 show(paragraph(tag("b", sentence_case(name))))
-                actions[name] = self._ask_action(name, ready.get(name, renamed), way, place)
+                start = ready.get(name, renamed)
+                with st.container() if place or start.stops else st.expander(_DOES_NOTHING):
+                    actions[name] = self._ask_action(name, start, way, place)
         return tuple(actions.get(name) or Action(name) for name in names)
 
     def _ask_action(self, name: str, start: Action, way: str, place: int) -> Action:

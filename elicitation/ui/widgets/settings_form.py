@@ -25,7 +25,11 @@ from elicitation.views.kit.markup import aside, note
 
 VOLUME = Number("volume", "Cases a year", 1, 1e12, whole=True, blank="Optional")
 _MOST_VALUES = 1000
-_PASS_AND_FLAG = [(0, 0, 0, False), (1, 0, None, False)]
+_STANDARD = {  # What each action prevents, what it costs, and whether it changes the outcome.
+    ((0, 0, 0, False), (1, 0, None, False)): ("pass", "flag"),
+    ((0, 0, 0, False), (1, None, 0, False), (1, 0, None, False)): ("pass", "review", "flag"),
+}
+_BEYOND_ONE_RATIO = "actions", "costs", "amount", "false_alarm_amount"
 _LABELS = {
     "target": "The outcome",
     "labels": "The labels",
@@ -70,6 +74,9 @@ _HINTS = {
     "weight": "Each row's importance, or its number of cases.",
     "prevalence": "The share of positives in real life, if the file is a balanced sample.",
     "false_alarm_amount": "A column such as a loan's interest. The experts say how much it counts.",
+    "recall_at_least": "Recall: the share of the positive cases that are caught. An action that "
+    "prevents 60% of the harm catches 60% of those that get it.",
+    "precision_at_least": "The share of the flagged cases that are positive.",
     "confidence": "On new cases. It applies to the limits that experts set too.",
     "fair_by": "A column such as sex. It is never a feature. If you set no limit between its "
     "groups, the experts are asked what a gap costs.",
@@ -115,8 +122,9 @@ class SettingsForm:
         self._form, self._table, self.chosen = form, table, dict[str, Any](positive=())
         self._top, self.messages, actions = grid("top"), st.container(), st.container()
         self.below, self.beside = st.container(), grid("options")
-        with st.expander("More settings: columns, time, weights, limits, fairness", key="more"):
-            self.more, limits, self.last = grid("more"), st.container(), st.container()
+        limits = st.expander("Limits and fairness", key="limits")
+        with st.expander("More settings: columns, time, weights, model", key="more"):
+            self.more, self.last = grid("more"), st.container()
         with self._top:
             self._classes = self._ask_outcome()
         self._labels, self._is_quantity = self.chosen.get("labels", ()), self.chosen.get("quantity")
@@ -128,7 +136,6 @@ class SettingsForm:
             columns.sort(key=lambda name: table.column(name).kind is not Kind.NUMBER)
             with actions:
                 self.chosen |= ActionsForm(form, columns, self._classes, self._labels).ask()
-            self._keep_plain()
         with self.more:
             self._ask_details()
         with limits:
@@ -143,14 +150,28 @@ class SettingsForm:
             raise InputError("Which columns are the labels?", "Choose two or more.", "labels")
         return Settings(**self.chosen)
 
-    def _keep_plain(self) -> None:
-        """Two actions that only rename pass and flag make a plain study, with its one ratio."""
+    def _use_standard_actions(self) -> None:
+        """Use pass, review and flag where the owner's actions only rename them.
+
+        Two such actions make a plain study, with its one ratio. Only the standard actions let the
+        experts say how much a column counts in a false alarm.
+        """
         chosen, actions = self.chosen, self.chosen.get("actions", ())
-        names = [action.name for action in actions]
-        is_plain = [astuple(action)[1:] for action in actions] == _PASS_AND_FLAG
-        if is_plain and "review" not in names and not any(map(chosen.get, ("known", "at_most"))):
-            self.words["actions"] = Actions(passing=names[0], flagging=names[1])
-            del chosen["actions"]
+        standard = _STANDARD.get(tuple(astuple(action)[1:] for action in actions))
+        if actions and not standard:
+            return
+        column = self._column("false_alarm_amount")
+        if not standard:
+            return
+        verbs = dict(zip(standard, (action.name for action in actions), strict=True))
+        is_plain = len(actions) == 2 and not (chosen.get("known") or chosen["at_most"])
+        if column or (is_plain and "review" not in verbs.values()):
+            caps = dict(chosen["at_most"])
+            chosen["at_most"] = given({action: caps.get(verb) for action, verb in verbs.items()})
+            chosen |= {"actions": (), "review": "review" in verbs}
+            self.words["actions"] = Actions(
+                verbs["pass"], verbs.get("review", "review"), verbs["flag"]
+            )
 
     def _ask(self, field: Callable, name: str, *arguments: Any, **options: Any) -> Any:
         label = options.pop("label", _LABELS[name])
@@ -238,8 +259,9 @@ class SettingsForm:
             self._choose("weights_are")
         if self.is_binary:
             self._shares("prevalence", blank="As in the file")
-        is_plain = self.is_binary and not (chosen.get("actions") or chosen.get("costs"))
-        if is_plain and not self._column("false_alarm_amount") and not chosen.get("amount"):
+        if self.is_binary and not chosen.get("costs"):
+            self._use_standard_actions()
+        if self.is_binary and not any(map(chosen.get, _BEYOND_ONE_RATIO)):
             self._choose("search")
             if not scores:
                 self._choose("method")
@@ -251,7 +273,9 @@ class SettingsForm:
             self._shares("short")
             chosen["at_most"] = given({"short": chosen.pop("short")})
         elif not self._is_many:
-            self._shares("recall_at_least", "precision_at_least", "flag_at_most")
+            self._shares("recall_at_least", "precision_at_least")
+            if not (chosen.get("actions") or chosen.get("costs")):  # Each has a cap of its own.
+                self._shares("flag_at_most")
         self._choose("confidence")
         if self._is_quantity or not self._column("fair_by"):
             return

@@ -28,12 +28,37 @@ _OF_A_QUANTITY = {
     "miss": ("one unit too few", "For example: loaf short."),
     "false_alarm": ("one unit too many", "For example: loaf thrown away."),
 }
+_ACTION_NOUNS = {
+    "refer": "referral",
+    "decline": "refusal",
+    "observe": "observation",
+    "admit": "admission",
+    "offer": "offer",
+    "warn": "warning",
+    "remove": "removal",
+}
 _VERBS = {"pass": "passing", "review": "reviewing", "flag": "flagging", "plan": "flagging"}
+
+
+def usual_nouns(decision: Decision) -> dict[str, Any]:
+    """Return the fields of a wording that name the harms of the ready-made actions."""
+    nouns = {}
+    for spec in decision.specs:
+        is_miss = spec.name == "miss" or spec.name in decision.labels
+        if isinstance(spec.name, str) and spec.cells and not (is_miss or spec.counted_by):
+            action = str(decision.actions[spec.cells[0][1]])
+            if noun := _ACTION_NOUNS.get(action):
+                is_fee = decision.is_fee(spec.name)
+                nouns[spec.name] = Noun.guess(noun if is_fee else f"needless {noun}")
+    false_alarm = nouns.pop("false_alarm", Wording.false_alarm)
+    return {"false_alarm": false_alarm, "harms": tuple(nouns.items())}
 
 
 def ask_wording(form: Form, start: Wording, settings: Settings, classes: tuple) -> Wording:
     """Draw the words that the questions use, and the rest on request."""
-    first, preview, rest = grid("words"), st.container(), st.expander("More words")
+    first, preview = grid("words"), st.container()
+    with st.expander("More words: title, introduction, plurals"):
+        more = grid("words-more")
     is_by_class = len(classes) > 2 and not settings.costs
     decision = Decision.of_classes(range(len(classes))) if is_by_class else settings.decision
     said: dict[str, Any] = {}
@@ -41,8 +66,14 @@ def ask_wording(form: Form, start: Wording, settings: Settings, classes: tuple) 
     def vocabulary() -> Vocabulary:
         return Vocabulary.of(replace(start, **said), decision, classes, settings.amounts)
 
-    with rest:
-        more = grid("words-more")
+    def ask_noun(what: str, hint: str, now: Noun, about: object = None) -> Noun:
+        """The plural shows a guess until one is typed for that singular."""
+        one = _word(form, f"Your word for {what}", now.one, about, help=hint)
+        guess = now.many if one == now.one else Noun.guess(one).many
+        with more:
+            many = _word(form, f"The plural for {what}", "", (about, one), placeholder=guess)
+        return Noun(one, many)
+
     with more:
         said["title"] = _word(form, "The study's title", start.title)
         label, sizes = "An introduction for the experts", {"max_chars": LONGEST_TEXT, "height": 68}
@@ -52,15 +83,16 @@ def ask_wording(form: Form, start: Wording, settings: Settings, classes: tuple) 
             verbs = {_VERBS[x]: _word(form, f"Your verb for “{x}”", now) for x, now in named}
             said["actions"] = replace(start.actions, **verbs)
     with first:
-        said["case"] = _noun(form, *_NOUNS["case"], start.case)
+        said["case"] = ask_noun(*_NOUNS["case"], start.case)
         if len(classes) > 2:
             names = enumerate(start.class_names(classes), 1)
             typed = tuple(_word(form, f"Your word for class {i}", x, classes) for i, x in names)
             said["classes"] = () if typed == classes else typed
     further = dict(start.harms)
     for harm, (what, hint) in _harms_to_name(decision, settings).items():
-        with more if harm in settings.known_costs and harm != "miss" else first:
-            noun = _noun(form, what, hint, now := vocabulary().harms[harm], harm)
+        is_free = settings.known_costs.get(harm) == 0
+        with more if is_free and harm != "miss" else first:
+            noun = ask_noun(what, hint, now := vocabulary().harms[harm], harm)
         if noun != now:
             (said if harm in _NOUNS and harm not in further else further)[harm] = noun
             said["harms"] = tuple(further.items())
@@ -94,13 +126,6 @@ def _harms_to_name(decision: Decision, settings: Settings) -> dict[Any, tuple[st
 def _word(form: Form, label: str, now: str, about: object = None, **options: Any) -> str:
     options = {"max_chars": LONGEST_NAME, "placeholder": now, **options}
     return form.text(label, label, now, about, **options) or options["placeholder"]
-
-
-def _noun(form: Form, what: str, hint: str, now: Noun, about: object = None) -> Noun:
-    """A singular beside its plural, which shows a guess until one is typed for that singular."""
-    one = _word(form, f"Your word for {what}", now.one, about, help=hint)
-    guess = now.many if one == now.one else Noun.guess(one).many
-    return Noun(one, _word(form, f"The plural for {what}", "", (about, one), placeholder=guess))
 
 
 def only_corrects(old: Wording, new: Wording) -> bool:

@@ -80,8 +80,10 @@ def how_it_reads(vocabulary: Vocabulary, settings: Settings) -> Block:
     if decision == PASS_OR_FLAG:
         return cards.specimen(wording)
     free = {harm for harm, cost in settings.known_costs.items() if not cost}
-    nouns = [noun for harm, noun in vocabulary.harms.items() if harm not in free]
-    reads = joined([noun.count(count) for noun, count in zip(nouns, (3, 40), strict=False)])
+    harms = [harm for harm in vocabulary.harms if harm not in free]
+    counts = dict(zip(harms, (3, 40), strict=False))
+    counts |= {harm: 12_000 for harm in counts if harm in settings.amounts}
+    reads = joined([vocabulary.harms[harm].count(count) for harm, count in counts.items()])
     if decision.classes == 2:
         actions = joined([vocabulary.actions[action] for action in decision.by_probability], "or")
         reads = f"{sentence_case(actions)} each {wording.case.one}: {reads}"
