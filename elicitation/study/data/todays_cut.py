@@ -43,7 +43,8 @@ class CutScores:
         condition = f"the model's probability is {cut:g}"
         if self.column:
             condition = f"{quoted(self.column.name)} is {spelled(cut, self.column)}"
+        side = "less" if self.reverse else "more"
         return (
-            f"Today's threshold flags a case if {condition} or {'less' if self.reverse else 'more'}: "
+            f"Today's threshold flags a case if {condition} or {side}: "
             f"{self.cases @ flagged:,.0f} of these {self.cases.sum():,.0f} cases."
         )

@@ -32,6 +32,10 @@ _RULES = {
     "cut": "A threshold of my own",
     "limits": "The best within limits",
 }
+_RULES_UNDER_LIMITS = _RULES | {
+    "best": "The best within the study's limits",
+    "limits": "The best within other limits",
+}
 _GIVEN, _AS_GIVEN, _BEST_SCORES = "given", "The metric as it was given", "Whichever are best"
 
 _share = partial(Number, most=1, out_of=100)
@@ -111,7 +115,8 @@ class ScenarioForm:
             show(aside(f"{words.metric_name(given.metric)}, from {quoted(given.name)}."))
         stated = None if name == _GIVEN else self._forms[name].ask()
 
-        rules = {rule: text for rule, text in _RULES.items() if rule in ("best", *self._assumes)}
+        texts = _RULES_UNDER_LIMITS if self._task.constraints else _RULES
+        rules = {rule: text for rule, text in texts.items() if rule in ("best", *self._assumes)}
         rule, score, cut, limits = self._choose("rule", "The rule", rules), None, None, NO_LIMITS
         if rule == "cut":
             cut = self._ask_cut()
@@ -126,7 +131,7 @@ class ScenarioForm:
         if "prevalence" in self._assumes:
             own = numerals.about(100 * self._tuning().prevalence, 3)
             (prevalence,) = fields.numbers(replace(_PREVALENCE, blank=own))
-        (volume,) = fields.numbers(VOLUME)
+        (volume,) = fields.numbers(replace(VOLUME, blank=f"Out of {self._task.total:,}"))
 
         if fields.faults:
             raise fields.faults[0]

@@ -208,7 +208,8 @@ def change(by: float, noun: Noun) -> str:
     shown = amount(abs(by))
     if shown == "0":
         return f"as many {noun.many}"
-    return f"{shown} {'fewer' if by < 0 else 'more'} {noun.one if shown == '1' else noun.many}"
+    fewer = "less" if noun.many.startswith("of ") else "fewer"
+    return f"{shown} {fewer if by < 0 else 'more'} {noun.one if shown == '1' else noun.many}"
 
 
 def difference(ours: Tally, theirs: Tally, harms: Harms) -> str:

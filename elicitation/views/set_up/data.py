@@ -32,7 +32,7 @@ from elicitation.views.kit.markup import (
 from elicitation.views.kit.words import joined
 from metrics.decisions.decision import PASS_OR_FLAG
 
-_PREVIEW_ROWS, _MOST_COLUMNS = 3, 300
+_PREVIEW_ROWS, _MOST_COLUMNS, _MOST_FEATURES = 3, 300, 30
 
 
 def what_was_read(name: str, source: Table, tone: Tone) -> Iterator[Block]:
@@ -122,7 +122,12 @@ def columns(uses: Sequence[ColumnRole]) -> Block:
         return [column.name, role, kind, f"{column.distinct:,}", f"{column.missing:,}"]
 
     head = "Column", "Role", "Type", "Different values", "Gaps"
-    return table("The columns", head, map(row, uses), kind="words")
+    features = [use.column.name for use in uses if use.role == "feature"]
+    unlisted = set(features[_MOST_FEATURES:])
+    rows = [row(use) for use in uses if use.column.name not in unlisted]
+    if unlisted:
+        rows.append([f"And {len(unlisted):,} more", "feature", "", "", ""])
+    return table("The columns", head, rows, kind="words")
 
 
 def class_sizes(names: Sequence[str], sizes: Sequence[int]) -> str:

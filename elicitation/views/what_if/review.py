@@ -138,7 +138,7 @@ def frontiers(found: dict[str, np.ndarray], goal: float, vocabulary: Vocabulary)
         cost = f"+{percent(enough.min())}" if len(enough) else "out of reach"
         return [ways[way], cost, f"{ratios.max():.2f}"]
 
-    traces = [charts.line(found[w][0], found[w][1], name, *_WAYS[w]) for w, name in ways.items()]
+    traces = [charts.line(*_undominated(found[w]), name, *_WAYS[w]) for w, name in ways.items()]
     lowest, (ours, extra) = found["never"][0, 0], found["scenario"][:, 0]
     traces.append(charts.dots(ours, extra, "This scenario", charts.GREEN))
     action = vocabulary.actions[vocabulary.decision.favourable]
@@ -146,8 +146,8 @@ def frontiers(found: dict[str, np.ndarray], goal: float, vocabulary: Vocabulary)
         f"With no limit between groups, the least favoured gets “{action}” {lowest:.2f} times as "
         f"often as the most favoured. This scenario reaches {ours:.2f}."
     )
-    highest = max(costs.max() for _, costs in found.values())
-    across = charts.axis("Impact ratio", (min(lowest, ours) - 0.02, 1.02))
+    highest = max(_undominated(points)[1].max() for points in found.values())
+    across = charts.axis("Impact ratio", (min(lowest, ours, goal) - 0.02, 1))
     up = charts.axis("Extra cost", (0, 1.05 * highest or 0.01), tickformat="%")
     yield paragraph(said)
     yield charts.chart(f"Extra cost against the impact ratio. {said}", traces, across, up, 320)
@@ -156,3 +156,14 @@ def frontiers(found: dict[str, np.ndarray], goal: float, vocabulary: Vocabulary)
     inferring = when("inferred" in found, " or infers")
     yield note(f"A rule that reads{inferring} the group {words.OFTEN_FORBIDDEN}.")
     yield aside("The lines meet each ratio on these rows. To be sure of it costs more.")
+
+
+def _undominated(points: np.ndarray) -> np.ndarray:
+    """Sort rules by impact ratio, and drop those for which a fairer one is also cheaper.
+
+    >>> _undominated(np.array([[0.7, 0.9, 0.8], [0, 0.2, 0.3]])).tolist()
+    [[0.7, 0.9], [0.0, 0.2]]
+    """
+    points = points[:, np.argsort(points[0])]
+    least_from_here_on = np.minimum.accumulate(points[1, ::-1])[::-1]
+    return points[:, points[1] <= least_from_here_on]
