@@ -45,8 +45,11 @@ _ABOUT_ACTIONS = (
     "These figures are only a start, so put in your own. A reviewer who catches 4 in 5 prevents "
     "80% of the harm. An action is needless if the case would have been fine without it."
 )
-_DOES_NOTHING = "It prevents nothing and is free, unless you change that here"
-_CHANGES = "As a treatment does. A later check then takes those outcomes as unseen."
+_DOES_NOTHING = "Free, and prevents nothing. Change that"
+_CHANGES = (
+    "As a treatment does. A later check then takes those outcomes as unseen. Untick it if the "
+    "outcome was already true before the action, as a diagnosis is."
+)
 
 
 @dataclass

@@ -34,7 +34,7 @@ _RULES = {
 }
 _RULES_UNDER_LIMITS = _RULES | {
     "best": "The best within the study's limits",
-    "limits": "The best within other limits",
+    "limits": "The best within limits that I set",
 }
 _GIVEN, _AS_GIVEN, _BEST_SCORES = "given", "The metric as it was given", "Whichever are best"
 
@@ -206,6 +206,8 @@ def _limit_fields(task: Task) -> tuple[dict[Any, Number], dict[Any, Number]]:
     for action, name in enumerate(decision.actions if "reviews" in task.assumptions else ()):
         if fee := decision.fee_of(action):
             others[fee] = cap(fee, name)
+            if action == FLAG:  # It would be a second field for the same cap.
+                rates.pop("flagged", None)
     if decision.groups:
         others["impact_ratio"] = _share("impact_ratio", "Impact ratio at least", out_of=1)
     if decision.groups and decision.classes == 2:

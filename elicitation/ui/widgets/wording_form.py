@@ -108,16 +108,19 @@ def ask_wording(form: Form, start: Wording, settings: Settings, classes: tuple) 
 def _harms_to_name(decision: Decision, settings: Settings) -> dict[Any, tuple[str, str]]:
     """Return what each harm's field is called, with its hint. A mistake is named by its classes."""
     fields: dict[Any, tuple[str, str]] = {}
-    for spec in decision.specs:
-        harm, action = spec.name, spec.cells[0][1] if spec.cells else 0
+    numbers = {  # The number of the action that does each harm, from the mildest.
+        spec: decision.by_probability.index(spec.cells[0][1]) + 1 if spec.cells else 0
+        for spec in decision.specs
+    }
+    for spec in sorted(numbers, key=numbers.__getitem__):
+        harm = spec.name
         if harm in decision.labels:
             fields[harm] = f"a miss of label {decision.labels.index(harm) + 1}", _NOUNS["miss"][1]
         elif harm in _NOUNS:
             fields[harm] = _NOUNS[harm]
         elif isinstance(harm, str) and not spec.counted_by:
             what = "action" if decision.is_fee(harm) else "a needless action"
-            number = decision.by_probability.index(action) + 1
-            fields[harm] = f"{what} {number}", _NOUNS["review"][1]
+            fields[harm] = f"{what} {numbers[spec]}", _NOUNS["review"][1]
     if settings.labels:
         del fields["miss"]
     return _OF_A_QUANTITY if settings.quantity else fields

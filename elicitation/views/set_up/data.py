@@ -84,10 +84,7 @@ def how_it_reads(vocabulary: Vocabulary, settings: Settings) -> Block:
     counts = dict(zip(harms, (3, 40), strict=False))
     counts |= {harm: 12_000 for harm in counts if harm in settings.amounts}
     reads = joined([vocabulary.harms[harm].count(count) for harm, count in counts.items()])
-    if decision.classes == 2:
-        actions = joined([vocabulary.actions[action] for action in decision.by_probability], "or")
-        reads = f"{sentence_case(actions)} each {wording.case.one}: {reads}"
-    return note(f"With made-up numbers, it will read: “{reads}.”", "info")
+    return note(f"With made-up numbers, it will read: “System A: {reads}.”", "info")
 
 
 def place_in_line(place: int) -> str:
