@@ -27,25 +27,30 @@ ACTIONS = [
 TWO_ACTIONS = [ACTIONS[0], ACTIONS[-1]]
 MISSES = {"Field": 1, "Mountain": 3, "Urban": 8, "FallFoliage": 0.5, "Sunset": 2}
 SPLITS = 5
+Misses = dict[str, float]
 
 
-def fitted(cases: pd.DataFrame, misses: dict[str, float], actions: Sequence[Action]):
+def fitted(cases: pd.DataFrame, misses: Misses, actions: Sequence[Action]) -> whichmetric.Result:
     scores = [f"p_{label}" for label in misses]
     return whichmetric.fit(cases, list(misses), score=scores, miss_cost=misses, actions=actions)
 
 
-def costs(cases: pd.DataFrame, misses: dict[str, float], action: Action) -> np.ndarray:
+def costs(cases: pd.DataFrame, misses: Misses, action: Action) -> np.ndarray:
     """Return what each case would cost with this action."""
     harm = cases[list(misses)].to_numpy() @ list(misses.values())
     return action.cost + (1 - action.stops) * harm + action.needless * (harm == 0)
 
 
-def our_cost(seen, unseen, misses: dict[str, float], actions: Sequence[Action]) -> float:
+def our_cost(
+    seen: pd.DataFrame, unseen: pd.DataFrame, misses: Misses, actions: Sequence[Action]
+) -> float:
     given = fitted(seen, misses, actions).predict(unseen)["action"]
     return sum(costs(unseen, misses, each)[given == each.name].sum() for each in actions)
 
 
-def rivals_cost(seen, unseen, misses: dict[str, float], actions: Sequence[Action]) -> float:
+def rivals_cost(
+    seen: pd.DataFrame, unseen: pd.DataFrame, misses: Misses, actions: Sequence[Action]
+) -> float:
     """Tune the thresholds in turn for the least cost of all labels, and take the best action."""
     scores, nothing = [f"p_{label}" for label in misses], actions[0]
 

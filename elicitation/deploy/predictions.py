@@ -128,7 +128,9 @@ def decision_columns(rule: Rule, names: Sequence[str]) -> list[str]:
 
 def _counts(deployment: Deployment, added: Mapping[str, Any], rows: int) -> Iterator[Notice]:
     """Say how many rows get each action but the mildest."""
-    for name in deployment.actions[1:] if "flagged" in added or "action" in added else ():
+    if not ("flagged" in added or "action" in added):
+        return
+    for name in (deployment.actions[action] for action in deployment.decision.by_probability[1:]):
         count = (added["action"] == name if "action" in added else added["flagged"]).sum()
         what = "are flagged" if name == "flag" else f"get the action {quoted(name)}"
         yield Notice(f"{count:,} of {rows:,} rows {what}.")

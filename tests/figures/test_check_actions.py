@@ -38,7 +38,7 @@ def test_an_offer_that_works_does_not_fail(offer, tmp_path):
     assert page.says("The # outcomes that follow “offer” count as unknown") == [1040]
     # An offered case's cost has a standard deviation of 3.75: (0.52 × 3.75 / 2.435 / 0.08)² = 100.
     assert page.says("withhold “offer” from a random #") == [approx(100, abs=20)]
-    assert figures(page.cell("wait", "Share that")) == [0.05, 0.05]
+    assert figures(page.cell("Wait", "Share that")) == [0.05, 0.05]
 
 
 def test_a_rise_among_those_who_got_no_offer_fails(offer):
@@ -78,6 +78,18 @@ def test_what_was_done_must_be_an_action(offer):
 def test_an_action_that_leaves_the_outcome_alone_is_checked_in_full():
     said = fit("offer,stops=25%,cost=0.5,changes_outcome=no").check(held_out()).summary
     assert (said["holds"], said["cost"]) == (True, approx(2.435))
+
+
+def test_a_check_says_what_a_capacity_cost(tmp_path):
+    """Here 40 offers are not made, so 30 misses cost 2.5 more each, and 40 × 0.5 is saved."""
+    rule = fit("offer,stops=25%,cost=0.5,changes_outcome=no")
+    extra = pd.DataFrame({"risk": 0.6, "ill": ["yes"] * 30 + ["no"] * 10, "action": "wait"})
+    checked = rule.check(pd.concat([rule.predict(held_out()), extra], ignore_index=True))
+    by_rule = 500 * 2.435 + 30 * 7.5 + 40 * 0.5
+    page = page_of(checked, tmp_path)
+    assert checked.summary["cost"] == approx(by_rule / 540)
+    assert page.says("In # of # rows, the file names another action") == [40, 540]
+    assert page.says("What was done cost # more") == [round(55 / by_rule, 2)]
 
 
 def test_a_vaccine_is_known_by_its_effect():

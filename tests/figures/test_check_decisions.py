@@ -49,9 +49,9 @@ def test_more_reviews_get_the_blame(reviewing, tmp_path):
     assert checked.summary["causes"] == approx(unchanged | {"reviews": 200 / 352})
     page = page_of(checked, tmp_path)
     assert page.row("Share of cases sent", ["Signed", "Now"]) == [0.4, 0.8]
-    assert page.says("Among # cases there were # missed cases, # false alarms and # reviews") == [
-        *(500, 12, 8, 400)
-    ]
+    assert page.says(
+        "Among # cases, the rule leads to # missed cases, # false alarms and # reviews"
+    ) == [*(500, 12, 8, 400)]
 
 
 def test_fresh_cuts_save_the_reviews_that_are_no_longer_needed(reviewing):
@@ -83,7 +83,7 @@ def test_many_classes(tmp_path):
     assert 0 < checked.summary["fresh_cut_saves"] < 0.5
     page = page_of(checked, tmp_path)
     assert page.row("Share of “urgent”", ["Signed", "Now"]) == [76 / 94, 30 / 94]
-    assert page.says("Among # cases there were # mistakes") == [500, 148 + 46]
+    assert page.says("Among # cases, the rule leads to # mistakes") == [500, 148 + 46]
 
 
 @pytest.mark.parametrize(

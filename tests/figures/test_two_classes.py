@@ -18,13 +18,13 @@ OWN_SCORES = "--target", "ill", "--score", "risk", "--time", "seen"
 COUNTS = "Found", "Miss", "False alarm", "cleared"
 HELD_OUT = {
     "This rule": [129, 12, 131, 228],
-    "Cut at 0.5": [91, 50, 39, 320],
+    "Threshold at 0.5": [91, 50, 39, 320],
     "Flag nobody": [0, 141, 0, 359],
     "Flag everybody": [141, 0, 359, 0],
 }
 COST_OF_500 = {
     "This rule": 7 * 12 + 131,  # 215
-    "Cut at 0.5": 7 * 50 + 39,  # 389
+    "Threshold at 0.5": 7 * 50 + 39,  # 389
     "Flag nobody": 7 * 141,
     "Flag everybody": 359,
 }

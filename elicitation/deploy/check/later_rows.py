@@ -37,13 +37,15 @@ class LaterRows:
     """The rows that get a decision, which are at `places` in the table.
 
     A row's outcome is meaningful only where it is `known`. It is not known in the `treated` rows,
-    which really got one of the `changing` actions. `predictors` are the columns that would show
-    whether the known outcomes are a random sample. Of the whole table, `pending` rows have no
-    outcome, and `undecided` rows get no decision, which is `undecided_share` by weight.
+    which really got one of the `changing` actions. `done` differs from the rule's `actions` where
+    the file names another action. `predictors` are the columns that would show whether the known
+    outcomes are a random sample. Of the whole table, `pending` rows have no outcome, and
+    `undecided` rows get no decision, which is `undecided_share` by weight.
     """
 
     rows: KnownRows
     actions: np.ndarray
+    done: np.ndarray
     known: np.ndarray
     places: np.ndarray
     predictors: list[np.ndarray]
@@ -111,6 +113,7 @@ def later_rows(deployment: Deployment, load_model: Callable[[], Any], table: Tab
     return LaterRows(
         rows=rows,
         actions=actions,
+        done=np.where(done < len(deployment.actions), done, actions),
         known=seen & ~treated,
         places=np.flatnonzero(used),
         predictors=[values[used] for values in _predictors(deployment, table, inputs)],
@@ -172,7 +175,7 @@ def _recorded_decisions(
         )
         raise InputError(error.cause, remedy) from error
     notes.append(Notice(f"{error.cause} The decisions are taken from the columns of predict."))
-    if isinstance(rule, PlanRule):
+    if deployment.settings.quantity:
         as_it_is, inputs = PlanRule(tuple(FORECAST), name), Rows({name: read_scores(table, name)})
         return as_it_is, inputs, as_it_is.decide(inputs)
     spellings = {"0": 0, "1": 1} if rule.decision_column == "flagged" else {}
@@ -264,7 +267,7 @@ def _outcomes(
 
     A row that lacks one of several labels has no outcome.
     """
-    if len(deployment.classes) == 1:
+    if deployment.settings.quantity:
         values = quantity_in(table, deployment.target)
         return np.where(np.isnan(values), _UNKNOWN, 0), np.nan_to_num(values)[:, None]
     columns, spellings = deployment.outcome_columns, _spellings(deployment)

@@ -30,6 +30,7 @@ from elicitation.study.findings.intervals import Ranged, bootstrap, ratio
 from elicitation.study.record import Grouping
 from elicitation.study.rules.rows import KnownRows
 from elicitation.tables import Kind, Table, quoted, shift
+from metrics.binary.confusion import share
 from metrics.decisions.limits import GroupLimit, Limit
 from metrics.decisions.regret import shortfall
 from metrics.decisions.tally import Tally
@@ -204,6 +205,16 @@ class Check:
         if rows.chances is None and not rows.scores:
             return None
         return fresh_saving(signed.rule, signed.metric, signed.constraints, rows)
+
+    @property
+    def cost_of_overruling(self) -> float:
+        """How much more what was really done cost than the rule would have, as a share, or NaN."""
+        later = self.later
+        if self.assumed or not later.known.all():
+            return math.nan
+        tallies = (tally_of(later.rows, actions) for actions in (later.done, later.actions))
+        done, by_rule = (self._cost(tally.at_prevalence(self._prevalence)) for tally in tallies)
+        return float(share(done, by_rule)) - 1
 
     @property
     def _prevalence(self) -> float | None:

@@ -16,7 +16,7 @@ from elicitation.ui.widgets.reading import read_upload_with, remembered
 from elicitation.ui.widgets.sign_off import which_one
 from elicitation.views.check import check as views
 from elicitation.views.check import check_history
-from elicitation.views.kit.markup import aside, heading, lead, paragraph, title
+from elicitation.views.kit.markup import aside, heading, lead, paragraph, title, when
 from elicitation.views.kit.words import joined
 from elicitation.views.result.rule_words import in_words
 
@@ -45,10 +45,8 @@ def _new_outcomes(owner: Owner, signed: Signed) -> None:
     deployment, uploader, verdict = signed.sign_off.deployment, st.container(), st.container()
     outcome = joined(list(map(quoted, deployment.outcome_columns)))
     with uploader:
-        needs = f"The file needs the rule's columns and {outcome}."
-        done = " A column “action” can say what was really done." * bool(
-            deployment.decision.changing
-        )
+        needs = f"The file needs the rule's columns, and the outcome in {outcome}."
+        done = when(deployment.decision.changing, " A column “action” can say what was done.")
         show(aside(f"{needs} Include every case, and leave unknown outcomes empty.{done}"))
         upload = read_upload_with(
             "A file of newer cases, with what came true",

@@ -64,8 +64,8 @@ def _counted(check: Check) -> str:
     errors = [nouns[harm].count(done[harm]) for harm in done if not isinstance(harm, tuple)]
     if mistakes := [done[harm] for harm in done if isinstance(harm, tuple)]:
         errors.insert(0, f"{amount(sum(mistakes))} mistakes")
-    cases = wording.case.count(tally.total) + when(check.later.pending, " with an outcome")
-    return f"Among {cases} there were {joined(errors)}."
+    cases = wording.case.count(tally.total) + when(not check.later.known.all(), " with an outcome")
+    return f"Among {cases}, the rule leads to {joined(errors)}."
 
 
 def check_report(check: Check, file_name: str = "") -> bytes:

@@ -12,7 +12,7 @@ from elicitation.study.findings.evaluation import tally_of
 from elicitation.tables import quoted
 from elicitation.views.kit.markup import table, tag
 from elicitation.views.kit.numerals import about, amount, percent
-from elicitation.views.kit.words import joined
+from elicitation.views.kit.words import heading_of, joined
 from metrics.binary.confusion import share
 from metrics.decisions.decision import FLAG, GAP
 from metrics.decisions.tally import Tally
@@ -116,11 +116,18 @@ def actions_table(check: Check) -> Markup:
     def event_rate(tally: Tally, action: int) -> str:
         return _share(tally.counts[-1, action], tally.counts[:, action].sum())
 
-    for each, given in zip(check.coverage, changes(check, of_actions=True), strict=True):
-        signed = event_rate(check.signed.tally, each.action) if check.signed else ""
-        now = event_rate(check.tally, each.action) if each.is_representative else "unknown"
+    shares_of = changes(check, of_actions=True)
+    for action in words.decision.by_probability:
+        each, given = check.coverage[action], shares_of[action]
+        signed = event_rate(check.signed.tally, action) if check.signed else ""
+        now = event_rate(check.tally, action) if each.is_representative else "unknown"
         shares, rates = (" → ".join(filter(None, pair)) for pair in (given[1:3], (signed, now)))
-        row = [words.actions[each.action], shares, f"{each.known:,} of {each.cases:,}", rates]
+        row = [
+            heading_of(words.actions[action]),
+            shares,
+            f"{each.known:,} of {each.cases:,}",
+            rates,
+        ]
         rows.append(row[: len(head)])
     return table("Each decision", head, rows)
 

@@ -48,7 +48,9 @@ def _obstacle(check: Check) -> str:
     few = [each.action for each in check.unsettled if each.outcomes in ("unseen", "sample")]
     if changing := [action for action in few if action in check.later.changing]:
         if set(changing) <= set(check.deployment.decision.changing):
-            return f"the action {_actions(check, changing)} changes what comes true"
+            others = [action for action in few if action not in changing]
+            also = when(others, f"too few outcomes are known{_where(check, others)}, and ")
+            return f"{also}the action {_actions(check, changing)} changes what comes true"
         positive = quoted(check.deployment.classes[1])
         return f"after {_actions(check, changing)}, next to none has the outcome {positive}"
     if few:
@@ -113,8 +115,19 @@ def reasons(check: Check) -> list[str]:
 
 
 def findings(check: Check) -> list[str]:
-    parts = _undecided, _changed_outcomes, _cost, _missing_outcomes, _limits, _shifts, _saving
-    return [sentence for part in parts for sentence in part(check)]
+    rows = _undecided, _changed_outcomes, _cost, _overruled, _missing_outcomes
+    return [sentence for part in (*rows, _limits, _shifts, _saving) for sentence in part(check)]
+
+
+def _overruled(check: Check) -> Iterator[str]:
+    if rows := int((check.later.done != check.later.actions).sum()):
+        said = (
+            f"In {rows:,} of {check.rows:,} rows, the file names another action than the rule's, "
+            "as it does under a capacity. The verdict and the figures are for the rule."
+        )
+        if math.isfinite(extra := check.cost_of_overruling):
+            said += f" What was done cost {_more_or_less(extra)} than the rule would have."
+        yield said
 
 
 def _undecided(check: Check) -> Iterator[str]:
@@ -146,11 +159,12 @@ def _cost(check: Check) -> Iterator[str]:
     if check.signed is None:
         yield "For a verdict, fit or download the rule again, and check that."
     elif check.assumed and not check.cost_is_known:
-        seen = _with_outcomes(check, "all", "sample")
+        seen = [each.action for each in check.coverage if each.is_representative and each.known]
         compared = ["how often each decision is made"]
         compared += [f"the outcomes of {_actions(check, seen, 'and')}"] if seen else []
         if len(check.coverage) > 1:
-            yield f"Compared with what was signed: {', and '.join(compared)}."
+            passed = when(check.holds is None, ", without failing the rule")
+            yield f"Compared with what was signed{passed}: {', and '.join(compared)}."
             yield f"Not compared: the outcomes of {_actions(check, check.assumed, 'and')}."
     elif check.absent_groups and not check.costs_too_much:
         yield "Add each case's group, spelled as in the study, and check again."
@@ -192,18 +206,20 @@ def _missing_outcomes(check: Check) -> Iterator[str]:
             "The rows whose outcome counts are no random sample: their scores or amounts differ "
             f"from the rest. {'A waiting list is never one.' if check.later.treated else late}"
         )
-    purpose = "settle it" if check.holds is None else "know the full cost"
+    opening = "To settle it," if check.holds is None else "To know the full cost,"
     for each in check.unsettled:
         action, where = _actions(check, [each.action]), _where(check, [each.action])
         sample = f"a random {each.sample_needed:,} of the cases"
         if each.action in check.later.changing:
             yield (
-                f"To {purpose}, withhold {action} from {sample} that would get it. Write what was "
-                "really done in a column “action”, with “none” for those cases."
+                f"{opening} withhold {action} from {sample} that would get it, if that is safe and "
+                "allowed. Write what was really done in a column “action”, with “none” for those "
+                f"cases. If {action} cannot change the outcome, say so in a new study instead."
             )
         else:
             others = when(each.known, " Leave their other outcomes empty.")
-            yield f"To {purpose}, learn the outcomes of {sample}{where}.{others}"
+            yield f"{opening} learn the outcomes of {sample}{where}.{others}"
+        opening = "Also"
 
 
 def _shifts(check: Check) -> Iterator[str]:

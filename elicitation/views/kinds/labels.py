@@ -99,13 +99,14 @@ def _examples(rule: LeastCostRule, alone: _Alone, vocabulary: Vocabulary) -> lis
 
 
 def _chart(alone: _Alone, vocabulary: Vocabulary) -> Block:
-    traces, named = [], set()
-    for row, bands in enumerate(reversed(alone.values())):
-        for action, low, high in bands:
-            name = "" if action in named else words.heading_of(vocabulary.actions[action])
-            corners = [low, high, high, low], row + np.array([-0.35, -0.35, 0.35, 0.35])
-            traces.append(charts.area(*corners, name, stakes.COLOURS[action], 0.6))
-            named.add(action)
+    traces, strength = [], vocabulary.decision.by_probability.index
+    bars = [(band, row) for row, bands in enumerate(reversed(alone.values())) for band in bands]
+    named = set()
+    for (action, low, high), row in sorted(bars, key=lambda bar: strength(bar[0].action)):
+        name = "" if action in named else words.heading_of(vocabulary.actions[action])
+        corners = [low, high, high, low], row + np.array([-0.35, -0.35, 0.35, 0.35])
+        traces.append(charts.area(*corners, name, stakes.COLOURS[action], 0.6))
+        named.add(action)
     rows, labels = range(len(alone)), [label[:24] for label in reversed(alone)]
     up = charts.axis("", (-0.5, len(alone) - 0.5), tickvals=rows, ticktext=labels, showgrid=False)
     across = charts.axis("Probability of the label", (0, 1), tickformat="%")

@@ -30,6 +30,9 @@ class View(TaskView):
     def the_rule(self, findings: Findings) -> Iterator[Block]:
         rule, vocabulary = cast(LeastCostRule, findings.rule), findings.vocabulary
         yield from self.rule_picture(rule, findings.task, vocabulary)
+        prices, costs = dict(rule.costs), findings.adopted.metric.harm_costs()
+        if rule.groups or not all(math.isclose(prices[h], costs[h]) for h in set(costs) - {GAP}):
+            yield aside("Some prices are raised, just so far that the rule keeps to its limits.")
         yield from map(aside, self._caveats(findings))
 
     def rule_picture(self, rule: Rule, task: Task, vocabulary: Vocabulary) -> Iterator[Block]:
@@ -73,7 +76,6 @@ class View(TaskView):
     def in_depth(self, findings: Findings) -> Iterator[Block]:
         """Give the prices that the rule goes by, from which anyone can work it out."""
         rule, vocabulary = cast(LeastCostRule, findings.rule), findings.vocabulary
-        prices, costs = dict(rule.costs), findings.adopted.metric.harm_costs()
         rows = (
             (words.heading_of(vocabulary.actions[action]), _expected_cost(rule, action))
             for action in rule.decision.by_probability
@@ -84,8 +86,6 @@ class View(TaskView):
         if rule.probabilities.curve and rule.score_columns:
             scores = words.joined([quoted(name) for name in rule.score_columns])
             yield aside(f"The probability is read from {scores}, by a smooth calibration.")
-        if rule.groups or not all(math.isclose(prices[h], costs[h]) for h in set(costs) - {GAP}):
-            yield aside("Some prices are raised, just so far that the rule keeps to its limits.")
 
     def outcome(self, found: Outcome, vocabulary: Vocabulary, value: Tile) -> Iterator[Block]:
         yield from super().outcome(found, vocabulary, value)
@@ -196,11 +196,11 @@ def _expected_cost(rule: LeastCostRule, action: int) -> str:
     if rule.reads_group or rule.infers_group:
         of = "probability of " * rule.infers_group
         units += [f" × [{of}{quoted(name)}]" for name in decision.groups]
-    parts = {"": always, "probability × ": if_positive - always}
-    parts["(1 − probability) × "] = if_negative - always
+    p = "P(any label)" if decision.labels else "probability"
+    parts = {"": always, f"{p} × ": if_positive - always, f"(1 − {p}) × ": if_negative - always}
     terms = []
     for factor, prices in parts.items():
-        each = [f"{about(p, 4)}{unit}" for p, unit in zip(prices, units, strict=True) if p]
+        each = [f"{about(x, 4)}{unit}" for x, unit in zip(prices, units, strict=True) if x]
         terms += [factor + (f"({' + '.join(each)})" if each[1:] else each[0])] if each else []
     labels = zip(map(label_of, decision.labels), of_labels, strict=True)
     terms += [f"P({quoted(label)}) × {about(price, 4)}" for label, price in labels if price]

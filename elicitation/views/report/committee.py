@@ -36,7 +36,7 @@ def by_action(findings: Findings) -> Iterator[Block]:
 
     head = [f"Of these, truly {quoted(name)}" for name in vocabulary.classes]
     if is_binary:
-        head = [f"Event rate: the share that {condition}", f"Share of all that {condition}"]
+        head = [f"Event rate: the share that {condition}", f"Its share of all that {condition}"]
     head = ["Action", f"Share of {vocabulary.wording.case.many}", *head]
 
     def row(action: int) -> list[str]:

@@ -97,6 +97,9 @@ def _cautions(findings: Findings, compared: list[fairness.GroupComparison]) -> I
             yield f"The figures rest on only {amount(size)} cases of {name}, so they are rough."
         part = findings.expected.class_sizes[rarest] / findings.total
         mix = f", of which {percent(part)} are {name}"
+        if findings.vocabulary.decision.labels:
+            part = findings.expected.confusion.prevalence
+            mix = f", of which {percent(float(part))} {findings.study.wording.condition}"
     yield from view_of(findings).firmness(findings)
     yield (
         f"The figures hold while new {findings.study.wording.case.many} are like these{mix}. "
@@ -112,6 +115,7 @@ def _appendix(findings: Findings, compared: list[fairness.GroupComparison]) -> I
         yield from pictures
     yield from view.effects(findings)
     yield from evidence.counts_table(findings)
+    yield heading("How the rules compare")
     yield from evidence.costs_table(findings)
     yield from view.accuracy(findings)
     yield from evidence.calibration(findings)

@@ -135,13 +135,16 @@ def _range_means(findings: Findings) -> str:
 def one_expert(findings: Findings) -> Iterator[str]:
     """If the result rests on one person, say so, and how far a colleague could differ from them."""
     panel, vocabulary, ranges = findings.panel, findings.vocabulary, []
+    named = set()
     if len(panel.counted) != 1 or findings.adopted.scenario:
         return
     for cost, margin in colleague_margins(findings.task, panel.alone(panel.counted[0])).items():
         unit = vocabulary.known.get(cost.against)
         low = about((unit or 1) * margin.low, rounding=math.ceil)
         high = about((unit or 1) * (margin.high or REACH * cost.ratio), rounding=math.floor)
-        high = high if unit else words.counted(high, vocabulary.harms[cost.against])
+        if not unit and cost.against not in named:  # The unit is named once.
+            high = words.counted(high, vocabulary.harms[cost.against])
+            named.add(cost.against)
         ranges.append(f"{words.one(cost.harm, vocabulary)} at {low} to {high}")
     said = "This rests on one person, and people differ from each other more than from themselves."
     rest = when(len(findings.adopted.relative_costs) > 1, ", and agrees on the rest")

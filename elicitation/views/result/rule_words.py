@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from elicitation.study.findings.findings import Comparison, Findings
+from elicitation.study.kinds.labels import ThresholdForEachLabel
 from elicitation.study.rules.bands import Band, score_bands, shown_bands
 from elicitation.study.rules.quantity import PlanRule
 from elicitation.study.rules.rules import (
@@ -109,6 +110,11 @@ def _plan(rule: PlanRule, vocabulary: Vocabulary) -> RuleWords:
     exact = when(rough, " The files that apply the rule have its numbers with all their digits.")
     verb = sentence_case(vocabulary.actions[0])
     return RuleWords(brief, f"{verb} {brief}. {source}{finish}.{exact}")
+
+
+@in_words.register
+def _for_each_label(rule: ThresholdForEachLabel, vocabulary: Vocabulary) -> RuleWords:
+    return RuleWords(f"{vocabulary.actions[rule.action]} if any is reached", "")
 
 
 @in_words.register
