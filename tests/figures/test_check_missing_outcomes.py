@@ -72,9 +72,9 @@ def test_the_sample_that_would_settle_it(rule, tmp_path):
     assert needed == approx((error_of_one / 0.08) ** 2, rel=0.15)
     page = page_of(checked, tmp_path)
     assert page.says("outcomes of a random # of the cases") == [needed]
-    assert figures(page.cell("pass", "Share of all")) == [0.48, 0.48]
-    assert figures(page.cell("pass", "Outcomes known")) == [0, 9600]
-    assert figures(page.cell("flag", "Share that")) == [129 / 260, 516 / 1040]
+    assert figures(page.cell("Pass", "Share of all")) == [0.48, 0.48]
+    assert figures(page.cell("Pass", "Outcomes known")) == [0, 9600]
+    assert figures(page.cell("Flag", "Share that")) == [129 / 260, 516 / 1040]
 
     passed = passed.sample(frac=1, random_state=0)
     audited = pd.concat([flagged, passed[:needed], unseen(passed[needed:])])

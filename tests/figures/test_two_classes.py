@@ -131,7 +131,9 @@ def test_the_reports_account_of_the_data(fitted):
 def test_json(table, request):
     found = request.getfixturevalue(table).json
     assert found["held_out"] == {"tp": 129, "fn": 12, "fp": 131, "tn": 228}
-    assert found["held_out_value"] == approx({rule: -c / 500 for rule, c in COST_OF_500.items()})
+    assert found["held_out_value"] == approx(
+        as_keyed({r: -c / 500 for r, c in COST_OF_500.items()})
+    )
     assert found["cost_ratio"] == approx(7)
     assert cuts_within(found["threshold"], TOP_THREE)
     assert found["rule"]["threshold"] == found["threshold"]
@@ -212,12 +214,17 @@ def test_two_score_columns(tmp_path):
     assert report.says("costs # less than the best threshold on “rough”") == [1 - 215 / 359]
 
 
+def as_keyed(by_rule):
+    """Programs rely on the keys of the JSON, which say cut where the pages say threshold."""
+    return {rule.replace("Threshold", "Cut"): value for rule, value in by_rule.items()}
+
+
 def test_a_named_metric(tmp_path):
     # On the 1,500, F2 is 0.65 with the top two risks, 0.79 with three and 0.65 with everybody.
     found = fit(tmp_path, "--metric", "f2")
     ours, usual = 5 * 129 / (5 * 129 + 4 * 12 + 131), 5 * 91 / (5 * 91 + 4 * 50 + 39)
     values = dict(zip(HELD_OUT, [ours, usual, 0, 5 * 141 / (5 * 141 + 359)], strict=True))
-    assert found.json["held_out_value"] == approx(values)
+    assert found.json["held_out_value"] == approx(as_keyed(values))
     assert found.json["cost_ratio"] == approx(5 / (1875 / 2370) - 1, rel=0.01)
     assert found.report.says("scores #, against #") == [ours, usual]
     for rule, value in values.items():
