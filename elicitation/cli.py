@@ -136,7 +136,7 @@ def command(
 @_repeated("--score", metavar="COL", help="Your scores, or one class's or label's.")
 @_repeated("--reverse", metavar="COL", help="Scores where low means positive.")
 @click.option("--probabilities", is_flag=True, help="The scores are calibrated probabilities.")
-@click.option("--current-cut", metavar="X", help="Today's cut, to compare with.")
+@click.option("--current-cut", metavar="X", help="Today's threshold, to compare with.")
 @click.option("--volume", type=int, metavar="N", help="Cases a year, to state the yearly gain.")
 @_repeated("--compare", metavar="COL[=BINS]", help="Groups, as in age=40,65.")
 @click.option("--group", metavar="COL", help="Rows that share it stay on one side of each split.")

@@ -65,7 +65,7 @@ class NewStudy:
     def _read_cut(self) -> float | None:
         cases, cut = examine(self.table, self.settings), self._cut
         if len(cases.classes) != 2 or self.settings.labels:
-            cause = "Today's cut needs a single outcome of two classes."
+            cause = "Today's threshold needs a single outcome of two classes."
             raise InputError(cause, "Do without it.", "current_cut")
         return cases.cut_scores.threshold.read(cut if isinstance(cut, str) else as_entered(cut))
 

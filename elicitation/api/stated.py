@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import cycle
@@ -140,7 +141,8 @@ def unpriced(harm: str) -> InputError:
 
 
 def _of_metric(metric: Any) -> Stated:
-    if isinstance(metric, str) and not (metric.lower().endswith(".json") or os.path.isfile(metric)):  # noqa: PTH113
+    is_a_word = isinstance(metric, str) and not re.search(r"(?i)[/\\]|\.json$", metric)
+    if is_a_word and not os.path.isfile(metric):  # noqa: PTH113
         return Stated(metric, "named")
     if isinstance(metric, str | os.PathLike):
         return _of_file(_metric_file(metric))

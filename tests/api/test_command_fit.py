@@ -150,7 +150,7 @@ def test_todays_cut_and_groups_reach_the_report(run, tmp_path):
 )
 def test_todays_cut_is_read_in_the_unit_of_the_scores_and_shown_back(run, scores, flags, said):
     result = run(f"{SCORES}--cost-ratio 2 {flags}", data=repeated([0, 1, 0, 1], scores))
-    assert result["notes"][-1] == f"Today's cut flags a case if {said} cases."
+    assert result["notes"][-1] == f"Today's threshold flags a case if {said} cases."
 
 
 def test_outcomes_are_left_out_and_shares_are_read_with_their_sign(run):

@@ -164,7 +164,7 @@ def examine(table: Table, settings: Settings) -> Cases:
 
     remedy = _KEEP_IT if outcomes.unknown else _NO_REMEDY
     by_column = np.asarray(outcomes.truth) if settings.labels else outcomes.y[:, None]
-    for name, y in zip(settings.labels or [settings.target], by_column.T, strict=True):
+    for name, y in zip(settings.outcome_columns, by_column.T, strict=True):
         sieve.leave_out(y < 0, "no outcome", name, remedy)
     scores = _read_scores(sieve, settings, len(classes))
     amounts = _read_amounts(sieve, settings, classes)

@@ -78,7 +78,7 @@ def spelled_as_in(table: Table, settings: Settings) -> Settings:
 def _named_roles(settings: Settings) -> dict[str, str]:
     """The role of each column that the settings put to a use of its own."""
     columns = {
-        "outcome": settings.labels or [settings.target],
+        "outcome": settings.outcome_columns,
         "score": settings.scores,
         "group": [settings.split_by],
         "time": [settings.time],

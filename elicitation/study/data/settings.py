@@ -132,6 +132,10 @@ class Settings:
         return cls(targets[0], **given)
 
     @property
+    def outcome_columns(self) -> tuple[str, ...]:
+        return self.labels or (self.target,)
+
+    @property
     def counts(self) -> bool:
         """Whether the weights, if there are any, are numbers of cases."""
         return self.weights_are != "importance"

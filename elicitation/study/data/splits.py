@@ -84,10 +84,9 @@ def _fewest_cases(cases: Cases, rows: np.ndarray) -> float:
 
 def _strata(cases: Cases) -> np.ndarray:
     """What every split keeps in proportion: each row's class, or else its rarest label."""
-    if cases.truth is None or not cases.settings.labels:
-        return cases.y
-    rarity = np.argsort(np.argsort(-cases.truth.sum(axis=0))) + 1
-    return (cases.truth * rarity).max(axis=1)
+    by_part = np.column_stack([part.y for part in cases.parts])
+    rarity = np.argsort(np.argsort(-by_part.sum(axis=0))) + 1
+    return (by_part * rarity).max(axis=1)
 
 
 def usable(found: list[Fold], y: np.ndarray) -> list[Fold]:

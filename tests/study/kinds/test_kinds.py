@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from elicitation import SimulatedExpert
 from elicitation.errors import InputError
-from elicitation.study.findings.evaluation import evaluate
+from elicitation.study.findings.evaluation import tally_of
 from elicitation.study.findings.findings import compute_findings
 from elicitation.study.wording import Wording
 from metrics import Constraints, CostMetric, GainMetric, LinearMetric
@@ -106,7 +106,7 @@ def test_the_best_single_cut_is_the_best_of_all_cuts():
 def test_a_tally_counts_cases_and_amounts():
     task = lending()
     rule, rows = task.best_rule(CostMetric(LENDER)), task.rows(np.ones(4000))
-    tally, actions = evaluate(rule, rows).tally, cheapest_for_loans().argmin(axis=0)
+    tally, actions = tally_of(rows, rule.decide(rows)), cheapest_for_loans().argmin(axis=0)
     assert tally.counts.tolist() == pd.crosstab(LOANS["bad"], actions).to_numpy().tolist()
     assert tally.harm("missed_amount") == AMOUNT[(actions == 0) & (LOANS["bad"] == 1)].sum()
 
