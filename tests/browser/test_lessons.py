@@ -18,7 +18,11 @@ from metrics import Boundary, LinearMetric
 def saved(page, tmp_path):
     """Opens a lesson from its file, and returns its last remark. No script may fail."""
     failures = []
-    page.on("pageerror", failures.append)
+
+    def note(failure):
+        failures.append(failure)
+
+    page.on("pageerror", note)
 
     def saved(name, query=""):
         (path := tmp_path / f"{name}.html").write_bytes(LESSONS[name].as_file({}))
@@ -26,6 +30,7 @@ def saved(page, tmp_path):
         return page.locator(".wm-note").last
 
     yield saved
+    page.remove_listener("pageerror", note)
     assert failures == []
 
 

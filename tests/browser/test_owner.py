@@ -61,7 +61,7 @@ def test_an_example_is_one_click_from_a_question_that_fits_the_screen(page, serv
     expect(page.get_by_role("button", name="I prefer B")).to_be_in_viewport(ratio=1)
 
 
-def test_refusals_and_reversed_scores(page, server):
+def test_refusals_and_scores_that_are_flat_or_reversed(page, server):
     visit(page, server.url)
     press(page, "Set up a study")
     upload(page, bytes(range(256)) * 4)
@@ -69,21 +69,18 @@ def test_refusals_and_reversed_scores(page, server):
     upload(page, csv(patients(12)))
     expect(page.get_by_role("alert")).to_contain_text("too few rows")
 
+    upload(page, csv(pd.DataFrame({"s": 0.3, "y": [0, 0, 0, 1] * 100})), "flat.csv")
+    select(page, "Scores from a model of your own", "s")
+    press(page, "Start the interview")
+    expect(page.get_by_text("carry no signal")).to_be_visible()
+    assert "set-up" in page.url
+
     upload(page, csv(patients().assign(risk=lambda frame: 1 - frame.risk)))
     press(page, "Start the interview")
     expect(page.get_by_text("run backwards: low scores mean “yes”")).to_be_visible()
     select(page, "Reverse these", "risk")
     press(page, "Start the interview")
     expect(page.get_by_role("heading", name="System A")).to_be_visible()
-
-
-def test_scores_without_signal_start_no_interview(page, server):
-    visit(page, f"{server.url}/set-up")
-    upload(page, csv(pd.DataFrame({"s": 0.3, "y": [0, 0, 0, 1] * 100})))
-    select(page, "Scores from a model of your own", "s")
-    press(page, "Start the interview")
-    expect(page.get_by_text("carry no signal")).to_be_visible()
-    assert "set-up" in page.url
 
 
 def test_what_if_shows_the_numbers_of_a_direct_count(page, server, store):
@@ -229,18 +226,6 @@ def test_a_download_outlives_a_restart_and_a_private_key_outlives_a_visit(page, 
         expect(page.get_by_role("heading", name="Studies on this server")).to_be_visible()
 
 
-def test_set_up_survives_a_reload_and_says_what_is_wrong_with_a_number(page, server):
-    visit(page, f"{server.url}/set-up")
-    upload(page, csv(patients()))
-    fill(page, "Your word for a miss", "missed illness")
-    visit(page, page.url)
-    expect(page.get_by_label("Your word for a miss", exact=True)).to_have_value("missed illness")
-    unfold(page, "More settings")
-    fill(page, "Real prevalence, %", "150")
-    expect(page.get_by_role("alert")).to_contain_text("It must be at most 100")
-    expect(page.get_by_role("button", name="Start the interview")).to_be_disabled()
-
-
 def test_a_double_click_makes_one_link_one_scenario_and_one_copy(page, server, store):
     owner = store.create(Wording("Twice"), own_scores().table)
     visit(page, f"{server.url}/panel?study={owner.token}")
@@ -260,7 +245,7 @@ def test_a_double_click_makes_one_link_one_scenario_and_one_copy(page, server, s
     press(page, "What if", "link")
     expect(page.get_by_label("One miss costs")).to_have_value("12,5")
 
-    visit(page, server.url)
+    press(page, "whichmetric", "link")
     unfold(page, "Import a study")
     upload(page, owner.export(), "study.zip")
     page.get_by_role("button", name="Import", exact=True).dblclick()
@@ -269,7 +254,7 @@ def test_a_double_click_makes_one_link_one_scenario_and_one_copy(page, server, s
     assert [each.title for each in store.listing(store.database.key)].count("Twice") == 2
 
 
-def test_set_up_shows_back_unknown_outcomes_and_todays_threshold(page, server):
+def test_set_up_shows_back_what_it_read_and_survives_a_reload(page, server):
     frame = pd.DataFrame(
         {"s": [5, 10, 30, 80, 50] * 40, "y": ["no", "no", "yes", "yes", "TBD"] * 40}
     )
@@ -279,3 +264,11 @@ def test_set_up_shows_back_unknown_outcomes_and_todays_threshold(page, server):
     select(page, "Scores from a model of your own", "s")
     fill(page, "Today's threshold", "10%")
     expect(page.get_by_text("“s” is 10 or more: 120 of these 160 cases")).to_be_visible()
+
+    fill(page, "Your word for a miss", "missed illness")
+    visit(page, page.url)
+    expect(page.get_by_label("Your word for a miss", exact=True)).to_have_value("missed illness")
+    unfold(page, "More settings")
+    fill(page, "Real prevalence, %", "150")
+    expect(page.get_by_role("alert")).to_contain_text("It must be at most 100")
+    expect(page.get_by_role("button", name="Start the interview")).to_be_disabled()

@@ -3,7 +3,7 @@
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
-from benchmarks.driving import LAPTOP, PHONE, visit
+from benchmarks.driving import LAPTOP, PHONE, press, visit
 from elicitation.study.findings.findings import compute_findings
 from elicitation.study.wording import Wording
 from elicitation.views.result.sign_off import freeze
@@ -18,21 +18,20 @@ def test_our_markup_is_accessible_and_fits_the_width(new_page, server, store, sc
     answer(store.expert(owner.invite("A simulated expert")), expert(2))
     findings = compute_findings(owner.study(), owner.task())
     owner.sign(*freeze(findings, owner.task(), "The board", 0))
-    ours = [
-        f"{name}?study={owner.token}"
-        for name in ("interview", "result", "what-if", "panel", "check", "study")
-    ]
-    for path in (
-        "",
-        "learn?lesson=search&step=2",
-        f"?expert={owner.invite('Another')}&started=1",
-        *ours,
-    ):
-        visit(page, f"{server.url}/{path}")
+
+    def check():
         found = Axe().run(page, context=".stHtml, .st-key-choices").response["violations"]
         assert [
-            (path, fault["id"], fault["nodes"][0]["html"])
+            (page.url, fault["id"], fault["nodes"][0]["html"])
             for fault in found
             if fault["impact"] in ("serious", "critical")
         ] == []
         assert page.locator(".stMain").evaluate("main => main.scrollWidth <= main.clientWidth")
+
+    invited = f"?expert={owner.invite('Another')}&started=1"
+    for path in ("", "learn?lesson=search&step=2", invited, f"interview?study={owner.token}"):
+        visit(page, f"{server.url}/{path}")
+        check()
+    for name in ("Result", "What if", "Panel", "Check", "Study"):
+        press(page, name, "link")
+        check()

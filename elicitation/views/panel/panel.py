@@ -181,7 +181,7 @@ def record(panel: Panel) -> Iterator[Markup]:
         return
     for member in answered:
         number = when(len(panel.people[member.person]) > 1, f", round {member.expert.round}")
-        yield heading(f"The answers of {member.name}{number}")
+        yield heading(f"{member.name}: the answers{number}")
         if member.finished:
             yield from consistency(panel, member)
         yield from transcript(panel, member)

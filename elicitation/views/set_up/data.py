@@ -9,7 +9,7 @@ import numpy as np
 from elicitation.study.data.actions import Action, standard_actions
 from elicitation.study.data.cases import Cases
 from elicitation.study.data.combining import one_score_is_used
-from elicitation.study.data.roles import ColumnRole
+from elicitation.study.data.roles import FEATURE, ColumnRole
 from elicitation.study.data.settings import Settings
 from elicitation.study.models import forecast
 from elicitation.study.models.candidates import MODEL_NAMES
@@ -119,11 +119,11 @@ def columns(uses: Sequence[ColumnRole]) -> Block:
         return [column.name, role, kind, f"{column.distinct:,}", f"{column.missing:,}"]
 
     head = "Column", "Role", "Type", "Different values", "Gaps"
-    features = [use.column.name for use in uses if use.role == "feature"]
+    features = [use.column.name for use in uses if use.role == FEATURE]
     unlisted = set(features[_MOST_FEATURES:])
     rows = [row(use) for use in uses if use.column.name not in unlisted]
     if unlisted:
-        rows.append([f"And {len(unlisted):,} more", "feature", "", "", ""])
+        rows.append([f"And {len(unlisted):,} more", FEATURE, "", "", ""])
     return table("The columns", head, rows, kind="words")
 
 
@@ -149,7 +149,7 @@ def facts(summary: DataSummary) -> Iterator[Block]:
         "Stated prevalence": f"{settings.prevalence:g}" if settings.prevalence else "",
         "At stake": ", ".join(map(quoted, dict.fromkeys(settings.amounts.values()))),
         "Actions": "; ".join(map(_action, actions)),
-        "Known costs": ", ".join(f"{harm} {as_entered(cost)}" for harm, cost in settings.known),
+        "Known costs": ", ".join(_known_cost(*each, settings) for each in settings.known),
         "Caps": ", ".join(f"{harm} {as_entered(cap, percent=True)}%" for harm, cap in caps),
         "Groups to treat alike": when(
             settings.fair_by, f"{quoted(settings.fair_by or '')}: {', '.join(summary.groups)}"
@@ -165,6 +165,16 @@ def facts(summary: DataSummary) -> Iterator[Block]:
         body = ([outcome, *map(as_entered, row)] for outcome, row in cells)
         yield table("The costs", ["Outcome", *costs.actions], body)
     yield from (note(text, "info") for text in summary.notes)
+
+
+def _known_cost(harm: str, cost: float, settings: Settings) -> str:
+    """
+    >>> _known_cost("missed_amount", 0.6, Settings("outcome", amount="loan"))
+    'a miss loses 60% of its “loan”'
+    """
+    if harm == "missed_amount" and settings.amount:
+        return f"a miss loses {as_entered(cost, percent=True)}% of its {quoted(settings.amount)}"
+    return f"{harm.replace('_', ' ')} {as_entered(cost)}"
 
 
 def _scores(summary: DataSummary) -> str:
