@@ -58,6 +58,8 @@ class NewStudy:
         scored = score_table(self.table, self.settings, self._name, report)
         summary, settings = scored.summary, scored.summary.settings
         wording = Wording.guess(Path(self._name).stem, settings.target, settings.positive)
+        if settings.labels:
+            wording = replace(wording, condition="have a label")
         groupings = tuple(read_grouping(summary, text) for text in self._compared)
         options = replace(self._options, current_cut=cut, compare=groupings)
         return scored, replace(wording, **self._words), options
