@@ -22,7 +22,7 @@ from elicitation.study.data.actions import miss_of
 from elicitation.study.kinds.classes import as_gains
 from elicitation.study.kinds.task import Form
 from elicitation.tables import listed, quoted
-from metrics import Constraints, CostMetric, GainMetric, LinearMetric, RatioMetric
+from metrics import Constraints, CostMetric, GainMetric, LinearMetric, QuantityMetric, RatioMetric
 from metrics.decisions.decision import amount_of
 from metrics.decisions.limits import NO_LIMITS
 from metrics.decisions.regret import Metric
@@ -146,6 +146,8 @@ def _of_metric(metric: Any) -> Stated:
         return Stated(metric, "named")
     if isinstance(metric, str | os.PathLike):
         return _of_file(_metric_file(metric))
+    if isinstance(metric, QuantityMetric):
+        return Stated(metric, options={"quantity": True})
     if isinstance(metric, CostMetric) and metric.classes:
         metric = as_gains(metric)
     if isinstance(metric, RatioMetric | CostMetric | GainMetric | MeanOfRecalls):

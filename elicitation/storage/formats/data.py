@@ -1,4 +1,4 @@
-"""How the owner's settings and a table's scoring are stored."""
+"""How a table's columns, the owner's settings and the table's scoring are stored."""
 
 from typing import Any, Literal, Self
 
@@ -6,17 +6,59 @@ from pydantic import Field, NonNegativeInt, model_validator
 
 from elicitation.errors import Notice
 from elicitation.storage.formats.base import Stored, working
-from elicitation.storage.formats.table import StoredColumn, StoredLayout
 from elicitation.study.data.actions import Action, CostTable
 from elicitation.study.data.roles import ColumnRole
 from elicitation.study.data.settings import Settings
 from elicitation.study.models.candidates import Calibration
 from elicitation.study.models.scored import DataSummary, ModelChoice, ScoreSource
+from elicitation.tables import Column, Kind, Layout, Profile
 from metrics import Boundary
 
 Trivial = Literal["flag nobody", "flag everybody"]
 """Strict JSON has no infinity, so these two thresholds go by their names."""
 Candidate = Literal["logistic", "splines", "boosting", "linear", "curves", "shallow"]
+
+
+class StoredLayout(Stored):
+    working = Layout
+    sheet: str | None
+    separator: str | None
+    header_row: int | None
+    decimal: str | None
+    date_order: str | None
+    encoding: str | None = None
+    form: str | None = None
+
+
+class StoredColumn(Stored):
+    name: str
+    kind: Literal["number", "category", "date", "text", "identifier", "empty"]
+    decimal: Literal[".", ","]
+    date_format: str | None
+    missing: NonNegativeInt
+    distinct: NonNegativeInt
+    doubt: str | None
+    unit: str
+    doubt_setting: str | None = None
+    percent: bool = False
+    currency: str = ""
+    yes_no: bool = False
+    limits_are_gaps: bool = False
+    divides_percent: bool = False
+
+    def value(self) -> Column:
+        fields: dict[str, Any] = dict(self) | {"kind": Kind(self.kind)}
+        return Column(**fields)
+
+
+class StoredProfile(Stored):
+    working = Profile
+    rows: NonNegativeInt
+    missing: float
+    quantiles: tuple[float, ...]
+    categories: tuple[str, ...]
+    shares: tuple[float, ...]
+    more: bool
 
 
 class StoredNotice(Stored):

@@ -9,10 +9,14 @@ from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 from elicitation.deploy.deployment import Deployment, Figures, Provenance
 from elicitation.errors import InputError, refusals
 from elicitation.storage.formats.base import FileFormat, Json, Stored
-from elicitation.storage.formats.data import StoredSettings
+from elicitation.storage.formats.data import (
+    StoredColumn,
+    StoredLayout,
+    StoredProfile,
+    StoredSettings,
+)
 from elicitation.storage.formats.decisions import Share, StoredConstraints, StoredMetric, StoredRule
 from elicitation.storage.formats.study import StoredGrouping, StoredWording
-from elicitation.storage.formats.table import StoredColumn, StoredLayout, StoredProfile
 from elicitation.storage.migrations import to_2, to_3
 from elicitation.study.rules.rules import Rule
 from metrics import CostMetric, GainMetric, QuantityMetric, RatioMetric

@@ -29,12 +29,14 @@ class QuantityPricing(Pricing):
     @classmethod
     def checked(cls, settings: Any) -> Pricing:
         """Refuse the settings that have no meaning for a quantity."""
+        if settings.labels:
+            raise InputError("A quantity has one outcome.", "Name only one column.", "target")
+        if len(settings.scores) > 1:
+            raise InputError("A quantity has one forecast.", "Name only one column.", "scores")
         for each in fields(settings):
             if each.name not in _APPLY and getattr(settings, each.name) != each.default:
                 cause = f"The setting {quoted(each.name)} does not apply to a quantity."
                 raise InputError(cause, "Do without it.", each.name)
-        if len(settings.scores) > 1:
-            raise InputError("A quantity has one forecast.", "Name only one column.", "scores")
         return cls(PLANNING, {}, {})
 
     def fee_of(self, action: str) -> Harm:

@@ -118,6 +118,8 @@ class Settings:
             elif name in _SHARES:
                 share = Number(name, _SHARES[name], out_of=1)
                 value = share.read(value) if isinstance(value, str) else value
+            elif defaults[name] is False and isinstance(value, str):
+                raise InputError(f"{name} is {quoted(value)}.", "Give True or False.", name)
             elif defaults[name] == ():
                 value = texts(value)
             elif defaults[name] is None:  # A frame's columns may be named by numbers.
@@ -280,12 +282,10 @@ class Settings:
 
 def _caps(given: Any) -> tuple[tuple[str, float], ...]:
     """Read caps that are given as a mapping, as pairs, or as text such as "review=10%"."""
-    listed = (
-        given.items() if isinstance(given, Mapping) else [given] if type(given) is str else given
-    )
     caps = {}
-    for each in listed:
-        name, share = each.rpartition("=")[::2] if isinstance(each, str) else each
+    for each in given.items() if isinstance(given, Mapping) else _several(given):
+        is_pair = isinstance(each, tuple | list) and len(each) == 2
+        name, share = each if is_pair else str(each).rpartition("=")[::2]
         if not str(name).strip() or not str(share).strip() or folded(str(name)) in caps:
             remedy = "Give each action's name once, with its share, as in review=10%."
             raise InputError(f"{quoted(str(each))} is not a cap.", remedy, "at_most")
@@ -301,13 +301,12 @@ def _standard_caps(caps: Iterable[tuple[str, float]]) -> dict[str, Any]:
     return {own[folded(name)]: x for name, x in caps if folded(name) in own} | {"at_most": others}
 
 
-def _actions(given: Any) -> tuple[Action, ...]:
-    listed = [given] if isinstance(given, str | Action) else given
-    return tuple(each if isinstance(each, Action) else Action.parse(str(each)) for each in listed)
+def _action(given: Any) -> Action:
+    return given if isinstance(given, Action) else Action.parse(str(given))
 
 
 _READERS: dict[str, Any] = {
-    "actions": _actions,
+    "actions": lambda given: tuple(map(_action, _several(given))),
     "costs": CostTable.of,
     "at_most": _caps,
     "known": lambda given: tuple(dict(given).items()),
@@ -322,5 +321,8 @@ def require_among(given: Any, allowed: Sequence[str], setting: str) -> None:
 
 def texts(given: Any) -> tuple[str, ...]:
     """Return one name or value, or several, as text. A frame's may be numbers or truth values."""
-    several = isinstance(given, Iterable) and not isinstance(given, str)
-    return tuple(map(str, given)) if several else (str(given),)
+    return tuple(map(str, _several(given)))
+
+
+def _several(given: Any) -> Iterable[Any]:
+    return given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
