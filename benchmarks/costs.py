@@ -179,15 +179,11 @@ def cases_with_own_actions() -> list[Case]:
 
 def cases() -> list[Case]:
     four, scene, for_four = letters(4), scenes(), ((1.5, 6.0), (5.0, 30.0))
+    loans, for_loans = german_credit(), ((0.5, 2.5), (2.5, 25))
     return [
         *cases_with_own_actions(),
-        Case(
-            "Amounts and reviews: German credit",
-            german_credit(),
-            lender,
-            20,
-            ((0.5, 2.5), (2.5, 25)),
-        ),
+        Case("Amounts and reviews: German credit", loans, lender, 20, for_loans),
+        Case("The same, with a known loss rate", loans, lender, 20, for_loans, ("missed_amount",)),
         Case("4 classes: letters A to D", four, any_matrix, targets=for_four),
         Case("4 classes: scenes", scene, any_matrix, targets=for_four),
         Case("7 classes: image segments", images(), any_matrix),

@@ -8,7 +8,7 @@ import math
 import sys
 from collections.abc import Callable
 from functools import cache
-from itertools import product
+from itertools import count, cycle, product
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ from elicitation.search.interview import Interview, Plan
 from elicitation.search.interview.simulated import finish
 from metrics import Boundary, DecisionProblem
 
+FIRST_SEED = 1000
 PREVALENCES, DISTANCES = (0.01, 0.04, 0.15, 0.4, 0.75), (0.8, 1.6, 2.6, 3.8)
 TARGETS: dict[tuple[str, bool], dict[str, float]] = {
     ("never errs", False): {"regret": 0.003, "screens": 11},
@@ -38,11 +39,11 @@ def normal_classes(prevalence: float, distance: float, rng: np.random.Generator)
 
 
 @cache
-def cases(experts: int, seed: int = 2) -> list[Case]:
-    rng = np.random.default_rng(seed)
+def cases(experts: int) -> list[Case]:
+    rng = np.random.default_rng(FIRST_SEED)
     boundaries = [normal_classes(*shape, rng) for shape in product(PREVALENCES, DISTANCES)]
     ratios = np.exp(rng.uniform(math.log(1 / 10), math.log(40), experts))
-    return [Case(boundaries[at % len(boundaries)], ratio, at) for at, ratio in enumerate(ratios)]
+    return list(map(Case, cycle(boundaries), ratios, count(FIRST_SEED)))
 
 
 @cache
@@ -107,10 +108,9 @@ def main(experts: int = 900, with_many_costs: int = 60) -> None:
         scenes, letters = costs.scenes(), costs.letters(10)
         kinds = [
             (scenes, costs.catastrophe, "survey-like"),
-            (scenes, costs.any_matrix, "survey-like"),
-            (scenes, costs.any_matrix, "tires"),
+            (scenes, costs.any_matrix, "never errs"),
+            (scenes, costs.any_matrix, "flips 10%, wavers by 0.3"),
             (letters, costs.any_matrix, "never errs"),
-            (letters, costs.any_matrix, "survey-like"),
         ]
         rows = [many_costs(*row, with_many_costs) for row in kinds]
         show(f"Many costs, {with_many_costs} simulated experts", rows)

@@ -130,7 +130,7 @@ class BisectionSearch(GuidedSearch[Estimate]):
         return _LIKELY_AT_MOST * self._round.estimate(leanings)[1] < within
 
     def tiring(self, answers: Sequence[Answer]) -> float:
-        return self._round.tiring(_leanings(answers))
+        return self._round.belief(_leanings(answers)).tiring
 
     def practice(self, turn: int) -> Question:
         return self.pairs.practice(turn)

@@ -91,6 +91,11 @@ class GridBelief:
         return np.einsum("sct->c", self.joint).astype(float)
 
     @property
+    def mass_if_meant(self) -> np.ndarray:
+        """The probability of each candidate together with a next answer that is no guess."""
+        return (1 - self.model.guessing(self.answered)) @ self.joint.sum(axis=2)
+
+    @property
     def tiring(self) -> float:
         """The probability that the person is not one who never tires."""
         return float(self.joint[1:].sum())

@@ -10,6 +10,7 @@ from elicitation.search.base import Bound, Estimate
 from elicitation.search.grid_belief import (
     AnswerModel,
     Grid,
+    GridBelief,
     Leanings,
     bound_of,
     prior_centre,
@@ -73,16 +74,15 @@ class RoundRatios:
     def _estimate(self, leanings: Leanings) -> tuple[Estimate, float]:
         """The estimate, and the part of its expected regret that more questions could remove.
 
-        Of the likely ratios, it takes that of least expected regret.
+        Of the likely ratios, it takes that of least expected regret. A guess removes nothing, so
+        the search ends sooner the more likely it is that the expert has tired.
         """
-        mass = _GRID.belief(self._centre, _without_repeated_ties(leanings)).mass
-        low, *middle, high = quantiles(_GRID.log_ratios, mass, [0.05, 0.2, 0.5, 0.8, 0.95])
+        belief = self.belief(leanings)
+        low, *middle, high = quantiles(_GRID.log_ratios, belief.mass, [0.05, 0.2, 0.5, 0.8, 0.95])
         first, median, last = _GRID.places(np.clip(middle, *agreed_range(leanings)))
         places = np.arange(first, last + 1)
-        expected = self._regrets[self._rule_at[places]] @ mass + _OFF_THE_MEDIAN * np.abs(
-            places - median
-        )
-        place = places[np.argmin(expected)]
+        expected = self._regrets[self._rule_at[places]] @ belief.mass
+        place = places[np.argmin(expected + _OFF_THE_MEDIAN * np.abs(places - median))]
         ratio = float(_ROUNDED[place])
 
         at_least, at_most = _unresolved(ratio, leanings, ROUND_RATIOS)
@@ -95,11 +95,11 @@ class RoundRatios:
         below, above = _unresolved(ratio, leanings, set(ROUND_RATIOS) - _called_same(leanings))
         resolvable = (below > _GRID.ratios) | (above < _GRID.ratios)
         at_stake = np.minimum(self._regrets[self._rule_at[place]], _MOST_AT_STAKE)
-        avoidable = float(at_stake @ (mass * resolvable))
+        avoidable = float(at_stake @ (belief.mass_if_meant * resolvable))
         return Estimate(LinearMetric.from_costs(ratio, 1), ratio, interval, bound), avoidable
 
-    def tiring(self, leanings: Leanings) -> float:
-        return _GRID.belief(self._centre, _without_repeated_ties(leanings)).tiring
+    def belief(self, leanings: Leanings) -> GridBelief:
+        return _GRID.belief(self._centre, _without_repeated_ties(leanings))
 
     def question(self, leanings: Leanings, answers: Sequence[Answer], seed: int) -> Question | None:
         # People anchor on the first question, so a panel's should differ.
@@ -110,12 +110,10 @@ class RoundRatios:
 
     def _rank(self, leanings: Leanings, level: float | None) -> tuple[np.ndarray, Confusion]:
         """The ratios by how much they would tell or, given a quantile, by their nearness to it."""
-        belief = _GRID.belief(self._centre, _without_repeated_ties(leanings))
+        belief = self.belief(leanings)
         rows = representatives(belief.mass, 40)
-        likely, ratios = (
-            _GRID.log_ratios[rows],
-            np.array(sorted({*self.pairs.ratios} - _called_same(leanings))),
-        )
+        likely = _GRID.log_ratios[rows]
+        ratios = np.array(sorted({*self.pairs.ratios} - _called_same(leanings)))
         if level is None:
             merit = belief.information(rows, likely - np.log(ratios)[:, None])
         else:

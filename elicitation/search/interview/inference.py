@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any
 
 from elicitation.lazy import lazy
@@ -19,8 +20,9 @@ from elicitation.search.ratio import RatioSearch
 from metrics.decisions.decision import Harm
 from metrics.decisions.limits import Constraints
 
-_MORE_QUESTIONS, _SHIFT_QUESTIONS, _AFTER_A_NEIGHBOUR = 4, 8, 2
-_ATTENTION_CHECKS, _AFTER_INSISTING = 6, 5
+_MORE_QUESTIONS, _SHIFT_QUESTIONS, _AFTER_A_NEIGHBOUR, _AFTER_INSISTING = 4, 8, 2, 5
+_ATTENTION_CHECKS, _ATTENTION_CHECKS_IF_TIRED = 6, 10
+"""Someone who guesses passes the first number once in 64 times, and the second once in 1,024."""
 _MOST_DOUBTS = 3
 """An interview ends unconfirmed when its consequence has been turned down this often."""
 _TIRED_FROM, _TIRED = 8, 0.72
@@ -49,8 +51,8 @@ class Progress:
     """The times that they have turned down the consequence, since they last asked for more."""
     insisting: list[Reply] = field(default_factory=list)
     """The choices of a neighbour that overrule the answers which led elsewhere."""
-    attention_checks: int = 0
-    """How many checks they have still to pass, for the last of those to stand."""
+    checks_passed: int | None = None
+    """While the last of those is being put to the test, the checks of attention passed so far."""
     inattentive: bool = False
     signed: bool = False
 
@@ -85,12 +87,12 @@ class Progress:
         if request is Request.FINISH:
             self.skipping, self.owed = True, 0
             return
-        self.signed, self.doubts, self.inattentive = False, [], False
+        self.signed, self.doubts, self.inattentive, self.checks_passed = False, [], False, None
         self.shifting |= request is Request.SHIFT
         self._go_on(_SHIFT_QUESTIONS if request is Request.SHIFT else _MORE_QUESTIONS)
 
     def _hear_verdict(self, reply: Reply) -> None:
-        self.signed, self.attention_checks = reply.choice is Verdict.SIGN, 0
+        self.signed, self.checks_passed = reply.choice is Verdict.SIGN, None
         if self.signed:
             return
         self.doubts.append(reply)
@@ -104,7 +106,7 @@ class Progress:
         sides = [each.choice for each in self.doubts]
         if sides == [reply.choice] * 2:
             self.insisting.append(reply)
-            self.attention_checks, self.owed = _ATTENTION_CHECKS, _AFTER_INSISTING
+            self.checks_passed, self.owed = 0, _AFTER_INSISTING
         elif len(sides) == _MOST_DOUBTS and reply.choice != sides[0]:
             self._stop_insisting()
 
@@ -115,12 +117,12 @@ class Progress:
             return
         self.preferences.append(reply)
         if reply.turn.stage is not Stage.CHECK:
-            self.owed, self.attention_checks = max(self.owed - 1, 0), 0
+            self.owed, self.checks_passed = max(self.owed - 1, 0), None
         elif reply.choice is reply.turn.foretold:
-            self.attention_checks -= 1
+            self.checks_passed = (self.checks_passed or 0) + 1
         elif reply.turn.foretold:
             self._stop_insisting()
-            self.inattentive, self.skipping, self.owed, self.attention_checks = True, True, 0, 0
+            self.inattentive, self.skipping, self.owed, self.checks_passed = True, True, 0, None
 
     def _stop_insisting(self) -> None:
         self.insisting = [reply for reply in self.insisting if reply not in self.doubts]
@@ -189,11 +191,14 @@ class Inference:
         """The first check looks for a shift. Other conflicts point to carelessness instead."""
         if self.plan.boundary is None or isinstance(self.search, RatioSearch):
             return False
-        checks, steps = self.progress.checks, self.log.standing_steps
+        checks = self.progress.checks
         if not checks or len(self.log.missed_practice) > 1 or {*self.conflicts} - {checks[0]}:
             return False
-        before = Inference(self.plan, InterviewLog(steps[: steps.index(checks[0])]))
-        return before.estimate.conflicts_with(checks[0].answer)
+        return self._before(checks[0]).estimate.conflicts_with(checks[0].answer)
+
+    def _before(self, reply: Reply) -> Inference:
+        earlier = takewhile(lambda step: step is not reply, self.log.standing_steps)
+        return Inference(self.plan, InterviewLog(tuple(earlier)))
 
     @lazy
     def answers(self) -> list[Answer]:
@@ -232,7 +237,22 @@ class Inference:
     def seems_tired(self) -> bool:
         """Whether the answers have stopped hanging together, though the earlier ones did."""
         has_tired = self.log.answered >= _TIRED_FROM and self.default.tiring(self.answers) > _TIRED
-        return self.progress.inattentive or has_tired
+        # A lucky run of guesses after the last screen does not clear them, but insisting can.
+        was_tired = self._doubted_when_tired and not self.progress.insisting
+        return self.progress.inattentive or has_tired or was_tired
+
+    @lazy
+    def _doubted_when_tired(self) -> bool:
+        doubts = self.progress.doubts
+        return bool(doubts) and self._before(doubts[0]).seems_tired
+
+    @lazy
+    def attention_checks(self) -> int:
+        """How many the expert has still to pass, for their insisting to overrule their answers."""
+        if (passed := self.progress.checks_passed) is None:
+            return 0
+        may_be_tired = self.plan.thorough or self._doubted_when_tired
+        return max((_ATTENTION_CHECKS_IF_TIRED if may_be_tired else _ATTENTION_CHECKS) - passed, 0)
 
     def conclude(self) -> Conclusion:
         """What the present search makes of the answers."""

@@ -34,7 +34,7 @@ from metrics import Confusion
 from metrics.decisions.limits import NO_LIMITS
 
 _CHECKS, _MOST_REFUSALS = 2, 4
-_FAR_OFF = 0.16
+_FAR_OFF = 0.1
 """Only a regret above this keeps a search going beyond its usual length."""
 _ROUGHLY = 0.03
 """Once regret is very likely below this, the expert may skip the rest of a longer search."""
@@ -99,7 +99,7 @@ class Interview(Inference):
 
         Setting a limit, turning down the consequence or asking for more can raise it.
         """
-        answered, checks = self.answered, self._checks_left + self.progress.attention_checks
+        answered, checks = self.answered, self._checks_left + self.attention_checks
         if self.turn is None or self.turn.stage is Stage.CONFIRM:
             return answered, answered
         # Only on a whole boundary is there sure to be a pair for each check.
@@ -221,7 +221,10 @@ class Interview(Inference):
 
     @property
     def _checks_left(self) -> int:
-        return 0 if self.progress.skipping else max(_CHECKS - len(self.progress.checks), 0)
+        # Early on, the checks can clear someone who only slipped. Later they would be guesses.
+        if self.progress.skipping or (self.plan.thorough and self.seems_tired):
+            return 0
+        return max(_CHECKS - len(self.progress.checks), 0)
 
     def _check(self) -> Turn | None:
         left = self._checks_left
@@ -230,7 +233,7 @@ class Interview(Inference):
 
     def _attention_check(self) -> Turn | None:
         """A pair with the same clear answer, whether or not the expert has changed their mind."""
-        if not (left := self.progress.attention_checks):
+        if not (left := self.attention_checks):
             return None
         search, verdict = self.default, self.progress.insisting[-1]
         before = search.estimate(self.evidence(insisting=[]))

@@ -243,3 +243,28 @@ def test_someone_who_insists_without_paying_attention_keeps_their_earlier_result
     guessed = say(interview, expert(8.3, slip=1).choose(interview.turn.question))
     assert guessed.seems_tired and guessed.turn.stage is Stage.CONFIRM
     assert 7 <= ratio_of(guessed) <= 10 and say(guessed, Verdict.SIGN).log.tired
+
+
+def tired_at_the_last_screen(thorough):
+    """Five true answers, and then a fixed pattern of answers, whatever is asked."""
+    interview = Interview(Plan(BOUNDARY, thorough=thorough))
+    for _ in range(6):
+        interview = interview.with_step(reply_of(interview, expert(8.3)))
+    sides = itertools.cycle([expert(1e-6), expert(1e6), expert(1e6), expert(1e-6)])
+    while interview.turn.stage is not Stage.CONFIRM:
+        interview = interview.with_step(reply_of(interview, next(sides)))
+    return interview
+
+
+def test_a_thorough_interview_ends_early_for_someone_who_tires_and_keeps_their_result():
+    last = tired_at_the_last_screen(thorough=True)
+    assert last.seems_tired and last.answered < 16 and not last.log.replies(Stage.CHECK)
+    assert 5 <= ratio_of(last) <= 15
+
+
+@pytest.mark.parametrize(("thorough", "checks"), [(False, 6), (True, 10)])
+def test_insisting_late_takes_more_checks_of_attention(thorough, checks):
+    last = up_to(Stage.CONFIRM, expert(8.3), Interview(Plan(BOUNDARY, thorough=thorough)))
+    done = finish(last, expert(1.2))
+    assert sum(bool(reply.turn.foretold) for reply in done.log.replies()) == checks
+    assert ratio_of(done) == pytest.approx(1.2, rel=0.35)
