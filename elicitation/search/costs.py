@@ -6,13 +6,13 @@ import contextlib
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from elicitation.lazy import lazy
 from elicitation.search.base import CostEstimate, GuidedSearch, Length
+from elicitation.search.cached import Cached
 from elicitation.search.cost_pairs import CostPairs, sums_of
 from elicitation.search.curvature import Curvature, likely_regret, value_of_asking
 from elicitation.search.gap import Gap
@@ -115,8 +115,7 @@ class CostSearch(GuidedSearch[CostEstimate]):
             Length(15, min(15 + most, 45), 0.003, enough=10),
         )
         # One screen needs each of these several times.
-        self._belief = lru_cache(2)(prior.after)
-        self._rule = lru_cache(2)(lambda evidence: self._rule_for(self._belief(evidence)))
+        self._belief, self._rule = Cached(prior.after, 2), Cached(self._rule_after, 2)
 
     def next_question(self, answers: Sequence[Answer]) -> Question | None:
         evidence = self._evidence(answers)
@@ -264,6 +263,9 @@ class CostSearch(GuidedSearch[CostEstimate]):
                 leaning = answer.leaning * (1 if harm == question.differing[0] else -1)
                 evidence.append(Evidence(one, other, question.log_slope(harm), leaning, screen))
         return tuple(evidence)
+
+    def _rule_after(self, evidence: tuple[Evidence, ...]) -> _CurrentRule:
+        return self._rule_for(self._belief(evidence))
 
     def _rule_for(self, belief: GaussianBelief) -> _CurrentRule:
         sample = self._curvature.sample

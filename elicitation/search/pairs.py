@@ -3,11 +3,11 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
 import numpy as np
 
 from elicitation.lazy import lazy
+from elicitation.search.cached import Cached
 from elicitation.search.limits import Inequality, inequalities
 from elicitation.search.questions import Answer, Question
 from metrics import Boundary, Confusion
@@ -67,7 +67,7 @@ class Pairs:
         self.typical_difference = min(max(0.03 * min(self.positives, self.negatives), 8), 30)
         sizes = np.array([self.negatives, self.positives])
         self._limits = inequalities(constraints, PASS_OR_FLAG, sizes)
-        self._room, self.chord = lru_cache(256)(self._room_for), lru_cache(1024)(self._chord)
+        self._room, self.chord = Cached(self._room_for, 256), Cached(self._chord, 1024)
 
     @lazy
     def _misses(self) -> np.ndarray:
@@ -217,7 +217,7 @@ class RoundPairs(Pairs):
 
     def __init__(self, boundary: Boundary, total: int | None, constraints: Constraints) -> None:
         super().__init__(boundary, total, constraints=constraints)
-        self._differences = lru_cache(64)(self._round_differences)
+        self._differences = Cached(self._round_differences, 64)
         if not constraints:
             self._limits = list(map(Inequality, np.eye(2), self.most_sensible()))
 
@@ -225,7 +225,7 @@ class RoundPairs(Pairs):
     def ratios(self) -> tuple[float, ...]:
         """The round ratios for which a pair fits."""
         smallest = {ratio: min(self._differences(ratio)) for ratio in ROUND_RATIOS}
-        return tuple(ratio for ratio in ROUND_RATIOS if self.chord(*smallest[ratio], least=0))
+        return tuple(ratio for ratio in ROUND_RATIOS if self.chord(*smallest[ratio], 0))
 
     def sensible(self, rule: Confusion) -> Confusion:
         """Where on the boundary to ask about a rule: beside it, unless it is extreme."""

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Collection, Sequence
-from functools import lru_cache
 
 import numpy as np
 
 from elicitation.search.base import Bound, Estimate
+from elicitation.search.cached import Cached
 from elicitation.search.grid_belief import (
     AnswerModel,
     Grid,
@@ -68,8 +68,7 @@ class RoundRatios:
         regrets = regret(CostMetric({"miss": 1, "false_alarm": 1}), ours, best)
         self._regrets = np.minimum(regrets, _MOST_REGRET)
         """By [rule, true ratio]."""
-        self.estimate = lru_cache(1024)(self._estimate)
-        self._ranked = lru_cache(1024)(self._rank)
+        self.estimate, self._ranked = Cached(self._estimate, 1024), Cached(self._rank, 1024)
 
     def _estimate(self, leanings: Leanings) -> tuple[Estimate, float]:
         """The estimate, and the part of its expected regret that more questions could remove.

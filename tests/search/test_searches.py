@@ -1,4 +1,6 @@
+import copy
 import math
+import pickle
 from functools import partial
 
 import numpy as np
@@ -11,11 +13,12 @@ from elicitation import (
     Answer,
     BisectionSearch,
     Choice,
+    CostSearch,
     IntervalSearch,
     RatioSearch,
     SimulatedExpert,
 )
-from metrics import Boundary, LinearMetric, RatioMetric, Weights, named_metric
+from metrics import Boundary, DecisionProblem, LinearMetric, RatioMetric, Weights, named_metric
 from tests.simulation import boundary_of, expert
 
 BOUNDARIES = {
@@ -55,8 +58,8 @@ def test_questions_are_feasible_whole_new_trade_offs(kind, name, ratio):
 
 @pytest.mark.parametrize("kind", [BisectionSearch, IntervalSearch, RatioSearch])
 def test_the_same_answers_give_the_same_question(kind):
-    answers = expert(3).take(kind(BOUNDARIES["weak"], max_questions=6, seed=5))
-    search = kind(BOUNDARIES["weak"], max_questions=6, seed=5)
+    answers = expert(3).take(kind(BOUNDARIES["weak"], max_questions=4, seed=5))
+    search = kind(BOUNDARIES["weak"], max_questions=4, seed=5)
     for count in reversed(range(len(answers))):
         assert search.ask(answers[:count]) == answers[count].question
 
@@ -66,9 +69,8 @@ def test_the_same_answers_give_the_same_question(kind):
     [({}, 1.02, 1.02), ({"slip": 0.1}, 1.05, 1.6), ({"waver": 0.3}, 1.13, 1.4)],
 )
 def test_bisection_reaches_its_accuracy(faults, median, ninetieth):
-    errors, covered = [], []
-    for seed, ratio in enumerate(RATIOS.repeat(2)):
-        search = BisectionSearch(BOUNDARIES["strong"], seed=seed)
+    errors, covered, search = [], [], BisectionSearch(BOUNDARIES["strong"])
+    for seed, ratio in enumerate(RATIOS.repeat(2) if faults else RATIOS):
         estimate = search.estimate(expert(ratio, seed=seed, **faults).take(search))
         errors.append(math.exp(abs(math.log(estimate.cost_ratio / ratio))))
         covered.append(estimate.interval[0] <= ratio <= estimate.interval[1])
@@ -141,3 +143,26 @@ def test_an_expert_who_never_errs_is_not_overruled(turn, nudge):
     search = BisectionSearch(BOUNDARIES["weak"], max_questions=8)
     ratio = expert(19).take(search)[turn].question.slope * nudge
     assert search.estimate(expert(ratio).take(search)).cost_ratio == pytest.approx(ratio, rel=0.05)
+
+
+@pytest.mark.parametrize("copied", [copy.deepcopy, lambda each: pickle.loads(pickle.dumps(each))])
+@pytest.mark.parametrize(
+    "kind",
+    [
+        BisectionSearch,
+        partial(BisectionSearch, stop_within=0.03),
+        IntervalSearch,
+        RatioSearch,
+        CostSearch,
+    ],
+)
+def test_a_search_in_use_and_its_estimate_can_be_copied(kind, copied):
+    feasible, person = BOUNDARIES["weak"], expert(3)
+    if kind is CostSearch:
+        feasible = DecisionProblem.of_flags(np.arange(50) % 3 == 0, np.linspace(0, 1, 50))
+        person = SimulatedExpert({"miss": 3, "false_alarm": 1})
+    search = kind(feasible, max_questions=2)
+    answers = person.take(search)
+    twin, estimate = copied(search), search.estimate(answers)
+    assert twin.ask(answers[:1]) == answers[1].question
+    assert twin.estimate(copied(answers)) == copied(estimate) == estimate

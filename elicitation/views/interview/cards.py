@@ -240,11 +240,12 @@ def verdict(reply: Reply, vocabulary: Vocabulary) -> str:
 
 
 def in_brief(system: System, vocabulary: Vocabulary) -> str:
-    """All that a system does. The confusions of many classes are added up."""
+    """All that a system does. Sums have three digits, and the confusions of classes are added up."""
     sizes = terms.told(system, vocabulary)
     if all(isinstance(harm, tuple) for harm in sizes):
         return f"{terms.count(sum(sizes.values()), vocabulary.wording.case)} put in the wrong class"
-    return _in_words(system, sizes, vocabulary)
+    sums = {harm: float(f"{sizes[harm]:.3g}") for harm in terms.sums(vocabulary) & sizes.keys()}
+    return _in_words(sizes | sums, sizes, vocabulary)
 
 
 def _in_words(system: System, harms: Iterable[Harm], vocabulary: Vocabulary) -> str:

@@ -35,7 +35,8 @@ class Pictures:
         sizes = [each for system in (planned, *shown) for each in harms_of(system).items()]
         self._most_cases = max((n for h, n in sizes if h not in self._sums), default=0) or 1
         drawn = self._sums.intersection(harms)
-        self._largest_sum = max((n for h, n in sizes if h in drawn), default=0) or 1
+        largest = max((n for h, n in sizes if h in drawn), default=0) or 1
+        _, self._largest_sum = numerals.outwards(0, largest)
         counts = [size for harm, size in harms_of(planned).items() if harm not in self._sums]
         needed = max(max(counts, default=0) / (_ICONS_A_ROW * _PLANNED_ROWS), 1)
         power = 10 ** math.floor(math.log10(needed))
