@@ -10,7 +10,6 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -100,15 +99,12 @@ class GridBelief:
         """The probability that the person is not one who never tires."""
         return float(self.joint[1:].sum())
 
-    def after(self, evidence: Iterable[tuple[np.ndarray, int]]) -> GridBelief:
-        """The belief after more answers, each given as its gap for every candidate, and leaning."""
-        joint, answered = self.joint, self.answered
-        for gaps, leaning in evidence:
-            guessing = self.model.guessing(answered)[:, None, None]
-            if_meant = self.model.likelihood[leaning + 1].take(_index(gaps), axis=0)
-            joint = joint * ((1 - guessing) * if_meant + guessing * _GUESS[leaning + 1])
-            joint, answered = joint / joint.sum(), answered + 1
-        return GridBelief(self.model, joint, answered)
+    def after(self, gaps: np.ndarray, leaning: int) -> GridBelief:
+        """The belief after one more answer, given its gap for every candidate."""
+        guessing = self.model.guessing(self.answered)[:, None, None]
+        if_meant = self.model.likelihood[leaning + 1].take(_index(gaps), axis=0)
+        joint = self.joint * ((1 - guessing) * if_meant + guessing * _GUESS[leaning + 1])
+        return GridBelief(self.model, joint / joint.sum(), self.answered + 1)
 
     def information(self, rows: np.ndarray, gaps: np.ndarray) -> np.ndarray:
         """What each question is expected to tell about the metric, in nats.
@@ -147,7 +143,7 @@ class Grid:
         if leanings:
             slope, side = leanings[-1]
             gaps = self.log_ratios - math.log(slope)
-            return self.belief(centre, leanings[:-1]).after([(gaps, side)])
+            return self.belief(centre, leanings[:-1]).after(gaps, side)
         level_within = abs(centre) + self._beyond
         prior = expit((level_within - np.abs(self.log_ratios - centre)) / self._fade)
         return self._model.prior(prior)

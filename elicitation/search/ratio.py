@@ -15,9 +15,11 @@ import numpy as np
 from scipy.special import logit
 
 from elicitation.search.base import Estimate, Length, Search
+from elicitation.search.cached import Cached
 from elicitation.search.grid_belief import (
     STEP,
     AnswerModel,
+    GridBelief,
     prior_centre,
     representatives,
     summarise,
@@ -97,9 +99,10 @@ class RatioSearch(Search[Estimate]):
         self._r0, self._r1 = np.exp(np.array(log_ratios) + prior_centre(boundary))
         along, depth = np.meshgrid([0.03, 0.1, 0.25, 0.45, 0.65, 0.85], [0, 0.1, 0.4])
         self.places = self.pairs.place(along.ravel(), depth.ravel())
+        self._belief = Cached(self._belief_after, 2)
 
     def next_question(self, answers: Sequence[Answer]) -> Question | None:
-        belief = _MODEL.prior(self._prior).after(self._evidence(answers))
+        belief = self._belief(_evidence(answers))
         rows = representatives(belief.mass, 150)
 
         def best_three(aims: list[tuple[Confusion, float]]) -> list[Question]:
@@ -121,16 +124,16 @@ class RatioSearch(Search[Estimate]):
         return fine[0] if fine else None
 
     def estimate(self, answers: Sequence[Answer]) -> Estimate:
-        evidence = self._evidence(answers)
-        mass, askable = _MODEL.prior(self._prior).after(evidence).mass, self.pairs.slopes
+        evidence = _evidence(answers)
+        mass, askable = self._belief(evidence).mass, self.pairs.slopes
         shift = float(mass[_ON_A_LINE:].sum())
         if shift < SHIFTS:
             linear = summarise(np.log(self._r0[:_ON_A_LINE]), mass[:_ON_A_LINE], askable)
             return replace(linear, shift=shift)
         # Where some metrics fit every answer, the expert is not overruled in favour of a blur.
         fits = np.ones(len(mass), dtype=bool)
-        for gaps, leaning in evidence:
-            fits &= leaning * gaps >= -2 * _SHARPEST
+        for answer in evidence:
+            fits &= answer.leaning * self._gaps(answer.question) >= -2 * _SHARPEST
         shifting, fitting = mass[_ON_A_LINE:], (mass * fits)[_ON_A_LINE:]
         # Of the likely metrics, take the one whose trade-offs are nearest to all the others'.
         rows = _ON_A_LINE + representatives(fitting if fitting.any() else shifting, 150)
@@ -150,8 +153,16 @@ class RatioSearch(Search[Estimate]):
         # Level lines are straight, so the one through the pair's middle says which end is better.
         return self._log_ratios(question.middle, rows) - math.log(question.slope)
 
-    def _evidence(self, answers: Sequence[Answer]) -> list[tuple[np.ndarray, int]]:
-        return [(self._gaps(a.question), a.leaning) for a in answers if a.is_evidence]
+    def _belief_after(self, evidence: tuple[Answer, ...]) -> GridBelief:
+        """The belief before the last answer is usually still in the cache."""
+        if not evidence:
+            return _MODEL.prior(self._prior)
+        last = evidence[-1]
+        return self._belief(evidence[:-1]).after(self._gaps(last.question), last.leaning)
+
+
+def _evidence(answers: Sequence[Answer]) -> tuple[Answer, ...]:
+    return tuple(answer for answer in answers if answer.is_evidence)
 
 
 def _metric(r0: float, r1: float) -> RatioMetric:

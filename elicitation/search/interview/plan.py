@@ -19,7 +19,7 @@ from metrics import Boundary, DecisionProblem, RatioMetric
 from metrics.decisions.decision import GAP, Harm
 from metrics.decisions.limits import NO_LIMITS, Constraints
 
-_GRAVEST_FROM, _SHORTLISTS_FROM, _SHORTLIST = 5, 13, 5
+_GRAVEST_FROM, _SHORTLISTS_FROM, _SHORTLIST = 5, 13, 6
 """From how many kinds of mistake the gravest is asked for, and shortlists replace pairs."""
 
 Preference = Mapping[Harm, float] | RatioMetric

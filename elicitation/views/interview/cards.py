@@ -95,7 +95,7 @@ class GapWords:
         """How system A differs from system B."""
         question = self.question
         (other,) = (harm for harm in question.differing if harm != GAP)
-        change = terms.change(question.excess[other], self.vocabulary.harms[other])
+        change = words.change(question.excess[other], self.vocabulary.harms[other])
         ours, theirs = self._ratio(question.first), self._ratio(question.second)
         return (
             f"A has {change}, {'but' if question.is_trade_off else 'and'} it will {self._verb} "
@@ -129,7 +129,7 @@ def difference(question: Question, vocabulary: Vocabulary) -> str:
     >>> difference(question, Vocabulary.of(Wording()))
     'A has 1 fewer miss, but 26 more false alarms.'
     """
-    parts = (terms.change(more, vocabulary.harms[harm]) for harm, more in question.excess.items())
+    parts = (words.change(more, vocabulary.harms[harm]) for harm, more in question.excess.items())
     return f"A has {(', but ' if question.is_trade_off else ' and ').join(parts)}."
 
 
@@ -240,7 +240,7 @@ def verdict(reply: Reply, vocabulary: Vocabulary) -> str:
 
 
 def in_brief(system: System, vocabulary: Vocabulary) -> str:
-    """All that a system does. Sums have three digits, and the confusions of classes are added up."""
+    """All that a system does. Sums have three digits. Confusions of classes are added up."""
     sizes = terms.told(system, vocabulary)
     if all(isinstance(harm, tuple) for harm in sizes):
         return f"{terms.count(sum(sizes.values()), vocabulary.wording.case)} put in the wrong class"

@@ -5,7 +5,7 @@ from markupsafe import Markup
 from elicitation.search.cost_pairs import sums_of
 from elicitation.search.questions import FLAGGED, System, harms_of
 from elicitation.study.wording import Noun, Vocabulary
-from elicitation.views.kit import numerals, words
+from elicitation.views.kit import numerals
 from elicitation.views.kit.markup import tag
 from metrics.decisions.decision import Harm
 from metrics.quantity import RAN_SHORT
@@ -45,12 +45,6 @@ def count(size: float, name: Noun) -> str:
 
 def less(name: Noun) -> str:
     return f"{'less' if has_no_unit(name) else 'fewer'} {name.many}"
-
-
-def change(by: float, name: Noun) -> str:
-    if by < 0 and has_no_unit(name):
-        return f"{numerals.amount(-by)} {less(name)}"
-    return words.change(by, name)
 
 
 def figure(harm: Harm, size: float) -> Markup:

@@ -94,7 +94,7 @@ def test_a_catastrophe_is_named_on_the_opening_screen_and_found():
     assert max(len(list(run)) for _, run in itertools.groupby(pairs)) <= 3
 
 
-def test_among_five_classes_the_worst_of_five_is_picked():
+def test_among_five_classes_the_worst_of_six_is_picked():
     rng = np.random.default_rng(1)
     chances = rng.dirichlet([0.4] * 5, 600)
     problem = DecisionProblem.of_classes([rng.choice(5, p=row) for row in chances], chances)
@@ -103,7 +103,7 @@ def test_among_five_classes_the_worst_of_five_is_picked():
     done = finish(start, SimulatedExpert(costs))
     for reply in done.log.replies(Stage.WORST):
         sizes = reply.turn.question.sizes
-        assert len(sizes) == 5 and not reply.turn.accepts(Picked(tuple(sizes)[:2]))
+        assert len(sizes) == 6 and not reply.turn.accepts(Picked(tuple(sizes)[:2]))
         assert reply.choice == Picked((max(sizes, key=lambda harm: costs[harm] * sizes[harm]),))
     assert problem.regret(costs_of(done), costs) < 0.02 < problem.regret(costs_of(start), costs)
     assert [load_step(dump_step(step)) for step in done.log.steps] == list(done.log.steps)
