@@ -8,7 +8,6 @@ import pandas as pd
 
 from elicitation.lazy import lazy
 from elicitation.study.rules.rows import KnownRows
-from elicitation.study.rules.rules import Rule
 from metrics.binary.confusion import Amount, share
 from metrics.decisions.decision import Harm
 from metrics.decisions.tally import Tally
@@ -67,10 +66,6 @@ class Evaluation:
         if sums.ndim > 3:
             tally = tally.per(self.by_group.total.sum())
         return tally.at_prevalence(self.prevalence)
-
-
-def evaluate(rule: Rule, rows: KnownRows) -> Evaluation:
-    return evaluate_together([rule.decide(rows)], rows)[0]
 
 
 def evaluate_together(
