@@ -43,7 +43,9 @@ def date_formats(sample: list[str]) -> tuple[str, ...]:
     found = [(f, cell) for cell in sample for p, f in _COMPILED.items() if p.fullmatch(cell)]
     if not found:
         return ()
-    formats = Counter(formats for formats, _ in found).most_common(1)[0][0]
+    counts = Counter(formats for formats, _ in found)
+    # Every other format also reads ISO 8601, so that one is the last choice.
+    formats = max(counts, key=lambda each: (each != ("ISO8601",), counts[each]))
     if "%" not in formats[0]:
         return formats
     example = pd.Series([next(cell for its, cell in found if its == formats)])
