@@ -8,7 +8,8 @@ from benchmarks.common import data_folder
 
 OURS = (
     *("interview", "experts", "people", "searches", "questions", "ratio_search", "costs"),
-    *("own_scores", "classifier", "check", "coverage", "limits", "groups", "gap", "quantity"),
+    *("own_scores", "classifier", "check", "coverage", "limits", "groups", "gap"),
+    *("labels", "quantity"),
     *("boundary", "files", "pages", "click", "load"),
 )
 PAPERS = ("figure_1", "tables", "consistency", "reweighting", "recommender")
