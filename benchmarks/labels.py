@@ -89,8 +89,8 @@ def on_scenes() -> Iterator[dict[str, object]]:
     splits = list(scored_splits())
     for labels in (3, 5):
         for actions in (TWO_ACTIONS, ACTIONS):
-            job = dict(list(MISSES.items())[:labels]), actions
-            found = [[cost(*split, *job) for cost in (our_cost, rivals_cost)] for split in splits]
+            misses, rules = dict(list(MISSES.items())[:labels]), (our_cost, rivals_cost)
+            found = [[cost(seen, new, misses, actions) for cost in rules] for seen, new in splits]
             ours, theirs = np.transpose(found) / len(splits[0][1])
             change = ours / theirs - 1
             yield {

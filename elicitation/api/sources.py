@@ -10,7 +10,7 @@ import pandas as pd
 from elicitation.errors import InputError
 from elicitation.study.data.actions import CostTable
 from elicitation.study.data.settings import require_among
-from elicitation.tables import Kind, Layout, Table, limits, read_table, table_from_frame
+from elicitation.tables import Kind, Layout, Table, read_table, size_limits, table_from_frame
 
 Data = Any
 """A path, or a pandas or Polars frame."""
@@ -46,7 +46,7 @@ def name_of(data: Data) -> str:
 
 
 def read_file(path: Path) -> bytes:
-    limits.check_bytes(path.stat().st_size)
+    size_limits.check_bytes(path.stat().st_size)
     return path.read_bytes()
 
 

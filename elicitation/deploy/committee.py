@@ -6,8 +6,8 @@ from sklearn.inspection import permutation_importance
 
 from elicitation.deploy.deployment import exported_model, inputs_of
 from elicitation.study.kinds.task import Task
-from elicitation.study.remembered import per_task
 from elicitation.study.rules.rules import Rule
+from elicitation.study.task_cache import per_task
 from elicitation.tables import parse
 
 MOST_COLUMNS_SHUFFLED = 100

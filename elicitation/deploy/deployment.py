@@ -23,8 +23,8 @@ from elicitation.study.findings.intervals import bootstrap
 from elicitation.study.kinds.task import Task
 from elicitation.study.models.scored import DataSummary
 from elicitation.study.record import Grouping
-from elicitation.study.remembered import per_task
 from elicitation.study.rules.rules import Rule, ThresholdRule
+from elicitation.study.task_cache import per_task
 from elicitation.study.wording import Vocabulary, Wording
 from elicitation.tables import Column, Kind, Layout, Profile, parse, profile_of, quantities, quoted
 from metrics import Constraints

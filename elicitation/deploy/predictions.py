@@ -11,11 +11,11 @@ from elicitation.deploy.capacity import Capacity, read_capacity, within_capacity
 from elicitation.deploy.deployment import Deployment, ModelError
 from elicitation.deploy.units import require_same_unit
 from elicitation.errors import Notice
-from elicitation.study.data.quantities import (
+from elicitation.study.data.role_columns import (
     LARGEST_AMOUNT,
     ROUNDING,
     read_amounts,
-    require_chances,
+    require_probabilities,
 )
 from elicitation.study.kinds.task import Task
 from elicitation.study.models.tidying import group_reader
@@ -94,7 +94,7 @@ def rows_of(deployment: Deployment, model: Any, table: Table) -> Rows:
         names = deployment.rule.score_columns
         for together in [names] if deployment.decision.classes > 2 else zip(names):
             given = [quantities(table.cells[columns[n].name], columns[n]) for n in together]
-            require_chances(np.column_stack(given), together, table.lines)
+            require_probabilities(np.column_stack(given), together, table.lines)
     return rows_from_cells(deployment, model, table.cells, columns)
 
 

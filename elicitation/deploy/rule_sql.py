@@ -16,7 +16,7 @@ from elicitation.deploy.deployment import Deployment
 from elicitation.deploy.predictions import decision_columns, members_of, usable_amounts
 from elicitation.deploy.sql_cells import GroupReading, NumberReading
 from elicitation.deploy.sql_text import Step, case, clipped, number, select, text
-from elicitation.study.data.quantities import BEYOND_ALL, LARGEST_AMOUNT, ROUNDING
+from elicitation.study.data.role_columns import BEYOND_ALL, LARGEST_AMOUNT, ROUNDING
 from elicitation.study.rules.quantity import HALF, LARGEST_FORECAST, PlanRule
 from elicitation.study.rules.rules import LeastCostRule, Probabilities, Rule, ThresholdRule
 from elicitation.tables import quantities

@@ -14,8 +14,8 @@ from elicitation.deploy.deployment import Deployment, ModelError, exported_model
 from elicitation.deploy.predictions import own_predictions
 from elicitation.study.findings.findings import Findings
 from elicitation.study.kinds.task import Task
-from elicitation.study.remembered import per_task
-from elicitation.tables import limits, write_csv
+from elicitation.study.task_cache import per_task
+from elicitation.tables import size_limits, write_csv
 
 SUMS = "SHA256SUMS"
 
@@ -108,7 +108,7 @@ def signed_file(bundle: bytes, name: str) -> bytes:
 def hashes_in(bundle: bytes) -> dict[str, str]:
     """Hash the files in a bundle, without trusting its own list of hashes."""
     with zipfile.ZipFile(io.BytesIO(bundle)) as opened:
-        limits.check_unpacked(sum(entry.file_size for entry in opened.infolist()))
+        size_limits.check_unpacked(sum(entry.file_size for entry in opened.infolist()))
         return {name: sha256(opened.read(name)) for name in opened.namelist() if name != SUMS}
 
 

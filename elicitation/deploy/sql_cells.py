@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from elicitation.deploy.sql_text import Step, by_database, case, number, sources_of, text, texts
-from elicitation.study.data.quantities import BEYOND_ALL
+from elicitation.study.data.role_columns import BEYOND_ALL
 from elicitation.tables import PAST_LIMIT, YES_NO, Column
 
 Reader = Callable[[pd.Series], np.ndarray]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from metrics import Boundary, Confusion, RatioMetric
-from metrics.decisions import solver
+from metrics.decisions import enforce_limits as solver
 from metrics.decisions.decision import Decision
 from metrics.decisions.limits import Constraints
 from metrics.decisions.tally import Tally

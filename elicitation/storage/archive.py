@@ -18,7 +18,7 @@ from elicitation.study.kinds import task_for
 from elicitation.study.kinds.task import Task
 from elicitation.study.record import Study
 from elicitation.study.rules.rules import Rule
-from elicitation.tables import limits
+from elicitation.tables import size_limits
 
 _RECORD = "study.json"
 
@@ -47,7 +47,7 @@ def pack(whole: Whole) -> bytes:
 def unpack(data: bytes) -> Whole:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            limits.check_unpacked(sum(entry.file_size for entry in archive.infolist()))
+            size_limits.check_unpacked(sum(entry.file_size for entry in archive.infolist()))
             files = {name: _within_limits(archive.read(name)) for name in FILES}
             study, signed = STUDY_EXPORT.load(archive.read(_RECORD), files)
             bundles = {each: archive.read(_bundle_name(each)) for each in signed}
@@ -68,7 +68,7 @@ def _bundle_name(signed: Signed) -> str:
 
 def _within_limits(parquet: bytes) -> bytes:
     described = read_metadata(io.BytesIO(parquet))
-    limits.check_shape(described.num_rows, described.num_columns)
+    size_limits.check_shape(described.num_rows, described.num_columns)
     return parquet
 
 

@@ -12,7 +12,7 @@ from elicitation.search.questions import System
 from elicitation.study.findings.findings import expected_tally
 from elicitation.study.kinds.task import Task
 from elicitation.study.record import Expert
-from elicitation.study.remembered import per_task
+from elicitation.study.task_cache import per_task
 from metrics import Boundary, Confusion, Constraints
 
 

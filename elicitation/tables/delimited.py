@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from elicitation.errors import InputError
-from elicitation.tables import limits
+from elicitation.tables import size_limits
 from elicitation.tables.grid import TEXT, Grid, Rewrite, matches, rewritten, unquoted
 from elicitation.tables.header_footer import is_value
 from elicitation.tables.model import Layout, folded
@@ -57,7 +57,7 @@ def _read_rows(text: bytes, separator: str) -> Grid:
     if not widths and not text.strip():
         return Grid.of([])
     width = max(widths, key=widths.__getitem__, default=1)
-    limits.check_shape(0 if b'"' in text else line_count - 1, width)
+    size_limits.check_shape(0 if b'"' in text else line_count - 1, width)
 
     grid = split_cells(text, separator, width)
     if grid and len(grid.lines) == line_count:
@@ -71,7 +71,7 @@ def _read_rows(text: bytes, separator: str) -> Grid:
         grid.note("Quotation marks do not pair up, so they were read as ordinary text.")
         return grid
     if not grid:
-        raise limits.row_too_long()
+        raise size_limits.row_too_long()
     breaks = sum(np.asarray(pc.count_substring(cells, "\n").fill_null(0)) for cells in grid.columns)
     grid.lines += np.cumsum(breaks) - breaks
     return grid
@@ -88,7 +88,7 @@ def split_cells(text: bytes, separator: str, width: int, quote: bool = True) -> 
         return Grid.of(columns) if columns else None
     height = len(columns[0]) + len(others)
     widest = max(width, *(row.actual_columns for row in others))
-    limits.check_shape(height - 1, widest)
+    size_limits.check_shape(height - 1, widest)
     padded = "\n".join(row.text + separator * (widest - row.actual_columns) for row in others)
     mended, unended = _parse(padded.encode(), separator, widest, quote)
     if not mended or unended:
@@ -112,10 +112,12 @@ def _parse(
 
     def set_aside(row: csv.InvalidRow) -> str:
         others.append(row)
-        return "skip" if len(others) <= limits.MAX_ROWS + 1 else "error"
+        return "skip" if len(others) <= size_limits.MAX_ROWS + 1 else "error"
 
     # Rows are numbered only on one thread, and a row must fit into a block.
-    read = csv.ReadOptions(use_threads=False, block_size=limits.MAX_ROW_BYTES, column_names=names)
+    read = csv.ReadOptions(
+        use_threads=False, block_size=size_limits.MAX_ROW_BYTES, column_names=names
+    )
     parsing = csv.ParseOptions(
         delimiter=separator,
         quote_char=quote and '"',
@@ -129,9 +131,9 @@ def _parse(
         for batch in reader:
             batches.append(batch)
             height += len(batch)
-            limits.check_shape(height + len(others) - 1, width)
+            size_limits.check_shape(height + len(others) - 1, width)
     except pa.ArrowInvalid:
-        limits.check_shape(len(others) - 1, 1)
+        size_limits.check_shape(len(others) - 1, 1)
         return [], others
     return pa.Table.from_batches(batches, reader.schema).columns, others
 

@@ -20,7 +20,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from elicitation.errors import InputError
-from elicitation.tables import limits, native_reader
+from elicitation.tables import native_reader, size_limits
 from elicitation.tables.delimited import split_cells
 from elicitation.tables.grid import TEXT, Grid, tidy
 from elicitation.tables.model import Expected, Kind, Layout, folded, quoted
@@ -50,7 +50,7 @@ def read_workbook(data: bytes, sheet: str | None) -> Grid:
             raise InputError(
                 f"The file is not a table that can be read as a workbook ({reason}).",
                 "Remove any password, and any stray cells that take a sheet over the limit of "
-                f"{limits.MAX_SHEET_CELLS:,} cells, or save the table as CSV.",
+                f"{size_limits.MAX_SHEET_CELLS:,} cells, or save the table as CSV.",
             ) from None
     grid.layout = Layout(form="workbook")
     grid.record_choice("sheet", about["sheet"], about["sheets"], about["alike"], sheet)
@@ -111,20 +111,20 @@ def _read_apart(form: str, path: Path, argument: str) -> tuple[dict[str, Any], G
         try:
             about = json.loads(child.stdout.readline() or '{"rows": 0, "columns": 0}')
             if form == "workbook":
-                limits.check_sheet(about["rows"], about["columns"])
-            limits.check_shape(about["rows"], about["columns"])
+                size_limits.check_sheet(about["rows"], about["columns"])
+            size_limits.check_shape(about["rows"], about["columns"])
             cells = read_within_limit(child.stdout)
             status = child.wait()
         finally:
             child.kill()
     if status in _OUT_OF_MEMORY:
-        raise limits.sheet_too_large() if form == "workbook" else limits.too_large()
+        raise size_limits.sheet_too_large() if form == "workbook" else size_limits.too_large()
     if status:
         last_line = log.read_text(errors="replace").strip().rpartition("\n")[2]
         raise _UnreadableError(last_line[:200] or "the reader crashed")
 
     grid = split_cells(cells, ",", about["columns"]) if cells else Grid.of([])
     if grid is None:
-        raise limits.row_too_long()
+        raise size_limits.row_too_long()
     grid.rewrite_cells(tidy)
     return about, grid

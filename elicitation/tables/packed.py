@@ -16,7 +16,7 @@ from tempfile import SpooledTemporaryFile
 from typing import Any
 
 from elicitation.errors import InputError
-from elicitation.tables import limits
+from elicitation.tables import size_limits
 from elicitation.tables.model import ENDINGS, find_name
 
 _COMPRESSIONS: dict[bytes, Any] = {rb"\x1f\x8b": gzip, rb"BZh\d1AY": bz2, rb"\xfd7zXZ": lzma}
@@ -45,7 +45,7 @@ def read_within_limit(stream: Any) -> bytes:
 def _copy(stream: Any, target: Any, size: int = 0) -> int:
     """Copy a stream, and return the running `size`, which must stay within the limit."""
     while block := stream.read(_BLOCK_BYTES):
-        limits.check_unpacked(size := size + len(block))
+        size_limits.check_unpacked(size := size + len(block))
         target.write(block)
     return size
 
@@ -57,7 +57,7 @@ class Archive:
         with _damage_named("zip file or workbook"):
             self._zip = zipfile.ZipFile(io.BytesIO(data))
         self._sizes = {part.filename: part.file_size for part in self._zip.infolist()}
-        limits.check_unpacked(sum(self._sizes.values()))
+        size_limits.check_unpacked(sum(self._sizes.values()))
         self.is_document = not _PARTS_OF_A_DOCUMENT.isdisjoint(self._sizes)
 
     @property

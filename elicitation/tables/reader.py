@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 from elicitation.errors import InputError
-from elicitation.tables import limits, typed
+from elicitation.tables import size_limits, typed
 from elicitation.tables.body import cut_to_body, no_table
 from elicitation.tables.delimited import read_delimited
 from elicitation.tables.grid import Grid
@@ -92,7 +92,7 @@ def read_source(source: Any, layout: Layout, expected: Expected) -> Table:
         cells = pd.DataFrame(dict(zip(grid.names, text, strict=True)), copy=False)
         content = source if isinstance(source, bytes) else write_csv(cells)
     except MemoryError as error:
-        raise limits.too_large(", or does not fit into memory") from error
+        raise size_limits.too_large(", or does not fit into memory") from error
     finally:
         pa.default_memory_pool().release_unused()  # Arrow would keep its working memory.
     fingerprint = hashlib.sha256(content).hexdigest()
@@ -101,7 +101,7 @@ def read_source(source: Any, layout: Layout, expected: Expected) -> Table:
 
 def _read_upload(data: bytes, layout: Layout, expected: Expected) -> Grid:
     """Read a file or, if it is a zip archive, a file in it."""
-    limits.check_bytes(len(data))
+    size_limits.check_bytes(len(data))
     archive = Archive(data) if data.startswith((b"PK\x03\x04", b"PK\x05\x06")) else None
     if archive is None or archive.is_document:
         return _read_file(data, layout, expected)

@@ -20,7 +20,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from elicitation.errors import InputError
-from elicitation.tables import limits
+from elicitation.tables import size_limits
 from elicitation.tables.grid import TEXT, Grid, as_text, float_text, matches, tidy
 from elicitation.tables.model import Expected, Kind, Layout, quoted
 
@@ -59,7 +59,7 @@ def _frame_columns(frame: Any) -> tuple[pa.Table, list[str]]:
     else:
         cause = f"A {type(frame).__name__} is not a table."
         raise InputError(cause, "Use a pandas or Polars frame.")
-    limits.check_shape(*frame.shape)
+    size_limits.check_shape(*frame.shape)
     names = [" ".join(map(str, n)) if isinstance(n, tuple) else str(n) for n in frame.columns]
     arrays = list(map(convert, columns))
     kept = [i for i, values in enumerate(arrays) if values is not None]
@@ -99,9 +99,9 @@ def read_parquet(data: bytes) -> Grid:
 def _parquet_columns(data: bytes) -> tuple[pa.Table, list[str]]:
     """Return the columns that hold no lists, and the names of those that do."""
     about = pq.read_metadata(pa.BufferReader(data))
-    limits.check_shape(about.num_rows, about.num_columns)
+    size_limits.check_shape(about.num_rows, about.num_columns)
     groups = [about.row_group(i) for i in range(about.num_row_groups)]
-    limits.check_unpacked(sum(group.total_byte_size for group in groups))
+    size_limits.check_unpacked(sum(group.total_byte_size for group in groups))
     flat = {i: leaf for i, leaf in enumerate(about.schema) if not leaf.max_repetition_level}
 
     # One long value may fill every row, so text stays in its dictionary until it is measured.
@@ -113,14 +113,14 @@ def _parquet_columns(data: bytes) -> tuple[pa.Table, list[str]]:
         coerce_int96_timestamp_unit="us",  # Nanoseconds would end in the year 2262.
     )
     size = about.num_rows * sum(leaf.length for leaf in flat.values() if leaf.length > 0)
-    limits.check_unpacked(size)
+    size_limits.check_unpacked(size)
     if deltas:
         for batch in file.iter_batches(_MEASURED_ROWS, columns=[flat[i].path for i in deltas]):
-            limits.check_unpacked(size := size + batch.nbytes)
+            size_limits.check_unpacked(size := size + batch.nbytes)
     table = _flattened(file.read(list(dict.fromkeys(leaf.path for leaf in flat.values()))))
     coded = (chunk for c in table if pa.types.is_dictionary(c.type) for chunk in c.chunks)
     lengths = (pc.binary_length(chunk.dictionary).take(chunk.indices) for chunk in coded)
-    limits.check_unpacked(size + sum(pc.sum(each).as_py() or 0 for each in lengths))
+    size_limits.check_unpacked(size + sum(pc.sum(each).as_py() or 0 for each in lengths))
     fields = _flattened(file.schema_arrow.empty_table()).schema
     return table, [field.name for field in fields if field.type.num_fields]
 
@@ -133,7 +133,7 @@ def read_json(text: bytes) -> Grid:
     while batch := dict(islice(records, _BATCH_RECORDS)):
         numbers += batch
         names |= {name: None for record in batch.values() for name in record}
-        limits.check_shape(len(numbers), len(names))
+        size_limits.check_shape(len(numbers), len(names))
         columns = {name: [record.get(name) for record in batch.values()] for name in names}
         lists |= {name for name, values in columns.items() if list in map(type, values)}
         batches.append(pa.table({n: _json_texts(columns[n]) for n in names if n not in lists}))
@@ -207,7 +207,7 @@ def _no_record(where: str) -> InputError:
 def _grid(table: pa.Table, left_out: Sequence[str], form: str | None = None) -> Grid:
     """`left_out` names the columns of lists or objects that the table is already without."""
     table = _flattened(table)
-    limits.check_shape(*table.shape)
+    size_limits.check_shape(*table.shape)
     left_out = [*left_out, *(field.name for field in table.schema if field.type.num_fields)]
     table = table.select([i for i, field in enumerate(table.schema) if not field.type.num_fields])
     grid = Grid.of(table.columns)

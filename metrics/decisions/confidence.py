@@ -15,8 +15,8 @@ import numpy as np
 from scipy.special import bdtrik, ndtri, pdtrik
 
 from metrics.decisions.decision import Decision, Harm
+from metrics.decisions.enforce_limits import OutOfReach
 from metrics.decisions.limits import Constraints, GroupLimit, Limit
-from metrics.decisions.solver import OutOfReach
 from metrics.decisions.tally import Tally
 
 Chosen = TypeVar("Chosen")

@@ -11,8 +11,8 @@ import numpy as np
 
 from metrics.binary.confusion import Amount
 from metrics.decisions.decision import Decision, Harm
+from metrics.decisions.enforce_limits import OutOfReach, Prices, prices_within
 from metrics.decisions.limits import Constraints, GroupLimit, GroupsInRule, Limit
-from metrics.decisions.solver import OutOfReach, Prices, prices_within
 from metrics.decisions.tally import Tally
 
 Shifts = np.ndarray | None

@@ -13,11 +13,11 @@ from numpy.typing import ArrayLike
 from metrics.decisions.confidence import Sample, with_confidence
 from metrics.decisions.costs import CostMetric, given_amounts
 from metrics.decisions.decision import GAP, Decision, Harm
+from metrics.decisions.enforce_limits import Prices, prices_within
 from metrics.decisions.groups import Shifts, memberships, shifted_within
 from metrics.decisions.harms import checked_amounts, checked_chances, checked_costs, plain
 from metrics.decisions.limits import Constraints
 from metrics.decisions.regret import Metric, regret
-from metrics.decisions.solver import Prices, prices_within
 from metrics.decisions.tally import Tally
 from metrics.labels import is_positive
 from metrics.multiclass.gains import GainMetric

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from elicitation.errors import InputError
-from elicitation.tables import Kind, Layout, limits, parse, read_table, write_csv
+from elicitation.tables import Kind, Layout, parse, read_table, size_limits, write_csv
 
 
 def workbook(**sheets):
@@ -107,14 +107,14 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_ROWS", "MAX_COLUMNS", "MAX_CELLS"])
 def test_limits_hold_in_every_format(form, limit, monkeypatch):
-    monkeypatch.setattr(limits, limit, 1)
+    monkeypatch.setattr(size_limits, limit, 1)
     with pytest.raises(InputError, match="over the limit"):
         read_table(FORMS[form])
 
 
 @pytest.mark.parametrize("form", ["gzip", "parquet", "xlsx"])
 def test_a_small_file_may_not_unpack_to_too_much(form, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 19_000)
+    monkeypatch.setattr(size_limits, "MAX_UNPACKED_BYTES", 19_000)
     with pytest.raises(InputError, match="unpacks"):
         read_table(FORMS[form])
 

@@ -4,7 +4,7 @@ import pytest
 
 from elicitation.errors import InputError
 from elicitation.flags import with_flag
-from elicitation.tables import Layout, limits, read_table
+from elicitation.tables import Layout, read_table, size_limits
 
 HEADER = "age,city,ill\n"
 BODY = "31,Oslo,no\n45,Rome,yes\n52,Oslo,no\n"
@@ -167,7 +167,7 @@ def test_long_texts_of_many_lines_do_not_hide_the_separator(separator):
 
 
 def test_a_row_may_not_be_endless(monkeypatch):
-    monkeypatch.setattr(limits, "MAX_ROW_BYTES", 100)
+    monkeypatch.setattr(size_limits, "MAX_ROW_BYTES", 100)
     with pytest.raises(InputError, match="A row is over the limit"):
         read(HEADER + BODY + "1," + "x" * 400 + ",no\n" + BODY)
     with pytest.raises(InputError, match="quotation mark on line 5"):

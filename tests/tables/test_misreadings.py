@@ -20,11 +20,11 @@ from elicitation.errors import InputError
 from elicitation.tables import (
     Kind,
     Layout,
-    limits,
     parse,
     profile_of,
     read_cases,
     read_table,
+    size_limits,
     table_from_frame,
 )
 
@@ -251,7 +251,7 @@ PACKERS = {
 @pytest.mark.parametrize("method", PACKERS)
 def test_a_packed_file_is_read_within_the_limit_whatever_size_it_states(method, monkeypatch):
     assert read_table(PACKERS[method](CSV)).cells["age"].tolist() == ["41", "57"]
-    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr(size_limits, "MAX_UNPACKED_BYTES", 1000)
     size, small = struct.pack("<I", len(CSV) * 99), struct.pack("<I", 50)
     with pytest.raises(InputError, match="unpacks to over the limit"):
         read_table(PACKERS[method](CSV * 99).replace(size, small))
@@ -270,7 +270,7 @@ def test_a_workbook_whose_zip_headers_disagree_on_the_time():
     ids=["dictionary", "delta"],
 )
 def test_repeated_text_in_parquet_is_measured(options, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 100_000)
+    monkeypatch.setattr(size_limits, "MAX_UNPACKED_BYTES", 100_000)
     pq.write_table(pa.table({"x": ["x" * 1000] * 500}), file := io.BytesIO(), **options)
     with pytest.raises(InputError, match="unpacks to over the limit"):
         read_table(file.getvalue())

@@ -15,7 +15,7 @@ import pyreadstat
 import pytest
 
 from elicitation.errors import InputError
-from elicitation.tables import Kind, Layout, limits, parse, read_table
+from elicitation.tables import Kind, Layout, parse, read_table, size_limits
 
 CSV = b"age,ward\n41,north\n57,south\n"
 
@@ -100,7 +100,7 @@ def test_what_cannot_be_read_is_named(data, said):
 
 
 def test_a_zip_may_not_unpack_to_too_much(monkeypatch):
-    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr(size_limits, "MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(InputError, match="unpacks"):
         read_table(zipped({"a.csv": CSV * 100}))
 
@@ -186,7 +186,7 @@ def test_a_sas_table_zipped_with_its_catalog_gives_its_labels():
 
 def test_limits_hold_in_json_lines_and_spss(tmp_path, monkeypatch):
     pyreadstat.write_sav(SURVEY, path := tmp_path / "a.sav")
-    monkeypatch.setattr(limits, "MAX_CELLS", 3)
+    monkeypatch.setattr(size_limits, "MAX_CELLS", 3)
     for data in (path.read_bytes(), b'{"a": 1, "b": 2}\n' * 2):
         with pytest.raises(InputError, match="over the limit"):
             read_table(data)

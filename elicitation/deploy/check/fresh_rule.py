@@ -15,9 +15,9 @@ from metrics import FLAG_NOBODY, ChanceCurve, Constraints, RatioMetric
 from metrics.binary.calibration import FARTHEST_SCORE
 from metrics.binary.confusion import share
 from metrics.binary.sweep import Sweep
+from metrics.decisions.enforce_limits import best_within
 from metrics.decisions.problem import plug_in_costs
 from metrics.decisions.regret import Metric, shortfall
-from metrics.decisions.solver import best_within
 from metrics.decisions.tally import Tally
 
 _FOLDS, _FEWEST_A_CLASS, _MOST_ROWS_A_CLASS, _MOST_CUTS = 5, 10, 10_000, 2000

@@ -11,7 +11,7 @@ from elicitation.deploy.deployment import Deployment, ModelError
 from elicitation.deploy.predictions import amounts_of, members_of, read_new, rows_of
 from elicitation.errors import InputError, Notice
 from elicitation.study.data.actions import label_of
-from elicitation.study.data.quantities import read_amounts, read_scores
+from elicitation.study.data.role_columns import read_amounts, read_scores
 from elicitation.study.data.settings import Settings
 from elicitation.study.data.target import ANY_OTHER, is_pending, label_key, labels, quantity_in
 from elicitation.study.rules.quantity import FORECAST, PlanRule

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from elicitation.errors import InputError, Notice
-from elicitation.study.data import leaks, quantities, target
+from elicitation.study.data import leaks, role_columns, target
 from elicitation.study.data.actions import NO_LABEL
+from elicitation.study.data.current_threshold import ThresholdScale
 from elicitation.study.data.roles import FEATURE, ColumnRole, roles_of, spelled_as_in
 from elicitation.study.data.score_columns import MAX_SCORES, in_class_order
 from elicitation.study.data.settings import Settings, WeightsAre
-from elicitation.study.data.todays_cut import CutScores
 from elicitation.tables import Column, Kind, Table, lines_named, listed, quoted, unreadable
 
 MIN_CASES, MIN_CASES_A_CLASS = 20, 5
@@ -75,12 +75,12 @@ class Cases:
         return np.bincount(self.y, weights, minlength=len(self.classes))
 
     @property
-    def cut_scores(self) -> CutScores:
+    def cut_scores(self) -> ThresholdScale:
         """A model that is not fitted yet has none."""
         if not self.settings.scores:
-            return CutScores()
+            return ThresholdScale()
         column = next(r.column for r in self.roles if r.column.name == self.settings.scores[0])
-        return CutScores.of(column, self.scores[:, 0], self.weights, self.settings)
+        return ThresholdScale.of(column, self.scores[:, 0], self.weights, self.settings)
 
     @property
     def rarest(self) -> int:
@@ -168,7 +168,7 @@ def examine(table: Table, settings: Settings) -> Cases:
         sieve.leave_out(y < 0, "no outcome", name, remedy)
     scores = _read_scores(sieve, settings, len(classes))
     amounts = _read_amounts(sieve, settings, classes)
-    times = sieve.read(settings.time, "time", quantities.read_times) if settings.time else None
+    times = sieve.read(settings.time, "time", role_columns.read_times) if settings.time else None
     weights = _read_weights(sieve, settings.weight)
     weights_are, weight_guesses = _kind_of_weights(weights[sieve.kept], settings)
     groups = _read_groups(sieve, settings.split_by)
@@ -273,7 +273,7 @@ def _read_scores(sieve: _Sieve, settings: Settings, classes: int) -> np.ndarray:
     table, names = sieve.table, settings.scores
     scores = np.empty((len(table.cells), len(names)))
     for i, name in enumerate(names):
-        scores[:, i] = sieve.read(name, "score", quantities.read_scores)
+        scores[:, i] = sieve.read(name, "score", role_columns.read_scores)
         if table.column(name).yes_no:
             said = f"{quoted(name)} says only yes or no, so it is a test with one cut."
             sieve.notes.append(Notice(said))
@@ -283,7 +283,7 @@ def _read_scores(sieve: _Sieve, settings: Settings, classes: int) -> np.ndarray:
         for columns in sets:
             cells, lines = np.ix_(sieve.kept, columns), table.lines[sieve.kept]
             named = [names[i] for i in columns]
-            scores[cells] = quantities.require_chances(scores[cells], named, lines)
+            scores[cells] = role_columns.require_probabilities(scores[cells], named, lines)
     return scores * [-1 if name in settings.reverse else 1 for name in names]
 
 
@@ -293,7 +293,7 @@ def _read_amounts(
     amounts = {}
     for harm, name in settings.amounts.items():
         setting = "amount" if harm == "missed_amount" else "actions" if settings.actions else harm
-        values = quantities.read_amounts(sieve.table, name, setting, sieve.kept)
+        values = role_columns.read_amounts(sieve.table, name, setting, sieve.kept)
         if sign := _sign_of_hindsight(values[sieve.kept], sieve.y[sieve.kept], classes):
             raise InputError(
                 f"The amount in {quoted(name)} gives away {quoted(settings.target)}: {sign}. So it "
@@ -330,7 +330,7 @@ def _read_groups(sieve: _Sieve, name: str | None) -> np.ndarray | None:
 def _read_weights(sieve: _Sieve, name: str | None) -> np.ndarray:
     if not name:
         return np.ones(len(sieve.kept))
-    weights = sieve.read(name, "weight", partial(quantities.read_numbers, role="weight"))
+    weights = sieve.read(name, "weight", partial(role_columns.read_numbers, role="weight"))
     sieve.leave_out(weights == 0, "a weight of zero", name)
     for row in np.flatnonzero(sieve.kept & (weights < 0))[:1]:
         line = sieve.table.lines[row]

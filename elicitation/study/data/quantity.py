@@ -7,7 +7,7 @@ import numpy as np
 
 from elicitation.errors import InputError
 from elicitation.study.data.actions import Pricing
-from elicitation.study.data.quantities import LARGEST_AMOUNT
+from elicitation.study.data.role_columns import LARGEST_AMOUNT
 from elicitation.tables import (
     Kind,
     Table,

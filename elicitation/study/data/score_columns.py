@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from elicitation.errors import InputError
-from elicitation.study.data.quantities import ROUNDING, adds_up, read_scores
+from elicitation.study.data.role_columns import ROUNDING, adds_up, read_scores
 from elicitation.tables import Column, Kind, Table, listed, parse, quoted
 
 MAX_SCORES = 10

@@ -16,9 +16,9 @@ from elicitation.study.findings.intervals import LEVEL, Ranged, ratio, wilson
 from elicitation.study.kinds.task import Task
 from elicitation.study.models.scored import DataSummary
 from elicitation.study.record import Grouping, Study
-from elicitation.study.remembered import per_task
 from elicitation.study.rules.rows import KnownRows
 from elicitation.study.rules.rules import Rule
+from elicitation.study.task_cache import per_task
 from elicitation.tables import Column, Kind, listed, parse, quoted
 from elicitation.tables.model import find_name
 from elicitation.tables.numbers import entered_number

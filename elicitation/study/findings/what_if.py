@@ -13,7 +13,7 @@ from elicitation.study.findings.scenarios import Outcome, run_scenario, task_und
 from elicitation.study.kinds.flag import FlagTask
 from elicitation.study.kinds.task import Task
 from elicitation.study.record import Scenario, Study
-from elicitation.study.rules.choose_threshold import Tuning, rebased
+from elicitation.study.rules.choose_threshold import ThresholdChooser, rebased
 from elicitation.study.rules.rules import Rule, ThresholdRule
 from metrics import CostMetric, RatioMetric
 from metrics.decisions.decision import GAP
@@ -126,7 +126,7 @@ def frontiers(task: Task, outcome: Outcome) -> dict[str, np.ndarray]:
     return {way: frontier(Tally.stack(tallies)) for way, tallies in found.items()}
 
 
-def tuning_under(task: Task, scenario: Scenario) -> Tuning:
+def tuning_under(task: Task, scenario: Scenario) -> ThresholdChooser:
     """Return the thresholds of a task whose assumptions include "cut"."""
     return cast(FlagTask, task_under(task, scenario)).tuning
 

@@ -15,7 +15,7 @@ from elicitation.lazy import lazy
 from elicitation.search.interview import RelativeCost
 from elicitation.search.pairs import total_for
 from elicitation.study.kinds.task import Task
-from elicitation.study.rules.choose_threshold import Tuning
+from elicitation.study.rules.choose_threshold import ThresholdChooser
 from elicitation.study.rules.placement import Placement, place
 from elicitation.study.rules.rows import KnownRows
 from elicitation.study.rules.rules import Rule, ThresholdRule, WeightedFitRule
@@ -38,8 +38,8 @@ class FlagTask(Task):
     decision = PASS_OR_FLAG
 
     @lazy
-    def tuning(self) -> Tuning:
-        return Tuning.of(self.table)
+    def tuning(self) -> ThresholdChooser:
+        return ThresholdChooser.of(self.table)
 
     @property
     def feasible(self) -> Boundary:

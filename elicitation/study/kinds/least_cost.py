@@ -29,11 +29,11 @@ from metrics import Constraints, CostMetric, DecisionProblem
 from metrics.binary.sweep import Sweep
 from metrics.decisions.confidence import Sample
 from metrics.decisions.decision import GAP, Decision, Harm
+from metrics.decisions.enforce_limits import OutOfReach
 from metrics.decisions.harms import ByHarm
 from metrics.decisions.limits import GroupsInRule
 from metrics.decisions.problem import plug_in_costs
 from metrics.decisions.regret import Metric
-from metrics.decisions.solver import OutOfReach
 from metrics.decisions.tally import Tally
 
 _FRONTIER_STEPS, _NEARLY_LEVEL = 12, 0.99

@@ -12,7 +12,7 @@ from elicitation.lazy import lazy
 from elicitation.study.kinds.least_cost import LeastCostTask
 from elicitation.study.models.scored import ScoredTable
 from elicitation.study.rules.bands import MovingBands, moving_bands, short_edges
-from elicitation.study.rules.choose_threshold import Tuning
+from elicitation.study.rules.choose_threshold import ThresholdChooser
 from elicitation.study.rules.rows import KnownRows
 from elicitation.study.rules.rules import (
     LeastCostRule,
@@ -21,7 +21,7 @@ from elicitation.study.rules.rules import (
     SameForAll,
     ThresholdRule,
 )
-from elicitation.study.rules.thresholds import Cuts, cheapest_threshold
+from elicitation.study.rules.thresholds import ScoreThresholds, cheapest_threshold
 from elicitation.tables import quoted
 from metrics import Constraints, LinearMetric, RatioMetric
 from metrics.decisions.decision import FLAG, PASS, PASS_OR_FLAG
@@ -42,19 +42,19 @@ class StakesTask(LeastCostTask):
         self._on_score = {self.score: self}
 
     @lazy
-    def _tuning(self) -> Tuning:
-        return Tuning.of(self.table)
+    def _tuning(self) -> ThresholdChooser:
+        return ThresholdChooser.of(self.table)
 
     @property
-    def cuts(self) -> Cuts:
+    def cuts(self) -> ScoreThresholds:
         return self._tuning.cuts[self.score]
 
     @lazy
     def probabilities(self) -> Probabilities:
         cuts, curve = self.cuts, None
-        if cuts.reversed or not cuts.are_chances:
+        if cuts.reversed or not cuts.are_probabilities:
             curve, stated = cuts.curve, self.summary.settings.prevalence
-            if stated and not cuts.are_chances:
+            if stated and not cuts.are_probabilities:
                 curve = curve.at_prevalence(cuts.curve_prevalence, stated)
         return Probabilities((self.score,) if self.score else (), cuts.reversed, curve)
 

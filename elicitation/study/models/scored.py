@@ -10,9 +10,9 @@ import pandas as pd
 
 from elicitation.errors import Notice
 from elicitation.lazy import lazy
+from elicitation.study.data.current_threshold import ThresholdScale
 from elicitation.study.data.roles import FEATURE, ColumnRole
 from elicitation.study.data.settings import Settings
-from elicitation.study.data.todays_cut import CutScores
 from elicitation.study.data.weights import at_prevalence, separate_cases
 from elicitation.study.models.candidates import Calibration
 from elicitation.tables import Column, Layout
@@ -128,13 +128,13 @@ class ScoredTable:
         return self._scored()
 
     @property
-    def cut_scores(self) -> CutScores:
+    def cut_scores(self) -> ThresholdScale:
         """For two classes only. A model's are those of the exported model."""
         rows, summary = self.scored, self.summary
         name = summary.sources[0].name
         column = summary.column(name) if name else None
         scores = rows.values[:, 0] if rows.final is None else rows.final
-        return CutScores.of(column, scores, rows.training + rows.held_out, summary.settings)
+        return ThresholdScale.of(column, scores, rows.training + rows.held_out, summary.settings)
 
     def separate_cases(self, weights: np.ndarray) -> np.ndarray:
         """How many separate cases of each class these weights are worth (Kish's effective size)."""

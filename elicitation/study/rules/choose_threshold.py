@@ -11,31 +11,31 @@ from scipy.special import expit, logit
 from elicitation.errors import InputError, refusals
 from elicitation.study.models.scored import ScoredTable
 from elicitation.study.rules.rules import ThresholdRule
-from elicitation.study.rules.thresholds import Cuts
+from elicitation.study.rules.thresholds import ScoreThresholds
 from metrics import FLAG_EVERYBODY, FLAG_NOBODY, Boundary, Confusion, Constraints, RatioMetric
 from metrics.binary.confusion import Amount
+from metrics.decisions.enforce_limits import OutOfReach, best_within
 from metrics.decisions.limits import NO_LIMITS
-from metrics.decisions.solver import OutOfReach, best_within
 from metrics.decisions.tally import Tally
 
 
 @dataclass(frozen=True)
-class Tuning:
+class ThresholdChooser:
     """The thresholds of a two-class study, at its own prevalence or at another."""
 
-    cuts: dict[str | None, Cuts]
+    cuts: dict[str | None, ScoreThresholds]
     prevalence: float
 
     @classmethod
-    def of(cls, table: ScoredTable) -> Tuning:
+    def of(cls, table: ScoredTable) -> ThresholdChooser:
         sources = table.summary.sources
-        cuts = {source.name: Cuts(table, index) for index, source in enumerate(sources)}
+        cuts = {source.name: ScoreThresholds(table, index) for index, source in enumerate(sources)}
         return cls(cuts, sources[0].boundary.prevalence)
 
-    def at(self, prevalence: float | None) -> Tuning:
+    def at(self, prevalence: float | None) -> ThresholdChooser:
         return replace(self, prevalence=prevalence or self.prevalence)
 
-    def only(self, score: str | None) -> Tuning:
+    def only(self, score: str | None) -> ThresholdChooser:
         return replace(self, cuts={score: self.cuts[score]}) if score else self
 
     def boundary(self, score: str | None) -> Boundary:
@@ -64,13 +64,13 @@ class Tuning:
         values = [metric(self.confusion(rule)) for rule in rules]
         return rules[int(np.argmax(np.nan_to_num(values, nan=-np.inf)))]
 
-    def _best_cut(self, cuts: Cuts, metric: RatioMetric) -> ThresholdRule:
+    def _best_cut(self, cuts: ScoreThresholds, metric: RatioMetric) -> ThresholdRule:
         if metric.is_linear:
             # Remark 5. A cut on calibrated chances is steadier than the boundary's best corner.
             delta, reverse = metric.threshold(self.prevalence)
             if not reverse and 0 < delta < 1:
                 rising = self.cut_for(cuts, delta)
-                return cuts.at(rising) if cuts.are_chances else cuts.near(rising)
+                return cuts.at(rising) if cuts.are_probabilities else cuts.near(rising)
         with refusals("metric"):
             corner = self.boundary(cuts.source.name).best(metric)
         if corner.reversed:
@@ -82,7 +82,7 @@ class Tuning:
         return cuts.near(corner.threshold)
 
     def _best_within(
-        self, cuts: Cuts, metric: RatioMetric, constraints: Constraints
+        self, cuts: ScoreThresholds, metric: RatioMetric, constraints: Constraints
     ) -> ThresholdRule | None:
         confusions = cuts.confusions.at_prevalence(self.prevalence)
         finds_something = np.flatnonzero(confusions.flagged > 0)
@@ -93,10 +93,10 @@ class Tuning:
             return None
         return cuts.near(cuts.thresholds[finds_something[best]])
 
-    def cut_for(self, cuts: Cuts, chance: float) -> float:
+    def cut_for(self, cuts: ScoreThresholds, chance: float) -> float:
         """The inner threshold at which a case has this probability."""
         on_the_curve = float(rebased(chance, self.prevalence, cuts.curve_prevalence))
-        if cuts.are_chances:
+        if cuts.are_probabilities:
             return on_the_curve - cuts.reversed
         return cuts.curve.cut_for(on_the_curve)
 

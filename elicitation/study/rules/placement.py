@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from elicitation.study.rules.choose_threshold import Tuning, rebased
+from elicitation.study.rules.choose_threshold import ThresholdChooser, rebased
 from elicitation.study.rules.rules import ThresholdRule
 from elicitation.study.rules.sensitivity import Rival, rivals
 from metrics import Confusion, Constraints, LinearMetric, RatioMetric
@@ -26,7 +26,7 @@ class Placement:
     score's own scale, for a threshold that rests on a calibration.
     """
 
-    tuning: Tuning
+    tuning: ThresholdChooser
     rule: ThresholdRule
     is_best: bool
     cost_ratio: float
@@ -38,7 +38,7 @@ class Placement:
 
 
 def place(
-    tuning: Tuning,
+    tuning: ThresholdChooser,
     metric: RatioMetric,
     cut: ThresholdRule,
     interval: tuple[float, float] | None,
@@ -63,10 +63,10 @@ def place(
 
 
 def _cut_range(
-    tuning: Tuning, cut: ThresholdRule, metric: RatioMetric
+    tuning: ThresholdChooser, cut: ThresholdRule, metric: RatioMetric
 ) -> tuple[float, float] | None:
     cuts = tuning.cuts[cut.score]
-    if cuts.are_chances or not metric.is_linear:
+    if cuts.are_probabilities or not metric.is_linear:
         return None
     delta, _ = metric.threshold(tuning.prevalence)
     if not 0 < delta < 1 or math.isinf(cut.threshold):
@@ -78,7 +78,7 @@ def _cut_range(
     return min(low, cut.shown), max(high, cut.shown)
 
 
-def winners(tuning: Tuning) -> list[tuple[str | None, float, float]]:
+def winners(tuning: ThresholdChooser) -> list[tuple[str | None, float, float]]:
     ratios, names = np.geomspace(1e-3, 1e3, 601), list(tuning.cuts)
     each = [tuning.only(score).best_for_ratios(ratios) for score in names]
     costs = np.array([ratios * best.fn + best.fp for best in each])
@@ -90,7 +90,7 @@ def winners(tuning: Tuning) -> list[tuple[str | None, float, float]]:
 
 
 def _nearest_named(
-    tuning: Tuning, cut: ThresholdRule, metric: RatioMetric, ratio: float
+    tuning: ThresholdChooser, cut: ThresholdRule, metric: RatioMetric, ratio: float
 ) -> tuple[Rival, ...]:
     """Return the named metrics, the nearest in cost ratio first.
 
@@ -115,7 +115,10 @@ def _nearest_named(
 
 
 def _lost_to_answers(
-    tuning: Tuning, cut: ThresholdRule, interval: tuple[float, float], constraints: Constraints
+    tuning: ThresholdChooser,
+    cut: ThresholdRule,
+    interval: tuple[float, float],
+    constraints: Constraints,
 ) -> float:
     """Return the rule's regret within the limits, at the worse end of the ratio's interval."""
 
@@ -128,7 +131,7 @@ def _lost_to_answers(
 
 
 def _lost_to_data(
-    tuning: Tuning, cut: ThresholdRule, metric: RatioMetric, cases: np.ndarray
+    tuning: ThresholdChooser, cut: ThresholdRule, metric: RatioMetric, cases: np.ndarray
 ) -> float:
     """Return the 90th percentile, over resamples, of the regret of tuning on this many cases."""
     every, rng = tuning.cuts[cut.score].confusions, np.random.default_rng(0)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from elicitation.study.rules.choose_threshold import Tuning
+from elicitation.study.rules.choose_threshold import ThresholdChooser
 from elicitation.study.rules.rules import ThresholdRule
 from metrics import Confusion, Constraints, RatioMetric, named_metric
 from metrics.decisions.limits import NO_LIMITS
@@ -41,7 +41,10 @@ class Robustness:
 
 
 def robustness(
-    tuning: Tuning, rule: ThresholdRule, ratio: float, constraints: Constraints = NO_LIMITS
+    tuning: ThresholdChooser,
+    rule: ThresholdRule,
+    ratio: float,
+    constraints: Constraints = NO_LIMITS,
 ) -> Robustness:
     """Regret against the rule that would have been chosen, had the truth been known.
 
@@ -88,7 +91,7 @@ class Rival:
     regret: float
 
 
-def rivals(tuning: Tuning, metric: RatioMetric) -> list[Rival]:
+def rivals(tuning: ThresholdChooser, metric: RatioMetric) -> list[Rival]:
     best = Tally.of_confusion(tuning.confusion(tuning.best(metric)))
 
     def rival(key: str) -> Rival:

@@ -24,7 +24,7 @@ def cheapest_threshold(scores: np.ndarray, extra_costs: np.ndarray) -> float:
     return thresholds[int(np.argmin([0, *from_the_top]))]
 
 
-class Cuts:
+class ScoreThresholds:
     """Thresholds here are on the inner scale, on which high always means positive."""
 
     def __init__(self, table: ScoredTable, index: int) -> None:
@@ -32,7 +32,7 @@ class Cuts:
         self._scores = self._scored.values[:, index]
         self.source = table.summary.sources[index]
         self.reversed = self.source.name in self._settings.reverse
-        self.are_chances = self.source.name is None or self._settings.probabilities
+        self.are_probabilities = self.source.name is None or self._settings.probabilities
         self.counts = bool(self._settings.counts)
 
     @lazy
@@ -53,14 +53,14 @@ class Cuts:
     @lazy
     def curve(self) -> ChanceCurve:
         """From a score to its probability, where the prevalence is `curve_prevalence`."""
-        if self.are_chances:
+        if self.are_probabilities:
             return ChanceCurve((-1.0, 0.0) if self.reversed else (0.0, 1.0), (0.0, 1.0))
         y, scores, weights = self.tuning_rows
         return ChanceCurve.fit(y, scores, weights, counts=self.counts)
 
     @property
     def curve_prevalence(self) -> float:
-        if self.are_chances:
+        if self.are_probabilities:
             return self.source.boundary.prevalence
         return float(self.sweep.at(0).prevalence)
 

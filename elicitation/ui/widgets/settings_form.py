@@ -8,11 +8,11 @@ from typing import Any
 import streamlit as st
 
 from elicitation.errors import InputError
+from elicitation.study.data.current_threshold import ThresholdScale
 from elicitation.study.data.polarity import told_by_words
 from elicitation.study.data.score_columns import class_of, guess_scores
 from elicitation.study.data.settings import Settings
 from elicitation.study.data.target import ANY_OTHER, MAX_CLASSES, guess_target, outcome_values
-from elicitation.study.data.todays_cut import CutScores
 from elicitation.study.data.typed_numbers import Number
 from elicitation.study.record import Options
 from elicitation.study.wording import Actions
@@ -287,7 +287,7 @@ class SettingsForm:
         self._shares("impact_ratio_at_least", *["recall_gap_at_most"] * (not self._is_many))
 
 
-def ask_options(form: Form, now: Options, scores: CutScores | None, in_money: bool) -> dict:
+def ask_options(form: Form, now: Options, scores: ThresholdScale | None, in_money: bool) -> dict:
     """Ask for the options that can be changed later. `scores` are those that a threshold is on."""
     options = {}
     if scores:

@@ -12,7 +12,7 @@ from elicitation.study.findings.scenarios import Outcome, task_under
 from elicitation.study.kinds.least_cost import LeastCostTask
 from elicitation.study.kinds.task import Task
 from elicitation.study.record import Grouping, Study
-from elicitation.study.rules.choose_threshold import Tuning
+from elicitation.study.rules.choose_threshold import ThresholdChooser
 from elicitation.study.rules.rules import ThresholdRule
 from elicitation.study.rules.sensitivity import rivals, robustness
 from elicitation.study.wording import Vocabulary
@@ -68,7 +68,7 @@ class ReviewQuestions:
                     answer()
 
     @property
-    def _tuning(self) -> Tuning:
+    def _tuning(self) -> ThresholdChooser:
         return what_if.tuning_under(self.task, self.outcome.scenario)
 
     def _frontiers(self) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 from markupsafe import Markup
 from scipy.special import expit, logit
 
-from elicitation.study.rules.choose_threshold import Tuning
+from elicitation.study.rules.choose_threshold import ThresholdChooser
 from elicitation.study.rules.rounding import shortest
 from elicitation.study.rules.safety import SafetyMargin
 from elicitation.study.wording import Wording
@@ -132,7 +132,11 @@ class Scores:
 
     @classmethod
     def of(
-        cls, tuning: Tuning, score: str | None, column_of: ColumnOf, sweep: Sweep | None = None
+        cls,
+        tuning: ThresholdChooser,
+        score: str | None,
+        column_of: ColumnOf,
+        sweep: Sweep | None = None,
     ) -> Scores:
         """One of a study's scores: on the tuning rows, or else on the rows of `sweep`."""
         cuts = tuning.cuts[score]

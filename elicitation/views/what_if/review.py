@@ -138,7 +138,11 @@ def frontiers(found: dict[str, np.ndarray], goal: float, vocabulary: Vocabulary)
         cost = f"+{percent(enough.min())}" if len(enough) else "out of reach"
         return [ways[way], cost, f"{ratios.max():.2f}"]
 
-    traces = [charts.line(*_undominated(found[w]), name, *_WAYS[w]) for w, name in ways.items()]
+    def trace(way: str) -> charts.Trace:
+        ratios, costs = _undominated(found[way])
+        return charts.line(ratios, costs, ways[way], *_WAYS[way])
+
+    traces = list(map(trace, ways))
     lowest, (ours, extra) = found["never"][0, 0], found["scenario"][:, 0]
     traces.append(charts.dots(ours, extra, "This scenario", charts.GREEN))
     action = vocabulary.actions[vocabulary.decision.favourable]

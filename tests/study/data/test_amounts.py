@@ -6,7 +6,7 @@ import pytest
 from elicitation.errors import InputError
 from elicitation.storage.formats.scores import dump_scored, load_scored
 from elicitation.study.data.cases import examine
-from elicitation.study.data.quantities import read_amounts
+from elicitation.study.data.role_columns import read_amounts
 from elicitation.study.data.settings import Settings
 from elicitation.tables import read_table
 from tests.studies import csv, grades, patients, scored

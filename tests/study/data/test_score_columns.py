@@ -7,7 +7,7 @@ from scipy.special import softmax
 
 from elicitation.errors import InputError
 from elicitation.study.data.cases import examine
-from elicitation.study.data.quantities import require_chances
+from elicitation.study.data.role_columns import require_probabilities
 from elicitation.study.data.score_columns import guess_scores, in_class_order
 from elicitation.study.data.settings import Settings
 from elicitation.tables import Kind, read_table
@@ -89,10 +89,10 @@ def test_chances_outside_0_to_1_are_refused_by_name():
 
 def test_chances_must_add_up_within_rounding():
     names, lines = ["a", "b", "c"], np.array([2, 3])
-    require_chances(np.array([[0.33, 0.33, 0.33], [0.2, np.nan, 0.1]]), names, lines)
-    require_chances(np.array([[0.3, 0.3, 0.3], [1, 0, 0]]), names, lines)
+    require_probabilities(np.array([[0.33, 0.33, 0.33], [0.2, np.nan, 0.1]]), names, lines)
+    require_probabilities(np.array([[0.3, 0.3, 0.3], [1, 0, 0]]), names, lines)
     with pytest.raises(InputError, match=r"on line 3 those in “a”, “b”, “c” add up to 0\.97"):
-        require_chances(np.array([[0.33, 0.33, 0.34], [0.33, 0.33, 0.31]]), names, lines)
+        require_probabilities(np.array([[0.33, 0.33, 0.34], [0.33, 0.33, 0.31]]), names, lines)
     frame = queue().assign(SOON=lambda frame: frame.SOON / 2)
     with pytest.raises(InputError, match="add up to"):
         scored(frame, "need", scores=COLUMNS, probabilities=True)

@@ -103,7 +103,9 @@ def _refuse_unread(table: Table, column: Column, unread: np.ndarray, role: str) 
         )
 
 
-def require_chances(values: np.ndarray, names: Sequence[str], lines: np.ndarray) -> np.ndarray:
+def require_probabilities(
+    values: np.ndarray, names: Sequence[str], lines: np.ndarray
+) -> np.ndarray:
     """Return the probabilities, clipped to 0 and 1. Refuse scores that cannot be probabilities.
 
     `values` has a column for each of `names` and a row for each of `lines`, and may have gaps.

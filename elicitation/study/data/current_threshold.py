@@ -10,7 +10,7 @@ from elicitation.tables import Column, quoted, spelled
 
 
 @dataclass(frozen=True, eq=False)
-class CutScores:
+class ThresholdScale:
     """The scores that today's threshold applies to: the owner's first column, or else the model's.
 
     `scores` are as the table has them, and `cases` is the number of cases in each row.
@@ -24,7 +24,7 @@ class CutScores:
     @classmethod
     def of(
         cls, column: Column | None, ranked: np.ndarray, weights: np.ndarray, settings: Settings
-    ) -> "CutScores":
+    ) -> "ThresholdScale":
         """`ranked` are the scores as a study keeps them, negated if low means positive."""
         reverse = bool(column and column.name in settings.reverse)
         cases = weights if settings.counts else np.ones(len(ranked))
