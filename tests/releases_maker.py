@@ -139,6 +139,7 @@ def write(folder, make):
     (folder / "cases.csv").write_bytes(csv(later.head(20)))
 
     study, links = described_study(owner), owner.links()
+    study["rule"] = json.loads((folder / "metric.json").read_text("utf-8"))["rule"]
     decided = whichmetric.load(folder).decisions(folder / "cases.csv").to_csv()
     expected = {
         "scikit-learn": sklearn.__version__,

@@ -41,6 +41,7 @@ from tests.simulation import expert
 from tests.studies import answer
 
 RELEASES = sorted(path for path in (Path(__file__).parent / "releases").iterdir() if path.is_dir())
+DECISIONS = "action", "predicted", "planned", "flagged"
 
 
 def for_each(folders):
@@ -154,7 +155,7 @@ def assert_same_conclusions(found, expected):
         if "next_question" in then:
             assert bool(now["estimates"]) == (then["next_question"] is None), now["name"]
     if "rows" in expected:
-        column = next(key for key in ("action", "predicted", "flagged") if key in expected["rows"])
+        column = next(key for key in DECISIONS if key in expected["rows"])
         now, then = (pd.Series(each["rows"][column]) for each in (found, expected))
         if column == "action":  # Files now call the actions by the owner's names.
             names = expected["wording"]["actions"].values()
@@ -175,9 +176,10 @@ def check_and_finish(store, owner, expected):
         answer(access, expert(ratio) if not others else indifferent(access))
         costs = access.screen().expert.log.elicited.relative_costs
         assert others or costs[0].ratio == pytest.approx(ratio, rel=0.25)
-    own = owner.own_interview()
-    answer(own, expert(5) if len(own.screen().vocabulary.harms) == 2 else indifferent(own))
-    assert own.screen().expert.log.finished
+    if owner.task().can_ask:
+        own = owner.own_interview()
+        answer(own, expert(5) if len(own.screen().vocabulary.harms) == 2 else indifferent(own))
+        assert own.screen().expert.log.finished
 
 
 def indifferent(access):
@@ -240,5 +242,5 @@ def test_a_saved_folder_decides_new_cases_as_it_did(release, tmp_path):
     assert_holds(described_rows(out.read_bytes()), expected["cases"])
     if has_model:
         cases = pd.read_csv(release / "cases.csv", dtype=str)
-        decisions = expected["cases"].get("flagged") or expected["cases"]["predicted"]
+        decisions = next(expected["cases"][key] for key in DECISIONS if key in expected["cases"])
         assert joblib.load(release / "model.joblib").predict(cases).tolist() == decisions
