@@ -219,7 +219,6 @@ def test_a_download_outlives_a_restart_and_a_private_key_outlives_a_visit(page, 
         expect(page.get_by_role("heading", name="Result")).to_be_visible()
     with server:
         page.locator("[data-test-connection-state=CONNECTED]").wait_for(timeout=120_000)
-        settle(page)
         assert json.loads(downloaded(page, "Download metric.json").read_text())["cost_ratio"] == 5
         visit(page, page.url)
         press(page, "whichmetric", "link")
