@@ -98,12 +98,14 @@ def _try_out(study: Study, files: dict[str, bytes]) -> Task:
     """Use every part once, so that a bad file is refused now and not on some page later."""
     table = scored_table(study.summary, files.__getitem__)
     summary, cells, scored = study.summary, table.cells(), table.scored
+    settings, classes = summary.settings, len(summary.classes)
+    score_columns = len(settings.scores or settings.labels or summary.sources) or max(classes, 2)
     parts_fit = (
         list(cells.columns) == [each.column.name for each in summary.roles]
         and 0 <= scored.rows.min() <= scored.rows.max() < len(cells)
-        and tuple(np.bincount(scored.y)) == summary.class_rows
-        and scored.values.shape[1] == (len(summary.sources) or len(summary.classes))
-        and set(scored.amounts) == set(summary.settings.amounts.values())
+        and tuple(np.bincount(scored.y, minlength=classes)) == summary.class_rows
+        and scored.values.shape[1] == score_columns
+        and set(scored.amounts) == set(settings.amounts.values())
         and sum(expert.own for expert in study.experts) == 1
     )
     if not parts_fit:
