@@ -12,10 +12,11 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import connect
 from websockets.exceptions import WebSocketException
 
-from elicitation.search.interview import Response, Verdict
+from elicitation.search.interview import Picked, Response, Verdict
 from elicitation.search.questions import Choice
 from elicitation.views.interview.cards import CHOICES
 from elicitation.views.interview.consequence import VERDICTS
+from elicitation.views.interview.shortlist import NONE_STANDS_OUT
 
 LABELS: dict[Response, str] = {**CHOICES, **VERDICTS}  # type: ignore[dict-item]
 PATIENCE_SECONDS = 120
@@ -108,6 +109,8 @@ class Person:
         """None when the interview is over."""
         if LABELS[Verdict.SIGN] in tab.buttons:
             return Verdict.SIGN
+        if NONE_STANDS_OUT in tab.buttons:
+            return Picked(())
         if LABELS[Choice.FIRST] not in tab.buttons:
             return None
         figures = re.findall(r'data-harm="([^"]+)">([\d,.]+)<', tab.html)
@@ -117,7 +120,7 @@ class Person:
 
     async def answer(self, tab: Tab, token: str, choice: Response) -> None:
         position, sent = tab.position, time.monotonic()
-        await tab.click(LABELS[choice])
+        await tab.click(NONE_STANDS_OUT if choice == Picked(()) else LABELS[choice])
         self.waits.append((sent, time.monotonic() - sent))
         if position is not None and tab.position == position + 1:
             self.saved[token, position] = choice

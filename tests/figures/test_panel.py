@@ -116,7 +116,7 @@ def test_one_expert_alone(study):
     page, file = result.page, json.loads(result.download("metric.json"))
     assert file["cost_ratio"] == approx(12, rel=0.003)
     low, high = file["interval"]
-    assert 12 / 1.5 < low < 12 < high < 12 * 1.5
+    assert 7 < low <= 10 < 15 <= high < 20  # It takes in one round ratio on each side, not two.
     assert page.says("as bad as about # false alarms (# to #)") == [12, int(low), high]
     assert page.says("from # answers") == [12 + 3]  # The search, and its checks
     assert page.says("# of # unannounced checks") == [3, 3]
