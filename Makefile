@@ -7,7 +7,7 @@ run: .venv/for-running
 	$(BIN)/whichmetric $(OPTIONS)
 
 test: .venv/for-developing
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile --no-loadscope-reorder
 
 lint: .venv/for-developing
 	$(BIN)/ruff check .
