@@ -17,6 +17,7 @@ from elicitation.tables.model import (
     folded,
     lines_named,
     listed,
+    names_listed,
     quoted,
 )
 from elicitation.tables.reader import read_table, table_from_frame

@@ -2,7 +2,7 @@
 
 import codecs
 import difflib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from functools import partial
@@ -221,6 +221,11 @@ def listed(items: Sequence[object] | np.ndarray, most: int) -> str:
     """List the first few items and count the rest, as in "a, b and 2 more"."""
     rest = f" and {len(items) - most:,} more" if len(items) > most else ""
     return ", ".join(map(str, items[:most])) + rest
+
+
+def names_listed(names: Iterable[str], most: int = 10) -> str:
+    """The first few names, each in quotes."""
+    return listed([quoted(name) for name in names], most)
 
 
 def lines_named(lines: np.ndarray) -> str:

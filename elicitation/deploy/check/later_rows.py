@@ -1,6 +1,6 @@
 """Read a later file: what the rule does with each row, and the outcomes that are known."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,7 +17,7 @@ from elicitation.study.data.target import ANY_OTHER, is_pending, label_key, labe
 from elicitation.study.rules.quantity import FORECAST, PlanRule
 from elicitation.study.rules.rows import KnownRows, Rows
 from elicitation.study.rules.rules import UNDECIDED, Rule
-from elicitation.tables import YES_NO, Kind, Layout, Table, listed, quantities, quoted
+from elicitation.tables import YES_NO, Kind, Layout, Table, names_listed, quantities, quoted
 from elicitation.tables.model import find_name
 from metrics.binary.confusion import share
 from metrics.decisions.decision import PASS
@@ -81,7 +81,7 @@ def later_rows(deployment: Deployment, load_model: Callable[[], Any], table: Tab
     settings, rule, notes = deployment.settings, deployment.rule, list[Notice]()
     y, truth = _outcomes(deployment, table, notes)
     if not (known := y != _UNKNOWN).any():
-        where = _named(deployment.outcome_columns)
+        where = names_listed(deployment.outcome_columns)
         cause = f"None of the {len(y):,} rows has an outcome in {where} yet."
         raise InputError(cause, "Check again once some are known.")
     try:
@@ -137,8 +137,10 @@ def _done(deployment: Deployment, table: Table, actions: np.ndarray) -> np.ndarr
         own = _coded(table, "action", spellings)
         done, meanings = own if own[1] and not _strangers(own[1]) else (done, meanings)
     if deployment.decision.changing and (strangers := _strangers(meanings)):
-        cause = f"The column {quoted(name)} holds {_named(strangers)}, which is no action."
-        remedy = f"Say what was done, as {_named([*deployment.actions, 'none'])}, or rename it."
+        cause = f"The column {quoted(name)} holds {names_listed(strangers)}, which is no action."
+        remedy = (
+            f"Say what was done, as {names_listed([*deployment.actions, 'none'])}, or rename it."
+        )
         raise InputError(cause, remedy)
     return np.where(done >= 0, done, actions)
 
@@ -193,10 +195,10 @@ def _recorded_decisions(
         if decision.changing or _added_column(deployment, table, "priority"):
             actions, meanings = rule.decide(inputs), {}
         elif not _strangers(meanings) and (rule.decide(inputs) != actions).mean() > _MOST_OVERRULED:
-            cause = f"{quoted(name)} is not what this rule decides, given {_named(columns)}."
+            cause = f"{quoted(name)} is not what this rule decides, given {names_listed(columns)}."
             raise InputError(cause, "Give these columns as predict wrote them for this rule.")
     if strangers := _strangers(meanings):
-        cause = f"{quoted(name)} holds {_named(strangers)}, which this rule never decides."
+        cause = f"{quoted(name)} holds {names_listed(strangers)}, which this rule never decides."
         raise InputError(cause, "Give the column as predict wrote it.")
     lacks_an_amount = np.isnan(sum(inputs.amounts.values()))
     return rule, inputs, np.where(lacks_an_amount, UNDECIDED, actions)
@@ -279,11 +281,11 @@ def _outcomes(
         if not (is_open_ended and 1 in meanings.values()):
             known = [name for name in spellings if spellings[name] >= 0 and name != ANY_OTHER]
             raise InputError(
-                f"The outcome {_named(columns)} holds {_named(strangers)}, but the rule knows "
-                f"only {_named(known)}.",
+                f"The outcome {names_listed(columns)} holds {names_listed(strangers)}, but the "
+                f"rule knows only {names_listed(known)}.",
                 "Spell the outcomes as in the study, and leave empty those that are not yet known.",
             )
-        notes.append(Notice(f"The outcomes {_named(strangers)} count as negative."))
+        notes.append(Notice(f"The outcomes {names_listed(strangers)} count as negative."))
     names = {found: quoted(name) for name, found in spellings.items()} | {_UNKNOWN: "not yet known"}
     for value, found in meanings.items():
         if found != _STRANGE and label_key(value) not in map(label_key, spellings):
@@ -326,7 +328,3 @@ def _coded(
 
 def _strangers(meanings: Mapping[str, int]) -> list[str]:
     return [value for value, index in meanings.items() if index == _STRANGE]
-
-
-def _named(values: Sequence[str]) -> str:
-    return listed([quoted(value) for value in values], 10)

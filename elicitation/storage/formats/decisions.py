@@ -7,14 +7,9 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, field_validator, m
 
 from elicitation.storage.formats.base import Stored
 from elicitation.storage.formats.data import StoredCalibration, Trivial
+from elicitation.study.rules.probabilities import Probabilities
 from elicitation.study.rules.quantity import PlanRule
-from elicitation.study.rules.rules import (
-    GroupPrices,
-    LeastCostRule,
-    Probabilities,
-    ThresholdRule,
-    WeightedFitRule,
-)
+from elicitation.study.rules.rules import GroupPrices, LeastCostRule, ThresholdRule, WeightedFitRule
 from metrics import ChanceCurve, Constraints, CostMetric, GainMetric, QuantityMetric, RatioMetric
 from metrics.binary.boundary import threshold_from_json, threshold_to_json
 from metrics.decisions.decision import Decision, HarmSpec

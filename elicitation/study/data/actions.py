@@ -15,7 +15,15 @@ import pandas as pd
 
 from elicitation.errors import InputError
 from elicitation.study.data.typed_numbers import Number
-from elicitation.tables import Kind, Table, folded, listed, quantities, quoted, table_from_frame
+from elicitation.tables import (
+    Kind,
+    Table,
+    folded,
+    names_listed,
+    quantities,
+    quoted,
+    table_from_frame,
+)
 from metrics.decisions.decision import ActionSpec, Decision, Harm, HarmSpec, amount_of
 
 Cost = float | str | None
@@ -163,7 +171,7 @@ class Pricing:
         for name, cost in costs:
             harm = harms.get(folded(miss_of(name))) or harms.get(folded(name))
             if harm is None:
-                remedy = f"Choose among {_named(map(str, harms.values()))}."
+                remedy = f"Choose among {names_listed(map(str, harms.values()), 12)}."
                 raise InputError(f"There is no harm {quoted(name)}.", remedy, "known")
             known[harm] = _checked_cost(cost, f"The harm {quoted(name)}", "known")
         return replace(self, known=known)
@@ -173,7 +181,7 @@ class Pricing:
         names = [folded(name) for name in self.decision.actions]
         fee = self.decision.fee_of(names.index(folded(action))) if folded(action) in names else None
         if fee is None:
-            remedy = f"The actions are {_named(self.decision.actions)}."
+            remedy = f"The actions are {names_listed(self.decision.actions, 12)}."
             raise InputError(f"There is no action {quoted(action)} to cap.", remedy, "at_most")
         return fee
 
@@ -265,8 +273,10 @@ class CostTable:
         }
         for fault, names in faults.items():
             if names:
-                remedy = f"Its first column must hold {_named(outcomes)}, once each."
-                raise InputError(f"The cost table {fault} {_named(names)}.", remedy, "costs")
+                remedy = f"Its first column must hold {names_listed(outcomes, 12)}, once each."
+                raise InputError(
+                    f"The cost table {fault} {names_listed(names, 12)}.", remedy, "costs"
+                )
 
         columns, names = list(map(key, self.actions)), list(self.actions)
         order = list(range(len(columns)))
@@ -338,7 +348,3 @@ def _require_distinct(names: Sequence[str], most: int, setting: str) -> None:
             "There is only one action." if len(names) == 1 else f"There are {len(names)} actions."
         )
         raise InputError(cause, f"Give 2 to {most}, such as one that does nothing.", setting)
-
-
-def _named(names: Iterable[str]) -> str:
-    return listed([quoted(name) for name in names], 12)

@@ -7,7 +7,7 @@ import numpy as np
 
 from elicitation.errors import InputError
 from elicitation.study.data.role_columns import ROUNDING, adds_up, read_scores
-from elicitation.tables import Column, Kind, Table, listed, parse, quoted
+from elicitation.tables import Column, Kind, Table, names_listed, parse, quoted
 
 MAX_SCORES = 10
 _NAMED_LIKE_A_SCORE = re.compile(r"score|prob|pred|risk|chance|^p([_.(]|$)", re.IGNORECASE)
@@ -112,24 +112,21 @@ def in_class_order(names: Sequence[str], classes: Sequence[str]) -> tuple[str, .
     strays = [name for name in names if class_of(name, classes) is None]
     lacking = [label for label, columns in by_class.items() if not columns]
     faults = [
-        f"{_named(columns)} each name {quoted(label)}"
+        f"{names_listed(columns, MAX_SCORES)} each name {quoted(label)}"
         for label, columns in by_class.items()
         if len(columns) > 1
     ]
     if strays:
-        faults.append(f"no class is named by {_named(strays)}")
+        faults.append(f"no class is named by {names_listed(strays, MAX_SCORES)}")
     if lacking:
-        faults.append(f"there is none for {_named(lacking)}")
+        faults.append(f"there is none for {names_listed(lacking, MAX_SCORES)}")
     if faults:
         raise InputError(
             f"Each of the {len(classes)} classes needs one column of scores, but "
             f"{', and '.join(faults)}.",
             "For two classes, choose which values count as positive. Otherwise name one column "
-            f"for each of {_named(classes)}, such as {quoted(f'p_{classes[0]}')}.",
+            f"for each of {names_listed(classes, MAX_SCORES)}, such as "
+            f"{quoted(f'p_{classes[0]}')}.",
             "scores",
         )
     return tuple(columns[0] for columns in by_class.values())
-
-
-def _named(names: Sequence[str]) -> str:
-    return listed([quoted(name) for name in names], MAX_SCORES)

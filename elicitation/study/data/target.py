@@ -15,7 +15,7 @@ from elicitation.study.data.actions import NO_LABEL
 from elicitation.study.data.polarity import told_by_words
 from elicitation.study.data.quantity import read_quantity
 from elicitation.study.data.settings import Settings
-from elicitation.tables import Kind, Table, folded, listed, parse, quoted
+from elicitation.tables import Kind, Table, folded, names_listed, parse, quoted
 
 MAX_CLASSES, _MOST_VALUES = 10, 10_000
 ANY_OTHER = "any other"
@@ -173,7 +173,9 @@ def _read_label(table: Table, settings: Settings, name: str) -> Outcomes:
     )
     outcomes = _read_classes(table, replace(alone, positive=positive, ignore_outcome=ignored))
     if len(outcomes.classes) > 2:
-        cause = f"The label {quoted(name)} holds {_named(outcomes.values)}, not just yes and no."
+        cause = (
+            f"The label {quoted(name)} holds {names_listed(outcomes.values)}, not just yes and no."
+        )
         raise InputError(cause, "Choose the values that count as yes.", "positive")
     return outcomes
 
@@ -228,7 +230,7 @@ def _found(table: Table, settings: Settings, setting: str, present: list[str]) -
             cause = f"The outcome {quoted(settings.target)} has no value {quoted(wanted)}."
             if not wanted.isascii() and any(note.setting == "encoding" for note in table.notes):
                 raise table.misread(cause)
-            raise InputError(cause, f"Choose among {_named(present)}.", setting)
+            raise InputError(cause, f"Choose among {names_listed(present)}.", setting)
         found.update(alike)
     return [value for value in present if value in found]
 
@@ -239,7 +241,7 @@ def _require_two(settings: Settings, classes: Sequence[str], unknown: Sequence[s
     holds = f"only one class, {quoted(classes[0])}" if classes else "no values"
     cause = f"The outcome {quoted(settings.target)} holds {holds}."
     if unknown:
-        remedy = f"{_named(unknown)} is read as not known. If it is an outcome, keep it."
+        remedy = f"{names_listed(unknown)} is read as not known. If it is an outcome, keep it."
         raise InputError(cause, remedy, "keep_outcome")
     if settings.positive:
         raise InputError(cause, "At least one value must not count as positive.", "positive")
@@ -255,7 +257,3 @@ def _too_many(settings: Settings, values: int) -> InputError:
         "plan for, say that it is a quantity.",
         "positive",
     )
-
-
-def _named(values: Sequence[str]) -> str:
-    return listed([quoted(value) for value in values], 10)

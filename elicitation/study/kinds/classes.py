@@ -12,8 +12,9 @@ from elicitation.study.data.target import label_key
 from elicitation.study.kinds.least_cost import LeastCostTask
 from elicitation.study.kinds.task import Assumption, Form
 from elicitation.study.models.candidates import calibrate
+from elicitation.study.rules.probabilities import Probabilities
 from elicitation.study.rules.rows import KnownRows
-from elicitation.study.rules.rules import LeastCostRule, Probabilities, Rule
+from elicitation.study.rules.rules import LeastCostRule, Rule
 from metrics import CostMetric, GainMetric, RatioMetric
 from metrics.decisions.decision import Decision, Harm
 from metrics.decisions.limits import NO_LIMITS

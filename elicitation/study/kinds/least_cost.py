@@ -16,14 +16,9 @@ from elicitation.study.data.cautions import above_chance
 from elicitation.study.data.weights import thinned
 from elicitation.study.kinds.task import Step, Task
 from elicitation.study.models.scored import ScoredTable
+from elicitation.study.rules.probabilities import Probabilities
 from elicitation.study.rules.rows import KnownRows
-from elicitation.study.rules.rules import (
-    GroupPrices,
-    LeastCostRule,
-    Probabilities,
-    Rule,
-    SameForAll,
-)
+from elicitation.study.rules.rules import GroupPrices, LeastCostRule, Rule, SameForAll
 from elicitation.tables import listed, quoted
 from metrics import Constraints, CostMetric, DecisionProblem
 from metrics.binary.sweep import Sweep

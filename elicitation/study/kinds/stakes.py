@@ -13,14 +13,9 @@ from elicitation.study.kinds.least_cost import LeastCostTask
 from elicitation.study.models.scored import ScoredTable
 from elicitation.study.rules.bands import MovingBands, moving_bands, short_edges
 from elicitation.study.rules.choose_threshold import ThresholdChooser
+from elicitation.study.rules.probabilities import Probabilities
 from elicitation.study.rules.rows import KnownRows
-from elicitation.study.rules.rules import (
-    LeastCostRule,
-    Probabilities,
-    Rule,
-    SameForAll,
-    ThresholdRule,
-)
+from elicitation.study.rules.rules import LeastCostRule, Rule, SameForAll, ThresholdRule
 from elicitation.study.rules.thresholds import ScoreThresholds, cheapest_threshold
 from elicitation.tables import quoted
 from metrics import Constraints, LinearMetric, RatioMetric

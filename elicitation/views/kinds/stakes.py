@@ -11,7 +11,8 @@ from elicitation.study.findings.findings import Findings
 from elicitation.study.findings.scenarios import Outcome
 from elicitation.study.kinds.task import Task
 from elicitation.study.rules.bands import Band, MovingBands, probability_bands
-from elicitation.study.rules.rules import LeastCostRule, Probabilities, Rule
+from elicitation.study.rules.probabilities import Probabilities
+from elicitation.study.rules.rules import LeastCostRule, Rule
 from elicitation.study.wording import Vocabulary
 from elicitation.tables import quoted
 from elicitation.views.kinds import TaskView
