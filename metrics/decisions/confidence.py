@@ -7,12 +7,13 @@ the order statistic of Tong, Feng and Li (2018). The aim for an amount comes fro
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import numpy as np
-from scipy.special import bdtrik, ndtri, pdtrik
+from scipy.fft import dct
+from scipy.special import bdtrik, chdtri, ndtri, pdtrik, stdtrit
 
 from metrics.decisions.decision import Decision, Harm
 from metrics.decisions.enforce_limits import OutOfReach
@@ -22,6 +23,8 @@ from metrics.decisions.tally import Tally
 Chosen = TypeVar("Chosen")
 
 _MOST_ROUNDS = 100
+_FEWEST_TIMES, _TIMES_A_WAVE, _FEWEST_WAVES, _MOST_WAVES = 12, 16, 4, 24
+_RISK_OF_FALSE_RUNS, _FEWEST_IN_A_TAIL = 0.002, 40
 
 
 class TooFewCases(ValueError):
@@ -48,6 +51,7 @@ class Sample:
     Each row stands for so many separate `cases`, and has its weight in all. Rows that share a
     number in `units` are not independent, and `member` is their group. `choices` is how many scores
     compete on these rows. With `times`, it stands for a like sample of so many times the cases.
+    If the rows have an `order` in time, the columns of `scores` show whether they come in runs.
     """
 
     decision: Decision
@@ -59,7 +63,10 @@ class Sample:
     member: np.ndarray | None = None
     choices: int = 1
     times: float = 1.0
+    order: np.ndarray | None = None
+    scores: np.ndarray | None = None
     _sizes: dict[Harm, float] = field(default_factory=dict, init=False)
+    _effects: dict[tuple, float] = field(default_factory=dict, init=False)
 
     def aims(self, constraints: Constraints, tally: Tally | None = None) -> Constraints:
         """Return the bounds to meet on this sample, so that `constraints` hold on new cases.
@@ -80,7 +87,8 @@ class Sample:
         """How many independent cases the limit's ratio rests on: its effective sample size."""
         if isinstance(limit, GroupLimit):
             return float(self._cases_by_group(limit).min())
-        return self.times * self._weight_under(limit, tally) / self._size_of_one(limit)
+        cases = self.times * self._weight_under(limit, tally) / self._size_of_one(limit)
+        return cases / self._design_effect(limit)
 
     def _doubt(self, limit: GroupLimit, risk: float) -> tuple[float, ...]:
         """Any group might be the one that falls behind, so the groups share the risk."""
@@ -90,9 +98,34 @@ class Sample:
     def _cases_by_group(self, limit: GroupLimit) -> np.ndarray:
         under = self.weights * limit.denominator[0].max(axis=1)[self.y]
         each = (under * (self.member == group) for group in range(len(self.decision.groups)))
-        return self.times * np.array(
-            [weights.sum() / (self._kish(weights) or 1) for weights in each]
-        )
+        cases = np.array([weights.sum() / (self._kish(weights) or 1) for weights in each])
+        return self.times * cases / self._design_effect(limit)
+
+    def _design_effect(self, limit: Limit) -> float:
+        key = limit.name, limit.bound
+        if key not in self._effects:
+            series = self._tails(limit)
+            self._effects[key] = design_effect(series, self.order, self.cases, self.units)
+        return self._effects[key]
+
+    def _tails(self, limit: Limit) -> Iterator[np.ndarray]:
+        """Yield what each row would add to the error of the limit's ratio, under likely rules.
+
+        No rule is chosen yet, but its failures will be about those in one tail of some score.
+        """
+        under = self.weights * limit.denominator[0].max(axis=1)[self.y]
+        if self.scores is None or not under.any():
+            return
+        rate = 1 - limit.bound if limit.is_floor else limit.bound
+        sizes = self.amounts.get(limit.name, 1.0)
+        if limit.name == "precision":
+            rate, sizes = np.average(self.y, weights=under), 1 - self.y
+        elif limit.name in self.decision.amounts or isinstance(limit, GroupLimit):
+            rate = 0.2
+        rate = min(max(rate, _FEWEST_IN_A_TAIL / np.count_nonzero(under)), 0.5)
+        for scores in (*self.scores.T, *-self.scores.T):
+            failed = sizes * (scores > np.quantile(scores[under > 0], 1 - rate, method="lower"))
+            yield under * (failed - np.average(failed, weights=under))
 
     def _aim(self, limit: Limit, risk: float, tally: Tally | None) -> float:
         rate = 1 - limit.bound if limit.is_floor else limit.bound
@@ -108,6 +141,7 @@ class Sample:
             least = -math.log(risk) / cases if is_amount else 1 - risk ** (1 / cases)
             supported = 1 - least if limit.is_floor else least
             scale = self._size_of_one(limit) / self._size_of_a_case() if is_amount else 1
+            scale *= self._design_effect(limit)
             raise TooFewCases(limit, cases * scale, needed * scale, supported)
         most = pdtrik(risk, rate * cases) if is_amount else bdtrik(risk, cases, rate)
         aim = float(np.nan_to_num(most)) / cases
@@ -142,6 +176,37 @@ class Sample:
 def effective_size(weights: np.ndarray, cases: np.ndarray | float = 1.0) -> float:
     """Kish's effective sample size, where each weight is shared by so many independent `cases`."""
     return float(weights.sum() ** 2 / np.sum(weights**2 / cases)) if weights.any() else 0.0
+
+
+def design_effect(
+    series: Iterable[np.ndarray],
+    order: np.ndarray | None,
+    cases: np.ndarray | float = 1.0,
+    units: np.ndarray | None = None,
+) -> float:
+    """Return the largest factor by which runs in time raise the variance of a series' sum.
+
+    Each series has a term for each row, and adds up to 0. `cases` and `units` are as in `Sample`,
+    and the factor comes on top of what they explain. It is exactly 1 unless the runs are clear.
+
+    The variance is the mean power of the slowest cosine waves (Lazarus, Lewis, Stock and Watson,
+    2018). Few waves estimate it roughly, so it is raised as Student's t is above the normal.
+    """
+    if order is None:
+        return 1.0
+    times, time = np.unique(order, return_inverse=True)
+    if len(times) < _FEWEST_TIMES:
+        return 1.0
+    waves = int(np.clip(len(times) // _TIMES_A_WAVE, _FEWEST_WAVES, _MOST_WAVES))
+    bands = np.array([waves, min(3 * waves, len(times) // 2), len(times) // 3])
+    by_chance = chdtri(bands, _RISK_OF_FALSE_RUNS)
+    largest = 1.0
+    for terms in series:
+        variance = np.sum(terms**2 / cases if units is None else np.bincount(units, terms) ** 2)
+        power = np.cumsum(len(times) * dct(np.bincount(time, terms), norm="ortho")[1:] ** 2)
+        if variance > 0 and (power[bands - 1] > by_chance * variance).any():
+            largest = max(largest, power[waves - 1] / waves / variance)
+    return float(largest * (stdtrit(waves, 0.975) / ndtri(0.975)) ** 2) if largest > 1 else 1.0
 
 
 def with_confidence(

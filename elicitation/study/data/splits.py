@@ -1,19 +1,24 @@
-"""Which rows fit, which tune, and which are held out to report on."""
+"""The order of rows in time, and which rows fit, which tune, and which are held out."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from elicitation.errors import InputError
 from elicitation.study.data.cases import Cases
+from elicitation.study.data.role_columns import read_times
 from elicitation.study.data.settings import Settings
-from elicitation.tables import quoted
+from elicitation.tables import Kind, Table, quoted
+from elicitation.tables.model import find_name
 from metrics.decisions.confidence import effective_size
 
 HELD_OUT_PARTS, FOLDS = 4, 5
 _MANY_ROWS, _ENOUGH_A_CLASS = 50_000, 1000
+_IN_ORDER, _FEWEST_DATES = 0.9, 20
 Fold = tuple[np.ndarray, np.ndarray]
 """The rows that a model is fitted on, and the rows that it then scores."""
 
@@ -25,6 +30,50 @@ class Split:
     training: np.ndarray
     held_out: np.ndarray
     description: str
+
+
+def with_time_found(table: Table, settings: Settings) -> Settings:
+    """Make the dates that the rows follow the time column, if a forecast is to be fitted.
+
+    In a random split the model would see each day's neighbours, which it never does in use.
+    """
+    if not settings.quantity or settings.scores or settings.time or settings.split_by:
+        return settings
+    ignored = [table.column(name).name for name in settings.ignore]
+    usable = (n for n in _dates_in_order(table) if n not in ignored and not table.column(n).missing)
+    return replace(settings, time=next(usable, None))
+
+
+def time_order(
+    table: Table, settings: Settings, rows: np.ndarray, *values: np.ndarray
+) -> np.ndarray | None:
+    """Number these rows of the table by their time, or return None if nothing tells it.
+
+    The time column tells it, or else the dates that the rows follow. Failing both, a quantity's
+    rows are taken to be in time order, unless they are sorted by one of their `values`.
+    """
+    is_there = settings.time and find_name(settings.time, list(table.cells)) is not None
+    for name in [str(settings.time)] if is_there else _dates_in_order(table):
+        with suppress(InputError):  # A later file is not refused for a column that no rule reads.
+            times = pd.Series(read_times(table, name)).ffill().bfill()
+            return np.unique(times.to_numpy()[rows], return_inverse=True)[1]
+    is_sorted = any(_share_in_order(each) == 1 for each in values)
+    return np.arange(len(rows)) if settings.quantity and not is_sorted else None
+
+
+def _dates_in_order(table: Table) -> Iterator[str]:
+    """Yield the columns of dates that the rows follow, if only shop by shop. A birthday is none."""
+    for column in table.columns:
+        is_date = column.kind is Kind.DATE and not column.doubt and column.distinct >= _FEWEST_DATES
+        if is_date and _share_in_order(read_times(table, column.name)) >= _IN_ORDER:
+            yield column.name
+
+
+def _share_in_order(values: np.ndarray) -> float:
+    """Return the share of the steps from row to row that go the commoner way, up or down."""
+    steps = np.diff(values[~np.isnan(values)])
+    up, down = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    return max(up, down) / max(up + down, 1)
 
 
 def hold_out(cases: Cases) -> Split:
