@@ -45,19 +45,20 @@ def with_time_found(table: Table, settings: Settings) -> Settings:
 
 
 def time_order(
-    table: Table, settings: Settings, rows: np.ndarray, *values: np.ndarray
+    table: Table, settings: Settings, rows: np.ndarray, *values: np.ndarray | None
 ) -> np.ndarray | None:
     """Number these rows of the table by their time, or return None if nothing tells it.
 
     The time column tells it, or else the dates that the rows follow. Failing both, a quantity's
-    rows are taken to be in time order, unless they are sorted by one of their `values`.
+    rows are taken to be in time order, unless they are sorted by a column of any `values`.
     """
     is_there = settings.time and find_name(settings.time, list(table.cells)) is not None
     for name in [str(settings.time)] if is_there else _dates_in_order(table):
         with suppress(InputError):  # A later file is not refused for a column that no rule reads.
             times = pd.Series(read_times(table, name)).ffill().bfill()
             return np.unique(times.to_numpy()[rows], return_inverse=True)[1]
-    is_sorted = any(_share_in_order(each) == 1 for each in values)
+    columns = (column for each in values if each is not None for column in each.T)
+    is_sorted = any(_share_in_order(column) == 1 for column in columns)
     return np.arange(len(rows)) if settings.quantity and not is_sorted else None
 
 
