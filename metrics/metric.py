@@ -59,6 +59,10 @@ class Metric(ABC):
     def of_tally(self, tally: Tally) -> Amount:
         """The metric of what a rule did, or of each of a stack of tallies."""
 
+    def shortfall(self, tally: Tally) -> Amount:
+        """How far a rule falls short of making no errors. For costs, the mean cost of its harms."""
+        return self.of_tally(tally.flawless()) - self.of_tally(tally)
+
     def harm_costs(self) -> dict[Harm, float]:
         """What each harm costs beyond the right decision. Only a linear metric has such costs."""
         raise ValueError("This metric is not a sum of costs.")

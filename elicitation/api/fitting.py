@@ -102,7 +102,8 @@ def fit(
         task = task_for(scored)
         chosen = task.stated_metric if chosen is None else _named(chosen, 2)
         assert chosen is not None
-        scenario = Scenario("As given", chosen, task.held_to(caps), form=stated.form)
+        form = "harms" if task.in_money else stated.form
+        scenario = Scenario("As given", chosen, task.held_to(caps), form=form)
         study = Study(wording, task.summary, adopted=scenario, options=for_report)
         findings = compute_findings(study, task)
     assert findings is not None

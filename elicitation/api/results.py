@@ -79,7 +79,7 @@ class Decider(ABC):
             return decided.to_frame()
         added = decided.beside(data.columns)
         if isinstance(data, pd.DataFrame):
-            return data.assign(**added)
+            return pd.concat([data, pd.DataFrame(added, index=data.index)], axis=1)
         return data.hstack(type(data)(pd.DataFrame(added)))
 
     def decisions(

@@ -107,8 +107,11 @@ class CostMetric(Metric):
         return dict(self.costs)
 
     def of_tally(self, tally: Tally) -> Amount:
+        return tally.mean_gain - self.shortfall(tally)
+
+    def shortfall(self, tally: Tally) -> Amount:
         spent = sum(cost * tally.harm(harm) for harm, cost in self.costs.items() if cost)
-        return 0 - share(spent, tally.total)
+        return share(spent, tally.total)
 
     def score(
         self,
@@ -132,7 +135,7 @@ class CostMetric(Metric):
         if sample_weight is not None:
             sample_weight = checked_amounts(sample_weight, "sample_weight", len(true))
         tally = Tally.of(outcomes, actions, self.decision, sample_weight, amounts)
-        return float(0 - tally.weighted(self.decision.prices(self.costs)) / tally.total)
+        return float(0 - tally.weighted(self.decision.net_prices(self.costs)) / tally.total)
 
     __call__ = score
 

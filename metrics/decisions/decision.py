@@ -67,6 +67,9 @@ class Decision:
     often they get the `favourable` action. `changing` holds the actions that change a case's
     outcome. `labels` are the amounts that are 1 where a case has a label, and 0 elsewhere.
 
+    `gains` holds what a case gains before any harm is done: by class or, with labels, for no label
+    and then for each label. No action changes them, so they move every total and no decision.
+
     >>> decision = Decision.of_flags(["review"])
     >>> costs = {"miss": 4, "false_alarm": 1, "review": 0.5}
     >>> chosen = decision.choose(costs, np.array([[0.9, 0.1], [0.7, 0.3], [0.5, 0.5]]))
@@ -82,6 +85,7 @@ class Decision:
     favourable: int = PASS
     changing: tuple[int, ...] = ()
     labels: tuple[str, ...] = ()
+    gains: tuple[float, ...] = ()
 
     @classmethod
     def of_flags(cls, optional: Collection[str] = (), amounts: Collection[Harm] = ()) -> Decision:
@@ -188,6 +192,13 @@ class Decision:
                 table[measures.get(spec.name, 0), true, action] = size
         return tables
 
+    @cached_property
+    def gain_table(self) -> np.ndarray:
+        table = np.zeros_like(self.tables[0])
+        for row, gain in enumerate(self.gains):
+            table[(row, 1) if self.labels and row else (0, row)] = gain
+        return table
+
     def table(self, harm: Harm) -> np.ndarray:
         return self.tables[self.harms.index(harm)]
 
@@ -223,6 +234,10 @@ class Decision:
         if shifts is not None and len(shifts) == 1:
             prices[:1] += shifts
         return prices if shifts is None or len(shifts) == 1 else np.concatenate([prices, shifts])
+
+    def net_prices(self, costs: Mapping[Harm, float]) -> np.ndarray:
+        """The prices less the gains, as the owner's table of costs has them."""
+        return self.prices(costs) - self.gain_table
 
     def ranked_prices(
         self, costs: Mapping[Harm, float], shifts: np.ndarray | None = None

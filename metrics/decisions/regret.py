@@ -20,8 +20,7 @@ def value(metric: Metric, tally: Tally) -> Amount:
 
 def shortfall(metric: Metric, tally: Tally) -> Amount:
     """How far the metric falls short of making no errors. For costs, the mean cost of errors."""
-    flawless = 0 if isinstance(metric, CostMetric) else value(metric, tally.flawless())
-    return flawless - value(metric, tally)
+    return metric.shortfall(tally)
 
 
 def regret(metric: Metric, tally: Tally, best: Tally) -> Amount:

@@ -101,6 +101,11 @@ class Tally:
         measures, trues, actions = cells = np.nonzero(table)
         return self.sums[..., measures, trues, actions] @ table[cells]
 
+    @property
+    def mean_gain(self) -> Amount:
+        """What a case gains before any harm is done: see `Decision.gains`."""
+        return share(self.weighted(self.decision.gain_table), self.total)
+
     def harm(self, harm: Harm) -> Amount:
         """How much of a harm was done.
 

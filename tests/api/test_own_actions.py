@@ -95,6 +95,50 @@ def test_actions_and_their_table_give_the_same_rule(run, table):
     assert set(cheapest(BY_TIER)) == set(BY_TIER)
 
 
+WITH_GAINS = {  # Each has the rows, the options, the table, and each case's rows in the table.
+    "two classes": (
+        CUSTOMERS,
+        {"target": "churned", **OWN},
+        {"churned": [0, 1], "wait": [-100, 100], "call": [-92, 68], "visit": [-35, -5]},
+        np.eye(2)[CUSTOMERS.churned],
+    ),
+    "labels": (
+        POSTS.assign(t=range(400)),
+        OWN | {"target": ["spam", "threat"], "score": ["p_spam", "p_threat"]},
+        {"label": ["none", "spam", "threat"], "keep": [-2, 3, 20], "remove": [7, -1, -4]},
+        np.column_stack([1 - (POSTS.spam | POSTS.threat), POSTS.spam, POSTS.threat]),
+    ),
+    "three classes": (
+        pd.DataFrame(np.eye(3)[np.arange(400) // 7 % 3] * 0.4 + 0.2, columns=["p0", "p1", "p2"])
+        .assign(grade=np.arange(400) // 6 % 3)
+        .assign(t=range(400)),
+        OWN | {"target": "grade", "score": ["p0", "p1", "p2"]},
+        {"grade": [0, 1, 2], "sell": [-30, -5, 40], "mend": [-10, -12, 15], "scrap": [2, 2, 2]},
+        np.eye(3)[np.arange(400) // 6 % 3],
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", WITH_GAINS)
+def test_the_totals_of_a_table_with_gains_are_those_that_the_table_gives(kind, tmp_path):
+    cases, options, table, rows = WITH_GAINS[kind]
+    table = pd.DataFrame(table)
+    result = whichmetric.fit(cases, costs=table, **options)
+    costs = pd.DataFrame(rows @ table.iloc[:, 1:].to_numpy(), columns=table.columns[1:])[300:]
+    actions = result.predict(cases).action[300:]
+    spent = np.mean([costs.at[row, action] for row, action in actions.items()])
+    values, first = result.summary["held_out_value"], costs.columns[0]
+    assert values["This rule"] == pytest.approx(-spent)
+    assert values[f"“{first}” for all"] == pytest.approx(-costs[first].mean())
+    assert result.findings.adopted.cost(result.findings.trial.held_out) == pytest.approx(spent)
+
+    result.save(tmp_path)
+    stored = whichmetric.load_metric(tmp_path)
+    assert stored.of_tally(result.findings.trial.held_out) == pytest.approx(-spent)
+    if kind == "two classes":
+        assert stored.score([0, 0, 1], ["wait", "call", "visit"]) == pytest.approx(197 / 3)
+
+
 def test_a_saved_table_is_used_again_but_never_with_the_other_class_as_positive(run):
     first = run(FIT + "--costs costs.csv", data=CUSTOMERS, costs=TABLE.encode())
     assert run(FIT + "--metric out/metric.json")["held_out"] == first["held_out"]

@@ -175,6 +175,7 @@ class StoredModelChoice(Stored):
     calibration: StoredCalibration
     log_losses: dict[Candidate, float]
     shares: dict[Candidate, float] = Field(min_length=1)
+    penalty: float = Field(1.0, gt=0)
 
 
 class StoredSummary(Stored):

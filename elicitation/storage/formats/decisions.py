@@ -79,6 +79,7 @@ class StoredDecision(Stored):
     favourable: NonNegativeInt = 0
     changing: tuple[NonNegativeInt, ...] = ()
     labels: tuple[str, ...] = ()
+    gains: tuple[NonNegativeFloat, ...] = ()
 
     @model_validator(mode="after")
     def _within_its_table(self) -> Self:
@@ -90,6 +91,8 @@ class StoredDecision(Stored):
             or self.favourable not in self.preference
         ):
             raise ValueError("the order of preference must hold each action once")
+        if len(self.gains) not in (0, len(self.labels) + 1 if self.labels else self.classes):
+            raise ValueError("each outcome needs one gain")
         return self
 
 

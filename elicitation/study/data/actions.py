@@ -290,10 +290,14 @@ class CostTable:
     def pricing(self, labels: Sequence[str], capped: Collection[str]) -> Pricing:
         """The rows must be in order: the classes, or else no label and then each label.
 
-        A negative cost is a gain. Its row is raised to start at 0, which changes no decision.
+        A negative cost is a gain. A row's largest is kept apart, and its harms count from there.
         """
-        cells = np.array(self.cells, dtype=float)
-        cells -= np.minimum(cells.min(axis=1, keepdims=True), 0)
+        gains = np.maximum(0 - np.min(self.cells, axis=1), 0.0)
+        pricing = self._harms(self.cells + gains[:, None], labels, capped)
+        decision = replace(pricing.decision, gains=tuple(gains.tolist()) if gains.any() else ())
+        return replace(pricing, decision=decision)
+
+    def _harms(self, cells: np.ndarray, labels: Sequence[str], capped: Collection[str]) -> Pricing:
         # A case pays for each of its labels, so those rows hold no fee that is paid once.
         fees = np.zeros(len(self.actions)) if labels else cells.min(axis=0)
         cells -= fees
