@@ -109,13 +109,16 @@ def to_try(tidy: pd.DataFrame) -> list[str]:
     return [name for name in MODEL_NAMES if has_splines or name != "splines"]
 
 
-def linear_pipeline(tidy: pd.DataFrame, loss: Loss = "logistic", splines: bool = False) -> Pipeline:
-    return make_pipeline(features.for_linear_model(tidy, splines), linear_model(loss))
+def linear_pipeline(
+    tidy: pd.DataFrame, loss: Loss = "logistic", penalty: float = 1, splines: bool = False
+) -> Pipeline:
+    model = linear_model(loss).set_params(C=1 / penalty)
+    return make_pipeline(features.for_linear_model(tidy, splines), model)
 
 
-def new_model(name: str, tidy: pd.DataFrame, seed: int) -> Pipeline:
+def new_model(name: str, tidy: pd.DataFrame, seed: int, penalty: float = 1) -> Pipeline:
     if name != "boosting":
-        return linear_pipeline(tidy, splines=name == "splines")
+        return linear_pipeline(tidy, penalty=penalty, splines=name == "splines")
     encoder, categories = features.for_trees(tidy, seed)
     trees = HistGradientBoostingClassifier(
         max_leaf_nodes=int(np.clip(len(tidy) / 150, 4, 31)),

@@ -1,7 +1,8 @@
 """Score the training rows out of fold with each candidate, and blend them."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -14,10 +15,12 @@ from elicitation.study.data.settings import Settings
 from elicitation.study.data.splits import Fold
 from elicitation.study.models import candidates
 from elicitation.study.models.scored import ModelChoice
+from metrics.decisions.confidence import effective_size
 
 Progress = Callable[[float, str], None]
 """Called with the share of the work that is done, and what is being done now."""
 _LEAST_SHARE, _CELLS_FOR_TWO_THREADS = 0.05, 50_000
+_STRONGER_PENALTIES, _OVERFITTED_BELOW, _CLEAR_GAIN = (10.0, 100.0, 1e3, 1e4), 0.9, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,23 +49,53 @@ def choose_model(
     if settings.method != "plugin":  # The questions must show what a linear model can reach.
         names = ["logistic"]
     seen, scored = np.flatnonzero(training), np.concatenate([rows for _, rows in folds])
-    models = {name: candidates.new_model(name, tidy.iloc[seen], settings.seed) for name in names}
+    known = y[scored], training[scored]
 
-    def logits(names: Sequence[str], folds: Sequence[Fold], start: float) -> dict[str, np.ndarray]:
-        jobs, parts = [(models[name], fold) for name in names for fold in folds], []
+    def logits(
+        names: Sequence[str], penalty: float, folds: Sequence[Fold], start: float, end: float
+    ) -> dict[str, np.ndarray]:
+        models = [candidates.new_model(n, tidy.iloc[seen], settings.seed, penalty) for n in names]
+        jobs, parts = list(product(models, folds)), []
         doing = f"Fitting {' and '.join(candidates.MODEL_NAMES[name] for name in names)}"
         progress(start, doing)
         for part in _fit_each(jobs, tidy, y, training):
             parts.append(part)
-            progress(start + 0.45 * len(parts) / len(jobs), doing)
+            progress(start + (end - start) * len(parts) / len(jobs), doing)
         return dict(zip(names, np.split(np.concatenate(parts), len(names)), strict=True))
 
-    out_of_fold = logits(names, folds, 0.05)
-    choice = blend(out_of_fold, y[scored], training[scored], settings.prevalence)
-    final = probabilities(choice, logits(list(choice.shares), [(seen, np.arange(len(y)))], 0.5))
+    first, *others = names
+    penalty, out_of_fold = 1.0, logits([first], 1, folds, 0.05, 0.2)
+    if first != "boosting":
+        penalty, out_of_fold[first] = _best_penalty(
+            out_of_fold[first], lambda each: logits([first], each, folds, 0.2, 0.2)[first], *known
+        )
+    if others:
+        out_of_fold |= logits(others, penalty, folds, 0.2, 0.6)
+    choice = replace(blend(out_of_fold, *known, settings.prevalence), penalty=penalty)
+    every_row = [(seen, np.arange(len(y)))]
+    final = probabilities(choice, logits(list(choice.shares), penalty, every_row, 0.6, 0.95))
     unseen = np.where(training[:, None] > 0, np.nan, final)
     unseen[scored] = probabilities(choice, out_of_fold)
     return Chosen(choice, unseen, final)
+
+
+def _best_penalty(
+    first: np.ndarray, logits_at: Callable[[float], np.ndarray], y: np.ndarray, weights: np.ndarray
+) -> tuple[float, np.ndarray]:
+    """Return a linear model's penalty and out-of-fold logits, given those at a penalty of 1.
+
+    A calibration slope well below 1 shows overfitting, and only then is a stronger penalty tried,
+    so most tables need no further fit. It is kept if it clearly gains in log likelihood.
+    """
+    calibration, loss = candidates.calibrate(first, y, weights)
+    best, to_beat = (1.0, first), loss - _CLEAR_GAIN / effective_size(weights)
+    for penalty in _STRONGER_PENALTIES:
+        if calibration.slope >= _OVERFITTED_BELOW:
+            break
+        calibration, loss = candidates.calibrate(logits := logits_at(penalty), y, weights)
+        if loss < to_beat:
+            best, to_beat = (penalty, logits), loss
+    return best
 
 
 def infer_groups(

@@ -48,7 +48,7 @@ class Refits:
     def _refit(self, choice: ModelChoice, y: np.ndarray) -> Any:
         weights, seed = self.table.scored.training, self.table.summary.settings.seed
         tidy, y, weights = self.tidy[weights > 0], y[weights > 0], weights[weights > 0]
-        models = {name: candidates.new_model(name, tidy, seed) for name in choice.shares}
+        models = {n: candidates.new_model(n, tidy, seed, choice.penalty) for n in choice.shares}
         fitted = {name: candidates.fit(model, tidy, y, weights) for name, model in models.items()}
         return candidates.calibrated(fitted, choice.shares, choice.calibration, tidy)
 
@@ -74,7 +74,7 @@ class Refits:
         """The δ of Algorithm 2: the class weights (1 − δ, δ) that serve the metric best."""
         scored = self.table.scored
         split = [np.flatnonzero(scored.weighted_split == part) for part in (1, 2)]
-        model = candidates.linear_pipeline(self.tidy, loss)
+        model = self._linear(self.tidy, loss)
         with refusals():
             return float(choose_delta(model, metric, self.tidy, scored.y, self._weights, split)[0])
 
@@ -82,7 +82,11 @@ class Refits:
         scored = self.table.scored
         training = scored.training > 0
         tidy, y, weights = self.tidy[training], scored.y[training], self._weights[training]
-        return fit_at(candidates.linear_pipeline(tidy, loss), tidy, y, weights, delta)
+        return fit_at(self._linear(tidy, loss), tidy, y, weights, delta)
+
+    def _linear(self, tidy: pd.DataFrame, loss: Loss) -> Pipeline:
+        assert self.table.summary.model is not None
+        return candidates.linear_pipeline(tidy, loss, self.table.summary.model.penalty)
 
     @lazy
     def _tidied(self) -> tuple[Any, pd.DataFrame]:

@@ -40,6 +40,7 @@ class ModelChoice:
     calibration: Calibration
     log_losses: dict[str, float]
     shares: dict[str, float]
+    penalty: float = 1.0  # of the logistic regressions: 1 / C
 
 
 @dataclass(frozen=True, eq=False)

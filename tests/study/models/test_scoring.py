@@ -3,11 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 from elicitation.study.data import splits
 from elicitation.study.data.cases import examine
 from elicitation.study.data.settings import Settings
+from elicitation.study.models.refits import Refits
 from elicitation.tables import read_table
 from tests.studies import csv, fitted, patients, scored, task_on
 
@@ -153,6 +155,20 @@ def test_columns_that_are_nearly_empty_nearly_constant_or_huge_are_fitted():
     losses = scored(frame, ignore=("risk",)).summary.model.log_losses
     assert list(losses) == ["logistic", "splines", "boosting"]
     assert max(losses.values()) < 0.6
+
+
+def test_a_wide_table_gets_a_stronger_penalty_and_a_narrow_one_does_not():
+    rng = np.random.default_rng(0)
+    cause = rng.normal(size=400)
+    truth = expit(1.5 * cause)
+    frame = pd.DataFrame(cause[:, None] + 2 * rng.normal(size=(400, 80))).add_prefix("x")
+    frame = frame.assign(ill=rng.random(400) < truth)
+    table = scored(frame, model="logistic")
+    assert table.summary.model.penalty >= 100
+    assert abs(table.scored.final - truth).mean() < 0.07  # With a penalty of 1 it is 0.2.
+    again = Refits(table)
+    assert again.calibrated.predict_proba(again.tidy)[:, 1] == pytest.approx(table.scored.final)
+    assert fitted().table.summary.model.penalty == 1
 
 
 def test_a_model_of_the_wrong_form_is_calibrated_and_exported_by_a_broken_line():
