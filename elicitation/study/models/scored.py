@@ -107,6 +107,7 @@ class ScoredRows:
     member: np.ndarray | None = None  # each row's index in the summary's groups, or −1
     inferred: np.ndarray | None = None  # [row, group]: by a model that did not see the row
     truth: np.ndarray | None = None  # a column for each of several labels, or one for a quantity
+    order: np.ndarray | None = None  # each row's place in time, which rows may share
 
     def at_prevalence(self, weights: np.ndarray, prevalence: float | None) -> np.ndarray:
         """The rows' weights, with two classes in the given proportion if there is one."""

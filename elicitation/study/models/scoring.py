@@ -34,7 +34,7 @@ def score_table(
     table: Table, settings: Settings, file_name: str = "", progress: Progress = lambda *_: None
 ) -> ScoredTable:
     progress(0, "Checking the columns")
-    cases = examine(table, settings)
+    cases = examine(table, splits.with_time_found(table, settings))
     settings, split = cases.settings, splits.hold_out(cases)
     frame = tidying.typed(table.cells.iloc[cases.rows], cases.features)
     warnings, notes = [*cases.warnings, *cautions.about_split(cases, split)], list(table.notes)
@@ -42,7 +42,8 @@ def score_table(
     for part in cases.parts:
         warnings += cautions.about_cases(table, part, frame)
     groups = groups_of(table, cases, split.training)
-    scores = replace(_own_scores(cases, split), member=groups.member)
+    order = splits.time_order(table, settings, cases.rows, cases.truth, cases.scores)
+    scores = replace(_own_scores(cases, split), member=groups.member, order=order)
     models: list[ModelChoice] = []
     if cases.features:
         tidy = tidying.tidied(cases.features, frame)[1]
