@@ -15,7 +15,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
-from pydantic import TypeAdapter
 
 from elicitation.api.files import our_files, read_deployment, read_model, write_folder
 from elicitation.api.sources import Data, FileOptions, content_of, layout_of, path_of
@@ -24,11 +23,12 @@ from elicitation.deploy.deployment import Deployment, deployment_of, exported_mo
 from elicitation.deploy.predictions import Predictions
 from elicitation.errors import InputError
 from elicitation.lazy import lazy
-from elicitation.storage.formats.decisions import StoredMetric, StoredRule
+from elicitation.storage.formats.base import as_json
 from elicitation.storage.formats.metric_file import dump_deployment
 from elicitation.study.findings.findings import Findings
 from elicitation.study.findings.summary import summary
 from elicitation.study.kinds.task import Task
+from elicitation.study.rules.rules import Rule
 from metrics import Constraints
 from metrics.decisions.regret import Metric
 
@@ -188,17 +188,11 @@ def with_classes(metric: Metric, classes: Sequence[str]) -> Metric:
 
 
 def _as_stored(findings: Findings, task: Task) -> dict[str, Any]:
-    def spelled(schema: Any, value: Any) -> Any:
-        adapter = TypeAdapter(schema)
-        return adapter.dump_python(
-            adapter.validate_python(value, from_attributes=True), mode="json"
-        )
-
     metric = findings.adopted.metric
     return {
-        "metric": spelled(StoredMetric, metric),
+        "metric": as_json(Metric, metric),
         "cost_ratio": task.cost_ratio(metric, findings.details),
-        "rule": spelled(StoredRule, findings.rule),
+        "rule": as_json(Rule, findings.rule),
     }
 
 

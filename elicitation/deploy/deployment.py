@@ -91,6 +91,11 @@ class Figures:
     cost: float | None = None
     cost_interval: tuple[float, float] | None = None
 
+    @property
+    def net_cost(self) -> float | None:
+        """The cost less what a case gains, where the owner's table of costs holds gains."""
+        return None if self.cost is None else self.cost - float(self.tally.mean_gain)
+
     def with_cost(self, figure: Figure, evaluation: Evaluation) -> Figures:
         """Add the cost and its interval, whose ends get half an extra case, as Jeffreys's do.
 
@@ -119,16 +124,16 @@ class Deployment:
     target: str
     classes: tuple[str, ...]
     actions: tuple[str, ...]
-    inputs: tuple[Column, ...]
-    layout: Layout
     constraints: Constraints
     provenance: Provenance | None
     model_sha256: str | None
+    figures: Figures | None
+    compare: tuple[Grouping, ...]
+    inputs: tuple[Column, ...]
+    layout: Layout
     settings: Settings
     wording: Wording
-    compare: tuple[Grouping, ...]
     profiles: dict[str, Profile]
-    figures: Figures | None
     total: int
 
     def __post_init__(self) -> None:

@@ -34,7 +34,7 @@ class Whole:
 
 def pack(whole: Whole) -> bytes:
     """Tokens are left behind: they are keys to the server that the study came from."""
-    record = StudyExport.of({"study": whole.study, "signed": tuple(whole.bundles)})
+    record = STUDY_EXPORT.schema.of(StudyExport(whole.study, tuple(whole.bundles)))
     bundles = {_bundle_name(signed): bundle for signed, bundle in whole.bundles.items()}
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
@@ -49,9 +49,9 @@ def unpack(data: bytes) -> Whole:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             size_limits.check_unpacked(sum(entry.file_size for entry in archive.infolist()))
             files = {name: _within_limits(archive.read(name)) for name in FILES}
-            study, signed = STUDY_EXPORT.load(archive.read(_RECORD), files)
-            bundles = {each: archive.read(_bundle_name(each)) for each in signed}
-        task = _try_out(study, files)
+            record = STUDY_EXPORT.load(archive.read(_RECORD), files)
+            bundles = {each: archive.read(_bundle_name(each)) for each in record.signed}
+        task = _try_out(record.study, files)
         for number, (each, bundle) in enumerate(bundles.items(), 1):
             _require_as_signed(number, each, bundle, task)
     except (InputError, MemoryError):
@@ -59,7 +59,7 @@ def unpack(data: bytes) -> Whole:
     except Exception as error:  # A damaged part may fail in any way, wherever it is first used.
         cause = "This is not a study export from whichmetric, or it is damaged."
         raise InputError(cause, "Export it again.") from error
-    return Whole(study, files, bundles)
+    return Whole(record.study, files, bundles)
 
 
 def _bundle_name(signed: Signed) -> str:

@@ -1,40 +1,64 @@
 """What every stored format is made of.
 
-A schema lists each key of a document. It is filled from a working value's attributes of the same
-names, and `value` turns it back. So to rename a working field, keep the key here and map it.
+A working value is stored as its dataclass's fields, under their own names. `store` makes its schema
+from their types, and is told only what differs. A snapshot in the tests guards against any change.
 """
 
 import json
+import operator
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
+from dataclasses import dataclass, fields, is_dataclass
+from functools import lru_cache, reduce
+from types import UnionType
+from typing import (
+    Annotated,
+    Any,
+    ClassVar,
+    ForwardRef,
+    Literal,
+    Self,
+    Union,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    TypeAdapter,
+    ValidationError,
+    create_model,
+    model_validator,
+)
+from pydantic.fields import FieldInfo
 
 from elicitation.errors import InputError
 
 Json = dict[str, Any]
 
+SCHEMAS: dict[Any, Any] = {}
+"""The schema of each working type that is not stored just as it is."""
+
 
 class Stored(BaseModel):
+    """It is filled from a working value's attributes, and `value` turns it back."""
+
     model_config = ConfigDict(
         extra="forbid", frozen=True, from_attributes=True, allow_inf_nan=False
     )
     working: ClassVar[Callable[..., Any]]
     """Makes the working value from the fields."""
+    tags: ClassVar[set[str]] = set()
+    """The keys that say what a document is, and are no part of its value."""
 
     @classmethod
     def of(cls, value: Any) -> Self:
         return cls.model_validate(value)
 
     def value(self) -> Any:
-        fields = {name: working(field) for name, field in self if name not in _LABELS}
-        return type(self).working(**fields)
-
-
-_LABELS = ("kind", "format", "version")
-"""These keys say what a document is, and are no part of its value."""
+        parts = {name: working(part) for name, part in self if name not in self.tags}
+        return type(self).working(**parts)
 
 
 def working(stored: Any) -> Any:
@@ -48,51 +72,96 @@ def working(stored: Any) -> Any:
     return stored
 
 
-Content = TypeVar("Content")
+def schema_of(hint: Any) -> Any:
+    """Return a type with each working type in it replaced by its schema."""
+    origin, arguments = get_origin(hint), get_args(hint)
+    if origin is Annotated:
+        return Annotated[schema_of(arguments[0]), *arguments[1:]]
+    if hint in SCHEMAS or is_dataclass(hint):
+        return SCHEMAS[hint]
+    if origin in (Union, UnionType):
+        return reduce(operator.or_, map(schema_of, arguments))
+    return origin[*map(schema_of, arguments)] if origin in (tuple, dict) else hint
 
 
-class Envelope(Stored, Generic[Content]):
-    kind: str
-    version: Literal[3] = 3
-    content: Content
+def store(
+    kind: Any,
+    /,
+    *,
+    optional_from: str = "",
+    make: Callable[..., Any] | None = None,
+    check: Callable[[Any], None] | None = None,
+    called: str = "",
+    **differences: Any,
+) -> Any:
+    """Make the schema of a dataclass, after those of its parts, and return it.
+
+    Every key is required, but for the field `optional_from` and those after it, which older
+    documents lack. A difference is a key's stored type, or that with its default, or a `Field` of
+    further bounds, or None if the field is not stored. `make` builds the value in the place of the
+    class itself, and `check` raises ValueError for one whose parts do not fit together.
+    """
+    name, hints = f"Stored{called or kind.__name__}", get_type_hints(kind)
+    SCHEMAS[kind] = ForwardRef(name)  # It may hold values of its own kind.
+    defaults = {field.name: field.default for field in fields(kind)}
+    optional = list(defaults)[list(defaults).index(optional_from) :] if optional_from else []
+    tags = [key for key in ("format", "version", "kind") if key in differences.keys() - defaults]
+
+    keys: dict[str, Any] = {}
+    for key in dict.fromkeys([*tags, *defaults, *differences]):
+        hint = differences.get(key, hints.get(key))
+        if isinstance(hint, FieldInfo):
+            hint = Annotated[hints[key], hint]
+        if isinstance(hint, tuple):
+            keys[key] = schema_of(hint[0]), hint[1]
+        elif hint is not None:
+            keys[key] = schema_of(hint), defaults[key] if key in optional else ...
+
+    def checked(stored: Stored) -> Stored:
+        if check:
+            check(stored.value())
+        return stored
+
+    validators: Any = {"checked": model_validator(mode="after")(checked)}
+    schema = SCHEMAS[kind] = create_model(name, __base__=Stored, __validators__=validators, **keys)
+    schema.working, schema.tags = make or kind, set(tags)
+    return schema
 
 
-@dataclass(frozen=True)
+def as_json(kind: Any, value: Any) -> Any:
+    """Return a working value of this type as it is stored, in plain lists and dicts."""
+    adapter = TypeAdapter(schema_of(kind))
+    return adapter.dump_python(adapter.validate_python(value), mode="json")
+
+
 class Document:
     """JSON in a column of the database, which says what it is and its version.
 
     `kind` is the name of the column, and of the study's field that it holds.
     """
 
-    kind: str
-    schema: Any
+    def __init__(self, kind: str, content: Any) -> None:
+        keys: Any = {"kind": str, "version": (Literal[3], 3), "content": schema_of(content)}
+        self.kind, self.schema = kind, create_model(f"{kind} document", __base__=Stored, **keys)
+        self.load = lru_cache(32)(self._load)
+        """The same text gives the same object, so caches that are keyed on it still find it."""
 
     def dump(self, value: Any) -> str:
-        envelope = self.schema.model_validate({"kind": self.kind, "content": value})
-        return envelope.model_dump_json()
+        return self.schema.of({"kind": self.kind, "content": value}).model_dump_json()
 
-    def load(self, text: str) -> Any:
-        return _load(self, text)
-
-
-@lru_cache(64)
-def _load(document: Document, text: str) -> Any:
-    """The same text gives the same object, so caches that are keyed on it still find it."""
-    return working(document.schema.model_validate_json(text).content)
-
-
-Schema = TypeVar("Schema", bound=Stored)
+    def _load(self, text: str) -> Any:
+        return working(self.schema.model_validate_json(text).content)
 
 
 @dataclass(frozen=True)
-class FileFormat(Generic[Schema]):
+class FileFormat:
     """A file that users keep, so it may come back damaged, or from another release.
 
     `migrations[0]` turns a document of version 1 into one of version 2, and so on.
     """
 
     what: str
-    schema: type[Schema]
+    schema: type[Stored]
     migrations: Sequence[Callable[..., Json]]
 
     @property

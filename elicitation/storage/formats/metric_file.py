@@ -1,6 +1,7 @@
 """`metric.json`, and the other files that can hold a metric."""
 
 import json
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -8,15 +9,8 @@ from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 
 from elicitation.deploy.deployment import Deployment, Figures, Provenance
 from elicitation.errors import InputError, refusals
-from elicitation.storage.formats.base import FileFormat, Json, Stored
-from elicitation.storage.formats.data import (
-    StoredColumn,
-    StoredLayout,
-    StoredProfile,
-    StoredSettings,
-)
-from elicitation.storage.formats.decisions import Share, StoredConstraints, StoredMetric, StoredRule
-from elicitation.storage.formats.study import StoredGrouping, StoredWording
+from elicitation.storage.formats.base import FileFormat, Stored, as_json, store
+from elicitation.storage.formats.values import Share
 from elicitation.storage.migrations import to_2, to_3
 from elicitation.study.rules.rules import Rule
 from metrics import CostMetric, GainMetric, QuantityMetric, RatioMetric
@@ -24,17 +18,6 @@ from metrics.decisions.regret import Metric
 from metrics.decisions.tally import Tally
 from metrics.metric import metric_fields
 from metrics.multiclass.named import MeanOfRecalls
-
-
-class StoredProvenance(Stored):
-    working = Provenance
-    source: Literal["scenario", "interview", "median", "least_regret"]
-    scenario: str | None
-    counted: tuple[str, ...]
-    left_out: tuple[str, ...]
-    interval_is: Literal["90% range", "left by the search", "lowest to highest expert"] | None
-    bound: Literal["at least", "at most"] | None
-
 
 Counts = tuple[tuple[NonNegativeFloat, ...], ...]
 
@@ -62,56 +45,38 @@ class StoredTally(Stored):
         return sums
 
 
-class StoredFigures(Stored):
-    rows: PositiveInt
-    tally: StoredTally
-    cost: NonNegativeFloat | None
-    cost_interval: tuple[NonNegativeFloat, NonNegativeFloat] | None
-    prevalence: Annotated[float, Field(gt=0, lt=1)] | None
-    undecided: Share | None = None
-
-    def value(self) -> Json:
-        """The tally takes its decision from the rule, so `_deployment` makes the `Figures`."""
-        return dict(self) | {"tally": self.tally.value()}
-
-
-def _deployment(rule: Rule, figures: Json | None, **fields: Any) -> Deployment:
+def _deployment(rule: Rule, figures: Figures | None, **fields: Any) -> Deployment:
+    """A stored tally is only its sums. It takes its decision from the rule."""
     if figures:
-        figures["tally"] = Tally(figures["tally"], rule.decision)
-    return Deployment(rule=rule, figures=Figures(**figures) if figures else None, **fields)
+        figures = replace(figures, tally=Tally(np.asarray(figures.tally), rule.decision))
+    return Deployment(rule=rule, figures=figures, **fields)
 
 
-class MetricFile(Stored):
-    working = _deployment
-    format: Literal["whichmetric metric"] = "whichmetric metric"
-    version: Literal[3] = 3
-    metric: StoredMetric
-    cost_ratio: float | None
-    interval: tuple[float, float] | None
-    rule: StoredRule
-    target: str
-    classes: tuple[str, ...]
-    actions: tuple[str, ...]
-    constraints: StoredConstraints
-    provenance: StoredProvenance | None
-    model_sha256: str | None
-    figures: StoredFigures | None
-    compare: tuple[StoredGrouping, ...]
-    inputs: tuple[StoredColumn, ...]
-    layout: StoredLayout
-    settings: StoredSettings
-    wording: StoredWording
-    profiles: dict[str, StoredProfile]
-    total: PositiveInt = 1000
-
-
+store(Provenance)
+store(
+    Figures,
+    rows=PositiveInt,
+    tally=StoredTally,
+    prevalence=Annotated[float, Field(gt=0, lt=1)] | None,
+    undecided=(Share | None, None),
+    cost=NonNegativeFloat | None,
+    cost_interval=tuple[NonNegativeFloat, NonNegativeFloat] | None,
+)
 METRIC_FILE = FileFormat(
-    "a metric.json", MetricFile, [to_2.metric_file_to_2, to_3.metric_file_to_3]
+    "a metric.json",
+    store(
+        Deployment,
+        make=_deployment,
+        format=(Literal["whichmetric metric"], "whichmetric metric"),
+        version=(Literal[3], 3),
+        total=(PositiveInt, 1000),
+    ),
+    [to_2.metric_file_to_2, to_3.metric_file_to_3],
 )
 
 
 def dump_deployment(deployment: Deployment) -> bytes:
-    return json.dumps(MetricFile.of(deployment).model_dump(mode="json"), indent=2).encode()
+    return json.dumps(as_json(Deployment, deployment), indent=2).encode()
 
 
 def load_deployment(content: bytes) -> Deployment:

@@ -1,20 +1,15 @@
 """How a study is stored: as documents in the database, and as one record in an export."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt
 
-from elicitation.search.interview import InterviewLog
-from elicitation.storage.formats.base import Document, Envelope, Stored, working
-from elicitation.storage.formats.data import StoredSummary
-from elicitation.storage.formats.decisions import (
-    StoredConstraints,
-    StoredMetric,
-    StoredRule,
-    StoredThresholdRule,
-)
-from elicitation.storage.formats.steps import StoredStep, stored_step
+from elicitation.search.interview import InterviewLog, Step
+from elicitation.storage.formats.base import Document, store
+from elicitation.storage.formats.steps import stored_step
+from elicitation.study.models.scored import DataSummary
 from elicitation.study.record import (
+    Adopted,
     AdoptedRule,
     Expert,
     Grouping,
@@ -30,126 +25,50 @@ MAX_EXPERTS, MAX_STEPS, MAX_SCENARIOS = 1000, 400, 50
 _NO_NUL = r"^[^\x00]*$"  # PostgreSQL cannot hold one.
 Name = Annotated[str, Field(max_length=LONGEST_NAME, pattern=_NO_NUL)]
 Text = Annotated[str, Field(max_length=LONGEST_TEXT, pattern=_NO_NUL)]
+_Scenarios = Annotated[tuple[Scenario, ...], Field(max_length=MAX_SCENARIOS)]
 
 
-class StoredNoun(Stored):
-    working = Noun
-    one: str
-    many: str
+def _steps_of(given: Any) -> Any:
+    return tuple(map(stored_step, given.steps)) if isinstance(given, InterviewLog) else given
 
 
-class StoredActions(Stored):
-    working = Actions
-    passing: Name
-    reviewing: Name
-    flagging: Name
+def _expert(log: tuple[Step, ...], **fields: Any) -> Expert:
+    return Expert(log=InterviewLog(log), **fields)
 
 
-class StoredWording(Stored):
-    working = Wording
-    title: str
-    case: StoredNoun
-    condition: str
-    miss: StoredNoun
-    false_alarm: StoredNoun
-    introduction: str
-    review: StoredNoun
-    missed_amount: StoredNoun | None
-    actions: StoredActions
-    classes: tuple[Name, ...]
-    harms: tuple[tuple[Text, StoredNoun], ...] = ()
+store(Noun)
+store(Actions, passing=Name, reviewing=Name, flagging=Name)
+store(Wording, optional_from="harms", classes=tuple[Name, ...], harms=tuple[tuple[Text, Noun], ...])
+store(Scenario, name=Name, volume=PositiveInt | None)
+store(Grouping, optional_from="favourable", favourable=NonNegativeInt | None)
+store(Options, optional_from="thorough", consent=Text, round=PositiveInt, volume=PositiveInt | None)
+store(OpenLink, places=tuple[NonNegativeInt, ...], round=PositiveInt)
+store(AdoptedRule)
+store(
+    Expert,
+    make=_expert,
+    optional_from="round",
+    name=Name,
+    seed=Field(ge=0, lt=2**31),
+    log=Annotated[tuple[Step, ...], Field(max_length=MAX_STEPS), BeforeValidator(_steps_of)],
+    comment=Text,
+    round=PositiveInt,
+    follows=NonNegativeInt | None,
+    consent=Text,
+)
+StoredStudy = store(
+    Study,
+    optional_from="open_links",
+    experts=Field(max_length=MAX_EXPERTS),
+    scenarios=_Scenarios,
+    open_links=Field(max_length=MAX_EXPERTS),
+)
 
-
-class StoredScenario(Stored):
-    working = Scenario
-    name: Name
-    metric: StoredMetric
-    constraints: StoredConstraints
-    cut: StoredThresholdRule | None
-    score: str | None
-    prevalence: float | None
-    volume: PositiveInt | None
-    form: Literal["ratio", "money", "named", "custom", "harms", "matrix"] | None
-
-
-class StoredGrouping(Stored):
-    working = Grouping
-    column: str
-    edges: tuple[float, ...]
-    favourable: NonNegativeInt | None = None
-
-
-class StoredOptions(Stored):
-    working = Options
-    thorough: bool = False
-    current_cut: float | None = None
-    compare: tuple[StoredGrouping, ...] = ()
-    consent: Text = ""
-    round: PositiveInt = 1
-    volume: PositiveInt | None = None
-
-
-class StoredOpenLink(Stored):
-    working = OpenLink
-    places: tuple[NonNegativeInt, ...]
-    round: PositiveInt
-    revealed: bool
-    revoked: bool
-
-
-class StoredAdoptedRule(Stored):
-    working = AdoptedRule
-    metric: StoredMetric
-    constraints: StoredConstraints
-    rule: StoredRule
-
-
-class StoredExpert(Stored):
-    name: Name
-    seed: Annotated[int, Field(ge=0, lt=2**31)]
-    plan: Literal["short", "thorough"]
-    log: tuple[StoredStep, ...] = Field(max_length=MAX_STEPS)
-    times: tuple[float, ...]
-    comment: Text
-    own: bool
-    left_out: bool
-    revoked: bool
-    round: PositiveInt = 1
-    follows: NonNegativeInt | None = None
-    consent: Text = ""
-    consented: float | None = None
-
-    @field_validator("log", mode="before")
-    @classmethod
-    def _from_working(cls, given: Any) -> Any:
-        return tuple(map(stored_step, given.steps)) if isinstance(given, InterviewLog) else given
-
-    def value(self) -> Expert:
-        fields: dict[str, Any] = dict(self)
-        fields["log"] = InterviewLog(working(self.log))
-        return Expert(**fields)
-
-
-StoredScenarios = Annotated[tuple[StoredScenario, ...], Field(max_length=MAX_SCENARIOS)]
-StoredAdopted = Literal["median", "least_regret"] | StoredScenario
-
-
-class StoredStudy(Stored):
-    working = Study
-    wording: StoredWording
-    summary: StoredSummary
-    experts: tuple[StoredExpert, ...] = Field(max_length=MAX_EXPERTS)
-    scenarios: StoredScenarios
-    adopted: StoredAdopted
-    options: StoredOptions
-    open_links: tuple[StoredOpenLink, ...] = Field((), max_length=MAX_EXPERTS)
-    adopted_rule: StoredAdoptedRule | None = None
-
-
-WORDING = Document("wording", Envelope[StoredWording])
-SUMMARY = Document("summary", Envelope[StoredSummary])
-SCENARIOS = Document("scenarios", Envelope[StoredScenarios])
-ADOPTED = Document("adopted", Envelope[StoredAdopted])
-ADOPTED_RULE = Document("adopted_rule", Envelope[StoredAdoptedRule | None])
-OPTIONS = Document("options", Envelope[StoredOptions])
-DOCUMENTS = WORDING, SUMMARY, SCENARIOS, ADOPTED, ADOPTED_RULE, OPTIONS
+DOCUMENTS = WORDING, SUMMARY, SCENARIOS, ADOPTED, ADOPTED_RULE, OPTIONS = (
+    Document("wording", Wording),
+    Document("summary", DataSummary),
+    Document("scenarios", _Scenarios),
+    Document("adopted", Adopted),
+    Document("adopted_rule", AdoptedRule | None),
+    Document("options", Options),
+)

@@ -10,13 +10,14 @@ from itertools import permutations
 from typing import Any
 
 from elicitation.errors import InputError
-from elicitation.storage.formats.data import StoredSummary
+from elicitation.storage.formats.base import SCHEMAS, as_json
 from elicitation.storage.formats.scores import scored_table
-from elicitation.storage.formats.study import StoredAdoptedRule, StoredStudy
+from elicitation.storage.formats.study import StoredStudy
 from elicitation.storage.migrations.interviews import log_to_3
 from elicitation.study.findings.findings import adopted_metric, chosen_rule
 from elicitation.study.kinds import task_for
 from elicitation.study.kinds.task import Task
+from elicitation.study.models.scored import DataSummary
 from elicitation.study.record import AdoptedRule
 from elicitation.study.wording import Wording
 
@@ -57,7 +58,7 @@ def export_to_3(old: Json, files: Mapping[str, bytes]) -> Json:
 def study_to_3(old: Json, files: Mapping[str, bytes]) -> Json:
     """`files` hold the study's table and scores."""
     summary = _summary_to_3(old["summary"])
-    task = task_for(scored_table(StoredSummary.of(summary).value(), files.__getitem__))
+    task = task_for(scored_table(SCHEMAS[DataSummary].of(summary).value(), files.__getitem__))
     new = old | {
         "summary": summary,
         "options": _without(old["options"], "cut", "revealed"),
@@ -68,7 +69,7 @@ def study_to_3(old: Json, files: Mapping[str, bytes]) -> Json:
     with suppress(InputError):  # Result explains a scenario that no rule can meet.
         if study.adopted_scenario and (held := adopted_metric(study, task)):
             rule = AdoptedRule(held.metric, held.constraints, chosen_rule(task, held))
-            new["adopted_rule"] = StoredAdoptedRule.of(rule).model_dump()
+            new["adopted_rule"] = as_json(AdoptedRule, rule)
     return new
 
 

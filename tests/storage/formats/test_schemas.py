@@ -4,7 +4,6 @@
 tests/releases/; after that, run this file as a module to write the snapshot again.
 """
 
-import dataclasses
 import json
 import re
 from pathlib import Path
@@ -14,11 +13,11 @@ from pydantic import TypeAdapter
 from sqlalchemy.schema import CreateTable
 
 from elicitation.errors import InputError
+from elicitation.search.interview import Step
 from elicitation.storage import schema
-from elicitation.storage.formats.base import Stored
+from elicitation.storage.formats.base import schema_of
 from elicitation.storage.formats.export import CHECKS, SIGN_OFF, STUDY_EXPORT
 from elicitation.storage.formats.metric_file import METRIC_FILE
-from elicitation.storage.formats.steps import StoredStep
 from elicitation.storage.formats.study import DOCUMENTS
 
 SNAPSHOT = Path(__file__).with_name("schemas.json")
@@ -40,7 +39,7 @@ def schemas():
     documents |= {
         "metric.json": METRIC_FILE.schema,
         "export": STUDY_EXPORT.schema,
-        "step": StoredStep,
+        "step": schema_of(Step),
     }
     roots, shared = TypeAdapter.json_schemas(
         [(name, "validation", TypeAdapter(each)) for name, each in documents.items()]
@@ -57,10 +56,6 @@ def schemas():
     }
 
 
-def subclasses(base):
-    return {each for direct in base.__subclasses__() for each in (direct, *subclasses(direct))}
-
-
 def test_no_format_has_changed():
     assert schemas() == json.loads(SNAPSHOT.read_text())
 
@@ -71,17 +66,6 @@ def test_every_schema_refuses_unknown_keys():
     ]
     assert len(records) > 30
     assert all(record["additionalProperties"] is False for record in records)
-
-
-def test_no_field_of_a_working_value_is_left_unstored():
-    """Those that are left out of comparisons are only for show, and are worked out again."""
-    pairs = [(each, getattr(each, "working", None)) for each in subclasses(Stored)]
-    pairs = [(stored, working) for stored, working in pairs if dataclasses.is_dataclass(working)]
-    assert len(pairs) > 15
-    for _, working in pairs:  # One value may have a schema for each of its kinds, as a turn has.
-        keys = {key for stored, of in pairs if of is working for key in stored.model_fields}
-        keys.add("doubts")  # Only the bounds that a solver aims at have these.
-        assert {field.name for field in dataclasses.fields(working) if field.compare} <= keys
 
 
 @pytest.mark.parametrize(

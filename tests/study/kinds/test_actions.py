@@ -9,8 +9,9 @@ import pytest
 from scipy.special import expit
 
 from elicitation.errors import InputError
-from elicitation.storage.formats.decisions import StoredLeastCostRule, StoredOwnCostMetric
+from elicitation.storage.formats.base import SCHEMAS
 from elicitation.storage.formats.study import SUMMARY
+from elicitation.storage.formats.values import StoredOwnCostMetric
 from elicitation.study.data.actions import Action, CostTable
 from elicitation.study.data.settings import Settings
 from elicitation.study.kinds import task_for
@@ -143,7 +144,7 @@ def test_a_case_costs_the_sum_of_its_labels():
     truth = comments()[LABELS].to_numpy()[task.table.scored.tuning > 0]
     spent = np.choose(got, (np.column_stack([~truth.any(axis=1), truth]) @ CELLS).T).mean()
     assert -task.stated_metric.of_tally(task.tally(rule)) == pytest.approx(spent)
-    assert StoredLeastCostRule.of(rule).value() == rule
+    assert SCHEMAS[type(rule)].of(rule).value() == rule
     assert SUMMARY.load(SUMMARY.dump(task.summary)).settings == task.summary.settings
 
 
