@@ -1,11 +1,13 @@
 """Which class each label stands for. A label matches a class's name by its text, so 1 is "1"."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+from metrics.decisions.harms import checked_amounts, listed, plain
 
 ANY_OTHER = "any other"
 """The name of a negative class that holds several values. A positive one is named "a or b"."""
@@ -25,7 +27,7 @@ def is_positive(
     if pos_label is not None or classes is not None:
         return _matched(labels, labels, pos_label, classes)[0]
     if not _are_flags(labels):
-        seen = _listed(_distinct(labels[:10_000])[0])
+        seen = listed(_distinct(labels[:10_000])[0])
         raise ValueError(f"The outcomes are {seen}. Name the positive one with pos_label.")
     return labels == 1
 
@@ -61,7 +63,7 @@ def _by_pos_label(outcomes: list, chosen: list, pos_label: Any) -> tuple[list, l
     if _are_flags(chosen) and not any(map(_is_number, outcomes)):  # Names, decided by 1 and 0
         flagged, occurs = [label == 1 for label in chosen], any(positive)
     if not occurs and len(outcomes) > 1:
-        raise ValueError(f"pos_label is {pos_label!r}, but the outcomes are {_listed(outcomes)}.")
+        raise ValueError(f"pos_label is {pos_label!r}, but the outcomes are {listed(outcomes)}.")
     return positive, flagged
 
 
@@ -86,7 +88,7 @@ def _read(labels: list, classes: Sequence[str]) -> list[bool]:
         return [bool(side) for side in by_name]
     if None not in by_name and by_name != by_convention:
         raise ValueError(
-            f"This metric's positive class is {classes[1]!r}, so the labels {_listed(labels)} can "
+            f"This metric's positive class is {classes[1]!r}, so the labels {listed(labels)} can "
             "be read in two ways. Give pos_label: 1 if that marks the positive cases, or else the "
             "positive class's own label."
         )
@@ -111,7 +113,7 @@ def _side(label: Any, classes: Sequence[str]) -> bool | None:
 
 def _no_match(labels: list, classes: Sequence[str]) -> ValueError:
     return ValueError(
-        f"The labels are {_listed(labels)}, but this metric's classes are {_listed(classes)}. "
+        f"The labels are {listed(labels)}, but this metric's classes are {listed(classes)}. "
         "Name the positive label with pos_label."
     )
 
@@ -129,8 +131,8 @@ def class_indexes(y: ArrayLike, names: Sequence[Any]) -> np.ndarray:
     places = [exact.get(text_of(label), loose.get(_key(label))) for label in labels]
     if unknown := [label for label, place in zip(labels, places, strict=True) if place is None]:
         raise ValueError(
-            f"The metric's classes are {_listed(names)}, and it knows nothing of "
-            f"{_listed(unknown)}. Use the same names for both."
+            f"The metric's classes are {listed(names)}, and it knows nothing of "
+            f"{listed(unknown)}. Use the same names for both."
         )
     return np.array(places, dtype=int)[label_of]
 
@@ -141,6 +143,18 @@ def sorted_labels(*columns: np.ndarray) -> list:
     if len({isinstance(label, str) for label in labels}) > 1:
         raise ValueError("The labels mix text and numbers. Use one kind for both.")
     return sorted(labels)
+
+
+def numbered_classes(y: ArrayLike, given: ArrayLike | None) -> tuple[tuple[Any, ...], np.ndarray]:
+    """Return the classes in sorted order, which may be `given`, and each label's index in them."""
+    labels = _column(y)
+    seen = sorted_labels(labels)
+    classes = seen if given is None else np.asarray(given).tolist()
+    if classes != sorted(set(classes)) or not set(seen) <= set(classes):
+        raise ValueError("classes must hold every outcome, once each and in sorted order.")
+    if len(classes) < 2:
+        raise ValueError("The outcomes must hold at least two classes.")
+    return tuple(map(plain, classes)), np.searchsorted(classes, labels)
 
 
 def checked_pair(y_true: ArrayLike, y_pred: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
@@ -161,17 +175,7 @@ def checked_pair(y_true: ArrayLike, y_pred: ArrayLike) -> tuple[np.ndarray, np.n
 
 def checked_weights(sample_weight: ArrayLike | None, rows: int) -> np.ndarray | None:
     """The weights as an array, if there are any."""
-    if sample_weight is None:
-        return None
-    weights = np.asarray(sample_weight, dtype=float)
-    if weights.shape != (rows,):
-        raise ValueError(
-            f"There are {rows} outcomes, but the weights have shape {weights.shape}. "
-            "Give one weight for each outcome."
-        )
-    if not (np.isfinite(weights) & (weights >= 0)).all():
-        raise ValueError("Some weights are missing or negative. Leave those rows out.")
-    return weights
+    return None if sample_weight is None else checked_amounts(sample_weight, "sample_weight", rows)
 
 
 def text_of(label: Any) -> str:
@@ -223,8 +227,3 @@ def _distinct(labels: np.ndarray) -> tuple[list, np.ndarray]:
         return distinct.tolist(), places
     place_of = {label: place for place, label in enumerate(dict.fromkeys(labels))}
     return list(place_of), np.array([place_of[label] for label in labels], dtype=int)
-
-
-def _listed(labels: Iterable[Any], most: int = 10) -> str:
-    shown = [repr(label.item() if isinstance(label, np.generic) else label) for label in labels]
-    return ", ".join(shown[:most]) + (", …" if len(shown) > most else "")

@@ -10,7 +10,7 @@ from sklearn.metrics import make_scorer
 
 from metrics.binary.confusion import Amount
 from metrics.decisions.decision import Harm
-from metrics.decisions.harms import checked_chances
+from metrics.decisions.harms import checked_probabilities
 from metrics.decisions.tally import Tally
 from metrics.estimators.scorer import CostScorer
 from metrics.labels import checked_weights, text_of
@@ -81,6 +81,11 @@ class Metric(ABC):
         """`make_scorer` and others take a metric for a function, and ask its name."""
         return str(getattr(self, "name", "") or type(self).__name__)
 
+    def agrees_with(self, other: "Metric") -> bool:
+        """Whether the two are the same but for their own names and those of the classes."""
+        unnamed = {"name": None, "classes": None}
+        return self.to_dict() | unnamed == other.to_dict() | unnamed
+
     def to_json(self) -> str:
         """The metric as text, for `from_json`."""
         return json.dumps(self.to_dict())
@@ -147,6 +152,6 @@ def class_probabilities(
     if p.ndim != 2 or p.shape[1] != classes:
         remedy = f"Give a column for each of {classes} labels."
         raise ValueError(f"The probabilities have shape {p.shape}. {remedy}")
-    p = checked_chances(p, "probabilities", p.shape)
+    p = checked_probabilities(p, "probabilities", p.shape)
     weights = checked_weights(sample_weight, len(p))
     return p, p if weights is None else p * weights[:, None]

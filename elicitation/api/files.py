@@ -4,7 +4,6 @@ A write holds a lock, and prepares its files in a hidden staging folder. If its 
 the next one to take the lock finishes or undoes the write, and removes the staging folder.
 """
 
-import hashlib
 import io
 import itertools
 import os
@@ -19,7 +18,7 @@ import joblib
 from filelock import FileLock
 
 from elicitation.api.sources import read_file
-from elicitation.deploy.deployment import Deployment, ModelError
+from elicitation.deploy.deployment import Deployment, ModelError, sha256
 from elicitation.errors import InputError
 from elicitation.storage.formats.metric_file import load_deployment
 
@@ -170,7 +169,7 @@ def our_files(folder: Path) -> list[str]:
         return []
     names = list(_ALWAYS)
     if deployment.needs_model and (folder / MODEL).is_file():
-        digest = hashlib.sha256((folder / MODEL).read_bytes()).hexdigest()
+        digest = sha256((folder / MODEL).read_bytes())
         names += [MODEL] * (deployment.model_sha256 in (None, digest))
     for name, openings in _OPENINGS.items():
         if (folder / name).is_file():

@@ -21,7 +21,7 @@ from elicitation.storage.formats.metric_file import load_deployment, read_metric
 from elicitation.study.data.actions import miss_of
 from elicitation.study.kinds.classes import as_gains
 from elicitation.study.kinds.task import Form
-from elicitation.tables import listed, quoted
+from elicitation.tables import names_listed, quoted
 from metrics import Constraints, CostMetric, GainMetric, LinearMetric, QuantityMetric, RatioMetric
 from metrics.decisions.decision import amount_of
 from metrics.decisions.limits import NO_LIMITS
@@ -105,7 +105,7 @@ def take_costs(options: dict[str, Any], targets: Sequence[str]) -> dict[str, lis
     if isinstance(costs.get("miss"), Mapping | pd.Series):
         by_label = {str(label): cost for label, cost in costs["miss"].items()}
         if set(by_label) != set(targets):
-            remedy = f"Give one for each of {listed(list(map(quoted, targets)), 20)}."
+            remedy = f"Give one for each of {names_listed(targets, 20)}."
             raise InputError("The costs of a miss do not match the labels.", remedy, "miss_cost")
         costs["miss"] = [by_label[label] for label in targets]
     return {h: [x] if isinstance(x, str | Real) else list(x) for h, x in costs.items()}
@@ -152,7 +152,8 @@ def _of_metric(metric: Any) -> Stated:
         metric = as_gains(metric)
     if isinstance(metric, RatioMetric | CostMetric | GainMetric | MeanOfRecalls):
         is_standard = isinstance(metric, CostMetric) and metric.decision.is_standard
-        return Stated(metric, options={"review": is_standard and cast(Any, metric).has_reviews})
+        actions = cast(CostMetric, metric).decision.actions if is_standard else ()
+        return Stated(metric, options={"review": "review" in actions})
     if isinstance(metric, dict):
         return _of_file(json.dumps(metric).encode())
     if np.ndim(np.asarray(metric, dtype=object)) != 2:

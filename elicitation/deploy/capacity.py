@@ -10,7 +10,7 @@ from elicitation.errors import InputError
 from elicitation.study.data.typed_numbers import Number
 from elicitation.study.rules.rows import Rows
 from elicitation.study.rules.rules import Rule
-from elicitation.tables import listed, quoted
+from elicitation.tables import names_listed, quoted
 from elicitation.tables.model import find_name
 
 Capacity = Mapping[str, Any] | str | Sequence[str]
@@ -29,7 +29,7 @@ def read_capacity(capacity: Capacity, names: Sequence[str]) -> tuple[int, int]:
         cause = f"The capacity {quoted(str(typed))} does not name an action and a number of rows."
         raise InputError(cause, f"Give both, as in {names[-1]}=100.", "capacity")
     if (action := find_name(name, names)) is None:
-        remedy = f"Choose among {listed(list(map(quoted, names)), 10)}."
+        remedy = f"Choose among {names_listed(names, 10)}."
         raise InputError(f"The rule has no action {quoted(name)}.", remedy, "capacity")
     return action, int(Number("capacity", "The capacity", whole=True).read(number) or 0)
 

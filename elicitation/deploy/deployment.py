@@ -70,9 +70,8 @@ class Provenance:
         own: IntervalIs = "left by the search" if is_left else "90% range"
         if len(counted) == 1:
             return cls("interview", None, counted, left_out, own, bound)
-        settling = "least_regret" if findings.study.adopted == "least_regret" else "median"
-        interval_is = own if bound else "lowest to highest expert"
-        return cls(settling, None, counted, left_out, interval_is, bound)  # type: ignore[arg-type]
+        interval_is: IntervalIs = own if bound else "lowest to highest expert"
+        return cls(panel.how, None, counted, left_out, interval_is, bound)
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,7 +27,7 @@ from elicitation.tables import (
     Layout,
     Table,
     at_limits,
-    listed,
+    names_listed,
     parse,
     quantities,
     quoted,
@@ -72,10 +72,8 @@ def read_new(deployment: Deployment, source: Any, layout: Layout | None = None) 
     table = read_cases(source, deployment.inputs, deployment.layout, layout or Layout(), profiles)
     for before in deployment.inputs:
         if before.kind is Kind.NUMBER and before.name in profiles:
-            now, is_feature = (
-                table.column(before.name),
-                before.name not in deployment.number_columns,
-            )
+            now = table.column(before.name)
+            is_feature = before.name not in deployment.number_columns
             values = quantities(table.cells[now.name], now)
             require_same_unit(values, now, before, profiles[before.name], is_feature)
     return table
@@ -139,7 +137,7 @@ def _counts(deployment: Deployment, added: Mapping[str, Any], rows: int) -> Iter
 def _blanks(columns: Mapping[str, np.ndarray], role: str) -> Iterator[Notice]:
     """Warn of the rows that lack a value in any of these columns."""
     if gaps := {name: gap for name, values in columns.items() if (gap := np.isnan(values)).any()}:
-        blank, where = np.any(list(gaps.values()), axis=0), listed(list(map(quoted, gaps)), 3)
+        blank, where = np.any(list(gaps.values()), axis=0), names_listed(gaps, 3)
         count = f"{blank.sum():,} of {len(blank):,} rows"
         yield Notice(f"{count} have no {role} in {where}, so no decision.")
 

@@ -81,13 +81,9 @@ def drift(signed: Deployment, findings: Findings, task: Task) -> Drift:
     adopted = findings.adopted
     return Drift(
         changed=task.changed(signed.rule, findings.rule),
-        other_metric=_unnamed(signed.metric) != _unnamed(adopted.metric),
+        other_metric=not signed.metric.agrees_with(adopted.metric),
         other_limits=signed.constraints != adopted.constraints,
     )
-
-
-def _unnamed(metric: Any) -> dict[str, Any]:
-    return {key: part for key, part in metric.to_dict().items() if key not in ("name", "classes")}
 
 
 def bundle_of(files: Mapping[str, bytes]) -> bytes:

@@ -181,11 +181,9 @@ class Study:
         A scenario's rule always is. A settlement's is until new answers change what it settles on.
         """
         stored = self.adopted_rule
-        if stored is None or stored.constraints != constraints:
-            return None
-        unnamed = {"classes": None}  # A stored metric leaves the classes' names to its study.
-        is_same = stored.metric.to_dict() | unnamed == metric.to_dict() | unnamed
-        return stored.rule if is_same else None
+        if stored and stored.constraints == constraints and stored.metric.agrees_with(metric):
+            return stored.rule
+        return None
 
     @property
     def frozen(self) -> bool:

@@ -49,10 +49,9 @@ class Confusion:
         cls, positive: ArrayLike, flagged: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> Confusion:
         """Count the outcomes of decisions. Both arguments hold true-or-false values."""
-        cell = 2 * np.asarray(positive, dtype=bool) + np.asarray(flagged, dtype=bool)
+        y_true, y_pred = np.asarray(positive, dtype=bool), np.asarray(flagged, dtype=bool)
         weights = None if sample_weight is None else np.asarray(sample_weight, dtype=float)
-        tn, fp, fn, tp = np.bincount(cell, weights, minlength=4).tolist()
-        return cls(tp, fp, fn, tn)
+        return cls.from_matrix(confusion_matrix(y_true, y_pred, 2, weights))[()]
 
     @classmethod
     def from_matrix(cls, matrix: ArrayLike) -> Confusion:

@@ -11,11 +11,17 @@ from numpy.typing import ArrayLike
 
 from metrics.binary.confusion import Amount, share
 from metrics.decisions.decision import ACTIONS, COUNTED_BY, GAP, PASS_OR_FLAG, Decision, Harm
-from metrics.decisions.harms import checked_amounts, checked_chances, checked_costs, listed, plain
+from metrics.decisions.harms import checked_amounts, checked_costs, listed, plain
 from metrics.decisions.tally import Tally
 from metrics.estimators.scorer import CostScorer
-from metrics.labels import checked_pair, class_indexes, is_positive, positive_and_flagged
-from metrics.metric import Metric, checked_classes, named_classes
+from metrics.labels import (
+    checked_pair,
+    checked_weights,
+    class_indexes,
+    is_positive,
+    positive_and_flagged,
+)
+from metrics.metric import Metric, checked_classes, class_probabilities, named_classes
 
 AMOUNT_ARGUMENTS: dict[Harm, str] = {
     "missed_amount": "amount",
@@ -77,13 +83,13 @@ class CostMetric(Metric):
         elif classes := _classes_in(self.costs):
             decision = Decision.of_classes(classes)
         else:
-            decision = Decision.with_harms(self.costs)
+            decision = Decision.of_flags(self.costs)
         object.__setattr__(self, "decision", decision)
         harms = decision.harms
         if not self.classes:
             harms += (GAP,)
             if unknown := [harm for harm in self.costs if harm not in harms]:
-                usual = Decision.with_harms(COUNTED_BY) if decision.is_standard else decision
+                usual = Decision.of_flags(COUNTED_BY) if decision.is_standard else decision
                 raise ValueError(
                     f"There is no harm {listed(unknown)}. Use {listed(usual.harms)}, "
                     "or else (true, chosen) pairs of classes."
@@ -132,9 +138,8 @@ class CostMetric(Metric):
         else:
             outcomes, actions = self._outcomes_and_actions(true, chosen, pos_label)
         amounts = self._amounts(len(true), amount, false_alarm_amount, review_amount)
-        if sample_weight is not None:
-            sample_weight = checked_amounts(sample_weight, "sample_weight", len(true))
-        tally = Tally.of(outcomes, actions, self.decision, sample_weight, amounts)
+        weights = checked_weights(sample_weight, len(true))
+        tally = Tally.of(outcomes, actions, self.decision, weights, amounts)
         return float(0 - tally.weighted(self.decision.net_prices(self.costs)) / tally.total)
 
     __call__ = score
@@ -152,23 +157,20 @@ class CostMetric(Metric):
     ) -> np.ndarray:
         """Each row's label of least expected cost or, with reviews, its action by name."""
         self._require_arguments_suffice()
-        labels, chances = np.asarray(labels), np.asarray(probabilities, dtype=float)
-        if chances.ndim == 1:  # The chance of the second label alone.
-            chances = np.column_stack([1 - chances, chances])
-        rows = len(chances)
-        chances = checked_chances(chances, "probabilities", (rows, len(labels)))
+        labels = np.asarray(labels)
+        p, _ = class_probabilities(probabilities, len(labels), None)
         if self.classes:
             codes = class_indexes(labels, self.classes)
             among = Decision.of_classes([self.classes[code] for code in codes])
-            return labels[among.choose(self.costs, chances)]
+            return labels[among.choose(self.costs, p)]
         positive = is_positive(labels, pos_label, self.outcomes)
         if sorted(positive) != [False, True]:
             raise ValueError(
                 f"These costs are for two classes, one of them positive: {listed(labels.tolist())}."
             )
-        amounts = self._amounts(rows, amount, false_alarm_amount, review_amount)
+        amounts = self._amounts(len(p), amount, false_alarm_amount, review_amount)
         order, names = positive.argsort(), self.decision.actions
-        actions = self.decision.choose(self.costs, chances[:, order], amounts)
+        actions = self.decision.choose(self.costs, p[:, order], amounts)
         return (labels[order] if names == PASS_OR_FLAG.actions else np.array(names))[actions]
 
     def scorer(self, *, cut: bool = False, **options: Any) -> Any:
@@ -209,10 +211,6 @@ class CostMetric(Metric):
                 f"Some cases get the action {name}. Give the metric a cost for {name}."
             )
         return outcomes, class_indexes(chosen, self.decision.actions)
-
-    @property
-    def has_reviews(self) -> bool:
-        return "review" in self.decision.actions
 
     def to_dict(self) -> dict[str, Any]:
         """Standard harms are keys, and pairs of classes a list of {"true", "chosen", "cost"}.

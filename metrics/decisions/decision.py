@@ -88,10 +88,11 @@ class Decision:
     gains: tuple[float, ...] = ()
 
     @classmethod
-    def of_flags(cls, optional: Collection[str] = (), amounts: Collection[Harm] = ()) -> Decision:
-        """The standard actions, with these `optional` ones, and these harms that are amounts."""
-        chosen = (each for each in ACTIONS[2:] if each.name in optional)
-        return cls.of_actions([*ACTIONS[:2], *chosen], amounts)
+    def of_flags(cls, harms: Collection[Harm] = ()) -> Decision:
+        """Pass and flag, with each further standard action and amount that these harms name."""
+        counts = {COUNTED_BY.get(harm, harm) for harm in harms}
+        further = (action for action in ACTIONS[2:] if action.fee in counts)
+        return cls.of_actions([*ACTIONS[:2], *further], harms)
 
     @classmethod
     def of_actions(
@@ -135,14 +136,6 @@ class Decision:
         )
         return cls(len(labels), tuple(labels), specs, tuple(range(len(labels))))
 
-    @classmethod
-    def with_harms(cls, harms: Collection[Harm]) -> Decision:
-        """The smallest decision of two classes that does those of these harms that are known."""
-        counts = {COUNTED_BY.get(harm, harm) for harm in harms}
-        return cls.of_flags(
-            [each.name for each in ACTIONS if {each.fee, each.needless} & counts], harms
-        )
-
     def with_gap(self) -> Decision:
         """The same decision, where a gap between the groups is one more harm."""
         return replace(self, specs=(*self.specs, HarmSpec(GAP, ())))
@@ -153,8 +146,8 @@ class Decision:
 
     @cached_property
     def is_standard(self) -> bool:
-        """Whether its harms' names tell all about it: see `with_harms` and `of_classes`."""
-        named = Decision.with_harms(self.harms), Decision.of_classes(self.actions)
+        """Whether its harms' names tell all about it: see `of_flags` and `of_classes`."""
+        named = Decision.of_flags(self.harms), Decision.of_classes(self.actions)
         return self.without_groups() in named
 
     def to_dict(self) -> dict[str, Any]:

@@ -31,10 +31,10 @@ def plain(label: Any) -> Any:
     return label.item() if isinstance(label, np.generic) else label
 
 
-def listed(harms: Sequence[Any]) -> str:
+def listed(names: Sequence[Any]) -> str:
     """The first few, for a message."""
-    more = f" and {len(harms) - 6} more" if len(harms) > 6 else ""
-    return ", ".join(map(repr, harms[:6])) + more
+    more = f" and {len(names) - 6} more" if len(names) > 6 else ""
+    return ", ".join(repr(plain(name)) for name in names[:6]) + more
 
 
 def checked_costs(costs: Mapping[Any, float], harms: Sequence[Harm]) -> ByHarm:
@@ -71,27 +71,27 @@ def checked_amounts(values: ArrayLike, name: str, rows: int) -> np.ndarray:
     return numbers
 
 
-def checked_chances(values: ArrayLike, name: str, shape: tuple[int, ...]) -> np.ndarray:
-    """Chances from 0 to 1. Where there is one for each class, they add up to 1 but for rounding."""
-    chances = _numbers(values, name)
-    if chances.shape != shape:
+def checked_probabilities(values: ArrayLike, name: str, shape: tuple[int, ...]) -> np.ndarray:
+    """Numbers from 0 to 1. Where there is one for each class, they add up to 1 but for rounding."""
+    p = _numbers(values, name)
+    if p.shape != shape:
         each = "each case" if len(shape) == 1 else "each case and each class"
-        raise ValueError(f"{name} has shape {chances.shape}, not {shape}. Give one for {each}.")
-    outside = (chances < -1e-9) | (chances > 1 + 1e-9)
-    _refuse_rows(outside, f"{name} is outside 0 to 1", "Give chances, not scores or percentages.")
-    if chances.ndim == 2:
+        raise ValueError(f"{name} has shape {p.shape}, not {shape}. Give one for {each}.")
+    outside = (p < -1e-9) | (p > 1 + 1e-9)
+    _refuse_rows(outside, f"{name} is outside 0 to 1", "Give probabilities, not scores.")
+    if p.ndim == 2:
         rounding = 0.005 * shape[1] + 1e-9  # As much as two decimals can lose.
         _refuse_rows(
-            np.abs(chances.sum(axis=1) - 1) > rounding,
+            np.abs(p.sum(axis=1) - 1) > rounding,
             f"{name} do not add up to 1",
-            "Give the chance of every class.",
+            "Give the probability of every class.",
         )
-    return np.clip(chances, 0, 1)
+    return np.clip(p, 0, 1)
 
 
 def _numbers(values: ArrayLike, name: str) -> np.ndarray:
     try:
-        numbers = np.array(values, dtype=float, ndmin=1)
+        numbers = np.atleast_1d(np.asarray(values, dtype=float))
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must hold a number for every case, with none missing.") from error
     _refuse_rows(np.isnan(numbers), f"{name} is missing", "Fill it in, or leave those cases out.")

@@ -15,11 +15,11 @@ from metrics.decisions.costs import CostMetric, given_amounts
 from metrics.decisions.decision import GAP, Decision, Harm
 from metrics.decisions.enforce_limits import Prices, prices_within
 from metrics.decisions.groups import Shifts, memberships, shifted_within
-from metrics.decisions.harms import checked_amounts, checked_chances, checked_costs, plain
+from metrics.decisions.harms import checked_amounts, checked_costs, checked_probabilities
 from metrics.decisions.limits import Constraints
 from metrics.decisions.regret import Metric, regret
 from metrics.decisions.tally import Tally
-from metrics.labels import is_positive
+from metrics.labels import is_positive, numbered_classes
 from metrics.multiclass.gains import GainMetric
 from metrics.multiclass.named import MatrixMetric
 from metrics.multiclass.reweighting import reweight
@@ -87,13 +87,10 @@ class DecisionProblem:
         classes : array-like of shape (classes,), default=None
             All the classes, for when some do not occur in `y`.
         """
-        labels = np.asarray(y)
-        if labels.ndim != 1:
-            raise ValueError(f"The outcomes must be one column, but their shape is {labels.shape}.")
-        actions, outcomes = _sorted_classes(labels, classes)
-        chances = checked_chances(probabilities, "probabilities", (len(labels), len(actions)))
-        weights = _shares(sample_weight, len(labels))
-        return DecisionProblem(Decision.of_classes(actions), outcomes, chances, weights, {})
+        actions, outcomes = numbered_classes(y, classes)
+        p = checked_probabilities(probabilities, "probabilities", (len(outcomes), len(actions)))
+        weights = _shares(sample_weight, len(outcomes))
+        return DecisionProblem(Decision.of_classes(actions), outcomes, p, weights, {})
 
     @staticmethod
     def of_flags(
@@ -126,13 +123,13 @@ class DecisionProblem:
         """
         outcomes = is_positive(y, pos_label).astype(int)
         rows = len(outcomes)
-        positive = checked_chances(chance, "chance", (rows,))
+        positive = checked_probabilities(chance, "chance", (rows,))
         if review_amount is not None and not review:
             raise ValueError("review_amount is given, but there are no reviews. Set review=True.")
         amounts = given_amounts(rows, amount, false_alarm_amount, review_amount)
-        decision = Decision.of_flags(["review"] if review else [], amounts)
-        chances = np.column_stack([1 - positive, positive])
-        return DecisionProblem(decision, outcomes, chances, _shares(sample_weight, rows), amounts)
+        decision = Decision.of_flags([*amounts, *["review"] * review])
+        p = np.column_stack([1 - positive, positive])
+        return DecisionProblem(decision, outcomes, p, _shares(sample_weight, rows), amounts)
 
     @property
     def harms(self) -> tuple[Harm, ...]:
@@ -287,28 +284,9 @@ def plug_in_costs(metric: Metric, problem: DecisionProblem) -> dict[Harm, float]
     return dict.fromkeys(problem.harms, 0.0) | metric.harm_costs()
 
 
-def _sorted_classes(
-    labels: np.ndarray, given: ArrayLike | None
-) -> tuple[tuple[Any, ...], np.ndarray]:
-    """The classes as plain values, and the place among them of each label."""
-    try:
-        seen = np.unique(labels)
-    except TypeError as error:
-        raise ValueError("Some outcomes are missing, or mix text with numbers.") from error
-    if np.any(seen != seen):
-        raise ValueError("Some outcomes are missing. Leave those rows out.")
-    classes = seen if given is None else np.asarray(given)
-    if np.any(classes[1:] <= classes[:-1]) or not np.isin(seen, classes).all():
-        raise ValueError("classes must hold every outcome, once each and in sorted order.")
-    if len(classes) < 2:
-        raise ValueError("The outcomes must hold at least two classes.")
-    return tuple(map(plain, classes)), np.searchsorted(classes, labels)
-
-
 def _shares(sample_weight: ArrayLike | None, rows: int) -> np.ndarray:
-    weights = np.ones(rows)
-    if sample_weight is not None:
-        weights = checked_amounts(sample_weight, "sample_weight", rows)
+    given = np.ones(rows) if sample_weight is None else sample_weight
+    weights = checked_amounts(given, "sample_weight", rows)
     if not weights.any():
         raise ValueError("There are no cases, or none with a weight above 0.")
     return weights / weights.sum()

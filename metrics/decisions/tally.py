@@ -18,7 +18,7 @@ class Tally:
 
     Where the decision names groups, a further measure for each group counts its cases.
 
-    >>> decision = Decision.of_flags(amounts=["missed_amount"])
+    >>> decision = Decision.of_flags(["missed_amount"])
     >>> tally = Tally.of([0, 1, 1], [1, 0, 1], decision, amounts={"missed_amount": [5, 70, 20]})
     >>> tally.counts.tolist(), float(tally.harm("missed_amount"))
     ([[0.0, 1.0], [1.0, 1.0]], 70.0)

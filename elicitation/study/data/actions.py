@@ -109,7 +109,7 @@ def typed_cost(text: str, setting: str = "actions") -> Cost:
     return Number(setting, "The cost").read(text)
 
 
-def standard_actions(review: bool) -> tuple[Action, ...]:
+def standard_actions(review: bool = False) -> tuple[Action, ...]:
     plain = Action("pass"), Action("flag", stops=1, needless=None)
     return (*plain, Action("review", stops=1, cost=None)) if review else plain
 

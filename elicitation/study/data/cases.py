@@ -12,10 +12,10 @@ from elicitation.errors import InputError, Notice
 from elicitation.study.data import leaks, role_columns, target
 from elicitation.study.data.actions import NO_LABEL
 from elicitation.study.data.current_threshold import ThresholdScale
-from elicitation.study.data.roles import FEATURE, ColumnRole, roles_of, spelled_as_in
+from elicitation.study.data.roles import FEATURE, ColumnRole, roles_of
 from elicitation.study.data.settings import Settings, WeightsAre
 from elicitation.study.data.suited_settings import suited_to
-from elicitation.tables import Column, Kind, Table, lines_named, listed, quoted, unreadable
+from elicitation.tables import Column, Kind, Table, lines_named, names_listed, quoted, unreadable
 
 MIN_CASES, MIN_CASES_A_CLASS = 20, 5
 _NO_REMEDY, _KEEP_IT = Notice(""), Notice("If that is a real outcome, keep it.", "keep_outcome")
@@ -42,22 +42,17 @@ class Cases:
     @property
     def parts(self) -> "list[Cases]":
         """The same rows once for each outcome that is scored: for each label, or else just once."""
-        settings = self.settings
 
-        def of_label(index: int, name: str) -> Cases:
-            assert self.truth is not None
-            own = slice(index, index + 1)
-            unpriced: dict = {"known": (), "costs": None, "at_most": (), "review_at_most": None}
-            alone = replace(settings, labels=(), scores=settings.scores[own], **unpriced)
+        def of_label(index: int) -> Cases:
             return replace(
                 self,
-                settings=replace(alone, target=name),
+                settings=self.settings.of_label(index),
                 classes=("no", "yes"),
-                y=self.truth[:, index],
-                scores=self.scores[:, own],
+                y=np.asarray(self.truth)[:, index],
+                scores=self.scores[:, index : index + 1],
             )
 
-        return [of_label(*each) for each in enumerate(settings.labels)] or [self]
+        return list(map(of_label, range(len(self.settings.labels)))) or [self]
 
     @property
     def features(self) -> tuple[Column, ...]:
@@ -147,14 +142,14 @@ class _Sieve:
     def _cells(self, rows: np.ndarray, name: str) -> str:
         """Say what the cells hold, unless they are blank, and on which lines."""
         written = self.table.cells[name][rows].dropna().str.strip().value_counts().index
-        cells = listed([quoted(cell) for cell in written if cell], 3)
+        cells = names_listed(filter(None, written), 3)
         lines = lines_named(self.table.lines[rows])
         return f"{cells}, on {lines}" if cells else lines
 
 
 def examine(table: Table, settings: Settings) -> Cases:
     """Apply the settings, or raise `InputError` if no study can be made with them."""
-    settings = spelled_as_in(table, settings)
+    settings = settings.spelled_as_in(table)
     roles = roles_of(table, settings)
     outcomes = target.read_outcomes(table, settings)
     sieve, classes = _Sieve(table, outcomes.y), outcomes.classes

@@ -15,7 +15,7 @@ from elicitation.tables import (
     Kind,
     Table,
     at_limits,
-    listed,
+    names_listed,
     parse,
     quantities,
     quoted,
@@ -125,7 +125,7 @@ def require_probabilities(
         row = int(sound.argmin())
         raise InputError(
             f"The chances of all classes add up to 1, but on line {lines[row]:,} those in "
-            f"{listed([quoted(name) for name in names], 10)} add up to {columns[row].sum():.3g}.",
+            f"{names_listed(names, 10)} add up to {columns[row].sum():.3g}.",
             remedy,
             "probabilities",
         )

@@ -48,33 +48,6 @@ def roles_of(table: Table, settings: Settings) -> tuple[ColumnRole, ...]:
     return tuple(map(use, table.columns))
 
 
-def spelled_as_in(table: Table, settings: Settings) -> Settings:
-    """The settings, with each column's name as the table spells it."""
-
-    def one(name: str | None) -> str | None:
-        return name and table.column(name).name
-
-    def each(names: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(table.column(name).name for name in names))
-
-    return replace(
-        settings,
-        target=table.column(settings.target).name,
-        scores=each(settings.scores + settings.reverse),
-        reverse=each(settings.reverse),
-        ignore=each(settings.ignore),
-        labels=each(settings.labels),
-        actions=tuple(action.with_columns(one) for action in settings.actions),
-        split_by=one(settings.split_by),
-        time=one(settings.time),
-        weight=one(settings.weight),
-        amount=one(settings.amount),
-        fair_by=one(settings.fair_by),
-        false_alarm_amount=one(settings.false_alarm_amount),
-        review_amount=one(settings.review_amount),
-    )
-
-
 def _named_roles(settings: Settings) -> dict[str, str]:
     """The role of each column that the settings put to a use of its own."""
     columns = {
@@ -95,10 +68,8 @@ def _named_roles(settings: Settings) -> dict[str, str]:
     for name in settings.amounts.values():
         if roles.get(name) == "outcome":
             raise _two_roles(name, "outcome", AMOUNT)
-    if (fair_by := settings.fair_by) and roles.setdefault(fair_by, PROTECTED) not in (
-        PROTECTED,
-        "group",
-    ):
+    fair_by = settings.fair_by
+    if fair_by and roles.setdefault(fair_by, PROTECTED) not in (PROTECTED, "group"):
         raise _two_roles(fair_by, roles[fair_by], PROTECTED)
     return roles
 

@@ -1,7 +1,7 @@
 """What the owner decides about a table."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Literal, Self, get_args
 
@@ -10,7 +10,8 @@ from elicitation.search.questions import SearchName
 from elicitation.study.data.actions import Action, CostTable, Pricing, standard_actions
 from elicitation.study.data.quantity import QuantityPricing
 from elicitation.study.data.typed_numbers import Number
-from elicitation.tables import folded, quoted
+from elicitation.tables import Table, folded, quoted
+from metrics.decisions.costs import AMOUNT_ARGUMENTS
 from metrics.decisions.decision import Decision, Harm
 from metrics.decisions.limits import USUAL_CONFIDENCE, Constraints, GroupsInRule
 
@@ -146,21 +147,25 @@ class Settings:
     def has_own_actions(self) -> bool:
         return bool(self.actions or self.costs)
 
+    @property
+    def stated_actions(self) -> tuple[Action, ...]:
+        """The owner's own actions, or the standard ones with a review. A plain study has none."""
+        return standard_actions(review=True) if self.review else self.actions
+
+    @cached_property
+    def _caps(self) -> dict[str, float]:
+        of_reviews = {} if self.review_at_most is None else {"review": self.review_at_most}
+        return dict(self.at_most) | of_reviews
+
     @cached_property
     def _pricing(self) -> Pricing:
         if self.quantity:
             return QuantityPricing.checked(self)
-        capped = [name for name, _ in self.at_most]
         if self.costs:
-            return self.costs.pricing(self.labels, capped)
-        columns = {
-            "missed_amount": self.amount,
-            "false_alarm_amount": self.false_alarm_amount,
-            "review_amount": self.review_amount,
-        }
-        amounts = {harm: column for harm, column in columns.items() if column}
-        actions = self.actions or standard_actions(self.review)
-        return Pricing.of(actions, capped, amounts, self.labels).knowing(self.known)
+            return self.costs.pricing(self.labels, self._caps)
+        amounts = {h: name for h, key in AMOUNT_ARGUMENTS.items() if (name := getattr(self, key))}
+        actions = self.stated_actions or standard_actions()
+        return Pricing.of(actions, self._caps, amounts, self.labels).knowing(self.known)
 
     @property
     def decision(self) -> Decision:
@@ -180,9 +185,7 @@ class Settings:
     @property
     def constraints(self) -> Constraints:
         """The floors and caps that every rule of the study must keep to."""
-        caps = [(self._pricing.fee_of(name), share) for name, share in self.at_most]
-        if self.review_at_most is not None:
-            caps.append((self._pricing.fee_of("review"), self.review_at_most))
+        caps = [(self._pricing.fee_of(name), share) for name, share in self._caps.items()]
         between_groups = {name: getattr(self, name) for name in _BETWEEN_GROUPS if self.fair_by}
         return Constraints(
             flagged_at_most=self.flag_at_most,
@@ -196,6 +199,32 @@ class Settings:
     def actions_for(self, classes: tuple[str, ...]) -> tuple[str, ...]:
         """Return the plain name of each action, in the order of the decision."""
         return classes if len(classes) > 2 and not self.costs else self.decision.actions
+
+    def spelled_as_in(self, table: Table) -> Self:
+        """The same settings, with each column's name as the table spells it."""
+
+        def one(name: str | None) -> Any:
+            return name and table.column(name).name
+
+        def each(names: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(dict.fromkeys(map(one, names)))
+
+        single = "target", "split_by", "time", "weight", "fair_by", *AMOUNT_ARGUMENTS.values()
+        return replace(
+            self,
+            **{key: one(getattr(self, key)) for key in single},
+            scores=each(self.scores + self.reverse),
+            reverse=each(self.reverse),
+            ignore=each(self.ignore),
+            labels=each(self.labels),
+            actions=tuple(action.with_columns(one) for action in self.actions),
+        )
+
+    def of_label(self, index: int) -> Self:
+        """The settings by which one of several labels is scored, as an outcome of its own."""
+        unpriced: dict = {"known": (), "costs": None, "at_most": (), "review_at_most": None}
+        target, scores = self.labels[index], self.scores[index : index + 1]
+        return replace(self, target=target, labels=(), scores=scores, **unpriced)
 
     def __post_init__(self) -> None:
         self._check_numbers()
@@ -280,7 +309,7 @@ class Settings:
                 )
 
 
-def _caps(given: Any) -> tuple[tuple[str, float], ...]:
+def _read_caps(given: Any) -> tuple[tuple[str, float], ...]:
     """Read caps that are given as a mapping, as pairs, or as text such as "review=10%"."""
     caps = {}
     for each in given.items() if isinstance(given, Mapping) else _several(given):
@@ -308,7 +337,7 @@ def _action(given: Any) -> Action:
 _READERS: dict[str, Any] = {
     "actions": lambda given: tuple(map(_action, _several(given))),
     "costs": CostTable.of,
-    "at_most": _caps,
+    "at_most": _read_caps,
     "known": lambda given: tuple(dict(given).items()),
 }
 

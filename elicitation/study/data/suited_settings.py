@@ -7,7 +7,7 @@ from elicitation.study.data import target
 from elicitation.study.data.actions import NO_LABEL
 from elicitation.study.data.score_columns import MAX_SCORES, in_class_order
 from elicitation.study.data.settings import Settings
-from elicitation.tables import listed, quoted
+from elicitation.tables import names_listed, quoted
 
 
 def suited_to(classes: tuple[str, ...], settings: Settings) -> Settings:
@@ -29,7 +29,7 @@ def suited_to(classes: tuple[str, ...], settings: Settings) -> Settings:
         settings.flag_at_most,
         settings.recall_gap_at_most,
     )
-    if settings.actions or settings.review or settings.known:
+    if settings.stated_actions or settings.known:
         raise InputError(
             f"The outcome {quoted(settings.target)} has {len(classes)} classes, and these actions "
             "and costs are for two.",
@@ -66,5 +66,5 @@ def _favourable(settings: Settings, classes: tuple[str, ...]) -> str:
         if wanted and target.label_key(action) == target.label_key(wanted):
             return action
     cause = f"There is no action {quoted(wanted)}." if wanted else "Which class do people want?"
-    remedy = f"Choose the favourable one among {listed([quoted(a) for a in actions], 10)}."
+    remedy = f"Choose the favourable one among {names_listed(actions, 10)}."
     raise InputError(cause, remedy, "favourable")

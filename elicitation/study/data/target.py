@@ -16,10 +16,9 @@ from elicitation.study.data.polarity import told_by_words
 from elicitation.study.data.quantity import read_quantity
 from elicitation.study.data.settings import Settings
 from elicitation.tables import Kind, Table, folded, names_listed, parse, quoted
+from metrics.labels import ANY_OTHER
 
 MAX_CLASSES, _MOST_VALUES = 10, 10_000
-ANY_OTHER = "any other"
-"""The negative class's name, where it pools several values."""
 _LIKELY_NAME = re.compile(r"target|label|class|outcome|y|diagnosis|churn|(is_?)?(fraud|spam)")
 # These are also written for a negative, as in "+" and "-", or "open" and "closed".
 _PENDING_OR_NEGATIVE = frozenset({"open", "-", "--", "–", "—", "."})

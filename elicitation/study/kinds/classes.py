@@ -17,7 +17,6 @@ from elicitation.study.rules.rows import KnownRows
 from elicitation.study.rules.rules import LeastCostRule, Rule
 from metrics import CostMetric, GainMetric, RatioMetric
 from metrics.decisions.decision import Decision, Harm
-from metrics.decisions.limits import NO_LIMITS
 from metrics.decisions.regret import Metric
 from metrics.multiclass.named import MatrixMetric, as_matrix_metric
 
@@ -43,15 +42,13 @@ def as_gains(metric: CostMetric) -> GainMetric:
     return GainMetric.from_costs(costs, list(map(str, metric.classes)))
 
 
-class ClassesTask(LeastCostTask):
-    name = "classes"
-    forms: ClassVar[tuple[Form, ...]] = ("matrix", "named")
-    assumptions: ClassVar[tuple[Assumption, ...]] = ()
-    MOST_ROWS_A_CLASS = 5000
+class TableTask(LeastCostTask):
+    """Many classes, with the actions and costs of the owner's table."""
 
-    @lazy
-    def decision(self) -> Decision:
-        return self._with_groups(Decision.of_classes(range(len(self.summary.classes))))
+    name = "classes"
+    forms: ClassVar[tuple[Form, ...]] = ("harms",)
+    assumptions: ClassVar[tuple[Assumption, ...]] = ("reviews",)
+    MOST_ROWS_A_CLASS = 5000
 
     @lazy
     def has_signal(self) -> bool:
@@ -67,15 +64,13 @@ class ClassesTask(LeastCostTask):
         raw = Probabilities(settings.scores, logarithm=in_unit_range)
         return replace(raw, calibration=calibrate(raw.logits(rows), rows.y, rows.weights)[0])
 
-    def metric_of(self, ratios: Mapping[Harm, float]) -> Metric:
-        costs = {harm: ratios.get(harm, 1.0) for harm in self.decision.harms}
-        return GainMetric.from_costs(self.decision.prices(costs)[0])
-
-    def suited(self, metric: Metric) -> Metric:
-        return for_many(metric, self.summary.classes)
-
     def baselines(self, rule: Rule, metric: Metric) -> dict[str, Rule]:
-        likeliest = self.rule_for(dict.fromkeys(self.decision.harms, 1), NO_LIMITS)
+        classes, plain = self.summary.classes, Decision.of_classes(range(self.decision.classes))
+        actions = self.summary.settings.actions_for(classes)[: len(classes)]
+        if list(map(label_key, actions)) != list(map(label_key, classes)):
+            return self._same_for_all()
+        alike = tuple((harm, 1) for harm in plain.harms)
+        likeliest = LeastCostRule(plain, alike, (), self.probabilities)
         return {"Likeliest class": likeliest, **self._same_for_all()}
 
     def confidence(self, rule: Rule, rows: KnownRows) -> tuple[np.ndarray, np.ndarray]:
@@ -84,21 +79,19 @@ class ClassesTask(LeastCostTask):
         return probabilities.max(axis=1), probabilities.argmax(axis=1) == rows.y
 
 
-class TableTask(ClassesTask):
-    """Many classes, with the actions and costs of the owner's table."""
+class ClassesTask(TableTask):
+    """The actions are the classes themselves, so any metric of a confusion matrix will do."""
 
-    forms = ("harms",)
-    assumptions = ("reviews",)
-    decision = LeastCostTask.decision
-    metric_of = LeastCostTask.metric_of
-    suited = LeastCostTask.suited
+    forms = ("matrix", "named")
+    assumptions = ()
 
-    def baselines(self, rule: Rule, metric: Metric) -> dict[str, Rule]:
-        classes = list(map(label_key, self.summary.classes))
-        if list(map(label_key, self.decision.actions[: len(classes)])) != classes:
-            return self._same_for_all()
-        plain = Decision.of_classes(range(self.decision.classes))
-        likeliest = LeastCostRule(
-            plain, tuple((harm, 1) for harm in plain.harms), (), self.probabilities
-        )
-        return {"Likeliest class": likeliest, **self._same_for_all()}
+    @lazy
+    def decision(self) -> Decision:
+        return self._with_groups(Decision.of_classes(range(len(self.summary.classes))))
+
+    def metric_of(self, ratios: Mapping[Harm, float]) -> Metric:
+        costs = {harm: ratios.get(harm, 1.0) for harm in self.decision.harms}
+        return GainMetric.from_costs(self.decision.prices(costs)[0])
+
+    def suited(self, metric: Metric) -> Metric:
+        return for_many(metric, self.summary.classes)

@@ -19,7 +19,6 @@ from elicitation.study.rules.choose_threshold import ThresholdChooser
 from elicitation.study.rules.placement import Placement, place
 from elicitation.study.rules.rows import KnownRows
 from elicitation.study.rules.rules import Rule, ThresholdRule, WeightedFitRule
-from elicitation.tables import quoted
 from metrics import Boundary, Constraints, CostMetric, LinearMetric, RatioMetric
 from metrics.decisions.confidence import Sample
 from metrics.decisions.decision import PASS_OR_FLAG, Harm
@@ -87,20 +86,9 @@ class FlagTask(Task):
 
     def baselines(self, rule: Rule, metric: Metric) -> dict[str, Rule]:
         score = next(iter(rule.score_columns), None)
-        default, (nobody, everybody) = self.tuning.default(score), self.tuning.trivial(score)
+        default = self.tuning.default(score)
         name = "Cut at 0.5" if default.threshold == 0.5 else "Cut at even odds"
-        return {name: default, "Flag nobody": nobody, "Flag everybody": everybody}
-
-    def alternatives(self, rule: Rule, metric: Metric, constraints: Constraints) -> dict[str, Rule]:
-        others = [score for score in self.tuning.cuts if score and score not in rule.score_columns]
-        found: dict[str, Rule] = {}
-        for score in others:
-            try:
-                best = self.assuming(score=score).best_rule(metric, constraints)
-            except InputError:  # No cut on these scores keeps to the limits.
-                continue
-            found[f"Best cut on {quoted(score)}"] = best
-        return found
+        return {name: default, **self.tuning.trivial(score)}
 
     def assuming(self, prevalence: float | None = None, score: str | None = None) -> FlagTask:
         if prevalence is None and score is None:
@@ -110,10 +98,10 @@ class FlagTask(Task):
         return task
 
     def tally(self, rule: Rule) -> Tally:
-        return Tally.of_confusion(self.tuning.confusion(_a_cut(rule)))
+        return Tally.of_confusion(self.tuning.confusion(_a_threshold(rule)))
 
     def expected(self, rule: Rule) -> Tally:
-        return Tally.of_confusion(self.tuning.expected(_a_cut(rule)))
+        return Tally.of_confusion(self.tuning.expected(_a_threshold(rule)))
 
     def changed(self, one: Rule, other: Rule) -> float:
         """On two different score columns, it is at least this."""
@@ -128,7 +116,7 @@ class FlagTask(Task):
         return replace(rows, chances=rule.consult(model, self.refits.tidy[weights > 0]))
 
     def confidence(self, rule: Rule, rows: KnownRows) -> tuple[np.ndarray, np.ndarray]:
-        """Scores that look like chances are taken as they are, unless a prevalence is stated."""
+        """Scores from 0 to 1 are taken as probabilities, unless a prevalence is stated."""
         if rows.chances is not None:
             return rows.chances[:, 1], rows.y
         (score,) = rule.score_columns
@@ -152,6 +140,6 @@ class FlagTask(Task):
         return details.cost_ratio if math.isfinite(details.cost_ratio) else None
 
 
-def _a_cut(rule: Any) -> ThresholdRule:
-    assert isinstance(rule, ThresholdRule), "Only a cut is judged on the tuning rows."
+def _a_threshold(rule: Any) -> ThresholdRule:
+    assert isinstance(rule, ThresholdRule), "Only a threshold is judged on the tuning rows."
     return rule

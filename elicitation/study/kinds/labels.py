@@ -7,7 +7,7 @@ import numpy as np
 from elicitation.lazy import lazy
 from elicitation.study.kinds.least_cost import LeastCostTask
 from elicitation.study.rules.probabilities import Probabilities
-from elicitation.study.rules.rows import KnownRows, Rows
+from elicitation.study.rules.rows import Rows
 from elicitation.study.rules.rules import Rule
 from elicitation.study.rules.thresholds import cheapest_threshold
 from metrics import ChanceCurve
@@ -92,7 +92,3 @@ class LabelsTask(LeastCostTask):
             reached += probabilities >= thresholds[label]
         found = tuple(thresholds.tolist())
         return ThresholdForEachLabel(self.decision, self.probabilities, found, action)
-
-    def confidence(self, rule: Rule, rows: KnownRows) -> tuple[np.ndarray, np.ndarray]:
-        """That a case has any label."""
-        return self.probabilities(rows)[:, 1], rows.y

@@ -19,7 +19,7 @@ from elicitation.study.models.scored import ScoredTable
 from elicitation.study.rules.probabilities import Probabilities
 from elicitation.study.rules.rows import KnownRows
 from elicitation.study.rules.rules import GroupPrices, LeastCostRule, Rule, SameForAll
-from elicitation.tables import listed, quoted
+from elicitation.tables import names_listed, quoted
 from metrics import Constraints, CostMetric, DecisionProblem
 from metrics.binary.sweep import Sweep
 from metrics.decisions.confidence import Sample
@@ -112,7 +112,7 @@ class LeastCostTask(Task):
         except ValueError:
             costs = {}
         if not costs or not set(costs) <= set(self.decision.harms):
-            names = listed([quoted(str(harm)) for harm in self.decision.harms], 12)
+            names = names_listed(map(str, self.decision.harms), 12)
             cause = "This metric does not fit the study's actions and amounts."
             raise InputError(cause, f"Give a cost for each of {names}.", "metric")
         suited = CostMetric(self.known | costs, decision=self.decision)
@@ -175,9 +175,7 @@ class LeastCostTask(Task):
         aims = replace(aims, confidence=None)
         for ratio in np.linspace(least, max(least, _NEARLY_LEVEL), count + 1)[1:].tolist():
             try:
-                rule = self.rule_for(
-                    costs, replace(aims, impact_ratio_at_least=ratio, confidence=None)
-                )
+                rule = self.rule_for(costs, replace(aims, impact_ratio_at_least=ratio))
             except InputError:
                 break
             steps.append((ratio, rule, self.tally(rule)))
@@ -215,6 +213,10 @@ class LeastCostTask(Task):
     def changed(self, one: Rule, other: Rule) -> float:
         differ = self._actions(one) != self._actions(other)
         return float(np.average(differ, weights=self.sample.weights))
+
+    def confidence(self, rule: Rule, rows: KnownRows) -> tuple[np.ndarray, np.ndarray]:
+        source = rule.probabilities if isinstance(rule, LeastCostRule) else self.probabilities
+        return source(rows)[:, 1], rows.y
 
     def _on_all_cases(self, tally: Tally) -> Tally:
         """A problem counts its heaviest row as one case."""

@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
-from elicitation.errors import InputError
 from elicitation.lazy import lazy
 from elicitation.study.kinds.least_cost import LeastCostTask
 from elicitation.study.models.scored import ScoredTable
 from elicitation.study.rules.bands import MovingBands, moving_bands, short_edges
 from elicitation.study.rules.choose_threshold import ThresholdChooser
 from elicitation.study.rules.probabilities import Probabilities
-from elicitation.study.rules.rows import KnownRows
 from elicitation.study.rules.rules import LeastCostRule, Rule, SameForAll, ThresholdRule
 from elicitation.study.rules.thresholds import ScoreThresholds, cheapest_threshold
-from elicitation.tables import quoted
 from metrics import Constraints, LinearMetric, RatioMetric
 from metrics.decisions.decision import FLAG, PASS, PASS_OR_FLAG
 from metrics.decisions.regret import Metric
@@ -77,27 +73,15 @@ class StakesTask(LeastCostTask):
         return replace(rule, rounded=short_edges(rule, self.cuts.every_score))
 
     def baselines(self, rule: Rule, metric: Metric) -> dict[str, Rule]:
+        single: dict[str, Rule] = {"Best single cut": self.best_single_cut(metric)}
         if self.summary.settings.has_own_actions:
-            return {"Best single cut": self.best_single_cut(metric), **self._same_for_all()}
-        nobody, everybody = self._tuning.trivial(self.score)
-        baselines: dict[str, Rule] = {
-            "Best single cut": self.best_single_cut(metric),
-            "Flag nobody": nobody,
-            "Flag everybody": everybody,
+            return single | self._same_for_all()
+        everybody = {
+            f"{name.capitalize()} everybody": SameForAll(self.decision, action)
+            for action, name in enumerate(self.decision.actions)
+            if action not in (PASS, FLAG)
         }
-        for action, name in enumerate(self.decision.actions):
-            if action not in (PASS, FLAG):
-                baselines[f"{name.capitalize()} everybody"] = SameForAll(self.decision, action)
-        return baselines
-
-    def alternatives(self, rule: Rule, metric: Metric, constraints: Constraints) -> dict[str, Rule]:
-        found: dict[str, Rule] = {}
-        for score in self.summary.settings.scores:
-            if score not in rule.score_columns:
-                with suppress(InputError):  # No rule on these scores keeps to the limits.
-                    best = self.assuming(score=score).best_rule(metric, constraints)
-                    found[f"Best rule on {quoted(score)}"] = best
-        return found
+        return {**single, **self._tuning.trivial(self.score), **everybody}
 
     def best_single_cut(self, metric: Metric) -> ThresholdRule:
         """The threshold between the mildest and the strongest action that costs least."""
@@ -109,10 +93,6 @@ class StakesTask(LeastCostTask):
         if score and score not in self._on_score:
             self._on_score[score] = StakesTask(self.table, score)
         return self._on_score[score or self.score]
-
-    def confidence(self, rule: Rule, rows: KnownRows) -> tuple[np.ndarray, np.ndarray]:
-        source = rule.probabilities if isinstance(rule, LeastCostRule) else self.probabilities
-        return source(rows)[:, 1], rows.y
 
     def details(self, metric: Metric, rule: Rule, *_: object) -> MovingBands | None:
         return self.moving_bands(rule)

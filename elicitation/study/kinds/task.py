@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any, ClassVar, Literal
@@ -19,6 +20,7 @@ from elicitation.study.rules.rows import KnownRows
 from elicitation.study.rules.rules import Rule
 from elicitation.study.rules.safety import SafetyMargin, enough_cases, safety_margin
 from elicitation.study.wording import Vocabulary, Wording
+from elicitation.tables import quoted
 from metrics import Boundary, CostMetric, DecisionProblem
 from metrics.decisions.confidence import Sample, with_confidence
 from metrics.decisions.decision import GAP, Decision, Harm
@@ -203,8 +205,14 @@ class Task(ABC):
         """The rules to compare one with, by name. The first is what would be done by default."""
 
     def alternatives(self, rule: Rule, metric: Metric, constraints: Constraints) -> dict[str, Rule]:
-        """The rules that lost to this one on the tuning rows, such as those on other scores."""
-        return {}
+        """The best rule on each other column of scores, where the columns are rivals."""
+        found, noun = {}, "cut" if "cut" in self.assumptions else "rule"
+        for score in self.summary.settings.scores if "score" in self.assumptions else ():
+            if score not in rule.score_columns:
+                with suppress(InputError):  # No rule on these scores keeps to the limits.
+                    best = self.assuming(score=score).best_rule(metric, constraints)
+                    found[f"Best {noun} on {quoted(score)}"] = best
+        return found
 
     def assuming(self, prevalence: float | None = None, score: str | None = None) -> Task:
         """The same task at another prevalence, or on only one of the owner's score columns."""
@@ -217,7 +225,7 @@ class Task(ABC):
         """What a rule does on the tuning rows."""
 
     def expected(self, rule: Rule) -> Tally:
-        """What it is expected to do there by the chances, free of the luck of the outcomes."""
+        """What the probabilities predict there, which is free of the luck of the outcomes."""
         return self.tally(rule)
 
     @abstractmethod

@@ -125,8 +125,9 @@ class ThresholdChooser:
             return cuts.at(-0.5 if cuts.reversed else 0.5)
         return cuts.near(self.boundary(score).best("accuracy").threshold)
 
-    def trivial(self, score: str | None) -> tuple[ThresholdRule, ThresholdRule]:
-        return self.cuts[score].at(FLAG_NOBODY), self.cuts[score].at(FLAG_EVERYBODY)
+    def trivial(self, score: str | None) -> dict[str, ThresholdRule]:
+        at = self.cuts[score].at
+        return {"Flag nobody": at(FLAG_NOBODY), "Flag everybody": at(FLAG_EVERYBODY)}
 
     def implied_ratio(self, rule: ThresholdRule) -> float:
         """The cost ratio at which a case right on this threshold is as well flagged as not."""
