@@ -1,4 +1,4 @@
-"""A rule in hand: just fitted, or loaded from its folder.
+"""A rule in hand: just fitted or loaded from its folder, and what a later check of it found.
 
 What draws is imported when it is first needed, so that a script which only decides starts quickly.
 """
@@ -16,12 +16,13 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
 
-from elicitation.api.files import our_files, read_deployment, read_model, write_folder
-from elicitation.api.sources import Data, FileOptions, content_of, layout_of, path_of
+from elicitation.api.files import our_files, read_deployment, read_model, write_file, write_folder
+from elicitation.api.sources import Data, FileOptions, content_of, layout_of, name_of, path_of
 from elicitation.deploy import predictions
 from elicitation.deploy.deployment import Deployment, deployment_of, exported_model
 from elicitation.deploy.predictions import Predictions
 from elicitation.errors import InputError
+from elicitation.flags import with_flag
 from elicitation.lazy import lazy
 from elicitation.storage.formats.base import as_json
 from elicitation.storage.formats.metric_file import dump_deployment
@@ -33,7 +34,7 @@ from metrics import Constraints
 from metrics.decisions.regret import Metric
 
 if TYPE_CHECKING:
-    from elicitation.api.checked import Checked
+    from elicitation.deploy.check.verdict import Check
 
 log = logging.getLogger("whichmetric")
 
@@ -95,7 +96,6 @@ class Decider(ABC):
         `data` is as for `predict`, with the outcome too, which may be empty where it is not known.
         The result has `holds`, `counts`, `summary` and `save`.
         """
-        from elicitation.api.checked import Checked
         from elicitation.deploy.check.later_rows import read_outcomes
         from elicitation.deploy.check.verdict import Check
 
@@ -181,6 +181,46 @@ class _Saved(Decider):
         from elicitation.views.result.rule_words import in_words
 
         return in_words(self.deployment.rule, self.deployment.vocabulary).full
+
+
+class Checked:
+    """Whether a rule still holds, and why. It shows itself in a notebook, and prints as text.
+
+    Attributes
+    ----------
+    holds : bool or None
+        None where the data support no verdict, as when one action's outcomes are unseen.
+    counts : dict
+        The cases that have an outcome, shaped as `held_out` is in a result's `summary`.
+    summary : dict
+        What `whichmetric check --json` prints.
+    """
+
+    def __init__(self, check: Check, data: Data) -> None:
+        from elicitation.views.check.check import check_summary
+
+        self._check, self._name, self._source = check, name_of(data), path_of(data)
+        self.holds: bool | None = check.holds
+        self.summary: dict[str, Any] = check_summary(check)
+        self.counts: dict[str, Any] = self.summary["counts"]
+
+    def save(self, path: str | os.PathLike) -> None:
+        """Write the report, as one HTML file."""
+        from elicitation.views.check.check import check_report
+
+        report = check_report(self._check, self._name)
+        write_file(Path(path).expanduser(), report, sparing=self._source)
+        log.info("Wrote %s", path)
+
+    def __repr__(self) -> str:
+        notes = (f"Note: {with_flag(note)}" for note in self._check.notes)
+        return "\n".join([self.summary["sentence"], *self.summary["reasons"], *notes])
+
+    def _repr_html_(self) -> str:
+        from elicitation.views.check.check import check_blocks
+        from elicitation.views.kit.notebook import in_a_cell
+
+        return in_a_cell(list(check_blocks(self._check)))
 
 
 def with_classes(metric: Metric, classes: Sequence[str]) -> Metric:

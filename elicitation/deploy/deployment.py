@@ -158,7 +158,7 @@ class Deployment:
             yield f"has a rule that reads {quoted(name)}, which it says holds no numbers"
         if isinstance(rule, ThresholdRule):
             if self.needs_model and rule.flag_when == "<=":
-                yield "has a rule that flags its model's lowest chances"
+                yield "has a rule that flags its model's lowest probabilities"
             ends = self.profiles.get(rule.score, Profile()).quantiles if rule.score else (0, 1)
             are_probabilities = ends and ends[0] >= 0 and ends[-1] <= 1
             if are_probabilities and math.isfinite(rule.threshold) and not 0 <= rule.threshold <= 1:

@@ -188,15 +188,15 @@ def _on_curve(curve: ChanceCurve | None, score: str) -> str:
     """Interpolate between the curve's knots. Beyond them it is level."""
     if curve is None:
         return score
-    knots, chances = list(map(number, curve.scores)), list(map(number, curve.chances))
-    whens = {f"{score} <= {knots[0]}": chances[0]}
+    knots, values = list(map(number, curve.scores)), list(map(number, curve.chances))
+    whens = {f"{score} <= {knots[0]}": values[0]}
     widths, rises = np.diff(curve.scores), np.diff(curve.chances)
     for left, (width, rise) in enumerate(zip(widths, rises, strict=True)):
         if (hardly_past := curve.scores[left] + width * _NEGLIGIBLE) > curve.scores[left]:
-            whens[f"{score} < {number(hardly_past)}"] = chances[left]
+            whens[f"{score} < {number(hardly_past)}"] = values[left]
         along = f"({score} - {knots[left]}) / {number(width)}"
-        whens[f"{score} < {knots[left + 1]}"] = f"{chances[left]} + {along} * {number(rise)}"
-    return case(whens | {f"{score} >= {knots[-1]}": chances[-1]})
+        whens[f"{score} < {knots[left + 1]}"] = f"{values[left]} + {along} * {number(rise)}"
+    return case(whens | {f"{score} >= {knots[-1]}": values[-1]})
 
 
 def _or_zero(value: str) -> str:

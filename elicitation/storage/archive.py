@@ -9,8 +9,12 @@ from pyarrow.parquet import read_metadata
 
 from elicitation.deploy.sign_off import Signed, hashes_in, signed_file
 from elicitation.errors import InputError
-from elicitation.storage.formats.export import STUDY_EXPORT, StudyExport
-from elicitation.storage.formats.metric_file import dump_deployment, load_deployment
+from elicitation.storage.formats.metric_file import (
+    STUDY_EXPORT,
+    StudyExport,
+    dump_deployment,
+    load_deployment,
+)
 from elicitation.storage.formats.scores import FILES, scored_table
 from elicitation.study.findings.scenarios import run_scenario
 from elicitation.study.interviews import verify

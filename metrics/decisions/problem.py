@@ -13,8 +13,13 @@ from numpy.typing import ArrayLike
 from metrics.decisions.confidence import Sample, with_confidence
 from metrics.decisions.costs import CostMetric, given_amounts
 from metrics.decisions.decision import GAP, Decision, Harm
-from metrics.decisions.enforce_limits import Prices, prices_within
-from metrics.decisions.groups import Shifts, memberships, shifted_within
+from metrics.decisions.enforce_limits import (
+    Prices,
+    Shifts,
+    memberships,
+    prices_within,
+    shifted_within,
+)
 from metrics.decisions.harms import checked_amounts, checked_costs, checked_probabilities
 from metrics.decisions.limits import Constraints
 from metrics.decisions.regret import Metric, regret

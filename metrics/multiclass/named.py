@@ -11,8 +11,7 @@ import numpy as np
 
 from metrics.binary.confusion import Amount, share
 from metrics.metric import checked_classes, metric_fields, named_classes
-from metrics.multiclass.gains import GainMetric
-from metrics.multiclass.matrix_metric import ConfusionOf, MetricOfMatrix
+from metrics.multiclass.gains import ConfusionOf, GainMetric, MetricOfMatrix
 
 MEANS = ("g_mean", "h_mean", "q_mean")
 STEPS = 300

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from metrics.binary.confusion import confusion_matrix
-from metrics.multiclass.matrix_metric import decide
+from metrics.multiclass.gains import decide
 from metrics.multiclass.named import STEPS, MatrixMetric, MeanOfRecalls
 
 

@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from metrics import Constraints, DecisionProblem
 from metrics.decisions.decision import PASS_OR_FLAG
-from metrics.decisions.groups import memberships
+from metrics.decisions.enforce_limits import memberships
 from metrics.decisions.tally import Tally
 
 COSTS = {"miss": 2, "false_alarm": 1}

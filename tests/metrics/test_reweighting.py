@@ -7,7 +7,7 @@ from scipy.stats import gmean, hmean
 from sklearn.metrics import confusion_matrix, f1_score, recall_score
 
 from metrics import GainMetric, MultiOutputRule, ReweightedClassifier, multioutput_score
-from metrics.multiclass.matrix_metric import decide
+from metrics.multiclass.gains import decide
 from metrics.multiclass.named import as_matrix_metric
 from metrics.multiclass.reweighting import reweight
 

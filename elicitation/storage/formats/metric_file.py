@@ -1,17 +1,20 @@
-"""`metric.json`, and the other files that can hold a metric."""
+"""The files that users keep: `metric.json`, and `study.json` with its sign-offs and checks."""
 
 import json
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
 from elicitation.deploy.deployment import Deployment, Figures, Provenance
+from elicitation.deploy.sign_off import PastCheck, Signed, SignOff
 from elicitation.errors import InputError, refusals
-from elicitation.storage.formats.base import FileFormat, Stored, as_json, store
+from elicitation.storage.formats.base import Document, FileFormat, Stored, as_json, store
+from elicitation.storage.formats.study import Name
 from elicitation.storage.formats.values import Share
 from elicitation.storage.migrations import to_2, to_3
+from elicitation.study.record import Study
 from elicitation.study.rules.rules import Rule
 from metrics import CostMetric, GainMetric, QuantityMetric, RatioMetric
 from metrics.decisions.regret import Metric
@@ -101,3 +104,40 @@ def read_metric(content: bytes) -> Metric:
                 return kind.from_dict(fields)  # type: ignore[attr-defined]
     remedy = "Use a metric.json, the result of a metric's to_json, or a gain matrix."
     raise InputError("The file holds no metric.", remedy, "metric")
+
+
+MAX_SIGN_OFFS, MAX_CHECKS = 20, 200
+
+_Sha256 = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+_Time = Annotated[NonNegativeFloat, Field(lt=2**37)]
+_Checks = Annotated[tuple[PastCheck, ...], Field(max_length=MAX_CHECKS)]
+
+
+@dataclass(frozen=True)
+class StudyExport:
+    study: Study
+    signed: tuple[Signed, ...]
+
+
+store(
+    SignOff,
+    name=Name,
+    time=_Time,
+    deployment=METRIC_FILE.schema,
+    hashes=dict[Name, _Sha256],
+    decisions=_Sha256,
+)
+store(PastCheck, time=_Time, file_name=Name, fingerprint=_Sha256, rows=NonNegativeInt)
+store(Signed, number=PositiveInt, checks=_Checks)
+
+SIGN_OFF, CHECKS = Document("sign_off", SignOff), Document("checks", _Checks)
+STUDY_EXPORT = FileFormat(
+    "a study export",
+    store(
+        StudyExport,
+        format=(Literal["whichmetric study"], "whichmetric study"),
+        version=(Literal[3], 3),
+        signed=Field(max_length=MAX_SIGN_OFFS),
+    ),
+    [to_2.export_to_2, to_3.export_to_3],
+)

@@ -12,9 +12,8 @@ from elicitation.errors import InputError, Notice
 from elicitation.study.data import leaks, role_columns, target
 from elicitation.study.data.actions import NO_LABEL
 from elicitation.study.data.current_threshold import ThresholdScale
-from elicitation.study.data.roles import FEATURE, ColumnRole, roles_of
+from elicitation.study.data.roles import FEATURE, ColumnRole, roles_of, suited_to
 from elicitation.study.data.settings import Settings, WeightsAre
-from elicitation.study.data.suited_settings import suited_to
 from elicitation.tables import Column, Kind, Table, lines_named, names_listed, quoted, unreadable
 
 MIN_CASES, MIN_CASES_A_CLASS = 20, 5
@@ -210,7 +209,7 @@ def _read_scores(sieve: _Sieve, settings: Settings, classes: int) -> np.ndarray:
     for i, name in enumerate(names):
         scores[:, i] = sieve.read(name, "score", role_columns.read_scores)
         if table.column(name).yes_no:
-            said = f"{quoted(name)} says only yes or no, so it is a test with one cut."
+            said = f"{quoted(name)} says only yes or no, so it is a test with one threshold."
             sieve.notes.append(Notice(said))
     if settings.probabilities:
         # With two classes each column stands alone: it is a rival of the others.

@@ -154,10 +154,10 @@ def _about_calibration(cases: Cases) -> Iterator[Notice]:
         if found := _contradiction(predicted, y == label, weights, variances):
             claimed, seen = found
             yield Notice(
-                f"The outcomes contradict the chances in {quoted(name)}: where these average "
+                f"The outcomes contradict the probabilities in {quoted(name)}: where these average "
                 f"{_percent(claimed)}, {_percent(seen)} of cases have "
                 f"{quoted(cases.classes[label])}. The rule trusts them all the same. To have them "
-                "calibrated, do not say that they are chances.",
+                "calibrated, do not say that they are probabilities.",
                 "probabilities",
             )
 
@@ -194,7 +194,7 @@ def about_split(cases: Cases, split: Split) -> Iterator[Notice]:
     if used < rows:
         yield Notice(
             f"{rows - used:,} of {rows:,} rows are not used. Their {group} has rows both before "
-            f"and after the cut in {time}, and can keep those of only one side."
+            f"and after the split in {time}, and can keep those of only one side."
         )
     if not (settings.split_by or settings.time):
         return

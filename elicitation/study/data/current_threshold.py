@@ -37,12 +37,12 @@ class ThresholdScale:
             "current_cut", "Today's threshold", blank="None", scores=self.scores, percent=percent
         )
 
-    def effect_of(self, cut: float) -> str:
+    def effect_of(self, threshold: float) -> str:
         """Say how the threshold was read, and how many cases it flags."""
-        flagged = self.scores <= cut if self.reverse else self.scores >= cut
-        condition = f"the model's probability is {cut:g}"
+        flagged = self.scores <= threshold if self.reverse else self.scores >= threshold
+        condition = f"the model's probability is {threshold:g}"
         if self.column:
-            condition = f"{quoted(self.column.name)} is {spelled(cut, self.column)}"
+            condition = f"{quoted(self.column.name)} is {spelled(threshold, self.column)}"
         side = "less" if self.reverse else "more"
         return (
             f"Today's threshold flags a case if {condition} or {side}: "

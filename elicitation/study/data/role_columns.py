@@ -23,7 +23,7 @@ from elicitation.tables import (
 )
 
 BEYOND_ALL = 1e308
-"""Stands for an infinite score, since infinite cuts are the rules that flag nobody or everybody."""
+"""Stands for an infinite score, since infinite thresholds flag nobody or everybody."""
 
 ROUNDING = 0.001
 """How far past 0 or 1 a probability may lie. It is then taken as 0 or 1."""
@@ -112,11 +112,11 @@ def require_probabilities(
     Three or more columns are taken as one for each class, and must add up to 1.
     """
     columns = np.reshape(values, (len(lines), len(names)))
-    remedy = "Correct the scores, or do not say that they are chances."
+    remedy = "Correct the scores, or do not say that they are probabilities."
     for row, place in np.argwhere((columns < -ROUNDING) | (columns > 1 + ROUNDING))[:1]:
         value = "infinite" if abs(columns[row, place]) >= BEYOND_ALL else columns[row, place]
         raise InputError(
-            f"A chance lies between 0 and 1, but on line {lines[row]:,} the score in "
+            f"A probability lies between 0 and 1, but on line {lines[row]:,} the score in "
             f"{quoted(names[place])} is {value}.",
             remedy,
             "probabilities",
@@ -124,7 +124,7 @@ def require_probabilities(
     if len(names) > 2 and not (sound := adds_up(columns)).all():
         row = int(sound.argmin())
         raise InputError(
-            f"The chances of all classes add up to 1, but on line {lines[row]:,} those in "
+            f"The probabilities of all classes add up to 1, but on line {lines[row]:,} those in "
             f"{names_listed(names, 10)} add up to {columns[row].sum():.3g}.",
             remedy,
             "probabilities",

@@ -78,11 +78,11 @@ class FlagTask(Task):
 
     def final_rule(self, metric: Metric, constraints: Constraints = NO_LIMITS) -> Rule:
         """A weighted fit, where the owner chose that method and no limit calls for a threshold."""
-        cut, loss = self.best_rule(metric, constraints), _LOSSES.get(self.summary.settings.method)
+        best, loss = self.best_rule(metric, constraints), _LOSSES.get(self.summary.settings.method)
         if loss is None or constraints:
-            return cut
+            return best
         delta = self.refits.best_delta(self.suited(metric), loss)
-        return WeightedFitRule(delta, loss) if 0 < delta < 1 else cut
+        return WeightedFitRule(delta, loss) if 0 < delta < 1 else best
 
     def baselines(self, rule: Rule, metric: Metric) -> dict[str, Rule]:
         score = next(iter(rule.score_columns), None)
@@ -122,7 +122,7 @@ class FlagTask(Task):
         (score,) = rule.score_columns
         rising = rows.rising_scores(score, self.tuning.cuts[score].reversed)
         as_they_are = rising.min() >= 0 and rising.max() <= 1 and not rows.prevalence
-        return (rising if as_they_are else self.tuning.chance(score, rising)), rows.y
+        return (rising if as_they_are else self.tuning.probability(score, rising)), rows.y
 
     def details(
         self,
@@ -131,10 +131,10 @@ class FlagTask(Task):
         relative_costs: tuple[RelativeCost, ...],
         constraints: Constraints,
     ) -> Placement:
-        cut = rule if isinstance(rule, ThresholdRule) else self.best_rule(metric)
+        placed = rule if isinstance(rule, ThresholdRule) else self.best_rule(metric)
         interval = relative_costs[0].interval if relative_costs else None
         cases = self.table.separate_cases(self.table.scored.tuning)
-        return place(self.tuning, self.suited(metric), cut, interval, cases, constraints)
+        return place(self.tuning, self.suited(metric), placed, interval, cases, constraints)
 
     def cost_ratio(self, metric: Metric, details: Placement) -> float | None:
         return details.cost_ratio if math.isfinite(details.cost_ratio) else None

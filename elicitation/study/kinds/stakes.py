@@ -10,10 +10,13 @@ from elicitation.lazy import lazy
 from elicitation.study.kinds.least_cost import LeastCostTask
 from elicitation.study.models.scored import ScoredTable
 from elicitation.study.rules.bands import MovingBands, moving_bands, short_edges
-from elicitation.study.rules.choose_threshold import ThresholdChooser
+from elicitation.study.rules.choose_threshold import (
+    ScoreThresholds,
+    ThresholdChooser,
+    cheapest_threshold,
+)
 from elicitation.study.rules.probabilities import Probabilities
 from elicitation.study.rules.rules import LeastCostRule, Rule, SameForAll, ThresholdRule
-from elicitation.study.rules.thresholds import ScoreThresholds, cheapest_threshold
 from metrics import Constraints, LinearMetric, RatioMetric
 from metrics.decisions.decision import FLAG, PASS, PASS_OR_FLAG
 from metrics.decisions.regret import Metric
@@ -37,17 +40,17 @@ class StakesTask(LeastCostTask):
         return ThresholdChooser.of(self.table)
 
     @property
-    def cuts(self) -> ScoreThresholds:
+    def thresholds(self) -> ScoreThresholds:
         return self._tuning.cuts[self.score]
 
     @lazy
     def probabilities(self) -> Probabilities:
-        cuts, curve = self.cuts, None
-        if cuts.reversed or not cuts.are_probabilities:
-            curve, stated = cuts.curve, self.summary.settings.prevalence
-            if stated and not cuts.are_probabilities:
-                curve = curve.at_prevalence(cuts.curve_prevalence, stated)
-        return Probabilities((self.score,) if self.score else (), cuts.reversed, curve)
+        thresholds, curve = self.thresholds, None
+        if thresholds.reversed or not thresholds.are_probabilities:
+            curve, stated = thresholds.curve, self.summary.settings.prevalence
+            if stated and not thresholds.are_probabilities:
+                curve = curve.at_prevalence(thresholds.curve_prevalence, stated)
+        return Probabilities((self.score,) if self.score else (), thresholds.reversed, curve)
 
     def suited(self, metric: Metric) -> Metric:
         if isinstance(metric, RatioMetric) and self.decision.actions == PASS_OR_FLAG.actions:
@@ -70,10 +73,10 @@ class StakesTask(LeastCostTask):
 
     def rule_within(self, metric: Metric, aims: Constraints) -> LeastCostRule:
         rule = super().rule_within(metric, aims)
-        return replace(rule, rounded=short_edges(rule, self.cuts.every_score))
+        return replace(rule, rounded=short_edges(rule, self.thresholds.every_score))
 
     def baselines(self, rule: Rule, metric: Metric) -> dict[str, Rule]:
-        single: dict[str, Rule] = {"Best single cut": self.best_single_cut(metric)}
+        single: dict[str, Rule] = {"Best single cut": self.best_single_threshold(metric)}
         if self.summary.settings.has_own_actions:
             return single | self._same_for_all()
         everybody = {
@@ -83,11 +86,11 @@ class StakesTask(LeastCostTask):
         }
         return {**single, **self._tuning.trivial(self.score), **everybody}
 
-    def best_single_cut(self, metric: Metric) -> ThresholdRule:
+    def best_single_threshold(self, metric: Metric) -> ThresholdRule:
         """The threshold between the mildest and the strongest action that costs least."""
         costs = self.problem.realised_costs(self.suited(metric).harm_costs())
-        scores = self.sample.rising_scores(self.score, self.cuts.reversed)
-        return self.cuts.near(cheapest_threshold(scores, costs[:, FLAG] - costs[:, PASS]))
+        scores = self.sample.rising_scores(self.score, self.thresholds.reversed)
+        return self.thresholds.near(cheapest_threshold(scores, costs[:, FLAG] - costs[:, PASS]))
 
     def assuming(self, prevalence: float | None = None, score: str | None = None) -> StakesTask:
         if score and score not in self._on_score:

@@ -1,4 +1,4 @@
-"""Where a threshold is chosen."""
+"""Where a threshold is chosen. Each source's scores are sorted once, and then only searched."""
 
 from __future__ import annotations
 
@@ -9,14 +9,127 @@ import numpy as np
 from scipy.special import expit, logit
 
 from elicitation.errors import InputError, refusals
+from elicitation.lazy import lazy
 from elicitation.study.models.scored import ScoredTable
+from elicitation.study.rules.rounding import gap_around, shortest
 from elicitation.study.rules.rules import ThresholdRule
-from elicitation.study.rules.thresholds import ScoreThresholds
 from metrics import FLAG_EVERYBODY, FLAG_NOBODY, Boundary, Confusion, Constraints, RatioMetric
+from metrics.binary.calibration import FARTHEST_SCORE, ChanceCurve
 from metrics.binary.confusion import Amount
+from metrics.binary.sweep import Sweep
 from metrics.decisions.enforce_limits import OutOfReach, best_within
 from metrics.decisions.limits import NO_LIMITS
 from metrics.decisions.tally import Tally
+
+_MOST_THRESHOLDS = 5000
+_DIGITS_OF_A_PROBABILITY = 3
+
+
+def cheapest_threshold(scores: np.ndarray, extra_costs: np.ndarray) -> float:
+    """The threshold at which the rows from there up have the least extra cost in all."""
+    distinct, place = np.unique(scores, return_inverse=True)
+    from_the_top = np.cumsum(np.bincount(place, extra_costs)[::-1])
+    thresholds = [FLAG_NOBODY, *distinct[:0:-1].tolist(), FLAG_EVERYBODY]
+    return thresholds[int(np.argmin([0, *from_the_top]))]
+
+
+class ScoreThresholds:
+    """Thresholds here are on the rising scale, on which high always means positive."""
+
+    def __init__(self, table: ScoredTable, index: int) -> None:
+        self._scored, self._settings = table.scored, table.summary.settings
+        self._scores = self._scored.values[:, index]
+        self.source = table.summary.sources[index]
+        self.reversed = self.source.name in self._settings.reverse
+        self.are_probabilities = self.source.name is None or self._settings.probabilities
+        self.counts = bool(self._settings.counts)
+
+    @lazy
+    def sweep(self) -> Sweep:
+        return Sweep.from_scores(self._scored.y, self._scores, self._scored.tuning)
+
+    @lazy
+    def candidates(self) -> np.ndarray:
+        """Those worth trying, from flagging nobody to flagging everybody."""
+        positives = np.unique(self.sweep.positives.scores)
+        spread = positives[:: math.ceil(len(positives) / _MOST_THRESHOLDS)]
+        return np.union1d(spread, self.source.boundary.thresholds)[::-1]
+
+    @lazy
+    def confusions(self) -> Confusion:
+        return self.sweep.at(self.candidates)
+
+    @lazy
+    def curve(self) -> ChanceCurve:
+        """From a score to its probability, where the prevalence is `curve_prevalence`."""
+        if self.are_probabilities:
+            return ChanceCurve((-1.0, 0.0) if self.reversed else (0.0, 1.0), (0.0, 1.0))
+        y, scores, weights = self.tuning_rows
+        return ChanceCurve.fit(y, scores, weights, counts=self.counts)
+
+    @property
+    def curve_prevalence(self) -> float:
+        if self.are_probabilities:
+            return self.source.boundary.prevalence
+        return float(self.sweep.at(0).prevalence)
+
+    @property
+    def tuning_rows(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Their outcomes, scores and weights."""
+        used = self._scored.tuning > 0
+        return self._scored.y[used], self._scores[used], self._scored.tuning[used]
+
+    @lazy
+    def expected(self) -> Sweep:
+        """As `sweep`, but with each row counted as positive by its probability."""
+        _, scores, _ = self.tuning_rows
+        weights = self._scored.at_prevalence(self._scored.tuning, self.curve_prevalence)
+        weights, p = weights[weights > 0], self.curve(scores)
+        y = np.repeat([1, 0], len(scores))
+        split = np.concatenate([weights * p, weights * (1 - p)])
+        return Sweep.from_scores(y, np.tile(scores, 2), split)
+
+    @lazy
+    def range(self) -> tuple[float, float]:
+        """The lowest and the highest finite score, on their own scale."""
+        scores = self.tuning_rows[1]
+        finite = scores[np.abs(scores) < FARTHEST_SCORE]
+        ends = [self._own(end) for end in (finite.min(), finite.max())] if len(finite) else [0, 0]
+        return min(ends), max(ends)
+
+    def at(self, rising: float) -> ThresholdRule:
+        """The rule with exactly this threshold. It is shown in as few digits as the rows allow."""
+        if math.isinf(rising):
+            return self._rule(rising)
+        gap = gap_around(rising, self.every_score)
+        return self._rule(rising, shortest(gap, rising, _DIGITS_OF_A_PROBABILITY))
+
+    def near(self, rising: float) -> ThresholdRule:
+        """The rule with the shortest threshold that decides every row as this one does."""
+        if math.isinf(rising):
+            return self._rule(rising)
+        gap = gap_around(rising, self.every_score)
+        ends = [end for end in gap if abs(end) < FARTHEST_SCORE] or [0.0]
+        return self._rule(shortest(gap, sum(ends) / len(ends)))
+
+    def _rule(self, rising: float, rounded: float | None = None) -> ThresholdRule:
+        return ThresholdRule(
+            self._own(rising),
+            self.source.name,
+            "<=" if self.reversed else ">=",
+            None if rounded is None else self._own(rounded),
+        )
+
+    def _own(self, rising: float) -> float:
+        """On the score's own scale. The two trivial thresholds have none."""
+        return float(0 - rising if self.reversed and math.isfinite(rising) else rising)
+
+    @lazy
+    def every_score(self) -> np.ndarray:
+        """Held-out rows lend their scores to the rounding, but never their outcomes."""
+        final = () if self._scored.final is None else self._scored.final
+        scores = np.concatenate([self._scores, final])
+        return np.unique(scores[~np.isnan(scores)])
 
 
 @dataclass(frozen=True)
@@ -29,8 +142,8 @@ class ThresholdChooser:
     @classmethod
     def of(cls, table: ScoredTable) -> ThresholdChooser:
         sources = table.summary.sources
-        cuts = {source.name: ScoreThresholds(table, index) for index, source in enumerate(sources)}
-        return cls(cuts, sources[0].boundary.prevalence)
+        each = {source.name: ScoreThresholds(table, index) for index, source in enumerate(sources)}
+        return cls(each, sources[0].boundary.prevalence)
 
     def at(self, prevalence: float | None) -> ThresholdChooser:
         return replace(self, prevalence=prevalence or self.prevalence)
@@ -50,10 +163,14 @@ class ThresholdChooser:
 
     def best(self, metric: RatioMetric, constraints: Constraints = NO_LIMITS) -> ThresholdRule:
         """The best rule of the best source, among those that keep to the constraints."""
-        rule = self._best_of([self._best_cut(cuts, metric) for cuts in self.cuts.values()], metric)
+        rule = self._best_of(
+            [self._best_on(thresholds, metric) for thresholds in self.cuts.values()], metric
+        )
         if constraints.allow(self.confusion(rule)):
             return rule
-        allowed = [self._best_within(cuts, metric, constraints) for cuts in self.cuts.values()]
+        allowed = [
+            self._best_within(thresholds, metric, constraints) for thresholds in self.cuts.values()
+        ]
         if not any(allowed):
             raise self._impossible(constraints)
         return self._best_of([rule for rule in allowed if rule], metric)
@@ -64,46 +181,50 @@ class ThresholdChooser:
         values = [metric(self.confusion(rule)) for rule in rules]
         return rules[int(np.argmax(np.nan_to_num(values, nan=-np.inf)))]
 
-    def _best_cut(self, cuts: ScoreThresholds, metric: RatioMetric) -> ThresholdRule:
+    def _best_on(self, thresholds: ScoreThresholds, metric: RatioMetric) -> ThresholdRule:
         if metric.is_linear:
-            # Remark 5. A cut on calibrated chances is steadier than the boundary's best corner.
+            # Remark 5. A threshold on calibrated probabilities is steadier than the best corner.
             delta, reverse = metric.threshold(self.prevalence)
             if not reverse and 0 < delta < 1:
-                rising = self.cut_for(cuts, delta)
-                return cuts.at(rising) if cuts.are_probabilities else cuts.near(rising)
+                rising = self._rising_at(thresholds, delta)
+                return (
+                    thresholds.at(rising)
+                    if thresholds.are_probabilities
+                    else thresholds.near(rising)
+                )
         with refusals("metric"):
-            corner = self.boundary(cuts.source.name).best(metric)
+            corner = self.boundary(thresholds.source.name).best(metric)
         if corner.reversed:
             raise InputError(
                 "This metric rewards errors: its best rule flags the least likely cases.",
                 "Larger must be better, so change the sign of its numerator.",
                 "metric",
             )
-        return cuts.near(corner.threshold)
+        return thresholds.near(corner.threshold)
 
     def _best_within(
-        self, cuts: ScoreThresholds, metric: RatioMetric, constraints: Constraints
+        self, thresholds: ScoreThresholds, metric: RatioMetric, constraints: Constraints
     ) -> ThresholdRule | None:
-        confusions = cuts.confusions.at_prevalence(self.prevalence)
+        confusions = thresholds.confusions.at_prevalence(self.prevalence)
         finds_something = np.flatnonzero(confusions.flagged > 0)
         rules = confusions[finds_something]
         try:
             best = best_within(Tally.of_confusion(rules), metric(rules), constraints)
         except OutOfReach:
             return None
-        return cuts.near(cuts.thresholds[finds_something[best]])
+        return thresholds.near(thresholds.candidates[finds_something[best]])
 
-    def cut_for(self, cuts: ScoreThresholds, chance: float) -> float:
-        """The inner threshold at which a case has this probability."""
-        on_the_curve = float(rebased(chance, self.prevalence, cuts.curve_prevalence))
-        if cuts.are_probabilities:
-            return on_the_curve - cuts.reversed
-        return cuts.curve.cut_for(on_the_curve)
+    def _rising_at(self, thresholds: ScoreThresholds, probability: float) -> float:
+        """The rising threshold at which a case has this probability."""
+        on_the_curve = float(rebased(probability, self.prevalence, thresholds.curve_prevalence))
+        if thresholds.are_probabilities:
+            return on_the_curve - thresholds.reversed
+        return thresholds.curve.cut_for(on_the_curve)
 
-    def chance(self, score: str | None, rising: Amount) -> Amount:
-        """The probability of a case with this inner score."""
-        cuts = self.cuts[score]
-        return rebased(cuts.curve(rising), cuts.curve_prevalence, self.prevalence)
+    def probability(self, score: str | None, rising: Amount) -> Amount:
+        """The probability of a case with this rising score."""
+        thresholds = self.cuts[score]
+        return rebased(thresholds.curve(rising), thresholds.curve_prevalence, self.prevalence)
 
     def best_for_ratios(self, ratios: np.ndarray) -> Confusion:
         """The least that each of an array of cost ratios can cost, on any source's boundary."""
@@ -113,17 +234,19 @@ class ThresholdChooser:
 
     def chosen_for_ratios(self, score: str | None, ratios: np.ndarray) -> Confusion:
         """What `best` does on one source for each of an array of cost ratios, all at once."""
-        cuts = self.cuts[score]
-        thresholds = np.vectorize(lambda ratio: self.cut_for(cuts, 1 / (1 + ratio)))(ratios)
-        return cuts.sweep.at(thresholds).at_prevalence(self.prevalence)
+        thresholds = self.cuts[score]
+        thresholds = np.vectorize(lambda ratio: self._rising_at(thresholds, 1 / (1 + ratio)))(
+            ratios
+        )
+        return thresholds.sweep.at(thresholds).at_prevalence(self.prevalence)
 
     def default(self, score: str | None) -> ThresholdRule:
-        """The cut of 0.5. Scores that are not chances are cut where theirs would be 0.5."""
-        cuts = self.cuts[score]
-        lowest, highest = cuts.range
+        """The threshold 0.5 or, on scores of another scale, the most accurate one."""
+        thresholds = self.cuts[score]
+        lowest, highest = thresholds.range
         if lowest >= 0 and highest <= 1:
-            return cuts.at(-0.5 if cuts.reversed else 0.5)
-        return cuts.near(self.boundary(score).best("accuracy").threshold)
+            return thresholds.at(-0.5 if thresholds.reversed else 0.5)
+        return thresholds.near(self.boundary(score).best("accuracy").threshold)
 
     def trivial(self, score: str | None) -> dict[str, ThresholdRule]:
         at = self.cuts[score].at
@@ -131,11 +254,14 @@ class ThresholdChooser:
 
     def implied_ratio(self, rule: ThresholdRule) -> float:
         """The cost ratio at which a case right on this threshold is as well flagged as not."""
-        chance = float(self.chance(rule.score, rule.rising))
-        return 1 / chance - 1 if chance > 0 else math.inf
+        probability = float(self.probability(rule.score, rule.rising))
+        return 1 / probability - 1 if probability > 0 else math.inf
 
     def _impossible(self, constraints: Constraints) -> InputError:
-        each = [cuts.confusions.at_prevalence(self.prevalence) for cuts in self.cuts.values()]
+        each = [
+            thresholds.confusions.at_prevalence(self.prevalence)
+            for thresholds in self.cuts.values()
+        ]
         every = Confusion(*map(np.hstack, zip(*each, strict=True))).per(1)
         recall, most = constraints.recall_at_least, constraints.flagged_at_most
         rules = every[(every.flagged > 0) & Constraints(recall_at_least=recall).allow(every)]
@@ -152,7 +278,7 @@ class ThresholdChooser:
         )
 
 
-def rebased(chance: Amount, old: float, new: float) -> Amount:
+def rebased(probability: Amount, old: float, new: float) -> Amount:
     """A probability, carried from where the prevalence is `old` to where it is `new`."""
     shift = logit(new) - logit(old)
-    return chance if abs(shift) < 1e-9 else expit(logit(chance) + shift)
+    return probability if abs(shift) < 1e-9 else expit(logit(probability) + shift)

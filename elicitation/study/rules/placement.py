@@ -13,7 +13,7 @@ from metrics.binary.calibration import cut_interval
 from metrics.decisions.regret import regret
 from metrics.decisions.tally import Tally
 
-_RESAMPLES, _CUTS_TRIED = 200, 300
+_RESAMPLES, _THRESHOLDS_TRIED = 200, 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,42 +40,42 @@ class Placement:
 def place(
     tuning: ThresholdChooser,
     metric: RatioMetric,
-    cut: ThresholdRule,
+    rule: ThresholdRule,
     interval: tuple[float, float] | None,
     cases: np.ndarray,
     constraints: Constraints,
 ) -> Placement:
-    """`interval` is that of the cost ratio, and `cases` how many of each class tuned `cut`."""
+    """`interval` is that of the cost ratio, and `cases` how many of each class tuned `rule`."""
     best = tuning.best(metric)
     ratio = max(metric.cost_ratio_at(tuning.confusion(best)), 0)
-    is_best = cut == tuning.only(cut.score).best(metric)
+    is_best = rule == tuning.only(rule.score).best(metric)
     return Placement(
         tuning=tuning,
-        rule=cut,
+        rule=rule,
         is_best=is_best,
         cost_ratio=ratio,
-        nearest=_nearest_named(tuning, cut, metric, ratio)[:2],
+        nearest=_nearest_named(tuning, rule, metric, ratio)[:2],
         winners=tuple(winners(tuning)) if len(tuning.cuts) > 1 else (),
-        lost_to_answers=interval and _lost_to_answers(tuning, cut, interval, constraints),
-        lost_to_data=_lost_to_data(tuning, cut, metric, cases),
-        cut_range=_cut_range(tuning, cut, metric) if is_best else None,
+        lost_to_answers=interval and _lost_to_answers(tuning, rule, interval, constraints),
+        lost_to_data=_lost_to_data(tuning, rule, metric, cases),
+        cut_range=_threshold_range(tuning, rule, metric) if is_best else None,
     )
 
 
-def _cut_range(
-    tuning: ThresholdChooser, cut: ThresholdRule, metric: RatioMetric
+def _threshold_range(
+    tuning: ThresholdChooser, rule: ThresholdRule, metric: RatioMetric
 ) -> tuple[float, float] | None:
-    cuts = tuning.cuts[cut.score]
-    if cuts.are_probabilities or not metric.is_linear:
+    thresholds = tuning.cuts[rule.score]
+    if thresholds.are_probabilities or not metric.is_linear:
         return None
     delta, _ = metric.threshold(tuning.prevalence)
-    if not 0 < delta < 1 or math.isinf(cut.threshold):
+    if not 0 < delta < 1 or math.isinf(rule.threshold):
         return None
-    y, scores, weights = cuts.tuning_rows
-    chance = float(rebased(delta, tuning.prevalence, cuts.curve_prevalence))
-    ends = np.array(cut_interval(y, scores, chance, weights, cuts.counts))
-    low, high = np.sort(-ends if cuts.reversed else ends).clip(*cuts.range).tolist()
-    return min(low, cut.shown), max(high, cut.shown)
+    y, scores, weights = thresholds.tuning_rows
+    probability = float(rebased(delta, tuning.prevalence, thresholds.curve_prevalence))
+    ends = np.array(cut_interval(y, scores, probability, weights, thresholds.counts))
+    low, high = np.sort(-ends if thresholds.reversed else ends).clip(*thresholds.range).tolist()
+    return min(low, rule.shown), max(high, rule.shown)
 
 
 def winners(tuning: ThresholdChooser) -> list[tuple[str | None, float, float]]:
@@ -90,13 +90,13 @@ def winners(tuning: ThresholdChooser) -> list[tuple[str | None, float, float]]:
 
 
 def _nearest_named(
-    tuning: ThresholdChooser, cut: ThresholdRule, metric: RatioMetric, ratio: float
+    tuning: ThresholdChooser, rule: ThresholdRule, metric: RatioMetric, ratio: float
 ) -> tuple[Rival, ...]:
     """Return the named metrics, the nearest in cost ratio first.
 
     A linear metric is compared at each one's best rule, and any other along the whole boundary.
     """
-    corners = tuning.boundary(cut.score).upper
+    corners = tuning.boundary(rule.score).upper
     recalls = np.array([0.2, 0.4, 0.6, 0.8, 0.95])
     alarms = np.interp(recalls, corners.recall, corners.false_alarm_rate) + 0.01
     places = Confusion(recalls, alarms, 1 - recalls, 1 - alarms).at_prevalence(tuning.prevalence)
@@ -116,7 +116,7 @@ def _nearest_named(
 
 def _lost_to_answers(
     tuning: ThresholdChooser,
-    cut: ThresholdRule,
+    rule: ThresholdRule,
     interval: tuple[float, float],
     constraints: Constraints,
 ) -> float:
@@ -124,22 +124,22 @@ def _lost_to_answers(
 
     def regret_at(ratio: float) -> float:
         metric = LinearMetric.from_costs(ratio, 1)
-        ours, best = (tuning.expected(rule) for rule in (cut, tuning.best(metric, constraints)))
+        ours, best = (tuning.expected(each) for each in (rule, tuning.best(metric, constraints)))
         return float(regret(metric, Tally.of_confusion(ours), Tally.of_confusion(best)))
 
     return max(map(regret_at, interval))
 
 
 def _lost_to_data(
-    tuning: ThresholdChooser, cut: ThresholdRule, metric: RatioMetric, cases: np.ndarray
+    tuning: ThresholdChooser, rule: ThresholdRule, metric: RatioMetric, cases: np.ndarray
 ) -> float:
     """Return the 90th percentile, over resamples, of the regret of tuning on this many cases."""
-    every, rng = tuning.cuts[cut.score].confusions, np.random.default_rng(0)
-    every = every[np.unique(np.linspace(0, len(every.tp) - 1, _CUTS_TRIED).astype(int))]
+    every, rng = tuning.cuts[rule.score].confusions, np.random.default_rng(0)
+    every = every[np.unique(np.linspace(0, len(every.tp) - 1, _THRESHOLDS_TRIED).astype(int))]
 
     def resampled(rates: np.ndarray, size: float) -> np.ndarray:
-        draws, between_cuts = max(round(size), 1), np.diff(rates, prepend=0).clip(0)
-        return rng.multinomial(draws, between_cuts, _RESAMPLES).cumsum(axis=1) / draws
+        draws, between = max(round(size), 1), np.diff(rates, prepend=0).clip(0)
+        return rng.multinomial(draws, between, _RESAMPLES).cumsum(axis=1) / draws
 
     def best_of(confusions: Confusion) -> np.ndarray:
         return np.nan_to_num(metric(confusions), nan=-np.inf).argmax(axis=-1)

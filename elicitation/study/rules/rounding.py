@@ -6,12 +6,9 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 import numpy as np
 
 
-def gap_around(cut: float, scores: np.ndarray) -> tuple[float, float]:
-    """Every cut above the first of these two numbers, up to the second, flags the same `scores`.
-
-    The scores are sorted.
-    """
-    place = int(np.searchsorted(scores, cut))
+def gap_around(threshold: float, scores: np.ndarray) -> tuple[float, float]:
+    """Return the ends of the thresholds that flag the same sorted `scores`. The first is open."""
+    place = int(np.searchsorted(scores, threshold))
     below = scores[place - 1] if place else -math.inf
     above = scores[place] if place < len(scores) else math.inf
     return float(below), float(above)

@@ -33,7 +33,7 @@ class Rows:
         return len(next(iter(self.scores.values())) if self.chances is None else self.chances)
 
     def rising_scores(self, name: str | None, reverse: bool = False) -> np.ndarray:
-        """The owner's column, or for None the model's chance, such that high means positive."""
+        """The owner's column, or for None the model's probability. High means positive."""
         if name is not None:
             return -self.scores[name] if reverse else self.scores[name]
         assert self.chances is not None

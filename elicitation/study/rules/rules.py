@@ -17,7 +17,7 @@ from elicitation.study.rules.probabilities import Probabilities
 from elicitation.study.rules.rows import KnownRows, Rows
 from metrics import FLAG_NOBODY
 from metrics.decisions.decision import FLAG, PASS_OR_FLAG, Decision, Harm
-from metrics.decisions.groups import memberships
+from metrics.decisions.enforce_limits import memberships
 from metrics.decisions.limits import GroupsInRule
 from metrics.estimators.weighted_erm import Loss
 

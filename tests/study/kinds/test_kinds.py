@@ -99,7 +99,7 @@ def test_the_best_single_cut_is_the_best_of_all_cuts():
     def cost(cut):
         return np.where(risk >= cut, 250 * (1 - bad), bad * (100 + 0.6 * amount)).sum()
 
-    found = task.best_single_cut(CostMetric(LENDER)).threshold
+    found = task.best_single_threshold(CostMetric(LENDER)).threshold
     assert cost(found) == pytest.approx(min(map(cost, np.unique(risk))))
 
 
