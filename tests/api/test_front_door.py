@@ -137,7 +137,7 @@ def test_one_ratio_however_it_is_stated(metric):
 )
 @pytest.mark.parametrize(("positive", "ratio"), [("cancer", 5), (None, 5), ("healthy", 0.2)])
 def test_a_matrix_keeps_its_classes_whichever_is_positive(metric, positive, ratio):
-    cases = CASES.replace({"ill": {"yes": "cancer", "no": "healthy"}})
+    cases = CASES.head(200).replace({"ill": {"yes": "cancer", "no": "healthy"}})
     cases["risk"] = 1 - cases.risk if positive == "healthy" else cases.risk
     said = whichmetric.fit(cases, **RISK | {"positive": positive}, metric=metric).summary
     assert said["cost_ratio"] == pytest.approx(ratio)

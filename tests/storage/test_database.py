@@ -1,8 +1,6 @@
 """Each way in which a real database fails is called by its name, and changes nothing."""
 
 import sqlite3
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -14,6 +12,7 @@ from benchmarks.postgres import run
 from elicitation.errors import StoreError
 from elicitation.storage import database, schema
 from elicitation.storage.database import Database
+from tests.storage.processes import running
 
 PAGE = 4096
 
@@ -72,22 +71,23 @@ def test_a_folder(tmp_path):
 
 
 WRITER_WITH_A_QUOTA = """
-import resource, sys
+import resource
 from elicitation.errors import StoreError
 from elicitation.storage.database import Database
-opened = Database(sys.argv[1])
+opened = Database(location)
 resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, 1_000_000))
 try:
     with opened.writing() as connection:
         connection.exec_driver_sql("INSERT INTO notes VALUES (zeroblob(2000000))")
 except StoreError as error:
-    print(error)
+    pipe.send(str(error))
 """
 
 
 def test_a_disk_that_takes_no_more(file):
     pytest.importorskip("resource")
-    said = subprocess.check_output([sys.executable, "-c", WRITER_WITH_A_QUOTA, file], text=True)
+    with running(WRITER_WITH_A_QUOTA, location=str(file)) as (_, pipe):
+        said = pipe.recv()
     assert "is full" in said
     assert "free some space" in said
     with closing(Database(str(file))) as opened:

@@ -1,8 +1,7 @@
 """No acknowledged answer is lost or doubled, whatever happens to the process or the database."""
 
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from threading import Barrier
 
 import pytest
@@ -15,22 +14,22 @@ from elicitation.storage import database, schema
 from elicitation.storage.store import Store
 from elicitation.study.wording import Wording
 from tests.simulation import expert
+from tests.storage.processes import running, until_it_ends
 from tests.studies import answer, fitted
 
-# It answers and undoes by turns, and prints the position of each step that it is told is saved.
+# It answers and undoes by turns, and sends the position of each step that it is told is saved.
 WRITER = """
-import sys
 from elicitation import Choice
 from elicitation.search.interview import Request
 from elicitation.storage import expert as access
 from elicitation.storage import store
 access.DOUBLE_CLICK_SECONDS = 0
-place = store.Store(sys.argv[1]).expert(sys.argv[2])
-print("ready", flush=True)
-input()
+place = store.Store(location).expert(token)
+pipe.send("ready")
+pipe.recv()
 while (position := place.screen().position) < 60:
     if place.take(position, Request.UNDO if position % 2 else Choice.FIRST):
-        print(position, flush=True)
+        pipe.send(position)
 """
 
 
@@ -40,18 +39,19 @@ def token(store):
 
 
 def test_two_processes_write_and_one_is_killed(store, location, token):
-    command = [sys.executable, "-c", WRITER, location, token]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, **pipes) as victim, subprocess.Popen(command, **pipes) as other:
-        assert victim.stdout.readline() == other.stdout.readline() == "ready\n"
-        print(file=victim.stdin, flush=True)
-        told = [victim.stdout.readline() for _ in range(3)]
-        print(file=other.stdin, flush=True)
-        told += [victim.stdout.readline() for _ in range(10)]
+    with (
+        running(WRITER, location=location, token=token) as (victim, to_victim),
+        running(WRITER, location=location, token=token) as (other, to_other),
+    ):
+        assert to_victim.recv() == to_other.recv() == "ready"
+        to_victim.send("go")
+        acknowledged = [to_victim.recv() for _ in range(3)]
+        to_other.send("go")
+        acknowledged += islice(until_it_ends(to_victim), 10)
         victim.kill()
-        told += [*victim.stdout, *other.stdout]
-    acknowledged = [int(line) for line in told if line]
-    assert other.returncode == 0
+        acknowledged += [*until_it_ends(to_victim), *until_it_ends(to_other)]
+        other.join()
+    assert other.exitcode == 0
     assert store.expert(token).screen().position == 60
     assert len(acknowledged) == len(set(acknowledged))
     assert len(acknowledged) >= 59  # The kill may fall between a commit and its acknowledgement.

@@ -54,12 +54,24 @@ def checked(owner, frame, time=NOON, **changes):
     return found
 
 
+@pytest.fixture(scope="module")
+def frozen():
+    """The signed files take seconds to make, and are the same for every test."""
+    return {}
+
+
 @pytest.fixture
-def owner(store):
+def owner(store, frozen):
     owner = store.create(Wording("Screening"), fitted().table)
     answer(owner.own_interview(), expert(3))
-    sign(owner)
+    if not frozen:
+        frozen["files"] = freeze(findings_of(owner), owner.task(), "The head of screening", NOON)
+    owner.sign(*frozen["files"])
     return owner
+
+
+on_one_database = pytest.mark.parametrize("location", ["sqlite"], indirect=True)
+"""For a test of what is done with a sign-off once it has been read."""
 
 
 def test_the_files_are_frozen_with_their_hashes(owner):
@@ -108,6 +120,7 @@ def test_it_travels_with_its_checks_and_is_never_unpickled(owner, store, monkeyp
     assert counts_of(checked(copy, new).tally) == by_the_files.counts
 
 
+@on_one_database
 def test_an_export_whose_signed_files_were_changed_is_refused(owner, store):
     parts = files_in(owner.export())
     signed = files_in(parts["signed-1.zip"])
@@ -117,6 +130,7 @@ def test_an_export_whose_signed_files_were_changed_is_refused(owner, store):
         store.restore(bundle_of(parts))
 
 
+@on_one_database
 def test_a_model_that_cannot_be_fitted_again_is_checked_by_its_decisions(owner, tmp_path):
     for name, content in files_in(owner.bundle(1)).items():
         (tmp_path / name).write_bytes(content)
@@ -151,6 +165,7 @@ def test_a_file_is_in_the_history_once(owner):
     assert owner.signed()[0].checks == kept[1:]
 
 
+@on_one_database
 def test_a_threshold_is_shown_as_it_was_signed(owner):
     sign_off = owner.signed()[0].sign_off
     report = check_report(checked(owner, patients(500, seed=1))).decode()
@@ -158,6 +173,7 @@ def test_a_threshold_is_shown_as_it_was_signed(owner):
     assert signed in report and len(re.search(r"[\d.]+%", signed)[0]) <= len("20.412%")
 
 
+@on_one_database
 def test_a_sign_off_needs_a_name(owner):
     with pytest.raises(InputError, match="The name is empty"):
         sign(owner, "  ")

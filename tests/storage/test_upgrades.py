@@ -1,8 +1,6 @@
 """A database of each release is upgraded whole or not at all, on SQLite and PostgreSQL."""
 
 import sqlite3
-import subprocess
-import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -11,6 +9,7 @@ import sqlalchemy as sa
 
 from elicitation.storage.rounds import NextRound, room_of
 from elicitation.storage.store import Store
+from tests.storage.processes import running
 from tests.test_releases import check_and_finish, expected_of, for_each
 
 RELEASES = Path(__file__).parents[1] / "releases"
@@ -18,7 +17,7 @@ for_both_releases = for_each([RELEASES / "0.1.0-panel", RELEASES / "0.2.0-panel"
 
 # It stops once the tables and some of the answers are converted, and waits to be killed.
 INTERRUPTED = """
-import itertools, sys
+import itertools
 import sqlalchemy as sa
 from elicitation.storage.store import Store
 converted = itertools.count()
@@ -26,10 +25,10 @@ converted = itertools.count()
 @sa.event.listens_for(sa.Engine, "after_cursor_execute")
 def stop(connection, cursor, statement, *_):
     if statement.startswith("UPDATE steps") and next(converted) == 20:
-        print("halfway", flush=True)
-        input()
+        pipe.send("halfway")
+        pipe.recv()
 
-Store(sys.argv[1])
+Store(location)
 """
 
 
@@ -69,11 +68,9 @@ def contents(location):
 def test_an_upgrade_that_is_killed_changes_nothing_and_the_next_one_works(
     release, old, quick_clicks
 ):
-    before, pipes = contents(old), {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen([sys.executable, "-c", INTERRUPTED, old], text=True, **pipes) as upgrade:
-        assert upgrade.stdout.readline() == "halfway\n"
-        upgrade.kill()
-        upgrade.wait()
+    before = contents(old)
+    with running(INTERRUPTED, location=old) as (_, pipe):
+        assert pipe.recv() == "halfway"
     assert contents(old) == before
 
     expected, store = expected_of(release), Store(old)

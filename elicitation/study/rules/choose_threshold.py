@@ -101,6 +101,8 @@ class ScoreThresholds:
         """The rule with exactly this threshold. It is shown in as few digits as the rows allow."""
         if math.isinf(rising):
             return self._rule(rising)
+        if math.isclose(rising, short := float(f"{rising:.6g}"), rel_tol=1e-13):
+            return self._rule(short, short)  # Arithmetic has made 0.14900000000000002 of 0.149.
         gap = gap_around(rising, self.every_score)
         return self._rule(rising, shortest(gap, rising, _DIGITS_OF_A_PROBABILITY))
 
