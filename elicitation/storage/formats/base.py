@@ -150,7 +150,7 @@ class Document:
         return self.schema.of({"kind": self.kind, "content": value}).model_dump_json()
 
     def _load(self, text: str) -> Any:
-        return working(self.schema.model_validate_json(text).content)
+        return working(dict(self.schema.model_validate_json(text))["content"])
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from elicitation.study.models.scored import DataSummary, ScoredRows, ScoredTable
 FILES = TABLE, SCORES = "table.parquet", "scores.parquet"
 _VECTORS = (
     *("rows", "y", "training", "tuning", "held_out"),
-    *("units", "weighted_split", "final", "member"),
+    *("units", "weighted_split", "final", "member", "order"),
 )
 _MATRICES = "values", "inferred", "truth"
 

@@ -43,7 +43,7 @@ def _as_pairs(given: Any) -> Any:
 
 def _turn(question: type, stages: Any, **differences: Any) -> Any:
     """The stage tells which type of question a turn holds."""
-    fields = {"stage": stages, "question": question, "foretold": None} | differences
+    fields: Any = {"stage": stages, "question": question, "foretold": None} | differences
     return store(Turn, called=f"{question.__name__}Turn", **fields)
 
 

@@ -163,7 +163,8 @@ class Settings:
             return QuantityPricing.checked(self)
         if self.costs:
             return self.costs.pricing(self.labels, self._caps)
-        amounts = {h: name for h, key in AMOUNT_ARGUMENTS.items() if (name := getattr(self, key))}
+        columns = {str(harm): getattr(self, key) for harm, key in AMOUNT_ARGUMENTS.items()}
+        amounts = {harm: column for harm, column in columns.items() if column}
         actions = self.stated_actions or standard_actions()
         return Pricing.of(actions, self._caps, amounts, self.labels).knowing(self.known)
 

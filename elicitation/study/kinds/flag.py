@@ -128,7 +128,7 @@ class FlagTask(Task):
         (score,) = rule.score_columns
         rising = rows.rising_scores(score, self.tuning.cuts[score].reversed)
         as_they_are = rising.min() >= 0 and rising.max() <= 1 and not rows.prevalence
-        return (rising if as_they_are else self.tuning.probability(score, rising)), rows.y
+        return (rising if as_they_are else self.tuning.chance(score, rising)), rows.y
 
     def details(
         self,

@@ -223,7 +223,7 @@ class ThresholdChooser:
             return on_the_curve - thresholds.reversed
         return thresholds.curve.cut_for(on_the_curve)
 
-    def probability(self, score: str | None, rising: Amount) -> Amount:
+    def chance(self, score: str | None, rising: Amount) -> Amount:
         """The probability of a case with this rising score."""
         thresholds = self.cuts[score]
         return rebased(thresholds.curve(rising), thresholds.curve_prevalence, self.prevalence)
@@ -256,7 +256,7 @@ class ThresholdChooser:
 
     def implied_ratio(self, rule: ThresholdRule) -> float:
         """The cost ratio at which a case right on this threshold is as well flagged as not."""
-        probability = float(self.probability(rule.score, rule.rising))
+        probability = float(self.chance(rule.score, rule.rising))
         return 1 / probability - 1 if probability > 0 else math.inf
 
     def _impossible(self, constraints: Constraints) -> InputError:

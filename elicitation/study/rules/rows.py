@@ -57,6 +57,7 @@ class KnownRows(Rows):
     groups: np.ndarray | None = None
     prevalence: float | None = None
     truth: np.ndarray | None = None  # as in `ScoredRows`
+    order: np.ndarray | None = None  # likewise
 
     @classmethod
     def of(cls, table: ScoredTable, weights: np.ndarray, decision: Decision) -> KnownRows:
@@ -83,6 +84,7 @@ class KnownRows(Rows):
             decision=decision,
             counts=bool(settings.counts),
             units=scored.units[used] if settings.split_by else None,
+            order=_at(scored.order, used),
             prevalence=settings.prevalence,
         )
 
@@ -102,11 +104,14 @@ class KnownRows(Rows):
             dict(self.amounts),
             units=self.units,
             member=self.member,
+            order=self.order,
+            scores=np.array([*self.scores.values()]).T if self.chances is None else self.chances,
         )
 
     def subset(self, kept: np.ndarray) -> KnownRows:
         """Some of the rows, by a mask or by their places."""
-        by_row = ("chances", "member", "inferred", "y", "truth", "weights", "units", "groups")
+        by_row = ["chances", "member", "inferred", "y", "truth", "weights"]
+        by_row += ["units", "groups", "order"]
         return replace(
             self,
             scores={name: values[kept] for name, values in self.scores.items()},

@@ -12,7 +12,7 @@ from elicitation.study.panel.panel import by_mixtures, panel_of
 from elicitation.study.panel.spread import Spread
 from elicitation.views.kit import words
 from elicitation.views.panel import panel as views
-from metrics import Constraints, LinearMetric
+from metrics import Constraints
 from tests.simulation import expert
 from tests.studies import answered, own_scores, patients, task_on
 
@@ -48,7 +48,9 @@ def test_two_camps_are_shown_and_settled_both_ways():
     assert max(panel.regrets(panel.least_regret)) == pytest.approx(least, abs=0.04)
 
     exported = compute_findings(replace(study, adopted="least_regret"), own_scores()).adopted
-    assert exported.metric == LinearMetric.from_costs(panel.least_regret.relative_costs[0].ratio, 1)
+    settled = panel.least_regret.relative_costs[0].ratio
+    assert exported.metric == panel.least_regret.metric
+    assert exported.metric.cost_ratio == pytest.approx(settled, rel=0.01)
     assert exported.relative_costs[0].interval == pytest.approx((2, 20), rel=0.25)
 
 
