@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from sklearn.inspection import permutation_importance
 
 from elicitation.deploy.deployment import exported_model, inputs_of
 from elicitation.study.kinds.task import Task
@@ -20,6 +19,8 @@ def reliance(task: Task, rule: Rule) -> dict[str, float]:
 
     The largest share is first. No outcome is used, so training rows will do.
     """
+    from sklearn.inspection import permutation_importance  # A script that only decides is spared.
+
     summary, scored = task.summary, task.table.scored
     columns = inputs_of(rule, summary)
     if rule.score_columns or len(columns) > MOST_COLUMNS_SHUFFLED:

@@ -18,6 +18,7 @@ from typing import (
     Literal,
     Self,
     Union,
+    cast,
     get_args,
     get_origin,
     get_type_hints,
@@ -118,11 +119,10 @@ def store(
             keys[key] = schema_of(hint), defaults[key] if key in optional else ...
 
     def checked(stored: Stored) -> Stored:
-        if check:
-            check(stored.value())
+        cast(Callable, check)(stored.value())
         return stored
 
-    validators: Any = {"checked": model_validator(mode="after")(checked)}
+    validators: Any = check and {"checked": model_validator(mode="after")(checked)}
     schema = SCHEMAS[kind] = create_model(name, __base__=Stored, __validators__=validators, **keys)
     schema.working, schema.tags = make or kind, set(tags)
     return schema
