@@ -22,8 +22,8 @@ class Placement:
 
     It `is_best` unless a limit or the owner has moved it. `winners` holds each score column that
     is best over some run of cost ratios, with that run's ends. `lost_to_answers` and `lost_to_data`
-    are the regret that the uncertainty in each may cause. `cut_range` is a 90% interval on the
-    score's own scale, for a threshold that rests on a calibration.
+    are the regret that the uncertainty in each may cause. `cut_range` is a 90% interval
+    on the score's own scale, for a threshold that rests on a calibration.
     """
 
     tuning: ThresholdChooser

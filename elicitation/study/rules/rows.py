@@ -18,9 +18,10 @@ from metrics.decisions.decision import Decision, Harm
 class Rows:
     """All that a rule looks at.
 
-    `scores` holds the owner's columns by name, on their own scale. `chances` is the model's, with a
-    column for each class or label, or a forecast and its error. `amounts` holds each row's amount
-    by harm. `member` is the index of its group or −1, and `inferred` its probability of each group.
+    `scores` holds the owner's columns by name, on their own scale. `chances` is the model's
+    output: a column for each class or label, or a forecast and its error. `amounts` holds each
+    row's amount by harm. `member` is the index of its group or −1, and `inferred` its probability
+    of each group.
     """
 
     scores: Mapping[str, np.ndarray] = field(default_factory=dict)
