@@ -27,6 +27,8 @@ from metrics.decisions.decision import Harm
 
 LAPTOP: Any = {"viewport": {"width": 1366, "height": 700}}
 PHONE: Any = {"viewport": {"width": 375, "height": 667}, "is_mobile": True, "has_touch": True}
+CHROMIUM = shutil.which("chromium-headless-shell") or "chromium"
+"""The shell is the same browser without the work of drawing its own tabs and menus."""
 # A section hides its overflow while it slides open, and a click in it can then miss.
 _IDLE = """() => document.querySelector('[data-test-script-state=notRunning]')
     && document.querySelector('.stHtml, .stButton')
@@ -68,26 +70,36 @@ class Server:
             if script
             else ["elicitation", "--port", self.port, "--db", self.database, "--no-browser"]
         )
-        self._options = options
+        self._options, self._is_running = options, False
 
-    def __enter__(self) -> Self:
-        command = [sys.executable, "-m", *map(str, self._arguments), *self._options]
-        with self.log.open("a") as log:
-            self.process = subprocess.Popen(command, stdout=log, stderr=log)
-        wait_for_port(self.port, self.process)
+    def start(self, *options: str) -> Self:
+        """Start it with any further `options`, unless it is running."""
+        if not self._is_running:
+            command = [sys.executable, "-m", *map(str, self._arguments), *self._options, *options]
+            with self.log.open("a") as log:
+                self.process = subprocess.Popen(command, stdout=log, stderr=log)
+            wait_for_port(self.port, self.process)
+            self._is_running = True
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def stop(self) -> None:
         self.process.kill()
         self.process.wait()
+        self._is_running = False
+
+    def __enter__(self) -> Self:
+        return self.start()
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
 
 
 @contextmanager
-def chromium() -> Iterator[Browser]:
+def chromium(*options: str) -> Iterator[Browser]:
     with sync_playwright() as playwright:
         # Without a graphics card, emulating one takes as much work as the page itself.
-        options = ["--disable-gpu", "--disable-software-rasterizer"]
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=options)
+        arguments = ["--disable-gpu", "--disable-software-rasterizer", *options]
+        yield playwright.chromium.launch(executable_path=shutil.which(CHROMIUM), args=arguments)
 
 
 def _watch(page: Page, socket: WebSocket) -> None:
@@ -131,6 +143,12 @@ def upload(page: Page, content: bytes, name: str = "cases.csv") -> None:
     settle(page)
 
 
+def downloaded(page: Page, label: str) -> Path:
+    with page.expect_download() as download:
+        page.get_by_role("button", name=label, exact=True).click()
+    return download.value.path()
+
+
 def press(page: Page, name: str, role: Any = "button") -> None:
     page.get_by_role(role, name=name, exact=True).click()
     settle(page)
@@ -144,9 +162,11 @@ def unfold(page: Page, label: str) -> None:
 def select(page: Page, label: str, option: str, within: str = "body") -> None:
     box = page.locator(within).get_by_role("combobox", name=label)
     box.click()
-    if not box.evaluate("box => box.readOnly"):  # A short list on a phone takes no typing.
+    wanted = page.get_by_role("option", name=option, exact=True)
+    page.get_by_role("listbox").wait_for()
+    if not wanted.count() and not box.evaluate("box => box.readOnly"):  # It is far down the list.
         box.fill(option)
-    page.get_by_role("option", name=option, exact=True).click()
+    wanted.click()
     page.evaluate("document.activeElement.blur()")  # The field itself may be gone by now.
     settle(page)
 

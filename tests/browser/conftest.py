@@ -3,7 +3,7 @@ from collections import defaultdict
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.driving import LAPTOP, Server, chromium
+from benchmarks.driving import CHROMIUM, LAPTOP, Server, chromium
 from elicitation.storage.store import Store
 from tests.conftest import require
 
@@ -16,19 +16,27 @@ const sheet = new CSSStyleSheet()
 sheet.replaceSync("* { transition: none !important } :not(button) { animation: none !important }")
 document.adoptedStyleSheets.push(sheet)
 """
+# A page is left before optimising its scripts or collecting their garbage has paid off.
+SHORT_VISITS = "--js-flags=--max-opt=1 --min-semi-space-size=64 --no-flush-bytecode"
 
 
 @pytest.fixture(scope="package")
 def browser():
-    require("chromium")
-    with chromium() as browser:
+    require(CHROMIUM)
+    with chromium(SHORT_VISITS) as browser:
         yield browser
 
 
 @pytest.fixture(scope="package")
-def server(browser, tmp_path_factory):
+def shared_server(browser, tmp_path_factory):
     with Server(tmp_path_factory.mktemp("server")) as server:
         yield server
+
+
+@pytest.fixture
+def server(shared_server):
+    """It takes seconds to start, so it is started again only if a test has stopped it."""
+    return shared_server.start()
 
 
 @pytest.fixture

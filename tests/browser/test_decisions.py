@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 from scipy.special import expit
+from scipy.stats import norm
 
 from benchmarks.driving import LAPTOP, PHONE, answer, fill, press, select, upload, visit
 from elicitation import SimulatedExpert
@@ -58,6 +59,14 @@ def labels(page):
 
 def many_classes(page):
     fill(page, "Your word for a case", "essay")
+
+
+def marked(rows, seed):
+    """Grades with the probabilities of a model of the owner's."""
+    frame = grades(rows, seed)
+    weights = [0.25, 0.6, 0.15] * norm.pdf(frame[["x"]].to_numpy(), [0, 1.3, 2.6])
+    frame[["p_9", "p_10", "p_11"]] = weights / weights.sum(axis=1, keepdims=True)
+    return frame
 
 
 def cost_table(page):
@@ -131,7 +140,7 @@ JOBS = [
         {"positive": ()},
         ("essay",),
     ),
-    Job(grades, cost_table, None, {"positive": ()}, ("ask",)),
+    Job(marked, cost_table, None, {"scores": ("p_9", "p_10", "p_11")}, ("ask",)),
     Job(
         days,
         quantity,

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.driving import (
-    Server,
+    downloaded,
     fill,
     press,
     select,
@@ -18,19 +18,12 @@ from benchmarks.driving import (
     upload,
     visit,
 )
-from elicitation.storage.store import Store
-from elicitation.study.record import Scenario
+from elicitation.study.record import Options, Scenario
 from elicitation.study.wording import Wording
 from metrics import LinearMetric
 from tests import studies
 from tests.simulation import expert
 from tests.studies import csv, own_scores, patients
-
-
-def downloaded(page, label):
-    with page.expect_download() as download:
-        page.get_by_role("button", name=label, exact=True).click()
-    return download.value.path()
 
 
 def test_the_files_of_a_result_agree_with_its_page(page, server, store):
@@ -84,12 +77,15 @@ def test_refusals_and_scores_that_are_flat_or_reversed(page, server):
 
 
 def test_what_if_shows_the_numbers_of_a_direct_count(page, server, store):
-    owner = store.create(Wording(), own_scores().table)
     rows = patients(4000)[own_scores().table.scored.tuning > 0]
+    owner = store.create(Wording(), own_scores().table, options=Options(volume=len(rows)))
     ill, risk = (rows.ill == "yes").to_numpy(), rows.risk.to_numpy()
     errors = {
         cut: ((ill & (risk < cut)).sum(), (~ill & (risk >= cut)).sum()) for cut in {*risk, 0.35}
     }
+
+    def rounded(cost):
+        return int(float(f"{cost:.3g}"))
 
     def shown():
         return [
@@ -97,27 +93,27 @@ def test_what_if_shows_the_numbers_of_a_direct_count(page, server, store):
         ]
 
     visit(page, f"{server.url}/what-if?study={owner.token}")
-    fill(page, "Cases a year", str(len(rows)))
     page.get_by_text("Costs in money").click()
     settle(page)
     fill(page, "One miss costs", "700")
     fill(page, "One false alarm costs", "100")
     best = float(re.search(r"at least ([\d.]+)\.$", page.locator(".wm-lead").inner_text())[1])
     least = 700 * (ill & (risk < best)).sum() + 100 * (~ill & (risk >= best)).sum()
-    assert shown()[3] == least
+    assert shown()[3] == rounded(least)
 
     page.get_by_text("A threshold of my own").click()
     fill(page, "Flag scores from", "0.35")
     fn, fp = errors[0.35]
-    assert shown() == [fn, fp, (risk >= 0.35).sum(), 700 * fn + 100 * fp]
-    expect(page.get_by_text(f"from {least:,} to {700 * fn + 100 * fp:,}")).to_be_visible()
+    assert shown() == [fn, fp, (risk >= 0.35).sum(), rounded(700 * fn + 100 * fp)]
+    expect(page.get_by_text(f"from {rounded(least):,} to {shown()[3]:,}")).to_be_visible()
 
     page.get_by_text("The best within limits").click()
     fill(page, "Flag at most, of 1,000", "4%")
     select(page, "Limits hold on new cases", "On average")
-    assert shown()[3] == min(
-        700 * fn + 100 * fp for fn, fp in errors.values() if ill.sum() - fn + fp <= 0.04 * len(rows)
-    )
+    allowed = [[fn, fp] for fn, fp in errors.values() if ill.sum() - fn + fp <= 0.04 * len(rows)]
+    fn, fp = min(allowed, key=lambda each: 7 * each[0] + each[1])
+    misses, false_alarms, _, cost = shown()
+    assert (7 * misses + false_alarms, cost) == (7 * fn + fp, rounded(700 * fn + 100 * fp))
     fill(page, "Find at least, %", "95")
     expect(page.get_by_role("alert")).to_contain_text("No rule can keep to this")
 
@@ -153,7 +149,7 @@ def test_reword_export_delete_and_import(page, server, store):
     visit(page, f"{server.url}/?study={owner.token}")
     expect(page.get_by_role("alert")).to_contain_text("This link does not work")
 
-    visit(page, server.url)
+    press(page, "whichmetric", "link")
     expect(page.get_by_text("After", exact=True)).to_have_count(0)
     unfold(page, "Import a study")
     upload(page, export, "study.zip")
@@ -206,23 +202,6 @@ def test_sign_off_then_check(page, server, store):
     expect(page.get_by_role("row", name="spring.csv")).to_contain_text("Holds")
     expect(page.get_by_role("row", name="summer.csv")).to_contain_text("Does not hold")
     expect(page.locator(".wm-chart")).to_have_count(1)
-
-
-def test_a_download_outlives_a_restart_and_a_private_key_outlives_a_visit(page, tmp_path):
-    server = Server(tmp_path, "--private")
-    store = Store(str(server.database))
-    owner = store.create(Wording("Kept"), own_scores().table)
-    owner.adopt(Scenario("Known", LinearMetric.from_costs(5, 1)))
-    with server:
-        visit(page, f"{server.url}/?key={store.database.key}")
-        press(page, "Kept", "link")
-        expect(page.get_by_role("heading", name="Result")).to_be_visible()
-    with server:
-        page.locator("[data-test-connection-state=CONNECTED]").wait_for(timeout=120_000)
-        assert json.loads(downloaded(page, "Download metric.json").read_text())["cost_ratio"] == 5
-        visit(page, page.url)
-        press(page, "whichmetric", "link")
-        expect(page.get_by_role("heading", name="Studies on this server")).to_be_visible()
 
 
 def test_a_double_click_makes_one_link_one_scenario_and_one_copy(page, server, store):

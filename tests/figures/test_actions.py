@@ -68,7 +68,7 @@ def clinic():
 
 def test_the_rule_in_words(clinic):
     for page in clinic.everywhere:
-        said = "discharge at # or less, observe from # to # and admit at # or more."
+        said = "discharge at # or less, observe above # and below # and admit at # or more."
         assert page.says(said) == [0.08, 0.08, 0.35, 0.35]
         assert "The action “phone” is never worth taking." in page.text
         assert page.says("“phone” prevents #, “observe” prevents #") == [0.1, 0.75]

@@ -114,7 +114,7 @@ def test_the_studys_own_verbs():
     band = LeastCostRule(
         Decision.of_flags(["review"]), (("miss", 10), ("false_alarm", 4), ("review", 1))
     )
-    assert in_words(band, LENDING).brief == "refer from 10% to 75%"
+    assert in_words(band, LENDING).brief == "refer above 10% and below 75%"
     assert in_words(ThresholdRule(FLAG_NOBODY), LENDING).brief == "decline nobody"
     assert in_words(ThresholdRule(FLAG_EVERYBODY), LENDING).full.startswith("Decline everybody")
     dear = replace(band, costs=(("miss", 3), ("false_alarm", 1), ("review", 1)))

@@ -100,7 +100,7 @@ def _take_away(findings: Findings, task: Task, is_signed: bool) -> None:
         for name, make in downloads(findings, task).items():
             kind = "primary" if name == REPORT and not is_signed else "secondary"
             download(f"Download {name}", make, name, type=kind)
-    with st.expander("Use it from Python"):
-        st.code(snippet(findings, task))
+    if (section := st.expander("Use it from Python", on_change="rerun")).open:
+        section.code(snippet(findings, task))  # Its highlighter takes half a second to load.
     with st.expander("Score a new file"):
         decide_new_cases(findings, task)

@@ -153,8 +153,6 @@ class _SetUp:
                 self._remedy(error.notice, "refusal")
             return None
         show(*data.what_is_used(cases))
-        with fields.last:
-            show(aside(data.columns_in_brief(cases.roles)), data.columns(cases.roles))
         return cases
 
     def _ask_options(self, fields: SettingsForm, cases: Cases) -> Options:
@@ -165,7 +163,9 @@ class _SetUp:
         with fields.beside:
             options |= ask_options(self.form, Options(), None, any(settings.known_costs.values()))
         with fields.more:
-            return Options(ask_thorough(self.form), **options)
+            thorough = ask_thorough(self.form)
+            show(aside(data.columns_in_brief(cases.roles)), data.columns(cases.roles))
+        return Options(thorough, **options)
 
     def _remedy(self, notice: Notice, place: str) -> None:
         self.reading.remedy(notice, place)

@@ -32,8 +32,12 @@ def page() -> None:
     vocabulary, form = task.vocabulary(study.wording), ScenarioForm(task, study.wording, fields)
     experts = what_if.experts_scenario(study, task)
     source = "the stated costs" if task.stated_metric else "the experts' metric"
-    start = study.adopted_scenario or experts or form.blank
-    form.follow(start, exact=start is not experts or task.stated_metric is not None)
+    start, is_stated = study.adopted_scenario or experts or form.blank, bool(task.stated_metric)
+
+    def in_a_year(scenario: Scenario) -> Scenario:
+        return replace(scenario, volume=scenario.volume or study.options.volume)
+
+    form.follow(in_a_year(start), exact=start is not experts or is_stated)
 
     whole = st.container(key="wide")
     if len(vocabulary.classes) > _CLASSES_BESIDE_RESULTS:
@@ -54,7 +58,7 @@ def page() -> None:
         with refusals_shown():
             _offer_to_save(owner, study, fields, typed)
         if experts:
-            again: Any = partial(form.load, experts, task.stated_metric is not None)
+            again: Any = partial(form.load, in_a_year(experts), is_stated)
             st.button(f"↺ Start again from {source}", on_click=again, type="tertiary")
     if outcome:
         with effects, refusals_shown():

@@ -89,18 +89,18 @@ class ActionsForm:
             with st.container(border=True, key=f"action-{place}", gap="xsmall"):
                 show(paragraph(tag("b", sentence_case(name))))
                 start = ready.get(name, renamed)
-                with st.container() if place or start.stops else st.expander(_DOES_NOTHING):
-                    actions[name] = self._ask_action(name, start, way, place)
+                key, is_idle = f"action-fields-{place}", not (place or start.stops)
+                with self.form.section(_DOES_NOTHING, key) if is_idle else grid(key):
+                    actions[name] = self._ask_action(name, start, way)
         return tuple(actions.get(name) or Action(name) for name in names)
 
-    def _ask_action(self, name: str, start: Action, way: str, place: int) -> Action:
+    def _ask_action(self, name: str, start: Action, way: str) -> Action:
         form, key = self.form, f"{way}/{name}"
-        with grid(f"action-{place}"):
-            share = Number(f"{key}/stops", "Prevents, % of harm", most=1, out_of=100)
-            stops = form.number(share, start.stops) or 0
-            self.caps[name] = form.number(_cap(name, "At most, % of cases"))
-            cost = self._ask_cost(f"{key}/cost", "Its cost every time", start.cost)
-            needless = self._ask_cost(f"{key}/needless", "Its cost if needless", start.needless)
+        share = Number(f"{key}/stops", "Prevents, % of harm", most=1, out_of=100)
+        stops = form.number(share, start.stops) or 0
+        self.caps[name] = form.number(_cap(name, "At most, % of cases"))
+        cost = self._ask_cost(f"{key}/cost", "Its cost every time", start.cost)
+        needless = self._ask_cost(f"{key}/needless", "Its cost if needless", start.needless)
         usual = 0 < stops < 1 and not self.labels
         changes = form.tick(f"{key}/changes", "It changes the outcome", usual, help=_CHANGES)
         return Action(name, stops, cost, needless, changes)

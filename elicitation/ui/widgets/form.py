@@ -45,6 +45,26 @@ def grid(key: str) -> DeltaGenerator:
     return st.container(key=f"grid-{key}")
 
 
+@dataclass
+class Section:
+    """A place for fields. Those of a closed section give their values, but are not drawn.
+
+    The browser draws every field again after each change, whether it can be seen or not.
+    """
+
+    form: "Form"
+    container: DeltaGenerator
+    is_open: bool
+
+    def __enter__(self) -> None:
+        self.container.__enter__()
+        self.form.sections.append(self.is_open)
+
+    def __exit__(self, *raised: Any) -> None:
+        self.form.sections.pop()
+        self.container.__exit__(*raised)
+
+
 class Form:
     """Each method draws a field and returns its value. Other options go to Streamlit's widget.
 
@@ -55,6 +75,7 @@ class Form:
         self._typed = typed
         self._drawn: dict[str, Callable[[str], None]] = {}
         self.faults: list[InputError] = []
+        self.sections: list[bool] = []  # Whether each section that is being filled is open.
 
     @classmethod
     def kept(cls, scope: str) -> Self:
@@ -76,6 +97,11 @@ class Form:
         for name, value in values.items():
             self._typed.values[name, about] = value
             self._typed.changes[name, about]["by the page"] += 1
+
+    def section(self, label: str, key: str) -> Section:
+        """Draw a section that starts closed, with a grid for its fields."""
+        expander = st.expander(label, key=key, on_change="rerun")
+        return Section(self, expander.container(key=f"grid-{key}"), bool(expander.open))
 
     def select(
         self,
@@ -197,7 +223,8 @@ class Form:
                 if then:
                     then()
 
-            widget(key=key, on_change=keep)
+            if all(self.sections):
+                widget(key=key, on_change=keep)
 
         self._drawn[name] = draw
         return draw

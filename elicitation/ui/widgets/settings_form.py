@@ -115,16 +115,15 @@ class SettingsForm:
 
     `words` are where the wording starts from. The page can add to the form:
     `messages` under the outcome, `below` and `beside` the actions, and
-    `more` fields and `last` words in the closed section.
+    `more` in the closed section.
     """
 
     def __init__(self, form: Form, table: Table) -> None:
         self._form, self._table, self.chosen = form, table, dict[str, Any](positive=())
         self._top, self.messages, actions = grid("top"), st.container(), st.container()
         self.below, self.beside = st.container(), grid("options")
-        limits = st.expander("Limits and fairness", key="limits")
-        with st.expander("More settings: columns, time, weights, model", key="more"):
-            self.more, self.last = grid("more"), st.container()
+        limits = form.section("Limits and fairness", "limits")
+        self.more = form.section("More settings: columns, time, weights, model", "more")
         with self._top:
             self._classes = self._ask_outcome()
         self._labels, self._is_quantity = self.chosen.get("labels", ()), self.chosen.get("quantity")
@@ -140,8 +139,7 @@ class SettingsForm:
             self._ask_details()
         with limits:
             show(aside("Limits that every rule must keep to, whatever the experts say:"))
-            with grid("limits"):
-                self._ask_limits()
+            self._ask_limits()
             if self.chosen.get("groups_in_rule", "never") != "never":
                 show(note("This treats people differently by their group, which many laws forbid."))
 

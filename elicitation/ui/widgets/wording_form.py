@@ -57,8 +57,7 @@ def usual_nouns(decision: Decision) -> dict[str, Any]:
 def ask_wording(form: Form, start: Wording, settings: Settings, classes: tuple) -> Wording:
     """Draw the words that the questions use, and the rest on request."""
     first, preview = grid("words"), st.container()
-    with st.expander("More words: title, introduction, plurals"):
-        more = grid("words-more")
+    more = form.section("More words: title, introduction, plurals", "words-more")
     is_by_class = len(classes) > 2 and not settings.costs
     decision = Decision.of_classes(range(len(classes))) if is_by_class else settings.decision
     said: dict[str, Any] = {}

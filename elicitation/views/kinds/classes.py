@@ -10,8 +10,18 @@ from elicitation.study.wording import Vocabulary
 from elicitation.tables import quoted
 from elicitation.views.kinds import Share, TaskView
 from elicitation.views.kit import words
-from elicitation.views.kit.markup import Block, Tile, aside, heading, ranged, table, tag, tiles
-from elicitation.views.kit.numerals import about, amount, typed
+from elicitation.views.kit.markup import (
+    Block,
+    Tile,
+    aside,
+    heading,
+    ranged,
+    table,
+    tag,
+    tiles,
+    when,
+)
+from elicitation.views.kit.numerals import about, amount, estimate, typed
 from elicitation.views.report import committee
 from metrics.binary.confusion import Amount, share
 from metrics.decisions.decision import Harm
@@ -29,9 +39,10 @@ class View(TaskView):
         if len(set(priced.values())) < 2:
             return ["Every mistake costs the same."]
         worst = max(priced, key=priced.__getitem__)
+        beyond = when(findings.vocabulary.decision.gains, " more than the best action")
         return [
-            f"No mistake is worse than one {findings.harms[worst].one}. "
-            f"It costs {typed(priced[worst])}, and the mildest costs {typed(min(priced.values()))}."
+            f"No mistake is worse than one {findings.harms[worst].one}. It costs "
+            f"{typed(priced[worst])}{beyond}, and the mildest costs {typed(min(priced.values()))}."
         ]
 
     def the_rule(self, findings: Findings) -> Iterator[Block]:
@@ -39,7 +50,7 @@ class View(TaskView):
         metric, vocabulary = findings.adopted.metric, findings.vocabulary
         if not words.is_costs(metric):
             return
-        prices = vocabulary.decision.prices(metric.harm_costs())[0]
+        prices = vocabulary.decision.net_prices(metric.harm_costs())[0]
         relative = {each.harm: each for each in findings.adopted.relative_costs}
 
         def cell(place: tuple[int, int]) -> str:
@@ -51,7 +62,8 @@ class View(TaskView):
             return ranged(figure, ends) if ends else figure
 
         places = [[(true, a) for a in range(prices.shape[1])] for true in range(len(prices))]
-        yield _matrix("Cost of an error", vocabulary, places, cell)
+        name = "Cost of each action" if vocabulary.decision.gains else "Cost of an error"
+        yield _matrix(name, vocabulary, places, cell)
         if relative:
             said = "Each cost is measured against a mistake that costs 1."
             if not all(each.asked for each in relative.values()):
@@ -117,11 +129,13 @@ class View(TaskView):
 
     def outcome(self, found: Outcome, vocabulary: Vocabulary, value: Tile) -> Iterator[Block]:
         cases = vocabulary.wording.case.count(found.cases)
-        yield tiles([(amount(_in_all(found.tally)), "mistakes", f"in {cases}"), value])
+        yield tiles([(estimate(_in_all(found.tally)), "mistakes", f"in {cases}"), value])
         yield _matrix(f"Out of {cases}", vocabulary, found.tally.counts)
 
 
-def _matrix(name: str, names: Vocabulary, matrix: Any, cell: Callable[..., str] = amount) -> Block:
+def _matrix(
+    name: str, names: Vocabulary, matrix: Any, cell: Callable[..., str] = estimate
+) -> Block:
     head = [f"{'Taken for' if a in names.classes else 'Given'} {quoted(a)}" for a in names.actions]
     rows = zip(names.classes, matrix, strict=True)
     return table(name, [name, *head], ([f"Truly {quoted(c)}", *map(cell, row)] for c, row in rows))

@@ -17,7 +17,7 @@ from elicitation.study.wording import Vocabulary
 from elicitation.tables import quoted
 from elicitation.views.kinds import TaskView
 from elicitation.views.kit import charts, words
-from elicitation.views.kit.markup import Block, Tile, aside, heading, paragraph, table
+from elicitation.views.kit.markup import Block, Tile, aside, heading, paragraph, table, when
 from elicitation.views.kit.numerals import about, percent, typed
 from elicitation.views.report import committee
 from elicitation.views.result.rule_words import bands_in_words, has_flags, is_on_one_score
@@ -83,7 +83,8 @@ class View(TaskView):
         )
         yield heading("How the rule weighs a case")
         yield paragraph(f"Each {vocabulary.wording.case.one} gets the action that costs least.")
-        yield table("Expected costs", ["Action", "Its expected cost"], rows, kind="words")
+        cost = "Its expected cost" + when(rule.decision.gains, ", before what the case gains")
+        yield table("Expected costs", ["Action", cost], rows, kind="words")
         if rule.probabilities.curve and rule.score_columns:
             scores = words.joined([quoted(name) for name in rule.score_columns])
             yield aside(f"The probability is read from {scores}, by a smooth calibration.")
@@ -163,7 +164,10 @@ def _cost_lines(rule: LeastCostRule, vocabulary: Vocabulary) -> Block:
         f"The expected cost of each action. By probability, the lowest is: {words.joined(said)}.",
         traces,
         charts.axis("Probability. The lowest line wins", (0, right), tickformat="%"),
-        charts.axis("Expected cost of a case", (min(heights), 1.7 * max(heights) or 1)),
+        charts.axis(
+            "Expected cost of a case" + when(rule.decision.gains, ", before gains"),
+            (min(heights), 1.7 * max(heights) or 1),
+        ),
         height=300,
     )
 

@@ -1,5 +1,6 @@
 """The pieces of HTML that pages and the report are made of. All text is escaped on its way in."""
 
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal
@@ -9,6 +10,7 @@ from markupsafe import Markup, escape
 _SHEETS = Path(__file__).parents[1].glob("*/*.css")
 _SHARED_FIRST = sorted(_SHEETS, key=lambda sheet: (sheet.name != "style.css", sheet.name))
 STYLE = "".join(sheet.read_text("utf-8") for sheet in _SHARED_FIRST)
+_LETTERS_ON_A_PHONE = 42
 
 Block = Markup
 """A piece of a page. A view is a run of these."""
@@ -73,19 +75,32 @@ def table(
     kind: Literal["figures", "words", "cells", "words bars"] = "figures",
     marked: int | None = None,
 ) -> Markup:
-    """A table whose first column names its rows. `label` is for screen readers."""
+    """A table whose first column names its rows. `label` is for screen readers.
+
+    One that is too wide for a phone is shown there row by row, with each cell under its heading.
+    """
+    rows = list(rows)
+    is_wide = kind != "cells" and _least_width([head, *rows]) > _LETTERS_ON_A_PHONE
+    headings = [{"data_heading": str(cell)} if is_wide and head[2:] else {} for cell in head[1:]]
     top = tag("tr", *(tag("th", cell, scope="col") for cell in head))
     body = (
         tag(
             "tr",
             tag("th", row[0], scope="row"),
-            *(tag("td", cell) for cell in row[1:]),
+            *(tag("td", cell, **named) for cell, named in zip(row[1:], headings, strict=True)),
             kind=when(i == marked, "marked"),
         )
         for i, row in enumerate(rows)
     )
     whole = tag("table", tag("thead", top), tag("tbody", *body))
-    return tag("div", whole, kind=f"table {kind}", role="group", aria_label=label, tabindex=0)
+    kinds = f"table {kind} {when(is_wide, 'wide')}"
+    return tag("div", whole, kind=kinds, role="group", aria_label=label, tabindex=0)
+
+
+def _least_width(rows: Sequence[Sequence[str]]) -> float:
+    """Return a table's width in letters, if each column is as wide as its longest word."""
+    columns = (re.sub("<.*?>", " ", Markup(" ").join(cells)) for cells in zip(*rows, strict=True))
+    return sum(1.3 + max(map(len, text.split()), default=0) for text in columns)
 
 
 def tiles(items: Iterable[Tile]) -> Markup:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 from elicitation.search.interview import RelativeCost
+from elicitation.study.data.actions import label_of
 from elicitation.study.findings.findings import Findings
 from elicitation.study.panel.spread import PanelCost, in_money
 from elicitation.study.rules.safety import SafetyMargin
@@ -11,7 +12,7 @@ from elicitation.study.rules.sensitivity import NAMED
 from elicitation.study.wording import Noun, Vocabulary, Wording
 from elicitation.tables import quoted
 from elicitation.views.kit.markup import sentence_case, when
-from elicitation.views.kit.numerals import about, amount, price, typed
+from elicitation.views.kit.numerals import about, amount, estimate, price, typed
 from metrics import Constraints, CostMetric, GainMetric, RatioMetric
 from metrics.decisions.decision import FLAG, Harm
 from metrics.decisions.limits import GroupLimit, Limit
@@ -188,6 +189,18 @@ def given_costs(costs: Metric | Mapping[Harm, float], vocabulary: Vocabulary) ->
     return joined([f"{what} {when(not i, 'costs ')}{price(cost)}" for i, (what, cost) in each])
 
 
+def gains(vocabulary: Vocabulary) -> list[str]:
+    """Say what a case gains under its best action, if a table of costs has gains."""
+    decision, case = vocabulary.decision, vocabulary.wording.case.one
+    kinds = [f"each {quoted(name)} {case}" for name in vocabulary.classes]
+    if decision.labels:
+        labelled = (f"each {case} with {quoted(label_of(harm))}" for harm in decision.labels)
+        kinds = [f"each {case} with no label", *labelled]
+    pairs = zip(kinds, decision.gains, strict=False)
+    each = [f"{kind} gains {price(gain)}" for kind, gain in pairs if gain]
+    return [f"Before these costs, {joined(each)}."] if each else []
+
+
 def is_costs(metric: Metric) -> bool:
     """Whether the metric is best told as what its errors cost, and not by a name or a value."""
     return metric.is_linear and not metric.name
@@ -205,7 +218,7 @@ def metric_name(metric: Metric) -> str:
 
 
 def change(by: float, noun: Noun) -> str:
-    shown = amount(abs(by))
+    shown = estimate(abs(by))
     if shown == "0":
         return f"as many {noun.many}"
     fewer = "less" if noun.many.startswith("of ") else "fewer"
@@ -291,7 +304,7 @@ def margin_in_words(margin: SafetyMargin | None, vocabulary: Vocabulary, total: 
     }.get(str(margin.limit.name), "")
     more = vocabulary.wording.case.count(margin.more_cases) + which
     cost = change(now, vocabulary.harms[worst])
-    return [sure, f"That costs {cost} in {total:,}; with {more} it would cost {amount(later)}."]
+    return [sure, f"That costs {cost} in {total:,}; with {more} it would cost {estimate(later)}."]
 
 
 def _aim(margin: SafetyMargin, vocabulary: Vocabulary, total: int) -> str:

@@ -8,7 +8,7 @@ from markupsafe import Markup
 from elicitation.study.panel.panel import Member, Panel, Settlement
 from elicitation.views.kit import charts, words
 from elicitation.views.kit.markup import Block, aside, table, when
-from elicitation.views.kit.numerals import amount, percent
+from elicitation.views.kit.numerals import estimate, percent
 from elicitation.views.panel import roster
 from elicitation.views.panel.spread import COSTS_SHOWN, Cost
 from elicitation.views.result.rule_words import in_words
@@ -56,7 +56,7 @@ def trade_off(panel: Panel, cost: Cost) -> Block:
         return tuple(float(tally.harm(harm)) for harm in harms)
 
     def hover(who: str, place: tuple[float, ...]) -> str:
-        sizes = zip(map(amount, place), (cost.milder, cost.worse), strict=True)
+        sizes = zip(map(estimate, place), (cost.milder, cost.worse), strict=True)
         return f"{who}: {words.joined([words.counted(*size) for size in sizes])}"
 
     sharing: dict[tuple[float, ...], list[Member]] = {}

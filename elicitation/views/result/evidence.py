@@ -23,7 +23,7 @@ from elicitation.views.kit.markup import (
     tiles,
     when,
 )
-from elicitation.views.kit.numerals import amount, percent, with_range
+from elicitation.views.kit.numerals import amount, estimate, percent, with_range
 from elicitation.views.kit.words import out_of
 from elicitation.views.result.rule_words import in_words, rule_name
 from metrics.decisions.regret import value
@@ -47,7 +47,7 @@ def _scaled(findings: Findings, count: Figure) -> Figure:
 def expected_errors(findings: Findings) -> Iterator[Block]:
     def tile(name: str, count: Figure) -> tuple[str, str, str]:
         found = bootstrap(_scaled(findings, count), findings.trial.evaluation)
-        expected, low, high = map(amount, found)
+        expected, low, high = map(estimate, found)
         return expected, name, when(low != high, f"likely {low} to {high}")
 
     yield paragraph(f"Out of every {out_of(findings)}, expect about:")
@@ -60,7 +60,7 @@ def changes(findings: Findings) -> Block:
 
     def row(name: str, count: Figure) -> list[str]:
         figure = _scaled(findings, count)
-        both = (amount(figure(trial.evaluation.tally)) for trial in (before, after))
+        both = (estimate(figure(trial.evaluation.tally)) for trial in (before, after))
         change = with_range(difference(after, before, figure), numerals.signed)
         return [words.heading_of(name), *both, change]
 
@@ -97,7 +97,7 @@ def counts_table(findings: Findings) -> Iterator[Block]:
 
     def cell(trial: Trial, figure: Figure) -> str:
         found = bootstrap(_scaled(findings, figure), trial.evaluation)
-        return with_range(found, percent if isinstance(figure, Share) else amount)
+        return with_range(found, percent if isinstance(figure, Share) else estimate)
 
     trials = findings.trials
     if findings.vocabulary.decision.classes > 2:  # One class for all would only add rows of 0%.

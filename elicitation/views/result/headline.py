@@ -3,8 +3,6 @@
 import math
 from collections.abc import Iterator
 
-import numpy as np
-
 from elicitation.study.findings.fairness import impact_ratio
 from elicitation.study.findings.findings import Comparison, Findings
 from elicitation.study.findings.intervals import Ranged, bootstrap
@@ -28,7 +26,7 @@ def headline(findings: Findings) -> list[str]:
     """State the metric in a sentence or a few, and then any limits."""
     adopted = findings.adopted
     if adopted.relative_costs or words.is_costs(adopted.metric):
-        said = view_of(findings).costs(findings)
+        said = view_of(findings).costs(findings) + words.gains(findings.vocabulary)
     else:
         said = [f"The rule is tuned for this metric: {words.metric_name(adopted.metric)}."]
     return said + limits(findings)
@@ -106,10 +104,7 @@ def provenance(findings: Findings) -> str:
     """Say who the metric comes from, and what its range means."""
     wording, scenario = findings.study.wording, findings.adopted.scenario
     if findings.adopted.is_stated:
-        table = findings.study.summary.settings.costs
-        said = "These costs were stated by the owner, so no expert was asked."
-        has_gains = table and np.min(table.cells) < 0
-        return said + when(has_gains, " A row with a gain is counted from its best action.")
+        return "These costs were stated by the owner, so no expert was asked."
     if scenario is None:
         return f"{panel.basis(findings.panel)} {_range_means(findings)}"
     assumed = {
@@ -226,7 +221,9 @@ def _margin(findings: Findings, rival: Comparison, other: str) -> str:
     if not saving or (share is not None and abs(share) < _NEXT_TO_NOTHING):
         return f"costs nearly the same as {other}"
     if share is None or share > 1 + 1e-9:  # One of the two makes a profit, or no error.
-        per = f"{amount(findings.total * abs(saving))} {'less' if saving > 0 else 'more'}"
+        per = (
+            f"{numerals.estimate(findings.total * abs(saving))} {'less' if saving > 0 else 'more'}"
+        )
         return f"costs {per} than {other} for every {out_of(findings)}"
     if share < 0:
         return f"costs {numerals.extra(-share)} {other}"

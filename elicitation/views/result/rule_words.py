@@ -32,6 +32,17 @@ ColumnOf = Callable[[str], Column] | None
 """Gives a column by its name, so that a threshold is spelled as that column's cells are."""
 
 _PROBABILITY = Column("probability", Kind.NUMBER, percent=True)
+_BANDS = {  # By whether a band holds its start and its end. None is a side with no edge.
+    (True, True): "from {start} to {end}",
+    (True, False): "from {start} to below {end}",
+    (False, True): "above {start} and up to {end}",
+    (False, False): "above {start} and below {end}",
+    (True, None): "at {start} or more",
+    (False, None): "above {start}",
+    (None, True): "at {end} or less",
+    (None, False): "below {end}",
+    (None, None): "at any score",
+}
 
 
 class RuleWords(NamedTuple):
@@ -195,30 +206,24 @@ def never_worth_taking(actions: Sequence[int], vocabulary: Vocabulary, where: st
 def bands_in_words(
     bands: Sequence[Band], score: str | None, reverse: bool, vocabulary: Vocabulary
 ) -> dict[int, str]:
-    """Return each action's band of rising scores on their own scale, such as "from 8% to 35%"."""
+    """Return each action's band on the scores' own scale, such as "above 8% and below 35%".
+
+    A score that lies right on an edge is named in one band only: that of the action it gets.
+    """
     rank, said = vocabulary.decision.preference.index, {}
 
     def spell(edge: float) -> str:
         return threshold_spelled(0 - edge if reverse else edge, score, vocabulary.column_of)
 
     for place, (action, low, high) in enumerate(bands):
-        # Each finite edge, whether the band beyond it is an inner one, and whether that wins a tie.
-        sides = [(low, place - 1), (high, place + 1)][:: -1 if reverse else 1]
-        edges = [
-            (spell(edge), 0 < other < len(bands) - 1, rank(bands[other].action) < rank(action))
-            for edge, other in sides
+        below, above = (low, place - 1), (high, place + 1)
+        (start, has_start), (end, has_end) = (
+            (spell(edge), rank(action) < rank(bands[other].action))
             if math.isfinite(edge)
-        ]
-        if len(edges) == 2:  # A band at either end says for itself whether it has its edge.
-            (start, *below), (end, *above) = edges
-            over, under = when(all(below), "over "), when(all(above), "under ")
-            said[action] = f"from {over}{start} to {under}{end}"
-        elif edges:
-            ((edge, _, is_open),), is_top = edges, math.isfinite(low) != reverse
-            side, inclusive = ("above", "more") if is_top else ("below", "less")
-            said[action] = f"{side} {edge}" if is_open else f"at {edge} or {inclusive}"
-        else:
-            said[action] = "at any score"
+            else ("", None)
+            for edge, other in ((above, below) if reverse else (below, above))
+        )
+        said[action] = _BANDS[has_start, has_end].format(start=start, end=end)
     return said
 
 
