@@ -184,7 +184,7 @@ def test_what_each_label_leads_to(moderation):
     for label, edges in {"“spam”": [0.2, 0.6], "“threat”": [0.01, 0.03]}.items():
         for page in moderation.result, moderation.report:
             assert figures(page.cell(label, "Warn")) == edges
-        said = moderation.command.says(f"If only {label} is suspected: … warn from # to #")
+        said = moderation.command.says(f"If only {label} is suspected: … warn above # and below #")
         assert said == edges
     formula = "1 + P(“spam”) × 5 + P(“threat”) × 100"
     assert moderation.report.cell("Warn", "Its expected cost") == formula

@@ -32,7 +32,7 @@ def test_the_costs_and_the_rule(reviewed):
         4,
         1,
     ]
-    assert reviewed.says("go by “risk”: pass at … review from # to #") == [0.1, 0.75]
+    assert reviewed.says("go by “risk”: pass at … review above # and below #") == [0.1, 0.75]
     assert reviewed.says("pass at # or less, … and flag at # or more") == [0.1, 0.75]
     assert "every review gets its case right" in reviewed.text
 
@@ -87,7 +87,7 @@ def test_a_cap_on_reviews(tmp_path):
     report = surfaces.fit(patients.one_by_one(), tmp_path, *options).report
     assert report.says("must lead to at most # reviews in # cases") == [300, 1000]
     assert report.row("This rule", COLUMNS) == [24, 78, 260]
-    low, high = map(float, report.says("review from # to #"))
+    low, high = map(float, report.says("review above # and below #"))
     assert 0.04 <= low < 0.3 < high <= 0.6
     assert "keeps to its limits" in report.text
 
@@ -98,7 +98,7 @@ def test_scores_that_are_no_chances_and_run_backwards(tmp_path):
     report = surfaces.fit(frame, tmp_path, *CHANCES[:-1], "--reverse", "risk", *REVIEWS).report
     passing, flagging = map(float, report.says("pass at # or more, … and flag at # or less"))
     assert 500 <= flagging < 600 < 700 < passing <= 800
-    assert report.says("review from # to #") == [flagging, passing]
+    assert report.says("review above # and below #") == [flagging, passing]
     assert report.row("This rule", COLUMNS) == [24, 16, 400]
 
 

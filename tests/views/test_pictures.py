@@ -52,7 +52,7 @@ def test_every_threshold_on_offer_has_exact_counts(shape):
 def test_a_chart_places_its_dots_and_leaves_users_text_alone():
     typed = "<b>R&D %{x} $5"
     dots = charts.dots([10], [0.25], typed, hover=[typed])
-    across = charts.axis(typed, (1, 1000), type="log")
-    drawn = charts.chart(typed, [dots], across, charts.axis("", (0, 1), tickformat="%"))
+    across = charts.Axis(typed, (1, 1000), type="log")
+    drawn = charts.chart(typed, [dots], across, charts.Axis("", (0, 1), tickformat="%"))
     assert "left:33.33%;bottom:25.0%" in drawn and ">40%<" in drawn
     assert "<b>" not in str(drawn) and html.unescape(str(drawn)).count(typed) == 4

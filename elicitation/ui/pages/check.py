@@ -10,12 +10,12 @@ from elicitation.deploy.sign_off import Signed, signed_model
 from elicitation.storage.owner import Owner
 from elicitation.tables import quoted
 from elicitation.ui import routes
+from elicitation.ui.pages.result import choose_sign_off
 from elicitation.ui.widgets.actions import confirmed
 from elicitation.ui.widgets.page import choose, download, open_study, refusals_shown, show
 from elicitation.ui.widgets.reading import read_upload_with, remembered
-from elicitation.ui.widgets.sign_off import which_one
 from elicitation.views.check import check as views
-from elicitation.views.check import check_history
+from elicitation.views.check.check_history import history, label, to_keep
 from elicitation.views.kit.markup import aside, heading, lead, paragraph, title, when
 from elicitation.views.kit.words import joined
 from elicitation.views.result.rule_words import in_words
@@ -32,7 +32,7 @@ def page() -> None:
         routes.link("result", "→ Sign the result off first", study=owner.token)
         return
 
-    chosen = which_one(signed)
+    chosen = choose_sign_off(signed)
     deployment = chosen.sign_off.deployment
     show(paragraph(in_words(deployment.rule, deployment.vocabulary).full))
     with refusals_shown():
@@ -62,7 +62,7 @@ def _new_outcomes(owner: Owner, signed: Signed) -> None:
     def run() -> Check:
         found = Check(deployment, lambda: signed_model(signed.sign_off, owner.task()), table)
         with refusals_shown():
-            kept = check_history.to_keep(found, name, table.fingerprint, time.time())
+            kept = to_keep(found, name, table.fingerprint, time.time())
             owner.keep_check(signed.number, kept)
         return found
 
@@ -76,10 +76,10 @@ def _new_outcomes(owner: Owner, signed: Signed) -> None:
 def _history(owner: Owner, signed: Signed) -> None:
     if not signed.checks:
         return
-    show(heading("All checks of this rule"), *check_history.history(signed.checks))
+    show(heading("All checks of this rule"), *history(signed.checks))
     with st.expander("Remove a check of the wrong file"):
         numbered = reversed(list(enumerate(signed.checks, 1)))
-        labels = {past.fingerprint: check_history.label(n, past) for n, past in numbered}
+        labels = {past.fingerprint: label(n, past) for n, past in numbered}
         chosen = choose(st.selectbox, "Check", labels)
         confirmed(
             "Remove it",

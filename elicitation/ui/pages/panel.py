@@ -12,7 +12,7 @@ from elicitation.ui.widgets.invitations import invitations, link, next_round
 from elicitation.ui.widgets.page import choose, open_study, show
 from elicitation.views.kit.markup import aside, heading, lead, paragraph, tag, title, when
 from elicitation.views.panel import panel as views
-from elicitation.views.panel import roster, settlements
+from elicitation.views.panel import roster
 from elicitation.views.panel.spread import Cost
 
 _EXPERTS, _SETTLE, _INVITE, _ROUNDS = "Experts", "Settle it", "Invite", "Rounds"
@@ -123,7 +123,7 @@ def _settle(owner: Owner, panel: Panel, costs: Sequence[Cost]) -> None:
     if len(panel.counted) < 2:
         show(paragraph("There is something to settle once two experts have finished."))
         return
-    adopted, ways = panel.study.adopted, settlements.SETTLEMENTS
+    adopted, ways = panel.study.adopted, views.SETTLEMENTS
     index = None if panel.study.adopted_scenario else list(ways).index(panel.how)
     show(
         paragraph(
@@ -139,9 +139,9 @@ def _settle(owner: Owner, panel: Panel, costs: Sequence[Cost]) -> None:
         st.rerun()
     left, right = st.columns(2, gap="large")
     with left, st.spinner("Trying each expert's own rule"):
-        show(*settlements.compared(panel, costs))
+        show(*views.compared(panel, costs))
     with right:
-        show(settlements.trade_off(panel, _one_of(costs)))
+        show(views.trade_off(panel, _one_of(costs)))
 
 
 def _rounds(owner: Owner, panel: Panel, links: Links) -> None:

@@ -8,7 +8,7 @@ from elicitation.ui.widgets import device
 from elicitation.ui.widgets.actions import finish_page
 from elicitation.ui.widgets.invitations import next_round, reveal
 from elicitation.ui.widgets.page import refusals_shown, show
-from elicitation.views.panel.room import wall
+from elicitation.views.panel.spread import wall
 
 _REFRESH_SECONDS = 2
 

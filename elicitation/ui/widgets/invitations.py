@@ -15,7 +15,7 @@ from elicitation.ui.widgets import device
 from elicitation.ui.widgets.actions import action, confirmed
 from elicitation.ui.widgets.page import download, show
 from elicitation.views.kit.markup import aside, heading, note, paragraph, tag
-from elicitation.views.panel.room import qr_code, qr_file
+from elicitation.views.panel.spread import qr_code, qr_file
 
 
 def invitations(owner: Owner, study: Study, links: Links) -> None:

@@ -77,17 +77,20 @@ class ScenarioForm:
         values |= self._limit_values(scenario.constraints, exact)
         if "cut" in self._assumes:
             tuning = self._tuning()
-            values |= self._cut_values(scenario.cut or tuning.default(next(iter(tuning.cuts))))
+            values |= self._threshold_values(
+                scenario.cut or tuning.default(next(iter(tuning.cuts)))
+            )
         if scenario.cut:
             values["rule"] = "cut"
         self._fields.update(values)
         return values
 
-    def take_cut(self, cut: ThresholdRule) -> None:
-        self._fields.update(self._cut_values(cut) | {"rule": "cut"})
+    def take_threshold(self, rule: ThresholdRule) -> None:
+        self._fields.update(self._threshold_values(rule) | {"rule": "cut"})
 
-    def _cut_values(self, cut: ThresholdRule) -> dict[str, Any]:
-        return {"cut": self._cut_field(cut.score).spelled(cut.shown), "cut-score": cut.score}
+    def _threshold_values(self, rule: ThresholdRule) -> dict[str, Any]:
+        shown = self._threshold_field(rule.score).spelled(rule.shown)
+        return {"threshold": shown, "threshold-score": rule.score}
 
     def _limit_values(self, limits: Constraints, exact: bool) -> dict[str, Any]:
         """Bounds that have no field, such as an expert's cap on one mistake, go behind a tick."""
@@ -117,10 +120,10 @@ class ScenarioForm:
 
         texts = _RULES_UNDER_LIMITS if self._task.constraints else _RULES
         rules = {rule: text for rule, text in texts.items() if rule in ("best", *self._assumes)}
-        rule, score, cut, limits = self._choose("rule", "The rule", rules), None, None, NO_LIMITS
+        rule, score, own, limits = self._choose("rule", "The rule", rules), None, None, NO_LIMITS
         if rule == "cut":
-            cut = self._ask_cut()
-            score = cut.score if self._scores[1:] else None
+            own = self._ask_threshold()
+            score = own.score if self._scores[1:] else None
         else:
             if self._scores[1:]:
                 score = fields.select("score", "Scores", self._scores, placeholder=_BEST_SCORES)
@@ -129,8 +132,8 @@ class ScenarioForm:
 
         prevalence = None
         if "prevalence" in self._assumes:
-            own = numerals.about(100 * self._tuning().prevalence, 3)
-            (prevalence,) = fields.numbers(replace(_PREVALENCE, blank=own))
+            now = numerals.about(100 * self._tuning().prevalence, 3)
+            (prevalence,) = fields.numbers(replace(_PREVALENCE, blank=now))
         (volume,) = fields.numbers(replace(VOLUME, blank=f"Out of {self._task.total:,}"))
 
         if fields.faults:
@@ -138,29 +141,31 @@ class ScenarioForm:
         with refusals():
             metric = given.metric if name == _GIVEN else self._forms[name].metric_of(stated)
         form = given.form if name == _GIVEN else name
-        return Scenario("", metric, limits, cut, score, prevalence, volume, form)
+        return Scenario("", metric, limits, own, score, prevalence, volume, form)
 
     def _choose(self, name: str, label: str, choices: dict[Any, str]) -> Any:
         if len(choices) == 1:
             return next(iter(choices))
         return self._fields.select(name, label, choices, widget=st.radio)
 
-    def _ask_cut(self) -> ThresholdRule:
+    def _ask_threshold(self) -> ThresholdRule:
         if self._scores[1:]:
-            self._fields.select("cut-score", "Scores", self._scores)
-        score, column_of = self._fields["cut-score"], self._task.summary.column
-        cuts = self._tuning().cuts[score]
-        low, high = (threshold_spelled(float(f"{end:.3g}"), score, column_of) for end in cuts.range)
-        (threshold,) = self._fields.numbers(self._cut_field(score))
+            self._fields.select("threshold-score", "Scores", self._scores)
+        score, column_of = self._fields["threshold-score"], self._task.summary.column
+        scale = self._tuning().cuts[score]
+        low, high = (
+            threshold_spelled(float(f"{end:.3g}"), score, column_of) for end in scale.range
+        )
+        (threshold,) = self._fields.numbers(self._threshold_field(score))
         show(aside(f"The scores run from {low} to {high}."))
-        return ThresholdRule(threshold or 0.0, score, "<=" if cuts.reversed else ">=")
+        return ThresholdRule(threshold or 0.0, score, "<=" if scale.reversed else ">=")
 
-    def _cut_field(self, score: str | None) -> Threshold:
-        cuts = self._tuning().cuts[score]
+    def _threshold_field(self, score: str | None) -> Threshold:
+        scale = self._tuning().cuts[score]
         return Threshold(
-            "cut",
-            f"Flag scores {'up to' if cuts.reversed else 'from'}",
-            scores=-cuts.every_score if cuts.reversed else cuts.every_score,
+            "threshold",
+            f"Flag scores {'up to' if scale.reversed else 'from'}",
+            scores=-scale.every_score if scale.reversed else scale.every_score,
             percent=bool(score and self._task.summary.column(score).percent),
         )
 

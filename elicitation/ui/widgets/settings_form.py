@@ -293,9 +293,9 @@ def ask_options(form: Form, now: Options, scores: ThresholdScale | None, in_mone
         field = replace(field, label=f"{field.label}, %", out_of=100) if field.percent else field
         hint = "The score from which cases are flagged today. The result says what would change."
         with st.container():
-            options["current_cut"] = cut = form.number(field, now.current_cut, help=hint)
-            if cut is not None and scores.cases.size:
-                show(note(scores.effect_of(cut), "info"))
+            options["current_cut"] = today = form.number(field, now.current_cut, help=hint)
+            if today is not None and scores.cases.size:
+                show(note(scores.effect_of(today), "info"))
     if in_money:
         options["volume"] = form.number(VOLUME, now.volume, help="For the gain in a year.")
     return options

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from elicitation.deploy.check.verdict import ALLOWED_RISE, Check
 from elicitation.deploy.sign_off import PastCheck
 from elicitation.study.wording import LONGEST_NAME
-from elicitation.views.check import check
+from elicitation.views.check.check import check_summary
 from elicitation.views.check.check_changes import signed_percent
 from elicitation.views.kit import charts
 from elicitation.views.kit.markup import Block, aside, bullets, ranged, table, tag
@@ -21,7 +21,7 @@ _MOST_TICKS, _HIGHEST_BAR = 8, 3.0
 
 
 def to_keep(found: Check, file_name: str, fingerprint: str, time: float) -> PastCheck:
-    summary = check.check_summary(found)
+    summary = check_summary(found)
     return PastCheck(
         time=time,
         file_name=file_name.replace("\0", "")[-LONGEST_NAME:],
@@ -104,7 +104,7 @@ def _chart(checks: Sequence[PastCheck]) -> Block:
     return charts.chart(
         "The cost of a case at each check, against the signed one. The table has the figures.",
         traces,
-        charts.axis("Check", across, tickvals=ticks, ticktext=days, showgrid=False),
-        charts.axis("Cost against the signed", tickformat="+,.0%"),
+        charts.Axis("Check", across, tickvals=ticks, ticktext=days, showgrid=False),
+        charts.Axis("Cost against the signed", tickformat="+,.0%"),
         height=320,
     )

@@ -139,13 +139,13 @@ class Scores:
         sweep: Sweep | None = None,
     ) -> Scores:
         """One of a study's scores: on the tuning rows, or else on the rows of `sweep`."""
-        cuts = tuning.cuts[score]
+        scale = tuning.cuts[score]
         return cls(
-            sweep or cuts.sweep,
+            sweep or scale.sweep,
             partial(tuning.chance, score),
             quoted(score) if score else "probability",
-            lambda value: threshold_spelled(cuts.at(value).shown, score, column_of),
-            cuts.reversed,
+            lambda value: threshold_spelled(scale.at(value).shown, score, column_of),
+            scale.reversed,
             None if sweep else tuning.prevalence,
         )
 

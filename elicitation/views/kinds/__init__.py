@@ -1,6 +1,6 @@
 """What is drawn differently for each kind of decision: one file for each, named as its task is."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from importlib import import_module
 from operator import methodcaller
@@ -16,6 +16,7 @@ from elicitation.study.wording import Vocabulary
 from elicitation.views.kit import charts, words
 from elicitation.views.kit.markup import Block, Tile, aside, lead, sentence_case, tiles, when
 from elicitation.views.kit.numerals import amount, estimate, percent
+from elicitation.views.report import committee
 from elicitation.views.result.rule_words import has_flags
 from metrics.binary.confusion import Amount
 from metrics.decisions.decision import Harm
@@ -32,6 +33,10 @@ class Share:
 
     def __call__(self, tally: Tally) -> Amount:
         return self.figure(tally)
+
+
+def spelling(figure: Figure) -> Callable[[float], str]:
+    return percent if isinstance(figure, Share) else estimate
 
 
 class TaskView:
@@ -99,7 +104,7 @@ class TaskView:
 
     def effects(self, findings: Findings) -> Iterator[Block]:
         """Yield what the rule does that the table of rules leaves out."""
-        yield from ()
+        return committee.by_action(findings)
 
     def errors(self, findings: Findings) -> dict[str, Figure]:
         """Return the few counts that sum up the harm that a rule does, by their plural names."""
@@ -129,10 +134,6 @@ class TaskView:
         if guessed := [findings.harms[each.harm].one for each in costs if not each.asked]:
             which = words.joined(guessed, "or one")
             yield f"No question was about the cost of one {which}, so the rule goes by a guess."
-
-    def accuracy(self, findings: Findings) -> Iterator[Block]:
-        """Yield the report's section on how good the scores are."""
-        yield from ()
 
     def in_depth(self, findings: Findings) -> Iterator[Block]:
         """Explain the metric and the rule to a reader who wants the mathematics."""

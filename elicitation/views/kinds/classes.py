@@ -71,10 +71,6 @@ class View(TaskView):
             yield aside(said)
         yield from map(aside, committee.unused_actions(findings))
 
-    def effects(self, findings: Findings) -> Iterator[Block]:
-        if findings.vocabulary.actions != findings.vocabulary.classes:
-            yield from committee.by_action(findings)
-
     def errors(self, findings: Findings) -> dict[str, Figure]:
         """Count the costliest kind, where there are costs, all kinds together, and any fees."""
         decision, each = findings.vocabulary.decision, super().errors(findings)
@@ -106,9 +102,7 @@ class View(TaskView):
             if name in vocabulary.actions
         ]
         said = [f"{self.where(findings)}, it finds {words.joined(found)}."] if found else []
-        if vocabulary.actions != vocabulary.classes:
-            said += committee.shares_in_words(findings)
-        return [*said, *committee.unused_actions(findings)]
+        return [*said, *committee.shares_in_words(findings), *committee.unused_actions(findings)]
 
     def firmness(self, findings: Findings) -> Iterator[str]:
         if guessed := sum(not each.asked for each in findings.adopted.relative_costs):
@@ -116,9 +110,6 @@ class View(TaskView):
                 f"{guessed} of the {len(findings.harms)} costs {'were' if guessed > 1 else 'was'}"
             )
             yield f"{some} not asked about. The interview asks first about those that matter most."
-
-    def accuracy(self, findings: Findings) -> Iterator[Block]:
-        return committee.by_class(findings)
 
     def in_depth(self, findings: Findings) -> Iterator[Block]:
         yield heading("What is taken for what")

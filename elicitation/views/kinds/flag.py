@@ -16,7 +16,6 @@ from elicitation.views.kinds import TaskView
 from elicitation.views.kit import numerals, words
 from elicitation.views.kit.markup import Block, aside, heading, paragraph, table, when
 from elicitation.views.kit.numerals import about, amount, extra
-from elicitation.views.report import committee
 from elicitation.views.result.rule_words import in_a_sentence, threshold_spelled
 from metrics import LinearMetric, RatioMetric, Weights
 from metrics.binary.sweep import Sweep
@@ -76,9 +75,6 @@ class View(TaskView):
                 "A threshold that is chosen on this many rows can be a little off, and cost up to "
                 f"{extra(to_data)} the best one."
             )
-
-    def accuracy(self, findings: Findings) -> Iterator[Block]:
-        return committee.of_two_classes(findings)
 
     def in_depth(self, findings: Findings) -> Iterator[Block]:
         first, second = findings.details.nearest

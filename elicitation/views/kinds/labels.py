@@ -108,7 +108,7 @@ def _chart(alone: _Alone, vocabulary: Vocabulary) -> Block:
         traces.append(charts.area(*corners, name, stakes.COLOURS[action], 0.6))
         named.add(action)
     rows, labels = range(len(alone)), [label[:24] for label in reversed(alone)]
-    up = charts.axis("", (-0.5, len(alone) - 0.5), tickvals=rows, ticktext=labels, showgrid=False)
-    across = charts.axis("Probability of the label", (0, 1), tickformat="%")
+    up = charts.Axis("", (-0.5, len(alone) - 0.5), tickvals=rows, ticktext=labels, showgrid=False)
+    across = charts.Axis("Probability of the label", (0, 1), tickformat="%")
     alt = "What each label leads to by itself. The table has the figures."
     return charts.chart(alt, traces, across, up, height=100 + 32 * len(alone))

@@ -22,7 +22,7 @@ from elicitation.views.kit.numerals import about, percent, typed
 from elicitation.views.report import committee
 from elicitation.views.result.rule_words import bands_in_words, has_flags, is_on_one_score
 from metrics.binary.confusion import share
-from metrics.decisions.decision import FLAG, GAP, PASS_OR_FLAG
+from metrics.decisions.decision import FLAG, GAP
 
 COLOURS = charts.BLUE, charts.ORANGE, charts.GREY, charts.GREEN, charts.PINK, charts.YELLOW
 
@@ -53,14 +53,8 @@ class View(TaskView):
         unused = [] if is_said else committee.unused_actions(findings)
         return [*unused, *assumptions(findings.vocabulary)]
 
-    def effects(self, findings: Findings) -> Iterator[Block]:
-        if findings.vocabulary.decision.actions != PASS_OR_FLAG.actions:
-            yield from committee.by_action(findings)
-
     def told(self, findings: Findings) -> list[str]:
-        said = self.rule_lines(findings)
-        if findings.vocabulary.decision.actions != PASS_OR_FLAG.actions:
-            said += committee.shares_in_words(findings)
+        said = *self.rule_lines(findings), *committee.shares_in_words(findings)
         return [*said, *super().told(findings), *self._caveats(findings)]
 
     def rule_lines(self, findings: Findings) -> list[str]:
@@ -70,9 +64,6 @@ class View(TaskView):
             given = [f"{quoted(c)} is {size}" for c, size in zip(rule.moved_by, sizes, strict=True)]
             lines.append(f"If {words.joined(given)}: {runs_in_words(runs, vocabulary)}.")
         return lines
-
-    def accuracy(self, findings: Findings) -> Iterator[Block]:
-        return committee.of_two_classes(findings)
 
     def in_depth(self, findings: Findings) -> Iterator[Block]:
         """Give the prices that the rule goes by, from which anyone can work it out."""
@@ -163,8 +154,8 @@ def _cost_lines(rule: LeastCostRule, vocabulary: Vocabulary) -> Block:
     return charts.chart(
         f"The expected cost of each action. By probability, the lowest is: {words.joined(said)}.",
         traces,
-        charts.axis("Probability. The lowest line wins", (0, right), tickformat="%"),
-        charts.axis(
+        charts.Axis("Probability. The lowest line wins", (0, right), tickformat="%"),
+        charts.Axis(
             "Expected cost of a case" + when(rule.decision.gains, ", before gains"),
             (min(heights), 1.7 * max(heights) or 1),
         ),
@@ -184,8 +175,8 @@ def _bands_by_amount(rule: LeastCostRule, bands: MovingBands, vocabulary: Vocabu
         bottom = top
     column = quoted(bands.column)
     alt = f"What is done at each probability and each {column}. The table has examples."
-    up = charts.axis("Probability", (0, 1), tickformat="%")
-    return charts.chart(alt, traces, charts.axis(column, (x[0], x[-1])), up, height=300)
+    up = charts.Axis("Probability", (0, 1), tickformat="%")
+    return charts.chart(alt, traces, charts.Axis(column, (x[0], x[-1])), up, height=300)
 
 
 def _expected_cost(rule: LeastCostRule, action: int) -> str:

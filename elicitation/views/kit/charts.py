@@ -122,9 +122,6 @@ class Axis:
         return sign + (f"{about(100 * value, 6)}%" if "%" in self.tickformat else about(value, 6))
 
 
-axis = Axis
-
-
 def chart(alt: str, traces: Sequence[Trace], x: Axis, y: Axis, height: int = 400) -> Markup:
     """`alt` says what the chart shows to someone who cannot see it."""
     x, y = x.holding([each.x for each in traces]), y.holding([each.y for each in traces])

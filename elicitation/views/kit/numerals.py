@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
 from decimal import Decimal
 
 from elicitation.views.kit.markup import ranged, when
@@ -98,6 +99,10 @@ def signed(value: float) -> str:
     ('+12', '-3', '0')
     """
     return when(round(value, 9) > 0, "+") + estimate(value)
+
+
+def instant(time: float) -> str:
+    return f"{datetime.fromtimestamp(time, UTC):%Y-%m-%d at %H:%M UTC}"
 
 
 def score(value: float) -> str:

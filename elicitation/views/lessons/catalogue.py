@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from elicitation.views.geometry.picture import SOURCES, bundle, picture
 from elicitation.views.kit.markup import STYLE, paragraph, tag, title
-from elicitation.views.lessons import consistency, data
+from elicitation.views.lessons import data
 
 _FOLDER = Path(__file__).parent
 
@@ -56,7 +56,7 @@ _IN_ORDER = (
     Lesson("threshold", "Threshold", "Every such metric is a threshold", data.every_rule),
     Lesson("search", "Search", "The search for the angle", data.searches),
     Lesson("tour", "Whole study", "From the first question to the classifier", data.tour),
-    Lesson("consistency", "More data", "More data, less regret", consistency.curves),
+    Lesson("consistency", "More data", "More data, less regret", data.regret_curves),
     Lesson("margin", "Margin", "Why a limit needs a margin", data.margins),
     Lesson("reweighting", "Three classes", "Re-weighting with three classes", data.three_classes),
     Lesson("costs", "Many costs", "Many costs", data.probabilities),

@@ -1,29 +1,31 @@
 """The experts by name: what they said, where they differ, and how that is settled."""
 
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
 
-from markupsafe import Markup
+import numpy as np
 
 from elicitation.search.interview import Stage
-from elicitation.study.panel.members import Member
-from elicitation.study.panel.panel import Panel
+from elicitation.study.panel.panel import Member, Panel, Settlement
 from elicitation.study.panel.spread import Answers
 from elicitation.study.record import OpenLink
 from elicitation.views.interview import cards
-from elicitation.views.kit import charts, numerals, words
-from elicitation.views.kit.markup import aside, heading, note, paragraph, tag, when
-from elicitation.views.panel import roster, settlements, spread
-from elicitation.views.panel.spread import Cost
+from elicitation.views.kit import charts, words
+from elicitation.views.kit.markup import Block, aside, heading, note, paragraph, table, tag, when
+from elicitation.views.kit.numerals import estimate, instant, percent
+from elicitation.views.panel import roster, spread
+from elicitation.views.panel.spread import COSTS_SHOWN, Cost
+from elicitation.views.result.rule_words import in_words
 from metrics import Constraints
+from metrics.decisions.decision import Harm
 
 FEW = 12
 """A panel of up to so many is drawn name by name."""
 _NAMES_SAID, _TRANSCRIPTS, _COLUMNS = 3, 30, 3
+SETTLEMENTS = {"median": "The median", "least_regret": "The least worst regret"}
 
 
 def costs(panel: Panel) -> list[Cost]:
-    """Those that were asked about, the most disputed first."""
+    """Return the costs that were asked about, the most disputed first."""
     return spread.costs_of(panel.spreads, panel.vocabulary) if panel.counted else []
 
 
@@ -77,7 +79,7 @@ def headline(panel: Panel) -> str:
     return f"To the {experts} experts, {said}. The middle answer is {cost.number(disputed.median)}."
 
 
-def picture(panel: Panel) -> Iterator[Markup]:
+def picture(panel: Panel) -> Iterator[Block]:
     """The spread of the answers that count."""
     cost, *others = costs(panel)
     if others or len(panel.counted) > FEW:
@@ -86,7 +88,7 @@ def picture(panel: Panel) -> Iterator[Markup]:
         yield by_name(panel, cost)
 
 
-def by_name(panel: Panel, cost: Cost) -> Markup:
+def by_name(panel: Panel, cost: Cost) -> Block:
     """Each counted expert who was asked about one cost, from the lowest to the highest."""
     whole = panel.spreads[cost.place]
     theirs = ((m.name, cost.oriented(cost.of_member(m))) for m in panel.counted)
@@ -99,23 +101,23 @@ def by_name(panel: Panel, cost: Cost) -> Markup:
 
 
 def cohorts(panel: Panel) -> dict[str, OpenLink | None]:
-    """By name, the links whose experts go through rounds together. None is the named links."""
+    """Return each group that goes through rounds together: an open link, or None for invitees."""
     links = {f"Open link {n}": link for n, link in enumerate(panel.study.open_links, 1)}
     everyone = {"Invited by name": None, **links}
     return {name: link for name, link in everyone.items() if panel.cohort(link)}
 
 
-def rounds(panel: Panel, link: OpenLink | None) -> list[Markup]:
+def rounds(panel: Panel, link: OpenLink | None) -> list[Block]:
     """One cohort's rounds side by side, if it has had several."""
     answers = Answers.by_round(panel.vocabulary, panel.cohort(link))
     return list(spread.pictures(answers)) if len(answers.rounds) > 1 else []
 
 
-def agreement(panel: Panel) -> Iterator[Markup]:
+def agreement(panel: Panel) -> Iterator[Block]:
     if len(panel.counted) < 2:
         return
     total, case = panel.vocabulary.total, panel.study.wording.case
-    cases = f"{numerals.amount(total * panel.changed)} of every {case.count(total)}"
+    cases = f"{estimate(total * panel.changed)} of every {case.count(total)}"
     said = "They agree, as far as their own uncertainty lets one tell."
     if panel.disagree:
         said = "They disagree, by more than their own uncertainty explains."
@@ -125,7 +127,7 @@ def agreement(panel: Panel) -> Iterator[Markup]:
     yield note(said, "warning" if panel.disagree else "good")
 
 
-def limits(panel: Panel) -> Iterator[Markup]:
+def limits(panel: Panel) -> Iterator[Block]:
     """The strictest of the experts' limits, and whether the result keeps to them."""
 
     def said(limit: Constraints) -> str:
@@ -149,8 +151,8 @@ def limits(panel: Panel) -> Iterator[Markup]:
         )
 
 
-def who_said_what(panel: Panel) -> Iterator[Markup]:
-    """Short enough for a report's first page, however large the panel."""
+def who_said_what(panel: Panel) -> Iterator[Block]:
+    """Sum the panel up briefly enough for a report's first page, however large it is."""
     yield paragraph(headline(panel))
     if len(costs(panel)) == 1:
         yield from picture(panel)
@@ -158,7 +160,7 @@ def who_said_what(panel: Panel) -> Iterator[Markup]:
     yield from limits(panel)
 
 
-def record(panel: Panel) -> Iterator[Markup]:
+def record(panel: Panel) -> Iterator[Block]:
     """All that the experts said. Of a large panel, the single answers are left to a file."""
     if not panel.members:
         return
@@ -172,7 +174,7 @@ def record(panel: Panel) -> Iterator[Markup]:
         for name, link in (named_links := cohorts(panel)).items():
             if drawn := rounds(panel, link):
                 yield from [aside(f"{name}:")] * (len(named_links) > 1) + drawn
-        yield from settlements.compared(panel, shown)
+        yield from compared(panel, shown)
     answered = [member for member in panel.members if member.expert.log.steps]
     if len(answered) > _TRANSCRIPTS:
         yield aside(f"Each answer of these {len(answered)} interviews is in the file answers.csv.")
@@ -187,7 +189,7 @@ def record(panel: Panel) -> Iterator[Markup]:
         yield from transcript(panel, member)
 
 
-def consistency(panel: Panel, member: Member) -> Iterator[Markup]:
+def consistency(panel: Panel, member: Member) -> Iterator[Block]:
     log = member.standing
     checks, conflicts = len(log.replies(Stage.CHECK)), log.conflicts
     passed = f"{checks - len(log.failed_checks)} of {checks} unannounced checks agree with it."
@@ -203,7 +205,7 @@ def consistency(panel: Panel, member: Member) -> Iterator[Markup]:
     yield cards.answers(log, panel.vocabulary, conflicts)
 
 
-def transcript(panel: Panel, member: Member) -> Iterator[Markup]:
+def transcript(panel: Panel, member: Member) -> Iterator[Block]:
     expert = member.expert
     if member.finished:
         held = member.elicited
@@ -211,9 +213,76 @@ def transcript(panel: Panel, member: Member) -> Iterator[Markup]:
         own_limits = roster.limits_of(panel, member)
         yield paragraph(" ".join(said), when(own_limits, f" A rule must {own_limits}."))
     if expert.consented is not None:
-        day = datetime.fromtimestamp(expert.consented, UTC).strftime("%Y-%m-%d at %H:%M UTC")
-        yield paragraph(tag("b", f"Agreed on {day}: "), expert.consent)
+        yield paragraph(tag("b", f"Agreed on {instant(expert.consented)}: "), expert.consent)
     if expert.comment:
         yield paragraph(tag("b", "Comment: "), expert.comment)
     if expert.log.steps:
         yield cards.answers(expert.log, panel.vocabulary)
+
+
+def compared(panel: Panel, costs: Sequence[Cost]) -> Iterator[Block]:
+    """Yield a table of both settlements, with each expert's regret or else the worst."""
+    both = _both(panel)
+    regrets = np.column_stack([panel.regrets(settlement) for settlement in both])
+    rows = []
+    for cost in costs[:COSTS_SHOWN]:
+        settled = (cost.number(each.relative_costs[cost.place]) for each in both)
+        rows.append([roster.column_name(panel, cost), *settled])
+    rules = [in_words(each.rule, panel.vocabulary).brief for each in both]
+    if len(costs) == 1 or rules[0] != rules[1]:
+        rows.append(["Rule", *rules])
+    marked = len(rows)
+    rows.append(["Worst regret", *map(percent, regrets.max(axis=0))])
+    rows.append(["Mean regret", *map(percent, regrets.mean(axis=0))])
+    everyone = range(len(regrets))
+    listed = everyone if len(regrets) <= FEW else set(regrets.argmax(axis=0).tolist())
+    answers = {i: costs[0].oriented(costs[0].of_member(panel.counted[i])).known for i in listed}
+    for i in sorted(listed, key=answers.__getitem__):
+        rows.append([f"{panel.counted[i].name}: regret", *map(percent, regrets[i])])
+    head = ["Two ways to settle it", *SETTLEMENTS.values()]
+    yield table(head[0], head, rows, marked=marked)
+    yield aside(
+        "An expert's regret is how much more the errors cost, by that expert's own answers, than "
+        "they would under the rule that they would choose alone."
+        + when(len(listed) < len(regrets), f" Of the {len(regrets)}, only the worst off are named.")
+    )
+
+
+def trade_off(panel: Panel, cost: Cost) -> Block:
+    """Chart each expert's own rule by a cost's two harms. Experts with one rule share a dot."""
+    relative = cost.oriented(panel.spreads[cost.place].median)
+    harms: tuple[Harm, Harm] = relative.against, relative.harm
+
+    def point(settlement: Settlement) -> tuple[float, ...]:
+        tally = settlement.tally.per(panel.vocabulary.total)
+        return tuple(float(tally.harm(harm)) for harm in harms)
+
+    def hover(who: str, place: tuple[float, ...]) -> str:
+        sizes = zip(map(estimate, place), (cost.milder, cost.worse), strict=True)
+        return f"{who}: {words.joined([words.counted(*size) for size in sizes])}"
+
+    sharing: dict[tuple[float, ...], list[Member]] = {}
+    for member in panel.counted:
+        sharing.setdefault(point(panel.alone(member)), []).append(member)
+    told = [
+        hover(first.name + when(others, f" and {len(others)} more"), place)
+        for place, (first, *others) in sharing.items()
+    ]
+    xs, ys = np.transpose(list(sharing))
+    traces = [charts.dots(xs, ys, "An expert alone", size=10, hover=told)]
+    styles = (charts.GREEN, "diamond-open", 22), (charts.ORANGE, "square-open", 17)
+    settled = dict(zip(SETTLEMENTS.values(), map(point, _both(panel)), strict=True))
+    for (name, place), style in zip(settled.items(), styles, strict=True):
+        traces.append(charts.dots(place[0], place[1], name, *style, hover=[hover(name, place)]))
+    cases = panel.study.wording.case.count(panel.vocabulary.total)
+    ends = [(-0.04 * top, 1.1 * top or 1) for top in np.max([*sharing, *settled.values()], axis=0)]
+    across = charts.Axis(f"{words.heading_of(cost.milder.many)} in {cases}", ends[0])
+    up = charts.Axis(words.heading_of(cost.worse.many), ends[1])
+    said = [*told[:FEW], *(hover(*each) for each in settled.items())]
+    alt = f"What each rule does in {cases}. {'. '.join(said)}."
+    return charts.chart(alt, traces, across, up, height=360)
+
+
+def _both(panel: Panel) -> tuple[Settlement, Settlement]:
+    assert panel.median and panel.least_regret
+    return panel.median, panel.least_regret

@@ -1,13 +1,16 @@
-"""The spread of a panel's answers, in a sentence and a picture for each cost."""
+"""A panel's answers without names: for the owner, for experts, and on the projector."""
 
 from __future__ import annotations
 
+import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import segno
 from markupsafe import Markup
 
 from elicitation.search.interview import RelativeCost
+from elicitation.storage.rounds import Room
 from elicitation.study.panel.members import Member
 from elicitation.study.panel.spread import Answers, Spread, in_money, most_disputed
 from elicitation.study.wording import Noun, Vocabulary
@@ -136,3 +139,41 @@ def for_expert(answers: Answers) -> Iterator[Markup]:
     )
     if answers.rounds:
         yield from pictures(answers, present=max(answers.rounds) + 1)
+
+
+def qr_code(address: str) -> Markup:
+    """Black on white whatever the page's colours, since some phones read nothing else."""
+    picture = segno.make_qr(address).svg_data_uri(light="#fff", omitsize=True)
+    return Markup('<img class="wm-qr" src="{}" alt="A QR code for this link">').format(picture)
+
+
+def qr_file(address: str) -> bytes:
+    """A PNG, for a slide or a handout."""
+    segno.make_qr(address).save(file := io.BytesIO(), kind="png", scale=16)
+    return file.getvalue()
+
+
+def wall(room: Room, address: str) -> Markup:
+    """The code fills the wall until there are answers to show, and then steps aside."""
+    way_in = tag("div", qr_code(address), tag("p", address, kind="address"))
+    kind = "wall" + when(room.answers.rounds, " answered")
+    return tag("div", way_in, tag("div", *_state(room)), kind=kind)
+
+
+def _state(room: Room) -> Iterator[Markup]:
+    yield tag("h1", room.title, kind="title")
+    if room.visitors:
+        done = f" {'has' if room.finished == 1 else 'have'} finished"
+        count = tag("b", f"{room.finished} of {room.visitors}")
+        done += when(room.round > 1, f" round {room.round}")
+        yield tag("p", count, done, kind="count", role="status")
+    else:
+        yield tag("p", "Nobody has joined yet", kind="count", role="status")
+    if room.answers.rounds:
+        yield from pictures(room.answers, room.round)
+    if not room.revealed:
+        yield paragraph(
+            "Reload the page on which you answered, and press “Answer again”."
+            if room.answers.rounds
+            else "Point your phone's camera at the code. The answers will be shown without names."
+        )

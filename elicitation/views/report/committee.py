@@ -8,6 +8,7 @@ from elicitation.deploy.committee import MOST_COLUMNS_SHUFFLED
 from elicitation.study.findings.accuracy import accuracy_of, auc_of, decision_curve, net_benefit
 from elicitation.study.findings.findings import Findings
 from elicitation.study.findings.intervals import LEVEL, Ranged
+from elicitation.study.wording import Vocabulary
 from elicitation.tables import quoted
 from elicitation.views.kit import words
 from elicitation.views.kit.markup import Block, aside, heading, paragraph, table, tag, when
@@ -29,11 +30,20 @@ def _auc(findings: Findings, label: int) -> str:
     return with_range(found, lambda area: f"{area:.{3 if found.high > 0.99 else 2}f}")
 
 
+def _has_own_actions(vocabulary: Vocabulary) -> bool:
+    """Whether there is more to do with a case than to flag it or not, or to name its class."""
+    decision = vocabulary.decision
+    if decision.classes > 2:
+        return vocabulary.actions != vocabulary.classes
+    return decision.classes == 2 and decision.actions != PASS_OR_FLAG.actions
+
+
 def by_action(findings: Findings) -> Iterator[Block]:
     """Yield each action's share of the cases, and how many of those are in each class."""
     vocabulary, condition = findings.vocabulary, findings.study.wording.condition
+    if not _has_own_actions(vocabulary):
+        return
     is_binary = vocabulary.decision.classes == 2
-
     head = [f"Of these, truly {quoted(name)}" for name in vocabulary.classes]
     if is_binary:
         head = [f"Event rate: the share that {condition}", f"Its share of all that {condition}"]
@@ -53,6 +63,8 @@ def by_action(findings: Findings) -> Iterator[Block]:
 def shares_in_words(findings: Findings) -> list[str]:
     """Return the gist of `by_action` as plain text."""
     counts, vocabulary, said = findings.expected.counts, findings.vocabulary, []
+    if not _has_own_actions(vocabulary):
+        return []
     wording = vocabulary.wording
     for action in vocabulary.decision.by_probability:
         if given := counts[:, action].sum():
@@ -70,7 +82,14 @@ def unused_actions(findings: Findings) -> list[str]:
     return [never_worth_taking(unused, findings.vocabulary, " on these data")] if unused else []
 
 
-def of_two_classes(findings: Findings) -> Iterator[Block]:
+def accuracy(findings: Findings) -> Iterator[Block]:
+    """Yield the report's section on how good the scores are. A quantity has none."""
+    if (classes := findings.vocabulary.decision.classes) > 1:
+        yield heading("How accurate is it?")
+        yield from _of_two_classes(findings) if classes == 2 else _by_class(findings)
+
+
+def _of_two_classes(findings: Findings) -> Iterator[Block]:
     """Only a rule that passes or flags is a test, with a sensitivity and a specificity."""
     judgement, wording = findings.judgement, findings.study.wording
     ratio = findings.task.cost_ratio(findings.adopted.metric, findings.details)
@@ -98,7 +117,6 @@ def of_two_classes(findings: Findings) -> Iterator[Block]:
         rows.append(("Net benefit", benefit, meaning))
     ranking = "How often the scores rank a positive case above a negative one"
     rows.append(("AUC", _auc(findings, 1), ranking))
-    yield heading("How accurate is it?")
     yield table("Accuracy", ["Figure", "Value", "What it means"], rows, kind="words")
     yield aside(_INTERVALS + when(ratio, " That of net benefit is found by resampling."))
     curve = decision_curve(judgement.given, judgement.came_true, judgement.weights)
@@ -106,7 +124,7 @@ def of_two_classes(findings: Findings) -> Iterator[Block]:
     yield from review.decision_curve(curve, wording, findings.total, threshold)
 
 
-def by_class(findings: Findings) -> Iterator[Block]:
+def _by_class(findings: Findings) -> Iterator[Block]:
     actions = findings.vocabulary.actions
 
     def row(label: int, name: str) -> list[str]:
@@ -117,7 +135,6 @@ def by_class(findings: Findings) -> Iterator[Block]:
         return [quoted(name), *shares, _auc(findings, label)]
 
     rows = (row(*each) for each in enumerate(findings.vocabulary.classes))
-    yield heading("How accurate is it?")
     yield table("Accuracy", ["Class", "Sensitivity", "Specificity", "PPV", "NPV", "AUC"], rows)
     yield aside(
         "Each class is set against all the others. Sensitivity is the share of it that is found, "

@@ -21,7 +21,7 @@ from elicitation.views.kit.markup import STYLE, Block, aside, bullets, heading, 
 from elicitation.views.kit.numerals import amount, percent
 from elicitation.views.panel import panel
 from elicitation.views.report import committee
-from elicitation.views.result import evidence, groups, headline, result
+from elicitation.views.result import groups, headline, result
 from elicitation.views.result.rule_words import in_a_sentence
 from elicitation.views.set_up import data
 from elicitation.views.what_if import what_if
@@ -68,14 +68,14 @@ def _first_page(findings: Findings, compared: list[fairness.GroupComparison]) ->
     yield heading("The decision")
     yield tag("p", headline.rule_sentence(findings), kind="rule")
     yield from view_of(findings).the_rule(findings)
-    yield from evidence.expected_errors(findings)
+    yield from result.expected_errors(findings)
     yield heading("Who said what")
     yield from result.the_metric(findings)
     if len(findings.panel.counted) > 1 and not findings.adopted.scenario:
         yield from panel.who_said_what(findings.panel)
     yield heading("What changes")
     yield from result.the_verdict(findings)
-    yield evidence.changes(findings)
+    yield result.changes(findings)
     if not findings.today:
         instead = in_a_sentence(findings, findings.usual)
         yield aside(f"The rule in use today was not given, so {instead} stands in for it.")
@@ -114,11 +114,11 @@ def _appendix(findings: Findings, compared: list[fairness.GroupComparison]) -> I
         yield heading("The rule in a picture")
         yield from pictures
     yield from view.effects(findings)
-    yield from evidence.counts_table(findings)
+    yield from result.counts_table(findings)
     yield heading("How the rules compare")
-    yield from evidence.costs_table(findings)
-    yield from view.accuracy(findings)
-    yield from evidence.calibration(findings)
+    yield from result.costs_table(findings)
+    yield from committee.accuracy(findings)
+    yield from result.calibration(findings)
     for each in compared:
         yield heading(f"Groups by {quoted(each.grouping.column)}")
         yield from groups.groups(each, vocabulary)

@@ -43,8 +43,8 @@ def robustness(found: Robustness, limited: bool, wording: Wording) -> Iterator[B
     yield charts.chart(
         f"Regret by true cost ratio and prevalence. {said}",
         traces,
-        charts.axis("The true cost ratio", ends, type="log"),
-        charts.axis("Extra cost over the best rule", (-0.01, _WORST_SHOWN), tickformat="%"),
+        charts.Axis("The true cost ratio", ends, type="log"),
+        charts.Axis("Extra cost over the best rule", (-0.01, _WORST_SHOWN), tickformat="%"),
     )
     yield aside("Each line keeps this rule while the truth turns out otherwise. Low is good.")
 
@@ -119,8 +119,8 @@ def decision_curve(
     yield charts.chart(
         f"Decision curve. {said}",
         traces,
-        charts.axis("Threshold probability", (0, last), tickformat="%"),
-        charts.axis(f"Net benefit per {wording.case.count(total)}", heights),
+        charts.Axis("Threshold probability", (0, last), tickformat="%"),
+        charts.Axis(f"Net benefit per {wording.case.count(total)}", heights),
     )
     yield aside(
         "Higher is better. Net benefit is the true positives, less the false positives weighed by "
@@ -151,8 +151,8 @@ def frontiers(found: dict[str, np.ndarray], goal: float, vocabulary: Vocabulary)
         f"often as the most favoured. This scenario reaches {ours:.2f}."
     )
     highest = max(_undominated(points)[1].max() for points in found.values())
-    across = charts.axis("Impact ratio", (min(lowest, ours, goal) - 0.02, 1))
-    up = charts.axis("Extra cost", (0, 1.05 * highest or 0.01), tickformat="%")
+    across = charts.Axis("Impact ratio", (min(lowest, ours, goal) - 0.02, 1))
+    up = charts.Axis("Extra cost", (0, 1.05 * highest or 0.01), tickformat="%")
     yield paragraph(said)
     yield charts.chart(f"Extra cost against the impact ratio. {said}", traces, across, up, 320)
     head = ["The way", f"Extra cost at {typed(goal)}", "Highest ratio"]

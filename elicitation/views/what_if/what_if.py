@@ -15,7 +15,7 @@ from elicitation.study.rules.sensitivity import Rival
 from elicitation.study.wording import Vocabulary
 from elicitation.tables import quoted
 from elicitation.views.geometry.linked import LinkedPicture, Scores
-from elicitation.views.kinds import Share, view_for
+from elicitation.views.kinds import spelling, view_for
 from elicitation.views.kit import numerals, words
 from elicitation.views.kit.markup import (
     Block,
@@ -100,8 +100,7 @@ def _rules_table(
 ) -> Block:
     """Follow each row's own cells by its tally's figures. The second is the scenario's measure."""
     columns, scenario = view_for(outcome.kind).columns(vocabulary), outcome.scenario
-    spelled = [(percent if isinstance(f, Share) else estimate, f) for f in columns.values()]
-    body = ([*cells, *(spell(figure(tally)) for spell, figure in spelled)] for cells, tally in rows)
+    body = ([*cells, *(spelling(f)(f(tally)) for f in columns.values())] for cells, tally in rows)
     measure = f"{_measure_name(scenario)} {_unit(scenario, vocabulary)}".strip()
     return table(head[0], [head[0], measure, *head[1:], *columns], body, marked=marked)
 
