@@ -162,11 +162,9 @@ def unfold(page: Page, label: str) -> None:
 def select(page: Page, label: str, option: str, within: str = "body") -> None:
     box = page.locator(within).get_by_role("combobox", name=label)
     box.click()
-    wanted = page.get_by_role("option", name=option, exact=True)
-    page.get_by_role("listbox").wait_for()
-    if not wanted.count() and not box.evaluate("box => box.readOnly"):  # It is far down the list.
+    if not box.evaluate("box => box.readOnly"):  # A short list on a phone takes no typing.
         box.fill(option)
-    wanted.click()
+    page.get_by_role("option", name=option, exact=True).click()
     page.evaluate("document.activeElement.blur()")  # The field itself may be gone by now.
     settle(page)
 

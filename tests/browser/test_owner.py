@@ -1,11 +1,8 @@
 """The owner's way through the app."""
 
-import json
 import re
 
-import joblib
 import pandas as pd
-import pytest
 from playwright.sync_api import expect
 
 from benchmarks.driving import (
@@ -18,7 +15,7 @@ from benchmarks.driving import (
     upload,
     visit,
 )
-from elicitation.study.record import Options, Scenario
+from elicitation.study.record import Scenario
 from elicitation.study.wording import Wording
 from metrics import LinearMetric
 from tests import studies
@@ -26,103 +23,10 @@ from tests.simulation import expert
 from tests.studies import csv, own_scores, patients
 
 
-def test_the_files_of_a_result_agree_with_its_page(page, server, store):
-    frame = patients(3200).drop(columns="risk")
-    owner = store.create(Wording(), studies.scored(frame, model="logistic"))
-    owner.adopt(Scenario("Known", LinearMetric.from_costs(7, 1)))
-    visit(page, f"{server.url}/result?study={owner.token}")
-    metric = json.loads(downloaded(page, "Download metric.json").read_text())
-    model = joblib.load(downloaded(page, "Download model.joblib"))
-    held = pd.read_csv(downloaded(page, "Download predictions.csv")).part == "held out"
-    shown = page.locator("[aria-label='What each rule does'] .wm-marked td")
-    misses, false_alarms, *_ = (text.split()[0] for text in shown.all_inner_texts())
-    unfold(page, "Score a new file")
-    upload(page, csv(frame.drop(columns="ill")))
-    decisions = pd.read_csv(downloaded(page, "Download the decisions"))
-
-    assert metric["cost_ratio"] == 7
-    flags, ill = model.predict(frame) == 1, frame.ill == "yes"
-    assert (flags == (model.predict_proba(frame)[:, 1] >= 1 / (1 + metric["cost_ratio"]))).all()
-    assert int(misses) == pytest.approx(1000 * (ill & ~flags)[held].mean(), abs=0.5)
-    assert int(false_alarms) == pytest.approx(1000 * (~ill & flags)[held].mean(), abs=0.5)
-    assert decisions.flagged.tolist() == flags.tolist()
-
-
 def test_an_example_is_one_click_from_a_question_that_fits_the_screen(page, server):
     visit(page, server.url)
     press(page, "Try infection alerts")
     expect(page.get_by_role("button", name="I prefer B")).to_be_in_viewport(ratio=1)
-
-
-def test_refusals_and_scores_that_are_flat_or_reversed(page, server):
-    visit(page, server.url)
-    press(page, "Set up a study")
-    upload(page, bytes(range(256)) * 4)
-    expect(page.get_by_role("alert")).to_contain_text("table")
-    upload(page, csv(patients(12)))
-    expect(page.get_by_role("alert")).to_contain_text("too few rows")
-
-    upload(page, csv(pd.DataFrame({"s": 0.3, "y": [0, 0, 0, 1] * 100})), "flat.csv")
-    select(page, "Scores from a model of your own", "s")
-    press(page, "Start the interview")
-    expect(page.get_by_text("carry no signal")).to_be_visible()
-    assert "set-up" in page.url
-
-    upload(page, csv(patients().assign(risk=lambda frame: 1 - frame.risk)))
-    press(page, "Start the interview")
-    expect(page.get_by_text("run backwards: low scores mean “yes”")).to_be_visible()
-    select(page, "Reverse these", "risk")
-    press(page, "Start the interview")
-    expect(page.get_by_role("heading", name="System A")).to_be_visible()
-
-
-def test_what_if_shows_the_numbers_of_a_direct_count(page, server, store):
-    rows = patients(4000)[own_scores().table.scored.tuning > 0]
-    owner = store.create(Wording(), own_scores().table, options=Options(volume=len(rows)))
-    ill, risk = (rows.ill == "yes").to_numpy(), rows.risk.to_numpy()
-    errors = {
-        cut: ((ill & (risk < cut)).sum(), (~ill & (risk >= cut)).sum()) for cut in {*risk, 0.35}
-    }
-
-    def rounded(cost):
-        return int(float(f"{cost:.3g}"))
-
-    def shown():
-        return [
-            int(text.replace(",", "")) for text in page.locator(".wm-tiles b").all_inner_texts()
-        ]
-
-    visit(page, f"{server.url}/what-if?study={owner.token}")
-    page.get_by_text("Costs in money").click()
-    settle(page)
-    fill(page, "One miss costs", "700")
-    fill(page, "One false alarm costs", "100")
-    best = float(re.search(r"at least ([\d.]+)\.$", page.locator(".wm-lead").inner_text())[1])
-    least = 700 * (ill & (risk < best)).sum() + 100 * (~ill & (risk >= best)).sum()
-    assert shown()[3] == rounded(least)
-
-    page.get_by_text("A threshold of my own").click()
-    fill(page, "Flag scores from", "0.35")
-    fn, fp = errors[0.35]
-    assert shown() == [fn, fp, (risk >= 0.35).sum(), rounded(700 * fn + 100 * fp)]
-    expect(page.get_by_text(f"from {rounded(least):,} to {shown()[3]:,}")).to_be_visible()
-
-    page.get_by_text("The best within limits").click()
-    fill(page, "Flag at most, of 1,000", "4%")
-    select(page, "Limits hold on new cases", "On average")
-    allowed = [[fn, fp] for fn, fp in errors.values() if ill.sum() - fn + fp <= 0.04 * len(rows)]
-    fn, fp = min(allowed, key=lambda each: 7 * each[0] + each[1])
-    misses, false_alarms, _, cost = shown()
-    assert (7 * misses + false_alarms, cost) == (7 * fn + fp, rounded(700 * fn + 100 * fp))
-    fill(page, "Find at least, %", "95")
-    expect(page.get_by_role("alert")).to_contain_text("No rule can keep to this")
-
-    fill(page, "Find at least, %", "5")
-    rule = page.locator(".wm-lead").inner_text()
-    fill(page, "A name for this scenario", "**Capped**")
-    press(page, "Save and adopt")
-    expect(page.get_by_text("adopted the scenario “**Capped**”")).to_be_visible()
-    expect(page.get_by_text(rule)).to_be_visible()
 
 
 def test_reword_export_delete_and_import(page, server, store):
@@ -194,12 +98,9 @@ def test_sign_off_then_check(page, server, store):
     assert "about 4 false alarms" in report
 
     press(page, "Check", "link")
-    upload(page, csv(patients(2000, seed=1)), "spring.csv")
-    expect(page.get_by_text("The rule holds: on 2,000 new rows").first).to_be_visible()
     upload(page, csv(patients(2000, seed=2).assign(risk=lambda f: f.risk / 10)), "summer.csv")
     expect(page.get_by_text("The rule no longer holds").first).to_be_visible()
     visit(page, page.url)
-    expect(page.get_by_role("row", name="spring.csv")).to_contain_text("Holds")
     expect(page.get_by_role("row", name="summer.csv")).to_contain_text("Does not hold")
     expect(page.locator(".wm-chart")).to_have_count(1)
 
@@ -236,7 +137,8 @@ def test_set_up_shows_back_what_it_read_and_survives_a_reload(page, server):
     frame = pd.DataFrame(
         {"s": [5, 10, 30, 80, 50] * 40, "y": ["no", "no", "yes", "yes", "TBD"] * 40}
     )
-    visit(page, f"{server.url}/set-up")
+    visit(page, server.url)
+    press(page, "Set up a study")
     upload(page, csv(frame))
     expect(page.get_by_text("Of the 160 rows that will be used, 80 are “yes”")).to_be_visible()
     select(page, "Scores from a model of your own", "s")

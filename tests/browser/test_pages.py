@@ -53,9 +53,9 @@ def test_our_markup_is_accessible_and_fits_the_width(new_page, server, owner, sc
         assert page.evaluate(FAULTS) + page.evaluate(CUT_OFF) == []
 
     invited = f"?expert={owner.invite('Another')}&started=1"
-    for path in ("", "learn?lesson=search&step=2", invited, f"interview?study={owner.token}"):
+    for path in ("learn?lesson=search&step=2", invited, f"interview?study={owner.token}"):
         visit(page, f"{server.url}/{path}")
         check()
-    for name in ("Result", "What if", "Panel", "Check", "Study"):
+    for name in ("Result", "What if", "Panel", "Check", "Study", "whichmetric"):
         press(page, name, "link")
         check()

@@ -114,8 +114,12 @@ class Tab:
         self._tabs["part"] = part
         return self._run()
 
-    def download(self, name):
-        self.click(f"Download {name}")
+    def upload(self, label, content, name="cases.csv"):
+        self._labelled(label).set_value((name, content, "application/octet-stream"))
+        return self._run()
+
+    def download(self, name, label=None):
+        self.click(label or f"Download {name}")
         return self._files[name]
 
     def _labelled(self, label):

@@ -10,7 +10,7 @@ from markupsafe import Markup, escape
 _SHEETS = Path(__file__).parents[1].glob("*/*.css")
 _SHARED_FIRST = sorted(_SHEETS, key=lambda sheet: (sheet.name != "style.css", sheet.name))
 STYLE = "".join(sheet.read_text("utf-8") for sheet in _SHARED_FIRST)
-_LETTERS_ON_A_PHONE = 42
+_LETTERS_ON_A_PHONE = 36
 
 Block = Markup
 """A piece of a page. A view is a run of these."""
