@@ -35,7 +35,7 @@ def test_the_files_of_a_result_agree_with_its_page(store):
     metric = json.loads(tab.download("metric.json"))
     model = joblib.load(io.BytesIO(tab.download("model.joblib")))
     held = pd.read_csv(io.BytesIO(tab.download("predictions.csv"))).part == "held out"
-    misses, false_alarms = tab.page.row("This rule", ["Missed", "False alarms"])
+    misses, false_alarms = tab.page.row("This rule", ["Misses", "False alarms"])
     tab.upload("The new cases", csv(frame.drop(columns="ill")))
     decisions = pd.read_csv(io.BytesIO(tab.download("decisions.csv", "Download the decisions")))
 

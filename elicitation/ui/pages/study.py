@@ -33,24 +33,24 @@ def page() -> None:
 
     form = Form(st.session_state.setdefault(f"typed-{owner.token}", Typed()))
     show(heading("Change it"))
-    _change_options(form, owner, study)
-    with st.expander("Change the words"):
-        _change_words(form, owner, study)
+    for what, change in ("settings", _change_options), ("words", _change_words):
+        if (section := st.expander(f"Change the {what}", key=what, on_change="rerun")).open:
+            with section:
+                change(form, owner, study)
     _export_or_delete(owner, study)
 
 
 def _change_options(form: Form, owner: Owner, study: Study) -> None:
     task = owner.task()
     is_binary = len(study.summary.classes) == 2 and not study.summary.settings.labels
-    with st.expander("Change the settings"):
-        with grid("options"):
-            scores = task.table.cut_scores if is_binary else None
-            options = ask_options(form, study.options, scores, task.in_money)
-        if task.can_ask:
-            options["thorough"] = ask_thorough(form, study.options.thorough)
-            show(aside("An interview that has begun keeps its length."))
-        save, notice = partial(owner.set_options, **options), "The settings are saved."
-        action("Save these settings", save, notice, of=options, disabled=bool(form.faults))
+    with grid("options"):
+        scores = task.table.cut_scores if is_binary else None
+        options = ask_options(form, study.options, scores, task.in_money)
+    if task.can_ask:
+        options["thorough"] = ask_thorough(form, study.options.thorough)
+        show(aside("An interview that has begun keeps its length."))
+    save, notice = partial(owner.set_options, **options), "The settings are saved."
+    action("Save these settings", save, notice, of=options, disabled=bool(form.faults))
 
 
 def _change_words(form: Form, owner: Owner, study: Study) -> None:
