@@ -9,6 +9,7 @@ short, on 4 days, and 90 too many. So the cost falls from 360 to 270.
 import re
 import subprocess
 import sys
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,7 @@ from elicitation.study.examples import bakery
 from elicitation.study.findings.intervals import bootstrap
 from elicitation.study.interviews import interview_of
 from elicitation.study.kinds import task_for
+from elicitation.study.models.forecast import forecaster
 from elicitation.study.models.scoring import score_table
 from elicitation.study.record import Expert
 from elicitation.study.rules.rows import Rows
@@ -130,11 +132,11 @@ def test_an_expert_can_set_a_floor():
 
 
 def test_a_fitted_model_plans_alike_without_whichmetric(tmp_path):
-    days = bakery(730).drop(columns="forecast")  # The model then sees every season.
+    days = bakery(240).drop(columns="forecast")
     result = whichmetric.fit(days, "demand", quantity=True, time="date", cost_ratio=4)
     result.save(tmp_path)
     planned = result.predict(days)["planned"]
-    assert 0.65 < (planned >= days.demand)[548:].mean() < 0.95
+    assert 0.65 < (planned >= days.demand)[180:].mean() < 0.95
     days.to_csv(tmp_path / "days.csv")
     code = (
         "import sys, joblib, pandas; sys.modules.update(elicitation=None, metrics=None); "
@@ -142,6 +144,32 @@ def test_a_fitted_model_plans_alike_without_whichmetric(tmp_path):
     )
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
     assert printed.strip() == str(planned.astype(float).tolist())
+
+
+def test_a_model_that_has_seen_no_whole_year_plans_for_the_next_season():
+    """The month once passed for a trend, so that after New Year every day ran short."""
+    days, enough = bakery().drop(columns="forecast").rename(columns={"demand": "y"}), []
+    days["week"] = pd.to_datetime(days.date).dt.isocalendar().week
+    for start in (137, 640, 1130):
+        task = task_of(days[start : start + 240], score=())
+        assert task.summary.split == "The latest quarter by “date” is held out."
+        later = days[start + 180 : start + 330]
+        rule, model = task.best_rule(QuantityMetric(4)), forecaster(task.refits)
+        enough.append(np.mean(rule.planned(Rows(chances=model.transform(later))) >= later.y))
+    assert enough == pytest.approx([0.8] * 3, abs=0.15)
+
+
+@pytest.mark.parametrize("ratio", [1, 4])
+def test_where_half_are_zero_no_line_that_stops_at_zero_is_much_better(ratio):
+    """An order of about 100 comes with probability p. The forecast is right on average."""
+    rng, metric = np.random.default_rng(0), QuantityMetric(ratio)
+    p = rng.random(3000)
+    y = (rng.random(3000) < p) * rng.gamma(8, 12.5, 3000)
+    rule = task_of(pd.DataFrame({"f": 100 * p, "y": y})).best_rule(metric)
+    lines = product(np.linspace(-0.5, 0.9, 15), np.geomspace(50, 500, 12))
+    best = max(metric(y, (slope * (p - start)).clip(0)) for start, slope in lines)
+    plans = rule.planned(Rows({"f": np.append(100 * p, 1000)}))
+    assert metric(y, plans[:-1]) >= 1.03 * best and plans.argmax() == 3000
 
 
 def test_only_what_was_never_negative_or_fractional_is_kept_so():

@@ -3,7 +3,10 @@
 As for a classifier, no step is a function of ours, so an exported model loads without whichmetric.
 """
 
+import re
 from collections.abc import Sequence
+from functools import partial, reduce
+from operator import itemgetter, methodcaller
 from typing import Any
 
 import numpy as np
@@ -15,6 +18,7 @@ from sklearn.pipeline import Pipeline, make_pipeline, make_union
 
 from elicitation.study.data import splits
 from elicitation.study.data.cases import Cases
+from elicitation.study.data.settings import Settings
 from elicitation.study.models import candidates, features
 from elicitation.study.models.choice import Chosen, Progress
 from elicitation.study.models.features import step
@@ -28,7 +32,7 @@ NAMES = {
     "shallow": "gradient boosting of small trees",
     "boosting": "gradient boosting",
 }
-_LEAST_SHARE = 0.05
+_LEAST_SHARE, _YEAR = 0.05, 366
 
 
 def choose_forecast(
@@ -45,7 +49,7 @@ def choose_forecast(
     def unseen(name: str, target: np.ndarray, folds: Sequence[splits.Fold], rows: Any) -> Any:
         found = np.full(len(target), np.nan)
         for seen, scored in [*folds, (rows, held_out)]:
-            model = _fit(name, tidy.iloc[seen], target[seen], training[seen], seed)
+            model = _fit(name, tidy.iloc[seen], target[seen], training[seen], cases.settings)
             with one_thread():
                 found[scored] = model.predict(tidy.iloc[scored])
         return found
@@ -77,7 +81,7 @@ def forecaster(refits: Refits) -> Pipeline:
 
     def column(name: str, target: np.ndarray, weights: np.ndarray) -> Pipeline:
         used = weights > 0
-        model = _fit(name, refits.tidy[used], target[used], weights[used], summary.settings.seed)
+        model = _fit(name, refits.tidy[used], target[used], weights[used], summary.settings)
         return make_pipeline(step(model.predict), step(np.expand_dims, axis=1))
 
     forecast = make_pipeline(
@@ -103,16 +107,55 @@ def _least(outcome: np.ndarray) -> float:
     return 0 if outcome.min() >= 0 else -np.inf
 
 
-def _fit(name: str, tidy: pd.DataFrame, target: np.ndarray, weights: np.ndarray, seed: int) -> Any:
-    is_positive = target.min() >= 0 < target.max()
-    if name in ("linear", "curves"):  # Only the first carries a trend on beyond its rows.
-        splines = name == "curves" and "splines" in candidates.to_try(tidy)
+def _short_clocks(tidy: pd.DataFrame, time: str | None) -> list[str]:
+    """Return the columns that count the days, if these rows span less than a year of them."""
+    clocks = tidy.filter(regex=rf"^number_\d+__(days__.*|{re.escape(time or '')})$")
+    return [name for name, days in clocks.items() if 0 < days.max() - days.min() < _YEAR - 1]
+
+
+def _calendars(tidy: pd.DataFrame, clocks: list[str]) -> list[str]:
+    """Return the columns, such as the month, that count up with a clock and start again each year.
+
+    In under a year they only repeat the trend. A model would carry that on, and then turn it
+    upside down at New Year.
+    """
+    found = []
+    for clock in clocks:
+        numbers = tidy.filter(regex="^number").dropna(subset=clock).sort_values(clock)
+        values, steps = numbers.to_numpy(), np.diff(numbers, axis=0)
+        is_count = np.isin(values, range(_YEAR + 1)).all(axis=0) & (values.max(axis=0) > 1)
+        keeps_pace = (steps <= np.diff(numbers[clock]).clip(1)[:, None]).all(axis=0)
+        found += list(numbers.columns[is_count & keeps_pace & ((steps < 0).sum(axis=0) <= 1)])
+    return [name for name in found if name not in clocks]
+
+
+def _held_at_last(tidy: pd.DataFrame, clocks: list[str]) -> Any:
+    """A step that stops the clocks at the latest of these rows."""
+    steps = {x: [itemgetter(x), methodcaller("clip", upper=tidy[x].max())] for x in clocks}
+    stopped = {name: partial(reduce, pd.DataFrame.pipe, each) for name, each in steps.items()}
+    return step(methodcaller("assign", **stopped))
+
+
+def _fit(
+    name: str, tidy: pd.DataFrame, target: np.ndarray, weights: np.ndarray, settings: Settings
+) -> Any:
+    """Fit one candidate.
+
+    In under a year, a trend cannot be told from a season. Only "linear" then carries it on, and
+    the others keep to the latest level, so that the blend can weigh the two.
+    """
+    is_positive, seed = target.min() >= 0 < target.max(), settings.seed
+    clocks = _short_clocks(tidy, settings.time)
+    tidy = tidy.drop(columns=_calendars(tidy, clocks))
+    if name in ("linear", "curves"):
+        splines = name == "curves" and not clocks and "splines" in candidates.to_try(tidy)
         model = Ridge()
         if name == "curves" and is_positive:
             size = target.mean()  # The loss grows with it, so the penalty and the tolerance do too.
             model = PoissonRegressor(alpha=size / len(target) / 10, tol=size / 10_000, max_iter=500)
-        encoder = features.for_linear_model(tidy, splines)
-        return candidates.fit(make_pipeline(encoder, model), tidy, target, weights)
+        steps = [_held_at_last(tidy, clocks)] if name == "curves" and clocks else []
+        steps += [features.for_linear_model(tidy, splines), model]
+        return candidates.fit(make_pipeline(*steps), tidy, target, weights)
     encoder, categories = features.for_trees(tidy, seed)
     encoder.set_params(many__target_type="continuous")  # Whole numbers would pass for classes.
     trees = HistGradientBoostingRegressor(

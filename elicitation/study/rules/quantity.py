@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import nnls
+from scipy.optimize import minimize, nnls
+from scipy.special import ndtri
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import Pipeline, make_pipeline, make_union
 
@@ -19,6 +20,7 @@ from elicitation.study.models.features import step
 from elicitation.study.models.refits import Refits
 from elicitation.study.rules.rows import KnownRows, Rows
 from elicitation.study.rules.rules import UNDECIDED, Rule
+from metrics.binary.confusion import share
 from metrics.decisions.decision import Harm
 from metrics.decisions.tally import Tally
 from metrics.quantity import PLANNING, RAN_SHORT
@@ -30,7 +32,9 @@ CONSTANT, ROOT, FORECAST, ERROR = np.eye(4)
 """The terms of a plan: 1, the forecast's square root, the forecast, and its expected error."""
 
 _LEVELS = np.array([0.2, 0.5, 0.8, 0.95])
-_FOLDS, _CLEAR_GAIN, _LEAST_SPREAD = 5, 0.005, 0.02
+_SCALES = 1 / np.sqrt(_LEVELS * (1 - _LEVELS))
+"""Factors with which the pinball losses at the levels count about alike."""
+_FOLDS, _CLEAR_GAIN, _LEAST_SPREAD, _MANY_ZEROS = 5, 0.005, 0.02, 0.1
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,9 @@ class PlanRule(Rule):
         return np.column_stack(np.broadcast_arrays(1, np.sqrt(size.clip(0)), size, error))
 
     def planned(self, rows: Rows) -> np.ndarray:
-        sums = (self.terms(rows) * self.coefficients).sum(axis=1)
+        return self.rounded((self.terms(rows) * self.coefficients).sum(axis=1))
+
+    def rounded(self, sums: np.ndarray) -> np.ndarray:
         sums = np.floor(sums + HALF) if self.whole else sums
         return np.maximum(sums, 0) if self.never_negative else sums
 
@@ -133,43 +139,51 @@ class LocationScale:
     def chosen(cls, as_is: PlanRule, rows: KnownRows) -> LocationScale:
         """Return the simplest form that no other clearly beats in cross-validation."""
         fold = np.arange(len(rows)) * _FOLDS // len(rows)  # Neighbours may not be independent.
-        losses = np.zeros(1)
+        losses, censored = np.zeros(1), _has_many_zeros(as_is, rows)
         for held in np.equal.outer(np.unique(fold), fold):
             seen, unseen = rows.subset(~held), rows.subset(held)
             losses = losses + [
-                cls(*form, as_is)._loss(seen, unseen) for form in _forms(as_is, seen)
+                cls(*form, as_is)._loss(seen, unseen) for form in _forms(as_is, seen, censored)
             ]
         simplest = np.argmax(losses <= losses.min() * (1 + _CLEAR_GAIN))
-        return cls(*list(_forms(as_is, rows))[simplest], as_is)
+        return cls(*list(_forms(as_is, rows, censored))[simplest], as_is)
+
+    def errors(self, rows: KnownRows) -> np.ndarray:
+        """Return each row's z, which is 0 where there is no spread."""
+        terms = self.as_is.terms(rows)
+        return np.nan_to_num(share(outcome_of(rows) - terms @ self.centre, terms @ self.spread))
 
     def quantiles(self, rows: KnownRows, levels: Any) -> Any:
         """Return the z of least cost at each level. A row counts in proportion to its spread."""
-        terms = self.as_is.terms(rows)
-        errors, spreads = outcome_of(rows) - terms @ self.centre, terms @ self.spread
-        z, weights = (
-            errors[spreads > 0] / spreads[spreads > 0],
-            (rows.weights * spreads)[spreads > 0],
-        )
-        return np.quantile(z, levels, weights=weights, method="inverted_cdf")
+        rows = rows.subset(self.as_is.terms(rows) @ self.spread > 0)
+        centres, spreads = (self.as_is.terms(rows) @ each for each in (self.centre, self.spread))
+        z, weights = self.errors(rows), rows.weights * spreads
+        if not _has_many_zeros(self.as_is, rows):
+            return np.quantile(z, levels, weights=weights, method="inverted_cdf")
+        # A plan that is held at zero does not move with z, so the best z is no plain quantile.
+        # But for a constant, the loss is the units too many less `level` times the units planned.
+        tried = np.unique(z)
+        over, planned = (_ramps(tried, starts, weights) for starts in (z, -centres / spreads))
+        return tried[np.vectorize(lambda level: np.argmin(over - level * planned))(levels)]
 
     def rule(self, z: float) -> PlanRule:
         return self.as_is.with_sum(self.centre + z * self.spread)
 
     def _loss(self, seen: KnownRows, unseen: KnownRows) -> float:
-        """Return the pinball loss at the `_LEVELS`, each scaled so that they count about alike."""
+        """Return the sum of the scaled pinball losses at the `_LEVELS`."""
         before, spreads = (self.as_is.terms(rows) @ self.spread for rows in (seen, unseen))
         beyond_any_margin = self.rule(0).realised(unseen)[RAN_SHORT][spreads == 0]
         if beyond_any_margin.any() or spreads.min() < 0 or before.max() <= 0:
             return math.inf
-        loss = 0.0
-        for level, z in zip(_LEVELS, self.quantiles(seen, _LEVELS), strict=True):
-            harms = self.rule(z).realised(unseen)
-            costs = level * harms["miss"] + (1 - level) * harms["false_alarm"]
-            loss += unseen.weights @ costs / math.sqrt(level * (1 - level))
-        return loss
+        centres, margins = self.as_is.terms(unseen) @ self.centre, self.quantiles(seen, _LEVELS)
+        plans = self.as_is.rounded(centres + np.outer(margins, spreads))
+        short, levels = outcome_of(unseen) - plans, _LEVELS[:, None]
+        return float(_SCALES @ (short * (levels - (short < 0))) @ unseen.weights)
 
 
-def _forms(as_is: PlanRule, rows: KnownRows) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def _forms(
+    as_is: PlanRule, rows: KnownRows, censored: bool
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Yield centres with spreads, from the simplest: one margin for all, then one share for all."""
     terms, outcome = as_is.terms(rows), outcome_of(rows)
     never_negative = terms * (terms.min(axis=0) >= 0)
@@ -191,3 +205,47 @@ def _forms(as_is: PlanRule, rows: KnownRows) -> Iterator[tuple[np.ndarray, np.nd
     design = terms @ line.T * factors[:, None]
     corrected = np.linalg.lstsq(design, outcome * factors)[0] @ line
     yield from ((corrected, each) for each in (CONSTANT, fitted_spread(corrected)))
+    if censored:
+        yield _censored_form(terms, outcome, rows.weights, spread)
+
+
+def _has_many_zeros(as_is: PlanRule, rows: KnownRows) -> bool:
+    zeros = np.average(outcome_of(rows) == 0, weights=rows.weights)
+    return as_is.never_negative and bool(zeros >= _MANY_ZEROS)
+
+
+def _censored_form(
+    terms: np.ndarray, outcome: np.ndarray, weights: np.ndarray, spread: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Fit centre and spread together, by the loss at the `_LEVELS` of plans that stop at zero.
+
+    Where many outcomes are zero, the median reaches zero well before the mean does, so the centre
+    must be free to go below it. This is Powell's censored quantile regression.
+    """
+    unit, sizes = outcome.mean() or 1, np.abs(terms).mean(axis=0)
+    scale = unit / np.where(sizes > 0, sizes, unit)  # Each coefficient is then of the order of 1.
+    design, shares = terms * scale / unit, np.outer(weights / weights.sum(), _SCALES)
+
+    def loss(values: np.ndarray) -> tuple[float, np.ndarray]:
+        centre, spread, z = np.split(values, 3)
+        sums = design @ (centre[:, None] + np.outer(spread, z))
+        over = sums.clip(0) - outcome[:, None] / unit
+        slopes = shares * ((over > 0) - _LEVELS)
+        by_level = design.T @ (slopes * (sums > 0))
+        return np.sum(slopes * over), np.r_[by_level.sum(axis=1), by_level @ z, spread @ by_level]
+
+    # The plan must not fall as the forecast grows, nor as z does.
+    free, positive = (None, None), (0, None)
+    bounds = [free, positive, positive, free]
+    bounds += [positive if least >= 0 else (0, 0) for least in terms.min(axis=0)] + [free] * 4
+    start = np.r_[FORECAST / scale, spread / scale, ndtri(_LEVELS)]
+    found = minimize(loss, start, jac=True, bounds=bounds, options={"ftol": 1e-6}).x
+    centre, spread = found[:4] * scale, found[4:8] * scale
+    return centre, spread + CONSTANT * _LEAST_SPREAD * (terms @ spread).mean()
+
+
+def _ramps(points: np.ndarray, starts: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+    """Return the sum of slope × max(point − start, 0) at each of the sorted points."""
+    first = np.searchsorted(points, starts)
+    slope, offset = (np.bincount(first, x, len(points) + 1)[:-1] for x in (slopes, slopes * starts))
+    return points * slope.cumsum() - offset.cumsum()
