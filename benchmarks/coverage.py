@@ -5,22 +5,26 @@ what the exported rule, with its own fitted model if it has one, does on that wh
 Fitted models are logistic regressions, which keeps a run to a few minutes.
 
 Run `python -m benchmarks.coverage [STUDIES] [SETTING...]`. Settings are numbered from 0.
+`python -m benchmarks.coverage runs [STUDIES]` measures rows in time order that come in runs.
 """
 
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binom
+from scipy.signal import lfilter
+from scipy.stats import binom, norm
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.common import show, verdict
 from elicitation.deploy.deployment import exported_model
+from elicitation.errors import InputError
 from elicitation.study.data.settings import Settings
 from elicitation.study.findings import accuracy
 from elicitation.study.findings.evaluation import Figure, tally_of
@@ -30,13 +34,15 @@ from elicitation.study.findings.held_out import judged_weights
 from elicitation.study.findings.intervals import Ranged, bootstrap
 from elicitation.study.kinds import task_for
 from elicitation.study.kinds.task import Task
+from elicitation.study.models.scored import ScoredTable
 from elicitation.study.models.scoring import score_table
 from elicitation.study.record import Grouping, Scenario, Study
-from elicitation.study.rules.rows import KnownRows
+from elicitation.study.rules.rows import KnownRows, Rows
 from elicitation.study.wording import Wording
-from elicitation.tables import read_table
+from elicitation.tables import read_table, table_from_frame
 from elicitation.views.kinds import view_of
-from metrics import Constraints, CostMetric, LinearMetric, named_metric
+from metrics import Constraints, CostMetric, LinearMetric, QuantityMetric, named_metric
+from metrics.decisions.tally import Tally
 
 STUDIES, POPULATION, TARGET, RATIO = 150, 20_000, 0.92, 5
 FEATURES = {"a": 1.2, "b": 0.8, "c": 0.4, "d": 0.0, "e": 0.0}
@@ -97,12 +103,15 @@ def draw(rows: int, seed: int, studies: int) -> pd.DataFrame:
 def study_of(setting: Setting, cases: pd.DataFrame, seed: int) -> tuple[Findings, Task]:
     table = read_table(cases.to_csv(index=False).encode())
     task = task_for(score_table(table, Settings("y", seed=seed, **setting.settings)))
+    return findings_of(task, Scenario("", setting.metric, setting.limits)), task
+
+
+def findings_of(task: Task, scenario: Scenario) -> Findings:
     # The picture is slow to make, and holds no such interval.
     task.details = lambda *_: None  # type: ignore[method-assign]
-    scenario = Scenario("", setting.metric, setting.limits)
     findings = compute_findings(Study(Wording(), task.summary, adopted=scenario), task)
     assert findings
-    return findings, task
+    return findings
 
 
 def fresh_rows(findings: Findings, task: Task) -> KnownRows:
@@ -188,7 +197,7 @@ def measure(setting: Setting, studies: int) -> tuple[dict[str, float], float]:
         rows = fresh_rows(findings, task)
         figures = *of_counts(findings, rows), *of_accuracy(findings, rows)
         for name, found, truth in (*figures, *of_groups(findings, task, rows)):
-            covered[name].append(found.low - 1e-9 <= truth <= found.high + 1e-9)
+            covered[name].append(covers(found, truth))
             costs += [(found.value, truth)] * (name == "Cost")
     estimated, true = np.mean(costs, axis=0)
     return {name: float(np.mean(each)) for name, each in covered.items()}, estimated / true
@@ -217,5 +226,97 @@ def main(studies: int = STUDIES, *chosen: int) -> None:
     show("Over all the intervals", summary)
 
 
+def in_runs(correlation: float, rows: int, rng: np.random.Generator) -> np.ndarray:
+    """Return a standard normal AR(1) series."""
+    shocks = rng.normal(size=rows + 100) * np.sqrt(1 - correlation**2)
+    return lfilter([1], [1, -correlation], shocks)[100:]
+
+
+def daily_demand(correlation: float, rng: np.random.Generator, days: int) -> pd.DataFrame:
+    forecast = rng.uniform(60, 140, days)
+    demand = forecast + 15 * in_runs(correlation, days, rng)
+    return pd.DataFrame({"day": range(days), "score": forecast, "y": demand})
+
+
+def daily_cases(correlation: float, rng: np.random.Generator, days: int) -> pd.DataFrame:
+    y = 1 * (in_runs(correlation, days, rng) > norm.isf(0.3))
+    score, dates = 1.5 * y + in_runs(correlation, days, rng), pd.date_range("2020", periods=days)
+    return pd.DataFrame({"day": dates, "score": score, "y": y})
+
+
+def of_demand(task: Task) -> tuple[list[bool], float]:
+    """Return whether each interval covers, and 1 if a cap on running short holds, or else 0."""
+    forecasts, metric = np.linspace(60, 140, 41), QuantityMetric(4)
+
+    def margins(rule: Any) -> np.ndarray:
+        return (rule.planned(Rows({"score": forecasts})) - forecasts) / 15
+
+    findings = findings_of(task, Scenario("", metric))
+    z = margins(findings.rule)
+    short = 15 * (norm.pdf(z) - z * norm.sf(z))
+    truths = {"miss": short, "false_alarm": short + 15 * z, "ran_short": norm.sf(z)}
+    figures = {partial(Tally.harm, harm=harm): truth for harm, truth in truths.items()}
+    covered = [
+        covers(bootstrap(per_case(figure), findings.trial.evaluation), truth.mean())
+        for figure, truth in [*figures.items(), (findings.adopted.cost, 5 * short + 15 * z)]
+    ]
+    try:
+        capped = task.best_rule(metric, Constraints(harms_at_most=(("ran_short", 0.05),)))
+    except InputError:
+        return covered, np.nan
+    return covered, norm.sf(margins(capped)).mean() <= 0.05
+
+
+def of_cases(task: Task) -> tuple[list[bool], float]:
+    """The same for two classes, with a floor on recall."""
+    metric = LinearMetric.from_costs(2, 1)
+    findings = findings_of(task, Scenario("", metric))
+    recall, alarms = norm.sf(findings.rule.threshold - np.array([1.5, 0]))  # type: ignore[attr-defined]
+    rates, evaluation = accuracy.accuracy_of(findings, 1), findings.trial.evaluation
+    covered = [
+        covers(rates.sensitivity, recall),
+        covers(rates.specificity, 1 - alarms),
+        covers(accuracy.auc_of(findings, 1), norm.cdf(1.5 / np.sqrt(2))),
+        covers(bootstrap(lambda t: t.per(1).harm("false_alarm"), evaluation), 0.7 * alarms),
+    ]
+    floored = task.best_rule(metric, Constraints(recall_at_least=0.9))
+    return covered, norm.sf(floored.threshold - 1.5) >= 0.9
+
+
+def covers(found: Ranged, truth: float) -> bool:
+    return found.low - 1e-9 <= truth <= found.high + 1e-9
+
+
+def runs(studies: int = 100) -> Iterator[dict[str, Any]]:
+    """Each study is judged twice: as it is, and with its rows taken to be independent."""
+    kinds: dict[str, tuple] = {
+        "Demand, 365 days, time named": (daily_demand, 365, of_demand, {"time": "day"}),
+        "Demand, 730 days": (daily_demand, 730, of_demand, {}),
+        "Two classes, 4,000 days": (daily_cases, 4000, of_cases, {}),
+    }
+    for (name, (drawn, days, judged, options)), correlation in product(
+        kinds.items(), (0, 0.5, 0.8)
+    ):
+        options, results = options | {"score": "score", "quantity": drawn is daily_demand}, []
+        for seed in range(studies):
+            frame = drawn(correlation, np.random.default_rng([seed, days]), days)
+            table = score_table(table_from_frame(frame), Settings.of("y", options))
+            unordered = partial(replace, table.scored, order=None)
+            tables = table, ScoredTable(table.summary, unordered, table.cells)
+            results.append([[*found, held] for found, held in map(judged, map(task_for, tables))])
+        ours, independent = np.nanmean(results, axis=0)
+        yield {
+            "Rows": name,
+            "Correlation": correlation,
+            "Mean coverage": f"{ours[:-1].mean():.0%} ({independent[:-1].mean():.0%})",
+            "Lowest": f"{ours[:-1].min():.0%} ({independent[:-1].min():.0%})",
+            "Limit holds": f"{ours[-1]:.0%} ({independent[-1]:.0%})",
+            "Refused": f"{np.isnan(results)[:, 0, -1].mean():.0%}",
+        }
+
+
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    if sys.argv[1:2] == ["runs"]:
+        show("Rows in runs (and if taken as independent)", list(runs(*map(int, sys.argv[2:]))))
+    else:
+        main(*map(int, sys.argv[1:]))

@@ -23,7 +23,8 @@ from metrics.decisions.tally import Tally
 Chosen = TypeVar("Chosen")
 
 _MOST_ROUNDS = 100
-_FEWEST_TIMES, _TIMES_A_WAVE, _FEWEST_WAVES, _MOST_WAVES = 12, 16, 4, 24
+_FEWEST_TIMES, _MOST_TIMES = 12, 2048
+_TIMES_A_WAVE, _FEWEST_WAVES, _MOST_WAVES = 16, 4, 24
 _RISK_OF_FALSE_RUNS, _FEWEST_IN_A_TAIL = 0.002, 40
 
 
@@ -51,7 +52,7 @@ class Sample:
     Each row stands for so many separate `cases`, and has its weight in all. Rows that share a
     number in `units` are not independent, and `member` is their group. `choices` is how many scores
     compete on these rows. With `times`, it stands for a like sample of so many times the cases.
-    If the rows have an `order` in time, the columns of `scores` show whether they come in runs.
+    `order` numbers the rows by their time, and the columns of `scores` show if they come in runs.
     """
 
     decision: Decision
@@ -135,14 +136,15 @@ class Sample:
             return limit.bound
 
         # The least count of failures is 0, and the probability of that decides if any aim will do.
-        log_of_none = -rate if is_amount else math.log1p(-rate)
-        if cases * log_of_none > math.log(risk):
+        # It depends on the number of runs. Runs of mean length m have a design effect of 2m − 1.
+        effect = self._design_effect(limit)
+        run, log_of_none = (effect + 1) / 2, -rate if is_amount else math.log1p(-rate)
+        if (trials := cases * effect / run) * log_of_none > math.log(risk):
             needed = math.ceil(math.log(risk) / log_of_none) if rate else math.inf
-            least = -math.log(risk) / cases if is_amount else 1 - risk ** (1 / cases)
+            least = -math.log(risk) / trials if is_amount else 1 - risk ** (1 / trials)
             supported = 1 - least if limit.is_floor else least
-            scale = self._size_of_one(limit) / self._size_of_a_case() if is_amount else 1
-            scale *= self._design_effect(limit)
-            raise TooFewCases(limit, cases * scale, needed * scale, supported)
+            scale = run * (self._size_of_one(limit) / self._size_of_a_case() if is_amount else 1)
+            raise TooFewCases(limit, trials * scale, needed * scale, supported)
         most = pdtrik(risk, rate * cases) if is_amount else bdtrik(risk, cases, rate)
         aim = float(np.nan_to_num(most)) / cases
         return 1 - aim if limit.is_floor else aim
@@ -169,13 +171,23 @@ class Sample:
         return self._kish(self.weights)
 
     def _kish(self, sizes: np.ndarray) -> float:
-        parts = (sizes, self.cases) if self.units is None else (np.bincount(self.units, sizes), 1.0)
-        return float(sizes.sum() / (effective_size(*parts) or 1))
+        return float(variance_of_sum(sizes, self.cases, self.units) / (sizes.sum() or 1))
 
 
 def effective_size(weights: np.ndarray, cases: np.ndarray | float = 1.0) -> float:
     """Kish's effective sample size, where each weight is shared by so many independent `cases`."""
-    return float(weights.sum() ** 2 / np.sum(weights**2 / cases)) if weights.any() else 0.0
+    return float(weights.sum() ** 2 / variance_of_sum(weights, cases)) if weights.any() else 0.0
+
+
+def variance_of_sum(
+    terms: np.ndarray,
+    cases: np.ndarray | float = 1.0,
+    units: np.ndarray | None = None,
+    order: np.ndarray | None = None,
+) -> float:
+    """Estimate the variance of a sum over rows, if each term has a mean of 0. See `Sample`."""
+    squares = terms**2 / cases if units is None else np.bincount(units, terms) ** 2
+    return float(squares.sum() * design_effect([terms], order, cases, units))
 
 
 def design_effect(
@@ -186,24 +198,23 @@ def design_effect(
 ) -> float:
     """Return the largest factor by which runs in time raise the variance of a series' sum.
 
-    Each series has a term for each row, and adds up to 0. `cases` and `units` are as in `Sample`,
-    and the factor comes on top of what they explain. It is exactly 1 unless the runs are clear.
+    Each series has a term for each row, and adds up to 0. The other arguments are as in `Sample`.
+    The factor comes on top of what `units` explain, and is exactly 1 unless the runs are clear.
 
     The variance is the mean power of the slowest cosine waves (Lazarus, Lewis, Stock and Watson,
     2018). Few waves estimate it roughly, so it is raised as Student's t is above the normal.
     """
-    if order is None:
+    if order is None or (span := int(np.ptp(order)) + 1) < _FEWEST_TIMES:
         return 1.0
-    times, time = np.unique(order, return_inverse=True)
-    if len(times) < _FEWEST_TIMES:
-        return 1.0
-    waves = int(np.clip(len(times) // _TIMES_A_WAVE, _FEWEST_WAVES, _MOST_WAVES))
-    bands = np.array([waves, min(3 * waves, len(times) // 2), len(times) // 3])
+    times = min(span, _MOST_TIMES)
+    time = (order - order.min()) * times // span
+    waves = int(np.clip(times // _TIMES_A_WAVE, _FEWEST_WAVES, _MOST_WAVES))
+    bands = np.array([waves, min(3 * waves, times // 2), times // 3])
     by_chance = chdtri(bands, _RISK_OF_FALSE_RUNS)
     largest = 1.0
     for terms in series:
-        variance = np.sum(terms**2 / cases if units is None else np.bincount(units, terms) ** 2)
-        power = np.cumsum(len(times) * dct(np.bincount(time, terms), norm="ortho")[1:] ** 2)
+        variance = variance_of_sum(terms, cases, units)
+        power = np.cumsum(times * dct(np.bincount(time, terms, times), norm="ortho")[1:] ** 2)
         if variance > 0 and (power[bands - 1] > by_chance * variance).any():
             largest = max(largest, power[waves - 1] / waves / variance)
     return float(largest * (stdtrit(waves, 0.975) / ndtri(0.975)) ** 2) if largest > 1 else 1.0

@@ -13,6 +13,7 @@ from elicitation.errors import InputError, Notice
 from elicitation.study.data.actions import label_of
 from elicitation.study.data.role_columns import read_amounts, read_scores
 from elicitation.study.data.settings import Settings
+from elicitation.study.data.splits import time_order
 from elicitation.study.data.target import ANY_OTHER, is_pending, label_key, labels, quantity_in
 from elicitation.study.rules.quantity import FORECAST, PlanRule
 from elicitation.study.rules.rows import KnownRows, Rows
@@ -96,6 +97,7 @@ def later_rows(deployment: Deployment, load_model: Callable[[], Any], table: Tab
         raise InputError(cause, "Fill in the scores, and any amounts and weights.")
     amounts = dict(inputs.amounts)
     amounts.update(zip(rule.decision.labels, truth.T, strict=False))
+    forecasts = (each[:, None] for each in inputs.scores.values())
     rows = KnownRows(
         **vars(replace(inputs, amounts=amounts, member=_members(deployment, table))),
         truth=truth,
@@ -104,6 +106,7 @@ def later_rows(deployment: Deployment, load_model: Callable[[], Any], table: Tab
         decision=rule.decision,
         counts=settings.counts,
         units=_units(settings, table),
+        order=time_order(table, settings, np.arange(len(y)), truth[known], *forecasts),
     ).subset(used)
     rows = replace(rows, amounts=rule.realised(rows))
 

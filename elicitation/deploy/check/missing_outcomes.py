@@ -18,6 +18,7 @@ from elicitation.deploy.check.later_rows import ALL_BUT_GONE, LaterRows
 from elicitation.deploy.deployment import Figures
 from elicitation.study.findings.evaluation import Evaluation, evaluate_together, tally_of
 from metrics.binary.confusion import share
+from metrics.decisions.confidence import variance_of_sum
 from metrics.decisions.regret import Metric, shortfall
 from metrics.decisions.tally import Tally
 
@@ -192,8 +193,7 @@ def _rank_test(
         return 1.0
     terms = cases * ranks * departures
     if units is not None and terms.any():
-        design_effect = (np.bincount(units, terms) ** 2).sum() / (terms**2).sum()
-        variance *= max(design_effect, 1)
+        variance *= max(variance_of_sum(terms, units=units) / variance_of_sum(terms), 1)
     return float(2 * ndtr(-abs(terms.sum()) / math.sqrt(variance)))
 
 

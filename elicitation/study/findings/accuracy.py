@@ -7,10 +7,18 @@ from numpy.typing import ArrayLike
 from scipy.special import expit, logit, ndtri
 
 from elicitation.study.findings.findings import Findings
-from elicitation.study.findings.intervals import LEVEL, UNDEFINED, Ranged, bootstrap, wilson
+from elicitation.study.findings.intervals import (
+    LEVEL,
+    UNDEFINED,
+    Ranged,
+    bootstrap,
+    cases_implied,
+    wilson,
+)
 from elicitation.study.rules.rows import KnownRows
 from metrics.binary.confusion import Amount, share
 from metrics.binary.sweep import Sweep
+from metrics.decisions.confidence import variance_of_sum
 from metrics.decisions.tally import Tally
 
 
@@ -64,9 +72,9 @@ def _proportion(findings: Findings, cells: np.ndarray, among: np.ndarray) -> Ran
         return UNDEFINED
     to_cases = np.nan_to_num(share(judgement.cases_by_class, evaluation.tally.class_sizes))
     cases = (evaluation.tally.counts * to_cases[:, None])[among].sum() * judgement.efficiency
-    if not judgement.rows.counts or judgement.rows.units is not None or judgement.rows.prevalence:
-        spread = np.nanvar(share_in(evaluation.samples))
-        cases = min(cases, value * (1 - value) / spread) if spread > 1e-12 else cases
+    rows = judgement.rows
+    if not rows.counts or rows.units is not None or rows.prevalence or evaluation.in_runs:
+        cases = min(cases, cases_implied(value, share_in(evaluation.samples)))
     return wilson(value, cases)
 
 
@@ -83,7 +91,7 @@ def auc_of(findings: Findings, label: int) -> Ranged:
 
 
 def auc(scores: np.ndarray, member: np.ndarray, rows: KnownRows) -> Ranged:
-    """Return the AUC with DeLong's interval, on the logit scale. Units are treated as clusters."""
+    """Return the AUC with DeLong's interval, on the logit scale. It allows for groups and runs."""
     _, rank = np.unique(scores, return_inverse=True)
     inside, outside = (np.bincount(rank, rows.weights * each) for each in (member, ~member))
     if not (inside.any() and outside.any()):
@@ -94,11 +102,8 @@ def auc(scores: np.ndarray, member: np.ndarray, rows: KnownRows) -> Ranged:
     value = float(np.clip(inside @ below / inside.sum(), 0, 1))
     placements = np.where(member, below[rank], above[rank])
     influence = (placements - value) / np.where(member, inside.sum(), outside.sum())
-    if rows.units is not None:
-        _, unit = np.unique(rows.units, return_inverse=True)
-        variance = (np.bincount(unit, rows.weights * influence) ** 2).sum()
-    else:
-        variance = (rows.weights if rows.counts else rows.weights**2) @ influence**2
+    cases = rows.weights if rows.counts else 1.0
+    variance = variance_of_sum(rows.weights * influence, cases, rows.units, rows.order)
     if not 1e-9 < value < 1 - 1e-9:  # A flawless ranking has no spread to go by.
         return wilson(value, min(member.sum(), (~member).sum()))
     reach = ndtri((1 + LEVEL) / 2) * np.sqrt(variance) / (value * (1 - value))

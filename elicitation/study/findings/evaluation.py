@@ -9,6 +9,7 @@ import pandas as pd
 from elicitation.lazy import lazy
 from elicitation.study.rules.rows import KnownRows
 from metrics.binary.confusion import Amount, share
+from metrics.decisions.confidence import design_effect
 from metrics.decisions.decision import Harm
 from metrics.decisions.tally import Tally
 
@@ -25,7 +26,8 @@ class Evaluation:
 
     `resamples` is a stack `[sample, group]` from the Bayesian bootstrap. `extra_cases` has the
     tally of one case of each possible kind. `tally` and `samples` pool the groups, add the
-    `correction` for optimism, and are scaled to the `prevalence` if there is one.
+    `correction` for optimism, and are scaled to the `prevalence` if there is one. The
+    resamples are `in_runs` if they were spread out because the rows come in runs.
     """
 
     by_group: Tally
@@ -33,6 +35,7 @@ class Evaluation:
     extra_cases: Tally
     prevalence: float | None = None
     correction: np.ndarray | float = 0.0
+    in_runs: bool = False
 
     @lazy
     def tally(self) -> Tally:
@@ -50,6 +53,16 @@ class Evaluation:
         """Return the resamples, each with this one of the extra cases so many `times`."""
         extra = np.multiply.outer(times, self.extra_cases.sums[case])
         return self._scaled(self._resampled_sums + extra)
+
+    def spread_by(self, effects: np.ndarray) -> "Evaluation":
+        """Multiply the variance of each sum by its design effect, on the scale of logarithms."""
+        if effects.max() == 1:
+            return self
+        sums = self.by_group.sums
+        spread = sums * np.nan_to_num(share(self.resamples.sums, sums)) ** np.sqrt(effects)
+        extra = self.extra_cases.sums * effects.max(axis=0)
+        resamples, extra_cases = (replace(self.by_group, sums=each) for each in (spread, extra))
+        return replace(self, resamples=resamples, extra_cases=extra_cases, in_runs=True)
 
     @lazy
     def _sums(self) -> np.ndarray:
@@ -102,13 +115,35 @@ def evaluate_together(
             resamples=replace(flat, sums=np.tensordot(times, by_unit, axes=1)),
             extra_cases=_extra_cases(rows, actions[examples], efficiency),
             prevalence=rows.prevalence,
-        )
+        ).spread_by(design_effects(rows, actions))
 
     return list(map(evaluation, decisions, (replace(rows, amounts=each) for each in amounts)))
 
 
 def tally_of(rows: KnownRows, actions: np.ndarray, by: np.ndarray | None = None) -> Tally:
     return Tally.of(rows.y, actions, rows.decision, rows.weights, rows.amounts, by, rows.member)
+
+
+def design_effects(rows: KnownRows, actions: np.ndarray) -> np.ndarray:
+    """Return how far runs in time raise the variance of each sum in each group's tally."""
+    if rows.order is None:
+        return np.ones(1)
+    groups = np.zeros(len(rows.y), dtype=int) if rows.groups is None else rows.groups
+    sums = tally_of(rows, actions, groups).sums
+    effects, measures = np.ones(sums.shape), [1.0]
+    measures += [rows.amounts.get(harm, 0.0) for harm in rows.decision.amounts]
+    measures += [1.0 * (rows.member == group) for group in range(len(rows.decision.groups))]
+    for group in np.unique(groups):
+        among = groups == group
+        own = rows.subset(among)
+        cases = own.weights if own.counts else 1.0
+        for measure, label, action in np.argwhere(sums[group]):
+            values = (measures[measure] * (rows.y == label) * (actions == action))[among]
+            terms = own.weights * (values - np.average(values, weights=own.weights))
+            if np.ptp(values):
+                effect = design_effect([terms], own.order, cases, own.units)
+                effects[group, measure, label, action] = effect
+    return effects
 
 
 def mistakes(tally: Tally) -> np.ndarray:

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from elicitation.errors import InputError
+from elicitation.study.data.weights import separate_cases
 from elicitation.study.findings.binning import MOST_GROUPS, MOST_VALUES, automatic_edges, grouped
 from elicitation.study.findings.evaluation import evaluate_together, mistakes, tally_of
 from elicitation.study.findings.held_out import Judgement
-from elicitation.study.findings.intervals import LEVEL, Ranged, ratio, wilson
+from elicitation.study.findings.intervals import LEVEL, Ranged, cases_implied, ratio, wilson
 from elicitation.study.kinds.task import Task
 from elicitation.study.models.scored import DataSummary
 from elicitation.study.record import Grouping, Study
@@ -139,20 +140,21 @@ def compare(
     labels = grouped(cells, column, grouping.edges)
     codes = labels.codes.astype(int)
     (evaluation,) = evaluate_together([actions], replace(rows, groups=codes))
-
-    def tallied(weights: np.ndarray) -> Tally:
-        return tally_of(replace(rows, weights=weights), actions, by=codes)
-
     correction = judgement.correction(codes) if judgement else 0
     efficiency = judgement.efficiency if judgement else 1
     tallies = replace(evaluation.by_group, sums=evaluation.by_group.sums + correction)
-    cases = tallies if rows.counts else tallied(np.ones(len(codes)))
-    squares = tallies if rows.counts else tallied(rows.weights**2)
-    groups = []
+    unweighted = replace(rows, weights=np.ones(len(codes)))
+    counted = tallies if rows.counts else tally_of(unweighted, actions, by=codes)
+    groups, shares, size = [], _shares(tallies), rows.decision.shape[1]
     for place, name in enumerate(labels.categories):
-        resamples = None if rows.units is None else evaluation.resamples[:, place]
-        given, mistaken = _rates(tallies[place], squares[place].class_sizes, resamples, efficiency)
-        groups.append(Group(name, cases[place], given, mistaken))
+        cases = _cases_under_shares(rows.subset(codes == place))
+        if rows.units is not None or evaluation.in_runs:
+            resampled = _shares(evaluation.resamples[:, place])
+            cases = np.minimum(cases, cases_implied(shares[place], resampled))
+        pairs = zip(shares[place].tolist(), cases.tolist(), strict=True)
+        rates = [Rate(value, n, efficiency) if n > 0 else None for value, n in pairs]
+        given, mistaken = tuple(filter(None, rates[:size])), tuple(rates[size:])
+        groups.append(Group(name, counted[place], given, mistaken))
     favourable = grouping.favourable
     if favourable is None and (rows.decision.classes == 2 or rows.decision.groups):
         favourable = rows.decision.favourable
@@ -239,30 +241,17 @@ def read_edges(text: str, column: Column) -> tuple[float, ...]:
     return tuple(sorted(edge for edge in edges if edge is not None))
 
 
-def _rates(
-    tally: Tally, squares: np.ndarray, resamples: Tally | None, efficiency: float
-) -> tuple[tuple[Rate, ...], tuple[Rate | None, ...]]:
-    """Return the share that got each action, and the share of each class that was mistaken.
-
-    `squares` is each class's sum of squared weights, which gives Kish's effective size. Rows that
-    are not independent count as no more cases than the spread of their resamples implies.
-    """
-    values, actions = _shares(tally), tally.counts.shape[-1]
-    of_all = np.full(actions, tally.total**2 / squares.sum())
-    cases = np.append(of_all, share(tally.class_sizes**2, squares))
-    if resamples is not None:
-        spread = np.ma.masked_invalid(_shares(resamples)).var(axis=0).filled(0)
-        implied = np.where(spread > 1e-12, share(values * (1 - values), spread), np.inf)
-        cases = np.minimum(cases, implied)
-    pairs = zip(values.tolist(), cases.tolist(), strict=True)
-    rates = [Rate(value, size, efficiency) if size > 0 else None for value, size in pairs]
-    return tuple(filter(None, rates[:actions])), tuple(rates[actions:])
-
-
 def _shares(tally: Tally) -> np.ndarray:
-    """Return the shares of `_rates` in one array."""
+    """Return the share that got each action, and then the share of each class that was mistaken."""
     given = share(tally.counts.sum(axis=-2), np.expand_dims(tally.total, -1))
     return np.concatenate([given, share(mistakes(tally), tally.class_sizes)], axis=-1)
+
+
+def _cases_under_shares(rows: KnownRows) -> np.ndarray:
+    """Return the effective sample size of each of the `_shares`."""
+    classes, actions = rows.decision.shape
+    of_all = separate_cases(0 * rows.y, rows.weights, 1, rows.counts).repeat(actions)
+    return np.append(of_all, separate_cases(rows.y, rows.weights, classes, rows.counts))
 
 
 def _with_impact(groups: list[Group], favourable: int) -> list[Group]:

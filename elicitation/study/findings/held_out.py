@@ -17,7 +17,12 @@ from elicitation.errors import InputError
 from elicitation.lazy import lazy
 from elicitation.study.data import splits
 from elicitation.study.data.weights import at_prevalence
-from elicitation.study.findings.evaluation import Evaluation, evaluate_together, tally_of
+from elicitation.study.findings.evaluation import (
+    Evaluation,
+    design_effects,
+    evaluate_together,
+    tally_of,
+)
 from elicitation.study.kinds import task_for
 from elicitation.study.kinds.task import Task
 from elicitation.study.models.scored import ScoredTable
@@ -134,13 +139,14 @@ def judge(
     efficiency = EFFICIENCY if _folds(task) else 1.0
     decisions = [rule.decide(task.rows(weights, rule)) for rule in rules.values()]
     amounts = [rule.realised(rows) for rule in rules.values()]
-    evaluations = evaluate_together(decisions, rows, efficiency, amounts)
+    evaluations = evaluate_together(decisions, replace(rows, order=None), efficiency, amounts)
     trials: list[Trial] = []
     for name, actions, own, seen in zip(rules, decisions, amounts, evaluations, strict=True):
         outputs = zip([actions, *own.values()], [decisions[0], *amounts[0].values()], strict=True)
         if trials and all(np.array_equal(*pair) for pair in outputs):  # One rule gets one figure.
             corrected = trials[0].evaluation
         else:
+            seen = seen.spread_by(_design_effects(task, rules[name], rows))
             corrected = replace(seen, correction=_correction(rows, actions, remade, name))
         unseen = tally_of(replace(rows, weights=held_out[weights > 0], amounts=own), actions)
         unseen = unseen.at_prevalence(rows.prevalence)
@@ -155,6 +161,19 @@ def judge(
         cases_by_class=task.table.separate_cases(weights).round(6),
         correction=partial(_correction, rows, decisions[0], remade, trials[0].name),
     )
+
+
+def _design_effects(task: Task, rule: Rule, judged: KnownRows) -> np.ndarray:
+    """Measure a rule's runs on all the scored rows, since a quarter of them shows too few.
+
+    Judged rows that lie scattered among the others have only their share of the neighbours.
+    """
+    if judged.order is None:
+        return np.ones(1)
+    rows = task.rows(task.table.scored.tuning + task.table.scored.held_out, rule)
+    effects = design_effects(replace(rows, amounts=rule.realised(rows)), rule.decide(rows))
+    in_their_span = (rows.order >= judged.order.min()) & (rows.order <= judged.order.max())
+    return 1 + (effects - 1) * len(judged.y) / in_their_span.sum()
 
 
 def _remade(task: Task, procedure: Procedure) -> _Remade:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
@@ -44,6 +44,12 @@ def wilson(share: float, cases: float, level: float = LEVEL) -> Ranged:
     """
     ends = np.round(wilson_bounds(np.clip(share, 0, 1), ndtri((1 + level) / 2) ** 2 / cases), 12)
     return Ranged.around(share, *ends.clip(0, 1))
+
+
+def cases_implied(shares: Amount, resampled: Amount) -> Any:
+    """Return how many independent cases would give these shares the spread of their resamples."""
+    spread = np.ma.masked_invalid(resampled).var(axis=0)
+    return np.ma.filled(shares * (1 - shares) / np.ma.masked_less(spread, 1e-12), np.inf)[()]
 
 
 def bootstrap(

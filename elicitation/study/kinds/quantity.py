@@ -115,10 +115,12 @@ class QuantityTask(Task):
     def evidence(self) -> Sample:
         """Running short is restated as a count of cases, so that its bound is the binomial one."""
         sample = self._evidence(self._thinned, None)
-        amounts = self.model.rule(self.model.quantiles(self.sample, 0.5)).realised(self.sample)
+        median = self.model.rule(self.model.quantiles(self.sample, 0.5))
+        amounts, errors = median.realised(self.sample), self.model.errors(self.sample)[:, None]
         del amounts[RAN_SHORT]
         specs = *PLANNING.specs[:2], HarmSpec(RAN_SHORT, ((1, 0, 1.0),))
-        return replace(sample, decision=replace(PLANNING, classes=2, specs=specs), amounts=amounts)
+        decision = replace(PLANNING, classes=2, specs=specs)
+        return replace(sample, decision=decision, amounts=amounts, scores=errors)
 
     def baselines(self, rule: Any, metric: Metric) -> dict[str, Any]:
         level, rows = self.suited(metric).quantile, self.sample
