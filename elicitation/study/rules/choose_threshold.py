@@ -17,6 +17,7 @@ from metrics import FLAG_EVERYBODY, FLAG_NOBODY, Boundary, Confusion, Constraint
 from metrics.binary.calibration import FARTHEST_SCORE, ChanceCurve
 from metrics.binary.confusion import Amount
 from metrics.binary.sweep import Sweep
+from metrics.decisions.confidence import variance_of_sum
 from metrics.decisions.enforce_limits import OutOfReach, best_within
 from metrics.decisions.limits import NO_LIMITS
 from metrics.decisions.tally import Tally
@@ -78,6 +79,18 @@ class ScoreThresholds:
         """Their outcomes, scores and weights."""
         used = self._scored.tuning > 0
         return self._scored.y[used], self._scores[used], self._scored.tuning[used]
+
+    @lazy
+    def design_effect(self) -> float:
+        """How far groups, and runs in time, raise the variance of the calibration."""
+        (y, scores, weights), rows = self.tuning_rows, self._scored
+        terms, cases = weights * (y - self.curve(scores)), weights if self.counts else 1.0
+        units = rows.units[rows.tuning > 0] if rows.units.max() + 1 < len(rows.units) else None
+        order = None if rows.order is None else rows.order[rows.tuning > 0]
+        if units is None and order is None:
+            return 1.0
+        independent = variance_of_sum(terms, cases) or np.inf
+        return max(variance_of_sum(terms, cases, units, order) / independent, 1)
 
     @lazy
     def expected(self) -> Sweep:

@@ -57,7 +57,9 @@ def place(
         nearest=_nearest_named(tuning, rule, metric, ratio)[:2],
         winners=tuple(winners(tuning)) if len(tuning.cuts) > 1 else (),
         lost_to_answers=interval and _lost_to_answers(tuning, rule, interval, constraints),
-        lost_to_data=_lost_to_data(tuning, rule, metric, cases),
+        lost_to_data=_lost_to_data(
+            tuning, rule, metric, cases / tuning.cuts[rule.score].design_effect
+        ),
         cut_range=_threshold_range(tuning, rule, metric) if is_best else None,
     )
 
@@ -73,7 +75,10 @@ def _threshold_range(
         return None
     y, scores, weights = thresholds.tuning_rows
     probability = float(rebased(delta, tuning.prevalence, thresholds.curve_prevalence))
-    ends = np.array(cut_interval(y, scores, probability, weights, thresholds.counts))
+    if (effect := thresholds.design_effect) > 1:  # Each row is then a fraction of a case.
+        effective = 1 if thresholds.counts else weights.sum() / (weights @ weights)
+        weights = weights * effective / effect
+    ends = np.array(cut_interval(y, scores, probability, weights, thresholds.counts or effect > 1))
     low, high = np.sort(-ends if thresholds.reversed else ends).clip(*thresholds.range).tolist()
     return min(low, rule.shown), max(high, rule.shown)
 
