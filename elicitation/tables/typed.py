@@ -17,7 +17,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from elicitation.errors import InputError
 from elicitation.tables import size_limits
@@ -98,6 +97,8 @@ def read_parquet(data: bytes) -> Grid:
 
 def _parquet_columns(data: bytes) -> tuple[pa.Table, list[str]]:
     """Return the columns that hold no lists, and the names of those that do."""
+    import pyarrow.parquet as pq  # It loads the cloud file systems, which few processes need.
+
     about = pq.read_metadata(pa.BufferReader(data))
     size_limits.check_shape(about.num_rows, about.num_columns)
     groups = [about.row_group(i) for i in range(about.num_row_groups)]

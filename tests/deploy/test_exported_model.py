@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sklearn
+from sklearn.preprocessing import StandardScaler
 
 import whichmetric
 from elicitation.deploy.deployment import exported_model
@@ -39,6 +40,15 @@ def test_an_exported_model_needs_only_scikit_learn_and_pandas(tmp_path):
     command = [sys.executable, "-c", code, *folders]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert [line.split() for line in run.stdout.splitlines()] == expected, run.stderr
+
+
+@pytest.mark.parametrize("kind", ["a model's cut", "a model of labels"])
+def test_printing_a_model_does_not_descend_into_its_encoders(kind, monkeypatch):
+    """Each level of nesting doubles the work, so that would take minutes."""
+    model, printed = case_of(kind).loaded.model, []
+    monkeypatch.setattr(StandardScaler, "get_params", lambda *_, **__: printed.append(1) or {})
+    assert repr(model).startswith("Pipeline(")
+    assert not printed
 
 
 def test_a_chance_that_equals_the_cut_is_flagged():

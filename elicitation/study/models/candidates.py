@@ -185,4 +185,4 @@ def calibrated(
     stack = StackingClassifier(
         list(models.items()), FrozenEstimator(head), cv="prefit", stack_method="decision_function"
     ).set_output(transform="default")
-    return stack.fit(sample.iloc[[0] * len(classes)], classes)
+    return features.abridged(stack.fit(sample.iloc[[0] * len(classes)], classes), models.values())

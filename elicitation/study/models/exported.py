@@ -17,7 +17,7 @@ from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline, make_union
 from sklearn.preprocessing import PolynomialFeatures
 from sklearn.utils import check_array
 
-from elicitation.study.models.features import step
+from elicitation.study.models.features import outputs_of, step
 from elicitation.study.models.refits import Refits
 from metrics import ChanceCurve
 from metrics.decisions.decision import LEAST_PROBABILITY
@@ -45,7 +45,7 @@ def amount_step(refits: Refits, column: str) -> Pipeline:
 def group_step(refits: Refits, inferred: bool) -> Any:
     """Gives a column for each group: a case's probability of it, or else whether it is in it."""
     if inferred:
-        return make_pipeline(refits.tidier, step(refits.group_model.predict_proba))
+        return make_pipeline(refits.tidier, outputs_of([refits.group_model], refits.tidy))
     return refits.group_reader
 
 
@@ -66,12 +66,13 @@ def with_prices(
     if classes > 2 and not measures and len(labels) == classes:
         return _among_classes(refits, prices[0], labels)
     if any_label:
-        outputs, of_labels = _of_labels(refits.label_models, any_label), len(refits.label_models)
+        outputs, of_labels = _of_labels(refits, any_label), len(refits.label_models)
     else:
         possible = step(np.clip, a_min=LEAST_PROBABILITY if classes == 2 else 0, a_max=None)
-        outputs, of_labels = [step(refits.calibrated.predict_proba), possible], 0
-    further = [(f"measure_{place}", step) for place, step in enumerate(measures, 1)]
-    inputs = FeatureUnion([("chances", make_pipeline(refits.tidier, *outputs)), *further])
+        outputs, of_labels = [outputs_of([refits.calibrated], refits.tidy), possible], 0
+    inputs = make_pipeline(refits.tidier, *outputs)
+    if further := [(f"measure_{place}", step) for place, step in enumerate(measures, 1)]:
+        inputs = FeatureUnion([("chances", inputs), *further])
 
     # An expected cost is linear in the products of a probability and an amount.
     products = PolynomialFeatures(interaction_only=True).set_output(transform="default")
@@ -86,12 +87,11 @@ def with_prices(
     return Pipeline([("inputs", inputs), ("products", products), ("classify", head)])
 
 
-def _of_labels(models: Sequence[Any], any_label: ChanceCurve) -> list[Any]:
+def _of_labels(refits: Refits, any_label: ChanceCurve) -> list[Any]:
     """Steps that give the probabilities of no label and of any, and then that of each label."""
-    positive = step(np.take, indices=[1], axis=1)
-    each = make_union(*(make_pipeline(step(model.predict_proba), positive) for model in models))
+    models = refits.label_models
+    positive = step(np.take, indices=list(range(1, 2 * len(models), 2)), axis=1)
     none_and_any = make_pipeline(
-        step(np.asarray),
         step(partial(np.subtract, 1)),
         step(np.prod, axis=1, keepdims=True),
         step(partial(np.subtract, 1)),
@@ -100,7 +100,8 @@ def _of_labels(models: Sequence[Any], any_label: ChanceCurve) -> list[Any]:
         step(partial(np.add, [1, 0])),
         step(np.clip, a_min=LEAST_PROBABILITY, a_max=None),
     )
-    return [each, make_union(none_and_any, step(np.asarray)), step(np.asarray)]
+    both = make_union(none_and_any, step(np.asarray))
+    return [outputs_of(models, refits.tidy), positive, both, step(np.asarray)]
 
 
 def inputs_behind(model: Pipeline, frame: pd.DataFrame) -> np.ndarray:

@@ -3,14 +3,17 @@
 As in `tidying`, no step is a function of ours, so that an exported model loads without whichmetric.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import is_classifier
 from sklearn.compose import ColumnTransformer
 from sklearn.decomposition import TruncatedSVD
+from sklearn.ensemble import VotingClassifier, VotingRegressor
 from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
+from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import KFold
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -23,6 +26,8 @@ from sklearn.preprocessing import (
     TargetEncoder,
 )
 
+from metrics.estimators.training import last_step
+
 _FEW_VALUES, _KNOTS = 60, 5
 _LARGEST = 1e100  # Its square can still be held.
 
@@ -31,13 +36,13 @@ def for_linear_model(tidy: pd.DataFrame, splines: bool = False) -> ColumnTransfo
     """With `splines`, each number that has enough distinct values also gets a smooth curve."""
     numbers = make_pipeline(
         _within(_LARGEST),
-        SimpleImputer(add_indicator=True, keep_empty_features=True),
-        StandardScaler(),
+        SimpleImputer(add_indicator=True, keep_empty_features=True, copy=False),
+        StandardScaler(copy=False),  # The first step has made a copy.
         _within(8),  # One wild value cannot decide.
     )
     categories = make_pipeline(  # Rare categories are counted far more quickly as numbers.
         OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1),
-        OneHotEncoder(handle_unknown="infrequent_if_exist", min_frequency=2),
+        OneHotEncoder(handle_unknown="infrequent_if_exist", min_frequency=2, dtype=np.int8),
     )
     parts = [
         ("numbers", numbers, _named(tidy, "number")),
@@ -91,6 +96,28 @@ def _side_by_side(*parts: tuple[str, Any, Any]) -> ColumnTransformer:
 def step(function: Callable[..., Any], **arguments: Any) -> FunctionTransformer:
     """A pipeline's step that calls a library's function on an array."""
     return FunctionTransformer(function, kw_args=arguments).set_output(transform="default")
+
+
+def outputs_of(models: Sequence[Any], sample: pd.DataFrame) -> FrozenEstimator:
+    """A step that gives fitted models' probabilities, or their forecasts, side by side."""
+    frozen = [(f"model_{place}", FrozenEstimator(model)) for place, model in enumerate(models)]
+    ensemble = (
+        VotingClassifier(frozen, voting="soft")
+        if is_classifier(models[0])
+        else VotingRegressor(frozen)
+    )
+    ensemble.set_output(transform="default").fit(sample.iloc[[0, 0]], [0, 1])
+    return FrozenEstimator(abridged(ensemble, models))
+
+
+def abridged(ensemble: Any, models: Iterable[Any]) -> Any:
+    """Make a fitted ensemble print only its models' last steps. It predicts by `estimators_`.
+
+    The time that scikit-learn takes to print an estimator doubles with each level of nesting.
+    """
+    names = [name for name, _ in ensemble.estimators]
+    ensemble.estimators = [(n, last_step(m)[1]) for n, m in zip(names, models, strict=True)]
+    return ensemble
 
 
 def _within(size: float) -> FunctionTransformer:

@@ -16,20 +16,25 @@ import traceback
 from collections.abc import Callable
 from concurrent import futures
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
+
+import pyarrow as pa
 
 from elicitation.errors import InputError
 from elicitation.study.data.settings import Settings
 from elicitation.study.models.choice import Progress
 from elicitation.study.models.scored import ScoredTable
-from elicitation.study.models.scoring import score_table
+from elicitation.study.models.scoring import FIRST_STEP, Scoring, score_table
 from elicitation.tables import Table
 
 LARGE_CELLS = 500_000
 _BROKEN_PIPE = OSError, EOFError, pickle.UnpicklingError
 # Each thread's and each library's own pool would keep memory that the next step could have used.
-_FRUGAL = {"MALLOC_ARENA_MAX": "1", "ARROW_DEFAULT_MEMORY_POOL": "system"}
+# Only the server and its workers import this module, so other programs keep their own pool.
+_FRUGAL = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_THRESHOLD_": str(2**17)}
+pa.set_memory_pool(pa.system_memory_pool())
 
 Work = Callable[[Progress], ScoredTable]
 
@@ -137,7 +142,8 @@ def score_apart(table: Table, settings: Settings, name: str, progress: Progress)
     )
     with suppress(*_BROKEN_PIPE), worker:
         try:
-            _send(worker.stdin, (table, settings, name))
+            cells = pa.table(table.cells)  # Pickling a frame would copy it.
+            _send(worker.stdin, (replace(table, cells=cells), settings, name))
             while report := pickle.load(worker.stdout):
                 progress(*report)
             outcome = pickle.load(worker.stdout)
@@ -154,6 +160,16 @@ def _send(stream: Any, message: Any) -> None:
     stream.flush()
 
 
+def _received() -> Scoring:
+    table, settings, name = pickle.load(sys.stdin.buffer)
+    return Scoring(replace(table, cells=table.cells.to_pandas()), settings, name)
+
+
+def _score_received(progress: Progress) -> Any:
+    progress(0, FIRST_STEP)
+    return _received().finish(progress)
+
+
 def _work() -> None:
     """Send reports, then None, then the outcome. A report fails if the server has gone."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the server's to answer.
@@ -161,16 +177,16 @@ def _work() -> None:
         os.nice(10)
     server, sys.stdout = sys.stdout.buffer, sys.stderr
     with suppress(MemoryError, *_BROKEN_PIPE):
-        fit = _LARGE.join(partial(score_table, *pickle.load(sys.stdin.buffer)), cells=0)
+        fit = _LARGE.join(_score_received, cells=0)
         _send(server, fit.progress)
         while not fit.wait(0.2):
             _send(server, fit.progress)
         _send(server, None)
         try:
-            outcome: Any = fit.result().summary, fit.result().scored
+            outcome: Any = fit.result()
         except InputError as error:
             outcome = error
-        except MemoryError:
+        except (MemoryError, *_BROKEN_PIPE):
             raise
         except Exception:
             outcome = RuntimeError(traceback.format_exc())

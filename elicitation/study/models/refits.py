@@ -93,8 +93,8 @@ class Refits:
         return self._tidy(self.table.summary.features)
 
     def _tidy(self, columns: Any) -> tuple[Any, pd.DataFrame]:
-        cells = self.table.cells().iloc[self.table.scored.rows]
-        return tidying.tidied(columns, tidying.typed(cells, columns))
+        frame = tidying.typed(self.table.cells(), columns, self.table.scored.rows)
+        return tidying.tidied(columns, frame)
 
     @lazy
     def _weights(self) -> np.ndarray:

@@ -33,8 +33,9 @@ _TEXT: list[Step] = [methodcaller("astype", "str"), methodcaller("fillna", "")]
 _GAPS = MISSING | {"none"}
 
 
-def typed(cells: pd.DataFrame, columns: Sequence[Column]) -> pd.DataFrame:
-    return pd.DataFrame({c.name: parse(cells[c.name], c) for c in columns}, copy=False)
+def typed(cells: pd.DataFrame, columns: Sequence[Column], rows: Any = slice(None)) -> pd.DataFrame:
+    """The values of these columns. Rows are picked column by column, so no table is copied."""
+    return pd.DataFrame({c.name: parse(cells[c.name].iloc[rows], c) for c in columns}, copy=False)
 
 
 def tidied(columns: Sequence[Column], frame: pd.DataFrame) -> tuple[Any, pd.DataFrame]:
@@ -50,7 +51,9 @@ def tidied(columns: Sequence[Column], frame: pd.DataFrame) -> tuple[Any, pd.Data
         for place, ((output, make, *spelling), names) in enumerate(alike.items())
     ]
     tidier = ColumnTransformer(branches).set_output(transform="pandas")
-    return tidier, tidier.fit_transform(frame)
+    tidy = tidier.fit_transform(frame)
+    categories = tidy.filter(regex="^category")  # As text, they would take several times the room.
+    return tidier, tidy.astype(dict.fromkeys(categories, "category"))
 
 
 def group_reader(column: Column, groups: Sequence[str]) -> ColumnTransformer:

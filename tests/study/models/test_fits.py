@@ -33,10 +33,11 @@ class Held:
         return self
 
 
-class EndlessTable:
-    """A fit of it never gets past the first look at the columns, so only a stop can end it."""
+class EndlessSettings:
+    """A fit never gets past its first look at them, so only a stop can end it."""
 
-    def column(self, name):
+    @property
+    def quantity(self):
         threading.Event().wait()
 
 
@@ -107,7 +108,7 @@ def test_a_refusal_reaches_the_owner_and_frees_the_turn():
 
 
 def endless(progress):
-    return fits.score_apart(EndlessTable(), SETTINGS, "", progress)
+    return fits.score_apart(read_table(b"ill\n1\n"), EndlessSettings(), "", progress)
 
 
 def test_cancelling_one_large_fit_leaves_another_to_give_the_usual_scores():
@@ -150,14 +151,25 @@ def test_a_worker_that_is_killed_is_told_of():
         fit.result()
 
 
+# Starting Python is slow, so this server also shows that it has left the thread counts alone.
 SERVER = """
-from tests.study.models.test_fits import FIRST_REPORT, endless
+import sklearn.ensemble, threadpoolctl
+
+def counts():
+    return [(pool["filepath"], pool["num_threads"]) for pool in threadpoolctl.threadpool_info()]
+
+threadpoolctl.threadpool_limits(3)
+before = counts()
+from tests.study.models.test_fits import FIRST_REPORT, endless, fitted
+assert counts() == before
+fitted()
+assert counts() == before
 
 endless(lambda *report: report == FIRST_REPORT and print("fitting", flush=True))
 """
 
 
-def test_a_worker_ends_when_its_server_is_killed(capfd):
+def test_a_server_changes_no_thread_count_and_its_worker_ends_when_it_is_killed(capfd):
     with subprocess.Popen([sys.executable, "-c", SERVER], stdout=subprocess.PIPE) as server:
         try:
             assert server.stdout.readline() == b"fitting\n"
@@ -170,22 +182,3 @@ def test_a_worker_ends_when_its_server_is_killed(capfd):
         with suppress(psutil.NoSuchProcess):
             orphan.kill()
     assert capfd.readouterr().err == ""
-
-
-THREADS = """
-import sklearn.ensemble, threadpoolctl
-
-def counts():
-    return [(pool["filepath"], pool["num_threads"]) for pool in threadpoolctl.threadpool_info()]
-
-threadpoolctl.threadpool_limits(3)
-before = counts()
-from tests.studies import fitted
-assert counts() == before
-fitted()
-assert counts() == before
-"""
-
-
-def test_neither_importing_nor_fitting_changes_a_thread_count():
-    assert subprocess.run([sys.executable, "-c", THREADS], check=False).returncode == 0
