@@ -100,9 +100,7 @@ def test_the_edges_at_each_amount_are_where_the_rule_changes_its_mind():
     costs = ("miss", 2), ("missed_amount", 0.4), ("false_alarm", 9), ("review", 1.5)
     rows = Rows(chances=np.column_stack([1 - chance, chance]), amounts={"missed_amount": loan})
     for priced in (costs, costs[:3]):
-        rule = LeastCostRule(
-            Decision.with_harms(dict(priced)), priced, (("missed_amount", "loan"),)
-        )
+        rule = LeastCostRule(Decision.of_flags(dict(priced)), priced, (("missed_amount", "loan"),))
         drawn = [
             next(band.action for band in probability_bands(rule, {"loan": size}) if p <= band.high)
             for p, size in zip(chance, loan, strict=True)

@@ -8,6 +8,7 @@ from elicitation.storage.links import Links
 from elicitation.storage.owner import Owner
 from elicitation.study.panel.panel import Member, Panel, panel_of
 from elicitation.ui.widgets.actions import action, confirmed
+from elicitation.ui.widgets.form import on_request
 from elicitation.ui.widgets.invitations import invitations, link, next_round
 from elicitation.ui.widgets.page import choose, open_study, show
 from elicitation.views.kit.markup import aside, heading, lead, paragraph, tag, title, when
@@ -68,12 +69,15 @@ def _experts(owner: Owner, panel: Panel, links: Links, costs: Sequence[Cost]) ->
     names = {row.member.person: row.member.name for row in rows}
     theirs = panel.people[choose(st.selectbox, "Expert", names, key="expert")]
     _controls(owner, theirs, links.experts[theirs[-1].place])
-    answered = [member for member in theirs if member.expert.log.steps]
-    if answered and (answers := st.expander("Their answers", on_change="rerun")).open:
-        with answers:
-            for member in answered:
-                show(*[heading(f"Round {member.expert.round}")] * (len(theirs) > 1))
-                show(*views.transcript(panel, member))
+    if any(member.expert.log.steps for member in theirs):
+        on_request("Their answers", _answers, panel, theirs)
+
+
+def _answers(panel: Panel, theirs: Sequence[Member]) -> None:
+    for member in theirs:
+        if member.expert.log.steps:
+            name = [heading(f"Round {member.expert.round}")] * (len(theirs) > 1)
+            show(*name, *views.transcript(panel, member))
 
 
 def _controls(owner: Owner, theirs: Sequence[Member], token: str) -> None:

@@ -18,6 +18,7 @@ from elicitation.study.record import Study
 from elicitation.study.wording import LONGEST_NAME
 from elicitation.ui import routes, session
 from elicitation.ui.widgets.actions import action
+from elicitation.ui.widgets.form import on_request
 from elicitation.ui.widgets.page import choose, download, open_study, refusals_shown, show
 from elicitation.ui.widgets.reading import read_upload_with, remembered
 from elicitation.views.geometry.replay import replay
@@ -48,7 +49,9 @@ def page() -> None:
     show(*top, *result.summary(findings))
     if any(headline.one_expert(findings)):
         routes.link("panel", "→ Invite a colleague", study=owner.token)
-    _replay(findings, task)
+    counted = [] if findings.adopted.scenario else findings.panel.counted
+    if counted and interview_of(task, counted[0].expert).plan.boundary is not None:
+        on_request("Replay the search, answer by answer", _replay, findings, task)
     with st.expander("How sure is this?"):
         _firmness(owner, findings, task)
     view = view_of(findings)
@@ -75,18 +78,10 @@ def _nothing_yet(owner: Owner, study: Study, task: Task) -> None:
 
 
 def _replay(findings: Findings, task: Task) -> None:
-    """Offer each counted interview on its boundary. It is worked out only when it is opened."""
     members = findings.panel.counted
-    if findings.adopted.scenario or not members:
-        return
-    if interview_of(task, members[0].expert).plan.boundary is None:
-        return
-    section = st.expander("Replay the search, answer by answer", key="replay", on_change="rerun")
-    if section.open:
-        with section:
-            names = dict(enumerate(member.name for member in members))
-            place = choose(st.selectbox, "Whose answers", names) if len(names) > 1 else 0
-            show(replay(interview_of(task, members[place].expert), findings.study.wording))
+    names = dict(enumerate(member.name for member in members))
+    place = choose(st.selectbox, "Whose answers", names) if len(names) > 1 else 0
+    show(replay(interview_of(task, members[place].expert), findings.study.wording))
 
 
 def _firmness(owner: Owner, findings: Findings, task: Task) -> None:
@@ -108,8 +103,7 @@ def _take_away(findings: Findings, task: Task, is_signed: bool) -> None:
         for name, make in downloads(findings, task).items():
             kind = "primary" if name == REPORT and not is_signed else "secondary"
             download(f"Download {name}", make, name, type=kind)
-    if (section := st.expander("Use it from Python", on_change="rerun")).open:
-        section.code(snippet(findings, task))  # Its highlighter takes half a second to load.
+    on_request("Use it from Python", lambda: st.code(snippet(findings, task)))
     with st.expander("Score a new file"):
         _decide_new_cases(findings, task)
 

@@ -64,7 +64,7 @@ class Draft:
 
 
 def _size(draft: Draft) -> int:
-    """A small file counts as its share of the room, which limits the number of drafts too."""
+    """Return a draft's size in the cache. It has a minimum, which caps the number of drafts."""
     return min(max(len(draft.upload.content), _MOST_BYTES // _MOST_DRAFTS), _MOST_BYTES)
 
 
@@ -156,7 +156,7 @@ class _SetUp:
         return cases
 
     def _ask_options(self, fields: SettingsForm, cases: Cases) -> Options:
-        """Today's threshold is in view if it is on the owner's own scores."""
+        """Today's threshold is folded away, unless it is on the owner's own scores."""
         settings, scores = cases.settings, cases.cut_scores if fields.is_binary else None
         with fields.beside if settings.scores else fields.more:
             options = ask_options(self.form, Options(), scores, in_money=False)

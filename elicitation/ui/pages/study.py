@@ -8,7 +8,7 @@ from elicitation.storage.owner import Owner
 from elicitation.study.record import Study
 from elicitation.ui import routes, session
 from elicitation.ui.widgets.actions import action, confirmed
-from elicitation.ui.widgets.form import Form, Typed, grid
+from elicitation.ui.widgets.form import Form, Typed, grid, on_request
 from elicitation.ui.widgets.page import download, open_study, show
 from elicitation.ui.widgets.settings_form import ask_options, ask_thorough
 from elicitation.ui.widgets.wording_form import ask_wording, only_corrects
@@ -33,10 +33,8 @@ def page() -> None:
 
     form = Form(st.session_state.setdefault(f"typed-{owner.token}", Typed()))
     show(heading("Change it"))
-    for what, change in ("settings", _change_options), ("words", _change_words):
-        if (section := st.expander(f"Change the {what}", key=what, on_change="rerun")).open:
-            with section:
-                change(form, owner, study)
+    on_request("Change the settings", _change_options, form, owner, study)
+    on_request("Change the words", _change_words, form, owner, study)
     _export_or_delete(owner, study)
 
 

@@ -137,7 +137,7 @@ def _adopt(owner: Owner, scenario: Scenario) -> None:
 
 
 def _manage(owner: Owner, study: Study, fields: Form, form: ScenarioForm, source: str) -> None:
-    """Offer to open, adopt or remove a saved scenario. `source` is what the result else follows."""
+    """Offer to open, adopt or remove a saved scenario. `source` names the fallback metric."""
     saved = {scenario.name: scenario for scenario in study.scenarios}
 
     def open_it() -> None:
@@ -272,7 +272,7 @@ class _Tabs:
         return Grouping(name, fairness.read_edges(edges, column), favourable)
 
     def _offer_to_report(self, grouping: Grouping) -> None:
-        """Each label is a button of its own, so a double click cannot undo the first."""
+        """Adding and removing are two buttons, so a double click cannot undo its own first half."""
         kept = self.study.options.compare
         others = tuple(each for each in kept if each.column != grouping.column)
         with st.container(horizontal=True, vertical_alignment="center"):

@@ -16,7 +16,7 @@ _SAME_CLICK_SECONDS, _NOTICE_SECONDS = 1, 6
 
 @dataclass
 class _Done:
-    """A second click starts a second run of the page, while the first may still be at work."""
+    """The last work done for a button. A second click may run while the first is still at work."""
 
     lock: threading.Lock = field(default_factory=threading.Lock)
     of: object = None

@@ -40,6 +40,13 @@ def _last_typed(scope: str) -> Typed:
     return Typed()
 
 
+def on_request(label: str, draw: Callable[..., object], *arguments: Any) -> None:
+    """Draw a closed section, and call `draw` for its contents only while it is open."""
+    if (section := st.expander(label, key=label, on_change="rerun")).open:
+        with section:
+            draw(*arguments)
+
+
 def grid(key: str) -> DeltaGenerator:
     """Return a container that puts as many fields side by side as the screen has room for."""
     return st.container(key=f"grid-{key}")
@@ -114,7 +121,7 @@ class Form:
         place: str = "",
         **options: Any,
     ) -> Any:
-        """One of the choices, or None. `widget` may also be `st.radio` or `st.select_slider`."""
+        """Return a choice, or None. `widget` may also be `st.radio` or `st.select_slider`."""
         names = _named(choices)
         if "placeholder" in options:
             names = {None: options.pop("placeholder")} | names
@@ -150,14 +157,14 @@ class Form:
     def text(
         self, name: str, label: str, default: str = "", about: Hashable = None, **options: Any
     ) -> str:
-        """With a `height`, it takes several lines."""
+        """Return the typed text. A field with a `height` takes several lines."""
         widget = st.text_area if "height" in options else st.text_input
         return self._plain(widget, name, label, default, about, **options).strip()
 
     def number(
         self, number: Number, default: float | None = None, inline: bool = True, **options: Any
     ) -> Any:
-        """None if it is refused, or left empty where `number.blank` says what that means.
+        """Return the typed number, or None if it is refused or the field may be and is empty.
 
         A refusal is kept in `faults` and, if `inline`, shown under the field. It is a text field,
         since a browser's number field reads "12,5" as 125, and ignores a value out of bounds.

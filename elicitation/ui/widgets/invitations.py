@@ -29,7 +29,7 @@ def invitations(owner: Owner, study: Study, links: Links) -> None:
 
 
 def link(kind: str, token: str, place: str) -> st.delta_generator.DeltaGenerator:
-    """Show a link beside its QR code, and give the row for its buttons."""
+    """Show a link beside its QR code, and return a container for its buttons."""
     address = session.address(kind, token)
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container(width=144):

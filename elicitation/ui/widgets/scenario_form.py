@@ -93,7 +93,7 @@ class ScenarioForm:
         return {"threshold": shown, "threshold-score": rule.score}
 
     def _limit_values(self, limits: Constraints, exact: bool) -> dict[str, Any]:
-        """Bounds that have no field, such as an expert's cap on one mistake, go behind a tick."""
+        """Return the limits' fields. Those with none, such as a cap on one mistake, share a box."""
         bounds, of_study = limits.bounds, self._task.constraints
         values: dict[str, Any] = {
             "rule": "limits" if set(self._rates) & set(bounds) else "best",

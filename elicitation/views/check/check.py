@@ -97,8 +97,8 @@ def check_summary(check: Check) -> dict[str, Any]:
             }
             for name, each in zip(check.deployment.actions, check.coverage, strict=True)
         },
-        "cost": check.now.cost if known else None,
-        "signed_cost": signed and signed.cost,
+        "cost": check.now.net_cost if known else None,
+        "signed_cost": signed and signed.net_cost,
         "rise": finite(check.rise) if known else None,
         "rise_interval": signed and [finite(end) if known else None for end in check.rise_interval],
         "too_few_cases": check.too_few,

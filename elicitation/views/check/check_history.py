@@ -26,7 +26,7 @@ def to_keep(found: Check, file_name: str, fingerprint: str, time: float) -> Past
         time=time,
         file_name=file_name.replace("\0", "")[-LONGEST_NAME:],
         fingerprint=fingerprint,
-        rows=found.now.rows + found.later.treated,
+        rows=found.now.rows,
         holds=found.holds,
         too_few=found.too_few,
         rise=summary["rise"],

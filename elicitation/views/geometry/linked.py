@@ -66,7 +66,7 @@ class ScoreAxis:
         return cls(edges, thresholds, list(zip(places.tolist(), marked, strict=True)))
 
     def place(self, thresholds: np.ndarray) -> np.ndarray:
-        """From 0 for flagging everybody to 1 for flagging nobody."""
+        """Return each threshold's place, from 0 for flagging everybody to 1 for nobody."""
         bins = len(self.edges) + 1
         if self.grades is not None:  # Between two grades, every threshold does the same.
             return np.searchsorted(self.grades, thresholds) / bins
@@ -90,7 +90,7 @@ def _ends(sweep: Sweep) -> tuple[float, float]:
 
 
 def _spread(low: float, high: float, count: int) -> np.ndarray:
-    """Even steps: in log odds for probabilities, and in logarithms for very skewed scores."""
+    """Return even steps: of log odds for probabilities, and of logarithms for skewed scores."""
     if low >= 0 and high <= 1:
         least = max(low, 1e-5 * high)
         return expit(np.linspace(logit(least), logit(min(high, 1 - 1e-4 * (1 - least))), count))
@@ -155,10 +155,10 @@ class Scores:
 
 @dataclass(frozen=True, eq=False)
 class LinkedPicture:
-    """It opens on a rule's `threshold` and a metric's cost `ratio`, with counts out of `total`.
+    """The picture opens on a `threshold` and a cost `ratio`, with counts out of `total`.
 
-    `caption` says which rows these are, and `name` what the rule is called. `classifier` ends the
-    chain, and `follows` is whether the ratio alone led to the threshold. `interval` is the ratio's
+    `caption` says which rows these are, and `name` what the rule is called. `classifier` is the
+    kind of rule, and `follows` is whether the ratio alone set the threshold. `interval` is the ratio's
     range, and `trade_off` the ratio as the page words it. `marks` are other rules, and `others`
     the boundaries of other scores. An `adjustable` picture offers other axes, and a button that
     hands a threshold to the page. `expected` replaces the counts at the rule's own threshold, where

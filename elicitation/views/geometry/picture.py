@@ -50,7 +50,7 @@ def corners(boundary: Boundary, total: float) -> list[Any]:
 
 
 def angles(ratios: tuple[float, float]) -> list[float]:
-    """A range of cost ratios as one of angles, in which the higher ratio is the lower angle."""
+    """Convert a range of cost ratios to angles. The higher ratio is the lower angle."""
     return [math.atan2(1, ratio) for ratio in reversed(ratios)]
 
 

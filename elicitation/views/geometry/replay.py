@@ -20,7 +20,7 @@ _CHECK = "This pair only checks the earlier answers, so the range stays."
 
 
 def replay(interview: Interview, wording: Wording, live: bool = False) -> Markup:
-    """It opens before the first answer or, if it is `live`, on the question that is being asked."""
+    """Draw the search from its start or, if `live`, at the question that is being asked."""
     data = replay_data(interview, wording)
     questions, turn = data["run"]["questions"], interview.turn
     if live and turn and turn.stage is not Stage.PRACTICE and isinstance(turn.question, Question):

@@ -46,7 +46,7 @@ class View(TaskView):
         ]
 
     def the_rule(self, findings: Findings) -> Iterator[Block]:
-        """The costs are all that there is to the rule, so they stand beside it."""
+        """Show the table of costs, since the rule is nothing more than those."""
         metric, vocabulary = findings.adopted.metric, findings.vocabulary
         if not words.is_costs(metric):
             return

@@ -22,7 +22,7 @@ from elicitation.views.kit.markup import Block, aside, heading, paragraph, table
 from elicitation.views.kit.numerals import estimate, with_range
 
 _PROBABILITIES = np.unique(np.divide.outer(np.arange(1001), 10.0 ** np.arange(3, 8)))
-"""Those that a threshold is rounded to: each has at most three digits."""
+"""The probabilities that a threshold is rounded to. Each has at most three digits."""
 _Alone = dict[str, list[Band]]
 _ADD_UP = "Labels add up, so a case that may have several gets a stronger action sooner."
 
@@ -62,7 +62,7 @@ class View(stakes.View):
         yield aside("An action that prevents half of a case's harm counts as half a miss.")
 
     def errors(self, findings: Findings) -> dict[str, Figure]:
-        """The labels' own misses have a table to themselves."""
+        """Leave out each label's misses, which `effects` puts in a table of their own."""
         labels = {findings.harms[harm].many for harm in findings.vocabulary.decision.labels}
         return {name: each for name, each in super().errors(findings).items() if name not in labels}
 

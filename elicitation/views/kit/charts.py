@@ -71,7 +71,7 @@ def dots(
 
 @dataclass(frozen=True)
 class Axis:
-    """Without `ends` it holds all the traces. A `tickformat` with % or + shows those signs."""
+    """Without `ends`, it spans all the traces. A % or + in `tickformat` puts that on each label."""
 
     title: str
     ends: Sequence[float] | None = None
@@ -206,7 +206,7 @@ def _ruler(scale: Axis) -> Markup:
 def piles(
     scale: Axis, costs: list[RelativeCost], median: RelativeCost, alt: str, own: RelativeCost | None
 ) -> Markup:
-    """A dot for each cost. Those that would overlap are piled up."""
+    """Draw a dot for each cost, and pile up those that would overlap."""
     columns: dict[int, list[RelativeCost]] = defaultdict(list)
     places = scale.place([cost.known for cost in costs])
     for cost, place in zip(costs, places.tolist(), strict=True):
@@ -224,7 +224,7 @@ def piles(
 
 
 def ranges(named: Sequence[tuple[str, RelativeCost]], median: RelativeCost, alt: str) -> Markup:
-    """A line for each expert, with their cost and its range."""
+    """Draw a line for each expert, with their cost and its range."""
     scale, cells = _axis_of_ranges(named), []
     for name, relative in named:
         dot = _dot(_at(scale, relative.known), relative)
@@ -235,7 +235,7 @@ def ranges(named: Sequence[tuple[str, RelativeCost]], median: RelativeCost, alt:
 
 
 def cost_chart(named: Sequence[tuple[str, RelativeCost]]) -> Markup:
-    """A line for each cost, with its figure and its range. One that was not `asked` was stated."""
+    """Draw each cost with its range. One that was not `asked` is marked as the owner's."""
     scale, cells = _axis_of_ranges(named), []
     for name, cost in named:
         figure, ends = words.figure(cost), words.ends(cost)
@@ -259,7 +259,7 @@ def _middle(scale: Axis, median: RelativeCost) -> Markup:
 
 
 def _dot(left: str, relative: RelativeCost, row: float = 0) -> Markup:
-    """A bound is an arrow, which points the way that is open."""
+    """Draw a dot or, if only a bound is known, an arrow towards the open side."""
     arrow = when(relative.bound, f' class="wm-{relative.bound}"'.replace("at ", "at-"))
     # A large panel has thousands of dots, and no text of a user's is in them.
     return Markup(f'<i{arrow} style="{left};--row:{row:.2f}"></i>')

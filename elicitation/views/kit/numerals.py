@@ -111,7 +111,7 @@ def score(value: float) -> str:
 
 
 def extra(share: float) -> str:
-    """How much more one thing costs, to stand before the other.
+    """Return words that compare a cost with a lower one, which the caller then names.
 
     >>> extra(0.58), extra(48.9)
     ('58% more than', '50 times as much as')

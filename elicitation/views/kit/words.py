@@ -202,7 +202,7 @@ def gains(vocabulary: Vocabulary) -> list[str]:
 
 
 def is_costs(metric: Metric) -> bool:
-    """Whether the metric is best told as what its errors cost, and not by a name or a value."""
+    """Whether the metric is shown as costs. A named or a nonlinear one is shown by its value."""
     return metric.is_linear and not metric.name
 
 
@@ -264,7 +264,7 @@ def _limit(what: Harm, bound: float, vocabulary: Vocabulary) -> str:
 
 
 def _share(what: Harm, share: float, total: int, digits: int | None = None) -> str:
-    """By default a limit is spelled as it was typed or, if it came from counts, to three digits."""
+    """Spell a limit's bound: by default as it was typed or, if it is longer, to three digits."""
     digits = digits or (4 if math.isclose(share, float(f"{share:.4g}")) else 3)
     if what in _RATES:
         return f"{about(100 * share, digits)}%"

@@ -155,7 +155,7 @@ def tour() -> Data:
 
 @cache
 def margins() -> Data:
-    """What 200 studies' rules find on new cases, where two normal classes lie 2 apart."""
+    """The recall of 200 studies' rules on new cases, from two normal classes that lie 2 apart."""
 
     def studies(positives: int, confidence: float | None) -> Data:
         sample = Sample(PASS_OR_FLAG, np.ones(positives, dtype=int), np.ones(positives))

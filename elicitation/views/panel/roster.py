@@ -32,7 +32,7 @@ ORDERS: dict[str, Callable[[Row], Any]] = {
 
 
 def rows_of(panel: Panel, costs: Sequence[Cost]) -> list[Row]:
-    """With a column for each of these costs in each round. The first is what rows sort by."""
+    """Return a row for each person, with each of these costs by round. The first cost sorts."""
     rounds, has_limits = _rounds(panel), _has_limits(panel)
 
     def row(theirs: list[Member]) -> Row:
@@ -55,7 +55,7 @@ def rows_of(panel: Panel, costs: Sequence[Cost]) -> list[Row]:
 
 
 def found(rows: Sequence[Row], sought: str, order: str) -> list[Row]:
-    """The rows that hold every word that is sought, in a cell or in the comment."""
+    """Return the rows that hold every word that is sought, in a cell or in the comment."""
 
     def matches(row: Row) -> bool:
         text = " ".join([*row.cells, row.member.expert.comment]).casefold()
@@ -78,7 +78,7 @@ def column_name(panel: Panel, cost: Cost) -> str:
 
 
 def state(theirs: Sequence[Member]) -> str:
-    """How far a person has come, by their interviews from the first to the latest."""
+    """Say how far a person has come. `theirs` are their interviews, from first to latest."""
     latest = theirs[-1]
     expert = latest.expert
     if latest.finished:

@@ -73,7 +73,7 @@ class Cost:
         return words.figure(self.oriented(relative))
 
     def ends(self, spread: Spread) -> tuple[RelativeCost, RelativeCost]:
-        """The experts' costs that are shown as the lowest and the highest."""
+        """Return the lowest and the highest of the experts' costs, as they are shown."""
         lowest, highest = spread.ordered[0], spread.ordered[-1]
         return (highest, lowest) if self.is_turned else (lowest, highest)
 
@@ -91,7 +91,7 @@ def costs_of(spreads: Sequence[Spread], vocabulary: Vocabulary) -> list[Cost]:
 
 
 def pictures(answers: Answers, present: int = 1) -> Iterator[Markup]:
-    """Each cost, with its rounds side by side. All scales are equally long, so spreads compare.
+    """Draw each cost with its rounds side by side. All axes span the same factor.
 
     The rounds are labelled if there are several, or if the `present` one is not the first.
     """
@@ -142,7 +142,7 @@ def for_expert(answers: Answers) -> Iterator[Markup]:
 
 
 def qr_code(address: str) -> Markup:
-    """Black on white whatever the page's colours, since some phones read nothing else."""
+    """Draw the code black on white in any theme, since some phones read nothing else."""
     picture = segno.make_qr(address).svg_data_uri(light="#fff", omitsize=True)
     return Markup('<img class="wm-qr" src="{}" alt="A QR code for this link">').format(picture)
 
@@ -154,7 +154,7 @@ def qr_file(address: str) -> bytes:
 
 
 def wall(room: Room, address: str) -> Markup:
-    """The code fills the wall until there are answers to show, and then steps aside."""
+    """Draw the projector's page. The QR code fills it until there are answers to show."""
     way_in = tag("div", qr_code(address), tag("p", address, kind="address"))
     kind = "wall" + when(room.answers.rounds, " answered")
     return tag("div", way_in, tag("div", *_state(room)), kind=kind)

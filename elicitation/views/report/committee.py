@@ -90,7 +90,7 @@ def accuracy(findings: Findings) -> Iterator[Block]:
 
 
 def _of_two_classes(findings: Findings) -> Iterator[Block]:
-    """Only a rule that passes or flags is a test, with a sensitivity and a specificity."""
+    """Yield the AUC and the decision curve and, if the rule only flags, a test's usual figures."""
     judgement, wording = findings.judgement, findings.study.wording
     ratio = findings.task.cost_ratio(findings.adopted.metric, findings.details)
     threshold, rows = 1 / (1 + ratio) if ratio else None, []

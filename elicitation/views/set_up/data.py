@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from elicitation.study.data.actions import Action, standard_actions
+from elicitation.study.data.actions import Action
 from elicitation.study.data.cases import Cases
 from elicitation.study.data.combining import one_score_is_used
 from elicitation.study.data.roles import FEATURE, ColumnRole
@@ -134,7 +134,6 @@ def class_sizes(names: Sequence[str], sizes: Sequence[int]) -> str:
 def facts(summary: DataSummary) -> Iterator[Block]:
     """What someone needs in order to run the study again."""
     settings = summary.settings
-    actions = standard_actions(review=True) if settings.review else settings.actions
     caps = settings.constraints.harms_at_most
     weights = "numbers of cases" if settings.counts else "importance"
     outcome = f"{quoted(settings.target)}: {class_sizes(summary.classes, summary.class_rows)}"
@@ -148,7 +147,7 @@ def facts(summary: DataSummary) -> Iterator[Block]:
         "Weights": f"{quoted(settings.weight)}, as {weights}" if settings.weight else "",
         "Stated prevalence": f"{settings.prevalence:g}" if settings.prevalence else "",
         "At stake": ", ".join(map(quoted, dict.fromkeys(settings.amounts.values()))),
-        "Actions": "; ".join(map(_action, actions)),
+        "Actions": "; ".join(map(_action, settings.stated_actions)),
         "Known costs": ", ".join(_known_cost(*each, settings) for each in settings.known),
         "Caps": ", ".join(f"{harm} {as_entered(cap, percent=True)}%" for harm, cap in caps),
         "Groups to treat alike": when(
