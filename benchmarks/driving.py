@@ -95,11 +95,11 @@ class Server:
 
 
 @contextmanager
-def chromium(*options: str) -> Iterator[Browser]:
+def chromium() -> Iterator[Browser]:
     with sync_playwright() as playwright:
         # Without a graphics card, emulating one takes as much work as the page itself.
-        arguments = ["--disable-gpu", "--disable-software-rasterizer", *options]
-        yield playwright.chromium.launch(executable_path=shutil.which(CHROMIUM), args=arguments)
+        options = ["--disable-gpu", "--disable-software-rasterizer"]
+        yield playwright.chromium.launch(executable_path=shutil.which(CHROMIUM), args=options)
 
 
 def _watch(page: Page, socket: WebSocket) -> None:

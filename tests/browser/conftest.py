@@ -16,14 +16,12 @@ const sheet = new CSSStyleSheet()
 sheet.replaceSync("* { transition: none !important } :not(button) { animation: none !important }")
 document.adoptedStyleSheets.push(sheet)
 """
-# A page is left before optimising its scripts or collecting their garbage has paid off.
-SHORT_VISITS = "--js-flags=--max-opt=1 --min-semi-space-size=64 --no-flush-bytecode"
 
 
 @pytest.fixture(scope="package")
 def browser():
     require(CHROMIUM)
-    with chromium(SHORT_VISITS) as browser:
+    with chromium() as browser:
         yield browser
 
 

@@ -34,6 +34,9 @@ def test_reword_export_delete_and_import(page, server, store):
     studies.answer(owner.own_interview(), expert(3))
     visit(page, f"{server.url}/study?study={owner.token}")
     export = downloaded(page, "Export the study").read_bytes()
+    page.context.grant_permissions(["clipboard-read"])
+    page.get_by_role("button", name="Copy").click()
+    assert page.evaluate("navigator.clipboard.readText()") == f"{server.url}/?study={owner.token}"
     unfold(page, "Change the words")
     unfold(page, "More words")
     fill(page, "The plural for a miss", "slips")

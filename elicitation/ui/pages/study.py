@@ -9,6 +9,7 @@ from elicitation.study.record import Study
 from elicitation.ui import routes, session
 from elicitation.ui.widgets.actions import action, confirmed
 from elicitation.ui.widgets.form import Form, Typed, grid, on_request
+from elicitation.ui.widgets.invitations import to_copy
 from elicitation.ui.widgets.page import download, open_study, show
 from elicitation.ui.widgets.settings_form import ask_options, ask_thorough
 from elicitation.ui.widgets.wording_form import ask_wording, only_corrects
@@ -25,7 +26,7 @@ def page() -> None:
         *map(note, summary.warnings),
         paragraph("Keep this address. Whoever has it owns the study, so give experts their own."),
     )
-    st.code(session.address("study", owner.token), None, wrap_lines=True)
+    to_copy(session.address("study", owner.token), "study")
     with st.expander("The data, and how it was scored"):
         show(*data.facts(summary))
     with st.expander(data.columns_in_brief(summary.roles)):

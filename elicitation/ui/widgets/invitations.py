@@ -13,9 +13,23 @@ from elicitation.study.wording import LONGEST_NAME, LONGEST_TEXT
 from elicitation.ui import session
 from elicitation.ui.widgets import device
 from elicitation.ui.widgets.actions import action, confirmed
-from elicitation.ui.widgets.page import download, show
+from elicitation.ui.widgets.page import download, script, show
 from elicitation.views.kit.markup import aside, heading, note, paragraph, tag
 from elicitation.views.panel.spread import qr_code, qr_file
+
+# The newer call for copying is refused on a server without HTTPS.
+_COPY = """window.whichmetricCopy ??= ({ target }) => {
+    if (!target.matches('.wm-link button')) return
+    getSelection().selectAllChildren(target.previousSibling)
+    if (document.execCommand('copy')) target.textContent = 'Copied'
+}
+document.addEventListener('click', whichmetricCopy)"""
+
+
+def to_copy(address: str, place: str) -> None:
+    """Show an address with a button to copy it. `st.code` would load 1.5 MB of script for this."""
+    show(tag("p", tag("code", address), tag("button", "Copy", kind="button"), kind="link"))
+    script(_COPY, again_for="", key=f"copy-{place}")
 
 
 def invitations(owner: Owner, study: Study, links: Links) -> None:
@@ -35,7 +49,7 @@ def link(kind: str, token: str, place: str) -> st.delta_generator.DeltaGenerator
         with st.container(width=144):
             show(qr_code(address))
         with st.container(key=f"link-{place}"):
-            st.code(address, None, wrap_lines=True)
+            to_copy(address, place)
             buttons = st.container(horizontal=True)
     with buttons:
         download("Save the code", lambda: qr_file(address), "link.png", key=f"qr-{place}")

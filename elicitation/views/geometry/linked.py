@@ -157,8 +157,8 @@ class Scores:
 class LinkedPicture:
     """The picture opens on a `threshold` and a cost `ratio`, with counts out of `total`.
 
-    `caption` says which rows these are, and `name` what the rule is called. `classifier` is the
-    kind of rule, and `follows` is whether the ratio alone set the threshold. `interval` is the ratio's
+    `caption` says which rows these are, `name` what the rule is called, and `classifier` what kind
+    of rule it is. `follows` is whether the ratio alone set the threshold. `interval` is the ratio's
     range, and `trade_off` the ratio as the page words it. `marks` are other rules, and `others`
     the boundaries of other scores. An `adjustable` picture offers other axes, and a button that
     hands a threshold to the page. `expected` replaces the counts at the rule's own threshold, where
