@@ -250,10 +250,8 @@ class ThresholdChooser:
     def chosen_for_ratios(self, score: str | None, ratios: np.ndarray) -> Confusion:
         """What `best` does on one source for each of an array of cost ratios, all at once."""
         thresholds = self.cuts[score]
-        thresholds = np.vectorize(lambda ratio: self._rising_at(thresholds, 1 / (1 + ratio)))(
-            ratios
-        )
-        return thresholds.sweep.at(thresholds).at_prevalence(self.prevalence)
+        rising = np.vectorize(lambda ratio: self._rising_at(thresholds, 1 / (1 + ratio)))(ratios)
+        return thresholds.sweep.at(rising).at_prevalence(self.prevalence)
 
     def default(self, score: str | None) -> ThresholdRule:
         """The threshold 0.5 or, on scores of another scale, the most accurate one."""
