@@ -5,7 +5,6 @@ import zipfile
 from dataclasses import dataclass, field
 
 import numpy as np
-from pyarrow.parquet import read_metadata
 
 from elicitation.deploy.sign_off import Signed, hashes_in, signed_file
 from elicitation.errors import InputError
@@ -71,6 +70,8 @@ def _bundle_name(signed: Signed) -> str:
 
 
 def _within_limits(parquet: bytes) -> bytes:
+    from pyarrow.parquet import read_metadata  # It loads Arrow's cloud file systems too.
+
     described = read_metadata(io.BytesIO(parquet))
     size_limits.check_shape(described.num_rows, described.num_columns)
     return parquet

@@ -132,6 +132,11 @@ def test_the_totals_of_a_table_with_gains_are_those_that_the_table_gives(kind, t
     assert values[f"“{first}” for all"] == pytest.approx(-costs[first].mean())
     assert result.findings.adopted.cost(result.findings.trial.held_out) == pytest.approx(spent)
 
+    checked = result.check(cases[300:]).summary
+    assert checked["signed_cost"] == pytest.approx(spent)
+    changes_outcomes = bool(result.deployment.decision.changing)  # Then the cost is unseen.
+    assert checked["cost"] == (None if changes_outcomes else pytest.approx(spent))
+
     result.save(tmp_path)
     stored = whichmetric.load_metric(tmp_path)
     assert stored.of_tally(result.findings.trial.held_out) == pytest.approx(-spent)
