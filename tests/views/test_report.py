@@ -10,6 +10,7 @@ import pytest
 from scipy.stats import binomtest
 
 from elicitation.search.interview import RelativeCost
+from elicitation.study.data.actions import CostTable
 from elicitation.study.findings.findings import compute_findings
 from elicitation.study.record import Options, Scenario, Study
 from elicitation.study.wording import Noun, Wording
@@ -138,3 +139,13 @@ def test_a_result_says_when_it_rests_on_one_person():
     low, high = map(float, Page(said).says("one miss at # to # false alarms"))
     assert 0.7 < low < 7 < high < 70
     assert not list(headline.one_expert(compute_findings(two, fitted())))
+
+
+def test_a_table_with_gains_is_shown_as_the_owner_gave_it():
+    cells = (-10.0, 2.0, 4.0), (2.0, 0.0, 2.0), (4.0, 2.0, -1.0)
+    costs = CostTable(("9", "10", "11"), ("low", "middle", "high"), cells)
+    task = task_on(grades(300), "grade", costs=costs, model="logistic")
+    page = Page("".join(result.summary(compute_findings(answered(task), task))))
+    assert page.says("each “9” case gains # and each “11” case gains #") == [10, 1]
+    assert page.says("It costs # more than the best action") == [14]
+    assert page.row("Truly “9”", ["Given “low”", "Given “middle”", "Given “high”"]) == [-10, 2, 4]
