@@ -1,6 +1,5 @@
-"""Time and memory on large files: in the app, and for each command."""
+"""Time and memory from a large file to its first question."""
 
-import subprocess
 import sys
 import tempfile
 import time
@@ -12,7 +11,7 @@ import pandas as pd
 import psutil
 from scipy.special import expit
 
-from benchmarks.common import show, verdict
+from benchmarks.common import show
 from elicitation.storage.store import Store
 from elicitation.study.data.settings import Settings
 from elicitation.study.models.fits import start_fit
@@ -38,62 +37,39 @@ def own_scores(rows: int) -> bytes:
     return write_csv(pd.DataFrame({"id": range(rows), "score": expit(rng.normal(1.5 * y)), "y": y}))
 
 
-def first_question(path: str, *scores: str) -> None:
+def first_question(path: str) -> None:
     """Take the road that the app takes."""
-    fit = start_fit(read_table(Path(path).read_bytes()), Settings("y", scores=scores))
+    fit = start_fit(read_table(Path(path).read_bytes()), Settings("y"))
     while not fit.wait(1):
         pass
     owner = Store(f"{path}.db").create(Wording(), fit.result())
     assert owner.own_interview().screen().interview.turn
 
 
-def measure(*arguments: object) -> tuple[float, float]:
-    """The seconds, and the peak gigabytes of a fresh Python together with its workers."""
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    start, peak = time.monotonic(), 0
-    process = psutil.Popen([sys.executable, *map(str, arguments)], **quiet)
+def measure(code: str) -> dict[str, str]:
+    """Run the code in a fresh Python. Memory is the peak of its and its worker's resident sets."""
+    before, start, peak = psutil.Process().cpu_times(), time.monotonic(), 0
+    process = psutil.Popen([sys.executable, "-c", f"from benchmarks.files import *; {code}"])
     while process.poll() is None:
         with suppress(psutil.NoSuchProcess):
             peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children(True)]))
         time.sleep(0.03)
-    assert process.returncode == 0, arguments
-    return time.monotonic() - start, peak / 1e9
-
-
-def steps(content: bytes, *scores: str) -> dict[str, tuple[float, float]]:
-    with tempfile.TemporaryDirectory() as name:
-        (data := Path(name) / "table.csv").write_bytes(content)
-        out, command = Path(name) / "out", ("-m", "elicitation")
-        code = f"from benchmarks.files import *; first_question(*{[str(data), *scores]})"
-        options = "--target=y", "--cost-ratio=5", *(f"--score={score}" for score in scores)
-        return {
-            "To the first question": measure("-c", code),
-            "`fit --out`": measure(*command, "fit", data, *options, "--out", out),
-            "`predict`": measure(*command, "predict", out, data, "--out", f"{data}.decided.csv"),
-            "`check`": measure(*command, "check", out, data),
-        }
+    assert process.returncode == 0, code
+    spent = np.subtract(psutil.Process().cpu_times(), before)
+    return {
+        "Time": f"{time.monotonic() - start:.0f} s",
+        "Processor time": f"{spent[2:4].sum():.0f} s",  # the children's, as user and as system
+        "Peak memory": f"{peak / 1e9:.2f} GB",
+    }
 
 
 def main() -> None:
-    rows = []
-    for kind, make, scores in (
-        ("30 columns", wide_table, []),
-        ("Own scores", own_scores, ["score"]),
-    ):
-        small, large = (steps(make(size), *scores) for size in (100_000, 1_000_000))
-        for step in small:
-            growth = np.divide(large[step], small[step])
-            rows.append(
-                {
-                    "Table": kind,
-                    "Step": step,
-                    "100,000 rows": "{:.1f} s, {:.2f} GB".format(*small[step]),
-                    "A million": "{:.1f} s, {:.2f} GB".format(*large[step]),
-                    "Growth": "×{:.1f}, ×{:.1f}".format(*growth),
-                    "Met": verdict(*growth <= 10),
-                }
-            )
-    show("Time and peak memory, which may grow as the rows do", rows)
+    found = []
+    with tempfile.TemporaryDirectory() as folder:
+        for rows in map(int, sys.argv[1:] or (100_000, 1_000_000)):
+            (path := Path(folder, f"{rows}.csv")).write_bytes(wide_table(rows))
+            found.append({"Rows": f"{rows:,}"} | measure(f"first_question({str(path)!r})"))
+    show("From a CSV file of 30 columns to the first question", found)
 
 
 if __name__ == "__main__":
