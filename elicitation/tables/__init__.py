@@ -23,7 +23,6 @@ from elicitation.tables.model import (
 from elicitation.tables.reader import read_table, table_from_frame
 from elicitation.tables.snippets import reading_code
 from elicitation.tables.values import (
-    INFINITE,
     MISSING,
     PAST_LIMIT,
     YES_NO,

@@ -10,7 +10,6 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from elicitation.errors import InputError, Notice
-from elicitation.tables.dates import is_serial
 from elicitation.tables.grid import as_text
 from elicitation.tables.model import (
     Column,
@@ -19,9 +18,10 @@ from elicitation.tables.model import (
     Layout,
     Table,
     lines_named,
-    listed,
+    names_listed,
     quoted,
 )
+from elicitation.tables.numbers import is_serial
 from elicitation.tables.reader import read_source
 from elicitation.tables.values import (
     NO_QUANTITY,
@@ -256,7 +256,7 @@ def _unseen(table: Table, column: Column, profile: Profile) -> Iterator[str]:
             held = f"values such as {quoted(profile.categories[0])}"
             remedy = "Use labels, or their codes, as the study's file did."
             raise _misread(table, column, values.notna().to_numpy(), held, remedy)
-    examples = listed([quoted(value) for value in unseen.value_counts().index], 3)
+    examples = names_listed(unseen.value_counts().index, 3)
     if not profile.more and len(unseen):
         count = f"{len(unseen):,} of {len(values):,} rows"
         yield f"has values that the study did not have in {count}: {examples}."

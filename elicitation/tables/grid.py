@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from elicitation.errors import Notice
-from elicitation.tables.model import Layout, SheetError, folded, listed, quoted
+from elicitation.tables.model import Layout, SheetError, folded, names_listed, quoted
 
 TEXT = pa.large_string()  # the type behind pandas' "str", so that handing over copies nothing
 NOTHING = pa.scalar(None, TEXT)
@@ -70,8 +70,8 @@ class Grid:
         if not wanted and len(alike) > 1:
             raise SheetError(f"Several {what}s have the same columns.", among)
         self.layout, self.sheets = replace(self.layout, sheet=name), tuple(among)
-        if others := [quoted(other) for other in among if other != name]:
-            self.note(f"The {what} {quoted(name)} was read, and not {listed(others, 5)}.", "sheet")
+        if others := names_listed((other for other in among if other != name), 5):
+            self.note(f"The {what} {quoted(name)} was read, and not {others}.", "sheet")
 
     def occupied(self) -> np.ndarray:
         """Whether each row holds anything."""

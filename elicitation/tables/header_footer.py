@@ -10,12 +10,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from elicitation.tables import dates, numbers
 from elicitation.tables.grid import Grid, Row, matches
 from elicitation.tables.model import folded
+from elicitation.tables.numbers import DATE_PATTERN, PATTERNS, to_numbers
 from elicitation.tables.values import NO_QUANTITY
 
-_VALUE = re.compile("|".join([*numbers.PATTERNS.values(), f"(?i:{dates.PATTERN})"]))
+_VALUE = re.compile("|".join([*PATTERNS.values(), f"(?i:{DATE_PATTERN})"]))
 _USUAL_NAME = re.compile(r"(?i)id|name|text|message|label|class|target|outcome|score|category")
 _UNIT = re.compile(
     r"[(\[].*[)\]]|[%$€£]|[-+:]+|[kmc]?[gml]|years?|days?|USD|EUR|int(eger)?|float|str(ing)?"
@@ -205,7 +205,7 @@ def _true_totals(grid: Grid, place: int, labelled: np.ndarray, cases: np.ndarray
 
 def _adds_up(cells: pa.Array, labelled: np.ndarray, cases: np.ndarray) -> np.ndarray:
     """Whether each labelled cell is the sum or the mean of all above it, or of its own block."""
-    readings = (numbers.to_numbers(cells, mark) for mark in ".,")
+    readings = (to_numbers(cells, mark) for mark in ".,")
     values = max(readings, key=lambda read: np.isfinite(read).sum())
     counted = cases & np.isfinite(values)
     sums, counts = np.where(counted, values, 0).cumsum()[labelled], counted.cumsum()[labelled]

@@ -50,7 +50,7 @@ class SheetError(InputError):
     """The owner must choose among a workbook's sheets, or an archive's files."""
 
     def __init__(self, cause: str, sheets: Sequence[str]) -> None:
-        remedy = f"Choose one of {listed([quoted(sheet) for sheet in sheets], 20)}."
+        remedy = f"Choose one of {names_listed(sheets, 20)}."
         super().__init__(cause, remedy, "sheet")
         self.sheets = tuple(sheets)
         self.args = cause, self.sheets  # Pickle makes a copy by calling the class with these.

@@ -11,13 +11,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from elicitation.errors import Notice
-from elicitation.tables.dates import date_formats, is_serial, to_dates
 from elicitation.tables.grid import matches
 from elicitation.tables.model import DATE_ORDERS, Column, Kind, Layout, quoted
-from elicitation.tables.numbers import CURRENCY, LIMIT, to_numbers
+from elicitation.tables.numbers import (
+    CURRENCY,
+    LIMIT,
+    PATTERNS,
+    date_formats,
+    is_serial,
+    to_dates,
+    to_numbers,
+)
 from elicitation.tables.values import INFINITE, MISSING, NO_QUANTITY, is_among
 
 _DATE_NAME = re.compile(r"(?i)date|datum|(^|_)(day|dt|dob)$")
+_WITH_A_COMMA = re.compile(f"(?:{LIMIT})?{PATTERNS[',']}")
 _LATE_YEAR = np.datetime64("2045")  # From here on, a two-digit year may well be of a birth.
 _RECENT_SERIALS = 36_526, 49_675  # a spreadsheet's days from the year 2000 to 2035
 _THOUSANDS = "a thousands mark"
@@ -98,8 +106,7 @@ def best_readings(
         marked = matches(cells, "[.,]").any()
         attempt(Kind.NUMBER, ".", "." if marked else None)
         # If the point reads every cell, a comma that fails on the sample cannot even tie.
-        comma_fits = marked and not np.isnan(to_numbers(pa.array(sample), ",")).any()
-        if comma_fits or (marked and readings[-1].share < 1):
+        if marked and (readings[-1].share < 1 or all(map(_WITH_A_COMMA.fullmatch, sample))):
             attempt(Kind.NUMBER, ",", ",")
     return _best(readings, date_order) if readings else []
 

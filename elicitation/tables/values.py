@@ -8,10 +8,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from elicitation.tables.dates import to_dates
 from elicitation.tables.grid import as_text, matches, rewritten, tidy, unquoted
 from elicitation.tables.model import Column, Kind
-from elicitation.tables.numbers import LIMIT, PERCENT, to_numbers
+from elicitation.tables.numbers import LIMIT, PERCENT, to_dates, to_numbers
 
 # Among categories, only what programs write for a gap is one: "None", "unknown" and "-" are
 # answers that people give. A spelling means the same in the study's file and in one to be scored.

@@ -1,14 +1,15 @@
 """What the three classifiers share: each wraps another scikit-learn estimator."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn import clone, get_config
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, is_classifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import (
@@ -18,14 +19,80 @@ from sklearn.model_selection import (
     check_cv,
     train_test_split,
 )
+from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, assert_all_finite, column_or_1d, get_tags, indexable
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
 
 from metrics.binary.named import as_metric
-from metrics.estimators.training import Folds, Rows, frozen_classifier, last_step, routing_enabled
 from metrics.labels import checked_weights, class_indexes, is_positive
+
+Folds = Sequence[Sequence[np.ndarray]]
+"""Pairs of the rows that fit and the rows that tune. A row may tune often, or never."""
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """`y` numbers the classes from 0, and `params` are passed to the wrapped estimator's `fit`."""
+
+    X: Any
+    y: np.ndarray
+    weights: np.ndarray
+    params: dict[str, Any] = field(default_factory=dict)
+
+    def __getitem__(self, rows: np.ndarray) -> Self:
+        """Some of the rows. A parameter with a value for each row is cut down with them."""
+        params = {
+            name: _take(value, rows) if _length(value) == len(self.y) else value
+            for name, value in self.params.items()
+        }
+        return type(self)(_take(self.X, rows), self.y[rows], self.weights[rows], params)
+
+    def fit(self, estimator: Any, labels: np.ndarray) -> Any:
+        """Fit a copy of the estimator, with `labels[i]` as the label of class i."""
+        return clone(estimator).fit(self.X, labels[self.y], **self.params)
+
+
+def _length(value: Any) -> int | None:
+    if hasattr(value, "shape"):
+        return next(iter(value.shape), None)
+    return len(value) if isinstance(value, list | tuple) else None
+
+
+def _take(values: Any, rows: np.ndarray) -> Any:
+    """Some rows of a frame, an array, a sparse matrix or a list."""
+    (values,) = indexable(values)
+    if hasattr(values, "take") and not isinstance(values, np.ndarray):  # pandas and Arrow
+        return values.take(rows)
+    return values[rows] if hasattr(values, "shape") else [values[row] for row in rows]
+
+
+def probabilities_of(model: Any, X: Any, labels: np.ndarray) -> np.ndarray:
+    """Return a column for each label. A class that the model never saw has probability zero."""
+    probabilities = np.asarray(model.predict_proba(X), dtype=float)
+    known = np.asarray(getattr(model, "classes_", labels))
+    return probabilities @ (known[:, None] == labels)
+
+
+def frozen_classifier(estimator: Any) -> Any:
+    """Return the estimator, or a part of it, that is a frozen classifier, if there is one."""
+    parts = [estimator, *estimator.get_params(deep=True).values()]
+    return next((p for p in parts if isinstance(p, FrozenEstimator) and is_classifier(p)), None)
+
+
+def last_step(estimator: Any) -> tuple[str, Any]:
+    """Return the `step__` prefix of a pipeline's final estimator, and that estimator."""
+    prefix = ""
+    while isinstance(estimator, Pipeline):
+        name, estimator = estimator.steps[-1]
+        prefix += f"{name}__"
+    return prefix, estimator
+
+
+def routing_enabled() -> bool:
+    return get_config()["enable_metadata_routing"]
 
 
 @dataclass(eq=False, repr=False)
@@ -155,6 +222,22 @@ class WrappingClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         if not usable:
             raise ValueError("No fold of cv has two classes to learn from. Use another cv.")
         return usable
+
+    def _unseen(
+        self, rows: Rows, groups: Any, read: Callable[[Any, Any, np.ndarray], np.ndarray]
+    ) -> tuple[Rows, np.ndarray]:
+        """Return the tuning rows, and `read(model, X, labels)` of models that did not see them."""
+        estimator, labels = self._new_estimator(), self._labels
+        if isinstance(estimator, FrozenEstimator):
+            return rows, read(estimator, rows.X, labels)
+
+        def read_fold(fitting: Rows, tuning: Rows) -> np.ndarray:
+            return read(fitting.fit(estimator, labels), tuning.X, labels)
+
+        folds = self._folds(rows, groups)
+        calls = (delayed(read_fold)(rows[fitting], rows[tuning]) for fitting, tuning in folds)
+        tuning = np.concatenate([tuning for _, tuning in folds])
+        return rows[tuning], np.concatenate(Parallel(self.n_jobs)(calls))
 
     def get_metadata_routing(self) -> MetadataRouter:
         """`fit` uses `sample_weight` and `groups` itself, and routes to the wrapped estimator."""

@@ -12,8 +12,7 @@ from sklearn.frozen import FrozenEstimator
 from metrics.binary.boundary import Boundary
 from metrics.binary.family import RatioMetric, Threshold
 from metrics.binary.named import as_metric
-from metrics.estimators.base import TwoClassWrapper
-from metrics.estimators.training import Rows, frozen_classifier, out_of_fold, scores_of
+from metrics.estimators.base import Rows, TwoClassWrapper, frozen_classifier, probabilities_of
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -61,13 +60,10 @@ class PluginClassifier(TwoClassWrapper):
         ways = {"cross_fit": self._cross_fit, "split": self._fit_split, "direct": self._fit_direct}
         if self.method not in ways:
             raise ValueError(f"method is {self.method!r}. Use one of {list(ways)}.")
-        metric = as_metric(self.metric)
-        if isinstance(self.estimator, FrozenEstimator) and self.method != "direct":
-            self.estimator_ = self.estimator
-            threshold = _best_threshold(metric, rows, self._scores(rows.X))
-        else:
-            threshold = ways[self.method](metric, rows, groups)
-        self.threshold_, self.reversed_ = threshold
+        # A frozen model has seen none of the rows, so none need be kept from it.
+        needs_no_split = isinstance(self.estimator, FrozenEstimator) and self.method == "split"
+        way = self._cross_fit if needs_no_split else ways[self.method]
+        self.threshold_, self.reversed_ = way(as_metric(self.metric), rows, groups)
 
     def _fit_split(self, metric: RatioMetric, rows: Rows, groups: Any) -> Threshold:
         if self.cv is None or isinstance(self.cv, Integral):
@@ -78,10 +74,9 @@ class PluginClassifier(TwoClassWrapper):
         return _best_threshold(metric, rows[tuning], self._scores(rows[tuning].X))
 
     def _cross_fit(self, metric: RatioMetric, rows: Rows, groups: Any) -> Threshold:
-        estimator, folds = self._new_estimator(), self._folds(rows, groups)
-        self.estimator_ = rows.fit(estimator, self._labels)
-        tuning, scores = out_of_fold(estimator, rows, self._labels, folds, scores_of, self.n_jobs)
-        return _best_threshold(metric, rows[tuning], scores)
+        tuning, scores = self._unseen(rows, groups, _scores_of)
+        self.estimator_ = rows.fit(self._new_estimator(), self._labels)
+        return _best_threshold(metric, tuning, scores)
 
     def _fit_direct(self, metric: RatioMetric, rows: Rows, groups: Any) -> Threshold:
         if not metric.is_linear:
@@ -103,10 +98,19 @@ class PluginClassifier(TwoClassWrapper):
         return metric.threshold(prevalence=float(np.average(rows.y, weights=rows.weights)))
 
     def _scores(self, X: Any) -> np.ndarray:
-        return scores_of(self.estimator_, X, self._labels)
+        return _scores_of(self.estimator_, X, self._labels)
 
     def _scores_and_rule(self, X: Any) -> tuple[np.ndarray, float, bool]:
         return self._scores(X), self.threshold_, self.reversed_
+
+
+def _scores_of(model: Any, X: Any, labels: np.ndarray) -> np.ndarray:
+    """Scores that rise with the probability of `labels[1]`."""
+    if hasattr(model, "predict_proba"):
+        return probabilities_of(model, X, labels)[:, 1]
+    scores = np.asarray(model.decision_function(X), dtype=float)
+    scores = scores if scores.ndim == 1 else scores[:, 1]
+    return scores if getattr(model, "classes_", labels)[1] == labels[1] else -scores
 
 
 def _best_threshold(metric: RatioMetric, rows: Rows, scores: np.ndarray) -> Threshold:

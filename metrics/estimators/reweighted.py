@@ -4,12 +4,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from sklearn.frozen import FrozenEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from metrics.estimators.base import WrappingClassifier
-from metrics.estimators.training import Rows, out_of_fold, probabilities_of
+from metrics.estimators.base import Rows, WrappingClassifier, probabilities_of
 from metrics.multiclass.gains import GainMetric
 from metrics.multiclass.named import STEPS, as_matrix_metric
 from metrics.multiclass.reweighting import Reweighting, reweight
@@ -64,17 +62,10 @@ class ReweightedClassifier(WrappingClassifier):
         if isinstance(metric, GainMetric) and metric.is_linear:
             self.reweighting_ = Reweighting.single(metric.gain)
         else:
-            tuning, probabilities = self._unseen_probabilities(rows, groups)
-            y, weights = rows.y[tuning], rows.weights[tuning]
+            tuning, probabilities = self._unseen(rows, groups, probabilities_of)
+            y, weights = tuning.y, tuning.weights
             self.reweighting_ = reweight(metric, probabilities, y, weights, steps=self.steps)
         self.seed_ = int(check_random_state(self.random_state).randint(2**31))
-
-    def _unseen_probabilities(self, rows: Rows, groups: Any) -> tuple[np.ndarray, np.ndarray]:
-        """Return the tuning rows, and their probabilities from models that did not see them."""
-        if isinstance(self.estimator, FrozenEstimator):
-            return np.arange(len(rows.y)), probabilities_of(self.estimator, rows.X, self._labels)
-        estimator, folds = self._new_estimator(), self._folds(rows, groups)
-        return out_of_fold(estimator, rows, self._labels, folds, probabilities_of, self.n_jobs)
 
     def predict(self, X: Any) -> np.ndarray:
         """The class of each row of X."""

@@ -1,7 +1,7 @@
 """Algorithm 2: put the threshold into the loss, as weights on the two classes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -15,8 +15,14 @@ from sklearn.utils.parallel import Parallel, delayed
 from metrics.binary.confusion import Confusion
 from metrics.binary.family import RatioMetric, Threshold
 from metrics.binary.named import as_metric
-from metrics.estimators.base import TwoClassWrapper
-from metrics.estimators.training import Folds, Rows, frozen_classifier, last_step, routing_enabled
+from metrics.estimators.base import (
+    Folds,
+    Rows,
+    TwoClassWrapper,
+    frozen_classifier,
+    last_step,
+    routing_enabled,
+)
 
 Loss = Literal["logistic", "hinge"]
 
@@ -30,39 +36,23 @@ def linear_model(loss: Loss) -> Any:
     raise ValueError(f'loss is {loss!r}. Use "logistic" or "hinge".')
 
 
-def fit_with_weights(
-    estimator: Any, X: Any, y: np.ndarray, weights: np.ndarray, **params: Any
-) -> Any:
+def fit_with_weights(estimator: Any, rows: Rows) -> Any:
     """Fit a copy of `estimator`. The weights go to the steps that ask, or else to the last."""
     if routing_enabled() and get_routing_for_object(estimator).consumes("fit", ["sample_weight"]):
-        return clone(estimator).fit(X, y, sample_weight=weights, **params)
-    prefix, _ = last_step(estimator)
+        return clone(estimator).fit(rows.X, rows.y, sample_weight=rows.weights, **rows.params)
+    weighted = {f"{last_step(estimator)[0]}sample_weight": rows.weights}
     with config_context(enable_metadata_routing=False):
-        return clone(estimator).fit(X, y, **params, **{f"{prefix}sample_weight": weights})
+        return clone(estimator).fit(rows.X, rows.y, **rows.params, **weighted)
 
 
-def fit_at(
-    estimator: Any, X: Any, y: np.ndarray, weights: np.ndarray, delta: float, **params: Any
-) -> Any:
+def fit_at(estimator: Any, rows: Rows, delta: float) -> Any:
     """Fit by equation 7, with both weights doubled so that δ = 1/2 is the unweighted fit."""
     delta = float(np.clip(delta, 1e-6, 1 - 1e-6))
-    class_weights = 2 * np.where(y == 1, 1 - delta, delta)
-    return fit_with_weights(estimator, X, y, weights * class_weights, **params)
+    class_weights = 2 * np.where(rows.y == 1, 1 - delta, delta)
+    return fit_with_weights(estimator, replace(rows, weights=rows.weights * class_weights))
 
 
 def choose_delta(
-    estimator: Any,
-    metric: RatioMetric,
-    X: Any,
-    y: np.ndarray,
-    weights: np.ndarray,
-    split: Sequence[np.ndarray],
-) -> Threshold:
-    """Return the δ whose fit on the first part of `split` is best on the second."""
-    return _best_delta(estimator, metric, Rows(X, y, weights), [split])
-
-
-def _best_delta(
     estimator: Any,
     metric: RatioMetric,
     rows: Rows,
@@ -70,6 +60,7 @@ def _best_delta(
     grid: int | Sequence[float] = 25,
     n_jobs: int | None = None,
 ) -> Threshold:
+    """Return the δ whose fits on the folds serve the metric best on their tuning rows."""
     prevalence = float(np.average(rows.y, weights=rows.weights))
     if metric.is_linear:  # Remark 5: no search is needed.
         return metric.threshold(prevalence)
@@ -101,8 +92,7 @@ def _confusion_at(estimator: Any, parts: list[tuple[Rows, Rows]], delta: float) 
     """Fit each fold at this δ, and return the total TP, FP, FN and TN."""
     counts = np.zeros(4)
     for fitting, tuning in parts:
-        fitted = fit_at(estimator, fitting.X, fitting.y, fitting.weights, delta, **fitting.params)
-        flagged = _signed_scores(fitted, tuning.X) >= 0
+        flagged = _signed_scores(fit_at(estimator, fitting, delta), tuning.X) >= 0
         counts += list(Confusion.from_predictions(tuning.y, flagged, tuning.weights))
     return counts
 
@@ -173,10 +163,10 @@ class WeightedERMClassifier(TwoClassWrapper):
         folds: Folds = []
         if not metric.is_linear:
             folds = [self._split(rows, groups)] if self.cv is None else self._folds(rows, groups)
-        delta, self.reversed_ = _best_delta(estimator, metric, rows, folds, self.grid, self.n_jobs)
+        delta, self.reversed_ = choose_delta(estimator, metric, rows, folds, self.grid, self.n_jobs)
         if folds and not self.refit:
             rows = rows[folds[-1][0]]
-        self.estimator_ = fit_at(estimator, rows.X, rows.y, rows.weights, delta, **rows.params)
+        self.estimator_ = fit_at(estimator, rows, delta)
         self.delta_ = delta
 
     def _scores_and_rule(self, X: Any) -> tuple[np.ndarray, float, bool]:

@@ -18,6 +18,7 @@ from elicitation.study.data.settings import Settings
 from elicitation.study.models import features
 from elicitation.study.models.threads import one_thread
 from metrics.decisions.confidence import effective_size
+from metrics.estimators.base import Rows
 from metrics.estimators.weighted_erm import Loss, fit_with_weights, linear_model
 
 MODEL_NAMES = {
@@ -139,7 +140,7 @@ def fit(model: Pipeline, tidy: pd.DataFrame, y: np.ndarray, weights: np.ndarray)
     with one_thread():
         if np.ptp(weights) == 0:  # Boosting bins weighted columns many times more slowly.
             return clone(model).fit(tidy, y)
-        return fit_with_weights(model, tidy, y, weights / weights.mean())
+        return fit_with_weights(model, Rows(tidy, y, weights / weights.mean()))
 
 
 def new_group_model(tidy: pd.DataFrame, settings: Settings) -> Pipeline:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,8 @@ from metrics.decisions.confidence import effective_size
 Progress = Callable[[float, str], None]
 """Called with the share of the work that is done, and what is being done now."""
 _LEAST_SHARE, _CELLS_FOR_TWO_THREADS = 0.05, 50_000
-_STRONGER_PENALTIES, _OVERFITTED_BELOW, _CLEAR_GAIN = (10.0, 100.0, 1e3, 1e4), 0.9, 4
+_STRONGER_PENALTIES = 1e1, 1e2, 1e3, 1e4
+_OVERFITTED_BELOW, _CLEAR_GAIN = 0.9, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,46 +50,40 @@ def choose_model(
     if settings.method != "plugin":  # The questions must show what a linear model can reach.
         names = ["logistic"]
     seen, scored = np.flatnonzero(training), np.concatenate([rows for _, rows in folds])
-    known = y[scored], training[scored]
+    known, out_of_fold, penalty = (y[scored], training[scored]), {}, 1.0
 
-    def logits(
-        names: Sequence[str], penalty: float, folds: Sequence[Fold], start: float, end: float
-    ) -> dict[str, np.ndarray]:
-        models = [candidates.new_model(n, tidy.iloc[seen], settings.seed, penalty) for n in names]
-        jobs, parts = list(product(models, folds)), []
-        doing = f"Fitting {' and '.join(candidates.MODEL_NAMES[name] for name in names)}"
-        progress(start, doing)
-        for part in _fit_each(jobs, tidy, y, training):
+    def logits(name: str, done: float, folds: Sequence[Fold], penalty: float) -> np.ndarray:
+        model, parts = candidates.new_model(name, tidy.iloc[seen], settings.seed, penalty), []
+        progress(done, doing := f"Fitting {candidates.MODEL_NAMES[name]}")
+        for part in _fit_each(model, folds, tidy, y, training):
             parts.append(part)
-            progress(start + (end - start) * len(parts) / len(jobs), doing)
-        return dict(zip(names, np.split(np.concatenate(parts), len(names)), strict=True))
+            progress(done, doing)  # This is where a fit can be cancelled.
+        return np.concatenate(parts)
 
-    first, *others = names
-    penalty, out_of_fold = 1.0, logits([first], 1, folds, 0.05, 0.2)
-    if first != "boosting":
-        penalty, out_of_fold[first] = _best_penalty(
-            out_of_fold[first], lambda each: logits([first], each, folds, 0.2, 0.2)[first], *known
-        )
-    if others:
-        out_of_fold |= logits(others, penalty, folds, 0.2, 0.6)
+    for place, name in enumerate(names):
+        logits_at = partial(logits, name, 0.05 + 0.7 * place / len(names), folds)
+        if place == 0 and name != "boosting":  # Splines take the penalty of the plain model.
+            penalty, out_of_fold[name] = _best_penalty(logits_at, *known)
+        else:
+            out_of_fold[name] = logits_at(penalty)
     choice = replace(blend(out_of_fold, *known, settings.prevalence), penalty=penalty)
     every_row = [(seen, np.arange(len(y)))]
-    final = probabilities(choice, logits(list(choice.shares), penalty, every_row, 0.6, 0.95))
+    final = probabilities(choice, {n: logits(n, 0.75, every_row, penalty) for n in choice.shares})
     unseen = np.where(training[:, None] > 0, np.nan, final)
     unseen[scored] = probabilities(choice, out_of_fold)
     return Chosen(choice, unseen, final)
 
 
 def _best_penalty(
-    first: np.ndarray, logits_at: Callable[[float], np.ndarray], y: np.ndarray, weights: np.ndarray
+    logits_at: Callable[[float], np.ndarray], y: np.ndarray, weights: np.ndarray
 ) -> tuple[float, np.ndarray]:
-    """Return a linear model's penalty and out-of-fold logits, given those at a penalty of 1.
+    """Return a linear model's penalty and out-of-fold logits.
 
     A calibration slope well below 1 shows overfitting, and only then is a stronger penalty tried,
     so most tables need no further fit. It is kept if it clearly gains in log likelihood.
     """
-    calibration, loss = candidates.calibrate(first, y, weights)
-    best, to_beat = (1.0, first), loss - _CLEAR_GAIN / effective_size(weights)
+    calibration, loss = candidates.calibrate(logits := logits_at(1.0), y, weights)
+    best, to_beat = (1.0, logits), loss - _CLEAR_GAIN / effective_size(weights)
     for penalty in _STRONGER_PENALTIES:
         if calibration.slope >= _OVERFITTED_BELOW:
             break
@@ -111,18 +106,18 @@ def infer_groups(
     folds = [fold for fold in folds if np.ptp(member[fold[0]]) > 0]
     model = candidates.new_group_model(tidy[known], settings)
     logits = np.empty((len(member), member.max() + 1))
-    parts = _fit_each([(model, fold) for fold in folds], tidy, member, training)
+    parts = _fit_each(model, folds, tidy, member, training)
     for (_, scored), part in zip(folds, parts, strict=True):
         logits[scored] = part
     return softmax(logits, axis=1)
 
 
 def _fit_each(
-    jobs: Sequence[tuple[Pipeline, Fold]], tidy: pd.DataFrame, y: np.ndarray, weights: np.ndarray
+    model: Pipeline, folds: Sequence[Fold], tidy: pd.DataFrame, y: np.ndarray, weights: np.ndarray
 ) -> Iterator[np.ndarray]:
-    """Fit each model on its fold, side by side. Yield the logits of the rows that it scores."""
+    """Fit the model on each fold, side by side. Yield the logits of the rows that each scores."""
     workers = max(effective_n_jobs(None), 2 if tidy.size >= _CELLS_FOR_TWO_THREADS else 1)
-    calls = (delayed(score_fold)(model, tidy, y, weights, fold) for model, fold in jobs)
+    calls = (delayed(score_fold)(model, tidy, y, weights, fold) for fold in folds)
     return Parallel(workers, prefer="threads", return_as="generator")(calls)
 
 

@@ -26,7 +26,7 @@ from sklearn.preprocessing import (
     TargetEncoder,
 )
 
-from metrics.estimators.training import last_step
+from metrics.estimators.base import last_step
 
 _FEW_VALUES, _KNOTS = 60, 5
 _LARGEST = 1e100  # Its square can still be held.

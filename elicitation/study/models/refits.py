@@ -15,6 +15,7 @@ from elicitation.lazy import lazy
 from elicitation.study.models import candidates, tidying
 from elicitation.study.models.scored import ModelChoice, ScoredTable
 from metrics import RatioMetric
+from metrics.estimators.base import Rows
 from metrics.estimators.weighted_erm import Loss, choose_delta, fit_at
 
 
@@ -72,17 +73,14 @@ class Refits:
 
     def best_delta(self, metric: RatioMetric, loss: Loss) -> float:
         """The δ of Algorithm 2: the class weights (1 − δ, δ) that serve the metric best."""
-        scored = self.table.scored
-        split = [np.flatnonzero(scored.weighted_split == part) for part in (1, 2)]
+        split = [np.flatnonzero(self.table.scored.weighted_split == part) for part in (1, 2)]
         model = self._linear(self.tidy, loss)
         with refusals():
-            return float(choose_delta(model, metric, self.tidy, scored.y, self._weights, split)[0])
+            return float(choose_delta(model, metric, self._rows, [split])[0])
 
     def _fit_weighted(self, delta: float, loss: Loss) -> Pipeline:
-        scored = self.table.scored
-        training = scored.training > 0
-        tidy, y, weights = self.tidy[training], scored.y[training], self._weights[training]
-        return fit_at(self._linear(tidy, loss), tidy, y, weights, delta)
+        rows = self._rows[np.flatnonzero(self.table.scored.training)]
+        return fit_at(self._linear(rows.X, loss), rows, delta)
 
     def _linear(self, tidy: pd.DataFrame, loss: Loss) -> Pipeline:
         assert self.table.summary.model is not None
@@ -97,8 +95,8 @@ class Refits:
         return tidying.tidied(columns, frame)
 
     @lazy
-    def _weights(self) -> np.ndarray:
-        """The training rows' weights at the stated prevalence, with a mean of one."""
+    def _rows(self) -> Rows:
+        """All rows, with the training rows' weights at the stated prevalence and a mean of one."""
         scored = self.table.scored
         weights = scored.at_prevalence(scored.training, self.table.summary.settings.prevalence)
-        return weights / weights[weights > 0].mean()
+        return Rows(self.tidy, scored.y, weights / weights[weights > 0].mean())

@@ -20,9 +20,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from elicitation.tables import MISSING, Column, Kind, parse
-from elicitation.tables.dates import SERIAL, SERIAL_ORIGIN, date_attempts, date_rewrites
 from elicitation.tables.grid import PADDING, UNQUOTE, Rewrite, only
-from elicitation.tables.numbers import number_rewrites
+from elicitation.tables.numbers import (
+    SERIAL,
+    SERIAL_ORIGIN,
+    date_attempts,
+    date_rewrites,
+    number_rewrites,
+)
 
 Step = Callable[[Any], Any]
 _TRIM: Rewrite = (f"^[{PADDING}]+|[{PADDING}]+$", "")
