@@ -161,7 +161,7 @@ def test_a_wide_table_gets_a_stronger_penalty_and_a_narrow_one_does_not():
     rng = np.random.default_rng(0)
     cause = rng.normal(size=400)
     truth = expit(1.5 * cause)
-    frame = pd.DataFrame(cause[:, None] + 2 * rng.normal(size=(400, 40))).add_prefix("x")
+    frame = pd.DataFrame(cause[:, None] + 2 * rng.normal(size=(400, 80))).add_prefix("x")
     frame = frame.assign(ill=rng.random(400) < truth)
     table = scored(frame, model="logistic")
     assert table.summary.model.penalty >= 100
