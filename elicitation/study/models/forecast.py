@@ -107,17 +107,17 @@ def _least(outcome: np.ndarray) -> float:
     return 0 if outcome.min() >= 0 else -np.inf
 
 
-def _short_clocks(tidy: pd.DataFrame, time: str | None) -> list[str]:
-    """Return the columns that count the days, if these rows span less than a year of them."""
+def _short_clocks(tidy: pd.DataFrame, time: str | None, years: int) -> list[str]:
+    """Return the columns that count the days, if these rows span less than so many years."""
     clocks = tidy.filter(regex=rf"^number_\d+__(days__.*|{re.escape(time or '')})$")
-    return [name for name, days in clocks.items() if 0 < days.max() - days.min() < _YEAR - 1]
+    return [name for name, days in clocks.items() if 0 < days.max() - days.min() < years * (_YEAR - 1)]
 
 
 def _calendars(tidy: pd.DataFrame, clocks: list[str]) -> list[str]:
     """Return the columns, such as the month, that count up with a clock and start again each year.
 
-    In under a year they only repeat the trend. A model would carry that on, and then turn it
-    upside down at New Year.
+    Until they have come round, they only repeat the trend. A model would carry that on, and then
+    turn it upside down at New Year.
     """
     found = []
     for clock in clocks:
@@ -125,7 +125,7 @@ def _calendars(tidy: pd.DataFrame, clocks: list[str]) -> list[str]:
         values, steps = numbers.to_numpy(), np.diff(numbers, axis=0)
         is_count = np.isin(values, range(_YEAR + 1)).all(axis=0) & (values.max(axis=0) > 1)
         keeps_pace = (steps <= np.diff(numbers[clock]).clip(1)[:, None]).all(axis=0)
-        found += list(numbers.columns[is_count & keeps_pace & ((steps < 0).sum(axis=0) <= 1)])
+        found += list(numbers.columns[is_count & keeps_pace & ((steps < 0).sum(axis=0) <= 2)])
     return [name for name in found if name not in clocks]
 
 
@@ -141,13 +141,15 @@ def _fit(
 ) -> Any:
     """Fit one candidate.
 
-    In under a year, a trend cannot be told from a season. Only "linear" then carries it on, and
-    the others keep to the latest level, so that the blend can weigh the two.
+    A regression needs two years to tell a trend from a season. With less, only "linear" carries
+    the trend on, and the others keep to the latest level, so that the blend can weigh the two.
+    Trees carry nothing on, so they may use the calendar after one year.
     """
     is_positive, seed = target.min() >= 0 < target.max(), settings.seed
-    clocks = _short_clocks(tidy, settings.time)
+    is_regression = name in ("linear", "curves")
+    clocks = _short_clocks(tidy, settings.time, years=2 if is_regression else 1)
     tidy = tidy.drop(columns=_calendars(tidy, clocks))
-    if name in ("linear", "curves"):
+    if is_regression:
         splines = name == "curves" and not clocks and "splines" in candidates.to_try(tidy)
         model = Ridge()
         if name == "curves" and is_positive:
