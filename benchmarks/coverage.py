@@ -255,7 +255,9 @@ def of_demand(task: Task) -> tuple[list[bool], float]:
     z = margins(findings.rule)
     short = 15 * (norm.pdf(z) - z * norm.sf(z))
     truths = {"miss": short, "false_alarm": short + 15 * z, "ran_short": norm.sf(z)}
-    figures = {partial(Tally.harm, harm=harm): truth for harm, truth in truths.items()}
+    figures: dict[Figure, Any] = {
+        partial(Tally.harm, harm=harm): truth for harm, truth in truths.items()
+    }
     covered = [
         covers(bootstrap(per_case(figure), findings.trial.evaluation), truth.mean())
         for figure, truth in [*figures.items(), (findings.adopted.cost, 5 * short + 15 * z)]

@@ -5,6 +5,7 @@ model is held against scikit-learn's gradient boosting with the quantile loss, o
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from sklearn.datasets import load_diabetes
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 from benchmarks.common import show, verdict
+from elicitation.errors import InputError
 from elicitation.study.data.settings import Settings
 from elicitation.study.kinds import task_for
 from elicitation.study.models.scoring import score_table
@@ -101,15 +103,17 @@ def floors() -> Iterator[dict[str, Any]]:
     law, rng = OUTCOMES["Log-normal, in proportion"], np.random.default_rng(0)
     forecast = drawn(law, 2000, rng).f.to_numpy()
     for rows in (100, 1000):
-        tasks = (
-            task_of(drawn(law, rows, rng), score="f", at_most="short=5%") for _ in range(FLOORS)
-        )
-        rules = (task.best_rule(METRICS[1], task.constraints) for task in tasks)
-        short = np.array([law(forecast).sf(r.planned(Rows({"f": forecast}))).mean() for r in rules])
+        short = []
+        for _ in range(FLOORS):
+            task = task_of(drawn(law, rows, rng), score="f", at_most="short=5%")
+            with suppress(InputError):  # By chance the rows seem to come in runs, and are too few.
+                rule = task.best_rule(METRICS[1], task.constraints)
+                short.append(law(forecast).sf(rule.planned(Rows({"f": forecast}))).mean())
         yield {
             "Rows": rows,
-            "Holds": f"{np.mean(short <= 0.05):.1%}",
-            "Short": f"{short.mean():.1%}",
+            "Holds": f"{np.mean(np.less_equal(short, 0.05)):.1%}",
+            "Short": f"{np.mean(short):.1%}",
+            "Refused": f"{1 - len(short) / FLOORS:.1%}",
         }
 
 

@@ -12,6 +12,9 @@ import pytest
 from pytest import approx
 
 import whichmetric
+from elicitation.deploy.check.later_rows import read_outcomes
+from elicitation.deploy.check.verdict import Check
+from elicitation.views.check.check_history import to_keep
 from tests.figures import patients
 from tests.figures.reading import figures
 from tests.figures.test_check import later
@@ -66,6 +69,8 @@ def test_a_waiting_list_is_no_random_sample(offer):
 def test_a_file_of_treated_cases_alone_gets_no_verdict(offer, tmp_path):
     checked = offer.check(later(387, 0, 653, 0))
     assert (checked.holds, checked.summary["rows_used"]) == (None, 0)
+    table = read_outcomes(offer.deployment, later(387, 0, 653, 0))
+    assert to_keep(Check(offer.deployment, lambda: None, table), "new.csv", "", 0).rows == 0
     json.dumps(checked.summary, allow_nan=False)
     checked.save(tmp_path / "check.html")
 

@@ -73,7 +73,7 @@ def _dates_in_order(table: Table) -> Iterator[str]:
 def _share_in_order(values: np.ndarray) -> float:
     """Return the share of the steps from row to row that go the commoner way, up or down."""
     steps = np.diff(values[~np.isnan(values)])
-    up, down = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    up, down = int(np.sum(steps > 0)), int(np.sum(steps < 0))
     return max(up, down) / max(up + down, 1)
 
 

@@ -55,12 +55,15 @@ class Evaluation:
         return self._scaled(self._resampled_sums + extra)
 
     def spread_by(self, effects: np.ndarray) -> "Evaluation":
-        """Multiply the variance of each sum by its design effect, on the scale of logarithms."""
+        """Multiply the variance of each sum by its design effect, on the scale of logarithms.
+
+        An extra case becomes a whole run of them, as long as those of the first group.
+        """
         if effects.max() == 1:
             return self
         sums = self.by_group.sums
         spread = sums * np.nan_to_num(share(self.resamples.sums, sums)) ** np.sqrt(effects)
-        extra = self.extra_cases.sums * effects.max(axis=0)
+        extra = self.extra_cases.sums * effects[0]
         resamples, extra_cases = (replace(self.by_group, sums=each) for each in (spread, extra))
         return replace(self, resamples=resamples, extra_cases=extra_cases, in_runs=True)
 
@@ -130,9 +133,9 @@ def design_effects(rows: KnownRows, actions: np.ndarray) -> np.ndarray:
         return np.ones(1)
     groups = np.zeros(len(rows.y), dtype=int) if rows.groups is None else rows.groups
     sums = tally_of(rows, actions, groups).sums
-    effects, measures = np.ones(sums.shape), [1.0]
-    measures += [rows.amounts.get(harm, 0.0) for harm in rows.decision.amounts]
-    measures += [1.0 * (rows.member == group) for group in range(len(rows.decision.groups))]
+    amounts = (rows.amounts.get(harm, 0.0) for harm in rows.decision.amounts)
+    members = (1.0 * (rows.member == group) for group in range(len(rows.decision.groups)))
+    effects, measures = np.ones(sums.shape), [1.0, *amounts, *members]
     for group in np.unique(groups):
         among = groups == group
         own = rows.subset(among)

@@ -238,7 +238,7 @@ def _folds(task: Task) -> tuple[_Fold, ...]:
     sizes = np.bincount(scored.y, whole if settings.counts else whole > 0)
     present = sizes > 0
     is_large = sizes.sum() > (MOST_CASES_IF_RARE if sizes[present].min() <= RARE else MOST_CASES)
-    if is_large or settings.time or settings.method != "plugin" or not task.can_refold:
+    if is_large or settings.time or not task.can_refold:
         return ()
     parts = list(_parts(table, whole))
     if not all(part.any() and np.bincount(scored.y, whole - part)[present].all() for part in parts):

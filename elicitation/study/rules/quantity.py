@@ -235,7 +235,7 @@ def _censored_form(
         return np.sum(slopes * over), np.r_[by_level.sum(axis=1), by_level @ z, spread @ by_level]
 
     # The plan must not fall as the forecast grows, nor as z does.
-    free, positive = (None, None), (0, None)
+    free, positive = (-np.inf, np.inf), (0.0, np.inf)
     bounds = [free, positive, positive, free]
     bounds += [positive if least >= 0 else (0, 0) for least in terms.min(axis=0)] + [free] * 4
     start = np.r_[FORECAST / scale, spread / scale, ndtri(_LEVELS)]
