@@ -4,7 +4,7 @@ As for a classifier, no step is a function of ours, so an exported model loads w
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial, reduce
 from operator import itemgetter, methodcaller
 from typing import Any
@@ -79,17 +79,17 @@ def forecaster(refits: Refits) -> Pipeline:
     assert summary.model is not None and scored.truth is not None
     outcome, shares = scored.truth[:, 0], summary.model.shares
 
-    def column(name: str, target: np.ndarray, weights: np.ndarray) -> Pipeline:
-        used = weights > 0
-        model = _fit(name, refits.tidy[used], target[used], weights[used], summary.settings)
-        return make_pipeline(step(model.predict), step(np.expand_dims, axis=1))
+    def columns(names: Iterable[str], target: np.ndarray, weights: np.ndarray) -> Any:
+        used, settings = weights > 0, summary.settings
+        models = [_fit(n, refits.tidy[used], target[used], weights[used], settings) for n in names]
+        return features.outputs_of(models, refits.tidy)
 
     forecast = make_pipeline(
-        make_union(*(column(name, outcome, scored.training) for name in shares)),
+        columns(shares, outcome, scored.training),
         step(np.dot, b=np.c_[list(shares.values())]),
         step(np.clip, a_min=_least(outcome), a_max=None),
     )
-    error = column("error", np.abs(outcome - scored.values[:, 0]), scored.tuning)
+    error = columns(["error"], np.abs(outcome - scored.values[:, 0]), scored.tuning)
     return make_pipeline(refits.tidier, make_union(forecast, error))
 
 
@@ -108,7 +108,7 @@ def _least(outcome: np.ndarray) -> float:
 
 
 def _short_clocks(tidy: pd.DataFrame, time: str | None, years: int) -> list[str]:
-    """Return the columns that count the days, if these rows span less than so many years."""
+    """Return the columns that count the days, if they span less than so many years."""
     clocks = tidy.filter(regex=rf"^number_\d+__(days__.*|{re.escape(time or '')})$")
     return [name for name, days in clocks.items() if 0 < days.max() - days.min() < years * (_YEAR - 1)]
 
