@@ -110,7 +110,8 @@ def _least(outcome: np.ndarray) -> float:
 def _short_clocks(tidy: pd.DataFrame, time: str | None, years: int) -> list[str]:
     """Return the columns that count the days, if they span fewer than so many years."""
     clocks = tidy.filter(regex=rf"^number_\d+__(days__.*|{re.escape(time or '')})$")
-    return [name for name, days in clocks.items() if 0 < days.max() - days.min() < years * (_YEAR - 1)]
+    spans = clocks.max() - clocks.min()
+    return [name for name in clocks if 0 < spans[name] < years * (_YEAR - 1)]
 
 
 def _calendars(tidy: pd.DataFrame, clocks: list[str]) -> list[str]:
