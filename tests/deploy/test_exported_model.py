@@ -51,6 +51,15 @@ def test_printing_a_model_does_not_descend_into_its_encoders(kind, monkeypatch):
     assert not printed
 
 
+def test_a_model_leaves_its_input_as_it_was():
+    model = exported_model(fitted(), ThresholdRule(0.5), ("pass", "flag"))
+    frame = patients()
+    tidy = model[0].transform(frame)
+    model.predict(frame), model[1].predict(tidy)
+    pd.testing.assert_frame_equal(frame, patients())
+    pd.testing.assert_frame_equal(tidy, model[0].transform(patients()))
+
+
 def test_a_chance_that_equals_the_cut_is_flagged():
     def model(threshold):
         return exported_model(fitted(), ThresholdRule(threshold), ("pass", "flag"))

@@ -36,8 +36,8 @@ def for_linear_model(tidy: pd.DataFrame, splines: bool = False) -> ColumnTransfo
     """With `splines`, each number that has enough distinct values also gets a smooth curve."""
     numbers = make_pipeline(
         _within(_LARGEST),
-        SimpleImputer(add_indicator=True, keep_empty_features=True, copy=False),
-        StandardScaler(copy=False),  # The first step has made a copy.
+        SimpleImputer(add_indicator=True, keep_empty_features=True),
+        StandardScaler(copy=False),  # The imputer has made a copy.
         _within(8),  # One wild value cannot decide.
     )
     categories = make_pipeline(  # Rare categories are counted far more quickly as numbers.
