@@ -36,6 +36,6 @@ def test_each_neighbour_is_named_by_what_it_does():
 
 def test_two_sums_share_a_scale():
     most = {"missed_amount": 220_000, "false_alarm_amount": 40_000}
-    scale = Pictures(list(most), Vocabulary.of(Wording(), Decision.of_flags([], most)), most)
+    scale = Pictures(list(most), Vocabulary.of(Wording(), Decision.of_flags(most)), most)
     assert "25.00%" in scale.picture("missed_amount", 55_000, "miss")
     assert "10.00%" in scale.picture("false_alarm_amount", 22_000, "alarm")
