@@ -234,7 +234,7 @@ def interviews(case: Case, faults: str, target: tuple[float, float] | None) -> d
 
 def best_cut_regret(problem: DecisionProblem, truth: Costs) -> float:
     """Of all the cuts on the chance alone, with no reviews, the best by the true costs."""
-    order = np.argsort(problem.chances[:, 1])
+    order = np.argsort(problem.probabilities[:, 1])
     exposure = np.sum([problem.expected_harms(a) for a in range(len(problem.actions))], axis=0)
     parts = exposure * [truth[harm] for harm in problem.harms] * problem.weights[:, None]
     miss, missed_amount, false_alarm, _ = parts[order].T

@@ -79,7 +79,7 @@ def many_costs(
     problem: DecisionProblem, draw: Callable[..., Any], kind: str, experts: int
 ) -> dict[str, str]:
     trials = []
-    for seed in range(experts):
+    for seed in range(FIRST_SEED, FIRST_SEED + experts):
         truth = draw(problem, np.random.default_rng(seed))
         expert: SimulatedExpert = KINDS[kind](truth, seed=seed)
         done = finish(Interview(Plan(problem, seed)), expert)
@@ -100,7 +100,7 @@ def many_costs(
     }
 
 
-def main(experts: int = 900, with_many_costs: int = 60) -> None:
+def main(experts: int = 900, with_many_costs: int = 900) -> None:
     if experts:
         rows = [one_ratio(*row, experts) for row in TARGETS]
         show(f"One ratio, {experts} simulated experts", rows)

@@ -97,7 +97,7 @@ def population_rows(setting: Setting, task: Task) -> Rows:
     tidy = task.refits.tidier.transform(cases)
     inferred = task.refits.group_model.predict_proba(tidy)
     return Rows(
-        chances=task.refits.calibrated.predict_proba(tidy), member=member, inferred=inferred
+        probabilities=task.refits.calibrated.predict_proba(tidy), member=member, inferred=inferred
     )
 
 

@@ -116,7 +116,7 @@ def population_rows(task: Task) -> Rows:
     if not task.summary.model:
         return Rows({"score": population().score.to_numpy()})
     tidy = task.refits.tidier.transform(population()[list(FEATURES)])
-    return Rows(chances=task.refits.calibrated.predict_proba(tidy))
+    return Rows(probabilities=task.refits.calibrated.predict_proba(tidy))
 
 
 def holds(name: str, actions: np.ndarray, weights: np.ndarray) -> bool:

@@ -18,8 +18,7 @@ from typing import Any
 import click
 
 from elicitation import __version__
-from elicitation.errors import InputError
-from elicitation.flags import with_flag
+from elicitation.errors import InputError, with_flag
 
 DOES_NOT_HOLD, BAD_INPUT, UNEXPECTED, INTERRUPTED = 1, 2, 70, 130
 

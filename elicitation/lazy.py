@@ -1,10 +1,7 @@
-"""A property that is worked out once.
-
-On Python 3.11 `functools.cached_property` holds one lock for all instances, so one study's fit
-would keep every other study waiting.
-"""
+"""Values that are worked out once and kept, by objects that can still be pickled or copied."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
 Value = TypeVar("Value")
@@ -20,3 +17,17 @@ class lazy(Generic[Value]):
         if instance is None:
             return self  # type: ignore[return-value]
         return instance.__dict__.setdefault(self._compute.__name__, self._compute(instance))
+
+
+class Cached(Generic[Value]):
+    """A function with its last `size` results. A copy starts with none."""
+
+    def __init__(self, function: Callable[..., Value], size: int) -> None:
+        self._function, self._size = function, size
+        self._call = lru_cache(size)(function)
+
+    def __call__(self, *args: Any) -> Value:
+        return self._call(*args)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Cached, (self._function, self._size)

@@ -3,8 +3,7 @@
 from metrics.binary.boundary import FLAG_EVERYBODY, FLAG_NOBODY, Boundary, Point
 from metrics.binary.calibration import ChanceCurve, cut_interval
 from metrics.binary.confusion import Confusion, Weights
-from metrics.binary.family import LinearMetric, RatioMetric
-from metrics.binary.named import named_metric
+from metrics.binary.family import LinearMetric, RatioMetric, named_metric
 from metrics.decisions.costs import CostMetric
 from metrics.decisions.limits import Constraints
 from metrics.decisions.problem import DecisionProblem

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from metrics.decisions.harms import checked_amounts, listed, plain
+from metrics.checks import checked_amounts, listed, plain
 
 ANY_OTHER = "any other"
 """The name of a negative class that holds several values. A positive one is named "a or b"."""

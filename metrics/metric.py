@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from sklearn.metrics import make_scorer
 
 from metrics.binary.confusion import Amount
+from metrics.checks import checked_probabilities
 from metrics.decisions.decision import Harm
-from metrics.decisions.harms import checked_probabilities
 from metrics.decisions.tally import Tally
 from metrics.estimators.scorer import CostScorer
 from metrics.labels import checked_weights, text_of

@@ -26,8 +26,8 @@ from elicitation.study.data.actions import Action, CostTable
 from elicitation.study.findings.findings import compute_findings
 from elicitation.study.record import Grouping, Options, Scenario
 from elicitation.study.wording import Actions, Noun, Wording
-from elicitation.views.check.check_history import to_keep
-from elicitation.views.result.sign_off import freeze
+from elicitation.views.check.check import to_keep
+from elicitation.views.result.downloads import freeze
 from metrics import Constraints, LinearMetric
 from tests.simulation import expert
 from tests.studies import answer, csv, grades, patients, scored

@@ -33,7 +33,7 @@ from elicitation.cli import main
 from elicitation.deploy.deployment import deployment_of, exported_model
 from elicitation.deploy.predictions import own_predictions
 from elicitation.errors import AccessError
-from elicitation.storage.formats.metric_file import load_deployment
+from elicitation.storage.formats.files import load_deployment
 from elicitation.storage.store import Store
 from elicitation.study.findings.findings import compute_findings
 from metrics import Constraints

@@ -8,9 +8,9 @@ import pandas as pd
 from scipy import sparse
 from sklearn.model_selection import StratifiedKFold
 
+from elicitation.study.data.settings import Settings
 from elicitation.study.data.splits import FOLDS
-from elicitation.study.models import candidates
-from elicitation.study.models.choice import blend, probabilities
+from elicitation.study.models.choice import choose_model
 from metrics import Boundary, RatioMetric
 
 
@@ -24,24 +24,13 @@ class DefaultModel:
 
     @classmethod
     def fit(cls, X: Any, y: np.ndarray, X_test: Any, seed: int) -> Self:
-        tidy, test, weights = _tidy(X), _tidy(X_test), np.ones(len(y))
-        folds = list(StratifiedKFold(FOLDS, shuffle=True, random_state=seed).split(tidy, y))
-
-        def logits_after(name: str, rows: np.ndarray | slice, unseen: pd.DataFrame) -> np.ndarray:
-            model = candidates.new_model(name, tidy, seed)
-            model = candidates.fit(model, tidy.iloc[rows], y[rows], weights[rows])
-            return candidates.logits_of(model, unseen, classes=2)
-
-        def out_of_fold(name: str) -> np.ndarray:
-            unseen = np.empty((len(y), 2))
-            for rows, scored in folds:
-                unseen[scored] = logits_after(name, rows, tidy.iloc[scored])
-            return unseen
-
-        unseen = {name: out_of_fold(name) for name in candidates.to_try(tidy)}
-        choice = blend(unseen, y, weights, None)
-        final = {name: logits_after(name, slice(None), test) for name in choice.shares}
-        return cls(y, probabilities(choice, unseen)[:, 1], probabilities(choice, final)[:, 1])
+        tidy = pd.concat([_tidy(X), _tidy(X_test)], ignore_index=True)
+        folds = list(StratifiedKFold(FOLDS, shuffle=True, random_state=seed).split(y, y))
+        held_out = np.zeros(len(tidy) - len(y), dtype=int)
+        outcomes, weights = np.r_[y, held_out], np.r_[np.ones(len(y)), held_out]
+        settings = Settings("y", seed=seed)
+        chosen = choose_model(tidy, outcomes, weights, folds, settings, lambda *_: None)
+        return cls(y, chosen.unseen[: len(y), 1], chosen.final[len(y) :, 1])
 
     def flags(self, metric: RatioMetric) -> np.ndarray:
         """The decisions on the test rows."""

@@ -4,8 +4,8 @@ import numpy as np
 
 from benchmarks.reproductions.population import Population
 from metrics import Confusion, RatioMetric
+from metrics.binary.boundary import Sweep
 from metrics.binary.confusion import Amount
-from metrics.binary.sweep import Sweep
 
 RHO = 0.05
 

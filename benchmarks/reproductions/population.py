@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from metrics import Confusion
-from metrics.binary.sweep import Sweep
+from metrics.binary.boundary import Sweep
 
 
 @dataclass(frozen=True, eq=False)

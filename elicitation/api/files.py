@@ -20,7 +20,7 @@ from filelock import FileLock
 from elicitation.api.sources import read_file
 from elicitation.deploy.deployment import Deployment, ModelError, sha256
 from elicitation.errors import InputError
-from elicitation.storage.formats.metric_file import load_deployment
+from elicitation.storage.formats.files import load_deployment
 
 METRIC, MODEL = "metric.json", "model.joblib"
 _ALWAYS = (METRIC, "report.html", "predictions.csv")

@@ -17,7 +17,7 @@ from elicitation.study.data.target import Outcomes, outcome_values, read_outcome
 from elicitation.study.findings.findings import compute_findings
 from elicitation.study.kinds import task_for
 from elicitation.study.kinds.classes import for_many
-from elicitation.study.models.cluster import on_cluster
+from elicitation.study.models.parallel import on_cluster
 from elicitation.study.record import Scenario, Study
 from elicitation.tables import Table, folded, listed, quoted
 from metrics import Constraints, CostMetric, GainMetric, LinearMetric, RatioMetric, named_metric

@@ -16,7 +16,7 @@ from elicitation.study.models.scoring import score_table
 from elicitation.study.record import Options
 from elicitation.study.wording import Noun, Wording
 from elicitation.tables.model import find_name
-from elicitation.tables.numbers import as_entered
+from elicitation.tables.notation import as_entered
 
 Words = Mapping[str, str | tuple[str, str]]
 
@@ -69,7 +69,9 @@ class NewStudy:
         if len(cases.classes) != 2 or self.settings.labels:
             cause = "Today's threshold needs a single outcome of two classes."
             raise InputError(cause, "Do without it.", "current_cut")
-        return cases.cut_scores.threshold.read(cut if isinstance(cut, str) else as_entered(cut))
+        return cases.threshold_scale.threshold.read(
+            cut if isinstance(cut, str) else as_entered(cut)
+        )
 
 
 def given(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -21,11 +21,10 @@ from elicitation.api.sources import Data, FileOptions, content_of, layout_of, na
 from elicitation.deploy import predictions
 from elicitation.deploy.deployment import Deployment, deployment_of, exported_model
 from elicitation.deploy.predictions import Predictions
-from elicitation.errors import InputError
-from elicitation.flags import with_flag
+from elicitation.errors import InputError, with_flag
 from elicitation.lazy import lazy
 from elicitation.storage.formats.base import as_json
-from elicitation.storage.formats.metric_file import dump_deployment
+from elicitation.storage.formats.files import dump_deployment
 from elicitation.study.findings.findings import Findings
 from elicitation.study.findings.summary import summary
 from elicitation.study.kinds.task import Task
@@ -124,7 +123,7 @@ class Result(Decider):
         self.findings, self.task, self._source = findings, task, source
         self.summary = summary(findings, _as_stored(findings, task))
         if (cut := findings.study.options.current_cut) is not None:
-            self.summary["notes"].append(task.table.cut_scores.effect_of(cut))
+            self.summary["notes"].append(task.table.threshold_scale.effect_of(cut))
 
     @lazy
     def deployment(self) -> Deployment:

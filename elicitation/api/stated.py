@@ -17,7 +17,7 @@ import pandas as pd
 from elicitation.api.files import METRIC
 from elicitation.api.sources import read_file
 from elicitation.errors import InputError
-from elicitation.storage.formats.metric_file import load_deployment, read_metric
+from elicitation.storage.formats.files import load_deployment, read_metric
 from elicitation.study.data.actions import miss_of
 from elicitation.study.kinds.classes import as_gains
 from elicitation.study.kinds.task import Form

@@ -164,7 +164,7 @@ def create_study(
     for warning in scored.summary.warnings:
         warnings.warn(warning.text, stacklevel=2)
     if for_report.current_cut is not None:
-        log.info(scored.cut_scores.effect_of(for_report.current_cut))
+        log.info(scored.threshold_scale.effect_of(for_report.current_cut))
     owner = store.create(wording, scored, store.database.key, for_report)
     interview = owner.invite(expert) if task.can_ask else owner.links().experts[0]
     return StudyLink._to(interview, owner, base_url)

@@ -185,14 +185,14 @@ def rows_from_cells(
     for harm, name in deployment.amounts.items():
         frame.loc[np.isnan(amounts[harm]), name] = 0
     try:
-        chances = rule.consult(model, frame)
+        probabilities = rule.consult(model, frame)
         inferred = rule.consult_groups(model, frame) if rule.infers_group else None
     except (ValueError, KeyError, AttributeError) as error:
         raise ModelError(
             "The model does not fit the rule and the inputs in metric.json.",
             "Use the two files of one fit, as they were written.",
         ) from error
-    return Rows(chances=chances, amounts=amounts, member=member, inferred=inferred)
+    return Rows(probabilities=probabilities, amounts=amounts, member=member, inferred=inferred)
 
 
 def members_of(deployment: Deployment, cells: pd.Series, column: Column) -> np.ndarray:

@@ -17,8 +17,8 @@ from elicitation.deploy.predictions import decision_columns, members_of, usable_
 from elicitation.deploy.sql_cells import GroupReading, NumberReading
 from elicitation.deploy.sql_text import Step, case, clipped, number, select, text
 from elicitation.study.data.role_columns import BEYOND_ALL, LARGEST_AMOUNT, ROUNDING
-from elicitation.study.rules.probabilities import Probabilities
 from elicitation.study.rules.quantity import HALF, LARGEST_FORECAST, PlanRule
+from elicitation.study.rules.rows import Probabilities
 from elicitation.study.rules.rules import LeastCostRule, Rule, ThresholdRule
 from elicitation.tables import quantities
 from metrics import FLAG_NOBODY, ChanceCurve

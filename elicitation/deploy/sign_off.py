@@ -13,8 +13,7 @@ import pandas as pd
 from elicitation.deploy.deployment import Deployment, ModelError, exported_model, sha256
 from elicitation.deploy.predictions import own_predictions
 from elicitation.study.findings.findings import Findings
-from elicitation.study.kinds.task import Task
-from elicitation.study.task_cache import per_task
+from elicitation.study.kinds.task import Task, per_task
 from elicitation.tables import size_limits, write_csv
 
 SUMS = "SHA256SUMS"

@@ -10,17 +10,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from elicitation.lazy import lazy
+from elicitation.lazy import Cached, lazy
 from elicitation.search.base import CostEstimate, GuidedSearch, Length
-from elicitation.search.cached import Cached
 from elicitation.search.cost_pairs import CostPairs, sums_of
 from elicitation.search.curvature import Curvature, likely_regret, value_of_asking
 from elicitation.search.gap import Gap
 from elicitation.search.gaussian_belief import NOTHING, Z_90, Evidence, GaussianBelief
 from elicitation.search.questions import Answer, Question
 from metrics import Constraints, DecisionProblem
+from metrics.checks import checked_costs, listed
 from metrics.decisions.decision import GAP, Harm
-from metrics.decisions.harms import checked_costs, listed
 
 _FEWEST, _FOR_EACH_RATIO = 5, 9
 _SURE = 0.95

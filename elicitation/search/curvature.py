@@ -102,10 +102,10 @@ def _sample(problem: DecisionProblem) -> DecisionProblem:
     rows = np.flatnonzero(problem.weights)
     if len(rows) <= _ROWS:
         return problem.subset(rows, problem.weights[rows])
-    doubt = np.sqrt(1 - problem.chances.max(axis=1))
+    doubt = np.sqrt(1 - problem.probabilities.max(axis=1))
     size = 1 + sum(amount / problem.typical_size(h) for h, amount in problem.amounts.items())
     appeal = (doubt + doubt.mean() / 4 + 1e-9) * size
-    order = np.lexsort((doubt, problem.chances.argmax(axis=1), problem.outcomes))
+    order = np.lexsort((doubt, problem.probabilities.argmax(axis=1), problem.outcomes))
     reach = np.cumsum((appeal * problem.weights)[order])
     rows = order[np.searchsorted(reach, (np.arange(_ROWS) + 0.5) / _ROWS * reach[-1])]
     return problem.subset(rows, 1 / appeal[rows])

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from elicitation.lazy import lazy
-from elicitation.search.cached import Cached
+from elicitation.lazy import Cached, lazy
 from elicitation.search.limits import Inequality, inequalities
 from elicitation.search.questions import Answer, Question
 from metrics import Boundary, Confusion

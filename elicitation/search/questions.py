@@ -12,8 +12,8 @@ import numpy as np
 
 from elicitation.lazy import lazy
 from metrics import Confusion, CostMetric, GainMetric, RatioMetric
+from metrics.checks import ByHarm
 from metrics.decisions.decision import GAP, Harm
-from metrics.decisions.harms import ByHarm
 from metrics.quantity import RAN_SHORT
 
 SearchName = Literal["bisection", "interval", "ratio"]

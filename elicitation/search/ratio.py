@@ -14,8 +14,8 @@ from functools import cache
 import numpy as np
 from scipy.special import logit
 
+from elicitation.lazy import Cached
 from elicitation.search.base import Estimate, Length, Search
-from elicitation.search.cached import Cached
 from elicitation.search.grid_belief import (
     STEP,
     AnswerModel,

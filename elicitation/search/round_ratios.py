@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from elicitation.lazy import Cached
 from elicitation.search.base import Bound, Estimate
-from elicitation.search.cached import Cached
 from elicitation.search.grid_belief import (
     AnswerModel,
     Grid,

@@ -8,7 +8,7 @@ import numpy as np
 
 from elicitation.deploy.sign_off import Signed, hashes_in, signed_file
 from elicitation.errors import InputError
-from elicitation.storage.formats.metric_file import (
+from elicitation.storage.formats.files import (
     STUDY_EXPORT,
     StudyExport,
     dump_deployment,

@@ -11,8 +11,14 @@ from elicitation.errors import InputError
 from elicitation.search.interview import Interview, InterviewLog, Reply, Request, Response, Step
 from elicitation.storage.access import Loaded, linked_row
 from elicitation.storage.database import Database, count
-from elicitation.storage.formats.steps import dump_step, load_step
-from elicitation.storage.formats.study import MAX_EXPERTS, MAX_STEPS, OPTIONS, WORDING
+from elicitation.storage.formats.study import (
+    MAX_EXPERTS,
+    MAX_STEPS,
+    OPTIONS,
+    WORDING,
+    dump_step,
+    load_step,
+)
 from elicitation.storage.schema import experts, new_token, steps, studies
 from elicitation.study.interviews import interview_of
 from elicitation.study.record import Expert, Options

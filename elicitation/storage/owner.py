@@ -14,7 +14,7 @@ from elicitation.storage import archive
 from elicitation.storage.access import linked_row
 from elicitation.storage.database import count
 from elicitation.storage.expert import ExpertAccess, expert_of
-from elicitation.storage.formats.metric_file import CHECKS, MAX_CHECKS, MAX_SIGN_OFFS, SIGN_OFF
+from elicitation.storage.formats.files import CHECKS, MAX_CHECKS, MAX_SIGN_OFFS, SIGN_OFF
 from elicitation.storage.formats.scores import FILES
 from elicitation.storage.formats.study import (
     ADOPTED,

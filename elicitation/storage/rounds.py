@@ -16,8 +16,8 @@ from elicitation.storage.links import new_expert
 from elicitation.storage.owner import Owner
 from elicitation.storage.schema import experts, open_links
 from elicitation.storage.store import Store
+from elicitation.study.panel.members import Answers
 from elicitation.study.panel.panel import panel_of
-from elicitation.study.panel.spread import Answers
 
 
 @dataclass(frozen=True)

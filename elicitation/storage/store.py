@@ -16,8 +16,7 @@ from elicitation.storage.access import NO_SUCH_LINK, Loaded, linked_row
 from elicitation.storage.database import Database, count, default_location
 from elicitation.storage.expert import ExpertAccess, add_expert
 from elicitation.storage.formats.scores import dump_files
-from elicitation.storage.formats.steps import load_step
-from elicitation.storage.formats.study import DOCUMENTS, OPTIONS, WORDING
+from elicitation.storage.formats.study import DOCUMENTS, OPTIONS, WORDING, load_step
 from elicitation.storage.links import add_open_link, new_expert
 from elicitation.storage.owner import Owner, add_signed
 from elicitation.storage.schema import about, experts, files, new_token, open_links, steps, studies

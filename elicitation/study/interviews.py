@@ -10,9 +10,8 @@ from elicitation.search.interview import Interview, InterviewLog, LimitQuestion,
 from elicitation.search.interview.plan import Preference
 from elicitation.search.questions import System
 from elicitation.study.findings.findings import expected_tally
-from elicitation.study.kinds.task import Task
+from elicitation.study.kinds.task import Task, per_task
 from elicitation.study.record import Expert
-from elicitation.study.task_cache import per_task
 from metrics import Boundary, Confusion, Constraints
 
 

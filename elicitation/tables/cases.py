@@ -21,7 +21,7 @@ from elicitation.tables.model import (
     names_listed,
     quoted,
 )
-from elicitation.tables.numbers import is_serial
+from elicitation.tables.notation import is_serial
 from elicitation.tables.reader import read_source
 from elicitation.tables.values import (
     NO_QUANTITY,

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from elicitation.tables.grid import Grid, Row, matches
 from elicitation.tables.model import folded
-from elicitation.tables.numbers import DATE_PATTERN, PATTERNS, to_numbers
+from elicitation.tables.notation import DATE_PATTERN, PATTERNS, to_numbers
 from elicitation.tables.values import NO_QUANTITY
 
 _VALUE = re.compile("|".join([*PATTERNS.values(), f"(?i:{DATE_PATTERN})"]))

@@ -8,7 +8,7 @@ import numpy as np
 from elicitation.tables.grid import Grid, matches
 from elicitation.tables.header_footer import is_value
 from elicitation.tables.model import Column, Expected, Kind, Layout, quoted
-from elicitation.tables.numbers import LIMIT, unit_of, without_unit
+from elicitation.tables.notation import LIMIT, unit_of, without_unit
 from elicitation.tables.spelling import Distinct, Draft, Reading, best_readings, with_conventions
 from elicitation.tables.values import YES_NO, category_keys
 

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from elicitation.errors import Notice
 from elicitation.tables.grid import matches
 from elicitation.tables.model import DATE_ORDERS, Column, Kind, Layout, quoted
-from elicitation.tables.numbers import (
+from elicitation.tables.notation import (
     CURRENCY,
     LIMIT,
     PATTERNS,

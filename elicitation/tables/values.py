@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from elicitation.tables.grid import as_text, matches, rewritten, tidy, unquoted
 from elicitation.tables.model import Column, Kind
-from elicitation.tables.numbers import LIMIT, PERCENT, to_dates, to_numbers
+from elicitation.tables.notation import LIMIT, PERCENT, to_dates, to_numbers
 
 # Among categories, only what programs write for a gap is one: "None", "unknown" and "-" are
 # answers that people give. A spelling means the same in the study's file and in one to be scored.

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from elicitation.tables.grid import TEXT, as_text, float_text
 from elicitation.tables.model import Layout
-from elicitation.tables.numbers import PATTERNS
+from elicitation.tables.notation import PATTERNS
 
 _BATCH_ROWS = 50_000
 _FORMULA = r"^\s*[-=+@＝＋－＠]|^[\t\r]"

@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from metrics.binary.boundary import FLAG_EVERYBODY, FLAG_NOBODY
+from metrics.binary.boundary import FLAG_EVERYBODY, FLAG_NOBODY, checked_rows
 from metrics.binary.smoothing import Bins
-from metrics.binary.sweep import checked_rows
 
 MOST_KNOTS, RESAMPLES = 40, 200
 FARTHEST_SCORE = 1e300

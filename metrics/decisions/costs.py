@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from metrics.binary.confusion import Amount, share
+from metrics.checks import checked_amounts, checked_costs, listed, plain
 from metrics.decisions.decision import ACTIONS, COUNTED_BY, GAP, PASS_OR_FLAG, Decision, Harm
-from metrics.decisions.harms import checked_amounts, checked_costs, listed, plain
 from metrics.decisions.tally import Tally
 from metrics.estimators.scorer import CostScorer
 from metrics.labels import (

@@ -10,8 +10,8 @@ from typing import Literal, get_args
 import numpy as np
 
 from metrics.binary.confusion import Amount, Confusion, share
+from metrics.checks import listed
 from metrics.decisions.decision import FLAG, PASS_OR_FLAG, Decision, Harm
-from metrics.decisions.harms import listed
 from metrics.decisions.tally import Tally
 
 GroupsInRule = Literal["never", "inferred", "read"]

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from metrics.checks import checked_amounts, checked_costs, checked_probabilities
 from metrics.decisions.confidence import Sample, with_confidence
 from metrics.decisions.costs import CostMetric, given_amounts
 from metrics.decisions.decision import GAP, Decision, Harm
@@ -20,7 +21,6 @@ from metrics.decisions.enforce_limits import (
     prices_within,
     shifted_within,
 )
-from metrics.decisions.harms import checked_amounts, checked_costs, checked_probabilities
 from metrics.decisions.limits import Constraints
 from metrics.decisions.regret import Metric, regret
 from metrics.decisions.tally import Tally
@@ -41,8 +41,8 @@ class DecisionProblem:
     decision : Decision
         The actions, and the harms that they do.
     outcomes : ndarray of shape (cases,)
-        Each case's true class, as a column of `chances`.
-    chances : ndarray of shape (cases, classes)
+        Each case's true class, as a column of `probabilities`.
+    probabilities : ndarray of shape (cases, classes)
     weights : ndarray of shape (cases,)
         They add up to 1.
     amounts : mapping of harm to ndarray of shape (cases,)
@@ -66,7 +66,7 @@ class DecisionProblem:
 
     decision: Decision
     outcomes: np.ndarray
-    chances: np.ndarray
+    probabilities: np.ndarray
     weights: np.ndarray
     amounts: Mapping[Harm, np.ndarray]
     member: np.ndarray | None = None
@@ -182,7 +182,7 @@ class DecisionProblem:
             return costs
 
         def tally_of(prices: Costs) -> Tally:
-            return self.tally(self.decision.choose(prices, self.chances, self.amounts))
+            return self.tally(self.decision.choose(prices, self.probabilities, self.amounts))
 
         def solve(aims: Constraints) -> Prices:
             return prices_within(tally_of, costs, self._sizes, aims.limits(self.decision))
@@ -194,7 +194,9 @@ class DecisionProblem:
         membership = memberships(aims.groups_in_rule, self.decision, self.member, self.inferred)
 
         def tally_of(prices: Prices, shifts: Shifts, expected: bool = False) -> Tally:
-            actions = self.decision.choose(prices, self.chances, self.amounts, shifts, membership)
+            actions = self.decision.choose(
+                prices, self.probabilities, self.amounts, shifts, membership
+            )
             return self.tally(actions, expected)
 
         def cost_of(prices: Prices, shifts: Shifts) -> float:
@@ -214,7 +216,9 @@ class DecisionProblem:
 
     def action_codes(self, costs: Costs) -> np.ndarray:
         """Each case's action, as its index in `actions`."""
-        return self.decision.choose(checked_costs(costs, self.harms), self.chances, self.amounts)
+        return self.decision.choose(
+            checked_costs(costs, self.harms), self.probabilities, self.amounts
+        )
 
     def tally(self, codes: np.ndarray, expected: bool = False) -> Tally:
         """What these actions do, by the true outcomes or, if `expected`, by the probabilities."""
@@ -225,7 +229,7 @@ class DecisionProblem:
             )
         at_stake = [1.0, *(self.amounts[harm] for harm in self.decision.amounts)]
         at_stake += [self.member == group for group in range(len(self.decision.groups))]
-        as_each_class = self.chances.T * self._relative_weights
+        as_each_class = self.probabilities.T * self._relative_weights
         sums = [
             [np.bincount(codes, weights * size, len(self.actions)) for weights in as_each_class]
             for size in at_stake
@@ -247,7 +251,7 @@ class DecisionProblem:
 
     def expected_harms(self, action: int) -> np.ndarray:
         """How much of each harm an action is expected to do to each case, by `[case, harm]`."""
-        harms = self.chances @ self.decision.tables[..., action].sum(axis=1).T
+        harms = self.probabilities @ self.decision.tables[..., action].sum(axis=1).T
         for harm, amounts in self.amounts.items():
             harms[:, self.harms.index(harm)] *= amounts
         return harms
@@ -269,7 +273,7 @@ class DecisionProblem:
         return replace(
             self,
             outcomes=self.outcomes[rows],
-            chances=self.chances[rows],
+            probabilities=self.probabilities[rows],
             weights=weights / weights.sum(),
             amounts={harm: amount[rows] for harm, amount in self.amounts.items()},
             realised=self.realised and {harm: each[rows] for harm, each in self.realised.items()},
@@ -284,7 +288,7 @@ def plug_in_costs(metric: Metric, problem: DecisionProblem) -> dict[Harm, float]
     The rule is never a random mixture, so that a case always gets the same decision.
     """
     if isinstance(metric, MatrixMetric) and not metric.is_linear:
-        rows = problem.chances, problem.outcomes, problem.weights
+        rows = problem.probabilities, problem.outcomes, problem.weights
         metric = GainMetric(reweight(metric, *rows, steps=100, mixture=False).gains[0])
     return dict.fromkeys(problem.harms, 0.0) | metric.harm_costs()
 

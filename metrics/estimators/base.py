@@ -26,7 +26,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
 
-from metrics.binary.named import as_metric
+from metrics.binary.family import as_metric
 from metrics.labels import checked_weights, class_indexes, is_positive
 
 Folds = Sequence[Sequence[np.ndarray]]

@@ -10,8 +10,7 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.frozen import FrozenEstimator
 
 from metrics.binary.boundary import Boundary
-from metrics.binary.family import RatioMetric, Threshold
-from metrics.binary.named import as_metric
+from metrics.binary.family import RatioMetric, Threshold, as_metric
 from metrics.estimators.base import Rows, TwoClassWrapper, frozen_classifier, probabilities_of
 
 

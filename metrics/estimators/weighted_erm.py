@@ -13,8 +13,7 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.parallel import Parallel, delayed
 
 from metrics.binary.confusion import Confusion
-from metrics.binary.family import RatioMetric, Threshold
-from metrics.binary.named import as_metric
+from metrics.binary.family import RatioMetric, Threshold, as_metric
 from metrics.estimators.base import (
     Folds,
     Rows,

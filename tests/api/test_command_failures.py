@@ -5,7 +5,7 @@ from unittest.mock import Mock
 import pytest
 
 from benchmarks.driving import free_port
-from elicitation.study.models import cluster
+from elicitation.study.models import parallel
 from tests.api.commands import SCORES, repeated
 from tests.studies import grades, patients
 
@@ -73,6 +73,6 @@ def test_an_unexpected_error_is_not_taken_for_a_verdict(run, monkeypatch, line, 
 
 
 def test_a_scheduler_that_is_down(run, monkeypatch):
-    monkeypatch.setattr(cluster, "PATIENCE_SECONDS", 0.5)
+    monkeypatch.setattr(parallel, "PATIENCE_SECONDS", 0.5)
     line = f"fit data.csv --target ill --metric f1 --scheduler tcp://127.0.0.1:{free_port()}"
     assert "cannot be reached" in run(line, status=2, data=patients())

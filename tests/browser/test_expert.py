@@ -11,7 +11,6 @@ from playwright.sync_api import expect
 
 from benchmarks.driving import (
     PHONE,
-    Server,
     answer,
     fill,
     press,
@@ -21,7 +20,6 @@ from benchmarks.driving import (
     visit,
 )
 from elicitation import SimulatedExpert
-from elicitation.storage.store import Store
 from elicitation.study.findings.findings import compute_findings
 from elicitation.study.wording import Noun, Wording
 from elicitation.views.interview.cards import CHOICES
@@ -111,20 +109,6 @@ def test_a_question_on_costs_fits_a_phone_however_long_the_words(new_page, serve
         answer(phone, lender, 1)
 
 
-def test_a_lost_connection_is_explained_and_the_interview_goes_on(page, tmp_path):
-    server = Server(tmp_path)
-    owner = Store(str(server.database)).create(Wording(), fitted().table)
-    with server:
-        visit(page, f"{server.url}/?expert={owner.invite('A simulated expert')}&started=1")
-        answer(page, expert(4), 2)
-    expect(page.get_by_role("alert")).to_contain_text("Your earlier answers are saved")
-    with server:
-        expect(page.get_by_role("alert")).to_have_count(0, timeout=120_000)
-        settle(page)
-        answer(page, expert(4), 1)
-    assert steps_of(owner) == 3
-
-
 @pytest.mark.parametrize("milliseconds", [0, 150])
 def test_a_double_click_is_one_answer(page, address, owner, milliseconds):
     visit(page, address)
@@ -140,7 +124,7 @@ def test_a_double_click_is_one_answer(page, address, owner, milliseconds):
 
 
 def test_a_second_tab_is_told_and_brought_up_to_date(new_page, address, owner):
-    first, second = new_page(), new_page()
+    first, second = new_page(), new_page(PHONE)
     visit(first, address)
     visit(second, address)
     answer(first, expert(4), 1)

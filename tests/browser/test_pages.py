@@ -8,7 +8,7 @@ from elicitation.deploy.sign_off import signed_file
 from elicitation.storage.store import Store
 from elicitation.study.findings.findings import compute_findings
 from elicitation.study.wording import Wording
-from elicitation.views.result.sign_off import freeze
+from elicitation.views.result.downloads import freeze
 from tests.simulation import expert
 from tests.studies import answer, fitted
 

@@ -12,7 +12,7 @@ from elicitation.study.wording import Noun, Wording
 from elicitation.views.geometry.linked import LinkedPicture, Scores
 from elicitation.views.report.report import document, report
 from metrics import Constraints, LinearMetric
-from metrics.binary.sweep import Sweep
+from metrics.binary.boundary import Sweep
 from tests.simulation import expert
 from tests.studies import answer, scored
 

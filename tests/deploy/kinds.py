@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.special import softmax
 
 import whichmetric
-from elicitation.storage.formats.metric_file import dump_deployment
+from elicitation.storage.formats.files import dump_deployment
 from elicitation.views.result.downloads import downloads
 from tests.studies import patients
 

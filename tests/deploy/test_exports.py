@@ -15,9 +15,8 @@ from scipy.special import softmax
 import whichmetric
 from elicitation.deploy.predictions import own_predictions
 from elicitation.study.wording import Actions
-from elicitation.views.result.downloads import downloads
+from elicitation.views.result.downloads import downloads, snippet
 from elicitation.views.result.rule_words import in_words
-from elicitation.views.result.snippet import snippet
 from tests.deploy.kinds import CLASSES, KINDS, OWN_ACTIONS, ROWS, case_of
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import whichmetric
 from elicitation.errors import InputError
-from elicitation.views.result.snippet import snippet
+from elicitation.views.result.downloads import snippet
 from tests.deploy.kinds import KINDS, ROWS, case_of, plain
 from tests.studies import patients
 

@@ -20,8 +20,7 @@ from scipy.special import expit, softmax
 
 import whichmetric
 from elicitation.deploy.predictions import rows_from_cells
-from elicitation.views.result.downloads import downloads
-from elicitation.views.result.snippet import snippet
+from elicitation.views.result.downloads import downloads, snippet
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -255,7 +254,7 @@ def test_a_model_of_the_same_columns_reads_every_cell_as_predict_does(name):
         )
     columns = {each.name: each for each in result.deployment.inputs}
     assert list(columns) == list(odd)
-    expected = rows_from_cells(result.deployment, result.model, odd, columns).chances
+    expected = rows_from_cells(result.deployment, result.model, odd, columns).probabilities
     assert np.array_equal(result.model.predict_proba(odd), expected)
 
 

@@ -14,7 +14,7 @@ from pytest import approx
 import whichmetric
 from elicitation.deploy.check.later_rows import read_outcomes
 from elicitation.deploy.check.verdict import Check
-from elicitation.views.check.check_history import to_keep
+from elicitation.views.check.check import to_keep
 from tests.figures import patients
 from tests.figures.reading import figures
 from tests.figures.test_check import later

@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 
 import whichmetric
-from elicitation.storage.formats.metric_file import dump_deployment
+from elicitation.storage.formats.files import dump_deployment
 from tests.figures import patients
 from tests.figures.test_check import later
 from tests.figures.test_check_decisions import OWN

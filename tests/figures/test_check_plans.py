@@ -12,7 +12,7 @@ import pytest
 from pytest import approx
 
 import whichmetric
-from elicitation.storage.formats.metric_file import dump_deployment
+from elicitation.storage.formats.files import dump_deployment
 from tests.figures.test_check_decisions import page_of
 
 

@@ -155,7 +155,7 @@ def test_a_model_that_has_seen_no_whole_year_plans_for_the_next_season():
         assert task.summary.split == "The latest quarter by “date” is held out."
         later = days[start + 180 : start + 330]
         rule, model = task.best_rule(QuantityMetric(4)), forecaster(task.refits)
-        enough.append(np.mean(rule.planned(Rows(chances=model.transform(later))) >= later.y))
+        enough.append(np.mean(rule.planned(Rows(probabilities=model.transform(later))) >= later.y))
     assert enough == pytest.approx([0.8] * 3, abs=0.15)
 
 

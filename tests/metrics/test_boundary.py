@@ -9,7 +9,7 @@ from sklearn.isotonic import IsotonicRegression
 from sklearn.metrics import roc_auc_score, roc_curve
 
 from metrics import Boundary, Confusion, LinearMetric, RatioMetric, Weights, named_metric
-from metrics.binary.sweep import Sweep
+from metrics.binary.boundary import Sweep
 
 ROWS = st.lists(st.tuples(st.integers(0, 1), st.integers(0, 7), st.integers(0, 4)), max_size=25)
 NAMES = ["f1", "f2", "jaccard", "accuracy", "am", "precision", "recall", "npv", "specificity"]

@@ -33,11 +33,11 @@ def actions(problem, constraints, on=None):
     on = on or problem
     prices, shifts = problem.within_groups(COSTS, problem.sample.aims(constraints))
     known = memberships(constraints.groups_in_rule, on.decision, on.member, on.inferred)
-    return on.decision.choose(prices, on.chances, {}, shifts, known)
+    return on.decision.choose(prices, on.probabilities, {}, shifts, known)
 
 
 def cost(problem, flagged):
-    risk = problem.chances[:, 1]
+    risk = problem.probabilities[:, 1]
     return np.where(flagged, 1 - risk, 2 * risk).mean()
 
 
@@ -70,7 +70,7 @@ def test_reading_the_group_is_as_cheap_as_the_best_band_of_rates(groups):
     passed = rates(problem, ~flagged)
     assert passed.min() >= 0.8 * passed.max()
 
-    risk, free = problem.chances[:, 1], rates(problem, problem.chances[:, 1] < 1 / 3)
+    risk, free = problem.probabilities[:, 1], rates(problem, problem.probabilities[:, 1] < 1 / 3)
 
     def within(highest):
         shares = free.clip(0.8 * highest, highest)
@@ -90,7 +90,7 @@ def test_the_less_a_rule_may_know_the_more_it_costs():
         assert 0.8 <= passed.min() / passed.max() < 0.81
     read, inferred, never = (cost(problem, each) for each in flagged.values())
     assert read < inferred < never
-    risk = problem.chances[:, 1]
+    risk = problem.probabilities[:, 1]
     assert risk[flagged["never"]].min() > risk[~flagged["never"]].max()  # One threshold for all
 
 
@@ -127,6 +127,6 @@ def test_limits_at_odds_are_refused_by_name():
 def test_where_tied_scores_leave_no_other_way_everybody_is_favoured():
     problem = applicants(200)
     tied = np.where(problem.member, 0.6, 0.1)
-    problem = replace(problem, chances=np.column_stack([1 - tied, tied]))
+    problem = replace(problem, probabilities=np.column_stack([1 - tied, tied]))
     limits = replace(four_fifths("read", 0.95), impact_ratio_at_least=0.99)
     assert not actions(problem, limits).any()

@@ -173,7 +173,7 @@ def test_a_cap_on_one_confusion():
 
 def test_limits_at_odds_are_named():
     _, y, _ = loans()
-    problem = DecisionProblem.of_flags(y, loans()[0].chances[:, 1])
+    problem = DecisionProblem.of_flags(y, loans()[0].probabilities[:, 1])
     with pytest.raises(ValueError, match=r"flagged_at_most=0.1 and recall_at_least=0.9\. Loosen"):
         problem.within({"miss": 1, "false_alarm": 1}, Constraints(0.1, 0.9))
 

@@ -122,7 +122,7 @@ def test_later_answers_outvote_a_first_slip():
 
 def test_confusions_that_do_not_occur_are_never_asked_about():
     problem = classes(3)
-    no_chance = np.c_[problem.chances, np.zeros(800)]
+    no_chance = np.c_[problem.probabilities, np.zeros(800)]
     problem = DecisionProblem.of_classes(problem.outcomes, no_chance, classes=range(4))
     search = CostSearch(problem)
     estimate = search.estimate(SimulatedExpert(any_costs(problem)).take(search))

@@ -19,9 +19,8 @@ from elicitation.study.findings.findings import compute_findings
 from elicitation.study.findings.summary import counts_of
 from elicitation.study.record import Scenario
 from elicitation.study.wording import Wording
-from elicitation.views.check.check import check_report
-from elicitation.views.check.check_history import history, to_keep
-from elicitation.views.result.sign_off import freeze
+from elicitation.views.check.check import check_report, history, to_keep
+from elicitation.views.result.downloads import freeze
 from metrics import Constraints, CostMetric, LinearMetric
 from tests.simulation import expert
 from tests.studies import answer, csv, fitted, grades, patients, scored

@@ -2,8 +2,7 @@
 
 import pytest
 
-from elicitation.errors import InputError
-from elicitation.flags import with_flag
+from elicitation.errors import InputError, with_flag
 from elicitation.tables import Layout, read_table, size_limits
 
 HEADER = "age,city,ill\n"

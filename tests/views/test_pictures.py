@@ -10,7 +10,7 @@ import pytest
 from elicitation.study.wording import Wording
 from elicitation.views.geometry.linked import LinkedPicture, Scores
 from elicitation.views.kit import charts
-from metrics.binary.sweep import Sweep
+from metrics.binary.boundary import Sweep
 
 SHAPES = {
     "probability": lambda x: 1 / (1 + np.exp(4 - 2 * x)),

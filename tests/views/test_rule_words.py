@@ -98,7 +98,9 @@ def test_the_edges_at_each_amount_are_where_the_rule_changes_its_mind():
     rng = np.random.default_rng(0)
     chance, loan = rng.random(500), rng.lognormal(3, 2, 500)
     costs = ("miss", 2), ("missed_amount", 0.4), ("false_alarm", 9), ("review", 1.5)
-    rows = Rows(chances=np.column_stack([1 - chance, chance]), amounts={"missed_amount": loan})
+    rows = Rows(
+        probabilities=np.column_stack([1 - chance, chance]), amounts={"missed_amount": loan}
+    )
     for priced in (costs, costs[:3]):
         rule = LeastCostRule(Decision.of_flags(dict(priced)), priced, (("missed_amount", "loan"),))
         drawn = [

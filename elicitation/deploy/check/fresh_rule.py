@@ -9,13 +9,12 @@ from elicitation.study.data.weights import at_prevalence, thinned
 from elicitation.study.findings.evaluation import evaluate_together
 from elicitation.study.findings.intervals import Ranged, bootstrap
 from elicitation.study.models.candidates import calibrate
-from elicitation.study.rules.probabilities import Probabilities
-from elicitation.study.rules.rows import KnownRows
+from elicitation.study.rules.rows import KnownRows, Probabilities
 from elicitation.study.rules.rules import LeastCostRule, Rule, ThresholdRule
 from metrics import FLAG_NOBODY, ChanceCurve, Constraints, RatioMetric
+from metrics.binary.boundary import Sweep
 from metrics.binary.calibration import FARTHEST_SCORE
 from metrics.binary.confusion import share
-from metrics.binary.sweep import Sweep
 from metrics.decisions.enforce_limits import best_within
 from metrics.decisions.problem import plug_in_costs
 from metrics.decisions.regret import Metric, shortfall

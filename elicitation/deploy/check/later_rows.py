@@ -192,8 +192,8 @@ def _recorded_decisions(
     if decision.classes == 2 and len(columns) == len(wanted):
         found = np.column_stack([read_scores(table, column) for column in columns])
         chances = found if decision.labels else np.hstack([1 - found, found])
-        inputs = replace(inputs, chances=chances)
-    if inputs.chances is not None and not rule.infers_group:
+        inputs = replace(inputs, probabilities=chances)
+    if inputs.probabilities is not None and not rule.infers_group:
         # A capacity, or a sample that is left untreated, overrules the rule on purpose.
         if decision.changing or _added_column(deployment, table, "priority"):
             actions, meanings = rule.decide(inputs), {}
@@ -217,8 +217,8 @@ def _added_column(deployment: Deployment, table: Table, name: str) -> str | None
 def _predictors(deployment: Deployment, table: Table, inputs: Rows) -> list[np.ndarray]:
     """The scores and amounts. A model's numeric inputs stand in for probabilities that it lacks."""
     found = [*inputs.scores.values(), *inputs.amounts.values()]
-    if inputs.chances is not None and not np.isin(inputs.chances, (0, 1)).all():
-        return found + list(inputs.chances.T)
+    if inputs.probabilities is not None and not np.isin(inputs.probabilities, (0, 1)).all():
+        return found + list(inputs.probabilities.T)
     columns = (table.column(each.name) for each in deployment.inputs if deployment.needs_model)
     return found + [quantities(table.cells[c.name], c) for c in columns if c.kind is Kind.NUMBER]
 

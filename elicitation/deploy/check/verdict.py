@@ -202,7 +202,7 @@ class Check:
         if self.holds is None or self.assumed or self.too_many_undecided or self.absent_groups:
             return None
         signed, rows = self.deployment, self._weighted_sample
-        if rows.chances is None and not rows.scores:
+        if rows.probabilities is None and not rows.scores:
             return None
         return fresh_saving(signed.rule, signed.metric, signed.constraints, rows)
 

@@ -11,8 +11,8 @@ from typing import Any
 from elicitation.search.base import CostEstimate, Estimate
 from elicitation.search.questions import Answer, Choice, Question, System, harms_of
 from metrics import Confusion
+from metrics.checks import ByHarm
 from metrics.decisions.decision import GAP, Harm
-from metrics.decisions.harms import ByHarm
 
 _FACTORS = (2, 3, 5, 10, 30, 100)
 """By how much a cost is moved, in turn, until it gives another rule."""

@@ -10,8 +10,8 @@ from typing import Any
 from elicitation.lazy import lazy
 from elicitation.search.interview.last_screen import Verdict
 from elicitation.search.questions import Answer, Choice, Question, System, size_of
+from metrics.checks import ByHarm
 from metrics.decisions.decision import Harm
-from metrics.decisions.harms import ByHarm
 
 
 class Stage(StrEnum):

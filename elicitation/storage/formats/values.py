@@ -21,8 +21,8 @@ from elicitation.study.data.roles import ColumnRole
 from elicitation.study.data.settings import Settings
 from elicitation.study.models.candidates import Calibration
 from elicitation.study.models.scored import DataSummary, ModelChoice, ScoreSource
-from elicitation.study.rules.probabilities import Probabilities
 from elicitation.study.rules.quantity import PlanRule
+from elicitation.study.rules.rows import Probabilities
 from elicitation.study.rules.rules import (
     GroupPrices,
     LeastCostRule,

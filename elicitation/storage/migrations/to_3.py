@@ -16,8 +16,7 @@ from elicitation.errors import InputError
 from elicitation.search.interview import Interview, InterviewLog, Reply, Request, Stage, Step
 from elicitation.storage.formats.base import SCHEMAS, as_json
 from elicitation.storage.formats.scores import scored_table
-from elicitation.storage.formats.steps import dump_step, load_step
-from elicitation.storage.formats.study import StoredStudy
+from elicitation.storage.formats.study import StoredStudy, dump_step, load_step
 from elicitation.study.findings.findings import adopted_metric, chosen_rule
 from elicitation.study.interviews import plan_of
 from elicitation.study.kinds import task_for

@@ -11,8 +11,8 @@ import pandas as pd
 from elicitation.errors import InputError, Notice
 from elicitation.study.data import leaks, role_columns, target
 from elicitation.study.data.actions import NO_LABEL
-from elicitation.study.data.current_threshold import ThresholdScale
 from elicitation.study.data.roles import FEATURE, ColumnRole, roles_of, suited_to
+from elicitation.study.data.score_columns import ThresholdScale
 from elicitation.study.data.settings import Settings, WeightsAre
 from elicitation.tables import Column, Kind, Table, lines_named, names_listed, quoted, unreadable
 
@@ -69,7 +69,7 @@ class Cases:
         return np.bincount(self.y, weights, minlength=len(self.classes))
 
     @property
-    def cut_scores(self) -> ThresholdScale:
+    def threshold_scale(self) -> ThresholdScale:
         """A model that is not fitted yet has none."""
         if not self.settings.scores:
             return ThresholdScale()

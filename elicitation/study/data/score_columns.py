@@ -1,13 +1,16 @@
-"""Which columns hold the owner's own scores, and which class each of them is for."""
+"""The owner's own scores: their columns, the class that each is for, and today's threshold."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from elicitation.errors import InputError
 from elicitation.study.data.role_columns import ROUNDING, adds_up, read_scores
-from elicitation.tables import Column, Kind, Table, names_listed, parse, quoted
+from elicitation.study.data.settings import Settings
+from elicitation.study.data.typed_numbers import Threshold
+from elicitation.tables import Column, Kind, Table, names_listed, parse, quoted, spelled
 
 MAX_SCORES = 10
 _NAMED_LIKE_A_SCORE = re.compile(r"score|prob|pred|risk|chance|^p([_.(]|$)", re.IGNORECASE)
@@ -130,3 +133,44 @@ def in_class_order(names: Sequence[str], classes: Sequence[str]) -> tuple[str, .
             "scores",
         )
     return tuple(columns[0] for columns in by_class.values())
+
+
+@dataclass(frozen=True, eq=False)
+class ThresholdScale:
+    """The scores that today's threshold applies to: the owner's first column, or else the model's.
+
+    `scores` are as the table has them, and `cases` is the number of cases in each row.
+    """
+
+    column: Column | None = None
+    scores: np.ndarray = field(default_factory=lambda: np.empty(0))
+    cases: np.ndarray = field(default_factory=lambda: np.empty(0))
+    reverse: bool = False
+
+    @classmethod
+    def of(
+        cls, column: Column | None, ranked: np.ndarray, weights: np.ndarray, settings: Settings
+    ) -> "ThresholdScale":
+        """`ranked` are the scores as a study keeps them, negated if low means positive."""
+        reverse = bool(column and column.name in settings.reverse)
+        cases = weights if settings.counts else np.ones(len(ranked))
+        return cls(column, -ranked if reverse else ranked, cases, reverse)
+
+    @property
+    def threshold(self) -> Threshold:
+        percent = bool(self.column and self.column.percent)
+        return Threshold(
+            "current_cut", "Today's threshold", blank="None", scores=self.scores, percent=percent
+        )
+
+    def effect_of(self, threshold: float) -> str:
+        """Say how the threshold was read, and how many cases it flags."""
+        flagged = self.scores <= threshold if self.reverse else self.scores >= threshold
+        condition = f"the model's probability is {threshold:g}"
+        if self.column:
+            condition = f"{quoted(self.column.name)} is {spelled(threshold, self.column)}"
+        side = "less" if self.reverse else "more"
+        return (
+            f"Today's threshold flags a case if {condition} or {side}: "
+            f"{self.cases @ flagged:,.0f} of these {self.cases.sum():,.0f} cases."
+        )

@@ -8,7 +8,7 @@ import numpy as np
 
 from elicitation.errors import InputError
 from elicitation.tables import quoted
-from elicitation.tables.numbers import as_entered, entered_number
+from elicitation.tables.notation import as_entered, entered_number
 
 _FRACTION = re.compile(r"(.+?)\s*(?:/|\b(?:in|out of|of|per)\b)\s*(.+)", re.IGNORECASE)
 _NEARLY_ALL = 0.9

@@ -16,8 +16,8 @@ from elicitation.study.findings.intervals import (
     wilson,
 )
 from elicitation.study.rules.rows import KnownRows
+from metrics.binary.boundary import Sweep
 from metrics.binary.confusion import Amount, share
-from metrics.binary.sweep import Sweep
 from metrics.decisions.confidence import variance_of_sum
 from metrics.decisions.tally import Tally
 
@@ -83,8 +83,8 @@ def auc_of(findings: Findings, label: int) -> Ranged:
     rows, columns = findings.judgement.rows, findings.rule.score_columns
     if rows.decision.labels:  # The class is that of the cases with any label.
         return auc(findings.judgement.given, rows.y == label, rows)
-    if rows.chances is not None:
-        return auc(rows.chances[:, label], rows.y == label, rows)
+    if rows.probabilities is not None:
+        return auc(rows.probabilities[:, label], rows.y == label, rows)
     name = columns[label if len(columns) > 1 else 0]
     scores = rows.rising_scores(name, name in findings.study.summary.settings.reverse)
     return auc(scores, rows.y == label, rows)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from elicitation.tables import Column, Kind, parse
-from elicitation.tables.numbers import as_entered
+from elicitation.tables.notation import as_entered
 
 MOST_GROUPS = 60
 """Of more categories than this, the rarest are pooled in a group that says how many it holds."""

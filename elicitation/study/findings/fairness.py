@@ -14,15 +14,14 @@ from elicitation.study.findings.binning import MOST_GROUPS, MOST_VALUES, automat
 from elicitation.study.findings.evaluation import evaluate_together, mistakes, tally_of
 from elicitation.study.findings.held_out import Judgement
 from elicitation.study.findings.intervals import LEVEL, Ranged, cases_implied, ratio, wilson
-from elicitation.study.kinds.task import Task
+from elicitation.study.kinds.task import Task, per_task
 from elicitation.study.models.scored import DataSummary
 from elicitation.study.record import Grouping, Study
 from elicitation.study.rules.rows import KnownRows
 from elicitation.study.rules.rules import Rule
-from elicitation.study.task_cache import per_task
 from elicitation.tables import Column, Kind, listed, parse, quoted
 from elicitation.tables.model import find_name
-from elicitation.tables.numbers import entered_number
+from elicitation.tables.notation import entered_number
 from metrics import Constraints
 from metrics.binary.confusion import Amount, share
 from metrics.decisions.tally import Tally

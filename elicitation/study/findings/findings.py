@@ -9,12 +9,11 @@ from elicitation.study.findings import scenarios
 from elicitation.study.findings.evaluation import Figure
 from elicitation.study.findings.held_out import Judgement, Trial, estimate, judge
 from elicitation.study.findings.intervals import Ranged, bootstrap
-from elicitation.study.kinds.task import Task
+from elicitation.study.kinds.task import Task, per_task
 from elicitation.study.panel.panel import Panel, panel_of
 from elicitation.study.record import Scenario, Study
 from elicitation.study.rules.rules import Rule, ThresholdRule
 from elicitation.study.rules.safety import SafetyMargin
-from elicitation.study.task_cache import per_task
 from elicitation.study.wording import Noun, Vocabulary
 from metrics.binary.confusion import Amount
 from metrics.decisions.decision import Harm

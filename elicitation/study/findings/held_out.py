@@ -24,13 +24,12 @@ from elicitation.study.findings.evaluation import (
     tally_of,
 )
 from elicitation.study.kinds import task_for
-from elicitation.study.kinds.task import Task
+from elicitation.study.kinds.task import Task, per_task
 from elicitation.study.models.scored import ScoredTable
 from elicitation.study.models.scoring import sources_of
 from elicitation.study.rules.choose_threshold import rebased
 from elicitation.study.rules.rows import KnownRows
 from elicitation.study.rules.rules import Rule
-from elicitation.study.task_cache import per_task
 from metrics.binary.confusion import share
 from metrics.decisions.tally import Tally
 

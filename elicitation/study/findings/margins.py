@@ -9,10 +9,9 @@ from scipy.optimize import brentq
 from elicitation.search.interview import RelativeCost
 from elicitation.study.data.weights import thinned
 from elicitation.study.kinds.least_cost import LeastCostTask
-from elicitation.study.kinds.task import Task
+from elicitation.study.kinds.task import Task, per_task
 from elicitation.study.panel.panel import Settlement, settle_as_far_as_possible
 from elicitation.study.rules.sensitivity import NEAR_BEST
-from elicitation.study.task_cache import per_task
 from metrics import Constraints, CostMetric, GainMetric
 from metrics.decisions.decision import Harm
 from metrics.decisions.problem import plug_in_costs

@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass, replace
 
-from elicitation.study.kinds.task import Task
+from elicitation.study.kinds.task import Task, per_task
 from elicitation.study.record import Scenario
 from elicitation.study.rules.rules import Rule
 from elicitation.study.rules.safety import SafetyMargin
-from elicitation.study.task_cache import per_task
 from metrics import Constraints
 from metrics.decisions.regret import Metric, regret
 from metrics.decisions.tally import Tally

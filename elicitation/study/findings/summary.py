@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from elicitation.flags import with_flag
+from elicitation.errors import with_flag
 from elicitation.study.findings.findings import Findings
 from elicitation.study.rules.rules import Rule
 from metrics.binary.boundary import threshold_to_json

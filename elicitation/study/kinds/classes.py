@@ -12,8 +12,7 @@ from elicitation.study.data.target import label_key
 from elicitation.study.kinds.least_cost import LeastCostTask
 from elicitation.study.kinds.task import Assumption, Form
 from elicitation.study.models.candidates import calibrate
-from elicitation.study.rules.probabilities import Probabilities
-from elicitation.study.rules.rows import KnownRows
+from elicitation.study.rules.rows import KnownRows, Probabilities
 from elicitation.study.rules.rules import LeastCostRule, Rule
 from metrics import CostMetric, GainMetric, RatioMetric
 from metrics.decisions.decision import Decision, Harm
@@ -52,7 +51,7 @@ class TableTask(LeastCostTask):
 
     @lazy
     def has_signal(self) -> bool:
-        y, probabilities = self.sample.y, self.problem.chances
+        y, probabilities = self.sample.y, self.problem.probabilities
         return any(self._ranks_well(y == each, probabilities[:, each]) for each in np.unique(y))
 
     @lazy

@@ -16,9 +16,9 @@ from elicitation.search.interview import RelativeCost
 from elicitation.search.pairs import total_for
 from elicitation.study.kinds.task import Task
 from elicitation.study.rules.choose_threshold import ThresholdChooser
-from elicitation.study.rules.placement import Placement, place
 from elicitation.study.rules.rows import KnownRows
 from elicitation.study.rules.rules import Rule, ThresholdRule, WeightedFitRule
+from elicitation.study.rules.sensitivity import Placement, place
 from metrics import Boundary, Constraints, CostMetric, LinearMetric, RatioMetric
 from metrics.decisions.confidence import Sample
 from metrics.decisions.decision import PASS_OR_FLAG, Harm
@@ -77,7 +77,7 @@ class FlagTask(Task):
 
     @property
     def evidence(self) -> Sample:
-        key = Sample, self.tuning.prevalence, len(self.tuning.cuts)
+        key = Sample, self.tuning.prevalence, len(self.tuning.by_score)
         if key not in self.caches:  # They are shared with the same task under other assumptions.
             self.caches[key] = self._evidence(self.table.scored.tuning, *key[1:])
         return self.caches[key]
@@ -119,16 +119,16 @@ class FlagTask(Task):
         if not isinstance(rule, WeightedFitRule):
             return rows
         model = self.refits.weighted(rule.delta, rule.loss)
-        return replace(rows, chances=rule.consult(model, self.refits.tidy[weights > 0]))
+        return replace(rows, probabilities=rule.consult(model, self.refits.tidy[weights > 0]))
 
     def confidence(self, rule: Rule, rows: KnownRows) -> tuple[np.ndarray, np.ndarray]:
         """Scores from 0 to 1 are taken as probabilities, unless a prevalence is stated."""
-        if rows.chances is not None:
-            return rows.chances[:, 1], rows.y
+        if rows.probabilities is not None:
+            return rows.probabilities[:, 1], rows.y
         (score,) = rule.score_columns
-        rising = rows.rising_scores(score, self.tuning.cuts[score].reversed)
+        rising = rows.rising_scores(score, self.tuning.by_score[score].reversed)
         as_they_are = rising.min() >= 0 and rising.max() <= 1 and not rows.prevalence
-        return (rising if as_they_are else self.tuning.chance(score, rising)), rows.y
+        return (rising if as_they_are else self.tuning.probability(score, rising)), rows.y
 
     def details(
         self,

@@ -7,8 +7,7 @@ import numpy as np
 from elicitation.lazy import lazy
 from elicitation.study.kinds.least_cost import LeastCostTask
 from elicitation.study.rules.choose_threshold import cheapest_threshold
-from elicitation.study.rules.probabilities import Probabilities
-from elicitation.study.rules.rows import Rows
+from elicitation.study.rules.rows import Probabilities, Rows
 from elicitation.study.rules.rules import Rule
 from metrics import ChanceCurve
 from metrics.decisions.decision import PASS, Decision

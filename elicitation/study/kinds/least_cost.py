@@ -16,16 +16,15 @@ from elicitation.study.data.cautions import above_chance
 from elicitation.study.data.weights import thinned
 from elicitation.study.kinds.task import Step, Task
 from elicitation.study.models.scored import ScoredTable
-from elicitation.study.rules.probabilities import Probabilities
-from elicitation.study.rules.rows import KnownRows
+from elicitation.study.rules.rows import KnownRows, Probabilities
 from elicitation.study.rules.rules import GroupPrices, LeastCostRule, Rule, SameForAll
 from elicitation.tables import names_listed, quoted
 from metrics import Constraints, CostMetric, DecisionProblem
-from metrics.binary.sweep import Sweep
+from metrics.binary.boundary import Sweep
+from metrics.checks import ByHarm
 from metrics.decisions.confidence import Sample
 from metrics.decisions.decision import GAP, Decision, Harm
 from metrics.decisions.enforce_limits import OutOfReach
-from metrics.decisions.harms import ByHarm
 from metrics.decisions.limits import GroupsInRule
 from metrics.decisions.problem import plug_in_costs
 from metrics.decisions.regret import Metric

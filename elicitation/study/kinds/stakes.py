@@ -15,7 +15,7 @@ from elicitation.study.rules.choose_threshold import (
     ThresholdChooser,
     cheapest_threshold,
 )
-from elicitation.study.rules.probabilities import Probabilities
+from elicitation.study.rules.rows import Probabilities
 from elicitation.study.rules.rules import LeastCostRule, Rule, SameForAll, ThresholdRule
 from metrics import Constraints, LinearMetric, RatioMetric
 from metrics.decisions.decision import FLAG, PASS, PASS_OR_FLAG
@@ -41,7 +41,7 @@ class StakesTask(LeastCostTask):
 
     @property
     def thresholds(self) -> ScoreThresholds:
-        return self._tuning.cuts[self.score]
+        return self._tuning.by_score[self.score]
 
     @lazy
     def probabilities(self) -> Probabilities:

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache, partial
-from typing import Any, ClassVar, Literal
+from functools import lru_cache, partial, wraps
+from typing import Any, ClassVar, Literal, TypeVar, cast
 
 import numpy as np
 
 from elicitation.errors import InputError
 from elicitation.search.interview import RelativeCost
-from elicitation.study.models.refits import Refits
+from elicitation.study.models.exported import Refits
 from elicitation.study.models.scored import DataSummary, ScoredTable
 from elicitation.study.rules.bands import MovingBands
 from elicitation.study.rules.rows import KnownRows
@@ -257,3 +258,24 @@ class Task(ABC):
     def cost_ratio(self, metric: Metric, details: Any) -> float | None:
         """The metric as one number, where the kind has such a thing."""
         return None
+
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def per_task(most: int) -> Callable[[Function], Function]:
+    """As `lru_cache`, but kept by the argument `task`, so that it goes when its study does."""
+
+    def decorate(function: Function) -> Function:
+        place = list(inspect.signature(function).parameters).index("task")
+
+        @wraps(function)
+        def remembered(*arguments: Any) -> Any:
+            caches = arguments[place].caches
+            if function not in caches:
+                caches[function] = lru_cache(most)(function)
+            return caches[function](*arguments)
+
+        return cast(Function, remembered)
+
+    return decorate

@@ -16,7 +16,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 
 from elicitation.study.data.settings import Settings
 from elicitation.study.models import features
-from elicitation.study.models.threads import one_thread
+from elicitation.study.models.parallel import one_thread
 from metrics.decisions.confidence import effective_size
 from metrics.estimators.base import Rows
 from metrics.estimators.weighted_erm import Loss, fit_with_weights, linear_model

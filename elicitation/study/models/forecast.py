@@ -21,10 +21,10 @@ from elicitation.study.data.cases import Cases
 from elicitation.study.data.settings import Settings
 from elicitation.study.models import candidates, features
 from elicitation.study.models.choice import Chosen, Progress
+from elicitation.study.models.exported import Refits
 from elicitation.study.models.features import step
-from elicitation.study.models.refits import Refits
+from elicitation.study.models.parallel import one_thread
 from elicitation.study.models.scored import ModelChoice
-from elicitation.study.models.threads import one_thread
 
 NAMES = {
     "linear": "linear regression",

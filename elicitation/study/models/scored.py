@@ -10,8 +10,8 @@ import pandas as pd
 
 from elicitation.errors import Notice
 from elicitation.lazy import lazy
-from elicitation.study.data.current_threshold import ThresholdScale
 from elicitation.study.data.roles import FEATURE, ColumnRole
+from elicitation.study.data.score_columns import ThresholdScale
 from elicitation.study.data.settings import Settings
 from elicitation.study.data.weights import at_prevalence, separate_cases
 from elicitation.study.models.candidates import Calibration
@@ -130,7 +130,7 @@ class ScoredTable:
         return self._scored()
 
     @property
-    def cut_scores(self) -> ThresholdScale:
+    def threshold_scale(self) -> ThresholdScale:
         """For two classes only. A model's are those of the exported model."""
         rows, summary = self.scored, self.summary
         name = summary.sources[0].name

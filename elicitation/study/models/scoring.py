@@ -10,7 +10,7 @@ from elicitation import __version__
 from elicitation.errors import Notice
 from elicitation.study.data import cautions, splits
 from elicitation.study.data.cases import examine
-from elicitation.study.data.combining import about_combining, one_score_is_used
+from elicitation.study.data.cautions import about_combining, one_score_is_used
 from elicitation.study.data.groups import groups_of
 from elicitation.study.data.settings import Settings
 from elicitation.study.models import tidying
@@ -25,7 +25,7 @@ from elicitation.study.models.scored import (
 )
 from elicitation.tables import Table, quoted
 from metrics import Boundary
-from metrics.binary.sweep import Sweep
+from metrics.binary.boundary import Sweep
 
 FIRST_STEP = "Checking the columns"
 _LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas")

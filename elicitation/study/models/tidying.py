@@ -21,7 +21,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 from elicitation.tables import MISSING, Column, Kind, parse
 from elicitation.tables.grid import PADDING, UNQUOTE, Rewrite, only
-from elicitation.tables.numbers import (
+from elicitation.tables.notation import (
     SERIAL,
     SERIAL_ORIGIN,
     date_attempts,

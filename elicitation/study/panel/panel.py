@@ -13,12 +13,17 @@ from scipy.special import chdtrc
 from elicitation.errors import InputError
 from elicitation.lazy import lazy
 from elicitation.search.interview import Elicited, RelativeCost
-from elicitation.study.kinds.task import Task
-from elicitation.study.panel.members import Member, members_of
-from elicitation.study.panel.spread import Spread, finished_by_round, most_disputed, spreads_of
+from elicitation.study.kinds.task import Task, per_task
+from elicitation.study.panel.members import (
+    Member,
+    Spread,
+    finished_by_round,
+    members_of,
+    most_disputed,
+    spreads_of,
+)
 from elicitation.study.record import OpenLink, Settling, Study
 from elicitation.study.rules.rules import Rule
-from elicitation.study.task_cache import per_task
 from elicitation.study.wording import Vocabulary
 from metrics.decisions.limits import NO_LIMITS, Constraints
 from metrics.decisions.regret import Metric, regret, regret_unit

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from elicitation.study.rules.rounding import gap_around, shortest
+from elicitation.study.rules.choose_threshold import gap_around, shortest
 from elicitation.study.rules.rows import KnownRows
 from elicitation.study.rules.rules import LeastCostRule
 from metrics import FLAG_EVERYBODY, FLAG_NOBODY

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 
 import numpy as np
 from scipy.special import expit, logit
@@ -11,12 +12,11 @@ from scipy.special import expit, logit
 from elicitation.errors import InputError, refusals
 from elicitation.lazy import lazy
 from elicitation.study.models.scored import ScoredTable
-from elicitation.study.rules.rounding import gap_around, shortest
 from elicitation.study.rules.rules import ThresholdRule
 from metrics import FLAG_EVERYBODY, FLAG_NOBODY, Boundary, Confusion, Constraints, RatioMetric
+from metrics.binary.boundary import Sweep
 from metrics.binary.calibration import FARTHEST_SCORE, ChanceCurve
 from metrics.binary.confusion import Amount
-from metrics.binary.sweep import Sweep
 from metrics.decisions.confidence import variance_of_sum
 from metrics.decisions.enforce_limits import OutOfReach, best_within
 from metrics.decisions.limits import NO_LIMITS
@@ -151,7 +151,7 @@ class ScoreThresholds:
 class ThresholdChooser:
     """The thresholds of a two-class study, at its own prevalence or at another."""
 
-    cuts: dict[str | None, ScoreThresholds]
+    by_score: dict[str | None, ScoreThresholds]
     prevalence: float
 
     @classmethod
@@ -164,27 +164,28 @@ class ThresholdChooser:
         return replace(self, prevalence=prevalence or self.prevalence)
 
     def only(self, score: str | None) -> ThresholdChooser:
-        return replace(self, cuts={score: self.cuts[score]}) if score else self
+        return replace(self, by_score={score: self.by_score[score]}) if score else self
 
     def boundary(self, score: str | None) -> Boundary:
-        return self.cuts[score].source.boundary.at_prevalence(self.prevalence)
+        return self.by_score[score].source.boundary.at_prevalence(self.prevalence)
 
     def confusion(self, rule: ThresholdRule) -> Confusion:
-        return self.cuts[rule.score].sweep.at(rule.rising).at_prevalence(self.prevalence)
+        return self.by_score[rule.score].sweep.at(rule.rising).at_prevalence(self.prevalence)
 
     def expected(self, rule: ThresholdRule) -> Confusion:
         """As `confusion`, but with each row counted as positive by its probability."""
-        return self.cuts[rule.score].expected.at(rule.rising).at_prevalence(self.prevalence)
+        return self.by_score[rule.score].expected.at(rule.rising).at_prevalence(self.prevalence)
 
     def best(self, metric: RatioMetric, constraints: Constraints = NO_LIMITS) -> ThresholdRule:
         """The best rule of the best source, among those that keep to the constraints."""
         rule = self._best_of(
-            [self._best_on(thresholds, metric) for thresholds in self.cuts.values()], metric
+            [self._best_on(thresholds, metric) for thresholds in self.by_score.values()], metric
         )
         if constraints.allow(self.confusion(rule)):
             return rule
         allowed = [
-            self._best_within(thresholds, metric, constraints) for thresholds in self.cuts.values()
+            self._best_within(thresholds, metric, constraints)
+            for thresholds in self.by_score.values()
         ]
         if not any(allowed):
             raise self._impossible(constraints)
@@ -236,44 +237,44 @@ class ThresholdChooser:
             return on_the_curve - thresholds.reversed
         return thresholds.curve.cut_for(on_the_curve)
 
-    def chance(self, score: str | None, rising: Amount) -> Amount:
+    def probability(self, score: str | None, rising: Amount) -> Amount:
         """The probability of a case with this rising score."""
-        thresholds = self.cuts[score]
+        thresholds = self.by_score[score]
         return rebased(thresholds.curve(rising), thresholds.curve_prevalence, self.prevalence)
 
     def best_for_ratios(self, ratios: np.ndarray) -> Confusion:
         """The least that each of an array of cost ratios can cost, on any source's boundary."""
-        corners = zip(*(self.boundary(score).upper for score in self.cuts), strict=True)
+        corners = zip(*(self.boundary(score).upper for score in self.by_score), strict=True)
         every = Confusion(*map(np.hstack, corners))
         return every[np.argmin(ratios[..., None] * every.fn + every.fp, axis=-1)]
 
     def chosen_for_ratios(self, score: str | None, ratios: np.ndarray) -> Confusion:
         """What `best` does on one source for each of an array of cost ratios, all at once."""
-        thresholds = self.cuts[score]
+        thresholds = self.by_score[score]
         rising = np.vectorize(lambda ratio: self._rising_at(thresholds, 1 / (1 + ratio)))(ratios)
         return thresholds.sweep.at(rising).at_prevalence(self.prevalence)
 
     def default(self, score: str | None) -> ThresholdRule:
         """The threshold 0.5 or, on scores of another scale, the most accurate one."""
-        thresholds = self.cuts[score]
+        thresholds = self.by_score[score]
         lowest, highest = thresholds.range
         if lowest >= 0 and highest <= 1:
             return thresholds.at(-0.5 if thresholds.reversed else 0.5)
         return thresholds.near(self.boundary(score).best("accuracy").threshold)
 
     def trivial(self, score: str | None) -> dict[str, ThresholdRule]:
-        at = self.cuts[score].at
+        at = self.by_score[score].at
         return {"Flag nobody": at(FLAG_NOBODY), "Flag everybody": at(FLAG_EVERYBODY)}
 
     def implied_ratio(self, rule: ThresholdRule) -> float:
         """The cost ratio at which a case right on this threshold is as well flagged as not."""
-        probability = float(self.chance(rule.score, rule.rising))
+        probability = float(self.probability(rule.score, rule.rising))
         return 1 / probability - 1 if probability > 0 else math.inf
 
     def _impossible(self, constraints: Constraints) -> InputError:
         each = [
             thresholds.confusions.at_prevalence(self.prevalence)
-            for thresholds in self.cuts.values()
+            for thresholds in self.by_score.values()
         ]
         every = Confusion(*map(np.hstack, zip(*each, strict=True))).per(1)
         recall, most = constraints.recall_at_least, constraints.flagged_at_most
@@ -295,3 +296,31 @@ def rebased(probability: Amount, old: float, new: float) -> Amount:
     """A probability, carried from where the prevalence is `old` to where it is `new`."""
     shift = logit(new) - logit(old)
     return probability if abs(shift) < 1e-9 else expit(logit(probability) + shift)
+
+
+def gap_around(threshold: float, scores: np.ndarray) -> tuple[float, float]:
+    """Return the ends of the thresholds that flag the same sorted `scores`. The first is open."""
+    place = int(np.searchsorted(scores, threshold))
+    below = scores[place - 1] if place else -math.inf
+    above = scores[place] if place < len(scores) else math.inf
+    return float(below), float(above)
+
+
+def shortest(gap: tuple[float, float], near: float, digits: int = 1) -> float:
+    """The number in the gap with the fewest digits, from `digits` up; of several, the nearest.
+
+    >>> shortest((1 / 3, 2 / 3), near=0.5), shortest((0.3139, 0.3148), near=0.3144)
+    (0.5, 0.314)
+    >>> shortest((0.1, 0.4), near=1 / 6, digits=3), shortest((3, 4), near=3.5)
+    (0.167, 4.0)
+    """
+    below, above = gap
+    if digits == 1 and below < 0 <= above:
+        return 0.0
+    exact = Decimal(repr(float(near)))
+    for count in range(digits, 18):
+        sides = (Context(count, way).create_decimal(exact) for way in (ROUND_CEILING, ROUND_FLOOR))
+        inside = [float(side) for side in sides if below < float(side) <= above]
+        if inside:
+            return min(inside, key=lambda number: abs(number - near))
+    return above

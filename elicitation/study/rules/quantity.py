@@ -16,8 +16,8 @@ from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import Pipeline, make_pipeline, make_union
 
 from elicitation.study.models import exported, forecast
+from elicitation.study.models.exported import Refits
 from elicitation.study.models.features import step
-from elicitation.study.models.refits import Refits
 from elicitation.study.rules.rows import KnownRows, Rows
 from elicitation.study.rules.rules import UNDECIDED, Rule
 from metrics.binary.confusion import share
@@ -66,7 +66,9 @@ class PlanRule(Rule):
 
     def terms(self, rows: Rows) -> np.ndarray:
         """Indexed `[row, term]`, with NaN where a row has no usable forecast."""
-        size, error = (rows.scores[self.score], 0) if self.score else np.asarray(rows.chances).T
+        size, error = (
+            (rows.scores[self.score], 0) if self.score else np.asarray(rows.probabilities).T
+        )
         size = np.where(np.abs(size) <= LARGEST_FORECAST, size, np.nan)
         return np.column_stack(np.broadcast_arrays(1, np.sqrt(size.clip(0)), size, error))
 
@@ -94,7 +96,7 @@ class PlanRule(Rule):
         *_, sizes, errors = np.quantile(self.terms(rows), [0.1, 0.4, 0.7, 0.95], axis=0).T
         digits = 1 - math.floor(math.log10(np.ptp(sizes) / 2 or abs(sizes[0]) or 1))
         sizes, first = np.unique(sizes.round(digits), return_index=True)
-        made_up = Rows(chances=np.c_[sizes, errors[first]])
+        made_up = Rows(probabilities=np.c_[sizes, errors[first]])
         return sizes, replace(self, score=None).planned(made_up)
 
     def columns(self, rows: Rows, names: Sequence[str], actions: Any = None) -> dict[str, Any]:

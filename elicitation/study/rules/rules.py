@@ -12,9 +12,8 @@ import pandas as pd
 
 from elicitation.study.data.actions import label_of
 from elicitation.study.models import exported
-from elicitation.study.models.refits import Refits
-from elicitation.study.rules.probabilities import Probabilities
-from elicitation.study.rules.rows import KnownRows, Rows
+from elicitation.study.models.exported import Refits
+from elicitation.study.rules.rows import KnownRows, Probabilities, Rows
 from metrics import FLAG_NOBODY
 from metrics.decisions.decision import FLAG, PASS_OR_FLAG, Decision, Harm
 from metrics.decisions.enforce_limits import memberships
@@ -100,7 +99,7 @@ class Rule:
         return columns
 
     def _probability_columns(self, rows: Rows) -> dict[str, np.ndarray]:
-        return {} if rows.chances is None else {"probability": rows.chances[:, 1]}
+        return {} if rows.probabilities is None else {"probability": rows.probabilities[:, 1]}
 
 
 @dataclass(frozen=True)

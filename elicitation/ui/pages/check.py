@@ -15,7 +15,7 @@ from elicitation.ui.widgets.actions import confirmed
 from elicitation.ui.widgets.page import choose, download, open_study, refusals_shown, show
 from elicitation.ui.widgets.reading import read_upload_with, remembered
 from elicitation.views.check import check as views
-from elicitation.views.check.check_history import history, label, to_keep
+from elicitation.views.check.check import history, label, to_keep
 from elicitation.views.kit.markup import aside, heading, lead, paragraph, title, when
 from elicitation.views.kit.words import joined
 from elicitation.views.result.rule_words import in_words

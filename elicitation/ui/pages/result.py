@@ -21,14 +21,20 @@ from elicitation.ui.widgets.actions import action
 from elicitation.ui.widgets.form import on_request
 from elicitation.ui.widgets.page import choose, download, open_study, refusals_shown, show
 from elicitation.ui.widgets.reading import read_upload_with, remembered
-from elicitation.views.geometry.replay import replay
+from elicitation.views.geometry.picture import replay
 from elicitation.views.kinds import view_of
 from elicitation.views.kit.markup import aside, heading, note, paragraph, tag, title
 from elicitation.views.panel import panel
 from elicitation.views.result import headline, result
-from elicitation.views.result.downloads import REPORT, downloads
-from elicitation.views.result.sign_off import drift_note, freeze, sign_off_label, signed_record
-from elicitation.views.result.snippet import snippet
+from elicitation.views.result.downloads import (
+    REPORT,
+    downloads,
+    drift_note,
+    freeze,
+    sign_off_label,
+    signed_record,
+    snippet,
+)
 
 
 def page() -> None:

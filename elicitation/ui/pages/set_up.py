@@ -157,7 +157,7 @@ class _SetUp:
 
     def _ask_options(self, fields: SettingsForm, cases: Cases) -> Options:
         """Today's threshold is folded away, unless it is on the owner's own scores."""
-        settings, scores = cases.settings, cases.cut_scores if fields.is_binary else None
+        settings, scores = cases.settings, cases.threshold_scale if fields.is_binary else None
         with fields.beside if settings.scores else fields.more:
             options = ask_options(self.form, Options(), scores, in_money=False)
         with fields.beside:

@@ -43,7 +43,7 @@ def _change_options(form: Form, owner: Owner, study: Study) -> None:
     task = owner.task()
     is_binary = len(study.summary.classes) == 2 and not study.summary.settings.labels
     with grid("options"):
-        scores = task.table.cut_scores if is_binary else None
+        scores = task.table.threshold_scale if is_binary else None
         options = ask_options(form, study.options, scores, task.in_money)
     if task.can_ask:
         options["thorough"] = ask_thorough(form, study.options.thorough)

@@ -20,7 +20,7 @@ from elicitation.study.rules.rules import ThresholdRule
 from elicitation.study.rules.sensitivity import rivals, robustness
 from elicitation.study.wording import LONGEST_NAME, Vocabulary, checked
 from elicitation.tables import Kind, quoted
-from elicitation.tables.numbers import as_entered
+from elicitation.tables.notation import as_entered
 from elicitation.ui import routes
 from elicitation.ui.widgets.actions import action, confirmed, notify
 from elicitation.ui.widgets.form import Form
@@ -205,7 +205,7 @@ class _Tabs:
         show(*review.frontiers(what_if.frontiers(self.task, self.outcome), goal, self.vocabulary))
 
     def _boundary(self) -> None:
-        thresholds = self._tuning.cuts[cast(ThresholdRule, self.outcome.rule).score]
+        thresholds = self._tuning.by_score[cast(ThresholdRule, self.outcome.rule).score]
         show(views.picture(self.task, self.outcome, self.experts, self.vocabulary))
         on_threshold(lambda rising: self.form.take_threshold(thresholds.near(rising)))
         routes.link("learn", "How this works", lesson="feasible")

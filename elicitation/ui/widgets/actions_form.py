@@ -10,7 +10,7 @@ import streamlit as st
 from elicitation.study.data.actions import MAX_ACTIONS, NO_LABEL, Action, CostTable, miss_of
 from elicitation.study.data.typed_numbers import Number
 from elicitation.tables import Layout, quoted, read_table
-from elicitation.tables.numbers import as_entered
+from elicitation.tables.notation import as_entered
 from elicitation.ui.widgets.form import Form, grid
 from elicitation.ui.widgets.page import show
 from elicitation.views.kit.markup import aside, paragraph, sentence_case, tag

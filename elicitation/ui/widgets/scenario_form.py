@@ -78,7 +78,7 @@ class ScenarioForm:
         if "cut" in self._assumes:
             tuning = self._tuning()
             values |= self._threshold_values(
-                scenario.cut or tuning.default(next(iter(tuning.cuts)))
+                scenario.cut or tuning.default(next(iter(tuning.by_score)))
             )
         if scenario.cut:
             values["rule"] = "cut"
@@ -152,7 +152,7 @@ class ScenarioForm:
         if self._scores[1:]:
             self._fields.select("threshold-score", "Scores", self._scores)
         score, column_of = self._fields["threshold-score"], self._task.summary.column
-        scale = self._tuning().cuts[score]
+        scale = self._tuning().by_score[score]
         low, high = (
             threshold_spelled(float(f"{end:.3g}"), score, column_of) for end in scale.range
         )
@@ -161,7 +161,7 @@ class ScenarioForm:
         return ThresholdRule(threshold or 0.0, score, "<=" if scale.reversed else ">=")
 
     def _threshold_field(self, score: str | None) -> Threshold:
-        scale = self._tuning().cuts[score]
+        scale = self._tuning().by_score[score]
         return Threshold(
             "threshold",
             f"Flag scores {'up to' if scale.reversed else 'from'}",

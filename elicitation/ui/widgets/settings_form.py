@@ -8,11 +8,15 @@ from typing import Any
 import streamlit as st
 
 from elicitation.errors import InputError
-from elicitation.study.data.current_threshold import ThresholdScale
-from elicitation.study.data.polarity import told_by_words
-from elicitation.study.data.score_columns import class_of, guess_scores
+from elicitation.study.data.score_columns import ThresholdScale, class_of, guess_scores
 from elicitation.study.data.settings import Settings
-from elicitation.study.data.target import ANY_OTHER, MAX_CLASSES, guess_target, outcome_values
+from elicitation.study.data.target import (
+    ANY_OTHER,
+    MAX_CLASSES,
+    guess_target,
+    outcome_values,
+    told_by_words,
+)
 from elicitation.study.data.typed_numbers import Number
 from elicitation.study.record import Options
 from elicitation.study.wording import Actions

@@ -12,8 +12,7 @@ import numpy as np
 from markupsafe import Markup
 from scipy.special import expit, logit
 
-from elicitation.study.rules.choose_threshold import ThresholdChooser
-from elicitation.study.rules.rounding import shortest
+from elicitation.study.rules.choose_threshold import ThresholdChooser, shortest
 from elicitation.study.rules.safety import SafetyMargin
 from elicitation.study.wording import Wording
 from elicitation.tables import quoted
@@ -22,7 +21,7 @@ from elicitation.views.kit.markup import paragraph
 from elicitation.views.kit.numerals import about, amount, typed
 from elicitation.views.result.rule_words import ColumnOf, threshold_spelled
 from metrics import FLAG_EVERYBODY, FLAG_NOBODY, Boundary, Confusion, Constraints
-from metrics.binary.sweep import SortedScores, Sweep
+from metrics.binary.boundary import SortedScores, Sweep
 from metrics.decisions.decision import PASS_OR_FLAG
 from metrics.decisions.limits import NO_LIMITS, Limit
 
@@ -139,10 +138,10 @@ class Scores:
         sweep: Sweep | None = None,
     ) -> Scores:
         """One of a study's scores: on the tuning rows, or else on the rows of `sweep`."""
-        scale = tuning.cuts[score]
+        scale = tuning.by_score[score]
         return cls(
             sweep or scale.sweep,
-            partial(tuning.chance, score),
+            partial(tuning.probability, score),
             quoted(score) if score else "probability",
             lambda value: threshold_spelled(scale.at(value).shown, score, column_of),
             scale.reversed,

@@ -6,7 +6,7 @@ from scipy.special import expit
 from elicitation.study.wording import Wording
 from elicitation.views.geometry.linked import LinkedPicture, Scores
 from metrics import Confusion
-from metrics.binary.sweep import Sweep
+from metrics.binary.boundary import Sweep
 
 X = np.linspace(-1, 1, 401)
 

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from elicitation.search.interview import Interview, InterviewLog, Stage, StatedLimit, Turn
 from elicitation.study.wording import Vocabulary, Wording
-from elicitation.views.geometry.replay import replay
+from elicitation.views.geometry.picture import replay
 from elicitation.views.interview import cards, consequence, limits, shortlist
 from elicitation.views.kit import words
 from elicitation.views.kit.markup import aside, heading, lead, note, paragraph, tag, title, when

@@ -10,7 +10,7 @@ from elicitation.study.findings.evaluation import Figure
 from elicitation.study.findings.findings import Findings
 from elicitation.study.findings.scenarios import Outcome
 from elicitation.study.kinds.task import Task
-from elicitation.study.panel.spread import in_money
+from elicitation.study.panel.members import in_money
 from elicitation.study.rules.rules import Rule
 from elicitation.study.wording import Vocabulary
 from elicitation.views.kit import charts, words
@@ -119,7 +119,7 @@ class TaskView:
         """Return the columns of Result's table of rules, which has room for more."""
         return self.columns(findings.vocabulary)
 
-    def told(self, findings: Findings) -> list[str]:
+    def plain_text(self, findings: Findings) -> list[str]:
         """Return what the command adds, in plain text, to the rule and its comparison."""
         tally, harms = findings.trial.evaluation.tally, findings.harms.items()
         done = [words.counted(amount(tally.harm(harm)), noun) for harm, noun in harms]

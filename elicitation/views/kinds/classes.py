@@ -94,7 +94,7 @@ class View(TaskView):
                 columns[f"Given {quoted(name)}"] = given(action)
         return columns
 
-    def told(self, findings: Findings) -> list[str]:
+    def plain_text(self, findings: Findings) -> list[str]:
         tally, vocabulary = findings.trial.evaluation.tally, findings.vocabulary
         found = [
             f"{amount(row[vocabulary.actions.index(name)])} of {amount(row.sum())} {quoted(name)}"

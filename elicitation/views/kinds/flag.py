@@ -8,8 +8,8 @@ import numpy as np
 
 from elicitation.study.findings.evaluation import Figure
 from elicitation.study.findings.findings import Findings
-from elicitation.study.rules.placement import Placement
 from elicitation.study.rules.rules import ThresholdRule
+from elicitation.study.rules.sensitivity import Placement
 from elicitation.tables import quoted
 from elicitation.views.geometry.linked import LinkedPicture, Scores
 from elicitation.views.kinds import TaskView
@@ -18,7 +18,7 @@ from elicitation.views.kit.markup import Block, aside, heading, paragraph, table
 from elicitation.views.kit.numerals import about, amount, extra
 from elicitation.views.result.rule_words import in_a_sentence, threshold_spelled
 from metrics import LinearMetric, RatioMetric, Weights
-from metrics.binary.sweep import Sweep
+from metrics.binary.boundary import Sweep
 
 _NOT_WORTH_IT = 0.01
 
@@ -51,7 +51,7 @@ class View(TaskView):
         right = {"Found": lambda t: t.confusion.tp, "Rightly cleared": lambda t: t.confusion.tn}
         return super().counts(findings) | right
 
-    def told(self, findings: Findings) -> list[str]:
+    def plain_text(self, findings: Findings) -> list[str]:
         tp, fp, fn, tn = map(amount, findings.trial.evaluation.tally.confusion)
         counted = f"{tp} found, {fn} missed, {fp} false alarms, {tn} rightly cleared"
         return [*_threshold_range(findings), f"{self.where(findings)}: {counted}."]
@@ -113,7 +113,7 @@ def linked_picture(findings: Findings) -> LinkedPicture:
         classifier = "weighted fit"
     elif not np.allclose(list(expected), list(counted)):
         caption += " This rule's counts allow for its having been chosen on them."
-    usual, other_scores = findings.usual, set(place.tuning.cuts) - {rule.score}
+    usual, other_scores = findings.usual, set(place.tuning.by_score) - {rule.score}
     return LinkedPicture(
         Scores.of(place.tuning, rule.score, findings.study.summary.column, sweep),
         rule.rising,
@@ -134,7 +134,7 @@ def linked_picture(findings: Findings) -> LinkedPicture:
 
 
 def _threshold_range(findings: Findings) -> Iterator[str]:
-    ends, score = findings.details.cut_range, findings.details.rule.score
+    ends, score = findings.details.threshold_range, findings.details.rule.score
     column_of = findings.study.summary.column
     if ends and ends[0] < ends[1] and not (score and column_of(score).yes_no):
         low, high = (threshold_spelled(end, score, column_of) for end in numerals.outwards(*ends))

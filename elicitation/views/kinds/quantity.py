@@ -62,8 +62,8 @@ class View(TaskView):
             [[verb, *(about(x, 9 if rule.whole else 4) for x in plans)]],
         )
 
-    def told(self, findings: Findings) -> list[str]:
-        return [*super().told(findings), _quantile(findings)]
+    def plain_text(self, findings: Findings) -> list[str]:
+        return [*super().plain_text(findings), _quantile(findings)]
 
     def where(self, findings: Findings) -> str:
         return f"In {len(findings.judgement.rows):,} held-out rows"

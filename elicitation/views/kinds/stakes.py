@@ -11,7 +11,7 @@ from elicitation.study.findings.findings import Findings
 from elicitation.study.findings.scenarios import Outcome
 from elicitation.study.kinds.task import Task
 from elicitation.study.rules.bands import Band, MovingBands, probability_bands
-from elicitation.study.rules.probabilities import Probabilities
+from elicitation.study.rules.rows import Probabilities
 from elicitation.study.rules.rules import LeastCostRule, Rule
 from elicitation.study.wording import Vocabulary
 from elicitation.tables import quoted
@@ -53,9 +53,9 @@ class View(TaskView):
         unused = [] if is_said else committee.unused_actions(findings)
         return [*unused, *assumptions(findings.vocabulary)]
 
-    def told(self, findings: Findings) -> list[str]:
+    def plain_text(self, findings: Findings) -> list[str]:
         said = *self.rule_lines(findings), *committee.shares_in_words(findings)
-        return [*said, *super().told(findings), *self._caveats(findings)]
+        return [*said, *super().plain_text(findings), *self._caveats(findings)]
 
     def rule_lines(self, findings: Findings) -> list[str]:
         """Return the table of `rule_picture` as sentences."""

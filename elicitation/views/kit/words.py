@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from elicitation.search.interview import RelativeCost
 from elicitation.study.data.actions import label_of
 from elicitation.study.findings.findings import Findings
-from elicitation.study.panel.spread import PanelCost, in_money
+from elicitation.study.panel.members import PanelCost, in_money
 from elicitation.study.rules.safety import SafetyMargin
 from elicitation.study.rules.sensitivity import NAMED
 from elicitation.study.wording import Noun, Vocabulary, Wording

@@ -21,8 +21,7 @@ from elicitation.study.record import Expert, Study
 from elicitation.study.rules.sensitivity import NAMED
 from elicitation.study.wording import Wording
 from elicitation.views.geometry import population
-from elicitation.views.geometry.picture import corners, points, words_of
-from elicitation.views.geometry.replay import replay_data, run_of
+from elicitation.views.geometry.picture import corners, points, replay_data, run_of, words_of
 from elicitation.views.kinds.flag import linked_picture
 from elicitation.views.result import headline
 from metrics import (

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from elicitation.search.interview import Stage
+from elicitation.study.panel.members import Answers
 from elicitation.study.panel.panel import Member, Panel, Settlement
-from elicitation.study.panel.spread import Answers
 from elicitation.study.record import OpenLink
 from elicitation.views.interview import cards
 from elicitation.views.kit import charts, words

@@ -11,8 +11,7 @@ from markupsafe import Markup
 
 from elicitation.search.interview import RelativeCost
 from elicitation.storage.rounds import Room
-from elicitation.study.panel.members import Member
-from elicitation.study.panel.spread import Answers, Spread, in_money, most_disputed
+from elicitation.study.panel.members import Answers, Member, Spread, in_money, most_disputed
 from elicitation.study.wording import Noun, Vocabulary
 from elicitation.views.kit import charts, words
 from elicitation.views.kit.markup import aside, paragraph, tag, title, when

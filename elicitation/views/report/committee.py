@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from elicitation.deploy.committee import MOST_COLUMNS_SHUFFLED
+from elicitation.deploy.deployment import MOST_COLUMNS_SHUFFLED
 from elicitation.study.findings.accuracy import accuracy_of, auc_of, decision_curve, net_benefit
 from elicitation.study.findings.findings import Findings
 from elicitation.study.findings.intervals import LEVEL, Ranged

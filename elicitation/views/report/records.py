@@ -8,8 +8,8 @@ import pandas as pd
 
 from elicitation.search.interview import Picked, Reply, Stage, StatedLimit
 from elicitation.search.questions import harms_of
+from elicitation.study.panel.members import in_money
 from elicitation.study.panel.panel import Member, Panel
-from elicitation.study.panel.spread import in_money
 from elicitation.study.wording import Vocabulary
 from elicitation.tables import write_csv
 from elicitation.views.interview import cards, limits, shortlist

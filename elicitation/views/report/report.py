@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import jinja2
 
-from elicitation.deploy.committee import reliance
+from elicitation.deploy.deployment import reliance
 from elicitation.study.findings import fairness
 from elicitation.study.findings.findings import Findings
 from elicitation.study.findings.held_out import judged_weights

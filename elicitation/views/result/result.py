@@ -87,7 +87,7 @@ def lines(findings: Findings) -> list[str]:
         *headline.headline(findings),
         *[headline.provenance(findings)] * findings.adopted.is_stated,
         headline.rule_sentence(findings),
-        *view_of(findings).told(findings),
+        *view_of(findings).plain_text(findings),
         headline.comparison(findings)[0],
         *headline.further(findings),
         *headline.breaches(findings),

@@ -8,7 +8,7 @@ import numpy as np
 
 from elicitation.study.data.actions import Action
 from elicitation.study.data.cases import Cases
-from elicitation.study.data.combining import one_score_is_used
+from elicitation.study.data.cautions import one_score_is_used
 from elicitation.study.data.roles import FEATURE, ColumnRole
 from elicitation.study.data.settings import Settings
 from elicitation.study.models import forecast
@@ -17,7 +17,7 @@ from elicitation.study.models.scored import DataSummary
 from elicitation.study.record import Study
 from elicitation.study.wording import Noun, Vocabulary
 from elicitation.tables import Table, listed, quoted
-from elicitation.tables.numbers import as_entered
+from elicitation.tables.notation import as_entered
 from elicitation.views.interview import cards
 from elicitation.views.kit.markup import (
     Block,

@@ -138,7 +138,7 @@ def picture(task: Task, outcome: Outcome, experts: Entry | None, vocabulary: Voc
         classifier=classifier,
         follows=not moved,
         marks={experts.name.lower(): experts.tally.confusion} if experts else {},
-        others={quoted(str(s)): tuning.boundary(s) for s in tuning.cuts if s != rule.score},
+        others={quoted(str(s)): tuning.boundary(s) for s in tuning.by_score if s != rule.score},
         adjustable=True,
         limits=outcome.constraints,
         margin=safety_margin_of(task, outcome.scenario),

@@ -138,7 +138,7 @@ def test_with_a_limit_between_groups_the_real_rule_is_signed(how):
 def test_the_rule_for_a_priced_gap_is_near_the_best_of_all_thresholds(how):
     """A rule that is the same for all may pass more to level the groups, but never fewer."""
     task = task_with(groups_in_rule=how)
-    risk, member = task.problem.chances[:, 1], task.problem.member
+    risk, member = task.problem.probabilities[:, 1], task.problem.member
     cuts, sizes = np.linspace(0, 1, 101), np.bincount(member)
     passed = [risk[member == group] < cuts[:, None] for group in (0, 1)]
     errors = [

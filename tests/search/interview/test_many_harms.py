@@ -6,7 +6,7 @@ import pytest
 from elicitation import SimulatedExpert
 from elicitation.search.interview import Interview, Picked, Plan, Reply, Request, Stage, Verdict
 from elicitation.search.interview.simulated import Interviewee, finish
-from elicitation.storage.formats.steps import dump_step, load_step
+from elicitation.storage.formats.study import dump_step, load_step
 from metrics import Constraints, DecisionProblem
 
 RNG = np.random.default_rng(0)

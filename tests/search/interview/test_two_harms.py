@@ -16,7 +16,7 @@ from elicitation.search.interview import (
     Verdict,
 )
 from elicitation.search.interview.simulated import Interviewee, finish, reply_of
-from elicitation.storage.formats.steps import dump_step, load_step
+from elicitation.storage.formats.study import dump_step, load_step
 from metrics import Constraints, named_metric
 from tests.simulation import boundary_of, expert
 

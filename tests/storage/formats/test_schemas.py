@@ -16,7 +16,7 @@ from elicitation.errors import InputError
 from elicitation.search.interview import Step
 from elicitation.storage import schema
 from elicitation.storage.formats.base import schema_of
-from elicitation.storage.formats.metric_file import CHECKS, METRIC_FILE, SIGN_OFF, STUDY_EXPORT
+from elicitation.storage.formats.files import CHECKS, METRIC_FILE, SIGN_OFF, STUDY_EXPORT
 from elicitation.storage.formats.study import DOCUMENTS
 
 SNAPSHOT = Path(__file__).with_name("schemas.json")

@@ -7,9 +7,8 @@ import pytest
 import whichmetric
 from elicitation.errors import InputError
 from elicitation.study.data.cases import examine
-from elicitation.study.data.polarity import told_by_words
 from elicitation.study.data.settings import Settings
-from elicitation.study.data.target import read_outcomes
+from elicitation.study.data.target import read_outcomes, told_by_words
 from elicitation.tables import read_table
 from tests.studies import csv
 

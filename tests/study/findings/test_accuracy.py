@@ -7,7 +7,7 @@ from scipy.special import expit, logit
 from scipy.stats import bootstrap
 from sklearn import metrics
 
-from elicitation.deploy.committee import reliance
+from elicitation.deploy.deployment import reliance
 from elicitation.study.findings.accuracy import accuracy_of, auc, auc_of
 from elicitation.study.findings.findings import compute_findings
 from elicitation.study.record import Scenario, Study

@@ -106,6 +106,6 @@ def test_copies_of_a_row_do_not_narrow_the_range_of_the_threshold():
     ]:
         task = task_of(frame, **{settings: "day"})
         widths.append(
-            np.ptp(task.details(metric, task.best_rule(metric), (), Constraints()).cut_range)
+            np.ptp(task.details(metric, task.best_rule(metric), (), Constraints()).threshold_range)
         )
     assert widths[1:] == pytest.approx([widths[0]] * 2, rel=0.4)

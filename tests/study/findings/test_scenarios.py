@@ -13,8 +13,8 @@ from elicitation.study.findings.scenarios import run_scenario
 from elicitation.study.findings.what_if import curve_of
 from elicitation.study.record import Grouping, Scenario
 from elicitation.study.rules import sensitivity as review
-from elicitation.study.rules.placement import winners
 from elicitation.study.rules.rules import ThresholdRule
+from elicitation.study.rules.sensitivity import winners
 from metrics import Constraints, LinearMetric
 from tests.studies import fitted, own_scores, patients, task_on
 

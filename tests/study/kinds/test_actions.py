@@ -119,7 +119,7 @@ def test_many_classes_get_a_review_from_a_table():
     cells = np.array([[0, 1, 3, 0.4], [1, 0, 1, 0.4], [5, 2, 0, 0.4]])
     rule = task.best_rule(task.stated_metric)
     assert task.decision.actions == ("9", "10", "11", "ask")
-    assert (rule.decide(task.sample) == (task.sample.chances @ cells).argmin(axis=1)).all()
+    assert (rule.decide(task.sample) == (task.sample.probabilities @ cells).argmin(axis=1)).all()
     capped = task.best_rule(task.stated_metric, task.constraints)
     assert 0 < np.mean(capped.decide(task.sample) == 3) <= 0.5
     assert "Likeliest class" in task.baselines(rule, task.stated_metric)
@@ -158,7 +158,7 @@ def test_the_exported_model_of_several_labels_decides_as_the_rule():
     assert (
         model.predict(frame[held > 0]) == np.array(task.decision.actions)[rule.decide(rows)]
     ).all()
-    assert rule.consult(model, frame[held > 0]) == pytest.approx(rows.chances)
+    assert rule.consult(model, frame[held > 0]) == pytest.approx(rows.probabilities)
 
 
 def test_every_case_may_have_a_label():

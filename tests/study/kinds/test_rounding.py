@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from elicitation.study.rules.rounding import gap_around, shortest
+from elicitation.study.rules.choose_threshold import gap_around, shortest
 
 NUMBERS = st.floats(-1e12, 1e12) | st.fractions(0, 1, max_denominator=9).map(float)
 

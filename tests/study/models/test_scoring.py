@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 from elicitation.study.data import splits
 from elicitation.study.data.cases import examine
 from elicitation.study.data.settings import Settings
-from elicitation.study.models.refits import Refits
+from elicitation.study.models.exported import Refits
 from elicitation.tables import read_table
 from tests.studies import csv, fitted, patients, scored, task_on
 

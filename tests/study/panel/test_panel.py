@@ -8,8 +8,8 @@ import pytest
 from elicitation import Choice, SimulatedExpert
 from elicitation.search.interview import InterviewLog, RelativeCost
 from elicitation.study.findings.findings import compute_findings
+from elicitation.study.panel.members import Spread
 from elicitation.study.panel.panel import by_mixtures, panel_of
-from elicitation.study.panel.spread import Spread
 from elicitation.views.kit import words
 from elicitation.views.panel import panel as views
 from metrics import Constraints
