@@ -13,8 +13,12 @@ from metrics.decisions.decision import Harm
 class ByHarm(dict[Harm, float]):
     """A number for each harm: a dict that cannot change, and so can be hashed."""
 
+    _hash: int | None = None
+
     def __hash__(self) -> int:  # type: ignore[override]
-        return hash(frozenset(self.items()))
+        if self._hash is None:
+            self._hash = hash(frozenset(self.items()))
+        return self._hash
 
     def __reduce__(self) -> tuple[Any, ...]:
         return ByHarm, (dict(self),)

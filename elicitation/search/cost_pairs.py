@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
+from elicitation.lazy import lazy
 from elicitation.search.gap import Gap
 from elicitation.search.limits import Inequality, inequalities
 from elicitation.search.questions import Answer, Question
@@ -145,36 +147,25 @@ class CostPairs:
         return self._question(typical, [one, other], sides, turn + 1000)
 
     def _options(self, typical: np.ndarray, harm: int) -> np.ndarray:
-        """Round (low, high) values of a harm, each with a penalty for being far from typical."""
-        usual, least = typical[harm], self._paired[harm]
-        is_fixed = (self._bounds > 0) | (self._limits >= 0).all(axis=1)  # Not a nested harm's.
-        rising = is_fixed & (self._limits[:, harm] > 0)
-        room = _round(np.min(self._bounds[rising] / self._limits[rising, harm]), np.floor)
-        # A step lies below, around or above the usual value. Both its ends have two digits.
-        high = _round(usual + np.outer([0, 0.5, 1], _STEPS), np.rint)
-        high = np.maximum(high, _round(_STEPS + least, np.ceil))
-        high = np.minimum(high, np.minimum(100 * _ROUNDEST, room))
-        low = high - _STEPS
-        fitting = zip(low[low >= least].tolist(), high[low >= least].tolist(), strict=True)
-        low, high = np.reshape(sorted(set(fitting)), (-1, 2)).T
+        return _round_ranges(typical[harm], self._paired[harm], self._room[harm])
 
-        cushion = 3 + usual / 4
-        unusual = sum(np.log((end + cushion) / (usual + cushion)) ** 2 for end in (low, high))
-        faint = np.minimum(np.log((high - low) / high / 0.3), 0) ** 2
-        unround = (high - low) / 10 ** np.floor(np.log10(high - low)) % 1 > 0
-        return np.array([low, high, unusual + faint + 0.3 * unround])
+    @lazy
+    def _room(self) -> np.ndarray:
+        """The most of each harm that the limits allow, but for those between nested harms."""
+        is_fixed = (self._bounds > 0) | (self._limits >= 0).all(axis=1)
+        limits, bounds = self._limits[is_fixed].T, self._bounds[is_fixed]
+        return _round([np.min(bounds[each > 0] / each[each > 0]) for each in limits], np.floor)
 
     def _allowed(
         self, typical: np.ndarray, one: int, other: int, ones: np.ndarray, others: np.ndarray
     ) -> np.ndarray:
         """Whether the typical system keeps to the limits with each two values for these harms."""
-        allowed = np.ones((len(ones), len(others)), dtype=bool)
         spare = self._bounds - self._limits @ typical
-        for (a, b), left in zip(self._limits[:, [one, other]], spare, strict=True):
-            if a or b:
-                used = np.add.outer(a * (ones - typical[one]), b * (others - typical[other]))
-                allowed &= used <= left
-        return allowed
+        involved = self._limits[:, [one, other]].any(axis=1)
+        used_by_one = np.outer(self._limits[involved, one], ones - typical[one])
+        used_by_other = np.outer(self._limits[involved, other], others - typical[other])
+        left = spare[involved, None] - used_by_one
+        return (used_by_other[:, None, :] <= left[:, :, None]).all(axis=0)
 
     def _question(self, typical: np.ndarray, varied: list[int], sides: Any, turn: int) -> Question:
         systems = np.array([typical, typical])
@@ -188,6 +179,8 @@ class CostPairs:
     def _fitted(self, exact: np.ndarray, bounds: np.ndarray) -> np.ndarray:
         """Rounded to the nearest, but for harms that must give way to keep to a limit."""
         system = _round(exact, np.rint)
+        if (self._limits @ system <= bounds).all():
+            return system
         for limit, bound in zip(self._limits, bounds, strict=True):
             rising = limit > 0
             excess, load = limit @ system - bound, limit[rising] @ system[rising]
@@ -202,6 +195,24 @@ class CostPairs:
         }
 
 
+@lru_cache(4096)
+def _round_ranges(usual: float, least: float, room: float) -> np.ndarray:
+    """Round (low, high) values of a harm, each with a penalty for being far from the usual."""
+    # A step lies below, around or above the usual value. Both its ends have two digits.
+    high = _round(usual + np.outer([0, 0.5, 1], _STEPS), np.rint)
+    high = np.maximum(high, _round(_STEPS + least, np.ceil))
+    high = np.minimum(high, np.minimum(100 * _ROUNDEST, room))
+    low = high - _STEPS
+    fitting = zip(low[low >= least].tolist(), high[low >= least].tolist(), strict=True)
+    low, high = np.reshape(sorted(set(fitting)), (-1, 2)).T
+
+    cushion = 3 + usual / 4
+    unusual = sum(np.log((end + cushion) / (usual + cushion)) ** 2 for end in (low, high))
+    faint = np.minimum(np.log((high - low) / high / 0.3), 0) ** 2
+    unround = (high - low) / 10 ** np.floor(np.log10(high - low)) % 1 > 0
+    return np.array([low, high, unusual + faint + 0.3 * unround])
+
+
 def _on_the_cards(question: Question) -> frozenset[tuple[tuple[Harm, float], ...]]:
     """What differs. With that the same, a question looks like a repeat, whatever the rest is."""
     return frozenset(
@@ -212,7 +223,7 @@ def _on_the_cards(question: Question) -> frozenset[tuple[tuple[Harm, float], ...
 def _round(values: Any, direction: np.ufunc) -> Any:
     """To a whole number of at most two significant digits."""
     unit = 10 ** np.floor(np.log10(np.maximum(values, 10)) - 1)
-    return direction(np.round(values / unit, 6)) * unit
+    return direction(np.round(np.divide(values, unit), 6)) * unit
 
 
 def _natural_limits(problem: DecisionProblem, shares: np.ndarray) -> list[Inequality]:

@@ -115,6 +115,7 @@ class CostSearch(GuidedSearch[CostEstimate]):
         )
         # One screen needs each of these several times.
         self._belief, self._rule = Cached(prior.after, 2), Cached(self._rule_after, 2)
+        self._last_read: tuple[tuple[Answer, ...], tuple[Evidence, ...]] = (), ()
 
     def next_question(self, answers: Sequence[Answer]) -> Question | None:
         evidence = self._evidence(answers)
@@ -249,6 +250,12 @@ class CostSearch(GuidedSearch[CostEstimate]):
         return GAP in self.unknown and asked < _ABOUT_THE_GAP
 
     def _evidence(self, answers: Sequence[Answer]) -> tuple[Evidence, ...]:
+        read, evidence = self._last_read
+        if read != tuple(answers):
+            self._last_read = _, evidence = tuple(answers), self._read(answers)
+        return evidence
+
+    def _read(self, answers: Sequence[Answer]) -> tuple[Evidence, ...]:
         evidence, screen, last = [], 0, None
         for answer in answers:
             question = answer.question
@@ -273,7 +280,8 @@ class CostSearch(GuidedSearch[CostEstimate]):
             # If no rule keeps to them, the questions still can, and `system` says so.
             with contextlib.suppress(ValueError):
                 prices = sample.within(prices, self._aims)
-        totals = self.problem.totals(prices)
+        # The rates of small groups need every case. Other totals are only shown in round numbers.
+        totals = (self.problem if self.gap else sample).totals(prices)
         log_prices = np.log([price or NOTHING for price in prices.values()])
         curvature = self._curvature.at(belief, log_prices)
         if self.gap:

@@ -31,8 +31,8 @@ class Curvature:
         self.prior = prior_belief(problem)
         self.sample = _sample(problem)
         actions = range(len(problem.actions))
-        self._expected = np.array([self.sample.expected_harms(action) for action in actions])
-        """How much of each harm to expect, by `[action, case, harm]`."""
+        self._expected = np.stack([self.sample.expected_harms(action) for action in actions], 1)
+        """How much of each harm to expect, by `[case, action, harm]`."""
 
     @staticmethod
     def of(problem: DecisionProblem) -> Curvature:
@@ -45,26 +45,25 @@ class Curvature:
 
         A price above the believed cost was raised to keep to a limit.
         """
-        prices, cases = np.exp(log_prices), np.arange(len(self.sample.outcomes))
-        by_action = (self._expected @ prices).T
+        prices, (cases, actions, harms) = np.exp(log_prices), self._expected.shape
+        expected = self._expected.reshape(-1, harms)  # A row for each action on each case.
+        by_action = expected @ prices
         by_action += 1e-12 * (by_action.mean() or 1.0)
-        ranked = np.argsort(by_action, axis=1)[:, : _RIVALS + 1]
-        costs = np.take_along_axis(by_action, ranked, axis=1)
+        ranked = np.argsort(by_action.reshape(cases, actions), axis=1)[:, : _RIVALS + 1]
+        rows = ranked.T + actions * np.arange(cases)
+        costs = by_action[rows]
+        # The gradient of an action's log cost is each harm's share in it.
+        best, *rivals = expected.take(rows, axis=0) * prices / costs[..., None]
 
-        def shares(rank: int) -> np.ndarray:
-            """The gradient of an action's log cost: each harm's share in it."""
-            return self._expected[ranked[:, rank], cases] * prices / costs[:, [rank]]
-
-        best, weights = shares(0), self.sample.weights
-        curvature = np.zeros_like(belief.covariance)
-        for rank in range(1, ranked.shape[1]):
-            direction = shares(rank) - best
+        weights, curvature = self.sample.weights, np.zeros_like(belief.covariance)
+        for rival, cost in zip(rivals, costs[1:], strict=True):
+            direction = rival - best
             variance = np.einsum("ij,ij->i", direction @ belief.covariance, direction)
             spread = np.sqrt(variance + _NARROWEST**2)
-            lead = np.log(costs[:, rank] / costs[:, 0])
+            lead = np.log(cost / costs[0])
             at_a_tie = np.exp(-((lead / spread) ** 2) / 2) / (math.sqrt(math.tau) * spread)
-            curvature += direction.T * (weights * costs[:, 0] * at_a_tie) @ direction
-        return _pinned(curvature / (weights @ costs[:, 0]), belief, log_prices)
+            curvature += direction.T * (weights * costs[0] * at_a_tie) @ direction
+        return _pinned(curvature / (weights @ costs[0]), belief, log_prices)
 
 
 def likely_regret(curvature: np.ndarray, belief: GaussianBelief, level: float) -> float:

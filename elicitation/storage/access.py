@@ -36,9 +36,10 @@ class Loaded:
     """A cache of the most recently used studies' tasks. Callers must check their tokens first."""
 
     def __init__(self, database: Database) -> None:
-        self._database, self._lock = database, threading.Lock()
+        self._database, self._lock = database, threading.Condition()
         self._tasks: LRUCache[str, Task] = LRUCache(_STUDIES_IN_MEMORY)
-        self.task = cached(self._tasks, key=str, lock=self._lock)(self._load)
+        # With a condition, those who arrive together wait for one load, and so share one task.
+        self.task = cached(self._tasks, key=str, condition=self._lock)(self._load)
 
     def forget(self, study: str) -> None:
         with self._lock:
