@@ -60,7 +60,7 @@ def _misjudges_costs(now: Moment) -> float:
 
 
 def _favours_the_first(now: Moment) -> float:
-    return now.gap + (0.3 if now.question.fewer_misses is Choice.FIRST else -0.3)
+    return now.gap + (0.3 if now.question.with_less("miss") is Choice.FIRST else -0.3)
 
 
 HABITS: dict[str, Callable[[Moment], float]] = {
@@ -88,7 +88,7 @@ def habitual(habit: str, search: Search, ratio: float, seed: int) -> list[Answer
         felt = HABITS[habit](
             Moment(ratio, math.log(ratio / question.slope), question, answers, rng)
         )
-        first = (felt > 0) == (question.fewer_misses is Choice.FIRST)
+        first = (felt > 0) == (question.with_less("miss") is Choice.FIRST)
         choice = Choice.EQUAL if felt == 0 else Choice.FIRST if first else Choice.SECOND
         answers.append(Answer(question, choice))
     return answers

@@ -252,7 +252,8 @@ class CostSearch(GuidedSearch[CostEstimate]):
     def _evidence(self, answers: Sequence[Answer]) -> tuple[Evidence, ...]:
         read, evidence = self._last_read
         if read != tuple(answers):
-            self._last_read = _, evidence = tuple(answers), self._read(answers)
+            evidence = self._read(answers)
+            self._last_read = tuple(answers), evidence
         return evidence
 
     def _read(self, answers: Sequence[Answer]) -> tuple[Evidence, ...]:

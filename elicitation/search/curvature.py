@@ -52,12 +52,18 @@ class Curvature:
         ranked = np.argsort(by_action.reshape(cases, actions), axis=1)[:, : _RIVALS + 1]
         rows = ranked.T + actions * np.arange(cases)
         costs = by_action[rows]
-        # The gradient of an action's log cost is each harm's share in it.
-        best, *rivals = expected.take(rows, axis=0) * prices / costs[..., None]
 
-        weights, curvature = self.sample.weights, np.zeros_like(belief.covariance)
-        for rival, cost in zip(rivals, costs[1:], strict=True):
-            direction = rival - best
+        def gradient(rank: int) -> np.ndarray:
+            """That of an action's log cost, which is each harm's share in it."""
+            shares = expected.take(rows[rank], axis=0)
+            shares *= prices
+            shares /= costs[rank, :, None]
+            return shares
+
+        best, weights = gradient(0), self.sample.weights
+        curvature = np.zeros_like(belief.covariance)
+        for rank, cost in enumerate(costs[1:], 1):
+            direction = gradient(rank) - best
             variance = np.einsum("ij,ij->i", direction @ belief.covariance, direction)
             spread = np.sqrt(variance + _NARROWEST**2)
             lead = np.log(cost / costs[0])

@@ -141,10 +141,6 @@ class Question:
         """The point halfway between two confusions."""
         return Confusion(*((a + b) / 2 for a, b in zip(self.first, self.second, strict=True)))
 
-    @property
-    def fewer_misses(self) -> Choice:
-        return self.with_less("miss")
-
     def with_less(self, harm: Harm) -> Choice:
         """The system that does less of a differing harm."""
         return Choice.FIRST if self.excess[harm] < 0 else Choice.SECOND

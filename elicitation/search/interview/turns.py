@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 from typing import Any
 
 from elicitation.lazy import lazy
@@ -89,10 +90,15 @@ class Shortlist:
 
     def as_answers(self, picked: Picked, harms: Iterable[Harm]) -> list[Answer]:
         """Picking the worst is preferring each of the others to it. `harms` are all there are."""
-        (worst,), nothing = picked.harms, dict.fromkeys(harms, 0.0)
-        systems = {harm: nothing | {harm: size} for harm, size in self.sizes.items()}
-        others = (system for harm, system in systems.items() if harm != worst)
-        return [Answer(Question(other, systems[worst]), Choice.FIRST) for other in others]
+        (worst,) = picked.harms
+        return _preferring_others(worst, self, tuple(harms))
+
+
+@lru_cache(2048)  # Every later screen needs them again.
+def _preferring_others(worst: Harm, shown: Shortlist, harms: tuple[Harm, ...]) -> list[Answer]:
+    systems = {h: dict.fromkeys(harms, 0.0) | {h: size} for h, size in shown.sizes.items()}
+    others = (system for harm, system in systems.items() if harm != worst)
+    return [Answer(Question(other, systems[worst]), Choice.FIRST) for other in others]
 
 
 Response = Choice | Verdict | StatedLimit | Picked
