@@ -118,13 +118,13 @@ class GaussianBelief(NamedTuple):
             mean = readings - inverse @ (readings - prior_gaps) / diagonal
             variance = np.maximum(1 / diagonal - 1 / precision, 1e-9)
 
-            chances = _chances(mean, variance, leanings, slips)
-            fits += step * (np.log(chances[0]) - fits)
+            likelihoods = _likelihoods(mean, variance, leanings, slips)
+            fits += step * (np.log(likelihoods[0]) - fits)
             temperaments = _normalised(fits.sum(axis=0) - fits)
-            chance, slope, bend = (chances * temperaments).sum(axis=2)
+            fit, slope, bend = (likelihoods * temperaments).sum(axis=2)
 
-            new_mean = mean + variance * slope / chance
-            new_variance = variance + variance**2 * (bend / chance - (slope / chance) ** 2)
+            new_mean = mean + variance * slope / fit
+            new_variance = variance + variance**2 * (bend / fit - (slope / fit) ** 2)
             new_precision = np.maximum(1 / new_variance - 1 / variance, _LEAST_PRECISION)
             new_pull = new_mean * (1 / variance + new_precision) - mean / variance
             precision += step * (new_precision - precision)
@@ -146,10 +146,10 @@ def _normalised(log_fits: np.ndarray) -> np.ndarray:
     return weights / weights.sum(axis=-1, keepdims=True)
 
 
-def _chances(
+def _likelihoods(
     mean: np.ndarray, variance: np.ndarray, leanings: np.ndarray, slips: np.ndarray
 ) -> np.ndarray:
-    """Each answer's chance by `[answer, temperament]`, and its two derivatives in the mean gap."""
+    """Each answer's likelihood by `[answer, temperament]`, and its two derivatives in the mean gap."""
     side = np.where(leanings < 0, -1, 1)[:, None]
     spread = np.sqrt(variance[:, None] + BLURS**2)
     # How surely the gap is seen beyond the band's near edge, and beyond its far one.
@@ -158,9 +158,9 @@ def _chances(
     beyond = np.array([ndtr(z), side * density, -z * density / spread])
     near, far = beyond[:, 0], beyond[:, 1]
     same = (leanings == 0)[:, None]
-    chances = np.where(same, near - far, far) * (1 - 2 * slips)
-    chances[0] += np.where(same, slips / 5, slips)
-    return chances
+    likelihoods = np.where(same, near - far, far) * (1 - 2 * slips)
+    likelihoods[0] += np.where(same, slips / 5, slips)
+    return likelihoods
 
 
 def prior_belief(problem: DecisionProblem) -> GaussianBelief:

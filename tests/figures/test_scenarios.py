@@ -33,7 +33,7 @@ def test_money():
     usual = 500 * 50 + 60 * 39 + 160 * 91 + 5 * 320  # 43,500
     typed = "costs #, one false alarm #, one case found # and one case rightly cleared #"
     assert page.says(typed) == [500, 60, 160, 5]
-    assert page.row("This rule", ["Cost per 1,000"]) == [round(2 * ours, -2)]
+    assert page.row("This rule", ["Cost per 1,000"]) == [2 * ours]
     assert page.says("costs # less") == [1 - ours / usual]
     volume, year, *_, against = page.says("For # cases a year it costs about # (# to #), against #")
     assert [volume, year, against] == [120_000, round(240 * ours, -4), round(240 * usual, -5)]

@@ -142,8 +142,7 @@ def test_costs_in_money(tab):
     # The ratio is (500 − 160) / (60 − 5) = 6.2, and 120,000 are 80 times 1,500.
     page = tab.fill(MONEY).page
     assert cuts_within(cut(page), TOP_THREE)
-    in_a_year = 80 * (160 * 375 + 500 * 30 + 60 * 375 + 5 * 720)
-    assert page.says("# Cost in money") == [round(in_a_year, -4)]
+    assert page.says("# Cost in money") == [80 * (160 * 375 + 500 * 30 + 60 * 375 + 5 * 720)]
 
 
 def test_adopted_costs_in_money(tab, study):
@@ -152,7 +151,7 @@ def test_adopted_costs_in_money(tab, study):
     ours = 160 * 129 + 500 * 12 + 60 * 131 + 5 * 228  # 35,640 on the 500 held-out rows
     usual = 160 * 91 + 500 * 50 + 60 * 39 + 5 * 320  # 43,500
     assert page.says("costs # less") == [1 - ours / usual]
-    assert page.row("This rule", ["Cost per 1,000"]) == [round(2 * ours, -2)]
+    assert page.row("This rule", ["Cost per 1,000"]) == [2 * ours]
     for typed in (500, 60, 160, 5, 120_000):
         assert typed in figures(page.text)
     assert approx(240 * ours, rel=0.01) in [float(each) for each in figures(page.text)]  # A year

@@ -49,13 +49,7 @@ class FlagTask(Task):
         return total_for(self.feasible)
 
     def metric_of(self, ratios: Mapping[Harm, float]) -> Metric:
-        """An elicited ratio moves by at most 1%, so that its threshold has only three digits."""
-        ratio = ratios["miss"]
-        if 0 < ratio < math.inf:
-            nearer_end = float(f"{1 / (1 + max(ratio, 1 / ratio)):.3g}")
-            odds = (1 - nearer_end) / nearer_end
-            ratio = odds if ratio > 1 else 1 / odds
-        return LinearMetric.from_costs(ratio, 1)
+        return LinearMetric.from_costs(ratios["miss"], 1)
 
     def suited(self, metric: Metric) -> RatioMetric:
         if isinstance(metric, RatioMetric):

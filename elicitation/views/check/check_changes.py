@@ -11,7 +11,7 @@ from elicitation.deploy.deployment import Deployment
 from elicitation.study.findings.evaluation import tally_of
 from elicitation.tables import quoted
 from elicitation.views.kit.markup import table, tag
-from elicitation.views.kit.numerals import about, estimate, percent
+from elicitation.views.kit.numerals import about, amount, percent
 from elicitation.views.kit.words import heading_of, joined
 from metrics.binary.confusion import share
 from metrics.decisions.decision import FLAG, GAP
@@ -102,7 +102,7 @@ def _causes(deployment: Deployment, tally: Tally) -> Figures:
             means[f"{quoted(column)} in one {words.harms[counted_by].one}"] = about(float(mean))
         else:
             label = f"{words.harms[harm].heading} in {words.wording.case.count(words.total)}"
-            yield str(harm), label, estimate(float(tally.per(words.total).harm(harm)))
+            yield str(harm), label, amount(float(tally.per(words.total).harm(harm)))
     if means:
         yield "amounts", f"Average {joined(list(means))}", joined(list(means.values()))
 

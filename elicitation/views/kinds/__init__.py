@@ -15,7 +15,7 @@ from elicitation.study.rules.rules import Rule
 from elicitation.study.wording import Vocabulary
 from elicitation.views.kit import charts, words
 from elicitation.views.kit.markup import Block, Tile, aside, lead, sentence_case, tiles, when
-from elicitation.views.kit.numerals import amount, estimate, percent
+from elicitation.views.kit.numerals import amount, percent
 from elicitation.views.report import committee
 from elicitation.views.result.rule_words import has_flags
 from metrics.binary.confusion import Amount
@@ -36,7 +36,7 @@ class Share:
 
 
 def spelling(figure: Figure) -> Callable[[float], str]:
-    return percent if isinstance(figure, Share) else estimate
+    return percent if isinstance(figure, Share) else amount
 
 
 class TaskView:
@@ -148,8 +148,8 @@ class TaskView:
             right = when(flagged, f"{percent(caught / (flagged or 1))} of flags are right")
             small_print["miss"] = f"{percent(tally.confusion.recall)} are found"
             small_print["false_alarm"] = right
-            flags = [(estimate(flagged), "flagged", cases)]
-        sizes = {harm: estimate(tally.harm(harm)) for harm in vocabulary.harms}
+            flags = [(amount(flagged), "flagged", cases)]
+        sizes = {harm: amount(tally.harm(harm)) for harm in vocabulary.harms}
         done = [
             (shown, vocabulary.harms[harm].after(shown == "1"), small_print.get(str(harm), ""))
             for harm, shown in sizes.items()

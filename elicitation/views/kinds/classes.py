@@ -21,7 +21,7 @@ from elicitation.views.kit.markup import (
     tiles,
     when,
 )
-from elicitation.views.kit.numerals import about, amount, estimate, typed
+from elicitation.views.kit.numerals import about, amount, typed
 from elicitation.views.report import committee
 from metrics.binary.confusion import Amount, share
 from metrics.decisions.decision import Harm
@@ -120,13 +120,11 @@ class View(TaskView):
 
     def outcome(self, found: Outcome, vocabulary: Vocabulary, value: Tile) -> Iterator[Block]:
         cases = vocabulary.wording.case.count(found.cases)
-        yield tiles([(estimate(_in_all(found.tally)), "mistakes", f"in {cases}"), value])
+        yield tiles([(amount(_in_all(found.tally)), "mistakes", f"in {cases}"), value])
         yield _matrix(f"Out of {cases}", vocabulary, found.tally.counts)
 
 
-def _matrix(
-    name: str, names: Vocabulary, matrix: Any, cell: Callable[..., str] = estimate
-) -> Block:
+def _matrix(name: str, names: Vocabulary, matrix: Any, cell: Callable[..., str] = amount) -> Block:
     head = [f"{'Taken for' if a in names.classes else 'Given'} {quoted(a)}" for a in names.actions]
     rows = zip(names.classes, matrix, strict=True)
     return table(name, [name, *head], ([f"Truly {quoted(c)}", *map(cell, row)] for c, row in rows))

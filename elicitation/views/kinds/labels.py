@@ -19,7 +19,7 @@ from elicitation.tables import quoted
 from elicitation.views.kinds import stakes
 from elicitation.views.kit import charts, words
 from elicitation.views.kit.markup import Block, aside, heading, paragraph, table
-from elicitation.views.kit.numerals import estimate, with_range
+from elicitation.views.kit.numerals import amount, with_range
 
 _PROBABILITIES = np.unique(np.divide.outer(np.arange(1001), 10.0 ** np.arange(3, 8)))
 """The probabilities that a threshold is rounded to. Each has at most three digits."""
@@ -52,7 +52,7 @@ class View(stakes.View):
         def row(harm: str) -> list[str]:
             cases = findings.expected.sums[1 + list(vocabulary.decision.amounts).index(harm)].sum()
             missed = (bootstrap(lambda t: t.per(total).harm(harm), x.evaluation) for x in trials)
-            return [quoted(label_of(harm)), estimate(cases), *map(with_range, missed)]
+            return [quoted(label_of(harm)), amount(cases), *map(with_range, missed)]
 
         head = ["Label", "Cases with it", "Missed by this rule"]
         head.append(f"Missed by the {trials[1].name.lower()}")

@@ -40,7 +40,7 @@ def price(value: float) -> str:
 
 
 def amount(value: float) -> str:
-    """A count, which weights may have made fractional.
+    """A count, which weights or scaling may have made fractional.
 
     >>> amount(1234.4), amount(3), amount(0.26), amount(0.004)
     ('1,234', '3', '0.3', '0.004')
@@ -48,15 +48,6 @@ def amount(value: float) -> str:
     if not abs(value) < 10:
         return "–" if math.isnan(value) else f"{value:,.0f}"
     return about(round(value, 9), 2 if abs(value) >= 1 else 1)
-
-
-def estimate(value: float, digits: int = 3) -> str:
-    """An amount that is estimated or scaled. The last digits of a large one are not known.
-
-    >>> estimate(1234.4), estimate(1_234_567), estimate(0.26)
-    ('1,234', '1,230,000', '0.3')
-    """
-    return about(value, digits) if abs(value) >= 10_000 else amount(value)
 
 
 def percent(share: float, digits: int = 2) -> str:
@@ -71,13 +62,11 @@ def percent(share: float, digits: int = 2) -> str:
     return f"{about(100 * round(share, 9), max(digits, 3 * (share >= 1)))}%"
 
 
-def with_range(figure: Iterable[float], spell: Callable[[float], str] = estimate) -> str:
+def with_range(figure: Iterable[float], spell: Callable[[float], str] = amount) -> str:
     """Return HTML for a value and the two ends of its interval."""
     value, *ends = figure
     if math.isnan(value):
         return "undefined"
-    if spell is estimate and 100 * (ends[1] - ends[0]) < value:  # So narrow a range needs more.
-        spell = amount
     low, high = map(spell, ends)
     return spell(value) if low == high else ranged(spell(value), f"{low} to {high}")
 
@@ -98,7 +87,7 @@ def signed(value: float) -> str:
     >>> signed(12.2), signed(-3), signed(0)
     ('+12', '-3', '0')
     """
-    return when(round(value, 9) > 0, "+") + estimate(value)
+    return when(round(value, 9) > 0, "+") + amount(value)
 
 
 def instant(time: float) -> str:

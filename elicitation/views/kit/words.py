@@ -12,7 +12,7 @@ from elicitation.study.rules.sensitivity import NAMED
 from elicitation.study.wording import Noun, Vocabulary, Wording
 from elicitation.tables import quoted
 from elicitation.views.kit.markup import sentence_case, when
-from elicitation.views.kit.numerals import about, amount, estimate, price, typed
+from elicitation.views.kit.numerals import about, amount, price, typed
 from metrics import Constraints, CostMetric, GainMetric, RatioMetric
 from metrics.decisions.decision import FLAG, Harm
 from metrics.decisions.limits import GroupLimit, Limit
@@ -218,7 +218,7 @@ def metric_name(metric: Metric) -> str:
 
 
 def change(by: float, noun: Noun) -> str:
-    shown = estimate(abs(by))
+    shown = amount(abs(by))
     if shown == "0":
         return f"as many {noun.many}"
     fewer = "less" if noun.many.startswith("of ") else "fewer"
@@ -304,7 +304,7 @@ def margin_in_words(margin: SafetyMargin | None, vocabulary: Vocabulary, total: 
     }.get(str(margin.limit.name), "")
     more = vocabulary.wording.case.count(margin.more_cases) + which
     cost = change(now, vocabulary.harms[worst])
-    return [sure, f"That costs {cost} in {total:,}; with {more} it would cost {estimate(later)}."]
+    return [sure, f"That costs {cost} in {total:,}; with {more} it would cost {amount(later)}."]
 
 
 def _aim(margin: SafetyMargin, vocabulary: Vocabulary, total: int) -> str:

@@ -11,7 +11,7 @@ from elicitation.study.record import OpenLink
 from elicitation.views.interview import cards
 from elicitation.views.kit import charts, words
 from elicitation.views.kit.markup import Block, aside, heading, note, paragraph, table, tag, when
-from elicitation.views.kit.numerals import estimate, instant, percent
+from elicitation.views.kit.numerals import amount, instant, percent
 from elicitation.views.panel import roster, spread
 from elicitation.views.panel.spread import COSTS_SHOWN, Cost
 from elicitation.views.result.rule_words import in_words
@@ -117,7 +117,7 @@ def agreement(panel: Panel) -> Iterator[Block]:
     if len(panel.counted) < 2:
         return
     total, case = panel.vocabulary.total, panel.study.wording.case
-    cases = f"{estimate(total * panel.changed)} of every {case.count(total)}"
+    cases = f"{amount(total * panel.changed)} of every {case.count(total)}"
     said = "They agree, as far as their own uncertainty lets one tell."
     if panel.disagree:
         said = "They disagree, by more than their own uncertainty explains."
@@ -258,7 +258,7 @@ def trade_off(panel: Panel, cost: Cost) -> Block:
         return tuple(float(tally.harm(harm)) for harm in harms)
 
     def hover(who: str, place: tuple[float, ...]) -> str:
-        sizes = zip(map(estimate, place), (cost.milder, cost.worse), strict=True)
+        sizes = zip(map(amount, place), (cost.milder, cost.worse), strict=True)
         return f"{who}: {words.joined([words.counted(*size) for size in sizes])}"
 
     sharing: dict[tuple[float, ...], list[Member]] = {}

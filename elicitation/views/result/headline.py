@@ -221,9 +221,7 @@ def _margin(findings: Findings, rival: Comparison, other: str) -> str:
     if not saving or (share is not None and abs(share) < _NEXT_TO_NOTHING):
         return f"costs nearly the same as {other}"
     if share is None or share > 1 + 1e-9:  # One of the two makes a profit, or no error.
-        per = (
-            f"{numerals.estimate(findings.total * abs(saving))} {'less' if saving > 0 else 'more'}"
-        )
+        per = f"{numerals.amount(findings.total * abs(saving))} {'less' if saving > 0 else 'more'}"
         return f"costs {per} than {other} for every {out_of(findings)}"
     if share < 0:
         return f"costs {numerals.extra(-share)} {other}"

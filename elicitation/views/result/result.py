@@ -30,7 +30,7 @@ from elicitation.views.kit.markup import (
     tiles,
     when,
 )
-from elicitation.views.kit.numerals import amount, estimate, percent, with_range
+from elicitation.views.kit.numerals import amount, percent, with_range
 from elicitation.views.panel import panel
 from elicitation.views.result import headline
 from elicitation.views.result.rule_words import in_words, rule_name
@@ -105,7 +105,7 @@ def _scaled(findings: Findings, count: Figure) -> Figure:
 def expected_errors(findings: Findings) -> Iterator[Block]:
     def tile(name: str, count: Figure) -> tuple[str, str, str]:
         found = bootstrap(_scaled(findings, count), findings.trial.evaluation)
-        expected, low, high = map(estimate, found)
+        expected, low, high = map(amount, found)
         return expected, name, when(low != high, f"likely {low} to {high}")
 
     yield paragraph(f"Out of every {words.out_of(findings)}, expect about:")
@@ -118,7 +118,7 @@ def changes(findings: Findings) -> Block:
 
     def row(name: str, count: Figure) -> list[str]:
         figure = _scaled(findings, count)
-        both = (estimate(figure(trial.evaluation.tally)) for trial in (before, after))
+        both = (amount(figure(trial.evaluation.tally)) for trial in (before, after))
         change = with_range(difference(after, before, figure), numerals.signed)
         return [words.heading_of(name), *both, change]
 

@@ -28,7 +28,7 @@ from elicitation.views.kit.markup import (
     tag,
     when,
 )
-from elicitation.views.kit.numerals import about, estimate, percent
+from elicitation.views.kit.numerals import about, amount, percent
 from elicitation.views.result.rule_words import in_words, rule_name
 from metrics import GainMetric, RatioMetric
 from metrics.decisions.regret import value
@@ -82,9 +82,7 @@ def _unit(scenario: Scenario, vocabulary: Vocabulary) -> str:
 def _measure(judge: Outcome, tally: Tally) -> str:
     """Return what these cases cost by a scenario's metric or, if that is no cost, its value."""
     mean = float(value(judge.metric, tally))
-    return (
-        estimate(0 - mean * tally.total) if words.is_costs(judge.metric) else numerals.score(mean)
-    )
+    return amount(0 - mean * tally.total) if words.is_costs(judge.metric) else numerals.score(mean)
 
 
 def _measure_name(scenario: Scenario) -> str:
@@ -182,7 +180,7 @@ def baselines(outcome: Outcome, others: Sequence[Entry], vocabulary: Vocabulary)
     if blind:
         best = max(blind, key=lambda e: np.nan_to_num(value(outcome.metric, e.tally), nan=-np.inf))
         said += f" and {_measure(outcome, best.tally)} with no model ({best.name.lower()})"
-    cases = f"{estimate(default.changed)} of {vocabulary.wording.case.count(outcome.cases)}"
+    cases = f"{amount(default.changed)} of {vocabulary.wording.case.count(outcome.cases)}"
     yield paragraph(f"{said}. It differs from {name} on {cases}.")
     rows = map(row, (Entry("This scenario", outcome.rule, outcome.tally), *named))
     yield _rules_table(["Rule"], rows, outcome, vocabulary)

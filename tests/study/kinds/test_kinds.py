@@ -15,7 +15,7 @@ from elicitation.study.findings.evaluation import tally_of
 from elicitation.study.findings.findings import compute_findings
 from elicitation.study.wording import Wording
 from metrics import Constraints, CostMetric, GainMetric, LinearMetric
-from tests.studies import answered, fitted, task_on
+from tests.studies import answered, task_on
 
 RNG = np.random.default_rng(0)
 RISK, AMOUNT = RNG.beta(1, 3, 4000).round(4), RNG.lognormal(7, 0.8, 4000).round()
@@ -90,14 +90,6 @@ def test_a_cap_keeps_the_reviews_that_save_most():
     most = stats.binom.ppf(0.05, tuning.sum(), 0.1) - 1  # To be 95% sure of at most a tenth
     assert most - 3 <= (actions[tuning] == 2).sum() <= most
     assert saved[actions == 2].min() >= saved[actions != 2].max()
-
-
-@pytest.mark.parametrize(("ratio", "threshold"), [(5.7, 0.149), (0.175, 0.851), (300, 0.00332)])
-def test_an_elicited_ratio_gives_a_threshold_of_three_digits(ratio, threshold):
-    metric = fitted().metric_of({"miss": ratio})
-    rule = fitted().best_rule(metric)
-    assert rule.threshold == rule.shown == threshold
-    assert metric.cost_ratio == pytest.approx(ratio, rel=0.01)
 
 
 def test_the_best_single_cut_is_the_best_of_all_cuts():
