@@ -52,8 +52,8 @@ class CostSearch(GuidedSearch[CostEstimate]):
     seed : int, default=0
         It varies the first question, and which system is shown first.
     stop_within : float or None, default=0.03
-        Stop, after five questions or more, when the chance that the rule's regret is above this
-        share is less than 5%. With None, all the questions are asked.
+        Stop, after five questions or more, when the probability that the rule's regret is above
+        this share is less than 5%. With None, all the questions are asked.
     constraints : Constraints, default=None
         The systems shown keep to them, with the margin that their confidence calls for. A cost
         that they overrule needs no settling. Limits between groups are left out.

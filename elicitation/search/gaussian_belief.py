@@ -149,7 +149,7 @@ def _normalised(log_fits: np.ndarray) -> np.ndarray:
 def _likelihoods(
     mean: np.ndarray, variance: np.ndarray, leanings: np.ndarray, slips: np.ndarray
 ) -> np.ndarray:
-    """Each answer's likelihood by `[answer, temperament]`, and its two derivatives in the mean gap."""
+    """Each answer's likelihood by `[answer, temperament]`, and two derivatives in its gap."""
     side = np.where(leanings < 0, -1, 1)[:, None]
     spread = np.sqrt(variance[:, None] + BLURS**2)
     # How surely the gap is seen beyond the band's near edge, and beyond its far one.

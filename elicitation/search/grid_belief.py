@@ -42,9 +42,9 @@ class AnswerModel:
 
     def __init__(self, blur: Trait, slip: Trait, band: Trait, stamina: Trait | None = None) -> None:
         self._temperaments = np.array(list(itertools.product(blur, slip, band)))
-        chances = itertools.product(blur.values(), slip.values(), band.values())
+        priors = itertools.product(blur.values(), slip.values(), band.values())
         self._stamina, tiring = np.array(list((stamina or {math.inf: 1.0}).items())).T
-        self._prior = np.outer(tiring, np.prod(list(chances), axis=1)).astype(np.float32)
+        self._prior = np.outer(tiring, np.prod(list(priors), axis=1)).astype(np.float32)
 
     @classmethod
     def as_sharp_as(cls, sharpest: float) -> AnswerModel:
@@ -63,8 +63,8 @@ class AnswerModel:
         below, above = expit((-gap - band) / blur), expit((gap - band) / blur)
         same = np.maximum(1 - below - above, 0)
         slipped = [above + same / 2, np.full_like(same, 0.2), below + same / 2]
-        chances = (1 - slip) * np.array([below, same, above]) + slip * np.array(slipped)
-        return (chances / chances.sum(axis=0)).astype(np.float32)
+        likelihoods = (1 - slip) * np.array([below, same, above]) + slip * np.array(slipped)
+        return (likelihoods / likelihoods.sum(axis=0)).astype(np.float32)
 
     def guessing(self, answered: int) -> np.ndarray:
         """For each stamina, the probability that the next answer is a guess."""

@@ -64,8 +64,10 @@ def _cut(rule: ThresholdRule, metric: Metric, constraints: Constraints, rows: Kn
         raise ValueError("The metric does not suit the rule.")
     reverse = rule.flag_when == "<="
     scores = rows.rising_scores(rule.score, reverse).clip(-FARTHEST_SCORE, FARTHEST_SCORE)
-    chances = ChanceCurve.fit(rows.y, scores, rows.weights)(scores)
-    as_each_class = np.concatenate([rows.weights * chances, rows.weights * (1 - chances)])
+    probabilities = ChanceCurve.fit(rows.y, scores, rows.weights)(scores)
+    as_each_class = np.concatenate(
+        [rows.weights * probabilities, rows.weights * (1 - probabilities)]
+    )
     expected = Sweep.from_scores(np.repeat([1, 0], len(scores)), np.tile(scores, 2), as_each_class)
     distinct = np.unique(scores)
     cuts = np.append(distinct[:: len(distinct) // _MOST_CUTS + 1], FLAG_NOBODY)

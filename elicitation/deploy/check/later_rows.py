@@ -191,8 +191,8 @@ def _recorded_decisions(
     columns = [column for each in wanted if (column := _added_column(deployment, table, each))]
     if decision.classes == 2 and len(columns) == len(wanted):
         found = np.column_stack([read_scores(table, column) for column in columns])
-        chances = found if decision.labels else np.hstack([1 - found, found])
-        inputs = replace(inputs, probabilities=chances)
+        probabilities = found if decision.labels else np.hstack([1 - found, found])
+        inputs = replace(inputs, probabilities=probabilities)
     if inputs.probabilities is not None and not rule.infers_group:
         # A capacity, or a sample that is left untreated, overrules the rule on purpose.
         if decision.changing or _added_column(deployment, table, "priority"):
