@@ -12,7 +12,7 @@ import psutil
 from benchmarks.common import show, verdict
 from benchmarks.crowd import Person, Tab
 from benchmarks.driving import Server
-from elicitation.storage.expert import DOUBLE_CLICK_SECONDS
+from elicitation.storage.answers import DOUBLE_CLICK_SECONDS
 from elicitation.storage.store import Store
 from elicitation.study import examples
 

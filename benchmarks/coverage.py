@@ -120,7 +120,7 @@ def fresh_rows(findings: Findings, task: Task) -> KnownRows:
     chances = None
     if task.summary.model:
         model = exported_model(task, findings.rule, findings.vocabulary.actions)
-        chances = findings.rule.consult(model, cases[list(FEATURES)])
+        chances = findings.rule.model_outputs(model, cases[list(FEATURES)])
     return KnownRows(
         {"score": cases.score.to_numpy()},
         chances,

@@ -144,7 +144,7 @@ def rivals(setting: Setting, task: Task, ratio: float, rows: Rows) -> dict[str, 
 
 def decisions(setting: Setting, task: Task, rows: Rows) -> dict[str, np.ndarray]:
     """Return each method's actions on the population. One that is refused is left out."""
-    metric = task.suited(CostMetric({"miss": setting.miss_cost, "false_alarm": 1}))
+    metric = task.own_metric(CostMetric({"miss": setting.miss_cost, "false_alarm": 1}))
     rules = {"No limit": task.best_rule(metric)}
     for how in ("read", "inferred", "never") if setting.fitted else ("read", "never"):
         with suppress(InputError):

@@ -169,7 +169,7 @@ def measure(setting: Setting, studies: int) -> tuple[dict[str, list], dict[str, 
         rows = population_rows(tasks["Recall"])
         for name, (metric, limits) in LIMITS.items():
             try:
-                actions = tasks[name].best_rule(tasks[name].suited(metric), limits).decide(rows)
+                actions = tasks[name].best_rule(tasks[name].own_metric(metric), limits).decide(rows)
             except InputError:
                 continue
             held[name].append(holds(name, actions, weights))
@@ -186,7 +186,7 @@ def seconds_to_solve() -> list[dict[str, str]]:
     tasks, rows = tasks_on(generate(1_000_000 // ROWS_EACH), SETTINGS[0]), []
     for name, (metric, limits) in LIMITS.items():
         task, start = task_for(tasks[name].table), time.process_time()
-        task.best_rule(task.suited(metric), limits)
+        task.best_rule(task.own_metric(metric), limits)
         seconds = time.process_time() - start
         rows.append({"Limit": name, "CPU": f"{seconds:.2f} s", "Under 2 s": verdict(seconds < 2)})
     return rows

@@ -14,7 +14,7 @@ from benchmarks.driving import PHONE, Server, answer, chromium, fill, press, upl
 from benchmarks.panels import answered
 from elicitation import SimulatedExpert
 from elicitation.search.interview.simulated import reply_of
-from elicitation.storage import expert as access
+from elicitation.storage import answers as access
 from elicitation.storage.owner import Owner
 from elicitation.storage.store import Store
 from elicitation.study.data.settings import Settings

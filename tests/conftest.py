@@ -7,7 +7,7 @@ import pytest
 from hypothesis import settings
 
 from benchmarks.postgres import Postgres
-from elicitation.storage import expert as access
+from elicitation.storage import answers as access
 from elicitation.storage.store import Store
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

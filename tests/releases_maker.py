@@ -19,7 +19,7 @@ from elicitation.deploy.check.later_rows import read_outcomes
 from elicitation.deploy.check.verdict import Check
 from elicitation.deploy.sign_off import signed_model
 from elicitation.search.interview.simulated import Interviewee
-from elicitation.storage import expert as access
+from elicitation.storage import answers as access
 from elicitation.storage.rounds import NextRound
 from elicitation.storage.store import Store
 from elicitation.study.data.actions import Action, CostTable

@@ -7,7 +7,6 @@ import io
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Literal
 
 import joblib
@@ -28,7 +27,7 @@ from elicitation.study.wording import Vocabulary, Wording
 from elicitation.tables import Column, Kind, Layout, Profile, parse, profile_of, quantities, quoted
 from metrics import Constraints
 from metrics.decisions.decision import Decision, Harm
-from metrics.decisions.regret import Metric, shortfall
+from metrics.decisions.regret import Metric
 from metrics.decisions.tally import Tally
 
 RISK = 0.05
@@ -167,7 +166,7 @@ class Deployment:
         measures = 1 + len(self.decision.amounts) + len(self.decision.groups)
         tally = Tally(np.ones((measures, *self.decision.shape)), self.decision)
         try:
-            shortfall(self.metric, tally)
+            self.metric.shortfall(tally)
             self.constraints.limits(self.decision)
         except (ValueError, IndexError):
             yield "has a metric or limits that do not fit its rule"
@@ -257,7 +256,7 @@ def deployment_of(findings: Findings, task: Task) -> Deployment:
     undecided = _undecided_share(deployment, summary, cells)
     figures = Figures(
         findings.judgement.row_count, evaluation.tally, evaluation.prevalence, undecided
-    ).with_cost(partial(shortfall, adopted.metric), evaluation)
+    ).with_cost(adopted.metric.shortfall, evaluation)
     sample = cells.iloc[rows[:: math.ceil(len(rows) / _ROWS_PROFILED)]]
     profiles = {
         c.name: profile_of(deployment.values_of(c.name, sample[c.name], c), c)

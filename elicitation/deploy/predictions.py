@@ -185,7 +185,7 @@ def rows_from_cells(
     for harm, name in deployment.amounts.items():
         frame.loc[np.isnan(amounts[harm]), name] = 0
     try:
-        probabilities = rule.consult(model, frame)
+        probabilities = rule.model_outputs(model, frame)
         inferred = rule.consult_groups(model, frame) if rule.infers_group else None
     except (ValueError, KeyError, AttributeError) as error:
         raise ModelError(

@@ -9,8 +9,8 @@ import sqlalchemy as sa
 
 from elicitation.errors import InputError
 from elicitation.storage.access import StudyAccess
+from elicitation.storage.answers import add_expert
 from elicitation.storage.database import count
-from elicitation.storage.expert import add_expert
 from elicitation.storage.formats.study import OPTIONS
 from elicitation.storage.schema import experts, new_token, open_links, steps
 from elicitation.study.record import Expert, OpenLink, Options, persons

@@ -12,8 +12,8 @@ from elicitation.deploy.sign_off import PastCheck, Signed, SignOff
 from elicitation.errors import InputError
 from elicitation.storage import archive
 from elicitation.storage.access import linked_row
+from elicitation.storage.answers import ExpertAccess, expert_of
 from elicitation.storage.database import count
-from elicitation.storage.expert import ExpertAccess, expert_of
 from elicitation.storage.formats.files import CHECKS, MAX_CHECKS, MAX_SIGN_OFFS, SIGN_OFF
 from elicitation.storage.formats.scores import FILES
 from elicitation.storage.formats.study import (

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from elicitation.errors import InputError
 from elicitation.storage.access import linked_row
-from elicitation.storage.expert import Screen, add_expert
+from elicitation.storage.answers import Screen, add_expert
 from elicitation.storage.links import new_expert
 from elicitation.storage.owner import Owner
 from elicitation.storage.schema import experts, open_links

@@ -13,8 +13,8 @@ from elicitation.errors import AccessError, InputError
 from elicitation.search.interview import InterviewLog
 from elicitation.storage import archive
 from elicitation.storage.access import NO_SUCH_LINK, Loaded, linked_row
+from elicitation.storage.answers import ExpertAccess, add_expert
 from elicitation.storage.database import Database, count, default_location
-from elicitation.storage.expert import ExpertAccess, add_expert
 from elicitation.storage.formats.scores import dump_files
 from elicitation.storage.formats.study import DOCUMENTS, OPTIONS, WORDING, load_step
 from elicitation.storage.links import add_open_link, new_expert

@@ -185,7 +185,7 @@ Shifts = np.ndarray | None
 
 
 @dataclass(frozen=True, eq=False)
-class _Lever:
+class _Multiplier:
     """One price that serves a limit between groups, and the `shifts` that a unit of it makes.
 
     It keeps one ordered `pair` of groups in line or, without one, all of them.
@@ -233,7 +233,7 @@ def shifted_within(
     by_group, for_all = _ways(limits, unlimited)
     for levers in for_all if constraints.groups_in_rule == "never" else [by_group, *for_all]:
 
-        def parts(prices: Prices, levers: list[_Lever] = levers) -> tuple[Prices, Shifts]:
+        def parts(prices: Prices, levers: list[_Multiplier] = levers) -> tuple[Prices, Shifts]:
             shifts = [prices[each.harm] * each.shifts for each in levers if prices[each.harm]]
             return {harm: prices[harm] for harm in costs}, _without_gains(shifts)
 
@@ -253,7 +253,9 @@ def shifted_within(
     return min(found, key=lambda solution: cost_of(*solution))
 
 
-def _ways(limits: tuple[Limit, ...], tally: Tally) -> tuple[list[_Lever], list[list[_Lever]]]:
+def _ways(
+    limits: tuple[Limit, ...], tally: Tally
+) -> tuple[list[_Multiplier], list[list[_Multiplier]]]:
     """The levers of a rule that tells groups apart, and the sets of levers of one that does not.
 
     A rule that treats everybody alike can only give the favourable action, or find positives, more
@@ -263,17 +265,20 @@ def _ways(limits: tuple[Limit, ...], tally: Tally) -> tuple[list[_Lever], list[l
     by_group = [lever for limit in between for lever in _pair_levers(limit, tally)]
     signs = [-1, 1] if any(not limit.is_floor for limit in between) else [-1]
     return by_group, [
-        [_Lever(limit, limit.numerator[:1] * (-1 if limit.is_floor else sign)) for limit in between]
+        [
+            _Multiplier(limit, limit.numerator[:1] * (-1 if limit.is_floor else sign))
+            for limit in between
+        ]
         for sign in signs
     ]
 
 
-def _pair_levers(limit: GroupLimit, tally: Tally) -> list[_Lever]:
+def _pair_levers(limit: GroupLimit, tally: Tally) -> list[_Multiplier]:
     """The Lagrangian of "the rate in a, less R times the rate in b, is high enough"."""
     shares = tally.of_groups.weighted(limit.denominator) / tally.total
     per_member = np.diag(1 / np.maximum(shares, 1e-12))[..., None, None] * limit.numerator[0]
     return [
-        _Lever(limit, limit.ratio * per_member[b] - per_member[a], (a, b))
+        _Multiplier(limit, limit.ratio * per_member[b] - per_member[a], (a, b))
         for a, b in permutations(range(len(shares)), 2)
     ]
 

@@ -27,7 +27,7 @@ CUT_OFF = """() => [...document.querySelectorAll(".stMain, .wm-table:not(.wm-cel
 @pytest.fixture(scope="module")
 def owner(shared_server):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("elicitation.storage.expert.DOUBLE_CLICK_SECONDS", 0)
+        patch.setattr("elicitation.storage.answers.DOUBLE_CLICK_SECONDS", 0)
         store = Store(str(shared_server.database))
         owner = store.create(Wording(), fitted().table)
         answer(owner.own_interview(), expert(7))

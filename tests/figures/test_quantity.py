@@ -116,7 +116,7 @@ def test_an_interview_finds_the_ratio_in_any_unit(unit):
     interview = finish(interview_of(task, Expert("simulated", 0)), expert)
     (cost,) = interview.elicited.relative_costs
     assert 3 <= cost.ratio <= 6 and cost.interval[0] <= 4.4 <= cost.interval[1]
-    plans = [task.model.as_is.with_sum([0, 0, x, 0]) for x in np.linspace(0.3, 1.8, 151)]
+    plans = [task.model.as_is.with_coefficients([0, 0, x, 0]) for x in np.linspace(0.3, 1.8, 151)]
     reached = [plan.tally(task.sample).per(task.total) for plan in plans]
     for reply in interview.log.replies():
         for shown in reply.turn.systems:

@@ -12,8 +12,8 @@ import sqlalchemy as sa
 from elicitation import Choice
 from elicitation.errors import AccessError, InputError, StoreError
 from elicitation.search.interview import Request
+from elicitation.storage import answers as access
 from elicitation.storage import database, schema
-from elicitation.storage import expert as access
 from elicitation.storage import store as store_module
 from elicitation.storage.store import Store
 from elicitation.study.findings import findings

@@ -8,7 +8,6 @@ import numpy as np
 from elicitation.deploy.deployment import Deployment
 from metrics.binary.confusion import share
 from metrics.decisions.decision import GAP
-from metrics.decisions.regret import shortfall
 from metrics.decisions.tally import Tally
 
 _MIX, _RATES, _SIZES = range(3)  # the factors of a tally
@@ -41,7 +40,7 @@ def causes(deployment: Deployment, before: Tally, after: Tally) -> dict[str, flo
             factors[factor][where] = new[factor][where]
         mix, rates, sizes = factors
         rates += np.eye(classes, actions) * (1 - rates.sum(axis=1, keepdims=True))
-        return float(shortfall(metric, replace(before, sums=sizes * mix[:, None] * rates)))
+        return float(metric.shortfall(replace(before, sums=sizes * mix[:, None] * rates)))
 
     def added_in_turn(order: list[tuple[int, Any]]) -> np.ndarray:
         return np.diff([cost_with(order[:count]) for count in range(len(order) + 1)])

@@ -17,7 +17,7 @@ from metrics.binary.calibration import FARTHEST_SCORE
 from metrics.binary.confusion import share
 from metrics.decisions.enforce_limits import best_within
 from metrics.decisions.problem import plug_in_costs
-from metrics.decisions.regret import Metric, shortfall
+from metrics.decisions.regret import Metric
 from metrics.decisions.tally import Tally
 
 _FOLDS, _FEWEST_A_CLASS, _MOST_ROWS_A_CLASS, _MOST_CUTS = 5, 10, 10_000, 2000
@@ -40,12 +40,12 @@ def fresh_saving(
     for fold in range(_FOLDS):
         try:
             others = _sample(rows, folds != fold)
-            chosen = choose(rule, metric, others.evidence().aims(constraints), others)
+            chosen = choose(rule, metric, others.sample().aims(constraints), others)
         except ValueError:
             return None
         fresh[folds == fold] = chosen.decide(rows.subset(folds == fold))
     old, new = evaluate_together([rule.decide(rows), fresh], rows)
-    saved = bootstrap(lambda a, b: 1 - share(shortfall(metric, a), shortfall(metric, b)), new, old)
+    saved = bootstrap(lambda a, b: 1 - share(metric.shortfall(a), metric.shortfall(b)), new, old)
     return saved if np.isfinite(saved.value) else None
 
 

@@ -19,7 +19,7 @@ from elicitation.deploy.deployment import Figures
 from elicitation.study.findings.evaluation import Evaluation, evaluate_together, tally_of
 from metrics.binary.confusion import share
 from metrics.decisions.confidence import variance_of_sum
-from metrics.decisions.regret import Metric, shortfall
+from metrics.decisions.regret import Metric
 from metrics.decisions.tally import Tally
 
 FEWEST_OUTCOMES = 30
@@ -206,5 +206,5 @@ def _sample_needed(metric: Metric, signed: Figures | None, action: int) -> int:
     drawn = np.random.default_rng(0).multinomial(trial_size, mix, 400) / trial_size
     sums = np.repeat(signed.tally.sums[None], len(drawn), axis=0)
     sums[..., action] *= (drawn / (mix + _TINY))[:, None]
-    error = np.nanstd(shortfall(metric, replace(signed.tally, sums=sums))) / signed.cost
+    error = np.nanstd(metric.shortfall(replace(signed.tally, sums=sums))) / signed.cost
     return max(least, 10 * math.ceil(trial_size * (error / _SAMPLING_ERROR) ** 2 / 10))

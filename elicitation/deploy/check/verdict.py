@@ -32,7 +32,6 @@ from elicitation.study.rules.rows import KnownRows
 from elicitation.tables import Kind, Table, quoted, shift
 from metrics.binary.confusion import share
 from metrics.decisions.limits import GroupLimit, Limit
-from metrics.decisions.regret import shortfall
 from metrics.decisions.tally import Tally
 
 ALLOWED_RISE = 0.1
@@ -73,7 +72,7 @@ class Check:
         self._split = partial(PartialTally.of, largest=_largest_realised(deployment, later.rows))
         self._found = self._split(self._evaluation.tally)
         self._limits = deployment.constraints.limits(deployment.decision) if self.signed else ()
-        self.tally, self._cost = self._found.known, partial(shortfall, deployment.metric)
+        self.tally, self._cost = self._found.known, deployment.metric.shortfall
         self.coverage = [*coverage_of(later, deployment.metric, self.signed, self._could_matter)]
         self.assumed = [each.action for each in self.coverage if not each.is_representative]
         self.shifts = _shifts(deployment, table)

@@ -18,7 +18,7 @@ from elicitation.study.wording import Noun, Vocabulary
 from metrics.binary.confusion import Amount
 from metrics.decisions.decision import Harm
 from metrics.decisions.limits import Constraints, Limit
-from metrics.decisions.regret import Metric, shortfall, value
+from metrics.decisions.regret import Metric
 from metrics.decisions.tally import Tally
 
 THIS_RULE, TODAY = "This rule", "Today's rule"
@@ -51,7 +51,7 @@ class AdoptedMetric:
 
     def cost(self, tally: Tally) -> Amount:
         """Return the mean cost of a case: in money all that is spent, and otherwise the errors'."""
-        return 0 - value(self.metric, tally) if self.in_money else shortfall(self.metric, tally)
+        return 0 - self.metric.of_tally(tally) if self.in_money else self.metric.shortfall(tally)
 
 
 @dataclass(frozen=True, eq=False)
@@ -175,7 +175,7 @@ def adopted_metric(study: Study, task: Task) -> AdoptedMetric | None:
     scenario = study.adopted_scenario
     if scenario is None:
         return elicited_metric(study, task)
-    metric, limits = task.suited(scenario.metric), scenarios.constraints_of(task, scenario)
+    metric, limits = task.own_metric(scenario.metric), scenarios.constraints_of(task, scenario)
     return AdoptedMetric(metric, limits, (), scenario, scenario.is_in_money(task.in_money))
 
 

@@ -211,10 +211,10 @@ def _probabilities(
     task: Task, name: str, rule: Rule, rows: KnownRows, remade: _Remade
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return each row's probability, from a calibration that has not seen it, and its outcome."""
-    given, came_true = map(np.array, task.confidence(rule, rows) or ((), ()))
+    given, came_true = map(np.array, task.calibration_rows(rule, rows) or ((), ()))
     for fold, rules in list(remade.items())[:PARTS]:
         held = fold.held_out > 0
-        theirs, outcomes = fold.task.confidence(rules[name], rows) or (given, came_true)
+        theirs, outcomes = fold.task.calibration_rows(rules[name], rows) or (given, came_true)
         given[held], came_true[held] = theirs[held], outcomes[held]
     return given, came_true
 
@@ -237,7 +237,7 @@ def _folds(task: Task) -> tuple[_Fold, ...]:
     sizes = np.bincount(scored.y, whole if settings.counts else whole > 0)
     present = sizes > 0
     is_large = sizes.sum() > (MOST_CASES_IF_RARE if sizes[present].min() <= RARE else MOST_CASES)
-    if is_large or settings.time or not task.can_refold:
+    if is_large or settings.time or not task.can_cross_validate:
         return ()
     parts = list(_parts(table, whole))
     if not all(part.any() and np.bincount(scored.y, whole - part)[present].all() for part in parts):

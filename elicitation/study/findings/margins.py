@@ -49,7 +49,7 @@ class Margin:
 @per_task(8)
 def margins(task: LeastCostTask, metric: Metric, constraints: Constraints) -> tuple[Margin, ...]:
     """Return each cost's margin, the tightest first, among the rules that keep to the limits."""
-    problem, aims, metric = task.problem, task.aims(constraints), task.suited(metric)
+    problem, aims, metric = task.problem, task.aims(constraints), task.own_metric(metric)
     if len(problem.outcomes) > _MOST_ROWS:  # Hundreds of rules are tried, so a sample must do.
         weights = thinned(problem.outcomes, problem.weights, _MOST_ROWS // problem.decision.classes)
         problem = problem.subset(np.flatnonzero(weights), weights[weights > 0])

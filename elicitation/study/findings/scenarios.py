@@ -63,5 +63,5 @@ def run_scenario(task: Task, scenario: Scenario) -> Outcome:
     rule = scenario.cut or assumed.best_rule(scenario.metric, constraints)
     cases = scenario.volume or task.total
     tally, unlimited = (assumed.tally(each).per(cases) for each in (rule, best))
-    metric = assumed.suited(scenario.metric)
+    metric = assumed.own_metric(scenario.metric)
     return Outcome(scenario, task.name, metric, cases, rule, tally, unlimited, constraints)

@@ -8,7 +8,6 @@ from elicitation.study.findings.findings import Findings
 from elicitation.study.rules.rules import Rule
 from metrics.binary.boundary import threshold_to_json
 from metrics.decisions.decision import PASS_OR_FLAG
-from metrics.decisions.regret import value
 from metrics.decisions.tally import Tally
 
 
@@ -27,7 +26,7 @@ def summary(findings: Findings, stored: dict[str, Any]) -> dict[str, Any]:
         **{key: stored[key] for key in ("metric", "cost_ratio", "rule")},
         "threshold": _threshold(findings.rule),
         "held_out": counts_of(held_out[findings.trial.name]),
-        "held_out_value": {name: finite(value(metric, each)) for name, each in held_out.items()},
+        "held_out_value": {name: finite(metric.of_tally(each)) for name, each in held_out.items()},
         "warnings": [with_flag(warning) for warning in data.warnings],
         "notes": [with_flag(note) for note in data.notes],
     }

@@ -113,7 +113,7 @@ def frontiers(task: Task, outcome: Outcome) -> dict[str, np.ndarray]:
     Each way of using the groups has its best rules, and "scenario" has the scenario's own.
     """
     assumed, found = task_under(task, outcome.scenario), {"scenario": [outcome.tally]}
-    metric = assumed.suited(outcome.scenario.metric)
+    metric = assumed.own_metric(outcome.scenario.metric)
     for way in ways_with_groups(task):
         found[way] = [tally for *_, tally in assumed.frontier(metric, outcome.constraints, way)]
     if isinstance(metric, CostMetric):  # The gap is what is bought, so it is no part of the price.
@@ -145,7 +145,10 @@ def curve_of(task: Task, outcome: Outcome) -> DecisionCurve:
     scores = outcome.rule.score_columns
     rows = task.rows(scored.at_prevalence(scored.tuning, task.summary.settings.prevalence))
     any_cut = ThresholdRule(0, next(iter(scores), None))
-    probabilities, outcomes = task.assuming(None, *scores).confidence(any_cut, rows) or ((), ())
+    probabilities, outcomes = task.assuming(None, *scores).calibration_rows(any_cut, rows) or (
+        (),
+        (),
+    )
     if prevalence is None:
         return decision_curve(probabilities, outcomes, rows.weights)
     own = float(np.average(outcomes, weights=rows.weights))

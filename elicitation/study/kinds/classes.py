@@ -72,7 +72,7 @@ class TableTask(LeastCostTask):
         likeliest = LeastCostRule(plain, alike, (), self.probabilities)
         return {"Likeliest class": likeliest, **self._same_for_all()}
 
-    def confidence(self, rule: Rule, rows: KnownRows) -> tuple[np.ndarray, np.ndarray]:
+    def calibration_rows(self, rule: Rule, rows: KnownRows) -> tuple[np.ndarray, np.ndarray]:
         """Of the likeliest class."""
         probabilities = self.probabilities(rows)
         return probabilities.max(axis=1), probabilities.argmax(axis=1) == rows.y
@@ -92,5 +92,5 @@ class ClassesTask(TableTask):
         costs = {harm: ratios.get(harm, 1.0) for harm in self.decision.harms}
         return GainMetric.from_costs(self.decision.prices(costs)[0])
 
-    def suited(self, metric: Metric) -> Metric:
+    def own_metric(self, metric: Metric) -> Metric:
         return for_many(metric, self.summary.classes)

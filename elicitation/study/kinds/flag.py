@@ -51,7 +51,7 @@ class FlagTask(Task):
     def metric_of(self, ratios: Mapping[Harm, float]) -> Metric:
         return LinearMetric.from_costs(ratios["miss"], 1)
 
-    def suited(self, metric: Metric) -> RatioMetric:
+    def own_metric(self, metric: Metric) -> RatioMetric:
         if isinstance(metric, RatioMetric):
             return metric
         if isinstance(metric, CostMetric) and not metric.classes:
@@ -67,10 +67,10 @@ class FlagTask(Task):
         )
 
     def rule_within(self, metric: Metric, aims: Constraints) -> ThresholdRule:
-        return self.tuning.best(self.suited(metric), aims)
+        return self.tuning.best(self.own_metric(metric), aims)
 
     @property
-    def evidence(self) -> Sample:
+    def tuning_sample(self) -> Sample:
         key = Sample, self.tuning.prevalence, len(self.tuning.by_score)
         if key not in self.caches:  # They are shared with the same task under other assumptions.
             self.caches[key] = self._evidence(self.table.scored.tuning, *key[1:])
@@ -81,7 +81,7 @@ class FlagTask(Task):
         best, loss = self.best_rule(metric, constraints), _LOSSES.get(self.summary.settings.method)
         if loss is None or constraints:
             return best
-        delta = self.refits.best_delta(self.suited(metric), loss)
+        delta = self.refits.best_delta(self.own_metric(metric), loss)
         return WeightedFitRule(delta, loss) if 0 < delta < 1 else best
 
     def baselines(self, rule: Rule, metric: Metric) -> dict[str, Rule]:
@@ -113,9 +113,9 @@ class FlagTask(Task):
         if not isinstance(rule, WeightedFitRule):
             return rows
         model = self.refits.weighted(rule.delta, rule.loss)
-        return replace(rows, probabilities=rule.consult(model, self.refits.tidy[weights > 0]))
+        return replace(rows, probabilities=rule.model_outputs(model, self.refits.tidy[weights > 0]))
 
-    def confidence(self, rule: Rule, rows: KnownRows) -> tuple[np.ndarray, np.ndarray]:
+    def calibration_rows(self, rule: Rule, rows: KnownRows) -> tuple[np.ndarray, np.ndarray]:
         """Scores from 0 to 1 are taken as probabilities, unless a prevalence is stated."""
         if rows.probabilities is not None:
             return rows.probabilities[:, 1], rows.y
@@ -134,7 +134,7 @@ class FlagTask(Task):
         placed = rule if isinstance(rule, ThresholdRule) else self.best_rule(metric)
         interval = relative_costs[0].interval if relative_costs else None
         cases = self.table.separate_cases(self.table.scored.tuning)
-        return place(self.tuning, self.suited(metric), placed, interval, cases, constraints)
+        return place(self.tuning, self.own_metric(metric), placed, interval, cases, constraints)
 
     def cost_ratio(self, metric: Metric, details: Placement) -> float | None:
         return details.cost_ratio if math.isfinite(details.cost_ratio) else None

@@ -71,7 +71,7 @@ class LabelsTask(LeastCostTask):
         return any(map(self._ranks_well, self._truth, self.probabilities.of_labels(self.sample).T))
 
     def baselines(self, rule: Rule, metric: Metric) -> dict[str, Rule]:
-        priced = self.suited(metric).harm_costs()
+        priced = self.own_metric(metric).harm_costs()
         costs = self.problem.realised_costs(priced)
         each = [self._tuned(action, costs, priced) for action in range(1, costs.shape[1])]
         best = min(each, key=lambda one: np.choose(one.decide(self.sample), costs.T).sum())

@@ -32,7 +32,7 @@ from metrics.decisions.tally import Tally
 
 _FRONTIER_STEPS, _NEARLY_LEVEL = 12, 0.99
 _SOLVED_STEPS, _BLENDS = 2, 8
-"""A priced gap has so many steps of the frontier solved, and each divided into so many."""
+"""Where a gap has a price: how many steps of the frontier are solved, and the parts of each."""
 _NAMES: dict[Harm, str] = {
     "flagged": "the cap on flags",
     "recall": "the floor on recall",
@@ -51,7 +51,7 @@ class LeastCostTask(Task):
         super().__init__(table)
         self._actions = lru_cache(64)(lambda rule: rule.decide(self.sample))
         self._frontiers = lru_cache(32)(self._frontier)
-        self._narrowings = lru_cache(32)(self._narrowing)
+        self._narrowings = lru_cache(32)(self._frontier_rules)
 
     @property
     @abstractmethod
@@ -77,7 +77,7 @@ class LeastCostTask(Task):
         return self.rows(self.table.scored.at_prevalence(self._thinned, prevalence))
 
     @lazy
-    def evidence(self) -> Sample:
+    def tuning_sample(self) -> Sample:
         return self._evidence(self._thinned, self.summary.settings.prevalence)
 
     @lazy
@@ -103,7 +103,7 @@ class LeastCostTask(Task):
         asked = {harm: unit * ratios.get(harm, 1.0) for harm in self.decision.harms}
         return CostMetric(asked | self.known, decision=self.decision)
 
-    def suited(self, metric: Metric) -> Metric:
+    def own_metric(self, metric: Metric) -> Metric:
         """Costs for this decision's harms. Those that are left out are as known, or else free."""
         try:
             costs = metric.harm_costs()
@@ -121,7 +121,7 @@ class LeastCostTask(Task):
 
     def rule_within(self, metric: Metric, aims: Constraints) -> LeastCostRule:
         with refusals("metric"):
-            return self.rule_for(plug_in_costs(self.suited(metric), self.problem), aims)
+            return self.rule_for(plug_in_costs(self.own_metric(metric), self.problem), aims)
 
     def _same_for_all(self) -> dict[str, Rule]:
         names = self.summary.settings.actions_for(self.summary.classes)
@@ -160,7 +160,7 @@ class LeastCostTask(Task):
         )
 
     def frontier(self, metric: Metric, constraints: Constraints, how: GroupsInRule) -> list[Step]:
-        costs = plug_in_costs(self.suited(metric), self.problem)
+        costs = plug_in_costs(self.own_metric(metric), self.problem)
         others = replace(constraints, impact_ratio_at_least=None, groups_in_rule=how)
         return self._frontiers(ByHarm(costs | {GAP: 0}), self.aims(others))
 
@@ -190,7 +190,7 @@ class LeastCostTask(Task):
         rules = self._narrowings(others, aims)
         return max(rules, key=lambda rule: metric.of_tally(rules[rule]))
 
-    def _narrowing(self, costs: ByHarm, aims: Constraints) -> dict[LeastCostRule, Tally]:
+    def _frontier_rules(self, costs: ByHarm, aims: Constraints) -> dict[LeastCostRule, Tally]:
         """Rules along the frontier, each with what it is expected to do.
 
         Solving is slow, so most are blends of a few solved ones. A blend could break another limit,
@@ -213,7 +213,7 @@ class LeastCostTask(Task):
         differ = self._actions(one) != self._actions(other)
         return float(np.average(differ, weights=self.sample.weights))
 
-    def confidence(self, rule: Rule, rows: KnownRows) -> tuple[np.ndarray, np.ndarray]:
+    def calibration_rows(self, rule: Rule, rows: KnownRows) -> tuple[np.ndarray, np.ndarray]:
         source = rule.probabilities if isinstance(rule, LeastCostRule) else self.probabilities
         return source(rows)[:, 1], rows.y
 

@@ -32,7 +32,7 @@ class QuantityTask(Task):
     forms = ("ratio", "money")
     assumptions = ("shortage",)
     decision = PLANNING
-    can_refold = False  # The correction for optimism moves cases between actions, and it has one.
+    can_cross_validate = False  # The correction for optimism needs two or more actions.
 
     @lazy
     def sample(self) -> KnownRows:
@@ -82,7 +82,7 @@ class QuantityTask(Task):
     def metric_of(self, ratios: Mapping[Harm, float]) -> Metric:
         return QuantityMetric(ratios["miss"])
 
-    def suited(self, metric: Metric) -> QuantityMetric:
+    def own_metric(self, metric: Metric) -> QuantityMetric:
         if not metric.is_linear or set(costs := metric.harm_costs()) != {"miss", "false_alarm"}:
             remedy = "Give a cost ratio, or what one unit short and one too many each cost."
             raise InputError("This metric is not for a quantity.", remedy, "metric")
@@ -91,7 +91,7 @@ class QuantityTask(Task):
 
     def rule_within(self, metric: Metric, aims: Constraints) -> PlanRule:
         """Each harm moves one way with the margin, so the limits leave a range of margins."""
-        levels = [0, self.suited(metric).quantile, 1]
+        levels = [0, self.own_metric(metric).quantile, 1]
         lowest, best, highest = np.round(self.model.quantiles(self.sample, levels) / self._step)
 
         def rule(steps: int) -> PlanRule:
@@ -112,7 +112,7 @@ class QuantityTask(Task):
         return rule(steps)
 
     @lazy
-    def evidence(self) -> Sample:
+    def tuning_sample(self) -> Sample:
         """Running short is restated as a count of cases, so that its bound is the binomial one."""
         sample = self._evidence(self._thinned, None)
         median = self.model.rule(self.model.quantiles(self.sample, 0.5))
@@ -123,10 +123,13 @@ class QuantityTask(Task):
         return replace(sample, decision=decision, amounts=amounts, scores=errors)
 
     def baselines(self, rule: Any, metric: Metric) -> dict[str, Any]:
-        level, rows = self.suited(metric).quantile, self.sample
+        level, rows = self.own_metric(metric).quantile, self.sample
         fixed = np.quantile(outcome_of(rows), level, weights=rows.weights, method="inverted_cdf")
         as_is = self.model.as_is
-        return {"Forecast itself": as_is, "Always the same": as_is.with_sum(fixed * CONSTANT)}
+        return {
+            "Forecast itself": as_is,
+            "Always the same": as_is.with_coefficients(fixed * CONSTANT),
+        }
 
     def tally(self, rule: Any) -> Tally:
         return self._tallies(rule)
@@ -140,5 +143,5 @@ class QuantityTask(Task):
         return float(np.average(differ, weights=self.sample.weights))
 
     def cost_ratio(self, metric: Metric, details: Any) -> float:
-        short, over = self.suited(metric).costs.values()
+        short, over = self.own_metric(metric).costs.values()
         return short / over

@@ -52,10 +52,10 @@ class StakesTask(LeastCostTask):
                 curve = curve.at_prevalence(thresholds.curve_prevalence, stated)
         return Probabilities((self.score,) if self.score else (), thresholds.reversed, curve)
 
-    def suited(self, metric: Metric) -> Metric:
+    def own_metric(self, metric: Metric) -> Metric:
         if isinstance(metric, RatioMetric) and self.decision.actions == PASS_OR_FLAG.actions:
             metric = self._as_costs(metric)
-        return super().suited(metric)
+        return super().own_metric(metric)
 
     def _as_costs(self, metric: RatioMetric) -> RatioMetric:
         """A metric such as F1 comes down to the cost ratio that it has at its best threshold."""
@@ -66,7 +66,7 @@ class StakesTask(LeastCostTask):
         return LinearMetric.from_costs(float(np.clip(ratio, 1e-9, 1e9)), 1)
 
     def cost_ratio(self, metric: Metric, details: object) -> float | None:
-        costs = self.suited(metric).harm_costs()
+        costs = self.own_metric(metric).harm_costs()
         if self.decision.without_groups().specs != PASS_OR_FLAG.specs:
             return None
         return costs.get("miss", 0) / costs["false_alarm"] if costs.get("false_alarm") else None
@@ -88,7 +88,7 @@ class StakesTask(LeastCostTask):
 
     def best_single_threshold(self, metric: Metric) -> ThresholdRule:
         """The threshold between the mildest and the strongest action that costs least."""
-        costs = self.problem.realised_costs(self.suited(metric).harm_costs())
+        costs = self.problem.realised_costs(self.own_metric(metric).harm_costs())
         scores = self.sample.rising_scores(self.score, self.thresholds.reversed)
         return self.thresholds.near(cheapest_threshold(scores, costs[:, FLAG] - costs[:, PASS]))
 

@@ -128,7 +128,7 @@ class Task(ABC):
         return self.has_signal and self.stated_metric is None
 
     @property
-    def can_refold(self) -> bool:
+    def can_cross_validate(self) -> bool:
         """Whether a rule can be chosen again on a part of the rows, with no further fit."""
         return self.summary.settings.method == "plugin"
 
@@ -139,7 +139,7 @@ class Task(ABC):
     # Its best rule
 
     @abstractmethod
-    def suited(self, metric: Metric) -> Metric:
+    def own_metric(self, metric: Metric) -> Metric:
         """The metric as this task takes it, or an `InputError` if it is for another kind."""
 
     @abstractmethod
@@ -156,7 +156,7 @@ class Task(ABC):
         solve = partial(self.rule_within, metric)
         with enough_cases(constraints):
             try:
-                return with_confidence(solve, self.tally, constraints, self.evidence)[0]
+                return with_confidence(solve, self.tally, constraints, self.tuning_sample)[0]
             except InputError as error:
                 solve(replace(constraints, confidence=None))  # If that fails too, it says why.
                 raise InputError(
@@ -169,12 +169,16 @@ class Task(ABC):
     def aims(self, constraints: Constraints) -> Constraints:
         """The bounds, with their margins, that a rule must meet on the tuning rows."""
         with enough_cases(constraints):
-            return self.evidence.aims(constraints) if constraints else constraints
+            return self.tuning_sample.aims(constraints) if constraints else constraints
 
     def safety_margin(self, metric: Metric, constraints: Constraints) -> SafetyMargin | None:
         """What it costs to be sure of these limits, which `best_rule` must have accepted."""
         solve = partial(self.rule_within, metric)
-        return safety_margin(solve, self.tally, constraints, self.evidence) if constraints else None
+        return (
+            safety_margin(solve, self.tally, constraints, self.tuning_sample)
+            if constraints
+            else None
+        )
 
     def frontier(self, metric: Metric, constraints: Constraints, how: GroupsInRule) -> list[Step]:
         """The best rules at rising impact ratios, from the one that no such limit moves."""
@@ -187,15 +191,15 @@ class Task(ABC):
 
     @property
     @abstractmethod
-    def evidence(self) -> Sample:
-        """The rows that rules are chosen on, as far as they can be trusted."""
+    def tuning_sample(self) -> Sample:
+        """The rows that rules are chosen on, with what sets their effective sample size."""
 
     def _evidence(self, weights: np.ndarray, prevalence: float | None, choices: int = 1) -> Sample:
         """`weights` are those of the tuning rows, or of a sample of them."""
         scored, used = self.table.scored, weights > 0
         rows = self.rows(scored.at_prevalence(weights, prevalence))
         cases = scored.tuning[used] if rows.counts else 1.0
-        return replace(rows.evidence(), cases=cases, choices=choices)
+        return replace(rows.sample(), cases=cases, choices=choices)
 
     def final_rule(self, metric: Metric, constraints: Constraints = NO_LIMITS) -> Rule:
         """The rule to export, which may take a fit of its own."""
@@ -237,7 +241,7 @@ class Task(ABC):
         """The study's rows that have some of these weights, as `rule` sees them."""
         return KnownRows.of(self.table, weights, self.decision)
 
-    def confidence(self, rule: Rule, rows: KnownRows) -> tuple[np.ndarray, np.ndarray] | None:
+    def calibration_rows(self, rule: Rule, rows: KnownRows) -> tuple[np.ndarray, np.ndarray] | None:
         """The probability that the rule goes by on each row, if any, and whether it came true."""
         return None
 

@@ -61,7 +61,7 @@ class PlanRule(Rule):
     def decision_column(self) -> str:
         return "planned"
 
-    def with_sum(self, coefficients: np.ndarray) -> PlanRule:
+    def with_coefficients(self, coefficients: np.ndarray) -> PlanRule:
         return replace(self, coefficients=tuple(float(f"{each:.13g}") for each in coefficients))
 
     def terms(self, rows: Rows) -> np.ndarray:
@@ -117,7 +117,7 @@ class PlanRule(Rule):
         plan = make_pipeline(*steps, unchanged)
         return Pipeline([("inputs", forecast.forecaster(refits)), ("plan", plan)])
 
-    def consult(self, model: Any, frame: pd.DataFrame) -> np.ndarray:
+    def model_outputs(self, model: Any, frame: pd.DataFrame) -> np.ndarray:
         return exported.inputs_behind(model, frame)
 
 
@@ -169,7 +169,7 @@ class LocationScale:
         return tried[np.vectorize(lambda level: np.argmin(over - level * planned))(levels)]
 
     def rule(self, z: float) -> PlanRule:
-        return self.as_is.with_sum(self.centre + z * self.spread)
+        return self.as_is.with_coefficients(self.centre + z * self.spread)
 
     def _loss(self, seen: KnownRows, unseen: KnownRows) -> float:
         """Return the sum of the scaled pinball losses at the `_LEVELS`."""

@@ -99,7 +99,7 @@ class KnownRows(Rows):
         known = self.member, self.inferred, self.amounts
         return DecisionProblem(self.decision, self.y, probabilities, shares, amounts, *known)
 
-    def evidence(self) -> Sample:
+    def sample(self) -> Sample:
         """How far these rows can be trusted, if each is one case."""
         return Sample(
             self.decision,

@@ -1,4 +1,4 @@
-"""The rules that a study can end in. `decide` is the only place where one is applied."""
+"""The rules that a study can end in."""
 
 from __future__ import annotations
 
@@ -72,7 +72,7 @@ class Rule:
         """The study's model with this rule, as a plain scikit-learn classifier."""
         raise NotImplementedError
 
-    def consult(self, model: Any, frame: pd.DataFrame) -> np.ndarray:
+    def model_outputs(self, model: Any, frame: pd.DataFrame) -> np.ndarray:
         """The probabilities behind an exported model's decisions, by `[row, class or label]`."""
         return model.predict_proba(frame)
 
@@ -165,7 +165,7 @@ class WeightedFitRule(Rule):
     def export(self, refits: Refits, names: Sequence[str]) -> Any:
         return exported.after_tidying(refits, refits.weighted(self.delta, self.loss))
 
-    def consult(self, model: Any, frame: pd.DataFrame) -> np.ndarray:
+    def model_outputs(self, model: Any, frame: pd.DataFrame) -> np.ndarray:
         return np.eye(2)[model.predict(frame)]
 
     def _probability_columns(self, rows: Rows) -> dict[str, np.ndarray]:
@@ -273,7 +273,7 @@ class LeastCostRule(Rule):
         any_label = self.probabilities.curve if self.decision.labels else None
         return exported.with_prices(refits, self.ranked_prices, measures, labels, any_label)
 
-    def consult(self, model: Any, frame: pd.DataFrame) -> np.ndarray:
+    def model_outputs(self, model: Any, frame: pd.DataFrame) -> np.ndarray:
         inputs, labels = exported.inputs_behind(model, frame), len(self.decision.labels)
         return inputs[:, 2 : 2 + labels] if labels else inputs[:, : self.decision.classes]
 

@@ -115,9 +115,9 @@ class Placement:
     """A threshold `rule` among all those of `tuning`, and its metric's `cost_ratio` there.
 
     It `is_best` unless a limit or the owner has moved it. `winners` holds each score column that
-    is best over some run of cost ratios, with that run's ends. `lost_to_answers` and `lost_to_data`
-    are the regret that the uncertainty in each may cause. `threshold_range` is a 90% interval
-    on the score's own scale, for a threshold that rests on a calibration.
+    is best over some run of cost ratios, with that run's ends. The two regrets are those that the
+    uncertainty in the answers, and in the data, may cause. `threshold_range` is a 90% interval on
+    the score's own scale, for a threshold that rests on a calibration.
     """
 
     tuning: ThresholdChooser
@@ -126,8 +126,8 @@ class Placement:
     cost_ratio: float
     nearest: tuple[Rival, ...]
     winners: tuple[tuple[str | None, float, float], ...]
-    lost_to_answers: float | None
-    lost_to_data: float
+    elicitation_regret: float | None
+    sampling_regret: float
     threshold_range: tuple[float, float] | None
 
 
@@ -150,8 +150,8 @@ def place(
         cost_ratio=ratio,
         nearest=_nearest_named(tuning, rule, metric, ratio)[:2],
         winners=tuple(winners(tuning)) if len(tuning.by_score) > 1 else (),
-        lost_to_answers=interval and _lost_to_answers(tuning, rule, interval, constraints),
-        lost_to_data=_lost_to_data(
+        elicitation_regret=interval and _elicitation_regret(tuning, rule, interval, constraints),
+        sampling_regret=_sampling_regret(
             tuning, rule, metric, cases / tuning.by_score[rule.score].design_effect
         ),
         threshold_range=_threshold_range(tuning, rule, metric) if is_best else None,
@@ -213,7 +213,7 @@ def _nearest_named(
     return tuple(sorted(rivals(tuning, metric), key=distance))
 
 
-def _lost_to_answers(
+def _elicitation_regret(
     tuning: ThresholdChooser,
     rule: ThresholdRule,
     interval: tuple[float, float],
@@ -229,7 +229,7 @@ def _lost_to_answers(
     return max(map(regret_at, interval))
 
 
-def _lost_to_data(
+def _sampling_regret(
     tuning: ThresholdChooser, rule: ThresholdRule, metric: RatioMetric, cases: np.ndarray
 ) -> float:
     """Return the 90th percentile, over resamples, of the regret of tuning on this many cases."""

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 import streamlit as st
 
 from elicitation.errors import AccessError, InputError
-from elicitation.storage.expert import ExpertAccess, Screen
+from elicitation.storage.answers import ExpertAccess, Screen
 from elicitation.storage.rounds import NextRound
 from elicitation.study.wording import LONGEST_NAME, LONGEST_TEXT
 from elicitation.ui import routes, session

@@ -20,7 +20,7 @@ from elicitation.search.interview import (
     Verdict,
 )
 from elicitation.search.questions import Choice
-from elicitation.storage.expert import ExpertAccess, Screen
+from elicitation.storage.answers import ExpertAccess, Screen
 from elicitation.ui.widgets.page import refusals_shown, script, show
 from elicitation.views.interview import cards, consequence, interview, limits, shortlist
 from elicitation.views.kit.markup import aside, note, paragraph, tag

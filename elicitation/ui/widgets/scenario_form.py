@@ -66,7 +66,7 @@ class ScenarioForm:
 
     def load(self, scenario: Scenario, exact: bool = True) -> dict[str, Any]:
         """Fill the fields, and return their values. Every form starts from the same costs."""
-        metric = self._task.suited(scenario.metric)
+        metric = self._task.own_metric(scenario.metric)
         values: dict[str, Any] = {"form": _GIVEN, _GIVEN: scenario, "score": scenario.score}
         for name, form in self._forms.items():
             stated = form.values(metric, exact and name == scenario.form)

@@ -58,7 +58,7 @@ class View(TaskView):
 
     def firmness(self, findings: Findings) -> Iterator[str]:
         """Say whether more answers or more data would help more."""
-        to_data, to_answers = findings.details.lost_to_data, findings.details.lost_to_answers
+        to_data, to_answers = findings.details.sampling_regret, findings.details.elicitation_regret
         if max(to_data, to_answers or 0) < _NOT_WORTH_IT:
             answers = when(to_answers is not None, " or more answers")
             yield f"The threshold is firm: more rows{answers} would hardly move it."

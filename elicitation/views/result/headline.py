@@ -16,7 +16,6 @@ from elicitation.views.kit.numerals import about, amount, percent
 from elicitation.views.kit.words import out_of
 from elicitation.views.panel import panel
 from elicitation.views.result.rule_words import in_a_sentence, in_words
-from metrics.decisions.regret import value
 from metrics.multiclass.named import MeanOfRecalls
 
 _NEXT_TO_NOTHING, _NEARLY_ALL = 0.005, 0.999
@@ -196,7 +195,7 @@ def _against(findings: Findings, rival: Comparison) -> tuple[str, Tone]:
     if rival.standing == "tied":
         return f"{where}, this rule decides every case as {other} does: they tie.", "info"
     ours, theirs = (each.evaluation.tally for each in (findings.trial, rival.rival))
-    if isinstance(metric, MeanOfRecalls) and value(metric, ours) == value(metric, theirs) == 0:
+    if isinstance(metric, MeanOfRecalls) and metric.of_tally(ours) == metric.of_tally(theirs) == 0:
         return (
             "The data cannot tell the rules apart. Each finds none of some class, which makes this "
             f"metric zero, and the rarest class has only {amount(ours.class_sizes.min())} cases.",
@@ -216,7 +215,7 @@ def _margin(findings: Findings, rival: Comparison, other: str) -> str:
     """Return a clause such as "costs 20% less than the threshold at 0.5"."""
     metric, saving, share = findings.adopted.metric, rival.saving.value, rival.share
     if not words.is_costs(metric):
-        ours, theirs = (value(metric, t.evaluation.tally) for t in (findings.trial, rival.rival))
+        ours, theirs = (metric.of_tally(t.evaluation.tally) for t in (findings.trial, rival.rival))
         return f"scores {numerals.score(ours)}, against {numerals.score(theirs)} for {other}"
     if not saving or (share is not None and abs(share) < _NEXT_TO_NOTHING):
         return f"costs nearly the same as {other}"

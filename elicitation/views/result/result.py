@@ -4,7 +4,6 @@ The tables give what the rule and its rivals are expected to do on new cases, al
 """
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from itertools import starmap
 
 from elicitation.study.findings.evaluation import Figure
@@ -34,7 +33,6 @@ from elicitation.views.kit.numerals import amount, percent, with_range
 from elicitation.views.panel import panel
 from elicitation.views.result import headline
 from elicitation.views.result.rule_words import in_words, rule_name
-from metrics.decisions.regret import value
 
 _STANDINGS = {
     "better": "This rule is better",
@@ -131,7 +129,7 @@ def costs_table(findings: Findings) -> Iterator[Block]:
 
     def figure(trial: Trial) -> str:
         if not is_costs:
-            return with_range(bootstrap(partial(value, metric), trial.evaluation), numerals.score)
+            return with_range(bootstrap(metric.of_tally, trial.evaluation), numerals.score)
         return with_range(bootstrap(findings.adopted.cost, trial.evaluation).times(findings.total))
 
     def row(each: Comparison) -> list[str]:

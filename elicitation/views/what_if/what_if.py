@@ -31,7 +31,6 @@ from elicitation.views.kit.markup import (
 from elicitation.views.kit.numerals import about, amount, percent
 from elicitation.views.result.rule_words import in_words, rule_name
 from metrics import GainMetric, RatioMetric
-from metrics.decisions.regret import value
 from metrics.decisions.tally import Tally
 
 
@@ -81,7 +80,7 @@ def _unit(scenario: Scenario, vocabulary: Vocabulary) -> str:
 
 def _measure(judge: Outcome, tally: Tally) -> str:
     """Return what these cases cost by a scenario's metric or, if that is no cost, its value."""
-    mean = float(value(judge.metric, tally))
+    mean = float(judge.metric.of_tally(tally))
     return amount(0 - mean * tally.total) if words.is_costs(judge.metric) else numerals.score(mean)
 
 
@@ -178,7 +177,9 @@ def baselines(outcome: Outcome, others: Sequence[Entry], vocabulary: Vocabulary)
     verb = "costs" if words.is_costs(outcome.metric) else "scores"
     said = f"This rule {verb} {ours}, against {theirs} for {name}"
     if blind:
-        best = max(blind, key=lambda e: np.nan_to_num(value(outcome.metric, e.tally), nan=-np.inf))
+        best = max(
+            blind, key=lambda e: np.nan_to_num(outcome.metric.of_tally(e.tally), nan=-np.inf)
+        )
         said += f" and {_measure(outcome, best.tally)} with no model ({best.name.lower()})"
     cases = f"{amount(default.changed)} of {vocabulary.wording.case.count(outcome.cases)}"
     yield paragraph(f"{said}. It differs from {name} on {cases}.")

@@ -158,7 +158,7 @@ def test_the_exported_model_of_several_labels_decides_as_the_rule():
     assert (
         model.predict(frame[held > 0]) == np.array(task.decision.actions)[rule.decide(rows)]
     ).all()
-    assert rule.consult(model, frame[held > 0]) == pytest.approx(rows.probabilities)
+    assert rule.model_outputs(model, frame[held > 0]) == pytest.approx(rows.probabilities)
 
 
 def test_every_case_may_have_a_label():
