@@ -1,10 +1,12 @@
 import os
 import shutil
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from streamlit.components.v2 import manifest_scanner
 
 from benchmarks.postgres import Postgres
 from elicitation.storage import answers as access
@@ -13,6 +15,8 @@ from elicitation.storage.store import Store
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 MAIN = sys.modules["__main__"]
+# Each AppTest would read the metadata of every installed package again.
+manifest_scanner.scan_component_manifests = cache(manifest_scanner.scan_component_manifests)
 
 
 def require(program):
