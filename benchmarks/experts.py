@@ -111,6 +111,7 @@ def main(experts: int = 900, with_many_costs: int = 900) -> None:
             (scenes, costs.any_matrix, "never errs"),
             (scenes, costs.any_matrix, "flips 10%, wavers by 0.3"),
             (letters, costs.any_matrix, "never errs"),
+            (letters, costs.any_matrix, "survey-like"),
         ]
         rows = [many_costs(*row, with_many_costs) for row in kinds]
         show(f"Many costs, {with_many_costs} simulated experts", rows)

@@ -28,6 +28,8 @@ _MOST_IN_A_ROW = 3
 """The same two harms are not asked about more often than this running, if there are others."""
 _BEFORE_THE_GAP, _ABOUT_THE_GAP = 3, 3
 """After so many answers a gap between groups is asked about, and at least so many times."""
+_WIDER = 1.35
+"""The belief is too sure after shortlists. Ranges so much wider cover simulated experts' costs."""
 _ROUND_COUNTS = np.array([1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 70, 100, 150, 200])
 
 _Ranked = list[tuple[int, int, float]]
@@ -152,11 +154,12 @@ class CostSearch(GuidedSearch[CostEstimate]):
     def estimate(self, answers: Sequence[Answer]) -> CostEstimate:
         evidence = self._evidence(answers)
         belief, unit = self._belief(evidence), self.known.get(self._reference, 1.0)
-        costs, intervals = {}, {}
+        from_shortlists = len({answer.screen for answer in evidence}) < len(evidence) / 2
+        costs, intervals, z = {}, {}, Z_90 * (_WIDER if from_shortlists else 1)
         for harm, place in self._place.items():
             mean, spread = belief.log_ratio(place, self._place[self._reference])
             costs[harm] = cost = self.known.get(harm, unit * math.exp(mean))
-            intervals[harm] = cost * math.exp(-Z_90 * spread), cost * math.exp(Z_90 * spread)
+            intervals[harm] = cost * math.exp(-z * spread), cost * math.exp(z * spread)
         places = {place for answer in evidence for place in (answer.one, answer.other)}
         asked = tuple(harm for harm in self.unknown if self._place[harm] in places)
         known, decision = tuple(self.known), self.problem.decision

@@ -107,3 +107,18 @@ def test_among_five_classes_the_worst_of_six_is_picked():
         assert reply.choice == Picked((max(sizes, key=lambda harm: costs[harm] * sizes[harm]),))
     assert problem.regret(costs_of(done), costs) < 0.02 < problem.regret(costs_of(start), costs)
     assert [load_step(dump_step(step)) for step in done.log.steps] == list(done.log.steps)
+
+
+def test_the_ranges_after_shortlists_cover_a_noisy_expert_s_costs():
+    rng, covered = np.random.default_rng(0), []
+    probabilities = rng.dirichlet([0.4] * 7, 400)
+    y = [rng.choice(7, p=row) for row in probabilities]
+    problem = DecisionProblem.of_classes(y, probabilities)
+    for seed in range(6):
+        of_a_class = rng.lognormal(size=7)
+        costs = {harm: of_a_class[harm[0]] * rng.lognormal(0, 0.7) for harm in problem.harms}
+        expert = SimulatedExpert(costs, slip=0.03, waver=0.5, seed=seed)
+        for found in finish(Interview(Plan(problem, seed)), expert).elicited.relative_costs:
+            low, high = found.interval
+            covered.append(low <= costs[found.harm] / costs[found.against] <= high)
+    assert np.mean(covered) >= 0.88
