@@ -74,20 +74,17 @@ def test_what_if_shows_a_direct_count_of_the_year_that_set_up_was_given(store):
     def cost(misses, false_alarms):
         return 700 * misses + 100 * false_alarms
 
-    def in_three_digits(number):
-        return float(f"{number:.3g}")
-
     def tiles():
         return [float(*figures(text)) for text in re.findall("<div><b>(.*?)</b>", tab.html)]
 
     tab = Tab("what-if", owner.token).fill({"What matters": "Costs in money"})
     tab.fill({"One miss costs": 700, "One false alarm costs": 100})
     best = errors(float(*tab.page.says("at least #")))
-    least = in_three_digits(cost(*best))
+    least = cost(*best)
     assert tiles() == [*best, ill.sum() - best[0] + best[1], least]
 
     tab.fill({"The rule": "A threshold of my own", "Flag scores from": 0.35})
-    own = in_three_digits(cost(*errors(0.35)))
+    own = cost(*errors(0.35))
     assert tiles() == [*errors(0.35), (risk >= 0.35).sum(), own]
     assert tab.page.says("raises the cost from # to #") == [least, own]
 

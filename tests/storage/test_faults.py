@@ -21,7 +21,7 @@ from tests.studies import answer, fitted
 WRITER = """
 from elicitation import Choice
 from elicitation.search.interview import Request
-from elicitation.storage import expert as access
+from elicitation.storage import answers as access
 from elicitation.storage import store
 access.DOUBLE_CLICK_SECONDS = 0
 place = store.Store(location).expert(token)

@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -20,6 +21,7 @@ from elicitation.views.kit.markup import aside, note, paragraph, when
 from elicitation.views.panel import spread
 
 _DRAWING, _PATIENCE_SECONDS = threading.Lock(), 3
+_turn_began = 0.0
 
 
 def page() -> None:
@@ -48,9 +50,14 @@ def _interview(token: str, access: ExpertAccess, started: bool) -> None:
 def _one_at_a_time() -> Iterator[None]:
     """Threads that work out questions together lose time in switching, so they take turns.
 
-    That is only for speed, so nobody waits long behind a slow one.
+    That is only for speed, so nobody waits long behind a slow one. A queue that moves is kept to.
     """
-    has_turn = _DRAWING.acquire(timeout=_PATIENCE_SECONDS)
+    global _turn_began
+    while not (has_turn := _DRAWING.acquire(timeout=_PATIENCE_SECONDS)):
+        if time.monotonic() - _turn_began > _PATIENCE_SECONDS / 2:
+            break
+    if has_turn:
+        _turn_began = time.monotonic()
     try:
         yield
     finally:
