@@ -20,7 +20,8 @@ from elicitation.views.interview import cards, interview
 from elicitation.views.kit.markup import aside, note, paragraph, when
 from elicitation.views.panel import spread
 
-_DRAWING, _PATIENCE_SECONDS = threading.Lock(), 3
+_PATIENCE_SECONDS = 2
+_last_in_line: threading.Event | None = None
 _turn_began = 0.0
 
 
@@ -50,19 +51,19 @@ def _interview(token: str, access: ExpertAccess, started: bool) -> None:
 def _one_at_a_time() -> Iterator[None]:
     """Threads that work out questions together lose time in switching, so they take turns.
 
-    That is only for speed, so nobody waits long behind a slow one. A queue that moves is kept to.
+    Each waits for the one before it. That is only for speed, so none waits in a line that is stuck.
     """
-    global _turn_began
-    while not (has_turn := _DRAWING.acquire(timeout=_PATIENCE_SECONDS)):
-        if time.monotonic() - _turn_began > _PATIENCE_SECONDS / 2:
-            break
-    if has_turn:
-        _turn_began = time.monotonic()
+    global _last_in_line, _turn_began
+    done = threading.Event()
+    ahead, _last_in_line = _last_in_line, done
     try:
+        while ahead and not ahead.wait(_PATIENCE_SECONDS):
+            if time.monotonic() - _turn_began > _PATIENCE_SECONDS / 2:
+                break
+        _turn_began = time.monotonic()
         yield
     finally:
-        if has_turn:
-            _DRAWING.release()
+        done.set()
 
 
 def _welcome(token: str, access: ExpertAccess, screen: Screen) -> None:
