@@ -8,7 +8,11 @@ Value = TypeVar("Value")
 
 
 class lazy(Generic[Value]):
-    """Like `cached_property`, with no lock: two threads may both do the work, and agree."""
+    """Like `cached_property`, with no lock: two threads may both do the work, and agree.
+
+    On Python 3.11 `cached_property` holds one lock for all instances, so one study's fit would keep
+    every other study waiting.
+    """
 
     def __init__(self, compute: Callable[[Any], Value]) -> None:
         self._compute, self.__doc__ = compute, compute.__doc__

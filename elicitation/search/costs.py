@@ -253,7 +253,7 @@ class CostSearch(GuidedSearch[CostEstimate]):
         return GAP in self.unknown and asked < _ABOUT_THE_GAP
 
     def _evidence(self, answers: Sequence[Answer]) -> tuple[Evidence, ...]:
-        read, evidence = self._last_read
+        read, evidence = self._last_read  # `Cached` would hash every answer on each call.
         if read != tuple(answers):
             evidence = self._read(answers)
             self._last_read = tuple(answers), evidence

@@ -96,8 +96,12 @@ class Sample:
         quantile = ndtri(risk / len(self.decision.groups))
         return tuple((quantile**2 / np.maximum(self._cases_by_group(limit), 1e-9)).tolist())
 
+    def _in_denominator(self, limit: Limit) -> np.ndarray:
+        """Each row's weight, or 0 if no action puts it in the limit's denominator."""
+        return self.weights * limit.denominator[0].max(axis=1)[self.y]
+
     def _cases_by_group(self, limit: GroupLimit) -> np.ndarray:
-        under = self.weights * limit.denominator[0].max(axis=1)[self.y]
+        under = self._in_denominator(limit)
         each = (under * (self.member == group) for group in range(len(self.decision.groups)))
         cases = np.array([weights.sum() / (self._kish(weights) or 1) for weights in each])
         return self.times * cases / self._design_effect(limit)
@@ -114,7 +118,7 @@ class Sample:
 
         No rule is chosen yet, but its failures will be about those in one tail of some score.
         """
-        under = self.weights * limit.denominator[0].max(axis=1)[self.y]
+        under = self._in_denominator(limit)
         if self.scores is None or not under.any():
             return
         rate = 1 - limit.bound if limit.is_floor else limit.bound
