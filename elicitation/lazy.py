@@ -2,25 +2,34 @@
 
 from collections.abc import Callable
 from functools import lru_cache
+from threading import RLock
 from typing import Any, Generic, TypeVar
 
 Value = TypeVar("Value")
 
 
 class lazy(Generic[Value]):
-    """Like `cached_property`, with no lock: two threads may both do the work, and agree.
+    """Like `cached_property`, but threads that ask together wait for one to do the work.
 
-    On Python 3.11 `cached_property` holds one lock for all instances, so one study's fit would keep
-    every other study waiting.
+    Python 3.11 holds one lock for all instances, so one study's fit would keep every other study
+    waiting. Later versions hold none, so each expert in a hall would calibrate the same scores.
     """
 
     def __init__(self, compute: Callable[[Any], Value]) -> None:
         self._compute, self.__doc__ = compute, compute.__doc__
+        self._under_way: dict[int, RLock] = {}
 
     def __get__(self, instance: Any, owner: type | None = None) -> Value:
         if instance is None:
             return self  # type: ignore[return-value]
-        return instance.__dict__.setdefault(self._compute.__name__, self._compute(instance))
+        values, name = instance.__dict__, self._compute.__name__
+        with self._under_way.setdefault(id(instance), RLock()):
+            try:
+                if name not in values:
+                    values[name] = self._compute(instance)
+            finally:
+                self._under_way.pop(id(instance), None)
+        return values[name]
 
 
 class Cached(Generic[Value]):

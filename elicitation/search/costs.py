@@ -117,7 +117,7 @@ class CostSearch(GuidedSearch[CostEstimate]):
         )
         # One screen needs each of these several times.
         self._belief, self._rule = Cached(prior.after, 2), Cached(self._rule_after, 2)
-        self._last_read: tuple[tuple[Answer, ...], tuple[Evidence, ...]] = (), ()
+        self._read = Cached(self._as_evidence, 2)
 
     def next_question(self, answers: Sequence[Answer]) -> Question | None:
         evidence = self._evidence(answers)
@@ -154,12 +154,13 @@ class CostSearch(GuidedSearch[CostEstimate]):
     def estimate(self, answers: Sequence[Answer]) -> CostEstimate:
         evidence = self._evidence(answers)
         belief, unit = self._belief(evidence), self.known.get(self._reference, 1.0)
-        from_shortlists = len({answer.screen for answer in evidence}) < len(evidence) / 2
-        costs, intervals, z = {}, {}, Z_90 * (_WIDER if from_shortlists else 1)
+        if len({answer.screen for answer in evidence}) < len(evidence) / 2:
+            belief = belief._replace(covariance=_WIDER**2 * belief.covariance)
+        costs, intervals = {}, {}
         for harm, place in self._place.items():
             mean, spread = belief.log_ratio(place, self._place[self._reference])
             costs[harm] = cost = self.known.get(harm, unit * math.exp(mean))
-            intervals[harm] = cost * math.exp(-z * spread), cost * math.exp(z * spread)
+            intervals[harm] = cost * math.exp(-Z_90 * spread), cost * math.exp(Z_90 * spread)
         places = {place for answer in evidence for place in (answer.one, answer.other)}
         asked = tuple(harm for harm in self.unknown if self._place[harm] in places)
         known, decision = tuple(self.known), self.problem.decision
@@ -253,13 +254,9 @@ class CostSearch(GuidedSearch[CostEstimate]):
         return GAP in self.unknown and asked < _ABOUT_THE_GAP
 
     def _evidence(self, answers: Sequence[Answer]) -> tuple[Evidence, ...]:
-        read, evidence = self._last_read  # `Cached` would hash every answer on each call.
-        if read != tuple(answers):
-            evidence = self._read(answers)
-            self._last_read = tuple(answers), evidence
-        return evidence
+        return self._read(tuple(answers))
 
-    def _read(self, answers: Sequence[Answer]) -> tuple[Evidence, ...]:
+    def _as_evidence(self, answers: Sequence[Answer]) -> tuple[Evidence, ...]:
         evidence, screen, last = [], 0, None
         for answer in answers:
             question = answer.question

@@ -101,6 +101,9 @@ class Question:
         if self.first.keys() != self.second.keys() or len(self.differing) != 2:
             raise ValueError("The two systems must have the same harms, and differ in just two.")
 
+    def __hash__(self) -> int:
+        return hash(self.pair)  # A frozenset keeps its hash, and every click hashes a whole log.
+
     @lazy
     def differing(self) -> tuple[Harm, ...]:
         """The two harms in which the systems differ: misses first, a gap last, and else by name."""

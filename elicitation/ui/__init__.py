@@ -11,7 +11,7 @@ from starlette.middleware import Middleware
 from elicitation import serve
 from elicitation.ui import routes, session
 from elicitation.ui.widgets.actions import finish_page
-from elicitation.ui.widgets.page import refusals_shown, scroll_to_top
+from elicitation.ui.widgets.page import Html, refusals_shown, scroll_to_top
 from elicitation.views.kit.markup import STYLE
 
 _STYLE = STYLE + files(__package__).joinpath("app.css").read_text("utf-8")
@@ -37,7 +37,7 @@ async def announcing(_: st.App) -> AsyncIterator[None]:
 def main() -> None:
     """Draw the page that the address asks for."""
     st.set_page_config(page_icon="⚖️", layout="wide")
-    st.html(f"<style>{_STYLE}</style>")
+    st.html(Html(f"<style>{_STYLE}</style>"))
     page = routes.current()
     session.begin_run(page.title)
     scroll_to_top(again_for=page.title, key="top")

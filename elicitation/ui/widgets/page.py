@@ -39,9 +39,16 @@ _PASS_THRESHOLD_ON = """export default function ({ setTriggerValue }) {
 }"""
 
 
+class Html(str):
+    """Streamlit would search a plain string for indentation, and look for a file of that name."""
+
+    def _repr_html_(self) -> str:
+        return str(self)
+
+
 def show(*blocks: Block) -> None:
     if blocks:
-        st.html(str(Markup().join(blocks)))
+        st.html(Html(Markup().join(blocks)))
 
 
 def script(code: str, again_for: object, key: str) -> None:
