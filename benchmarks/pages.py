@@ -33,8 +33,9 @@ st.html(f"<p class='wm-lead'>{st.session_state.clicks}</p>")
 _STOPWATCH = """selectors => {
     const read = selector => [...document.querySelectorAll(selector)].map(e => e.innerHTML).join()
     const before = selectors.map(read)
-    window.stopwatch = new Promise(resolve => {
+    window.stopwatch = new Promise((resolve, reject) => {
         let start
+        setTimeout(reject, 60000, `Nothing was redrawn in one of ${selectors}.`)
         for (const kind of ['mouseup', 'keydown'])
             addEventListener(kind, () => start ??= performance.now(), {capture: true, once: true})
         const look = () => start && selectors.every((s, i) => read(s) && read(s) !== before[i])
@@ -42,7 +43,7 @@ _STOPWATCH = """selectors => {
         look()
     })
 }"""
-_PLOT = ".cartesianlayer"
+_PLOT = ".wm-picture"
 
 
 def response(page: Page, act: Callable[[int], object], watched: list[str], times: int) -> float:

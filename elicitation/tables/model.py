@@ -141,6 +141,7 @@ class Column:
     yes_no: bool = False  # a category that can also serve as 1 and 0
     limits_are_gaps: bool = False  # whether a feature's "<0.01" is a gap rather than 0.01
     divides_percent: bool = False  # whether 31.4% is 31.4 / 100, one bit off from 0.314
+    cycles_only: bool = False  # whether a model reads only the weekday and the hour of a date
 
     def require_clear(self) -> None:
         """Raise the doubt, if there is one."""

@@ -210,7 +210,7 @@ class Draft:
         report(infinite, ranked)
         report(read & matches(cells.cells, f"^{LIMIT}"), "limits rank just past their number")
         values = best.values[~cells.gaps]
-        if guessed and len(values) >= 10 and (np.digitize(values, _RECENT_SERIALS) == 1).all():
+        if guessed and len(values) and (np.digitize(values, _RECENT_SERIALS) == 1).all():
             advice = "If they are a spreadsheet's dates, set its type."
             self.note(f"Column {self.name} is read as numbers. {advice}", "kinds")
 

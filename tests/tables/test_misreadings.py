@@ -137,8 +137,9 @@ def test_serial_numbers_are_dates_where_the_study_had_dates(later):
     assert values(read_table(later, kinds={"x": Kind.DATE})) == expected
 
 
-def test_numbers_that_may_be_serial_dates_are_pointed_out():
-    (note,) = read_table(column_file(range(45000, 45300, 7))).notes
+@pytest.mark.parametrize("step", [7, 100])
+def test_numbers_that_may_be_serial_dates_are_pointed_out(step):
+    (note,) = read_table(column_file(range(45000, 45300, step))).notes
     assert "spreadsheet's dates" in note.text and note.setting == "kinds"
 
 

@@ -1,7 +1,7 @@
 """The order of rows in time, and which rows fit, which tune, and which are held out."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -11,8 +11,9 @@ import pandas as pd
 from elicitation.errors import InputError
 from elicitation.study.data.cases import Cases
 from elicitation.study.data.role_columns import read_times
+from elicitation.study.data.roles import ColumnRole
 from elicitation.study.data.settings import Settings
-from elicitation.tables import Kind, Table, quoted
+from elicitation.tables import Column, Kind, Table, quoted
 from elicitation.tables.model import find_name
 from metrics.decisions.confidence import effective_size
 
@@ -32,16 +33,30 @@ class Split:
     description: str
 
 
-def with_time_found(table: Table, settings: Settings) -> Settings:
-    """Make the dates that the rows follow the time column, if a forecast is to be fitted.
+def with_time_found(table: Table, cases: Cases) -> Cases:
+    """Split by the dates that the rows follow, if a model reads them and the classes allow it.
 
     In a random split the model would see each day's neighbours, which it never does in use.
     """
-    if not settings.quantity or settings.scores or settings.time or settings.split_by:
-        return settings
-    ignored = [table.column(name).name for name in settings.ignore]
-    usable = (n for n in _dates_in_order(table) if n not in ignored and not table.column(n).missing)
-    return replace(settings, time=next(usable, None))
+    if cases.settings.time or cases.settings.split_by:
+        return cases
+    for name in _dates_in_order(table, cases.features):
+        by_time = _timed_by(name, _filled_times(table, name), cases)
+        with suppress(InputError):
+            folds(by_time, hold_out(by_time))
+            return by_time
+    return cases
+
+
+def _timed_by(name: str, times: np.ndarray, cases: Cases) -> Cases:
+    """A classifier would carry a passing spell into the future, so it is not told the day."""
+
+    def in_use(use: ColumnRole) -> ColumnRole:
+        hides_the_day = use.column.name == name and not cases.settings.quantity
+        return replace(use, column=replace(use.column, cycles_only=hides_the_day))
+
+    settings, roles = replace(cases.settings, time=name), tuple(map(in_use, cases.roles))
+    return replace(cases, settings=settings, roles=roles, times=times[cases.rows])
 
 
 def time_order(
@@ -53,18 +68,22 @@ def time_order(
     rows are taken to be in time order, unless they are sorted by a column of any `values`.
     """
     is_there = settings.time and find_name(settings.time, list(table.cells)) is not None
-    for name in [str(settings.time)] if is_there else _dates_in_order(table):
+    for name in [str(settings.time)] if is_there else _dates_in_order(table, table.columns):
         with suppress(InputError):  # A later file is not refused for a column that no rule reads.
-            times = pd.Series(read_times(table, name)).ffill().bfill()
-            return np.unique(times.to_numpy()[rows], return_inverse=True)[1]
+            return np.unique(_filled_times(table, name)[rows], return_inverse=True)[1]
     columns = (column for each in values if each is not None for column in each.T)
     is_sorted = any(_share_in_order(column) == 1 for column in columns)
     return np.arange(len(rows)) if settings.quantity and not is_sorted else None
 
 
-def _dates_in_order(table: Table) -> Iterator[str]:
+def _filled_times(table: Table, name: str) -> np.ndarray:
+    """A row that has no time takes that of the row before it."""
+    return pd.Series(read_times(table, name)).ffill().bfill().to_numpy()
+
+
+def _dates_in_order(table: Table, columns: Iterable[Column]) -> Iterator[str]:
     """Yield the columns of dates that the rows follow, if only shop by shop. A birthday is none."""
-    for column in table.columns:
+    for column in columns:
         is_date = column.kind is Kind.DATE and not column.doubt and column.distinct >= _FEWEST_DATES
         if is_date and _share_in_order(read_times(table, column.name)) >= _IN_ORDER:
             yield column.name

@@ -43,7 +43,7 @@ class Scoring:
     """Takes all that it needs from a table at once, so that a worker can free the table and fit."""
 
     def __init__(self, table: Table, settings: Settings, file_name: str) -> None:
-        self.cases = cases = examine(table, splits.with_time_found(table, settings))
+        self.cases = cases = splits.with_time_found(table, examine(table, settings))
         self.split = split = splits.hold_out(cases)
         self.folds = splits.folds(cases, split) if cases.features else []
         tuning, weighted_split = _tuning(split, self.folds)

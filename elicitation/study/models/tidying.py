@@ -80,7 +80,7 @@ def _recipe(column: Column, values: pd.Series) -> tuple:
         case Kind.NUMBER:
             return "number", _numbers, column.decimal, column.unit, not column.limits_are_gaps
         case Kind.DATE:
-            return "number", _dates, column.date_format or "ISO8601"
+            return "number", _dates, column.date_format or "ISO8601", column.cycles_only
         case Kind.CATEGORY:
             return "category", _categories, _zeros_matter(values)
         case _:
@@ -102,8 +102,8 @@ def _numbers(decimal: str, unit: str, limits: bool) -> FunctionTransformer:
     )
 
 
-def _dates(date_format: str) -> Any:
-    """Each cell is read by the first format that fits it, and then split into four numbers."""
+def _dates(date_format: str, cycles_only: bool) -> Any:
+    """Each cell is read by the first format that fits it, and then split into numbers."""
     as_moments = methodcaller("to_numpy", "datetime64[us]")
     a_spreadsheets_number = _in_turn(
         itemgetter("cell"),
@@ -129,9 +129,10 @@ def _dates(date_format: str) -> Any:
     )
     read = _transformer(*_rewriting(*_UNPAD), _by_column(first_that_fits))
     before = {"days": [methodcaller("sub", pd.Timestamp(0, unit="s"))]}
+    names = ("day_of_week", "hour") if cycles_only else ("days", "month", "day_of_week", "hour")
     parts = [
         (part, _transformer(*before.get(part, []), _by_column(attrgetter(f"dt.{part}")), _FLOATS))
-        for part in ("days", "month", "day_of_week", "hour")
+        for part in names
     ]
     # A FeatureUnion would keep an index of pandas, which then loads only where Arrow is installed.
     return make_pipeline(read, ColumnTransformer([(*part, slice(None)) for part in parts]))

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
 from elicitation.errors import InputError
 from elicitation.study.data import cautions, splits
@@ -103,3 +104,31 @@ def test_a_label_that_only_comes_late_is_named():
     frame = every_nth(400, even=2).assign(day=range(400), late=lambda f: (f.day > 350) * 1)
     with pytest.raises(InputError, match="49 rows of “yes” in “late”"):
         splits.hold_out(cases_of(frame, ["even", "late"], time="day"))
+
+
+def log_of_spells():
+    """Ten cases a day. One outcome lasts for spells of ten days, and one follows the hour."""
+    hours = pd.date_range("2024-01-01", periods=2000, freq="144min")
+    spell = np.random.default_rng(0).permutation(20)[np.arange(2000) // 100] % 2
+    return pd.DataFrame({"at": hours, "spell": spell, "late": (hours.hour >= 18) * 1})
+
+
+@pytest.mark.parametrize("blank", [[], [700]])
+def test_a_classifier_cannot_learn_a_day_from_its_neighbours(blank):
+    log = log_of_spells().drop(columns="late")
+    log.loc[blank, "at"] = pd.NaT
+    table = scored(log, "spell")
+    assert table.summary.split == "The latest quarter by “at” is held out."
+    held = table.scored.held_out > 0
+    assert np.flatnonzero(held).tolist() == list(range(1500, 2000))
+    assert roc_auc_score(log.spell[held], table.scored.final[held]) < 0.7  # At random, it is 1.
+
+
+def test_the_hour_of_dates_in_order_is_still_learned():
+    log = log_of_spells().drop(columns="spell")
+    assert roc_auc_score(log.late, scored(log, "late").scored.final) > 0.99
+
+
+def test_dates_in_order_do_not_refuse_a_class_that_only_comes_late():
+    log = log_of_spells()[["at"]].assign(ill=(np.arange(2000) >= 1900) * 1)
+    assert scored(log, "ill").summary.split == "A random quarter of each class is held out."
