@@ -22,7 +22,8 @@ from elicitation.search.interview.simulated import Interviewee
 from elicitation.storage import answers as access
 from elicitation.storage.rounds import NextRound
 from elicitation.storage.store import Store
-from elicitation.study.data.actions import Action, CostTable
+from elicitation.study.data.actions import Action
+from elicitation.study.data.cost_table import CostTable
 from elicitation.study.findings.findings import compute_findings
 from elicitation.study.record import Grouping, Options, Scenario
 from elicitation.study.wording import Actions, Noun, Wording

@@ -8,7 +8,7 @@ from typing import Any, TypedDict
 import pandas as pd
 
 from elicitation.errors import InputError
-from elicitation.study.data.actions import CostTable
+from elicitation.study.data.cost_table import CostTable
 from elicitation.study.data.settings import require_among
 from elicitation.tables import Kind, Layout, Table, read_table, size_limits, table_from_frame
 

@@ -10,7 +10,8 @@ from sklearn.metrics import roc_auc_score
 
 from elicitation.search.experts import SimulatedExpert
 from elicitation.search.interview import RelativeCost
-from elicitation.study.data.actions import Action, CostTable
+from elicitation.study.data.actions import Action
+from elicitation.study.data.cost_table import CostTable
 from elicitation.study.findings import what_if
 from elicitation.study.findings.findings import compute_findings
 from elicitation.study.findings.margins import colleague_margins

@@ -10,7 +10,7 @@ import pytest
 from scipy.stats import binomtest
 
 from elicitation.search.interview import RelativeCost
-from elicitation.study.data.actions import CostTable
+from elicitation.study.data.cost_table import CostTable
 from elicitation.study.findings.findings import compute_findings
 from elicitation.study.record import Options, Scenario, Study
 from elicitation.study.wording import Noun, Wording

@@ -16,7 +16,8 @@ from pydantic import (
 
 from elicitation.errors import Notice
 from elicitation.storage.formats.base import SCHEMAS, Stored, store
-from elicitation.study.data.actions import Action, CostTable
+from elicitation.study.data.actions import Action
+from elicitation.study.data.cost_table import CostTable
 from elicitation.study.data.roles import ColumnRole
 from elicitation.study.data.settings import Settings
 from elicitation.study.models.candidates import Calibration

@@ -1,4 +1,4 @@
-"""What the owner can do with a case and what that costs, as a list of actions or as a table."""
+"""What the owner can do with a case and what that costs."""
 
 from __future__ import annotations
 
@@ -11,25 +11,20 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from elicitation.errors import InputError
 from elicitation.study.data.typed_numbers import Number
 from elicitation.tables import (
-    Kind,
-    Table,
     folded,
     names_listed,
-    quantities,
     quoted,
-    table_from_frame,
 )
-from metrics.decisions.decision import ActionSpec, Decision, Harm, HarmSpec, amount_of
+from metrics.decisions.decision import ActionSpec, Decision, Harm, amount_of
 
 Cost = float | str | None
 """A number, the name of the column that holds each case's, or None to have the experts asked."""
 
-MAX_ACTIONS, _LONGEST_NAME, _LARGEST_COST = 6, 60, 1e15
+MAX_ACTIONS, _LONGEST_NAME, LARGEST_COST = 6, 60, 1e15
 NO_LABEL = "none"
 """The outcome of a case that has none of several labels."""
 _OTHER_HARMS = re.compile(
@@ -67,7 +62,7 @@ class Action:
     changes_outcome: bool | None = None
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "name", _checked_name(self.name, "actions"))
+        object.__setattr__(self, "name", checked_name(self.name, "actions"))
         if not (isinstance(self.stops, Real) and 0 <= float(self.stops) <= 1):
             cause = f"The action {quoted(self.name)} stops {self.stops} of the harm."
             raise InputError(cause, "Give a share from 0 to 1, such as 0.25 or 25%.", "actions")
@@ -135,13 +130,13 @@ class Pricing:
 
         Each action stops the same share of every label, unless `[label, action]` says otherwise.
         """
-        _require_distinct([action.name for action in actions], MAX_ACTIONS, "actions")
+        require_distinct([action.name for action in actions], MAX_ACTIONS, "actions")
         order = _mildest_and_strongest_first(actions)
         actions, capped = [actions[place] for place in order], set(map(folded, capped))
         specs, costs = [], dict[str, Cost]({"miss": 0.0} if labels else {})
         for place, action in enumerate(actions):
             has_fee = action.cost != 0 or folded(action.name) in capped
-            fee = _fee_name(action.name) if has_fee else None
+            fee = fee_name(action.name) if has_fee else None
             needless = f"needless {action.name}" if action.needless != 0 else None
             if place == 1 and (needless or not fee):  # A limit on this action needs some price.
                 needless = "false_alarm"
@@ -210,123 +205,12 @@ def _changes(action: Action, has_labels: bool) -> bool:
     return by_default if action.changes_outcome is None else action.changes_outcome
 
 
-def _fee_name(action: str) -> str:
+def fee_name(action: str) -> str:
     """A fee is called as its action is, unless that could name another harm or a limit."""
     return f"each {action}" if _OTHER_HARMS.fullmatch(action) else action
 
 
-@dataclass(frozen=True)
-class CostTable:
-    """What each action costs on a case of each outcome, by `[outcome][action]`."""
-
-    outcomes: tuple[str, ...]
-    actions: tuple[str, ...]
-    cells: tuple[tuple[float, ...], ...]
-
-    def __post_init__(self) -> None:
-        most = max(MAX_ACTIONS, len(self.outcomes) + MAX_ACTIONS * (len(self.outcomes) > 2))
-        _require_distinct([_checked_name(name, "costs") for name in self.actions], most, "costs")
-
-    @classmethod
-    def of(cls, given: CostTable | Table | pd.DataFrame) -> CostTable:
-        """Read a table whose first column, or a frame's index, holds the outcomes."""
-        if isinstance(given, CostTable):
-            return given
-        if isinstance(given, pd.DataFrame):
-            is_numbered = given.index.name is None and pd.api.types.is_integer_dtype(given.index)
-            return cls.of(table_from_frame(given if is_numbered else given.reset_index()))
-        first, *others = (column.name for column in given.columns)
-        outcomes = tuple(given.cells[first].fillna(NO_LABEL).str.strip())
-
-        def costs_of(name: str) -> list[float]:
-            column, cells = given.column(name), given.cells[name].fillna("")
-            costs = quantities(cells, replace(column, kind=Kind.NUMBER, yes_no=False))
-            for outcome, cell, cost in zip(outcomes, cells, costs, strict=True):
-                what = f"The cost of {quoted(name)} for {quoted(outcome)}"
-                if not abs(cost) <= _LARGEST_COST or re.search("[%<>]", cell):
-                    cause = f"{what} is {quoted(cell) if cell.strip() else 'empty'}."
-                    raise InputError(cause, "Give a number, if only 0.", "costs")
-                if column.doubt and re.search(r"[.,]\d{3}", cell):
-                    cause = f"{what} is {quoted(cell)}, which can be read in two ways."
-                    remedy = "Write it without a thousands separator, or with four decimals."
-                    raise InputError(cause, remedy, "costs")
-            return costs.tolist()
-
-        def as_typed(name: str) -> str:
-            """The reader numbers a name that is repeated, and makes up one that is missing."""
-            is_made_up = any(quoted(name) in note.text for note in given.notes)
-            return re.sub(r"(^column)?_\d+$", "", name) if is_made_up else name
-
-        cells = tuple(zip(*map(costs_of, others), strict=True))
-        return cls(outcomes, tuple(map(as_typed, others)), cells)
-
-    def in_order_of(self, outcomes: Sequence[str], key: Callable[[str], str]) -> CostTable:
-        """The table with exactly these rows. If each outcome is also an action, those come first.
-
-        Names with the same `key` are spellings of one.
-        """
-        wanted, rows = list(map(key, outcomes)), list(map(key, self.outcomes))
-        faults = {
-            "has no row for": [name for name in outcomes if key(name) not in rows],
-            "has a row for the unknown": [x for x in self.outcomes if key(x) not in wanted],
-            "has two rows for": [x for x in self.outcomes if rows.count(key(x)) > 1][:1],
-        }
-        for fault, names in faults.items():
-            if names:
-                remedy = f"Its first column must hold {names_listed(outcomes, 12)}, once each."
-                raise InputError(
-                    f"The cost table {fault} {names_listed(names, 12)}.", remedy, "costs"
-                )
-
-        columns, names = list(map(key, self.actions)), list(self.actions)
-        order = list(range(len(columns)))
-        if set(wanted) <= set(columns):
-            first = [columns.index(each) for each in wanted]
-            order = first + [place for place in order if place not in first]
-        cells = np.array(self.cells)[np.ix_([rows.index(each) for each in wanted], order)]
-        actions = tuple(names[place] for place in order)
-        return CostTable(tuple(outcomes), actions, tuple(map(tuple, cells.tolist())))
-
-    def pricing(self, labels: Sequence[str], capped: Collection[str]) -> Pricing:
-        """The rows must be in order: the classes, or else no label and then each label.
-
-        A negative cost is a gain. A row's largest is kept apart, and its harms count from there.
-        """
-        gains = np.maximum(0 - np.min(self.cells, axis=1), 0.0)
-        pricing = self._harms(self.cells + gains[:, None], labels, capped)
-        decision = replace(pricing.decision, gains=tuple(gains.tolist()) if gains.any() else ())
-        return replace(pricing, decision=decision)
-
-    def _harms(self, cells: np.ndarray, labels: Sequence[str], capped: Collection[str]) -> Pricing:
-        # A case pays for each of its labels, so those rows hold no fee that is paid once.
-        fees = np.zeros(len(self.actions)) if labels else cells.min(axis=0)
-        cells -= fees
-        if len(cells) > 2 and not labels:
-            return self._among_classes(cells, fees, set(map(folded, capped)))
-
-        misses = cells[1:].max(axis=1)
-        stops = 1 - cells[1:] / np.where(misses > 0, misses, 1)[:, None]
-        parts = stops.mean(axis=0).tolist(), fees.tolist(), cells[0].tolist()
-        actions = list(map(Action, self.actions, *parts))
-        pricing = Pricing.of(actions, capped, {}, labels, stops if labels else None)
-        return pricing.knowing(zip(labels or ["miss"], misses.tolist(), strict=True))
-
-    def _among_classes(self, cells: np.ndarray, fees: np.ndarray, capped: set[str]) -> Pricing:
-        specs = {
-            HarmSpec((true, action), ((true, action, 1.0),)): cells[true, action]
-            for true, action in np.argwhere(cells).tolist()
-        }
-        for action, name in enumerate(self.actions):
-            if fees[action] or folded(name) in capped:
-                every_class = tuple((true, action, 1.0) for true in range(len(cells)))
-                specs[HarmSpec(_fee_name(name), every_class)] = fees[action]
-        if not specs:
-            raise InputError("Nothing in the cost table costs anything.", "Fill it in.", "costs")
-        decision = Decision(len(cells), self.actions, tuple(specs), tuple(range(len(self.actions))))
-        return Pricing(decision, {spec.name: float(cost) for spec, cost in specs.items()}, {})
-
-
-def _checked_name(name: Any, setting: str) -> str:
+def checked_name(name: Any, setting: str) -> str:
     name = " ".join(str(name).replace("\0", "").split())
     if not 0 < len(name) <= _LONGEST_NAME:
         remedy = f"Give each action a name of 1 to {_LONGEST_NAME} characters."
@@ -336,12 +220,12 @@ def _checked_name(name: Any, setting: str) -> str:
 
 def _checked_cost(cost: Any, what: str, setting: str) -> float:
     number = float(cost) if isinstance(cost, Real) else math.nan
-    if not 0 <= number <= _LARGEST_COST:
+    if not 0 <= number <= LARGEST_COST:
         raise InputError(f"{what} is said to cost {cost}.", "Give a number, 0 or more.", setting)
     return number
 
 
-def _require_distinct(names: Sequence[str], most: int, setting: str) -> None:
+def require_distinct(names: Sequence[str], most: int, setting: str) -> None:
     times = Counter(map(folded, names))
     for name in names:
         if times[folded(name)] > 1:

@@ -7,7 +7,8 @@ from typing import Any, Literal, Self, get_args
 
 from elicitation.errors import InputError
 from elicitation.search.questions import SearchName
-from elicitation.study.data.actions import Action, CostTable, Pricing, standard_actions
+from elicitation.study.data.actions import Action, Pricing, standard_actions
+from elicitation.study.data.cost_table import CostTable
 from elicitation.study.data.quantity import QuantityPricing
 from elicitation.study.data.typed_numbers import Number
 from elicitation.tables import Table, folded, quoted

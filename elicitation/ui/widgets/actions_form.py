@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from elicitation.study.data.actions import MAX_ACTIONS, NO_LABEL, Action, CostTable, miss_of
+from elicitation.study.data.actions import MAX_ACTIONS, NO_LABEL, Action, miss_of
+from elicitation.study.data.cost_table import CostTable
 from elicitation.study.data.typed_numbers import Number
 from elicitation.tables import Layout, quoted, read_table
 from elicitation.tables.notation import as_entered

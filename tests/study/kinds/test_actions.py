@@ -12,7 +12,8 @@ from elicitation.errors import InputError
 from elicitation.storage.formats.base import SCHEMAS
 from elicitation.storage.formats.study import SUMMARY
 from elicitation.storage.formats.values import StoredOwnCostMetric
-from elicitation.study.data.actions import Action, CostTable
+from elicitation.study.data.actions import Action
+from elicitation.study.data.cost_table import CostTable
 from elicitation.study.data.settings import Settings
 from elicitation.study.kinds import task_for
 from elicitation.study.models.scoring import score_table

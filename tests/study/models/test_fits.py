@@ -36,8 +36,7 @@ class Held:
 class EndlessSettings:
     """A fit never gets past its first look at them, so only a stop can end it."""
 
-    @property
-    def quantity(self):
+    def spelled_as_in(self, table):
         threading.Event().wait()
 
 
