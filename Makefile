@@ -6,8 +6,10 @@ BIN = .venv/bin
 run: .venv/for-running
 	$(BIN)/whichmetric $(OPTIONS)
 
+# A third process works while another waits for a browser. Each has one thread, since idle ones spin.
 test: .venv/for-developing
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile --no-loadscope-reorder
+	$(BIN)/python -m compileall -q elicitation metrics
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=3 --dist=loadgroup --no-loadscope-reorder
 
 lint: .venv/for-developing
 	$(BIN)/ruff check .

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import sys
@@ -14,9 +15,21 @@ from elicitation.storage.store import Store
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+SHARING = "browser", "deploy", "figures"
 MAIN = sys.modules["__main__"]
 # Each AppTest would read the metadata of every installed package again.
 manifest_scanner.scan_component_manifests = cache(manifest_scanner.scan_component_manifests)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a server or fitted studies run in one process, and the longest go first."""
+    for item in items:
+        folder = item.path.parent.name
+        item.add_marker(pytest.mark.xdist_group(folder if folder in SHARING else item.path.stem))
+    places = {folder: place for place, folder in enumerate(SHARING)}
+    items.sort(key=lambda item: places.get(item.path.parent.name, len(places)))
+    gc.freeze()  # What is imported lives to the end, so the collector need not look through it.
 
 
 def require(program):

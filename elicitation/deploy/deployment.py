@@ -313,24 +313,21 @@ def reliance(task: Task, rule: Rule) -> dict[str, float]:
 
     The largest share is first. No outcome is used, so training rows will do.
     """
-    from sklearn.inspection import permutation_importance  # A script that only decides is spared.
-
     summary, scored = task.summary, task.table.scored
     columns = inputs_of(rule, summary)
     if rule.score_columns or len(columns) > MOST_COLUMNS_SHUFFLED:
         return {}
-    weights = scored.training + scored.held_out
-    drawn = np.random.default_rng(0).choice(len(weights), _ROWS_SHUFFLED, p=weights / weights.sum())
+    weights, rng = scored.training + scored.held_out, np.random.default_rng(0)
+    drawn = rng.choice(len(weights), _ROWS_SHUFFLED, p=weights / weights.sum())
     cells = task.table.cells().iloc[scored.rows[drawn]].reset_index(drop=True)
     frame = pd.DataFrame({column.name: parse(cells[column.name], column) for column in columns})
-    model = exported_model(task, rule, tuple(map(str, task.decision.actions)))
-    shuffled = permutation_importance(
-        model,
-        frame,
-        model.predict(frame),  # type: ignore[attr-defined]
-        scoring=lambda model, rows, decided: np.mean(model.predict(rows) == decided),
-        n_repeats=int(np.clip(_SHUFFLES_IN_ALL // len(columns), 1, _MOST_SHUFFLES)),
-        random_state=0,
-    )
-    changed = dict(zip(frame.columns, shuffled.importances_mean.tolist(), strict=True))
+    model: Any = exported_model(task, rule, tuple(map(str, task.decision.actions)))
+    repeats = int(np.clip(_SHUFFLES_IN_ALL // len(columns), 1, _MOST_SHUFFLES))
+    orders = np.concatenate([rng.permutation(len(frame)) for _ in range(repeats)])
+    repeated = pd.concat([frame] * repeats, ignore_index=True)  # Each call of a model takes long.
+    decided, changed = np.tile(model.predict(frame), repeats), {}
+    for name in frame:
+        shuffled = repeated.copy()
+        shuffled[name] = frame[name].array[orders]
+        changed[name] = float(np.mean(model.predict(shuffled) != decided))
     return dict(sorted(changed.items(), key=lambda item: -item[1]))

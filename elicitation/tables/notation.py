@@ -44,6 +44,7 @@ def _pattern(decimal: str, thousands: str) -> str:
 
 
 PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+_BEGINS_AS_A_NUMBER = f"^(?:[^A-Za-z0-9]|{CURRENCY})*[0-9]"
 # A capital that touches its number is more often a code, as in seat 12A.
 _MEASURED = re.compile(
     rf"(?:{LIMIT})?{_MINUS}?[\d.,]*\d(?:{_SPACE}|(?![A-Z]))"
@@ -101,8 +102,10 @@ def to_numbers(cells: pa.Array, decimal: str, unit: str = "", limits: bool = Tru
         bare = pc.match_substring_regex(cells, f"^-?[0-9]+(?:[{decimal}][0-9]+)?$")
         odd = pc.invert(bare).fill_null(False)
         others = cells.filter(odd)
-        has_digits = matches(others, "[0-9]").any()  # The full patterns are slow to compile.
-        rewrites = number_rewrites(decimal, unit, limits) if has_digits else [("(?s).+", "")]
+        is_worth_it = matches(
+            others, _BEGINS_AS_A_NUMBER
+        ).any()  # The patterns are slow to compile.
+        rewrites = number_rewrites(decimal, unit, limits) if is_worth_it else [("(?s).+", "")]
         mended = rewritten(others, rewrites)
         cells = pc.replace_with_mask(pc.replace_substring(cells, ",", "."), odd, mended)
         numbers = pc.if_else(pc.equal(cells, ""), None, cells).cast(pa.float64())

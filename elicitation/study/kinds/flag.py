@@ -18,7 +18,7 @@ from elicitation.study.kinds.task import Task
 from elicitation.study.rules.choose_threshold import ThresholdChooser
 from elicitation.study.rules.rows import KnownRows
 from elicitation.study.rules.rules import Rule, ThresholdRule, WeightedFitRule
-from elicitation.study.rules.sensitivity import Placement, place
+from elicitation.study.rules.sensitivity import Placement
 from metrics import Boundary, Constraints, CostMetric, LinearMetric, RatioMetric
 from metrics.decisions.confidence import Sample
 from metrics.decisions.decision import PASS_OR_FLAG, Harm
@@ -134,7 +134,7 @@ class FlagTask(Task):
         placed = rule if isinstance(rule, ThresholdRule) else self.best_rule(metric)
         interval = relative_costs[0].interval if relative_costs else None
         cases = self.table.separate_cases(self.table.scored.tuning)
-        return place(self.tuning, self.own_metric(metric), placed, interval, cases, constraints)
+        return Placement(self.tuning, self.own_metric(metric), placed, interval, cases, constraints)
 
     def cost_ratio(self, metric: Metric, details: Placement) -> float | None:
         return details.cost_ratio if math.isfinite(details.cost_ratio) else None

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from importlib.metadata import version
 
 import numpy as np
+import pandas as pd
+import scipy
+import sklearn
 
 from elicitation import __version__
 from elicitation.errors import Notice
@@ -28,7 +30,8 @@ from metrics import Boundary
 from metrics.binary.boundary import Sweep
 
 FIRST_STEP = "Checking the columns"
-_LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas")
+_LIBRARIES = {"scikit-learn": sklearn, "numpy": np, "scipy": scipy, "pandas": pd}
+_VERSIONS = {name: library.__version__ for name, library in _LIBRARIES.items()}
 
 
 def score_table(
@@ -83,7 +86,7 @@ class Scoring:
             groups=groups.names,
             notes=table.notes,
             warnings=(*warnings, *groups.warnings),
-            versions={"whichmetric": __version__} | {name: version(name) for name in _LIBRARIES},
+            versions={"whichmetric": __version__} | _VERSIONS,
         )
 
     def finish(self, progress: Progress) -> tuple[DataSummary, ScoredRows]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from elicitation.lazy import lazy
 from elicitation.study.rules.choose_threshold import ThresholdChooser, rebased
 from elicitation.study.rules.rules import ThresholdRule
 from metrics import Confusion, Constraints, LinearMetric, RatioMetric, named_metric
@@ -110,52 +111,64 @@ def rivals(tuning: ThresholdChooser, metric: RatioMetric) -> list[Rival]:
 _RESAMPLES, _THRESHOLDS_TRIED = 200, 300
 
 
+def winners(tuning: ThresholdChooser) -> list[tuple[str | None, float, float]]:
+    ratios, names = np.geomspace(1e-3, 1e3, 601), list(tuning.by_score)
+    each = [tuning.only(score).best_for_ratios(ratios) for score in names]
+    costs = np.array([ratios * best.fn + best.fp for best in each])
+    sharing_the_lead = (costs <= costs.min(axis=0) * (1 + 1e-9)).sum(axis=0)
+    leader = np.where(sharing_the_lead == 1, costs.argmin(axis=0), -1)
+    runs = np.split(np.arange(len(ratios)), np.flatnonzero(np.diff(leader)) + 1)
+    won = [run for run in runs if leader[run[0]] >= 0]
+    return [(names[leader[run[0]]], ratios[run[0]], ratios[run[-1]]) for run in won]
+
+
 @dataclass(frozen=True, eq=False)
 class Placement:
-    """A threshold `rule` among all those of `tuning`, and its metric's `cost_ratio` there.
+    """A threshold `rule` among all those of `tuning`. Each figure is worked out when it is shown.
 
-    It `is_best` unless a limit or the owner has moved it. `winners` holds each score column that
-    is best over some run of cost ratios, with that run's ends. The two regrets are those that the
-    uncertainty in the answers, and in the data, may cause. `threshold_range` is a 90% interval on
-    the score's own scale, for a threshold that rests on a calibration.
+    `interval` is that of the cost ratio, and `cases` how many of each class tuned the rule.
     """
 
     tuning: ThresholdChooser
+    metric: RatioMetric
     rule: ThresholdRule
-    is_best: bool
-    cost_ratio: float
-    nearest: tuple[Rival, ...]
-    winners: tuple[tuple[str | None, float, float], ...]
-    elicitation_regret: float | None
-    sampling_regret: float
-    threshold_range: tuple[float, float] | None
+    interval: tuple[float, float] | None
+    cases: np.ndarray
+    constraints: Constraints
 
+    @lazy
+    def is_best(self) -> bool:
+        """It is, unless a limit or the owner has moved it."""
+        return self.rule == self.tuning.only(self.rule.score).best(self.metric)
 
-def place(
-    tuning: ThresholdChooser,
-    metric: RatioMetric,
-    rule: ThresholdRule,
-    interval: tuple[float, float] | None,
-    cases: np.ndarray,
-    constraints: Constraints,
-) -> Placement:
-    """`interval` is that of the cost ratio, and `cases` how many of each class tuned `rule`."""
-    best = tuning.best(metric)
-    ratio = max(metric.cost_ratio_at(tuning.confusion(best)), 0)
-    is_best = rule == tuning.only(rule.score).best(metric)
-    return Placement(
-        tuning=tuning,
-        rule=rule,
-        is_best=is_best,
-        cost_ratio=ratio,
-        nearest=_nearest_named(tuning, rule, metric, ratio)[:2],
-        winners=tuple(winners(tuning)) if len(tuning.by_score) > 1 else (),
-        elicitation_regret=interval and _elicitation_regret(tuning, rule, interval, constraints),
-        sampling_regret=_sampling_regret(
-            tuning, rule, metric, cases / tuning.by_score[rule.score].design_effect
-        ),
-        threshold_range=_threshold_range(tuning, rule, metric) if is_best else None,
-    )
+    @lazy
+    def cost_ratio(self) -> float:
+        best = self.tuning.confusion(self.tuning.best(self.metric))
+        return max(self.metric.cost_ratio_at(best), 0)
+
+    @lazy
+    def nearest(self) -> tuple[Rival, ...]:
+        return _nearest_named(self.tuning, self.rule, self.metric, self.cost_ratio)[:2]
+
+    @lazy
+    def winners(self) -> list[tuple[str | None, float, float]]:
+        """Each score column that is best over some run of cost ratios, with that run's ends."""
+        return winners(self.tuning) if len(self.tuning.by_score) > 1 else []
+
+    @lazy
+    def elicitation_regret(self) -> float | None:
+        ends = self.interval
+        return ends and _elicitation_regret(self.tuning, self.rule, ends, self.constraints)
+
+    @lazy
+    def sampling_regret(self) -> float:
+        cases = self.cases / self.tuning.by_score[self.rule.score].design_effect
+        return _sampling_regret(self.tuning, self.rule, self.metric, cases)
+
+    @lazy
+    def threshold_range(self) -> tuple[float, float] | None:
+        """A 90% interval on the score's own scale, for a threshold that rests on a calibration."""
+        return _threshold_range(self.tuning, self.rule, self.metric) if self.is_best else None
 
 
 def _threshold_range(
@@ -175,17 +188,6 @@ def _threshold_range(
     ends = np.array(cut_interval(y, scores, probability, weights, thresholds.counts or effect > 1))
     low, high = np.sort(-ends if thresholds.reversed else ends).clip(*thresholds.range).tolist()
     return min(low, rule.shown), max(high, rule.shown)
-
-
-def winners(tuning: ThresholdChooser) -> list[tuple[str | None, float, float]]:
-    ratios, names = np.geomspace(1e-3, 1e3, 601), list(tuning.by_score)
-    each = [tuning.only(score).best_for_ratios(ratios) for score in names]
-    costs = np.array([ratios * best.fn + best.fp for best in each])
-    sharing_the_lead = (costs <= costs.min(axis=0) * (1 + 1e-9)).sum(axis=0)
-    leader = np.where(sharing_the_lead == 1, costs.argmin(axis=0), -1)
-    runs = np.split(np.arange(len(ratios)), np.flatnonzero(np.diff(leader)) + 1)
-    won = [run for run in runs if leader[run[0]] >= 0]
-    return [(names[leader[run[0]]], ratios[run[0]], ratios[run[-1]]) for run in won]
 
 
 def _nearest_named(
