@@ -35,6 +35,7 @@ _LARGEST = 1e100  # Its square can still be held.
 def for_linear_model(tidy: pd.DataFrame, splines: bool = False) -> ColumnTransformer:
     """With `splines`, each number that has enough distinct values also gets a smooth curve."""
     numbers = make_pipeline(
+        step(np.asarray),  # A frame takes far longer to clip.
         _within(_LARGEST),
         SimpleImputer(add_indicator=True, keep_empty_features=True),
         StandardScaler(copy=False),  # The imputer has made a copy.
@@ -51,6 +52,7 @@ def for_linear_model(tidy: pd.DataFrame, splines: bool = False) -> ColumnTransfo
     ]
     if splines:
         curves = make_pipeline(
+            step(np.asarray),
             _within(_LARGEST),
             SimpleImputer(keep_empty_features=True),
             SplineTransformer(_KNOTS, knots="quantile"),

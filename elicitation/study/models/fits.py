@@ -33,7 +33,11 @@ LARGE_CELLS = 500_000
 _BROKEN_PIPE = OSError, EOFError, pickle.UnpicklingError
 # Each thread's and each library's own pool would keep memory that the next step could have used.
 # Only the server and its workers import this module, so other programs keep their own pool.
-_FRUGAL = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_THRESHOLD_": str(2**17)}
+_FRUGAL = {
+    "MALLOC_ARENA_MAX": "1",
+    "MALLOC_MMAP_THRESHOLD_": str(2**18),  # A tree's many histograms stay just under this.
+    "MALLOC_TRIM_THRESHOLD_": str(2**23),
+}
 pa.set_memory_pool(pa.system_memory_pool())
 
 Work = Callable[[Progress], ScoredTable]
