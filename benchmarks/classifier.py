@@ -1,11 +1,14 @@
 """The cost of the app's classifier on unseen rows, beside scikit-learn's tuned threshold."""
 
 from functools import cache
+from typing import ClassVar, Self
 
+import joblib
 import numpy as np
-from joblib import Parallel, delayed
+import pandas as pd
 from scipy.stats import gmean
 from sklearn.model_selection import TunedThresholdClassifierCV
+from sklearn.pipeline import Pipeline
 
 from benchmarks.common import show, verdict
 from benchmarks.real_data import SOURCES, scored
@@ -16,6 +19,18 @@ from metrics import Confusion, LinearMetric
 RATIOS, SEEDS = (0.2, 1, 5, 20), range(3)
 NAMES = [name for name, source in SOURCES.items() if source.positive]
 TARGETS = {"Logistic regression, tuned": 0.85, "The leading model, tuned": 1, "Cut at 0.5": None}
+
+
+class Remembered(Pipeline):
+    """The tuner fits the same folds again for each cost ratio, so each fit is kept."""
+
+    fits: ClassVar[dict[str, list]] = {}
+
+    def fit(self, rows: pd.DataFrame, y: np.ndarray) -> Self:
+        if (key := joblib.hash((self.steps, rows, y))) not in self.fits:
+            self.fits[key] = super().fit(rows, y).steps
+        self.steps = self.fits[key]
+        return self
 
 
 def costs(name: str, seed: int) -> np.ndarray:
@@ -29,7 +44,7 @@ def costs(name: str, seed: int) -> np.ndarray:
 
     @cache
     def tuned(model: str, metric: LinearMetric) -> np.ndarray:
-        estimator = candidates.new_model(model, tidy[seen], seed)
+        estimator = Remembered(candidates.new_model(model, tidy[seen], seed).steps)
         tuner = TunedThresholdClassifierCV(estimator, scoring=metric.scorer(), random_state=seed)
         return tuner.fit(tidy[seen], scores.y[seen]).predict(tidy[held])
 
@@ -46,7 +61,9 @@ def costs(name: str, seed: int) -> np.ndarray:
 
 
 def main() -> None:
-    runs = Parallel(-1)(delayed(costs)(name, seed) for name in NAMES for seed in SEEDS)
+    runs = joblib.Parallel(-1)(
+        joblib.delayed(costs)(name, seed) for name in NAMES for seed in SEEDS
+    )
     means = np.reshape(runs, (len(NAMES), len(SEEDS), len(RATIOS), -1)).mean(axis=1)
     relative = means[..., :1] / means[..., 1:]
 

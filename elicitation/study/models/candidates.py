@@ -138,9 +138,13 @@ def fit(model: Pipeline, tidy: pd.DataFrame, y: np.ndarray, weights: np.ndarray)
         fewest = 1 if len(tidy) <= _BINNED_ROWS else _ENOUGH_TO_BE_BINNED * len(tidy) / _BINNED_ROWS
         tidy = tidy.assign(**dict.fromkeys(tidy.columns[tidy.count() < fewest], 0.0))
     with one_thread():
-        if np.ptp(weights) == 0:  # Boosting bins weighted columns many times more slowly.
-            return clone(model).fit(tidy, y)
-        return fit_with_weights(model, Rows(tidy, y, weights / weights.mean()))
+        if np.ptp(weights) > 0:  # Boosting bins weighted columns many times more slowly.
+            return fit_with_weights(model, Rows(tidy, y, weights / weights.mean()))
+        model = clone(model)
+        encoded = model[:-1].fit_transform(tidy, y)
+        del tidy  # It is a copy of a fold's rows, and the longest step is still to come.
+        model[-1].fit(encoded, y)
+        return model
 
 
 def new_group_model(tidy: pd.DataFrame, settings: Settings) -> Pipeline:

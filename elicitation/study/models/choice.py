@@ -51,6 +51,7 @@ def choose_model(
         names = ["logistic"]
     seen, scored = np.flatnonzero(training), np.concatenate([rows for _, rows in folds])
     known, out_of_fold, penalty = (y[scored], training[scored]), {}, 1.0
+    every_row, of_every_row = (seen, np.arange(len(y))), {}
 
     def logits(name: str, done: float, folds: Sequence[Fold], penalty: float) -> np.ndarray:
         model, parts = candidates.new_model(name, tidy.iloc[seen], settings.seed, penalty), []
@@ -61,14 +62,18 @@ def choose_model(
         return np.concatenate(parts)
 
     for place, name in enumerate(names):
-        logits_at = partial(logits, name, 0.05 + 0.7 * place / len(names), folds)
+        logits_on = partial(logits, name, 0.05 + 0.7 * place / len(names))
         if place == 0 and name != "boosting":  # Splines take the penalty of the plain model.
-            penalty, out_of_fold[name] = _best_penalty(logits_at, *known)
+            penalty, out_of_fold[name] = _best_penalty(partial(logits_on, folds), *known)
+        elif len(folds) == 1:  # That leaves a thread free for the final fit.
+            both = logits_on([*folds, every_row], penalty)
+            out_of_fold[name], of_every_row[name] = np.split(both, [len(scored)])
         else:
-            out_of_fold[name] = logits_at(penalty)
+            out_of_fold[name] = logits_on(folds, penalty)
     choice = replace(blend(out_of_fold, *known, settings.prevalence), penalty=penalty)
-    every_row = [(seen, np.arange(len(y)))]
-    final = probabilities(choice, {n: logits(n, 0.75, every_row, penalty) for n in choice.shares})
+    for name in choice.shares.keys() - of_every_row.keys():
+        of_every_row[name] = logits(name, 0.75, [every_row], penalty)
+    final = probabilities(choice, of_every_row)
     unseen = np.where(training[:, None] > 0, np.nan, final)
     unseen[scored] = probabilities(choice, out_of_fold)
     return Chosen(choice, unseen, final)
