@@ -145,6 +145,16 @@ def test_the_final_chances_are_those_of_the_held_out_rows_and_cover_the_rest():
     assert 0 < abs(rows.final - rows.values[:, 0]).mean() < 0.03
 
 
+def test_a_final_model_that_is_fitted_beside_one_fold_is_the_exported_one(monkeypatch):
+    monkeypatch.setattr(splits, "_MANY_ROWS", 0)
+    monkeypatch.setattr(splits, "_ENOUGH_A_CLASS", 1)
+    table = scored(patients(), ignore=("risk",), model="boosting")
+    rows, refits = table.scored, Refits(table)
+    assert np.count_nonzero(rows.tuning) == ROWS * 3 / 4 / splits.FOLDS
+    assert rows.final == pytest.approx(refits.calibrated.predict_proba(refits.tidy)[:, 1])
+    assert not np.isin(rows.values[rows.tuning > 0], rows.final).any()
+
+
 def test_columns_that_are_nearly_empty_nearly_constant_or_huge_are_fitted():
     rows = np.arange(300)
     frame = patients(300).assign(
