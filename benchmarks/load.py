@@ -92,7 +92,7 @@ def _fit(server: Server, file: Path) -> None:
         page.get_by_role("button", name="I prefer A").wait_for()
 
 
-def behind_nginx() -> dict:
+def behind_nginx(name: str, example: str, with_a_kill: bool = False) -> dict:
     with ExitStack() as stack:
         folder, port = Path(stack.enter_context(tempfile.TemporaryDirectory())), free_port()
         url, database = (
@@ -107,8 +107,7 @@ def behind_nginx() -> dict:
             time.sleep(SECONDS / 2)
             servers[0].process.kill()
 
-        name = "Two processes on PostgreSQL, one killed half-way, 5 s"
-        return hall(name, url, database, "infection", 5, kill_one)
+        return hall(name, url, database, example, 5, kill_one if with_a_kill else lambda: None)
 
 
 @contextmanager
@@ -136,9 +135,10 @@ def main() -> None:
         on_one_process("One ratio, 5 s, during a fit of 100,000 rows", "infection", 5, True),
     ]
     if shutil.which("nginx") and shutil.which("initdb"):
-        rows.append(behind_nginx())
+        rows.append(behind_nginx("Many costs, 5 s, two processes", "moderation"))
+        rows.append(behind_nginx("One ratio, 5 s, two processes, one killed", "infection", True))
     else:
-        print("The run with two processes needs nginx and PostgreSQL's initdb on the PATH.")
+        print("The runs with two processes need nginx and PostgreSQL's initdb on the PATH.")
     show(
         f"{MAX_VISITORS} experts for {SECONDS} s. Times are the median / the 95th percentile", rows
     )
