@@ -254,9 +254,12 @@ def deployment_of(findings: Findings, task: Task) -> Deployment:
     )
     cells, rows, evaluation = task.table.cells(), task.table.scored.rows, findings.trial.evaluation
     undecided = _undecided_share(deployment, summary, cells)
+    # Choosing a rule trades one harm for another, so their total cost is as sure as whole rows make
+    # it. A wider interval would hide a rise from a later check.
+    whole = evaluation.spread_by(np.array([findings.judgement.efficiency]))
     figures = Figures(
         findings.judgement.row_count, evaluation.tally, evaluation.prevalence, undecided
-    ).with_cost(adopted.metric.shortfall, evaluation)
+    ).with_cost(adopted.metric.shortfall, whole)
     sample = cells.iloc[rows[:: math.ceil(len(rows) / _ROWS_PROFILED)]]
     profiles = {
         c.name: profile_of(deployment.values_of(c.name, sample[c.name], c), c)

@@ -7,6 +7,7 @@ from pytest import approx
 from scipy.stats import binomtest
 from sklearn.metrics import confusion_matrix, roc_auc_score
 
+import whichmetric
 from elicitation.errors import InputError
 from elicitation.study.findings import held_out
 from elicitation.study.findings.findings import compute_findings, expected_tally
@@ -207,3 +208,14 @@ def test_own_scores_of_a_rare_class_are_judged_on_every_row():
     scenario = Scenario("", LinearMetric.from_costs(9, 1))
     judged = compute_findings(Study(Wording(), task.summary, adopted=scenario), task).judgement
     assert (judged.row_count, judged.repeats) == (7000, 2)
+
+
+def test_the_signed_cost_is_as_sure_as_a_mean_of_all_the_rows():
+    """With a wider interval, later checks would miss a real rise."""
+    frame = patients(2000)
+    result = whichmetric.fit(frame, "ill", score="risk", probabilities=True, cost_ratio=5)
+    ill, flagged = frame.ill == "yes", frame.risk >= 1 / 6
+    costs = 5 * (ill & ~flagged) + (~ill & flagged)
+    signed = result.deployment.figures
+    assert signed.cost == approx(costs.mean())
+    assert np.ptp(signed.cost_interval) == approx(2 * 1.645 * costs.sem(), rel=0.1)
