@@ -25,6 +25,7 @@ class Remembered(Pipeline):
     """The tuner fits the same folds again for each cost ratio, so each fit is kept."""
 
     fits: ClassVar[dict[str, list]] = {}
+    steps: list
 
     def fit(self, rows: pd.DataFrame, y: np.ndarray) -> Self:
         if (key := joblib.hash((self.steps, rows, y))) not in self.fits:

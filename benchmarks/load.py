@@ -32,8 +32,9 @@ def hall(
     example: str,
     pace: float,
     meanwhile: Callable[[], object] = lambda: None,
+    experts: int = MAX_VISITORS,
 ) -> dict[str, object]:
-    store, people = Store(database), [Person(seed) for seed in range(MAX_VISITORS)]
+    store, people = Store(database), [Person(seed) for seed in range(experts)]
     owner = store.create(examples.EXAMPLES[example].wording, examples.scored(example))
     links = [[owner.invite("Simulated") for _ in range(INTERVIEWS_EACH)] for _ in people]
 
@@ -72,12 +73,14 @@ def _spread(seconds: list[float]) -> str:
     return "{:.2f} s / {:.2f} s".format(*np.quantile(seconds, [0.5, 0.95]))
 
 
-def on_one_process(name: str, example: str, pace: float, with_a_fit: bool = False) -> dict:
+def on_one_process(
+    name: str, example: str, pace: float, with_a_fit: bool = False, experts: int = MAX_VISITORS
+) -> dict:
     with tempfile.TemporaryDirectory() as folder, Server(Path(folder)) as server:
         file = Path(folder) / "large.csv"
         file.write_bytes(wide_table(100_000) if with_a_fit else b"")
         fit = (lambda: _fit(server, file)) if with_a_fit else lambda: None
-        return hall(name, server.url, str(server.database), example, pace, fit)
+        return hall(name, server.url, str(server.database), example, pace, fit, experts)
 
 
 def _fit(server: Server, file: Path) -> None:
@@ -132,6 +135,7 @@ def main() -> None:
         on_one_process("One ratio, an answer every 5 s", "infection", 5),
         on_one_process("One ratio, every 3 s", "infection", 3),
         on_one_process("Many costs, 5 s", "moderation", 5),
+        on_one_process("Many costs, 5 s, half a hall", "moderation", 5, experts=MAX_VISITORS // 2),
         on_one_process("One ratio, 5 s, during a fit of 100,000 rows", "infection", 5, True),
     ]
     if shutil.which("nginx") and shutil.which("initdb"):

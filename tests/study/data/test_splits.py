@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
+import whichmetric
 from elicitation.errors import InputError
 from elicitation.study.data import cautions, splits
 from elicitation.study.data.cases import examine
@@ -124,9 +125,11 @@ def test_a_classifier_cannot_learn_a_day_from_its_neighbours(blank):
     assert roc_auc_score(log.spell[held], table.scored.final[held]) < 0.7  # At random, it is 1.
 
 
-def test_the_hour_of_dates_in_order_is_still_learned():
+def test_the_hour_of_dates_in_order_is_learned_and_the_saved_rule_reads_it(tmp_path):
     log = log_of_spells().drop(columns="spell")
-    assert roc_auc_score(log.late, scored(log, "late").scored.final) > 0.99
+    whichmetric.fit(log, "late", cost_ratio=1, model="logistic").save(tmp_path)
+    years_later = log.assign(at=log["at"] + pd.Timedelta(days=1000))
+    assert whichmetric.load(tmp_path).predict(years_later).flagged.tolist() == log.late.tolist()
 
 
 def test_dates_in_order_do_not_refuse_a_class_that_only_comes_late():
