@@ -102,10 +102,9 @@ def to_numbers(cells: pa.Array, decimal: str, unit: str = "", limits: bool = Tru
         bare = pc.match_substring_regex(cells, f"^-?[0-9]+(?:[{decimal}][0-9]+)?$")
         odd = pc.invert(bare).fill_null(False)
         others = cells.filter(odd)
-        is_worth_it = matches(
-            others, _BEGINS_AS_A_NUMBER
-        ).any()  # The patterns are slow to compile.
-        rewrites = number_rewrites(decimal, unit, limits) if is_worth_it else [("(?s).+", "")]
+        # The full patterns are slow to compile, so they are tried only if some cell could match.
+        could_match = matches(others, _BEGINS_AS_A_NUMBER).any()
+        rewrites = number_rewrites(decimal, unit, limits) if could_match else [("(?s).+", "")]
         mended = rewritten(others, rewrites)
         cells = pc.replace_with_mask(pc.replace_substring(cells, ",", "."), odd, mended)
         numbers = pc.if_else(pc.equal(cells, ""), None, cells).cast(pa.float64())

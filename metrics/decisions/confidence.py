@@ -156,7 +156,7 @@ class Sample:
     def _weight_under(self, limit: Limit, tally: Tally | None) -> float:
         if tally is not None:
             return float(tally.weighted(limit.denominator) / tally.total * self.weights.sum())
-        return float(self.weights @ limit.denominator[0].max(axis=1)[self.y])
+        return float(self._in_denominator(limit).sum())
 
     def _size_of_one(self, limit: Limit) -> float:
         """How much one independent case adds to the limit's sums, by Kish's formula.

@@ -138,7 +138,7 @@ def fit(model: Pipeline, tidy: pd.DataFrame, y: np.ndarray, weights: np.ndarray)
         fewest = 1 if len(tidy) <= _BINNED_ROWS else _ENOUGH_TO_BE_BINNED * len(tidy) / _BINNED_ROWS
         tidy = tidy.assign(**dict.fromkeys(tidy.columns[tidy.count() < fewest], 0.0))
     with one_thread():
-        if np.ptp(weights) > 0:  # Boosting bins weighted columns many times more slowly.
+        if np.ptp(weights) > 0:  # Equal weights are left out, since they slow boosting's binning.
             return fit_with_weights(model, Rows(tidy, y, weights / weights.mean()))
         model = clone(model)
         encoded = model[:-1].fit_transform(tidy, y)

@@ -27,6 +27,7 @@ NAMED = {
     "npv": "Negative predictive value",
 }
 NEAR_BEST = 0.05
+_RESAMPLES, _THRESHOLDS_TRIED = 200, 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,9 +109,6 @@ def rivals(tuning: ThresholdChooser, metric: RatioMetric) -> list[Rival]:
     return [rival(key) for key in NAMED]
 
 
-_RESAMPLES, _THRESHOLDS_TRIED = 200, 300
-
-
 def winners(tuning: ThresholdChooser) -> list[tuple[str | None, float, float]]:
     ratios, names = np.geomspace(1e-3, 1e3, 601), list(tuning.by_score)
     each = [tuning.only(score).best_for_ratios(ratios) for score in names]
@@ -138,7 +136,7 @@ class Placement:
 
     @lazy
     def is_best(self) -> bool:
-        """It is, unless a limit or the owner has moved it."""
+        """Whether the rule is the best on its score, and no limit or owner has moved it."""
         return self.rule == self.tuning.only(self.rule.score).best(self.metric)
 
     @lazy
@@ -157,11 +155,13 @@ class Placement:
 
     @lazy
     def elicitation_regret(self) -> float | None:
+        """The regret that the uncertainty in the answers may cause."""
         ends = self.interval
         return ends and _elicitation_regret(self.tuning, self.rule, ends, self.constraints)
 
     @lazy
     def sampling_regret(self) -> float:
+        """The regret that the uncertainty in the data may cause."""
         cases = self.cases / self.tuning.by_score[self.rule.score].design_effect
         return _sampling_regret(self.tuning, self.rule, self.metric, cases)
 
