@@ -14,7 +14,7 @@ from joblib import Parallel, delayed
 from scipy import special
 
 from benchmarks.common import show, verdict
-from metrics import Boundary, LinearMetric
+from metrics import FLAG_EVERYBODY, Boundary, LinearMetric
 from metrics.binary.calibration import ChanceCurve, cut_interval
 
 RATIOS, TUNING_SHARE, SAMPLES, INTERVALS = (1, 3, 10), 0.75, 200, 42
@@ -59,7 +59,8 @@ class Population:
         return ratio * misses + false_alarms
 
     def best_cut(self, ratio: float) -> float:
-        cuts = self._on_steps(np.linspace(-8, 12, 20_001), np.ceil)
+        """It is FLAG_EVERYBODY where even the least likely case is worth flagging."""
+        cuts = self._on_steps(np.append(FLAG_EVERYBODY, np.linspace(-8, 12, 20_001)), np.ceil)
         return float(cuts[self.cost(cuts, ratio).argmin()])
 
     def regret(self, cuts: list[float], ratio: float) -> float:

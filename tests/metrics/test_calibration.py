@@ -180,6 +180,14 @@ def test_the_interval_covers_the_true_cut_about_as_often_as_it_says():
     assert 5 < np.median(np.ptp(intervals, axis=1)) / narrow < 20  # The root of 100 times the rows
 
 
+def test_the_interval_says_flag_everybody_where_every_score_is_likely_enough():
+    # With 30% positive, N(1.5, 2²) against N(0, 1), the probability is least at -0.5: 0.128.
+    rng = np.random.default_rng(0)
+    y = rng.random(3000) < 0.3
+    scores = rng.normal(1.5 * y, 1 + y)
+    assert cut_interval(y, scores, 1 / 11) == (FLAG_EVERYBODY, FLAG_EVERYBODY)
+
+
 def test_an_interval_is_open_where_flagging_nobody_may_be_best():
     y, scores = normal_classes(200, distance=0.5)
     assert cut_interval(y, scores, 0.9)[1] == FLAG_NOBODY

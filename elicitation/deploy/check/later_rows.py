@@ -13,8 +13,8 @@ from elicitation.errors import InputError, Notice
 from elicitation.study.data.actions import label_of
 from elicitation.study.data.role_columns import read_amounts, read_scores
 from elicitation.study.data.settings import Settings
-from elicitation.study.data.splits import time_order
 from elicitation.study.data.target import ANY_OTHER, is_pending, label_key, labels, quantity_in
+from elicitation.study.data.times import time_order
 from elicitation.study.rules.quantity import FORECAST, PlanRule
 from elicitation.study.rules.rows import KnownRows, Rows
 from elicitation.study.rules.rules import UNDECIDED, Rule

@@ -1,7 +1,7 @@
-"""The order of rows in time, and which rows fit, which tune, and which are held out."""
+"""Which rows fit, which tune, and which are held out."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -10,16 +10,13 @@ import pandas as pd
 
 from elicitation.errors import InputError
 from elicitation.study.data.cases import Cases
-from elicitation.study.data.role_columns import read_times
-from elicitation.study.data.roles import ColumnRole
 from elicitation.study.data.settings import Settings
-from elicitation.tables import Column, Kind, Table, quoted
-from elicitation.tables.model import find_name
+from elicitation.study.data.times import dates_of_events
+from elicitation.tables import Table, quoted
 from metrics.decisions.confidence import effective_size
 
 HELD_OUT_PARTS, FOLDS = 4, 5
 _MANY_ROWS, _ENOUGH_A_CLASS = 50_000, 1000
-_IN_ORDER, _FEWEST_DATES = 0.9, 20
 Fold = tuple[np.ndarray, np.ndarray]
 """The rows that a model is fitted on, and the rows that it then scores."""
 
@@ -34,66 +31,32 @@ class Split:
 
 
 def with_time_found(table: Table, cases: Cases) -> Cases:
-    """Split by the dates that the rows follow, if a model reads them and the classes allow it.
+    """Split by the date on which the cases happened, if a model reads it and the classes allow.
 
     In a random split the model would see each day's neighbours, which it never does in use.
     """
-    if cases.settings.time or cases.settings.split_by:
+    if cases.settings.time:
         return cases
-    for name in _dates_in_order(table, cases.features):
-        by_time = _timed_by(name, _filled_times(table, name), cases)
+    dates = dates_of_events(table, cases)
+    if not cases.settings.quantity:
+        cases = _without_the_day(cases, dates)
+    if cases.settings.split_by:  # Groups that span a split by time would lose rows.
+        return cases
+    for name, times in dates.items():
+        by_time = replace(cases, settings=replace(cases.settings, time=name), times=times)
         with suppress(InputError):
             folds(by_time, hold_out(by_time))
             return by_time
     return cases
 
 
-def _timed_by(name: str, times: np.ndarray, cases: Cases) -> Cases:
+def _without_the_day(cases: Cases, dates: Container[str]) -> Cases:
     """A classifier would carry a passing spell into the future, so it is not told the day."""
-
-    def in_use(use: ColumnRole) -> ColumnRole:
-        hides_the_day = use.column.name == name and not cases.settings.quantity
-        return replace(use, column=replace(use.column, cycles_only=hides_the_day))
-
-    settings, roles = replace(cases.settings, time=name), tuple(map(in_use, cases.roles))
-    return replace(cases, settings=settings, roles=roles, times=times[cases.rows])
-
-
-def time_order(
-    table: Table, settings: Settings, rows: np.ndarray, *values: np.ndarray | None
-) -> np.ndarray | None:
-    """Number these rows of the table by their time, or return None if nothing tells it.
-
-    The time column tells it, or else the dates that the rows follow. Failing both, a quantity's
-    rows are taken to be in time order, unless they are sorted by a column of any `values`.
-    """
-    is_there = settings.time and find_name(settings.time, list(table.cells)) is not None
-    for name in [str(settings.time)] if is_there else _dates_in_order(table, table.columns):
-        with suppress(InputError):  # A later file is not refused for a column that no rule reads.
-            return np.unique(_filled_times(table, name)[rows], return_inverse=True)[1]
-    columns = (column for each in values if each is not None for column in each.T)
-    is_sorted = any(_share_in_order(column) == 1 for column in columns)
-    return np.arange(len(rows)) if settings.quantity and not is_sorted else None
-
-
-def _filled_times(table: Table, name: str) -> np.ndarray:
-    """A row that has no time takes that of the row before it."""
-    return pd.Series(read_times(table, name)).ffill().bfill().to_numpy()
-
-
-def _dates_in_order(table: Table, columns: Iterable[Column]) -> Iterator[str]:
-    """Yield the columns of dates that the rows follow, if only shop by shop. A birthday is none."""
-    for column in columns:
-        is_date = column.kind is Kind.DATE and not column.doubt and column.distinct >= _FEWEST_DATES
-        if is_date and _share_in_order(read_times(table, column.name)) >= _IN_ORDER:
-            yield column.name
-
-
-def _share_in_order(values: np.ndarray) -> float:
-    """Return the share of the steps from row to row that go the commoner way, up or down."""
-    steps = np.diff(values[~np.isnan(values)])
-    up, down = int(np.sum(steps > 0)), int(np.sum(steps < 0))
-    return max(up, down) / max(up + down, 1)
+    roles = (
+        replace(use, column=replace(use.column, cycles_only=use.column.name in dates))
+        for use in cases.roles
+    )
+    return replace(cases, roles=tuple(roles))
 
 
 def hold_out(cases: Cases) -> Split:
@@ -118,6 +81,9 @@ def hold_out(cases: Cases) -> Split:
         description = "A random quarter of the groups is held out."
     if settings.split_by:
         description += f" Rows that share a {quoted(settings.split_by)} stay on one side."
+    cyclic = [column.name for column in cases.features if column.cycles_only]
+    if hidden := [quoted(name) for name in cyclic if name != settings.time]:
+        description += f" The model reads only the weekday and hour of {' and '.join(hidden)}."
     return Split(training, held, description)
 
 

@@ -15,6 +15,7 @@ from elicitation.study.data.cases import examine
 from elicitation.study.data.cautions import about_combining, one_score_is_used
 from elicitation.study.data.groups import groups_of
 from elicitation.study.data.settings import Settings
+from elicitation.study.data.times import time_order
 from elicitation.study.models import tidying
 from elicitation.study.models.choice import Chosen, Progress, choose_model, infer_groups
 from elicitation.study.models.forecast import choose_forecast
@@ -63,7 +64,7 @@ class Scoring:
             amounts=cases.amounts,
             member=groups.member,
             truth=cases.truth,
-            order=splits.time_order(table, cases.settings, cases.rows, cases.truth, cases.scores),
+            order=time_order(table, cases.settings, cases.rows, cases.truth, cases.scores),
         )
         frame = tidying.typed(table.cells, cases.features, cases.rows)
         warnings = [*cases.warnings, *cautions.about_split(cases, split)]

@@ -10,6 +10,7 @@ from elicitation.errors import InputError
 from elicitation.study.data import cautions, splits
 from elicitation.study.data.cases import examine
 from elicitation.study.data.settings import Settings
+from elicitation.study.data.times import dates_of_events
 from elicitation.tables import read_table, table_from_frame
 from tests.studies import csv, patients, scored
 
@@ -122,7 +123,7 @@ def test_a_classifier_cannot_learn_a_day_from_its_neighbours(blank):
     assert table.summary.split == "The latest quarter by “at” is held out."
     held = table.scored.held_out > 0
     assert np.flatnonzero(held).tolist() == list(range(1500, 2000))
-    assert roc_auc_score(log.spell[held], table.scored.final[held]) < 0.7  # At random, it is 1.
+    assert held_out_auc(table) < 0.7  # At random, it is 1.
 
 
 def test_the_hour_of_dates_in_order_is_learned_and_the_saved_rule_reads_it(tmp_path):
@@ -134,4 +135,72 @@ def test_the_hour_of_dates_in_order_is_learned_and_the_saved_rule_reads_it(tmp_p
 
 def test_dates_in_order_do_not_refuse_a_class_that_only_comes_late():
     log = log_of_spells()[["at"]].assign(ill=(np.arange(2000) >= 1900) * 1)
-    assert scored(log, "ill").summary.split == "A random quarter of each class is held out."
+    assert scored(log, "ill").summary.split == (
+        "A random quarter of each class is held out. "
+        "The model reads only the weekday and hour of “at”."
+    )
+
+
+def held_out_auc(table):
+    held = table.scored.held_out > 0
+    return roc_auc_score(table.scored.y[held], table.scored.final[held])
+
+
+def test_a_shuffled_log_is_split_by_time_as_the_sorted_one_is():
+    log = log_of_spells().drop(columns="late").sample(frac=1, random_state=0)
+    table = scored(log, "spell", model="boosting")
+    assert sorted(log.index[table.scored.held_out > 0]) == list(range(1500, 2000))
+    assert held_out_auc(table) < 0.7
+
+
+@pytest.mark.parametrize("order", ["at", "shop"])
+def test_a_shop_is_not_scored_from_the_same_days_of_other_shops(order):
+    log = log_of_spells().drop(columns="late").assign(shop=np.arange(2000) % 40)
+    table = scored(log.sort_values(order), "spell", split_by="shop", model="boosting")
+    assert table.summary.split.startswith("A random quarter of the groups")
+    assert held_out_auc(table) < 0.7
+
+
+def test_a_second_date_does_not_give_the_day_away():
+    log = log_of_spells().drop(columns="late")
+    table = scored(log.assign(sent=log["at"] + pd.Timedelta(days=1)), "spell", model="boosting")
+    assert [use.column.name for use in table.summary.roles if use.column.cycles_only] == [
+        "at",
+        "sent",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("years", "risk"),
+    [
+        (5, lambda age: 0.3 + 0 * age),
+        (5, lambda age: 0.6 * np.exp(-8 * age)),
+        (5, lambda age: 0.1 + 0.5 * (age > 0.7)),
+        (5, lambda age: 0.1 + 2 * (age - 0.5) ** 2),
+        (70, lambda age: 0.1 + 0.5 * (abs(age - 0.3) < 0.1)),
+    ],
+    ids=["no effect", "tenure", "a step", "a bowl", "an age band"],
+)
+def test_a_date_of_birth_or_of_joining_remains_a_feature(years, risk):
+    rng = np.random.default_rng(0)
+    age = rng.random(5000)
+    since = pd.Timestamp("2024-01-01") - pd.to_timedelta((365 * years * age).round(), "D")
+    table = table_from_frame(pd.DataFrame({"since": since, "left": rng.random(5000) < risk(age)}))
+    assert not dates_of_events(table, examine(table, Settings("left")))
+
+
+def test_a_group_with_one_date_is_not_taken_for_a_spell():
+    rng = np.random.default_rng(0)
+    joined = pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(0, 1000, 300), "D")
+    people = pd.DataFrame({"who": range(300), "joined": joined, "ill": rng.integers(0, 2, 300)})
+    table = table_from_frame(people.loc[people.index.repeat(10)])
+    assert not dates_of_events(table, examine(table, Settings("ill", split_by="who")))
+
+
+def test_a_shuffled_quantity_is_split_by_time_and_keeps_its_date():
+    log = log_of_spells().sample(frac=1, random_state=0)
+    sold = 20 + 10 * log.spell + np.random.default_rng(0).normal(size=2000)
+    table = table_from_frame(log[["at"]].assign(sold=sold))
+    cases = splits.with_time_found(table, examine(table, Settings("sold", quantity=True)))
+    assert cases.settings.time == "at"
+    assert [column.cycles_only for column in cases.features] == [False]
