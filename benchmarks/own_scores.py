@@ -17,7 +17,7 @@ from benchmarks.common import show, verdict
 from metrics import FLAG_EVERYBODY, Boundary, LinearMetric
 from metrics.binary.calibration import ChanceCurve, cut_interval
 
-RATIOS, TUNING_SHARE, SAMPLES, INTERVALS = (1, 3, 10), 0.75, 200, 42
+RATIOS, TUNING_SHARE, SAMPLES, INTERVALS = (1, 3, 10), 0.75, 200, 90
 TARGETS = {400: 0.02, 4000: 0.006}
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -71,7 +72,7 @@ class ChanceCurve:
         >>> curve([1, 2]).round(2).tolist()
         [0.1, 0.6]
         """
-        return cls._of_bins(_binned(y, scores, sample_weight, counts))
+        return cls._of_bins(Bins.of(*_used_rows(y, scores, sample_weight, counts), counts))
 
     @classmethod
     def _of_bins(cls, bins: Bins) -> ChanceCurve:
@@ -163,16 +164,33 @@ def cut_interval(
     """
     if not 0 < level < 1:
         raise ValueError(f"The level is {level}. Give a share between 0 and 1, such as 0.9.")
-    bins = _binned(y, scores, sample_weight, counts)
+    rows = _used_rows(y, scores, sample_weight, counts)
+    bins = Bins.of(*rows, counts)
     threshold = ChanceCurve._of_bins(bins).cut_for(chance)
     # The curves rise, so a quantile of their thresholds is the threshold of a quantile curve.
     curves = bins.probabilities(bins.resampled(RESAMPLES))
     edges = np.quantile(curves, [(1 + level) / 2, (1 - level) / 2], axis=0, method="nearest")
     low, high = (ChanceCurve(tuple(bins.scores), tuple(edge)).cut_for(chance) for edge in edges)
-    return min(low, threshold), max(high, threshold)
+    return _across_gaps(min(low, threshold), max(high, threshold), np.unique(rows[1]))
 
 
-def _binned(y: ArrayLike, scores: ArrayLike, sample_weight: ArrayLike | None, counts: bool) -> Bins:
+def _across_gaps(low: float, high: float, seen: np.ndarray) -> tuple[float, float]:
+    """Widen an interval up to the nearest scores outside it, which `seen` has in rising order.
+
+    No resample has a score where the sample has none, so the bootstrap misses the doubt in a gap.
+    """
+    below, above = seen[seen < low], seen[seen >= high]
+    if len(below) and math.isfinite(low):
+        # The score below is not flagged, and a scale such as 1 to 5 has nothing just above it.
+        low = min(low, float(below[-1] + np.diff(seen).min(initial=np.inf)))
+    if len(above) and math.isfinite(high):
+        high = float(above[0])
+    return low, high
+
+
+def _used_rows(
+    y: ArrayLike, scores: ArrayLike, sample_weight: ArrayLike | None, counts: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     positive, values, weights = checked_rows(y, scores, sample_weight)
     weights = np.ones(len(values)) if weights is None else weights
     used = weights > 0
@@ -183,7 +201,7 @@ def _binned(y: ArrayLike, scores: ArrayLike, sample_weight: ArrayLike | None, co
         raise ValueError("The outcomes hold only one class. Calibration needs cases of both.")
     if not counts:
         weights = weights / weights.max()
-    return Bins.of(positive, values.clip(-FARTHEST_SCORE, FARTHEST_SCORE), weights, counts)
+    return positive, values.clip(-FARTHEST_SCORE, FARTHEST_SCORE), weights
 
 
 def _between(scores: np.ndarray, knots: np.ndarray, values: np.ndarray) -> np.ndarray:

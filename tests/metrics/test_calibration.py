@@ -188,6 +188,19 @@ def test_the_interval_says_flag_everybody_where_every_score_is_likely_enough():
     assert cut_interval(y, scores, 1 / 11) == (FLAG_EVERYBODY, FLAG_EVERYBODY)
 
 
+def test_the_interval_spans_a_gap_in_which_the_threshold_could_lie_anywhere():
+    scores = np.concatenate([np.arange(60), np.arange(300, 360)])
+    low, high = cut_interval(scores > 200, scores, 0.25)
+    assert low == 60
+    assert 300 <= high <= 303  # A resample lacks the first four positives in under 2% of draws.
+
+
+def test_the_interval_on_a_coarse_scale_takes_in_no_score_that_is_surely_too_low():
+    y, scores, counts = [0, 1] * 3, [1, 1, 2, 2, 3, 3], [990, 10, 900, 100, 400, 600]
+    low, high = cut_interval(y, scores, 0.25, counts, counts=True)
+    assert 2 < low < high == 3
+
+
 def test_an_interval_is_open_where_flagging_nobody_may_be_best():
     y, scores = normal_classes(200, distance=0.5)
     assert cut_interval(y, scores, 0.9)[1] == FLAG_NOBODY

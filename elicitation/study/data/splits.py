@@ -40,8 +40,8 @@ def with_time_found(table: Table, cases: Cases) -> Cases:
     dates = dates_of_events(table, cases)
     if not cases.settings.quantity:
         cases = _without_the_day(cases, dates)
-    if cases.settings.split_by:  # Groups that span a split by time would lose rows.
-        return cases
+        if cases.settings.split_by:  # Groups that span a split by time would lose rows.
+            return cases
     for name, times in dates.items():
         by_time = replace(cases, settings=replace(cases.settings, time=name), times=times)
         with suppress(InputError):

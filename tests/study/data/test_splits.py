@@ -197,10 +197,13 @@ def test_a_group_with_one_date_is_not_taken_for_a_spell():
     assert not dates_of_events(table, examine(table, Settings("ill", split_by="who")))
 
 
-def test_a_shuffled_quantity_is_split_by_time_and_keeps_its_date():
-    log = log_of_spells().sample(frac=1, random_state=0)
+@pytest.mark.parametrize("group", [None, "shop"])
+def test_a_shuffled_quantity_is_split_by_time_and_keeps_its_date(group):
+    log = log_of_spells().assign(shop=np.arange(2000) % 40).sample(frac=1, random_state=0)
     sold = 20 + 10 * log.spell + np.random.default_rng(0).normal(size=2000)
-    table = table_from_frame(log[["at"]].assign(sold=sold))
-    cases = splits.with_time_found(table, examine(table, Settings("sold", quantity=True)))
-    assert cases.settings.time == "at"
-    assert [column.cycles_only for column in cases.features] == [False]
+    table = table_from_frame(log[["at", "shop"]].assign(sold=sold))
+    settings = Settings("sold", quantity=True, split_by=group)
+    cases = splits.with_time_found(table, examine(table, settings))
+    split = splits.hold_out(cases)
+    assert log["at"][split.training > 0].max() < log["at"][split.held_out > 0].min()
+    assert (cases.features[0].name, cases.features[0].cycles_only) == ("at", False)
