@@ -54,7 +54,8 @@ def _draft(
     kind = Kind.NUMBER if unit else given
     readings = best_readings(name, distinct, kind, date_order)
     if kind is None:
-        best = None if name in expected.codes else _unless_words(draft, distinct, readings[0])
+        are_codes = name in expected.codes and readings[0].kind == Kind.NUMBER
+        best = None if are_codes else _unless_words(draft, distinct, readings[0])
         kind = _guess("index" if grid.starts_with_index and not place else name, distinct, best)
     draft.change(kind=kind, unit=unit)
     if kind in (Kind.NUMBER, Kind.DATE):

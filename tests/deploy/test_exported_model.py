@@ -92,6 +92,7 @@ def test_scikit_learn_may_be_set_to_give_frames(kind):
             assert rule.decisions(data).to_frame()[case.column].tolist() == case.decisions
 
 
+@pytest.mark.filterwarnings("error::pandas.errors.PandasChangeWarning")
 def test_a_model_reads_a_spreadsheets_serial_numbers_as_dates():
     frame = plain(0)[["age", "ill", "visit"]]
     days = (frame.age * 40).round() + 43000.25
@@ -101,3 +102,20 @@ def test_a_model_reads_a_spreadsheets_serial_numbers_as_dates():
     assert np.ptp(expected[:, 1]) > 0.3
     for serials in days, days.astype(str).str.replace(".", ","):
         assert np.array_equal(model.predict_proba(frame.assign(age=serials)), expected)
+
+
+@pytest.mark.filterwarnings("error::pandas.errors.PandasChangeWarning")
+def test_a_model_reads_dates_of_eight_digits_whatever_type_pandas_gave_them():
+    frame = plain(0)[["age", "ill", "visit"]]
+    dates = pd.Timestamp("2010-01-01") + pd.to_timedelta((frame.pop("age") * 40).round(), "D")
+    digits, gap = dates.dt.strftime("%Y%m%d"), frame.index == 3
+    rule = whichmetric.fit(frame.assign(date=digits), **TWO, model="logistic", cost_ratio=3)
+
+    def probabilities(cells):
+        return rule.model.predict_proba(frame.assign(date=cells)).tolist()
+
+    assert np.ptp(probabilities(dates), axis=0).min() > 0.3
+    assert probabilities(digits) == probabilities(digits.astype(int)) == probabilities(dates)
+    for no_date in np.nan, 7, 2024, 20241399:
+        numbers = digits.astype(int).mask(gap, no_date)
+        assert probabilities(numbers) == probabilities(dates.mask(gap))

@@ -105,27 +105,28 @@ def _numbers(decimal: str, unit: str, limits: bool) -> FunctionTransformer:
 def _dates(date_format: str, cycles_only: bool) -> Any:
     """Each cell is read by the first format that fits it, and then split into numbers."""
     as_moments = methodcaller("to_numpy", "datetime64[us]")
-    a_spreadsheets_number = _in_turn(
-        itemgetter("cell"),
-        *_rewriting(only(SERIAL), (",", ".")),
-        partial(pd.to_numeric, errors="coerce"),
-        methodcaller("where", methodcaller("between", 10_000, 80_000, "left")),  # as SERIAL is
-        partial(pd.to_datetime, unit="D", origin=SERIAL_ORIGIN),
-        pd.DatetimeIndex,
-        methodcaller("round", "s"),
-        as_moments,
-    )
-    attempts = {"attempt_0": a_spreadsheets_number}
-    for place, attempt in enumerate(date_attempts(date_format), 1):
+    from_days = partial(pd.to_datetime, unit="D", origin=SERIAL_ORIGIN)
+    from_digits = partial(pd.to_datetime, format="%Y%m%d.0", errors="coerce")
+    to_seconds = pd.DatetimeIndex, methodcaller("round", "s"), as_moments
+    attempts = {"serial": _in_turn(*_spelled(SERIAL, 10_000, 80_000), from_days, *to_seconds)}
+    if date_format == "%Y%m%d":
+        digits = _spelled("[0-9]{8}", 10**7, 10**8)
+        attempts["digits"] = _in_turn(*digits, *_TEXT, from_digits, as_moments)
+    for place, attempt in enumerate(date_attempts(date_format)):
         convert = partial(pd.to_datetime, format=attempt, errors="coerce", utc=True)
         attempts[f"attempt_{place}"] = _in_turn(itemgetter("date"), convert, as_moments)
-    rewritten = _in_turn(itemgetter("cell"), *_rewriting(*date_rewrites(date_format)))
+    rewritten = _in_turn(
+        methodcaller("select_dtypes", exclude="number"),  # pandas would count them from 1970.
+        methodcaller("reindex", columns=["cell"], fill_value=""),
+        itemgetter("cell"),
+        *_rewriting(*date_rewrites(date_format)),
+    )
     first_that_fits = _in_turn(
         methodcaller("to_frame", "cell"),
         methodcaller("assign", date=rewritten, **attempts),
         itemgetter(list(attempts)),
         methodcaller("bfill", axis=1),
-        itemgetter("attempt_0"),
+        itemgetter("serial"),
     )
     read = _transformer(*_rewriting(*_UNPAD), _by_column(first_that_fits))
     before = {"days": [methodcaller("sub", pd.Timestamp(0, unit="s"))]}
@@ -136,6 +137,17 @@ def _dates(date_format: str, cycles_only: bool) -> Any:
     ]
     # A FeatureUnion would keep an index of pandas, which then loads only where Arrow is installed.
     return make_pipeline(read, ColumnTransformer([(*part, slice(None)) for part in parts]))
+
+
+def _spelled(pattern: str, low: int, high: int) -> list[Step]:
+    """Steps that give the cells which are numbers in a range, or text of that pattern."""
+    return [
+        itemgetter("cell"),
+        *_rewriting(only(pattern), (",", ".")),
+        partial(pd.to_numeric, errors="coerce"),
+        _FLOATS,
+        methodcaller("where", methodcaller("between", low, high, "left")),
+    ]
 
 
 def _categories(zeros_matter: bool, gaps: frozenset[str] = _GAPS) -> FunctionTransformer:
