@@ -7,7 +7,7 @@ value: `parse` and `quantities` read the cells when they are needed.
 
 # ruff: noqa: F401
 from elicitation.tables.cases import Profile, profile_of, read_cases, shift
-from elicitation.tables.kinds import named_as_identifier
+from elicitation.tables.kinds import named_as_identifier, named_as_time
 from elicitation.tables.model import (
     ENDINGS,
     Column,

@@ -23,6 +23,10 @@ _ID_NAME = re.compile(rf"\b(id|uuid|guid|uid)$|^id\b|^({_OWNER}) ?(id|no|nr|num|
 _KEY_NAME = re.compile(
     r"\b(no|nr|num|number|key|code|ref|mrn)$|^(index|idx|row ?(names?)?|unnamed 0|index level 0)$"
 )
+_TIME_NAME = re.compile(
+    r"\b(date|datetime|timestamp|ts|dt|epoch|unix|unixtime)\b|\w at$"
+    r"|^(event )?(time|day|week|month|period|step)( (id|no|nr|num|number|index))?$"
+)
 _MEASURE_NAME = re.compile(r"score|rank|prob|pred|risk|count\b|weight|amount|price|cost|time|date")
 
 
@@ -130,6 +134,15 @@ def named_as_identifier(name: str) -> bool:
     [True, True, False]
     """
     return bool(_ID_NAME.search(_spaced(name)))
+
+
+def named_as_time(name: str) -> bool:
+    """Whether the name suggests a point in time, and not a length of it.
+
+    >>> [named_as_time(name) for name in ("TransactionDT", "created_at", "Week", "wait_time")]
+    [True, True, True, False]
+    """
+    return bool(_TIME_NAME.search(_spaced(name)))
 
 
 def _spaced(name: str) -> str:

@@ -10,9 +10,10 @@ import pandas as pd
 
 from elicitation.errors import InputError
 from elicitation.study.data.cases import Cases
+from elicitation.study.data.roles import LEFT_OUT, ColumnRole
 from elicitation.study.data.settings import Settings
 from elicitation.study.data.times import dates_of_events
-from elicitation.tables import Table, quoted
+from elicitation.tables import Kind, Table, quoted
 from metrics.decisions.confidence import effective_size
 
 HELD_OUT_PARTS, FOLDS = 4, 5
@@ -52,11 +53,15 @@ def with_time_found(table: Table, cases: Cases) -> Cases:
 
 def _without_the_day(cases: Cases, dates: Container[str]) -> Cases:
     """A classifier would carry a passing spell into the future, so it is not told the day."""
-    roles = (
-        replace(use, column=replace(use.column, cycles_only=use.column.name in dates))
-        for use in cases.roles
-    )
-    return replace(cases, roles=tuple(roles))
+
+    def hidden(use: ColumnRole) -> ColumnRole:
+        if use.column.kind is Kind.DATE:
+            return replace(use, column=replace(use.column, cycles_only=True))
+        return ColumnRole(use.column, LEFT_OUT, "it says when each case happened")
+
+    roles = (hidden(use) if use.column.name in dates else use for use in cases.roles)
+    without = replace(cases, roles=tuple(roles))
+    return without if without.features else cases
 
 
 def hold_out(cases: Cases) -> Split:

@@ -13,7 +13,7 @@ from elicitation.errors import InputError
 from elicitation.study.data.cases import Cases
 from elicitation.study.data.role_columns import read_times
 from elicitation.study.data.settings import Settings
-from elicitation.tables import Column, Kind, Table
+from elicitation.tables import Column, Kind, Table, named_as_time
 from elicitation.tables.model import find_name
 
 _IN_ORDER, _FEWEST_DATES = 0.9, 20
@@ -59,9 +59,20 @@ def time_order(
 
 
 def _dates(table: Table, columns: Iterable[Column]) -> Iterator[tuple[str, np.ndarray]]:
+    """Yield the dates, and the numbers that count time, such as Unix seconds or a day's number."""
     for column in columns:
-        if column.kind is Kind.DATE and not column.doubt and column.distinct >= _FEWEST_DATES:
-            yield column.name, read_times(table, column.name)
+        is_date = column.kind is Kind.DATE
+        may_count_time = column.kind is Kind.NUMBER and named_as_time(column.name)
+        if (is_date or may_count_time) and not column.doubt and column.distinct >= _FEWEST_DATES:
+            times = read_times(table, column.name)
+            if is_date or _runs_through_the_table(times):
+                yield column.name, times
+
+
+def _runs_through_the_table(values: np.ndarray) -> bool:
+    """Whether they rise or fall from the first row to the last, as a day of the month does not."""
+    places = pd.Series(range(len(values)))
+    return abs(places.corr(pd.Series(values), method="spearman")) >= _IN_ORDER
 
 
 def _filled(times: np.ndarray) -> np.ndarray:

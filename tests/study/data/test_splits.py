@@ -161,6 +161,38 @@ def test_a_shop_is_not_scored_from_the_same_days_of_other_shops(order):
     assert held_out_auc(table) < 0.7
 
 
+NUMBERED = {
+    "timestamp": lambda at: at.astype("datetime64[s]").astype(int),
+    "created_at": lambda at: at.dt.floor("D").astype("datetime64[ms]").astype(int),
+    "Order Date": lambda at: (at - pd.Timestamp("1899-12-30")) / pd.Timedelta(days=1),
+    "period": lambda at: at.dt.strftime("%Y%m%d").astype(int),
+    "step": lambda at: at.dt.day_of_year,
+}
+
+
+@pytest.mark.parametrize("name", NUMBERED)
+@pytest.mark.parametrize("group", [None, "shop"])
+def test_a_time_that_is_written_as_a_number_does_not_give_the_day_away(name, group):
+    log = log_of_spells().assign(shop=np.arange(2000) % 40, size=np.arange(2000) % 7)
+    log[name] = NUMBERED[name](log.pop("at"))
+    table = scored(log.drop(columns="late")[::-1], "spell", split_by=group, model="boosting")
+    assert held_out_auc(table) < 0.7
+    if not group:
+        assert table.summary.split == f"The latest quarter by “{name}” is held out."
+        assert np.flatnonzero(table.scored.held_out).tolist() == list(range(500))
+
+
+def test_a_day_of_the_month_and_a_sorted_duration_remain_features():
+    log = log_of_spells().assign(wait_time=np.arange(2000) // 3)
+    table = table_from_frame(log.assign(day=log["at"].dt.day).drop(columns="at"))
+    assert not dates_of_events(table, examine(table, Settings("spell")))
+
+
+def test_a_number_of_the_day_that_is_the_only_feature_is_judged_on_later_days():
+    table = scored(log_of_spells()[["spell"]].assign(day=np.arange(2000) // 10), "spell")
+    assert table.summary.split == "The latest quarter by “day” is held out."
+
+
 def test_a_second_date_does_not_give_the_day_away():
     log = log_of_spells().drop(columns="late")
     table = scored(log.assign(sent=log["at"] + pd.Timedelta(days=1)), "spell", model="boosting")
