@@ -8,14 +8,14 @@ import numpy as np
 from elicitation.tables.grid import Grid, matches
 from elicitation.tables.header_footer import is_value
 from elicitation.tables.model import Column, Expected, Kind, Layout, quoted
-from elicitation.tables.notation import LIMIT, unit_of, without_unit
+from elicitation.tables.notation import LIMIT, MONTH_AND_DIGITS, unit_of, without_unit
 from elicitation.tables.spelling import Distinct, Draft, Reading, best_readings, with_conventions
 from elicitation.tables.values import YES_NO, category_keys
 
 _CODE = r"^(0\d+|\d{17,})$"  # a leading zero, or more digits than a float holds
 _CODE_WITH_LETTERS = r"^([A-Z]{1,3}-?\d+[A-Za-z]?|\d+-?[A-Z]{1,2}\d*)$"  # as in B12 and 12A
 _SHORT_CODES = r"^[A-Z\d]{1,3}([ /+][A-Z\d]{1,3})*$"  # as in C, and 5 7 for two at once
-_FEW_CODES, _MOSTLY = 30, 0.8
+_FEW_CODES, _MOSTLY, _MONTHS = 30, 0.8, 12
 
 # Matched against a name's words. The first kind of name is enough; the second needs unique values.
 _OWNER = "user|cust(omer)?|client|patient|subj(ect)?|member|emp(loyee)?|acc(oun)?t|row|case|order"
@@ -25,7 +25,7 @@ _KEY_NAME = re.compile(
 )
 _TIME_NAME = re.compile(
     r"\b(date|datetime|timestamp|ts|dt|epoch|unix|unixtime)\b|\w at$"
-    r"|^(event )?(time|day|week|month|period|step)( (id|no|nr|num|number|index))?$"
+    r"|^(event )?(time|day|week|month|quarter|period|step)( (id|no|nr|num|number|index))?$"
 )
 _MEASURE_NAME = re.compile(r"score|rank|prob|pred|risk|count\b|weight|amount|price|cost|time|date")
 
@@ -61,6 +61,12 @@ def _draft(
         are_codes = name in expected.codes and readings[0].kind == Kind.NUMBER
         best = None if are_codes else _unless_words(draft, distinct, readings[0])
         kind = _guess("index" if grid.starts_with_index and not place else name, distinct, best)
+        if kind in (Kind.CATEGORY, Kind.TEXT) and _are_unread_dates(name, distinct):
+            # As labels they would give the day away, and never come again.
+            draft.change(kind=Kind.IDENTIFIER, distinct=len(distinct.cells))
+            unread = f"Column {draft.name} holds dates such as {quoted(distinct.sample()[0])}"
+            draft.note(f"{unread}, which cannot be read. To use it, write them as 2024-01-31.")
+            return draft
     draft.change(kind=kind, unit=unit)
     if kind in (Kind.NUMBER, Kind.DATE):
         draft.read(distinct, readings, guessed=not given, scoring=bool(expected.study))
@@ -110,6 +116,13 @@ def _guess(name: str, distinct: Distinct, best: Reading | None) -> Kind:
     if unique > 0.95 and distinct.total >= 20:
         return Kind.TEXT if length >= 1.5 else Kind.IDENTIFIER
     return Kind.CATEGORY
+
+
+def _are_unread_dates(name: str, distinct: Distinct) -> bool:
+    dated = matches(distinct.cells, MONTH_AND_DIGITS)
+    if named_as_time(name):
+        dated |= matches(distinct.cells, r"(19|20)\d\d")
+    return len(dated) > _MONTHS and dated.mean() >= _MOSTLY
 
 
 def _are_ids(values: np.ndarray, distinct: Distinct) -> bool:

@@ -69,9 +69,11 @@ _DATE_SPELLINGS = {
     r"\d\d?\.\d\d?\.\d{4}": ("%d.%m.%Y", "%m.%d.%Y"),
     r"\d\d\.\d\d\.\d\d": ("%d.%m.%y", "%m.%d.%y", "%y.%m.%d"),
     r"\d\d?/(?:19|20)\d\d": ("%m/%Y",),
+    r"\d{4}年\d\d?月\d\d?日": ("%Y年%m月%d日",),
     rf"\d\d?-{_MONTH}-\d\d": ("%d-%b-%y",),
     rf"(?:[a-z]{{3,9}},? )?(?:{_DAY}[- ]?{_MONTH}|{_MONTH}(?: {_DAY})?),?[- ]?\d{{4}}": ("mixed",),
 }
+MONTH_AND_DIGITS = rf"(?i)^{_MONTH}[-' /]\d\d$"  # May-22 could be a month or a day.
 DATE_PATTERN = f"(?:{'|'.join(_DATE_SPELLINGS)}){_TIME}"
 _COMPILED = {re.compile(f"(?:{p}){_TIME}", re.IGNORECASE): f for p, f in _DATE_SPELLINGS.items()}
 

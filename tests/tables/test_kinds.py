@@ -54,12 +54,25 @@ def test_numbers_in_any_spelling(cells, expected):
         "25 March 2024",
         "Mar 25, 2024",
         "20240325",
+        "2024年3月25日",
     ],
 )
 def test_dates_in_any_spelling(cell):
     table = table_of([cell, "", cell], name="start date")
     assert (table.columns[0].kind, table.columns[0].doubt) == (Kind.DATE, None)
     assert values(table) == [pd.Timestamp("2024-03-25"), pd.NaT, pd.Timestamp("2024-03-25")]
+
+
+@pytest.mark.parametrize(
+    ("name", "spelling"),
+    [("week", "%G-W%V"), ("issued", "%b-%y"), ("period", "%Y/%m"), ("sent_at", "%c")],
+)
+def test_dates_that_cannot_be_read_are_not_taken_for_labels(name, spelling):
+    cells = [*pd.date_range("2021-01-04", periods=30, freq="20D").strftime(spelling)] * 3
+    table = table_of(cells, name)
+    assert table.columns[0].kind == Kind.IDENTIFIER
+    assert f"holds dates such as “{cells[0]}”, which cannot be read" in str(table.notes[-1])
+    assert table_of(cells, name, kinds={name: Kind.CATEGORY}).columns[0].kind == Kind.CATEGORY
 
 
 def test_dates_with_and_without_a_time_share_a_column():
@@ -84,6 +97,8 @@ def test_dates_with_and_without_a_time_share_a_column():
         ("zip", ["007", "120", "007"], Kind.CATEGORY),
         ("children", ["0", "1", "2", "0", "1", "3+"] * 5, Kind.CATEGORY),
         ("town", [f"Town {n}" for n in SHUFFLED] * 3, Kind.CATEGORY),
+        ("time", [f"{hour}:30" for hour in range(24)] * 3, Kind.CATEGORY),
+        ("model", [f"Mk {year}" for year in range(1990, 2020)] * 3, Kind.CATEGORY),
         ("note", [f"please call {n} today" for n in SHUFFLED], Kind.TEXT),
         ("x", ["", "NA"], Kind.EMPTY),
     ],

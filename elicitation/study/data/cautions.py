@@ -16,7 +16,15 @@ from elicitation.study.data import leaks, splits
 from elicitation.study.data.cases import Cases
 from elicitation.study.data.roles import FEATURE, LEFT_OUT
 from elicitation.study.data.splits import Split
-from elicitation.tables import Column, Kind, Table, named_as_identifier, parse, quoted
+from elicitation.tables import (
+    Column,
+    Kind,
+    Table,
+    named_as_identifier,
+    named_as_time,
+    parse,
+    quoted,
+)
 from metrics import Boundary
 from metrics.binary.boundary import Sweep
 
@@ -120,6 +128,8 @@ def _about_identifiers(table: Table, cases: Cases) -> Iterator[Notice]:
 
 def _looks_like_identifier(table: Table, column: Column) -> bool:
     """By its name, or because its values are of one length and end in a long run of digits."""
+    if named_as_time(column.name):
+        return False
     if column.kind is Kind.IDENTIFIER or named_as_identifier(column.name):
         return True
     if column.kind not in (Kind.NUMBER, Kind.CATEGORY):
