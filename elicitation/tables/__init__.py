@@ -10,6 +10,7 @@ from elicitation.tables.cases import Profile, profile_of, read_cases, shift
 from elicitation.tables.kinds import named_as_identifier, named_as_time
 from elicitation.tables.model import (
     ENDINGS,
+    UNREAD,
     Column,
     Kind,
     Layout,

@@ -7,7 +7,7 @@ import numpy as np
 
 from elicitation.tables.grid import Grid, matches
 from elicitation.tables.header_footer import is_value
-from elicitation.tables.model import Column, Expected, Kind, Layout, quoted
+from elicitation.tables.model import UNREAD, Column, Expected, Kind, Layout, quoted
 from elicitation.tables.notation import LIMIT, MONTH_AND_DIGITS, unit_of, without_unit
 from elicitation.tables.spelling import Distinct, Draft, Reading, best_readings, with_conventions
 from elicitation.tables.values import YES_NO, category_keys
@@ -63,7 +63,7 @@ def _draft(
         kind = _guess("index" if grid.starts_with_index and not place else name, distinct, best)
         if kind in (Kind.CATEGORY, Kind.TEXT) and _are_unread_dates(name, distinct):
             # As labels they would give the day away, and never come again.
-            draft.change(kind=Kind.IDENTIFIER, distinct=len(distinct.cells))
+            draft.change(kind=Kind.IDENTIFIER, date_format=UNREAD, distinct=len(distinct.cells))
             unread = f"Column {draft.name} holds dates such as {quoted(distinct.sample()[0])}"
             draft.note(f"{unread}, which cannot be read. To use it, write them as 2024-01-31.")
             return draft

@@ -43,6 +43,8 @@ ENDINGS = (
     *(".ndjson", ".zsav", ".gz", ".bz2", ".xz", ".zip"),
 )
 """How the names of tables end. The form itself is always told from the content."""
+UNREAD = "unread"
+"""The format of dates that cannot be read. Their column is left out, as an identifier is."""
 DATE_ORDERS = {"dmy": "the day first", "mdy": "the month first", "ymd": "the year first"}
 
 
@@ -130,7 +132,7 @@ class Column:
     name: str
     kind: Kind
     decimal: str = "."
-    date_format: str | None = None  # for pandas.to_datetime
+    date_format: str | None = None  # for pandas.to_datetime, or UNREAD
     missing: int = 0
     distinct: int = 0
     doubt: str | None = None  # why the column should not be used until the owner decides

@@ -7,7 +7,7 @@ from elicitation.study.data import target
 from elicitation.study.data.actions import NO_LABEL
 from elicitation.study.data.score_columns import MAX_SCORES, in_class_order
 from elicitation.study.data.settings import Settings
-from elicitation.tables import Column, Kind, Table, names_listed, quoted
+from elicitation.tables import UNREAD, Column, Kind, Table, names_listed, quoted
 
 FEATURE, AMOUNT, LEFT_OUT = "feature", "amount", "left out"
 PROTECTED = "groups to treat alike"
@@ -85,6 +85,7 @@ def _two_roles(name: str, one: str, other: str) -> InputError:
 def _why_no_feature(column: Column, settings: Settings) -> str:
     reasons = {
         "by your choice": column.name in settings.ignore,
+        "its dates cannot be read": column.date_format == UNREAD,
         "it is an identifier": column.kind is Kind.IDENTIFIER,
         "it is empty": column.kind is Kind.EMPTY,
         "your own scores are used instead": bool(settings.scores),

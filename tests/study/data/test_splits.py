@@ -182,6 +182,14 @@ def test_a_time_that_is_written_as_a_number_does_not_give_the_day_away(name, gro
         assert np.flatnonzero(table.scored.held_out).tolist() == list(range(500))
 
 
+def test_months_that_cannot_be_read_are_left_out_and_not_taken_for_people():
+    months = pd.date_range("2020-01-01", periods=40, freq="MS").strftime("%b-%y").repeat(50)
+    table = scored(log_of_spells().drop(columns="at").assign(billed=months), "spell")
+    assert table.summary.roles[-1].reason == "its dates cannot be read"
+    assert not any("identifier" in str(warning) for warning in table.summary.warnings)
+    assert held_out_auc(table) < 0.7
+
+
 def test_a_day_of_the_month_and_a_sorted_duration_remain_features():
     log = log_of_spells().assign(wait_time=np.arange(2000) // 3)
     table = table_from_frame(log.assign(day=log["at"].dt.day).drop(columns="at"))
