@@ -6,9 +6,11 @@ import contextlib
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from threading import Lock
 from typing import Any, NamedTuple
 
 import numpy as np
+from cachetools import cachedmethod
 
 from elicitation.lazy import Cached, lazy
 from elicitation.search.base import CostEstimate, GuidedSearch, Length
@@ -31,6 +33,7 @@ _BEFORE_THE_GAP, _ABOUT_THE_GAP = 3, 3
 _WIDER = 1.35
 """The belief is too sure after shortlists. Ranges so much wider cover simulated experts' costs."""
 _ROUND_COUNTS = np.array([1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 70, 100, 150, 200])
+_SHARING = Lock()
 
 _Ranked = list[tuple[int, int, float]]
 """The places of two harms and the value of asking about them, the greatest value first."""
@@ -115,9 +118,9 @@ class CostSearch(GuidedSearch[CostEstimate]):
             Length(5, min(5 + most, 30), 0.01, enough=10),
             Length(15, min(15 + most, 45), 0.003, enough=10),
         )
+        self._premises = self.known, frozenset(marked), self.constraints
         # One screen needs each of these several times.
-        self._belief, self._rule = Cached(prior.after, 2), Cached(self._rule_after, 2)
-        self._read = Cached(self._as_evidence, 2)
+        self._belief, self._read = Cached(prior.after, 2), Cached(self._as_evidence, 2)
 
     def next_question(self, answers: Sequence[Answer]) -> Question | None:
         evidence = self._evidence(answers)
@@ -271,7 +274,13 @@ class CostSearch(GuidedSearch[CostEstimate]):
                 evidence.append(Evidence(one, other, question.log_slope(harm), leaning, screen))
         return tuple(evidence)
 
-    def _rule_after(self, evidence: tuple[Evidence, ...]) -> _CurrentRule:
+    @cachedmethod(
+        lambda self: self._curvature.rules,
+        key=lambda self, evidence: (self._premises, evidence),
+        lock=lambda _: _SHARING,
+    )
+    def _rule(self, evidence: tuple[Evidence, ...]) -> _CurrentRule:
+        """It does not depend on the seed, so experts whose answers begin alike share the work."""
         return self._rule_for(self._belief(evidence))
 
     def _rule_for(self, belief: GaussianBelief) -> _CurrentRule:

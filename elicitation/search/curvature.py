@@ -7,15 +7,17 @@ about δᵀHδ / 2, where each such case adds to H along the direction that woul
 from __future__ import annotations
 
 import math
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from cachetools import LRUCache
 from scipy.special import gammaincinv, ndtr
 
 from elicitation.search.gaussian_belief import GaussianBelief, prior_belief
 from metrics import DecisionProblem
 
-_ROWS = 1500
+_ROWS, _HARMS_IN_KEPT_RULES = 1500, 5000
 _RIVALS = 2
 """How many actions beside the best are in the running for a case."""
 _NARROWEST = 0.1
@@ -25,11 +27,12 @@ _PREPARED: WeakKeyDictionary[DecisionProblem, Curvature] = WeakKeyDictionary()
 
 
 class Curvature:
-    """What all searches on one problem share: the prior, and a sample of the cases."""
+    """What all searches on one problem share: the prior, a sample of cases, and recent rules."""
 
     def __init__(self, problem: DecisionProblem) -> None:
         self.prior = prior_belief(problem)
         self.sample = _sample(problem)
+        self.rules: LRUCache[Any, Any] = LRUCache(2 + _HARMS_IN_KEPT_RULES // len(problem.harms))
         actions = range(len(problem.actions))
         self._expected = np.stack([self.sample.expected_harms(action) for action in actions], 1)
         """How much of each harm to expect, by `[case, action, harm]`."""

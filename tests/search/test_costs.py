@@ -51,6 +51,23 @@ PROBLEMS = {
 }
 
 
+def test_searches_that_share_a_problem_ask_what_each_would_ask_alone():
+    ways = [
+        {},
+        {"seed": 1},
+        {"grave": ["review"]},
+        {"known": {"false_alarm": 1, "review": 0.05}},
+        {"known": {"false_alarm": 1, "review": 0.9}},
+        {"constraints": Constraints(recall_at_least=0.97, confidence=None)},
+    ]
+
+    def answers(problem, way):
+        return SimulatedExpert(LENDER).take(CostSearch(problem, 4, **way))
+
+    shared = loans()
+    assert [answers(shared, way) for way in ways] == [answers(loans(), way) for way in ways]
+
+
 @pytest.mark.parametrize("name", PROBLEMS)
 def test_questions_are_new_round_and_possible(name):
     problem = PROBLEMS[name]
