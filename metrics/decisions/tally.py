@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from math import prod
 from typing import Any
 
 import numpy as np
@@ -49,10 +48,10 @@ class Tally:
         cells = np.ravel_multi_index((stack, y, actions), size)
         at_stake = (np.asarray((amounts or {}).get(harm, 0)) for harm in decision.amounts)
         measures = [weights, *(weights * amount for amount in at_stake)]
-        sums = [np.bincount(cells, measure, prod(size)).reshape(size) for measure in measures]
+        sums = [np.bincount(cells, measure, np.prod(size)).reshape(size) for measure in measures]
         if groups := len(decision.groups):
-            in_a_group = (0 if member is None else member + 1) * prod(size) + cells
-            by_group = np.bincount(in_a_group, weights, (1 + groups) * prod(size))
+            in_a_group = (0 if member is None else member + 1) * np.prod(size) + cells
+            by_group = np.bincount(in_a_group, weights, (1 + groups) * np.prod(size))
             sums.extend(by_group.reshape(-1, *size)[1:])
         stacked = cls(np.stack(sums, axis=1), decision)
         return stacked[0] if by is None else stacked
