@@ -19,7 +19,7 @@ from elicitation.study.models.scored import DataSummary
 from elicitation.study.record import Grouping, Study
 from elicitation.study.rules.rows import KnownRows
 from elicitation.study.rules.rules import Rule
-from elicitation.tables import Column, Kind, listed, parse, quoted
+from elicitation.tables import UNREAD, Column, Kind, listed, parse, quoted
 from elicitation.tables.model import find_name
 from elicitation.tables.notation import entered_number
 from metrics import Constraints
@@ -195,8 +195,8 @@ def grouping_columns(summary: DataSummary) -> list[str]:
     columns = [
         each.column
         for each in summary.roles
-        if each.column.kind in (Kind.CATEGORY, Kind.NUMBER) and not each.column.doubt
-        if each.role not in ("outcome", "score", "weight")
+        if each.column.kind in (Kind.CATEGORY, Kind.NUMBER) or each.column.date_format == UNREAD
+        if each.role not in ("outcome", "score", "weight") and not each.column.doubt
         if each.column.distinct + (each.column.missing > 0) > 1
     ]
     return [c.name for c in sorted(columns, key=lambda column: column.distinct > MOST_VALUES)]

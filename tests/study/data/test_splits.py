@@ -190,6 +190,13 @@ def test_months_that_cannot_be_read_are_left_out_and_not_taken_for_people():
     assert held_out_auc(table) < 0.7
 
 
+def test_months_that_cannot_be_read_can_still_be_compared(tmp_path):
+    months = pd.date_range("2020-01-01", periods=20, freq="MS").strftime("%b-%y").repeat(100)
+    log = log_of_spells().assign(billed=months).drop(columns="at")
+    whichmetric.fit(log, "late", score="spell", cost_ratio=1, compare="billed").save(tmp_path)
+    assert "Feb-20" in (tmp_path / "report.html").read_text("utf-8")
+
+
 def test_a_day_of_the_month_and_a_sorted_duration_remain_features():
     log = log_of_spells().assign(wait_time=np.arange(2000) // 3)
     table = table_from_frame(log.assign(day=log["at"].dt.day).drop(columns="at"))
