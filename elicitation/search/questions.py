@@ -32,8 +32,6 @@ def harms_of(system: System) -> Mapping[Harm, float]:
     """The total of each harm."""
     if isinstance(system, Confusion):
         return {"miss": system.fn, "false_alarm": system.fp}
-    if RAN_SHORT not in system:
-        return system
     return {harm: size for harm, size in system.items() if harm != RAN_SHORT}
 
 

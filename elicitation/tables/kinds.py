@@ -119,10 +119,12 @@ def _guess(name: str, distinct: Distinct, best: Reading | None) -> Kind:
 
 
 def _are_unread_dates(name: str, distinct: Distinct) -> bool:
+    if len(distinct.cells) <= _MONTHS:
+        return False
     dated = matches(distinct.cells, MONTH_AND_DIGITS)
     if named_as_time(name):
         dated |= matches(distinct.cells, r"(19|20)\d\d")
-    return len(dated) > _MONTHS and dated.mean() >= _MOSTLY
+    return dated.mean() >= _MOSTLY
 
 
 def _are_ids(values: np.ndarray, distinct: Distinct) -> bool:
