@@ -128,9 +128,11 @@ def _about_identifiers(table: Table, cases: Cases) -> Iterator[Notice]:
 
 def _looks_like_identifier(table: Table, column: Column) -> bool:
     """By its name, or because its values are of one length and end in a long run of digits."""
+    if named_as_identifier(column.name):
+        return True
     if column.date_format or named_as_time(column.name):
         return False
-    if column.kind is Kind.IDENTIFIER or named_as_identifier(column.name):
+    if column.kind is Kind.IDENTIFIER:
         return True
     if column.kind not in (Kind.NUMBER, Kind.CATEGORY):
         return False

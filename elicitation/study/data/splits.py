@@ -12,7 +12,7 @@ from elicitation.errors import InputError
 from elicitation.study.data.cases import Cases
 from elicitation.study.data.roles import LEFT_OUT, ColumnRole
 from elicitation.study.data.settings import Settings
-from elicitation.study.data.times import dates_of_events
+from elicitation.study.data.times import dates_of_events, parts_of_event_dates
 from elicitation.tables import Kind, Table, quoted
 from metrics.decisions.confidence import effective_size
 
@@ -40,9 +40,11 @@ def with_time_found(table: Table, cases: Cases) -> Cases:
         return cases
     dates = dates_of_events(table, cases)
     if not cases.settings.quantity:
-        cases = _without_the_day(cases, dates)
-        if cases.settings.split_by:  # Groups that span a split by time would lose rows.
-            return cases
+        without = _without_the_day(cases, {*dates, *parts_of_event_dates(table, cases)})
+        if without.features:
+            cases = without
+            if cases.settings.split_by:  # Groups that span a split by time would lose rows.
+                return cases
     for name, times in dates.items():
         by_time = replace(cases, settings=replace(cases.settings, time=name), times=times)
         with suppress(InputError):
@@ -60,8 +62,7 @@ def _without_the_day(cases: Cases, dates: Container[str]) -> Cases:
         return ColumnRole(use.column, LEFT_OUT, "it says when each case happened")
 
     roles = (hidden(use) if use.column.name in dates else use for use in cases.roles)
-    without = replace(cases, roles=tuple(roles))
-    return without if without.features else cases
+    return replace(cases, roles=tuple(roles))
 
 
 def hold_out(cases: Cases) -> Split:

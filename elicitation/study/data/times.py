@@ -1,5 +1,7 @@
 """Which dates say when a case happened, and the order of the rows in time."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
@@ -22,6 +24,8 @@ _TREND_DEGREE, _BY_CHANCE = 3, 1e-4
 _MOST_GAPS = 0.1
 _LONGEST_SPAN = pd.Timedelta(days=3653).total_seconds()
 """Ten years. Dates that span more are more likely birthdays than the days of the cases."""
+_PART_OF_A_DATE = re.compile(r"(.*?)(year|month|day)(?:.?of.?(?:the.?)?month)?")
+_RECENT_SECONDS, _SERIAL_OF_1970 = (9e8, 2.2e9), 25_569
 
 
 def dates_of_events(table: Table, cases: Cases) -> dict[str, np.ndarray]:
@@ -29,14 +33,36 @@ def dates_of_events(table: Table, cases: Cases) -> dict[str, np.ndarray]:
 
     Either the rows follow such a date, or the outcome comes in spells along it.
     """
-    found = {}
-    for name, times in _dates(table, cases.features):
-        # The rows of one group on one date are one case, or a group would look like a spell.
-        keys = pd.DataFrame({"unit": cases.units, "time": times[cases.rows]}).drop_duplicates()
-        outcome = _outcome(cases)[keys.index]
-        if _share_in_order(times) >= _IN_ORDER or _has_spells(keys.time.to_numpy(), outcome):
-            found[name] = _filled(times)[cases.rows]
-    return found
+    dates = _dates(table, cases.features)
+    return {
+        name: _filled(times)[cases.rows]
+        for name, times in dates
+        if _is_when_they_happened(times, cases)
+    }
+
+
+def parts_of_event_dates(table: Table, cases: Cases) -> Iterator[str]:
+    """Yield the features that give such a date together, as a year, a month and perhaps a day."""
+    by_prefix: dict[str, dict[str, str]] = defaultdict(dict)
+    for column in table.columns:
+        found = _PART_OF_A_DATE.fullmatch(column.name.lower())
+        if found and column.kind is Kind.NUMBER and not column.doubt:
+            by_prefix[found[1]][found[2]] = column.name
+    for names in by_prefix.values():
+        features = [column.name for column in cases.features if column.name in names.values()]
+        if features and {"year", "month"} <= names.keys():
+            parts = {part: read_times(table, name) for part, name in names.items()}
+            months = 12 * parts["year"] + parts["month"]
+            times = 86_400 * (31 * months + parts.get("day", 0))  # Rough, but in the right order.
+            if len(pd.unique(times)) >= _FEWEST_DATES and _is_when_they_happened(times, cases):
+                yield from features
+
+
+def _is_when_they_happened(times: np.ndarray, cases: Cases) -> bool:
+    # The rows of one group on one date are one case, or a group would look like a spell.
+    keys = pd.DataFrame({"unit": cases.units, "time": times[cases.rows]}).drop_duplicates()
+    outcome = _outcome(cases)[keys.index]
+    return _share_in_order(times) >= _IN_ORDER or _has_spells(keys.time.to_numpy(), outcome)
 
 
 def time_order(
@@ -65,8 +91,18 @@ def _dates(table: Table, columns: Iterable[Column]) -> Iterator[tuple[str, np.nd
         may_count_time = column.kind is Kind.NUMBER and named_as_time(column.name)
         if (is_date or may_count_time) and not column.doubt and column.distinct >= _FEWEST_DATES:
             times = read_times(table, column.name)
-            if is_date or _runs_through_the_table(times):
+            seconds = times if is_date else _calendar_seconds(times)
+            if seconds is not None:
+                yield column.name, seconds
+            elif _runs_through_the_table(times):
                 yield column.name, times
+
+
+def _calendar_seconds(values: np.ndarray) -> np.ndarray | None:
+    """Read recent Unix seconds or milliseconds, or a spreadsheet's serial dates, as seconds."""
+    earliest, latest = _RECENT_SECONDS
+    readings = values, values / 1000, (values - _SERIAL_OF_1970) * 86_400
+    return next((x for x in readings if earliest < np.nanmin(x) and np.nanmax(x) < latest), None)
 
 
 def _runs_through_the_table(values: np.ndarray) -> bool:

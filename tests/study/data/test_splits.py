@@ -182,6 +182,40 @@ def test_a_time_that_is_written_as_a_number_does_not_give_the_day_away(name, gro
         assert np.flatnonzero(table.scored.held_out).tolist() == list(range(500))
 
 
+@pytest.mark.parametrize("name", ["timestamp", "created_at", "Order Date"])
+def test_a_shuffled_log_is_split_by_a_time_that_is_written_as_a_number(name):
+    log = log_of_spells().drop(columns="late").assign(size=np.arange(2000) % 7)
+    log[name] = NUMBERED[name](log.pop("at"))
+    log = log.sample(frac=1, random_state=0)
+    table = scored(log, "spell", model="boosting")
+    assert sorted(log.index[table.scored.held_out > 0]) == list(range(1500, 2000))
+    assert held_out_auc(table) < 0.7
+
+
+@pytest.mark.parametrize("names", [("Year", "Month", "DayofMonth"), ("o_year", "o_month", "o_day")])
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_a_date_in_three_columns_does_not_give_the_day_away(names, shuffled):
+    log = log_of_spells().drop(columns="late").assign(size=np.arange(2000) % 7)
+    at = (log.pop("at") - pd.Timedelta(days=100 * shuffled)).dt  # One log is within a year.
+    log = log.assign(**dict(zip(names, (at.year, at.month, at.day), strict=True)))
+    table = scored(log.sample(frac=1, random_state=0) if shuffled else log, "spell")
+    assert [column.name for column in table.summary.features] == ["size"]
+    assert held_out_auc(table) < 0.7
+
+
+def test_a_year_and_month_of_birth_remain_features():
+    rng = np.random.default_rng(0)
+    born = pd.DataFrame(rng.integers([1940, 1], [2005, 13], (2000, 2)), columns=["year", "month"])
+    table = scored(born.assign(ill=rng.random(2000) < (2010 - born.year) / 100), "ill")
+    assert [column.name for column in table.summary.features] == ["year", "month"]
+
+
+def test_a_repeating_id_is_warned_of_although_its_name_mentions_a_date():
+    log = log_of_spells()[["spell", "late"]].assign(date_user_id=np.arange(2000) % 100)
+    warnings = scored(log, "spell", model="logistic").summary.warnings
+    assert any("“date_user_id” looks like an identifier" in str(each) for each in warnings)
+
+
 def test_months_that_cannot_be_read_are_left_out_and_not_taken_for_people():
     months = pd.date_range("2020-01-01", periods=40, freq="MS").strftime("%b-%y").repeat(50)
     table = scored(log_of_spells().drop(columns="at").assign(billed=months), "spell")
@@ -204,8 +238,10 @@ def test_a_day_of_the_month_and_a_sorted_duration_remain_features():
 
 
 def test_a_number_of_the_day_that_is_the_only_feature_is_judged_on_later_days():
-    table = scored(log_of_spells()[["spell"]].assign(day=np.arange(2000) // 10), "spell")
-    assert table.summary.split == "The latest quarter by “day” is held out."
+    log = log_of_spells()[["spell"]].assign(day=np.arange(2000) // 10)
+    assert scored(log, "spell").summary.split == "The latest quarter by “day” is held out."
+    grouped = scored(log.assign(shop=np.arange(2000) % 40), "spell", split_by="shop")
+    assert grouped.summary.split.startswith("The latest quarter by “day” is held out.")
 
 
 def test_a_second_date_does_not_give_the_day_away():
